@@ -1,0 +1,42 @@
+package vector
+
+// Alias is the name of a PostgreSQL type that kernels treat as its Kind, but
+// that clients and catalog queries tell apart.
+type Alias string
+
+// The aliases.
+const (
+	AliasVarchar      Alias = "character varying"
+	AliasBpchar       Alias = "character"
+	AliasChar         Alias = `"char"`
+	AliasName         Alias = "name"
+	AliasJSONB        Alias = "jsonb"
+	AliasOID          Alias = "oid"
+	AliasRegclass     Alias = "regclass"
+	AliasRegtype      Alias = "regtype"
+	AliasRegproc      Alias = "regproc"
+	AliasRegnamespace Alias = "regnamespace"
+	AliasRegrole      Alias = "regrole"
+	AliasInt2Vector   Alias = "int2vector"
+	AliasOIDVector    Alias = "oidvector"
+)
+
+// The aliased types without parameters. An oid is an int64 because it is unsigned.
+var (
+	CharType         = &Type{Kind: String, Alias: AliasChar}
+	NameType         = &Type{Kind: String, Alias: AliasName}
+	JSONBType        = &Type{Kind: JSON, Alias: AliasJSONB}
+	OIDType          = &Type{Kind: Int64, Alias: AliasOID}
+	RegclassType     = &Type{Kind: Int64, Alias: AliasRegclass}
+	RegtypeType      = &Type{Kind: Int64, Alias: AliasRegtype}
+	RegprocType      = &Type{Kind: Int64, Alias: AliasRegproc}
+	RegnamespaceType = &Type{Kind: Int64, Alias: AliasRegnamespace}
+	RegroleType      = &Type{Kind: Int64, Alias: AliasRegrole}
+	Int2VectorType   = &Type{Kind: List, Alias: AliasInt2Vector, Fields: ListOf(Int16Type).Fields}
+	OIDVectorType    = &Type{Kind: List, Alias: AliasOIDVector, Fields: ListOf(OIDType).Fields}
+)
+
+// IsObjectName reports whether t is an oid that is shown as the name of its object.
+func (t *Type) IsObjectName() bool {
+	return t.Kind == Int64 && t.Alias != "" && t.Alias != AliasOID
+}

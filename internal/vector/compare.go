@@ -1,0 +1,97 @@
+package vector
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// CompareFloats orders as PostgreSQL and Spark do: NaN is highest and equals itself.
+func CompareFloats[T float32 | float64](a, b T) int { return cmp.Compare(-b, -a) }
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// Span is the length by which intervals compare: months of 30 days, days of 24 hours.
+func (i IntervalValue) Span() Int128 {
+	const microsPerDay = 86_400_000_000
+	return MulInt64(int64(i.Months)*30+int64(i.Days), microsPerDay).Add(Int128From(i.Micros))
+}
+
+// Compare orders two values of one type. NULL is highest and equals itself.
+func (v Value) Compare(other Value) int {
+	if v.Null || other.Null {
+		return compareBools(v.Null, other.Null)
+	}
+	switch t := v.Type; {
+	case t.Kind == Bool:
+		return compareBools(v.Bool, other.Bool)
+	case t.Kind == Decimal:
+		return v.Decimal.Compare(other.Decimal)
+	case t.Kind == Interval:
+		return v.Interval.Span().Compare(other.Interval.Span())
+	case t.IsFloat():
+		return CompareFloats(v.Float, other.Float)
+	case t.IsNested():
+		return slices.CompareFunc(v.Items, other.Items, Value.Compare)
+	case t.Physical() == PhysicalString:
+		return strings.Compare(v.Text, other.Text)
+	}
+	return cmp.Compare(v.Int, other.Int)
+}
+
+// CompareRows orders rows of two vectors of one type, as Value.Compare does.
+// It dispatches on every call, so it serves nested types and cold paths.
+func CompareRows(a *Vector, i int, b *Vector, j int) int {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		return compareBools(aNull, bNull)
+	}
+	a, i = a.Locate(i)
+	b, j = b.Locate(j)
+	switch a.Type.Physical() {
+	case PhysicalBool:
+		return compareBools(Values[bool](a)[i], Values[bool](b)[j])
+	case PhysicalInt8:
+		return cmp.Compare(Values[int8](a)[i], Values[int8](b)[j])
+	case PhysicalInt16:
+		return cmp.Compare(Values[int16](a)[i], Values[int16](b)[j])
+	case PhysicalInt32:
+		return cmp.Compare(Values[int32](a)[i], Values[int32](b)[j])
+	case PhysicalInt64:
+		return cmp.Compare(Values[int64](a)[i], Values[int64](b)[j])
+	case PhysicalInt128:
+		return Values[Int128](a)[i].Compare(Values[Int128](b)[j])
+	case PhysicalFloat32:
+		return CompareFloats(Values[float32](a)[i], Values[float32](b)[j])
+	case PhysicalFloat64:
+		return CompareFloats(Values[float64](a)[i], Values[float64](b)[j])
+	case PhysicalString:
+		return strings.Compare(Values[string](a)[i], Values[string](b)[j])
+	case PhysicalInterval:
+		return Values[IntervalValue](a)[i].Span().Compare(Values[IntervalValue](b)[j].Span())
+	case PhysicalSpan:
+		return compareElements(a.Children[0], Values[Span](a)[i], b.Children[0], Values[Span](b)[j])
+	}
+	for k, child := range a.Children {
+		if order := CompareRows(child, i, b.Children[k], j); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func compareElements(a *Vector, x Span, b *Vector, y Span) int {
+	for k := range min(x.Length, y.Length) {
+		if order := CompareRows(a, int(x.Offset+k), b, int(y.Offset+k)); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(x.Length, y.Length)
+}

@@ -1,0 +1,229 @@
+package vector
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a logical type without its parameters.
+type Kind uint8
+
+// The kinds, with what a row of each holds.
+const (
+	Null        Kind = iota // string: Delta's void, and a literal or parameter that has no type yet
+	Bool                    // bool
+	Int8                    // int8
+	Int16                   // int16
+	Int32                   // int32
+	Int64                   // int64
+	Decimal                 // unscaled: int64 up to 18 digits, Int128 beyond
+	Float32                 // float32
+	Float64                 // float64
+	String                  // string of valid UTF-8
+	Binary                  // string of any bytes
+	Date                    // int32 days since 1970-01-01
+	Time                    // int64 microseconds since midnight
+	Timestamp               // int64 microseconds since 1970 on a wall clock; Delta's timestamp_ntz
+	TimestampTZ             // int64 microseconds since 1970 in UTC; Delta's timestamp
+	Interval                // IntervalValue
+	UUID                    // string in the lower-case form with hyphens
+	JSON                    // string of JSON text
+	Variant                 // string: the variant's metadata bytes, then its value bytes
+	List                    // Span into Children[0]
+	Struct                  // nothing: Children hold the fields
+	Map                     // Span into Children[0], a struct of key and value
+)
+
+// Physical names the Go type that Values returns for a logical type.
+type Physical uint8
+
+// The physical types.
+const (
+	PhysicalBool Physical = iota
+	PhysicalInt8
+	PhysicalInt16
+	PhysicalInt32
+	PhysicalInt64
+	PhysicalInt128
+	PhysicalFloat32
+	PhysicalFloat64
+	PhysicalString
+	PhysicalInterval
+	PhysicalSpan
+	PhysicalStruct
+)
+
+// Limits of decimal types.
+const (
+	MaxPrecision      = 38
+	MaxInt64Precision = 18
+)
+
+// Type is a logical type. Types are immutable and shared; compare them with Equal.
+type Type struct {
+	Kind      Kind
+	Precision int // Decimal
+	Scale     int // Decimal
+	Length    int // the n of varchar(n) and char(n), or 0
+	// Alias is the PostgreSQL type that shares this kind's values but has its own name.
+	Alias Alias
+	// Fields are a struct's fields, a list's one element, or a map's key and value.
+	Fields []Field
+}
+
+// Field is a named member of a struct or a column of a result.
+type Field struct {
+	Name    string
+	Type    *Type
+	NotNull bool
+}
+
+// The types without parameters.
+var (
+	NullType        = &Type{Kind: Null}
+	BoolType        = &Type{Kind: Bool}
+	Int8Type        = &Type{Kind: Int8}
+	Int16Type       = &Type{Kind: Int16}
+	Int32Type       = &Type{Kind: Int32}
+	Int64Type       = &Type{Kind: Int64}
+	Float32Type     = &Type{Kind: Float32}
+	Float64Type     = &Type{Kind: Float64}
+	StringType      = &Type{Kind: String}
+	BinaryType      = &Type{Kind: Binary}
+	DateType        = &Type{Kind: Date}
+	TimeType        = &Type{Kind: Time}
+	TimestampType   = &Type{Kind: Timestamp}
+	TimestampTZType = &Type{Kind: TimestampTZ}
+	IntervalType    = &Type{Kind: Interval}
+	UUIDType        = &Type{Kind: UUID}
+	JSONType        = &Type{Kind: JSON}
+	VariantType     = &Type{Kind: Variant}
+)
+
+// DecimalOf returns numeric(precision, scale).
+func DecimalOf(precision, scale int) *Type {
+	return &Type{Kind: Decimal, Precision: precision, Scale: scale}
+}
+
+// VarcharOf returns varchar(length); 0 means no limit.
+func VarcharOf(length int) *Type { return &Type{Kind: String, Length: length, Alias: AliasVarchar} }
+
+// CharOf returns char(length).
+func CharOf(length int) *Type { return &Type{Kind: String, Length: length, Alias: AliasBpchar} }
+
+// ListOf returns an array whose elements may be NULL.
+func ListOf(element *Type) *Type {
+	return &Type{Kind: List, Fields: []Field{{Name: "element", Type: element}}}
+}
+
+// StructOf returns a struct of the fields.
+func StructOf(fields ...Field) *Type { return &Type{Kind: Struct, Fields: fields} }
+
+// MapOf returns a map whose values may be NULL.
+func MapOf(key, value *Type) *Type {
+	return &Type{Kind: Map, Fields: []Field{{Name: "key", Type: key, NotNull: true}, {Name: "value", Type: value}}}
+}
+
+// Element is the type of a list's elements, or the struct of a map's entries.
+func (t *Type) Element() *Type {
+	if t.Kind == Map {
+		return StructOf(t.Fields...)
+	}
+	return t.Fields[0].Type
+}
+
+var physicalOfKind = [...]Physical{
+	Null: PhysicalString, Bool: PhysicalBool, Int8: PhysicalInt8, Int16: PhysicalInt16,
+	Int32: PhysicalInt32, Int64: PhysicalInt64, Decimal: PhysicalInt64, Float32: PhysicalFloat32,
+	Float64: PhysicalFloat64, String: PhysicalString, Binary: PhysicalString, Date: PhysicalInt32,
+	Time: PhysicalInt64, Timestamp: PhysicalInt64, TimestampTZ: PhysicalInt64,
+	Interval: PhysicalInterval, UUID: PhysicalString, JSON: PhysicalString, Variant: PhysicalString,
+	List: PhysicalSpan, Struct: PhysicalStruct, Map: PhysicalSpan,
+}
+
+// Physical says how rows of t are stored.
+func (t *Type) Physical() Physical {
+	if t.Kind == Decimal && t.Precision > MaxInt64Precision {
+		return PhysicalInt128
+	}
+	return physicalOfKind[t.Kind]
+}
+
+var widthOfPhysical = [...]int{
+	PhysicalBool: 1, PhysicalInt8: 1, PhysicalInt16: 2, PhysicalInt32: 4, PhysicalInt64: 8,
+	PhysicalInt128: 16, PhysicalFloat32: 4, PhysicalFloat64: 8, PhysicalString: 16,
+	PhysicalInterval: 16, PhysicalSpan: 8, PhysicalStruct: 0,
+}
+
+// Width is the size of one row in bytes, without what it points to.
+func (p Physical) Width() int { return widthOfPhysical[p] }
+
+// IsInteger reports whether t is one of the four integer types.
+func (t *Type) IsInteger() bool { return t.Kind >= Int8 && t.Kind <= Int64 }
+
+// IsFloat reports whether t is real or double precision.
+func (t *Type) IsFloat() bool { return t.Kind == Float32 || t.Kind == Float64 }
+
+// IsNumeric reports whether t is an integer, decimal or floating-point type.
+func (t *Type) IsNumeric() bool { return t.Kind >= Int8 && t.Kind <= Float64 }
+
+// IsNested reports whether t is a list, struct or map.
+func (t *Type) IsNested() bool { return t.Kind >= List }
+
+// Equal compares types, ignoring nullability and the case of field names.
+func (t *Type) Equal(other *Type) bool {
+	if t == other {
+		return true
+	}
+	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+		t.Length == other.Length && t.Alias == other.Alias &&
+		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
+			return (t.Kind != Struct || strings.EqualFold(a.Name, b.Name)) && a.Type.Equal(b.Type)
+		})
+}
+
+var nameOfKind = [...]string{
+	Null: "unknown", Bool: "boolean", Int8: "tinyint", Int16: "smallint", Int32: "integer",
+	Int64: "bigint", Float32: "real", Float64: "double precision", String: "text", Binary: "bytea",
+	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
+	TimestampTZ: "timestamp with time zone", Interval: "interval", UUID: "uuid", JSON: "json",
+	Variant: "variant",
+}
+
+// String spells the type as PostgreSQL does, and the types it lacks as Spark does.
+func (t *Type) String() string {
+	switch {
+	case t.Length > 0:
+		return fmt.Sprintf("%s(%d)", t.Alias, t.Length)
+	case t.Alias != "":
+		return string(t.Alias)
+	case t.Kind == Decimal:
+		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case t.Kind == List:
+		return t.Element().String() + "[]"
+	case t.Kind == Map:
+		return fmt.Sprintf("map<%s,%s>", t.Fields[0].Type, t.Fields[1].Type)
+	case t.Kind == Struct:
+		members := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			members[i] = f.Name + ":" + f.Type.String()
+		}
+		return "struct<" + strings.Join(members, ",") + ">"
+	}
+	return nameOfKind[t.Kind]
+}
+
+// FieldIndex finds a field ignoring case, as Delta resolves names, or returns -1.
+func FieldIndex(fields []Field, name string) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Types lists the fields' types.
+func Types(fields []Field) []*Type {
+	types := make([]*Type, len(fields))
+	for i, f := range fields {
+		types[i] = f.Type
+	}
+	return types
+}
