@@ -1,0 +1,172 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Local is the file system. Its zero value is ready.
+type Local struct{}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func readFailure(at Location, err error) error {
+	if isMissing(err) {
+		return NotFound(at)
+	}
+	return Failure("read", at, err)
+}
+
+func openFile(ctx context.Context, at Location) (*os.File, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, Failure("read", at, err)
+	}
+	file, err := os.Open(at.path)
+	if err != nil {
+		return nil, readFailure(at, err)
+	}
+	return file, nil
+}
+
+// ReadAt implements Store.
+func (Local) ReadAt(ctx context.Context, at Location, p []byte, offset int64) error {
+	file, err := openFile(ctx, at)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	switch _, err := file.ReadAt(p, offset); {
+	case errors.Is(err, io.EOF):
+		return TooShort(at, offset+int64(len(p)))
+	case err != nil:
+		return Failure("read", at, err)
+	}
+	return nil
+}
+
+// Open implements Store.
+func (Local) Open(ctx context.Context, at Location) (io.ReadCloser, error) {
+	file, err := openFile(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Stat implements Store.
+func (Local) Stat(_ context.Context, at Location) (Object, error) {
+	info, err := os.Stat(at.path)
+	if err != nil {
+		return Object{}, readFailure(at, err)
+	}
+	if info.IsDir() {
+		return Object{}, NotFound(at)
+	}
+	return describeFile(at, info), nil
+}
+
+func describeFile(at Location, info fs.FileInfo) Object {
+	tag := strconv.FormatInt(info.ModTime().UnixNano(), 36) + "-" + strconv.FormatInt(info.Size(), 36)
+	return Object{Location: at, Size: info.Size(), ModTime: info.ModTime(), ETag: tag}
+}
+
+// List implements Store.
+func (Local) List(ctx context.Context, folder Location, options ListOptions) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		walk := folderWalk{ctx: ctx, options: options, yield: yield}
+		walk.visit(folder, "")
+	}
+}
+
+type folderWalk struct {
+	ctx     context.Context
+	options ListOptions
+	yield   func(Object, error) bool
+}
+
+// visit lists a folder whose entries' relative paths start with prefix, and reports whether to go on.
+func (w folderWalk) visit(folder Location, prefix string) bool {
+	names, err := w.sortedNames(folder, prefix)
+	if err != nil && !isMissing(err) {
+		return w.fail(folder, err)
+	}
+	for _, name := range names {
+		if !w.visitEntry(folder.Join(name), prefix+name) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w folderWalk) visitEntry(at Location, relative string) bool {
+	if strings.HasSuffix(relative, "/") {
+		if w.options.Recursive {
+			return w.visit(at, relative)
+		}
+		return w.yield(Object{Location: at, IsFolder: true}, nil)
+	}
+	switch info, err := os.Stat(at.path); {
+	case isMissing(err):
+		return true
+	case err != nil:
+		return w.fail(at, err)
+	case info.Mode().IsRegular():
+		return w.yield(describeFile(at, info), nil)
+	}
+	return true
+}
+
+func (w folderWalk) fail(at Location, err error) bool {
+	w.yield(Object{}, Failure("list", at, err))
+	return false
+}
+
+// sortedNames returns the entries that From admits, folders with a final slash.
+func (w folderWalk) sortedNames(folder Location, prefix string) ([]string, error) {
+	if err := w.ctx.Err(); err != nil {
+		return nil, err
+	}
+	directory, err := os.Open(folder.path)
+	if err != nil {
+		return nil, err
+	}
+	defer directory.Close()
+	entries, err := directory.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		name := entry.Name()
+		isFolder := entry.IsDir() || !w.options.Recursive && linksToFolder(folder, entry)
+		if isFolder {
+			name += "/"
+		}
+		if relative := prefix + name; relative >= w.options.From || isFolder && strings.HasPrefix(w.options.From, relative) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func linksToFolder(folder Location, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	info, err := os.Stat(folder.Join(entry.Name()).path)
+	return err == nil && info.IsDir()
+}
+
+// CacheKey implements Store.
+func (Local) CacheKey(at Location) (string, error) { return at.path, nil }

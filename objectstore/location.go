@@ -1,0 +1,168 @@
+package objectstore
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// Scheme is a kind of store.
+type Scheme string
+
+// The schemes. A location typed as s3a:// has SchemeS3.
+const (
+	SchemeFile   Scheme = "file"
+	SchemeMemory Scheme = "memory"
+	SchemeS3     Scheme = "s3"
+)
+
+// Location names an object or a folder. It is absolute and free of "." and "..",
+// so equal locations compare equal with ==. The zero value names nothing.
+type Location struct {
+	scheme Scheme
+	bucket string
+	path   string
+}
+
+var (
+	schemePrefix = regexp.MustCompile(`^(?:([a-zA-Z][a-zA-Z0-9+.-]*)://|(file):)`)
+	bucketName   = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]*$`)
+)
+
+// Parse reads what a user types: a path, relative to the process's directory,
+// or a file://, s3://, s3a:// or memory:// URI. Only file:// is percent-decoded.
+// A final slash is dropped.
+func Parse(text string) (Location, error) {
+	if text == "" || strings.ContainsRune(text, 0) {
+		return Location{}, invalidLocation(text, "it is empty or holds a zero byte")
+	}
+	if !schemePrefix.MatchString(text) {
+		absolute, err := filepath.Abs(text)
+		if err != nil {
+			return Location{}, invalidLocation(text, err.Error())
+		}
+		return Location{scheme: SchemeFile, path: filepath.ToSlash(absolute)}, nil
+	}
+	if strings.HasPrefix(text, "file:") {
+		return parseURI(unescape(text))
+	}
+	return parseURI(text)
+}
+
+func parseURI(text string) (Location, error) {
+	match := schemePrefix.FindStringSubmatch(text)
+	rest := text[len(match[0]):]
+	switch scheme := strings.ToLower(match[1] + match[2]); scheme {
+	case "file":
+		rest = strings.TrimPrefix(rest, "localhost")
+		if !strings.HasPrefix(rest, "/") {
+			return Location{}, invalidLocation(text, "a file URI has an absolute path, as in file:///data/table")
+		}
+		return Location{scheme: SchemeFile, path: path.Clean(rest)}, nil
+	case "memory":
+		return Location{scheme: SchemeMemory, path: path.Clean("/" + rest)}, nil
+	case "s3", "s3a":
+		bucket, key, _ := strings.Cut(rest, "/")
+		if !bucketName.MatchString(bucket) {
+			return Location{}, invalidLocation(text, "it has no valid bucket name")
+		}
+		return Location{scheme: SchemeS3, bucket: bucket, path: path.Clean("/" + key)}, nil
+	default:
+		return Location{}, sqlerr.Unsupported("storage scheme %q", scheme).
+			WithHint("Use a path, or a file://, s3:// or s3a:// URI.")
+	}
+}
+
+func invalidLocation(text, reason string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid location %q: %s", text, reason)
+}
+
+// unescape keeps text that is not valid percent-encoding, which some writers leave in logs.
+func unescape(text string) string {
+	if decoded, err := url.PathUnescape(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// Resolve reads a percent-encoded reference, as a Delta log holds them: a path
+// relative to this folder, an absolute path in the same bucket, or a whole URI.
+func (l Location) Resolve(reference string) (Location, error) {
+	decoded := unescape(reference)
+	switch {
+	case schemePrefix.MatchString(reference):
+		return parseURI(decoded)
+	case strings.HasPrefix(reference, "/"):
+		l.path = path.Clean(decoded)
+		return l, nil
+	}
+	return l.Join(decoded), nil
+}
+
+// URI is the percent-encoded absolute form, which Resolve reads.
+func (l Location) URI() string {
+	return string(l.scheme) + "://" + l.bucket + (&url.URL{Path: l.path}).EscapedPath()
+}
+
+// String is the form shown to users, which Parse reads.
+func (l Location) String() string {
+	switch l.scheme {
+	case SchemeMemory:
+		return "memory://" + l.Key()
+	case SchemeS3:
+		return "s3://" + l.bucket + l.path
+	}
+	return l.path
+}
+
+// Scheme is the kind of store that holds the location.
+func (l Location) Scheme() Scheme { return l.scheme }
+
+// Bucket is empty outside S3.
+func (l Location) Bucket() string { return l.bucket }
+
+// Path starts with a slash.
+func (l Location) Path() string { return l.path }
+
+// Key is Path without its first slash.
+func (l Location) Key() string { return strings.TrimPrefix(l.path, "/") }
+
+// IsZero reports whether l names nothing.
+func (l Location) IsZero() bool { return l.scheme == "" }
+
+// Name is the last path segment.
+func (l Location) Name() string { return path.Base(l.path) }
+
+// Join appends literal, slash-separated paths. A ".." among them climbs.
+func (l Location) Join(paths ...string) Location {
+	l.path = path.Join(l.path, path.Join(paths...))
+	return l
+}
+
+// Parent is the enclosing folder. A root is its own parent.
+func (l Location) Parent() Location {
+	l.path = path.Dir(l.path)
+	return l
+}
+
+// Contains reports whether other is l or lies under it, by whole path segments.
+func (l Location) Contains(other Location) bool {
+	_, ok := l.Relative(other)
+	return ok
+}
+
+// Relative returns the path from l to other, if l contains it.
+func (l Location) Relative(other Location) (string, bool) {
+	if l.scheme != other.scheme || l.bucket != other.bucket {
+		return "", false
+	}
+	rest, ok := strings.CutPrefix(other.path, strings.TrimSuffix(l.path, "/"))
+	if !ok || rest != "" && rest[0] != '/' {
+		return "", false
+	}
+	return strings.TrimPrefix(rest, "/"), true
+}
