@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+type warehouse struct {
+	*testing.T
+	store objectstore.Store
+	root  objectstore.Location
+}
+
+func newWarehouse(t *testing.T) warehouse {
+	return warehouse{t, objectstore.NewMemory(), objectstore.MemoryRoot().Join("w")}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// open identifies a table by the content of its first commit.
+func (w warehouse) open() *Catalog {
+	return New(w.store, w.root, func(ctx context.Context, table objectstore.Location) (string, error) {
+		id, err := objectstore.Get(ctx, w.store, table.Join("_delta_log/0.json"))
+		if errors.Is(err, objectstore.ErrNotFound) {
+			err = nil
+		}
+		return string(id), err
+	})
+}
+
+func (w warehouse) putTable(path, id string) {
+	for _, file := range []string{"_delta_log/0.json", "part.parquet"} {
+		w.expect(objectstore.Put(w.Context(), w.store, w.root.Join(path, file), []byte(id)), "")
+	}
+}
+
+func (w warehouse) table(name string) Relation {
+	return Relation{Name: Name{DefaultSchema, name}, Location: w.root.Join(name), Origin: Managed}
+}
+
+func (w warehouse) expect(err error, code sqlerr.Code) {
+	w.Helper()
+	if code == "" && err != nil || code != "" && !sqlerr.Is(err, code) {
+		w.Fatalf("got %v, want SQLSTATE %q", err, code)
+	}
+}
+
+func (w warehouse) names(c *Catalog) (names []string) {
+	state := must(c.Load(w.Context()))
+	for _, schema := range must(c.Schemas(w.Context(), state)) {
+		for _, relation := range must(c.Relations(w.Context(), state, schema)) {
+			names = append(names, relation.Name.String())
+		}
+	}
+	return names
+}
+
+func TestEntriesSurviveCheckpointsAndReachOtherServers(t *testing.T) {
+	w := newWarehouse(t)
+	writer, follower := w.open(), w.open()
+	const tables = 2*checkpointInterval + 3
+	for i := range tables {
+		w.expect(writer.Commit(t.Context(), []Change{Create(w.table(fmt.Sprint("t", i)))}), "")
+		if got := len(w.names(follower)); got != i+1 {
+			t.Fatalf("the follower sees %d tables after %d commits", got, i+1)
+		}
+	}
+	state := must(w.open().Load(t.Context()))
+	if len(state.Entries()) != tables || state.Entry(Name{DefaultSchema, "t7"}).Location != w.root.Join("t7") {
+		t.Fatalf("a cold load has %v", state.Entries())
+	}
+}
+
+func TestRacingChangesHaveOneWinner(t *testing.T) {
+	w := newWarehouse(t)
+	a, b := w.open(), w.open()
+	w.expect(a.Commit(t.Context(), []Change{Create(w.table("t"))}), "")
+	w.expect(b.Commit(t.Context(), []Change{Create(w.table("t"))}), sqlerr.DuplicateTable)
+	seen := must(b.Load(t.Context())).Entry(Name{DefaultSchema, "t"})
+	w.expect(a.Commit(t.Context(), []Change{Replace(seen, w.table("u"))}), "")
+	w.expect(b.Commit(t.Context(), []Change{Drop(seen)}), sqlerr.SerializationFailure)
+}
+
+func TestDiscoveryIgnoresCaseAndClaimedFolders(t *testing.T) {
+	w := newWarehouse(t)
+	for _, path := range []string{"Sales", "moved", "hr.db/people", "ops/jobs", "_hidden"} {
+		w.putTable(path, path)
+	}
+	c := w.open()
+	renamed := w.table("moved")
+	renamed.Name.Name = "renamed"
+	w.expect(c.Commit(t.Context(), []Change{Create(renamed)}), "")
+	if got, want := w.names(c), []string{"hr.people", "ops.jobs", "public.Sales", "public.renamed"}; !slices.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+	state := must(c.Load(t.Context()))
+	if found := must(c.Find(t.Context(), state, Name{DefaultSchema, "sales"})); found.Location != w.root.Join("Sales") {
+		t.Fatalf("found %v", found)
+	}
+	for path, want := range map[string]string{"hr.db/people/x": "hr", "Sales/p=1/x": "public", "ops/jobs": "ops", "../elsewhere": ""} {
+		if got := must(c.SchemaAt(t.Context(), state, w.root.Join(path))); got != want {
+			t.Errorf("%s belongs to schema %q, want %q", path, got, want)
+		}
+	}
+}
+
+func TestDropDeletesOnlyTheTableThatWasDropped(t *testing.T) {
+	w := newWarehouse(t)
+	c := w.open()
+	for _, name := range []string{"ours", "replaced"} {
+		w.putTable(name, name)
+		w.expect(c.Commit(t.Context(), []Change{Create(w.table(name))}), "")
+		entry := must(c.Load(t.Context())).Entry(Name{DefaultSchema, name})
+		w.expect(c.Commit(t.Context(), []Change{DropWithFiles(entry, "ours")}), "")
+	}
+	if got := w.names(c); !slices.Equal(got, []string{"public.replaced"}) || must(holdsAnything(t.Context(), w.store, w.root.Join("ours"))) {
+		t.Fatalf("left %v", got)
+	}
+}
+
+func TestTablesGetOneFreeSegmentAndNeverNest(t *testing.T) {
+	w := newWarehouse(t)
+	w.putTable("taken", "id")
+	c := w.open()
+	state := must(c.Load(t.Context()))
+	for name, prefix := range map[string]string{"taken": "taken-", "../up": "%2E%2E%2Fup", "_deltasql": "%5Fdeltasql", "çay": "çay"} {
+		at := must(c.NewTableLocation(t.Context(), state, state.schemas[DefaultSchema], name))
+		if at.Parent() != w.root || !strings.HasPrefix(at.Name(), prefix) {
+			t.Errorf("table %q is placed in %s", name, at)
+		}
+	}
+	for _, path := range []string{"taken/inner", "", "_deltasql/t"} {
+		w.expect(c.CheckTableLocation(t.Context(), w.store, state, w.root.Join(path)), sqlerr.InvalidObjectDefinition)
+	}
+	w.expect(c.CheckTableLocation(t.Context(), w.store, state, w.root.Join("taken")), "")
+}
+
+func TestALaterFormatIsRefused(t *testing.T) {
+	w := newWarehouse(t)
+	c := w.open()
+	w.expect(objectstore.Put(t.Context(), w.store, c.file(1, commitSuffix), []byte(`{"format":2}`)), "")
+	_, err := c.Load(t.Context())
+	w.expect(err, sqlerr.FeatureNotSupported)
+}

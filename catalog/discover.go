@@ -1,0 +1,218 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+const (
+	deltaLogFolder = "_delta_log"
+	// sparkSchemaSuffix ends the folder of a database in Spark's warehouses.
+	sparkSchemaSuffix = ".db"
+)
+
+func holdsAnything(ctx context.Context, store objectstore.Store, folder objectstore.Location) (bool, error) {
+	for _, err := range store.List(ctx, folder, objectstore.ListOptions{}) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+func isTable(ctx context.Context, store objectstore.Store, folder objectstore.Location) (bool, error) {
+	return holdsAnything(ctx, store, folder.Join(deltaLogFolder))
+}
+
+// folders lists the visible, unclaimed sub-folders that a name filter accepts,
+// split into tables and the rest. It opens no log.
+func (c *Catalog) folders(ctx context.Context, state *State, parent objectstore.Location, wanted func(name string) bool) (tables, others []objectstore.Location, err error) {
+	objects, err := objectstore.ListAll(ctx, c.store, parent, objectstore.ListOptions{})
+	if err != nil {
+		return nil, nil, err
+	}
+	claimed := state.claims()
+	objects = slices.DeleteFunc(objects, func(o objectstore.Object) bool {
+		name := o.Location.Name()
+		return !o.IsFolder || name[0] == '_' || name[0] == '.' || claimed[o.Location] || !wanted(unescapeName(name))
+	})
+	hasLog := make([]bool, len(objects))
+	err = inParallel(ctx, len(objects), func(ctx context.Context, i int) (err error) {
+		hasLog[i], err = isTable(ctx, c.store, objects[i].Location)
+		if sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+			// One unreadable folder must not hide the others; opening it names the cause.
+			hasLog[i], err = true, nil
+		}
+		return err
+	})
+	for i, object := range objects {
+		if hasLog[i] {
+			tables = append(tables, object.Location)
+		} else {
+			others = append(others, object.Location)
+		}
+	}
+	return tables, others, err
+}
+
+func everyName(string) bool { return true }
+
+func schemaNameOf(folder string) string { return strings.TrimSuffix(folder, sparkSchemaSuffix) }
+
+// schemaFolders lists where a schema's tables may be.
+func (c *Catalog) schemaFolders(schema *Schema) []objectstore.Location {
+	own, sparks := c.warehouse.Join(schema.Folder), c.warehouse.Join(escapeName(schema.Name)+sparkSchemaSuffix)
+	if own == sparks {
+		return []objectstore.Location{own}
+	}
+	return []objectstore.Location{own, sparks}
+}
+
+func (c *Catalog) discoverTables(ctx context.Context, state *State, schema *Schema, wanted func(string) bool) ([]*Relation, error) {
+	var found []*Relation
+	for _, folder := range c.schemaFolders(schema) {
+		tables, _, err := c.folders(ctx, state, folder, wanted)
+		if err != nil {
+			return nil, err
+		}
+		for _, table := range tables {
+			found = append(found, &Relation{Name: Name{schema.Name, unescapeName(table.Name())}, Location: table, Origin: Found})
+		}
+	}
+	return found, nil
+}
+
+// discoverSchemas finds the folders without an entry that hold at least one table.
+func (c *Catalog) discoverSchemas(ctx context.Context, state *State, wanted func(string) bool) ([]*Schema, error) {
+	_, candidates, err := c.folders(ctx, state, c.warehouse, func(folder string) bool { return wanted(schemaNameOf(folder)) })
+	var found []*Schema
+	for i := 0; err == nil && i < len(candidates); i++ {
+		folder := candidates[i].Name()
+		schema := &Schema{Name: schemaNameOf(unescapeName(folder)), Folder: folder}
+		if state.schemas[schema.Name] != nil || state.schemaInFolder(folder) != nil ||
+			slices.ContainsFunc(found, func(s *Schema) bool { return s.Name == schema.Name }) {
+			continue
+		}
+		var tables []objectstore.Location
+		if tables, _, err = c.folders(ctx, state, candidates[i], everyName); len(tables) > 0 {
+			found = append(found, schema)
+		}
+	}
+	return found, err
+}
+
+func (s *State) schemaInFolder(folder string) *Schema {
+	for _, schema := range s.schemas {
+		if schema.Folder == folder {
+			return schema
+		}
+	}
+	return nil
+}
+
+func foldsTo(name string) func(string) bool {
+	return func(candidate string) bool { return strings.EqualFold(candidate, name) }
+}
+
+// FindSchema returns a registered or discovered schema, or nil.
+func (c *Catalog) FindSchema(ctx context.Context, state *State, name string) (*Schema, error) {
+	if schema := state.schemas[name]; schema != nil {
+		return schema, nil
+	}
+	found, err := c.discoverSchemas(ctx, state, foldsTo(name))
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[max(0, slices.IndexFunc(found, func(s *Schema) bool { return s.Name == name }))], nil
+}
+
+// Schemas lists the registered and discovered schemas in order of name.
+func (c *Catalog) Schemas(ctx context.Context, state *State) ([]*Schema, error) {
+	schemas, err := c.discoverSchemas(ctx, state, everyName)
+	schemas = slices.AppendSeq(schemas, maps.Values(state.schemas))
+	slices.SortFunc(schemas, func(a, b *Schema) int { return cmp.Compare(a.Name, b.Name) })
+	return schemas, err
+}
+
+// Find returns a registered or discovered relation, or nil.
+func (c *Catalog) Find(ctx context.Context, state *State, name Name) (*Relation, error) {
+	if relation := state.relations[name]; relation != nil {
+		return relation, nil
+	}
+	c.found.Delete(name)
+	schema, err := c.FindSchema(ctx, state, name.Schema)
+	if schema == nil {
+		return nil, err
+	}
+	if relation := state.relations[Name{schema.Name, name.Name}]; relation != nil {
+		return relation, nil
+	}
+	found, err := c.discoverTables(ctx, state, schema, foldsTo(name.Name))
+	if len(found) == 0 {
+		return nil, err
+	}
+	exact := slices.IndexFunc(found, func(r *Relation) bool { return r.Name.Name == name.Name })
+	if exact < 0 && len(found) > 1 {
+		return nil, sqlerr.New(sqlerr.AmbiguousAlias, "relation %q could be %s or %s", name.Name, found[0].Location, found[1].Location).
+			WithHint("Quote the name as its folder spells it.")
+	}
+	relation := found[max(exact, 0)]
+	c.found.Store(name, relation)
+	return relation, nil
+}
+
+// Recall is Find without a request: an entry, or what Find last discovered
+// under the name. If that table does not open, ask Find.
+func (c *Catalog) Recall(state *State, name Name) *Relation {
+	if relation := state.relations[name]; relation != nil {
+		return relation
+	}
+	if remembered, ok := c.found.Load(name); ok && !state.claims()[remembered.(*Relation).Location] {
+		return remembered.(*Relation)
+	}
+	return nil
+}
+
+// Relations lists a schema's registered and discovered relations in order of name.
+func (c *Catalog) Relations(ctx context.Context, state *State, schema *Schema) ([]*Relation, error) {
+	relations, err := c.discoverTables(ctx, state, schema, func(name string) bool {
+		return state.relations[Name{schema.Name, name}] == nil
+	})
+	for name, relation := range state.relations {
+		if name.Schema == schema.Name {
+			relations = append(relations, relation)
+		}
+	}
+	slices.SortStableFunc(relations, compareRelations)
+	return slices.CompactFunc(relations, func(a, b *Relation) bool { return a.Name == b.Name }), err
+}
+
+// SchemaAt names the schema whose rights cover a location, or "" if none does.
+func (c *Catalog) SchemaAt(ctx context.Context, state *State, at objectstore.Location) (string, error) {
+	at = at.Real()
+	for _, relation := range state.Entries() {
+		if relation.View == nil && relation.Origin != External && relation.Location.Real().Contains(at) {
+			return relation.Schema, nil
+		}
+	}
+	path, inside := c.warehouse.Real().Relative(at)
+	if !inside {
+		return "", nil
+	}
+	folder, _, nested := strings.Cut(path, "/")
+	if schema := state.schemaInFolder(folder); schema != nil {
+		return schema.Name, nil
+	}
+	if table, err := isTable(ctx, c.store, c.warehouse.Join(folder)); table || !nested || err != nil {
+		return DefaultSchema, err
+	}
+	found, err := c.discoverSchemas(ctx, state, foldsTo(schemaNameOf(unescapeName(folder))))
+	if name := schemaNameOf(unescapeName(folder)); len(found) > 0 || state.schemas[name] != nil {
+		return name, err
+	}
+	return DefaultSchema, err
+}

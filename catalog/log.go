@@ -1,0 +1,213 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// LogFolder is the warehouse's sub-folder for the catalog.
+const LogFolder = "_deltasql"
+
+const (
+	commitSuffix       = ".json"
+	checkpointSuffix   = ".checkpoint.json"
+	checkpointInterval = 20
+	parallelRequests   = 16
+)
+
+// Identify returns the Delta ID of the table at a location, or "" if there is none.
+type Identify func(ctx context.Context, table objectstore.Location) (string, error)
+
+// Catalog is one warehouse's catalog. It is safe for concurrent use.
+type Catalog struct {
+	store     objectstore.Store
+	warehouse objectstore.Location
+	identify  Identify
+	cached    atomic.Pointer[State]
+	// committing spares this process's own connections from racing for a version.
+	committing sync.Mutex
+	found      sync.Map // Name to *Relation, for Recall
+}
+
+// New returns a warehouse's catalog without touching the store.
+func New(store objectstore.Store, warehouse objectstore.Location, identify Identify) *Catalog {
+	c := &Catalog{store: store, warehouse: warehouse, identify: identify}
+	c.cached.Store(emptyState())
+	return c
+}
+
+// Warehouse is the folder that the catalog describes.
+func (c *Catalog) Warehouse() objectstore.Location { return c.warehouse }
+
+func fileName(version int64, suffix string) string { return fmt.Sprintf("%020d%s", version, suffix) }
+
+func (c *Catalog) file(version int64, suffix string) objectstore.Location {
+	return c.warehouse.Join(LogFolder, fileName(version, suffix))
+}
+
+// listing is the part of the log from some version on.
+type listing struct {
+	etags              map[int64]string
+	latest, checkpoint int64
+}
+
+func (c *Catalog) list(ctx context.Context, from int64) (listing, error) {
+	found := listing{etags: map[int64]string{}}
+	options := objectstore.ListOptions{From: fileName(from, "")}
+	for object, err := range c.store.List(ctx, c.warehouse.Join(LogFolder), options) {
+		if err != nil {
+			return listing{}, err
+		}
+		number, suffix, _ := strings.Cut(object.Location.Name(), ".")
+		version, err := strconv.ParseInt(number, 10, 64)
+		switch {
+		case err != nil:
+		case "."+suffix == commitSuffix:
+			found.etags[version], found.latest = object.ETag, version
+		case "."+suffix == checkpointSuffix:
+			found.checkpoint = version
+		}
+	}
+	return found, nil
+}
+
+// Load returns the latest state, with one request if nothing has changed.
+func (c *Catalog) Load(ctx context.Context) (*State, error) {
+	cached := c.cached.Load()
+	base := cached
+	log, err := c.list(ctx, base.version)
+	if err == nil && log.etags[base.version] != base.etag {
+		base = emptyState()
+		log, err = c.list(ctx, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	state := base
+	if log.latest > base.version {
+		if state, err = c.advance(ctx, base, log); err != nil {
+			return nil, err
+		}
+	}
+	c.cached.CompareAndSwap(cached, state)
+	return state, nil
+}
+
+func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State, error) {
+	var files []objectstore.Location
+	state, next := base.clone(), base.version+1
+	if log.checkpoint > next && log.checkpoint <= log.latest {
+		state, next = emptyState(), log.checkpoint+1
+		files = append(files, c.file(log.checkpoint, checkpointSuffix))
+	}
+	if missing := log.latest - next + 1; missing > int64(len(log.etags))+checkpointInterval {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog in %s lacks commits before %d", c.warehouse, log.latest)
+	}
+	for ; next <= log.latest; next++ {
+		files = append(files, c.file(next, commitSuffix))
+	}
+	contents := make([][]byte, len(files))
+	err := inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
+		contents[i], err = objectstore.Get(ctx, c.store, files[i])
+		return err
+	})
+	for i := 0; err == nil && i < len(files); i++ {
+		err = c.replay(state, files[i], contents[i])
+	}
+	state.version, state.etag = log.latest, log.etags[log.latest]
+	return state, err
+}
+
+func inParallel(ctx context.Context, n int, request func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i := range n {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			return request(ctx, i)
+		})
+	}
+	return group.Wait()
+}
+
+// Commit makes the changes durable as one entry, on top of whatever others have
+// committed, and then deletes the files of the tables that they dropped.
+func (c *Catalog) Commit(ctx context.Context, changes []Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	state, err := c.append(ctx, changes)
+	if err == nil {
+		c.sweep(ctx, state, changes)
+	}
+	return err
+}
+
+func (c *Catalog) append(ctx context.Context, changes []Change) (*State, error) {
+	content, err := c.encode(uuid.NewString(), changes)
+	if err != nil {
+		return nil, err
+	}
+	c.committing.Lock()
+	defer c.committing.Unlock()
+	for {
+		base, err := c.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		state, err := base.Apply(changes...)
+		if err != nil {
+			return nil, err
+		}
+		state.version++
+		won, err := c.claim(ctx, c.file(state.version, commitSuffix), content)
+		if err != nil {
+			return nil, err
+		}
+		if won {
+			c.checkpoint(ctx, state)
+			return state, nil
+		}
+	}
+}
+
+// claim reports whether the file holds our content. The reply to a write that
+// landed can be lost, so after any doubt the file is read back.
+func (c *Catalog) claim(ctx context.Context, file objectstore.Location, content []byte) (bool, error) {
+	const attempts = 3
+	ctx = context.WithoutCancel(ctx)
+	var err error
+	for attempt := range attempts {
+		err = c.store.PutIfAbsent(ctx, file, content)
+		inDoubt := attempt > 0 || errors.Is(err, objectstore.ErrExists) || errors.Is(err, objectstore.ErrOutcomeUnknown)
+		if err == nil || !inDoubt {
+			return err == nil, err
+		}
+		if stored, readErr := objectstore.Get(ctx, c.store, file); readErr == nil {
+			return bytes.Equal(stored, content), nil
+		}
+	}
+	return false, sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is unknown whether the catalog change was committed: %v", err)
+}
+
+// checkpoint only shortens later loads, so its failure is not the commit's.
+func (c *Catalog) checkpoint(ctx context.Context, state *State) {
+	if state.version%checkpointInterval != 0 {
+		return
+	}
+	if content, err := c.encode(uuid.NewString(), state.rebuild()); err == nil {
+		_ = c.store.PutIfAbsent(ctx, c.file(state.version, checkpointSuffix), content)
+	}
+}

@@ -1,0 +1,88 @@
+// Package catalog maps names to tables and views. It is not a supported API.
+//
+// Names come from two places. Entries, made by DDL, live in one numbered log
+// under <warehouse>/_deltasql, which is committed by put-if-absent, so servers
+// share it without a coordinator and hold no state. Tables that other engines
+// put in the warehouse are discovered by listing, and reading never writes.
+//
+// A [State] is an immutable view of the entries. A transaction stages [Change]
+// values, sees them through [State.Apply], and makes them durable with
+// [Catalog.Commit]. Each change remembers the revision that it replaces, so of
+// two racing changes to one name exactly one wins.
+package catalog
+
+import (
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// The names that every warehouse has.
+const (
+	Database      = "deltasql"
+	DefaultSchema = "public"
+)
+
+// Name is a relation's name, already folded.
+type Name struct {
+	Schema string `json:"schema"`
+	Name   string `json:"name"`
+}
+
+func (n Name) String() string { return n.Schema + "." + n.Name }
+
+// Origin says who owns a table's files.
+type Origin string
+
+// The origins.
+const (
+	// Managed tables were created in the warehouse, and DROP deletes their files.
+	Managed Origin = "managed"
+	// External tables were named with a LOCATION, and DROP only forgets them.
+	External Origin = "external"
+	// Found tables were put in the warehouse by someone else, and DROP needs PURGE.
+	Found Origin = "found"
+)
+
+// Relation is a table, or a view if View is set. It is immutable: change a copy.
+type Relation struct {
+	Name
+	Owner   string `json:"owner,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	View    *View  `json:"view,omitempty"`
+
+	Location objectstore.Location `json:"-"`
+	Origin   Origin               `json:"origin,omitempty"`
+	// TableID is the ID in the table's Delta metadata. Discovery leaves it empty.
+	TableID string `json:"tableId,omitempty"`
+	// CloneOf is the TableID of the table whose files a shallow clone reads.
+	CloneOf string `json:"cloneOf,omitempty"`
+
+	// Revision is empty for a discovered table that has no entry.
+	Revision string `json:"revision"`
+}
+
+// View is a stored query.
+type View struct {
+	Query      string   `json:"query"`
+	SearchPath []string `json:"searchPath"`
+	Columns    []Column `json:"columns"`
+	// Uses are the relations that the query reads, for DROP … CASCADE.
+	Uses []Name `json:"uses,omitempty"`
+}
+
+// Column is a column of a view. Type is SQL text.
+type Column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// Schema is a namespace of relations.
+type Schema struct {
+	Name    string `json:"name"`
+	Owner   string `json:"owner,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	// Folder is the warehouse's sub-folder for the schema's tables; empty for public.
+	Folder string `json:"folder,omitempty"`
+	// Revision is empty for public and for a discovered schema, until they get an entry.
+	Revision string `json:"revision"`
+}

@@ -1,0 +1,161 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// State is the catalog's entries at one moment. It is immutable.
+type State struct {
+	version    int64  // of the last commit applied, from 1
+	etag       string // of that commit, to notice a warehouse that was replaced
+	schemas    map[string]*Schema
+	relations  map[Name]*Relation
+	tombstones map[string]*tombstone // by table ID
+}
+
+func emptyState() *State {
+	return &State{
+		schemas:    map[string]*Schema{DefaultSchema: {Name: DefaultSchema}},
+		relations:  map[Name]*Relation{},
+		tombstones: map[string]*tombstone{},
+	}
+}
+
+func (s *State) clone() *State {
+	return &State{s.version, s.etag, maps.Clone(s.schemas), maps.Clone(s.relations), maps.Clone(s.tombstones)}
+}
+
+// Entry returns the relation registered under a name, or nil. Catalog.Find also discovers.
+func (s *State) Entry(name Name) *Relation { return s.relations[name] }
+
+// Entries lists the registered relations in order of name.
+func (s *State) Entries() []*Relation {
+	return slices.SortedFunc(maps.Values(s.relations), compareRelations)
+}
+
+func compareRelations(a, b *Relation) int {
+	return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
+}
+
+// claims lists the table roots that entries and tombstones hold.
+func (s *State) claims() map[objectstore.Location]bool {
+	claimed := make(map[objectstore.Location]bool, len(s.relations))
+	for _, relation := range s.relations {
+		if relation.View == nil {
+			claimed[relation.Location] = true
+		}
+	}
+	for _, buried := range s.tombstones {
+		claimed[buried.location] = true
+	}
+	return claimed
+}
+
+// Apply returns the state after the changes, or the conflict that forbids them.
+func (s *State) Apply(changes ...Change) (*State, error) {
+	if len(changes) == 0 {
+		return s, nil
+	}
+	next := s.clone()
+	for _, change := range changes {
+		if err := next.check(change); err != nil {
+			return nil, err
+		}
+		next.apply(change)
+	}
+	return next, nil
+}
+
+func (s *State) check(c Change) error {
+	if c.schemaBefore != nil || c.schemaAfter != nil {
+		return s.checkSchema(c.schemaBefore, c.schemaAfter)
+	}
+	if c.before != nil {
+		current := cmp.Or(s.relations[c.before.Name], &Relation{})
+		if current.Revision != c.before.Revision {
+			return concurrentChange("relation", c.before.Name.String())
+		}
+	}
+	if c.after == nil {
+		return nil
+	}
+	if s.relations[c.after.Name] != nil && (c.before == nil || c.before.Name != c.after.Name) {
+		return sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists", c.after.Name.Name)
+	}
+	if s.schemas[c.after.Schema] == nil {
+		return UnknownSchema(c.after.Schema)
+	}
+	return nil
+}
+
+func (s *State) checkSchema(before, after *Schema) error {
+	if before == nil {
+		if s.schemas[after.Name] != nil {
+			return sqlerr.New(sqlerr.DuplicateSchema, "schema %q already exists", after.Name)
+		}
+		return nil
+	}
+	if cmp.Or(s.schemas[before.Name], &Schema{}).Revision != before.Revision {
+		return concurrentChange("schema", before.Name)
+	}
+	if after != nil {
+		return nil
+	}
+	if before.Name == DefaultSchema {
+		return sqlerr.Unsupported("dropping schema %s", DefaultSchema)
+	}
+	for name := range s.relations {
+		if name.Schema == before.Name {
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %q because %s is in it", before.Name, name)
+		}
+	}
+	return nil
+}
+
+// UnknownSchema is the error for a schema that does not exist.
+func UnknownSchema(name string) error {
+	return sqlerr.New(sqlerr.InvalidSchemaName, "schema %q does not exist", name)
+}
+
+func concurrentChange(kind, name string) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "%s %q was changed by a concurrent transaction", kind, name)
+}
+
+func (s *State) apply(c Change) {
+	if c.before != nil {
+		delete(s.relations, c.before.Name)
+	}
+	if c.after != nil {
+		s.relations[c.after.Name] = c.after
+	}
+	if c.schemaBefore != nil {
+		delete(s.schemas, c.schemaBefore.Name)
+	}
+	if c.schemaAfter != nil {
+		s.schemas[c.schemaAfter.Name] = c.schemaAfter
+	}
+	if c.bury != nil {
+		s.tombstones[c.bury.tableID] = c.bury
+	}
+	delete(s.tombstones, c.forget)
+}
+
+// rebuild lists the changes that lead from nothing to s.
+func (s *State) rebuild() []Change {
+	var changes []Change
+	for _, name := range slices.Sorted(maps.Keys(s.schemas)) {
+		changes = append(changes, Change{schemaAfter: s.schemas[name]})
+	}
+	for _, relation := range s.Entries() {
+		changes = append(changes, Change{after: relation})
+	}
+	for _, buried := range s.tombstones {
+		changes = append(changes, Change{bury: buried})
+	}
+	return changes
+}
