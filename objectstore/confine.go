@@ -35,8 +35,9 @@ func (l Location) Real() Location {
 	if l.scheme != SchemeFile {
 		return l
 	}
-	const maxDanglingLinks = 40
-	return l.followLinks(maxDanglingLinks)
+	// Halving the budget at each dangling link bounds the work on a loop of them.
+	const budget = 8
+	return l.followLinks(budget)
 }
 
 func (l Location) followLinks(budget int) Location {
@@ -47,7 +48,7 @@ func (l Location) followLinks(budget int) Location {
 	if l.Parent() == l {
 		return l
 	}
-	folder := l.Parent().followLinks(0)
+	folder := l.Parent().followLinks(budget)
 	l = folder.Join(l.Name())
 	// A dangling link counts as its target, so that a refusal says nothing of what exists there.
 	target, err := os.Readlink(l.path)
@@ -57,5 +58,5 @@ func (l Location) followLinks(budget int) Location {
 	if filepath.IsAbs(target) {
 		folder.path = "/"
 	}
-	return folder.Join(target).followLinks(budget - 1)
+	return folder.Join(target).followLinks(budget / 2)
 }

@@ -1,0 +1,211 @@
+// Package s3store is the objectstore.Store for S3 and the services that imitate it.
+//
+// A [Store] maps prefixes to services. Locations under no prefix use the AWS
+// SDK's usual chain of variables and profiles. Clients are made on first use, so
+// a process that never touches S3 pays nothing.
+//
+// This package is not a supported API.
+package s3store
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+const (
+	attempts        = 4
+	maxBackoff      = 400 * time.Millisecond
+	dialTimeout     = 2 * time.Second
+	responseTimeout = 15 * time.Second
+	idleConnections = 256
+)
+
+// Settings say how to reach a service. Empty fields come from the SDK's chain.
+type Settings struct {
+	// Endpoint is an http:// or https:// URL.
+	Endpoint        string
+	Region          string
+	AccessKeyID     string
+	SecretAccessKey string
+	SessionToken    string
+	// Addressing is "path" or "virtual". It defaults to "path" with a custom endpoint.
+	Addressing string
+	// Anonymous sends unsigned requests, for public buckets.
+	Anonymous bool
+}
+
+func (s Settings) validate() error {
+	if s.Endpoint != "" {
+		if err := validateEndpoint(s.Endpoint); err != nil {
+			return err
+		}
+	}
+	if !slices.Contains([]string{"", "path", "virtual"}, s.Addressing) {
+		return sqlerr.New(sqlerr.InvalidParameterValue, `S3 addressing style %q is neither "path" nor "virtual"`, s.Addressing)
+	}
+	if (s.AccessKeyID == "") != (s.SecretAccessKey == "") {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "an S3 access key ID and its secret key must be given together")
+	}
+	return nil
+}
+
+func validateEndpoint(endpoint string) error {
+	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "S3 endpoint %q is not an http:// or https:// URL", endpoint)
+	}
+	return nil
+}
+
+// Store is immutable: With makes a layer that one connection can keep to itself.
+type Store struct {
+	objectstore.Router
+	fallback *service
+	mounts   []mount
+}
+
+type mount struct {
+	prefix  objectstore.Location
+	service *service
+}
+
+// New returns a store that is configured by the SDK's chain alone.
+func New() *Store { return assemble(newService(Settings{}), nil) }
+
+// With returns a store that uses the settings at and under the prefix, or, for
+// the zero Location, wherever no prefix applies. The longest prefix wins, then
+// the latest. Other services, with their connections, are shared with s.
+func (s *Store) With(prefix objectstore.Location, settings Settings) (*Store, error) {
+	if err := settings.validate(); err != nil {
+		return nil, err
+	}
+	if prefix.IsZero() {
+		return assemble(newService(settings), s.mounts), nil
+	}
+	if prefix.Scheme() != objectstore.SchemeS3 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "S3 settings cannot apply to %q", prefix)
+	}
+	mounts := append([]mount{{prefix, newService(settings)}}, s.mounts...)
+	slices.SortStableFunc(mounts, func(a, b mount) int { return len(b.prefix.Path()) - len(a.prefix.Path()) })
+	return assemble(s.fallback, mounts), nil
+}
+
+func assemble(fallback *service, mounts []mount) *Store {
+	route := func(at objectstore.Location, _ objectstore.Access) (objectstore.Store, error) {
+		for _, m := range mounts {
+			if m.prefix.Contains(at) {
+				return m.service, nil
+			}
+		}
+		return fallback, nil
+	}
+	return &Store{Router: route, fallback: fallback, mounts: mounts}
+}
+
+// service is one endpoint seen with one set of keys.
+type service struct {
+	client   func() (*s3.Client, error)
+	identity string
+	// conditional holds the buckets that were seen to honour If-None-Match.
+	conditional sync.Map
+}
+
+func newService(settings Settings) *service {
+	return &service{identity: rand.Text(), client: sync.OnceValues(settings.connect)}
+}
+
+func (s Settings) connect() (*s3.Client, error) {
+	options := []func(*config.LoadOptions) error{
+		config.WithHTTPClient(newHTTPClient()),
+		config.WithLogger(logging.Nop{}),
+		config.WithRetryer(newRetryer),
+		config.WithRegion(s.Region),
+	}
+	switch {
+	case s.Anonymous:
+		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
+	case s.AccessKeyID != "":
+		keys := credentials.NewStaticCredentialsProvider(s.AccessKeyID, s.SecretAccessKey, s.SessionToken)
+		options = append(options, config.WithCredentialsProvider(keys))
+	}
+	loaded, err := config.LoadDefaultConfig(context.Background(), options...)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.ConfigFileError, "could not load the S3 settings: %w", err)
+	}
+	client := s3.NewFromConfig(loaded, s.apply)
+	if endpoint := client.Options().BaseEndpoint; endpoint != nil {
+		return client, validateEndpoint(*endpoint)
+	}
+	return client, nil
+}
+
+func (s Settings) apply(o *s3.Options) {
+	if s.Endpoint != "" {
+		o.BaseEndpoint = &s.Endpoint
+	}
+	o.Region = cmp.Or(o.Region, "us-east-1")
+	o.UsePathStyle = s.Addressing == "path" || s.Addressing == "" && o.BaseEndpoint != nil
+	// Many imitations reject the SDK's optional checksums; signatures and TLS cover the bytes.
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	o.ContinueHeaderThresholdBytes = -1
+}
+
+func newHTTPClient() *awshttp.BuildableClient {
+	return awshttp.NewBuildableClient().
+		WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).
+		WithTransportOptions(func(t *http.Transport) {
+			t.MaxIdleConns = idleConnections
+			t.MaxIdleConnsPerHost = idleConnections
+			t.ResponseHeaderTimeout = responseTimeout
+		})
+}
+
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = attempts
+		o.Backoff = retry.NewExponentialJitterBackoff(maxBackoff)
+		o.RateLimiter = ratelimit.None
+	})
+}
+
+func (s *service) CacheKey(at objectstore.Location) (string, error) {
+	return s.identity + at.String(), nil
+}
+
+// call runs one SDK operation and explains its failure.
+func call[Input, Output any](
+	ctx context.Context, s *service, action string, at objectstore.Location,
+	operation func(*s3.Client, context.Context, *Input, ...func(*s3.Options)) (*Output, error), input *Input,
+) (*Output, error) {
+	client, err := s.client()
+	if err != nil {
+		return nil, err
+	}
+	output, err := operation(client, ctx, input)
+	if err != nil {
+		return nil, explain(ctx, client, action, at, err)
+	}
+	return output, nil
+}
+
+func bucketOf(at objectstore.Location) *string { return aws.String(at.Bucket()) }
+func keyOf(at objectstore.Location) *string    { return aws.String(at.Key()) }

@@ -1,0 +1,118 @@
+package s3store
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+const (
+	firstPartSize = 8 << 20
+	// Parts double in size this often, so that S3's 10,000 suffice for any object.
+	partsPerSize  = 1000
+	partsInFlight = 3
+)
+
+// upload sends a small object in one request, and a large one in parts while it is being written.
+type upload struct {
+	ctx     context.Context
+	service *service
+	at      objectstore.Location
+	pending []byte
+
+	id         *string
+	parts      []*types.CompletedPart
+	sending    *errgroup.Group
+	sendingCtx context.Context
+}
+
+func (s *service) Create(ctx context.Context, at objectstore.Location) (objectstore.Writer, error) {
+	u := &upload{ctx: ctx, service: s, at: at}
+	u.sending, u.sendingCtx = errgroup.WithContext(ctx)
+	u.sending.SetLimit(partsInFlight)
+	return u, nil
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		size := firstPartSize << (len(u.parts) / partsPerSize)
+		if len(u.pending) == size {
+			if err := u.sendPart(); err != nil {
+				return len(p) - len(rest), err
+			}
+			u.pending = make([]byte, 0, size)
+			continue
+		}
+		n := min(len(rest), size-len(u.pending))
+		u.pending, rest = append(u.pending, rest[:n]...), rest[n:]
+	}
+	return len(p), nil
+}
+
+func (u *upload) sendPart() error {
+	if u.id == nil {
+		started, err := call(u.ctx, u.service, "write", u.at, (*s3.Client).CreateMultipartUpload,
+			&s3.CreateMultipartUploadInput{Bucket: bucketOf(u.at), Key: keyOf(u.at)})
+		if err != nil {
+			return err
+		}
+		u.id = started.UploadId
+	}
+	part := &types.CompletedPart{PartNumber: aws.Int32(int32(len(u.parts) + 1))}
+	u.parts = append(u.parts, part)
+	input := &s3.UploadPartInput{
+		Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(u.pending),
+	}
+	u.sending.Go(func() error {
+		sent, err := call(u.sendingCtx, u.service, "write", u.at, (*s3.Client).UploadPart, input)
+		if err == nil {
+			part.ETag = sent.ETag
+		}
+		return err
+	})
+	if u.sendingCtx.Err() != nil {
+		return u.sending.Wait()
+	}
+	return nil
+}
+
+func (u *upload) Commit() error {
+	if u.id == nil {
+		return u.service.put(u.ctx, u.at, u.pending)
+	}
+	defer u.Abort()
+	if err := u.sendPart(); err != nil {
+		return err
+	}
+	if err := u.sending.Wait(); err != nil {
+		return err
+	}
+	parts := make([]types.CompletedPart, len(u.parts))
+	for i, part := range u.parts {
+		parts[i] = *part
+	}
+	_, err := call(u.ctx, u.service, "write", u.at, (*s3.Client).CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
+		Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
+	})
+	if err == nil {
+		u.id = nil
+	}
+	return err
+}
+
+func (u *upload) Abort() {
+	_ = u.sending.Wait()
+	if u.id == nil {
+		return
+	}
+	// Parts that stay behind are invisible, so a failure here harms no table.
+	_, _ = call(context.WithoutCancel(u.ctx), u.service, "abort", u.at, (*s3.Client).AbortMultipartUpload,
+		&s3.AbortMultipartUploadInput{Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id})
+	u.id = nil
+}
