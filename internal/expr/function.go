@@ -1,0 +1,128 @@
+package expr
+
+import (
+	"time"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Volatility says what a function's result depends on.
+type Volatility uint8
+
+// The volatilities, as PostgreSQL has them.
+const (
+	Immutable Volatility = iota // the arguments alone
+	Stable                      // the Env too, so it is fixed within a statement
+	Volatile                    // anything: each call counts
+)
+
+// Patterns that a Function's Params may use in place of a type. They are told
+// apart by their addresses. AnyElement and AnyArray may be the Result too.
+var (
+	// AnyType takes any argument as it is.
+	AnyType = &vector.Type{Alias: "any"}
+	// AnyElement takes the type common to a call's AnyElement arguments and the elements of its AnyArray ones.
+	AnyElement = &vector.Type{Alias: "anyelement"}
+	// AnyArray takes an array of AnyElement.
+	AnyArray = &vector.Type{Kind: vector.List, Alias: "anyarray"}
+	// AnyMap takes any map.
+	AnyMap = &vector.Type{Kind: vector.Map, Alias: "anymap"}
+	// Numeric is numeric without a precision: as a parameter or the target of a
+	// cast, it stands for the decimal type that holds the value given.
+	Numeric = &vector.Type{Kind: vector.Decimal, Alias: "numeric"}
+)
+
+// Function is one signature of a function or operator, with its kernel.
+type Function struct {
+	// Name is in lower case, or an operator's symbol.
+	Name   string
+	Params []*vector.Type
+	// Variadic lets the last parameter appear any number of times, or never.
+	Variadic bool
+	Result   *vector.Type
+	// Doc is a line of the reference. One signature of a name needs to have it.
+	Doc string
+
+	Volatility Volatility
+	// SeesNulls hands NULL arguments to the kernel. Otherwise the function is
+	// strict: its result is NULL when any argument is.
+	SeesNulls bool
+	// Infallible promises that no arguments cause an error.
+	Infallible bool
+	// Monotonic promises that while all arguments but one are constant, the
+	// result either never falls or never rises as that one rises, and is never NULL.
+	// Bounds of the argument then give bounds of the result, in either order.
+	Monotonic bool
+	// Prefix, if set, returns text with which the first argument must begin for the call to be true.
+	Prefix func(call *Call) string
+
+	// Bind, if set, finishes a call whose arguments are coerced: it derives the
+	// result type, or returns another expression that means the same.
+	Bind func(r *Registry, call *Call) (Expr, error)
+	// Simplify, if set, lets Fold replace a call whose arguments are folded. It may return nil.
+	Simplify func(call *Call) Expr
+	// Kernel makes one worker's kernel for a call. Parameters are constants by then.
+	Kernel KernelMaker
+	// Rows is set, in place of Kernel, when the function returns a set. Such a
+	// call has the type of one row, and only an Expansion evaluates it.
+	Rows func(env *Env, call *Call) (RowSource, error)
+	// Record says that each row is a struct whose fields are the columns in FROM.
+	Record bool
+}
+
+// ReturnsSet reports whether a call gives any number of rows.
+func (f *Function) ReturnsSet() bool { return f.Rows != nil }
+
+// Kernel fills out, which was Reset to the call's type and row count, from flat
+// arguments of as many rows. The result may borrow from the arguments.
+//
+// A strict kernel ignores its arguments' NULL flags. It never meets a NULL string
+// or nested value, and what it makes of a NULL number is discarded, even an error.
+type Kernel func(out *vector.Vector, args []*vector.Vector) error
+
+// KernelMaker prepares a Kernel, which may keep state and specialize on constant arguments.
+type KernelMaker func(env *Env, call *Call) (Kernel, error)
+
+// RowSource is the kernel of a set-returning function.
+type RowSource interface {
+	// Start takes flat arguments, which may hold NULLs and stay valid until the
+	// next Start, and writes how many rows each input row gives.
+	Start(args []*vector.Vector, counts []int64) error
+	// Append adds n of one input row's results to out, after skipping some.
+	Append(out *vector.Vector, row int, skip int64, n int)
+}
+
+// Env is what expressions may depend on beyond their input. It is shared by a
+// statement's workers and never changes. The zero Env is in UTC and has no session.
+type Env struct {
+	// Zone is the session's time zone; nil is UTC.
+	Zone *time.Location
+	// Now is the start of the transaction, and StatementTime that of the statement.
+	Now, StatementTime time.Time
+	// Params[0] is the value of $1, of that parameter's type.
+	Params  []vector.Value
+	Session Session
+	Objects Objects
+}
+
+// Session is the connection, as functions see it. Workers call it concurrently.
+type Session interface {
+	// Setting returns a setting as SHOW does, or an error if there is none of that name.
+	Setting(name string) (string, error)
+	// SetSetting is SET, or SET LOCAL.
+	SetSetting(name, value string, local bool) error
+	User() string
+	// SearchPath lists the schemas of search_path that exist.
+	SearchPath() []string
+	BackendPID() int32
+	// Version is the result of version().
+	Version() string
+	// Sleep waits, and fails if the statement is canceled meanwhile.
+	Sleep(d time.Duration) error
+}
+
+// Objects converts between the names and oids of a type such as regclass.
+type Objects interface {
+	ObjectID(t *vector.Type, name string) (int64, error)
+	ObjectName(t *vector.Type, oid int64) string
+}
