@@ -3,6 +3,7 @@ package expr
 import (
 	"time"
 
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -122,7 +123,9 @@ type Session interface {
 }
 
 // Objects converts between the names and oids of a type such as regclass.
-type Objects interface {
-	ObjectID(t *vector.Type, name string) (int64, error)
-	ObjectName(t *vector.Type, oid int64) string
+type Objects = text.Objects
+
+// Text returns the options for reading and writing values as text.
+func (env *Env) Text() text.Options {
+	return text.Options{Zone: env.Zone, Now: env.Now, Objects: env.Objects}
 }

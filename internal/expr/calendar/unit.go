@@ -1,0 +1,62 @@
+package calendar
+
+import "strings"
+
+// Unit is a length of time that intervals are written in and timestamps truncated to.
+type Unit uint8
+
+// The units, from the shortest.
+const (
+	NoUnit Unit = iota
+	Microseconds
+	Milliseconds
+	Seconds
+	Minutes
+	Hours
+	Days
+	Weeks
+	Months
+	Quarters
+	Years
+	Decades
+	Centuries
+	Millennia
+)
+
+var unitNames = [...][]string{
+	Microseconds: {"microsecond", "microseconds", "us", "usec", "usecs", "useconds"},
+	Milliseconds: {"millisecond", "milliseconds", "ms", "msec", "msecs", "mseconds"},
+	Seconds:      {"second", "seconds", "s", "sec", "secs"},
+	Minutes:      {"minute", "minutes", "m", "min", "mins"},
+	Hours:        {"hour", "hours", "h", "hr", "hrs"},
+	Days:         {"day", "days", "d", "dd"},
+	Weeks:        {"week", "weeks", "w"},
+	Months:       {"month", "months", "mon", "mons", "mm"},
+	Quarters:     {"quarter", "quarters", "qtr"},
+	Years:        {"year", "years", "y", "yr", "yrs", "yyyy", "yy"},
+	Decades:      {"decade", "decades", "dec", "decs"},
+	Centuries:    {"century", "centuries", "c", "cent"},
+	Millennia:    {"millennium", "millennia", "millenniums", "mil", "mils"},
+}
+
+// UnitNamed finds a unit by any of its names, or returns NoUnit.
+func UnitNamed(name string) Unit {
+	for unit, names := range unitNames {
+		for _, candidate := range names {
+			if len(name) == len(candidate) && strings.EqualFold(name, candidate) {
+				return Unit(unit)
+			}
+		}
+	}
+	return NoUnit
+}
+
+// Micros is the length of a unit up to a week, and else 0.
+func (u Unit) Micros() int64 {
+	return [Millennia + 1]int64{0, 1, Millisecond, Second, Minute, Hour, Day, 7 * Day}[u]
+}
+
+// Months is the length of a unit from a month up, and else 0.
+func (u Unit) Months() int64 {
+	return [...]int64{Months: 1, Quarters: 3, Years: 12, Decades: 120, Centuries: 1200, Millennia: 12000}[u]
+}

@@ -1,0 +1,192 @@
+// Package decimal is exact arithmetic on unscaled integers of up to 38 digits, and
+// the rules that give each operation's result a fixed precision and scale.
+//
+// Rounding is half away from zero. A function that may overflow also reports
+// whether its result has at most 38 digits.
+package decimal
+
+import (
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/holiman/uint256"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Overflow is the error of a value that does not fit a decimal type.
+func Overflow(t *vector.Type) *sqlerr.Error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
+		"A field with precision %d, scale %d must round to an absolute value less than 10^%d.",
+		t.Precision, t.Scale, t.Precision-t.Scale)
+}
+
+// At reads a row of a decimal vector of either width.
+func At(v *vector.Vector, row int) vector.Int128 {
+	if v.Type.Precision > vector.MaxInt64Precision {
+		return vector.At[vector.Int128](v, row)
+	}
+	return vector.Int128From(vector.At[int64](v, row))
+}
+
+// Set writes a row of a decimal vector of either width.
+func Set(v *vector.Vector, row int, a vector.Int128) {
+	if v.Type.Precision > vector.MaxInt64Precision {
+		vector.Values[vector.Int128](v)[row] = a
+	} else {
+		vector.Values[int64](v)[row] = int64(a.Lo)
+	}
+}
+
+// Digits counts the digits of a; 0 has one.
+func Digits(a vector.Int128) int {
+	digits := 1
+	for digits < vector.MaxPrecision && !a.FitsPrecision(digits) {
+		digits++
+	}
+	return digits
+}
+
+// Rescale changes the number of fractional digits.
+func Rescale(a vector.Int128, from, to int) (vector.Int128, bool) {
+	switch {
+	case from-to > vector.MaxPrecision:
+		return vector.Int128{}, true
+	case from > to:
+		return Divide(a, vector.Pow10(from-to), 0)
+	case to-from > vector.MaxPrecision:
+		return a, a.Sign() == 0
+	}
+	scaled, ok := a.Mul(vector.Pow10(to - from))
+	return scaled, ok && scaled.FitsPrecision(vector.MaxPrecision)
+}
+
+// Truncate drops up to 38 last digits, rounding toward zero. It also returns what they held.
+func Truncate(a vector.Int128, digits int) (quotient, remainder vector.Int128) {
+	return QuoRem(a, vector.Pow10(digits))
+}
+
+// QuoRem divides toward zero by a divisor that is not zero.
+func QuoRem(a, b vector.Int128) (quotient, remainder vector.Int128) {
+	if a.IsInt64() && b.IsInt64() && int64(b.Lo) != -1 {
+		return vector.Int128From(int64(a.Lo) / int64(b.Lo)), vector.Int128From(int64(a.Lo) % int64(b.Lo))
+	}
+	x, y := magnitude(a), magnitude(b)
+	var q, r uint256.Int
+	q.DivMod(&x, &y, &r)
+	quotient, _ = signed(&q, (a.Hi < 0) != (b.Hi < 0))
+	remainder, _ = signed(&r, a.Hi < 0)
+	return quotient, remainder
+}
+
+// Divide returns a * 10^shift / b, rounded. The divisor is not zero, nor the shift negative.
+func Divide(a, b vector.Int128, shift int) (vector.Int128, bool) {
+	negative := (a.Hi < 0) != (b.Hi < 0)
+	if divisor := b.Abs(); divisor.Hi == 0 && shift <= vector.MaxPrecision {
+		if dividend, ok := a.Abs().Mul(vector.Pow10(shift)); ok {
+			return divideShort(dividend, divisor.Lo, negative)
+		}
+	}
+	dividend, divisor := magnitude(a), magnitude(b)
+	if !scaleUp(&dividend, shift) {
+		return vector.Int128{}, false
+	}
+	return divideLong(&dividend, &divisor, negative)
+}
+
+func divideShort(dividend vector.Int128, divisor uint64, negative bool) (vector.Int128, bool) {
+	hi := uint64(dividend.Hi)
+	lo, remainder := bits.Div64(hi%divisor, dividend.Lo, divisor)
+	quotient := vector.Int128{Lo: lo, Hi: int64(hi / divisor)}
+	if remainder >= divisor-remainder {
+		quotient = quotient.Add(vector.Int128From(1))
+	}
+	if negative {
+		quotient = quotient.Neg()
+	}
+	return quotient, quotient.FitsPrecision(vector.MaxPrecision)
+}
+
+func divideLong(dividend, divisor *uint256.Int, negative bool) (vector.Int128, bool) {
+	var quotient, remainder uint256.Int
+	quotient.DivMod(dividend, divisor, &remainder)
+	if !remainder.Lsh(&remainder, 1).Lt(divisor) {
+		quotient.AddUint64(&quotient, 1)
+	}
+	return signed(&quotient, negative)
+}
+
+// Multiply returns a * b without its last digits, rounded.
+func Multiply(a, b vector.Int128, dropped int) (vector.Int128, bool) {
+	product, y, divisor := magnitude(a), magnitude(b), uint256.Int{1}
+	product.Mul(&product, &y)
+	scaleUp(&divisor, dropped)
+	return divideLong(&product, &divisor, (a.Hi < 0) != (b.Hi < 0))
+}
+
+// Remainder is a % b at the larger of their scales. The divisor is not zero.
+func Remainder(a vector.Int128, scaleA int, b vector.Int128, scaleB int) vector.Int128 {
+	x, y := magnitude(a), magnitude(b)
+	scaleUp(&x, scaleB-scaleA)
+	scaleUp(&y, scaleA-scaleB)
+	remainder, _ := signed(x.Mod(&x, &y), a.Hi < 0)
+	return remainder
+}
+
+// Compare orders decimals of any scales.
+func Compare(a vector.Int128, scaleA int, b vector.Int128, scaleB int) int {
+	if a.Sign() != b.Sign() {
+		return a.Compare(b)
+	}
+	x, y := magnitude(a), magnitude(b)
+	scaleUp(&x, scaleB-scaleA)
+	scaleUp(&y, scaleA-scaleB)
+	return x.Cmp(&y) * a.Sign()
+}
+
+func magnitude(a vector.Int128) uint256.Int {
+	a = a.Abs()
+	return uint256.Int{a.Lo, uint64(a.Hi)}
+}
+
+func signed(n *uint256.Int, negative bool) (vector.Int128, bool) {
+	a := vector.Int128{Lo: n[0], Hi: int64(n[1])}
+	fits := n.BitLen() <= 127 && a.FitsPrecision(vector.MaxPrecision)
+	if negative {
+		a = a.Neg()
+	}
+	return a, fits
+}
+
+// scaleUp multiplies by 10^digits if that is positive, and reports whether the product fits.
+func scaleUp(n *uint256.Int, digits int) bool {
+	for ; digits > 0; digits -= vector.MaxPrecision {
+		power := magnitude(vector.Pow10(min(digits, vector.MaxPrecision)))
+		if _, overflow := n.MulOverflow(n, &power); overflow {
+			return false
+		}
+	}
+	return true
+}
+
+// ToFloat returns the nearest double.
+func ToFloat(a vector.Int128, scale int) float64 {
+	// Both operands are exact within these limits, so the one division rounds correctly.
+	const exactInteger, exactPower = 1 << 53, 22
+	if n := int64(a.Lo); a.IsInt64() && -exactInteger <= n && n <= exactInteger && scale <= exactPower {
+		return float64(n) / math.Pow10(scale)
+	}
+	var buffer [maxText]byte
+	f, _ := strconv.ParseFloat(string(Append(buffer[:0], a, scale)), 64)
+	return f
+}
+
+// FloatText writes the digits that a float of 32 or 64 bits gives a numeric: 6 or 15.
+func FloatText(dst []byte, f float64, bitSize int) []byte {
+	if bitSize == 32 {
+		return strconv.AppendFloat(dst, f, 'g', 6, 64)
+	}
+	return strconv.AppendFloat(dst, f, 'g', 15, 64)
+}

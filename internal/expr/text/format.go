@@ -1,0 +1,223 @@
+// Package text is PostgreSQL's text input and output of every type, shared by
+// casts, files and the wire, and the conversion of every type to and from JSON.
+//
+// A Formatter or Parser is chosen once for a type and then called for each row.
+// It may keep scratch space, so each worker makes its own. Maps and variants,
+// which PostgreSQL lacks, are written as JSON.
+package text
+
+import (
+	"encoding/hex"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Options are the settings that text depends on. The zero value is UTC.
+type Options struct {
+	Zone *time.Location
+	// Now is what 'now' and 'today' mean.
+	Now time.Time
+	// Objects names the values of regclass and its kin; without it they are numbers.
+	Objects Objects
+}
+
+// Objects converts between the names and oids of a type such as regclass.
+type Objects interface {
+	ObjectID(t *vector.Type, name string) (int64, error)
+	ObjectName(t *vector.Type, oid int64) string
+}
+
+// Formatter appends the text of a row, which is not NULL, of a vector in any form.
+type Formatter func(dst []byte, v *vector.Vector, row int) []byte
+
+// Format returns the text of one value, or NULL.
+func Format(value vector.Value, options Options) string {
+	if value.Null {
+		return "NULL"
+	}
+	return string(NewFormatter(value.Type, options)(nil, vector.NewConstant(value, 1), 0))
+}
+
+func formatterOf[T vector.Element](format func([]byte, T) []byte) Formatter {
+	return func(dst []byte, v *vector.Vector, row int) []byte { return format(dst, vector.At[T](v, row)) }
+}
+
+func formatInteger[T int8 | int16 | int32 | int64](dst []byte, v *vector.Vector, row int) []byte {
+	return strconv.AppendInt(dst, int64(vector.At[T](v, row)), 10)
+}
+
+func formatString(dst []byte, v *vector.Vector, row int) []byte {
+	return append(dst, vector.At[string](v, row)...)
+}
+
+// NewFormatter returns the Formatter of a type.
+func NewFormatter(t *vector.Type, options Options) Formatter {
+	if t.IsObjectName() && options.Objects != nil {
+		return formatterOf(func(dst []byte, oid int64) []byte { return append(dst, options.Objects.ObjectName(t, oid)...) })
+	}
+	if t.IsNumeric() {
+		return numberFormatter(t)
+	}
+	switch t.Kind {
+	case vector.Bool:
+		return formatterOf(appendBool)
+	case vector.Binary:
+		return formatterOf(appendBytes)
+	case vector.Date:
+		return formatterOf(calendar.AppendDate)
+	case vector.Time:
+		return formatterOf(calendar.AppendTime)
+	case vector.Timestamp, vector.TimestampTZ:
+		return timestampFormatter(t, calendar.SQL, options)
+	case vector.Interval:
+		return formatterOf(calendar.AppendInterval)
+	case vector.List:
+		return arrayFormatter(t, options)
+	case vector.Struct:
+		return recordFormatter(t, options)
+	case vector.Map, vector.Variant:
+		return NewJSONFormatter(t, options)
+	default:
+		return formatString
+	}
+}
+
+func numberFormatter(t *vector.Type) Formatter {
+	switch t.Kind {
+	case vector.Int8:
+		return formatInteger[int8]
+	case vector.Int16:
+		return formatInteger[int16]
+	case vector.Int32:
+		return formatInteger[int32]
+	case vector.Int64:
+		return formatInteger[int64]
+	case vector.Float32:
+		return formatterOf(func(dst []byte, f float32) []byte { return AppendFloat(dst, float64(f), 32) })
+	case vector.Float64:
+		return formatterOf(func(dst []byte, f float64) []byte { return AppendFloat(dst, f, 64) })
+	default:
+		format := decimal.Append
+		if decimal.IsUnconstrained(t) {
+			format = decimal.AppendTrimmed
+		}
+		return func(dst []byte, v *vector.Vector, row int) []byte { return format(dst, decimal.At(v, row), t.Scale) }
+	}
+}
+
+func timestampFormatter(t *vector.Type, style calendar.Style, options Options) Formatter {
+	if t.Kind == vector.Timestamp {
+		return formatterOf(style.AppendTimestamp)
+	}
+	return formatterOf(func(dst []byte, instant int64) []byte { return style.AppendInstant(dst, instant, options.Zone) })
+}
+
+func appendBool(dst []byte, b bool) []byte {
+	if b {
+		return append(dst, 't')
+	}
+	return append(dst, 'f')
+}
+
+func appendBytes(dst []byte, s string) []byte {
+	return hex.AppendEncode(append(dst, `\x`...), vector.BorrowBytes(s))
+}
+
+// AppendFloat writes the shortest digits that read back as the same float of 32 or 64 bits.
+func AppendFloat(dst []byte, f float64, bitSize int) []byte {
+	smallest, limit := 1e-4, 1e15
+	if bitSize == 32 {
+		smallest, limit = float64(float32(1e-4)), 1e6
+	}
+	switch magnitude := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case magnitude >= limit || magnitude < smallest && f != 0:
+		return strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
+}
+
+// Elements locates a row of a list or map: the vector of its elements, and their rows there.
+func Elements(v *vector.Vector, row int) (elements *vector.Vector, from, to int) {
+	holder, i := v.Locate(row)
+	span := vector.Values[vector.Span](holder)[i]
+	return holder.Children[0], int(span.Offset), int(span.Offset + span.Length)
+}
+
+func isCatalogVector(t *vector.Type) bool {
+	return t.Alias == vector.AliasInt2Vector || t.Alias == vector.AliasOIDVector
+}
+
+func arrayFormatter(t *vector.Type, options Options) Formatter {
+	format, opening, separator, closing := NewFormatter(t.Element(), options), "{", byte(','), "}"
+	if isCatalogVector(t) {
+		opening, separator, closing = "", ' ', ""
+	} else if t.Element().Kind != vector.List {
+		format = quoting(format, "{},\"\\ \t\n\r\v\f", func(byte) byte { return '\\' })
+	}
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		dst = append(dst, opening...)
+		elements, from, to := Elements(v, row)
+		for i := from; i < to; i++ {
+			if i > from {
+				dst = append(dst, separator)
+			}
+			if elements.IsNull(i) {
+				dst = append(dst, "NULL"...)
+			} else {
+				dst = format(dst, elements, i)
+			}
+		}
+		return append(dst, closing...)
+	}
+}
+
+func recordFormatter(t *vector.Type, options Options) Formatter {
+	formats := make([]Formatter, len(t.Fields))
+	for i, field := range t.Fields {
+		formats[i] = quoting(NewFormatter(field.Type, options), "(),\"\\ \t\n\r\v\f", func(c byte) byte { return c })
+	}
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		holder, at := v.Locate(row)
+		dst = append(dst, '(')
+		for i, child := range holder.Children {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			if !child.IsNull(at) {
+				dst = formats[i](dst, child, at)
+			}
+		}
+		return append(dst, ')')
+	}
+}
+
+// quoting puts a member of an array or record in quotes if it would be misread without them.
+func quoting(format Formatter, special string, escapeFor func(byte) byte) Formatter {
+	var scratch []byte
+	inArray := special[0] == '{'
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		scratch = format(scratch[:0], v, row)
+		s := vector.Borrow(scratch)
+		if s != "" && !strings.ContainsAny(s, special) && (!inArray || !strings.EqualFold(s, "NULL")) {
+			return append(dst, s...)
+		}
+		dst = append(dst, '"')
+		for _, c := range scratch {
+			if c == '"' || c == '\\' {
+				dst = append(dst, escapeFor(c))
+			}
+			dst = append(dst, c)
+		}
+		return append(dst, '"')
+	}
+}

@@ -1,0 +1,182 @@
+package text
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// nestedParser reads PostgreSQL's {a,b} for a list and (a,b) for a struct, and JSON for any nested type.
+func nestedParser(t *vector.Type, options Options) Parser {
+	fromJSON := NewJSONParser(t, options)
+	native, jsonOpening := fromJSON, "{"
+	switch {
+	case isCatalogVector(t):
+		return catalogVectorParser(t, options)
+	case t.Kind == vector.List:
+		native, jsonOpening = arrayParser(t, options), "["
+	case t.Kind == vector.Struct:
+		native = recordParser(t, options)
+	default:
+		jsonOpening = ""
+	}
+	return func(s string, out *vector.Vector, row int) error {
+		if s = strings.TrimSpace(s); !strings.HasPrefix(s, jsonOpening) {
+			return native(s, out, row)
+		}
+		if err := jsontext.Validate(s); err != nil {
+			return malformed(t, s)
+		}
+		return fromJSON(s, out, row)
+	}
+}
+
+func malformed(t *vector.Type, s string) error {
+	what := map[vector.Kind]string{vector.List: "array", vector.Struct: "record", vector.Map: "map"}[t.Kind]
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed %s literal: %q", what, s)
+}
+
+// beginList makes a row an empty list at the end of its vector's elements.
+func beginList(out *vector.Vector, row int) {
+	vector.Values[vector.Span](out)[row] = vector.Span{Offset: int32(out.Children[0].Len())}
+}
+
+// growList adds an element to the list that was begun last, and returns its place.
+func growList(out *vector.Vector, row int) (*vector.Vector, int) {
+	elements := out.Children[0]
+	elements.Resize(elements.Len() + 1)
+	vector.Values[vector.Span](out)[row].Length++
+	return elements, elements.Len() - 1
+}
+
+func setNull(v *vector.Vector, row int) { v.SetValue(row, vector.NullValue(v.Type)) }
+
+func catalogVectorParser(t *vector.Type, options Options) Parser {
+	parse := NewParser(t.Element(), options)
+	return func(s string, out *vector.Vector, row int) error {
+		beginList(out, row)
+		for word := range strings.FieldsSeq(s) {
+			elements, at := growList(out, row)
+			if err := parse(word, elements, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// members splits the inside of an array or record literal.
+type members struct {
+	rest    string
+	inArray bool
+	done    bool
+	scratch []byte
+}
+
+func (m *members) open(s, brackets string) bool {
+	if len(s) < 2 || s[0] != brackets[0] || s[len(s)-1] != brackets[1] {
+		return false
+	}
+	m.rest, m.inArray, m.done = s[1:len(s)-1], s[0] == '{', false
+	return true
+}
+
+// next returns a member as it is written, and whether its quotes and braces are balanced.
+func (m *members) next() (written string, ok bool) {
+	s, quoted, depth := m.rest, false, 0
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' && m.inArray:
+			depth++
+		case c == '}' && m.inArray:
+			depth--
+		case c == ',' && depth == 0:
+			m.rest = s[i+1:]
+			return s[:i], true
+		}
+	}
+	m.done = true
+	return s, !quoted && depth == 0
+}
+
+func (m *members) unquote(written string) string {
+	if !strings.ContainsAny(written, `"\`) {
+		return written
+	}
+	m.scratch = m.scratch[:0]
+	quoted := false
+	for i := 0; i < len(written); i++ {
+		hasNext := i+1 < len(written)
+		if c := written[i]; hasNext && (c == '\\' || c == '"' && quoted && !m.inArray && written[i+1] == '"') {
+			i++
+		} else if c == '"' {
+			quoted = !quoted
+			continue
+		}
+		m.scratch = append(m.scratch, written[i])
+	}
+	return vector.Borrow(m.scratch)
+}
+
+func arrayParser(t *vector.Type, options Options) Parser {
+	parse, nested := NewParser(t.Element(), options), t.Element().Kind == vector.List
+	var m members
+	return func(s string, out *vector.Vector, row int) error {
+		if !m.open(s, "{}") {
+			return malformed(t, s)
+		}
+		beginList(out, row)
+		for m.done = strings.TrimSpace(m.rest) == ""; !m.done; {
+			written, ok := m.next()
+			if written = strings.TrimSpace(written); !ok || written == "" {
+				return malformed(t, s)
+			}
+			elements, at := growList(out, row)
+			switch {
+			case strings.EqualFold(written, "NULL"):
+				setNull(elements, at)
+				continue
+			case nested != (written[0] == '{'):
+				return sqlerr.From(malformed(t, s)).WithDetail("The nesting does not match the type %s.", t)
+			case !nested:
+				written = m.unquote(written)
+			}
+			if err := parse(written, elements, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func recordParser(t *vector.Type, options Options) Parser {
+	parsers := make([]Parser, len(t.Fields))
+	for i, field := range t.Fields {
+		parsers[i] = NewParser(field.Type, options)
+	}
+	var m members
+	return func(s string, out *vector.Vector, row int) error {
+		if !m.open(s, "()") {
+			return malformed(t, s)
+		}
+		for i, parse := range parsers {
+			written, ok := m.next()
+			if !ok || m.done != (i == len(parsers)-1) {
+				return malformed(t, s)
+			}
+			if written == "" {
+				setNull(out.Children[i], row)
+			} else if err := parse(m.unquote(written), out.Children[i], row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,289 @@
+package text
+
+import (
+	"encoding/hex"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Parser writes the value that text stands for into a row of a flat vector that
+// was Reset to the parser's type. It keeps no reference to the text.
+type Parser func(s string, out *vector.Vector, row int) error
+
+// Parse reads one value.
+func Parse(t *vector.Type, s string, options Options) (vector.Value, error) {
+	out := vector.New(t, 1)
+	if err := NewParser(t, options)(s, out, 0); err != nil {
+		return vector.Value{}, err
+	}
+	return out.Value(0), nil
+}
+
+func invalid(typeName, s string) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type %s: %q", typeName, s)
+}
+
+func parserOf[T vector.Element](parse func(string) (T, error)) Parser {
+	return func(s string, out *vector.Vector, row int) (err error) {
+		vector.Values[T](out)[row], err = parse(s)
+		return err
+	}
+}
+
+// appendingParser serves the types that are stored as strings.
+func appendingParser(parse func(dst []byte, s string) ([]byte, error)) Parser {
+	var scratch []byte
+	return func(s string, out *vector.Vector, row int) (err error) {
+		scratch, err = parse(scratch[:0], s)
+		vector.Values[string](out)[row] = out.KeepBytes(scratch)
+		return err
+	}
+}
+
+// NewParser returns the Parser of a type.
+func NewParser(t *vector.Type, options Options) Parser {
+	reader := &calendar.Reader{Zone: options.Zone, Now: options.Now}
+	switch t.Kind {
+	case vector.Bool:
+		return parserOf(ParseBool)
+	case vector.Null, vector.String:
+		return stringParser(t)
+	case vector.Binary:
+		return appendingParser(AppendParsedBytes)
+	case vector.Date:
+		return parserOf(reader.Date)
+	case vector.Time:
+		return parserOf(reader.Time)
+	case vector.Timestamp:
+		return parserOf(reader.Timestamp)
+	case vector.TimestampTZ:
+		return parserOf(reader.Instant)
+	case vector.Interval:
+		return parserOf(calendar.ParseInterval)
+	case vector.UUID:
+		return appendingParser(appendParsedUUID)
+	case vector.JSON:
+		return appendingParser(func(dst []byte, s string) ([]byte, error) { return appendParsedJSON(dst, s, t) })
+	case vector.List, vector.Struct, vector.Map:
+		return nestedParser(t, options)
+	case vector.Variant:
+		return func(string, *vector.Vector, int) error { return sqlerr.Unsupported("making a variant value") }
+	default:
+		return numberParser(t, options)
+	}
+}
+
+func numberParser(t *vector.Type, options Options) Parser {
+	switch t.Kind {
+	case vector.Int8:
+		return integerParser[int8](t)
+	case vector.Int16:
+		return integerParser[int16](t)
+	case vector.Int32:
+		return integerParser[int32](t)
+	case vector.Int64:
+		if t.IsObjectName() && options.Objects != nil {
+			return objectParser(t, options.Objects)
+		}
+		return integerParser[int64](t)
+	case vector.Float32:
+		return floatParser[float32](t)
+	case vector.Float64:
+		return floatParser[float64](t)
+	default:
+		return func(s string, out *vector.Vector, row int) error {
+			value, err := decimal.Parse(s, t)
+			decimal.Set(out, row, value)
+			return err
+		}
+	}
+}
+
+func objectParser(t *vector.Type, objects Objects) Parser {
+	return parserOf(func(s string) (int64, error) {
+		if oid, err := strconv.ParseUint(s, 10, 32); err == nil {
+			return int64(oid), nil
+		}
+		return objects.ObjectID(t, s)
+	})
+}
+
+// ParseBool reads true, yes, on, 1 and their opposites, or the start of one.
+func ParseBool(s string) (bool, error) {
+	word := strings.TrimSpace(s)
+	starts := func(name string, least int) bool {
+		return len(word) >= least && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
+	}
+	switch {
+	case starts("true", 1), starts("yes", 1), starts("on", 2), word == "1":
+		return true, nil
+	case starts("false", 1), starts("no", 1), starts("off", 2), word == "0":
+		return false, nil
+	}
+	return false, invalid("boolean", s)
+}
+
+func integerParser[T int8 | int16 | int32 | int64](t *vector.Type) Parser {
+	return parserOf(func(s string) (T, error) {
+		n, err := ParseInteger(s)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return 0, invalid(t.String(), s)
+		}
+		if err != nil || int64(T(n)) != n {
+			return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, "value %q is out of range for type %s", s, t)
+		}
+		return T(n), nil
+	})
+}
+
+// ParseInteger also reads 1_000, 0x1F, 0o17 and 0b11. Its errors are strconv's.
+func ParseInteger(s string) (int64, error) {
+	n, err := strconv.ParseInt(s, 10, 64)
+	if err == nil {
+		return n, nil
+	}
+	s = strings.TrimSpace(s)
+	digits := strings.TrimLeft(s, "+-")
+	if len(digits) > 1 && digits[0] == '0' && digits[1]|0x20 < 'a' {
+		// Go would read a leading zero as octal.
+		return strconv.ParseInt(s, 10, 64)
+	}
+	return strconv.ParseInt(s, 0, 64)
+}
+
+func floatParser[T float32 | float64](t *vector.Type) Parser {
+	bitSize := 8 * t.Physical().Width()
+	return parserOf(func(s string) (T, error) {
+		f, err := strconv.ParseFloat(strings.TrimSpace(s), bitSize)
+		if errors.Is(err, strconv.ErrSyntax) || strings.IndexByte(s, '_') >= 0 {
+			return 0, invalid(t.String(), s)
+		}
+		if err != nil || f == 0 && underflows(s) {
+			return 0, sqlerr.New(sqlerr.NumericValueOutOfRange, "%q is out of range for type %s", s, t)
+		}
+		if math.IsNaN(f) {
+			return T(math.NaN()), nil
+		}
+		return T(f), nil
+	})
+}
+
+// underflows reports whether text that was read as zero has a digit that is not.
+func underflows(s string) bool {
+	first := strings.IndexAny(s, "123456789eE")
+	return first >= 0 && s[first]|0x20 != 'e'
+}
+
+// CheckEncoding refuses what is not UTF-8.
+func CheckEncoding(s string) error {
+	if !utf8.ValidString(s) {
+		return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	}
+	return nil
+}
+
+func stringParser(t *vector.Type) Parser {
+	return func(s string, out *vector.Vector, row int) error {
+		if err := CheckEncoding(s); err != nil {
+			return err
+		}
+		s, err := FitLength(s, t, false)
+		vector.Values[string](out)[row] = out.Keep(s)
+		return err
+	}
+}
+
+// FitLength pads text to char(n), and shortens it to char(n) or varchar(n). Unless
+// told to cut, it refuses to drop anything but spaces.
+func FitLength(s string, t *vector.Type, cut bool) (string, error) {
+	if t.Length == 0 || len(s) <= t.Length && t.Alias != vector.AliasBpchar {
+		return s, nil
+	}
+	count := 0
+	for at := range s {
+		if count == t.Length {
+			if !cut && strings.TrimLeft(s[at:], " ") != "" {
+				return "", sqlerr.New(sqlerr.StringDataRightTruncation, "value too long for type %s", t)
+			}
+			return s[:at], nil
+		}
+		count++
+	}
+	if t.Alias == vector.AliasBpchar {
+		s += strings.Repeat(" ", t.Length-count)
+	}
+	return s, nil
+}
+
+// AppendParsedBytes reads bytea in its hex form, or with backslashes and octal escapes.
+func AppendParsedBytes(dst []byte, s string) ([]byte, error) {
+	if digits, isHex := strings.CutPrefix(s, `\x`); isHex {
+		return AppendParsedHex(dst, digits)
+	}
+	for {
+		plain, escaped, found := strings.Cut(s, `\`)
+		if dst = append(dst, plain...); !found {
+			return dst, nil
+		}
+		if strings.HasPrefix(escaped, `\`) {
+			dst, s = append(dst, '\\'), escaped[1:]
+			continue
+		}
+		code, err := strconv.ParseUint(escaped[:min(3, len(escaped))], 8, 8)
+		if err != nil || len(escaped) < 3 {
+			return dst, sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type bytea")
+		}
+		dst, s = append(dst, byte(code)), escaped[3:]
+	}
+}
+
+// AppendParsedHex reads pairs of hexadecimal digits, with any space between the pairs.
+func AppendParsedHex(dst []byte, s string) ([]byte, error) {
+	for digits := range strings.FieldsSeq(s) {
+		var err error
+		if dst, err = hex.AppendDecode(dst, vector.BorrowBytes(digits)); err != nil {
+			return dst, sqlerr.New(sqlerr.InvalidParameterValue, "invalid hexadecimal data: %s",
+				strings.TrimPrefix(err.Error(), "encoding/hex: "))
+		}
+	}
+	return dst, nil
+}
+
+func appendParsedUUID(dst []byte, s string) ([]byte, error) {
+	digits := s
+	if len(s) > 2 && s[0] == '{' && s[len(s)-1] == '}' {
+		digits = s[1 : len(s)-1]
+	}
+	if len(digits) != len("00000000-0000-0000-0000-000000000000") {
+		digits = strings.ReplaceAll(digits, "-", "")
+	}
+	id, err := uuid.Parse(digits)
+	if err != nil {
+		return dst, invalid("uuid", s)
+	}
+	return append(dst, id.String()...), nil
+}
+
+func appendParsedJSON(dst []byte, s string, t *vector.Type) ([]byte, error) {
+	if err := CheckEncoding(s); err != nil {
+		return dst, err
+	}
+	if err := jsontext.Validate(s); err != nil {
+		return dst, err
+	}
+	if t.Alias == vector.AliasJSONB {
+		return jsontext.AppendNormal(dst, jsontext.Trim(s)), nil
+	}
+	return append(dst, s...), nil
+}
