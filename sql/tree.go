@@ -1,6 +1,10 @@
 package sql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
 
 // Pos is a 1-based byte offset into the parsed text. Every node embeds one.
 type Pos int
@@ -109,3 +113,14 @@ type Option struct {
 
 // Value returns the only value, or "" for a bare name.
 func (o Option) Value() string { return strings.Join(o.Values, ",") }
+
+// Bool returns the value as a truth value. A bare name means true.
+func (o Option) Bool() (bool, error) {
+	switch fold(o.Value()) {
+	case "", "true", "on", "1":
+		return true, nil
+	case "false", "off", "0":
+		return false, nil
+	}
+	return false, sqlerr.New(sqlerr.SyntaxError, "%s requires a Boolean value", o.Name).At(o.Position())
+}

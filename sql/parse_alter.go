@@ -1,0 +1,155 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+)
+
+// missingAlterations begin the actions of ALTER TABLE that deltasql lacks.
+var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset sync validate")
+
+func (p *parser) alter(pos Pos) Statement {
+	p.advance()
+	if !p.atAny("table", "view") {
+		return p.refuseObject(pos, "ALTER")
+	}
+	s := &AlterTable{Pos: pos, Kind: objectKinds[p.advance().word], IfExists: p.ifExists(), Name: p.relation()}
+	if s.Kind == ViewObject && !p.at("rename", "to") && !p.at("set", "schema") {
+		p.unsupported("ALTER VIEW without RENAME TO or SET SCHEMA")
+	}
+	s.Actions = slices.Concat(list(p, p.alterActions)...)
+	return s
+}
+
+// alterActions reads one action, which is several if it lists columns.
+func (p *parser) alterActions() []AlterAction {
+	pos := p.pos()
+	switch {
+	case p.accept("add"):
+		return p.addActions()
+	case p.accept("drop"):
+		return p.dropActions(pos)
+	case p.acceptAny("alter", "change") != "":
+		p.refuse("constraint")
+		p.accept("column")
+		return []AlterAction{p.alterColumn(pos, p.name())}
+	}
+	return []AlterAction{p.alterWholeTable(pos)}
+}
+
+func (p *parser) alterWholeTable(pos Pos) AlterAction {
+	switch {
+	case p.accept("rename", "to"):
+		return &RenameTo{Pos: pos, To: p.tableName()}
+	case p.at("rename", "constraint"):
+		p.unsupported("RENAME CONSTRAINT")
+	case p.accept("rename"):
+		p.accept("column")
+		column := p.name()
+		p.expect("to")
+		return &RenameColumn{Pos: pos, Column: column, To: p.columnName()}
+	case p.accept("set", "schema"):
+		return &SetSchema{Pos: pos, Schema: p.ident()}
+	case p.accept("set", "tblproperties"), p.at("set", "(") && p.accept("set"):
+		return &SetProperties{Pos: pos, Properties: parenList(p, p.property)}
+	case p.accept("unset", "tblproperties"):
+		return &UnsetProperties{Pos: pos, IfExists: p.ifExists(), Keys: parenList(p, p.optionName)}
+	case p.accept("cluster", "by"):
+		return &SetClusterBy{Pos: pos, Columns: p.clusterColumns()}
+	}
+	p.refuseAlteration("ALTER TABLE")
+	return nil
+}
+
+func (p *parser) refuseAlteration(statement string) {
+	action := p.token.word
+	switch {
+	case p.atAny("set", "drop", "add") && p.peek(1).kind == tokenWord:
+		action += " " + p.peek(1).word
+	case !missingAlterations[action]:
+		p.unexpected()
+	}
+	p.unsupported(statement + " … " + strings.ToUpper(action))
+}
+
+func (p *parser) addActions() []AlterAction {
+	if p.atConstraint() {
+		return []AlterAction{p.constraint(p.constraintName(), nil)}
+	}
+	p.refuse("partition", "(")
+	p.acceptAny("column", "columns")
+	ifNotExists := p.ifNotExists()
+	add := func() []AlterAction { return p.addColumn(ifNotExists) }
+	if p.at("(") {
+		return slices.Concat(parenList(p, add)...)
+	}
+	return add()
+}
+
+func (p *parser) addColumn(ifNotExists bool) []AlterAction {
+	path := p.nameFrom(p.columnName())
+	column, constraints := p.columnDef(path.Last())
+	if column.Type == nil {
+		p.unexpected()
+	}
+	actions := []AlterAction{&AddColumn{
+		Pos: path[0].Pos, Parent: path[:len(path)-1], Column: column, IfNotExists: ifNotExists, Placement: p.placement(),
+	}}
+	for _, constraint := range constraints {
+		actions = append(actions, constraint)
+	}
+	return actions
+}
+
+func (p *parser) placement() Placement {
+	if p.accept("after") {
+		return Placement{After: p.label()}
+	}
+	return Placement{First: p.accept("first")}
+}
+
+func (p *parser) dropActions(pos Pos) []AlterAction {
+	defer p.acceptAny("cascade", "restrict")
+	if p.accept("constraint") {
+		return []AlterAction{&DropConstraint{Pos: pos, IfExists: p.ifExists(), Name: p.ident()}}
+	}
+	if p.at("partition", "(") || p.at("feature") && p.isName(p.peek(1)) {
+		p.unsupported("ALTER TABLE … DROP " + strings.ToUpper(p.token.word))
+	}
+	several := p.acceptAny("column", "columns") == "columns"
+	ifExists := p.ifExists()
+	drop := func() AlterAction { return &DropColumn{Pos: p.pos(), Column: p.name(), IfExists: ifExists} }
+	switch {
+	case p.at("("):
+		return parenList(p, drop)
+	case several:
+		return list(p, drop)
+	}
+	return []AlterAction{drop()}
+}
+
+func (p *parser) alterColumn(pos Pos, column Name) AlterAction {
+	switch {
+	case p.accept("type"), p.accept("set", "data", "type"):
+		action := &SetColumnType{Pos: pos, Column: column, Type: p.typeName()}
+		if p.accept("collate") {
+			p.byteCollation()
+		}
+		action.Using = p.exprAfter("using")
+		return action
+	case p.accept("set", "not", "null"):
+		return &SetColumnNotNull{Pos: pos, Column: column, NotNull: true}
+	case p.accept("drop", "not", "null"):
+		return &SetColumnNotNull{Pos: pos, Column: column}
+	case p.accept("set", "default"):
+		return &SetColumnDefault{Pos: pos, Column: column, Default: p.sourceExpr()}
+	case p.accept("drop", "default"):
+		return &SetColumnDefault{Pos: pos, Column: column}
+	case p.accept("comment"):
+		return &SetColumnComment{Pos: pos, Column: column, Comment: p.stringValue()}
+	case p.atAny("first", "after"):
+		return &MoveColumn{Pos: pos, Column: column, Placement: p.placement()}
+	}
+	p.refuseAlteration("ALTER COLUMN")
+	return nil
+}

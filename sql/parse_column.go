@@ -1,0 +1,192 @@
+package sql
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+var serialTypes = map[string]string{
+	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8",
+}
+
+// columnName reads the name of a column being declared, and explains the usual
+// mistake: a reserved word, which Spark would have taken.
+func (p *parser) columnName() Ident {
+	if t := p.token; t.kind == tokenWord && !p.isName(t) {
+		p.fail(t.pos(), sqlerr.New(sqlerr.SyntaxError, `syntax error at or near "%s"`, t.text).
+			WithHint(`%s is a reserved word. As a name, write it in quotes: "%s".`, strings.ToUpper(t.text), t.text))
+	}
+	return p.ident()
+}
+
+// columnDef reads what follows a column's name, and the constraints among it.
+func (p *parser) columnDef(name Ident) (*ColumnDef, []*Constraint) {
+	column := &ColumnDef{Name: name}
+	if p.atAny(",", ")") {
+		return column, nil
+	}
+	column.Type = p.typeName()
+	if integer, ok := serialTypes[column.Type.Name]; ok {
+		column.Type.Name, column.NotNull = integer, true
+		column.Identity = &Identity{Start: 1, Step: 1}
+	}
+	var constraints []*Constraint
+	for {
+		constraintName := p.constraintName()
+		if p.atAny("check", "primary", "unique", "references") {
+			constraints = append(constraints, p.constraint(constraintName, []Ident{name}))
+		} else if !p.columnOption(column) {
+			return column, constraints
+		}
+	}
+}
+
+func (p *parser) columnOption(column *ColumnDef) bool {
+	if p.atAny("default", "generated") && (column.Default != nil || column.Generated != nil || column.Identity != nil) {
+		p.failSyntax(p.pos(), `multiple default values specified for column "%s"`, column.Name.Text)
+	}
+	switch {
+	case p.accept("not", "null"):
+		column.NotNull = true
+	case p.accept("null"):
+	case p.accept("default"):
+		column.Default = p.sourceExpr()
+	case p.accept("generated"):
+		p.generated(column)
+	case p.accept("comment"):
+		column.Comment = p.stringValue()
+	case p.accept("collate"):
+		p.byteCollation()
+	default:
+		return false
+	}
+	return true
+}
+
+var byteCollations = wordSet("c posix default ucs_basic utf8_binary")
+
+// byteCollation accepts the collations that order text as deltasql does.
+func (p *parser) byteCollation() {
+	if collation := p.columnPath().Last(); !byteCollations[fold(collation.Name)] {
+		p.fail(collation.Pos, sqlerr.Unsupported(`collation "%s"`, collation.Name).WithHint("Text compares by its bytes."))
+	}
+}
+
+func (p *parser) generated(column *ColumnDef) {
+	always := p.accept("always")
+	if !always {
+		p.expect("by", "default")
+	}
+	p.expect("as")
+	if always && p.at("(") {
+		column.Generated = parenthesized(p, p.sourceExpr)
+		p.accept("stored")
+		return
+	}
+	p.expect("identity")
+	column.Identity = &Identity{Always: always, Start: 1, Step: 1}
+	if p.accept("(") {
+		for p.sequenceOption(column.Identity) {
+		}
+		p.expect(")")
+	}
+}
+
+func (p *parser) sequenceOption(identity *Identity) bool {
+	switch pos := p.pos(); {
+	case p.accept("start"):
+		p.accept("with")
+		identity.Start = p.integer()
+	case p.accept("increment"):
+		p.accept("by")
+		if identity.Step = p.integer(); identity.Step == 0 {
+			p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "INCREMENT must not be zero"))
+		}
+	case p.accept("cache"):
+		p.integer()
+	case p.accept("no"):
+		p.expectAny("minvalue", "maxvalue", "cycle")
+	default:
+		if p.atAny("minvalue", "maxvalue", "cycle") {
+			p.refuse(p.token.word)
+		}
+		return false
+	}
+	return true
+}
+
+func (p *parser) atConstraint() bool {
+	return p.atAny("constraint", "check", "primary", "unique", "foreign") || p.at("exclude", "using") || p.at("exclude", "(")
+}
+
+func (p *parser) constraintName() Ident {
+	if !p.accept("constraint") {
+		return Ident{}
+	}
+	return p.ident()
+}
+
+// constraint reads a table's constraint or, given its column, a column's.
+func (p *parser) constraint(name Ident, column []Ident) *Constraint {
+	c := &Constraint{Pos: p.pos(), Name: name, Columns: column}
+	keyColumns := func() {
+		if column == nil {
+			c.Columns = parenList(p, p.ident)
+		}
+	}
+	p.refuse("exclude")
+	switch {
+	case p.accept("check"):
+		c.Check = parenthesized(p, p.sourceExpr)
+		p.accept("no", "inherit")
+		p.refuse("not", "valid")
+		p.refuse("not", "enforced")
+	case p.accept("primary", "key"):
+		c.Kind = PrimaryKeyConstraint
+		keyColumns()
+		p.indexParameters()
+	case p.accept("unique"):
+		c.Kind = UniqueConstraint
+		p.nullsDistinct()
+		keyColumns()
+		p.indexParameters()
+	default:
+		c.Kind = ForeignKeyConstraint
+		if column == nil {
+			p.expect("foreign", "key")
+		}
+		keyColumns()
+		p.references()
+	}
+	for p.constraintTrait() {
+	}
+	return c
+}
+
+// references passes over a foreign key's target, since keys are not enforced.
+func (p *parser) references() {
+	p.expect("references")
+	p.tableName()
+	p.optionalColumns()
+	if p.accept("match") {
+		p.expectAny("full", "partial", "simple")
+	}
+	for p.accept("on", "delete") || p.accept("on", "update") {
+		switch p.expectAny("cascade", "restrict", "no", "set") {
+		case "no":
+			p.expect("action")
+		case "set":
+			p.expectAny("null", "default")
+			p.optionalColumns()
+		}
+	}
+}
+
+func (p *parser) constraintTrait() bool {
+	if p.accept("initially") {
+		return p.expectAny("deferred", "immediate") != ""
+	}
+	return p.acceptAny("deferrable", "enforced", "rely", "norely") != "" ||
+		p.accept("not", "deferrable") || p.accept("not", "enforced") || p.accept("not", "valid")
+}

@@ -1,0 +1,318 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+func (p *parser) create(pos Pos) Statement {
+	p.advance()
+	orReplace := p.accept("or", "replace")
+	temporary := p.temporary()
+	p.acceptAny("unlogged", "external")
+	switch {
+	case p.accept("table"):
+		return p.createTable(&CreateTable{Pos: pos, OrReplace: orReplace, Temporary: temporary})
+	case p.accept("view"):
+		return p.createView(&CreateView{Pos: pos, OrReplace: orReplace, Temporary: temporary})
+	case p.accept("secret"):
+		return p.createSecret(&CreateSecret{Pos: pos, OrReplace: orReplace})
+	case orReplace, temporary:
+	case p.acceptAny("schema", "database") != "":
+		return p.createSchema(pos)
+	case p.atAny("unique", "index"):
+		return p.createIndex(pos)
+	}
+	return p.refuseObject(pos, "CREATE")
+}
+
+func (p *parser) temporary() bool {
+	if p.atAny("global", "local") && strings.HasPrefix(p.peek(1).word, "temp") {
+		p.advance()
+	}
+	return p.acceptAny("temp", "temporary") != ""
+}
+
+func (p *parser) replaceTable(pos Pos) Statement {
+	p.expect("replace", "table")
+	return p.createTable(&CreateTable{Pos: pos, OrReplace: true, MustExist: true})
+}
+
+func (p *parser) ifNotExistsUnless(orReplace bool) bool {
+	if orReplace && p.at("if", "not", "exists") {
+		p.failSyntax(p.pos(), "OR REPLACE and IF NOT EXISTS cannot be used together")
+	}
+	return p.ifNotExists()
+}
+
+func (p *parser) createTable(s *CreateTable) Statement {
+	s.IfNotExists = p.ifNotExistsUnless(s.OrReplace)
+	s.Name = p.tableName()
+	switch {
+	case p.accept("like"):
+		s.Like = new(p.tableName())
+	case p.accept("shallow", "clone"):
+		s.Clone = &Table{Pos: p.pos(), Name: p.tableName(), AsOf: p.asOf()}
+	case p.at("deep", "clone"), p.at("clone"):
+		p.fail(p.pos(), sqlerr.Unsupported("DEEP CLONE").WithHint("Use SHALLOW CLONE, or CREATE TABLE … AS SELECT."))
+	case p.accept("(", ")"):
+	case p.at("(") && !p.atParenthesizedQuery():
+		p.tableElements(s)
+	}
+	for p.tableClause(s) {
+	}
+	if s.Like == nil && s.Clone == nil && (p.accept("as") || p.atQuery() || p.at("(")) {
+		p.refuse("execute")
+		s.Query = p.query()
+		if s.NoData = p.accept("with", "no", "data"); !s.NoData {
+			p.accept("with", "data")
+		}
+	}
+	for _, column := range s.Columns {
+		if column.Type == nil && s.Query == nil {
+			p.failSyntax(column.Name.Pos, `column "%s" needs a type`, column.Name.Text)
+		}
+	}
+	return s
+}
+
+func (p *parser) tableElements(s *CreateTable) {
+	p.expect("(")
+	for more := true; more; more = p.accept(",") {
+		switch {
+		case p.accept("like"):
+			s.Like = new(p.tableName())
+			for p.acceptAny("including", "excluding") != "" {
+				p.label()
+			}
+		case p.atConstraint():
+			s.Constraints = append(s.Constraints, p.constraint(p.constraintName(), nil))
+		default:
+			column, constraints := p.columnDef(p.columnName())
+			s.Columns, s.Constraints = append(s.Columns, column), append(s.Constraints, constraints...)
+		}
+	}
+	if s.Like != nil && s.Columns != nil {
+		p.fail(s.Like.Pos, sqlerr.Unsupported("LIKE beside other columns"))
+	}
+	p.expect(")")
+}
+
+// tableClause reads one of the clauses that follow the columns in any order.
+func (p *parser) tableClause(s *CreateTable) bool {
+	switch {
+	case p.accept("using"):
+		if provider := p.label(); provider.Name != "delta" && provider.Name != "heap" {
+			p.fail(provider.Pos, sqlerr.Unsupported("a table USING %s", provider.Text).
+				WithHint("Tables are Delta tables. Read other files with read_csv, read_json or read_parquet."))
+		}
+	case p.accept("partitioned", "by"):
+		p.partitionColumns(s)
+	case p.at("partition", "by"):
+		p.fail(p.pos(), sqlerr.Unsupported("PARTITION BY").WithHint("Use PARTITIONED BY (column, …)."))
+	case p.accept("cluster", "by"):
+		s.ClusterBy = p.clusterColumns()
+	case p.accept("location"):
+		s.Location = p.path()
+	case p.accept("comment"):
+		s.Comment = p.stringValue()
+	case p.atAny("tblproperties", "options"), p.at("with", "("):
+		p.advance()
+		s.Properties = append(s.Properties, parenList(p, p.property)...)
+	case p.accept("without", "oids"), p.accept("on", "commit", "preserve", "rows"):
+	case p.accept("on", "commit", "delete", "rows"):
+		s.OnCommit = "delete rows"
+	case p.accept("on", "commit", "drop"):
+		s.OnCommit = "drop"
+	default:
+		for _, clause := range []string{"inherits", "tablespace", "partition of", "clustered by", "stored as", "row format"} {
+			p.refuse(strings.Fields(clause)...)
+		}
+		return false
+	}
+	return true
+}
+
+func (p *parser) partitionColumns(s *CreateTable) {
+	for _, column := range parenList(p, p.partitionColumn) {
+		s.PartitionBy = append(s.PartitionBy, column.Name)
+		declared := func(c *ColumnDef) bool { return strings.EqualFold(c.Name.Text, column.Name.Text) }
+		if column.Type != nil && !slices.ContainsFunc(s.Columns, declared) {
+			s.Columns = append(s.Columns, column)
+		}
+	}
+}
+
+func (p *parser) partitionColumn() *ColumnDef {
+	name := p.label()
+	if p.at("(") {
+		p.fail(name.Pos, sqlerr.Unsupported("partitioning by an expression").WithHint("Partition by a generated column."))
+	}
+	column, constraints := p.columnDef(name)
+	if constraints != nil {
+		p.fail(constraints[0].Pos, sqlerr.Unsupported("a constraint in PARTITIONED BY"))
+	}
+	return column
+}
+
+func (p *parser) clusterColumns() []Name {
+	if p.accept("none") {
+		return nil
+	}
+	return parenList(p, p.columnPath)
+}
+
+// columnPath reads a column or a struct's field where nothing else could stand,
+// so that a reserved word needs no quotes.
+func (p *parser) columnPath() Name { return p.nameFrom(p.label()) }
+
+func (p *parser) createView(s *CreateView) Statement {
+	s.IfNotExists = p.ifNotExistsUnless(s.OrReplace)
+	s.Name = p.tableName()
+	s.Columns = p.optionalColumns()
+	if p.accept("comment") {
+		s.Comment = p.stringValue()
+	}
+	if p.at("with") {
+		p.unsupported("a view with options")
+	}
+	if p.at("using") {
+		p.fail(p.pos(), sqlerr.Unsupported("a view with USING").WithHint("Write AS SELECT * FROM read_csv('…')."))
+	}
+	p.expect("as")
+	start := p.pos()
+	s.Query = p.query()
+	s.Text = p.textFrom(start)
+	if p.at("with") {
+		p.unsupported("WITH CHECK OPTION")
+	}
+	return s
+}
+
+func (p *parser) createSchema(pos Pos) Statement {
+	s := &CreateSchema{Pos: pos, IfNotExists: p.ifNotExists()}
+	p.refuse("authorization")
+	s.Name = p.ident()
+	if p.accept("comment") {
+		s.Comment = p.stringValue()
+	}
+	if p.atAny("authorization", "location", "with", "create") {
+		p.unsupported("CREATE SCHEMA with " + strings.ToUpper(p.token.word))
+	}
+	return s
+}
+
+func (p *parser) createIndex(pos Pos) Statement {
+	s := &CreateIndex{Pos: pos, Unique: p.accept("unique")}
+	p.expect("index")
+	p.accept("concurrently")
+	if s.IfNotExists = p.ifNotExists(); !p.at("on") {
+		s.Name = p.ident()
+	}
+	p.expect("on")
+	s.Table = p.relation()
+	if p.accept("using") {
+		p.label()
+	}
+	s.Keys = parenList(p, p.indexKey)
+	p.indexParameters()
+	p.exprAfter("where")
+	return s
+}
+
+// indexKey keeps the expression alone: no index is built, so its operator class
+// and order mean nothing.
+func (p *parser) indexKey() Expr {
+	key := p.expr()
+	if p.isName(p.token) && !p.at("nulls") {
+		p.name()
+	}
+	p.acceptAny("asc", "desc")
+	if p.accept("nulls") {
+		p.expectAny("first", "last")
+	}
+	return key
+}
+
+func (p *parser) indexParameters() {
+	if p.accept("include") {
+		parenList(p, p.ident)
+	}
+	p.nullsDistinct()
+	if p.accept("with") {
+		parenList(p, p.option)
+	}
+}
+
+func (p *parser) nullsDistinct() {
+	if p.accept("nulls") {
+		p.accept("not")
+		p.expect("distinct")
+	}
+}
+
+func (p *parser) createSecret(s *CreateSecret) Statement {
+	s.IfNotExists = p.ifNotExistsUnless(s.OrReplace)
+	if !p.at("(") {
+		s.Name = p.ident().Name
+	}
+	s.Options = parenList(p, p.option)
+	if !p.atStatementEnd() {
+		p.unexpected()
+	}
+	if p.err != nil {
+		// The usual message quotes the text, which may be a key.
+		p.err = sqlerr.New(sqlerr.SyntaxError, "syntax error in CREATE SECRET").At(p.err.Position).
+			WithHint("Write CREATE SECRET name (KEY_ID '…', SECRET '…', ENDPOINT '…', SCOPE 's3://bucket').")
+	}
+	return s
+}
+
+var objectKinds = map[string]ObjectKind{
+	"table": TableObject, "view": ViewObject, "schema": SchemaObject, "index": IndexObject,
+}
+
+func (p *parser) drop(pos Pos) Statement {
+	p.advance()
+	p.temporary()
+	if p.accept("secret") {
+		return &DropSecret{Pos: pos, IfExists: p.ifExists(), Name: p.ident().Name}
+	}
+	kind, ok := objectKinds[p.token.word]
+	if p.at("database") {
+		kind = SchemaObject
+	} else if !ok {
+		return p.refuseObject(pos, "DROP")
+	}
+	p.advance()
+	p.accept("concurrently")
+	s := &Drop{Pos: pos, Kind: kind, IfExists: p.ifExists(), Names: list(p, p.tableName)}
+	s.Cascade = p.acceptAny("cascade", "restrict") == "cascade"
+	s.Purge = kind == TableObject && p.accept("purge")
+	return s
+}
+
+func (p *parser) comment(pos Pos) Statement {
+	p.expect("comment", "on")
+	s := &Comment{Pos: pos, Kind: objectKinds[p.token.word]}
+	switch {
+	case p.accept("column"):
+		name := p.name()
+		if len(name) < 2 {
+			p.failSyntax(name[0].Pos, "column name must be qualified")
+			return nil
+		}
+		s.Kind, s.Name, s.Column = ColumnObject, p.toTableName(name[:len(name)-1]), name.Last()
+	case p.acceptAny("table", "view", "schema") != "":
+		s.Name = p.tableName()
+	default:
+		return p.refuseObject(pos, "COMMENT ON")
+	}
+	p.expect("is")
+	if !p.accept("null") {
+		s.Text = p.stringValue()
+	}
+	return s
+}

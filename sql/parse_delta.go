@@ -1,0 +1,178 @@
+package sql
+
+import (
+	"strconv"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+func (p *parser) optimize(pos Pos) Statement {
+	p.advance()
+	p.accept("table")
+	s := &Optimize{Pos: pos, Table: p.tableOrPath(), Full: p.accept("full"), Where: p.sourceExprAfter("where")}
+	if p.accept("zorder") {
+		p.expect("by")
+		if p.at("(") {
+			s.ZOrderBy = parenList(p, p.columnPath)
+		} else {
+			s.ZOrderBy = list(p, p.columnPath)
+		}
+	}
+	return s
+}
+
+func (p *parser) vacuum(pos Pos) Statement {
+	p.advance()
+	if p.atStatementEnd() || p.atAny("(", "full", "freeze", "verbose", "analyze") {
+		p.fail(pos, sqlerr.Unsupported("PostgreSQL's form of VACUUM").
+			WithHint("VACUUM table [RETAIN n HOURS] [DRY RUN] deletes old files, and OPTIMIZE table compacts."))
+	}
+	s := &Vacuum{Pos: pos, Table: p.tableOrPath()}
+	p.refuse("lite")
+	p.accept("full")
+	s.DryRun = p.accept("dry", "run")
+	if p.accept("retain") {
+		s.RetainHours = new(p.hours())
+	}
+	s.DryRun = s.DryRun || p.accept("dry", "run")
+	return s
+}
+
+func (p *parser) hours() float64 {
+	pos, text := p.pos(), p.numberText()
+	hours, err := strconv.ParseFloat(text, 64)
+	if err != nil || hours < 0 {
+		p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "invalid retention: %s hours", excerpt(text)))
+	}
+	p.expectAny("hours", "hour")
+	return hours
+}
+
+func (p *parser) reorg(pos Pos) Statement {
+	p.advance()
+	p.accept("table")
+	s := &Reorg{Pos: pos, Table: p.tableOrPath(), Where: p.sourceExprAfter("where")}
+	p.expect("apply", "(")
+	p.refuse("upgrade", "uniform")
+	p.expect("purge", ")")
+	return s
+}
+
+func (p *parser) restore(pos Pos) Statement {
+	p.advance()
+	p.accept("table")
+	s := &Restore{Pos: pos, Table: p.tableOrPath()}
+	p.accept("to")
+	if s.AsOf = p.asOf(); s.AsOf == nil {
+		p.unexpected()
+	}
+	return s
+}
+
+func (p *parser) convert(pos Pos) Statement {
+	p.expect("convert", "to", "delta")
+	s := &Convert{Pos: pos, Table: p.tableOrPath(), NoStatistics: p.accept("no", "statistics")}
+	if p.accept("partitioned", "by") {
+		s.PartitionBy = parenList(p, func() *ColumnDef { return &ColumnDef{Name: p.label(), Type: p.typeName()} })
+	}
+	return s
+}
+
+func (p *parser) analyze(pos Pos) Statement {
+	p.advance()
+	s := &Analyze{Pos: pos}
+	p.acceptAny("verbose", "table")
+	if !p.atStatementEnd() {
+		s.Tables = list(p, func() TableName {
+			defer p.optionalColumns()
+			return p.tableName()
+		})
+	}
+	if p.accept("compute") {
+		p.accept("delta")
+		p.expect("statistics")
+		p.accept("for", "all", "columns")
+	}
+	return s
+}
+
+// atInspection reports whether DESCRIBE or SHOW begins a subquery here.
+func (p *parser) atInspection() bool {
+	if !p.atAny("describe", "desc", "show") {
+		return false
+	}
+	_, join := joinKinds[p.peek(1).word]
+	return !join
+}
+
+// acceptQualifier consumes a word such as HISTORY, unless it is itself the name
+// of the table.
+func (p *parser) acceptQualifier(word string) bool {
+	next := p.peek(1)
+	return (p.startsExpr(next) || keywords[next.word] == Reserved) && p.accept(word)
+}
+
+func (p *parser) describe(pos Pos) Statement {
+	p.advance()
+	switch {
+	case p.acceptQualifier("history"):
+		s := &DescribeHistory{Pos: pos, Table: p.tableOrPath(), Limit: -1}
+		if p.accept("limit") {
+			if s.Limit = p.integer(); s.Limit < 0 {
+				p.fail(pos, sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative"))
+			}
+		}
+		return s
+	case p.acceptQualifier("detail"):
+		return &DescribeDetail{Pos: pos, Table: p.tableOrPath()}
+	case p.acceptQualifier("query"), !p.accept("table") && (p.atQuery() || p.at("(")):
+		return &DescribeQuery{Pos: pos, Query: p.query()}
+	}
+	extended := p.acceptQualifier("extended") || p.acceptQualifier("formatted")
+	if p.isName(p.token) && p.peek(1).word == "(" {
+		return &DescribeQuery{Pos: pos, Query: selectAll(pos, p.tablePrimary())}
+	}
+	return &DescribeTable{Pos: pos, Extended: extended, Table: p.tableOrPath(), AsOf: p.asOf()}
+}
+
+func (p *parser) show(pos Pos) Statement {
+	p.advance()
+	switch {
+	case p.atAny("tables", "views"):
+		return &ShowTables{Pos: pos, Views: p.advance().word == "views", Schema: p.inSchema(), Pattern: p.showPattern()}
+	case p.acceptAny("schemas", "databases", "namespaces") != "":
+		return &ShowSchemas{Pos: pos, Pattern: p.showPattern()}
+	case p.accept("columns"):
+		p.expectAny("in", "from")
+		s := &ShowColumns{Pos: pos, Table: p.tableOrPath()}
+		if schema := p.inSchema(); schema != "" {
+			s.Table.Schema = schema
+		}
+		return s
+	case p.accept("partitions"):
+		return &ShowPartitions{Pos: pos, Table: p.tableOrPath()}
+	case p.accept("tblproperties"):
+		s := &ShowProperties{Pos: pos, Table: p.tableOrPath()}
+		if p.at("(") {
+			s.Key = parenthesized(p, p.optionName)
+		}
+		return s
+	case p.accept("create", "table"):
+		return &ShowCreateTable{Pos: pos, Table: p.tableOrPath()}
+	}
+	return &Show{Pos: pos, Name: p.settingOrAll()}
+}
+
+func (p *parser) inSchema() string {
+	if p.acceptAny("in", "from") == "" {
+		return ""
+	}
+	return p.name().Last().Name
+}
+
+func (p *parser) showPattern() string {
+	if p.accept("like") || p.token.kind == tokenString {
+		return p.stringValue()
+	}
+	return ""
+}

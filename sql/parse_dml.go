@@ -1,0 +1,282 @@
+package sql
+
+import "github.com/deltasql/deltasql/internal/sqlerr"
+
+func (p *parser) insert(s *Insert) Statement {
+	s.Overwrite = p.expectAny("into", "overwrite") == "overwrite"
+	if s.Overwrite {
+		p.accept("into")
+	}
+	p.accept("table")
+	s.Table = p.tableName()
+	if p.accept("as") {
+		s.Alias = p.ident()
+	}
+	if p.accept("partition") {
+		s.Partition = parenList(p, p.partitionValue)
+	}
+	if s.ByName = p.accept("by", "name"); !s.ByName && !p.atParenthesizedQuery() {
+		s.Columns = p.optionalColumns()
+	}
+	if p.accept("overriding") {
+		s.Overriding = p.expectAny("system", "user")
+		p.expect("value")
+	}
+	if !s.Overwrite && p.accept("replace") {
+		p.expect("where")
+		s.ReplaceWhere = p.sourceExpr()
+	}
+	if !p.accept("default", "values") {
+		s.Query = p.query()
+	}
+	s.OnConflict = p.onConflict()
+	s.Returning = p.returning()
+	return s
+}
+
+func (p *parser) partitionValue() PartitionValue {
+	return PartitionValue{Column: p.ident(), Value: p.exprAfter("=")}
+}
+
+func (p *parser) onConflict() *OnConflict {
+	clause := &OnConflict{Pos: p.pos()}
+	if !p.accept("on", "conflict") {
+		return nil
+	}
+	p.refuse("on", "constraint")
+	clause.Columns = p.optionalColumns()
+	if p.at("where") {
+		p.unsupported("an index predicate in ON CONFLICT")
+	}
+	p.expect("do")
+	if p.expectAny("nothing", "update") == "update" {
+		p.expect("set")
+		clause.Set = p.assignments()
+		clause.Where = p.exprAfter("where")
+	}
+	return clause
+}
+
+func (p *parser) returning() []SelectItem {
+	if !p.accept("returning") {
+		return nil
+	}
+	return list(p, p.selectItem)
+}
+
+func (p *parser) assignments() []Assignment {
+	var all []Assignment
+	for more := true; more; more = p.accept(",") {
+		if p.at("(") {
+			all = append(all, p.multipleAssignment()...)
+			continue
+		}
+		target := p.name()
+		if p.at("[") {
+			p.unsupported("assigning to an element of an array")
+		}
+		p.expect("=")
+		all = append(all, Assignment{Target: target, Value: p.exprOrDefault()})
+	}
+	return all
+}
+
+func (p *parser) multipleAssignment() []Assignment {
+	targets := parenList(p, p.name)
+	p.expect("=")
+	p.accept("row")
+	if p.at("(") && p.startsQuery(1) {
+		p.unsupported("assigning several columns from one subquery")
+	}
+	pos, values := p.pos(), parenList(p, p.exprOrDefault)
+	if len(values) != len(targets) {
+		p.failSyntax(pos, "number of columns does not match number of values")
+		return nil
+	}
+	all := make([]Assignment, len(targets))
+	for i, target := range targets {
+		all[i] = Assignment{Target: target, Value: values[i]}
+	}
+	return all
+}
+
+func (p *parser) sourceExprAfter(word string) *SourceExpr {
+	if !p.accept(word) {
+		return nil
+	}
+	return p.sourceExpr()
+}
+
+func (p *parser) rowFilter() *SourceExpr {
+	p.refuse("where", "current", "of")
+	return p.sourceExprAfter("where")
+}
+
+func (p *parser) update(s *Update) Statement {
+	s.Table = p.relation()
+	if !p.at("set") {
+		s.Alias = p.aliasName()
+	}
+	p.expect("set")
+	s.Set = p.assignments()
+	if p.accept("from") {
+		s.From = list(p, p.tableExpr)
+	}
+	s.Where = p.rowFilter()
+	s.Returning = p.returning()
+	return s
+}
+
+func (p *parser) delete(s *Delete) Statement {
+	p.expect("from")
+	s.Table = p.relation()
+	s.Alias = p.aliasName()
+	if p.accept("using") {
+		s.Using = list(p, p.tableExpr)
+	}
+	s.Where = p.rowFilter()
+	s.Returning = p.returning()
+	return s
+}
+
+func (p *parser) merge(s *Merge) Statement {
+	s.SchemaEvolution = p.accept("with", "schema", "evolution")
+	p.expect("into")
+	s.Table = p.relation()
+	s.Alias = p.aliasName()
+	p.expect("using")
+	s.Source = p.tableExpr()
+	p.expect("on")
+	s.On = *p.sourceExpr()
+	var exhausted [NotMatchedBySource + 1]bool
+	for more := true; more; more = p.at("when") {
+		clause := p.mergeClause()
+		if exhausted[clause.Match] {
+			p.failSyntax(clause.Pos, "unreachable WHEN clause specified after unconditional WHEN clause")
+		}
+		exhausted[clause.Match] = clause.Condition == nil
+		s.Clauses = append(s.Clauses, clause)
+	}
+	if p.at("returning") {
+		p.unsupported("MERGE with RETURNING")
+	}
+	return s
+}
+
+func (p *parser) mergeClause() MergeClause {
+	clause := MergeClause{Pos: p.pos()}
+	p.expect("when")
+	if p.accept("not") {
+		clause.Match = NotMatched
+	}
+	p.expect("matched")
+	if clause.Match == NotMatched && p.accept("by") && p.expectAny("source", "target") == "source" {
+		clause.Match = NotMatchedBySource
+	}
+	clause.Condition = p.sourceExprAfter("and")
+	p.expect("then")
+	switch {
+	case p.accept("do", "nothing"):
+	case clause.Match == NotMatched:
+		p.mergeInsert(&clause)
+	case p.accept("delete"):
+		clause.Action = MergeDelete
+	default:
+		p.expect("update", "set")
+		clause.Action = MergeUpdate
+		if clause.Star = clause.Match == Matched && p.accept("*"); !clause.Star {
+			clause.Set = p.assignments()
+		}
+	}
+	return clause
+}
+
+func (p *parser) mergeInsert(clause *MergeClause) {
+	p.expect("insert")
+	clause.Action = MergeInsert
+	if clause.Star = p.accept("*"); clause.Star || p.accept("default", "values") {
+		return
+	}
+	if p.at("(") {
+		clause.Columns = parenList(p, p.name)
+	}
+	if p.at("overriding") {
+		p.unsupported("OVERRIDING in MERGE")
+	}
+	p.expect("values")
+	clause.Values = parenList(p, p.exprOrDefault)
+}
+
+func (p *parser) truncate(pos Pos) Statement {
+	p.advance()
+	p.accept("table")
+	s := &Truncate{Pos: pos, Tables: list(p, p.relation)}
+	if s.RestartIdentity = p.accept("restart", "identity"); !s.RestartIdentity {
+		p.accept("continue", "identity")
+	}
+	if p.at("partition") {
+		p.fail(p.pos(), sqlerr.Unsupported("TRUNCATE with PARTITION").WithHint("Use DELETE with a condition on the partition columns."))
+	}
+	p.acceptAny("cascade", "restrict")
+	return s
+}
+
+func (p *parser) copy(pos Pos) Statement {
+	p.advance()
+	s := &Copy{Pos: pos}
+	p.refuse("into")
+	if p.at("binary") {
+		s.Options = p.oldCopyOptions()
+	}
+	if p.at("(") {
+		s.Query = parenthesized(p, p.query)
+		p.expect("to")
+	} else {
+		s.Table, s.Columns = p.tableName(), p.optionalColumns()
+		s.From = p.expectAny("from", "to") == "from"
+	}
+	if p.at("program") {
+		p.unsupported("COPY with PROGRAM")
+	}
+	if p.acceptAny("stdin", "stdout") == "" {
+		s.Path = p.path()
+	}
+	if p.accept("using", "delimiters") || p.accept("delimiters") {
+		s.Options = append(s.Options, Option{Pos: p.pos(), Name: "delimiter", Values: []string{p.stringValue()}})
+	}
+	p.accept("with")
+	if p.at("(") {
+		s.Options = append(s.Options, parenList(p, p.option)...)
+	} else {
+		s.Options = append(s.Options, p.oldCopyOptions()...)
+	}
+	if s.From {
+		s.Where = p.exprAfter("where")
+	}
+	return s
+}
+
+// oldCopyOptions reads the options of PostgreSQL 8, which drivers still send.
+func (p *parser) oldCopyOptions() []Option {
+	var options []Option
+	for {
+		option := Option{Pos: p.pos(), Name: p.token.word}
+		switch {
+		case p.atAny("binary", "csv"):
+			option.Name, option.Values = "format", []string{p.advance().word}
+		case p.acceptAny("header", "freeze") != "":
+		case p.acceptAny("delimiter", "null", "quote", "escape", "encoding") != "":
+			p.accept("as")
+			option.Values = []string{p.stringValue()}
+		case p.accept("force"):
+			if p.accept("not") {
+				option.Name += "_not"
+			}
+			option.Name += "_" + p.expectAny("quote", "null")
+			option.Values = list(p, p.optionValue)
+		default:
+			return options
+		}
+		options = append(options, option)
+	}
+}

@@ -1,0 +1,289 @@
+package sql
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+var pathFormats = wordSet("delta parquet csv json")
+
+var joinKinds = map[string]JoinKind{
+	"join": InnerJoin, "inner": InnerJoin, "left": LeftJoin, "right": RightJoin, "full": FullJoin,
+	"cross": CrossJoin, "semi": SemiJoin, "anti": AntiJoin,
+}
+
+func (p *parser) tableName() TableName { return p.toTableName(p.name()) }
+
+func (p *parser) toTableName(name Name) TableName {
+	p.checkNameLength(name)
+	table := TableName{Pos: name[0].Pos}
+	if p.err == nil && len(name) == 2 && p.isPath(name[0], name[1]) {
+		table.Format, table.Path = name[0].Name, name[1].Text
+		return table
+	}
+	for _, part := range name {
+		table.Database, table.Schema, table.Name = table.Schema, table.Name, part.Name
+	}
+	return table
+}
+
+// isPath tells delta."/data/t" from a table in a schema such as json."Events".
+func (p *parser) isPath(format, path Ident) bool {
+	if format.Quoted || !path.Quoted || !pathFormats[format.Name] {
+		return false
+	}
+	return format.Name == "delta" || p.source[path.Pos-1] == '`' || strings.ContainsAny(path.Text, "/.")
+}
+
+// relation reads a table's name with the marks of inheritance, which change
+// nothing where no table has children.
+func (p *parser) relation() TableName {
+	if p.accept("only") && p.at("(") {
+		return parenthesized(p, p.tableName)
+	}
+	defer p.accept("*")
+	return p.tableName()
+}
+
+// tableOrPath also takes a string as a path, as Delta's statements do.
+func (p *parser) tableOrPath() TableName {
+	if p.token.kind != tokenString {
+		return p.tableName()
+	}
+	return TableName{Pos: p.pos(), Path: p.path(), Format: "delta"}
+}
+
+func (p *parser) path() string {
+	pos, path := p.pos(), p.stringValue()
+	if path == "" {
+		p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "the path is empty"))
+	}
+	return path
+}
+
+func (p *parser) tableExpr() TableExpr {
+	defer p.ascend(p.descend())
+	left := p.tablePrimary()
+	for {
+		switch {
+		case p.at("lateral", "view"):
+			left = p.lateralView(left)
+		case p.atJoin():
+			left = p.join(left)
+		default:
+			return left
+		}
+		p.deepen()
+	}
+}
+
+func (p *parser) atJoin() bool {
+	_, ok := joinKinds[p.token.word]
+	return ok || p.at("natural")
+}
+
+func (p *parser) join(left TableExpr) TableExpr {
+	join := &Join{Pos: p.pos(), Left: left, Natural: p.accept("natural")}
+	join.Kind = p.joinKind()
+	if join.Natural && join.Kind == CrossJoin {
+		p.failSyntax(join.Pos, "a CROSS JOIN cannot be NATURAL")
+	}
+	if join.Natural || join.Kind == CrossJoin {
+		join.Right = p.tablePrimary()
+		return join
+	}
+	// Until the condition comes, further joins belong to the right side.
+	join.Right = p.tableExpr()
+	if p.expectAny("on", "using") == "on" {
+		join.On = p.expr()
+		return join
+	}
+	join.Using = parenList(p, p.ident)
+	if p.accept("as") {
+		join.UsingAlias = p.ident()
+	}
+	return join
+}
+
+func (p *parser) joinKind() JoinKind {
+	word := p.acceptAny("inner", "left", "right", "full", "cross", "semi", "anti")
+	if word == "left" && p.atAny("semi", "anti") {
+		word = p.advance().word
+	}
+	if word == "left" || word == "right" || word == "full" {
+		p.accept("outer")
+	}
+	p.expect("join")
+	return joinKinds[word]
+}
+
+// lateralView reads Spark's LATERAL VIEW [OUTER] f(…) [t] [AS a, b].
+func (p *parser) lateralView(left TableExpr) TableExpr {
+	join := &Join{Pos: p.pos(), Kind: CrossJoin, Left: left}
+	p.expect("lateral", "view")
+	if p.accept("outer") {
+		join.Kind, join.On = LeftJoin, &Literal{Pos: join.Pos, Kind: BoolLiteral, Value: "true"}
+	}
+	call := p.call(p.name())
+	table := &FunctionTable{Pos: call.Pos, Calls: []*Call{call}}
+	table.Alias.Name = Ident{Pos: call.Pos, Name: call.Name, Text: call.Name}
+	if p.isName(p.token) {
+		table.Alias.Name = p.ident()
+	}
+	if p.accept("as") {
+		table.Alias.Columns = list(p, p.ident)
+	}
+	join.Right = table
+	return join
+}
+
+func (p *parser) tablePrimary() TableExpr {
+	pos, lateral := p.pos(), p.accept("lateral")
+	switch {
+	case p.at("("):
+		return p.parenthesizedTable(pos, lateral)
+	case p.at("values", "("):
+		return &DerivedTable{Pos: pos, Query: &Query{Pos: pos, Body: p.values()}, Alias: p.alias()}
+	case p.accept("rows", "from"):
+		return p.functionTable(pos, parenList(p, func() *Call { return p.call(p.name()) })...)
+	case p.at("only"):
+		return p.table(p.relation())
+	case valueFunctions[p.token.word] != "":
+		return p.functionTable(pos, p.valueFunction())
+	case p.atFunctionKeyword():
+		return p.functionTable(pos, p.call(Name{p.label()}))
+	case p.token.kind == tokenString:
+		p.fail(pos, sqlerr.New(sqlerr.SyntaxError, `syntax error at or near "%s"`, excerpt(QuoteString(p.token.text))).
+			WithHint(`Read a file with read_csv('…'), read_json('…') or read_parquet('…'), and a table's path with delta."…".`))
+	}
+	name := p.name()
+	if p.at("(") || lateral {
+		return p.functionTable(pos, p.call(name))
+	}
+	p.accept("*")
+	return p.table(p.toTableName(name))
+}
+
+func (p *parser) table(name TableName) *Table {
+	table := &Table{Pos: name.Pos, Name: name, AsOf: p.asOf()}
+	table.Sample = p.sample()
+	table.Alias = p.alias()
+	if table.Sample == nil {
+		table.Sample = p.sample()
+	}
+	return table
+}
+
+func (p *parser) asOf() *AsOf {
+	pos := p.pos()
+	for _, word := range []string{"version", "system_version", "timestamp", "system_time"} {
+		if !p.accept(word, "as", "of") && !p.accept("for", word, "as", "of") {
+			continue
+		}
+		if strings.HasSuffix(word, "version") {
+			return &AsOf{Pos: pos, Version: p.operand()}
+		}
+		return &AsOf{Pos: pos, Timestamp: p.operand()}
+	}
+	return nil
+}
+
+func (p *parser) sample() *Sample {
+	if !p.at("tablesample") {
+		return nil
+	}
+	sample := &Sample{Pos: p.advance().pos(), Method: "bernoulli"}
+	if !p.at("(") {
+		method := p.label()
+		if sample.Method = method.Name; method.Name != "bernoulli" && method.Name != "system" {
+			p.fail(method.Pos, sqlerr.New(sqlerr.UndefinedObject, "tablesample method %s does not exist", method.Name))
+		}
+	}
+	p.expect("(")
+	if size := p.expr(); p.acceptAny("rows", "percent") == "rows" {
+		sample.Rows = size
+	} else {
+		sample.Percent = size
+	}
+	p.expect(")")
+	if p.accept("repeatable") {
+		sample.Seed = parenthesized(p, p.expr)
+	}
+	return sample
+}
+
+func (p *parser) functionTable(pos Pos, calls ...*Call) TableExpr {
+	table := &FunctionTable{Pos: pos, Calls: calls, Ordinality: p.accept("with", "ordinality")}
+	if p.at("as", "(") {
+		p.advance()
+	} else {
+		table.Alias.Name = p.aliasName()
+	}
+	if p.at("(") {
+		table.Alias.Columns = parenList(p, func() Ident {
+			name := p.ident()
+			if !p.atAny(",", ")") {
+				table.Alias.Types = append(table.Alias.Types, p.typeName())
+			}
+			return name
+		})
+	}
+	if types := len(table.Alias.Types); types > 0 && types != len(table.Alias.Columns) {
+		p.failSyntax(pos, "a column definition list needs a type for every column")
+	}
+	return table
+}
+
+func (p *parser) parenthesizedTable(pos Pos, lateral bool) TableExpr {
+	p.expect("(")
+	if p.atInspection() {
+		statement := p.statement()
+		p.expect(")")
+		return &StatementTable{Pos: pos, Statement: statement, Alias: p.alias()}
+	}
+	derived := &DerivedTable{Pos: pos, Lateral: lateral}
+	if p.atQuery() {
+		derived.Query = p.query()
+	} else {
+		inner := p.tableExpr()
+		if join, ok := inner.(*Join); ok {
+			p.expect(")")
+			if alias := p.alias(); alias.Name.Name != "" {
+				join.Alias = alias
+			}
+			return join
+		}
+		// As with values, a query's first parenthesis is read before its kind is known.
+		if first, ok := inner.(*DerivedTable); ok && first.Alias.Name.Name == "" {
+			derived.Query = p.queryAfter(first.Query)
+		} else {
+			p.unexpected()
+			return inner
+		}
+	}
+	p.expect(")")
+	derived.Alias = p.alias()
+	if p.at("tablesample") {
+		p.unsupported("TABLESAMPLE of a subquery")
+	}
+	return derived
+}
+
+func (p *parser) alias() Alias {
+	name := p.aliasName()
+	if name.Name == "" {
+		return Alias{}
+	}
+	return Alias{Name: name, Columns: p.optionalColumns()}
+}
+
+func (p *parser) aliasName() Ident {
+	if p.atAny("pivot", "unpivot") && p.peek(1).word == "(" {
+		p.refuse(p.token.word)
+	}
+	if p.accept("as") || p.isName(p.token) && !p.atSparkClause() {
+		return p.ident()
+	}
+	return Ident{}
+}

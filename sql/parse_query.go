@@ -1,0 +1,305 @@
+package sql
+
+import "strings"
+
+func (p *parser) atQuery() bool { return p.startsQuery(0) }
+
+// startsQuery reports whether a query without parentheses begins n tokens ahead.
+func (p *parser) startsQuery(n int) bool {
+	switch p.peek(n).word {
+	case "select", "with", "table":
+		return !p.spark
+	case "values":
+		return p.peek(n+1).word == "("
+	}
+	return false
+}
+
+// atParenthesizedQuery tells (SELECT …) from a list of names.
+func (p *parser) atParenthesizedQuery() bool {
+	return p.at("(") && (p.startsQuery(1) || p.peek(1).word == "(")
+}
+
+func (p *parser) query() *Query {
+	defer p.ascend(p.descend())
+	pos := p.pos()
+	return p.queryWith(pos, p.with())
+}
+
+func (p *parser) queryWith(pos Pos, with *With) *Query {
+	return p.finishQuery(&Query{Pos: pos, With: with, Body: p.queryTerm()})
+}
+
+// queryAfter continues a query whose first, parenthesised part has been read.
+func (p *parser) queryAfter(first *Query) *Query {
+	return p.finishQuery(&Query{Pos: first.Pos, Body: asBody(first)})
+}
+
+func (p *parser) finishQuery(q *Query) *Query {
+	q.Body = p.unions(q.Body)
+	q.OrderBy = p.orderBy()
+	for _, word := range []string{"sort", "cluster", "distribute"} {
+		p.refuse(word, "by")
+	}
+	p.limits(q)
+	if !p.accept("for", "read", "only") && p.at("for") {
+		p.unsupported("locking rows with FOR UPDATE or FOR SHARE")
+	}
+	if inner, ok := q.Body.(*Query); ok && asBody(q) == q.Body {
+		return inner
+	}
+	return q
+}
+
+// asBody drops parentheses that enclose no clause of their own.
+func asBody(q *Query) QueryBody {
+	if q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil {
+		return q.Body
+	}
+	return q
+}
+
+func (p *parser) with() *With {
+	if !p.at("with") {
+		return nil
+	}
+	into := p.into
+	p.into = nil
+	with := &With{Pos: p.advance().pos(), Recursive: p.accept("recursive"), CTEs: list(p, p.cte)}
+	p.into = into
+	return with
+}
+
+func (p *parser) cte() *CTE {
+	cte := &CTE{Name: p.ident(), Columns: p.optionalColumns()}
+	p.expect("as")
+	if p.accept("materialized") {
+		cte.Materialization = Materialized
+	} else if p.accept("not", "materialized") {
+		cte.Materialization = NotMaterialized
+	}
+	p.expect("(")
+	switch pos := p.pos(); {
+	case p.atAny("insert", "update", "delete", "merge"):
+		p.unsupported(strings.ToUpper(p.token.word) + " in a WITH clause")
+	case p.atInspection():
+		cte.Query = selectAll(pos, &StatementTable{Pos: pos, Statement: p.statement()})
+	default:
+		cte.Query = p.query()
+	}
+	p.expect(")")
+	p.refuse("search")
+	p.refuse("cycle")
+	return cte
+}
+
+func selectAll(pos Pos, from TableExpr) *Query {
+	return &Query{Pos: pos, Body: &Select{Pos: pos, Items: []SelectItem{{Expr: &Star{Pos: pos}}}, From: []TableExpr{from}}}
+}
+
+func (p *parser) unions(first QueryBody) QueryBody {
+	left := p.intersections(first)
+	for p.atAny("union", "except") {
+		op := p.setOperator(left)
+		op.Right = p.intersections(p.queryTerm())
+		left = op
+	}
+	return left
+}
+
+func (p *parser) intersections(left QueryBody) QueryBody {
+	for p.at("intersect") {
+		op := p.setOperator(left)
+		op.Right = p.queryTerm()
+		left = op
+	}
+	return left
+}
+
+var setOperators = map[string]SetOpKind{"union": Union, "intersect": Intersect, "except": Except}
+
+func (p *parser) setOperator(left QueryBody) *SetOp {
+	t := p.advance()
+	p.deepen()
+	return &SetOp{Pos: t.pos(), Kind: setOperators[t.word], Left: left, All: p.acceptAny("all", "distinct") == "all"}
+}
+
+func (p *parser) queryTerm() QueryBody {
+	pos, into := p.pos(), p.into
+	p.into = nil
+	switch {
+	case p.at("values"):
+		return p.values()
+	case p.accept("table"):
+		return selectAll(pos, &Table{Pos: p.pos(), Name: p.relation()}).Body
+	case p.at("("):
+		return asBody(parenthesized(p, p.query))
+	}
+	return p.selectBlock(into)
+}
+
+func (p *parser) values() *Values {
+	values := &Values{Pos: p.advance().pos()}
+	width := 0
+	values.Rows = list(p, func() []Expr {
+		pos, row := p.pos(), parenList(p, p.exprOrDefault)
+		if width == 0 {
+			width = len(row)
+		} else if len(row) != width {
+			p.failSyntax(pos, "VALUES lists must all be the same length")
+		}
+		return row
+	})
+	return values
+}
+
+func (p *parser) exprOrDefault() Expr {
+	if p.at("default") {
+		return &Default{Pos: p.advance().pos()}
+	}
+	return p.expr()
+}
+
+func (p *parser) selectBlock(into *CreateTable) *Select {
+	s := &Select{Pos: p.pos()}
+	p.expect("select")
+	if p.accept("distinct", "on") {
+		s.DistinctOn = parenList(p, p.expr)
+	} else {
+		s.Distinct = p.acceptAny("distinct", "all") == "distinct"
+	}
+	if s.Distinct || s.DistinctOn != nil || !p.atSelectListEnd() {
+		s.Items = list(p, p.selectItem)
+	}
+	if into != nil && p.accept("into") {
+		into.Temporary = p.temporary()
+		p.accept("table")
+		into.Name = p.tableName()
+	}
+	if p.accept("from") {
+		s.From = list(p, p.tableExpr)
+	}
+	s.Where = p.exprAfter("where")
+	s.GroupBy = p.groupBy()
+	s.Having = p.exprAfter("having")
+	s.Qualify = p.exprAfter("qualify")
+	if p.accept("window") {
+		s.Windows = list(p, p.namedWindow)
+	}
+	if s.Qualify == nil {
+		s.Qualify = p.exprAfter("qualify")
+	}
+	return s
+}
+
+func (p *parser) atSelectListEnd() bool {
+	return p.atStatementEnd() || p.at(")") || clauseWords[p.token.word] && !p.at("array")
+}
+
+// exprAfter reads an expression if its keyword comes next, or returns nil.
+func (p *parser) exprAfter(word string) Expr {
+	if !p.accept(word) {
+		return nil
+	}
+	return p.expr()
+}
+
+func (p *parser) selectItem() SelectItem {
+	var item SelectItem
+	if p.at("*") {
+		item.Expr = &Star{Pos: p.advance().pos()}
+	} else {
+		item.Expr = p.expr()
+	}
+	if star, ok := item.Expr.(*Star); ok {
+		if p.at("except", "(") {
+			p.advance()
+			star.Except = parenList(p, p.name)
+		}
+	} else if p.accept("as") || p.atBareLabel() {
+		item.Alias = p.label()
+	}
+	return item
+}
+
+// atBareLabel reports whether a column's alias follows without AS.
+func (p *parser) atBareLabel() bool {
+	if p.isName(p.token) {
+		return !p.atSparkClause()
+	}
+	if !p.atLabel() || clauseWords[p.token.word] {
+		return false
+	}
+	next := p.peek(1)
+	return next.kind == tokenEnd || next.word == "," || next.word == ")" || next.word == ";" || next.word == "from"
+}
+
+// atSparkClause reports whether a word that PostgreSQL leaves free for aliases
+// begins one of Spark's clauses.
+func (p *parser) atSparkClause() bool {
+	switch p.token.word {
+	case "qualify":
+		next := p.peek(1)
+		return p.startsExpr(next) && next.word != "left" && next.word != "right"
+	case "semi", "anti":
+		return p.peek(1).word == "join"
+	case "sort", "cluster", "distribute":
+		return p.peek(1).word == "by"
+	}
+	return false
+}
+
+func (p *parser) orderBy() []OrderItem {
+	if !p.accept("order") {
+		return nil
+	}
+	p.expect("by")
+	return list(p, p.orderItem)
+}
+
+func (p *parser) orderItem() OrderItem {
+	item := OrderItem{Expr: p.expr()}
+	if p.accept("using") {
+		item.Desc = p.expectAny("<", ">") == ">"
+	} else {
+		item.Desc = p.acceptAny("asc", "desc") == "desc"
+	}
+	item.NullsFirst = item.Desc
+	if p.accept("nulls") {
+		item.NullsFirst = p.expectAny("first", "last") == "first"
+	}
+	return item
+}
+
+func (p *parser) limits(q *Query) {
+	p.offset(q)
+	switch pos := p.pos(); {
+	case p.accept("limit"):
+		if !p.accept("all") {
+			q.Limit = p.expr()
+		}
+		if p.at(",") {
+			p.failSyntax(pos, "LIMIT #,# syntax is not supported: use separate LIMIT and OFFSET clauses")
+		}
+	case p.accept("fetch"):
+		p.expectAny("first", "next")
+		q.Limit = integerLiteral(pos, "1")
+		if !p.atAny("row", "rows") {
+			q.Limit = p.operand()
+		}
+		p.expectAny("row", "rows")
+		if q.WithTies = p.accept("with", "ties"); !q.WithTies {
+			p.expect("only")
+		} else if q.OrderBy == nil {
+			p.failSyntax(pos, "WITH TIES cannot be specified without ORDER BY clause")
+		}
+	}
+	p.offset(q)
+}
+
+func (p *parser) offset(q *Query) {
+	if q.Offset == nil && p.accept("offset") {
+		q.Offset = p.expr()
+		p.acceptAny("row", "rows")
+	}
+}

@@ -1,0 +1,90 @@
+package sql
+
+import (
+	"iter"
+	"strings"
+)
+
+// tokens yields the tokens of text without parsing it, invalid ones included.
+func tokens(text string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		l := lexer{source: text}
+		for t := l.scan(0); t.kind != tokenEnd && yield(t); t = l.scan(t.end) {
+		}
+	}
+}
+
+// Piece is the part of a script that [Next] finds.
+type Piece struct {
+	// Start and End are 0-based offsets. They are equal if only blanks and
+	// comments remain.
+	Start, End int
+	// Command marks a shell command: a backslash and the rest of its line.
+	Command bool
+	// Complete is false for a statement that still lacks its semicolon.
+	Complete bool
+}
+
+// Next finds the first statement or shell command of a script. A statement ends
+// with a semicolon outside quotes and comments, or before a command.
+func Next(script string) Piece {
+	piece := Piece{Start: len(script), End: len(script)}
+	for t := range tokens(script) {
+		piece.Start = min(piece.Start, t.start)
+		switch {
+		case t.word == ";":
+			return Piece{Start: piece.Start, End: t.end, Complete: true}
+		case t.word == `\` && t.start > piece.Start:
+			return Piece{Start: piece.Start, End: t.start, Complete: true}
+		case t.word == `\`:
+			line, _, _ := strings.Cut(script[t.start:], "\n")
+			return Piece{Start: t.start, End: t.start + len(line), Command: true, Complete: true}
+		}
+	}
+	return piece
+}
+
+// Substitute puts variables into a statement: :name and :'name' become the value
+// as a string, and :"name" as an identifier. A value is never read as SQL. Names
+// that are not in variables are left alone.
+func Substitute(statement string, variables map[string]string) string {
+	var out strings.Builder
+	copied, colonEnd := 0, -1
+	for t := range tokens(statement) {
+		value, defined := variables[t.text]
+		if defined && t.start == colonEnd {
+			out.WriteString(statement[copied : t.start-1])
+			// The spaces keep the value from joining a prefix such as E.
+			if t.kind == tokenQuotedIdent {
+				out.WriteString(" " + enclose(value, `"`))
+			} else {
+				out.WriteString(" " + QuoteString(value))
+			}
+			copied = t.end
+		}
+		if t.word == ":" {
+			colonEnd = t.end
+		}
+	}
+	return out.String() + statement[copied:]
+}
+
+// Redact returns text that is safe to log or show: everything after the words
+// CREATE SECRET is left out.
+func Redact(text string) string {
+	creating := false
+	for t := range tokens(text) {
+		switch t.word {
+		case "create":
+			creating = true
+		case "or", "replace", "temp", "temporary", "persistent":
+		case "secret":
+			if creating {
+				return text[:t.end] + " …"
+			}
+		default:
+			creating = false
+		}
+	}
+	return text
+}
