@@ -1,0 +1,197 @@
+package delta
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Add makes a data file part of the table. Once in a snapshot it is shared and must not be changed.
+type Add struct {
+	// Path is URI-encoded, and relative to the table's root or absolute.
+	Path string `json:"path"`
+	// PartitionValues is keyed by physical column name.
+	PartitionValues         PartitionValues   `json:"partitionValues"`
+	Size                    int64             `json:"size"`
+	ModificationTime        int64             `json:"modificationTime"`
+	DataChange              bool              `json:"dataChange"`
+	Stats                   string            `json:"stats,omitempty"`
+	Tags                    map[string]string `json:"tags,omitempty"`
+	DeletionVector          *DeletionVector   `json:"deletionVector,omitempty"`
+	BaseRowID               *int64            `json:"baseRowId,omitempty"`
+	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
+	ClusteringProvider      string            `json:"clusteringProvider,omitempty"`
+}
+
+// Remove returns the action that takes the file out of the table.
+func (a *Add) Remove(dataChange bool) *Remove {
+	return &Remove{
+		Path:                    a.Path,
+		DeletionTimestamp:       time.Now().UnixMilli(),
+		DataChange:              dataChange,
+		ExtendedFileMetadata:    true,
+		PartitionValues:         a.PartitionValues,
+		Size:                    a.Size,
+		Tags:                    a.Tags,
+		DeletionVector:          a.DeletionVector,
+		BaseRowID:               a.BaseRowID,
+		DefaultRowCommitVersion: a.DefaultRowCommitVersion,
+	}
+}
+
+// Remove takes a file out of the table, and stays as a tombstone for VACUUM.
+// PartitionValues and Size mean something only with ExtendedFileMetadata.
+type Remove struct {
+	Path                    string            `json:"path"`
+	DeletionTimestamp       int64             `json:"deletionTimestamp"`
+	DataChange              bool              `json:"dataChange"`
+	ExtendedFileMetadata    bool              `json:"extendedFileMetadata"`
+	PartitionValues         PartitionValues   `json:"partitionValues"`
+	Size                    int64             `json:"size"`
+	Tags                    map[string]string `json:"tags,omitempty"`
+	DeletionVector          *DeletionVector   `json:"deletionVector,omitempty"`
+	BaseRowID               *int64            `json:"baseRowId,omitempty"`
+	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
+}
+
+// CDC names a file of changed rows, under ChangeDataFolder.
+type CDC struct {
+	Path            string          `json:"path"`
+	PartitionValues PartitionValues `json:"partitionValues"`
+	Size            int64           `json:"size"`
+	DataChange      bool            `json:"dataChange"`
+}
+
+// ChangeDataFolder holds the files of CDC actions.
+const ChangeDataFolder = "_change_data"
+
+// Metadata describes the table. Each one replaces the previous one whole.
+type Metadata struct {
+	ID           string `json:"id"`
+	Name         string `json:"name,omitempty"`
+	Description  string `json:"description,omitempty"`
+	Format       Format `json:"format"`
+	SchemaString string `json:"schemaString"`
+	// PartitionColumns are logical names.
+	PartitionColumns []string   `json:"partitionColumns"`
+	Configuration    Properties `json:"configuration"`
+	CreatedTime      int64      `json:"createdTime,omitempty"`
+}
+
+// Format is the encoding of the data files, which is always Parquet.
+type Format struct {
+	Provider string            `json:"provider"`
+	Options  map[string]string `json:"options"`
+}
+
+// Clone returns a copy that may be edited, with no nil collection.
+func (m *Metadata) Clone() *Metadata {
+	c := *m
+	c.PartitionColumns = append([]string{}, m.PartitionColumns...)
+	c.Configuration = Properties{}
+	maps.Copy(c.Configuration, m.Configuration)
+	c.Format.Options = map[string]string{}
+	maps.Copy(c.Format.Options, m.Format.Options)
+	return &c
+}
+
+// AppTransaction records an application's progress, so that it can retry a load.
+type AppTransaction struct {
+	AppID       string `json:"appId"`
+	Version     int64  `json:"version"`
+	LastUpdated int64  `json:"lastUpdated,omitempty"`
+}
+
+// DomainMetadata is the configuration of one named domain.
+type DomainMetadata struct {
+	Domain        string `json:"domain"`
+	Configuration string `json:"configuration"`
+	Removed       bool   `json:"removed"`
+}
+
+// Actions is the content of one commit, or of one that is being prepared.
+// Removes take effect before Adds.
+type Actions struct {
+	Protocol        *Protocol
+	Metadata        *Metadata
+	Adds            []*Add
+	Removes         []*Remove
+	CDC             []*CDC
+	AppTransactions []AppTransaction
+	Domains         []DomainMetadata
+}
+
+// Empty reports whether committing the actions would change nothing.
+func (a Actions) Empty() bool {
+	return a.Protocol == nil && a.Metadata == nil &&
+		len(a.Adds)+len(a.Removes)+len(a.CDC)+len(a.AppTransactions)+len(a.Domains) == 0
+}
+
+// ChangesData reports whether any file action adds or removes rows.
+func (a Actions) ChangesData() bool {
+	return slices.ContainsFunc(a.Adds, func(f *Add) bool { return f.DataChange }) || a.removesData()
+}
+
+func (a Actions) removesData() bool {
+	return slices.ContainsFunc(a.Removes, func(f *Remove) bool { return f.DataChange })
+}
+
+// Then returns one commit with the effect of a followed by next, and changes neither.
+// A file that a adds and next removes appears in neither list.
+func (a Actions) Then(next Actions) Actions {
+	if next.Protocol != nil {
+		a.Protocol = next.Protocol
+	}
+	if next.Metadata != nil {
+		a.Metadata = next.Metadata
+	}
+	earlierAdds, laterRemoves := cancel(a.Adds, next.Removes)
+	laterAdds, earlierRemoves := cancel(next.Adds, a.Removes)
+	a.Adds, a.Removes = slices.Concat(earlierAdds, laterAdds), slices.Concat(earlierRemoves, laterRemoves)
+	a.CDC = slices.Concat(a.CDC, next.CDC)
+	a.AppTransactions = lastOfEach(slices.Concat(a.AppTransactions, next.AppTransactions),
+		func(t AppTransaction) string { return t.AppID })
+	a.Domains = lastOfEach(slices.Concat(a.Domains, next.Domains), func(d DomainMetadata) string { return d.Domain })
+	return a
+}
+
+// cancel drops each pair of an add and a remove of the same logical file. The remove
+// stays if the add changes no data, since that add may restate a file that is committed.
+func cancel(adds []*Add, removes []*Remove) ([]*Add, []*Remove) {
+	if len(adds) == 0 || len(removes) == 0 {
+		return adds, removes
+	}
+	matched := make(map[fileID]bool, len(removes))
+	for _, r := range removes {
+		matched[r.id()] = false
+	}
+	adds = slices.DeleteFunc(slices.Clone(adds), func(a *Add) bool {
+		_, removed := matched[a.id()]
+		if removed && a.DataChange {
+			matched[a.id()] = true
+		}
+		return removed
+	})
+	return adds, slices.DeleteFunc(slices.Clone(removes), func(r *Remove) bool { return matched[r.id()] })
+}
+
+// lastOfEach keeps the last item for each key, in place.
+func lastOfEach[T any](items []T, key func(T) string) []T {
+	position := make(map[string]int, len(items))
+	kept := items[:0]
+	for _, item := range items {
+		if i, seen := position[key(item)]; seen {
+			kept[i] = item
+			continue
+		}
+		position[key(item)] = len(kept)
+		kept = append(kept, item)
+	}
+	return kept
+}
+
+// fileID identifies a logical file: a data file together with its deletion vector.
+type fileID struct{ path, deletionVector string }
+
+func (a *Add) id() fileID    { return fileID{canonicalPath(a.Path), a.DeletionVector.ID()} }
+func (r *Remove) id() fileID { return fileID{canonicalPath(r.Path), r.DeletionVector.ID()} }

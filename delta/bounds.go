@@ -1,0 +1,190 @@
+package delta
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Bounds is what statistics prove about one column, with a row per file.
+type Bounds struct {
+	// Min and Max are flat, and enclose every value but NaN. NULL means unknown.
+	// A string's Max compares by bytes and is not valid UTF-8.
+	Min, Max *vector.Vector
+	// Nulls counts the NULLs among the rows that are not deleted, or is -1.
+	Nulls []int64
+	// Exact says that Min and Max are the lowest and highest values of the file.
+	Exact []bool
+	// MayHaveNaN says that the file may hold NaN, whatever Max is.
+	MayHaveNaN []bool
+}
+
+func boundsIn(batch *vector.Batch) *Bounds {
+	c := batch.Columns
+	return &Bounds{c[0], c[1], vector.Values[int64](c[2]), vector.Values[bool](c[3]), vector.Values[bool](c[4])}
+}
+
+// NumRecords returns the rows in the data file, deleted ones included, if statistics say.
+func (a *Add) NumRecords() (int64, bool) {
+	return parseCount(jsonMember(a.Stats, "numRecords"))
+}
+
+// RecordedStats returns the JSON objects of minimums, maximums and NULL counts, or "" for each that is absent.
+func (a *Add) RecordedStats() (minValues, maxValues, nullCount string) {
+	s := splitStats(a.Stats)
+	return s.minValues, s.maxValues, s.nullCount
+}
+
+func (a *Add) liveRows() int64 {
+	rows, known := a.NumRecords()
+	if !known || rows < a.DeletionVector.Rows() {
+		return -1
+	}
+	return rows - a.DeletionVector.Rows()
+}
+
+func parseCount(text string) (int64, bool) {
+	if text == "" {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil && n >= 0
+}
+
+// statsParts holds the JSON text of each member of a file's statistics.
+type statsParts struct{ numRecords, minValues, maxValues, nullCount, tightBounds string }
+
+func splitStats(stats string) (s statsParts) {
+	for key, value := range jsonMembers(stats) {
+		switch key {
+		case "numRecords":
+			s.numRecords = value
+		case "minValues":
+			s.minValues = value
+		case "maxValues":
+			s.maxValues = value
+		case "nullCount":
+			s.nullCount = value
+		case "tightBounds":
+			s.tightBounds = value
+		}
+	}
+	return s
+}
+
+// hasBounds reports whether Spark keeps a minimum and maximum for the type.
+func (t Type) hasBounds() bool { return t.scalar() && t.Name != Binary && t.Name != Boolean }
+
+// boundsParser reads one column out of files' statistics.
+type boundsParser struct {
+	path []string
+	typ  *vector.Type
+	// Writers disagree on what the NULL count of a nested value counts, and on how binary is spelled.
+	countsNulls, ordered bool
+	wasFloat             bool
+}
+
+func newBoundsParser(field Field, physicalPath []string) *boundsParser {
+	t := field.Column().Type
+	return &boundsParser{
+		path: physicalPath, typ: t, wasFloat: field.wasFloat(), countsNulls: field.Type.scalar(),
+		ordered: field.Type.scalar() && t.Kind != vector.Binary && t.Kind != vector.JSON && t.Kind != vector.Time,
+	}
+}
+
+func (p *boundsParser) parse(adds []*Add) (*vector.Batch, error) {
+	n := len(adds)
+	batch := batchOf(vector.New(p.typ, n), vector.New(p.typ, n),
+		vector.New(vector.Int64Type, n), vector.New(vector.BoolType, n), vector.New(vector.BoolType, n))
+	b := boundsIn(batch)
+	for row, add := range adds {
+		stats := splitStats(add.Stats)
+		tight := stats.tightBounds != "false" && add.DeletionVector == nil
+		low, lowExact := p.bound(stats.minValues, -1)
+		high, highExact := p.bound(stats.maxValues, +1)
+		b.Min.SetValue(row, low)
+		b.Max.SetValue(row, high)
+		b.Nulls[row] = p.nulls(add, stats, tight)
+		b.MayHaveNaN[row] = p.typ.IsFloat() && (high.Null || add.Tags[tagBoundsCoverNaN] == "")
+		b.Exact[row] = tight && lowExact && highExact && !b.MayHaveNaN[row]
+	}
+	return batch, nil
+}
+
+func (p *boundsParser) nulls(add *Add, stats statsParts, tight bool) int64 {
+	text := jsonMember(stats.nullCount, p.path...)
+	nulls, known := parseCount(text)
+	switch {
+	case !known || !p.countsNulls:
+		return -1
+	case tight || nulls == 0:
+		return nulls
+	case text == stats.numRecords:
+		return add.liveRows()
+	}
+	return -1
+}
+
+// bound reads a minimum (direction -1) or a maximum (+1), and moves it outwards by as much as any writer loses.
+func (p *boundsParser) bound(values string, direction int) (value vector.Value, exact bool) {
+	unknown := vector.NullValue(p.typ)
+	raw := jsonMember(values, p.path...)
+	text, quoted := jsonString(raw)
+	if !quoted {
+		text = raw
+	}
+	if !p.ordered || raw == "" || raw == "null" || !quoted && p.typ.Physical() == vector.PhysicalString {
+		return unknown, false
+	}
+	value, ok := parseValue(p.typ, text)
+	if !ok || math.IsNaN(value.Float) {
+		return unknown, false
+	}
+	switch p.typ.Kind {
+	case vector.String, vector.UUID:
+		if direction > 0 {
+			// A maximum may be a bare prefix, or end in U+FFFD, which sorts below some characters.
+			value.Text = strings.TrimRight(text, "\uFFFD") + "\xff"
+		}
+		return value, false
+	case vector.Timestamp, vector.TimestampTZ:
+		if direction > 0 {
+			value.Int += microsPerMilli
+		}
+		return value, false
+	case vector.Decimal:
+		return widenDecimal(value, text, direction)
+	case vector.Float64:
+		if p.wasFloat {
+			value.Float = float64(math.Nextafter32(float32(value.Float), float32(math.Inf(direction))))
+			value.Null = math.IsInf(value.Float, 0) || math.Abs(value.Float) >= math.MaxFloat32
+		}
+		return value, !p.wasFloat
+	default:
+		return value, true
+	}
+}
+
+// float64Digits is how many decimal digits survive a trip through a double.
+const float64Digits = 15
+
+// widenDecimal allows for delta-rs, which passes decimals through a double, and whole ones through an int64.
+func widenDecimal(value vector.Value, text string, direction int) (vector.Value, bool) {
+	if value.Decimal.FitsPrecision(float64Digits) {
+		return value, true
+	}
+	digits := float64Digits
+	for !value.Decimal.FitsPrecision(digits) {
+		digits++
+	}
+	margin := vector.Pow10(digits - float64Digits)
+	if direction < 0 {
+		margin = margin.Neg()
+	}
+	value.Decimal = value.Decimal.Add(margin)
+	saturated := text == "9223372036854775807" || text == "-9223372036854775808"
+	value.Null = saturated || !value.Decimal.FitsPrecision(value.Type.Precision)
+	return value, false
+}

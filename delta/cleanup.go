@@ -1,0 +1,84 @@
+package delta
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// CleanLog deletes the log files that no version within the table's retention needs. It keeps
+// the last checkpoint at or before the cutoff, that version's commit, and all that follows.
+func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
+	if strings.EqualFold(s.Properties()[propLogCleanup], "false") || s.Protocol.Has(featureCheckpointProtection) {
+		return nil
+	}
+	retention, err := s.Properties().duration(PropLogRetention, 30*day)
+	if err != nil {
+		return err
+	}
+	cutoff := now.Add(-retention)
+	expired, err := s.Table.listWhile(ctx, 0, func(f logFile) bool {
+		return f.first <= s.Version && (f.Location != s.Table.commitFile(f.first) || !f.ModTime.After(cutoff))
+	})
+	if err != nil {
+		return err
+	}
+	oldestKept := int64(-1)
+	for _, c := range expired.checkpoints {
+		if _, expiredToo := expired.commit(c.version); expiredToo {
+			oldestKept = c.version
+		}
+	}
+	var doomed []objectstore.Location
+	for _, f := range expired.all {
+		if f.first < oldestKept {
+			doomed = append(doomed, f.Location)
+		}
+	}
+	if len(doomed) == 0 {
+		return nil
+	}
+	if err := s.Table.Store.Delete(ctx, doomed...); err != nil {
+		return err
+	}
+	if !s.Protocol.Has(FeatureV2Checkpoint) {
+		return nil
+	}
+	// A day's grace spares the sidecars of a checkpoint that is still being written.
+	return s.Table.cleanSidecars(ctx, now.Add(-day))
+}
+
+// cleanSidecars deletes the sidecars from before the cutoff that no checkpoint names.
+func (t *Table) cleanSidecars(ctx context.Context, cutoff time.Time) error {
+	files, err := objectstore.ListAll(ctx, t.Store, t.logFile(sidecarFolder), objectstore.ListOptions{})
+	if err != nil {
+		return err
+	}
+	unused := map[objectstore.Location]bool{}
+	for _, f := range files {
+		if !f.IsFolder && f.ModTime.Before(cutoff) {
+			unused[f.Location] = true
+		}
+	}
+	if len(unused) == 0 {
+		return nil
+	}
+	l, err := t.list(ctx, 0, newest)
+	if err != nil {
+		return err
+	}
+	for _, c := range l.checkpoints {
+		content, err := t.readCheckpointFile(ctx, c.parts[0])
+		if err != nil {
+			return err
+		}
+		for _, s := range content.sidecars {
+			delete(unused, t.sidecarFile(s).Location)
+		}
+	}
+	return t.Store.Delete(ctx, slices.Collect(maps.Keys(unused))...)
+}

@@ -1,0 +1,267 @@
+package delta
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+const (
+	maxCommitAttempts = 1000
+	// putAttempts and resolveTimeout bound the effort to learn what became of one attempt.
+	putAttempts    = 4
+	resolveTimeout = 30 * time.Second
+	maxBackoff     = 100 * time.Millisecond
+)
+
+// Committed is the outcome of a commit that is durable.
+type Committed struct {
+	Version int64
+	// Warning is a failure to write the checkpoint or clean the log, which a later commit makes good.
+	Warning error
+}
+
+// Commit makes a transaction the table's next version. The receiver is the snapshot that it
+// read, without uncommitted actions.
+//
+// An error with SQLSTATE 40001 wraps a Conflict. After 08007 the commit may or may not have
+// happened, so its files must stay. After any other error it has not.
+func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error) {
+	target, err := s.checkCommit(t.Actions)
+	if err != nil {
+		return Committed{}, err
+	}
+	c := committer{Transaction: t, previous: s, target: target, info: t.describe(s, uuid.NewString())}
+	for attempt := range maxCommitAttempts {
+		if err := c.catchUp(ctx); err != nil {
+			return Committed{}, err
+		}
+		content, err := c.encode(ctx)
+		if err != nil {
+			return Committed{}, err
+		}
+		version := c.previous.Version + 1
+		won, err := s.Table.claim(ctx, version, content)
+		if err != nil {
+			return Committed{}, err
+		}
+		if won {
+			return Committed{version, s.afterCommit(ctx, version, c.target.Properties())}, nil
+		}
+		if err := backOff(ctx, attempt); err != nil {
+			return Committed{}, err
+		}
+	}
+	return Committed{}, s.Table.conflict(TooManyWriters, c.previous.Version)
+}
+
+// checkCommit returns the definition that the table has after the actions, if they may be written.
+func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
+	if err := s.CheckWritable(); err != nil {
+		return nil, err
+	}
+	target := s
+	if a.Protocol != nil || a.Metadata != nil || !s.Exists() {
+		target = s.Table.Empty()
+		target.Protocol, target.Metadata = s.Protocol, s.Metadata
+		target.applyTableActions(Actions{Protocol: a.Protocol, Metadata: a.Metadata})
+		if err := target.interpret(); err != nil {
+			return nil, err
+		}
+	}
+	if a.removesData() {
+		if err := target.CheckRemovable(); err != nil {
+			return nil, err
+		}
+	}
+	return target, target.CheckWritable()
+}
+
+// committer holds a transaction while it looks for a free version.
+type committer struct {
+	Transaction
+	// previous is the latest version that is known not to conflict. Its files are not kept up.
+	previous *Snapshot
+	// target has the protocol and metadata of the version being written.
+	target *Snapshot
+	info   commitInfo
+}
+
+// catchUp checks the commits of others. It runs before the first attempt too: in a log that
+// was cleaned or replaced, the version after the one that was read is free but wrong.
+func (c *committer) catchUp(ctx context.Context) error {
+	table := c.previous.Table
+	l, err := table.list(ctx, c.previous.Version, newest)
+	switch {
+	case err != nil:
+		return err
+	case c.previous.Version < 0 && l.lastVersion() >= 0:
+		return table.conflict(TableCreated, 0)
+	case c.previous.Version >= 0 && !l.continues(c.previous):
+		return table.conflict(TableReplaced, c.previous.Version)
+	case l.lastVersion() == c.previous.Version:
+		return nil
+	}
+	first := c.previous.Version + 1
+	winners, err := mapInParallel(indexes(0, int(l.lastVersion()-c.previous.Version)), concurrentRequests, func(i int) (logContent, error) {
+		return table.readLogFile(ctx, table.commitFile(first+int64(i)))
+	})
+	if err != nil {
+		return err
+	}
+	return c.rebase(winners, l)
+}
+
+func (c *committer) rebase(winners []logContent, l *listing) error {
+	next := *c.previous
+	next.appTransactions, next.domains = map[string]AppTransaction{}, next.Domains()
+	checker := newConflictChecker(c.Transaction, c.previous, c.info.IsolationLevel)
+	for _, winner := range winners {
+		next.Version++
+		conflict, err := checker.check(winner)
+		if err != nil {
+			return err
+		}
+		if conflict != "" {
+			return next.Table.conflict(conflict, next.Version)
+		}
+		next.applyTableActions(winner.Actions)
+	}
+	next.anchor = l.anchor()
+	if err := next.Protocol.checkReadable(); err != nil {
+		return err
+	}
+	target, err := next.checkCommit(c.Actions)
+	c.previous, c.target = &next, target
+	return err
+}
+
+// encode fills in what depends on the version, and returns the commit file.
+func (c *committer) encode(ctx context.Context) ([]byte, error) {
+	actions, info := c.Actions, c.info
+	info.Timestamp = time.Now().UnixMilli()
+	if c.target.inCommitTimestamps() {
+		floor, err := c.previous.commitMillis(ctx)
+		if err != nil {
+			return nil, err
+		}
+		info.Timestamp = max(info.Timestamp, floor+1)
+		info.InCommitTimestamp = info.Timestamp
+	}
+	if actions.Metadata != nil {
+		actions.Metadata = c.stampMetadata(info.InCommitTimestamp)
+	}
+	if c.target.Protocol.Has(FeatureRowTracking) && !c.target.Properties().Bool(propRowTrackingSuspended) {
+		var err error
+		if actions, err = assignRowIDs(actions, c.previous); err != nil {
+			return nil, err
+		}
+		if _, _, preserved := c.target.RowTrackingColumns(); preserved {
+			info.Tags = map[string]string{"delta.rowTracking.preserved": "true"}
+		}
+	}
+	description, err := json.Marshal(info)
+	if err != nil {
+		return nil, err
+	}
+	var content bytes.Buffer
+	err = writeCommit(&content, description, actions)
+	return content.Bytes(), err
+}
+
+// stampMetadata keeps the properties that say since when commits state their time true of this log.
+func (c *committer) stampMetadata(timestamp int64) *Metadata {
+	metadata := c.Actions.Metadata.Clone()
+	since := map[string]int64{propTimestampsFromVersion: c.previous.Version + 1, propTimestampsFromTime: timestamp}
+	for key, now := range since {
+		delete(metadata.Configuration, key)
+		switch earlier, recorded := c.previous.Properties()[key]; {
+		case !c.target.inCommitTimestamps() || c.previous.Version < 0:
+		case !c.previous.inCommitTimestamps():
+			metadata.Configuration[key] = strconv.FormatInt(now, 10)
+		case recorded:
+			metadata.Configuration[key] = earlier
+		}
+	}
+	return metadata
+}
+
+// commitMillis is the time of the snapshot's own commit.
+func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
+	if s.inCommitTimestamps() {
+		info, err := s.Table.readCommitInfo(ctx, s.Table.commitFile(s.Version))
+		if stamp, ok := info.inCommitTimestamp(); ok || err != nil {
+			return stamp.UnixMilli(), err
+		}
+	}
+	return s.anchor.ModTime.UnixMilli(), nil
+}
+
+// claim tries to make content a version. A refusal may echo the store's own retry of a
+// request that succeeded, so only the stored bytes, which hold a unique ID, tell who won.
+func (t *Table) claim(ctx context.Context, version int64, content []byte) (won bool, err error) {
+	at := t.commitFile(version)
+	err = t.Store.PutIfAbsent(ctx, at, content)
+	if !errors.Is(err, objectstore.ErrExists) && !errors.Is(err, objectstore.ErrOutcomeUnknown) {
+		return err == nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resolveTimeout)
+	defer cancel()
+	for attempt := range putAttempts {
+		var stored []byte
+		if stored, err = objectstore.Get(ctx, t.Store, at); err == nil {
+			return bytes.Equal(stored, content), nil
+		}
+		// The request may still be on its way. Sending the same bytes again settles it either way.
+		if errors.Is(err, objectstore.ErrNotFound) {
+			if err = t.Store.PutIfAbsent(ctx, at, content); err == nil {
+				return true, nil
+			}
+		}
+		if backOff(ctx, attempt) != nil {
+			break
+		}
+	}
+	return false, sqlerr.New(sqlerr.TransactionResolutionUnknown,
+		"it is not known whether version %d of table %q was committed: %s", version, t.Root, err.Error()).
+		WithHint("Look for the commit in DESCRIBE HISTORY before running the statement again.")
+}
+
+// backOff waits for a random time that grows with the attempt.
+func backOff(ctx context.Context, attempt int) error {
+	select {
+	case <-time.After(rand.N(min(time.Millisecond<<min(attempt, 10), maxBackoff))):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// afterCommit writes a checkpoint and cleans the log when a version after s calls for it.
+func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties Properties) error {
+	interval := properties.integer(PropCheckpointInterval, defaultCheckpointInterval)
+	if version == 0 || version%max(interval, 1) != 0 {
+		return nil
+	}
+	l, err := s.Table.list(ctx, s.Version, version)
+	if err != nil || !l.continues(s) {
+		return err
+	}
+	committed, err := s.Table.advance(ctx, s, l)
+	if err != nil {
+		return err
+	}
+	if err := committed.Checkpoint(ctx); err != nil {
+		return err
+	}
+	return committed.CleanLog(ctx, time.Now())
+}

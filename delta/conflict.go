@@ -1,0 +1,106 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// Conflict is the way in which another writer's commit made a transaction invalid.
+type Conflict string
+
+// The conflicts. Most are named after Spark's exceptions.
+const (
+	MetadataChanged        Conflict = "changed the table's metadata"
+	ProtocolChanged        Conflict = "changed the table's protocol"
+	ConcurrentAppend       Conflict = "added files that this transaction would have read"
+	ConcurrentDeleteRead   Conflict = "removed a file that this transaction read"
+	ConcurrentDeleteDelete Conflict = "removed a file that this transaction removes"
+	ConcurrentTransaction  Conflict = "wrote the same application ID or metadata domain"
+	TableCreated           Conflict = "created the table"
+	TableReplaced          Conflict = "dropped or replaced the table, or cleaned its log"
+	TooManyWriters         Conflict = "took every version that this transaction tried"
+)
+
+func (c Conflict) Error() string { return string(c) }
+
+func (t *Table) conflict(c Conflict, version int64) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to table %q: a concurrent writer %w", t.Root, c).
+		WithDetail("The conflict is at version %d.", version).
+		WithHint("Run the transaction again.")
+}
+
+// conflictChecker tests a transaction against commits that won a version before it.
+type conflictChecker struct {
+	Transaction
+	snapshot      *Snapshot
+	isolation     string
+	read, removed map[string]bool
+}
+
+func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *conflictChecker {
+	c := &conflictChecker{Transaction: t, snapshot: snapshot, isolation: isolation, read: map[string]bool{}, removed: map[string]bool{}}
+	for _, file := range t.Reads.Files {
+		c.read[canonicalPath(file.Path)] = true
+	}
+	for _, file := range t.Actions.Removes {
+		c.removed[canonicalPath(file.Path)] = true
+	}
+	// Row tracking is enabled by numbering every file, which must include those of the winner.
+	if m := t.Actions.Metadata; m != nil && m.Configuration.Bool(PropRowTracking) && !snapshot.Properties().Bool(PropRowTracking) {
+		c.Reads.WholeTable = true
+	}
+	return c
+}
+
+// check returns "" if the transaction may follow the winner.
+func (c *conflictChecker) check(winner logContent) (Conflict, error) {
+	switch {
+	case winner.Protocol != nil && (c.Actions.Protocol != nil || !winner.Protocol.Union(c.snapshot.Protocol).Equal(*winner.Protocol)):
+		return ProtocolChanged, nil
+	case winner.Metadata != nil:
+		return MetadataChanged, nil
+	case c.sharesKey(winner.Actions):
+		return ConcurrentTransaction, nil
+	}
+	if appended, err := c.wouldHaveRead(winner); appended || err != nil {
+		return ConcurrentAppend, err
+	}
+	for _, file := range winner.Removes {
+		switch path := canonicalPath(file.Path); {
+		case c.read[path] || c.Reads.WholeTable:
+			return ConcurrentDeleteRead, nil
+		case c.removed[path]:
+			return ConcurrentDeleteDelete, nil
+		}
+	}
+	return "", nil
+}
+
+func (c *conflictChecker) sharesKey(winner Actions) bool {
+	return slices.ContainsFunc(winner.AppTransactions, func(theirs AppTransaction) bool {
+		return slices.Contains(c.Reads.AppIDs, theirs.AppID) ||
+			slices.ContainsFunc(c.Actions.AppTransactions, func(ours AppTransaction) bool { return ours.AppID == theirs.AppID })
+	}) || slices.ContainsFunc(winner.Domains, func(theirs DomainMetadata) bool {
+		return slices.ContainsFunc(c.Actions.Domains, func(ours DomainMetadata) bool { return ours.Domain == theirs.Domain })
+	})
+}
+
+func (c *conflictChecker) wouldHaveRead(winner logContent) (bool, error) {
+	blind, _ := winner.info.Text("isBlindAppend")
+	if c.isolation == snapshotIsolation || c.isolation == writeSerializable && blind == "true" {
+		return false, nil
+	}
+	// Rows that were only moved are rows of files that the winner removed, which are checked by name.
+	added := slices.DeleteFunc(slices.Clone(winner.Adds), func(a *Add) bool { return !a.DataChange })
+	if len(added) == 0 || c.Reads.WholeTable {
+		return len(added) > 0, nil
+	}
+	files := c.snapshot.FilesOf(added)
+	for _, matches := range c.Reads.Predicates {
+		if found, err := matches(files); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,149 @@
+package delta
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// parseChunk is how many files one goroutine parses a column of at a time.
+const parseChunk = 8192
+
+// Files is a list of data files, with what the log says of them as columns that have a
+// row per file. A column is parsed once, when first asked for. All of it is shared and read-only.
+type Files struct {
+	Adds []*Add
+
+	schema  Schema
+	mapping ColumnMapping
+
+	mu     sync.Mutex
+	parsed map[string]*vector.Batch
+	// inherited is what an earlier version parsed; origin gives its row for each of the first files.
+	inherited map[string]*vector.Batch
+	origin    []int32
+}
+
+// FilesOf returns any files of the table as a list, such as those that a commit added.
+func (s *Snapshot) FilesOf(adds []*Add) *Files {
+	return &Files{Adds: adds, schema: s.Schema, mapping: s.Mapping}
+}
+
+// Len is the number of files.
+func (f *Files) Len() int { return len(f.Adds) }
+
+// Bytes is the total size of the files.
+func (f *Files) Bytes() int64 {
+	var total int64
+	for _, add := range f.Adds {
+		total += add.Size
+	}
+	return total
+}
+
+// Rows returns each file's row count less its deleted rows, or -1 where it is unknown.
+func (f *Files) Rows() []int64 {
+	batch, _ := f.column("rows", func(adds []*Add) (*vector.Batch, error) {
+		rows := make([]int64, len(adds))
+		for i, add := range adds {
+			rows[i] = add.liveRows()
+		}
+		return batchOf(vector.Of(vector.Int64Type, rows)), nil
+	})
+	return vector.Values[int64](batch.Columns[0])
+}
+
+// Partition returns each file's value of a partition column, as a flat vector.
+func (f *Files) Partition(name string) (*vector.Vector, error) {
+	i := f.schema.Index(name)
+	if i < 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name)
+	}
+	column, physical := f.schema[i].Column(), f.mapping.PhysicalName(f.schema[i])
+	batch, err := f.column("partition "+physical, func(adds []*Add) (*vector.Batch, error) {
+		values := vector.New(column.Type, len(adds))
+		for row, add := range adds {
+			value, err := ParsePartitionValue(column, add.PartitionValues.get(physical))
+			if err != nil {
+				return nil, err
+			}
+			values.SetValue(row, value)
+		}
+		return batchOf(values), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return batch.Columns[0], nil
+}
+
+// Bounds returns what statistics prove about a data column or a field of its structs,
+// by logical name. It returns nil if the schema has no such field.
+func (f *Files) Bounds(path ...string) *Bounds {
+	steps := f.schema.Resolve(path...)
+	if len(steps) == 0 {
+		return nil
+	}
+	physical := f.mapping.PhysicalPath(steps)
+	parser := newBoundsParser(steps[len(steps)-1], physical)
+	batch, _ := f.column("bounds "+strings.Join(physical, "\x00"), parser.parse)
+	return boundsIn(batch)
+}
+
+func batchOf(columns ...*vector.Vector) *vector.Batch {
+	return &vector.Batch{Columns: columns, Rows: columns[0].Len()}
+}
+
+// column returns the vectors under a key, parsing the files that no earlier version has parsed.
+func (f *Files) column(key string, parse func([]*Add) (*vector.Batch, error)) (*vector.Batch, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if batch := f.parsed[key]; batch != nil {
+		return batch, nil
+	}
+	batch, err := parse(nil)
+	if err != nil {
+		return nil, err
+	}
+	types := make([]*vector.Type, len(batch.Columns))
+	for i, column := range batch.Columns {
+		types[i] = column.Type
+	}
+	batch = vector.NewBatch(types)
+	if earlier := f.inherited[key]; earlier != nil && len(f.origin) > 0 {
+		batch.AppendSelected(earlier, f.origin)
+	}
+	chunks := slices.Collect(slices.Chunk(f.Adds[batch.Rows:], parseChunk))
+	parts, err := mapInParallel(chunks, runtime.GOMAXPROCS(0), parse)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		batch.Append(part)
+	}
+	if f.parsed == nil {
+		f.parsed = map[string]*vector.Batch{}
+	}
+	f.parsed[key] = batch
+	return batch, nil
+}
+
+// inherit lets f reuse the columns of an earlier list, whose kept rows are f's first files.
+func (f *Files) inherit(earlier *Files, kept []int32) {
+	earlier.mu.Lock()
+	defer earlier.mu.Unlock()
+	if len(earlier.parsed) > 0 {
+		f.inherited, f.origin = maps.Clone(earlier.parsed), kept
+		return
+	}
+	shared, _ := slices.BinarySearch(kept, int32(len(earlier.origin)))
+	f.inherited, f.origin = earlier.inherited, kept[:shared]
+	for i, row := range f.origin {
+		f.origin[i] = earlier.origin[row]
+	}
+}

@@ -1,0 +1,224 @@
+package delta
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// CommitInfo is the JSON in which a writer describes its commit. It is free-form and may be empty.
+type CommitInfo string
+
+// Text returns a member: a string's content, or the JSON of any other value but null.
+func (c CommitInfo) Text(key string) (string, bool) {
+	value := jsonMember(string(c), key)
+	return jsonText(value), value != "" && value != "null"
+}
+
+// Members returns the keys and values of a member that is an object, as Text does. It leaves out nulls.
+func (c CommitInfo) Members(key string) (members [][2]string, isObject bool) {
+	object := jsonMember(string(c), key)
+	for name, value := range jsonMembers(object) {
+		if value != "null" {
+			members = append(members, [2]string{name, jsonText(value)})
+		}
+	}
+	return members, object != "" && object[0] == '{'
+}
+
+func (c CommitInfo) inCommitTimestamp() (time.Time, bool) {
+	millis, ok := parseCount(jsonMember(string(c), "inCommitTimestamp"))
+	return time.UnixMilli(millis), ok
+}
+
+// Commit is one version of the table.
+type Commit struct {
+	Version int64
+	// Timestamp is the time by which time travel finds the version.
+	Timestamp time.Time
+	Info      CommitInfo
+	// Actions are filled by Commits, and not by History.
+	Actions Actions
+}
+
+// timeline is the commits that the log still has, with their times.
+type timeline struct {
+	*listing
+	table *Table
+	// times are those of the files, made to increase. From stampedFrom on, commits state their own.
+	times       []time.Time
+	stampedFrom int64
+}
+
+func (s *Snapshot) timeline(ctx context.Context) (*timeline, error) {
+	l, err := s.Table.list(ctx, 0, s.Version)
+	if err != nil {
+		return nil, err
+	}
+	line := &timeline{listing: l, table: s.Table, times: make([]time.Time, len(l.commits)), stampedFrom: newest}
+	if s.inCommitTimestamps() {
+		line.stampedFrom = s.Properties().integer(propTimestampsFromVersion, 0)
+	}
+	var previous int64
+	for i, commit := range l.commits {
+		previous = max(commit.ModTime.UnixMilli(), previous+1)
+		line.times[i] = time.UnixMilli(previous)
+	}
+	return line, nil
+}
+
+func (l *timeline) describe(i int, info CommitInfo) Commit {
+	commit := Commit{Version: l.commits[i].first, Timestamp: l.times[i], Info: info}
+	if stamp, ok := info.inCommitTimestamp(); ok && commit.Version >= l.stampedFrom {
+		commit.Timestamp = stamp
+	}
+	return commit
+}
+
+func (l *timeline) read(ctx context.Context, i int) (Commit, error) {
+	info, err := l.table.readCommitInfo(ctx, l.commits[i].Location)
+	return l.describe(i, info), err
+}
+
+func (l *timeline) timeOf(ctx context.Context, i int) (time.Time, error) {
+	if l.commits[i].first < l.stampedFrom {
+		return l.times[i], nil
+	}
+	commit, err := l.read(ctx, i)
+	return commit.Timestamp, err
+}
+
+// position is the index of the first commit at or after a version.
+func (l *timeline) position(version int64) int {
+	return sort.Search(len(l.commits), func(i int) bool { return l.commits[i].first >= version })
+}
+
+// countUntil returns how many commits are at or before an instant. File times and stated times are
+// each in order but not with each other, so the stated ones decide if any is early enough.
+func (l *timeline) countUntil(ctx context.Context, instant time.Time) (count int, err error) {
+	search := func(from, to int) int {
+		return from + sort.Search(to-from, func(i int) bool {
+			at, failure := l.timeOf(ctx, from+i)
+			err = cmp.Or(err, failure)
+			return err != nil || at.After(instant)
+		})
+	}
+	stamped := l.position(l.stampedFrom)
+	if count = search(stamped, len(l.commits)); count == stamped {
+		count = search(0, stamped)
+	}
+	return count, err
+}
+
+func indexes(from, to int) []int {
+	all := make([]int, 0, max(0, to-from))
+	for i := from; i < to; i++ {
+		all = append(all, i)
+	}
+	return all
+}
+
+// History returns the commits up to the snapshot's, newest first. A negative limit means all.
+func (s *Snapshot) History(ctx context.Context, limit int) ([]Commit, error) {
+	l, err := s.timeline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	n := len(l.commits)
+	if limit < 0 || limit > n {
+		limit = n
+	}
+	commits, err := mapInParallel(indexes(n-limit, n), concurrentRequests, func(i int) (Commit, error) { return l.read(ctx, i) })
+	slices.Reverse(commits)
+	return commits, err
+}
+
+// Commits returns the versions from and to, inclusive, with their actions, oldest first.
+func (s *Snapshot) Commits(ctx context.Context, from, to int64) ([]Commit, error) {
+	if to > s.Version {
+		return nil, s.Table.versionUnavailable(ctx, to)
+	}
+	l, err := s.timeline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	wanted := indexes(l.position(from), l.position(to+1))
+	if from <= to && int64(len(wanted)) != to-from+1 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the log of table %q does not have all commits from %d to %d", s.Table.Root, from, to)
+	}
+	return mapInParallel(wanted, concurrentRequests, func(i int) (Commit, error) {
+		content, err := s.Table.readLogFile(ctx, l.commits[i].Location)
+		commit := l.describe(i, content.info)
+		commit.Actions = content.Actions
+		return commit, err
+	})
+}
+
+// VersionAt returns the last version, up to the snapshot's, that was committed at or before an
+// instant. If there is none, it is the version before the first commit that the log has.
+func (s *Snapshot) VersionAt(ctx context.Context, instant time.Time) (int64, error) {
+	l, err := s.timeline(ctx)
+	if err != nil || len(l.commits) == 0 {
+		return -1, err
+	}
+	count, err := l.countUntil(ctx, instant)
+	if count == 0 {
+		return l.commits[0].first - 1, err
+	}
+	return l.commits[count-1].first, err
+}
+
+// AtTime returns the table at its last commit at or before an instant. As in Spark, an
+// instant after the latest commit is an error, since what it names may yet change.
+func (t *Table) AtTime(ctx context.Context, instant time.Time) (*Snapshot, error) {
+	return t.atTime(ctx, instant, false)
+}
+
+// AtOrBefore is like AtTime, but an instant after the latest commit names that commit.
+func (t *Table) AtOrBefore(ctx context.Context, instant time.Time) (*Snapshot, error) {
+	return t.atTime(ctx, instant, true)
+}
+
+func (t *Table) atTime(ctx context.Context, instant time.Time, allowLater bool) (*Snapshot, error) {
+	latest, err := t.Latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l, err := latest.timeline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	first := l.position(l.earliestVersion())
+	if first == len(l.commits) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the log of table %q has no commit with a time", t.Root)
+	}
+	count, err := l.countUntil(ctx, instant)
+	switch {
+	case err != nil:
+		return nil, err
+	case count <= first:
+		return nil, l.outside(ctx, instant, "before the earliest available", first)
+	case count < len(l.commits):
+		return t.AtVersion(ctx, l.commits[count-1].first)
+	case allowLater:
+		return latest, nil
+	}
+	if last, err := l.timeOf(ctx, count-1); err != nil || instant.Truncate(time.Millisecond).After(last) {
+		return nil, l.outside(ctx, instant, "after the latest", count-1)
+	}
+	return latest, nil
+}
+
+func (l *timeline) outside(ctx context.Context, instant time.Time, relation string, nearest int) error {
+	const layout = "2006-01-02 15:04:05.999-07"
+	at, err := l.timeOf(ctx, nearest)
+	if err != nil {
+		return err
+	}
+	return sqlerr.New(sqlerr.InvalidParameterValue, "timestamp %s is %s version of table %q: version %d was committed at %s",
+		instant.UTC().Format(layout), relation, l.table.Root, l.commits[nearest].first, at.UTC().Format(layout))
+}

@@ -1,0 +1,137 @@
+package delta
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+)
+
+// The functions here pick values out of JSON text without decoding the rest or
+// allocating, which is what makes statistics cheap to read one column at a time.
+// Malformed text yields no value.
+
+// jsonMember returns the text of the value at a path of object keys, or "".
+func jsonMember(text string, path ...string) string {
+	for _, want := range path {
+		found := ""
+		for key, value := range jsonMembers(text) {
+			if key == want {
+				found = value
+				break
+			}
+		}
+		text = found
+	}
+	return text
+}
+
+// jsonMembers yields the keys of an object with the text of their values.
+func jsonMembers(object string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		rest, more := strings.CutPrefix(skipSpace(object), "{")
+		for more {
+			var quoted, value string
+			quoted, rest = cutJSONValue(rest)
+			key, isString := jsonString(quoted)
+			if rest, more = strings.CutPrefix(rest, ":"); !more || !isString {
+				return
+			}
+			if value, rest = cutJSONValue(rest); rest == "" || !yield(key, value) {
+				return
+			}
+			rest, more = strings.CutPrefix(rest, ",")
+		}
+	}
+}
+
+// cutJSONValue splits off the first value and the space around it.
+func cutJSONValue(s string) (value, rest string) {
+	s = skipSpace(s)
+	depth := 0
+	for i := 0; i < len(s); i++ {
+		switch s[i] {
+		case '"':
+			for i++; i < len(s) && s[i] != '"'; i++ {
+				if s[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return s[:i], s[i:]
+			}
+		case ',', ':', ' ', '\t', '\r', '\n':
+			if depth == 0 {
+				return s[:i], skipSpace(s[i:])
+			}
+		}
+	}
+	return "", ""
+}
+
+func skipSpace(s string) string {
+	for s != "" && s[0] <= ' ' {
+		s = s[1:]
+	}
+	return s
+}
+
+// jsonString decodes a JSON string.
+func jsonString(value string) (string, bool) {
+	if len(value) < 2 || value[0] != '"' || value[len(value)-1] != '"' {
+		return "", false
+	}
+	if strings.IndexByte(value, '\\') < 0 {
+		return value[1 : len(value)-1], true
+	}
+	var s string
+	err := json.Unmarshal([]byte(value), &s)
+	return s, err == nil
+}
+
+// jsonText is a string's content, and any other value's text.
+func jsonText(value string) string {
+	if s, ok := jsonString(value); ok {
+		return s
+	}
+	return value
+}
+
+func appendJSONString(b []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	b = append(b, '"')
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c == '"' || c == '\\':
+			b = append(b, '\\', c)
+		case c < ' ':
+			b = append(b, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		default:
+			b = append(b, c)
+		}
+	}
+	return append(b, '"')
+}
+
+// appendComma separates an item from the one before it, if there is one.
+func appendComma(b []byte) []byte {
+	if last := b[len(b)-1]; last == '{' || last == '[' {
+		return b
+	}
+	return append(b, ',')
+}
+
+func appendJSONKey(b []byte, key string) []byte {
+	return append(appendJSONString(appendComma(b), key), ':')
+}
+
+// JSONList spells names or predicates as a commit's parameters hold them: a JSON array in a string.
+func JSONList(items []string) string {
+	b := []byte{'['}
+	for _, item := range items {
+		b = appendJSONString(appendComma(b), item)
+	}
+	return string(append(b, ']'))
+}

@@ -1,0 +1,104 @@
+package delta
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// ColumnMapping says how columns are found in data files.
+type ColumnMapping string
+
+// The modes of column mapping.
+const (
+	MappingNone ColumnMapping = "none"
+	MappingName ColumnMapping = "name"
+	MappingID   ColumnMapping = "id"
+)
+
+func (p Properties) columnMapping() ColumnMapping {
+	if mode := p[PropColumnMapping]; mode != "" {
+		return ColumnMapping(strings.ToLower(mode))
+	}
+	return MappingNone
+}
+
+// PhysicalName is a field's name in data files, statistics and partition values.
+func (m ColumnMapping) PhysicalName(f Field) string {
+	if m != MappingNone && f.Metadata.Has(KeyPhysicalName) {
+		return f.Metadata.Text(KeyPhysicalName)
+	}
+	return f.Name
+}
+
+// PhysicalPath gives the physical name of each step that Schema.Resolve returned.
+func (m ColumnMapping) PhysicalPath(steps []Field) []string {
+	path := make([]string, len(steps))
+	for i, f := range steps {
+		path[i] = m.PhysicalName(f)
+	}
+	return path
+}
+
+// FieldID is the Parquet field ID that a field is written with, or 0.
+func (m ColumnMapping) FieldID(f Field) int32 {
+	if m == MappingNone {
+		return 0
+	}
+	id, _ := f.Metadata.Int(KeyColumnID)
+	return int32(id)
+}
+
+// logicalPath is the inverse of PhysicalPath. It is nil for a column that the schema lacks.
+func (m ColumnMapping) logicalPath(schema Schema, physical []string) []string {
+	if len(physical) == 0 {
+		return []string{}
+	}
+	for _, f := range schema {
+		if !strings.EqualFold(m.PhysicalName(f), physical[0]) {
+			continue
+		}
+		if rest := m.logicalPath(f.members(), physical[1:]); rest != nil {
+			return append([]string{f.Name}, rest...)
+		}
+	}
+	return nil
+}
+
+// assignColumnIDs gives each field that lacks them an ID above lastID and a physical name.
+// A table that has data under its logical names keeps those.
+func (d Definition) assignColumnIDs(lastID int64, keepNames bool) {
+	for f := range d.Schema.named() {
+		id, _ := f.Metadata.Int(KeyColumnID)
+		lastID = max(lastID, id)
+	}
+	for f := range d.Schema.named() {
+		if !f.Metadata.Has(KeyColumnID) {
+			lastID++
+			f.Metadata = f.Metadata.WithInt(KeyColumnID, lastID)
+		}
+		switch {
+		case keepNames:
+			f.Metadata = f.Metadata.WithText(KeyPhysicalName, f.Name)
+		case !f.Metadata.Has(KeyPhysicalName):
+			f.Metadata = f.Metadata.WithText(KeyPhysicalName, "col-"+uuid.NewString())
+		}
+	}
+	d.Properties[propMaxColumnID] = strconv.FormatInt(lastID, 10)
+}
+
+func (m ColumnMapping) check(schema Schema) error {
+	if m == MappingNone {
+		return nil
+	}
+	if m != MappingName && m != MappingID {
+		return corrupt("column mapping mode %q is unknown", m)
+	}
+	for f := range schema.named() {
+		if !f.Metadata.Has(KeyPhysicalName) || m == MappingID && !f.Metadata.Has(KeyColumnID) {
+			return corrupt("column %q lacks the physical name or ID that column mapping needs", f.Name)
+		}
+	}
+	return nil
+}

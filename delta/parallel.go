@@ -1,0 +1,33 @@
+package delta
+
+import (
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// concurrentRequests is how many log files are fetched at once.
+const concurrentRequests = 16
+
+// mapInParallel applies a function to each item, with at most limit calls at once.
+func mapInParallel[T, R any](items []T, limit int, apply func(T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	var group errgroup.Group
+	group.SetLimit(limit)
+	var failed atomic.Bool
+	for i, item := range items {
+		if failed.Load() {
+			break
+		}
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			if results[i], err = apply(item); err != nil {
+				failed.Store(true)
+			}
+			return err
+		})
+	}
+	return results, group.Wait()
+}

@@ -1,0 +1,94 @@
+package delta
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// PartitionValues maps physical column names to values in the log's spelling. "" is NULL.
+type PartitionValues map[string]string
+
+// MarshalJSON writes NULL as null. Equal partitions give equal text.
+func (p PartitionValues) MarshalJSON() ([]byte, error) { return []byte(p.Key()), nil }
+
+// Key is the same for files that spell their partition alike.
+func (p PartitionValues) Key() string {
+	b := []byte{'{'}
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if b = appendJSONKey(b, name); p[name] == "" {
+			b = append(b, "null"...)
+		} else {
+			b = appendJSONString(b, p[name])
+		}
+	}
+	return string(append(b, '}'))
+}
+
+func (p PartitionValues) get(name string) string {
+	if value, ok := p[name]; ok {
+		return value
+	}
+	for key, value := range p {
+		if strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// PartitionValues spells one value for each partition column. An empty string becomes NULL.
+func (s *Snapshot) PartitionValues(values []vector.Value) (PartitionValues, error) {
+	spelled := make(PartitionValues, len(values))
+	for i, column := range s.PartitionColumns {
+		text, err := FormatPartitionValue(values[i])
+		if err != nil {
+			return nil, err
+		}
+		spelled[s.Mapping.PhysicalName(column)] = text
+	}
+	return spelled, nil
+}
+
+// PartitionOf parses a file's value for each partition column.
+func (s *Snapshot) PartitionOf(spelled PartitionValues) ([]vector.Value, error) {
+	values := make([]vector.Value, len(s.PartitionColumns))
+	for i, column := range s.PartitionColumns {
+		var err error
+		if values[i], err = ParsePartitionValue(column.Column(), spelled.get(s.Mapping.PhysicalName(column))); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// FormatPartitionValue spells a value as the log holds it.
+func FormatPartitionValue(value vector.Value) (string, error) {
+	if value.Null {
+		return "", nil
+	}
+	text, ok := formatValue(value)
+	if !ok {
+		return "", sqlerr.New(sqlerr.DatetimeFieldOverflow, "a partition value must lie in the years 1 to 9999")
+	}
+	if !utf8.ValidString(text) {
+		return "", sqlerr.New(sqlerr.CharacterNotInRepertoire, "a binary partition value must be valid UTF-8")
+	}
+	return text, nil
+}
+
+// ParsePartitionValue reads a value as the log holds it. A timestamp without a zone is in UTC.
+func ParsePartitionValue(column vector.Field, text string) (vector.Value, error) {
+	if text == "" {
+		return vector.NullValue(column.Type), nil
+	}
+	value, ok := parseValue(column.Type, text)
+	if !ok {
+		return value, corrupt("partition value %q of column %q is not a valid %s", text, column.Name, column.Type)
+	}
+	return value, nil
+}

@@ -1,0 +1,66 @@
+package delta
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// EncodePath turns a path relative to the table's root into the form that the log holds.
+func EncodePath(relative string) string {
+	// A colon in the first segment would be read as the end of a scheme.
+	return strings.ReplaceAll((&url.URL{Path: relative}).EscapedPath(), ":", "%3A")
+}
+
+// canonicalPath gives one spelling to the ways in which a log can name the same file.
+func canonicalPath(path string) string {
+	if rest, ok := strings.CutPrefix(path, "file:"); ok {
+		path = "/" + strings.TrimLeft(rest, "/")
+	} else if rest, ok := strings.CutPrefix(path, "s3a://"); ok {
+		path = "s3://" + rest
+	}
+	if strings.IndexByte(path, '%') >= 0 {
+		if decoded, err := url.PathUnescape(path); err == nil {
+			return decoded
+		}
+	}
+	return path
+}
+
+// NullPartitionFolder stands for NULL in the name of a partition's folder.
+const NullPartitionFolder = "__HIVE_DEFAULT_PARTITION__"
+
+// maxFolderName is below what file systems and MinIO allow in a path segment.
+const maxFolderName = 200
+
+// PartitionFolder returns where the files of a partition go, such as "a=1/b=x/", or "".
+// Only the log decides a file's partition, so a name that is too long is cut.
+func (s *Snapshot) PartitionFolder(values PartitionValues) string {
+	if s.Mapping != MappingNone {
+		return ""
+	}
+	var folder strings.Builder
+	for _, column := range s.PartitionColumns {
+		value := values.get(column.Name)
+		if value == "" {
+			value = NullPartitionFolder
+		}
+		name := EscapeFolderName(column.Name) + "=" + EscapeFolderName(value)
+		folder.WriteString(strings.ToValidUTF8(name[:min(len(name), maxFolderName)], ""))
+		folder.WriteByte('/')
+	}
+	return folder.String()
+}
+
+// EscapeFolderName escapes a partition column's name or value as Hive and Spark do.
+func EscapeFolderName(text string) string {
+	var escaped []byte
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || strings.IndexByte("\x7f\"#%'*/:=?\\{[]^", c) >= 0 {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return string(escaped)
+}

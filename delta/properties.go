@@ -1,0 +1,136 @@
+package delta
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// Properties is a table's configuration.
+type Properties map[string]string
+
+// The table properties that have a meaning.
+const (
+	PropAppendOnly             = "delta.appendOnly"
+	PropChangeDataFeed         = "delta.enableChangeDataFeed"
+	PropDeletionVectors        = "delta.enableDeletionVectors"
+	PropRowTracking            = "delta.enableRowTracking"
+	PropTypeWidening           = "delta.enableTypeWidening"
+	PropInCommitTimestamps     = "delta.enableInCommitTimestamps"
+	PropColumnMapping          = "delta.columnMapping.mode"
+	PropCheckpointInterval     = "delta.checkpointInterval"
+	PropCheckpointPolicy       = "delta.checkpointPolicy"
+	PropLogRetention           = "delta.logRetentionDuration"
+	PropDeletedFileRetention   = "delta.deletedFileRetentionDuration"
+	PropIsolationLevel         = "delta.isolationLevel"
+	PropTargetFileSize         = "delta.targetFileSize"
+	PropIndexedColumns         = "delta.dataSkippingNumIndexedCols"
+	PropStatsColumns           = "delta.dataSkippingStatsColumns"
+	PropRowIDColumn            = "delta.rowTracking.materializedRowIdColumnName"
+	PropRowCommitVersionColumn = "delta.rowTracking.materializedRowCommitVersionColumnName"
+	// PropConstraintPrefix is followed by a CHECK constraint's name.
+	PropConstraintPrefix = "delta.constraints."
+
+	propLogCleanup            = "delta.enableExpiredLogCleanup"
+	propTransactionRetention  = "delta.setTransactionRetentionDuration"
+	propMaxColumnID           = "delta.columnMapping.maxColumnId"
+	propRowTrackingSuspended  = "delta.rowTrackingSuspended"
+	propTimestampsFromVersion = "delta.inCommitTimestampEnablementVersion"
+	propTimestampsFromTime    = "delta.inCommitTimestampEnablementTimestamp"
+	propMinReaderVersion      = "delta.minReaderVersion"
+	propMinWriterVersion      = "delta.minWriterVersion"
+	propFeaturePrefix         = "delta.feature."
+)
+
+const day = 24 * time.Hour
+
+// Bool reports whether a property is "true", in any case.
+func (p Properties) Bool(key string) bool { return strings.EqualFold(p[key], "true") }
+
+func (p Properties) integer(key string, fallback int64) int64 {
+	if n, err := strconv.ParseInt(p[key], 10, 64); err == nil {
+		return n
+	}
+	return fallback
+}
+
+// duration refuses a value that it cannot read: a shorter default would delete what the table meant to keep.
+func (p Properties) duration(key string, fallback time.Duration) (time.Duration, error) {
+	text, set := p[key]
+	if !set {
+		return fallback, nil
+	}
+	d, ok := parseInterval(text)
+	if !ok {
+		return 0, invalidProperty(key, text, intervalValue.expected)
+	}
+	return d, nil
+}
+
+// DeletedFileRetention is how long VACUUM must leave a removed file.
+func (p Properties) DeletedFileRetention() (time.Duration, error) {
+	return p.duration(PropDeletedFileRetention, 7*day)
+}
+
+// TargetFileSize is the size in bytes that the table asks of its files, or the fallback.
+func (p Properties) TargetFileSize(fallback int64) int64 {
+	if size, ok := parseByteSize(p[PropTargetFileSize]); ok {
+		return size
+	}
+	return fallback
+}
+
+// Constraints returns the Spark SQL of each CHECK constraint, by name.
+func (p Properties) Constraints() map[string]string {
+	constraints := map[string]string{}
+	for key, condition := range p {
+		if name, ok := strings.CutPrefix(key, PropConstraintPrefix); ok {
+			constraints[name] = condition
+		}
+	}
+	return constraints
+}
+
+var intervalUnits = map[string]time.Duration{
+	"nanosecond": time.Nanosecond, "microsecond": time.Microsecond, "millisecond": time.Millisecond,
+	"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day,
+}
+
+// parseInterval reads Spark's "interval 1 week 2 days". What exceeds a Duration is as good as forever.
+func parseInterval(text string) (time.Duration, bool) {
+	words := strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval"))
+	if len(words) == 0 || len(words)%2 != 0 {
+		return 0, false
+	}
+	var total time.Duration
+	for pair := range slices.Chunk(words, 2) {
+		n, err := strconv.ParseInt(pair[0], 10, 64)
+		unit, known := intervalUnits[strings.TrimSuffix(pair[1], "s")]
+		if err != nil || !known || n < 0 {
+			return 0, false
+		}
+		total += unit * min(time.Duration(n), (math.MaxInt64-total)/unit)
+	}
+	return total, true
+}
+
+// parseByteSize reads "1048576", "128mb" or "1g".
+func parseByteSize(text string) (int64, bool) {
+	digits := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "b")
+	shift := 0
+	if digits != "" {
+		if unit := strings.IndexByte("kmgt", digits[len(digits)-1]); unit >= 0 {
+			digits, shift = digits[:len(digits)-1], 10*(unit+1)
+		}
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(digits), 10, 64)
+	return n << shift, err == nil && n > 0 && n <= math.MaxInt64>>shift
+}
+
+func invalidProperty(key, value, expected string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "table property %s must be %s, not %q", key, expected, value)
+}

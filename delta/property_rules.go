@@ -1,0 +1,135 @@
+package delta
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// valueRule says which values a property takes.
+type valueRule struct {
+	expected string
+	// normalize returns the value as it is stored.
+	normalize func(string) (string, bool)
+}
+
+var (
+	booleanValue  = oneOf("true", "false")
+	intervalValue = parsedBy("an interval such as 'interval 7 days'", parseInterval)
+	anyValue      = valueRule{normalize: func(s string) (string, bool) { return s, true }}
+)
+
+func oneOf(choices ...string) valueRule {
+	return valueRule{"one of " + strings.Join(choices, ", "), func(s string) (string, bool) {
+		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, s) })
+		return choices[max(i, 0)], i >= 0
+	}}
+}
+
+func parsedBy[T any](expected string, parse func(string) (T, bool)) valueRule {
+	return valueRule{expected, func(s string) (string, bool) {
+		_, ok := parse(s)
+		return s, ok
+	}}
+}
+
+func integerFrom(lowest int64) valueRule {
+	return parsedBy("an integer of at least "+strconv.FormatInt(lowest, 10), func(s string) (int64, bool) {
+		n, err := strconv.ParseInt(s, 10, 32)
+		return n, err == nil && n >= lowest
+	})
+}
+
+// settableProperties are the "delta." properties that a user may set. Spark refuses others too.
+var settableProperties = map[string]valueRule{
+	PropAppendOnly:           booleanValue,
+	PropChangeDataFeed:       booleanValue,
+	PropDeletionVectors:      booleanValue,
+	PropRowTracking:          booleanValue,
+	PropTypeWidening:         booleanValue,
+	PropInCommitTimestamps:   booleanValue,
+	propLogCleanup:           booleanValue,
+	PropColumnMapping:        oneOf(string(MappingNone), string(MappingName), string(MappingID)),
+	PropCheckpointPolicy:     oneOf("classic", "v2"),
+	PropIsolationLevel:       oneOf(serializable, writeSerializable),
+	PropCheckpointInterval:   integerFrom(1),
+	PropIndexedColumns:       integerFrom(-1),
+	PropStatsColumns:         anyValue,
+	PropLogRetention:         intervalValue,
+	PropDeletedFileRetention: intervalValue,
+	propTransactionRetention: intervalValue,
+	PropTargetFileSize:       parsedBy("a size such as '128mb'", parseByteSize),
+	propMinReaderVersion:     oneOf("1", "2", "3"),
+	propMinWriterVersion:     oneOf("1", "2", "3", "4", "5", "6", "7"),
+
+	// Hints to other engines, which no writer has to follow.
+	"delta.autoOptimize.autoCompact":      anyValue,
+	"delta.autoOptimize.optimizeWrite":    booleanValue,
+	"delta.checkpoint.writeStatsAsJson":   booleanValue,
+	"delta.checkpoint.writeStatsAsStruct": booleanValue,
+	"delta.checkpointRetentionDuration":   intervalValue,
+	"delta.randomizeFilePrefixes":         booleanValue,
+	"delta.randomPrefixLength":            integerFrom(1),
+	"delta.tuneFileSizesForRewrites":      booleanValue,
+	"delta.parquet.compression.codec":     anyValue,
+}
+
+// Set stores a property that a user gave, in its canonical spelling, or says what is wrong with it.
+func (p Properties) Set(key, value string) error {
+	key, rule, err := settable(key)
+	if err != nil {
+		return err
+	}
+	normal, ok := rule.normalize(value)
+	if !ok {
+		return invalidProperty(key, value, rule.expected)
+	}
+	p[key] = normal
+	return nil
+}
+
+// Unset removes a property that a user named, and reports whether it was set.
+func (p Properties) Unset(key string) (bool, error) {
+	canonical, _, err := settable(key)
+	if err != nil && !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
+		return false, err
+	}
+	_, found := p[canonical]
+	delete(p, canonical)
+	return found, nil
+}
+
+var maintainedProperties = []string{
+	propMaxColumnID, propTimestampsFromVersion, propTimestampsFromTime, PropRowIDColumn, PropRowCommitVersionColumn,
+}
+
+// UserSettable reports whether Set takes the key.
+func UserSettable(key string) bool {
+	_, _, err := settable(key)
+	return err == nil
+}
+
+func settable(key string) (string, valueRule, error) {
+	lower := strings.ToLower(key)
+	same := func(known string) bool { return strings.EqualFold(known, key) }
+	switch {
+	case !strings.HasPrefix(lower, "delta."):
+		return key, anyValue, nil
+	case strings.HasPrefix(lower, propFeaturePrefix):
+		feature, err := writableFeature(key[len(propFeaturePrefix):])
+		return propFeaturePrefix + string(feature), oneOf("supported", "enabled"), err
+	case strings.HasPrefix(lower, PropConstraintPrefix):
+		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s cannot be changed directly", key).
+			WithHint("Use ALTER TABLE with ADD CONSTRAINT or DROP CONSTRAINT.")
+	case slices.ContainsFunc(maintainedProperties, same):
+		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s is maintained automatically", key)
+	}
+	for known, rule := range settableProperties {
+		if same(known) {
+			return known, rule, nil
+		}
+	}
+	return key, valueRule{}, sqlerr.Unsupported("table property %s", key)
+}

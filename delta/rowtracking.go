@@ -1,0 +1,80 @@
+package delta
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+const rowTrackingDomain = "delta.rowTracking"
+
+// RowTrackingColumns names the hidden Parquet columns in which a rewrite must preserve each
+// row's ID and commit version. Where they are NULL, a row's ID is its file's BaseRowID plus
+// its position, and its version is the file's DefaultRowCommitVersion.
+func (s *Snapshot) RowTrackingColumns() (rowID, commitVersion string, enabled bool) {
+	p := s.Properties()
+	rowID, commitVersion = p[PropRowIDColumn], p[PropRowCommitVersionColumn]
+	return rowID, commitVersion, s.enabled(FeatureRowTracking, PropRowTracking) && rowID != "" && commitVersion != ""
+}
+
+func (p Properties) nameRowTrackingColumns() {
+	for key, prefix := range map[string]string{PropRowIDColumn: "_row-id-col-", PropRowCommitVersionColumn: "_row-commit-version-col-"} {
+		if p[key] == "" {
+			p[key] = prefix + uuid.NewString()
+		}
+	}
+}
+
+// filesWithoutRowIDs adds such files again, so that the commit numbers their rows.
+func (s *Snapshot) filesWithoutRowIDs() []*Add {
+	var adds []*Add
+	for _, file := range s.Files.Adds {
+		if file.BaseRowID == nil {
+			again := *file
+			again.DataChange = false
+			adds = append(adds, &again)
+		}
+	}
+	return adds
+}
+
+// assignRowIDs numbers the rows of added files from the high-water mark of the version
+// before the commit. It copies what it changes, so that a lost attempt leaves no trace.
+func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
+	mark, err := strconv.ParseInt(jsonMember(previous.domains[rowTrackingDomain], "rowIdHighWaterMark"), 10, 64)
+	if err != nil {
+		mark = -1
+	}
+	oldMark, version := mark, previous.Version+1
+	for _, add := range actions.Adds {
+		if rows, known := add.NumRecords(); known && add.BaseRowID != nil {
+			mark = max(mark, *add.BaseRowID+rows-1)
+		}
+	}
+	actions.Adds = slices.Clone(actions.Adds)
+	for i, add := range actions.Adds {
+		numbered := *add
+		if add.BaseRowID == nil {
+			rows, known := add.NumRecords()
+			if !known {
+				return Actions{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+					"row tracking needs the row count of file %q, which has no statistics", add.Path)
+			}
+			numbered.BaseRowID = new(mark + 1)
+			mark += rows
+		}
+		if add.DefaultRowCommitVersion == nil {
+			numbered.DefaultRowCommitVersion = &version
+		}
+		actions.Adds[i] = &numbered
+	}
+	if mark != oldMark {
+		configuration := fmt.Sprintf(`{"rowIdHighWaterMark":%d}`, mark)
+		actions = actions.Then(Actions{Domains: []DomainMetadata{{Domain: rowTrackingDomain, Configuration: configuration}}})
+	}
+	return actions, nil
+}

@@ -1,0 +1,133 @@
+package delta
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// Snapshot is a table at one version. It is immutable and safe to share.
+type Snapshot struct {
+	Table *Table
+	// Version is -1 before the first commit. Uncommitted actions do not raise it.
+	Version  int64
+	Protocol Protocol
+	Metadata *Metadata
+	Schema   Schema
+	// PartitionColumns are fields of Schema, in partitioning order.
+	PartitionColumns Schema
+	Mapping          ColumnMapping
+	Files            *Files
+	// Tombstones are the removed files that the log still remembers.
+	Tombstones []*Remove
+
+	appTransactions map[string]AppTransaction
+	domains         map[string]string
+	// anchor is the log file of Version as it was listed. If it changes, the table is another.
+	anchor objectstore.Object
+}
+
+// Exists is false for an Empty snapshot until actions give it metadata.
+func (s *Snapshot) Exists() bool { return s.Metadata.SchemaString != "" }
+
+// Properties returns the table's configuration, which must not be changed.
+func (s *Snapshot) Properties() Properties { return s.Metadata.Configuration }
+
+// IsPartitionColumn reports whether the table is partitioned by the column, ignoring case.
+func (s *Snapshot) IsPartitionColumn(name string) bool { return s.PartitionColumns.Index(name) >= 0 }
+
+// DataColumns returns the columns whose values are in the data files.
+func (s *Snapshot) DataColumns() Schema {
+	return slices.DeleteFunc(slices.Clone(s.Schema), func(f Field) bool {
+		return f.Type.Name == Void || s.IsPartitionColumn(f.Name)
+	})
+}
+
+// AppVersion returns the last version that an application recorded.
+func (s *Snapshot) AppVersion(appID string) (int64, bool) {
+	t, ok := s.appTransactions[appID]
+	return t.Version, ok
+}
+
+// Domains returns the configuration of each metadata domain.
+func (s *Snapshot) Domains() map[string]string { return maps.Clone(s.domains) }
+
+// AppendOnly reports whether rows must not be changed or deleted.
+func (s *Snapshot) AppendOnly() bool { return s.Properties().Bool(PropAppendOnly) }
+
+// ChangeDataFeed reports whether rewrites of rows must be described by CDC actions.
+func (s *Snapshot) ChangeDataFeed() bool { return s.enabled(FeatureChangeDataFeed, PropChangeDataFeed) }
+
+// DeletionVectors reports whether a writer may create deletion vectors.
+func (s *Snapshot) DeletionVectors() bool {
+	return s.enabled(FeatureDeletionVectors, PropDeletionVectors)
+}
+
+func (s *Snapshot) inCommitTimestamps() bool {
+	return s.enabled(FeatureInCommitTimestamp, PropInCommitTimestamps)
+}
+
+func (s *Snapshot) enabled(feature Feature, property string) bool {
+	return s.Protocol.Has(feature) && s.Properties().Bool(property)
+}
+
+// CheckWritable refuses a table with a writer feature that is not honoured.
+func (s *Snapshot) CheckWritable() error {
+	return s.Protocol.checkWritable(Definition{Schema: s.Schema, Properties: s.Properties()})
+}
+
+// CheckRemovable refuses to change or delete the rows of an append-only table.
+func (s *Snapshot) CheckRemovable() error {
+	if s.AppendOnly() {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q is append-only: its rows cannot be changed or deleted", s.Table.Root).
+			WithHint("Set the table property %s to false.", PropAppendOnly)
+	}
+	return nil
+}
+
+// With returns the table as it would be after the actions.
+func (s *Snapshot) With(actions Actions) (*Snapshot, error) {
+	if actions.Empty() {
+		return s, nil
+	}
+	return s.replay([]Actions{actions})
+}
+
+// interpret derives the schema and partitioning from the protocol and metadata.
+func (s *Snapshot) interpret() error {
+	if s.Protocol.MinReaderVersion == 0 && s.Protocol.MinWriterVersion == 0 {
+		return corrupt("the log of table %q has no protocol action", s.Table.Root)
+	}
+	if err := s.Protocol.checkReadable(); err != nil {
+		return err
+	}
+	if !s.Exists() {
+		return corrupt("the log of table %q has no metaData action with a schema", s.Table.Root)
+	}
+	var err error
+	if s.Schema, err = ParseSchema(s.Metadata.SchemaString); err != nil {
+		return err
+	}
+	s.PartitionColumns = nil
+	for _, name := range s.Metadata.PartitionColumns {
+		i := s.Schema.Index(name)
+		if i < 0 {
+			return corrupt("partition column %q is not in the schema of table %q", name, s.Table.Root)
+		}
+		s.PartitionColumns = append(s.PartitionColumns, s.Schema[i])
+	}
+	s.Mapping = MappingNone
+	if s.Protocol.MinReaderVersion == 2 || s.Protocol.Has(FeatureColumnMapping) {
+		s.Mapping = s.Properties().columnMapping()
+	}
+	return s.Mapping.check(s.Schema)
+}
+
+// heldBy returns the snapshot as seen through another handle on the same table.
+func (s *Snapshot) heldBy(t *Table) *Snapshot {
+	c := *s
+	c.Table = t
+	return &c
+}

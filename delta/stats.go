@@ -1,0 +1,218 @@
+package delta
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const (
+	defaultIndexedColumns = 32
+	stringBoundLength     = 32
+
+	// tagBoundsCoverNaN marks a file whose floating-point columns hold no NaN if they have a maximum.
+	// Nothing else tells it from the files of writers that leave NaN out of their bounds.
+	tagBoundsCoverNaN = "deltasql.boundsCoverNaN"
+)
+
+// ColumnStats describes the values of one leaf in a data file.
+type ColumnStats struct {
+	// Path holds physical names, through structs.
+	Path []string
+	// Min and Max are exact and leave out NaN. They are NULL if unknown.
+	Min, Max vector.Value
+	// Nulls is -1 if unknown.
+	Nulls  int64
+	HasNaN bool
+}
+
+// StatsWriter records statistics for the columns that a table indexes.
+type StatsWriter struct {
+	indexed map[string]bool
+	tight   bool
+}
+
+// StatsWriter returns the writer of statistics for files of this version's schema.
+func (s *Snapshot) StatsWriter() *StatsWriter {
+	w := &StatsWriter{indexed: map[string]bool{}, tight: s.Protocol.Has(FeatureDeletionVectors)}
+	chosen, budget := s.ClusterBy(), s.Properties().integer(PropIndexedColumns, defaultIndexedColumns)
+	if list, ok := s.Properties()[PropStatsColumns]; ok {
+		chosen, budget = append(chosen, parseColumnList(list)...), 0
+	}
+	if budget < 0 {
+		budget = math.MaxInt64
+	}
+	w.index(s.Mapping, s.DataColumns(), nil, &budget)
+	for _, path := range chosen {
+		if steps := s.Schema.Resolve(path...); len(steps) > 0 {
+			last := len(steps) - 1
+			w.index(s.Mapping, steps[last:], s.Mapping.PhysicalPath(steps[:last]), new(int64(math.MaxInt64)))
+		}
+	}
+	return w
+}
+
+func (w *StatsWriter) index(mapping ColumnMapping, fields Schema, parent []string, budget *int64) {
+	for _, f := range fields {
+		if *budget == 0 {
+			return
+		}
+		path := append(slices.Clone(parent), mapping.PhysicalName(f))
+		if f.Type.Name == Struct {
+			w.index(mapping, f.Type.Fields, path, budget)
+			continue
+		}
+		w.indexed[strings.Join(path, "\x00")] = true
+		*budget--
+	}
+}
+
+// Indexes reports whether the leaf at a physical path gets statistics.
+func (w *StatsWriter) Indexes(path []string) bool { return w.indexed[strings.Join(path, "\x00")] }
+
+// Record sets a file's statistics from all of its leaves, given in schema order.
+func (w *StatsWriter) Record(add *Add, rows int64, leaves []ColumnStats) {
+	var low, high, nulls nestedObject
+	for _, leaf := range leaves {
+		if !w.Indexes(leaf.Path) {
+			continue
+		}
+		if leaf.Nulls >= 0 {
+			nulls.set(leaf.Path, strconv.FormatInt(leaf.Nulls, 10))
+		}
+		minimum, maximum := formatBound(leaf.Min, false), formatBound(leaf.Max, true)
+		if leaf.HasNaN || minimum == "" || maximum == "" {
+			continue
+		}
+		low.set(leaf.Path, minimum)
+		high.set(leaf.Path, maximum)
+		if leaf.Max.Type.IsFloat() && add.Tags[tagBoundsCoverNaN] == "" {
+			tags := map[string]string{tagBoundsCoverNaN: "true"}
+			maps.Copy(tags, add.Tags)
+			add.Tags = tags
+		}
+	}
+	stats := statsParts{numRecords: strconv.FormatInt(rows, 10), minValues: low.close(), maxValues: high.close(), nullCount: nulls.close()}
+	if w.tight {
+		stats.tightBounds = "true"
+	}
+	add.Stats = stats.join()
+}
+
+func (s statsParts) join() string {
+	b := []byte{'{'}
+	for _, member := range [...][2]string{
+		{"numRecords", s.numRecords}, {"minValues", s.minValues}, {"maxValues", s.maxValues},
+		{"nullCount", s.nullCount}, {"tightBounds", s.tightBounds},
+	} {
+		if member[1] != "" {
+			b = append(appendJSONKey(b, member[0]), member[1]...)
+		}
+	}
+	return string(append(b, '}'))
+}
+
+// nestedObject builds JSON from leaves that come in depth-first order.
+type nestedObject struct {
+	text []byte
+	open []string
+}
+
+func (o *nestedObject) set(path []string, value string) {
+	if o.text == nil {
+		o.text = []byte{'{'}
+	}
+	parents := path[:len(path)-1]
+	shared := 0
+	for shared < min(len(o.open), len(parents)) && o.open[shared] == parents[shared] {
+		shared++
+	}
+	o.text = append(o.text, strings.Repeat("}", len(o.open)-shared)...)
+	for _, name := range parents[shared:] {
+		o.text = append(appendJSONKey(o.text, name), '{')
+	}
+	o.text, o.open = append(appendJSONKey(o.text, path[len(parents)]), value...), parents
+}
+
+func (o *nestedObject) close() string {
+	if o.text == nil {
+		return "{}"
+	}
+	return string(o.text) + strings.Repeat("}", len(o.open)+1)
+}
+
+// formatBound returns the JSON of a true lower or upper bound of the value, or "" if there is none to write.
+func formatBound(value vector.Value, upper bool) string {
+	if value.Null || value.Type == nil || math.IsInf(value.Float, 0) || math.IsNaN(value.Float) {
+		return ""
+	}
+	text, ok := "", true
+	switch kind := value.Type.Kind; kind {
+	case vector.Bool, vector.Int8, vector.Int16, vector.Int32, vector.Int64, vector.Float32, vector.Float64, vector.Decimal:
+		text, _ = formatValue(value)
+		return text
+	case vector.String, vector.UUID, vector.JSON:
+		text, ok = truncateBound(value.Text, upper), utf8.ValidString(value.Text)
+	case vector.Date:
+		text, ok = formatValue(value)
+	case vector.Timestamp, vector.TimestampTZ:
+		instant := time.UnixMicro(value.Int)
+		if upper {
+			instant = instant.Add(time.Millisecond - time.Microsecond)
+		}
+		if text, ok = formatInstant(instant, "2006-01-02T15:04:05.000"); kind == vector.TimestampTZ {
+			text += "Z"
+		}
+	default:
+		ok = false
+	}
+	if !ok {
+		return ""
+	}
+	return string(appendJSONString(nil, text))
+}
+
+// truncateBound keeps a prefix. An upper bound gets the highest character in place of a lower one.
+func truncateBound(text string, upper bool) string {
+	count := 0
+	for offset, c := range text {
+		switch count++; {
+		case count <= stringBoundLength:
+		case !upper:
+			return text[:offset]
+		case c != utf8.MaxRune:
+			return text[:offset] + string(utf8.MaxRune)
+		}
+	}
+	return text
+}
+
+// parseColumnList reads names such as "a, s.b, `odd, name`" into paths.
+func parseColumnList(list string) [][]string {
+	if strings.TrimSpace(list) == "" {
+		return nil
+	}
+	paths, quoted := [][]string{{""}}, false
+	for i, c := range list {
+		path := paths[len(paths)-1]
+		switch {
+		case c == '`':
+			if quoted = !quoted; quoted && i > 0 && list[i-1] == '`' {
+				path[len(path)-1] += "`"
+			}
+		case quoted || !strings.ContainsRune(",. \t\n", c):
+			path[len(path)-1] += string(c)
+		case c == ',':
+			paths = append(paths, []string{""})
+		case c == '.':
+			paths[len(paths)-1] = append(path, "")
+		}
+	}
+	return paths
+}

@@ -1,0 +1,106 @@
+package delta
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// The isolation levels that a commit can state.
+const (
+	serializable      = "Serializable"
+	writeSerializable = "WriteSerializable"
+	snapshotIsolation = "SnapshotIsolation"
+)
+
+const engineInfo = "deltasql"
+
+// Transaction is a commit that is being prepared. It is plain data.
+type Transaction struct {
+	Actions   Actions
+	Operation Operation
+	Reads     Reads
+}
+
+// Operation describes a commit for the table's history, in Spark's terms.
+type Operation struct {
+	Name string
+	// Parameters that are lists are JSON inside the string: see JSONList.
+	Parameters   map[string]string
+	Metrics      map[string]int64
+	User         string
+	UserMetadata string
+}
+
+// Reads is what a transaction's outcome depends on, which decides the commits that it conflicts with.
+// The zero value is a blind write.
+type Reads struct {
+	// WholeTable stands for every file, present or future.
+	WholeTable bool
+	// Files were read. Those that the transaction removes need not be listed.
+	Files []*Add
+	// Predicates each report whether a scan would have read any of some files that another writer added.
+	Predicates []func(added *Files) (bool, error)
+	// AppIDs are the applications whose version was consulted. Those that the transaction sets need not be listed.
+	AppIDs []string
+}
+
+// Union returns what either read, and changes neither.
+func (r Reads) Union(other Reads) Reads {
+	return Reads{
+		WholeTable: r.WholeTable || other.WholeTable,
+		Files:      slices.Concat(r.Files, other.Files),
+		Predicates: slices.Concat(r.Predicates, other.Predicates),
+		AppIDs:     slices.Concat(r.AppIDs, other.AppIDs),
+	}
+}
+
+// BlindAppend reports whether the transaction only adds rows, without having read the table.
+func (t Transaction) BlindAppend() bool {
+	return !t.Reads.WholeTable && len(t.Reads.Files)+len(t.Reads.Predicates)+len(t.Actions.Removes)+len(t.Actions.CDC) == 0
+}
+
+func (t Transaction) isolation(properties Properties) string {
+	switch {
+	case t.Actions.Metadata != nil || t.Actions.Protocol != nil:
+		return serializable
+	case !t.Actions.ChangesData():
+		return snapshotIsolation
+	case properties[PropIsolationLevel] == writeSerializable:
+		return writeSerializable
+	}
+	return serializable
+}
+
+// commitInfo is the commitInfo action as Spark writes it.
+type commitInfo struct {
+	InCommitTimestamp   int64             `json:"inCommitTimestamp,omitempty"`
+	Timestamp           int64             `json:"timestamp"`
+	UserName            string            `json:"userName,omitempty"`
+	Operation           string            `json:"operation"`
+	OperationParameters map[string]string `json:"operationParameters"`
+	ReadVersion         *int64            `json:"readVersion,omitempty"`
+	IsolationLevel      string            `json:"isolationLevel"`
+	IsBlindAppend       bool              `json:"isBlindAppend"`
+	OperationMetrics    map[string]string `json:"operationMetrics"`
+	UserMetadata        string            `json:"userMetadata,omitempty"`
+	Tags                map[string]string `json:"tags,omitempty"`
+	EngineInfo          string            `json:"engineInfo"`
+	TxnID               string            `json:"txnId"`
+}
+
+func (t Transaction) describe(read *Snapshot, id string) commitInfo {
+	info := commitInfo{
+		UserName: t.Operation.User, Operation: t.Operation.Name, UserMetadata: t.Operation.UserMetadata,
+		OperationParameters: map[string]string{}, OperationMetrics: map[string]string{},
+		IsolationLevel: t.isolation(read.Properties()), IsBlindAppend: t.BlindAppend(), EngineInfo: engineInfo, TxnID: id,
+	}
+	if read.Version >= 0 {
+		info.ReadVersion = new(read.Version)
+	}
+	maps.Copy(info.OperationParameters, t.Operation.Parameters)
+	for name, value := range t.Operation.Metrics {
+		info.OperationMetrics[name] = strconv.FormatInt(value, 10)
+	}
+	return info
+}

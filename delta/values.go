@@ -1,0 +1,162 @@
+package delta
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// This file spells scalar values as partition values and statistics hold them.
+
+const (
+	secondsPerDay   = 24 * 60 * 60
+	microsPerMilli  = 1000
+	timeLayout      = "15:04:05.999999"
+	maxDecimalShift = 100
+)
+
+func parseValue(t *vector.Type, text string) (vector.Value, bool) {
+	value, ok := vector.Value{Type: t}, true
+	var err error
+	switch t.Kind {
+	case vector.Bool:
+		value.Bool, err = strconv.ParseBool(text)
+	case vector.Int8, vector.Int16, vector.Int32, vector.Int64:
+		value.Int, err = strconv.ParseInt(text, 10, 8*t.Physical().Width())
+	case vector.Float32, vector.Float64:
+		value.Float, err = strconv.ParseFloat(text, 8*t.Physical().Width())
+	case vector.Decimal:
+		value.Decimal, ok = parseDecimal(text, t.Scale)
+		ok = ok && value.Decimal.FitsPrecision(t.Precision)
+	case vector.Date:
+		value.Int, ok = parseInstant(text)
+		value.Int = time.UnixMicro(value.Int).UTC().Truncate(day).Unix() / secondsPerDay
+	case vector.Timestamp, vector.TimestampTZ:
+		value.Int, ok = parseInstant(text)
+	case vector.Time:
+		value.Int, ok = parseInstant("1970-01-01T" + text)
+	case vector.String, vector.Binary, vector.UUID, vector.JSON:
+		value.Text = text
+	default:
+		ok = false
+	}
+	return value, ok && err == nil
+}
+
+var instantLayouts = [...]string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"}
+
+// parseInstant returns microseconds since 1970. Any layout may have a fraction of a second.
+func parseInstant(text string) (int64, bool) {
+	layouts := instantLayouts[:]
+	if len(text) == len(time.DateOnly) {
+		layouts = layouts[1:]
+	}
+	for _, layout := range layouts {
+		if instant, err := time.Parse(layout, text); err == nil {
+			return instant.UnixMicro(), true
+		}
+	}
+	return 0, false
+}
+
+// parseDecimal returns a number times 10^scale, rounded half away from zero. It never passes through a float.
+func parseDecimal(text string, scale int) (vector.Int128, bool) {
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		exponent, err := strconv.Atoi(text[i+1:])
+		if err != nil || exponent < -maxDecimalShift || exponent > maxDecimalShift {
+			return vector.Int128{}, false
+		}
+		text, scale = text[:i], scale+exponent
+	}
+	unsigned, negative := strings.CutPrefix(text, "-")
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	digits := whole + fraction
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return vector.Int128{}, false
+	}
+	var n vector.Int128
+	kept := len(whole) + scale
+	for i := range kept {
+		if !n.FitsPrecision(vector.MaxPrecision - 1) {
+			return n, false
+		}
+		if n, _ = n.Mul(vector.Pow10(1)); i < len(digits) {
+			n = n.Add(vector.Int128From(int64(digits[i] - '0')))
+		}
+	}
+	if kept >= 0 && kept < len(digits) && digits[kept] >= '5' {
+		n = n.Add(vector.Int128From(1))
+	}
+	if negative {
+		n = n.Neg()
+	}
+	return n, true
+}
+
+// formatValue fails for a year that other engines would misread.
+func formatValue(value vector.Value) (string, bool) {
+	switch t := value.Type; t.Kind {
+	case vector.Bool:
+		return strconv.FormatBool(value.Bool), true
+	case vector.Int8, vector.Int16, vector.Int32, vector.Int64:
+		return strconv.FormatInt(value.Int, 10), true
+	case vector.Float32, vector.Float64:
+		return formatFloat(value.Float, 8*t.Physical().Width()), true
+	case vector.Decimal:
+		return formatDecimal(value.Decimal, t.Scale), true
+	case vector.Date:
+		return formatInstant(time.Unix(value.Int*secondsPerDay, 0), time.DateOnly)
+	case vector.Timestamp:
+		return formatInstant(time.UnixMicro(value.Int), "2006-01-02 15:04:05.000000")
+	case vector.TimestampTZ:
+		return formatInstant(time.UnixMicro(value.Int), "2006-01-02T15:04:05.000000Z")
+	case vector.Time:
+		return formatInstant(time.UnixMicro(value.Int), timeLayout)
+	default:
+		return value.Text, true
+	}
+}
+
+func formatInstant(instant time.Time, layout string) (string, bool) {
+	instant = instant.UTC()
+	return instant.Format(layout), instant.Year() >= 1 && instant.Year() <= 9999
+}
+
+// formatFloat spells a number as Java does, so that Spark's files and ours share partitions.
+func formatFloat(f float64, bits int) string {
+	switch {
+	case math.IsNaN(f):
+		return "NaN"
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case math.IsInf(f, -1):
+		return "-Infinity"
+	}
+	format := byte('E')
+	if magnitude := math.Abs(f); magnitude == 0 || magnitude >= 1e-3 && magnitude < 1e7 {
+		format = 'f'
+	}
+	mantissa, exponent, scientific := strings.Cut(strconv.FormatFloat(f, format, -1, bits), "E")
+	if !strings.Contains(mantissa, ".") {
+		mantissa += ".0"
+	}
+	if power, err := strconv.Atoi(exponent); scientific && err == nil {
+		return mantissa + "E" + strconv.Itoa(power)
+	}
+	return mantissa
+}
+
+func formatDecimal(unscaled vector.Int128, scale int) string {
+	digits := unscaled.Abs().String()
+	if scale > 0 {
+		digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits
+		digits = digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
+	}
+	if unscaled.Sign() < 0 {
+		return "-" + digits
+	}
+	return digits
+}
