@@ -1,0 +1,101 @@
+package settings
+
+import "github.com/deltasql/deltasql/internal/version"
+
+// The settings that the engine acts on.
+const (
+	ApplicationName      = "application_name"
+	ClientMinMessages    = "client_min_messages"
+	DefaultIsolation     = "default_transaction_isolation"
+	DefaultReadOnly      = "default_transaction_read_only"
+	IsSuperuser          = "is_superuser"
+	Role                 = "role"
+	SearchPath           = "search_path"
+	SessionAuthorization = "session_authorization"
+	StatementTimeout     = "statement_timeout"
+	IdleInTransaction    = "idle_in_transaction_session_timeout"
+	TimeZone             = "timezone"
+	Isolation            = "transaction_isolation"
+	ReadOnly             = "transaction_read_only"
+
+	AsOf             = "deltasql.as_of"
+	BatchSize        = "deltasql.batch_size"
+	DisabledPasses   = "deltasql.disabled_passes"
+	Engine           = "deltasql.engine"
+	MultiTableCommit = "deltasql.multi_table_commit"
+	RetentionCheck   = "deltasql.retention_check"
+	Threads          = "deltasql.threads"
+	TxnAppID         = "deltasql.txn_app_id"
+	TxnVersion       = "deltasql.txn_version"
+	UserMetadata     = "deltasql.user_metadata"
+)
+
+// Definition describes one setting.
+type Definition struct {
+	// Name has the spelling that SHOW and ParameterStatus use.
+	Name        string
+	Default     string
+	Description string
+	// Reported settings are sent to the client whenever they change.
+	Reported bool
+	// normalize returns the stored form of a value. A setting without it is fixed.
+	normalize func(value string) (string, error)
+}
+
+// Fixed reports whether the setting cannot be changed.
+func (d Definition) Fixed() bool { return d.normalize == nil }
+
+var isolationLevel = oneOf("read uncommitted", "read committed", "repeatable read", "serializable")
+
+var definitions = []Definition{
+	{ApplicationName, "", "The name that the client gives itself.", true, anyText},
+	{"bytea_output", "hex", "The text format of bytea.", false, only("hex")},
+	{"client_encoding", "UTF8", "The client's text encoding.", true, encoding},
+	{ClientMinMessages, "notice", "The least severe message that is sent.", false,
+		oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error")},
+	{"DateStyle", "ISO, MDY", "The text format of dates.", true, dateStyle},
+	{"default_table_access_method", "heap", "The access method that the catalog shows for tables.", false, only("heap")},
+	{"default_tablespace", "", "There are no tablespaces.", false, only("")},
+	{DefaultIsolation, "read committed", "The isolation level of a new transaction.", false, isolationLevel},
+	{DefaultReadOnly, "off", "Whether a new transaction is read-only.", true, boolean},
+	{"extra_float_digits", "1", "Floats are shown with the fewest digits that read back exactly.", false, integer(-15, 3)},
+	{IdleInTransaction, "0", "How long a transaction may be idle; 0 is for ever.", false, duration},
+	{"in_hot_standby", "off", "There are no standbys.", true, nil},
+	{"integer_datetimes", "on", "Timestamps are integers.", true, nil},
+	{"IntervalStyle", "postgres", "The text format of intervals.", true, only("postgres")},
+	{IsSuperuser, "off", "Whether the user is an administrator.", true, nil},
+	{"jit", "off", "Queries are never compiled.", false, boolean},
+	{"lc_collate", "C", "Text compares by bytes.", false, nil},
+	{"lc_ctype", "C.UTF-8", "Letters are classified by Unicode.", false, nil},
+	{"lc_messages", "C", "The language of messages.", false, only("C")},
+	{"lc_monetary", "C", "The locale of amounts of money.", false, only("C")},
+	{"lc_numeric", "C", "The locale of numbers.", false, only("C")},
+	{"lc_time", "C", "The locale of month and day names.", false, only("C")},
+	{"lock_timeout", "0", "No statement waits for a lock.", false, duration},
+	{"max_identifier_length", "63", "The length of a name that clients may assume.", false, nil},
+	{"max_index_keys", "32", "The most columns in a key.", false, nil},
+	{Role, "none", "The current role, which is always the user.", false, only("none")},
+	{"row_security", "on", "There are no row policies.", false, boolean},
+	{SearchPath, `"$user", public`, "The schemas in which unqualified names are looked up.", true, anyText},
+	{"server_encoding", "UTF8", "The server's text encoding.", true, nil},
+	{"server_version", version.Server(), "The PostgreSQL release that the server follows, and its own.", true, nil},
+	{"server_version_num", version.PostgresNumber, "That release as a number.", false, nil},
+	{SessionAuthorization, "", "The user.", true, nil},
+	{"standard_conforming_strings", "on", "Backslashes in strings are ordinary characters.", true, only("on")},
+	{StatementTimeout, "0", "How long a statement may run; 0 is for ever.", false, duration},
+	{"synchronous_commit", "on", "Every commit is durable before it is acknowledged.", false, only("on")},
+	{"TimeZone", "UTC", "The zone in which timestamps are shown and read.", true, timeZone},
+	{Isolation, "read committed", "The isolation level of this transaction.", false, isolationLevel},
+	{ReadOnly, "off", "Whether this transaction is read-only.", false, boolean},
+
+	{AsOf, "", "Read every table as of this instant, and refuse writes.", false, anyText},
+	{BatchSize, "2048", "The rows in a batch.", false, integer(1, 65536)},
+	{DisabledPasses, "", "The optimizer passes to leave out, separated by commas.", false, anyText},
+	{Engine, "local", "Where statements run: local or spark.", false, oneOf("local", "spark")},
+	{MultiTableCommit, "off", "Let a transaction write to several tables, which commit one by one.", false, boolean},
+	{RetentionCheck, "on", "Refuse a VACUUM that retains less than the table asks for.", false, boolean},
+	{Threads, "0", "The workers of a statement; 0 is the engine's number.", false, integer(0, 1024)},
+	{TxnAppID, "", "The application whose writes are idempotent.", false, anyText},
+	{TxnVersion, "", "The application's number for the next write; cleared by its commit.", false, optional(integer(0, 1<<63-1))},
+	{UserMetadata, "", "A label for commits, shown in the table's history.", false, anyText},
+}

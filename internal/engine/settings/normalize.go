@@ -1,0 +1,143 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func anyText(value string) (string, error) { return value, nil }
+
+func optional(normalize func(string) (string, error)) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if value == "" {
+			return "", nil
+		}
+		return normalize(value)
+	}
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if value = strings.ToLower(value); !slices.Contains(choices, value) {
+			return "", fmt.Errorf("it must be one of: %s", strings.Join(choices, ", "))
+		}
+		return value, nil
+	}
+}
+
+func only(supported string) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if !strings.EqualFold(value, supported) {
+			return "", fmt.Errorf("only %q is supported", supported)
+		}
+		return supported, nil
+	}
+}
+
+func boolean(value string) (string, error) {
+	parsed, err := text.Parse(vector.BoolType, value, text.Options{})
+	if err != nil {
+		return "", errors.New("it must be on or off")
+	}
+	return OnOff(parsed.Bool), nil
+}
+
+// OnOff spells a boolean setting.
+func OnOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func integer(low, high int64) func(string) (string, error) {
+	return func(value string) (string, error) {
+		n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+		if err != nil || n < low || n > high {
+			return "", fmt.Errorf("it must be an integer from %d to %d", low, high)
+		}
+		return strconv.FormatInt(n, 10), nil
+	}
+}
+
+var durationUnits = []struct {
+	name   string
+	length time.Duration
+}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}}
+
+func parseDuration(value string) (time.Duration, error) {
+	value = strings.TrimSpace(value)
+	number := strings.TrimRight(value, "dhimns")
+	amount, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	for _, unit := range durationUnits {
+		named := value[len(number):] == unit.name || value == number && unit.length == time.Millisecond
+		if millis := amount * float64(unit.length.Milliseconds()); named && err == nil && millis >= 0 && millis < 1<<31 {
+			return time.Duration(millis+0.5) * time.Millisecond, nil
+		}
+	}
+	return 0, errors.New("it must be a number of milliseconds, or a number and one of ms, s, min, h and d")
+}
+
+// duration spells a length of time in the largest unit that divides it.
+func duration(value string) (string, error) {
+	length, err := parseDuration(value)
+	for _, unit := range durationUnits {
+		if length > 0 && length%unit.length == 0 {
+			return fmt.Sprint(int64(length/unit.length), unit.name), nil
+		}
+	}
+	return "0", err
+}
+
+// encoding also takes SQL_ASCII, by which a client asks for no conversion.
+func encoding(value string) (string, error) {
+	switch strings.ToUpper(strings.NewReplacer("-", "", "_", "", "'", "").Replace(value)) {
+	case "UTF8", "UNICODE":
+		return "UTF8", nil
+	case "SQLASCII":
+		return "SQL_ASCII", nil
+	}
+	return "", errors.New("only UTF8 is supported")
+}
+
+func dateStyle(value string) (string, error) {
+	for _, part := range SplitList(value) {
+		if !slices.Contains([]string{"iso", "mdy", "ymd", "us"}, strings.ToLower(part)) {
+			return "", errors.New(`only "ISO, MDY" is supported`)
+		}
+	}
+	return "ISO, MDY", nil
+}
+
+func timeZone(value string) (string, error) {
+	zone, err := calendar.LoadZone(value)
+	if err != nil {
+		return "", errors.New("there is no such time zone")
+	}
+	return zone.String(), nil
+}
+
+// SplitList reads names separated by commas, folding those that are not in double quotes.
+func SplitList(value string) []string {
+	var names []string
+	quoted := false
+	for _, name := range strings.FieldsFunc(value, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return r == ',' && !quoted
+	}) {
+		if name = strings.TrimSpace(name); len(name) > 1 && name[0] == '"' {
+			names = append(names, strings.ReplaceAll(name[1:len(name)-1], `""`, `"`))
+		} else if name != "" {
+			names = append(names, strings.ToLower(name))
+		}
+	}
+	return names
+}

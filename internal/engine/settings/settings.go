@@ -1,0 +1,194 @@
+// Package settings is the one registry behind SET, SHOW, current_setting,
+// pg_settings and the protocol's ParameterStatus.
+package settings
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+var definitionByName = func() map[string]Definition {
+	byName := make(map[string]Definition, len(definitions))
+	for _, d := range definitions {
+		byName[strings.ToLower(d.Name)] = d
+	}
+	return byName
+}()
+
+// Snapshot is the values that differ from the connection's initial ones. Its maps never change.
+type Snapshot struct{ session, local map[string]string }
+
+// Settings are one connection's values. Functions may use them from several workers.
+type Settings struct {
+	mu      sync.RWMutex
+	initial map[string]string
+	current Snapshot
+}
+
+// New starts from the client's startup options, and from values that it may not choose.
+func New(startup, fixed map[string]string) (*Settings, error) {
+	s := &Settings{initial: map[string]string{}}
+	for name, value := range startup {
+		value, err := normalized(name, value)
+		if err != nil {
+			return nil, err
+		}
+		s.initial[strings.ToLower(name)] = value
+	}
+	maps.Copy(s.initial, fixed)
+	return s, nil
+}
+
+// define also accepts an application's own dotted names, as PostgreSQL does.
+func define(name string) (Definition, error) {
+	if d, ok := definitionByName[strings.ToLower(name)]; ok {
+		return d, nil
+	}
+	prefix, _, dotted := strings.Cut(strings.ToLower(name), ".")
+	if prefix == "spark" || prefix == "fs" || prefix == "delta" {
+		return Definition{}, sqlerr.Unsupported("Spark's setting %q", name).
+			WithHint("Give storage keys with CREATE SECRET, and table properties with ALTER TABLE.")
+	}
+	if !dotted || prefix == "deltasql" {
+		return Definition{}, unrecognized(name)
+	}
+	return Definition{Name: name, normalize: anyText}, nil
+}
+
+func unrecognized(name string) error {
+	return sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
+}
+
+func normalized(name, value string) (string, error) {
+	d, err := define(name)
+	if err != nil {
+		return "", err
+	}
+	if d.Fixed() {
+		return "", sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter %q cannot be changed", d.Name)
+	}
+	stored, err := d.normalize(value)
+	if err != nil {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %q: %v", d.Name, value, err)
+	}
+	return stored, nil
+}
+
+func (s *Settings) lookup(name string) (string, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, layer := range [...]map[string]string{s.current.local, s.current.session, s.initial} {
+		if value, ok := layer[name]; ok {
+			return value, true
+		}
+	}
+	d, ok := definitionByName[name]
+	return d.Default, ok
+}
+
+// Show returns the spelling and value of a setting that a user names.
+func (s *Settings) Show(name string) (spelling, value string, err error) {
+	value, ok := s.lookup(strings.ToLower(name))
+	if !ok {
+		return "", "", unrecognized(name)
+	}
+	d, err := define(name)
+	return d.Name, value, err
+}
+
+// Text returns a setting named by one of this package's constants.
+func (s *Settings) Text(name string) string {
+	value, _ := s.lookup(name)
+	return value
+}
+
+// Bool is Text for a setting that is on or off.
+func (s *Settings) Bool(name string) bool { return s.Text(name) == "on" }
+
+// Int is Text for an integer, which was checked when it was set.
+func (s *Settings) Int(name string) int {
+	n, _ := strconv.Atoi(s.Text(name))
+	return n
+}
+
+// Duration is Text for a length of time.
+func (s *Settings) Duration(name string) time.Duration {
+	length, _ := parseDuration(s.Text(name))
+	return length
+}
+
+// Set changes a setting for the connection or, if local, until the transaction ends.
+func (s *Settings) Set(name, value string, local bool) error {
+	value, err := normalized(name, value)
+	if err == nil {
+		s.store(strings.ToLower(name), value, local)
+	}
+	return err
+}
+
+func (s *Settings) store(name, value string, local bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, shadowed := s.current.local[name]; local || shadowed {
+		s.current.local = with(s.current.local, name, value)
+	}
+	if !local {
+		s.current.session = with(s.current.session, name, value)
+	}
+}
+
+func with(values map[string]string, name, value string) map[string]string {
+	changed := map[string]string{}
+	maps.Copy(changed, values)
+	changed[name] = value
+	return changed
+}
+
+// Reset returns a setting to the value that the connection started with.
+func (s *Settings) Reset(name string, local bool) error {
+	d, err := define(name)
+	if err != nil {
+		return err
+	}
+	value, chosen := s.initial[strings.ToLower(name)]
+	if !chosen {
+		value = d.Default
+	}
+	s.store(strings.ToLower(name), value, local)
+	return nil
+}
+
+// Snapshot captures the values, for Restore to return to on a rollback.
+func (s *Settings) Snapshot() Snapshot {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.current
+}
+
+// Restore returns to a snapshot. The zero Snapshot resets everything.
+func (s *Settings) Restore(snapshot Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.current = snapshot
+}
+
+// EndTransaction forgets the local values.
+func (s *Settings) EndTransaction() { s.Restore(Snapshot{session: s.Snapshot().session}) }
+
+// All yields every defined setting with its value.
+func (s *Settings) All() iter.Seq2[Definition, string] {
+	return func(yield func(Definition, string) bool) {
+		for d := range slices.Values(definitions) {
+			if !yield(d, s.Text(strings.ToLower(d.Name))) {
+				return
+			}
+		}
+	}
+}

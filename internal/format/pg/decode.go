@@ -1,0 +1,164 @@
+package pg
+
+import (
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Decoder copies a value into a row of a flat vector.
+type Decoder func(src []byte, out *vector.Vector, row int) error
+
+// CheckText refuses what PostgreSQL's text cannot hold.
+func CheckText(s string) error {
+	if !utf8.ValidString(s) || strings.IndexByte(s, 0) >= 0 {
+		return sqlerr.New(sqlerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	}
+	return nil
+}
+
+// NewTextDecoder reads the text format of a type.
+func NewTextDecoder(t *vector.Type, options text.Options) Decoder {
+	var parse func(string, *vector.Vector, int) error
+	if TravelsAsJSON(t) {
+		parse = text.NewJSONParser(t, options)
+	} else {
+		parse = text.NewParser(t, options)
+	}
+	return func(src []byte, out *vector.Vector, row int) error {
+		if err := CheckText(vector.Borrow(src)); err != nil {
+			return err
+		}
+		return parse(vector.Borrow(src), out, row)
+	}
+}
+
+func malformed(t *vector.Type) error {
+	return sqlerr.New(sqlerr.InvalidBinaryRepresentation, "incorrect binary data format for type %s", t)
+}
+
+// sized reads a fixed-width value; read also reports whether it is in range.
+func sized[T vector.Element](t *vector.Type, read func([]byte) (T, bool)) Decoder {
+	size := int(Size(t))
+	return func(src []byte, out *vector.Vector, row int) error {
+		if len(src) != size {
+			return malformed(t)
+		}
+		value, inRange := read(src)
+		if !inRange {
+			return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", t)
+		}
+		vector.Values[T](out)[row] = value
+		return nil
+	}
+}
+
+func fromEpoch[T int32 | int64](value, shift, infinity T) (T, bool) {
+	moved := sinceEpoch(value, -shift, infinity)
+	return moved, moved >= value
+}
+
+// NewBinaryDecoder reads the binary format of a type.
+func NewBinaryDecoder(t *vector.Type, options text.Options) Decoder {
+	switch t.Kind {
+	case vector.Bool:
+		return sized(t, func(b []byte) (bool, bool) { return b[0] != 0, true })
+	case vector.Int8:
+		return sized(t, func(b []byte) (int8, bool) { return int8(b[1]), int16(int8(b[1])) == int16(bigEndian.Uint16(b)) })
+	case vector.Int16:
+		return sized(t, func(b []byte) (uint16, bool) { return bigEndian.Uint16(b), true })
+	case vector.Int32, vector.Float32:
+		return sized(t, func(b []byte) (uint32, bool) { return bigEndian.Uint32(b), true })
+	case vector.Int64, vector.Float64:
+		if t.Alias != "" {
+			return sized(t, func(b []byte) (int64, bool) { return int64(bigEndian.Uint32(b)), true })
+		}
+		return sized(t, func(b []byte) (uint64, bool) { return bigEndian.Uint64(b), true })
+	case vector.Time:
+		return sized(t, func(b []byte) (uint64, bool) { return bigEndian.Uint64(b), bigEndian.Uint64(b) <= 86_400_000_000 })
+	case vector.Date:
+		return sized(t, func(b []byte) (int32, bool) { return fromEpoch(int32(bigEndian.Uint32(b)), epochDays, math.MaxInt32) })
+	case vector.Timestamp, vector.TimestampTZ:
+		return sized(t, func(b []byte) (int64, bool) { return fromEpoch(int64(bigEndian.Uint64(b)), epochMicros, math.MaxInt64) })
+	case vector.Interval:
+		return sized(t, func(b []byte) (vector.IntervalValue, bool) {
+			return vector.IntervalValue{
+				Micros: int64(bigEndian.Uint64(b)), Days: int32(bigEndian.Uint32(b[8:])), Months: int32(bigEndian.Uint32(b[12:])),
+			}, true
+		})
+	case vector.UUID:
+		return sized(t, func(b []byte) (string, bool) { return uuid.UUID(b).String(), true })
+	case vector.Binary:
+		return func(src []byte, out *vector.Vector, row int) error {
+			vector.Values[string](out)[row] = out.KeepBytes(src)
+			return nil
+		}
+	case vector.Decimal:
+		return throughText(t, NewTextDecoder(t, options), numericText)
+	case vector.List:
+		if !TravelsAsJSON(t) {
+			return arrayDecoder(t, NewBinaryDecoder(t.Element(), options))
+		}
+	}
+	if t.Alias == vector.AliasJSONB {
+		return throughText(t, NewTextDecoder(t, options), func(src []byte) (string, bool) {
+			return strings.CutPrefix(vector.Borrow(src), string(rune(jsonbVersion)))
+		})
+	}
+	return NewTextDecoder(t, options)
+}
+
+func throughText(t *vector.Type, decode Decoder, spell func([]byte) (string, bool)) Decoder {
+	return func(src []byte, out *vector.Vector, row int) error {
+		spelled, ok := spell(src)
+		if !ok {
+			return malformed(t)
+		}
+		return decode(vector.BorrowBytes(spelled), out, row)
+	}
+}
+
+func arrayDecoder(t *vector.Type, element Decoder) Decoder {
+	const header, dimension, word = 12, 8, 4
+	return func(src []byte, out *vector.Vector, row int) error {
+		if len(src) < header {
+			return malformed(t)
+		}
+		dimensions, count := bigEndian.Uint32(src), 0
+		if dimensions > 1 {
+			return sqlerr.Unsupported("a binary array of several dimensions")
+		}
+		if src = src[header:]; dimensions == 1 && len(src) >= dimension {
+			count, src = int(bigEndian.Uint32(src)), src[dimension:]
+		}
+		if count > len(src)/word {
+			return malformed(t)
+		}
+		elements := out.Children[0]
+		first := elements.Len()
+		elements.Resize(first + count)
+		vector.Values[vector.Span](out)[row] = vector.Span{Offset: int32(first), Length: int32(count)}
+		for i := first; i < first+count; i++ {
+			if len(src) < word || int(int32(bigEndian.Uint32(src))) > len(src)-word {
+				return malformed(t)
+			}
+			size := int(int32(bigEndian.Uint32(src)))
+			if size < 0 {
+				elements.SetNull(i)
+			} else if err := element(src[word:word+size], elements, i); err != nil {
+				return err
+			}
+			src = src[word+max(size, 0):]
+		}
+		if len(src) > 0 {
+			return malformed(t)
+		}
+		return nil
+	}
+}
