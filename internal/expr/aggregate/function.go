@@ -1,0 +1,158 @@
+// Package aggregate resolves and computes aggregate and window functions.
+//
+// Resolve picks a Function for a name and argument types; the binder then casts
+// the arguments to its Params. While a query runs, States holds the running
+// state of one call for many groups, in flat slices indexed by group number, so
+// that a batch updates them in one loop and the garbage collector has no object
+// per group to trace. Workers aggregate apart and Merge their states at the end.
+package aggregate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Function is an aggregate or window function, resolved for its argument types.
+type Function struct {
+	// Name is the main name of the function, whichever of its names was written.
+	Name string
+	// Params are the types that the arguments must be cast to.
+	Params []*vector.Type
+	Result *vector.Type
+	// Window is NotWindow for an aggregate, which may be used with OVER too.
+	Window WindowKind
+	// OrderSensitive says that the result depends on the order of the rows.
+	OrderSensitive bool
+	// IgnoresDuplicates says that DISTINCT makes no difference.
+	IgnoresDuplicates bool
+
+	descending bool // of WITHIN GROUP
+	newStates  func(env *expr.Env) States
+}
+
+// WindowKind tells apart the functions that exist only with OVER.
+type WindowKind uint8
+
+// The window functions.
+const (
+	NotWindow WindowKind = iota
+	RowNumber
+	Rank
+	DenseRank
+	PercentRank
+	CumeDist
+	Ntile
+	Lag
+	Lead
+	FirstValue
+	LastValue
+	NthValue
+)
+
+// States is the running state of one call for groups numbered from 0.
+type States interface {
+	// Resize sets the number of groups. Those added have seen no rows.
+	Resize(groups int)
+	// Update adds row i of the flat arguments to groups[i].
+	Update(groups []int32, args []*vector.Vector) error
+	// Merge adds group from[i] of other, which it leaves unchanged and which has
+	// the same function, to group to[i], as if its rows came after that group's.
+	Merge(to []int32, other States, from []int32) error
+	// Results fills out, which was Reset to the result type, with the groups from
+	// first on. They may be updated further once out is no longer used.
+	Results(out *vector.Vector, first int) error
+	// Bytes estimates the memory held.
+	Bytes() int
+}
+
+// NewStates returns the states of no groups. The function is an aggregate.
+func (f *Function) NewStates(env *expr.Env) States { return f.newStates(env) }
+
+// Equal reports whether two functions compute the same.
+func (f *Function) Equal(other *Function) bool {
+	return f.Name == other.Name && f.descending == other.descending &&
+		slices.EqualFunc(f.Params, other.Params, (*vector.Type).Equal)
+}
+
+// Empty is the value of an aggregate over no rows.
+func (f *Function) Empty() vector.Value {
+	states, out := f.NewStates(&expr.Env{}), vector.New(f.Result, 1)
+	states.Resize(1)
+	if states.Results(out, 0) != nil {
+		return vector.NullValue(f.Result)
+	}
+	return out.Value(0)
+}
+
+// Definition describes a function under all its names.
+type Definition struct {
+	// Names begins with the main name.
+	Names []string
+	// Arguments and Doc make a line of the reference.
+	Arguments, Doc string
+	// Window says that the function needs OVER.
+	Window bool
+
+	// bind returns nil if the function does not take such arguments.
+	bind func(args []*vector.Type) *Function
+	// orderedSet allows WITHIN GROUP, whose sort key is then the first argument.
+	orderedSet bool
+}
+
+// Definitions lists every function, in the order of the reference.
+func Definitions() []Definition { return slices.Clone(definitions) }
+
+func lookup(name string) *Definition {
+	for i := range definitions {
+		if slices.Contains(definitions[i].Names, name) {
+			return &definitions[i]
+		}
+	}
+	return nil
+}
+
+// IsAggregate reports whether a lower-case name is an aggregate's.
+func IsAggregate(name string) bool {
+	d := lookup(name)
+	return d != nil && !d.Window
+}
+
+// IsWindow reports whether a lower-case name is that of a function that needs OVER.
+func IsWindow(name string) bool {
+	d := lookup(name)
+	return d != nil && d.Window
+}
+
+// Resolve finds the aggregate or window function that takes arguments of these
+// types, of which untyped ones have the kind Null. count(*) has no arguments.
+func Resolve(name string, args ...*vector.Type) (*Function, error) {
+	if d := lookup(name); d != nil {
+		if f := d.bind(args); f != nil {
+			f.Name = d.Names[0]
+			return f, nil
+		}
+	}
+	names := make([]string, len(args))
+	for i, t := range args {
+		names[i] = t.String()
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(names, ", ")).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// ResolveWithinGroup resolves name(direct...) WITHIN GROUP (ORDER BY key). The
+// function's arguments are the key and then the direct ones; it needs no ORDER BY.
+func ResolveWithinGroup(name string, key *vector.Type, descending bool, direct ...*vector.Type) (*Function, error) {
+	if d := lookup(name); d != nil && !d.orderedSet {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name)
+	}
+	f, err := Resolve(name, append([]*vector.Type{key}, direct...)...)
+	if err == nil {
+		f.descending = descending
+	}
+	return f, err
+}
