@@ -1,0 +1,71 @@
+package parquet
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+// Cache keeps the footers that were used last, up to a size. It is safe for concurrent use.
+type Cache struct {
+	mu          sync.Mutex
+	footers     *simplelru.LRU[footerKey, *footer]
+	size, limit int
+}
+
+type footerKey struct {
+	object, version string
+	size            int64
+}
+
+// NewCache returns a cache of about that many bytes.
+func NewCache(limit int) *Cache {
+	c := &Cache{limit: limit}
+	// Only a count below 1 is an error.
+	c.footers, _ = simplelru.NewLRU(math.MaxInt, func(_ footerKey, evicted *footer) { c.size -= evicted.memory() })
+	return c
+}
+
+func (f *footer) memory() int {
+	const bytesPerEncodedByte, bytesPerLeaf = 3, 256
+	return bytesPerEncodedByte*f.size + bytesPerLeaf*len(f.leaves)
+}
+
+// Open is Object.Open through the cache, which may be nil. The version must change
+// whenever the object does; without one the footer is not kept.
+func (c *Cache) Open(ctx context.Context, o Object, version string) (*File, error) {
+	if c == nil || version == "" {
+		return o.Open(ctx)
+	}
+	name, err := o.Store.CacheKey(o.Location)
+	if err != nil {
+		return nil, err
+	}
+	key := footerKey{name, version, o.Size}
+	if cached, ok := c.get(key); ok {
+		return &File{o, cached}, nil
+	}
+	file, err := o.Open(ctx)
+	if err == nil {
+		c.put(key, file.footer)
+	}
+	return file, err
+}
+
+func (c *Cache) get(key footerKey) (*footer, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.footers.Get(key)
+}
+
+func (c *Cache) put(key footerKey, f *footer) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.footers.Remove(key)
+	c.footers.Add(key, f)
+	for c.size += f.memory(); c.size > c.limit; {
+		c.footers.RemoveOldest()
+	}
+}

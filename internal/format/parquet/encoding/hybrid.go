@@ -1,0 +1,165 @@
+package encoding
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+)
+
+// MaxHybridWidth is the most bits that a level or a dictionary code has.
+const MaxHybridWidth = 32
+
+var errOutOfRange = errors.New("a level or dictionary code is out of range")
+
+// Hybrid decodes levels or dictionary codes.
+type Hybrid struct {
+	rest  []byte
+	width int
+	limit uint32 // every value must be below it
+
+	left     int    // values left in the current run
+	repeated uint32 // the value of a repeating run
+	packed   []byte // the start of a packed run, or nil
+	next     int    // index into packed
+}
+
+// NewHybrid decodes values of width bits that must be less than limit.
+func NewHybrid(data []byte, width, limit int) Hybrid {
+	return Hybrid{rest: data, width: width, limit: uint32(limit)}
+}
+
+func (h *Hybrid) nextRun() error {
+	header, n := binary.Uvarint(h.rest)
+	if n <= 0 || header > math.MaxUint32 {
+		return ErrTruncated
+	}
+	data, count := h.rest[n:], int(header>>1)
+	if header&1 == 0 {
+		size := (h.width + 7) / 8
+		if size > len(data) {
+			return ErrTruncated
+		}
+		h.left, h.repeated, h.packed, h.rest = count, uint32(bitsAt(data, 0, 8*size)), nil, data[size:]
+		return nil
+	}
+	h.left, h.packed, h.next = 8*count, data, 0
+	size := count * h.width
+	if size > len(data) { // Some writers leave out the last group's padding.
+		size, h.left = len(data), 8*len(data)/h.width
+	}
+	h.rest = data[size:]
+	return nil
+}
+
+// Read fills dst.
+func (h *Hybrid) Read(dst []int32) error {
+	for len(dst) > 0 {
+		if h.left == 0 {
+			if err := h.nextRun(); err != nil {
+				return err
+			}
+			continue
+		}
+		n := min(h.left, len(dst))
+		highest := h.repeated
+		if h.packed != nil {
+			highest = unpack(dst[:n], h.packed, h.next, h.width)
+			h.next += n
+		} else {
+			Fill(dst[:n], int32(h.repeated))
+		}
+		if highest >= h.limit {
+			return errOutOfRange
+		}
+		h.left -= n
+		dst = dst[n:]
+	}
+	return nil
+}
+
+// SkipRepeats consumes the next n values if they are one run of the value.
+func (h *Hybrid) SkipRepeats(value int32, n int) bool {
+	if h.left == 0 && h.nextRun() != nil {
+		return false
+	}
+	if h.packed != nil || h.repeated != uint32(value) || h.left < n {
+		return false
+	}
+	h.left -= n
+	return true
+}
+
+// Fill sets every element of dst.
+func Fill[T any](dst []T, value T) {
+	done := min(len(dst), 16)
+	for i := range dst[:done] {
+		dst[i] = value
+	}
+	for done < len(dst) {
+		done += copy(dst[done:], dst[:done])
+	}
+}
+
+// AppendHybrid encodes values of width bits.
+func AppendHybrid(dst []byte, values []int32, width int) []byte {
+	const shortestRun = 16 // A shorter one costs readers more than it saves.
+	packedFrom := 0
+	for at := 0; at+shortestRun <= len(values); {
+		value := values[at]
+		end := at + 1
+		if value == values[at+shortestRun-1] {
+			for end < len(values) && values[end] == value {
+				end++
+			}
+		}
+		if end-at < shortestRun {
+			at += 8
+			continue
+		}
+		dst = AppendRepeats(appendPackedRun(dst, values[packedFrom:at], width), value, end-at, width)
+		at, packedFrom = end, end
+	}
+	return appendPackedRun(dst, values[packedFrom:], width)
+}
+
+// AppendRepeats encodes one repeating run.
+func AppendRepeats(dst []byte, value int32, count, width int) []byte {
+	dst = binary.AppendUvarint(dst, uint64(count)<<1)
+	return binary.LittleEndian.AppendUint32(dst, uint32(value))[:len(dst)+(width+7)/8]
+}
+
+func appendPackedRun(dst []byte, values []int32, width int) []byte {
+	if len(values) == 0 {
+		return dst
+	}
+	return appendPacked(binary.AppendUvarint(dst, uint64(len(values)+7)/8<<1|1), values, width)
+}
+
+// LegacyLevels rewrites count levels in the deprecated BIT_PACKED encoding,
+// highest bit first, as Hybrid runs. It also returns what follows them.
+func LegacyLevels(src []byte, count, width int) (levels, rest []byte, err error) {
+	size := (count*width + 7) / 8
+	if size > len(src) {
+		return nil, nil, ErrTruncated
+	}
+	values := make([]int32, count)
+	for position := range count * width {
+		value := &values[position/width]
+		*value = *value<<1 | int32(src[position/8]>>(7-position%8)&1)
+	}
+	return AppendHybrid(nil, values, width), src[size:], nil
+}
+
+// ExpandHybridBools appends count booleans in the RLE encoding as a byte each.
+func ExpandHybridBools(dst, src []byte, count int) ([]byte, error) {
+	if count > 0 && len(src) < 4 {
+		return nil, ErrTruncated
+	}
+	runs := NewHybrid(src[min(4, len(src)):], 1, 2)
+	var value [1]int32
+	// The count includes NULLs, so the runs may end first.
+	for ; count > 0 && runs.Read(value[:]) == nil; count-- {
+		dst = append(dst, byte(value[0]))
+	}
+	return dst, nil
+}

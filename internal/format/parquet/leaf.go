@@ -1,0 +1,318 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/format/parquet/codec"
+	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// levelWindow is how many repetition levels are decoded ahead, in search of a row's end.
+const levelWindow = 4096
+
+// leafReader decodes one chunk, moving only forward.
+type leafReader struct {
+	*binding
+	decompressor *codec.Decompressor
+	source       pageSource
+	locations    []pageLocation
+	buffers      buffers
+	page         page
+	// row is the next row to decode.
+	row int64
+	// ahead are the page's repetition levels that are decoded but not consumed.
+	ahead, aheadBuffer []int32
+
+	dictionary, rawDictionary *vector.Vector
+	dictionaryStore           *dictionaryStore
+
+	// What follows describes the last run of rows.
+	entries int
+	// definitions is empty if every entry is a value.
+	definitions, repetitions []int32
+	// The values that are not NULL are codes until a PLAIN page makes them raw.
+	codes []int32
+	isRaw bool
+	raw   vector.Vector
+
+	converter converter
+	positions []int32
+	nulls     []bool
+	out       vector.Vector
+}
+
+func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decompressor) {
+	l.binding, l.decompressor, l.locations = group.projection.leaves[index], decompressor, group.pagesOf(index)
+	l.source.start(group, group.chunk(l.binding))
+	l.page, l.row, l.ahead, l.dictionary = page{}, 0, nil, nil
+}
+
+// seek passes over rows, without decompressing the pages that it can count or jump over.
+func (l *leafReader) seek(ctx context.Context, row int64) error {
+	if err := l.jump(ctx, row); err != nil {
+		return err
+	}
+	for l.row < row {
+		var err error
+		if l.node.repetition > 0 || int64(l.page.left) > row-l.row {
+			err = l.decode(ctx, int(min(row-l.row, vector.DefaultBatchRows)))
+		} else {
+			err = l.skipPage(ctx, row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// jump uses the offset index to go to the start of a later page that holds the row.
+func (l *leafReader) jump(ctx context.Context, row int64) error {
+	if l.locations == nil || l.row == row {
+		return nil
+	}
+	target := l.locations[pageOfRow(l.locations, row)]
+	if target.firstRow <= l.row {
+		return nil
+	}
+	if l.source.position < l.locations[0].offset {
+		h, err := l.source.header(ctx)
+		if err == nil && h.kind == dictionaryPage {
+			err = l.loadDictionary(ctx, &h)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	l.source.position, l.row, l.page.left, l.ahead = target.offset, target.firstRow, 0, nil
+	return nil
+}
+
+// skipPage drops the rest of the page, and the next one too if it ends before the row.
+func (l *leafReader) skipPage(ctx context.Context, row int64) error {
+	l.row += int64(l.page.left)
+	if l.page.left = 0; l.row == row {
+		return nil
+	}
+	h, err := l.nextDataHeader(ctx)
+	if err != nil {
+		return err
+	}
+	if int64(h.values) > row-l.row {
+		return l.loadPage(ctx, &h)
+	}
+	l.source.skipBody(&h)
+	l.row += int64(h.values)
+	return nil
+}
+
+func (l *leafReader) nextPage(ctx context.Context) error {
+	h, err := l.nextDataHeader(ctx)
+	if err != nil {
+		return err
+	}
+	return l.loadPage(ctx, &h)
+}
+
+// decode reads the levels and values of the next rows.
+func (l *leafReader) decode(ctx context.Context, rows int) error {
+	l.buffers.recycle()
+	l.entries, l.isRaw = 0, false
+	l.definitions, l.repetitions, l.codes = l.definitions[:0], l.repetitions[:0], l.codes[:0]
+	l.row += int64(rows)
+	if l.node.repetition > 0 {
+		return l.decodeRepeated(ctx, rows)
+	}
+	for l.entries < rows {
+		var err error
+		if l.page.left == 0 {
+			err = l.nextPage(ctx)
+		} else {
+			err = l.decodeEntries(min(rows-l.entries, l.page.left))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decodeRepeated reads up to the entry that starts the row after the last.
+func (l *leafReader) decodeRepeated(ctx context.Context, rows int) error {
+	for {
+		if l.page.left == 0 {
+			// Only in a chunk without an offset index may a row go on in the next page.
+			if rows == 0 && (l.locations != nil || l.source.left() == 0) {
+				return nil
+			}
+			if err := l.nextPage(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		if len(l.ahead) == 0 {
+			l.aheadBuffer = resize(l.aheadBuffer, min(l.page.left, levelWindow))
+			l.ahead = l.aheadBuffer
+			if err := l.page.repetitions.Read(l.ahead); err != nil {
+				return err
+			}
+		}
+		if l.entries == 0 && l.ahead[0] != 0 {
+			return errors.New("a row starts in the middle of a list")
+		}
+		n := 0
+		for ; n < len(l.ahead) && (rows > 0 || l.ahead[n] != 0); n++ {
+			rows -= oneIf(l.ahead[n] == 0)
+		}
+		l.repetitions, l.ahead = append(l.repetitions, l.ahead[:n]...), l.ahead[n:]
+		if err := l.decodeEntries(n); err != nil || len(l.ahead) > 0 {
+			return err
+		}
+	}
+}
+
+// decodeEntries reads n definition levels from the page, and the values among them.
+func (l *leafReader) decodeEntries(n int) error {
+	before, highest := l.entries, l.node.definition
+	l.entries += n
+	l.page.left -= n
+	if n == 0 || highest == 0 || len(l.definitions) == 0 && l.node.repetition == 0 && l.page.definitions.SkipRepeats(highest, n) {
+		return l.decodeValues(n)
+	}
+	known := len(l.definitions)
+	l.definitions = resize(l.definitions, l.entries)
+	encoding.Fill(l.definitions[known:before], highest)
+	if err := l.page.definitions.Read(l.definitions[before:]); err != nil {
+		return err
+	}
+	values := 0
+	for _, level := range l.definitions[before:] {
+		values += oneIf(level == highest)
+	}
+	return l.decodeValues(values)
+}
+
+func (l *leafReader) decodeValues(n int) (err error) {
+	if n == 0 {
+		return nil
+	}
+	if !l.page.coded {
+		l.expandCodes()
+		l.page.plain, err = l.appendPlain(&l.raw, l.page.plain, n)
+		return err
+	}
+	at := len(l.codes)
+	l.codes = resize(l.codes, at+n)
+	if err = l.page.codes.Read(l.codes[at:]); err == nil && l.isRaw {
+		l.expandCodes()
+	}
+	return err
+}
+
+// expandCodes moves the run from codes to raw values, where a chunk gives up its dictionary.
+func (l *leafReader) expandCodes() {
+	if !l.isRaw {
+		l.isRaw = true
+		l.raw.Reset(rawTypes[l.node.stored], 0)
+	}
+	if len(l.codes) > 0 {
+		l.raw.AppendSelected(l.rawDictionary, l.codes)
+		l.codes = l.codes[:0]
+	}
+}
+
+// vector returns the last run with a row for each slot, as a dictionary if it can.
+func (l *leafReader) vector() (*vector.Vector, error) {
+	if !l.isRaw && len(l.codes) == 0 {
+		l.out.Reset(l.t, 0)
+		l.out.AppendNulls(l.countSlots(l.slots))
+		return &l.out, nil
+	}
+	hasNulls := l.placeValues()
+	if l.isRaw {
+		values, err := l.converter.run(l.steps, &l.raw, l.t)
+		if err != nil || !hasNulls {
+			return values, err
+		}
+		l.out.Gather(values, l.positions)
+	} else {
+		codes := l.codes
+		if hasNulls {
+			for slot, position := range l.positions {
+				l.positions[slot] = codes[position]
+			}
+			codes = l.positions
+		}
+		l.out.ResetDictionary(l.dictionary, len(codes))
+		l.out.Codes = codes
+	}
+	if hasNulls {
+		l.out.Nulls = l.nulls
+	}
+	return &l.out, nil
+}
+
+// placeValues finds each slot's value, and reports whether some slot has none.
+func (l *leafReader) placeValues() bool {
+	l.positions, l.nulls = resize(l.positions, len(l.definitions)), resize(l.nulls, len(l.definitions))
+	positions, nulls, highest, lowest := l.positions, l.nulls, l.node.definition, l.slots.definition
+	slots, values := 0, 0
+	for _, level := range l.definitions {
+		present := oneIf(level == highest)
+		positions[slots], nulls[slots] = int32(values*present), level != highest
+		slots += oneIf(level >= lowest)
+		values += present
+	}
+	l.positions, l.nulls = positions[:slots], nulls[:slots]
+	return values < slots
+}
+
+// startsSlot reports whether an entry is a row of a vector above the leaf.
+func (l *leafReader) startsSlot(entry int, slots levels) bool {
+	return l.definitions[entry] >= slots.definition && (l.node.repetition == 0 || l.repetitions[entry] <= slots.repetition)
+}
+
+func (l *leafReader) countSlots(slots levels) int {
+	if l.node.repetition == 0 {
+		return l.entries
+	}
+	count := 0
+	for entry := range l.definitions {
+		count += oneIf(l.startsSlot(entry, slots))
+	}
+	return count
+}
+
+// markNulls sets the NULL flags of a struct, list or map above the leaf.
+func (l *leafReader) markNulls(out *vector.Vector, b *binding) {
+	defined := b.node.definition
+	if !slices.ContainsFunc(l.definitions, func(level int32) bool { return level < defined && level >= b.slots.definition }) {
+		return
+	}
+	nulls, slot := out.WritableNulls(), 0
+	for entry, level := range l.definitions {
+		if l.startsSlot(entry, b.slots) {
+			nulls[slot] = level < defined
+			slot++
+		}
+	}
+}
+
+// measureLists sets the spans of a list or map above the leaf, and returns their total length.
+func (l *leafReader) measureLists(spans []vector.Span, b *binding) int {
+	entries, slot, total := b.node.entries(), -1, int32(0)
+	for entry := range l.definitions {
+		if l.startsSlot(entry, b.slots) {
+			slot++
+			spans[slot] = vector.Span{Offset: total}
+		}
+		if slot >= 0 && l.startsSlot(entry, entries) {
+			spans[slot].Length++
+			total++
+		}
+	}
+	return int(total)
+}

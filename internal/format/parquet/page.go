@@ -1,0 +1,241 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"unicode/utf8"
+
+	"github.com/deltasql/deltasql/internal/format/parquet/codec"
+	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// page is the unread part of a decompressed data page.
+type page struct {
+	// left counts entries, NULLs included.
+	left                     int
+	repetitions, definitions encoding.Hybrid
+	// The values are either codes or PLAIN.
+	coded bool
+	codes encoding.Hybrid
+	plain []byte
+}
+
+// buffers recycles page memory. Strings view it, so a buffer is reused only once
+// its page is exhausted and the vector that it ended in has been given up.
+type buffers struct{ current, spent, free [][]byte }
+
+func (b *buffers) take(size int) []byte {
+	var buffer []byte
+	if last := len(b.free) - 1; last >= 0 {
+		buffer, b.free = b.free[last], b.free[:last]
+	}
+	if cap(buffer) < size {
+		buffer = make([]byte, size, size+size/8)
+	}
+	b.current = append(b.current, buffer)
+	return buffer[:size]
+}
+
+func (b *buffers) endPage() { b.spent, b.current = append(b.spent, b.current...), b.current[:0] }
+func (b *buffers) recycle() { b.free, b.spent = append(b.free, b.spent...), b.spent[:0] }
+
+// nextDataHeader reads on to the body of the next data page, loading a dictionary on its way.
+func (l *leafReader) nextDataHeader(ctx context.Context) (pageHeader, error) {
+	for {
+		h, err := l.source.header(ctx)
+		switch {
+		case err != nil || h.kind == dataPage || h.kind == dataPageV2:
+			return h, err
+		case h.kind == dictionaryPage:
+			if err := l.loadDictionary(ctx, &h); err != nil {
+				return h, err
+			}
+		default:
+			l.source.skipBody(&h)
+		}
+	}
+}
+
+func (l *leafReader) decompress(ctx context.Context, h *pageHeader, dst []byte) error {
+	src, err := l.source.body(ctx, h)
+	if err != nil {
+		return err
+	}
+	levels, id := h.repetitionBytes+h.definitionBytes, l.source.chunk.codec
+	if levels > len(src) || levels > len(dst) {
+		return errBadHeader
+	}
+	if h.storedRaw {
+		id = codec.Uncompressed
+	}
+	copy(dst, src[:levels])
+	return l.decompressor.Decompress(id, dst[levels:], src[levels:])
+}
+
+func (l *leafReader) loadDictionary(ctx context.Context, h *pageHeader) (err error) {
+	if l.dictionary != nil || h.values > 8*h.uncompressed || h.encoding != plainEncoding && h.encoding != plainDictionaryEncoding {
+		return errors.New("a dictionary page is malformed")
+	}
+	// A dictionary of strings is handed out as frozen, so its memory is never reused.
+	frozen := l.t.Physical() == vector.PhysicalString
+	if frozen || l.dictionaryStore == nil {
+		l.dictionaryStore = &dictionaryStore{}
+	}
+	store := l.dictionaryStore
+	store.page = resize(store.page, h.uncompressed)
+	if err := l.decompress(ctx, h, store.page); err != nil {
+		return err
+	}
+	plain := store.page
+	if l.node.stored == storedBool {
+		plain = encoding.ExpandBits(nil, plain, h.values)
+	}
+	store.raw.Reset(rawTypes[l.node.stored], 0)
+	if _, err := l.appendPlain(&store.raw, plain, h.values); err != nil {
+		return err
+	}
+	if l.dictionary, err = store.converter.run(l.steps, &store.raw, l.t); err != nil {
+		return err
+	}
+	l.rawDictionary, l.dictionary.Frozen = &store.raw, frozen
+	if frozen {
+		l.dictionaryStore = nil
+	}
+	return nil
+}
+
+type dictionaryStore struct {
+	page      []byte
+	raw       vector.Vector
+	converter converter
+}
+
+func (l *leafReader) loadPage(ctx context.Context, h *pageHeader) error {
+	l.buffers.endPage()
+	data := l.buffers.take(h.uncompressed)
+	if err := l.decompress(ctx, h, data); err != nil {
+		return err
+	}
+	l.page = page{left: h.values}
+	var err error
+	if l.page.repetitions, data, err = splitLevels(data, h, l.node.repetition, h.repetitionEncoding, h.repetitionBytes); err != nil {
+		return err
+	}
+	if l.page.definitions, data, err = splitLevels(data, h, l.node.definition, h.definitionEncoding, h.definitionBytes); err != nil {
+		return err
+	}
+	return l.startValues(data, h)
+}
+
+// splitLevels takes one kind of levels off the front of a page.
+func splitLevels(data []byte, h *pageHeader, highest int32, levelEncoding, size int) (encoding.Hybrid, []byte, error) {
+	width := bits.Len32(uint32(highest))
+	switch {
+	case h.kind == dataPageV2 || highest == 0:
+	case levelEncoding == bitPackedEncoding:
+		runs, rest, err := encoding.LegacyLevels(data, h.values, width)
+		return encoding.NewHybrid(runs, width, int(highest)+1), rest, err
+	case len(data) < 4:
+		return encoding.Hybrid{}, nil, encoding.ErrTruncated
+	default:
+		size, data = int(binary.LittleEndian.Uint32(data)), data[4:]
+	}
+	if size > len(data) {
+		return encoding.Hybrid{}, nil, encoding.ErrTruncated
+	}
+	return encoding.NewHybrid(data[:size], width, int(highest)+1), data[size:], nil
+}
+
+func (l *leafReader) startValues(data []byte, h *pageHeader) (err error) {
+	switch {
+	case len(data) == 0: // Every entry is NULL.
+	case h.encoding == dictionaryEncoding || h.encoding == plainDictionaryEncoding:
+		if l.dictionary == nil || data[0] > encoding.MaxHybridWidth {
+			return errors.New("a page refers to a dictionary that is not there")
+		}
+		l.page.coded, l.page.codes = true, encoding.NewHybrid(data[1:], int(data[0]), l.dictionary.Len())
+	case h.encoding == plainEncoding && l.node.stored != storedBool:
+		l.page.plain = data
+	default:
+		l.page.plain, err = l.transcode(l.buffers.take(0), data, h)
+		l.buffers.current[len(l.buffers.current)-1] = l.page.plain
+	}
+	return err
+}
+
+// transcode rewrites values as PLAIN, with a byte for each boolean.
+func (l *leafReader) transcode(dst, data []byte, h *pageHeader) ([]byte, error) {
+	switch stored, size := l.node.stored, l.node.plainSize(); {
+	case h.encoding == plainEncoding:
+		return encoding.ExpandBits(dst, data, h.values), nil
+	case h.encoding == rleEncoding && stored == storedBool:
+		return encoding.ExpandHybridBools(dst, data, h.values)
+	case h.encoding == deltaIntegerEncoding && (stored == storedInt32 || stored == storedInt64):
+		return encoding.DeltaIntegers(dst, data, h.values, size)
+	case h.encoding == deltaLengthEncoding && stored == storedBytes:
+		return encoding.DeltaLengthStrings(dst, data, h.values)
+	case h.encoding == deltaStringEncoding && stored >= storedBytes:
+		return encoding.DeltaStrings(dst, data, h.values, stored == storedBytes)
+	case h.encoding == streamSplitEncoding && stored != storedBool && size > 0:
+		return encoding.JoinStreams(dst, data, size)
+	}
+	return nil, fmt.Errorf("encoding %d does not suit the column's type", h.encoding)
+}
+
+// appendPlain decodes n values onto the end of raw, and returns the bytes after them.
+func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byte, error) {
+	at := raw.Len()
+	rest, err := appendRaw(raw, l.node, plain, n)
+	if err != nil || !isText(l.t) || len(l.steps) > 0 || isASCII(plain[:len(plain)-len(rest)]) {
+		return rest, err
+	}
+	for _, s := range vector.Values[string](raw)[at:] {
+		if !utf8.ValidString(s) {
+			return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, "a value is not valid UTF-8")
+		}
+	}
+	return rest, nil
+}
+
+func appendRaw(raw *vector.Vector, leaf *node, plain []byte, n int) ([]byte, error) {
+	at, size := raw.Len(), leaf.plainSize()
+	if n*max(size, 1) > len(plain) {
+		return nil, encoding.ErrTruncated
+	}
+	raw.Resize(at + n)
+	switch leaf.stored {
+	case storedBool:
+		copy(plainBytes(vector.Values[bool](raw)[at:]), plain)
+	case storedInt32, storedFloat:
+		copy(plainBytes(vector.Values[int32](raw)[at:]), plain)
+	case storedInt64, storedDouble:
+		copy(plainBytes(vector.Values[int64](raw)[at:]), plain)
+	case storedBytes:
+		rest, err := encoding.SplitStrings(vector.Values[string](raw)[at:], vector.Borrow(plain))
+		return plain[len(plain)-len(rest):], err
+	default:
+		values := vector.Values[string](raw)[at:]
+		for i := range values {
+			values[i] = vector.Borrow(plain[i*size : (i+1)*size])
+		}
+	}
+	return plain[n*size:], nil
+}
+
+// isASCII passes most runs of strings, with their lengths, at the speed of memory.
+func isASCII(b []byte) bool {
+	var all uint64
+	for ; len(b) >= 32; b = b[32:] {
+		all |= binary.LittleEndian.Uint64(b) | binary.LittleEndian.Uint64(b[8:]) |
+			binary.LittleEndian.Uint64(b[16:]) | binary.LittleEndian.Uint64(b[24:])
+	}
+	for _, c := range b {
+		all |= uint64(c)
+	}
+	return all&0x8080808080808080 == 0
+}

@@ -1,0 +1,90 @@
+package parquet
+
+import (
+	"context"
+	"sort"
+)
+
+// smallGroup is the size up to which one read beats a read per column, even from a disk.
+const smallGroup = 512 << 10
+
+// RowRange is a run of a row group's rows, From inclusive and To exclusive.
+type RowRange struct{ From, To int64 }
+
+// RowGroup is a row group on its way to being read, by one goroutine at a time.
+type RowGroup struct {
+	projection *Projection
+	info       *groupInfo
+	// Ranges are the rows that will be read, in order: at first, all. Narrowing
+	// them after LoadIndexes spares the fetching of pages.
+	Ranges []RowRange
+
+	indexes segments
+	// pages lists each leaf's pages, if its offset index is loaded.
+	pages   [][]pageLocation
+	fetched segments
+}
+
+// RowGroup starts on one of the file's row groups.
+func (p *Projection) RowGroup(index int) *RowGroup {
+	info := &p.file.groups[index]
+	return &RowGroup{projection: p, info: info, Ranges: []RowRange{{0, info.rows}}}
+}
+
+// FirstRow is the position in the file of the group's first row.
+func (g *RowGroup) FirstRow() int64 { return g.info.firstRow }
+
+// Rows counts all of the group's rows.
+func (g *RowGroup) Rows() int64 { return g.info.rows }
+
+func (g *RowGroup) chunk(leaf *binding) *chunkInfo { return &g.info.chunks[leaf.node.column] }
+
+func (g *RowGroup) pagesOf(leaf int) []pageLocation {
+	if g.pages == nil {
+		return nil
+	}
+	return g.pages[leaf]
+}
+
+// spans lists the bytes that reading Ranges needs.
+func (g *RowGroup) spans() []span {
+	var spans []span
+	for i, leaf := range g.projection.leaves {
+		chunk, pages := g.chunk(leaf).pages, g.pagesOf(i)
+		if pages == nil {
+			spans = append(spans, chunk)
+			continue
+		}
+		spans = append(spans, span{chunk.offset, pages[0].offset - chunk.offset}) // the dictionary
+		for _, rows := range g.Ranges {
+			first, last := pages[pageOfRow(pages, rows.From)], pages[pageOfRow(pages, rows.To-1)]
+			spans = append(spans, span{first.offset, last.end() - first.offset})
+		}
+	}
+	return spans
+}
+
+func pageOfRow(pages []pageLocation, row int64) int {
+	return max(sort.Search(len(pages), func(i int) bool { return pages[i].firstRow > row })-1, 0)
+}
+
+// FetchSize is the memory that Fetch takes: 0 for what is better read as it is decoded.
+func (g *RowGroup) FetchSize() int64 {
+	var size int64
+	for _, s := range mergeSpans(g.spans()) {
+		size += s.length
+	}
+	if size > smallGroup && !g.projection.file.object.IsRemote() {
+		return 0
+	}
+	return size
+}
+
+// Fetch brings the needed pages into memory, if that pays. It is optional.
+func (g *RowGroup) Fetch(ctx context.Context) (err error) {
+	if object := g.projection.file.object; g.FetchSize() > 0 {
+		g.fetched, err = object.fetch(ctx, g.spans())
+		return object.blame(err)
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package parquet
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const (
+	initialSlots = 8
+	unmapped     = -1
+)
+
+// dictionary numbers the distinct values of a chunk. Floats count as their bits.
+type dictionary struct {
+	values vector.Vector
+	// bytes is about the size of the dictionary page.
+	bytes int
+	// slots is an open-addressing table, at most a quarter full.
+	slots []slot
+
+	// foreign is the last frozen dictionary that rows came in, and translation our codes for its.
+	foreign     *vector.Vector
+	translation []int32
+
+	seen          []bool
+	distinctCodes []int32
+}
+
+// slot keeps a number, or a string's hash.
+type slot struct {
+	key uint64
+	// code is one more than the value's, so that the zero slot is empty.
+	code int32
+}
+
+func (d *dictionary) reset(t *vector.Type) {
+	d.values.Reset(t, 0)
+	d.bytes, d.foreign = 0, nil
+	d.slots = resize(d.slots, initialSlots)
+	clear(d.slots)
+}
+
+func (d *dictionary) codeWidth() int { return max(bits.Len(uint(max(d.values.Len(), 1)-1)), 1) }
+
+// pays reports whether the dictionary and the codes are smaller than the plain values.
+func (d *dictionary) pays(codes []int32) bool {
+	n := d.values.Len()
+	return n > 0 && d.bytes+len(codes)*d.codeWidth()/8 < d.bytes/n*len(codes)*7/8
+}
+
+// appendCodes adds the values that are missing. The vector has no NULLs.
+func (d *dictionary) appendCodes(codes []int32, v, scratch *vector.Vector) []int32 {
+	at := len(codes)
+	codes = resize(codes, at+v.Len())
+	switch p := d.values.Type.Physical(); {
+	case p == vector.PhysicalString && v.Form == vector.Dictionary && v.Dict.Frozen && (v.Dict == d.foreign || v.Dict.Len() <= 8*v.Len()):
+		d.translate(codes[at:], v)
+	case p == vector.PhysicalString:
+		for i, s := range vector.Values[string](v.Flatten(scratch)) {
+			codes[at+i] = d.codeOfString(s)
+		}
+	case p.Width() == 1:
+		codeNumbers(d, codes[at:], vector.Values[int8](v.Flatten(scratch)))
+	case p.Width() == 2:
+		codeNumbers(d, codes[at:], vector.Values[int16](v.Flatten(scratch)))
+	case p.Width() == 4:
+		codeNumbers(d, codes[at:], vector.Values[int32](v.Flatten(scratch)))
+	default:
+		codeNumbers(d, codes[at:], vector.Values[int64](v.Flatten(scratch)))
+	}
+	return codes
+}
+
+// translate hashes each entry of another dictionary once, however many rows have it.
+func (d *dictionary) translate(codes []int32, v *vector.Vector) {
+	if v.Dict != d.foreign {
+		d.foreign, d.translation = v.Dict, resize(d.translation, v.Dict.Len())
+		encoding.Fill(d.translation, unmapped)
+	}
+	values := vector.Values[string](v.Dict)
+	for i, foreign := range v.Codes {
+		if d.translation[foreign] == unmapped {
+			d.translation[foreign] = d.codeOfString(values[foreign])
+		}
+		codes[i] = d.translation[foreign]
+	}
+}
+
+// home is the first slot to try, before masking.
+func home(key uint64) int {
+	high, low := bits.Mul64(key, 0x9E3779B97F4A7C15)
+	return int((high ^ low) >> 32)
+}
+
+func codeNumbers[T integer](d *dictionary, codes []int32, values []T) {
+	slots := d.slots
+	for i, value := range values {
+		key := uint64(value)
+		at := home(key) & (len(slots) - 1)
+		for slots[at].key != key && slots[at].code != 0 {
+			at = (at + 1) & (len(slots) - 1)
+		}
+		if codes[i] = slots[at].code - 1; codes[i] == unmapped {
+			codes[i] = d.insert(at, key, max(d.values.Type.Physical().Width(), 4))
+			vector.Values[T](&d.values)[codes[i]], slots = value, d.slots
+		}
+	}
+}
+
+func (d *dictionary) codeOfString(s string) int32 {
+	key, mask := xxh3.HashString(s), len(d.slots)-1
+	at := home(key) & mask
+	for ; d.slots[at].code != 0; at = (at + 1) & mask {
+		if found := d.slots[at]; found.key == key && vector.Values[string](&d.values)[found.code-1] == s {
+			return found.code - 1
+		}
+	}
+	code := d.insert(at, key, 4+len(s))
+	vector.Values[string](&d.values)[code] = d.values.Keep(s)
+	return code
+}
+
+// insert fills an empty slot, and adds a row to values for the caller to set.
+func (d *dictionary) insert(at int, key uint64, size int) int32 {
+	count := d.values.Len() + 1
+	d.values.Resize(count)
+	d.slots[at] = slot{key, int32(count)}
+	d.bytes += size
+	if 4*count > len(d.slots) {
+		d.grow()
+	}
+	return int32(count - 1)
+}
+
+func (d *dictionary) grow() {
+	used := make([]slot, 0, d.values.Len())
+	for _, s := range d.slots {
+		if s.code != 0 {
+			used = append(used, s)
+		}
+	}
+	d.slots = resize(d.slots, 2*len(d.slots))
+	clear(d.slots)
+	for _, s := range used {
+		at := home(s.key) & (len(d.slots) - 1)
+		for d.slots[at].code != 0 {
+			at = (at + 1) & (len(d.slots) - 1)
+		}
+		d.slots[at] = s
+	}
+}
+
+// distinct lists the codes that occur, so that a page's bounds cost a comparison for each.
+func (d *dictionary) distinct(codes []int32) []int32 {
+	d.seen, d.distinctCodes = resize(d.seen, d.values.Len()), d.distinctCodes[:0]
+	clear(d.seen)
+	for _, code := range codes {
+		d.seen[code] = true
+	}
+	for code, seen := range d.seen {
+		if seen {
+			d.distinctCodes = append(d.distinctCodes, int32(code))
+		}
+	}
+	return d.distinctCodes
+}
