@@ -1,0 +1,181 @@
+package txn
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// Change is what one statement does to one table.
+type Change struct {
+	delta.Transaction
+	// Rows are appended after the actions, and are not in a file yet.
+	Rows *Rows
+}
+
+// staged is all that a transaction does to one table. It is immutable.
+type staged struct {
+	name      string
+	temporary bool
+	// base is the committed snapshot that the transaction builds on, and view is base with its actions.
+	base, view  *delta.Snapshot
+	transaction delta.Transaction
+	pending     *pendingRows
+	// undescribed are the statements whose file actions have no change files.
+	undescribed []delta.Actions
+	describe    Describer
+}
+
+// Describer writes change files that say that all rows of the files were inserted, or deleted.
+type Describer func(ctx context.Context, table *delta.Snapshot, actions delta.Actions, track Tracker) ([]*delta.CDC, error)
+
+func (t *staged) root() objectstore.Location { return t.base.Table.Root }
+
+// shared reports whether others can see the table already, so that its commit cannot be taken back.
+func (t *staged) shared() bool { return !t.temporary && t.base.Exists() }
+
+func (t *staged) appendsOnly() bool {
+	a := t.transaction.Actions
+	return t.shared() && t.transaction.BlindAppend() && a.Metadata == nil && a.Protocol == nil &&
+		len(a.AppTransactions)+len(a.Domains)+len(a.CDC)+len(t.transaction.Reads.AppIDs) == 0
+}
+
+// rebased moves blind appends onto a later snapshot. Otherwise the transaction keeps
+// the snapshot that its changes were computed from.
+func (t *staged) rebased(latest *delta.Snapshot) (*staged, error) {
+	if latest.Version <= t.base.Version || !sameDefinition(t.base, latest) {
+		return t, nil
+	}
+	next := *t
+	var err error
+	next.base = latest
+	next.view, err = latest.With(t.transaction.Actions)
+	return &next, err
+}
+
+func sameDefinition(a, b *delta.Snapshot) bool {
+	x, y := a.Metadata, b.Metadata
+	return x.ID == y.ID && x.SchemaString == y.SchemaString && slices.Equal(x.PartitionColumns, y.PartitionColumns) &&
+		maps.Equal(x.Configuration, y.Configuration) && a.Protocol.Equal(b.Protocol)
+}
+
+// then returns the table after more actions.
+func (t *staged) then(actions delta.Actions) (*staged, error) {
+	next := *t
+	if actions.Empty() {
+		return &next, nil
+	}
+	next.transaction.Actions = t.transaction.Actions.Then(actions)
+	if len(actions.CDC) == 0 && actions.ChangesData() && t.view.ChangeDataFeed() {
+		next.undescribed = append(slices.Clip(t.undescribed), actions)
+	}
+	var err error
+	next.view, err = t.view.With(actions)
+	return &next, err
+}
+
+func (s *Session) stagedAt(root objectstore.Location) *staged {
+	for _, table := range s.work.tables {
+		if table.root() == root {
+			return table
+		}
+	}
+	return nil
+}
+
+func (s *Session) put(table *staged) {
+	s.Unstage(table.root())
+	s.work.tables = append(s.work.tables, table)
+}
+
+// Unstage forgets the changes to a table that is dropped with its files.
+func (s *Session) Unstage(root objectstore.Location) {
+	s.work.tables = slices.DeleteFunc(slices.Clone(s.work.tables), func(t *staged) bool { return t.root() == root })
+}
+
+// BeginWrite applies the rule that a transaction writes to one table: an
+// implicit transaction commits before it moves on, and an explicit one refuses.
+func (s *Session) BeginWrite(ctx context.Context, table *Table) error {
+	if own := s.stagedAt(table.Location); own != nil || IsTemporary(table.Relation) || !table.Snapshot.Exists() {
+		return nil
+	}
+	other := slices.IndexFunc(s.work.tables, (*staged).shared)
+	switch {
+	case other < 0 || s.explicit && s.statement.MultiTable:
+		return nil
+	case s.explicit:
+		return sqlerr.Unsupported("writing to both %q and %q in one transaction", s.work.tables[other].name, table.Name.Name).
+			WithDetail("Delta commits are atomic for one table at a time.").
+			WithHint("Commit first, or SET deltasql.multi_table_commit = on to commit the tables one after another.")
+	}
+	return s.commitWork(ctx)
+}
+
+// AlreadyApplied reports, with a notice, whether the table has recorded the statement's
+// application version. If not, the write that follows records it.
+func (s *Session) AlreadyApplied(table *Table) bool {
+	app := s.statement.App
+	if app == nil || IsTemporary(table.Relation) {
+		return false
+	}
+	s.work.usedApp = true
+	base := table.Snapshot
+	if own := s.stagedAt(table.Location); own != nil {
+		base = own.base
+	}
+	recorded, ok := base.AppVersion(app.AppID)
+	if !ok || recorded < app.Version {
+		return false
+	}
+	s.work.skipped = true
+	s.Notify(sqlerr.New(sqlerr.SuccessfulCompletion, "skipping the write: table %q already has version %d of application %q",
+		table.Name.Name, recorded, app.AppID))
+	return true
+}
+
+// StageRows is Stage for a statement that AlreadyApplied let pass. A commit with
+// change files must describe all its rows by them, which describe makes possible.
+func (s *Session) StageRows(ctx context.Context, table *Table, change Change, describe Describer) error {
+	if app := s.statement.App; app != nil && !IsTemporary(table.Relation) {
+		change.Actions.AppTransactions = []delta.AppTransaction{*app}
+	}
+	return s.stage(ctx, table, change, describe)
+}
+
+// Stage adds a statement's change to the transaction. One that changes nothing makes no commit.
+func (s *Session) Stage(ctx context.Context, table *Table, change delta.Transaction) error {
+	return s.stage(ctx, table, Change{Transaction: change}, nil)
+}
+
+func (s *Session) stage(ctx context.Context, table *Table, change Change, describe Describer) error {
+	if change.Actions.Empty() && change.Rows == nil {
+		return nil
+	}
+	before := s.stagedAt(table.Location)
+	if before == nil {
+		before = &staged{name: table.Name.Name, temporary: IsTemporary(table.Relation), base: table.Snapshot, view: table.Snapshot}
+	}
+	next, err := before.then(change.Actions)
+	if err != nil {
+		return err
+	}
+	if describe != nil {
+		next.describe = describe
+	}
+	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
+	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)
+	next.transaction.Operation = combine(next.transaction.Operation, change.Operation)
+	next.transaction.Operation.User, next.transaction.Operation.UserMetadata = s.statement.User, s.statement.UserMetadata
+	next.pending = next.pending.with(change.Rows)
+	if next.pending != nil && next.pending.bytes > maxPendingBytes {
+		if next, err = next.flushed(ctx, s.Tracker(table)); err != nil {
+			return err
+		}
+	}
+	s.put(next)
+	return nil
+}

@@ -1,0 +1,133 @@
+package txn
+
+import (
+	"context"
+	"errors"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Table is a table that a statement is about to change.
+type Table struct {
+	*catalog.Relation
+	// Snapshot includes the transaction's own changes.
+	Snapshot *delta.Snapshot
+}
+
+// Log returns a table's committed history, for time travel and the like.
+func (s *Session) Log(who Principal, relation *catalog.Relation) *delta.Table {
+	if IsTemporary(relation) {
+		return s.temporary.table(relation.Location)
+	}
+	return delta.NewTable(who.Store, relation.Location, s.manager.cache)
+}
+
+// Read returns a resolved table as a query sees it.
+func (s *Session) Read(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if err := checkIsTable(relation); err != nil {
+		return nil, err
+	}
+	if !s.statement.AsOf.IsZero() && !IsTemporary(relation) {
+		return s.Log(who, relation).AtOrBefore(ctx, s.statement.AsOf)
+	}
+	s.read[relation.Location] = true
+	return s.current(ctx, who, relation, true)
+}
+
+func checkIsTable(relation *catalog.Relation) error {
+	if relation.View != nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", relation.Name.Name)
+	}
+	return nil
+}
+
+// ForWrite resolves a table that the statement changes. Before writing to it, call BeginWrite.
+func (s *Session) ForWrite(ctx context.Context, name sql.TableName) (*Table, error) {
+	return s.resolveTarget(ctx, name, true)
+}
+
+// ForAppend is ForWrite for a statement that looks at the table's definition but not at its files.
+func (s *Session) ForAppend(ctx context.Context, name sql.TableName) (*Table, error) {
+	return s.resolveTarget(ctx, name, false)
+}
+
+func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, withRows bool) (*Table, error) {
+	relation, err := s.Resolve(ctx, s.Principal(), name)
+	if err != nil {
+		return nil, err
+	}
+	return s.target(ctx, relation, withRows)
+}
+
+// ForCreate returns a table that may not exist yet, in which case its snapshot is empty.
+func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
+	table, err := s.target(ctx, relation, true)
+	if errors.Is(err, delta.ErrNoTable) {
+		return &Table{relation, s.Log(s.Principal(), relation).Empty()}, nil
+	}
+	return table, err
+}
+
+func (s *Session) target(ctx context.Context, relation *catalog.Relation, withRows bool) (*Table, error) {
+	if err := checkIsTable(relation); err != nil {
+		return nil, err
+	}
+	if err := s.CheckMayChange(ctx, relation); err != nil {
+		return nil, err
+	}
+	if err := s.awaitTurn(ctx, relation.Location); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.current(ctx, s.Principal(), relation, withRows)
+	if err != nil {
+		return nil, err
+	}
+	return &Table{relation, snapshot}, snapshot.CheckWritable()
+}
+
+// Definition returns a table for the sake of its metadata: the snapshot may lack staged rows.
+func (s *Session) Definition(ctx context.Context, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if table := s.stagedAt(relation.Location); table != nil {
+		return table.view, nil
+	}
+	return s.committed(ctx, s.Principal(), relation)
+}
+
+func (s *Session) current(ctx context.Context, who Principal, relation *catalog.Relation, withRows bool) (*delta.Snapshot, error) {
+	if !withRows {
+		return s.Definition(ctx, relation)
+	}
+	table := s.stagedAt(relation.Location)
+	if table == nil {
+		return s.committed(ctx, who, relation)
+	}
+	if table.appendsOnly() {
+		latest, err := s.committed(ctx, who, relation)
+		if err != nil {
+			return nil, err
+		}
+		if table, err = table.rebased(latest); err != nil {
+			return nil, err
+		}
+	}
+	table, err := table.flushed(ctx, s.files.tracker(table.base.Table))
+	if err != nil {
+		return nil, err
+	}
+	s.put(table)
+	return table.view, nil
+}
+
+func (s *Session) committed(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if snapshot := s.opened[relation.Location]; snapshot != nil {
+		return snapshot, nil
+	}
+	snapshot, err := s.Log(who, relation).Latest(ctx)
+	if err == nil {
+		s.opened[relation.Location] = snapshot
+	}
+	return snapshot, err
+}

@@ -1,0 +1,103 @@
+package txn
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// TemporarySchema holds a session's temporary tables and views, and is searched first.
+const TemporarySchema = "pg_temp"
+
+type temporaryRelation struct {
+	*catalog.Relation
+	dropOnCommit bool
+}
+
+type temporarySchema struct {
+	committed map[string]temporaryRelation
+	// root is a table at the top of the session's memory store, made when first needed.
+	root *delta.Table
+}
+
+// IsTemporary reports whether a relation belongs to the session alone.
+func IsTemporary(relation *catalog.Relation) bool { return relation.Schema == TemporarySchema }
+
+// NewTemporaryLocation returns a place for a temporary table.
+func NewTemporaryLocation() objectstore.Location {
+	return objectstore.MemoryRoot().Join(TemporarySchema, uuid.NewString())
+}
+
+func (t *temporarySchema) table(at objectstore.Location) *delta.Table {
+	if t.root == nil {
+		const cacheBytes = 16 << 20
+		t.root = delta.NewTable(objectstore.NewMemory(), objectstore.MemoryRoot(), delta.NewCache(cacheBytes))
+	}
+	return t.root.At(at)
+}
+
+// Temporaries lists the temporary tables and views in order of name.
+func (s *Session) Temporaries() []*catalog.Relation {
+	var relations []*catalog.Relation
+	for _, name := range slices.Sorted(maps.Keys(s.work.temporary)) {
+		relations = append(relations, s.work.temporary[name].Relation)
+	}
+	return relations
+}
+
+// PutTemporary creates or replaces a temporary relation.
+func (s *Session) PutTemporary(relation catalog.Relation, dropOnCommit bool) {
+	relation.Revision = uuid.NewString()
+	changed := map[string]temporaryRelation{}
+	maps.Copy(changed, s.work.temporary)
+	changed[relation.Name.Name] = temporaryRelation{&relation, dropOnCommit}
+	s.work.temporary = changed
+}
+
+// DropTemporary forgets a temporary relation. Its rows go when the transaction commits.
+func (s *Session) DropTemporary(name string) {
+	s.work.temporary = maps.Clone(s.work.temporary)
+	delete(s.work.temporary, name)
+}
+
+// DiscardTemporaries drops every temporary relation, as DISCARD TEMP does.
+func (s *Session) DiscardTemporaries() { s.work.temporary = nil }
+
+// commitTemporaries makes the staged names the session's, and frees the tables that no name leads to.
+func (s *Session) commitTemporaries(ctx context.Context) {
+	if s.temporary.root == nil {
+		s.temporary.committed = s.work.temporary
+		return
+	}
+	kept := maps.Clone(s.work.temporary)
+	maps.DeleteFunc(kept, func(_ string, r temporaryRelation) bool { return r.dropOnCommit })
+	unnamed := map[objectstore.Location]bool{}
+	for _, before := range s.temporary.committed {
+		unnamed[before.Location] = before.View == nil
+	}
+	for _, table := range s.work.tables {
+		unnamed[table.root()] = table.temporary
+	}
+	for _, after := range kept {
+		delete(unnamed, after.Location)
+	}
+	for root, isTable := range unnamed {
+		if isTable {
+			deleteFolder(ctx, s.temporary.root.Store, root)
+		}
+	}
+	s.temporary.committed = kept
+}
+
+func deleteFolder(ctx context.Context, memory objectstore.Store, root objectstore.Location) {
+	objects, _ := objectstore.ListAll(ctx, memory, root, objectstore.ListOptions{Recursive: true})
+	for _, object := range objects {
+		_ = memory.Delete(ctx, object.Location)
+	}
+}
