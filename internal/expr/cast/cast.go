@@ -1,0 +1,254 @@
+// Package cast converts vectors from one type to another. Which conversions a
+// statement may ask for is decided in package expr.
+package cast
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/expr/variant"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Options say what a cast depends on, and what becomes of a value that does not fit.
+type Options struct {
+	Text text.Options
+	// Cut shortens text to its type's length.
+	Cut bool
+	// Try gives NULL in place of an error.
+	Try bool
+	// Saturate gives a decimal that is too large a magnitude beyond that of any valid one.
+	Saturate bool
+}
+
+// Func fills out, which was Reset to the target type, from a flat vector of as
+// many rows. The result may borrow from it. A Func is not for concurrent use.
+type Func func(out, in *vector.Vector) error
+
+// New returns the conversion between two types.
+func New(from, to *vector.Type, options Options) Func {
+	convert := converter(from, to, options)
+	whole := func(out, in *vector.Vector) error {
+		out.Nulls = in.Nulls
+		return convert(out, in)
+	}
+	if options.Try {
+		return tolerant(whole)
+	}
+	return whole
+}
+
+// tolerant converts row by row when a batch has a failure.
+func tolerant(convert Func) Func {
+	var one, converted vector.Vector
+	return func(out, in *vector.Vector) error {
+		if convert(out, in) == nil {
+			return nil
+		}
+		out.Reset(out.Type, 0)
+		for row := range in.Len() {
+			one.Slice(in, row, row+1)
+			if converted.Reset(out.Type, 1); convert(&converted, &one) == nil {
+				out.Append(&converted)
+			} else {
+				out.AppendNulls(1)
+			}
+		}
+		return nil
+	}
+}
+
+func converter(from, to *vector.Type, options Options) Func {
+	switch {
+	case from.Kind == vector.Null:
+		return allNull
+	case from.IsNested() && from.Kind == to.Kind:
+		return nested(from, to, options)
+	case to.Kind == vector.String:
+		return toText(from, to, options)
+	case from.Kind == vector.String, from.Kind == vector.JSON && to.Kind == vector.JSON:
+		return fromText(text.NewParser(to, options.Text))
+	case from.Kind == vector.JSON:
+		parse := text.NewJSONParser(to, options.Text)
+		return fromText(func(s string, out *vector.Vector, row int) error { return parse(jsontext.Trim(s), out, row) })
+	case from.IsNumeric() && to.IsNumeric(), from.Kind == vector.Bool || to.Kind == vector.Bool:
+		return number(from, to, options)
+	case from.Kind == to.Kind:
+		return relabel
+	case from.Kind == vector.Variant:
+		return fromVariant(text.NewJSONParser(to, options.Text))
+	case to.Kind == vector.JSON:
+		return through(vector.StringType, formatted(text.NewJSONFormatter(from, options.Text)), fromText(text.NewParser(to, options.Text)))
+	}
+	return temporal(from, to, options.Text.Zone)
+}
+
+func allNull(out, in *vector.Vector) error {
+	out.Reset(out.Type, 0)
+	out.AppendNulls(in.Len())
+	return nil
+}
+
+func relabel(out, in *vector.Vector) error {
+	t := out.Type
+	out.Slice(in, 0, in.Len())
+	out.Type = t
+	return nil
+}
+
+// through chains two conversions.
+func through(t *vector.Type, first, second Func) Func {
+	var middle vector.Vector
+	return func(out, in *vector.Vector) error {
+		middle.Reset(t, in.Len())
+		middle.Nulls = in.Nulls
+		if err := first(&middle, in); err != nil {
+			return err
+		}
+		return second(out, &middle)
+	}
+}
+
+// each converts the rows that are not NULL.
+func each[From, To vector.Element](convert func(From) (To, error)) Func {
+	return func(out, in *vector.Vector) error {
+		results := vector.Values[To](out)
+		for row, value := range vector.Values[From](in) {
+			if in.Nulls == nil || !in.Nulls[row] {
+				var err error
+				if results[row], err = convert(value); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+func fromText(parse text.Parser) Func {
+	return func(out, in *vector.Vector) error {
+		for row, s := range vector.Values[string](in) {
+			if in.IsNull(row) {
+				out.SetValue(row, vector.NullValue(out.Type))
+			} else if err := parse(s, out, row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func fromVariant(parse text.Parser) Func {
+	var doc []byte
+	return fromText(func(stored string, out *vector.Vector, row int) (err error) {
+		if doc, err = variant.AppendJSON(doc[:0], stored); err != nil {
+			return err
+		}
+		return parse(vector.Borrow(doc), out, row)
+	})
+}
+
+func formatted(format text.Formatter) Func {
+	var scratch []byte
+	return func(out, in *vector.Vector) error {
+		results := vector.Values[string](out)
+		for row := range results {
+			if !in.IsNull(row) {
+				scratch = format(scratch[:0], in, row)
+				results[row] = out.KeepBytes(scratch)
+			}
+		}
+		return nil
+	}
+}
+
+func toText(from, to *vector.Type, options Options) Func {
+	unpad := from.Alias == vector.AliasBpchar && to.Alias != vector.AliasBpchar
+	fit := each(func(s string) (string, error) {
+		if unpad {
+			s = strings.TrimRight(s, " ")
+		}
+		return text.FitLength(s, to, options.Cut)
+	})
+	var write Func
+	switch from.Kind {
+	case vector.String, vector.JSON, vector.UUID:
+		return fit
+	case vector.Bool:
+		write = each(func(b bool) (string, error) { return strconv.FormatBool(b), nil })
+	default:
+		write = formatted(text.NewFormatter(from, options.Text))
+	}
+	if to.Length == 0 {
+		return write
+	}
+	return through(vector.StringType, write, fit)
+}
+
+// FieldSources gives, for each field of a nested type, the field of another that
+// converts to it: the one of its name if all have one, and else the one in its place.
+// It is nil if their numbers differ.
+func FieldSources(from, to *vector.Type) []int {
+	if len(from.Fields) != len(to.Fields) {
+		return nil
+	}
+	places, named := make([]int, len(to.Fields)), make([]int, len(to.Fields))
+	for i, field := range to.Fields {
+		if places[i], named[i] = i, i; !strings.EqualFold(field.Name, from.Fields[i].Name) {
+			named[i] = vector.FieldIndex(from.Fields, field.Name)
+		}
+	}
+	if to.Kind != vector.Struct || slices.Contains(named, -1) {
+		return places
+	}
+	return named
+}
+
+func nested(from, to *vector.Type, options Options) Func {
+	options.Try = false
+	if from.Kind != vector.Struct {
+		return elements(New(from.Element(), to.Element(), options))
+	}
+	sources := FieldSources(from, to)
+	if sources == nil {
+		return func(_, _ *vector.Vector) error {
+			return sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from, to)
+		}
+	}
+	fields := make([]Func, len(sources))
+	for i, source := range sources {
+		fields[i] = New(from.Fields[source].Type, to.Fields[i].Type, options)
+	}
+	var field vector.Vector
+	return func(out, in *vector.Vector) error {
+		for i, convert := range fields {
+			field = vector.Vector{}
+			field.Slice(in.Children[sources[i]], 0, in.Len())
+			for row, null := range in.Nulls {
+				if null {
+					field.SetNull(row)
+				}
+			}
+			if err := convert(out.Children[i], &field); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// elements copies the lists first, which leaves out the elements that no row uses.
+func elements(convert Func) Func {
+	var compact vector.Vector
+	return func(out, in *vector.Vector) error {
+		compact.Reset(in.Type, 0)
+		compact.Append(in)
+		copy(vector.Values[vector.Span](out), vector.Values[vector.Span](&compact))
+		out.Children[0].Resize(compact.Children[0].Len())
+		return convert(out.Children[0], compact.Children[0])
+	}
+}

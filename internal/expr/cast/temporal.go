@@ -1,0 +1,47 @@
+package cast
+
+import (
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func temporal(from, to *vector.Type, zone *time.Location) Func {
+	var fromZone, toZone *time.Location
+	if from.Kind == vector.TimestampTZ {
+		fromZone = zone
+	} else if to.Kind == vector.TimestampTZ {
+		toZone = zone
+	}
+	switch {
+	case from.Kind == vector.Time:
+		return each(func(micros int64) (vector.IntervalValue, error) { return vector.IntervalValue{Micros: micros}, nil })
+	case from.Kind == vector.Interval:
+		return each(func(i vector.IntervalValue) (int64, error) { return calendar.FloorMod(i.Micros, calendar.Day), nil })
+	case from.Kind == vector.Date:
+		return each(func(date int32) (int64, error) {
+			wall, err := calendar.Midnight(date)
+			return calendar.FromWall(wall, toZone), err
+		})
+	case to.Kind == vector.Date:
+		return each(func(t int64) (int32, error) { return calendar.DayOf(calendar.ToWall(t, fromZone)), nil })
+	case to.Kind == vector.Time:
+		return timeOfDay(fromZone)
+	case calendar.IsUTC(zone):
+		return relabel
+	}
+	return each(func(t int64) (int64, error) { return calendar.FromWall(calendar.ToWall(t, fromZone), toZone), nil })
+}
+
+func timeOfDay(zone *time.Location) Func {
+	return func(out, in *vector.Vector) error {
+		results := vector.Values[int64](out)
+		for row, t := range vector.Values[int64](in) {
+			if results[row] = calendar.FloorMod(calendar.ToWall(t, zone), calendar.Day); calendar.IsInfinite(t) {
+				out.SetNull(row)
+			}
+		}
+		return nil
+	}
+}

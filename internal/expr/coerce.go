@@ -1,0 +1,321 @@
+package expr
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/cast"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Number types a numeric literal: as integer or bigint if it is one, and else as
+// numeric, or as double precision when 38 digits cannot hold its magnitude.
+func Number(literal string) (Expr, error) {
+	if n, err := text.ParseInteger(literal); err == nil {
+		if n == int64(int32(n)) {
+			return Const(vector.Int32Value(int32(n))), nil
+		}
+		return Const(vector.Int64Value(n)), nil
+	}
+	literal = strings.ReplaceAll(literal, "_", "")
+	written, err := decimal.Scan(literal)
+	if err != nil {
+		return nil, err
+	}
+	t := written.Type()
+	if whole, scale := written.Size(); whole > vector.MaxPrecision || scale > vector.MaxPrecision && strings.ContainsAny(literal, "eE") {
+		t = vector.Float64Type
+	}
+	value, err := text.Parse(t, literal, text.Options{})
+	return Const(value), err
+}
+
+// IsUntyped reports whether e takes its type from its context.
+func IsUntyped(e Expr) bool { return e.Type().Kind == vector.Null }
+
+// Settle makes an untyped expression text, as one is that no context has typed.
+func Settle(e Expr) Expr {
+	if literal, ok := e.(*Literal); ok {
+		return Const(vector.StringValue(literal.Text))
+	}
+	if IsUntyped(e) {
+		return convert(e, vector.StringType, Implicit)
+	}
+	return e
+}
+
+// Condition checks that the operand of a construct such as WHERE is boolean.
+func Condition(e Expr, construct string) (Expr, error) {
+	if !IsUntyped(e) && e.Type().Kind != vector.Bool {
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, TypeName(e.Type()))
+	}
+	return Coerce(e, vector.BoolType, Implicit)
+}
+
+// TypeName names a type in messages, without a precision or length.
+func TypeName(t *vector.Type) string {
+	switch {
+	case t.Kind == vector.Decimal:
+		return "numeric"
+	case t.Length > 0:
+		return string(t.Alias)
+	case t.Kind == vector.List && t.Alias == "":
+		return TypeName(t.Element()) + "[]"
+	}
+	return t.String()
+}
+
+// Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
+func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
+	if !CanCast(e.Type(), to, mode) {
+		if mode >= Explicit {
+			return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", TypeName(e.Type()), TypeName(to))
+		}
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "expression is of type %s, but %s is needed", TypeName(e.Type()), TypeName(to)).
+			WithHint("You will need to rewrite or cast the expression.")
+	}
+	to = sized(to, e)
+	literal, isLiteral := e.(*Literal)
+	if !isLiteral {
+		return convert(e, to, mode), nil
+	}
+	converted := &Cast{Const(vector.StringValue(literal.Text)), to, mode}
+	if VolatilityOf(converted) != Immutable {
+		return converted, nil
+	}
+	value, err := Evaluate(nil, converted)
+	if err != nil {
+		return nil, sqlerr.From(err).At(literal.Position)
+	}
+	return Const(value), nil
+}
+
+// convert applies a cast that is allowed. One that fails on a constant is left to fail if it is reached.
+func convert(e Expr, to *vector.Type, mode CastMode) Expr {
+	if param, ok := e.(*Param); ok && IsUntyped(e) {
+		param.Typ = unlimited(to)
+	}
+	if e.Type().Equal(to) {
+		return e
+	}
+	if IsNullConstant(e) {
+		return Null(to)
+	}
+	converted := &Cast{e, to, mode}
+	if _, isConstant := e.(*Constant); isConstant {
+		return evaluated(nil, converted)
+	}
+	return converted
+}
+
+// unlimited drops a length, which a value must not be cut to unasked.
+func unlimited(t *vector.Type) *vector.Type {
+	if t.Length == 0 {
+		return t
+	}
+	return &vector.Type{Kind: t.Kind, Alias: t.Alias}
+}
+
+func isNumericPattern(t *vector.Type) bool { return t.Kind == vector.Decimal && t.Precision == 0 }
+
+// sized replaces Numeric with the decimal type that suits e.
+func sized(to *vector.Type, e Expr) *vector.Type {
+	from := e.Type()
+	switch {
+	case to.Kind == vector.List && isNumericPattern(to.Element()):
+		if from.Kind == vector.List {
+			from = from.Element()
+		}
+		return vector.ListOf(sized(Numeric, &Column{Typ: from}))
+	case !isNumericPattern(to):
+		return to
+	case from.Kind == vector.Decimal:
+		return from
+	}
+	if written, err := decimal.Scan(numberText(e)); err == nil {
+		return written.Type()
+	}
+	if from.IsInteger() {
+		return decimal.TypeOf(from)
+	}
+	return decimal.Unconstrained
+}
+
+// numberText is the text of a literal or constant, and otherwise empty.
+func numberText(e Expr) string {
+	if literal, ok := e.(*Literal); ok {
+		return literal.Text
+	}
+	switch value, ok := ValueOf(e); {
+	case !ok || value.Null:
+		return ""
+	case value.Type.IsFloat():
+		return string(decimal.FloatText(nil, value.Float, 8*value.Type.Physical().Width()))
+	case value.Type.IsInteger():
+		return strconv.FormatInt(value.Int, 10)
+	default:
+		return value.Text
+	}
+}
+
+// CanCast reports whether the mode allows converting one type to another.
+func CanCast(from, to *vector.Type, mode CastMode) bool {
+	switch {
+	case from.Kind == vector.Null:
+		return true
+	case from.IsNested() && from.Kind == to.Kind:
+		sources := cast.FieldSources(from, to)
+		for i, source := range sources {
+			if !CanCast(from.Fields[source].Type, to.Fields[i].Type, mode) {
+				return false
+			}
+		}
+		return sources != nil
+	case from.Kind == vector.JSON && to.Kind == vector.JSON:
+		return from.Alias == to.Alias || mode >= Assignment
+	case from.Kind == to.Kind:
+		return true
+	case from.IsNumeric() && to.IsNumeric():
+		return from.Kind < to.Kind || mode >= Assignment
+	case to.Kind == vector.String:
+		return mode >= Assignment
+	case from.Kind == vector.String:
+		return mode >= Explicit || to.IsObjectName()
+	}
+	least, exists := leastMode(from, to)
+	return exists && mode >= least
+}
+
+// leastMode covers the casts between different families of types.
+func leastMode(from, to *vector.Type) (CastMode, bool) {
+	switch {
+	case isDatetime(from) && isDatetime(to) && from.Kind < to.Kind, from.Kind == vector.Time && to.Kind == vector.Interval:
+		return Implicit, true
+	case isDatetime(from) && isDatetime(to), to.Kind == vector.Time && (isTimestamp(from) || from.Kind == vector.Interval):
+		return Assignment, true
+	case from.Kind == vector.Bool && to.IsInteger(), from.IsInteger() && to.Kind == vector.Bool:
+		return Explicit, true
+	case from.Kind == vector.JSON, from.Kind == vector.Variant:
+		return Explicit, to.Kind == vector.Bool || to.IsNumeric() || to.IsNested() || from.Kind == vector.Variant
+	}
+	return Explicit, from.IsNested() && to.Kind == vector.JSON
+}
+
+func isTimestamp(t *vector.Type) bool {
+	return t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ
+}
+
+func isDatetime(t *vector.Type) bool { return t.Kind == vector.Date || isTimestamp(t) }
+
+// CommonType is the type that the branches of a construct such as CASE or UNION
+// all convert to. It is text when none has a type.
+func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
+	common := vector.NullType
+	if slices.ContainsFunc(exprs, func(e Expr) bool { return e.Type().Kind == vector.Decimal }) {
+		common = vector.DecimalOf(0, 0)
+	}
+	for _, e := range exprs {
+		t := e.Type()
+		if common.Kind == vector.Decimal && (t.IsInteger() || numberText(e) != "" && IsUntyped(e)) {
+			t = sized(Numeric, e)
+		}
+		wider := widerType(common, t)
+		if wider == nil {
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, TypeName(common), TypeName(e.Type()))
+		}
+		common = wider
+	}
+	switch {
+	case common.Kind == vector.Null:
+		return vector.StringType, nil
+	case slices.ContainsFunc(exprs, IsUntyped):
+		return unlimited(common), nil
+	}
+	return common, nil
+}
+
+// widerType returns the type that both convert to implicitly, or nil.
+func widerType(a, b *vector.Type) *vector.Type {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Equal(b) && !a.IsNested() || a.Kind == vector.Null:
+		return b
+	case a.IsNested() && a.Kind == b.Kind:
+		return widerFields(a, b)
+	case b.Kind == vector.Decimal && a.IsNumeric():
+		return decimal.CommonType(decimal.TypeOf(a), b)
+	case a.Kind == vector.String && b.Kind == vector.String:
+		if a.Alias == b.Alias {
+			return unlimited(a)
+		}
+		return vector.StringType
+	case CanCast(a, b, Implicit):
+		return b
+	}
+	return nil
+}
+
+func widerFields(a, b *vector.Type) *vector.Type {
+	sources := cast.FieldSources(b, a)
+	if sources == nil {
+		return nil
+	}
+	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}
+	if a.Alias == b.Alias {
+		wider.Alias = a.Alias
+	}
+	for i, source := range sources {
+		field, other := &wider.Fields[i], b.Fields[source]
+		field.NotNull = field.NotNull && other.NotNull
+		if field.Type = widerType(field.Type, other.Type); field.Type == nil {
+			return nil
+		}
+	}
+	return wider
+}
+
+// Unify converts expressions to their CommonType.
+func Unify(construct string, exprs []Expr) ([]Expr, error) {
+	common, err := CommonType(construct, exprs...)
+	if err != nil {
+		return nil, err
+	}
+	return coerceAll(exprs, common, Implicit)
+}
+
+func coerceAll(exprs []Expr, to *vector.Type, mode CastMode) ([]Expr, error) {
+	coerced := make([]Expr, len(exprs))
+	for i, e := range exprs {
+		var err error
+		if coerced[i], err = Coerce(e, to, mode); err != nil {
+			return nil, err
+		}
+	}
+	return coerced, nil
+}
+
+// castVolatility is Stable for a cast that depends on the time zone, the clock or the catalog.
+func castVolatility(c *Cast) Volatility {
+	from, to := c.Arg.Type(), c.To
+	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsObjectName() }
+	if from.Kind == vector.String && hasType(to, func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
+		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnClock(value.Text) {
+			return Stable
+		}
+	}
+	if (hasType(from, sessional) || hasType(to, sessional)) && (!from.IsInteger() || !to.IsInteger()) {
+		return Stable
+	}
+	return Immutable
+}
+
+func hasType(t *vector.Type, matches func(*vector.Type) bool) bool {
+	return matches(t) || slices.ContainsFunc(t.Fields, func(f vector.Field) bool { return hasType(f.Type, matches) })
+}

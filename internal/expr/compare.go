@@ -1,0 +1,237 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// test writes to out, which may be sel, the rows of sel that pass. The operands are
+// flat or constant, and a test of one operand is given it twice. Unless the test is
+// about NULLs, the caller removes the rows that have one.
+//
+// The loops store every row and advance by the outcome, so they have no branch to mispredict.
+type test func(a, b *vector.Vector, sel, out []int32) []int32
+
+func truthTest(want bool) test {
+	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
+		values, n := vector.Values[bool](v), 0
+		for _, row := range sel {
+			out[n] = row
+			n += oneIf(values[row] == want)
+		}
+		return out[:n]
+	}
+}
+
+func compareTest(op CompareOp, t *vector.Type) test {
+	switch {
+	case t.IsNested():
+		return rowTest(func(a, b *vector.Vector, row int) bool { return op.Holds(vector.CompareRows(a, row, b, row)) })
+	case op.IsStrict():
+		return valueTest(op, t.Physical())
+	}
+	values, nulls := valueTest(op, t.Physical()), compareTest(op, vector.StructOf())
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		if a.Nulls == nil && b.Nulls == nil {
+			return values(a, b, sel, out)
+		}
+		return nulls(a, b, sel, out)
+	}
+}
+
+// rowTest serves the types that have no loop of their own.
+func rowTest(passes func(a, b *vector.Vector, row int) bool) test {
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		n := 0
+		for _, row := range sel {
+			out[n] = row
+			n += oneIf(passes(a, b, int(row)))
+		}
+		return out[:n]
+	}
+}
+
+// valueTest reduces every comparison to = or <, by exchanging operands and negating.
+func valueTest(op CompareOp, p vector.Physical) test {
+	equality := op == Eq || op == Ne || !op.IsStrict()
+	negated := op == Ne || op == Distinct || op == Ge || op == Le
+	var t test
+	switch p {
+	case vector.PhysicalBool, vector.PhysicalInt8:
+		t = orderedTest[int8](equality, negated)
+	case vector.PhysicalInt16:
+		t = orderedTest[int16](equality, negated)
+	case vector.PhysicalInt32:
+		t = orderedTest[int32](equality, negated)
+	case vector.PhysicalInt64:
+		t = orderedTest[int64](equality, negated)
+	case vector.PhysicalString:
+		t = orderedTest[string](equality, negated)
+	case vector.PhysicalFloat32:
+		t = floatTest[float32](equality, negated)
+	case vector.PhysicalFloat64:
+		t = floatTest[float64](equality, negated)
+	case vector.PhysicalInt128:
+		t = wideTest(equality, negated)
+	default:
+		return compareTest(op, vector.StructOf())
+	}
+	if op == Gt || op == Le {
+		return func(a, b *vector.Vector, sel, out []int32) []int32 { return t(b, a, sel, out) }
+	}
+	return t
+}
+
+func operands[T vector.Element](a, b *vector.Vector) (xs, ys []T, xMask, yMask int32) {
+	xs, ys = vector.Values[T](a), vector.Values[T](b)
+	return xs, ys, int32(indexMask(len(xs))), int32(indexMask(len(ys)))
+}
+
+func orderedTest[T int8 | int16 | int32 | int64 | string](equality, negated bool) test {
+	flip := oneIf(negated)
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		xs, ys, xMask, yMask := operands[T](a, b)
+		if equality {
+			return selectEqual(xs, ys, xMask, yMask, flip, sel, out)
+		}
+		return selectLess(xs, ys, xMask, yMask, flip, sel, out)
+	}
+}
+
+//go:noinline
+func selectEqual[T cmp.Ordered](xs, ys []T, xMask, yMask int32, flip int, sel, out []int32) []int32 {
+	n := 0
+	for _, row := range sel {
+		out[n] = row
+		n += oneIf(xs[row&xMask] == ys[row&yMask]) ^ flip
+	}
+	return out[:n]
+}
+
+//go:noinline
+func selectLess[T cmp.Ordered](xs, ys []T, xMask, yMask int32, flip int, sel, out []int32) []int32 {
+	n := 0
+	for _, row := range sel {
+		out[n] = row
+		n += oneIf(xs[row&xMask] < ys[row&yMask]) ^ flip
+	}
+	return out[:n]
+}
+
+func floatTest[T float32 | float64](equality, negated bool) test {
+	flip := oneIf(negated)
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		xs, ys, xMask, yMask := operands[T](a, b)
+		n := 0
+		for _, row := range sel {
+			x, y := float64(xs[row&xMask]), float64(ys[row&yMask])
+			xNaN, yNaN := oneIf(math.IsNaN(x)), oneIf(math.IsNaN(y))
+			if out[n] = row; equality {
+				n += (oneIf(x == y) | xNaN&yNaN) ^ flip
+			} else {
+				n += (oneIf(x < y) | yNaN&^xNaN) ^ flip
+			}
+		}
+		return out[:n]
+	}
+}
+
+func wideTest(equality, negated bool) test {
+	flip := oneIf(negated)
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		xs, ys, xMask, yMask := operands[vector.Int128](a, b)
+		n := 0
+		for _, row := range sel {
+			x, y := xs[row&xMask], ys[row&yMask]
+			if out[n] = row; equality {
+				n += oneIf(x.Hi == y.Hi)&oneIf(x.Lo == y.Lo) ^ flip
+			} else {
+				n += (oneIf(x.Hi < y.Hi) | oneIf(x.Hi == y.Hi)&oneIf(x.Lo < y.Lo)) ^ flip
+			}
+		}
+		return out[:n]
+	}
+}
+
+// span is the test that an operand stored as an integer lies within bounds, or outside them.
+type span struct {
+	operand   Expr
+	low, high int64
+	outside   bool
+}
+
+func isStoredAsInteger(t *vector.Type) bool {
+	return t.Physical() >= vector.PhysicalInt8 && t.Physical() <= vector.PhysicalInt64
+}
+
+func storedInteger(value vector.Value) int64 {
+	if value.Type.Kind == vector.Decimal {
+		return int64(value.Decimal.Lo)
+	}
+	return value.Int
+}
+
+// spanOf restates the comparison of an integer, date or short decimal with a constant.
+func spanOf(e Expr) (span, bool) {
+	compare, ok := e.(*Compare)
+	if !ok || !compare.Op.IsStrict() || !isStoredAsInteger(compare.Left.Type()) {
+		return span{}, false
+	}
+	value, ok := ValueOf(compare.Right)
+	if !ok || value.Null {
+		return span{}, false
+	}
+	n := storedInteger(value)
+	s := span{compare.Left, n, n, compare.Op == Ne}
+	switch op := compare.Op; {
+	case op == Lt && n == math.MinInt64, op == Gt && n == math.MaxInt64:
+		s.low, s.high = 1, 0
+	case op == Lt, op == Le:
+		s.low, s.high = math.MinInt64, n-int64(oneIf(op == Lt))
+	case op == Gt, op == Ge:
+		s.low, s.high = n+int64(oneIf(op == Gt)), math.MaxInt64
+	}
+	return s, true
+}
+
+func (s span) test() test {
+	if s.low > s.high {
+		return func(_, _ *vector.Vector, _, out []int32) []int32 { return out[:0] }
+	}
+	low, width := s.low, uint64(s.high-s.low)
+	if s.outside {
+		// The rest of the circle of integers is a span too.
+		low, width = s.high+1, ^width-1
+	}
+	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
+		switch v.Type.Physical() {
+		case vector.PhysicalInt8:
+			return selectSpan(vector.Values[int8](v), low, width, sel, out)
+		case vector.PhysicalInt16:
+			return selectSpan(vector.Values[int16](v), low, width, sel, out)
+		case vector.PhysicalInt32:
+			return selectSpan(vector.Values[int32](v), low, width, sel, out)
+		default:
+			return selectSpan(vector.Values[int64](v), low, width, sel, out)
+		}
+	}
+}
+
+//go:noinline
+func selectSpan[T int8 | int16 | int32 | int64](values []T, low int64, width uint64, sel, out []int32) []int32 {
+	n := 0
+	if len(sel) == len(values) {
+		for row, value := range values {
+			out[n] = int32(row)
+			n += oneIf(uint64(int64(value)-low) <= width)
+		}
+		return out[:n]
+	}
+	for _, row := range sel {
+		out[n] = row
+		n += oneIf(uint64(int64(values[row])-low) <= width)
+	}
+	return out[:n]
+}

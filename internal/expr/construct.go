@@ -1,0 +1,188 @@
+package expr
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// NewCompare converts two operands so that they compare.
+func NewCompare(op CompareOp, left, right Expr) (Expr, error) {
+	operands, err := comparableOperands(op, []Expr{left, right})
+	if err != nil {
+		return nil, err
+	}
+	return &Compare{op, operands[0], operands[1]}, nil
+}
+
+// NewInList converts a value and a list so that they compare.
+func NewInList(arg Expr, list []Expr, negated bool) (Expr, error) {
+	operands, err := comparableOperands(Eq, append([]Expr{arg}, list...))
+	if err != nil {
+		return nil, err
+	}
+	return &InList{operands[0], operands[1:], negated}, nil
+}
+
+func comparableOperands(op CompareOp, operands []Expr) ([]Expr, error) {
+	common, err := comparisonType(operands)
+	if err != nil || common.Kind == vector.JSON && common.Alias == "" {
+		first := operands[0].Type()
+		other := slices.IndexFunc(operands, func(e Expr) bool { return widerType(first, e.Type()) == nil })
+		return nil, undefined(op.String(), []Expr{operands[0], operands[max(other, 1)]})
+	}
+	mode := Implicit
+	if common.Precision == vector.MaxPrecision {
+		mode = Saturating
+	}
+	converted := slices.Clone(operands)
+	for i, operand := range converted {
+		if common.Alias == vector.AliasBpchar {
+			// Going through char(n) to text drops the trailing spaces, which do not count.
+			if operand, err = Coerce(operand, common, Implicit); err == nil {
+				converted[i] = convert(operand, vector.StringType, Implicit)
+			}
+		} else if !storedAlike(operand.Type(), common) {
+			converted[i], err = Coerce(operand, common, mode)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
+// comparisonType differs from CommonType in that real meets other numbers as double precision.
+func comparisonType(operands []Expr) (*vector.Type, error) {
+	common, err := CommonType("comparison", operands...)
+	if err != nil {
+		return nil, err
+	}
+	if common.Kind == vector.Float32 && slices.ContainsFunc(operands, isExactNumber) {
+		return vector.Float64Type, nil
+	}
+	if common.Kind == vector.Decimal && slices.ContainsFunc(operands, isUntypedParam) {
+		// The parameter's value is not known yet, and must not be rounded to the other's scale.
+		return decimal.CommonType(common, decimal.Unconstrained), nil
+	}
+	return unlimited(common), nil
+}
+
+func isExactNumber(e Expr) bool { return e.Type().IsNumeric() && !e.Type().IsFloat() }
+
+func isUntypedParam(e Expr) bool {
+	_, isParam := e.(*Param)
+	return isParam && IsUntyped(e)
+}
+
+// storedAlike reports whether equal values of two types have equal representations.
+func storedAlike(a, b *vector.Type) bool {
+	if a.IsNested() {
+		return a.Equal(b)
+	}
+	return a.Kind == b.Kind && a.Scale == b.Scale && a.Physical() == b.Physical() &&
+		(a.Alias == vector.AliasBpchar) == (b.Alias == vector.AliasBpchar)
+}
+
+// NewCase types a searched CASE. The last argument may be nil.
+func NewCase(whens []When, otherwise Expr) (Expr, error) {
+	if otherwise == nil {
+		otherwise = Null(vector.NullType)
+	}
+	results := []Expr{otherwise}
+	for _, when := range whens {
+		results = append(results, when.Result)
+	}
+	results, err := Unify("CASE", results)
+	if err != nil {
+		return nil, err
+	}
+	typed := make([]When, len(whens))
+	for i, when := range whens {
+		condition, err := Condition(when.Condition, "CASE/WHEN")
+		if err != nil {
+			return nil, err
+		}
+		typed[i] = When{condition, results[i+1]}
+	}
+	return &Case{typed, results[0]}, nil
+}
+
+// NewCoalesce types COALESCE, which needs an argument.
+func NewCoalesce(args ...Expr) (Expr, error) {
+	if len(args) == 0 {
+		return nil, undefined("coalesce", nil)
+	}
+	args, err := Unify("COALESCE", args)
+	if err != nil {
+		return nil, err
+	}
+	return &Coalesce{args}, nil
+}
+
+// NewField selects a struct's member by its name in any case.
+func NewField(e Expr, name string) (Expr, error) {
+	t := e.Type()
+	if t.Kind != vector.Struct {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, TypeName(t))
+	}
+	index := vector.FieldIndex(t.Fields, name)
+	if index < 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q not found in data type %s", name, t)
+	}
+	return &Field{e, index}, nil
+}
+
+var structConstructor = &Function{
+	Name: "row", SeesNulls: true, Infallible: true,
+	Kernel: func(*Env, *Call) (Kernel, error) {
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for i, child := range out.Children {
+				child.Slice(args[i], 0, out.Len())
+			}
+			return nil
+		}, nil
+	},
+}
+
+// NewStruct builds a struct. Fields without a name are f1, f2 and so on.
+func NewStruct(names []string, args []Expr) Expr {
+	call := &Call{structConstructor, slices.Clone(args), vector.StructOf(make([]vector.Field, len(args))...)}
+	for i, arg := range args {
+		if !IsNullConstant(arg) {
+			call.Args[i] = Settle(arg)
+		}
+		call.Typ.Fields[i] = vector.Field{Name: "f" + strconv.Itoa(i+1), Type: call.Args[i].Type()}
+		if i < len(names) && names[i] != "" {
+			call.Typ.Fields[i].Name = names[i]
+		}
+	}
+	return call
+}
+
+// Negate returns NOT e, pushed down as far as it goes. Each step holds for NULL too.
+func Negate(e Expr) Expr {
+	switch e := e.(type) {
+	case *Not:
+		return e.Arg
+	case *Compare:
+		return &Compare{e.Op.Negate(), e.Left, e.Right}
+	case *IsNull:
+		return &IsNull{e.Arg, !e.Negated}
+	case *InList:
+		return &InList{e.Arg, e.List, !e.Negated}
+	case *And:
+		return &Or{Children(MapChildren(e, Negate))}
+	case *Or:
+		return &And{Children(MapChildren(e, Negate))}
+	case *Constant:
+		if e.Value.Null {
+			return e
+		}
+		return Bool(!e.Value.Bool)
+	}
+	return &Not{e}
+}

@@ -1,0 +1,99 @@
+package expr
+
+import "github.com/deltasql/deltasql/internal/vector"
+
+// Expansion runs set-returning calls side by side, for one worker. An input row
+// gives as many rows as its longest set has, and NULLs pad the others.
+type Expansion struct {
+	program program
+	sets    []*expandedSet
+	outer   bool
+
+	counts []int64 // of the longest set, by input row
+	row    int
+	done   int64 // of that row's results
+
+	out      *vector.Batch
+	parents  []int32
+	ordinals []int64
+}
+
+type expandedSet struct {
+	source   RowSource
+	operands []*slot
+	args     []*vector.Vector
+	counts   []int64
+}
+
+// NewExpansion compiles the calls. If outer is set, an input row without results gives one row of NULLs.
+func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expansion, error) {
+	c := newCompiler(env, layout)
+	x := &Expansion{program: program{compiler: c}, outer: outer}
+	types := make([]*vector.Type, len(calls))
+	for i, call := range calls {
+		call = &Call{call.Func, Children(MapChildren(call, c.bindParams)), call.Typ}
+		source, err := call.Func.Rows(c.env, call)
+		if err != nil {
+			return nil, err
+		}
+		types[i] = call.Typ
+		x.sets = append(x.sets, &expandedSet{source: source, operands: x.program.addAll(call.Args)})
+	}
+	x.out = vector.NewBatch(types)
+	return x, c.err
+}
+
+// Start takes a batch, which must stay valid until Next has given all its rows.
+func (x *Expansion) Start(batch *vector.Batch) error {
+	x.counts, x.row, x.done = withLength(x.counts, batch.Rows), 0, 0
+	if batch.Rows == 0 {
+		return nil
+	}
+	if err := x.program.run(input{batch: batch}); err != nil {
+		return err
+	}
+	for row := range x.counts {
+		x.counts[row] = int64(oneIf(x.outer))
+	}
+	for _, set := range x.sets {
+		set.args, set.counts = set.args[:0], withLength(set.counts, batch.Rows)
+		for _, operand := range set.operands {
+			set.args = append(set.args, operand.flat(batch.Rows))
+		}
+		clear(set.counts)
+		if err := set.source.Start(set.args, set.counts); err != nil {
+			return err
+		}
+		for row, count := range set.counts {
+			x.counts[row] = max(x.counts[row], count)
+		}
+	}
+	return nil
+}
+
+// Next returns up to limit rows, with a column for each call, and none at the end.
+// For each it also gives the input row, and its number from 1 among that row's.
+func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordinals []int64) {
+	x.out.Clear()
+	x.parents, x.ordinals = x.parents[:0], x.ordinals[:0]
+	for x.row < len(x.counts) && x.out.Rows < limit {
+		n := min(x.counts[x.row]-x.done, int64(limit-x.out.Rows))
+		for i, set := range x.sets {
+			own := min(max(set.counts[x.row]-x.done, 0), n)
+			if own > 0 {
+				set.source.Append(x.out.Columns[i], x.row, x.done, int(own))
+			}
+			if own < n {
+				x.out.Columns[i].AppendNulls(int(n - own))
+			}
+		}
+		for range n {
+			x.done++
+			x.parents, x.ordinals = append(x.parents, int32(x.row)), append(x.ordinals, x.done)
+		}
+		if x.out.Rows += int(n); x.done == x.counts[x.row] {
+			x.row, x.done = x.row+1, 0
+		}
+	}
+	return x.out, x.parents, x.ordinals
+}

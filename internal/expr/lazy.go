@@ -1,0 +1,213 @@
+package expr
+
+import "github.com/deltasql/deltasql/internal/vector"
+
+// mosaic assembles a result from pieces that each cover some rows of a batch.
+type mosaic struct {
+	typ           *vector.Type
+	pieces, dense vector.Vector
+	scratch       vector.Vector
+	places        []int32 // of nested values, which lie in pieces in the order of their arrival
+}
+
+func (m *mosaic) start(batchRows int) {
+	if m.typ.IsNested() {
+		m.places, batchRows = withLength(m.places, batchRows), 0
+	}
+	m.pieces.Reset(m.typ, batchRows)
+}
+
+// put gives the rows their values, and may overwrite what they had.
+func (m *mosaic) put(rows []int32, piece *vector.Vector) {
+	if m.typ.IsNested() {
+		for i, row := range rows {
+			m.places[row] = int32(m.pieces.Len() + i)
+		}
+		m.pieces.Append(piece)
+		return
+	}
+	if piece.Form == vector.Dictionary {
+		piece = piece.Flatten(&m.scratch)
+	}
+	switch p := m.typ.Physical(); {
+	case p == vector.PhysicalString:
+		scatterValues[string](&m.pieces, rows, piece)
+	case p.Width() == 1:
+		scatterValues[int8](&m.pieces, rows, piece)
+	case p.Width() == 2:
+		scatterValues[int16](&m.pieces, rows, piece)
+	case p.Width() == 4:
+		scatterValues[int32](&m.pieces, rows, piece)
+	case p.Width() == 8:
+		scatterValues[int64](&m.pieces, rows, piece)
+	default:
+		scatterValues[vector.Int128](&m.pieces, rows, piece)
+	}
+	if piece.Nulls != nil {
+		scatter(m.pieces.WritableNulls(), rows, piece.Nulls)
+	} else if m.pieces.Nulls != nil {
+		scatter(m.pieces.Nulls, rows, []bool{false})
+	}
+}
+
+func scatterValues[T vector.Element](dst *vector.Vector, rows []int32, src *vector.Vector) {
+	scatter(vector.Values[T](dst), rows, vector.Values[T](src))
+}
+
+// scatter writes a value for each row, or repeats the only one.
+func scatter[T vector.Element](dst []T, rows []int32, src []T) {
+	mask := indexMask(len(src))
+	for i, row := range rows {
+		dst[row] = src[i&mask]
+	}
+}
+
+// indexMask lets one loop read a flat vector or a constant: it maps every index of the latter to 0.
+func indexMask(stored int) int { return -oneIf(stored != 1) }
+
+func (m *mosaic) finish(in input) *vector.Vector {
+	if !m.typ.IsNested() {
+		return selectedRows(&m.pieces, in, &m.dense)
+	}
+	for i, row := range in.sel {
+		m.places[i] = m.places[row]
+	}
+	m.dense.Gather(&m.pieces, m.places[:in.rows()])
+	return &m.dense
+}
+
+// selectedRows reduces a vector with a row for each of the batch's to the input's rows.
+func selectedRows(v *vector.Vector, in input, scratch *vector.Vector) *vector.Vector {
+	if in.sel == nil {
+		return v
+	}
+	scratch.Gather(v, in.sel)
+	return scratch
+}
+
+// without removes from rows, in place, a part of them. Both ascend.
+func without(rows, removed []int32) []int32 {
+	kept, next := 0, 0
+	for i, row := range rows {
+		if next == len(removed) {
+			return append(rows[:kept], rows[i:]...)
+		}
+		hit := oneIf(row == removed[next])
+		rows[kept] = row
+		kept, next = kept+1-hit, next+hit
+	}
+	return rows[:kept]
+}
+
+func (c *compiler) branches(exprs []Expr) []*branch {
+	branches := make([]*branch, len(exprs))
+	for i, e := range exprs {
+		branches[i] = c.branch(e)
+	}
+	return branches
+}
+
+func (c *compiler) caseStep(e *Case) step {
+	var conditions []selector
+	var results []*branch
+	for _, when := range e.Whens {
+		conditions, results = append(conditions, c.selector(when.Condition)), append(results, c.branch(when.Result))
+	}
+	conditions, results = append(conditions, c.selector(Bool(true))), append(results, c.branch(e.Else))
+	m := mosaic{typ: e.Type()}
+	var open, buffer []int32
+	return func(in input) (*vector.Vector, error) {
+		m.start(in.batch.Rows)
+		open, buffer = append(open[:0], c.rowsOf(in)...), withLength(buffer, in.rows())
+		for i := 0; len(open) > 0; i++ {
+			taken, err := conditions[i].choose(in.narrow(open), buffer)
+			if err != nil {
+				return nil, err
+			}
+			if len(taken) == 0 {
+				continue
+			}
+			piece, err := results[i].eval(in.narrow(taken))
+			if err != nil || len(taken) == in.rows() {
+				return piece, err
+			}
+			m.put(taken, piece)
+			open = without(open, taken)
+		}
+		return m.finish(in), nil
+	}
+}
+
+func (p *program) coalesceStep(e *Coalesce) step {
+	first, rest := p.add(e.Args[0]), p.branches(e.Args[1:])
+	m := mosaic{typ: e.Type()}
+	var open []int32
+	return func(in input) (*vector.Vector, error) {
+		piece := first.value
+		if !piece.HasNulls() {
+			return piece, nil
+		}
+		m.start(in.batch.Rows)
+		open = append(open[:0], p.rowsOf(in)...)
+		m.put(open, piece)
+		for _, next := range rest {
+			n := 0
+			for i, row := range open {
+				open[n] = row
+				n += oneIf(piece.IsNull(i))
+			}
+			if open = open[:n]; n == 0 {
+				break
+			}
+			var err error
+			if piece, err = next.eval(in.narrow(open)); err != nil {
+				return nil, err
+			}
+			m.put(open, piece)
+		}
+		return m.finish(in), nil
+	}
+}
+
+// junctionStep computes AND, which FALSE decides, or OR, which TRUE decides.
+func (c *compiler) junctionStep(args []Expr, decisive bool) step {
+	terms := c.branches(args)
+	var truths, dense vector.Vector
+	var open []int32
+	return func(in input) (*vector.Vector, error) {
+		truths.Reset(vector.BoolType, in.batch.Rows)
+		values := vector.Values[bool](&truths)
+		open = append(open[:0], c.rowsOf(in)...)
+		scatter(values, open, []bool{!decisive})
+		for i := 0; i < len(terms) && len(open) > 0; i++ {
+			term, err := terms[i].eval(in.narrow(open))
+			if err != nil {
+				return nil, err
+			}
+			combineTruths(&truths, term, open, decisive)
+			n := 0
+			for _, row := range open {
+				open[n] = row
+				n += oneIf(values[row] != decisive)
+			}
+			open = open[:n]
+		}
+		return selectedRows(&truths, in, &dense), nil
+	}
+}
+
+// combineTruths folds a term's i-th value into row rows[i] of an AND or OR.
+func combineTruths(out, term *vector.Vector, rows []int32, decisive bool) {
+	values := vector.Values[bool](out)
+	for i, row := range rows {
+		switch {
+		case values[row] == decisive:
+		case term.IsNull(i):
+			out.SetNull(int(row))
+		case vector.At[bool](term, i) == decisive:
+			if values[row] = decisive; out.Nulls != nil {
+				out.Nulls[row] = false
+			}
+		}
+	}
+}

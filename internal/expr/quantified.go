@@ -1,0 +1,109 @@
+package expr
+
+import (
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// The columns that the test inside ANY or ALL reads.
+const (
+	testedColumn ColumnID = iota
+	elementColumn
+)
+
+// Quantified binds left op ANY (array), or ALL, for any operator that gives a boolean.
+func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, error) {
+	var err error
+	if IsUntyped(array) {
+		left = Settle(left)
+		element := unlimited(left.Type())
+		if element.Kind == vector.Decimal {
+			element = decimal.CommonType(element, decimal.Unconstrained)
+		}
+		array, err = Coerce(array, vector.ListOf(element), Implicit)
+	} else if array.Type().Kind != vector.List {
+		err = sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
+	} else if IsUntyped(left) {
+		left, err = Coerce(left, unlimited(array.Type().Element()), Implicit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	test, err := r.Resolve(op, &Column{ID: testedColumn, Typ: left.Type()}, &Column{ID: elementColumn, Typ: array.Type().Element()})
+	if err != nil {
+		return nil, err
+	}
+	if test.Type().Kind != vector.Bool {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
+	}
+	q := quantifier{test, all}
+	f := &Function{
+		Name: op + " ANY", SeesNulls: true, Volatility: VolatilityOf(test), Infallible: !CanFail(test),
+		Simplify: q.unroll, Kernel: q.kernel,
+	}
+	if all {
+		f.Name = op + " ALL"
+	}
+	return &Call{f, []Expr{left, array}, vector.BoolType}, nil
+}
+
+type quantifier struct {
+	test Expr
+	all  bool
+}
+
+// unroll turns a constant array into an IN list or a chain of tests, which prune and run faster.
+func (q quantifier) unroll(call *Call) Expr {
+	array, ok := ValueOf(call.Args[1])
+	if !ok || array.Null || VolatilityOf(call.Args[0]) == Volatile {
+		return nil
+	}
+	bind := func(e Expr, item vector.Value) Expr {
+		return Substitute(e, map[ColumnID]Expr{testedColumn: call.Args[0], elementColumn: Const(item)})
+	}
+	compare, isCompare := q.test.(*Compare)
+	isList := isCompare && len(array.Items) > 0 && (compare.Op == Eq && !q.all || compare.Op == Ne && q.all)
+	term := q.test
+	if isList {
+		term = compare.Right
+	}
+	terms := make([]Expr, len(array.Items))
+	for i, item := range array.Items {
+		terms[i] = bind(term, item)
+	}
+	switch {
+	case isList:
+		return &InList{bind(compare.Left, array.Items[0]), terms, q.all}
+	case q.all:
+		return AllOf(terms...)
+	}
+	return AnyOf(terms...)
+}
+
+func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
+	test, err := NewEvaluator(env, []ColumnID{testedColumn, elementColumn}, q.test)
+	pairs := &vector.Batch{Columns: []*vector.Vector{{}, {}}}
+	var parents, elements []int32
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		parents, elements = parents[:0], elements[:0]
+		for row, span := range vector.Values[vector.Span](args[1]) {
+			vector.Values[bool](out)[row] = q.all
+			if args[1].IsNull(row) {
+				out.SetNull(row)
+				continue
+			}
+			for i := range span.Length {
+				parents, elements = append(parents, int32(row)), append(elements, span.Offset+i)
+			}
+		}
+		pairs.Rows = len(parents)
+		pairs.Columns[testedColumn].Gather(args[0], parents)
+		pairs.Columns[elementColumn].Gather(args[1].Children[0], elements)
+		results, err := test.Eval(pairs)
+		if err == nil {
+			combineTruths(out, results.Columns[0], parents, !q.all)
+		}
+		return err
+	}, err
+}

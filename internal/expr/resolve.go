@@ -1,0 +1,169 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+var compareOps = map[string]CompareOp{
+	"=": Eq, "==": Eq, "<>": Ne, "!=": Ne, "<": Lt, "<=": Le, ">": Gt, ">=": Ge, "<=>": NotDistinct,
+}
+
+// Resolve binds a call of a function or operator. Like PostgreSQL, it takes the
+// signature with the most arguments of exactly the right type, and then the one
+// that converts to preferred types.
+func (r *Registry) Resolve(name string, args ...Expr) (Expr, error) {
+	if op, ok := compareOps[name]; ok && len(args) == 2 {
+		return NewCompare(op, args[0], args[1])
+	}
+	var best *Function
+	var bestFit fit
+	for _, f := range r.byName[name] {
+		if candidate, ok := f.fit(args); ok && (best == nil || slices.Compare(candidate[:], bestFit[:]) < 0) {
+			best, bestFit = f, candidate
+		}
+	}
+	if best == nil {
+		return nil, undefined(name, args)
+	}
+	call, err := best.apply(args)
+	if err != nil {
+		return nil, err
+	}
+	if best.Bind != nil {
+		return best.Bind(r, call)
+	}
+	return call, nil
+}
+
+// IsOperator reports whether a name is a symbol.
+func IsOperator(name string) bool {
+	return name != "" && name[0] != '_' && name[0] < unicode.MaxASCII && !unicode.IsLetter(rune(name[0]))
+}
+
+func undefined(name string, args []Expr) error {
+	types := make([]string, len(args))
+	for i, arg := range args {
+		types[i] = TypeName(arg.Type())
+	}
+	const hint = "No %s matches the given name and argument types. You might need to add explicit type casts."
+	if IsOperator(name) && len(args) > 0 {
+		written := strings.Join(slices.Insert(types, len(types)-1, name), " ")
+		return sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", written).WithHint(hint, "operator")
+	}
+	return sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(types, ", ")).WithHint(hint, "function")
+}
+
+// fit counts what is wrong with a signature, most important first. Less is better.
+type fit [4]int
+
+const (
+	inexactArgs = iota
+	unpreferredTypes
+	guessedTypes
+	conversionDistance
+)
+
+func (f *Function) param(i int) *vector.Type { return f.Params[min(i, len(f.Params)-1)] }
+
+func (f *Function) fit(args []Expr) (fit, bool) {
+	var score fit
+	if len(args) != len(f.Params) && (!f.Variadic || len(args) < len(f.Params)-1) {
+		return score, false
+	}
+	for i, arg := range args {
+		param, t := f.param(i), arg.Type()
+		switch {
+		case t.Kind == vector.Null:
+			score[guessedTypes] += f.guessCost(i, args)
+		case param == AnyType, param == AnyElement:
+			score[inexactArgs]++
+			score[unpreferredTypes]++
+		case param == AnyArray, param == AnyMap:
+			if t.Kind != param.Kind {
+				return score, false
+			}
+		case !CanCast(t, param, Implicit):
+			return score, false
+		case t.Kind != param.Kind:
+			score[inexactArgs]++
+			score[unpreferredTypes] += oneIf(!isPreferred(param) && !param.IsInteger())
+			score[conversionDistance] += int(param.Kind) - int(t.Kind)
+		case t.Alias != param.Alias:
+			score[conversionDistance]++
+		}
+	}
+	_, err := f.elementType(args)
+	return score, err == nil
+}
+
+// guessCost ranks the types that an untyped argument might take: for an operator
+// the other operand's, then text, then a preferred type.
+func (f *Function) guessCost(i int, args []Expr) int {
+	param := f.param(i)
+	likeOther := slices.ContainsFunc(args, func(e Expr) bool { return !IsUntyped(e) && e.Type().Kind == param.Kind })
+	switch {
+	case likeOther && IsOperator(f.Name):
+		return 0
+	case param.Kind == vector.String:
+		return 1
+	case likeOther:
+		return 2
+	case isPreferred(param):
+		return 3
+	}
+	return 4
+}
+
+func isPreferred(t *vector.Type) bool {
+	return t.Kind == vector.Float64 || t.Kind == vector.TimestampTZ || t.Kind == vector.Interval
+}
+
+// elementType is what AnyElement stands for in a call.
+func (f *Function) elementType(args []Expr) (*vector.Type, error) {
+	var elements []Expr
+	for i, arg := range args {
+		if param := f.param(i); param == AnyElement {
+			elements = append(elements, arg)
+		} else if param == AnyArray && !IsUntyped(arg) {
+			elements = append(elements, &Column{Typ: arg.Type().Element()})
+		}
+	}
+	return CommonType(strings.ToUpper(f.Name), elements...)
+}
+
+func (f *Function) apply(args []Expr) (*Call, error) {
+	element, err := f.elementType(args)
+	if err != nil {
+		return nil, err
+	}
+	actual := func(t *vector.Type) *vector.Type {
+		switch t {
+		case AnyElement:
+			return element
+		case AnyArray:
+			return vector.ListOf(element)
+		}
+		return t
+	}
+	call := &Call{f, slices.Clone(args), actual(f.Result)}
+	for i, arg := range args {
+		switch param := f.param(i); {
+		case param == AnyType:
+			call.Args[i] = Settle(arg)
+		case param == AnyMap && IsUntyped(arg):
+			call.Args[i], err = Coerce(arg, vector.MapOf(vector.StringType, vector.StringType), Implicit)
+		case param == AnyMap, param == AnyArray && arg.Type().Kind == vector.List && arg.Type().Element().Equal(element):
+		default:
+			call.Args[i], err = Coerce(arg, actual(param), Implicit)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return call, nil
+}
