@@ -1,17 +1,126 @@
 package delta
 
 import (
+	"cmp"
 	"context"
+	"runtime"
+	"slices"
 
-	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-func (t *Table) readParquetCheckpoint(context.Context, objectstore.Object) (logContent, error) {
-	return logContent{}, sqlerr.Unsupported("reading a Parquet checkpoint")
+const parsedStatsColumn = "stats_parsed"
+
+func (t *Table) readParquetCheckpoint(ctx context.Context, object objectstore.Object) (logContent, error) {
+	file, err := parquet.Open(ctx, t.Store, object.Location, object.Size)
+	if err != nil {
+		return logContent{}, err
+	}
+	// Each row group is read as two tasks, since adds are most of the work.
+	tasks := indexes(0, 2*file.RowGroups())
+	pieces, err := mapInParallel(tasks, max(4, runtime.GOMAXPROCS(0)), func(task int) (logContent, error) {
+		if task%2 == 0 {
+			return readAdds(ctx, file, task/2)
+		}
+		return readOtherActions(ctx, file, task/2)
+	})
+	if err != nil {
+		return logContent{}, err
+	}
+	content := concatenate(pieces)
+	if slices.ContainsFunc(content.Adds, func(a *Add) bool { return a.Path == "" }) {
+		return logContent{}, corrupt("checkpoint %q has an add action without a path", object.Location)
+	}
+	return content, nil
 }
 
-// Checkpoint writes the state at this version.
-func (s *Snapshot) Checkpoint(context.Context) error {
-	return sqlerr.Unsupported("writing a checkpoint")
+func readAdds(ctx context.Context, file *parquet.File, group int) (logContent, error) {
+	var c logContent
+	err := file.ReadRowGroup(ctx, group, parquet.Columns([]vector.Field{addLayout.field()}), func(batch *vector.Batch) error {
+		c.Adds = appendPointers(c.Adds, addLayout.read(batch.Columns[0]))
+		return nil
+	})
+	if err == nil && slices.ContainsFunc(c.Adds, func(a *Add) bool { return a.Stats == "" }) {
+		err = fillFromParsedStats(ctx, file, group, c.Adds)
+	}
+	return c, err
+}
+
+func readOtherActions(ctx context.Context, file *parquet.File, group int) (logContent, error) {
+	var c logContent
+	columns := parquet.Columns([]vector.Field{
+		removeLayout.field(), protocolLayout.field(), metadataLayout.field(),
+		appTransactionLayout.field(), domainLayout.field(), sidecarLayout.field(),
+	})
+	err := file.ReadRowGroup(ctx, group, columns, func(batch *vector.Batch) error {
+		c.Removes = appendPointers(c.Removes, removeLayout.read(batch.Columns[0]))
+		for _, protocol := range protocolLayout.read(batch.Columns[1]) {
+			c.Protocol = &protocol
+		}
+		for _, metadata := range metadataLayout.read(batch.Columns[2]) {
+			c.Metadata = &metadata
+		}
+		c.AppTransactions = append(c.AppTransactions, appTransactionLayout.read(batch.Columns[3])...)
+		c.Domains = append(c.Domains, domainLayout.read(batch.Columns[4])...)
+		c.sidecars = appendPointers(c.sidecars, sidecarLayout.read(batch.Columns[5]))
+		return nil
+	})
+	return c, err
+}
+
+func appendPointers[T any](list []*T, items []T) []*T {
+	for i := range items {
+		list = append(list, &items[i])
+	}
+	return list
+}
+
+// fillFromParsedStats gives the adds of a row group the statistics that it holds only as a struct.
+func fillFromParsedStats(ctx context.Context, file *parquet.File, group int, adds []*Add) error {
+	fields, err := file.SparkFields()
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{addLayout.name, parsedStatsColumn} {
+		i := vector.FieldIndex(fields, name)
+		if i < 0 || fields[i].Type.Kind != vector.Struct {
+			return nil
+		}
+		fields = fields[i].Type.Fields
+	}
+	parsed := vector.StructOf(vector.Field{Name: parsedStatsColumn, Type: vector.StructOf(fields...)})
+	var text []byte
+	return file.ReadRowGroup(ctx, group, []parquet.Column{{Name: addLayout.name, Type: parsed}}, func(batch *vector.Batch) error {
+		column := batch.Columns[0]
+		for row := 0; row < batch.Rows && len(adds) > 0; row++ {
+			if column.IsNull(row) {
+				continue
+			}
+			if stats := column.Children[0]; adds[0].Stats == "" && !stats.IsNull(row) {
+				text = appendParsedStats(text[:0], stats, row, "")
+				adds[0].Stats = string(text)
+			}
+			adds = adds[1:]
+		}
+		return nil
+	})
+}
+
+// appendParsedStats spells one row of a struct of statistics as JSON. The section is the outermost member.
+func appendParsedStats(b []byte, v *vector.Vector, row int, section string) []byte {
+	b = append(b, '{')
+	for i, child := range v.Children {
+		switch name := v.Type.Fields[i].Name; {
+		case child.IsNull(row):
+		case child.Type.Kind == vector.Struct:
+			b = appendParsedStats(appendJSONKey(b, name), child, row, cmp.Or(section, name))
+		default:
+			if bound := formatBound(child.Value(row), section == "maxValues"); bound != "" {
+				b = append(appendJSONKey(b, name), bound...)
+			}
+		}
+	}
+	return append(b, '}')
 }

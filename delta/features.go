@@ -74,7 +74,7 @@ var features = map[Feature]featureRule{
 	FeatureTypeWidening: {reader: 3, previews: []Feature{featureTypeWideningPreview},
 		usedBy: func(d Definition) bool { return d.Properties.Bool(PropTypeWidening) || anyFieldHas(KeyTypeChanges)(d) }},
 	featureTypeWideningPreview: {reader: 3},
-	FeatureV2Checkpoint:        {reader: 3, usedBy: func(d Definition) bool { return d.Properties[PropCheckpointPolicy] == "v2" }},
+	FeatureV2Checkpoint:        {reader: 3, usedBy: func(d Definition) bool { return d.Properties.v2Checkpoints() }},
 	"vacuumProtocolCheck":      {reader: 3},
 
 	FeatureVariant:             {reader: 3, previews: []Feature{featureVariantPreview}, usedBy: anyFieldIs(Variant), readOnly: true},

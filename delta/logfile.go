@@ -31,8 +31,9 @@ type logLine struct {
 
 // sidecar names a file with some of a V2 checkpoint's file actions.
 type sidecar struct {
-	Path        string `json:"path"`
-	SizeInBytes int64  `json:"sizeInBytes"`
+	Path             string `json:"path"`
+	SizeInBytes      int64  `json:"sizeInBytes"`
+	ModificationTime int64  `json:"modificationTime"`
 }
 
 // logContent is what a commit, compaction or checkpoint file holds.

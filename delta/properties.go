@@ -51,6 +51,8 @@ const day = 24 * time.Hour
 // Bool reports whether a property is "true", in any case.
 func (p Properties) Bool(key string) bool { return strings.EqualFold(p[key], "true") }
 
+func (p Properties) v2Checkpoints() bool { return strings.EqualFold(p[PropCheckpointPolicy], "v2") }
+
 func (p Properties) integer(key string, fallback int64) int64 {
 	if n, err := strconv.ParseInt(p[key], 10, 64); err == nil {
 		return n

@@ -72,6 +72,9 @@ func (p Protocol) Union(q Protocol) Protocol {
 	return p.raise(q.MinReaderVersion, q.MinWriterVersion, q.Features()...)
 }
 
+// normalized has feature lists exactly where the versions call for them.
+func (p Protocol) normalized() Protocol { return p.raise(0, 0) }
+
 // raise lifts the versions. Where they come to list features, the implied ones are listed too.
 func (p Protocol) raise(reader, writer int, added ...Feature) Protocol {
 	raised := Protocol{MinReaderVersion: max(p.MinReaderVersion, reader), MinWriterVersion: max(p.MinWriterVersion, writer)}
