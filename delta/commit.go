@@ -111,10 +111,7 @@ func (c *committer) catchUp(ctx context.Context) error {
 	case l.lastVersion() == c.previous.Version:
 		return nil
 	}
-	first := c.previous.Version + 1
-	winners, err := mapInParallel(indexes(0, int(l.lastVersion()-c.previous.Version)), concurrentRequests, func(i int) (logContent, error) {
-		return table.readLogFile(ctx, table.commitFile(first+int64(i)))
-	})
+	winners, err := table.readCommits(ctx, c.previous.Version+1, l.lastVersion())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -41,12 +42,23 @@ type logContent struct {
 	Actions
 	info     CommitInfo
 	sidecars []*sidecar
+	// redefines says that there was more than one protocol or metaData action.
+	redefines bool
+}
+
+// reconciled reports whether no two actions are about the same thing, so that their order does not matter.
+func (c *logContent) reconciled() bool {
+	merged := Actions{}.Then(Actions{AppTransactions: c.AppTransactions, Domains: c.Domains})
+	files := reconcile([]Actions{c.Actions})
+	return !c.redefines && len(merged.AppTransactions) == len(c.AppTransactions) && len(merged.Domains) == len(c.Domains) &&
+		!slices.Contains(files.adds, nil) && !slices.Contains(files.removes, nil)
 }
 
 func (c *logContent) add(line logLine) error {
 	if line.Add != nil && line.Add.Path == "" || line.Remove != nil && line.Remove.Path == "" {
 		return errors.New("a file action has no path")
 	}
+	c.redefines = c.redefines || line.Protocol != nil && c.Protocol != nil || line.Metadata != nil && c.Metadata != nil
 	c.Protocol, c.Metadata = cmp.Or(line.Protocol, c.Protocol), cmp.Or(line.Metadata, c.Metadata)
 	c.info = cmp.Or(c.info, CommitInfo(line.CommitInfo))
 	c.Adds = appendPresent(c.Adds, []*Add{line.Add})
@@ -72,6 +84,13 @@ func (t *Table) readLogFile(ctx context.Context, at objectstore.Location) (logCo
 		return true, content.add(line)
 	})
 	return content, err
+}
+
+// readCommits reads the versions first to last, inclusive.
+func (t *Table) readCommits(ctx context.Context, first, last int64) ([]logContent, error) {
+	return mapInParallel(indexes(0, int(last-first+1)), concurrentRequests, func(i int) (logContent, error) {
+		return t.readLogFile(ctx, t.commitFile(first+int64(i)))
+	})
 }
 
 // readCommitInfo reads a commit only as far as its commitInfo.

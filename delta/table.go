@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -177,19 +178,31 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snaps
 	}
 	s := base.heldBy(t)
 	if len(files) > 0 || s.Schema == nil {
-		commits, err := mapInParallel(files, concurrentRequests, func(f logFile) (Actions, error) {
-			content, err := t.readLogFile(ctx, f.Location)
-			return content.Actions, err
-		})
+		steps, err := mapInParallel(files, concurrentRequests, func(f logFile) ([]Actions, error) { return t.readStep(ctx, f) })
 		if err != nil {
 			return nil, err
 		}
-		if s, err = s.replay(commits); err != nil {
+		if s, err = s.replay(slices.Concat(steps...)); err != nil {
 			return nil, err
 		}
 	}
 	s.Version, s.anchor = l.lastVersion(), l.anchor()
 	return s, nil
+}
+
+// readStep returns the actions of a commit or a compaction. Some writers' compactions merely
+// concatenate commits, and since lines have no order, only the commits say what happened last.
+func (t *Table) readStep(ctx context.Context, f logFile) ([]Actions, error) {
+	content, err := t.readLogFile(ctx, f.Location)
+	if err != nil || f.first == f.last || content.reconciled() {
+		return []Actions{content.Actions}, err
+	}
+	commits, err := t.readCommits(ctx, f.first, f.last)
+	steps := make([]Actions, len(commits))
+	for i, commit := range commits {
+		steps[i] = commit.Actions
+	}
+	return steps, err
 }
 
 func (t *Table) noTable() error {

@@ -129,6 +129,11 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	expect(t, "latest", paths(latest(t, cold(table))), "[a01 a02 a03 a04]")
 	expect(t, "files read, with the hint", len(store.Requests(storetest.Open)), "4")
 	expect(t, "inside the compaction", paths(must(cold(table).AtVersion(t.Context(), 2))), "[a01 a02]")
+
+	commit(t, table, removing("a01"))
+	removal := string(must(json.Marshal(logLine{Remove: file("a01").Remove(true)})))
+	putLog(t, table, versionPrefix(1)+"."+versionPrefix(5)+".compacted.json", append(lines, removal)...)
+	expect(t, "with a compaction that is not reconciled", paths(latest(t, cold(table))), "[a02 a03 a04]")
 }
 
 func TestDamagedLogsAreRefusedWithTheirCause(t *testing.T) {
