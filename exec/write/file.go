@@ -1,0 +1,205 @@
+package write
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// partition is the rows and files that share their partition values.
+type partition struct {
+	writer *Writer
+	values delta.PartitionValues
+	// streams is guarded by the writer's lock.
+	streams bool
+
+	mu sync.Mutex
+	// open is the file that streams join, or nil.
+	open  *file
+	files []*file
+	held  []*vector.Batch
+}
+
+// file is a data file that several streams add row groups to.
+type file struct {
+	add     *delta.Add
+	object  objectstore.Writer
+	parquet *parquet.Writer
+	// buffered is the size of the row groups that the streams are building.
+	buffered atomic.Int64
+	// streams is guarded by the partition's lock.
+	streams int
+}
+
+func (p *partition) join() (*file, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open == nil {
+		if err := p.create(); err != nil {
+			return nil, err
+		}
+	}
+	p.open.streams++
+	return p.open, nil
+}
+
+func (p *partition) create() error {
+	w := p.writer
+	folder, name := w.table.PartitionFolder(p.values), "part-"
+	if w.options.ChangeData {
+		folder, name = delta.ChangeDataFolder+"/"+folder, "cdc-"
+	}
+	path := folder + name + uuid.NewString() + "." + w.layout.codec.String() + ".parquet"
+	at := w.table.Table.Root.Join(path)
+	if w.options.Track != nil {
+		w.options.Track(at)
+	}
+	object, err := w.table.Table.Store.Create(w.ctx, at)
+	if err != nil {
+		return err
+	}
+	add := &delta.Add{Path: delta.EncodePath(path), PartitionValues: p.values, DataChange: !w.options.Rearranges}
+	p.open = &file{add: add, object: object}
+	p.files = append(p.files, p.open)
+	p.open.parquet, err = parquet.NewWriter(object, w.layout.columns, parquet.WriterOptions{Codec: w.layout.codec})
+	return err
+}
+
+// leave closes a full file when its last stream leaves it.
+func (p *partition) leave(f *file, full bool) error {
+	p.mu.Lock()
+	if full && p.open == f {
+		p.open = nil
+	}
+	f.streams--
+	last := f.streams == 0 && p.open != f
+	p.mu.Unlock()
+	if !last {
+		return nil
+	}
+	return f.close(p.writer)
+}
+
+// finish writes the rows that no lane has streamed, and closes the last file.
+func (p *partition) finish(ctx context.Context) error {
+	s := stream{partition: p}
+	for _, batch := range p.held {
+		if err := s.write(batch); err != nil {
+			return err
+		}
+	}
+	p.held = nil
+	if err := s.detach(false); err != nil || p.open == nil {
+		return err
+	}
+	if err := pipeline.Cancelled(ctx); err != nil {
+		return err
+	}
+	return p.open.close(p.writer)
+}
+
+func (f *file) close(w *Writer) error {
+	summary, err := f.parquet.Close()
+	if err != nil {
+		return err
+	}
+	if err := f.object.Commit(); err != nil {
+		return err
+	}
+	f.object, f.parquet = nil, nil
+	f.add.Size, f.add.ModificationTime = summary.Bytes, time.Now().UnixMilli()
+	if w.options.ChangeData {
+		return nil
+	}
+	own := summary.Leaves[:len(summary.Leaves)-len(w.options.Extra)]
+	leaves := make([]delta.ColumnStats, len(own))
+	for i, leaf := range own {
+		leaves[i] = delta.ColumnStats(leaf)
+	}
+	w.layout.stats.Record(f.add, summary.Rows, leaves)
+	return nil
+}
+
+func (f *file) abort() {
+	if f.object != nil {
+		f.object.Abort()
+	}
+}
+
+// stream is one goroutine's way into a partition's files.
+type stream struct {
+	partition *partition
+	converter *expr.Evaluator
+	file      *file
+	encoder   *parquet.Encoder
+	buffered  int64
+	slice     vector.Batch
+}
+
+func (s *stream) write(batch *vector.Batch) error {
+	for from := 0; from < batch.Rows; from += s.slice.Rows {
+		s.slice.Slice(batch, from, min(from+vector.DefaultBatchRows, batch.Rows))
+		if err := s.encode(&s.slice); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stream) encode(batch *vector.Batch) error {
+	if err := s.attach(); err != nil {
+		return err
+	}
+	stored, err := s.converter.Eval(batch)
+	if err != nil {
+		return err
+	}
+	if err := s.encoder.Write(stored); err != nil {
+		return err
+	}
+	before := s.buffered
+	s.buffered = int64(s.encoder.BufferedBytes())
+	if s.file.buffered.Add(s.buffered-before)+s.file.parquet.Written() >= s.partition.writer.options.TargetFileSize {
+		return s.detach(true)
+	}
+	return nil
+}
+
+func (s *stream) attach() (err error) {
+	if s.converter == nil {
+		if s.converter, err = s.partition.writer.layout.newConverter(); err != nil {
+			return err
+		}
+	}
+	if s.file == nil {
+		if s.file, err = s.partition.join(); err != nil {
+			return err
+		}
+		s.encoder = s.file.parquet.NewEncoder()
+	}
+	return nil
+}
+
+// detach ends the stream's row group and gives up its encoder.
+func (s *stream) detach(full bool) error {
+	f := s.file
+	if f == nil {
+		return nil
+	}
+	if err := s.encoder.Flush(); err != nil {
+		return err
+	}
+	f.buffered.Add(-s.buffered)
+	s.file, s.encoder, s.buffered = nil, nil, 0
+	return s.partition.leave(f, full)
+}

@@ -1,0 +1,85 @@
+package write
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// layout says how the columns of a batch become those of a file.
+type layout struct {
+	types []*vector.Type
+	// partitionBy and stored are positions in a batch.
+	partitionBy, stored []int
+	columns             []parquet.Column
+	codec               parquet.Codec
+	stats               *delta.StatsWriter
+}
+
+func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
+	l := &layout{types: vector.Types(slices.Concat(table.Schema.Columns(), options.Extra)), stats: table.StatsWriter()}
+	for _, field := range table.PartitionColumns {
+		l.partitionBy = append(l.partitionBy, table.Schema.Index(field.Name))
+	}
+	storesPartitions := table.Protocol.Has(delta.FeatureMaterializePartitionColumns)
+	for i, field := range table.Schema {
+		if field.Type.Name != delta.Void && (storesPartitions || !slices.Contains(l.partitionBy, i)) {
+			l.stored, l.columns = append(l.stored, i), append(l.columns, storedColumn(table.Mapping, field, l.types[i], true))
+		}
+	}
+	for i, extra := range options.Extra {
+		l.stored = append(l.stored, len(table.Schema)+i)
+		l.columns = append(l.columns, parquet.Column{Name: extra.Name, Type: extra.Type})
+	}
+	var err error
+	l.codec, err = parquet.ParseCodec(cmp.Or(table.Properties()["delta.parquet.compression.codec"], parquet.Snappy.String()))
+	return l, err
+}
+
+// storedColumn gives physical names and IDs to columns and struct members, which elements, keys and values lack.
+func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type, named bool) parquet.Column {
+	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable}
+	if named {
+		column.Name, column.ID = mapping.PhysicalName(field), mapping.FieldID(field)
+	}
+	for i, part := range field.Type.Fields {
+		column.Children = append(column.Children, storedColumn(mapping, part, t.Fields[i].Type, t.Kind == vector.Struct))
+	}
+	return column
+}
+
+// storedType replaces the types that Delta lacks with text.
+func storedType(t *vector.Type) *vector.Type {
+	if t.Kind == vector.UUID || t.Kind == vector.JSON || t.Kind == vector.Time {
+		return vector.StringType
+	}
+	if !t.IsNested() {
+		return t
+	}
+	stored := &vector.Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+	for i, field := range t.Fields {
+		stored.Fields[i].Type = storedType(field.Type)
+	}
+	return stored
+}
+
+// newConverter returns what turns a batch into the columns of a file.
+func (l *layout) newConverter() (*expr.Evaluator, error) {
+	ids := make([]expr.ColumnID, len(l.types))
+	for i := range ids {
+		ids[i] = expr.ColumnID(i + 1)
+	}
+	values := make([]expr.Expr, len(l.stored))
+	for i, position := range l.stored {
+		var err error
+		column := &expr.Column{ID: ids[position], Typ: l.types[position]}
+		if values[i], err = expr.Coerce(column, l.columns[i].Type, expr.Explicit); err != nil {
+			return nil, err
+		}
+	}
+	return expr.NewEvaluator(&expr.Env{}, ids, values...)
+}

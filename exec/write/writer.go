@@ -1,0 +1,218 @@
+// Package write puts rows into the data files of a Delta table. It is the one
+// writer behind INSERT, MERGE, UPDATE, DELETE and OPTIMIZE, and is not a supported API.
+//
+// A [Writer] is a sink for all workers at once. Each worker sorts its rows into a
+// lane for each partition. A lane first only holds its rows. Once it has enough,
+// it streams them through its own encoder into the file that the partition has
+// open, so workers encode in parallel while the number of files follows the
+// amount of data, not the number of workers.
+//
+// Only a few partitions stream at a time. The rows of the others stay held, or
+// are spilled when memory is short, and Close writes them one partition after another.
+package write
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+const (
+	defaultFileSize = 128 << 20
+	// streamFromBytes is how much a lane holds before it is worth an encoder.
+	streamFromBytes = 1 << 20
+	// bytesPerOpenFile is what a streaming partition is assumed to cost in upload buffers and encoders.
+	bytesPerOpenFile = 64 << 20
+	maxOpenFiles     = 64
+	// concurrentUploads hides the store's latency when Close has many small files to write.
+	concurrentUploads = 8
+)
+
+// Options say what a Writer writes, and with which resources.
+type Options struct {
+	// Extra are columns that follow the table's own in each batch, and are stored under their names.
+	Extra []vector.Field
+	// ChangeData puts the files in the folder for change files, without statistics.
+	ChangeData bool
+	// Rearranges marks the files as holding only rows that the table had already.
+	Rearranges bool
+	// TargetFileSize is the size at which a file ends. Zero leaves it to the table.
+	TargetFileSize int64
+	// Track is told of each file before it is written.
+	Track func(objectstore.Location)
+	// Memory may be nil, for no limit.
+	Memory  *memory.Pool
+	TempDir string
+}
+
+// Writer writes batches that have the table's columns, in order, and then Options.Extra.
+type Writer struct {
+	// ctx is that of the statement: files outlive the pipelines that fill them.
+	ctx     context.Context
+	table   *delta.Snapshot
+	options Options
+	layout  *layout
+	account *memory.Account
+
+	rows            atomic.Int64
+	emptyBecameNull atomic.Bool
+
+	mu         sync.Mutex
+	partitions []*partition
+	byKey      map[string]*partition
+	consumers  []*Consumer
+	// openSlots is how many more partitions may stream.
+	openSlots int
+}
+
+// New returns a writer for a table's definition. Call Abort when done, whatever happened.
+func New(ctx context.Context, table *delta.Snapshot, options Options) (*Writer, error) {
+	options.TargetFileSize = cmp.Or(options.TargetFileSize, table.Properties().TargetFileSize(defaultFileSize))
+	w := &Writer{ctx: ctx, table: table, options: options, byKey: map[string]*partition{}, openSlots: maxOpenFiles}
+	if limit := options.Memory.Limit(); limit > 0 {
+		w.openSlots = int(min(max(limit/4/bytesPerOpenFile, 1), maxOpenFiles))
+	}
+	w.account = options.Memory.NewAccount()
+	var err error
+	w.layout, err = newLayout(table, options)
+	return w, err
+}
+
+// NewConsumer implements pipeline.Sink. The worker may be nil.
+func (w *Writer) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) { return w.Consumer(), nil }
+
+// Consumer returns one goroutine's end of the writer.
+func (w *Writer) Consumer() *Consumer {
+	c := newConsumer(w)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.consumers = append(w.consumers, c)
+	return c
+}
+
+// Rows is the number of rows pushed so far.
+func (w *Writer) Rows() int64 { return w.rows.Load() }
+
+// Warning returns what the client should know about the rows that were pushed, or nil.
+func (w *Writer) Warning() *sqlerr.Error {
+	if !w.emptyBecameNull.Load() {
+		return nil
+	}
+	return sqlerr.New(sqlerr.Warning, "an empty string in a partition column is stored as NULL")
+}
+
+// TakeHeld returns all the rows instead of writing them, if they are few and no
+// file was begun. Otherwise it returns nil, and Close is still needed.
+func (w *Writer) TakeHeld() *vector.Batch {
+	var held []*vector.Batch
+	rows, bytes := 0, 0
+	for _, p := range w.partitions {
+		for _, batch := range p.held {
+			held, rows, bytes = append(held, batch), rows+batch.Rows, bytes+batch.Bytes()
+		}
+	}
+	if rows == 0 || int64(rows) != w.Rows() || bytes > streamFromBytes {
+		return nil
+	}
+	for _, batch := range held[1:] {
+		held[0].Append(batch)
+	}
+	return held[0]
+}
+
+// Close finishes the files, once every consumer has finished, and returns their actions.
+func (w *Writer) Close() ([]*delta.Add, error) {
+	var next atomic.Int64
+	err := pipeline.Parallel(w.ctx, min(len(w.partitions), concurrentUploads), func(ctx context.Context, _ int) error {
+		for i := int(next.Add(1)) - 1; i < len(w.partitions); i = int(next.Add(1)) - 1 {
+			if err := w.partitions[i].finish(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var adds []*delta.Add
+	for _, p := range w.partitions {
+		for _, f := range p.files {
+			adds = append(adds, f.add)
+		}
+	}
+	return adds, nil
+}
+
+// Abort discards unfinished files and frees the writer's memory. Finished files are the tracker's to delete.
+func (w *Writer) Abort() {
+	for _, p := range w.partitions {
+		for _, f := range p.files {
+			f.abort()
+		}
+	}
+	w.account.Close()
+}
+
+// partitionOf returns the partition that has the values, one for each partition column.
+func (w *Writer) partitionOf(values []vector.Value) (*partition, error) {
+	spelled, err := w.table.PartitionValues(values)
+	if err != nil {
+		return nil, err
+	}
+	for i, field := range w.table.PartitionColumns {
+		if values[i].Null || spelled[w.table.Mapping.PhysicalName(field)] != "" {
+			continue
+		}
+		if !field.Nullable {
+			return nil, sqlerr.New(sqlerr.NotNullViolation, "empty string in partition column %q violates not-null constraint", field.Name).
+				WithDetail("Delta stores an empty partition value as NULL.")
+		}
+		w.emptyBecameNull.Store(true)
+	}
+	key := spelled.Key()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byKey[key] == nil {
+		w.byKey[key] = &partition{writer: w, values: spelled}
+		w.partitions = append(w.partitions, w.byKey[key])
+	}
+	return w.byKey[key], nil
+}
+
+// mayStream gives a partition one of the open files, if any is left.
+func (w *Writer) mayStream(p *partition) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !p.streams && w.openSlots > 0 {
+		p.streams = true
+		w.openSlots--
+	}
+	return p.streams
+}
+
+// Batches writes rows that are in memory.
+func Batches(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, options Options) ([]*delta.Add, error) {
+	w, err := New(ctx, table, options)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Abort()
+	consumer := w.Consumer()
+	for _, batch := range batches {
+		if err := consumer.Push(batch); err != nil {
+			return nil, err
+		}
+	}
+	if err := consumer.Finish(); err != nil {
+		return nil, err
+	}
+	return w.Close()
+}

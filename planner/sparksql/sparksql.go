@@ -1,0 +1,125 @@
+// Package sparksql spells bound expressions in Spark SQL, the language in which
+// Delta stores constraints, defaults and generated columns. Other engines
+// evaluate that text, so whatever Spark would compute differently is refused.
+//
+// The package is not a supported API.
+package sparksql
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Format returns Spark SQL that means the same as e. Columns go by their names.
+func Format(e expr.Expr) (string, error) {
+	var f formatter
+	text := f.expression(e)
+	return text, f.err
+}
+
+// formatter keeps the first refusal, so that its methods compose as plain text.
+type formatter struct{ err error }
+
+func (f *formatter) refuse(format string, args ...any) string {
+	if f.err == nil {
+		f.err = sqlerr.Unsupported("%s in an expression that a table stores", fmt.Sprintf(format, args...)).
+			WithDetail("Delta stores it as Spark SQL, which has no exact equivalent.")
+	}
+	return ""
+}
+
+func (f *formatter) expression(e expr.Expr) string {
+	switch e := e.(type) {
+	case *expr.Column:
+		return sql.QuoteSparkIdent(e.Name)
+	case *expr.Field:
+		return f.operand(e.Arg) + "." + sql.QuoteSparkIdent(e.Arg.Type().Fields[e.Index].Name)
+	case *expr.Constant:
+		return f.constant(e.Value)
+	case *expr.Cast:
+		return f.cast(e)
+	case *expr.Call:
+		return f.call(e)
+	case *expr.Coalesce:
+		return "coalesce(" + f.list(e.Args) + ")"
+	case *expr.Case:
+		return f.caseOf(e)
+	}
+	return f.predicate(e)
+}
+
+func (f *formatter) predicate(e expr.Expr) string {
+	switch e := e.(type) {
+	case *expr.Compare:
+		return f.compare(e)
+	case *expr.And:
+		return f.infix("AND", e.Args...)
+	case *expr.Or:
+		return f.infix("OR", e.Args...)
+	case *expr.Not:
+		return "NOT " + f.operand(e.Arg)
+	case *expr.IsNull:
+		return f.operand(e.Arg) + " IS " + negation(e.Negated) + "NULL"
+	case *expr.InList:
+		return f.operand(e.Arg) + " " + negation(e.Negated) + "IN (" + f.list(e.List) + ")"
+	}
+	return f.refuse("%s", expr.String(e))
+}
+
+func negation(negated bool) string {
+	if negated {
+		return "NOT "
+	}
+	return ""
+}
+
+// operand adds parentheses around whatever has an operator at its top.
+func (f *formatter) operand(e expr.Expr) string {
+	text := f.expression(e)
+	switch e := e.(type) {
+	case *expr.Column, *expr.Field, *expr.Constant, *expr.Coalesce:
+		return text
+	case *expr.Call:
+		if _, isOperator := operators[e.Func.Name]; !isOperator {
+			return text
+		}
+	}
+	return "(" + text + ")"
+}
+
+func (f *formatter) join(args []expr.Expr, separator string, spell func(expr.Expr) string) string {
+	parts := make([]string, len(args))
+	for i, arg := range args {
+		parts[i] = spell(arg)
+	}
+	return strings.Join(parts, separator)
+}
+
+func (f *formatter) list(args []expr.Expr) string { return f.join(args, ", ", f.expression) }
+
+func (f *formatter) infix(operator string, args ...expr.Expr) string {
+	return f.join(args, " "+operator+" ", f.operand)
+}
+
+func (f *formatter) compare(e *expr.Compare) string {
+	switch e.Op {
+	case expr.NotDistinct:
+		return f.infix("<=>", e.Left, e.Right)
+	case expr.Distinct:
+		return "NOT (" + f.infix("<=>", e.Left, e.Right) + ")"
+	default:
+		return f.infix(e.Op.String(), e.Left, e.Right)
+	}
+}
+
+func (f *formatter) caseOf(e *expr.Case) string {
+	var text strings.Builder
+	for _, when := range e.Whens {
+		fmt.Fprintf(&text, " WHEN %s THEN %s", f.expression(when.Condition), f.expression(when.Result))
+	}
+	return "CASE" + text.String() + " ELSE " + f.expression(e.Else) + " END"
+}

@@ -1,0 +1,107 @@
+package sparksql
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+var typeNames = map[vector.Kind]string{
+	vector.Bool: "BOOLEAN", vector.Int8: "TINYINT", vector.Int16: "SMALLINT", vector.Int32: "INT", vector.Int64: "BIGINT",
+	vector.Float32: "FLOAT", vector.Float64: "DOUBLE", vector.Binary: "BINARY", vector.Date: "DATE",
+	vector.String: "STRING", vector.UUID: "STRING", vector.JSON: "STRING", vector.Time: "STRING",
+	vector.Timestamp: "TIMESTAMP_NTZ", vector.TimestampTZ: "TIMESTAMP",
+}
+
+func (f *formatter) typeName(t *vector.Type) string {
+	if name, ok := typeNames[t.Kind]; ok {
+		return name
+	}
+	switch t.Kind {
+	case vector.Decimal:
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case vector.List:
+		return "ARRAY<" + f.typeName(t.Element()) + ">"
+	default:
+		return f.refuse("type %s", t)
+	}
+}
+
+func (f *formatter) castTo(value string, t *vector.Type) string {
+	return "CAST(" + value + " AS " + f.typeName(t) + ")"
+}
+
+const timestampLayout = "2006-01-02 15:04:05.999999"
+
+func (f *formatter) constant(v vector.Value) string {
+	if v.Null {
+		return "NULL"
+	}
+	plain := text.Format(v, text.Options{})
+	switch v.Type.Kind {
+	case vector.Bool:
+		return strconv.FormatBool(v.Bool)
+	case vector.Int32:
+		return plain
+	case vector.Int8, vector.Int16, vector.Int64, vector.Decimal:
+		return f.castTo(plain, v.Type)
+	case vector.String, vector.UUID, vector.JSON, vector.Time:
+		return sql.QuoteSparkString(plain)
+	case vector.Binary:
+		return "X'" + hex.EncodeToString([]byte(v.Text)) + "'"
+	case vector.TimestampTZ:
+		return f.castTo(sql.QuoteSparkString(time.UnixMicro(v.Int).UTC().Format(timestampLayout)+"Z"), v.Type)
+	case vector.List:
+		return f.castTo("array("+f.list(constants(v.Items))+")", v.Type)
+	default:
+		return f.castTo(sql.QuoteSparkString(plain), v.Type)
+	}
+}
+
+func constants(values []vector.Value) []expr.Expr {
+	exprs := make([]expr.Expr, len(values))
+	for i, value := range values {
+		exprs[i] = expr.Const(value)
+	}
+	return exprs
+}
+
+func (f *formatter) cast(e *expr.Cast) string {
+	from, to := e.Arg.Type(), e.To
+	cuts := to.Length > 0 && e.Mode > expr.Assignment
+	switch {
+	case cuts || e.Mode == expr.Try:
+	case e.Mode == expr.Saturating, from.Kind == to.Kind && to.Physical() == vector.PhysicalString:
+		return f.expression(e.Arg)
+	case from.Kind == vector.Decimal && to.IsInteger():
+		// Spark's cast drops the fraction, where PostgreSQL's rounds.
+		return f.castTo("round("+f.expression(e.Arg)+")", to)
+	case castsAlike(from, to):
+		return f.castTo(f.expression(e.Arg), to)
+	}
+	return f.refuse("a cast from %s to %s", from, to)
+}
+
+// castsAlike reports whether both dialects convert every value to the same result.
+func castsAlike(from, to *vector.Type) bool {
+	switch {
+	case from.IsNumeric() && to.IsNumeric():
+		return !from.IsFloat() || !to.IsInteger()
+	case to.Kind == vector.String:
+		return from.IsInteger() || from.Kind == vector.Decimal || from.Kind == vector.Date ||
+			from.Kind == vector.Bool || from.Kind == vector.UUID
+	case from.Kind == vector.String:
+		return to.IsNumeric() || isInstant(to)
+	}
+	return isInstant(from) && isInstant(to)
+}
+
+func isInstant(t *vector.Type) bool {
+	return t.Kind == vector.Date || t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ
+}
