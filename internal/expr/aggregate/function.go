@@ -29,6 +29,9 @@ type Function struct {
 	OrderSensitive bool
 	// IgnoresDuplicates says that DISTINCT makes no difference.
 	IgnoresDuplicates bool
+	// Compact says that a state has a fixed size and ignores the order of rows.
+	// Such States may Merge with themselves, one pair of groups after another.
+	Compact bool
 
 	descending bool // of WITHIN GROUP
 	newStates  func(env *expr.Env) States
@@ -55,7 +58,7 @@ const (
 
 // States is the running state of one call for groups numbered from 0.
 type States interface {
-	// Resize sets the number of groups. Those added have seen no rows.
+	// Resize raises the number of groups. Those added have seen no rows.
 	Resize(groups int)
 	// Update adds row i of the flat arguments to groups[i].
 	Update(groups []int32, args []*vector.Vector) error
@@ -97,10 +100,9 @@ type Definition struct {
 	// Window says that the function needs OVER.
 	Window bool
 
-	// bind returns nil if the function does not take such arguments.
-	bind func(args []*vector.Type) *Function
-	// orderedSet allows WITHIN GROUP, whose sort key is then the first argument.
-	orderedSet bool
+	bind binder
+	// withinGroup, if set, binds a call with WITHIN GROUP, whose sort key is the first argument.
+	withinGroup binder
 }
 
 // Definitions lists every function, in the order of the reference.
@@ -131,26 +133,40 @@ func IsWindow(name string) bool {
 // types, of which untyped ones have the kind Null. count(*) has no arguments.
 func Resolve(name string, args ...*vector.Type) (*Function, error) {
 	if d := lookup(name); d != nil {
-		if f := d.bind(args); f != nil {
-			f.Name = d.Names[0]
-			return f, nil
-		}
+		return d.resolve(d.bind, args)
 	}
+	return nil, errUndefined(name, args)
+}
+
+func (d *Definition) resolve(bind binder, args []*vector.Type) (*Function, error) {
+	f := bind(args)
+	if f == nil {
+		return nil, errUndefined(d.Names[0], args)
+	}
+	f.Name = d.Names[0]
+	return f, nil
+}
+
+func errUndefined(name string, args []*vector.Type) error {
 	names := make([]string, len(args))
 	for i, t := range args {
 		names[i] = t.String()
 	}
-	return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(names, ", ")).
+	return sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(names, ", ")).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.")
 }
 
 // ResolveWithinGroup resolves name(direct...) WITHIN GROUP (ORDER BY key). The
 // function's arguments are the key and then the direct ones; it needs no ORDER BY.
 func ResolveWithinGroup(name string, key *vector.Type, descending bool, direct ...*vector.Type) (*Function, error) {
-	if d := lookup(name); d != nil && !d.orderedSet {
+	args, d := append([]*vector.Type{key}, direct...), lookup(name)
+	if d == nil {
+		return nil, errUndefined(name, args)
+	}
+	if d.withinGroup == nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name)
 	}
-	f, err := Resolve(name, append([]*vector.Type{key}, direct...)...)
+	f, err := d.resolve(d.withinGroup, args)
 	if err == nil {
 		f.descending = descending
 	}

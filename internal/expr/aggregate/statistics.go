@@ -1,0 +1,128 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// moments are a count, a sum, and the sums of powers of the distances from the
+// mean. Combining them by Pébay's formulas loses no precision to a large mean.
+type moments struct{ n, sum, m2, m3, m4 float64 }
+
+func (a *moments) combine(b moments) {
+	n := a.n + b.n
+	delta := b.sum/b.n - a.sum/a.n
+	step, weight := delta/n, delta*delta*a.n*b.n/n
+	a.m4 += b.m4 + weight*step*step*(a.n*a.n-a.n*b.n+b.n*b.n) +
+		6*step*step*(a.n*a.n*b.m2+b.n*b.n*a.m2) + 4*step*(a.n*b.m3-b.n*a.m3)
+	a.m3 += b.m3 + weight*step*(a.n-b.n) + 3*step*(a.n*b.m2-b.n*a.m2)
+	a.m2 += b.m2 + weight
+	a.n, a.sum = n, a.sum+b.sum
+}
+
+// statistic computes a result, and reports whether it is defined.
+type statistic[S any] func(s *S) (float64, bool)
+
+func (compute statistic[S]) store(s *S, out *vector.Vector, row int) error {
+	result, defined := compute(s)
+	if vector.Values[float64](out)[row] = result; !defined {
+		out.SetNull(row)
+	}
+	return nil
+}
+
+// spread is 0, or NaN for an infinite value, whose distance from the mean is unknown.
+func spread(x float64) float64 { return x * 0 }
+
+func bindMoments(compute statistic[moments]) binder {
+	return func(args []*vector.Type) *Function {
+		if !accepts(args, vector.Float64Type) {
+			return nil
+		}
+		return fold[moments]{
+			read: func(args []*vector.Vector) func(int) moments {
+				values := vector.Values[float64](args[0])
+				return func(row int) moments { return moments{n: 1, sum: values[row], m2: math.Abs(spread(values[row]))} }
+			},
+			combine: func(a *moments, b moments) error {
+				if a.combine(b); math.IsInf(a.m2, 0) {
+					return errFloatOverflow()
+				}
+				return nil
+			},
+			result: compute.store,
+		}.function(vector.Float64Type, vector.Float64Type)
+	}
+}
+
+func varPop(m *moments) (float64, bool)     { return m.m2 / m.n, true }
+func varSamp(m *moments) (float64, bool)    { return m.m2 / (m.n - 1), m.n > 1 }
+func stddevPop(m *moments) (float64, bool)  { return math.Sqrt(m.m2 / m.n), true }
+func stddevSamp(m *moments) (float64, bool) { return math.Sqrt(m.m2 / (m.n - 1)), m.n > 1 }
+func kurtosis(m *moments) (float64, bool)   { return m.n*m.m4/(m.m2*m.m2) - 3, m.m2 != 0 }
+func skewness(m *moments) (float64, bool) {
+	return math.Sqrt(m.n) * m.m3 / math.Pow(m.m2, 1.5), m.m2 != 0
+}
+
+// comoments describe pairs: their count, sums, and sums of products of distances from the means.
+type comoments struct{ n, x, y, xx, yy, xy float64 }
+
+func (a *comoments) combine(b comoments) error {
+	dx, dy, weight := b.x/b.n-a.x/a.n, b.y/b.n-a.y/a.n, a.n*b.n/(a.n+b.n)
+	a.xx += b.xx + weight*dx*dx
+	a.yy += b.yy + weight*dy*dy
+	a.xy += b.xy + weight*dx*dy
+	a.n, a.x, a.y = a.n+b.n, a.x+b.x, a.y+b.y
+	if math.IsInf(a.xx, 0) || math.IsInf(a.yy, 0) {
+		return errFloatOverflow()
+	}
+	return nil
+}
+
+// readPairs takes the dependent variable first, as SQL does.
+func readPairs(args []*vector.Vector) func(int) comoments {
+	ys, xs := vector.Values[float64](args[0]), vector.Values[float64](args[1])
+	return func(row int) comoments {
+		x, y := xs[row], ys[row]
+		return comoments{1, x, y, math.Abs(spread(x)), math.Abs(spread(y)), math.Abs(spread(x) + spread(y))}
+	}
+}
+
+func bindPairs(f fold[comoments], result *vector.Type) binder {
+	f.read, f.combine = readPairs, (*comoments).combine
+	return func(args []*vector.Type) *Function {
+		if !accepts(args, vector.Float64Type, vector.Float64Type) {
+			return nil
+		}
+		return f.function(result, vector.Float64Type, vector.Float64Type)
+	}
+}
+
+func bindComoments(compute statistic[comoments]) binder {
+	return bindPairs(fold[comoments]{result: compute.store}, vector.Float64Type)
+}
+
+func bindPairCount() binder {
+	return bindPairs(fold[comoments]{zeroWhenEmpty: true, result: func(c *comoments, out *vector.Vector, row int) error {
+		vector.Values[int64](out)[row] = int64(c.n)
+		return nil
+	}}, vector.Int64Type)
+}
+
+func corr(c *comoments) (float64, bool)          { return c.xy / math.Sqrt(c.xx*c.yy), c.xx != 0 && c.yy != 0 }
+func covarPop(c *comoments) (float64, bool)      { return c.xy / c.n, true }
+func covarSamp(c *comoments) (float64, bool)     { return c.xy / (c.n - 1), c.n > 1 }
+func regrAvgX(c *comoments) (float64, bool)      { return c.x / c.n, true }
+func regrAvgY(c *comoments) (float64, bool)      { return c.y / c.n, true }
+func regrSXX(c *comoments) (float64, bool)       { return c.xx, true }
+func regrSYY(c *comoments) (float64, bool)       { return c.yy, true }
+func regrSXY(c *comoments) (float64, bool)       { return c.xy, true }
+func regrSlope(c *comoments) (float64, bool)     { return c.xy / c.xx, c.xx != 0 }
+func regrIntercept(c *comoments) (float64, bool) { return (c.y - c.x*c.xy/c.xx) / c.n, c.xx != 0 }
+func regrR2(c *comoments) (float64, bool) {
+	if c.yy == 0 {
+		return 1, c.xx != 0
+	}
+	return c.xy * c.xy / (c.xx * c.yy), c.xx != 0
+}

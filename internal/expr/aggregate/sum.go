@@ -1,0 +1,392 @@
+package aggregate
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Clustered is implemented by States that add many rows to one group faster
+// than Update does, by keeping the running value in registers.
+type Clustered interface {
+	// UpdateGroup adds the listed rows of the flat arguments to a group.
+	UpdateGroup(group int32, rows []int32, args []*vector.Vector) error
+}
+
+// flat is a state of fixed size for each group, whose zero value has seen no rows.
+type flat[S any] struct{ states []S }
+
+func (f *flat[S]) Resize(groups int) { f.states = resized(f.states, groups) }
+
+func (f *flat[S]) Bytes() int {
+	var state S
+	return cap(f.states) * int(unsafe.Sizeof(state))
+}
+
+// resized adds zero values, doubling the capacity so that little is copied.
+func resized[S any](states []S, n int) []S {
+	if n > cap(states) {
+		return append(make([]S, 0, max(n, 2*cap(states))), states...)[:n]
+	}
+	clear(states[min(len(states), n):n])
+	return states[:n]
+}
+
+func isNull(nulls []bool, row int) bool { return nulls != nil && nulls[row] }
+
+func bindCount(args []*vector.Type) *Function {
+	if len(args) > 1 {
+		return nil
+	}
+	return &Function{Params: settled(args), Result: vector.Int64Type, Compact: true,
+		newStates: func(*expr.Env) States { return &counts{} }}
+}
+
+type counts struct{ flat[int64] }
+
+func nullsOf(args []*vector.Vector) []bool {
+	if len(args) == 0 {
+		return nil
+	}
+	return args[0].Nulls
+}
+
+func (c *counts) Update(groups []int32, args []*vector.Vector) error {
+	states, nulls := c.states, nullsOf(args)
+	for row, group := range groups {
+		if !isNull(nulls, row) {
+			states[group]++
+		}
+	}
+	return nil
+}
+
+func (c *counts) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
+	count := int64(len(rows))
+	if nulls := nullsOf(args); nulls != nil {
+		for _, row := range rows {
+			if nulls[row] {
+				count--
+			}
+		}
+	}
+	c.states[group] += count
+	return nil
+}
+
+func (c *counts) Merge(to []int32, other States, from []int32) error {
+	source := other.(*counts).states
+	for i, group := range to {
+		c.states[group] += source[from[i]]
+	}
+	return nil
+}
+
+func (c *counts) Results(out *vector.Vector, first int) error {
+	copy(vector.Values[int64](out), c.states[first:])
+	return nil
+}
+
+func bindSum(args []*vector.Type) *Function { return bindTotal(args, false) }
+func bindAvg(args []*vector.Type) *Function { return bindTotal(args, true) }
+
+func bindTotal(args []*vector.Type, average bool) *Function {
+	if len(args) != 1 {
+		return nil
+	}
+	switch t := args[0]; {
+	case t.IsInteger() || t.Kind == vector.Decimal:
+		return &Function{Params: args, Result: exactTotalType(t, average), Compact: true,
+			newStates: func(*expr.Env) States { return &exactSums{scale: t.Scale, average: average} }}
+	case t.IsFloat() || t.Kind == vector.Null:
+		result := vector.Float64Type
+		if t.Kind == vector.Float32 && !average {
+			result = t
+		}
+		return &Function{Params: []*vector.Type{vector.Float64Type}, Result: result, Compact: true,
+			newStates: func(*expr.Env) States { return &floatSums{average: average} }}
+	case t.Kind == vector.Interval:
+		return intervalTotal(average)
+	}
+	return nil
+}
+
+// averageDigits is how many fractional digits an average adds to its input's, if they fit.
+const averageDigits = 20
+
+func exactTotalType(t *vector.Type, average bool) *vector.Type {
+	if !average && t.IsInteger() && t.Kind != vector.Int64 {
+		return vector.Int64Type
+	}
+	t = decimal.TypeOf(t)
+	if !average {
+		return decimal.Sized(vector.MaxPrecision, t.Scale, t)
+	}
+	whole := decimal.IntegerDigits(t)
+	room := max(vector.MaxPrecision-whole, decimal.SignificantDigits, t.Scale)
+	return decimal.Sized(whole, min(t.Scale+averageDigits, room), t)
+}
+
+// exactSum cannot overflow on 64-bit values, so only 128-bit ones are checked.
+type exactSum struct {
+	total vector.Int128
+	count int64
+}
+
+func (s *exactSum) add(other exactSum) error {
+	before := s.total
+	s.total = before.Add(other.total)
+	s.count += other.count
+	if (before.Hi^s.total.Hi)&(other.total.Hi^s.total.Hi) < 0 {
+		return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0))
+	}
+	return nil
+}
+
+type exactSums struct {
+	flat[exactSum]
+	scale   int
+	average bool
+}
+
+func (s *exactSums) Update(groups []int32, args []*vector.Vector) error {
+	switch v := args[0]; v.Type.Physical() {
+	case vector.PhysicalInt8:
+		addIntegers(s.states, groups, vector.Values[int8](v), v.Nulls)
+	case vector.PhysicalInt16:
+		addIntegers(s.states, groups, vector.Values[int16](v), v.Nulls)
+	case vector.PhysicalInt32:
+		addIntegers(s.states, groups, vector.Values[int32](v), v.Nulls)
+	case vector.PhysicalInt64:
+		addIntegers(s.states, groups, vector.Values[int64](v), v.Nulls)
+	default:
+		for row, value := range vector.Values[vector.Int128](v) {
+			if isNull(v.Nulls, row) {
+				continue
+			}
+			if err := s.states[groups[row]].add(exactSum{value, 1}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func addIntegers[T keys.Integer](states []exactSum, groups []int32, values []T, nulls []bool) {
+	values = values[:len(groups)]
+	for row, group := range groups {
+		if !isNull(nulls, row) {
+			state := &states[group]
+			state.total = state.total.Add(vector.Int128From(int64(values[row])))
+			state.count++
+		}
+	}
+}
+
+func (s *exactSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
+	state := &s.states[group]
+	switch v := args[0]; v.Type.Physical() {
+	case vector.PhysicalInt8:
+		return state.add(sumIntegers(rows, vector.Values[int8](v), v.Nulls))
+	case vector.PhysicalInt16:
+		return state.add(sumIntegers(rows, vector.Values[int16](v), v.Nulls))
+	case vector.PhysicalInt32:
+		return state.add(sumIntegers(rows, vector.Values[int32](v), v.Nulls))
+	case vector.PhysicalInt64:
+		return state.add(sumIntegers(rows, vector.Values[int64](v), v.Nulls))
+	default:
+		return state.addWide(rows, vector.Values[vector.Int128](v), v.Nulls)
+	}
+}
+
+// sumIntegers adds the values, wrapping, and apart their upper halves, which
+// cannot wrap within a batch. The two sums give the exact one.
+func sumIntegers[T keys.Integer](rows []int32, values []T, nulls []bool) exactSum {
+	var wrapped, upper int64
+	count := len(rows)
+	if nulls == nil {
+		for _, row := range rows {
+			value := int64(values[row])
+			wrapped += value
+			upper += value >> 32
+		}
+	} else {
+		for _, row := range rows {
+			value := int64(values[row])
+			if nulls[row] {
+				value = 0
+				count--
+			}
+			wrapped += value
+			upper += value >> 32
+		}
+	}
+	lower := vector.Int128From(wrapped - upper<<32)
+	return exactSum{vector.MulInt64(upper, 1<<32).Add(lower), int64(count)}
+}
+
+func (s *exactSum) addWide(rows []int32, values []vector.Int128, nulls []bool) error {
+	lo, hi, count := s.total.Lo, uint64(s.total.Hi), s.count
+	var overflow uint64
+	for _, row := range rows {
+		if isNull(nulls, int(row)) {
+			continue
+		}
+		value, before := values[row], hi
+		var carry uint64
+		lo, carry = bits.Add64(lo, value.Lo, 0)
+		hi, _ = bits.Add64(hi, uint64(value.Hi), carry)
+		overflow |= (before ^ hi) & (uint64(value.Hi) ^ hi)
+		count++
+	}
+	if int64(overflow) < 0 {
+		return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0))
+	}
+	*s = exactSum{vector.Int128{Lo: lo, Hi: int64(hi)}, count}
+	return nil
+}
+
+func (s *exactSums) Merge(to []int32, other States, from []int32) error {
+	source := other.(*exactSums).states
+	for i, group := range to {
+		if err := s.states[group].add(source[from[i]]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *exactSums) Results(out *vector.Vector, first int) error {
+	for row, state := range s.states[first : first+out.Len()] {
+		switch {
+		case state.count == 0:
+			out.SetNull(row)
+		case out.Type.Kind == vector.Int64:
+			if !state.total.IsInt64() {
+				return sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
+			}
+			vector.Values[int64](out)[row] = int64(state.total.Lo)
+		default:
+			result, fits := state.total, true
+			if s.average {
+				result, fits = decimal.Divide(result, vector.Int128From(state.count), out.Type.Scale-s.scale)
+			}
+			if !fits || !result.IsInt64() && !result.FitsPrecision(out.Type.Precision) {
+				return decimal.Overflow(out.Type)
+			}
+			decimal.Set(out, row, result)
+		}
+	}
+	return nil
+}
+
+// floatSum keeps infinite inputs apart, so that an infinite total is an overflow.
+type floatSum struct {
+	total, infinite float64
+	count           int64
+}
+
+func (s *floatSum) add(value float64) {
+	if value-value == 0 {
+		s.total += value
+	} else {
+		s.infinite += value
+	}
+	s.count++
+}
+
+type floatSums struct {
+	flat[floatSum]
+	average bool
+}
+
+func (s *floatSums) Update(groups []int32, args []*vector.Vector) error {
+	states, nulls := s.states, args[0].Nulls
+	for row, value := range vector.Values[float64](args[0]) {
+		if !isNull(nulls, row) {
+			states[groups[row]].add(value)
+		}
+	}
+	return nil
+}
+
+func (s *floatSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
+	state, values, nulls := s.states[group], vector.Values[float64](args[0]), args[0].Nulls
+	for _, row := range rows {
+		if !isNull(nulls, int(row)) {
+			state.add(values[row])
+		}
+	}
+	s.states[group] = state
+	return nil
+}
+
+func (s *floatSums) Merge(to []int32, other States, from []int32) error {
+	source := other.(*floatSums).states
+	for i, group := range to {
+		state, added := &s.states[group], source[from[i]]
+		*state = floatSum{state.total + added.total, state.infinite + added.infinite, state.count + added.count}
+	}
+	return nil
+}
+
+func (s *floatSums) Results(out *vector.Vector, first int) error {
+	limit := math.MaxFloat64
+	if out.Type.Kind == vector.Float32 {
+		limit = math.MaxFloat32
+	}
+	for row, state := range s.states[first : first+out.Len()] {
+		result := state.total + state.infinite
+		if s.average {
+			result /= float64(state.count)
+		}
+		switch {
+		case state.count == 0:
+			out.SetNull(row)
+		case state.infinite == 0 && !(math.Abs(result) <= limit):
+			return errFloatOverflow()
+		case out.Type.Kind == vector.Float32:
+			vector.Values[float32](out)[row] = float32(result)
+		default:
+			vector.Values[float64](out)[row] = result
+		}
+	}
+	return nil
+}
+
+func errFloatOverflow() error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
+}
+
+func intervalTotal(average bool) *Function {
+	type sum struct {
+		total vector.IntervalValue
+		count int64
+	}
+	return fold[sum]{
+		read: func(args []*vector.Vector) func(int) sum {
+			values := vector.Values[vector.IntervalValue](args[0])
+			return func(row int) sum { return sum{values[row], 1} }
+		},
+		combine: func(s *sum, other sum) (err error) {
+			s.count += other.count
+			s.total, err = calendar.AddIntervals(s.total, other.total, 1)
+			return err
+		},
+		result: func(s *sum, out *vector.Vector, row int) (err error) {
+			result := s.total
+			if average {
+				result, err = calendar.ScaleInterval(result, 1, float64(s.count))
+			}
+			vector.Values[vector.IntervalValue](out)[row] = result
+			return err
+		},
+	}.function(vector.IntervalType, vector.IntervalType)
+}

@@ -1,0 +1,310 @@
+package keys
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Order is one sort key: a column's position and its direction.
+type Order struct {
+	Column                 int
+	Descending, NullsFirst bool
+}
+
+// Compare orders row i of a and row j of b, which are the key's columns.
+func (o Order) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
+	order, reversed := vector.CompareRows(a, i, b, j), o.Descending
+	if a.IsNull(i) || b.IsNull(j) {
+		reversed = o.NullsFirst
+	}
+	if reversed {
+		return -order
+	}
+	return order
+}
+
+// CompareRows orders rows of two batches of the same layout.
+func CompareRows(order []Order, a *vector.Batch, i int, b *vector.Batch, j int) int {
+	for _, key := range order {
+		if result := key.Compare(a.Columns[key.Column], i, b.Columns[key.Column], j); result != 0 {
+			return result
+		}
+	}
+	return 0
+}
+
+const (
+	signBit = 1 << 63
+	// A string's word holds seven bytes and then how many it had left, up to eight.
+	wordBytes = 7
+	// maxStringWords is where strings with a long common start are compared whole.
+	maxStringWords = 32
+	insertionRows  = 24
+)
+
+// entry is a row with one word of its key, which orders as the key does.
+type entry struct {
+	word uint64
+	row  int32
+}
+
+// Sorter sorts row numbers, reusing its buffers. The sort is stable.
+//
+// It normalizes a key to one word per row and radix-sorts the words. Only rows
+// that tie load their next word: more of a string, or the next key.
+type Sorter struct {
+	columns          []*vector.Vector
+	order            []Order
+	entries, scratch []entry
+}
+
+// SortBytesPerRow is the working memory of a Sorter.
+const SortBytesPerRow = 32
+
+// Sort reorders rows, which are rows of the flat columns.
+func (s *Sorter) Sort(rows []int32, columns []*vector.Vector, order []Order) {
+	s.columns, s.order = columns, order
+	s.entries, s.scratch = Sized(s.entries, len(rows)), Sized(s.scratch, len(rows))
+	for i, row := range rows {
+		s.entries[i].row = row
+	}
+	s.sortByKey(s.entries, 0)
+	for i, e := range s.entries {
+		rows[i] = e.row
+	}
+}
+
+// Prefixes returns a word for each row of a flat vector, such that a row with a
+// lower word sorts first. Rows with equal words may still differ.
+func (s *Sorter) Prefixes(buffer []uint64, v *vector.Vector, key Order) []uint64 {
+	words := Sized(buffer, v.Len())
+	null := uint64(math.MaxUint64)
+	if key.NullsFirst {
+		null = 0
+	}
+	for from := 0; from < len(words); from += vector.DefaultBatchRows {
+		to := min(from+vector.DefaultBatchRows, len(words))
+		entries := Sized(s.entries, to-from)[:0]
+		for row := from; row < to; row++ {
+			if words[row] = null; v.Nulls == nil || !v.Nulls[row] {
+				entries = append(entries, entry{row: int32(row)})
+			}
+		}
+		loadWords(entries, v, 0)
+		flip := key.flip()
+		for _, e := range entries {
+			words[e.row] = e.word ^ flip
+		}
+		s.entries = entries
+	}
+	return words
+}
+
+func (o Order) flip() uint64 {
+	if o.Descending {
+		return math.MaxUint64
+	}
+	return 0
+}
+
+func (s *Sorter) sortByKey(entries []entry, key int) {
+	if len(entries) < 2 || key == len(s.order) {
+		return
+	}
+	if nulls := s.columns[s.order[key].Column].Nulls; nulls != nil {
+		first, last := s.split(entries, nulls, s.order[key].NullsFirst)
+		if entries = first; s.order[key].NullsFirst {
+			entries, last = last, first
+		}
+		s.sortByKey(last, key+1)
+	}
+	s.sortByWord(entries, key, 0)
+}
+
+// split moves the entries whose flag equals leading to the front.
+func (s *Sorter) split(entries []entry, flags []bool, leading bool) (front, back []entry) {
+	front, moved := entries[:0], s.scratch[:0]
+	for _, e := range entries {
+		if flags[e.row] == leading {
+			front = append(front, e)
+		} else {
+			moved = append(moved, e)
+		}
+	}
+	back = entries[len(front):]
+	copy(back, moved)
+	return front, back
+}
+
+func (s *Sorter) sortByWord(entries []entry, key, depth int) {
+	column, flip := s.columns[s.order[key].Column], s.order[key].flip()
+	loadWords(entries, column, depth)
+	if flip != 0 {
+		for i := range entries {
+			entries[i].word ^= flip
+		}
+	}
+	radixSort(entries, s.scratch)
+	physical := column.Type.Physical()
+	for len(entries) > 1 {
+		word, ties := entries[0].word, 1
+		for ties < len(entries) && entries[ties].word == word {
+			ties++
+		}
+		switch {
+		case ties == 1:
+		case isWhole(physical, word^flip):
+			s.sortByKey(entries[:ties], key+1)
+		case physical == vector.PhysicalString && depth < maxStringWords:
+			s.sortByWord(entries[:ties], key, depth+1)
+		default:
+			s.sortByComparing(entries[:ties], key)
+		}
+		entries = entries[ties:]
+	}
+}
+
+func (s *Sorter) sortByComparing(entries []entry, key int) {
+	batch := &vector.Batch{Columns: s.columns}
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return CompareRows(s.order[key:], batch, int(a.row), batch, int(b.row))
+	})
+}
+
+// isWhole reports whether rows that tie on this word have equal values.
+func isWhole(physical vector.Physical, word uint64) bool {
+	switch physical {
+	case vector.PhysicalString:
+		return byte(word) <= wordBytes
+	case vector.PhysicalInt128, vector.PhysicalInterval:
+		return word != 0 && word != math.MaxUint64
+	case vector.PhysicalSpan, vector.PhysicalStruct:
+		return false
+	}
+	return true
+}
+
+// loadWords sets the words of entries, whose rows are not NULL, for an ascending order.
+func loadWords(entries []entry, v *vector.Vector, depth int) {
+	switch v.Type.Physical() {
+	case vector.PhysicalBool, vector.PhysicalInt8:
+		loadIntegers(entries, vector.Values[int8](v))
+	case vector.PhysicalInt16:
+		loadIntegers(entries, vector.Values[int16](v))
+	case vector.PhysicalInt32:
+		loadIntegers(entries, vector.Values[int32](v))
+	case vector.PhysicalInt64:
+		loadIntegers(entries, vector.Values[int64](v))
+	case vector.PhysicalInt128:
+		loadValues(entries, vector.Values[vector.Int128](v), saturatedWord)
+	case vector.PhysicalFloat32:
+		loadValues(entries, vector.Values[float32](v), func(f float32) uint64 { return floatWord(float64(f)) })
+	case vector.PhysicalFloat64:
+		loadValues(entries, vector.Values[float64](v), floatWord)
+	case vector.PhysicalInterval:
+		loadValues(entries, vector.Values[vector.IntervalValue](v), func(i vector.IntervalValue) uint64 { return saturatedWord(i.Span()) })
+	case vector.PhysicalString:
+		values := vector.Values[string](v)
+		for i := range entries {
+			entries[i].word = stringWord(values[entries[i].row][depth*wordBytes:])
+		}
+	default:
+		for i := range entries {
+			entries[i].word = signBit
+		}
+	}
+}
+
+func loadIntegers[T Integer](entries []entry, values []T) {
+	for i := range entries {
+		entries[i].word = uint64(values[entries[i].row]) ^ signBit
+	}
+}
+
+func loadValues[T any](entries []entry, values []T, word func(T) uint64) {
+	for i := range entries {
+		entries[i].word = word(values[entries[i].row])
+	}
+}
+
+func saturatedWord(n vector.Int128) uint64 {
+	switch {
+	case n.IsInt64():
+		return n.Lo ^ signBit
+	case n.Hi < 0:
+		return 0
+	}
+	return math.MaxUint64
+}
+
+func stringWord(s string) uint64 {
+	if len(s) > wordBytes {
+		return binary.BigEndian.Uint64(vector.BorrowBytes(s))&^0xff | (wordBytes + 1)
+	}
+	word := uint64(len(s))
+	for i := range len(s) {
+		word |= uint64(s[i]) << (56 - 8*i)
+	}
+	return word
+}
+
+// radixSort distributes entries by the highest eight bits in which their words
+// differ, and then sorts each bucket likewise.
+func radixSort(entries, scratch []entry) {
+	if len(entries) <= insertionRows {
+		insertionSort(entries)
+		return
+	}
+	var varying uint64
+	sorted, previous := true, entries[0].word
+	for _, e := range entries {
+		varying |= e.word ^ previous
+		if e.word < previous {
+			sorted = false
+		}
+		previous = e.word
+	}
+	if sorted {
+		return
+	}
+	shift := uint(max(bits.Len64(varying)-8, 0)) & 63
+	var ends [256]int32
+	for _, e := range entries {
+		ends[byte(e.word>>shift)]++
+	}
+	start := int32(0)
+	for digit, size := range &ends {
+		ends[digit] = start
+		start += size
+	}
+	for _, e := range entries {
+		digit := byte(e.word >> shift)
+		scratch[ends[digit]] = e
+		ends[digit]++
+	}
+	copy(entries, scratch)
+	if shift == 0 {
+		return
+	}
+	start = 0
+	for _, end := range &ends {
+		if end-start > 1 {
+			radixSort(entries[start:end], scratch)
+		}
+		start = end
+	}
+}
+
+func insertionSort(entries []entry) {
+	for i := 1; i < len(entries); i++ {
+		e, at := entries[i], i
+		for ; at > 0 && entries[at-1].word > e.word; at-- {
+			entries[at] = entries[at-1]
+		}
+		entries[at] = e
+	}
+}

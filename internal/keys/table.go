@@ -1,0 +1,176 @@
+package keys
+
+import "github.com/deltasql/deltasql/internal/vector"
+
+const initialSlotBits = 4
+
+// Table numbers distinct keys from 0, in the order in which it meets them.
+//
+// It is an open-addressing table of words, each holding the upper half of a
+// key's hash and the key's number plus one:
+//
+//	| 32 bits of hash | 32 bits of number |
+//
+// The hash's top bits choose the slot, so the table grows by one pass in slot
+// order, and the low bits stay free to choose partitions. A batch first finds a
+// slot with its hash bits for every row, and then compares the keys by column.
+type Table struct {
+	// Keys holds the key of each number.
+	Keys *vector.Batch
+
+	slots []uint64
+	shift uint
+
+	hashes                          []uint64
+	pending, added, compared, found []int32
+	differs                         []bool
+}
+
+// NewTable returns an empty table for keys of these types.
+func NewTable(types []*vector.Type) *Table {
+	return &Table{Keys: vector.NewBatch(types), slots: make([]uint64, 1<<initialSlotBits), shift: 64 - initialSlotBits}
+}
+
+// Len is the number of keys.
+func (t *Table) Len() int { return t.Keys.Rows }
+
+// Bytes estimates the memory held.
+func (t *Table) Bytes() int { return 8*len(t.slots) + t.Keys.Bytes() }
+
+// Restart empties the table, which from then on keeps its keys in the empty batch given.
+func (t *Table) Restart(keys *vector.Batch) {
+	clear(t.slots)
+	t.Keys = keys
+}
+
+// Insert writes the number of each row's key into numbers, which has an element
+// for each row. It returns the rows whose keys it added, valid until the next call.
+func (t *Table) Insert(columns []*vector.Vector, numbers []int32) (added []int32) {
+	rows := len(numbers)
+	t.reserve(t.Len() + rows)
+	t.hashes = Hash(t.hashes, columns, rows)
+	t.pending = vector.Identity(t.pending, rows)
+	t.added = Sized(t.added, rows)[:0]
+	t.compared, t.found = Sized(t.compared, rows), Sized(t.found, rows)
+	for skip := 0; len(t.pending) > 0; skip++ {
+		known := len(t.added)
+		n := t.probe(numbers, skip)
+		t.Keys.AppendSelected(&vector.Batch{Columns: columns}, t.added[known:])
+		t.pending = t.pending[:0]
+		var collided bool
+		if t.differs, collided = Differ(t.differs, columns, t.compared[:n], t.Keys.Columns, t.found); !collided {
+			break
+		}
+		for i, differs := range t.differs {
+			if differs {
+				t.pending = append(t.pending, t.compared[i])
+			}
+		}
+	}
+	return t.added
+}
+
+// probe gives each pending row a free slot or one with its hash bits, passing
+// over the skip such slots whose keys it is known to differ from. It returns
+// how many rows have a key to compare with.
+func (t *Table) probe(numbers []int32, skip int) int {
+	const numberMask = 1<<32 - 1
+	slots, hashes, mask, shift := t.slots, t.hashes, uint64(len(t.slots)-1), t.shift&63
+	added, compared, found := t.added, t.compared, t.found
+	next, n := int32(t.Len()), 0
+	for _, row := range t.pending {
+		hash := hashes[row] &^ numberMask
+		for at, passed := hash>>shift, 0; ; at = (at + 1) & mask {
+			slot := slots[at]
+			if slot == 0 {
+				numbers[row] = next
+				next++
+				slots[at] = hash | uint64(next)
+				added = append(added, row)
+				break
+			}
+			if slot&^numberMask != hash {
+				continue
+			}
+			if passed == skip {
+				numbers[row] = int32(slot) - 1
+				compared[n], found[n] = row, int32(slot)-1
+				n++
+				break
+			}
+			passed++
+		}
+	}
+	t.added = added
+	return n
+}
+
+// reserve keeps the table at most half full with that many keys.
+func (t *Table) reserve(keys int) {
+	if 2*keys <= len(t.slots) {
+		return
+	}
+	for 2*keys > 1<<(64-t.shift) {
+		t.shift--
+	}
+	slots := make([]uint64, 1<<(64-t.shift))
+	mask := uint64(len(slots) - 1)
+	for _, slot := range t.slots {
+		if slot == 0 {
+			continue
+		}
+		at := slot >> t.shift
+		for slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		slots[at] = slot
+	}
+	t.slots = slots
+}
+
+// Partitions is how many parts Partition divides rows into.
+const Partitions = 1 << partitionBits
+
+const (
+	partitionBits = 6
+	// MaxLevel is the last level at which a part can be divided again.
+	MaxLevel = 3
+)
+
+// Partition returns the part of a hash. Each level uses other bits, none of which a Table does.
+func Partition(hash uint64, level int) int32 {
+	return int32(hash >> (32 - partitionBits*(level+1)) & (Partitions - 1))
+}
+
+// Clusters lists row numbers by a small label that each row has.
+type Clusters struct {
+	rows []int32
+	ends []int32
+}
+
+// Build sorts the rows by their labels, which are below count, keeping their order otherwise.
+func (c *Clusters) Build(labels []int32, count int) {
+	rows, ends := Sized(c.rows, len(labels)), Sized(c.ends, count)
+	clear(ends)
+	for _, label := range labels {
+		ends[label]++
+	}
+	start := int32(0)
+	for label, size := range ends {
+		ends[label] = start
+		start += size
+	}
+	for row, label := range labels {
+		rows[ends[label]] = int32(row)
+		ends[label]++
+	}
+	c.rows, c.ends = rows, ends
+}
+
+// Rows lists the rows that have a label.
+func (c *Clusters) Rows(label int) []int32 {
+	if label == 0 {
+		return c.rows[:c.ends[0]]
+	}
+	return c.rows[c.ends[label-1]:c.ends[label]]
+}
