@@ -1,0 +1,233 @@
+package optimize
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// marksToSemiJoins turns a filter on a mark into a semi or anti join. NOT IN
+// stays a mark, since a NULL on either side makes it unknown rather than true.
+func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
+	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+		filter, ok := node.(*plan.Filter)
+		if !ok {
+			return node
+		}
+		join, ok := filter.Input.(*plan.Join)
+		if !ok || join.Kind != plan.MarkJoin {
+			return node
+		}
+		conjuncts := expr.Conjuncts(filter.Predicate)
+		for i, conjunct := range conjuncts {
+			switch {
+			case expr.Equal(conjunct, join.Mark.Ref()):
+				join.Kind = plan.SemiJoin
+			case expr.Equal(conjunct, &expr.Not{Arg: join.Mark.Ref()}) && join.Test == nil:
+				join.Kind = plan.AntiJoin
+			default:
+				continue
+			}
+			mark := plan.Item{Column: join.Mark, Expr: expr.Bool(join.Kind == plan.SemiJoin)}
+			join.Condition, join.Test, join.Mark = rewrite.Conjunction(join.Condition, join.Test), nil, plan.Column{}
+			return rewrite.Filtered(rewrite.Extended(join, mark), slices.Delete(conjuncts, i, i+1)...)
+		}
+		return node
+	})
+}
+
+// simplifyOuterJoins drops the NULL-padded rows of a join when a predicate above
+// would, and the check of a single join that cannot match twice.
+func (o *optimizer) simplifyOuterJoins(root plan.Node) plan.Node {
+	simplifyBelow(root, rewrite.ColumnSet{})
+	return root
+}
+
+// simplifyBelow is given the columns in which a NULL gets a row of the node dropped.
+func simplifyBelow(node plan.Node, rejected rewrite.ColumnSet) {
+	switch node := node.(type) {
+	case *plan.Filter:
+		simplifyBelow(node.Input, alsoRejecting(rejected, node.Predicate))
+	case *plan.Join:
+		simplifyJoin(node, rejected)
+		sides, matching := filterableSides(node), alsoRejecting(rejected, node.Condition)
+		for _, side := range []plan.Node{node.Left, node.Right} {
+			switch {
+			case node.Kind == plan.SingleJoin && side == node.Right:
+				// Dropping rows there could hide a second match.
+				simplifyBelow(side, rewrite.ColumnSet{})
+			case slices.Contains(sides, side):
+				simplifyBelow(side, matching)
+			default:
+				simplifyBelow(side, rejected)
+			}
+		}
+	default:
+		below := rewrite.ColumnSet{}
+		for _, item := range passableItems(node) {
+			if rejected[item.ID] {
+				maps.Copy(below, nullWhenNull(item.Expr))
+			}
+		}
+		for _, input := range node.Inputs() {
+			simplifyBelow(*input, below)
+		}
+	}
+}
+
+func simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
+	rejects := func(side plan.Node) bool {
+		return slices.ContainsFunc(side.Columns(), func(c plan.Column) bool { return rejected[c.ID] })
+	}
+	if join.Kind == plan.SingleJoin && matchesAtMostOnce(join) {
+		join.Kind = plan.LeftJoin
+	}
+	if join.Kind == plan.FullJoin && (rejects(join.Left) || rejects(join.Right)) {
+		if !rejects(join.Left) {
+			mirror(join)
+		}
+		join.Kind = plan.LeftJoin
+	}
+	if join.Kind == plan.LeftJoin && (rejects(join.Right) || join.Condition == nil && rewrite.HasOneRow(join.Right)) {
+		join.Kind = plan.InnerJoin
+	}
+}
+
+func alsoRejecting(rejected rewrite.ColumnSet, predicate expr.Expr) rewrite.ColumnSet {
+	all := maps.Clone(rejected)
+	maps.Copy(all, untrueWhenNull(predicate))
+	return all
+}
+
+// untrueWhenNull lists the columns in which a NULL keeps a predicate from being true.
+func untrueWhenNull(predicate expr.Expr) rewrite.ColumnSet {
+	columns := rewrite.ColumnSet{}
+	switch e := predicate.(type) {
+	case nil:
+	case *expr.And:
+		for _, arg := range e.Args {
+			maps.Copy(columns, untrueWhenNull(arg))
+		}
+	case *expr.Or:
+		columns = untrueWhenNull(e.Args[0])
+		for _, arg := range e.Args[1:] {
+			other := untrueWhenNull(arg)
+			maps.DeleteFunc(columns, func(id expr.ColumnID, _ bool) bool { return !other[id] })
+		}
+	case *expr.IsNull:
+		if e.Negated {
+			return nullWhenNull(e.Arg)
+		}
+	default:
+		return nullWhenNull(e)
+	}
+	return columns
+}
+
+// nullWhenNull lists the columns in which a NULL makes an expression NULL.
+func nullWhenNull(e expr.Expr) rewrite.ColumnSet {
+	columns := rewrite.ColumnSet{}
+	expr.Walk(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *expr.Column:
+			columns[e.ID] = true
+		case *expr.InList:
+			maps.Copy(columns, nullWhenNull(e.Arg))
+			return false
+		}
+		return expr.IsStrict(e)
+	})
+	return columns
+}
+
+// matchesAtMostOnce reports whether no left row can have two matches.
+func matchesAtMostOnce(join *plan.Join) bool {
+	keys, _ := rewrite.SplitKeys(join)
+	equated := rewrite.ColumnSet{}
+	for _, key := range keys {
+		if column, ok := key.Right.(*expr.Column); ok {
+			equated[column.ID] = true
+		}
+	}
+	return isUniqueOn(join.Right, equated)
+}
+
+// isUniqueOn reports whether no two rows of a node agree in the columns.
+func isUniqueOn(node plan.Node, columns rewrite.ColumnSet) bool {
+	switch node := node.(type) {
+	case *plan.Aggregate:
+		return node.Sets == nil && !slices.ContainsFunc(node.Groups, func(group plan.Item) bool { return !columns[group.ID] })
+	case *plan.Project:
+		sources := rewrite.ColumnSet{}
+		for _, item := range node.Items {
+			if source, ok := item.Expr.(*expr.Column); ok && columns[item.ID] {
+				sources[source.ID] = true
+			}
+		}
+		return isUniqueOn(node.Input, sources)
+	case *plan.Limit:
+		count, _, ok := constantBounds(node)
+		return ok && count <= 1 || isUniqueOn(node.Input, columns)
+	case *plan.Filter, *plan.Sort, *plan.Window:
+		return isUniqueOn(*node.Inputs()[0], columns)
+	}
+	return rewrite.HasOneRow(node)
+}
+
+// splitJoinKeys moves the equalities between a join's sides to where a hash join looks for them.
+func (o *optimizer) splitJoinKeys(root plan.Node) plan.Node {
+	plan.Walk(root, func(node plan.Node) bool {
+		if join, ok := node.(*plan.Join); ok {
+			keys, rest := rewrite.SplitKeys(join)
+			join.Keys, join.Condition = append(join.Keys, keys...), rewrite.Conjunction(rest...)
+			orientTest(join)
+		}
+		return true
+	})
+	return root
+}
+
+// orientTest puts the left side's operand first in a mark join's equality.
+func orientTest(join *plan.Join) {
+	if join.Test == nil {
+		return
+	}
+	if key, ok := rewrite.AsKey(join.Test, rewrite.SetOf(join.Left.Columns()), rewrite.SetOf(join.Right.Columns())); ok {
+		join.Test = expr.WithChildren(join.Test, []expr.Expr{key.Left, key.Right})
+	}
+}
+
+// chooseBuildSides puts the smaller side on the right, which is the one held in memory.
+func (o *optimizer) chooseBuildSides(root plan.Node) plan.Node {
+	plan.Walk(root, func(node plan.Node) bool {
+		join, ok := node.(*plan.Join)
+		if ok && join.Kind != plan.MarkJoin && join.Kind != plan.SingleJoin &&
+			join.Left.Estimated().EstimatedRows < join.Right.Estimated().EstimatedRows {
+			mirror(join)
+		}
+		return true
+	})
+	return root
+}
+
+// mirror exchanges the sides of a join that is neither a mark nor a single join.
+func mirror(join *plan.Join) {
+	join.Left, join.Right = join.Right, join.Left
+	for i := range join.Keys {
+		key := &join.Keys[i]
+		key.Left, key.Right = key.Right, key.Left
+	}
+	switch join.Kind {
+	case plan.LeftJoin:
+		join.Kind = plan.RightJoin
+	case plan.RightJoin:
+		join.Kind = plan.LeftJoin
+	case plan.SemiJoin:
+		join.Kind = plan.RightSemiJoin
+	case plan.AntiJoin:
+		join.Kind = plan.RightAntiJoin
+	}
+}

@@ -1,0 +1,119 @@
+// Package optimize rewrites a bound plan into one that runs, and runs fast. It is
+// not a supported API.
+//
+// The passes of one list run in order. A few are required: their result has no
+// dependent joins, and has each join's equalities split out as keys, with the side
+// to be hashed on the right. Every other pass can be switched off by name, which
+// changes speed and never answers.
+//
+// A predicate that can fail moves only as it would in PostgreSQL, and never ahead
+// of one written before it on the same rows. Predicates that the optimizer invents
+// cannot fail. Volatile expressions are neither moved nor repeated.
+//
+// Where positions matter (the root, and the inputs of set operations and CTEs) the
+// first pass pins the columns with a Project, so that the others may add and
+// reorder columns freely. It also turns right joins into left ones, which only the
+// choice of build sides undoes.
+package optimize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/optimize/decorrelate"
+	"github.com/deltasql/deltasql/planner/optimize/joinorder"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// Options tune one run of the optimizer.
+type Options struct {
+	// Env, if not nil, lets parameters and stable functions be folded, so that the plan serves one execution only.
+	Env *expr.Env
+	// Disabled names passes to skip.
+	Disabled []string
+	// Verify checks the plan after every pass, to find the one at fault.
+	Verify bool
+}
+
+type optimizer struct {
+	Options
+	ids *plan.IDs
+	err error
+}
+
+type pass struct {
+	name     string
+	run      func(*optimizer, plan.Node) plan.Node
+	required bool
+}
+
+func passList() []pass {
+	var (
+		fold      = pass{name: "fold", run: (*optimizer).fold}
+		pushdown  = pass{name: "filter_pushdown", run: (*optimizer).pushFilters}
+		semiJoins = pass{name: "semi_joins", run: (*optimizer).marksToSemiJoins}
+		prune     = pass{name: "column_pruning", run: (*optimizer).pruneColumns}
+		flatten   = pass{name: "flatten_projections", run: (*optimizer).flattenProjections}
+		outer     = pass{name: "outer_joins", run: (*optimizer).simplifyOuterJoins}
+	)
+	return []pass{
+		{name: "normalize", run: (*optimizer).normalize, required: true},
+		{name: "inline_ctes", run: (*optimizer).inlineCTEs},
+		fold,
+		{name: "factor_ors", run: (*optimizer).factorOrs},
+		// Filtering first keeps the domains of correlated subqueries small.
+		pushdown, semiJoins, prune,
+		{name: "decorrelate", run: (*optimizer).decorrelate, required: true},
+		pushdown, outer, pushdown, prune, flatten,
+		{name: "infer_predicates", run: (*optimizer).inferPredicates},
+		{name: "cte_filters", run: (*optimizer).pushIntoCTEs},
+		fold,
+		{name: "empty_relations", run: (*optimizer).propagateEmptiness},
+		{name: "join_order", run: (*optimizer).orderJoins},
+		{name: "limit_pushdown", run: (*optimizer).pushLimits},
+		{name: "top_n", run: (*optimizer).fuseTopN},
+		prune,
+		{name: "join_keys", run: (*optimizer).splitJoinKeys, required: true},
+		{name: "finish", run: (*optimizer).finish, required: true},
+		{name: "build_sides", run: (*optimizer).chooseBuildSides},
+	}
+}
+
+// Passes lists the names that Options.Disabled accepts.
+func Passes() []string {
+	var names []string
+	for _, p := range passList() {
+		if !p.required && !slices.Contains(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// Optimize rewrites a query in place. Its result columns keep their IDs and order.
+func Optimize(query *plan.Query, options Options) error {
+	o := &optimizer{Options: options, ids: query.IDs}
+	for _, p := range passList() {
+		if !p.required && slices.Contains(o.Disabled, p.name) {
+			continue
+		}
+		if query.Root = p.run(o, query.Root); o.err != nil {
+			return o.err
+		}
+		if o.Verify {
+			if err := verify(query.Root); err != nil {
+				return sqlerr.From(fmt.Errorf("after optimizer pass %s: %w", p.name, err))
+			}
+		}
+	}
+	return nil
+}
+
+func (o *optimizer) decorrelate(root plan.Node) plan.Node {
+	root, o.err = decorrelate.Plan(root, o.ids)
+	return root
+}
+
+func (o *optimizer) orderJoins(root plan.Node) plan.Node { return joinorder.Plan(root) }
