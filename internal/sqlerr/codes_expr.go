@@ -2,6 +2,6 @@ package sqlerr
 
 // The codes that only functions and casts raise.
 const (
-	IntervalFieldOverflow   Code = "22015"
-	UntranslatableCharacter Code = "22P05"
+	IntervalFieldOverflow       Code = "22015"
+	InvalidUseOfEscapeCharacter Code = "2200C"
 )

@@ -188,3 +188,11 @@ func Parse(s string, t *vector.Type) (vector.Int128, error) {
 	}
 	return w.Value(t)
 }
+
+// Coefficient returns the digits of a number that has at most 38, and its scale, which may be negative.
+func (w Written) Coefficient() (vector.Int128, int) {
+	scale := len(w.fraction) - w.exponent
+	w.exponent = len(w.fraction)
+	digits, _ := w.Value(&vector.Type{Precision: vector.MaxPrecision})
+	return digits, scale
+}

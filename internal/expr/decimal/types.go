@@ -63,7 +63,11 @@ func QuotientType(a, b *vector.Type) *vector.Type {
 	a, b = TypeOf(a), TypeOf(b)
 	whole := IntegerDigits(a) + b.Scale
 	wanted := min(a.Scale+IntegerDigits(b)+SignificantDigits, vector.MaxPrecision)
-	return Sized(whole, min(wanted, max(vector.MaxPrecision-whole, a.Scale, quotientScale)), a, b)
+	room := vector.MaxPrecision - whole
+	if room < productScale {
+		room = quotientScale
+	}
+	return Sized(whole, min(wanted, max(room, a.Scale)), a, b)
 }
 
 // RemainderType is the type of a % b.

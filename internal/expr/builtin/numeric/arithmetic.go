@@ -1,0 +1,218 @@
+// Package numeric holds arithmetic and the mathematical functions.
+//
+// The loops of the four operators gather evidence of overflow without branching,
+// and look at it once for the batch.
+package numeric
+
+import (
+	"math"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/cast"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	defineInteger[int32](s, vector.Int32Type)
+	defineInteger[int64](s, vector.Int64Type)
+	defineInteger[int16](s, vector.Int16Type)
+	defineInteger[int8](s, vector.Int8Type)
+	defineDecimal(s)
+	defineFloat[float64](s, vector.Float64Type)
+	defineFloat[float32](s, vector.Float32Type)
+	defineMixedFloats(s)
+	defineRounding(s)
+	defineMath(s)
+	defineTrigonometry(s)
+	defineIntegerMath(s)
+	defineSeries(s)
+	return s.Functions()
+}
+
+type integer interface{ int8 | int16 | int32 | int64 }
+
+type float interface{ float32 | float64 }
+
+// DivisionByZero is the error of that name.
+func DivisionByZero() error { return sqlerr.New(sqlerr.DivisionByZero, "division by zero") }
+
+func identity(_ *define.Builder, args []expr.Expr) expr.Expr { return args[0] }
+
+func defineInteger[T integer](s *define.Set, t *vector.Type) {
+	s.Func("+", t, t).Returns(t, binary(addIntegers[T])).Monotonic().Doc("Adds.")
+	s.Func("-", t, t).Returns(t, binary(subtractIntegers[T])).Monotonic().Doc("Subtracts, or negates.")
+	s.Func("*", t, t).Returns(t, binary(multiplyIntegers[T])).Monotonic().Doc("Multiplies.")
+	s.Func("/", t, t).Returns(t, binary(divideIntegers[T])).Doc("Divides; integers toward zero.")
+	s.Func("%", t, t).Returns(t, binary(remainders[T])).Also("mod").Doc("The remainder, with the sign of the dividend.")
+	s.Func("+", t).Means(t, identity)
+	s.Func("-", t).Returns(t, define.Of1(negate[T])).Monotonic()
+	s.Func("abs", t).Returns(t, define.Of1(absolute[T])).Also("@").Doc("The magnitude.")
+	s.Func("&", t, t).Returns(t, define.Pure2(func(a, b T) T { return a & b })).Infallible().Doc("Bitwise and.")
+	s.Func("|", t, t).Returns(t, define.Pure2(func(a, b T) T { return a | b })).Infallible().Doc("Bitwise or.")
+	s.Func("#", t, t).Returns(t, define.Pure2(func(a, b T) T { return a ^ b })).Infallible().Doc("Bitwise exclusive or.")
+	s.Func("~", t).Returns(t, define.Pure1(func(a T) T { return ^a })).Infallible().Doc("Bitwise not.")
+	mask := int32(max(8*t.Physical().Width(), 32) - 1)
+	s.Func("<<", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a << (n & mask) })).
+		Infallible().Also("shiftleft").Doc("Shifts left.")
+	s.Func(">>", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a >> (n & mask) })).
+		Infallible().Also("shiftright").Doc("Shifts right, keeping the sign.")
+}
+
+// binary makes a kernel of a loop over slices of equal length.
+func binary[T vector.Element](loop func(t *vector.Type, results, as, bs []T) error) expr.KernelMaker {
+	return define.Plain(func(out *vector.Vector, args []*vector.Vector) error {
+		return loop(out.Type, vector.Values[T](out), vector.Values[T](args[0]), vector.Values[T](args[1]))
+	})
+}
+
+func overflowIf(overflowed bool, t *vector.Type) error {
+	if overflowed {
+		return cast.OutOfRange(t)
+	}
+	return nil
+}
+
+func addIntegers[T integer](t *vector.Type, results, as, bs []T) error {
+	var signs T
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		sum := a + bs[i]
+		results[i], signs = sum, signs|(a^sum)&(bs[i]^sum)
+	}
+	return overflowIf(signs < 0, t)
+}
+
+func subtractIntegers[T integer](t *vector.Type, results, as, bs []T) error {
+	var signs T
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		difference := a - bs[i]
+		results[i], signs = difference, signs|(a^bs[i])&(a^difference)
+	}
+	return overflowIf(signs < 0, t)
+}
+
+func multiplyIntegers[T integer](t *vector.Type, results, as, bs []T) error {
+	var lost int64
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		product := vector.MulInt64(int64(a), int64(bs[i]))
+		results[i] = T(product.Lo)
+		kept := int64(results[i])
+		lost |= (kept ^ int64(product.Lo)) | (product.Hi ^ kept>>63)
+	}
+	return overflowIf(lost != 0, t)
+}
+
+func divideIntegers[T integer](t *vector.Type, results, as, bs []T) error {
+	for i, a := range as {
+		b := bs[i]
+		if b == 0 {
+			return DivisionByZero()
+		}
+		if results[i] = a / b; b == -1 && a < 0 && -a < 0 {
+			return cast.OutOfRange(t)
+		}
+	}
+	return nil
+}
+
+func remainders[T integer](_ *vector.Type, results, as, bs []T) error {
+	for i, a := range as {
+		if bs[i] == 0 {
+			return DivisionByZero()
+		}
+		results[i] = a % bs[i]
+	}
+	return nil
+}
+
+func negate[T integer](r *define.Row, a T) T {
+	r.Check(overflowIf(a < 0 && -a < 0, r.Out.Type))
+	return -a
+}
+
+func absolute[T integer](r *define.Row, a T) T {
+	if a < 0 {
+		return negate(r, a)
+	}
+	return a
+}
+
+func defineFloat[T float](s *define.Set, t *vector.Type) {
+	s.Func("+", t, t).Returns(t, binary(addFloats[T]))
+	s.Func("-", t, t).Returns(t, binary(subtractFloats[T]))
+	s.Func("*", t, t).Returns(t, binary(multiplyFloats[T]))
+	s.Func("/", t, t).Returns(t, binary(divideFloats[T]))
+	s.Func("+", t).Means(t, identity)
+	s.Func("-", t).Returns(t, define.Pure1(func(a T) T { return -a })).Infallible()
+	s.Func("abs", t).Returns(t, define.Pure1(func(a T) T { return T(math.Abs(float64(a))) })).Infallible().Also("@")
+}
+
+// defineMixedFloats makes real meet any other number as double precision.
+func defineMixedFloats(s *define.Set) {
+	for _, op := range []string{"+", "-", "*", "/"} {
+		widen := func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call(op, b.Cast(args[0], define.Double), b.Cast(args[1], define.Double))
+		}
+		s.Func(op, vector.Float32Type, define.Double).Means(define.Double, widen)
+		s.Func(op, define.Double, vector.Float32Type).Means(define.Double, widen)
+	}
+	s.Func("%", define.Double, define.Double).Returns(define.Double, define.Of2(func(r *define.Row, a, b float64) float64 {
+		if b == 0 {
+			r.Check(DivisionByZero())
+		}
+		return math.Mod(a, b)
+	})).Also("mod")
+}
+
+func isFinite[T float](f T) bool { return math.Abs(float64(f)) <= math.MaxFloat64 }
+
+// checkFloats looks for a result that became infinite or, if told to, zero, when its operands were neither.
+func checkFloats[T float](results, as, bs []T, underflow bool) error {
+	for i, result := range results {
+		if !isFinite(result) || underflow && result == 0 {
+			if a, b := as[i], bs[i]; isFinite(a) && isFinite(b) && a != 0 && b != 0 {
+				return cast.FloatOutOfRange(float64(result))
+			}
+		}
+	}
+	return nil
+}
+
+func addFloats[T float](_ *vector.Type, results, as, bs []T) error {
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		results[i] = a + bs[i]
+	}
+	return checkFloats(results, as, bs, false)
+}
+
+func subtractFloats[T float](_ *vector.Type, results, as, bs []T) error {
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		results[i] = a - bs[i]
+	}
+	return checkFloats(results, as, bs, false)
+}
+
+func multiplyFloats[T float](_ *vector.Type, results, as, bs []T) error {
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		results[i] = a * bs[i]
+	}
+	return checkFloats(results, as, bs, true)
+}
+
+func divideFloats[T float](_ *vector.Type, results, as, bs []T) error {
+	for i, a := range as {
+		if results[i] = a / bs[i]; bs[i] == 0 && !math.IsNaN(float64(a)) {
+			return DivisionByZero()
+		}
+	}
+	return checkFloats(results, as, bs, true)
+}

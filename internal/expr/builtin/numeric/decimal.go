@@ -1,0 +1,250 @@
+package numeric
+
+import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineDecimal(s *define.Set) {
+	n := expr.Numeric
+	s.Func("+", n, n).Returns(n, define.Plain(addDecimals)).Bind(bindSum).Monotonic()
+	s.Func("-", n, n).Returns(n, define.Plain(subtractDecimals)).Bind(bindSum).Monotonic()
+	s.Func("*", n, n).Returns(n, define.Plain(multiplyDecimals)).Bind(bindProduct).Monotonic()
+	s.Func("/", n, n).Returns(n, dividing(quotient)).Typed(quotientType)
+	s.Func("%", n, n).Returns(n, dividing(remainder)).Also("mod").Typed(func(args []expr.Expr) *vector.Type {
+		return decimal.RemainderType(args[0].Type(), args[1].Type())
+	})
+	s.Func("div", n, n).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("trunc", b.Call("/", b.Call("-", args[0], b.Call("%", args...)), args[1]))
+	}).Doc("The quotient, truncated to an integer.")
+	s.Func("+", n).Means(n, identity)
+	s.Func("-", n).Returns(n, mapDecimals(vector.Int128.Neg)).Typed(typeOfFirst).Infallible().Monotonic()
+	s.Func("abs", n).Returns(n, mapDecimals(vector.Int128.Abs)).Typed(typeOfFirst).Infallible().Also("@")
+	s.Func("sign", n).Returns(vector.DecimalOf(1, 0), mapDecimals(func(a vector.Int128) vector.Int128 {
+		return vector.Int128From(int64(a.Sign()))
+	})).Infallible().Monotonic().Also("signum")
+	s.Func("scale", n).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
+		if t := r.Args[0].Type; !decimal.IsUnconstrained(t) {
+			return int32(t.Scale)
+		}
+		return minScale(r)
+	})).Infallible().Doc("The number of fractional digits.")
+	s.Func("min_scale", n).Returns(define.Int, define.Of0(minScale)).Infallible().Doc("The number of fractional digits without trailing zeros.")
+	s.Func("trim_scale", n).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		t := args[0].Type()
+		return b.Cast(args[0], decimal.Sized(decimal.IntegerDigits(t), t.Scale, decimal.Unconstrained))
+	}).Doc("The same number, shown without trailing zeros.")
+}
+
+func typeOfFirst(args []expr.Expr) *vector.Type { return args[0].Type() }
+
+func isWide(v *vector.Vector) bool { return v.Type.Physical() == vector.PhysicalInt128 }
+
+func mapDecimals(f func(vector.Int128) vector.Int128) expr.KernelMaker {
+	return define.Each(func(r *define.Row) { decimal.Set(r.Out, r.Index, f(decimal.At(r.Args[0], r.Index))) })
+}
+
+func minScale(r *define.Row) int32 {
+	a, scale := decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale
+	for ; scale > 0; scale-- {
+		var last vector.Int128
+		if a, last = decimal.Truncate(a, 1); last.Sign() != 0 {
+			break
+		}
+	}
+	return int32(scale)
+}
+
+// bindSum gives both operands the scale and the width of the result.
+func bindSum(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	call.Typ = decimal.SumType(call.Args[0].Type(), call.Args[1].Type())
+	for i, arg := range call.Args {
+		if t := arg.Type(); t.Scale != call.Typ.Scale || t.Physical() != call.Typ.Physical() {
+			var err error
+			if call.Args[i], err = expr.Coerce(arg, call.Typ, expr.Implicit); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return call, nil
+}
+
+func addDecimals(out *vector.Vector, args []*vector.Vector) error {
+	if !isWide(out) {
+		return addIntegers(out.Type, vector.Values[int64](out), vector.Values[int64](args[0]), vector.Values[int64](args[1]))
+	}
+	results, bs := vector.Values[vector.Int128](out), vector.Values[vector.Int128](args[1])
+	for i, a := range vector.Values[vector.Int128](args[0]) {
+		results[i] = a.Add(bs[i])
+	}
+	return checkSums(out.Type, results)
+}
+
+func subtractDecimals(out *vector.Vector, args []*vector.Vector) error {
+	if !isWide(out) {
+		return subtractIntegers(out.Type, vector.Values[int64](out), vector.Values[int64](args[0]), vector.Values[int64](args[1]))
+	}
+	results, bs := vector.Values[vector.Int128](out), vector.Values[vector.Int128](args[1])
+	for i, a := range vector.Values[vector.Int128](args[0]) {
+		results[i] = a.Sub(bs[i])
+	}
+	return checkSums(out.Type, results)
+}
+
+// checkSums also catches a sum that wrapped, whose magnitude is still above 10^38.
+func checkSums(t *vector.Type, sums []vector.Int128) error {
+	if t.Precision == vector.MaxPrecision {
+		for _, sum := range sums {
+			if !sum.IsInt64() && !sum.FitsPrecision(t.Precision) {
+				return decimal.Overflow(t)
+			}
+		}
+	}
+	return nil
+}
+
+// bindProduct puts the wider operand first, which spares the kernel one case.
+func bindProduct(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	a, b := call.Args[0], call.Args[1]
+	if call.Typ = decimal.ProductType(a.Type(), b.Type()); a.Type().Physical() < b.Type().Physical() {
+		call.Args = []expr.Expr{b, a}
+	}
+	return call, nil
+}
+
+func multiplyDecimals(out *vector.Vector, args []*vector.Vector) error {
+	a, b := args[0], args[1]
+	dropped := a.Type.Scale + b.Type.Scale - out.Type.Scale
+	if dropped == 0 && multiplyShort(out, a, b) {
+		return nil
+	}
+	for row := range out.Len() {
+		x, y := decimal.At(a, row), decimal.At(b, row)
+		product, ok := x.Mul(y)
+		if dropped > 0 {
+			product, ok = decimal.Multiply(x, y, dropped)
+		}
+		if !ok || !product.FitsPrecision(out.Type.Precision) {
+			return decimal.Overflow(out.Type)
+		}
+		decimal.Set(out, row, product)
+	}
+	return nil
+}
+
+// multiplyShort takes one machine multiplication for each row, which cannot exceed 38
+// digits. It reports whether the values, whatever their types, all had 64 bits.
+func multiplyShort(out, a, b *vector.Vector) bool {
+	switch {
+	case !isWide(out):
+		multiply64(vector.Values[int64](out), vector.Values[int64](a), vector.Values[int64](b))
+		return true
+	case !isWide(a):
+		multiplyWidening(vector.Values[vector.Int128](out), vector.Values[int64](a), vector.Values[int64](b))
+		return true
+	case !isWide(b):
+		return multiplyMixed(vector.Values[vector.Int128](out), vector.Values[vector.Int128](a), vector.Values[int64](b))
+	}
+	return multiplyWide(vector.Values[vector.Int128](out), vector.Values[vector.Int128](a), vector.Values[vector.Int128](b))
+}
+
+func multiply64(results, as, bs []int64) {
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		results[i] = a * bs[i]
+	}
+}
+
+func multiplyWidening(results []vector.Int128, as, bs []int64) {
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		results[i] = vector.MulInt64(a, bs[i])
+	}
+}
+
+func multiplyMixed(results, as []vector.Int128, bs []int64) bool {
+	var high int64
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		high |= a.Hi ^ int64(a.Lo)>>63
+		results[i] = vector.MulInt64(int64(a.Lo), bs[i])
+	}
+	return high == 0
+}
+
+func multiplyWide(results, as, bs []vector.Int128) bool {
+	var high int64
+	results, bs = results[:len(as)], bs[:len(as)]
+	for i, a := range as {
+		b := bs[i]
+		high |= (a.Hi ^ int64(a.Lo)>>63) | (b.Hi ^ int64(b.Lo)>>63)
+		results[i] = vector.MulInt64(int64(a.Lo), int64(b.Lo))
+	}
+	return high == 0
+}
+
+// quotientType takes the scale that PostgreSQL does when the values are known, and else one from the types.
+func quotientType(args []expr.Expr) *vector.Type {
+	a, aKnown := define.ConstantArg(args[0])
+	b, bKnown := define.ConstantArg(args[1])
+	if !aKnown || !bKnown {
+		return decimal.QuotientType(args[0].Type(), args[1].Type())
+	}
+	aWeight, aLead := leadingGroup(a)
+	bWeight, bLead := leadingGroup(b)
+	weight := aWeight - bWeight
+	if aLead <= bLead {
+		weight--
+	}
+	whole := max(decimal.Digits(a.Decimal)-a.Type.Scale-decimal.Digits(b.Decimal)+b.Type.Scale+1, 0)
+	scale := max(decimal.SignificantDigits-groupDigits*weight, a.Type.Scale, b.Type.Scale)
+	return decimal.Sized(whole, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type)
+}
+
+// groupDigits is the size of the groups in which PostgreSQL stores digits, outward from the point.
+const groupDigits = 4
+
+// leadingGroup returns the place and the value of a number's first group that is not zero.
+func leadingGroup(v vector.Value) (weight int, lead uint64) {
+	if v.Decimal.Sign() == 0 {
+		return 0, 0
+	}
+	weight = int(calendar.FloorDiv(int64(decimal.Digits(v.Decimal)-v.Type.Scale-1), groupDigits))
+	below := v.Type.Scale + groupDigits*weight
+	group, _ := decimal.Truncate(v.Decimal.Abs(), max(below, 0))
+	return weight, group.Lo * vector.Pow10(max(-below, 0)).Lo
+}
+
+func dividing(divide func(r *define.Row, a, b vector.Int128) (vector.Int128, bool)) expr.KernelMaker {
+	return define.Each(func(r *define.Row) {
+		b := decimal.At(r.Args[1], r.Index)
+		if b == (vector.Int128{}) {
+			r.Check(DivisionByZero())
+			return
+		}
+		result, ok := divide(r, decimal.At(r.Args[0], r.Index), b)
+		store(r, result, ok)
+	})
+}
+
+func store(r *define.Row, result vector.Int128, ok bool) {
+	if decimal.Set(r.Out, r.Index, result); !ok || !result.FitsPrecision(r.Out.Type.Precision) {
+		r.Check(decimal.Overflow(r.Out.Type))
+	}
+}
+
+func quotient(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
+	shift := r.Out.Type.Scale + r.Args[1].Type.Scale - r.Args[0].Type.Scale
+	result, ok := decimal.Divide(a, b, max(shift, 0))
+	if ok && shift < 0 {
+		return decimal.Rescale(result, -shift, 0)
+	}
+	return result, ok
+}
+
+func remainder(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
+	return decimal.Remainder(a, r.Args[0].Type.Scale, b, r.Args[1].Type.Scale), true
+}

@@ -1,0 +1,91 @@
+package numeric
+
+import (
+	"math"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineSeries(s *define.Set) {
+	rows := func(*expr.Env, *expr.Call) (expr.RowSource, error) { return &series{}, nil }
+	for _, t := range []*vector.Type{define.Int, define.Bigint} {
+		s.Func("generate_series", t, t, t).ReturnsRows(t, rows).Defaults(vector.IntValue(t, 1)).
+			Doc("The values from a start to a stop, inclusive, by a step.")
+	}
+	n := expr.Numeric
+	one := vector.Value{Type: vector.DecimalOf(1, 0), Decimal: vector.Int128From(1)}
+	s.Func("generate_series", n, n, n).ReturnsRows(n, rows).Defaults(one).Bind(func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		args, err := expr.Unify("generate_series", call.Args)
+		if err != nil {
+			return nil, err
+		}
+		return &expr.Call{Func: call.Func, Args: args, Typ: args[0].Type()}, nil
+	})
+	b := define.Bigint
+	s.Func("range", b).Means(b, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("range", define.Integer(0), args[0])
+	}).Doc("The integers from a start, or 0, up to but without a stop, by a step.")
+	s.Func("range", b, b, b).Means(b, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		inward := b.Cast(b.Call("sign", args[2]), define.Bigint)
+		return b.Call("generate_series", args[0], b.Call("-", args[1], inward), args[2])
+	}).Defaults(vector.Int64Value(1))
+}
+
+// series counts in integers or in decimals of one scale.
+type series struct{ args []*vector.Vector }
+
+func (s *series) arg(i, row int) vector.Int128 {
+	v := s.args[i]
+	if v.Type.Kind == vector.Int32 {
+		return vector.Int128From(int64(vector.Values[int32](v)[row]))
+	}
+	return decimal.At(v, row)
+}
+
+func (s *series) Start(args []*vector.Vector, counts []int64) error {
+	s.args = args
+	for row := range counts {
+		if args[0].IsNull(row) || args[1].IsNull(row) || args[2].IsNull(row) {
+			continue
+		}
+		start, stop, step := s.arg(0, row), s.arg(1, row), s.arg(2, row)
+		if step.Sign() == 0 {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
+		}
+		if start.Compare(stop) != step.Sign() {
+			steps, _ := decimal.QuoRem(stop.Sub(start).Abs(), step.Abs())
+			if counts[row] = math.MaxInt64; steps.Less(vector.Int128From(math.MaxInt64)) {
+				counts[row] = int64(steps.Lo) + 1
+			}
+		}
+	}
+	return nil
+}
+
+func (s *series) Append(out *vector.Vector, row int, skip int64, n int) {
+	step, at := s.arg(2, row), out.Len()
+	skipped, _ := step.Mul(vector.Int128From(skip))
+	next := s.arg(0, row).Add(skipped)
+	out.Resize(at + n)
+	switch out.Type.Physical() {
+	case vector.PhysicalInt32:
+		count(vector.Values[int32](out)[at:], int32(next.Lo), int32(step.Lo))
+	case vector.PhysicalInt64:
+		count(vector.Values[int64](out)[at:], int64(next.Lo), int64(step.Lo))
+	default:
+		for i := range n {
+			decimal.Set(out, at+i, next)
+			next = next.Add(step)
+		}
+	}
+}
+
+func count[T integer](results []T, next, step T) {
+	for i := range results {
+		results[i], next = next, next+step
+	}
+}

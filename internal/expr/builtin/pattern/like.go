@@ -1,0 +1,198 @@
+// Package pattern holds LIKE, SIMILAR TO and regular expressions.
+package pattern
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	defineLike(s)
+	defineRegexp(s)
+	return s.Functions()
+}
+
+func defineLike(s *define.Set) {
+	t := define.Text
+	s.Func("~~", t, t).Returns(define.Bool, define.With(compileLike, func(_ *define.Row, s string, p *like) bool { return p.matches(s) })).
+		Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
+	s.Func("~~*", t, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
+		p.folded = appendLower(p.folded[:0], s)
+		return p.matches(vector.Borrow(p.folded))
+	})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.")
+	defineNegation(s, "~~", "`NOT LIKE`.")
+	defineNegation(s, "~~*", "`NOT ILIKE`.")
+	s.Func("like_escape", t, t).Returns(t, define.Of2(likeEscape)).Doc("Rewrites a LIKE pattern that has another escape character.")
+}
+
+func defineNegation(s *define.Set, op, doc string) {
+	s.Func("!"+op, define.Text, define.Text).Means(define.Bool, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return &expr.Not{Arg: b.Call(op, args...)}
+	}).Doc(doc)
+}
+
+// like is a pattern cut at its % signs. The first piece matches at the start and the
+// last at the end; each of the others matches as early as it can, so nothing backtracks.
+type like struct {
+	pieces []piece
+	folded []byte
+}
+
+// piece is text in which the byte anyCharacter stands for _.
+type piece struct {
+	text string
+	wild bool
+}
+
+// anyCharacter does not occur in UTF-8.
+const anyCharacter = 0xFF
+
+func compileLike(pattern string) (*like, error) {
+	p := &like{}
+	var text []byte
+	for i := 0; i <= len(pattern); i++ {
+		switch {
+		case i == len(pattern) || pattern[i] == '%':
+			p.pieces = append(p.pieces, piece{string(text), strings.IndexByte(string(text), anyCharacter) >= 0})
+			text = text[:0]
+		case pattern[i] == '_':
+			text = append(text, anyCharacter)
+		case pattern[i] != '\\':
+			text = append(text, pattern[i])
+		case i+1 == len(pattern):
+			return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+		default:
+			i++
+			text = append(text, pattern[i])
+		}
+	}
+	return p, nil
+}
+
+func compileFoldedLike(pattern string) (*like, error) {
+	return compileLike(string(appendLower(nil, pattern)))
+}
+
+func appendLower(dst []byte, s string) []byte {
+	for _, c := range s {
+		dst = utf8.AppendRune(dst, unicode.ToLower(c))
+	}
+	return dst
+}
+
+func (p *like) matches(s string) bool {
+	last := len(p.pieces) - 1
+	s, ok := p.pieces[0].cutPrefix(s)
+	if !ok || last == 0 {
+		return ok && s == ""
+	}
+	s, ok = p.pieces[last].cutSuffix(s)
+	for i := 1; i < last && ok; i++ {
+		s, ok = p.pieces[i].cutFirst(s)
+	}
+	return ok
+}
+
+func (p piece) cutPrefix(s string) (string, bool) {
+	if !p.wild {
+		return strings.CutPrefix(s, p.text)
+	}
+	for i := range len(p.text) {
+		size := 1
+		if p.text[i] == anyCharacter {
+			_, size = utf8.DecodeRuneInString(s)
+		}
+		if s == "" || p.text[i] != anyCharacter && p.text[i] != s[0] {
+			return "", false
+		}
+		s = s[size:]
+	}
+	return s, true
+}
+
+func (p piece) cutSuffix(s string) (string, bool) {
+	if !p.wild {
+		return strings.CutSuffix(s, p.text)
+	}
+	start := len(s)
+	for range utf8.RuneCountInString(p.text) {
+		_, size := utf8.DecodeLastRuneInString(s[:start])
+		start -= size
+	}
+	_, ok := p.cutPrefix(s[start:])
+	return s[:start], ok
+}
+
+func (p piece) cutFirst(s string) (string, bool) {
+	if !p.wild {
+		_, after, found := strings.Cut(s, p.text)
+		return after, found
+	}
+	for at := range s {
+		if after, ok := p.cutPrefix(s[at:]); ok {
+			return after, true
+		}
+	}
+	return "", false
+}
+
+func constantLike(call *expr.Call) *like {
+	pattern, known := define.ConstantArg(call.Args[1])
+	if p, err := compileLike(pattern.Text); known && err == nil {
+		return p
+	}
+	return nil
+}
+
+// bindLike notes that a call cannot fail once its pattern is known to be good.
+func bindLike(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if constantLike(call) != nil {
+		checked := *call.Func
+		checked.Infallible, call.Func = true, &checked
+	}
+	return call, nil
+}
+
+func likePrefix(call *expr.Call) string {
+	p := constantLike(call)
+	if p == nil {
+		return ""
+	}
+	prefix, _, _ := strings.Cut(p.pieces[0].text, string([]byte{anyCharacter}))
+	return prefix
+}
+
+func escapeCharacter(r *define.Row, escape string) rune {
+	if utf8.RuneCountInString(escape) > 1 {
+		r.Check(sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character."))
+	}
+	for _, c := range escape {
+		return c
+	}
+	return -1
+}
+
+func likeEscape(r *define.Row, pattern, escape string) string {
+	marker, escaped, b := escapeCharacter(r, escape), false, r.Buffer()
+	for _, c := range pattern {
+		switch {
+		case escaped:
+			b, escaped = utf8.AppendRune(b, c), false
+		case c == marker:
+			b, escaped = append(b, '\\'), true
+		case c == '\\':
+			b = append(b, `\\`...)
+		default:
+			b = utf8.AppendRune(b, c)
+		}
+	}
+	return r.Keep(b)
+}

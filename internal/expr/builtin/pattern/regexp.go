@@ -1,0 +1,305 @@
+package pattern
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineRegexp(s *define.Set) {
+	t, n := define.Text, define.Int
+	none, zero, one := vector.StringValue(""), vector.Int32Value(0), vector.Int32Value(1)
+	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
+		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
+		s.Func(f[0], t, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.MatchString(s) })).Doc(f[2])
+		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")
+	}
+	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.re.MatchString(m.text) })).
+		Defaults(none).Also("rlike", "regexp").Doc("Whether a regular expression matches, with flags.")
+	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, func(m match) int32 { return int32(len(m.from(2, -1))) })).
+		Defaults(one, none).Doc("Counts the matches from a position on.")
+	s.Func("regexp_instr", t, t, n, n, n, t, n).Returns(n, scalar(5, position)).
+		Defaults(one, one, zero, none, zero).Doc("Where the n-th match, or one of its groups, starts or ends.")
+	s.Func("regexp_substr", t, t, n, n, t, n).Returns(t, scalar(4, func(m match) string { return m.group(m.nth(2, 3), m.groupNumber(5)) })).
+		Defaults(one, one, none, zero).Doc("The n-th match, or one of its groups.")
+	s.Func("regexp_replace", t, t, t, t).Returns(t, scalar(3, replaceByFlag)).Defaults(none).
+		Doc("Replaces the first match, all with the flag `g`, or the n-th. `\\1` stands for a group and `\\&` for the match.")
+	s.Func("regexp_replace", t, t, t, n, n, t).Returns(t, scalar(5, replaceNth)).Defaults(one, none)
+	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(2, firstGroups)).Defaults(none).Doc("The groups of the first match.")
+	s.Func("regexp_matches", t, t, t).ReturnsRows(define.TextArray, define.Unnesting(listed(2, allGroups))).Defaults(none).
+		Doc("The groups of the first match, or of each with the flag `g`.")
+	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Also("split").Doc("Splits at each match.")
+	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
+	s.Func("regexp_extract", t, t, n).Returns(t, scalar(-1, func(m match) string { return m.extract(m.re.FindStringSubmatchIndex(m.text)) })).
+		Defaults(one).Doc("A group of the first match, or the empty string.")
+	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(-1, func(m match, elements *vector.Vector) {
+		for _, found := range m.re.FindAllStringSubmatchIndex(m.text, -1) {
+			define.Push(elements, m.extract(found))
+		}
+	})).Defaults(one).Doc("A group of each match.")
+	s.Func("substring", t, t).Returns(t, scalar(-1, func(m match) string {
+		return m.group(m.re.FindStringSubmatchIndex(m.text), min(m.re.NumSubexp(), 1))
+	})).Doc("The first match of a regular expression, or of its first group; with an escape character, of a SIMILAR TO pattern.")
+	s.Func("substring", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("substring", args[0], b.Call("similar_to_escape", args[1:]...))
+	})
+	s.Func("similar_to_escape", t, t).Returns(t, define.Of2(similarToRegex)).Defaults(vector.StringValue(`\`)).
+		Doc("Translates a SIMILAR TO pattern to a regular expression.")
+}
+
+// match is a row whose first argument is text and whose second is a regular expression.
+type match struct {
+	*define.Row
+	re   *regex
+	text string
+}
+
+// matcher compiles each row's expression with the flags in an argument, or none if that is negative.
+func matcher(flagsArg int) func(r *define.Row) (match, bool) {
+	var flags string
+	var memo define.Memo[*regex]
+	return func(r *define.Row) (match, bool) {
+		var wanted string
+		if flagsArg >= 0 {
+			wanted = define.Arg[string](r, flagsArg)
+		}
+		if memo.Compile == nil || wanted != flags {
+			flags = strings.Clone(wanted)
+			memo = define.Memo[*regex]{Compile: func(pattern string) (*regex, error) { return compileRegex(pattern, flags) }}
+		}
+		re, ok := memo.Get(r, define.Arg[string](r, 1))
+		if name := r.Call.Func.Name; ok && re.global && name != "regexp_replace" && name != "regexp_matches" {
+			r.Fail(sqlerr.InvalidParameterValue, `%s() does not support the "global" option`, name)
+		}
+		return match{r, re, define.Arg[string](r, 0)}, ok
+	}
+}
+
+func scalar[R vector.Element](flagsArg int, f func(match) R) expr.KernelMaker {
+	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
+		prepare := matcher(flagsArg)
+		return define.Of0(func(r *define.Row) (result R) {
+			if m, ok := prepare(r); ok {
+				result = f(m)
+			}
+			return result
+		})
+	})
+}
+
+func listed(flagsArg int, f func(match, *vector.Vector)) expr.KernelMaker {
+	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
+		prepare := matcher(flagsArg)
+		return define.Lists(func(r *define.Row, elements *vector.Vector) {
+			if m, ok := prepare(r); ok {
+				f(m, elements)
+			}
+		})
+	})
+}
+
+// number reads an integer argument that has a least value.
+func (m match) number(arg int, name string, least int32) int {
+	n := define.Arg[int32](m.Row, arg)
+	if n < least {
+		m.Fail(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %d", name, n)
+	}
+	return int(max(n, least))
+}
+
+// from finds up to limit matches that start at or after the character that an argument gives.
+func (m match) from(startArg, limit int) [][]int {
+	offset := 0
+	for range m.number(startArg, "start", 1) - 1 {
+		if offset == len(m.text) {
+			return nil
+		}
+		_, size := utf8.DecodeRuneInString(m.text[offset:])
+		offset += size
+	}
+	if offset > 0 && strings.HasPrefix(define.Arg[string](m.Row, 1), "^") {
+		return nil
+	}
+	return m.all(offset, limit)
+}
+
+// all differs from Go's search in finding an empty match right after another, as PostgreSQL does.
+func (m match) all(offset, limit int) (matches [][]int) {
+	found := m.re.FindAllStringSubmatchIndex(m.text[offset:], limit)
+	for i, indexes := range found {
+		end := indexes[1]
+		matches = append(matches, shifted(indexes, offset))
+		if indexes[0] < indexes[1] && (i+1 == len(found) || found[i+1][0] > end) {
+			if empty := m.re.emptyMatchAt(m.text[offset+end:]); empty != nil {
+				matches = append(matches, shifted(empty, offset+end))
+			}
+		}
+	}
+	if limit >= 0 && len(matches) > limit {
+		return matches[:limit]
+	}
+	return matches
+}
+
+// emptyMatchAt returns the match at the start of the rest of a text, if it is empty.
+func (re *regex) emptyMatchAt(rest string) []int {
+	if re.matchesEmpty {
+		if found := re.FindStringSubmatchIndex(rest); found != nil && found[1] == 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+func shifted(indexes []int, offset int) []int {
+	for i, index := range indexes {
+		if index >= 0 {
+			indexes[i] += offset
+		}
+	}
+	return indexes
+}
+
+func (m match) nth(startArg, nthArg int) []int {
+	n := m.number(nthArg, "n", 1)
+	if matches := m.from(startArg, n); len(matches) == n {
+		return matches[n-1]
+	}
+	return nil
+}
+
+// groupNumber reads an argument in which 1 means the whole match of an expression without groups.
+func (m match) groupNumber(arg int) int {
+	number := m.number(arg, "subexpr", 0)
+	if number == 1 && m.re.NumSubexp() == 0 {
+		return 0
+	}
+	return number
+}
+
+func tookPart(found []int, group int) bool { return 2*group < len(found) && found[2*group] >= 0 }
+
+func (m match) group(found []int, group int) string {
+	if !tookPart(found, group) {
+		m.Null()
+		return ""
+	}
+	return m.text[found[2*group]:found[2*group+1]]
+}
+
+func (m match) extract(found []int) string {
+	group := m.groupNumber(2)
+	if group > m.re.NumSubexp() {
+		m.Fail(sqlerr.InvalidParameterValue, "the regular expression has no group %d", group)
+	}
+	if !tookPart(found, group) {
+		return ""
+	}
+	return m.group(found, group)
+}
+
+func position(m match) int32 {
+	found, group, end := m.nth(2, 3), m.groupNumber(6), m.number(4, "endoption", 0)
+	if end > 1 {
+		m.Fail(sqlerr.InvalidParameterValue, `invalid value for parameter "endoption": %d`, end)
+	}
+	if end > 1 || !tookPart(found, group) {
+		return 0
+	}
+	return int32(utf8.RuneCountInString(m.text[:found[2*group+end]]) + 1)
+}
+
+func (m match) flaggedMatches() [][]int {
+	if m.re.global {
+		return m.all(0, -1)
+	}
+	if found := m.re.FindStringSubmatchIndex(m.text); found != nil {
+		return [][]int{found}
+	}
+	return nil
+}
+
+func replaceByFlag(m match) string { return m.replace(m.flaggedMatches()) }
+
+func replaceNth(m match) string {
+	if m.number(4, "n", 0) == 0 {
+		return m.replace(m.from(3, -1))
+	}
+	if found := m.nth(3, 4); found != nil {
+		return m.replace([][]int{found})
+	}
+	return m.text
+}
+
+func (m match) replace(matches [][]int) string {
+	if len(matches) == 0 {
+		return m.text
+	}
+	b, done, template := m.Buffer(), 0, define.Arg[string](m.Row, 2)
+	for _, found := range matches {
+		if b, done = m.expand(append(b, m.text[done:found[0]]...), template, found), found[1]; !m.Fits(1, len(b)) {
+			break
+		}
+	}
+	return m.Keep(append(b, m.text[done:]...))
+}
+
+func (m match) expand(b []byte, template string, found []int) []byte {
+	for i := 0; i < len(template); i++ {
+		group := -1
+		if template[i] == '\\' && i+1 < len(template) {
+			if group = strings.IndexByte("&123456789", template[i+1]); group >= 0 || template[i+1] == '\\' {
+				i++
+			}
+		}
+		if group < 0 {
+			b = append(b, template[i])
+		} else if tookPart(found, group) {
+			b = append(b, m.group(found, group)...)
+		}
+	}
+	return b
+}
+
+func (m match) pushGroups(elements *vector.Vector, found []int) {
+	for group := min(m.re.NumSubexp(), 1); group <= m.re.NumSubexp(); group++ {
+		if tookPart(found, group) {
+			define.Push(elements, m.group(found, group))
+		} else {
+			elements.AppendNulls(1)
+		}
+	}
+}
+
+func firstGroups(m match, elements *vector.Vector) {
+	if found := m.re.FindStringSubmatchIndex(m.text); found != nil {
+		m.pushGroups(elements, found)
+	} else {
+		m.Null()
+	}
+}
+
+func allGroups(m match, arrays *vector.Vector) {
+	for _, found := range m.flaggedMatches() {
+		elements := arrays.Children[0]
+		start := elements.Len()
+		m.pushGroups(elements, found)
+		define.Push(arrays, vector.Span{Offset: int32(start), Length: int32(elements.Len() - start)})
+	}
+}
+
+// split ignores an empty match at either end of the text.
+func split(m match, elements *vector.Vector) {
+	done := 0
+	for _, found := range m.re.FindAllStringIndex(m.text, -1) {
+		if found[1] > done && found[0] < len(m.text) {
+			define.Push(elements, m.text[done:found[0]])
+			done = found[1]
+		}
+	}
+	define.Push(elements, m.text[done:])
+}

@@ -1,0 +1,199 @@
+// Package define is the vocabulary in which functions are declared: a builder for
+// signatures and their properties, and adapters that turn a Go function of one
+// row into a kernel.
+//
+//	s.Func("reverse", Text).Returns(Text, Of1(reverse)).Infallible().Doc("Reverses the characters.")
+package define
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Short names for the types of signatures.
+var (
+	Bool      = vector.BoolType
+	Int       = vector.Int32Type
+	Bigint    = vector.Int64Type
+	Double    = vector.Float64Type
+	Text      = vector.StringType
+	Bytes     = vector.BinaryType
+	Date      = vector.DateType
+	Time      = vector.TimeType
+	Timestamp = vector.TimestampType
+	Instant   = vector.TimestampTZType
+	Interval  = vector.IntervalType
+	TextArray = vector.ListOf(vector.StringType)
+)
+
+// Set collects the functions of one topic.
+type Set struct{ definitions []*Definition }
+
+// Definition is a signature under construction.
+type Definition struct {
+	function expr.Function
+	aliases  []string
+	defaults []vector.Value
+}
+
+// Func begins a signature.
+func (s *Set) Func(name string, params ...*vector.Type) *Definition {
+	d := &Definition{function: expr.Function{Name: name, Params: params}}
+	s.definitions = append(s.definitions, d)
+	return d
+}
+
+// Functions lists the signatures, with one more for each alias and each default.
+func (s *Set) Functions() []*expr.Function {
+	functions := make([]*expr.Function, 0, 2*len(s.definitions))
+	for _, d := range s.definitions {
+		signatures := []*expr.Function{&d.function}
+		for omitted := range d.defaults {
+			signatures = append(signatures, d.without(omitted+1))
+		}
+		functions = append(functions, signatures...)
+		for _, alias := range d.aliases {
+			for _, f := range signatures {
+				renamed := *f
+				renamed.Name, renamed.Doc = alias, "The same as `"+f.Name+"`."
+				functions = append(functions, &renamed)
+			}
+		}
+	}
+	return functions
+}
+
+// without is the signature that fills in the last n arguments.
+func (d *Definition) without(n int) *expr.Function {
+	short := d.function
+	short.Params = short.Params[:len(short.Params)-n]
+	short.Bind = func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		full := &expr.Call{Func: &d.function, Args: slices.Clone(call.Args), Typ: call.Typ}
+		for _, value := range d.defaults[len(d.defaults)-n:] {
+			full.Args = append(full.Args, expr.Const(value))
+		}
+		if d.function.Bind != nil {
+			return d.function.Bind(r, full)
+		}
+		return full, nil
+	}
+	return &short
+}
+
+// Returns gives the result type and the kernel.
+func (d *Definition) Returns(t *vector.Type, kernel expr.KernelMaker) *Definition {
+	d.function.Result, d.function.Kernel = t, kernel
+	return d
+}
+
+// Means defines the function by another expression of its arguments.
+func (d *Definition) Means(t *vector.Type, expand func(b *Builder, args []expr.Expr) expr.Expr) *Definition {
+	d.function.Result = t
+	return d.Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		b := &Builder{registry: r}
+		e := expand(b, call.Args)
+		return e, b.err
+	})
+}
+
+// ReturnsRows makes the function return a set.
+func (d *Definition) ReturnsRows(t *vector.Type, rows func(*expr.Env, *expr.Call) (expr.RowSource, error)) *Definition {
+	d.function.Result, d.function.Rows, d.function.SeesNulls = t, rows, true
+	return d
+}
+
+// Record spreads the fields of a set's rows into columns.
+func (d *Definition) Record() *Definition { d.function.Record = true; return d }
+
+// Doc is the function's line in the reference.
+func (d *Definition) Doc(doc string) *Definition { d.function.Doc = doc; return d }
+
+// Also gives the function more names.
+func (d *Definition) Also(names ...string) *Definition { d.aliases = names; return d }
+
+// Defaults makes the last parameters optional.
+func (d *Definition) Defaults(values ...vector.Value) *Definition { d.defaults = values; return d }
+
+// Variadic lets the last parameter repeat.
+func (d *Definition) Variadic() *Definition { d.function.Variadic = true; return d }
+
+// SeesNulls hands NULL arguments to the kernel.
+func (d *Definition) SeesNulls() *Definition { d.function.SeesNulls = true; return d }
+
+// Infallible promises that the function raises no error.
+func (d *Definition) Infallible() *Definition { d.function.Infallible = true; return d }
+
+// Monotonic promises what expr.Function.Monotonic describes.
+func (d *Definition) Monotonic() *Definition { d.function.Monotonic = true; return d }
+
+// Stable says that the result depends on the session.
+func (d *Definition) Stable() *Definition { d.function.Volatility = expr.Stable; return d }
+
+// Volatile says that each call counts.
+func (d *Definition) Volatile() *Definition { d.function.Volatility = expr.Volatile; return d }
+
+// Prefix sets expr.Function.Prefix.
+func (d *Definition) Prefix(prefix func(*expr.Call) string) *Definition {
+	d.function.Prefix = prefix
+	return d
+}
+
+// Bind sets expr.Function.Bind.
+func (d *Definition) Bind(bind func(*expr.Registry, *expr.Call) (expr.Expr, error)) *Definition {
+	d.function.Bind = bind
+	return d
+}
+
+// Typed derives the result type from the arguments.
+func (d *Definition) Typed(derive func(args []expr.Expr) *vector.Type) *Definition {
+	return d.Bind(func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		call.Typ = derive(call.Args)
+		return call, nil
+	})
+}
+
+// Builder composes expressions, and keeps the first error for the end.
+type Builder struct {
+	registry *expr.Registry
+	err      error
+}
+
+// Check passes an expression through, or records the error that came in its place.
+func (b *Builder) Check(e expr.Expr, err error) expr.Expr {
+	if err != nil && b.err == nil {
+		b.err = err
+	}
+	if err != nil {
+		return expr.Null(vector.NullType)
+	}
+	return e
+}
+
+// Call resolves a function or operator.
+func (b *Builder) Call(name string, args ...expr.Expr) expr.Expr {
+	return b.Check(b.registry.Resolve(name, args...))
+}
+
+// Cast converts explicitly.
+func (b *Builder) Cast(e expr.Expr, to *vector.Type) expr.Expr {
+	return b.Check(expr.Coerce(e, to, expr.Explicit))
+}
+
+// If is CASE with one condition.
+func (b *Builder) If(condition, then, otherwise expr.Expr) expr.Expr {
+	return b.Check(expr.NewCase([]expr.When{{Condition: condition, Result: then}}, otherwise))
+}
+
+// String is a constant of type text.
+func String(s string) expr.Expr { return expr.Const(vector.StringValue(s)) }
+
+// Integer is a constant of type integer.
+func Integer(n int32) expr.Expr { return expr.Const(vector.Int32Value(n)) }
+
+// ConstantArg returns the value of an argument that is known, and not NULL, before the query runs.
+func ConstantArg(e expr.Expr) (vector.Value, bool) {
+	value, ok := expr.ValueOf(expr.Fold(nil, e))
+	return value, ok && !value.Null
+}
