@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -70,6 +71,8 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 		return steps.then(to, resizing(from, to)), nil
 	case from.IsInteger() && to.Kind == vector.Float64:
 		return steps.then(vector.Int64Type, resizing(from, vector.Int64Type)).then(to, toFloat64[int64]), nil
+	case from.Kind == vector.String && to.Kind == vector.Time:
+		return steps.then(to, parseTimes), nil
 	case from.Kind == vector.Float32 && to.Kind == vector.Float64:
 		return steps.then(to, toFloat64[float32]), nil
 	case from.Kind == vector.Date && to.Kind == vector.Timestamp:
@@ -199,6 +202,17 @@ func multiplying(factor int64) kernel {
 
 func fromUUID(dst, src *vector.Vector) error {
 	return mapping(func(s string) string { return uuid.UUID(vector.BorrowBytes(s)).String() })(dst, src)
+}
+
+// parseTimes reads a time of day that is stored as text, since Delta has no such type.
+func parseTimes(dst, src *vector.Vector) error {
+	parse := text.NewParser(dst.Type, text.Options{})
+	for row, s := range vector.Values[string](src) {
+		if err := parse(s, dst, row); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // storeDecimals writes each row's unscaled value, which may be refused.

@@ -1,0 +1,170 @@
+package scan
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// The columns that a change feed has after the table's.
+const (
+	changeTypeColumn      = "_change_type"
+	commitVersionColumn   = "_commit_version"
+	commitTimestampColumn = "_commit_timestamp"
+)
+
+// changeFeed is the source behind table_changes.
+type changeFeed struct {
+	// snapshot is at the last version, whose schema the rows have.
+	snapshot *delta.Snapshot
+	from     int64
+	fields   []vector.Field
+}
+
+// NewChanges returns the rows that the versions from and to, inclusive, changed.
+// The range ends at the latest snapshot if it goes beyond.
+func NewChanges(ctx context.Context, latest *delta.Snapshot, from, to int64) (plan.BatchSource, error) {
+	if from < 0 || from > latest.Version {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "version %d does not exist: the latest version is %d", from, latest.Version)
+	}
+	if to < from {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the range of changes ends at version %d, before it starts at %d", to, from)
+	}
+	first, err := snapshotAt(ctx, latest, from)
+	if err != nil {
+		return nil, err
+	}
+	last, err := snapshotAt(ctx, latest, to)
+	if err != nil {
+		return nil, err
+	}
+	feed := &changeFeed{snapshot: last, from: from, fields: append(slices.Clip(last.Schema.Columns()),
+		vector.Field{Name: changeTypeColumn, Type: vector.StringType},
+		vector.Field{Name: commitVersionColumn, Type: vector.Int64Type},
+		vector.Field{Name: commitTimestampColumn, Type: vector.TimestampTZType})}
+	return feed, feed.checkRecorded(first.Metadata, from)
+}
+
+func snapshotAt(ctx context.Context, latest *delta.Snapshot, version int64) (*delta.Snapshot, error) {
+	if version >= latest.Version {
+		return latest, nil
+	}
+	return latest.Table.AtVersion(ctx, version)
+}
+
+func (c *changeFeed) checkRecorded(metadata *delta.Metadata, version int64) error {
+	if !metadata.Configuration.Bool(delta.PropChangeDataFeed) {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the change data feed was not recorded for version %d", version).
+			WithHint("Set the table property %s to true, and ask for later versions.", delta.PropChangeDataFeed)
+	}
+	return nil
+}
+
+// Fields implements plan.Source.
+func (c *changeFeed) Fields() []vector.Field { return c.fields }
+
+// EstimatedRows implements plan.BatchSource.
+func (c *changeFeed) EstimatedRows() int64 {
+	const rowsPerCommit = 1000
+	return (c.snapshot.Version - c.from + 1) * rowsPerCommit
+}
+
+// Splits implements plan.BatchSource, with a split for each file that a commit's changes are in.
+func (c *changeFeed) Splits(ctx context.Context, request plan.ScanRequest) iter.Seq2[plan.Split, error] {
+	return func(yield func(plan.Split, error) bool) {
+		files, err := c.changedFiles(ctx)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, file := range files {
+			if !yield(func(ctx context.Context, emit func(*vector.Batch) error) error { return c.read(ctx, file, request, emit) }, nil) {
+				return
+			}
+		}
+	}
+}
+
+// changedFile is a file some of whose rows a commit changed in one way.
+type changedFile struct {
+	delta.CDC
+	commit *delta.Commit
+	// kind is empty if each row stores its own.
+	kind string
+	// The rows are those of only, or all if that is nil, less those of except.
+	only, except *delta.DeletionVector
+}
+
+func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
+	commits, err := c.snapshot.Commits(ctx, c.from, c.snapshot.Version)
+	if err != nil {
+		return nil, err
+	}
+	var files []changedFile
+	for i := range commits {
+		commit := &commits[i]
+		if metadata := commit.Actions.Metadata; metadata != nil {
+			if err := c.checkRecorded(metadata, commit.Version); err != nil {
+				return nil, err
+			}
+		}
+		for _, cdc := range commit.Actions.CDC {
+			files = append(files, changedFile{CDC: *cdc, commit: commit})
+		}
+		if len(commit.Actions.CDC) == 0 {
+			files = appendInferred(files, commit)
+		}
+	}
+	return files, nil
+}
+
+// appendInferred takes adds for inserts and removes for deletes. Of a file that is
+// both removed and added, only the rows that its deletion vectors differ in changed.
+func appendInferred(files []changedFile, commit *delta.Commit) []changedFile {
+	added, removed := map[string]*delta.Add{}, map[string]*delta.Remove{}
+	for _, add := range commit.Actions.Adds {
+		added[add.Path] = add
+	}
+	for _, remove := range commit.Actions.Removes {
+		removed[remove.Path] = remove
+		file := changedFile{delta.CDC{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size}, commit, "delete", nil, remove.DeletionVector}
+		add := added[remove.Path]
+		if add != nil {
+			file.PartitionValues, file.Size, file.only = add.PartitionValues, add.Size, add.DeletionVector
+		}
+		if remove.DataChange && (add == nil || file.only != nil) {
+			files = append(files, file)
+		}
+	}
+	for _, add := range commit.Actions.Adds {
+		file := changedFile{delta.CDC{Path: add.Path, PartitionValues: add.PartitionValues, Size: add.Size}, commit, "insert", nil, add.DeletionVector}
+		remove := removed[add.Path]
+		if remove != nil {
+			file.only = remove.DeletionVector
+		}
+		if add.DataChange && (remove == nil || file.only != nil) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// describeRemoved finds the size and partition that a terse remove action leaves out.
+func (c *changeFeed) describeRemoved(ctx context.Context, file *changedFile) error {
+	if file.kind != "delete" || file.Size > 0 && len(file.PartitionValues) >= len(c.snapshot.PartitionColumns) {
+		return nil
+	}
+	before, err := c.snapshot.Table.AtVersion(ctx, file.commit.Version-1)
+	if err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(before.Files.Adds, func(add *delta.Add) bool { return add.Path == file.Path }); at >= 0 {
+		file.Size, file.PartitionValues = before.Files.Adds[at].Size, before.Files.Adds[at].PartitionValues
+	}
+	return nil
+}

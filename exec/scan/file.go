@@ -1,0 +1,120 @@
+package scan
+
+import (
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/prune"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// openFile is a chosen file on its way to becoming morsels.
+type openFile struct {
+	dataFile
+	scan  *scan
+	index int
+
+	opened  job
+	morsels []*morsel
+	// deletedRows is set by deletionsRead, and is nil if no row is deleted.
+	deletionsRead job
+	deletedRows   *roaring64.Bitmap
+}
+
+func nothingToDo() error { return nil }
+
+// newFile plans the reading of a file, whose pages are fetched ahead if it is due soon.
+func (q *queue) newFile(index int, dueSoon bool) (*openFile, error) {
+	s := q.scan
+	f := &openFile{scan: s, index: index}
+	f.opened.work, f.deletionsRead.work = nothingToDo, nothingToDo
+	if rows := s.rowsFromLog(index); rows != unknownRows {
+		s.counters.fromLog++
+		f.morsels = []*morsel{{file: f, ranges: []parquet.RowRange{{To: rows}}, prepared: job{work: nothingToDo}}}
+		return f, nil
+	}
+	var err error
+	if f.dataFile, err = s.table.open(index); err != nil {
+		return nil, err
+	}
+	s.counters.opened++
+	f.Traffic = &s.counters.traffic
+	if f.deleted != nil {
+		f.deletionsRead.work = func() (err error) {
+			f.deletedRows, err = f.deleted(q.ctx)
+			return err
+		}
+		q.start(&f.deletionsRead)
+	}
+	f.opened.work = func() error {
+		err := f.split(q)
+		if err == nil && dueSoon {
+			q.fetchAhead(f.morsels)
+		}
+		return err
+	}
+	return f, nil
+}
+
+// rowsFromLog returns a file's row count if that spares opening it.
+func (s *scan) rowsFromLog(file int) int64 {
+	if !s.needsNoFile() {
+		return unknownRows
+	}
+	if s.liveRows == nil {
+		s.liveRows = s.table.liveRows()
+	}
+	return s.liveRows[file]
+}
+
+// split reads the footer, and makes a morsel of each row group that its statistics leave.
+func (f *openFile) split(q *queue) error {
+	s := f.scan
+	file, err := (*parquet.Cache)(nil).Open(q.ctx, f.Object, f.version)
+	if err != nil {
+		return err
+	}
+	projection, err := file.Project(s.stored)
+	if err != nil {
+		return err
+	}
+	zones := prune.Zones{Values: f.values(file.RowGroups()), Bounds: func(field prune.Field) *prune.Bounds {
+		if path := s.storedPath(field); path != nil {
+			return zoneBounds(projection.Bounds(path))
+		}
+		return nil
+	}}
+	groups := s.pruner.Keep(zones, vector.Identity(nil, file.RowGroups()))
+	if order := s.node.Order; order != nil && len(groups) > 1 {
+		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil {
+			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.deleted == nil)
+		}
+	}
+	s.counters.groups.Add(int64(file.RowGroups()))
+	for i, index := range groups {
+		m := &morsel{file: f, group: projection.RowGroup(int(index)), ordinal: i}
+		m.prepared.work = func() error { return m.prepare(q.ctx) }
+		f.morsels = append(f.morsels, m)
+	}
+	return nil
+}
+
+// values gives the file's uniform columns to the pruner, for that many zones.
+func (f *openFile) values(zones int) func(expr.ColumnID) *vector.Vector {
+	return func(id expr.ColumnID) *vector.Vector {
+		return vector.NewConstant(f.scan.column(id).perFile.Value(f.index), zones)
+	}
+}
+
+// storedPath locates a field in the Parquet projection, or returns nil.
+func (s *scan) storedPath(field prune.Field) []int {
+	if c := s.column(field.Column); c.stored != notStored {
+		return append([]int{c.stored}, field.Path...)
+	}
+	return nil
+}
+
+func zoneBounds(b *parquet.Bounds) *prune.Bounds {
+	return &prune.Bounds{Min: b.Min, Max: b.Max, Nulls: b.Nulls, Rows: b.Rows}
+}

@@ -1,0 +1,117 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/prune"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// morsel is what one worker reads at a time.
+type morsel struct {
+	file *openFile
+	// group is nil if the log alone gives the rows.
+	group *parquet.RowGroup
+	// ordinal is the morsel's place among its file's.
+	ordinal int
+	// reserved is the memory that was set aside to fetch it ahead.
+	reserved int64
+
+	// prepared sets the ranges of rows to read, and fetches their pages.
+	prepared job
+	ranges   []parquet.RowRange
+}
+
+func (m *morsel) prepare(ctx context.Context) error {
+	s := m.file.scan
+	if m.group.Rows() == 0 {
+		return nil
+	}
+	bounded := s.storedPaths(s.pruner.Bounded())
+	if err := m.group.LoadIndexes(ctx, bounded, s.storedPaths(s.pruner.Probed())); err != nil {
+		return err
+	}
+	if len(bounded) > 0 {
+		m.group.Ranges = m.matchingRanges(bounded)
+	}
+	if m.ranges = m.group.Ranges; len(m.ranges) == 0 {
+		return nil
+	}
+	skipped := m.group.Rows()
+	for _, r := range m.ranges {
+		skipped -= r.To - r.From
+	}
+	s.counters.groupsRead.Add(1)
+	s.counters.rowsSkipped.Add(skipped)
+	return m.group.Fetch(ctx)
+}
+
+func (s *scan) storedPaths(fields []prune.Field) [][]int {
+	var paths [][]int
+	for _, field := range fields {
+		if path := s.storedPath(field); path != nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// matchingRanges prunes by Bloom filters and the page index. Columns end their
+// pages at different rows, so the zones are the runs between any two page ends.
+func (m *morsel) matchingRanges(paths [][]int) []parquet.RowRange {
+	s, pages, cuts := m.file.scan, map[string]*parquet.Bounds{}, []int64{0, m.group.Rows()}
+	for _, path := range paths {
+		if bounds := m.group.PageBounds(path); bounds != nil {
+			pages[fmt.Sprint(path)] = bounds
+			var end int64
+			for _, rows := range bounds.Rows {
+				end += rows
+				cuts = append(cuts, end)
+			}
+		}
+	}
+	slices.Sort(cuts)
+	cuts = slices.Compact(cuts)
+	starts := cuts[:len(cuts)-1]
+	kept := s.pruner.Keep(prune.Zones{
+		Values: m.file.values(len(starts)),
+		Bounds: func(field prune.Field) *prune.Bounds { return boundsAt(pages[fmt.Sprint(s.storedPath(field))], starts) },
+		MayContain: func(field prune.Field, values []vector.Value) bool {
+			path := s.storedPath(field)
+			return path == nil || m.group.MayContain(path, values)
+		},
+	}, vector.Identity(nil, len(starts)))
+
+	var ranges []parquet.RowRange
+	for _, zone := range kept {
+		if last := len(ranges) - 1; last >= 0 && ranges[last].To == cuts[zone] {
+			ranges[last].To = cuts[zone+1]
+		} else {
+			ranges = append(ranges, parquet.RowRange{From: cuts[zone], To: cuts[zone+1]})
+		}
+	}
+	return ranges
+}
+
+// boundsAt gives each zone the bounds of the page that it starts in.
+func boundsAt(pages *parquet.Bounds, starts []int64) *prune.Bounds {
+	if pages == nil {
+		return nil
+	}
+	b := &prune.Bounds{Min: &vector.Vector{}, Max: &vector.Vector{}}
+	var chosen []int32
+	page, end := 0, pages.Rows[0]
+	for _, start := range starts {
+		for start >= end {
+			page++
+			end += pages.Rows[page]
+		}
+		chosen, b.Nulls, b.Rows = append(chosen, int32(page)), append(b.Nulls, pages.Nulls[page]), append(b.Rows, pages.Rows[page])
+	}
+	b.Min.Gather(pages.Min, chosen)
+	b.Max.Gather(pages.Max, chosen)
+	return b
+}

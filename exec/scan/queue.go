@@ -1,0 +1,164 @@
+package scan
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// How far a scan of a remote store runs ahead of its workers.
+const (
+	filesAhead   = 32
+	morselsAhead = 64
+	bytesAhead   = 256 << 20
+)
+
+// job is work that runs once: in the background if it was started there, or else
+// on the first goroutine that needs it.
+type job struct {
+	once    sync.Once
+	work    func() error
+	err     error
+	started bool
+}
+
+func (j *job) wait() error {
+	j.once.Do(func() {
+		defer sqlerr.Recover(&j.err)
+		j.err = j.work()
+	})
+	return j.err
+}
+
+// queue turns the chosen files into morsels, in order.
+type queue struct {
+	scan *scan
+	// ctx bounds the work done in the background.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	fetched    *memory.Reservation
+	// yielded counts the rows of the scan's output so far.
+	yielded atomic.Int64
+
+	mu      sync.Mutex
+	files   []int32
+	opening []*openFile
+	ready   []*morsel
+	// taken counts the files that left opening, and claimed the morsels that left ready.
+	taken, claimed int
+}
+
+func newQueue(ctx context.Context, s *scan, files []int32) *queue {
+	q := &queue{scan: s, files: files, fetched: s.query.Memory.Reserve("reading ahead")}
+	q.ctx, q.cancel = context.WithCancel(ctx)
+	return q
+}
+
+func (q *queue) close() {
+	q.cancel()
+	q.background.Wait()
+	q.fetched.Release()
+}
+
+// start runs a job in the background. Its error is left for whoever waits for it.
+func (q *queue) start(j *job) {
+	if !j.started {
+		j.started = true
+		q.background.Go(func() { _ = j.wait() })
+	}
+}
+
+// claim returns the next morsel and its number, or nil at the end.
+func (q *queue) claim() (*morsel, int, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if limit := q.scan.node.Limit; limit > 0 && q.yielded.Load() >= limit {
+		return nil, 0, nil
+	}
+	for len(q.ready) == 0 {
+		if err := q.openAhead(); err != nil || len(q.opening) == 0 {
+			return nil, 0, err
+		}
+		file := q.opening[0]
+		if err := file.opened.wait(); err != nil {
+			return nil, 0, err
+		}
+		q.opening, q.ready = q.opening[1:], file.morsels
+		q.taken++
+	}
+	m := q.ready[0]
+	q.ready[0], q.ready = nil, q.ready[1:]
+	q.fetchAhead(q.ready)
+	q.claimed++
+	return m, q.claimed - 1, nil
+}
+
+// mayStopEarly reports whether work done ahead could be wasted.
+func (s *scan) mayStopEarly() bool {
+	return s.node.Limit > 0 || s.top != nil && !s.yieldsEveryRow()
+}
+
+// ahead limits how far to run ahead. A scan that may stop early starts slowly.
+func (q *queue) ahead(limit, done int) int {
+	if q.scan.mayStopEarly() {
+		return min(limit, done/2)
+	}
+	return limit
+}
+
+// openAhead tops up the files that are being opened.
+func (q *queue) openAhead() error {
+	var queued int64
+	for _, file := range q.opening {
+		queued += file.Size
+	}
+	for len(q.files) > 0 && len(q.opening) <= q.ahead(q.window(), q.taken) {
+		index := int(q.files[0])
+		if q.files = q.files[1:]; q.scan.top.excludes(index) {
+			continue
+		}
+		file, err := q.newFile(index, queued < bytesAhead)
+		if err != nil {
+			return err
+		}
+		if len(q.opening) > 0 && file.morsels == nil {
+			q.start(&file.opened)
+		}
+		q.opening, queued = append(q.opening, file), queued+file.Size
+	}
+	return nil
+}
+
+// window is how many files to open beyond the next. Locally, that only keeps workers from waiting in turn.
+func (q *queue) window() int {
+	if len(q.opening) > 0 && q.opening[0].IsRemote() {
+		return filesAhead
+	}
+	return q.scan.query.Workers - 1
+}
+
+// fetchAhead starts on the first of a remote file's morsels, as far as the budget allows.
+func (q *queue) fetchAhead(morsels []*morsel) {
+	if len(morsels) == 0 || !morsels[0].file.IsRemote() {
+		return
+	}
+	limit := morselsAhead
+	if q.scan.node.Limit > 0 {
+		limit = min(limit, morsels[0].ordinal/2)
+	}
+	for _, m := range morsels[:min(len(morsels), limit)] {
+		if m.prepared.started || m.group == nil {
+			continue
+		}
+		size := m.group.FetchSize()
+		if q.fetched.Size()+size > bytesAhead || !q.fetched.TryGrow(size) {
+			return
+		}
+		m.reserved = size
+		q.start(&m.prepared)
+	}
+}

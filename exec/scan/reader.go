@@ -1,0 +1,202 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// reader is one worker's share of a scan.
+type reader struct {
+	scan    *scan
+	decoder parquet.Reader
+	stages  []*stage
+	columns []columnState
+	out     vector.Batch
+
+	morsel  *morsel
+	started bool
+	ranges  []parquet.RowRange
+	deleted roaring64.IntPeekable64
+	yielded int64
+
+	// The run of rows being read, and those of them that have passed so far.
+	from      int64
+	rows      int
+	selection []int32
+	all, kept []int32
+}
+
+// columnState holds one column of the run.
+type columnState struct {
+	// decoded has all of the run's rows. It is nil until they are needed.
+	decoded              *vector.Vector
+	made, gathered, flat vector.Vector
+}
+
+// NewReader implements pipeline.Source.
+func (s *scan) NewReader() (pipeline.Reader, error) {
+	stages, err := s.newStages()
+	return &reader{
+		scan: s, stages: stages, columns: make([]columnState, len(s.columns)),
+		out: vector.Batch{Columns: make([]*vector.Vector, len(s.node.Output))},
+	}, err
+}
+
+// Claim implements pipeline.Reader.
+func (r *reader) Claim(context.Context) (int, bool, error) {
+	r.Close()
+	m, number, err := r.scan.queue.claim()
+	r.morsel, r.started, r.yielded = m, false, 0
+	return number, m != nil, err
+}
+
+// Close gives up the morsel.
+func (r *reader) Close() {
+	if m := r.morsel; m != nil {
+		if top := r.scan.top; top != nil {
+			top.record(m.file.index, r.yielded)
+		}
+		r.scan.queue.fetched.Shrink(m.reserved)
+		r.morsel = nil
+	}
+}
+
+func (r *reader) start() error {
+	m := r.morsel
+	if r.started, r.ranges, r.deleted = true, nil, nil; r.scan.top.excludes(m.file.index) {
+		return nil
+	}
+	if err := m.prepared.wait(); err != nil {
+		return err
+	}
+	if err := m.file.deletionsRead.wait(); err != nil {
+		return err
+	}
+	if r.ranges = m.ranges; m.file.deletedRows != nil {
+		r.deleted = m.file.deletedRows.Iterator()
+	}
+	if m.group != nil {
+		r.decoder.Start(m.group)
+	}
+	for i, c := range r.scan.columns {
+		if c.perFile != nil {
+			r.columns[i].made.SetConstant(c.perFile.Value(m.file.index), 1)
+		}
+	}
+	for _, stage := range r.stages {
+		stage.dictionary = nil
+	}
+	return nil
+}
+
+// Next implements pipeline.Reader.
+func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
+	if !r.started {
+		if err := r.start(); err != nil {
+			return nil, err
+		}
+	}
+	if !r.advance() {
+		return nil, nil
+	}
+	for _, stage := range r.stages {
+		if len(r.selection) == 0 {
+			break
+		}
+		if err := stage.apply(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	if r.out.Rows = len(r.selection); r.out.Rows == 0 {
+		return &r.out, nil
+	}
+	for i := range r.out.Columns {
+		var err error
+		if r.out.Columns[i], err = r.selected(ctx, i); err != nil {
+			return nil, err
+		}
+	}
+	if r.yielded += int64(r.out.Rows); r.scan.node.Limit > 0 {
+		r.scan.queue.yielded.Add(int64(r.out.Rows))
+	}
+	return &r.out, nil
+}
+
+// advance moves to the next run, and selects its live rows.
+func (r *reader) advance() bool {
+	for len(r.ranges) > 0 && r.ranges[0].From == r.ranges[0].To {
+		r.ranges = r.ranges[1:]
+	}
+	limit := r.scan.node.Limit
+	if len(r.ranges) == 0 || limit > 0 && r.yielded >= limit {
+		return false
+	}
+	next := &r.ranges[0]
+	r.from, r.rows = next.From, int(min(next.To-next.From, int64(r.scan.query.BatchSize)))
+	next.From += int64(r.rows)
+	for i := range r.columns {
+		r.columns[i].decoded = nil
+	}
+	if len(r.all) < r.rows {
+		r.all, r.kept = vector.Identity(r.all, r.rows), make([]int32, r.rows)
+	}
+	if r.selection = r.all[:r.rows]; r.deleted != nil {
+		r.dropDeleted()
+	}
+	return true
+}
+
+func (r *reader) dropDeleted() {
+	first := uint64(r.morsel.group.FirstRow() + r.from)
+	live, next := r.kept[:0], 0
+	for r.deleted.AdvanceIfNeeded(first); r.deleted.HasNext() && r.deleted.PeekNext() < first+uint64(r.rows); {
+		row := int(r.deleted.Next() - first)
+		live, next = append(live, r.all[next:row]...), row+1
+	}
+	if next > 0 {
+		r.selection = append(live, r.all[next:r.rows]...)
+	}
+}
+
+// decode returns a column with all of the run's rows.
+func (r *reader) decode(ctx context.Context, position int) (_ *vector.Vector, err error) {
+	state, c := &r.columns[position], &r.scan.columns[position]
+	switch {
+	case state.decoded != nil:
+	case c.stored != notStored:
+		state.decoded, err = r.decoder.Read(ctx, c.stored, r.from, r.rows)
+	case c.perFile != nil:
+		state.made.MakeConstant(r.rows)
+		state.decoded = &state.made
+	default:
+		state.made.Reset(vector.Int64Type, r.rows)
+		positions, first := vector.Values[int64](&state.made), r.morsel.group.FirstRow()+r.from
+		for i := range positions {
+			positions[i] = first + int64(i)
+		}
+		state.decoded = &state.made
+	}
+	return state.decoded, err
+}
+
+// selected returns a column's selected rows. Only strings stay dictionary-encoded.
+func (r *reader) selected(ctx context.Context, position int) (*vector.Vector, error) {
+	v, err := r.decode(ctx, position)
+	if err != nil {
+		return nil, err
+	}
+	state := &r.columns[position]
+	if len(r.selection) < r.rows {
+		state.gathered.Gather(v, r.selection)
+		v = &state.gathered
+	}
+	if v.Form == vector.Dictionary && !v.Dict.Frozen {
+		v = v.Flatten(&state.flat)
+	}
+	return v, nil
+}
