@@ -174,7 +174,7 @@ func (l *leafReader) transcode(dst, data []byte, h *pageHeader) ([]byte, error) 
 	case h.encoding == plainEncoding:
 		return encoding.ExpandBits(dst, data, h.values), nil
 	case h.encoding == rleEncoding && stored == storedBool:
-		return encoding.ExpandHybridBools(dst, data, h.values)
+		return encoding.ExpandHybridBools(dst, data, h.values), nil
 	case h.encoding == deltaIntegerEncoding && (stored == storedInt32 || stored == storedInt64):
 		return encoding.DeltaIntegers(dst, data, h.values, size)
 	case h.encoding == deltaLengthEncoding && stored == storedBytes:

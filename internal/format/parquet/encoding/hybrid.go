@@ -151,15 +151,12 @@ func LegacyLevels(src []byte, count, width int) (levels, rest []byte, err error)
 }
 
 // ExpandHybridBools appends count booleans in the RLE encoding as a byte each.
-func ExpandHybridBools(dst, src []byte, count int) ([]byte, error) {
-	if count > 0 && len(src) < 4 {
-		return nil, ErrTruncated
-	}
+func ExpandHybridBools(dst, src []byte, count int) []byte {
 	runs := NewHybrid(src[min(4, len(src)):], 1, 2)
 	var value [1]int32
 	// The count includes NULLs, so the runs may end first.
 	for ; count > 0 && runs.Read(value[:]) == nil; count-- {
 		dst = append(dst, byte(value[0]))
 	}
-	return dst, nil
+	return dst
 }
