@@ -130,5 +130,5 @@ def generate(benchmark: str, scale: float, folder: Path) -> None:
     elif benchmark == "tpcds":
         export(benchmark, folder, f"{scale:g}")
     else:
-        rows = duckdb.sql((HERE / "weblog/hits.sql").read_text(), params={"rows": int(scale * 10_000_000)})
-        rows.write_parquet(str(folder / "hits.parquet"))
+        query = (HERE / "weblog/hits.sql").read_text().replace("$rows", str(int(scale * 10_000_000)))
+        duckdb.from_query(query).write_parquet(str(folder / "hits.parquet"))

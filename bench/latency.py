@@ -24,9 +24,9 @@ POINT_QUERY = "SELECT o_totalprice FROM orders WHERE o_orderkey = 1000003"
 def startup(harness: Harness) -> list[Result]:
     warehouse = harness.data.warehouse("tpch", 1)
     query = "SELECT n_name FROM {} WHERE n_nationkey = 7"
-    ours = [harness.binary.path, "sql", "--warehouse", warehouse, "--format", "csv", "-c", query.format("nation")]
+    ours = [str(harness.binary.path), "sql", f"--warehouse={warehouse}", "--format=csv", "-c", query.format("nation")]
     # The package's own `duckdb` command is a Python script, which would add its start to DuckDB's.
-    duckdb = Path(str(files("duckdb_cli"))) / "duckdb"
+    duckdb = str(files("duckdb_cli") / "duckdb")
     theirs = [duckdb, "-csv", "-c", query.format(literal(table_files(warehouse)["nation"][0]))]
     name = "Process start to first row"
     return harness.compare(name, partial(run_program, *ours), "DuckDB", partial(run_program, *theirs))

@@ -72,6 +72,8 @@ func passList() []pass {
 		fold,
 		{name: "empty_relations", run: (*optimizer).propagateEmptiness},
 		{name: "join_order", run: (*optimizer).orderJoins},
+		{name: "early_aggregation", run: (*optimizer).aggregateEarly},
+		{name: "filter_order", run: (*optimizer).orderFilters},
 		{name: "limit_pushdown", run: (*optimizer).pushLimits},
 		{name: "top_n", run: (*optimizer).fuseTopN},
 		prune,

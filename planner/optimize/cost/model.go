@@ -159,6 +159,11 @@ func (m *Model) aggregateRows(node *plan.Aggregate) float64 {
 	return rows
 }
 
+// Groups estimates the distinct combinations of some columns among as many rows.
+func (m *Model) Groups(columns []plan.Column, rows float64) float64 {
+	return m.distinctRows(rewrite.Refs(columns), &table{rows: rows, kept: rows})
+}
+
 // distinctRows multiplies the expressions' domains, but no table gives more combinations than it has rows.
 func (m *Model) distinctRows(exprs []expr.Expr, input *table) float64 {
 	var tables []*table
@@ -188,11 +193,7 @@ func (m *Model) setRows(node *plan.SetOp) float64 {
 			rows = min(rows, Rows(branch))
 		}
 	}
-	var sources []expr.Expr
-	for _, c := range node.Branches[0].Columns() {
-		sources = append(sources, c.Ref())
-	}
-	m.define(node.Output, &table{rows: rows, kept: rows}, sources)
+	m.define(node.Output, &table{rows: rows, kept: rows}, rewrite.Refs(node.Branches[0].Columns()))
 	return rows
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -29,6 +30,15 @@ func (m *Model) filter(rows float64, conjuncts []expr.Expr) float64 {
 		}
 	}
 	return rows
+}
+
+// Share is the share of a scan's source that passes some of its filters.
+func Share(scan *plan.Scan, filters []expr.Expr) float64 {
+	read := rewrite.ColumnSet{}
+	partial := &plan.Scan{Source: scan.Source, Filters: filters}
+	read.AddRead(partial)
+	partial.Output, _ = rewrite.Partition(slices.Concat(scan.Output, scan.FilterOnly), func(c plan.ScanColumn) bool { return read[c.ID] })
+	return NewModel().scanRows(partial) / clamp(sourceRows(scan.Source))
 }
 
 func (m *Model) narrow(conjunct expr.Expr, share float64) {

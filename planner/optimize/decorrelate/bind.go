@@ -27,7 +27,7 @@ func (s *subquery) bind(node plan.Node) bound {
 		return bound{node, bindings}
 	case *plan.Window:
 		bindings := s.bindInput(node)
-		node.PartitionBy = append(refs(bindings), node.PartitionBy...)
+		node.PartitionBy = append(rewrite.Refs(bindings), node.PartitionBy...)
 		return bound{node, bindings}
 	case *plan.Aggregate:
 		return s.bindAggregate(node)
@@ -61,14 +61,6 @@ func (s *subquery) bindInput(node plan.Node) []plan.Column {
 	*input = result.node
 	rewrite.Substitute(node, rewrite.Renaming(s.outer, result.bindings))
 	return result.bindings
-}
-
-func refs(columns []plan.Column) []expr.Expr {
-	exprs := make([]expr.Expr, len(columns))
-	for i, c := range columns {
-		exprs[i] = c.Ref()
-	}
-	return exprs
 }
 
 // bindLast binds a node so that it yields its own columns in order, then the bindings.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -126,7 +125,7 @@ func (s *subquery) bindByEquality(filter *plan.Filter) (bound, bool) {
 		found := slices.IndexFunc(conjuncts, func(conjunct expr.Expr) bool {
 			key, ok := rewrite.AsKey(conjunct, s.outerSet, inner)
 			items[i].Expr = key.Right
-			return ok && !key.NullsEqual && expr.Equal(key.Left, c.Ref()) && key.Right.Type().Equal(c.Type) && equalMeansSame(c.Type)
+			return ok && !key.NullsEqual && expr.Equal(key.Left, c.Ref()) && key.Right.Type().Equal(c.Type) && rewrite.EqualMeansSame(c.Type)
 		})
 		if found < 0 {
 			return bound{}, false
@@ -138,7 +137,3 @@ func (s *subquery) bindByEquality(filter *plan.Filter) (bound, bool) {
 	return bound{rewrite.Filtered(project, rewrite.SubstituteAll(conjuncts, rewrite.Renaming(s.outer, bindings))...), bindings}, true
 }
 
-// equalMeansSame excludes types whose equal values can be told apart, as 0 can from -0.
-func equalMeansSame(t *vector.Type) bool {
-	return !t.IsFloat() && !t.IsNested() && t.Kind != vector.Interval && t.Kind != vector.JSON
-}

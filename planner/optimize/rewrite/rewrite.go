@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -227,3 +228,18 @@ func HasOneRow(node plan.Node) bool {
 	}
 	return IsScalarAggregate(node)
 }
+
+// EqualMeansSame excludes types whose equal values can be told apart, as 0 can from -0.
+func EqualMeansSame(t *vector.Type) bool {
+	return !t.IsFloat() && !t.IsNested() && t.Kind != vector.Interval && t.Kind != vector.JSON
+}
+
+// Refs returns expressions that read the columns.
+func Refs(columns []plan.Column) []expr.Expr {
+	exprs := make([]expr.Expr, len(columns))
+	for i, c := range columns {
+		exprs[i] = c.Ref()
+	}
+	return exprs
+}
+

@@ -1,0 +1,87 @@
+package aggregate
+
+import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Stages compute an aggregate in two steps. Each of Partials takes the original
+// arguments over a part of the rows; Final takes their results, ignoring NULLs.
+type Stages struct {
+	Partials []*Function
+	Final    *Function
+}
+
+// Stages splits an aggregate, if the two steps give exactly its result, the rounding of floats aside.
+func (f *Function) Stages() (Stages, bool) {
+	switch f.Name {
+	case "min", "max", "bool_and", "bool_or":
+		return Stages{[]*Function{f}, f}, f.Params[0].Equal(f.Result)
+	case "count", "count_if":
+		return f.finishedBy(func(*expr.Env) States { return &countTotals{} }, f), true
+	case "sum":
+		return f.finishedBy(f.newStates, f), f.Result.Kind == vector.Float64 || f.Result.IsNumeric() && !f.Result.IsFloat()
+	case "avg":
+		if f.Result.Kind != vector.Decimal {
+			break
+		}
+		sum, count := bindSum(f.Params), bindCount(f.Params)
+		sum.Name, count.Name = "sum", "count"
+		return f.finishedBy(func(*expr.Env) States { return &meanOfTotals{exactSums{scale: sum.Result.Scale, average: true}} }, sum, count), true
+	}
+	return Stages{}, false
+}
+
+func (f *Function) finishedBy(newStates func(*expr.Env) States, partials ...*Function) Stages {
+	final := &Function{Name: "combined_" + f.Name, Result: f.Result, Compact: true, newStates: newStates}
+	for _, partial := range partials {
+		final.Params = append(final.Params, partial.Result)
+	}
+	return Stages{partials, final}
+}
+
+// countTotals adds counts up. Unlike a sum, it is 0 for no rows.
+type countTotals struct{ flat[int64] }
+
+func (c *countTotals) Update(groups []int32, args []*vector.Vector) error {
+	for row, count := range vector.Values[int64](args[0]) {
+		if !isNull(args[0].Nulls, row) {
+			c.states[groups[row]] += count
+		}
+	}
+	return nil
+}
+
+func (c *countTotals) Merge(to []int32, other States, from []int32) error {
+	return (&counts{c.flat}).Merge(to, &counts{other.(*countTotals).flat}, from)
+}
+
+func (c *countTotals) Results(out *vector.Vector, first int) error {
+	return (&counts{c.flat}).Results(out, first)
+}
+
+// meanOfTotals averages rows that are given as sums and counts.
+type meanOfTotals struct{ sums exactSums }
+
+func (m *meanOfTotals) Resize(groups int) { m.sums.Resize(groups) }
+func (m *meanOfTotals) Bytes() int        { return m.sums.Bytes() }
+
+func (m *meanOfTotals) Update(groups []int32, args []*vector.Vector) error {
+	totals := args[0]
+	for row, count := range vector.Values[int64](args[1]) {
+		if isNull(totals.Nulls, row) {
+			continue
+		}
+		if err := m.sums.states[groups[row]].add(exactSum{decimal.At(totals, row), count}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *meanOfTotals) Merge(to []int32, other States, from []int32) error {
+	return m.sums.Merge(to, &other.(*meanOfTotals).sums, from)
+}
+
+func (m *meanOfTotals) Results(out *vector.Vector, first int) error { return m.sums.Results(out, first) }
