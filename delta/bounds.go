@@ -31,13 +31,8 @@ func (a *Add) NumRecords() (int64, bool) {
 	return parseCount(jsonMember(a.Stats, "numRecords"))
 }
 
-// RecordedStats returns the JSON objects of minimums, maximums and NULL counts, or "" for each that is absent.
-func (a *Add) RecordedStats() (minValues, maxValues, nullCount string) {
-	s := splitStats(a.Stats)
-	return s.minValues, s.maxValues, s.nullCount
-}
-
-func (a *Add) liveRows() int64 {
+// LiveRows returns the rows that are not deleted, or -1 if statistics do not say.
+func (a *Add) LiveRows() int64 {
 	rows, known := a.NumRecords()
 	if !known || rows < a.DeletionVector.Rows() {
 		return -1
@@ -122,7 +117,7 @@ func (p *boundsParser) nulls(add *Add, stats statsParts, tight bool) int64 {
 	case tight || nulls == 0:
 		return nulls
 	case text == stats.numRecords:
-		return add.liveRows()
+		return add.LiveRows()
 	}
 	return -1
 }

@@ -78,10 +78,8 @@ func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
 			return nil, err
 		}
 	}
-	if a.removesData() {
-		if err := target.CheckRemovable(); err != nil {
-			return nil, err
-		}
+	if a.removesData() && s.AppendOnly() && target.AppendOnly() {
+		return nil, s.CheckRemovable()
 	}
 	return target, target.CheckWritable()
 }

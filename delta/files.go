@@ -51,7 +51,7 @@ func (f *Files) Rows() []int64 {
 	batch, _ := f.column("rows", func(adds []*Add) (*vector.Batch, error) {
 		rows := make([]int64, len(adds))
 		for i, add := range adds {
-			rows[i] = add.liveRows()
+			rows[i] = add.LiveRows()
 		}
 		return batchOf(vector.Of(vector.Int64Type, rows)), nil
 	})
@@ -68,7 +68,7 @@ func (f *Files) Partition(name string) (*vector.Vector, error) {
 	batch, err := f.column("partition "+physical, func(adds []*Add) (*vector.Batch, error) {
 		values := vector.New(column.Type, len(adds))
 		for row, add := range adds {
-			value, err := ParsePartitionValue(column, add.PartitionValues.get(physical))
+			value, err := ParsePartitionValue(column, add.PartitionValues.Get(physical))
 			if err != nil {
 				return nil, err
 			}

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +30,8 @@ func (p PartitionValues) Key() string {
 	return string(append(b, '}'))
 }
 
-func (p PartitionValues) get(name string) string {
+// Get returns the value under a physical name, ignoring case.
+func (p PartitionValues) Get(name string) string {
 	if value, ok := p[name]; ok {
 		return value
 	}
@@ -59,7 +61,7 @@ func (s *Snapshot) PartitionOf(spelled PartitionValues) ([]vector.Value, error) 
 	values := make([]vector.Value, len(s.PartitionColumns))
 	for i, column := range s.PartitionColumns {
 		var err error
-		if values[i], err = ParsePartitionValue(column.Column(), spelled.get(s.Mapping.PhysicalName(column))); err != nil {
+		if values[i], err = ParsePartitionValue(column.Column(), spelled.Get(s.Mapping.PhysicalName(column))); err != nil {
 			return nil, err
 		}
 	}
@@ -91,4 +93,42 @@ func ParsePartitionValue(column vector.Field, text string) (vector.Value, error)
 		return value, corrupt("partition value %q of column %q is not a valid %s", text, column.Name, column.Type)
 	}
 	return value, nil
+}
+
+// Partition is the files that have the same partition values, however the log spells them.
+type Partition struct {
+	Values []vector.Value
+	// Files are positions in the snapshot's list.
+	Files []int
+}
+
+// Partitions groups the files, in order of value. A table that is not partitioned has at most one group.
+func (s *Snapshot) Partitions() ([]Partition, error) {
+	columns := &vector.Batch{Rows: s.Files.Len()}
+	for _, f := range s.PartitionColumns {
+		column, err := s.Files.Partition(f.Name)
+		if err != nil {
+			return nil, err
+		}
+		columns.Columns = append(columns.Columns, column)
+	}
+	compare := func(a, b int) int {
+		for _, column := range columns.Columns {
+			if order := vector.CompareRows(column, a, column, b); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}
+	files := indexes(0, s.Files.Len())
+	slices.SortFunc(files, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
+	var partitions []Partition
+	for i, file := range files {
+		if i == 0 || compare(files[i-1], file) != 0 {
+			partitions = append(partitions, Partition{Values: columns.Row(file)})
+		}
+		last := &partitions[len(partitions)-1]
+		last.Files = append(last.Files, file)
+	}
+	return partitions, nil
 }

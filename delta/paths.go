@@ -41,7 +41,7 @@ func (s *Snapshot) PartitionFolder(values PartitionValues) string {
 	}
 	var folder strings.Builder
 	for _, column := range s.PartitionColumns {
-		value := values.get(column.Name)
+		value := values.Get(column.Name)
 		if value == "" {
 			value = NullPartitionFolder
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -20,17 +21,6 @@ const (
 	// Nothing else tells it from the files of writers that leave NaN out of their bounds.
 	tagBoundsCoverNaN = "deltasql.boundsCoverNaN"
 )
-
-// ColumnStats describes the values of one leaf in a data file.
-type ColumnStats struct {
-	// Path holds physical names, through structs.
-	Path []string
-	// Min and Max are exact and leave out NaN. They are NULL if unknown.
-	Min, Max vector.Value
-	// Nulls is -1 if unknown.
-	Nulls  int64
-	HasNaN bool
-}
 
 // StatsWriter records statistics for the columns that a table indexes.
 type StatsWriter struct {
@@ -76,10 +66,10 @@ func (w *StatsWriter) index(mapping ColumnMapping, fields Schema, parent []strin
 // Indexes reports whether the leaf at a physical path gets statistics.
 func (w *StatsWriter) Indexes(path []string) bool { return w.indexed[strings.Join(path, "\x00")] }
 
-// Record sets a file's statistics from all of its leaves, given in schema order.
-func (w *StatsWriter) Record(add *Add, rows int64, leaves []ColumnStats) {
+// Record sets a file's statistics from a summary of its content.
+func (w *StatsWriter) Record(add *Add, summary *parquet.Summary) {
 	var low, high, nulls nestedObject
-	for _, leaf := range leaves {
+	for _, leaf := range summary.Leaves {
 		if !w.Indexes(leaf.Path) {
 			continue
 		}
@@ -98,7 +88,7 @@ func (w *StatsWriter) Record(add *Add, rows int64, leaves []ColumnStats) {
 			add.Tags = tags
 		}
 	}
-	stats := statsParts{numRecords: strconv.FormatInt(rows, 10), minValues: low.close(), maxValues: high.close(), nullCount: nulls.close()}
+	stats := statsParts{numRecords: strconv.FormatInt(summary.Rows, 10), minValues: low.close(), maxValues: high.close(), nullCount: nulls.close()}
 	if w.tight {
 		stats.tightBounds = "true"
 	}

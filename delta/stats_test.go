@@ -10,6 +10,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"pgregory.net/rapid"
 
+	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -90,10 +91,14 @@ func TestTruncatedStatisticsProveNothingFalse(t *testing.T) {
 	const stats = `{"numRecords":100,"minValues":{"y":"}\"","x":100},"maxValues":{"x":100},"nullCount":{"x":0}}`
 	for length := range len(stats) + 1 {
 		add := &Add{Stats: stats[:length]}
-		if rows := add.liveRows(); !encloses(boundsOf(fieldOfType("long"), add), vector.Int64Value(100)) || rows != -1 && rows != 100 {
+		if rows := add.LiveRows(); !encloses(boundsOf(fieldOfType("long"), add), vector.Int64Value(100)) || rows != -1 && rows != 100 {
 			t.Errorf("%s is misread", add.Stats)
 		}
 	}
+}
+
+func leaf(value vector.Value, path ...string) parquet.LeafSummary {
+	return parquet.LeafSummary{Path: path, Extremes: parquet.Extremes{Min: value, Max: value}}
 }
 
 func drawValue(t *rapid.T, typ *vector.Type) vector.Value {
@@ -124,7 +129,7 @@ func TestValuesSurviveTheLog(t *testing.T) {
 			t.Fatalf("partition value %q", text)
 		}
 		var add Add
-		defined(Definition{Schema: Schema{f}}).StatsWriter().Record(&add, 1, []ColumnStats{{Path: []string{"x"}, Min: value, Max: value}})
+		defined(Definition{Schema: Schema{f}}).StatsWriter().Record(&add, &parquet.Summary{Leaves: []parquet.LeafSummary{leaf(value, "x")}})
 		if !json.Valid([]byte(add.Stats)) || !encloses(boundsOf(f, &add), value) {
 			t.Fatalf("statistics %s", add.Stats)
 		}
@@ -150,10 +155,8 @@ func TestPartitionValuesAreSpelledAsSparkDoes(t *testing.T) {
 func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
 	schema := Schema{{Name: "s", Type: Type{Name: Struct, Fields: Schema{column("a", Double), column("b,", Double)}}}, column("c", Double)}
 	one := vector.Float64Value(1)
-	leaves := []ColumnStats{
-		{Path: []string{"s", "a"}, Min: one, Max: one}, {Path: []string{"s", "b,"}, Min: one, Max: one, HasNaN: true},
-		{Path: []string{"c"}, Min: one, Max: one, Nulls: 2},
-	}
+	leaves := []parquet.LeafSummary{leaf(one, "s", "a"), leaf(one, "s", "b,"), leaf(one, "c")}
+	leaves[1].HasNaN, leaves[2].Nulls = true, 2
 	for _, c := range []struct {
 		d    Definition
 		want string
@@ -165,8 +168,8 @@ func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
 	} {
 		c.d.Schema = schema
 		s, add := defined(c.d), &Add{}
-		s.StatsWriter().Record(add, 3, leaves)
-		_, maxValues, nullCount := add.RecordedStats()
+		s.StatsWriter().Record(add, &parquet.Summary{Rows: 3, Leaves: leaves})
+		maxValues, nullCount := jsonMember(add.Stats, "maxValues"), jsonMember(add.Stats, "nullCount")
 		expect(t, "statistics", maxValues+" "+nullCount, c.want)
 		expect(t, "NaN", s.FilesOf([]*Add{add}).Bounds("s", "b,").MayHaveNaN, "[true]")
 		if strings.Contains(maxValues, `"c"`) {

@@ -121,12 +121,7 @@ func (f *file) close(w *Writer) error {
 	if w.options.ChangeData {
 		return nil
 	}
-	own := summary.Leaves[:len(summary.Leaves)-len(w.options.Extra)]
-	leaves := make([]delta.ColumnStats, len(own))
-	for i, leaf := range own {
-		leaves[i] = delta.ColumnStats{Path: leaf.Path, Min: leaf.Min, Max: leaf.Max, Nulls: leaf.Nulls, HasNaN: leaf.HasNaN}
-	}
-	w.layout.stats.Record(f.add, summary.Rows, leaves)
+	w.layout.stats.Record(f.add, summary)
 	return nil
 }
 

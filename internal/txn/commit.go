@@ -119,13 +119,17 @@ func (s *Session) commitTable(ctx context.Context, table *staged) error {
 		s.retry.lostAt(table.root())
 		return err
 	}
-	if !table.temporary {
+	s.noteCommitted(table.name, table.temporary, committed)
+	return nil
+}
+
+func (s *Session) noteCommitted(name string, temporary bool, committed delta.Committed) {
+	if !temporary {
 		s.outcome.Committed, s.outcome.Version = true, committed.Version
 	}
 	if committed.Warning != nil {
-		s.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", table.name, committed.Warning.Error()))
+		s.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))
 	}
-	return nil
 }
 
 func mayBeCommitted(err error) bool {
