@@ -20,8 +20,10 @@ const (
 // Patterns that a Function's Params may use in place of a type. They are told
 // apart by their addresses. AnyElement and AnyArray may be the Result too.
 var (
-	// AnyType takes any argument as it is.
+	// AnyType takes any argument, and an untyped one as text.
 	AnyType = &vector.Type{Alias: "any"}
+	// Untouched takes any argument as it is, for Bind to type.
+	Untouched = &vector.Type{Alias: "any"}
 	// AnyElement takes the type common to a call's AnyElement arguments and the elements of its AnyArray ones.
 	AnyElement = &vector.Type{Alias: "anyelement"}
 	// AnyArray takes an array of AnyElement.
@@ -40,7 +42,9 @@ type Function struct {
 	Params []*vector.Type
 	// Variadic lets the last parameter appear any number of times, or never.
 	Variadic bool
-	Result   *vector.Type
+	// Named is set if a call may give the parameters by name.
+	Named  []NamedParam
+	Result *vector.Type
 	// Doc is a line of the reference. One signature of a name needs to have it.
 	Doc string
 
@@ -69,6 +73,12 @@ type Function struct {
 	Rows func(env *Env, call *Call) (RowSource, error)
 	// Record says that each row is a struct whose fields are the columns in FROM.
 	Record bool
+}
+
+// NamedParam is a parameter's name, and its value in a call that leaves it out.
+type NamedParam struct {
+	Name    string
+	Default vector.Value
 }
 
 // ReturnsSet reports whether a call gives any number of rows.

@@ -40,6 +40,31 @@ func (r *Registry) Resolve(name string, args ...Expr) (Expr, error) {
 	return call, nil
 }
 
+// ResolveNamed binds a call in which the arguments that have a name, written name => value, may come in any order.
+func (r *Registry) ResolveNamed(name string, argNames []string, args []Expr) (Expr, error) {
+	at := slices.IndexFunc(r.byName[name], func(f *Function) bool { return f.Named != nil })
+	if at < 0 {
+		return nil, sqlerr.Unsupported("naming the arguments of %s", name)
+	}
+	params := r.byName[name][at].Named
+	ordered := make([]Expr, len(params))
+	for i, arg := range args {
+		if argNames[i] != "" {
+			i = slices.IndexFunc(params, func(p NamedParam) bool { return p.Name == argNames[i] })
+		}
+		if i < 0 || i >= len(params) || ordered[i] != nil {
+			return nil, undefined(name, args)
+		}
+		ordered[i] = arg
+	}
+	for i, param := range params {
+		if ordered[i] == nil {
+			ordered[i] = Const(param.Default)
+		}
+	}
+	return r.Resolve(name, ordered...)
+}
+
 // IsOperator reports whether a name is a symbol.
 func IsOperator(name string) bool {
 	return name != "" && name[0] != '_' && name[0] < unicode.MaxASCII && !unicode.IsLetter(rune(name[0]))
@@ -80,7 +105,7 @@ func (f *Function) fit(args []Expr) (fit, bool) {
 		switch {
 		case t.Kind == vector.Null:
 			score[guessedTypes] += f.guessCost(i, args)
-		case param == AnyType, param == AnyElement:
+		case param == AnyType, param == AnyElement, param == Untouched:
 			score[inexactArgs]++
 			score[unpreferredTypes]++
 		case param == AnyArray, param == AnyMap:
@@ -157,7 +182,7 @@ func (f *Function) apply(args []Expr) (*Call, error) {
 			call.Args[i] = Settle(arg)
 		case param == AnyMap && IsUntyped(arg):
 			call.Args[i], err = Coerce(arg, vector.MapOf(vector.StringType, vector.StringType), Implicit)
-		case param == AnyMap, param == AnyArray && arg.Type().Kind == vector.List && arg.Type().Element().Equal(element):
+		case param == Untouched, param == AnyMap, param == AnyArray && arg.Type().Kind == vector.List && arg.Type().Element().Equal(element):
 		default:
 			call.Args[i], err = Coerce(arg, actual(param), Implicit)
 		}

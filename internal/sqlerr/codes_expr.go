@@ -4,4 +4,5 @@ package sqlerr
 const (
 	IntervalFieldOverflow       Code = "22015"
 	InvalidUseOfEscapeCharacter Code = "2200C"
+	UntranslatableCharacter     Code = "22P05"
 )

@@ -4,14 +4,22 @@ package builtin
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/builtin/datetime"
+	"github.com/deltasql/deltasql/internal/expr/builtin/general"
 	"github.com/deltasql/deltasql/internal/expr/builtin/numeric"
 	"github.com/deltasql/deltasql/internal/expr/builtin/pattern"
+	"github.com/deltasql/deltasql/internal/expr/builtin/session"
+	"github.com/deltasql/deltasql/internal/expr/builtin/textual"
 )
 
 // NewRegistry returns a registry of the built-in functions, to which more may be added.
 func NewRegistry() *expr.Registry {
 	r := &expr.Registry{}
+	r.Add("Conditions and types", general.Functions()...)
 	r.Add("Mathematics", numeric.Functions()...)
+	r.Add("Text and bytes", textual.Functions()...)
 	r.Add("Patterns", pattern.Functions()...)
+	r.Add("Dates and times", datetime.Functions()...)
+	r.Add("Session", session.Functions()...)
 	return r
 }

@@ -116,6 +116,15 @@ func (d *Definition) Also(names ...string) *Definition { d.aliases = names; retu
 // Defaults makes the last parameters optional.
 func (d *Definition) Defaults(values ...vector.Value) *Definition { d.defaults = values; return d }
 
+// Named lets a call give the parameters, which all have defaults, by these names.
+func (d *Definition) Named(names ...string) *Definition {
+	d.function.Named = make([]expr.NamedParam, len(names))
+	for i, name := range names {
+		d.function.Named[i] = expr.NamedParam{Name: name, Default: d.defaults[i]}
+	}
+	return d
+}
+
 // Variadic lets the last parameter repeat.
 func (d *Definition) Variadic() *Definition { d.function.Variadic = true; return d }
 
@@ -196,4 +205,21 @@ func Integer(n int32) expr.Expr { return expr.Const(vector.Int32Value(n)) }
 func ConstantArg(e expr.Expr) (vector.Value, bool) {
 	value, ok := expr.ValueOf(expr.Fold(nil, e))
 	return value, ok && !value.Null
+}
+
+// Refine gives one call a copy of its function, whose properties may then reflect its constant arguments.
+func Refine(call *expr.Call) *expr.Function {
+	refined := *call.Func
+	call.Func = &refined
+	return &refined
+}
+
+// Swapped defines an operator by the one that takes its operands in the other order.
+func Swapped(op string) func(*Builder, []expr.Expr) expr.Expr {
+	return func(b *Builder, args []expr.Expr) expr.Expr { return b.Call(op, args[1], args[0]) }
+}
+
+// CastTo defines a function as a cast of its argument.
+func CastTo(t *vector.Type) func(*Builder, []expr.Expr) expr.Expr {
+	return func(b *Builder, args []expr.Expr) expr.Expr { return b.Cast(args[0], t) }
 }

@@ -199,3 +199,21 @@ func With[A vector.Element, P any, R vector.Element](compile func(string) (P, er
 		})
 	})
 }
+
+// Try1 adapts a function that returns an error.
+func Try1[A, R vector.Element](f func(A) (R, error)) expr.KernelMaker {
+	return Of1(func(r *Row, a A) R {
+		result, err := f(a)
+		r.Check(err)
+		return result
+	})
+}
+
+// Try2 adapts a function of two arguments that returns an error.
+func Try2[A, B, R vector.Element](f func(A, B) (R, error)) expr.KernelMaker {
+	return Of2(func(r *Row, a A, b B) R {
+		result, err := f(a, b)
+		r.Check(err)
+		return result
+	})
+}

@@ -155,8 +155,7 @@ func constantLike(call *expr.Call) *like {
 // bindLike notes that a call cannot fail once its pattern is known to be good.
 func bindLike(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	if constantLike(call) != nil {
-		checked := *call.Func
-		checked.Infallible, call.Func = true, &checked
+		define.Refine(call).Infallible = true
 	}
 	return call, nil
 }

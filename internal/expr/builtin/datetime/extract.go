@@ -1,0 +1,235 @@
+package datetime
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// field is a part that extract takes from a value, as an integer of some scale.
+// It has a function for each thing that has the part.
+type field struct {
+	scale int
+	// rising says that the part never falls as time goes on.
+	rising     bool
+	ofDay      func(days int64) int64
+	ofTime     func(micros int64) int64
+	ofOffset   func(offset int64) int64
+	ofInterval func(i interval) int64
+	isEpoch    bool
+}
+
+func eraYear(year int) int64 {
+	if year <= 0 {
+		return int64(year) - 1
+	}
+	return int64(year)
+}
+
+// ordinal numbers the centuries or millennia, which like the years have no zeroth.
+func ordinal(days, years int64) int64 {
+	return eraYear(int(calendar.FloorDiv(int64(calendar.DateOf(days).Year)+years-1, years)))
+}
+
+func clockField(scale int, part func(micros int64) int64) field {
+	return field{scale: scale, ofTime: part, ofInterval: func(i interval) int64 { return part(i.Micros) }}
+}
+
+func yearsField(unit calendar.Unit, part func(days int64) int64) field {
+	return field{rising: true, ofDay: part, ofInterval: func(i interval) int64 { return int64(i.Months) / unit.Months() }}
+}
+
+func unitField(unit calendar.Unit) field {
+	withinMinute := func(micros int64) int64 { return micros % calendar.Minute }
+	switch unit {
+	case calendar.Microseconds, calendar.Milliseconds, calendar.Seconds:
+		return clockField(3*int(unit-calendar.Microseconds), withinMinute)
+	case calendar.Minutes:
+		return clockField(0, func(micros int64) int64 { return micros / calendar.Minute % 60 })
+	case calendar.Hours:
+		return clockField(0, func(micros int64) int64 { return micros / calendar.Hour })
+	case calendar.Days:
+		return field{ofDay: func(d int64) int64 { return int64(calendar.DateOf(d).Day) }, ofInterval: func(i interval) int64 { return int64(i.Days) }}
+	case calendar.Weeks:
+		return field{ofDay: func(d int64) int64 { _, week := calendar.ISOWeek(d); return int64(week) }}
+	case calendar.Months:
+		return field{ofDay: func(d int64) int64 { return int64(calendar.DateOf(d).Month) }, ofInterval: func(i interval) int64 { return int64(i.Months % 12) }}
+	case calendar.Quarters:
+		return field{
+			ofDay:      func(d int64) int64 { return int64(calendar.DateOf(d).Month+2) / 3 },
+			ofInterval: func(i interval) int64 { return int64(i.Months%12/3 + 1) },
+		}
+	case calendar.Years:
+		return yearsField(unit, func(d int64) int64 { return eraYear(calendar.DateOf(d).Year) })
+	case calendar.Decades:
+		return yearsField(unit, func(d int64) int64 { return calendar.FloorDiv(int64(calendar.DateOf(d).Year), 10) })
+	default:
+		return yearsField(unit, func(d int64) int64 { return ordinal(d, unit.Months()/12) })
+	}
+}
+
+func fieldNamed(name string) (*field, error) {
+	var f field
+	switch strings.ToLower(name) {
+	case "epoch":
+		f = field{scale: 6, rising: true, isEpoch: true}
+	case "dow":
+		f.ofDay = func(d int64) int64 { return int64(calendar.Weekday(d)) }
+	case "isodow":
+		f.ofDay = func(d int64) int64 { return int64(calendar.ISOWeekday(d)) }
+	case "doy":
+		f.ofDay = func(d int64) int64 { return int64(calendar.DateOf(d).YearDay()) }
+	case "isoyear":
+		f = field{rising: true, ofDay: func(d int64) int64 { year, _ := calendar.ISOWeek(d); return eraYear(year) }}
+	case "julian":
+		f = field{rising: true, ofDay: func(d int64) int64 { return d + calendar.JulianEpoch }}
+	case "timezone":
+		f.ofOffset = func(offset int64) int64 { return offset / calendar.Second }
+	case "timezone_hour":
+		f.ofOffset = func(offset int64) int64 { return offset / calendar.Hour }
+	case "timezone_minute":
+		f.ofOffset = func(offset int64) int64 { return offset / calendar.Minute % 60 }
+	default:
+		unit, err := unitNamed(name)
+		f = unitField(unit)
+		return &f, err
+	}
+	return &f, nil
+}
+
+func unitNamed(name string) (calendar.Unit, error) {
+	unit := calendar.UnitNamed(name)
+	if unit == calendar.NoUnit {
+		return unit, sqlerr.New(sqlerr.InvalidParameterValue, "unit %q not recognized", name)
+	}
+	return unit, nil
+}
+
+func refuseUnit(r *define.Row) {
+	r.Fail(sqlerr.FeatureNotSupported, "unit %q not supported for type %s", define.Arg[string](r, 0), r.Args[1].Type)
+}
+
+func defineExtract(s *define.Set) {
+	for _, t := range []*vector.Type{define.Instant, define.Timestamp, define.Date, define.Time, define.Interval} {
+		extraction := s.Func("extract", define.Text, t).Returns(expr.Numeric, extracting).Bind(bindExtract).
+			Doc("`EXTRACT`: a field such as `year`, `week`, `dow`, `second` or `epoch`.")
+		if t == define.Instant {
+			extraction.Stable()
+		}
+		s.Func("date_part", define.Text, t).Means(define.Double, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			if t == define.Date {
+				args[1] = b.Cast(args[1], define.Timestamp)
+			}
+			return b.Cast(b.Call("extract", args...), define.Double)
+		}).Also("datepart").Doc("`extract` as a double.")
+	}
+}
+
+func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	const epochDigits, fieldDigits = 17, 10
+	name, known := define.ConstantArg(call.Args[0])
+	if !known {
+		call.Typ = decimal.Sized(epochDigits, 6, decimal.Unconstrained)
+		return call, nil
+	}
+	f, err := fieldNamed(name.Text)
+	source := call.Args[1].Type().Kind
+	switch call.Typ = decimal.Sized(fieldDigits, f.scale); {
+	case f.isEpoch && source == vector.Date:
+		call.Typ = decimal.Sized(epochDigits, 0)
+	case f.isEpoch:
+		call.Typ = decimal.Sized(epochDigits, f.scale)
+	}
+	define.Refine(call).Monotonic = f.rising && source != vector.Interval
+	return call, err
+}
+
+func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+	if name, known := define.ConstantArg(call.Args[0]); known && call.Args[1].Type().Kind == vector.Date {
+		if f, err := fieldNamed(name.Text); err == nil && f.ofDay != nil {
+			return datePart(f), nil
+		}
+	}
+	fields := define.Memo[*field]{Compile: fieldNamed}
+	return define.Each(func(r *define.Row) {
+		if f, ok := fields.Get(r, define.Arg[string](r, 0)); ok {
+			part := f.extract(r)
+			if f.scale != r.Out.Type.Scale {
+				part, _ = decimal.Rescale(part, f.scale, r.Out.Type.Scale)
+			}
+			decimal.Set(r.Out, r.Index, part)
+		}
+	})(env, call)
+}
+
+// datePart is the common case, in a loop of its own.
+func datePart(f *field) expr.Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results := vector.Values[int64](out)
+		for row, date := range vector.Values[int32](args[1]) {
+			if results[row] = f.ofDay(int64(date)); calendar.IsInfiniteDate(date) {
+				if err := f.ofInfinity(out, row); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// ofInfinity is NULL for a part that repeats. The others are infinite, which numeric cannot be.
+func (f *field) ofInfinity(out *vector.Vector, row int) error {
+	if out.SetNull(row); f.rising {
+		return sqlerr.Unsupported("infinity as a numeric value")
+	}
+	return nil
+}
+
+func (f *field) extract(r *define.Row) vector.Int128 {
+	var days, micros, offset int64
+	infinite, kind := false, r.Args[1].Type.Kind
+	switch kind {
+	case vector.Interval:
+		return f.extractFromInterval(r, define.Arg[interval](r, 1))
+	case vector.Date:
+		days, infinite = int64(define.Arg[int32](r, 1)), calendar.IsInfiniteDate(define.Arg[int32](r, 1))
+	case vector.Time:
+		micros = define.Arg[int64](r, 1)
+	default:
+		timestamp := define.Arg[int64](r, 1)
+		offset, infinite = calendar.Offset(timestamp, zoneOf(r, 1)), calendar.IsInfinite(timestamp)
+		days, micros = calendar.Split(timestamp + offset)
+	}
+	switch {
+	case infinite:
+		r.Check(f.ofInfinity(r.Out, r.Index))
+	case f.isEpoch:
+		return vector.MulInt64(days, calendar.Day).Add(vector.Int128From(micros - offset))
+	case f.ofDay != nil && kind != vector.Time:
+		return vector.Int128From(f.ofDay(days))
+	case f.ofTime != nil && kind != vector.Date:
+		return vector.Int128From(f.ofTime(micros))
+	case f.ofOffset != nil && kind == vector.TimestampTZ:
+		return vector.Int128From(f.ofOffset(offset))
+	default:
+		refuseUnit(r)
+	}
+	return vector.Int128{}
+}
+
+func (f *field) extractFromInterval(r *define.Row, i interval) vector.Int128 {
+	if f.isEpoch {
+		// A year has 365.25 days, where its twelve months have 360.
+		return i.Span().Add(vector.MulInt64(int64(i.Months/12), 21*calendar.Day/4))
+	}
+	if f.ofInterval == nil {
+		refuseUnit(r)
+		return vector.Int128{}
+	}
+	return vector.Int128From(f.ofInterval(i))
+}

@@ -1,0 +1,103 @@
+package datetime
+
+import (
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineTruncation(s *define.Set) {
+	forTimestamps(func(t *vector.Type) *define.Definition {
+		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Of3(bin)).Doc("The start of a point's bin, among those of one length from an origin.")
+		return s.Func("date_trunc", define.Text, t).Returns(t, byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 {
+			return truncate(r, unit, timestamp, zoneOf(r, 1))
+		})).Bind(bindTruncation).Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.")
+	})
+	s.Func("date_trunc", define.Text, define.Interval).Returns(define.Interval, byUnit(truncateInterval))
+	s.Func("date_trunc", define.Text, define.Instant, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, zone *time.Location) int64 {
+		unit, err := unitNamed(define.Arg[string](r, 0))
+		if !r.Check(err) {
+			return 0
+		}
+		return truncate(r, unit, define.Arg[int64](r, 1), zone)
+	}))
+}
+
+func bindTruncation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	_, define.Refine(call).Monotonic = define.ConstantArg(call.Args[0])
+	return call, nil
+}
+
+func byUnit[T int64 | interval](f func(*define.Row, calendar.Unit, T) T) expr.KernelMaker {
+	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
+		units := define.Memo[calendar.Unit]{Compile: unitNamed}
+		return define.Of2(func(r *define.Row, name string, value T) T {
+			if unit, ok := units.Get(r, name); ok {
+				return f(r, unit, value)
+			}
+			return value
+		})
+	})
+}
+
+func truncate(r *define.Row, unit calendar.Unit, timestamp int64, zone *time.Location) int64 {
+	if calendar.IsInfinite(timestamp) {
+		return timestamp
+	}
+	days, micros := calendar.Split(calendar.ToWall(timestamp, zone))
+	switch {
+	case unit < calendar.Days:
+		return timestamp - micros%unit.Micros()
+	case unit == calendar.Weeks:
+		days -= int64(calendar.ISOWeekday(days) - 1)
+	case unit > calendar.Weeks:
+		days = startOf(calendar.DateOf(days), unit).Days()
+	}
+	wall, err := calendar.Join(days, 0)
+	r.Check(err)
+	return calendar.FromWall(wall, zone)
+}
+
+// startOf is the first day of a date's month or longer unit. Centuries and millennia begin in year 1.
+func startOf(date calendar.Date, unit calendar.Unit) calendar.Date {
+	months := int64(date.Year)*12 + int64(date.Month) - 1
+	if unit >= calendar.Centuries {
+		months -= 12
+	}
+	date.Day = 1
+	return date.AddMonths(-calendar.FloorMod(months, unit.Months()))
+}
+
+func truncateInterval(r *define.Row, unit calendar.Unit, i interval) interval {
+	switch {
+	case unit < calendar.Days:
+		i.Micros -= i.Micros % unit.Micros()
+	case unit == calendar.Days:
+		i.Micros = 0
+	case unit == calendar.Weeks:
+		refuseUnit(r)
+	default:
+		i = interval{Months: i.Months - i.Months%int32(unit.Months())}
+	}
+	return i
+}
+
+func bin(r *define.Row, stride interval, timestamp, origin int64) int64 {
+	switch length := stride.Span(); {
+	case calendar.IsInfinite(timestamp):
+	case calendar.IsInfinite(origin) || !length.IsInt64():
+		r.Check(calendar.OutOfRange("origin or stride"))
+	case stride.Months != 0:
+		r.Fail(sqlerr.FeatureNotSupported, "timestamps cannot be binned into intervals containing months or years")
+	case length.Sign() <= 0:
+		r.Fail(sqlerr.DatetimeFieldOverflow, "stride must be greater than zero")
+	default:
+		n := int64(length.Lo)
+		return timestamp - calendar.FloorMod(calendar.FloorMod(timestamp, n)-calendar.FloorMod(origin, n), n)
+	}
+	return timestamp
+}

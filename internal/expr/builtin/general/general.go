@@ -1,0 +1,124 @@
+// Package general holds the conditional expressions and the functions of any type.
+package general
+
+import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	defineConditionals(s)
+	defineNullTests(s)
+	defineCasts(s)
+	return s.Functions()
+}
+
+func defineConditionals(s *define.Set) {
+	e := expr.AnyElement
+	s.Func("coalesce", e, e).Variadic().Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Check(expr.NewCoalesce(args...))
+	}).Also("ifnull", "nvl").Doc("The first argument that is not NULL. Those after it are not computed.")
+	s.Func("nullif", expr.Untouched, expr.Untouched).Returns(e, define.Plain(nullWhere)).Bind(bindNullIf).SeesNulls().Infallible().
+		Doc("NULL if the two are equal, and else the first.")
+	s.Func("if", define.Bool, e, e).Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr { return b.If(args[0], args[1], args[2]) }).
+		Also("iff").Doc("The second argument if the first is true, and else the third.")
+	s.Func("nvl2", expr.AnyType, e, e).Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.If(&expr.IsNull{Arg: args[0]}, args[2], args[1])
+	}).Doc("The third argument if the first is NULL, and else the second.")
+	s.Func("greatest", e, e).Variadic().Returns(e, extreme(expr.Gt)).SeesNulls().Infallible().Doc("The highest argument that is not NULL.")
+	s.Func("least", e, e).Variadic().Returns(e, extreme(expr.Lt)).SeesNulls().Infallible().Doc("The lowest argument that is not NULL.")
+}
+
+// bindNullIf replaces the second argument with the comparison, which shares the work on the first.
+func bindNullIf(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	value := call.Args[0]
+	common, err := expr.CommonType("NULLIF", call.Args...)
+	if err == nil && (expr.IsUntyped(value) || !common.IsInteger() && value.Type().Kind != common.Kind) {
+		value, err = expr.Coerce(value, common, expr.Implicit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	equal, err := expr.NewCompare(expr.Eq, value, call.Args[1])
+	return &expr.Call{Func: call.Func, Args: []expr.Expr{value, equal}, Typ: value.Type()}, err
+}
+
+func nullWhere(out *vector.Vector, args []*vector.Vector) error {
+	out.Slice(args[0], 0, out.Len())
+	for row, equal := range vector.Values[bool](args[1]) {
+		if equal && !args[1].IsNull(row) {
+			out.SetNull(row)
+		}
+	}
+	return nil
+}
+
+// extreme folds the arguments in pairs, each with the vectorized CASE that picks the better.
+func extreme(better expr.CompareOp) expr.KernelMaker {
+	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+		best, next := &expr.Column{ID: 0, Typ: call.Typ}, &expr.Column{ID: 1, Typ: call.Typ}
+		replaces := expr.AnyOf(&expr.Compare{Op: better, Left: next, Right: best}, &expr.IsNull{Arg: best})
+		pick := &expr.Case{Whens: []expr.When{{Condition: replaces, Result: next}}, Else: best}
+		rounds := make([]*expr.Evaluator, len(call.Args)-1)
+		for i := range rounds {
+			var err error
+			if rounds[i], err = expr.NewEvaluator(env, []expr.ColumnID{0, 1}, pick); err != nil {
+				return nil, err
+			}
+		}
+		pair := &vector.Batch{Columns: make([]*vector.Vector, 2)}
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			pair.Columns[0], pair.Rows = args[0], out.Len()
+			for i, round := range rounds {
+				pair.Columns[1] = args[i+1]
+				picked, err := round.Eval(pair)
+				if err != nil {
+					return err
+				}
+				pair.Columns[0] = picked.Columns[0]
+			}
+			out.Slice(pair.Columns[0], 0, pair.Rows)
+			return nil
+		}, nil
+	}
+}
+
+func defineNullTests(s *define.Set) {
+	for _, f := range []struct {
+		test, count, what string
+		negated           bool
+	}{{"isnull", "num_nulls", "NULL", false}, {"isnotnull", "num_nonnulls", "not NULL", true}} {
+		s.Func(f.test, expr.AnyType).Means(define.Bool, func(_ *define.Builder, args []expr.Expr) expr.Expr {
+			return &expr.IsNull{Arg: args[0], Negated: f.negated}
+		}).Doc("Whether the argument is " + f.what + ".")
+		s.Func(f.count, expr.AnyType, expr.AnyType).Variadic().Returns(define.Int, define.Of0(func(r *define.Row) (n int32) {
+			for i := range r.Args {
+				if r.IsNull(i) != f.negated {
+					n++
+				}
+			}
+			return n
+		})).SeesNulls().Infallible().Doc("Counts the arguments that are " + f.what + ".")
+	}
+	s.Func("pg_typeof", expr.Untouched).Means(define.Text, func(_ *define.Builder, args []expr.Expr) expr.Expr {
+		return define.String(expr.TypeName(args[0].Type()))
+	}).Also("typeof").Doc("The name of the argument's type.")
+}
+
+func defineCasts(s *define.Set) {
+	for _, f := range []struct {
+		t     *vector.Type
+		names []string
+	}{
+		{define.Bool, []string{"bool", "boolean"}}, {vector.Int16Type, []string{"int2", "smallint"}},
+		{define.Int, []string{"int4", "int"}}, {define.Bigint, []string{"int8", "bigint"}},
+		{vector.Float32Type, []string{"float4"}}, {define.Double, []string{"float8", "double"}},
+		{define.Text, []string{"text", "string"}}, {vector.NameType, []string{"name"}}, {define.Date, []string{"date"}},
+		{define.Instant, []string{"timestamptz"}},
+	} {
+		s.Func(f.names[0], expr.Untouched).Means(f.t, define.CastTo(f.t)).Also(f.names[1:]...).Doc("A cast.")
+	}
+}

@@ -1,0 +1,78 @@
+// Package session holds the functions that ask about the connection.
+package session
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	t, name := define.Text, vector.NameType
+	s.Func("version").Returns(t, asking(expr.Session.Version)).Stable().Doc("The server's version.")
+	s.Func("current_user").Returns(name, asking(expr.Session.User)).Stable().
+		Also("current_role", "session_user", "user").Doc("The connection's user.")
+	s.Func("current_database").Returns(name, define.Of0(func(*define.Row) string { return "deltasql" })).
+		Infallible().Also("current_catalog").Doc("The name of the one database.")
+	s.Func("pg_backend_pid").Returns(define.Int, asking(expr.Session.BackendPID)).Stable().Doc("The connection's number.")
+	s.Func("current_schema").Means(name, func(b *define.Builder, _ []expr.Expr) expr.Expr {
+		return b.Call("subscript", b.Call("current_schemas", expr.Bool(false)), define.Integer(1))
+	}).Doc("The first schema of the search path.")
+	s.Func("current_schemas", define.Bool).Returns(vector.ListOf(name), inSession(define.Lists(searchPath))).Stable().
+		Doc("The search path, with `pg_catalog` if the argument is true.")
+	s.Func("current_setting", t, define.Bool).Returns(t, inSession(define.Of2(setting))).Defaults(vector.BoolValue(false)).Stable().
+		Doc("A setting. If the second argument is true, an unknown one is NULL.")
+	s.Func("set_config", t, t, define.Bool).Returns(t, inSession(define.Of3(func(r *define.Row, name, value string, local bool) string {
+		r.Check(r.Env.Session.SetSetting(strings.Clone(name), strings.Clone(value), local))
+		return setting(r, name, false)
+	}))).Volatile().Doc("`SET`, or `SET LOCAL` if the third argument is true.")
+	s.Func("current_timezone").Means(t, func(b *define.Builder, _ []expr.Expr) expr.Expr {
+		return b.Call("current_setting", define.String("TimeZone"))
+	}).Doc("The session's time zone.")
+	s.Func("pg_sleep", define.Double).Returns(t, inSession(define.Of1(func(r *define.Row, seconds float64) string {
+		r.Check(r.Env.Session.Sleep(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))))
+		return ""
+	}))).Volatile().Doc("Waits that many seconds.")
+	return s.Functions()
+}
+
+func inSession(kernel expr.KernelMaker) expr.KernelMaker {
+	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+		if env.Session == nil {
+			return nil, sqlerr.Unsupported("%s() outside a session", call.Func.Name)
+		}
+		return kernel(env, call)
+	}
+}
+
+func asking[T vector.Element](question func(expr.Session) T) expr.KernelMaker {
+	return inSession(define.Of0(func(r *define.Row) T { return question(r.Env.Session) }))
+}
+
+func searchPath(r *define.Row, elements *vector.Vector) {
+	path := r.Env.Session.SearchPath()
+	if define.Arg[bool](r, 0) && !slices.Contains(path, "pg_catalog") {
+		define.Push(elements, "pg_catalog")
+	}
+	for _, schema := range path {
+		define.Push(elements, schema)
+	}
+}
+
+func setting(r *define.Row, name string, missingOK bool) string {
+	value, err := r.Env.Session.Setting(name)
+	if missingOK && sqlerr.Is(err, sqlerr.UndefinedObject) {
+		r.Null()
+	} else {
+		r.Check(err)
+	}
+	return value
+}

@@ -1,0 +1,158 @@
+package textual
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineEdits(s *define.Set) {
+	t, n, space := define.Text, define.Bigint, vector.StringValue(" ")
+	s.Func("replace", t, t, t).Returns(t, define.Of3(replace)).Defaults(vector.StringValue("")).Doc("Replaces every occurrence.")
+	s.Func("translate", t, t, t).Returns(t, define.Of3(translate)).Infallible().
+		Doc("Replaces each character of the second argument with the one at its place in the third, or removes it.")
+	s.Func("reverse", t).Returns(t, define.Of1(reverse)).Infallible().Doc("Reverses the characters.")
+	s.Func("repeat", t, n).Returns(t, define.Of2(func(r *define.Row, s string, n int64) string {
+		return r.Keep(appendRepeated(r, r.Buffer(), s, n))
+	})).Doc("Repeats the text.")
+	s.Func("space", n).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("repeat", define.String(" "), args[0])
+	}).
+		Doc("That many spaces.")
+	s.Func("lpad", t, n, t).Returns(t, padding(true)).Defaults(space).Doc("Fills on the left up to a length, or cuts to it.")
+	s.Func("rpad", t, n, t).Returns(t, padding(false)).Defaults(space).Doc("Fills on the right up to a length, or cuts to it.")
+	s.Func("chr", n).Returns(t, define.Of1(func(r *define.Row, code int64) string {
+		if code <= 0 || code > unicode.MaxRune || !utf8.ValidRune(rune(code)) {
+			r.Fail(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", code)
+		}
+		return r.Keep(utf8.AppendRune(r.Buffer(), rune(code)))
+	})).Also("char").Doc("The character of a code point.")
+	nfc := vector.StringValue("NFC")
+	s.Func("normalize", t, t).Returns(t, define.With(normalForm, func(_ *define.Row, s string, form norm.Form) string { return form.String(s) })).
+		Defaults(nfc).Doc("Converts to the Unicode form NFC, NFD, NFKC or NFKD.")
+	s.Func("is_normalized", t, t).Returns(define.Bool, define.With(normalForm, func(_ *define.Row, s string, form norm.Form) bool {
+		return form.IsNormalString(s)
+	})).Defaults(nfc).Doc("Whether the text is in that form.")
+}
+
+func normalForm(name string) (norm.Form, error) {
+	form, ok := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}[strings.ToUpper(name)]
+	if !ok {
+		return form, sqlerr.New(sqlerr.InvalidParameterValue, "invalid normalization form: %s", name)
+	}
+	return form, nil
+}
+
+func replace(r *define.Row, s, old, replacement string) string {
+	if old == "" || !strings.Contains(s, old) {
+		return s
+	}
+	b := r.Buffer()
+	for r.Fits(1, len(b)) {
+		before, after, found := strings.Cut(s, old)
+		if b = append(b, before...); !found {
+			break
+		}
+		b, s = append(b, replacement...), after
+	}
+	return r.Keep(b)
+}
+
+func translate(r *define.Row, s, from, to string) string {
+	b := r.Buffer()
+	for _, c := range s {
+		if at := strings.IndexRune(from, c); at < 0 {
+			b = utf8.AppendRune(b, c)
+		} else {
+			rest := to[characterOffset(to, int64(utf8.RuneCountInString(from[:at]))):]
+			b = append(b, rest[:characterOffset(rest, 1)]...)
+		}
+	}
+	return r.Keep(b)
+}
+
+func reverse(r *define.Row, s string) string {
+	b := r.Buffer()
+	for s != "" {
+		_, size := utf8.DecodeLastRuneInString(s)
+		b, s = append(b, s[len(s)-size:]...), s[:len(s)-size]
+	}
+	return r.Keep(b)
+}
+
+func appendRepeated(r *define.Row, b []byte, s string, n int64) []byte {
+	if s != "" && r.Fits(n, len(s)) {
+		for range n {
+			b = append(b, s...)
+		}
+	}
+	return b
+}
+
+func padding(left bool) expr.KernelMaker {
+	return define.Of3(func(r *define.Row, s string, length int64, fill string) string {
+		missing := max(length, 0) - int64(utf8.RuneCountInString(s))
+		if missing <= 0 || fill == "" || !r.Fits(length, utf8.UTFMax) {
+			return s[:characterOffset(s, length)]
+		}
+		b, period := r.Buffer(), int64(utf8.RuneCountInString(fill))
+		if !left {
+			b = append(b, s...)
+		}
+		b = append(appendRepeated(r, b, fill, missing/period), fill[:characterOffset(fill, missing%period)]...)
+		if left {
+			b = append(b, s...)
+		}
+		return r.Keep(b)
+	})
+}
+
+func defineCase(s *define.Set) {
+	t := define.Text
+	s.Func("lower", t).Returns(t, changingCase('A', unicode.ToLower)).Infallible().Also("lcase").Doc("Converts to lower case.")
+	s.Func("upper", t).Returns(t, changingCase('a', unicode.ToUpper)).Infallible().Also("ucase").Doc("Converts to upper case.")
+	s.Func("initcap", t).Returns(t, define.Of1(func(r *define.Row, s string) string {
+		b, inWord := r.Buffer(), false
+		for _, c := range s {
+			if inWord {
+				b = utf8.AppendRune(b, unicode.ToLower(c))
+			} else {
+				b = utf8.AppendRune(b, unicode.ToUpper(c))
+			}
+			inWord = unicode.IsLetter(c) || unicode.IsDigit(c)
+		}
+		return r.Keep(b)
+	})).Infallible().Doc("Capitalizes each word.")
+}
+
+// changingCase flips the 26 ASCII letters from first on without decoding, and starts over if the text has others.
+func changingCase(first byte, convert func(rune) rune) expr.KernelMaker {
+	var flipped [256]byte
+	for c := range flipped {
+		if flipped[c] = byte(c); byte(c)-first < 26 {
+			flipped[c] ^= 'a' - 'A'
+		}
+	}
+	return define.Of1(func(r *define.Row, s string) string {
+		var seen byte
+		b := r.Out.Alloc(len(s))
+		for i := range b {
+			b[i], seen = flipped[s[i]], seen|s[i]
+		}
+		if seen < utf8.RuneSelf {
+			return vector.Borrow(b)
+		}
+		b = r.Buffer()
+		for _, c := range s {
+			b = utf8.AppendRune(b, convert(c))
+		}
+		return r.Keep(b)
+	})
+}
