@@ -191,17 +191,18 @@ func (c *Catalog) Relations(ctx context.Context, state *State, schema *Schema) (
 	return slices.CompactFunc(relations, func(a, b *Relation) bool { return a.Name == b.Name }), err
 }
 
-// SchemaAt names the schema whose rights cover a location, or "" if none does.
+// SchemaAt names the schema whose rights cover a location, or "" outside the warehouse.
 func (c *Catalog) SchemaAt(ctx context.Context, state *State, at objectstore.Location) (string, error) {
-	at = at.Real()
-	for _, relation := range state.Entries() {
-		if relation.View == nil && relation.Origin != External && relation.Location.Real().Contains(at) {
-			return relation.Schema, nil
-		}
-	}
-	path, inside := c.warehouse.Real().Relative(at)
+	path, inside := c.warehouse.Real().Relative(at.Real())
 	if !inside {
 		return "", nil
+	}
+	// A table that was moved to another schema keeps its folder.
+	at = c.warehouse.Join(path)
+	for _, relation := range state.relations {
+		if relation.View == nil && relation.Origin != External && relation.Location.Contains(at) {
+			return relation.Schema, nil
+		}
 	}
 	folder, _, nested := strings.Cut(path, "/")
 	if schema := state.schemaInFolder(folder); schema != nil {

@@ -51,6 +51,9 @@ func New(store objectstore.Store, warehouse objectstore.Location, identify Ident
 // Warehouse is the folder that the catalog describes.
 func (c *Catalog) Warehouse() objectstore.Location { return c.warehouse }
 
+// Cached returns the state that was last loaded, without a request.
+func (c *Catalog) Cached() *State { return c.cached.Load() }
+
 func fileName(version int64, suffix string) string { return fmt.Sprintf("%020d%s", version, suffix) }
 
 func (c *Catalog) file(version int64, suffix string) objectstore.Location {

@@ -33,6 +33,9 @@ func (s *State) clone() *State {
 // Entry returns the relation registered under a name, or nil. Catalog.Find also discovers.
 func (s *State) Entry(name Name) *Relation { return s.relations[name] }
 
+// HasSchema reports whether a schema is registered.
+func (s *State) HasSchema(name string) bool { return s.schemas[name] != nil }
+
 // Entries lists the registered relations in order of name.
 func (s *State) Entries() []*Relation {
 	return slices.SortedFunc(maps.Values(s.relations), compareRelations)
@@ -40,6 +43,17 @@ func (s *State) Entries() []*Relation {
 
 func compareRelations(a, b *Relation) int {
 	return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
+}
+
+// ExternalTablesAt lists the tables with a LOCATION that holds a place, whose links are resolved.
+func (s *State) ExternalTablesAt(at objectstore.Location) []*Relation {
+	var tables []*Relation
+	for _, relation := range s.relations {
+		if relation.Origin == External && relation.Location.Real().Contains(at) {
+			tables = append(tables, relation)
+		}
+	}
+	return tables
 }
 
 // claims lists the table roots that entries and tombstones hold.

@@ -9,8 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -30,6 +32,7 @@ type Settings struct {
 	mu      sync.RWMutex
 	initial map[string]string
 	current Snapshot
+	zone    atomic.Pointer[time.Location] // the last one loaded
 }
 
 // New starts from the client's startup options, and from values that it may not choose.
@@ -124,6 +127,17 @@ func (s *Settings) Duration(name string) time.Duration {
 	return length
 }
 
+// Zone is the time zone, which was checked when it was set.
+func (s *Settings) Zone() *time.Location {
+	name := s.Text(TimeZone)
+	if zone := s.zone.Load(); zone != nil && zone.String() == name {
+		return zone
+	}
+	zone, _ := calendar.LoadZone(name)
+	s.zone.Store(zone)
+	return zone
+}
+
 // Set changes a setting for the connection or, if local, until the transaction ends.
 func (s *Settings) Set(name, value string, local bool) error {
 	value, err := normalized(name, value)
@@ -172,7 +186,12 @@ func (s *Settings) Snapshot() Snapshot {
 	return s.current
 }
 
-// Restore returns to a snapshot. The zero Snapshot resets everything.
+// ResetAll resets everything but the modes of the open transaction.
+func (s *Settings) ResetAll() {
+	s.Restore(Snapshot{local: map[string]string{Isolation: s.Text(Isolation), ReadOnly: s.Text(ReadOnly)}})
+}
+
+// Restore returns to a snapshot.
 func (s *Settings) Restore(snapshot Snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -189,6 +208,15 @@ func (s *Settings) All() iter.Seq2[Definition, string] {
 			if !yield(d, s.Text(strings.ToLower(d.Name))) {
 				return
 			}
+		}
+	}
+}
+
+// BeginTransaction gives a new transaction the connection's default modes.
+func (s *Settings) BeginTransaction() {
+	for mode, preferred := range map[string]string{Isolation: DefaultIsolation, ReadOnly: DefaultReadOnly} {
+		if value := s.Text(preferred); value != s.Text(mode) {
+			s.store(mode, value, true)
 		}
 	}
 }

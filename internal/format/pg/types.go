@@ -110,3 +110,6 @@ func TypeOf(oid uint32) (*vector.Type, bool) {
 	}
 	return nil, oid == 0 || oid == unknownOID
 }
+
+// ArrayOID identifies the type of arrays of t.
+func ArrayOID(t *vector.Type) uint32 { return describe(t).arrayOID }

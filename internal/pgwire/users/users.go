@@ -55,6 +55,16 @@ func Load(path string) (File, error) {
 	return file, nil
 }
 
+// LoadRights reads only the rights.
+func LoadRights(path string) (map[string]rights.Rights, error) {
+	file, err := Load(path)
+	granted := make(map[string]rights.Rights, len(file))
+	for name, user := range file {
+		granted[name] = user.Rights
+	}
+	return granted, err
+}
+
 // Save replaces the file in one step, readable by its owner alone.
 func (f File) Save(path string) error {
 	content, err := json.MarshalIndent(f, "", "  ")

@@ -1,0 +1,229 @@
+// Package system presents a warehouse as PostgreSQL's pg_catalog and
+// information_schema, with the functions that go with them. It is not a supported API.
+//
+// The tables are virtual, and queries on them go through the ordinary planner.
+// Each has every column of PostgreSQL 16's, because tools select all of them.
+// What the names alone tell costs no Delta log. A table that describes columns
+// first tries the query's filters on the relations' names, and opens only the
+// logs that are left; one that cannot be read is shown without columns.
+//
+// An object's oid is a hash of its name, so every server agrees on it and
+// nothing is stored.
+package system
+
+import (
+	"context"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// The schemas that exist in every database.
+const (
+	CatalogSchema     = "pg_catalog"
+	InformationSchema = "information_schema"
+	temporarySchema   = "pg_temp"
+)
+
+// Connection is the warehouse as one statement sees it. Workers call it concurrently.
+type Connection interface {
+	User() string
+	// SearchPath lists the schemas of search_path that exist.
+	SearchPath() []string
+	// Schemas and Relations list what the user may read, temporary relations too.
+	Schemas(ctx context.Context) ([]*catalog.Schema, error)
+	Relations(ctx context.Context) ([]*catalog.Relation, error)
+	// Find returns nil if there is no such relation.
+	Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error)
+	Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error)
+	ParseType(text string) (*vector.Type, error)
+	Functions() *expr.Registry
+
+	Roles() ([]Role, error)
+	Allowed(user, schema string, write bool) (bool, error)
+	Settings() []Setting
+	Activity() []Activity
+	// Signal cancels or terminates a connection, and reports whether it exists.
+	Signal(pid int32, terminate bool) (bool, error)
+}
+
+// Role is a user.
+type Role struct {
+	Name  string
+	Admin bool
+}
+
+// Setting is a row of pg_settings.
+type Setting struct {
+	Name, Value, Default, Description string
+	Fixed                             bool
+}
+
+// Activity is what a connection is doing.
+type Activity struct {
+	PID                                                    int32
+	User, Application, Client, State, Statement            string
+	Connected, TransactionStart, StatementStart, ChangedAt time.Time
+	// Progress is the share of the statement's work that is done, or negative if unknown.
+	Progress float64
+}
+
+// Catalog answers one statement's questions, asking its connection each thing once.
+// It is the expr.Objects through which this package's functions find it.
+type Catalog struct {
+	ctx        context.Context
+	connection Connection
+
+	listing     sync.Once
+	listed      []*relation
+	byOID       map[int64]*relation
+	listFailure error
+	// These remember their first answer.
+	schemas    func() ([]*catalog.Schema, error)
+	roles      func() ([]Role, error)
+	procedures func() []procedure
+
+	definitions sync.Map // *relation to a function that returns its *definition
+}
+
+// New returns a catalog that has not asked anything yet.
+func New(ctx context.Context, connection Connection) *Catalog {
+	c := &Catalog{ctx: ctx, connection: connection}
+	c.schemas, c.roles, c.procedures = sync.OnceValues(c.listSchemas), sync.OnceValues(c.listRoles), sync.OnceValue(c.listProcedures)
+	return c
+}
+
+// The oids that clients know by heart, and the first of those that are hashes.
+const (
+	catalogSchemaOID     = 11
+	publicSchemaOID      = 2200
+	informationSchemaOID = 13000
+	databaseOID          = 5
+	ownerOID             = 10
+	heapOID              = 2
+	tablespaceOID        = 1663
+	defaultCollationOID  = 100
+	utf8Encoding         = 6
+	firstHashedOID       = 16384
+)
+
+// hashOID stays below 2^31, because some clients read oids as signed.
+func hashOID(parts ...string) int64 {
+	hash := fnv.New64a()
+	for _, part := range parts {
+		_, _ = hash.Write(append([]byte(part), 0))
+	}
+	return firstHashedOID + int64(hash.Sum64()%(1<<31-2*firstHashedOID))
+}
+
+// RelationOID is the oid of a table or view.
+func RelationOID(name catalog.Name) uint32 {
+	return uint32(hashOID("relation", name.Schema, name.Name))
+}
+
+func schemaOID(name string) int64 {
+	switch name {
+	case CatalogSchema:
+		return catalogSchemaOID
+	case catalog.DefaultSchema:
+		return publicSchemaOID
+	case InformationSchema:
+		return informationSchemaOID
+	}
+	return hashOID("schema", name)
+}
+
+func roleOID(name string) int64 {
+	if name == "" || name == catalog.Database {
+		return ownerOID
+	}
+	return hashOID("role", name)
+}
+
+// relation is a row of pg_class: one of the warehouse's, or a system table.
+type relation struct {
+	*catalog.Relation
+	oid    int64
+	system *Table
+}
+
+func (r *relation) isView() bool { return r.View != nil || r.system != nil && r.system.isView }
+
+func (c *Catalog) relations() ([]*relation, error) {
+	c.listing.Do(func() {
+		var own []*catalog.Relation
+		own, c.listFailure = c.connection.Relations(c.ctx)
+		for _, r := range own {
+			c.listed = append(c.listed, &relation{Relation: r, oid: int64(RelationOID(r.Name))})
+		}
+		for _, t := range tables() {
+			c.listed = append(c.listed, &relation{&catalog.Relation{Name: t.Name}, int64(t.OID), t})
+		}
+		c.byOID = make(map[int64]*relation, len(c.listed))
+		for _, r := range c.listed {
+			for c.byOID[r.oid] != nil {
+				r.oid++ // two names with one hash
+			}
+			c.byOID[r.oid] = r
+		}
+	})
+	return c.listed, c.listFailure
+}
+
+// relation returns nil for an unknown oid.
+func (c *Catalog) relation(oid int64) (*relation, error) {
+	_, err := c.relations()
+	return c.byOID[oid], err
+}
+
+func (c *Catalog) listSchemas() ([]*catalog.Schema, error) {
+	own, err := c.connection.Schemas(c.ctx)
+	return append([]*catalog.Schema{{Name: CatalogSchema}, {Name: InformationSchema}}, own...), err
+}
+
+// isVisible reports whether a relation's name alone finds it.
+func (c *Catalog) isVisible(r *relation) bool {
+	for _, schema := range slices.Concat([]string{temporarySchema, CatalogSchema}, c.connection.SearchPath()) {
+		if schema == r.Schema {
+			return true
+		}
+		name := catalog.Name{Schema: schema, Name: r.Name.Name}
+		if earlier := c.byOID[int64(RelationOID(name))]; earlier != nil && earlier.Name == name || FindTable(name) != nil {
+			return false
+		}
+	}
+	return false
+}
+
+// listRoles puts after the users the other owners of relations.
+func (c *Catalog) listRoles() ([]Role, error) {
+	roles, err := c.connection.Roles()
+	if err != nil {
+		return nil, err
+	}
+	add := func(name string) {
+		if name != "" && !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == name }) {
+			roles = append(roles, Role{Name: name})
+		}
+	}
+	add(catalog.Database)
+	relations, err := c.relations()
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range relations {
+		add(r.Owner)
+	}
+	schemas, err := c.schemas()
+	for _, schema := range schemas {
+		add(schema.Owner)
+	}
+	return roles, err
+}

@@ -1,0 +1,124 @@
+package system
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// ObjectID reads a value of regclass or one of its kin.
+func (c *Catalog) ObjectID(t *vector.Type, spelled string) (int64, error) {
+	if oid, err := strconv.ParseUint(spelled, 10, 32); err == nil || spelled == "-" {
+		return int64(oid), nil
+	}
+	if t.Alias == vector.AliasRegtype {
+		return c.typeID(spelled)
+	}
+	name, err := sql.ParseName(spelled)
+	if err != nil {
+		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax: %q", spelled)
+	}
+	last := name.Last().Name
+	switch t.Alias {
+	case vector.AliasRegclass:
+		return c.relationID(name)
+	case vector.AliasRegnamespace:
+		schema, err := c.schema(func(s *catalog.Schema) bool { return s.Name == last })
+		if schema == nil {
+			return 0, cmp.Or(err, catalog.UnknownSchema(last))
+		}
+		return schemaOID(last), nil
+	case vector.AliasRegrole:
+		roles, err := c.roles()
+		if !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == last }) {
+			return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", last))
+		}
+		return roleOID(last), nil
+	}
+	if i := slices.IndexFunc(c.procedures(), func(p procedure) bool { return p.name == last }); i >= 0 {
+		return c.procedures()[i].oid, nil
+	}
+	return 0, sqlerr.New(sqlerr.UndefinedFunction, "function %q does not exist", spelled)
+}
+
+func (c *Catalog) typeID(spelled string) (int64, error) {
+	if t := typeNamed(spelled); t != nil && spelled != "char" {
+		return int64(t.oid), nil
+	}
+	t, err := c.connection.ParseType(spelled)
+	if err != nil {
+		return 0, sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", spelled)
+	}
+	return int64(typeOf(t).oid), nil
+}
+
+func (c *Catalog) relationID(name sql.Name) (int64, error) {
+	table := sql.TableName{Name: name.Last().Name}
+	if len(name) > 1 {
+		table.Schema = name[len(name)-2].Name
+	}
+	if t := FindTable(catalog.Name{Schema: cmp.Or(table.Schema, CatalogSchema), Name: table.Name}); t != nil {
+		return int64(t.OID), nil
+	}
+	found, err := c.connection.Find(c.ctx, table)
+	if found == nil {
+		return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", table.String()))
+	}
+	return int64(RelationOID(found.Name)), nil
+}
+
+func (c *Catalog) schema(matches func(*catalog.Schema) bool) (*catalog.Schema, error) {
+	schemas, err := c.schemas()
+	if i := slices.IndexFunc(schemas, matches); i >= 0 {
+		return schemas[i], nil
+	}
+	return nil, err
+}
+
+func (c *Catalog) schemaByOID(oid int64) (*catalog.Schema, error) {
+	return c.schema(func(s *catalog.Schema) bool { return schemaOID(s.Name) == oid })
+}
+
+// roleName is empty for an unknown oid.
+func (c *Catalog) roleName(oid int64) (string, error) {
+	roles, err := c.roles()
+	if i := slices.IndexFunc(roles, func(r Role) bool { return roleOID(r.Name) == oid }); i >= 0 {
+		return roles[i].Name, nil
+	}
+	return "", err
+}
+
+// ObjectName shows a value of regclass or one of its kin, as its number if it names nothing.
+func (c *Catalog) ObjectName(t *vector.Type, oid int64) string {
+	if oid == 0 {
+		return "-"
+	}
+	switch t.Alias {
+	case vector.AliasRegtype:
+		if t := typeByOID(oid); t != nil {
+			return t.sqlName
+		}
+	case vector.AliasRegclass:
+		if r, _ := c.relation(oid); r != nil {
+			return choose(c.isVisible(r), "", sql.QuoteIdent(r.Schema)+".") + sql.QuoteIdent(r.Name.Name)
+		}
+	case vector.AliasRegnamespace:
+		if schema, _ := c.schemaByOID(oid); schema != nil {
+			return sql.QuoteIdent(schema.Name)
+		}
+	case vector.AliasRegrole:
+		if name, _ := c.roleName(oid); name != "" {
+			return sql.QuoteIdent(name)
+		}
+	default:
+		if p := c.procedure(oid); p.name != "" {
+			return p.name
+		}
+	}
+	return strconv.FormatInt(oid, 10)
+}

@@ -1,0 +1,188 @@
+package system
+
+import (
+	"cmp"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/format/pg"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// The oids of the system tables that other rows point at.
+const (
+	classTableOID     = 1259
+	namespaceTableOID = 2615
+	rewriteTableOID   = 2618
+	procTableOID      = 1255
+)
+
+func ownerName(owner string) vector.Value { return text(cmp.Or(owner, catalog.Database)) }
+
+func fillNamespaces(s *scan) error {
+	schemas, err := s.schemas()
+	for _, schema := range schemas {
+		s.add(row{"oid": number(schemaOID(schema.Name)), "nspname": text(schema.Name), "nspowner": number(roleOID(schema.Owner))})
+	}
+	return err
+}
+
+// classRow has no pages, by which clients know not to scan by ctid.
+func classRow(r *relation) row {
+	return row{
+		"oid": number(r.oid), "relname": text(r.Name.Name), "relnamespace": number(schemaOID(r.Schema)),
+		"relowner": number(roleOID(r.Owner)), "relkind": text(choose(r.isView(), "v", "r")),
+		"relam": number(choose(r.isView(), 0, heapOID)), "relpersistence": text(choose(r.Schema == temporarySchema, "t", "p")),
+		"reltuples": vector.Float64Value(-1), "relhasrules": flag(r.View != nil), "relispopulated": flag(true),
+		"relreplident": text(choose(r.isView(), "n", "d")), "relispartition": flag(false),
+	}
+}
+
+func fillClasses(s *scan) error {
+	if !s.wants("relnatts", "relchecks") {
+		return s.eachRelation(classRow)
+	}
+	return s.eachDefinition(classRow, func(_ *relation, d *definition) []row {
+		return []row{{"relnatts": number(len(d.columns)), "relchecks": number(len(d.checks))}}
+	})
+}
+
+func fillTables(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		return choose(r.isView(), nil, row{"schemaname": text(r.Schema), "tablename": text(r.Name.Name), "tableowner": ownerName(r.Owner)})
+	})
+}
+
+func viewText(r *relation) vector.Value {
+	if r.View == nil {
+		return textOrNull("")
+	}
+	return text(r.View.Query + ";")
+}
+
+func fillViews(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		cells := row{"schemaname": text(r.Schema), "viewname": text(r.Name.Name), "viewowner": ownerName(r.Owner), "definition": viewText(r)}
+		return choose(r.isView(), cells, nil)
+	})
+}
+
+// fillTableStatistics leaves the counters NULL, since none are kept.
+func fillTableStatistics(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		cells := row{"relid": number(r.oid), "schemaname": text(r.Schema), "relname": text(r.Name.Name)}
+		return choose(r.isView() || r.system != nil, nil, cells)
+	})
+}
+
+func eachColumn(describe func(r *relation, number int, c column) row) func(*relation, *definition) []row {
+	return func(r *relation, d *definition) (rows []row) {
+		for i, c := range d.columns {
+			if cells := describe(r, i+1, c); cells != nil {
+				rows = append(rows, cells)
+			}
+		}
+		return rows
+	}
+}
+
+func keyedBy(name string) func(*relation) row {
+	return func(r *relation) row { return row{name: number(r.oid)} }
+}
+
+func fillAttributes(s *scan) error {
+	return s.eachDefinition(keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
+		t := typeOf(c.Type)
+		return row{
+			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(pg.Modifier(c.Type)),
+			"attlen": number(t.size()), "attndims": number(choose(t.element != nil, 1, 0)), "attcacheoff": number(-1),
+			"attbyval": flag(t.byValue()), "attalign": text(t.alignment()), "attstorage": text(t.storage()), "attstattarget": number(-1),
+			"attnotnull": flag(c.NotNull), "atthasdef": flag(c.expression != ""), "attidentity": text(c.identity),
+			"attgenerated": text(choose(c.generated, "s", "")), "attislocal": flag(true), "attcollation": number(t.collation()),
+		}
+	}))
+}
+
+func fillDefaults(s *scan) error {
+	return s.eachDefinition(keyedBy("adrelid"), eachColumn(func(r *relation, position int, c column) row {
+		cells := row{"oid": number(hashOID("default", r.Schema, r.Name.Name, c.Name)), "adnum": number(position), "adbin": text(c.expression)}
+		return choose(c.expression == "", nil, cells)
+	}))
+}
+
+// fillConstraints lists only checks, since keys are not kept.
+func fillConstraints(s *scan) error {
+	named := func(r *relation) row {
+		return row{"conrelid": number(r.oid), "connamespace": number(schemaOID(r.Schema)), "contype": text("c")}
+	}
+	return s.eachDefinition(named, func(_ *relation, d *definition) (rows []row) {
+		for _, c := range d.checks {
+			rows = append(rows, row{
+				"oid": number(c.oid), "conname": text(c.name), "conbin": text(c.expression), "convalidated": flag(true),
+				"conislocal": flag(true), "confupdtype": text(" "), "confdeltype": text(" "), "confmatchtype": text(" "),
+			})
+		}
+		return rows
+	})
+}
+
+// fillDescriptions takes tables' comments from the catalog, so that listing them opens no log.
+func fillDescriptions(s *scan) error {
+	schemas, err := s.schemas()
+	if err != nil {
+		return err
+	}
+	comment := func(class int, oid int64, comment string) row {
+		cells := row{"objoid": number(oid), "classoid": number(class), "description": text(comment)}
+		return choose(comment == "", nil, cells)
+	}
+	for _, schema := range schemas {
+		if schema.Comment != "" {
+			s.add(comment(namespaceTableOID, schemaOID(schema.Name), schema.Comment))
+		}
+	}
+	if err := s.eachRelation(func(r *relation) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
+		return err
+	}
+	const maxColumnNumber = 4096
+	positions := make([]row, maxColumnNumber)
+	for i := range positions {
+		positions[i] = row{"objsubid": number(i + 1)}
+	}
+	if wanted, err := s.candidates(positions); len(wanted) == 0 {
+		return err
+	}
+	named := func(r *relation) row { return row{"objoid": number(r.oid), "classoid": number(classTableOID)} }
+	return s.eachDefinition(named, eachColumn(func(_ *relation, position int, c column) row {
+		return choose(c.comment == "", nil, row{"objsubid": number(position), "description": text(c.comment)})
+	}))
+}
+
+func ruleOID(view *relation) vector.Value {
+	return number(hashOID("rule", view.Schema, view.Name.Name))
+}
+
+// fillRewrites gives each view the rule through which tools find what it depends on.
+func fillRewrites(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		return choose(r.View == nil, nil, row{
+			"oid": ruleOID(r), "rulename": text("_RETURN"), "ev_class": number(r.oid),
+			"ev_type": text("1"), "ev_enabled": text("O"), "is_instead": flag(true),
+		})
+	})
+}
+
+func fillDependencies(s *scan) error {
+	relations, err := s.relations()
+	for _, r := range relations {
+		if r.View == nil {
+			continue
+		}
+		for _, used := range r.View.Uses {
+			s.add(row{
+				"classid": number(rewriteTableOID), "objid": ruleOID(r), "deptype": text("n"),
+				"refclassid": number(classTableOID), "refobjid": number(RelationOID(used)),
+			})
+		}
+	}
+	return err
+}

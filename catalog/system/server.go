@@ -1,0 +1,98 @@
+package system
+
+import (
+	"net/netip"
+	"strconv"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// This file fills the tables that describe the server, not the warehouse.
+
+const internalLanguageOID = 12
+
+func fillDatabase(s *scan) error {
+	s.add(row{
+		"oid": number(databaseOID), "datname": text(catalog.Database), "datdba": number(ownerOID), "encoding": number(utf8Encoding),
+		"datlocprovider": text("c"), "datallowconn": flag(true), "datconnlimit": number(-1), "dattablespace": number(tablespaceOID),
+		"datcollate": text("C"), "datctype": text("C.UTF-8"),
+	})
+	return nil
+}
+
+func fillAccessMethods(s *scan) error {
+	s.add(row{"oid": number(heapOID), "amname": text("heap"), "amtype": text("t")})
+	return nil
+}
+
+func fillTablespaces(s *scan) error {
+	s.add(row{"oid": number(tablespaceOID), "spcname": text("pg_default"), "spcowner": number(ownerOID)})
+	return nil
+}
+
+func fillLanguages(s *scan) error {
+	s.add(row{"oid": number(internalLanguageOID), "lanname": text("internal"), "lanowner": number(ownerOID)})
+	return nil
+}
+
+func fillCollations(s *scan) error {
+	collation := func(oid int, name, provider string) row {
+		return row{
+			"oid": number(oid), "collname": text(name), "collnamespace": number(catalogSchemaOID), "collowner": number(ownerOID),
+			"collprovider": text(provider), "collisdeterministic": flag(true), "collencoding": number(-1),
+		}
+	}
+	s.add(collation(defaultCollationOID, "default", "d"), collation(950, "C", "c"), collation(951, "POSIX", "c"))
+	return nil
+}
+
+func fillRoles(s *scan) error {
+	users, err := s.connection.Roles()
+	if err != nil {
+		return err
+	}
+	roles, err := s.roles()
+	for i, role := range roles {
+		oid, name, admin := number(roleOID(role.Name)), text(role.Name), flag(role.Admin)
+		s.add(row{
+			"oid": oid, "rolname": name, "rolsuper": admin, "rolinherit": flag(true), "rolcanlogin": flag(i < len(users)),
+			"rolconnlimit": number(-1), "rolpassword": text("********"),
+			"usesysid": oid, "usename": name, "usesuper": admin, "passwd": text("********"),
+		})
+	}
+	return err
+}
+
+func fillSettings(s *scan) error {
+	for _, setting := range s.connection.Settings() {
+		kind := choose(setting.Default == "on" || setting.Default == "off", "bool", "string")
+		if _, err := strconv.Atoi(setting.Default); err == nil {
+			kind = "integer"
+		}
+		s.add(row{
+			"name": text(setting.Name), "setting": text(setting.Value), "short_desc": text(setting.Description),
+			"category": text("Client Connection Defaults"), "context": text(choose(setting.Fixed, "internal", "user")), "vartype": text(kind),
+			"source":   text(choose(setting.Value == setting.Default, "default", "session")),
+			"boot_val": text(setting.Default), "reset_val": text(setting.Default),
+		})
+	}
+	return nil
+}
+
+func fillActivity(s *scan) error {
+	for _, a := range s.connection.Activity() {
+		cells := row{
+			"datid": number(databaseOID), "datname": text(catalog.Database), "pid": number(a.PID), "backend_type": text("client backend"),
+			"usesysid": number(roleOID(a.User)), "usename": text(a.User), "application_name": text(a.Application),
+			"backend_start": instant(a.Connected), "xact_start": instant(a.TransactionStart), "query_start": instant(a.StatementStart),
+			"state_change": instant(a.ChangedAt), "state": textOrNull(a.State), "query": text(a.Statement),
+			"progress": vector.Value{Float: a.Progress, Null: a.Progress < 0},
+		}
+		if client, err := netip.ParseAddrPort(a.Client); err == nil {
+			cells["client_addr"], cells["client_port"] = text(client.Addr().String()), number(int(client.Port()))
+		}
+		s.add(cells)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package system
+
+import (
+	"strconv"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// This file fills information_schema.
+
+func yesNo(yes bool) vector.Value { return text(choose(yes, "YES", "NO")) }
+
+func standardName(r *relation) row {
+	return row{"table_catalog": text(catalog.Database), "table_schema": text(r.Schema), "table_name": text(r.Name.Name)}
+}
+
+func fillSchemata(s *scan) error {
+	schemas, err := s.schemas()
+	for _, schema := range schemas {
+		s.add(row{"catalog_name": text(catalog.Database), "schema_name": text(schema.Name), "schema_owner": ownerName(schema.Owner)})
+	}
+	return err
+}
+
+func fillStandardTables(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		cells := standardName(r)
+		cells["table_type"] = text(choose(r.isView(), "VIEW", choose(r.Schema == temporarySchema, "LOCAL TEMPORARY", "BASE TABLE")))
+		cells["is_insertable_into"], cells["is_typed"] = yesNo(r.View == nil && r.system == nil), yesNo(false)
+		return cells
+	})
+}
+
+func fillStandardViews(s *scan) error {
+	return s.eachRelation(func(r *relation) row {
+		cells := standardName(r)
+		cells["view_definition"], cells["check_option"] = viewText(r), text("NONE")
+		for _, ability := range []string{"is_updatable", "is_insertable_into", "is_trigger_updatable", "is_trigger_deletable", "is_trigger_insertable_into"} {
+			cells[ability] = yesNo(false)
+		}
+		return choose(r.isView(), cells, nil)
+	})
+}
+
+func fillColumns(s *scan) error {
+	return s.eachDefinition(standardName, eachColumn(func(r *relation, position int, c column) row {
+		t := typeOf(c.Type)
+		cells := row{
+			"column_name": text(c.Name), "ordinal_position": number(position), "is_nullable": yesNo(!c.NotNull),
+			"data_type": text(choose(t.element != nil, "ARRAY", t.sqlName)), "dtd_identifier": text(strconv.Itoa(position)),
+			"udt_catalog": text(catalog.Database), "udt_schema": text(CatalogSchema), "udt_name": text(t.name),
+			"is_self_referencing": yesNo(false), "is_identity": yesNo(c.identity != ""), "identity_cycle": yesNo(false),
+			"is_generated": text(choose(c.generated, "ALWAYS", "NEVER")), "is_updatable": yesNo(!r.isView()),
+			choose(c.generated, "generation_expression", "column_default"): textOrNull(c.expression),
+		}
+		if c.identity != "" {
+			cells["identity_generation"] = text(choose(c.identity == "a", "ALWAYS", "BY DEFAULT"))
+		}
+		addDimensions(cells, c.Type)
+		return cells
+	}))
+}
+
+var bitsOfKind = map[vector.Kind]int{vector.Int8: 16, vector.Int16: 16, vector.Int32: 32, vector.Int64: 64, vector.Float32: 24, vector.Float64: 53}
+
+func addDimensions(cells row, t *vector.Type) {
+	const maxBytes, bytesPerCharacter = 1 << 30, 4
+	switch t.Kind {
+	case vector.String:
+		cells["character_octet_length"] = number(choose(t.Length > 0, t.Length*bytesPerCharacter, maxBytes))
+		if t.Length > 0 {
+			cells["character_maximum_length"] = number(t.Length)
+		}
+	case vector.Decimal:
+		cells["numeric_precision"], cells["numeric_precision_radix"], cells["numeric_scale"] = number(t.Precision), number(10), number(t.Scale)
+	case vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ, vector.Interval:
+		cells["datetime_precision"] = number(choose(t.Kind == vector.Date, 0, 6))
+	}
+	if bits, binary := bitsOfKind[t.Kind]; binary && t.Alias == "" {
+		cells["numeric_precision"], cells["numeric_precision_radix"] = number(bits), number(2)
+		if t.IsInteger() {
+			cells["numeric_scale"] = number(0)
+		}
+	}
+}
+
+func fillStandardConstraints(s *scan) error {
+	named := func(r *relation) row {
+		cells := standardName(r)
+		cells["constraint_catalog"], cells["constraint_schema"], cells["constraint_type"] = text(catalog.Database), text(r.Schema), text("CHECK")
+		return cells
+	}
+	return s.eachDefinition(named, func(_ *relation, d *definition) (rows []row) {
+		for _, c := range d.checks {
+			rows = append(rows, row{
+				"constraint_name": text(c.name), "check_clause": text("(" + c.expression + ")"),
+				"is_deferrable": yesNo(false), "initially_deferred": yesNo(false), "enforced": yesNo(true),
+			})
+		}
+		return rows
+	})
+}
+
+// fillPrivileges lists the user's own.
+func fillPrivileges(s *scan) error {
+	relations, err := s.relations()
+	writable := map[string]bool{}
+	for i := 0; err == nil && i < len(relations); i++ {
+		r, privileges := relations[i], []string{"SELECT"}
+		if _, known := writable[r.Schema]; !known {
+			writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, true)
+		}
+		if writable[r.Schema] {
+			privileges = append(privileges, "INSERT", "UPDATE", "DELETE", "TRUNCATE")
+		}
+		for _, privilege := range privileges {
+			cells := standardName(r)
+			cells["grantor"], cells["grantee"], cells["privilege_type"] = ownerName(r.Owner), text(s.connection.User()), text(privilege)
+			cells["is_grantable"], cells["with_hierarchy"] = yesNo(false), yesNo(false)
+			s.add(cells)
+		}
+	}
+	return err
+}
+
+func fillCharacterSets(s *scan) error {
+	s.add(row{
+		"character_set_name": text("UTF8"), "character_repertoire": text("UCS"), "form_of_use": text("UTF8"),
+		"default_collate_catalog": text(catalog.Database), "catalog_name": text(catalog.Database),
+	})
+	return nil
+}
