@@ -29,6 +29,11 @@ func ParseType(text string) (*TypeName, error) {
 	return parseAll(lexer{source: text}, (*parser).typeName)
 }
 
+// ParseFields reads names with their types: id bigint, "Total" numeric(9, 2).
+func ParseFields(text string) ([]TypeField, error) {
+	return parseAll(lexer{source: text}, func(p *parser) []TypeField { return list(p, p.structField) })
+}
+
 // ParseName reads one dotted name, as regclass's input does. Keywords need no
 // quotes.
 func ParseName(text string) (Name, error) {

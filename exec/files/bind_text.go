@@ -1,0 +1,136 @@
+package files
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/deltasql/deltasql/internal/format/cell"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// inference is what a survey of some files found. It never changes.
+type inference struct {
+	fields  []vector.Field
+	formats []cell.Format
+	header  *bool
+	rows    int64
+	notices []*sqlerr.Error
+}
+
+type cacheKey [sha256.Size]byte
+
+// Cache remembers the inferred columns of the files read most recently, so that
+// a view or a prepared statement does not survey them each time.
+type Cache struct {
+	recent *lru.Cache[cacheKey, *inference]
+}
+
+// NewCache returns an empty cache, for all the connections of an engine.
+func NewCache() *Cache {
+	const entries = 128
+	recent, _ := lru.New[cacheKey, *inference](entries) // It refuses only a size below 1.
+	return &Cache{recent: recent}
+}
+
+func (o *opener) cacheKey(written []sql.Option) (key cacheKey, err error) {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%s %#v", o.options.format, written)
+	for _, in := range o.inputs {
+		name, err := o.env.Store.CacheKey(in.Location)
+		if err != nil {
+			return key, err
+		}
+		fmt.Fprintf(hash, "%q %q %d", name, in.ETag, in.Size)
+	}
+	return cacheKey(hash.Sum(nil)), nil
+}
+
+func bindText(ctx context.Context, env Env, inputs []input, options *readOptions, written []sql.Option) (plan.Source, error) {
+	o := opener{env: env, options: options, inputs: inputs}
+	found, err := o.inferCached(ctx, written)
+	if err != nil {
+		return nil, err
+	}
+	env.notifyAll(found.notices)
+	options.hints.Header = found.header
+	source := o.sourceOf(found)
+	source.fields, err = addPathColumns(env, inputs, slices.Clone(found.fields), options)
+	return source, err
+}
+
+func (o *opener) inferCached(ctx context.Context, written []sql.Option) (*inference, error) {
+	if o.env.Cache == nil {
+		return o.infer(ctx)
+	}
+	key, err := o.cacheKey(written)
+	if err != nil {
+		return nil, err
+	}
+	found, cached := o.env.Cache.recent.Get(key)
+	if !cached {
+		if found, err = o.infer(ctx); err == nil {
+			o.env.Cache.recent.Add(key, found)
+		}
+	}
+	return found, err
+}
+
+func (o *opener) infer(ctx context.Context) (*inference, error) {
+	s := newSurvey(o)
+	guessedNoHeader, err := o.settleHeader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if guessedNoHeader && o.options.names == nil {
+		s.report.guess(notice("the first row of %s is read as data; if it is a header, say header => true", o.inputs[0].name()))
+	}
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	found := &inference{header: o.options.hints.Header, rows: s.rows.Load()}
+	if found.fields, found.formats = s.decide(); len(found.fields) == 0 {
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "found no columns in %s: it holds no data", o.inputs[0].name())
+	}
+	if o.options.skipErrors && (o.options.types != nil || o.options.allText) {
+		err = s.recount(ctx, found)
+	}
+	found.notices = s.report.notices()
+	return found, err
+}
+
+// recount reads the files with their final types, to learn which rows a declared
+// type makes malformed.
+func (s *survey) recount(ctx context.Context, found *inference) error {
+	source := s.sourceOf(found)
+	for split, err := range source.Splits(ctx, plan.ScanRequest{BatchRows: vector.DefaultBatchRows}) {
+		if err == nil {
+			err = split(ctx, func(*vector.Batch) error { return nil })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.report.skipped, s.report.earliest = source.report.skipped, source.report.earliest
+	return nil
+}
+
+func (o *opener) sourceOf(found *inference) *textSource {
+	return &textSource{
+		opener: *o, fields: found.fields, formats: found.formats, rows: found.rows, report: &report{},
+		place: func(file *textFile) (placement, error) {
+			names := indexNames(file.names)
+			p := placement{width: file.layout.Width}
+			for _, field := range found.fields {
+				p.columns = append(p.columns, names.find(field.Name))
+			}
+			return p, nil
+		},
+	}
+}

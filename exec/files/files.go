@@ -1,0 +1,94 @@
+// Package files reads and writes plain files: the table functions read_csv,
+// read_json and read_parquet, and the file side of COPY. It is not a supported API.
+//
+// A path is listed into inputs, each with the values of its Hive-style folders.
+// Text inputs are cut into chunks of whole records, which workers parse side by
+// side. Binding a table function makes one such pass to infer the types, so that
+// no later value can fail to fit, and a [Cache] keeps the outcome for as long as
+// the files stay the same. [Load] knows its types from the table, and reads once.
+package files
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Env is what reading and writing files needs of a connection.
+type Env struct {
+	Store   objectstore.Store
+	Workers int
+	Text    text.Options
+	// Notice tells the client of a guess or a skipped row. Workers never call it.
+	Notice func(*sqlerr.Error)
+	// Type resolves the names in the types option.
+	Type func(*sql.TypeName) (*vector.Type, error)
+	// Cache may be nil.
+	Cache *Cache
+
+	// chunkSize is 0 for the default.
+	chunkSize int
+}
+
+var functionFormats = map[string]format{"read_csv": formatCSV, "read_json": formatJSON, "read_parquet": formatParquet}
+
+// IsFunction reports whether [Bind] knows a table function.
+func IsFunction(name string) bool { return functionFormats[name] != "" }
+
+// Bind returns the source of a call of read_csv, read_json or read_parquet.
+func Bind(ctx context.Context, env Env, name string, args []vector.Value, named map[string]vector.Value) (plan.Source, error) {
+	if len(args) != 1 || args[0].Null || !isText(args[0]) && args[0].Type.Kind != vector.List {
+		return nil, sqlerr.New(sqlerr.UndefinedFunction, "%s takes one path, or an array of paths", name).
+			WithHint("Options have names: %s('…', filename => true).", name)
+	}
+	var list []sql.Option
+	for _, key := range slices.Sorted(maps.Keys(named)) {
+		if named[key].Null {
+			return nil, sqlerr.New(sqlerr.NullValueNotAllowed, `option "%s" must not be NULL`, key)
+		}
+		list = append(list, sql.Option{Name: key, Values: texts(named[key])})
+	}
+	options, err := env.parseReadOptions(newOptionSet(list), functionFormats[name], inFunction)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := listInputs(ctx, env, texts(args[0]), options)
+	if err != nil {
+		return nil, err
+	}
+	if options.format == formatParquet {
+		return bindParquet(ctx, env, inputs, options)
+	}
+	return bindText(ctx, env, inputs, options, list)
+}
+
+func isText(v vector.Value) bool { return v.Type.Kind == vector.String || v.Type.Kind == vector.Null }
+
+// texts spells a value, or each element of an array.
+func texts(v vector.Value) []string {
+	if v.Type.Kind != vector.List {
+		return []string{text.Format(v, text.Options{})}
+	}
+	var all []string
+	for _, item := range v.Items {
+		all = append(all, texts(item)...)
+	}
+	return all
+}
+
+func notice(format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(sqlerr.SuccessfulCompletion, format, args...)
+}
+
+func (env Env) notifyAll(notices []*sqlerr.Error) {
+	for _, n := range notices {
+		env.Notice(n)
+	}
+}

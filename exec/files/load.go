@@ -1,0 +1,245 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/format/cell"
+	"github.com/deltasql/deltasql/internal/format/pgcopy"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Loading is the rows that COPY FROM reads for a table.
+type Loading struct {
+	Source plan.Source
+	// Columns names the table's column for each of the source's fields.
+	Columns []string
+
+	env    Env
+	report *report
+}
+
+// Report tells the client what was guessed or skipped. It is called once the
+// source has been read.
+func (l *Loading) Report() { l.env.notifyAll(l.report.notices()) }
+
+// loader matches inputs with the columns of a table.
+type loader struct {
+	opener
+	target  []vector.Field
+	matcher columnMatcher
+	report  *report
+}
+
+func newLoader(o opener, target []vector.Field) *loader {
+	return &loader{opener: o, target: target, matcher: newColumnMatcher(target), report: &report{}}
+}
+
+// Load reads a file, a folder or a glob into those of the target's columns that
+// it has. Text is parsed with the target's types.
+func Load(ctx context.Context, env Env, path string, written []sql.Option, target []vector.Field) (*Loading, error) {
+	set := newOptionSet(written)
+	f := set.format()
+	if f == "" {
+		_, objects, err := listPath(ctx, env, path, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			f = cmp.Or(f, formatOfExtension[extension(object.Location.Name())])
+		}
+	}
+	options, err := env.parseReadOptions(set, cmp.Or(f, formatCSV), inCopyFromFile)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := listInputs(ctx, env, []string{path}, options)
+	if err != nil {
+		return nil, err
+	}
+	l := newLoader(opener{env: env, options: options, inputs: inputs}, target)
+	switch options.format {
+	case formatBinary:
+		return l.binary(), nil
+	case formatParquet:
+		return l.parquet(ctx)
+	case formatJSON:
+		return l.json(ctx)
+	}
+	return l.delimited(ctx)
+}
+
+// LoadStream reads what a client sends, by PostgreSQL's rules. It calls open
+// when the source is read.
+func LoadStream(env Env, open func(isBinary bool) (io.Reader, error), written []sql.Option, target []vector.Field) (*Loading, error) {
+	set := newOptionSet(written)
+	f := cmp.Or(set.format(), formatText)
+	if f == formatParquet {
+		return nil, sqlerr.Unsupported("Parquet from STDIN")
+	}
+	options, err := env.parseReadOptions(set, f, inCopyFromClient)
+	if err != nil {
+		return nil, err
+	}
+	client := func() (io.Reader, error) { return open(f == formatBinary) }
+	l := newLoader(opener{env: env, options: options, inputs: []input{{}}, client: client}, target)
+	if f == formatBinary {
+		return l.binary(), nil
+	}
+	formats := make([]cell.Format, len(target))
+	for i, field := range target {
+		formats[i] = cell.Format{Type: field.Type, Conventions: options.conventions, JSON: f == formatJSON}
+		formats[i].Strict = f != formatJSON && options.conventions == cell.Conventions{}
+	}
+	return l.text(&textSource{fields: target, formats: formats, place: l.placeInStream}, fieldNames(target))
+}
+
+func (l *loader) loading(source plan.Source, columns []string) *Loading {
+	return &Loading{Source: source, Columns: columns, env: l.env, report: l.report}
+}
+
+// text completes a source whose fields are those that the files hold.
+func (l *loader) text(source *textSource, columns []string) (_ *Loading, err error) {
+	if source.forceNull, err = selectColumns(source.fields, l.options.forceNull); err != nil {
+		return nil, err
+	}
+	if source.forceNotNull, err = selectColumns(source.fields, l.options.forceNotNull); err != nil {
+		return nil, err
+	}
+	source.fields, columns, err = l.addPartitions(source.fields, columns)
+	source.opener, source.report, source.rows = l.opener, l.report, estimateRows(totalSize(l.inputs), len(columns))
+	return l.loading(source, columns), err
+}
+
+// addPartitions appends the target's columns that folders supply.
+func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vector.Field, []string, error) {
+	for _, name := range partitionNames(l.inputs) {
+		i := l.matcher.find(name)
+		if i < 0 || slices.Contains(columns, l.target[i].Name) {
+			continue
+		}
+		field, err := addPartition(l.env, l.inputs, name, l.target[i].Type, l.options.conventions)
+		if err != nil {
+			return nil, nil, err
+		}
+		fields, columns = append(fields, field), append(columns, l.target[i].Name)
+	}
+	return fields, columns, nil
+}
+
+// match returns the target's column for each of a file's names, or -1 for one
+// that is to be ignored.
+func (l *loader) match(in input, names []string) ([]int, error) {
+	columns, taken := make([]int, len(names)), make([]bool, len(l.target))
+	for i, name := range names {
+		column := l.matcher.find(name)
+		switch columns[i] = column; {
+		case column < 0 && !l.options.ignoreExtraColumns:
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a column "%.60s" that is not among those copied`, in.name(), name).
+				WithDetail("The columns copied are: %s.", listNames(l.target)).
+				WithHint("IGNORE_EXTRA_COLUMNS passes over it. For CSV, BY_NAME false matches columns by position.")
+		case column >= 0 && taken[column]:
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, `%s has two columns for "%s"`, in.name(), l.target[column].Name)
+		case column >= 0:
+			taken[column] = true
+		}
+	}
+	if !slices.Contains(taken, true) && len(names) > 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedColumn, "%s has none of the columns %s", in.name(), listNames(l.target))
+	}
+	return columns, nil
+}
+
+func (l *loader) parquet(ctx context.Context) (*Loading, error) {
+	stored, rows, err := readFooters(ctx, l.env, l.inputs)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := l.match(l.inputs[0], fieldNames(stored))
+	if err != nil {
+		return nil, err
+	}
+	var fields []vector.Field
+	var columns []string
+	for i, column := range matches {
+		if column >= 0 {
+			fields, columns = append(fields, stored[i]), append(columns, l.target[column].Name)
+		}
+	}
+	fields, columns, err = l.addPartitions(fields, columns)
+	return l.loading(parquetSource(l.env, l.inputs, fields, rows), columns), err
+}
+
+// json surveys the files for their keys, so that a column that none of them has
+// gets its default.
+func (l *loader) json(ctx context.Context) (*Loading, error) {
+	s := newSurvey(&l.opener)
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	keys := s.shape.Keys()
+	if len(keys) == 0 {
+		keys = fieldNames(l.target)
+	}
+	matches, err := l.match(l.inputs[0], keys)
+	if err != nil {
+		return nil, err
+	}
+	source := &textSource{}
+	var columns []string
+	for i, column := range matches {
+		if column < 0 {
+			continue
+		}
+		format, _ := s.shape.Decide(keys[i])
+		format.Type = l.target[column].Type
+		source.fields, source.formats = append(source.fields, vector.Field{Name: keys[i], Type: format.Type}), append(source.formats, format)
+		columns = append(columns, l.target[column].Name)
+	}
+	return l.text(source, columns)
+}
+
+func (l *loader) binary() *Loading {
+	return l.loading(&binarySource{opener: l.opener, fields: l.target}, fieldNames(l.target))
+}
+
+// binarySource is rows in the binary format of COPY.
+type binarySource struct {
+	opener
+	fields []vector.Field
+}
+
+// Fields implements plan.Source.
+func (s *binarySource) Fields() []vector.Field { return s.fields }
+
+// EstimatedRows implements plan.BatchSource.
+func (s *binarySource) EstimatedRows() int64 { return estimateRows(totalSize(s.inputs), len(s.fields)) }
+
+// Splits implements plan.BatchSource, with a split for each input.
+func (s *binarySource) Splits(_ context.Context, request plan.ScanRequest) iter.Seq2[plan.Split, error] {
+	splits := make([]plan.Split, len(s.inputs))
+	for i, in := range s.inputs {
+		splits[i] = func(ctx context.Context, emit func(*vector.Batch) error) error {
+			data, release, err := s.openBytes(ctx, in)
+			if err != nil {
+				return err
+			}
+			defer release()
+			wanted := &vector.Batch{Columns: make([]*vector.Vector, len(request.Fields))}
+			return pgcopy.Read(data, s.fields, s.env.Text, request.BatchRows, func(all *vector.Batch) error {
+				for i, field := range request.Fields {
+					wanted.Columns[i] = all.Columns[field]
+				}
+				wanted.Rows = all.Rows
+				return emit(wanted)
+			})
+		}
+	}
+	return plan.SplitsOf(splits...)
+}

@@ -1,0 +1,161 @@
+package files
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/format/cell"
+	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/format/csv"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// delimited looks at the start of each file, for the columns that it has and the
+// way it writes numbers and dates.
+func (l *loader) delimited(ctx context.Context) (*Loading, error) {
+	l.options.hints.IsColumn = func(name string) bool { return l.matcher.find(name) >= 0 }
+	if _, err := l.settleHeader(ctx); err != nil {
+		return nil, err
+	}
+	profiles := make([]*cell.Profile, len(l.target))
+	for file, err := range l.files(ctx) {
+		if err == nil && file.layout.Width > 0 {
+			err = l.sample(ctx, file, profiles)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var present []int
+	for column, profile := range profiles {
+		if profile != nil {
+			present = append(present, column)
+		}
+	}
+	if present == nil {
+		return l.loading(&textSource{fields: l.target}, fieldNames(l.target)), nil
+	}
+	source := &textSource{place: func(file *textFile) (placement, error) {
+		p, err := l.placeInFile(file)
+		if err == nil {
+			p.columns = pick(p.columns, present)
+		}
+		return p, err
+	}}
+	source.fields, profiles = pick(l.target, present), pick(profiles, present)
+	mark := cell.DecimalMarkOf(profiles)
+	for i, field := range source.fields {
+		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(mark)}
+		format.Strict = l.options.format == formatText && l.options.conventions == cell.Conventions{}
+		source.formats = append(source.formats, format)
+	}
+	return l.text(source, fieldNames(source.fields))
+}
+
+func pick[T any](all []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for i, index := range indexes {
+		picked[i] = all[index]
+	}
+	return picked
+}
+
+// sample shows a file's first chunk to the profiles of the target's columns,
+// making those that are missing.
+func (l *loader) sample(ctx context.Context, file *textFile, profiles []*cell.Profile) error {
+	p, err := l.placeInFile(file)
+	if err != nil {
+		return err
+	}
+	if file.layout.Header != nil && l.options.byName == nil && !l.matchesByName(file) {
+		l.report.guess(notice("the header of %s names none of the columns, so they are matched by position", file.name()))
+	}
+	inFile := make([]*cell.Profile, p.width)
+	for column, position := range p.columns {
+		if position < 0 {
+			continue
+		}
+		if profiles[column] == nil {
+			profiles[column] = new(cell.NewProfileOf(l.target[column].Type, l.options.conventions))
+		}
+		inFile[position] = profiles[column]
+	}
+	for c, err := range file.rest(ctx) {
+		if err == nil {
+			// The load itself reports malformed rows.
+			_, err = observeChunk(csv.NewScanner(file.layout.Dialect, p.width), c, inFile, func(chunk.Problem) error { return nil })
+		}
+		return err
+	}
+	return nil
+}
+
+func (l *loader) matchesByName(file *textFile) bool {
+	header := file.layout.Header
+	return header != nil && valueOr(l.options.byName, slices.ContainsFunc(header, l.options.hints.IsColumn))
+}
+
+// placeInFile finds each of the target's columns in a file.
+func (l *loader) placeInFile(file *textFile) (placement, error) {
+	if err := l.checkHeader(file); err != nil {
+		return placement{}, err
+	}
+	if l.matchesByName(file) {
+		return l.placeByName(file)
+	}
+	p := placement{columns: make([]int, len(l.target))}
+	for name := range file.partitions() {
+		if column := l.matcher.find(name); column >= 0 && file.layout.Width < len(l.target) {
+			p.columns[column] = -1
+		}
+	}
+	for column := range p.columns {
+		if p.columns[column] == 0 {
+			p.columns[column] = p.width
+			p.width++
+		}
+	}
+	if l.options.ignoreExtraColumns {
+		p.width = max(p.width, file.layout.Width)
+	}
+	return p, nil
+}
+
+func (l *loader) placeByName(file *textFile) (placement, error) {
+	width := file.layout.Width
+	for width > 1 && file.layout.Header[width-1] == "" && file.layout.Dialect.Syntax == csv.Files {
+		width--
+	}
+	matches, err := l.match(file.input, file.names[:width])
+	p := placement{columns: slices.Repeat([]int{-1}, len(l.target)), width: width}
+	for position, column := range matches {
+		if column >= 0 {
+			p.columns[column] = position
+		}
+	}
+	return p, err
+}
+
+// placeInStream follows a client's header only if it names just the target's
+// columns, since PostgreSQL's users expect it to be passed over.
+func (l *loader) placeInStream(file *textFile) (placement, error) {
+	if err := l.checkHeader(file); err != nil || file.layout.Header == nil || !valueOr(l.options.byName, true) {
+		return inOrder(len(l.target)), err
+	}
+	p, err := l.placeByName(file)
+	if l.options.byName != nil || err == nil && !slices.Contains(p.columns, -1) {
+		return p, err
+	}
+	return inOrder(len(l.target)), nil
+}
+
+// checkHeader enforces HEADER MATCH.
+func (l *loader) checkHeader(file *textFile) error {
+	named := func(name string, field vector.Field) bool { return strings.EqualFold(name, field.Name) }
+	if l.options.headerMustMatch && !slices.EqualFunc(file.layout.Header, l.target, named) {
+		return sqlerr.New(sqlerr.BadCopyFileFormat, "the header of %s does not match the columns %s", file.name(), listNames(l.target))
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package files
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+func bindParquet(ctx context.Context, env Env, inputs []input, options *readOptions) (plan.Source, error) {
+	fields, rows, err := readFooters(ctx, env, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if fields, err = addPathColumns(env, inputs, fields, options); err != nil {
+		return nil, err
+	}
+	return parquetSource(env, inputs, fields, rows), nil
+}
+
+func parquetSource(env Env, inputs []input, fields []vector.Field, rows int64) *plan.ParquetFiles {
+	source := &plan.ParquetFiles{Schema: fields, EstimatedRows: rows}
+	for _, in := range inputs {
+		source.Files = append(source.Files, plan.ParquetFile{Store: env.Store, Location: in.Location, Size: in.Size, Constants: in.constants})
+	}
+	return source
+}
+
+// readFooters returns the columns of all the files, matched by name, and the rows.
+func readFooters(ctx context.Context, env Env, inputs []input) (fields []vector.Field, total int64, err error) {
+	const concurrentRequests = 32
+	schemas, rows := make([][]vector.Field, len(inputs)), make([]int64, len(inputs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentRequests)
+	for i, in := range inputs {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			file, err := parquet.Open(ctx, env.Store, in.Location, in.Size)
+			if err == nil {
+				rows[i] = file.Rows()
+				schemas[i], err = file.Fields()
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, 0, err
+	}
+	fields, total = schemas[0], rows[0]
+	for i := 1; i < len(inputs); i++ {
+		if fields, err = unionFields(fields, schemas[i]); err != nil {
+			return nil, 0, inputs[i].failure(err)
+		}
+		total += rows[i]
+	}
+	return fields, total, nil
+}
+
+func unionFields(a, b []vector.Field) ([]vector.Field, error) {
+	union, names := slices.Clone(a), indexNames(fieldNames(a))
+	for _, field := range b {
+		i := names.find(field.Name)
+		if i < 0 {
+			union = append(union, field)
+			continue
+		}
+		t, err := unionType(union[i].Type, field)
+		if err != nil {
+			return nil, err
+		}
+		union[i].Type = t
+	}
+	for i := range union {
+		union[i].NotNull = false
+	}
+	return union, nil
+}
+
+// unionType returns the type that holds the values of a and of a field without loss.
+func unionType(a *vector.Type, field vector.Field) (*vector.Type, error) {
+	b := field.Type
+	if a.IsNested() && a.Kind == b.Kind {
+		fields, err := unionFields(a.Fields, b.Fields)
+		return &vector.Type{Kind: a.Kind, Fields: fields}, err
+	}
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Equal(b), a.Kind == vector.Null, a.IsInteger() && b.IsInteger(), a.IsFloat() && b.IsFloat():
+		return b, nil
+	case a.IsInteger() && a.Kind != vector.Int64 && b.IsFloat():
+		return vector.Float64Type, nil
+	case a.IsNumeric() && b.Kind == vector.Decimal:
+		a = decimal.TypeOf(a)
+		if t := decimal.CommonType(a, b); t.Scale == max(a.Scale, b.Scale) {
+			return t, nil
+		}
+	}
+	return nil, sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" is %s in one file and %s in another`, field.Name, a, b).
+		WithHint("Read the files separately, and join them with UNION ALL.")
+}

@@ -1,0 +1,102 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// maxListed is how many skipped rows, and how many guesses, are told one by one.
+const maxListed = 20
+
+// report collects from all workers what a read guessed or left out.
+type report struct {
+	mutex     sync.Mutex
+	guesses   []*sqlerr.Error
+	skipped   int64
+	earliest  []skippedRow
+	emptyRows int
+}
+
+type skippedRow struct {
+	file *textFile
+	chunk.Problem
+}
+
+// describe puts the file, line and column before a problem.
+func (f *textFile) describe(p chunk.Problem) error {
+	place := fmt.Sprintf("%s, line %d", f.name(), p.Line)
+	switch {
+	case p.Name != "" && p.Column == 0:
+		place += fmt.Sprintf(`, column "%s"`, p.Name)
+	case p.Name != "":
+		place += fmt.Sprintf(`, column %d ("%s")`, p.Column, p.Name)
+	case p.Column > 0 && p.Column <= len(f.layout.Header):
+		place += fmt.Sprintf(`, column %d ("%s")`, p.Column, f.names[p.Column-1])
+	case p.Column > 0:
+		place += fmt.Sprintf(", column %d", p.Column)
+	}
+	return fmt.Errorf("%s: %w", place, p.Err)
+}
+
+// rejecter returns what to do about a file's malformed rows.
+func (r *report) rejecter(f *textFile) chunk.Reject {
+	return func(p chunk.Problem) error {
+		if !f.options.skipErrors {
+			err := sqlerr.From(f.describe(p))
+			if err.Hint == "" && f.options.usage != inCopyFromClient {
+				err = err.WithHint("With the option on_error set to 'skip', such rows are left out and reported.")
+			}
+			return err
+		}
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.skipped++
+		row := skippedRow{f, p}
+		at, _ := slices.BinarySearchFunc(r.earliest, row, func(a, b skippedRow) int {
+			return cmp.Or(cmp.Compare(a.file.order, b.file.order), cmp.Compare(a.Line, b.Line))
+		})
+		r.earliest = slices.Insert(r.earliest, at, row)
+		r.earliest = r.earliest[:min(len(r.earliest), maxListed)]
+		return nil
+	}
+}
+
+func (r *report) guess(n *sqlerr.Error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if n != nil && len(r.guesses) < maxListed {
+		r.guesses = append(r.guesses, n)
+	}
+}
+
+func (r *report) opened(f *textFile) {
+	if lines := f.layout.TitleLines; lines > 0 {
+		r.guess(notice("passed over %s above the header of %s; the skip option sets how many", plural(lines, "line"), f.name()))
+	}
+}
+
+func (r *report) addEmptyRows(n int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.emptyRows += n
+}
+
+// notices is called once the workers are done.
+func (r *report) notices() []*sqlerr.Error {
+	all := slices.Clone(r.guesses)
+	if r.emptyRows > 0 {
+		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", plural(r.emptyRows, "empty row")))
+	}
+	for _, row := range r.earliest {
+		all = append(all, notice("skipped %v", row.file.describe(row.Problem)))
+	}
+	if r.skipped > 0 {
+		all = append(all, sqlerr.New(sqlerr.Warning, "skipped %s", plural(r.skipped, "malformed row")))
+	}
+	return all
+}

@@ -1,0 +1,205 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"sync"
+
+	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/format/csv"
+	"github.com/deltasql/deltasql/internal/format/json"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// filesAhead is how many files are being opened while one is read, which hides
+// an object store's delay.
+const filesAhead = 8
+
+// opener opens the inputs of one statement.
+type opener struct {
+	env     Env
+	options *readOptions
+	inputs  []input
+	// client, if set, supplies the only input's bytes.
+	client func() (io.Reader, error)
+}
+
+func (in input) name() string {
+	if in.Location.IsZero() {
+		return "COPY data"
+	}
+	return in.Location.String()
+}
+
+// failure says which input could not be read.
+func (in input) failure(err error) error {
+	_, classified := errors.AsType[*sqlerr.Error](err)
+	if classified || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s: %w", in.name(), err)
+	}
+	return sqlerr.New(sqlerr.IOError, "could not read %s: %w", in.name(), err)
+}
+
+// openBytes returns an input's uncompressed bytes, and how to release them.
+func (o *opener) openBytes(ctx context.Context, in input) (io.Reader, func(), error) {
+	var stored io.ReadCloser
+	var err error
+	if o.client != nil {
+		var stream io.Reader
+		stream, err = o.client()
+		stored = io.NopCloser(stream)
+	} else {
+		stored, err = o.env.Store.Open(ctx, in.Location)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	plain, err := o.options.compression.of(in.name()).reader(stored)
+	if err != nil {
+		stored.Close()
+		return nil, nil, in.failure(err)
+	}
+	return plain, func() { plain.Close(); stored.Close() }, nil
+}
+
+// textFile is an open file of CSV or JSON, positioned at its first row.
+type textFile struct {
+	input
+	// order is its place among the inputs.
+	order   int
+	options *readOptions
+	chunks  *chunk.Reader
+	close   func()
+	layout  csv.Layout
+	framing json.Framing
+	// names are the columns of a delimited file.
+	names []string
+}
+
+func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
+	f := &textFile{input: o.inputs[order], order: order, options: o.options}
+	plain, release, err := o.openBytes(ctx, f.input)
+	if err != nil {
+		return nil, err
+	}
+	f.close = release
+	if plain, err = decodeText(plain, o.options.encoding); err == nil {
+		f.chunks = chunk.NewReader(plain, cmp.Or(o.env.chunkSize, chunk.DefaultSize))
+		err = f.sniff()
+	}
+	if err != nil {
+		release()
+		return nil, f.failure(err)
+	}
+	return f, nil
+}
+
+func (f *textFile) sniff() (err error) {
+	if f.options.format == formatJSON {
+		f.framing, err = json.Sniff(f.chunks)
+		return err
+	}
+	if f.layout, err = csv.Sniff(f.chunks, f.options.hints); err != nil || f.layout.Width == 0 {
+		return err
+	}
+	named := f.layout
+	if given := f.options.names; given != nil {
+		if named.Header = given; len(given) != named.Width {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the names option has %s but the file has %s",
+				plural(len(given), "name"), plural(named.Width, "column"))
+		}
+	}
+	f.names = named.Names()
+	return nil
+}
+
+// settleHeader makes the first file that has rows decide whether all have a
+// header, since a short part of an export is too little to guess from.
+func (o *opener) settleHeader(ctx context.Context) (guessedNone bool, err error) {
+	hints := &o.options.hints
+	for order := 0; order < len(o.inputs) && hints.Header == nil && o.options.format == formatCSV; order++ {
+		f, err := o.open(ctx, order)
+		if err != nil {
+			return false, err
+		}
+		if f.close(); f.layout.Width > 0 {
+			hints.Header = new(f.layout.Header != nil)
+			return !*hints.Header, nil
+		}
+	}
+	return false, nil
+}
+
+// files yields the inputs in order. Each is open until the next is asked for.
+func (o *opener) files(ctx context.Context) iter.Seq2[*textFile, error] {
+	type opening struct {
+		done sync.WaitGroup
+		file *textFile
+		err  error
+	}
+	return func(yield func(*textFile, error) bool) {
+		var queue []*opening
+		for next, wanted := 0, true; ; queue = queue[1:] {
+			for ; wanted && next < len(o.inputs) && len(queue) < filesAhead; next++ {
+				ahead, order := &opening{}, next
+				ahead.done.Go(func() {
+					defer sqlerr.Recover(&ahead.err)
+					ahead.file, ahead.err = o.open(ctx, order)
+				})
+				queue = append(queue, ahead)
+			}
+			if len(queue) == 0 {
+				return
+			}
+			head := queue[0]
+			head.done.Wait()
+			if wanted = wanted && yield(head.file, head.err) && head.err == nil; head.file != nil {
+				head.file.close()
+			}
+		}
+	}
+}
+
+// rest yields the file's remaining chunks, which the receiver releases.
+func (f *textFile) rest(ctx context.Context) iter.Seq2[*chunk.Chunk, error] {
+	cut := f.layout.Dialect.Cut
+	if f.options.format == formatJSON {
+		cut = f.framing.Cut
+	}
+	return func(yield func(*chunk.Chunk, error) bool) {
+		for last := false; !last; {
+			c, err := f.chunks.Next(cut)
+			if err == nil {
+				last, err = c.Last, cmp.Or(ctx.Err(), f.check(c))
+			}
+			if err != nil {
+				yield(nil, f.failure(err))
+				return
+			}
+			if len(c.Data) > 0 && !yield(c, nil) {
+				return
+			}
+		}
+	}
+}
+
+// check removes what ends a file, and finds bytes that a decoder had to replace.
+func (f *textFile) check(c *chunk.Chunk) (err error) {
+	if f.options.encoding != nil {
+		if at := bytes.Index(c.Data, []byte("\uFFFD")); at >= 0 {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "line %d has bytes that are not valid in the encoding that the encoding option names", c.LineAt(at))
+		}
+	}
+	switch {
+	case f.options.format == formatJSON && c.Last:
+		c.Data, err = f.framing.Finish(c.Data)
+	case f.options.format != formatJSON && f.layout.Dialect.Syntax != csv.Files:
+		c.Data = f.layout.Dialect.BeforeEndMarker(c.Data)
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package files
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/deltasql/deltasql/internal/format/csv"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+type writeOptions struct {
+	format      format
+	compression compression
+	codec       parquet.Codec
+	// encoding is nil for UTF-8.
+	encoding          encoding.Encoding
+	delimited         csv.EncoderOptions
+	header            bool
+	overwrite, append bool
+	// partitions and stored are the indexes of the columns that name folders,
+	// and of those that go into files.
+	partitions, stored []int
+}
+
+// parseWriteOptions reads the options of COPY TO. The name is empty for a client.
+func parseWriteOptions(written []sql.Option, name string, fields []vector.Field) (*writeOptions, error) {
+	set := newOptionSet(written)
+	given := set.format()
+	o := &writeOptions{format: cmp.Or(given, formatText)}
+	var partitionBy []string
+	if name != "" {
+		o.format = cmp.Or(given, formatOfExtension[extension(name)], formatCSV)
+		o.overwrite, o.append, partitionBy = set.flag("overwrite"), set.flag("append"), set.list("partition_by")
+	}
+	if o.format == formatParquet {
+		o.codec = parsed(set, "compression", parquet.ParseCodec)
+	} else if name != "" {
+		o.compression = set.compression().of(name)
+	}
+	if o.format != formatParquet && o.format != formatBinary {
+		o.encoding = parsed(set, "encoding", parseEncoding)
+	}
+	var forceQuote []string
+	if o.format == formatCSV || o.format == formatText {
+		// With FORMAT written, the default is PostgreSQL's.
+		o.header = valueOr(set.optionalFlag("header"), given == "" && name != "")
+		forceQuote = o.parseDelimitedOptions(set, name)
+	}
+	if err := set.finish(o.format); err != nil {
+		return nil, err
+	}
+	if o.overwrite && o.append {
+		return nil, sqlerr.New(sqlerr.SyntaxError, "OVERWRITE and APPEND cannot be used together")
+	}
+	err := o.divideColumns(fields, partitionBy)
+	if err == nil {
+		o.delimited.ForceQuote, err = selectColumns(pick(fields, o.stored), forceQuote)
+	}
+	return o, err
+}
+
+func (o *writeOptions) parseDelimitedOptions(set *optionSet, name string) (forceQuote []string) {
+	syntax := csv.CopyText
+	if o.format == formatCSV {
+		if syntax, forceQuote = csv.Files, set.list("force_quote"); name == "" {
+			syntax = csv.CopyCSV
+		}
+	}
+	dialect, hasDelimiter, _ := set.dialect(syntax)
+	if !hasDelimiter && extension(name) == ".tsv" {
+		dialect.Delimiter = '\t'
+	}
+	if o.format == formatCSV && dialect.Quote == 0 && set.err == nil {
+		set.err = sqlerr.New(sqlerr.InvalidParameterValue, "writing CSV needs a quote")
+	}
+	o.delimited = csv.EncoderOptions{Dialect: dialect, EscapeFormulas: set.flag("escape_formulas")}
+	return forceQuote
+}
+
+func (o *writeOptions) divideColumns(fields []vector.Field, partitionBy []string) error {
+	for _, name := range partitionBy {
+		switch i := vector.FieldIndex(fields, name); {
+		case i < 0:
+			return sqlerr.New(sqlerr.UndefinedColumn, `PARTITION_BY names "%s", which is not among the columns copied`, name)
+		case slices.Contains(o.partitions, i):
+			return sqlerr.New(sqlerr.DuplicateColumn, `PARTITION_BY names "%s" twice`, name)
+		case fields[i].Type.IsNested():
+			return sqlerr.Unsupported("PARTITION_BY a column of type %s", fields[i].Type)
+		default:
+			o.partitions = append(o.partitions, i)
+		}
+	}
+	var names nameIndex
+	for i, field := range fields {
+		if names.add(field.Name) != i && (o.format == formatJSON || o.format == formatParquet) {
+			return sqlerr.New(sqlerr.DuplicateColumn, `column "%s" appears twice`, field.Name).WithHint("Give each column a name of its own with AS.")
+		}
+		if !slices.Contains(o.partitions, i) {
+			o.stored = append(o.stored, i)
+		}
+	}
+	if len(o.stored) == 0 {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "there is no column to write, beside those of PARTITION_BY")
+	}
+	return nil
+}
+
+// suffix ends the name of a file in a folder.
+func (o *writeOptions) suffix() string {
+	return "." + string(o.format) + map[compression]string{compressionGzip: ".gz", compressionZstd: ".zst"}[o.compression]
+}

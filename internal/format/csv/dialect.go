@@ -1,0 +1,134 @@
+// Package csv reads and writes delimited text: CSV as people have it, and the
+// text and CSV formats of PostgreSQL's COPY.
+//
+// [Sniff] finds a file's dialect and header. A [Scanner] splits chunks into
+// fields without copying them, and hands out columns of text, which package
+// cell converts. An [Encoder] writes batches.
+package csv
+
+import (
+	"bytes"
+
+	"github.com/deltasql/deltasql/internal/format/chunk"
+)
+
+// Syntax is a family of rules for quoting.
+type Syntax uint8
+
+// The syntaxes.
+const (
+	// Files is RFC 4180 with allowances for what people write: a quote counts
+	// only at the start of a field, and empty fields may trail a row.
+	Files Syntax = iota
+	// CopyCSV is PostgreSQL's: a quote counts anywhere, and \. ends the data.
+	CopyCSV
+	// CopyText is PostgreSQL's text format, with backslashes and no quotes.
+	CopyText
+)
+
+// Dialect says how text is divided into fields.
+type Dialect struct {
+	Syntax    Syntax
+	Delimiter byte
+	// Quote is 0 if fields are never quoted. Escape comes before a quote within quotes.
+	Quote, Escape byte
+	// Nulls are the unquoted spellings of NULL. The first is the one written.
+	Nulls []string
+	// Trim removes the spaces around unquoted fields.
+	Trim bool
+	// SkipEmptyRows passes over blank lines and rows of nothing but delimiters.
+	SkipEmptyRows bool
+	// PadShortRows reads missing last fields as NULL.
+	PadShortRows bool
+}
+
+// DialectOf returns a syntax's defaults.
+func DialectOf(syntax Syntax) Dialect {
+	if syntax == CopyText {
+		return Dialect{Syntax: syntax, Delimiter: '\t', Nulls: []string{`\N`}}
+	}
+	return Dialect{Syntax: syntax, Delimiter: ',', Quote: '"', Escape: '"', Nulls: []string{""}}
+}
+
+// Cut returns the length of the whole records at the start of data.
+func (d *Dialect) Cut(data []byte) int {
+	if d.Syntax == CopyText {
+		return cutText(data)
+	}
+	whole := 0
+	for at := 0; ; {
+		open := d.nextOpeningQuote(data, at)
+		if end := chunk.LastLineEnd(data[at:open]); end > 0 {
+			whole = at + end
+		}
+		if open == len(data) {
+			return whole
+		}
+		if at = d.closingQuote(data, open+1) + 1; at == 0 {
+			return whole
+		}
+	}
+}
+
+// cutText passes over line ends that a backslash makes part of a value.
+func cutText(data []byte) int {
+	for {
+		end := chunk.LastLineEnd(data)
+		if end == 0 {
+			return 0
+		}
+		data = data[:end-1]
+		if backslashes := len(data) - len(bytes.TrimRight(data, `\`)); backslashes%2 == 0 {
+			return end
+		}
+	}
+}
+
+// nextOpeningQuote returns len(data) if there is none.
+func (d *Dialect) nextOpeningQuote(data []byte, at int) int {
+	for d.Quote != 0 {
+		i := bytes.IndexByte(data[at:], d.Quote)
+		if i < 0 {
+			break
+		}
+		before := at + i - 1
+		for before >= 0 && data[before] == ' ' && d.Delimiter != ' ' {
+			before--
+		}
+		if d.Syntax == CopyCSV || before < 0 || d.endsField(data[before]) {
+			return at + i
+		}
+		at += i + 1
+	}
+	return len(data)
+}
+
+func (d *Dialect) endsField(c byte) bool { return c == d.Delimiter || c == '\n' || c == '\r' }
+
+// closingQuote returns the offset of the quote that ends the text at an offset, or -1.
+func (d *Dialect) closingQuote(data []byte, at int) int {
+	if d.Escape != d.Quote {
+		for ; at < len(data); at++ {
+			if d.isEscape(data, at) {
+				at++
+			} else if data[at] == d.Quote {
+				return at
+			}
+		}
+		return -1
+	}
+	for {
+		i := bytes.IndexByte(data[at:], d.Quote)
+		if i < 0 {
+			return -1
+		}
+		if at += i; at+1 == len(data) || data[at+1] != d.Quote {
+			return at
+		}
+		at += 2
+	}
+}
+
+func (d *Dialect) isEscape(data []byte, at int) bool {
+	return data[at] == d.Escape && at+1 < len(data) && (data[at+1] == d.Quote || data[at+1] == d.Escape)
+}
