@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -174,10 +175,7 @@ func selectByCode(out, selection []int32, v *vector.Vector, passes []uint8) []in
 			n += int(passes[code])
 		}
 	case len(selection) == len(codes):
-		for row, code := range codes {
-			out[n] = int32(row)
-			n += int(passes[code])
-		}
+		n = selectAllByCode(out, codes, passes)
 	default:
 		for _, row := range selection {
 			out[n] = row
@@ -185,4 +183,30 @@ func selectByCode(out, selection []int32, v *vector.Vector, passes []uint8) []in
 		}
 	}
 	return out[:n]
+}
+
+// selectAllByCode is the hottest loop of most scans. It collects a bit for each of
+// 64 rows first, so that no load waits for a store whose address depends on the data.
+func selectAllByCode(out, codes []int32, passes []uint8) int {
+	n, first := 0, int32(0)
+	for ; len(codes) >= 64; codes, first = codes[64:], first+64 {
+		var mask uint64
+		for block := 56; block >= 0; block -= 8 {
+			c := (*[8]int32)(codes[block:])
+			low := passes[c[0]] + 2*passes[c[1]] + 4*(passes[c[2]]+2*passes[c[3]])
+			high := passes[c[4]] + 2*passes[c[5]] + 4*(passes[c[6]]+2*passes[c[7]])
+			mask = mask<<8 | uint64(low|high<<4)
+		}
+		kept := out[n : n+bits.OnesCount64(mask)]
+		for i := range kept {
+			kept[i] = first + int32(bits.TrailingZeros64(mask))
+			mask &= mask - 1
+		}
+		n += len(kept)
+	}
+	for i, code := range codes {
+		out[n] = first + int32(i)
+		n += int(passes[code])
+	}
+	return n
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
@@ -30,7 +31,8 @@ type leafReader struct {
 	dictionaryStore           *dictionaryStore
 
 	// What follows describes the last run of rows.
-	entries int
+	entries   int
+	inOnePage bool
 	// definitions is empty if every entry is a value.
 	definitions, repetitions []int32
 	// The values that are not NULL are codes until a PLAIN page makes them raw.
@@ -120,7 +122,7 @@ func (l *leafReader) nextPage(ctx context.Context) error {
 // decode reads the levels and values of the next rows.
 func (l *leafReader) decode(ctx context.Context, rows int) error {
 	l.buffers.recycle()
-	l.entries, l.isRaw = 0, false
+	l.entries, l.isRaw, l.inOnePage = 0, false, false
 	l.definitions, l.repetitions, l.codes = l.definitions[:0], l.repetitions[:0], l.codes[:0]
 	l.row += int64(rows)
 	if l.node.repetition > 0 {
@@ -131,6 +133,7 @@ func (l *leafReader) decode(ctx context.Context, rows int) error {
 		if l.page.left == 0 {
 			err = l.nextPage(ctx)
 		} else {
+			l.inOnePage = l.entries == 0 && rows <= l.page.left
 			err = l.decodeEntries(min(rows-l.entries, l.page.left))
 		}
 		if err != nil {
@@ -200,6 +203,9 @@ func (l *leafReader) decodeValues(n int) (err error) {
 		return nil
 	}
 	if !l.page.coded {
+		if l.inOnePage && l.viewNumbers(n) {
+			return nil
+		}
 		l.expandCodes()
 		l.page.plain, err = l.appendPlain(&l.raw, l.page.plain, n)
 		return err
@@ -210,6 +216,21 @@ func (l *leafReader) decodeValues(n int) (err error) {
 		l.expandCodes()
 	}
 	return err
+}
+
+// viewNumbers spares copying n PLAIN numbers, which lie in the page as they do in a vector.
+func (l *leafReader) viewNumbers(n int) bool {
+	size, first := l.node.plainSize(), unsafe.Pointer(unsafe.SliceData(l.page.plain))
+	switch t := rawTypes[l.node.stored]; {
+	case !t.IsNumeric() || n*size > len(l.page.plain):
+		return false
+	case size == 4:
+		vector.View(&l.raw, t, unsafe.Slice((*int32)(first), n))
+	default:
+		vector.View(&l.raw, t, unsafe.Slice((*int64)(first), n))
+	}
+	l.isRaw, l.page.plain = true, l.page.plain[n*size:]
+	return true
 }
 
 // expandCodes moves the run from codes to raw values, where a chunk gives up its dictionary.

@@ -62,8 +62,7 @@ func (d *Decompressor) decompress(id ID, dst, src []byte) (int, error) {
 		if n, err := s2.DecodedLen(src); err != nil || n != len(dst) {
 			return n, err
 		}
-		out, err := s2.Decode(dst, src)
-		return len(out), err
+		return len(dst), decodeSnappy(dst, src)
 	case Gzip:
 		if err := d.gzip.Reset(bytes.NewReader(src)); err != nil {
 			return 0, err

@@ -28,6 +28,11 @@ func bitsAt(src []byte, position, width int) uint64 {
 
 // unpack fills dst with the packed values from index first on, and returns the highest.
 func unpack(dst []int32, src []byte, first, width int) uint32 {
+	if first%8 == 0 && len(dst)%8 == 0 {
+		if done, highest := unpackGroups(dst, src[first/8*width:], width); done == len(dst) {
+			return highest
+		}
+	}
 	head := min(-first&7, len(dst))
 	highest := unpackPortable(dst[:head], src, first, width)
 	done, bodyHighest := unpackGroups(dst[head:], src[min((first+head)/8*width, len(src)):], width)
@@ -59,15 +64,16 @@ func appendPacked(dst []byte, values []int32, width int) []byte {
 	dst = append(dst, make([]byte, size+8)...)
 	out := dst[start:]
 	var pending uint64
-	var bits, at uint
+	var bits uint
 	for _, value := range values {
 		pending |= uint64(uint32(value)) << (bits & 63)
-		bits += uint(width)
-		binary.LittleEndian.PutUint64(out[at:], pending)
-		at += bits / 8
-		pending >>= bits & 56
-		bits &= 7
+		if bits += uint(width); bits >= 64 {
+			binary.LittleEndian.PutUint64(out, pending)
+			bits -= 64
+			out, pending = out[8:], uint64(uint32(value))>>((uint(width)-bits)&63)
+		}
 	}
+	binary.LittleEndian.PutUint64(out, pending)
 	return dst[:start+size]
 }
 

@@ -39,7 +39,10 @@ func (h *Hybrid) nextRun() error {
 		if size > len(data) {
 			return ErrTruncated
 		}
-		h.left, h.repeated, h.packed, h.rest = count, uint32(bitsAt(data, 0, 8*size)), nil, data[size:]
+		h.left, h.repeated, h.packed, h.rest = count, 0, nil, data[size:]
+		for i, b := range data[:size] {
+			h.repeated |= uint32(b) << (8 * i)
+		}
 		return nil
 	}
 	h.left, h.packed, h.next = 8*count, data, 0
@@ -91,7 +94,7 @@ func (h *Hybrid) SkipRepeats(value int32, n int) bool {
 
 // Fill sets every element of dst.
 func Fill[T any](dst []T, value T) {
-	done := min(len(dst), 16)
+	done := min(len(dst), 32)
 	for i := range dst[:done] {
 		dst[i] = value
 	}
