@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"math"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -90,7 +91,31 @@ func parseFooter(encoded []byte, fileSize int64) (parsed *footer, err error) {
 		parsed.groups = append(parsed.groups, info)
 		parsed.rows += group.NumRows
 	}
+	parsed.measureBlooms(fileSize - trailerSize - int64(len(encoded)))
 	return parsed, nil
+}
+
+// measureBlooms ends each filter whose length older writers leave out where the next thing starts.
+func (f *footer) measureBlooms(footerOffset int64) {
+	var unmeasured []*span
+	starts := []int64{footerOffset}
+	for _, group := range f.groups {
+		for i := range group.chunks {
+			c := &group.chunks[i]
+			starts = append(starts, c.pages.offset, c.columnIndex.offset, c.offsetIndex.offset, c.bloom.offset)
+			if c.bloom.offset > 0 && c.bloom.length == 0 {
+				unmeasured = append(unmeasured, &c.bloom)
+			}
+		}
+	}
+	if len(unmeasured) > 0 {
+		slices.Sort(starts)
+	}
+	for _, bloom := range unmeasured {
+		if next, _ := slices.BinarySearch(starts, bloom.offset+1); next < len(starts) {
+			bloom.length = starts[next] - bloom.offset
+		}
+	}
 }
 
 func readChunk(meta *metadata.FileMetaData, group int, leaf *node, fileSize int64) (chunkInfo, error) {

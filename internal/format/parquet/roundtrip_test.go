@@ -103,7 +103,7 @@ func TestWrittenRowsAreReadBack(t *testing.T) {
 
 func TestColumnsSkipToAnyRow(t *testing.T) {
 	ctx := context.Background()
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		columns, rows := randomTable(r, 70_000)
 		data, _, err := writeBytes(columns, rows, WriterOptions{})

@@ -11,7 +11,9 @@ import (
 
 const (
 	initialSlots = 8
-	unmapped     = -1
+	// cachedSlots is the size up to which a table is kept sparse, which spares mispredicted probes.
+	cachedSlots = 16 << 10
+	unmapped    = -1
 )
 
 // dictionary numbers the distinct values of a chunk. Floats count as their bits.
@@ -19,7 +21,7 @@ type dictionary struct {
 	values vector.Vector
 	// bytes is about the size of the dictionary page.
 	bytes int
-	// slots is an open-addressing table, at most a quarter full.
+	// slots is an open-addressing table, at most half full.
 	slots []slot
 
 	// foreign is the last frozen dictionary that rows came in, and translation our codes for its.
@@ -40,7 +42,8 @@ type slot struct {
 func (d *dictionary) reset(t *vector.Type) {
 	d.values.Reset(t, 0)
 	d.bytes, d.foreign = 0, nil
-	d.slots = resize(d.slots, initialSlots)
+	// The next chunk is likely to need as large a table as the last.
+	d.slots = resize(d.slots, max(len(d.slots), initialSlots))
 	clear(d.slots)
 }
 
@@ -130,7 +133,7 @@ func (d *dictionary) insert(at int, key uint64, size int) int32 {
 	d.values.Resize(count)
 	d.slots[at] = slot{key, int32(count)}
 	d.bytes += size
-	if 4*count > len(d.slots) {
+	if 2*count > len(d.slots) || 8*count > len(d.slots) && len(d.slots) < cachedSlots {
 		d.grow()
 	}
 	return int32(count - 1)
