@@ -191,3 +191,9 @@ func BenchmarkParseValues(b *testing.B) {
 		}
 	}
 }
+
+func TestOneLine(t *testing.T) {
+	if got, want := sql.OneLine(" SELECT a+1, -- why\n\t'b  c';"), "SELECT a+1, 'b  c';"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -88,3 +88,18 @@ func Redact(text string) string {
 	}
 	return text
 }
+
+// OneLine puts a space for the blanks and comments between tokens, so that a
+// statement fits a shell's history.
+func OneLine(text string) string {
+	var out strings.Builder
+	end := len(text)
+	for t := range tokens(text) {
+		if t.start > end {
+			out.WriteByte(' ')
+		}
+		out.WriteString(text[t.start:t.end])
+		end = t.end
+	}
+	return out.String()
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
+	"github.com/deltasql/deltasql/internal/progress"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -77,7 +78,10 @@ func (s *survey) run(ctx context.Context) error {
 }
 
 func (s *survey) eachObservation(ctx context.Context, start func(observation) error) error {
-	for file, err := range s.files(ctx) {
+	// The files are read again afterwards, so this pass ends half way.
+	progress.From(ctx).Expect(totalSize(s.inputs))
+	defer progress.From(ctx).Expect(-totalSize(s.inputs))
+	for file, err := range s.metered(ctx).files(ctx) {
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
+	"github.com/deltasql/deltasql/internal/progress"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -27,6 +28,26 @@ type opener struct {
 	inputs  []input
 	// client, if set, supplies the only input's bytes.
 	client func() (io.Reader, error)
+	// meter is nil for a mere look at the start of files.
+	meter *progress.Meter
+}
+
+// metered returns an opener whose reading of all the inputs shows as progress.
+func (o opener) metered(ctx context.Context) *opener {
+	o.meter = progress.From(ctx)
+	o.meter.Expect(totalSize(o.inputs))
+	return &o
+}
+
+type meteredReader struct {
+	io.Reader
+	meter *progress.Meter
+}
+
+func (r meteredReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.meter.Advance(int64(n))
+	return n, err
 }
 
 func (in input) name() string {
@@ -59,7 +80,7 @@ func (o *opener) openBytes(ctx context.Context, in input) (io.Reader, func(), er
 	if err != nil {
 		return nil, nil, err
 	}
-	plain, err := o.options.compression.of(in.name()).reader(stored)
+	plain, err := o.options.compression.of(in.name()).reader(meteredReader{stored, o.meter})
 	if err != nil {
 		stored.Close()
 		return nil, nil, in.failure(err)

@@ -69,7 +69,7 @@ func (s *textSource) EstimatedRows() int64 { return s.rows }
 func (s *textSource) Splits(ctx context.Context, request plan.ScanRequest) iter.Seq2[plan.Split, error] {
 	decoders := &sync.Pool{New: func() any { return s.newDecoder(request) }}
 	return func(yield func(plan.Split, error) bool) {
-		for opened, err := range s.files(ctx) {
+		for opened, err := range s.metered(ctx).files(ctx) {
 			file := &placedFile{textFile: opened}
 			if err == nil {
 				file.placement, err = s.placeFields(opened)
