@@ -83,7 +83,9 @@ func (c *changeFeed) Splits(ctx context.Context, request plan.ScanRequest) iter.
 			return
 		}
 		for _, file := range files {
-			if !yield(func(ctx context.Context, emit func(*vector.Batch) error) error { return c.read(ctx, file, request, emit) }, nil) {
+			if !yield(func(ctx context.Context, emit func(*vector.Batch) error) error {
+				return c.read(ctx, file, request, emit)
+			}, nil) {
 				return
 			}
 		}

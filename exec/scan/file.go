@@ -15,8 +15,10 @@ type openFile struct {
 	scan  *scan
 	index int
 
+	// opened sets rows and morsels.
 	opened  job
-	morsels []*morsel
+	rows    int64
+	morsels []morsel
 	// deletedRows is set by deletionsRead, and is nil if no row is deleted.
 	deletionsRead job
 	deletedRows   *roaring64.Bitmap
@@ -31,7 +33,8 @@ func (q *queue) newFile(index int, dueSoon bool) (*openFile, error) {
 	f.opened.work, f.deletionsRead.work = nothingToDo, nothingToDo
 	if rows := s.rowsFromLog(index); rows != unknownRows {
 		s.counters.fromLog++
-		f.morsels = []*morsel{{file: f, ranges: []parquet.RowRange{{To: rows}}, prepared: job{work: nothingToDo}}}
+		all := parquet.RowRange{To: rows}
+		f.morsels = []morsel{{&rowGroup{file: f, ranges: []parquet.RowRange{all}, prepared: job{work: nothingToDo}}, all}}
 		return f, nil
 	}
 	var err error
@@ -91,11 +94,12 @@ func (f *openFile) split(q *queue) error {
 			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.deleted == nil)
 		}
 	}
+	f.rows = file.Rows()
 	s.counters.groups.Add(int64(file.RowGroups()))
 	for i, index := range groups {
-		m := &morsel{file: f, group: projection.RowGroup(int(index)), ordinal: i}
-		m.prepared.work = func() error { return m.prepare(q.ctx) }
-		f.morsels = append(f.morsels, m)
+		g := &rowGroup{file: f, stored: projection.RowGroup(int(index)), ordinal: i}
+		g.prepared.work = func() error { return g.prepare(q.ctx) }
+		f.morsels = append(f.morsels, morsel{g, parquet.RowRange{To: g.stored.Rows()}})
 	}
 	return nil
 }

@@ -56,7 +56,9 @@ func (p *period) limits() (start, end time.Time) {
 	for ; depth < periodParts && p.known[depth]; depth++ {
 		parts[depth] = p.parts[depth]
 	}
-	at := func() time.Time { return time.Date(parts[year], time.Month(parts[month]), parts[day], parts[hour], 0, 0, 0, time.UTC) }
+	at := func() time.Time {
+		return time.Date(parts[year], time.Month(parts[month]), parts[day], parts[hour], 0, 0, 0, time.UTC)
+	}
 	start = at()
 	parts[depth-1]++
 	return start, at()

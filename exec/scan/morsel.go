@@ -10,12 +10,18 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// morsel is what one worker reads at a time.
+// morsel is what one worker reads at a time: a row group, or some of its rows.
 type morsel struct {
+	*rowGroup
+	parquet.RowRange
+}
+
+// rowGroup is a row group that statistics did not rule out.
+type rowGroup struct {
 	file *openFile
-	// group is nil if the log alone gives the rows.
-	group *parquet.RowGroup
-	// ordinal is the morsel's place among its file's.
+	// stored is nil if the log alone gives the rows.
+	stored *parquet.RowGroup
+	// ordinal is the group's place among its file's.
 	ordinal int
 	// reserved is the memory that was set aside to fetch it ahead.
 	reserved int64
@@ -25,28 +31,40 @@ type morsel struct {
 	ranges   []parquet.RowRange
 }
 
-func (m *morsel) prepare(ctx context.Context) error {
-	s := m.file.scan
-	if m.group.Rows() == 0 {
+// appendRanges adds the morsel's share of its prepared group's ranges.
+func (m morsel) appendRanges(ranges []parquet.RowRange) []parquet.RowRange {
+	for _, r := range m.ranges {
+		if r.From, r.To = max(r.From, m.From), min(r.To, m.To); r.From < r.To {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges
+}
+
+func (m morsel) endsGroup() bool { return m.stored == nil || m.To == m.stored.Rows() }
+
+func (g *rowGroup) prepare(ctx context.Context) error {
+	s := g.file.scan
+	if g.stored.Rows() == 0 {
 		return nil
 	}
 	bounded := s.storedPaths(s.pruner.Bounded())
-	if err := m.group.LoadIndexes(ctx, bounded, s.storedPaths(s.pruner.Probed())); err != nil {
+	if err := g.stored.LoadIndexes(ctx, bounded, s.storedPaths(s.pruner.Probed())); err != nil {
 		return err
 	}
 	if len(bounded) > 0 {
-		m.group.Ranges = m.matchingRanges(bounded)
+		g.stored.Ranges = g.matchingRanges(bounded)
 	}
-	if m.ranges = m.group.Ranges; len(m.ranges) == 0 {
+	if g.ranges = g.stored.Ranges; len(g.ranges) == 0 {
 		return nil
 	}
-	skipped := m.group.Rows()
-	for _, r := range m.ranges {
+	skipped := g.stored.Rows()
+	for _, r := range g.ranges {
 		skipped -= r.To - r.From
 	}
 	s.counters.groupsRead.Add(1)
 	s.counters.rowsSkipped.Add(skipped)
-	return m.group.Fetch(ctx)
+	return g.stored.Fetch(ctx)
 }
 
 func (s *scan) storedPaths(fields []prune.Field) [][]int {
@@ -61,10 +79,10 @@ func (s *scan) storedPaths(fields []prune.Field) [][]int {
 
 // matchingRanges prunes by Bloom filters and the page index. Columns end their
 // pages at different rows, so the zones are the runs between any two page ends.
-func (m *morsel) matchingRanges(paths [][]int) []parquet.RowRange {
-	s, pages, cuts := m.file.scan, map[string]*parquet.Bounds{}, []int64{0, m.group.Rows()}
+func (g *rowGroup) matchingRanges(paths [][]int) []parquet.RowRange {
+	s, pages, cuts := g.file.scan, map[string]*parquet.Bounds{}, []int64{0, g.stored.Rows()}
 	for _, path := range paths {
-		if bounds := m.group.PageBounds(path); bounds != nil {
+		if bounds := g.stored.PageBounds(path); bounds != nil {
 			pages[fmt.Sprint(path)] = bounds
 			var end int64
 			for _, rows := range bounds.Rows {
@@ -77,11 +95,11 @@ func (m *morsel) matchingRanges(paths [][]int) []parquet.RowRange {
 	cuts = slices.Compact(cuts)
 	starts := cuts[:len(cuts)-1]
 	kept := s.pruner.Keep(prune.Zones{
-		Values: m.file.values(len(starts)),
+		Values: g.file.values(len(starts)),
 		Bounds: func(field prune.Field) *prune.Bounds { return boundsAt(pages[fmt.Sprint(s.storedPath(field))], starts) },
 		MayContain: func(field prune.Field, values []vector.Value) bool {
 			path := s.storedPath(field)
-			return path == nil || m.group.MayContain(path, values)
+			return path == nil || g.stored.MayContain(path, values)
 		},
 	}, vector.Identity(nil, len(starts)))
 

@@ -16,6 +16,9 @@ const (
 	bytesAhead   = 256 << 20
 )
 
+// smallestPiece is the fewest rows that a row group is cut into.
+const smallestPiece = 64 << 10
+
 // job is work that runs once: in the background if it was started there, or else
 // on the first goroutine that needs it.
 type job struct {
@@ -47,7 +50,7 @@ type queue struct {
 	mu      sync.Mutex
 	files   []int32
 	opening []*openFile
-	ready   []*morsel
+	ready   []morsel
 	// taken counts the files that left opening, and claimed the morsels that left ready.
 	taken, claimed int
 }
@@ -91,10 +94,36 @@ func (q *queue) claim() (*morsel, int, error) {
 		q.taken++
 	}
 	m := q.ready[0]
-	q.ready[0], q.ready = nil, q.ready[1:]
+	if share := q.fairShare(); m.To-m.From >= share+smallestPiece {
+		m.To = m.From + share
+		q.ready[0].From = m.To
+	} else {
+		q.ready[0], q.ready = morsel{}, q.ready[1:]
+	}
 	q.fetchAhead(q.ready)
 	q.claimed++
-	return m, q.claimed - 1, nil
+	return &m, q.claimed - 1, nil
+}
+
+// fairShare is how many rows the next morsel may have if the workers are to end
+// together. Only the last row groups are cut, since each piece decodes the dictionaries again.
+func (q *queue) fairShare() int64 {
+	next, workers := q.ready[0], q.scan.query.Workers
+	if workers == 1 || next.stored == nil || q.scan.mayStopEarly() || len(q.ready)+len(q.opening)+len(q.files) > 2*workers {
+		return next.To
+	}
+	var rows, bytes int64
+	for _, m := range q.ready {
+		rows += m.To - m.From
+	}
+	for _, file := range q.opening {
+		bytes += file.Size
+	}
+	for _, file := range q.files {
+		bytes += q.scan.table.size(int(file))
+	}
+	rows += int64(float64(bytes) / float64(next.file.Size) * float64(next.file.rows))
+	return max(rows/int64(workers), smallestPiece)
 }
 
 // mayStopEarly reports whether work done ahead could be wasted.
@@ -142,7 +171,7 @@ func (q *queue) window() int {
 }
 
 // fetchAhead starts on the first of a remote file's morsels, as far as the budget allows.
-func (q *queue) fetchAhead(morsels []*morsel) {
+func (q *queue) fetchAhead(morsels []morsel) {
 	if len(morsels) == 0 || !morsels[0].file.IsRemote() {
 		return
 	}
@@ -151,10 +180,10 @@ func (q *queue) fetchAhead(morsels []*morsel) {
 		limit = min(limit, morsels[0].ordinal/2)
 	}
 	for _, m := range morsels[:min(len(morsels), limit)] {
-		if m.prepared.started || m.group == nil {
+		if m.prepared.started || m.stored == nil {
 			continue
 		}
-		size := m.group.FetchSize()
+		size := m.stored.FetchSize()
 		if q.fetched.Size()+size > bytesAhead || !q.fetched.TryGrow(size) {
 			return
 		}

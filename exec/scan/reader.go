@@ -12,11 +12,12 @@ import (
 
 // reader is one worker's share of a scan.
 type reader struct {
-	scan    *scan
-	decoder parquet.Reader
-	stages  []*stage
-	columns []columnState
-	out     vector.Batch
+	scan     *scan
+	decoder  parquet.Reader
+	decoding *parquet.RowGroup
+	stages   []*stage
+	columns  []columnState
+	out      vector.Batch
 
 	morsel  *morsel
 	started bool
@@ -29,6 +30,9 @@ type reader struct {
 	rows      int
 	selection []int32
 	all, kept []int32
+	// runs is the selection as runs of rows, if its length is runsOf.
+	runs   []vector.Span
+	runsOf int
 }
 
 // columnState holds one column of the run.
@@ -61,7 +65,9 @@ func (r *reader) Close() {
 		if top := r.scan.top; top != nil {
 			top.record(m.file.index, r.yielded)
 		}
-		r.scan.queue.fetched.Shrink(m.reserved)
+		if m.endsGroup() {
+			r.scan.queue.fetched.Shrink(m.reserved)
+		}
 		r.morsel = nil
 	}
 }
@@ -77,19 +83,21 @@ func (r *reader) start() error {
 	if err := m.file.deletionsRead.wait(); err != nil {
 		return err
 	}
-	if r.ranges = m.ranges; m.file.deletedRows != nil {
+	if r.ranges = m.appendRanges(nil); m.file.deletedRows != nil {
 		r.deleted = m.file.deletedRows.Iterator()
 	}
-	if m.group != nil {
-		r.decoder.Start(m.group)
+	// A later piece of the same row group goes on where the decoder is.
+	if m.stored != nil && m.stored != r.decoding {
+		r.decoding = m.stored
+		r.decoder.Start(m.stored)
+		for _, stage := range r.stages {
+			stage.dictionary = nil
+		}
 	}
 	for i, c := range r.scan.columns {
 		if c.perFile != nil {
 			r.columns[i].made.SetConstant(c.perFile.Value(m.file.index), 1)
 		}
-	}
-	for _, stage := range r.stages {
-		stage.dictionary = nil
 	}
 	return nil
 }
@@ -139,6 +147,7 @@ func (r *reader) advance() bool {
 	next := &r.ranges[0]
 	r.from, r.rows = next.From, int(min(next.To-next.From, int64(r.scan.query.BatchSize)))
 	next.From += int64(r.rows)
+	r.runsOf = 0
 	for i := range r.columns {
 		r.columns[i].decoded = nil
 	}
@@ -152,7 +161,7 @@ func (r *reader) advance() bool {
 }
 
 func (r *reader) dropDeleted() {
-	first := uint64(r.morsel.group.FirstRow() + r.from)
+	first := uint64(r.morsel.stored.FirstRow() + r.from)
 	live, next := r.kept[:0], 0
 	for r.deleted.AdvanceIfNeeded(first); r.deleted.HasNext() && r.deleted.PeekNext() < first+uint64(r.rows); {
 		row := int(r.deleted.Next() - first)
@@ -175,7 +184,7 @@ func (r *reader) decode(ctx context.Context, position int) (_ *vector.Vector, er
 		state.decoded = &state.made
 	default:
 		state.made.Reset(vector.Int64Type, r.rows)
-		positions, first := vector.Values[int64](&state.made), r.morsel.group.FirstRow()+r.from
+		positions, first := vector.Values[int64](&state.made), r.morsel.stored.FirstRow()+r.from
 		for i := range positions {
 			positions[i] = first + int64(i)
 		}
@@ -192,7 +201,7 @@ func (r *reader) selected(ctx context.Context, position int) (*vector.Vector, er
 	}
 	state := &r.columns[position]
 	if len(r.selection) < r.rows {
-		state.gathered.Gather(v, r.selection)
+		r.gather(&state.gathered, v)
 		v = &state.gathered
 	}
 	if v.Form == vector.Dictionary && !v.Dict.Frozen {

@@ -27,7 +27,7 @@ type stage struct {
 	repeatable bool
 
 	// optional marks a key filter, which the join would apply anyway.
-	optional              bool
+	optional               bool
 	tried, passed, resting int
 
 	// passes tells for each entry of dictionary, and then for NULL, whether it passes.
@@ -103,7 +103,7 @@ func (st *stage) narrow(ctx context.Context, r *reader) error {
 		}
 		// The dictionary is worth testing if the rows that get this far outnumber its entries.
 		if v.Form == vector.Dictionary && v.Dict != st.dictionary &&
-			int64(v.Dict.Len())*int64(r.rows) <= r.morsel.group.Rows()*int64(len(r.selection))/2 {
+			int64(v.Dict.Len())*int64(r.rows) <= r.morsel.stored.Rows()*int64(len(r.selection))/2 {
 			st.testDictionary(v.Dict)
 		}
 		if v.Form == vector.Dictionary && v.Dict == st.dictionary && len(st.passes) > 0 {

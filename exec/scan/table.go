@@ -137,7 +137,9 @@ func (t deltaTable) open(file int) (dataFile, error) {
 		version: fmt.Sprint(t.Snapshot.Metadata.ID, add.ModificationTime),
 	}
 	if add.DeletionVector != nil {
-		f.deleted = func(ctx context.Context) (*roaring64.Bitmap, error) { return home.ReadDeletionVector(ctx, add.DeletionVector) }
+		f.deleted = func(ctx context.Context) (*roaring64.Bitmap, error) {
+			return home.ReadDeletionVector(ctx, add.DeletionVector)
+		}
 	}
 	return f, err
 }
@@ -162,9 +164,9 @@ func (t parquetFiles) perFile(field int) (*vector.Vector, error) {
 	return values, nil
 }
 
-func (parquetFiles) bounds(int, []int) *prune.Bounds     { return nil }
-func (parquetFiles) impliedBounds(int) *prune.Bounds     { return nil }
-func (t parquetFiles) size(file int) int64               { return t.Files[file].Size }
+func (parquetFiles) bounds(int, []int) *prune.Bounds { return nil }
+func (parquetFiles) impliedBounds(int) *prune.Bounds { return nil }
+func (t parquetFiles) size(file int) int64           { return t.Files[file].Size }
 
 func (t parquetFiles) storedColumn(field int) parquet.Column {
 	return parquet.Column{Name: t.Schema[field].Name, Type: t.Schema[field].Type}

@@ -11,7 +11,8 @@ const smallGroup = 512 << 10
 // RowRange is a run of a row group's rows, From inclusive and To exclusive.
 type RowRange struct{ From, To int64 }
 
-// RowGroup is a row group on its way to being read, by one goroutine at a time.
+// RowGroup is a row group on its way to being read. Once it is narrowed and
+// fetched, several Readers may share it.
 type RowGroup struct {
 	projection *Projection
 	info       *groupInfo
