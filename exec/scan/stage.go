@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -30,10 +29,10 @@ type stage struct {
 	optional               bool
 	tried, passed, resting int
 
-	// passes tells for each entry of dictionary, and then for NULL, whether it passes.
+	// passes tells for each entry of dictionary, and then for NULL, whether it passes (-1) or not (0).
 	// It is empty if rows have to be tested.
 	dictionary *vector.Vector
-	passes     []uint8
+	passes     []int32
 }
 
 func (s *scan) newStages() ([]*stage, error) {
@@ -141,7 +140,7 @@ func (st *stage) testRows(ctx context.Context, r *reader) error {
 
 // testDictionary gives up on an error, since no row that gets this far need have that entry.
 func (st *stage) testDictionary(dictionary *vector.Vector) {
-	st.dictionary, st.passes = dictionary, append(st.passes[:0], make([]uint8, dictionary.Len()+1)...)
+	st.dictionary, st.passes = dictionary, append(st.passes[:0], make([]int32, dictionary.Len()+1)...)
 	part := &vector.Vector{}
 	for from := 0; from < len(st.passes); from += part.Len() {
 		if from < dictionary.Len() {
@@ -155,58 +154,7 @@ func (st *stage) testDictionary(dictionary *vector.Vector) {
 			return
 		}
 		for _, row := range rows {
-			st.passes[from+int(row)] = 1
+			st.passes[from+int(row)] = -1
 		}
 	}
-}
-
-// selectByCode writes to out, which may be selection itself, without branching on the data.
-func selectByCode(out, selection []int32, v *vector.Vector, passes []uint8) []int32 {
-	codes, n := v.Codes, 0
-	switch {
-	case v.Nulls != nil:
-		null := int32(len(passes) - 1)
-		for _, row := range selection {
-			code := codes[row]
-			if v.Nulls[row] {
-				code = null
-			}
-			out[n] = row
-			n += int(passes[code])
-		}
-	case len(selection) == len(codes):
-		n = selectAllByCode(out, codes, passes)
-	default:
-		for _, row := range selection {
-			out[n] = row
-			n += int(passes[codes[row]])
-		}
-	}
-	return out[:n]
-}
-
-// selectAllByCode is the hottest loop of most scans. It collects a bit for each of
-// 64 rows first, so that no load waits for a store whose address depends on the data.
-func selectAllByCode(out, codes []int32, passes []uint8) int {
-	n, first := 0, int32(0)
-	for ; len(codes) >= 64; codes, first = codes[64:], first+64 {
-		var mask uint64
-		for block := 56; block >= 0; block -= 8 {
-			c := (*[8]int32)(codes[block:])
-			low := passes[c[0]] + 2*passes[c[1]] + 4*(passes[c[2]]+2*passes[c[3]])
-			high := passes[c[4]] + 2*passes[c[5]] + 4*(passes[c[6]]+2*passes[c[7]])
-			mask = mask<<8 | uint64(low|high<<4)
-		}
-		kept := out[n : n+bits.OnesCount64(mask)]
-		for i := range kept {
-			kept[i] = first + int32(bits.TrailingZeros64(mask))
-			mask &= mask - 1
-		}
-		n += len(kept)
-	}
-	for i, code := range codes {
-		out[n] = first + int32(i)
-		n += int(passes[code])
-	}
-	return n
 }
