@@ -1,5 +1,20 @@
 #include "textflag.h"
 
+// Both shift a lane's verdict into the mask AX. They are scalar because gather
+// instructions are slow on processors that are mitigated against Downfall.
+#define TEST_ROW(lane) \
+	MOVL (4*lane)(R8)(CX*4), BX; \
+	ADDL AX, AX; \
+	SUBL (R9)(BX*4), AX
+
+#define TEST_SELECTED(lane) \
+	MOVL (4*lane)(SI)(CX*4), BX; \
+	MOVL (R8)(BX*4), BX; \
+	ADDL AX, AX; \
+	SUBL (R9)(BX*4), AX
+
+#define EACH_LANE(test) test(7); test(6); test(5); test(4); test(3); test(2); test(1); test(0)
+
 // func selectAVX2(out, selection, codes, passes *int32, rows int, dense bool, lanes *[256][8]uint8) (kept int)
 TEXT ·selectAVX2(SB), NOSPLIT, $0-64
 	MOVQ out+0(FP), DI
@@ -13,20 +28,18 @@ TEXT ·selectAVX2(SB), NOSPLIT, $0-64
 	XORL DX, DX // rows kept
 
 group:
-	VMOVDQU (SI)(CX*4), Y0
-	VMOVDQU (R8)(CX*4), Y1 // the codes, if every row is selected
+	XORL AX, AX
 	TESTL R11, R11
-	JNZ lookup
-	VPCMPEQD Y2, Y2, Y2
-	VPGATHERDD Y2, (R8)(Y0*4), Y1
+	JZ sparse
+	EACH_LANE(TEST_ROW)
+	JMP compress
 
-lookup:
-	VPCMPEQD Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
-	VPGATHERDD Y2, (R9)(Y1*4), Y3
-	VMOVMSKPS Y3, AX
-	VPMOVZXBD (R12)(AX*8), Y3
-	VPERMD Y0, Y3, Y0
+sparse:
+	EACH_LANE(TEST_SELECTED)
+
+compress:
+	VPMOVZXBD (R12)(AX*8), Y1
+	VPERMD (SI)(CX*4), Y1, Y0
 	VMOVDQU Y0, (DI)(DX*4)
 	POPCNTL AX, AX
 	ADDQ AX, DX

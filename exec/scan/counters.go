@@ -2,9 +2,13 @@ package scan
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/prune"
+	"github.com/deltasql/deltasql/sql"
 )
 
 // counters are what EXPLAIN ANALYZE says of a scan.
@@ -13,8 +17,8 @@ type counters struct {
 	// opened and fromLog are under the queue's lock.
 	opened, fromLog int
 
-	groups, groupsRead, rowsSkipped atomic.Int64
-	traffic                         parquet.Traffic
+	rows, groups, groupsRead, rowsSkipped atomic.Int64
+	traffic                               parquet.Traffic
 }
 
 func (s *scan) report() {
@@ -28,6 +32,7 @@ func (s *scan) report() {
 		read += c.fromLog
 	}
 	p.Note(fmt.Sprintf("files read: %d of %d", read, c.files))
+	s.adviseLayout()
 	p.Add("files removed by partition pruning", int64(c.byPartition))
 	p.Add("files removed by statistics", int64(c.byStatistics))
 	if c.fromLog > 0 {
@@ -40,4 +45,28 @@ func (s *scan) report() {
 	}
 	p.Add("bytes read", c.traffic.Bytes.Load())
 	p.Add("requests", c.traffic.Requests.Load())
+}
+
+// adviseLayout names the columns to order a table by, when a filter that kept few rows still opened most files.
+func (s *scan) adviseLayout() {
+	const rowsPerKept = 10
+	table, isDelta := s.table.(deltaTable)
+	c := &s.counters
+	if !isDelta || s.queue == nil || len(s.keys) > 0 || s.mayStopEarly() ||
+		c.opened < 2 || c.opened <= c.byStatistics || s.queue.yielded.Load()*rowsPerKept > c.rows.Load() {
+		return
+	}
+	var names []string
+	for _, field := range prune.New(s.query.Env, expr.AllOf(s.filters...), s.uniform).Bounded() {
+		if c := s.column(field.Column); c.stored != notStored && len(field.Path) == 0 {
+			names = append(names, sql.QuoteIdent(table.Schema[c.Field].Name))
+		}
+	}
+	switch columns := strings.Join(names, ", "); {
+	case columns == "":
+	case len(table.Snapshot.ClusterBy()) > 0:
+		s.profile.Note(fmt.Sprintf("hint: clustering by (%s), then OPTIMIZE %s, would let this filter skip files", columns, s.node.Name))
+	default:
+		s.profile.Note(fmt.Sprintf("hint: OPTIMIZE %s ZORDER BY (%s) would let this filter skip files", s.node.Name, columns))
+	}
 }

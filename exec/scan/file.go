@@ -33,6 +33,7 @@ func (q *queue) newFile(index int, dueSoon bool) (*openFile, error) {
 	f.opened.work, f.deletionsRead.work = nothingToDo, nothingToDo
 	if rows := s.rowsFromLog(index); rows != unknownRows {
 		s.counters.fromLog++
+		q.meter.Advance(s.table.size(index))
 		all := parquet.RowRange{To: rows}
 		f.morsels = []morsel{{&rowGroup{file: f, ranges: []parquet.RowRange{all}, prepared: job{work: nothingToDo}}, all}}
 		return f, nil
@@ -95,13 +96,22 @@ func (f *openFile) split(q *queue) error {
 		}
 	}
 	f.rows = file.Rows()
+	s.counters.rows.Add(f.rows)
 	s.counters.groups.Add(int64(file.RowGroups()))
+	skipped := f.rows
 	for i, index := range groups {
 		g := &rowGroup{file: f, stored: projection.RowGroup(int(index)), ordinal: i}
 		g.prepared.work = func() error { return g.prepare(q.ctx) }
 		f.morsels = append(f.morsels, morsel{g, parquet.RowRange{To: g.stored.Rows()}})
+		skipped -= g.stored.Rows()
 	}
+	q.meter.Advance(f.bytesOf(skipped))
 	return nil
+}
+
+// bytesOf is the share of the file's size that some of its rows stand for.
+func (f *openFile) bytesOf(rows int64) int64 {
+	return int64(float64(f.Size) * float64(rows) / float64(max(f.rows, 1)))
 }
 
 // values gives the file's uniform columns to the pruner, for that many zones.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/internal/progress"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -43,6 +44,7 @@ type queue struct {
 	ctx        context.Context
 	cancel     context.CancelFunc
 	background sync.WaitGroup
+	meter      *progress.Meter
 	fetched    *memory.Reservation
 	// yielded counts the rows of the scan's output so far.
 	yielded atomic.Int64
@@ -57,6 +59,10 @@ type queue struct {
 
 func newQueue(ctx context.Context, s *scan, files []int32) *queue {
 	q := &queue{scan: s, files: files, fetched: s.query.Memory.Reserve("reading ahead")}
+	q.meter = progress.From(ctx)
+	for _, file := range files {
+		q.meter.Expect(s.table.size(int(file)))
+	}
 	q.ctx, q.cancel = context.WithCancel(ctx)
 	return q
 }

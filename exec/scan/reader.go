@@ -65,6 +65,7 @@ func (r *reader) Close() {
 		if top := r.scan.top; top != nil {
 			top.record(m.file.index, r.yielded)
 		}
+		r.scan.queue.meter.Advance(m.file.bytesOf(m.To - m.From))
 		if m.endsGroup() {
 			r.scan.queue.fetched.Shrink(m.reserved)
 		}
@@ -129,9 +130,8 @@ func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	if r.yielded += int64(r.out.Rows); r.scan.node.Limit > 0 {
-		r.scan.queue.yielded.Add(int64(r.out.Rows))
-	}
+	r.yielded += int64(r.out.Rows)
+	r.scan.queue.yielded.Add(int64(r.out.Rows))
 	return &r.out, nil
 }
 

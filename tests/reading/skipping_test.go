@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -37,6 +38,16 @@ func TestJoinKeysSkipFiles(t *testing.T) {
 	query := "SELECT s FROM t JOIN (VALUES (5), (950)) k(id) USING (id) ORDER BY 1"
 	d.expect(query, "k005", "k950")
 	d.expectCounter("files read", query, 2)
+}
+
+func TestScatteredRowsEarnAHint(t *testing.T) {
+	d := open(t, "CREATE TABLE t (id int)").appendEach(3, "INSERT INTO t SELECT 3 * i + %d FROM generate_series(0, 99) g(i)")
+	for predicate, want := range map[string]bool{"id = 50": true, "id > 50": false, "id % 100 = 0": false} {
+		plan := strings.Join(d.rows("EXPLAIN ANALYZE SELECT * FROM t WHERE "+predicate), "\n")
+		if strings.Contains(plan, "ZORDER BY (id)") != want {
+			t.Errorf("%s:\n%s", predicate, plan)
+		}
+	}
 }
 
 func TestLimitsStopEarly(t *testing.T) {
