@@ -27,7 +27,7 @@ func foldNode(env *Env, e Expr) Expr {
 	case *And:
 		return foldJunction(AllOf(e.Args...), false)
 	case *Or:
-		return foldJunction(AnyOf(e.Args...), true)
+		return foldJunction(AnyOf(mergeEqualities(Disjuncts(e))...), true)
 	case *Not:
 		return Negate(e.Arg)
 	case *Compare:
@@ -85,6 +85,33 @@ func foldJunction(e Expr, decisive bool) Expr {
 		return Bool(decisive)
 	}
 	return e
+}
+
+// mergeEqualities turns x = 1 OR x = 2 into x IN (1, 2), in the place of the first.
+func mergeEqualities(terms []Expr) []Expr {
+	var merged []Expr
+	var tested Set
+	var lists []*InList
+	var places []int
+	for _, term := range terms {
+		operands := Children(term)
+		if !isEqualityTest(term) || !allConstant(operands[1:]) || VolatilityOf(term) == Volatile {
+			merged = append(merged, term)
+		} else if number, added := tested.Add(operands[0]); added {
+			lists, places = append(lists, &InList{Arg: operands[0], List: operands[1:]}), append(places, len(merged))
+			merged = append(merged, term)
+		} else {
+			lists[number].List = append(lists[number].List, operands[1:]...)
+			merged[places[number]] = lists[number]
+		}
+	}
+	return merged
+}
+
+func isEqualityTest(e Expr) bool {
+	compare, isCompare := e.(*Compare)
+	list, isList := e.(*InList)
+	return isCompare && compare.Op == Eq || isList && !list.Negated
 }
 
 func foldCompare(env *Env, e *Compare) Expr {

@@ -73,6 +73,8 @@ type Function struct {
 	Rows func(env *Env, call *Call) (RowSource, error)
 	// Record says that each row is a struct whose fields are the columns in FROM.
 	Record bool
+	// Column names the one column of another set in FROM, if the function's name does not.
+	Column string
 }
 
 // NamedParam is a parameter's name, and its value in a call that leaves it out.

@@ -6,6 +6,8 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin/datetime"
 	"github.com/deltasql/deltasql/internal/expr/builtin/general"
+	"github.com/deltasql/deltasql/internal/expr/builtin/jsonfn"
+	"github.com/deltasql/deltasql/internal/expr/builtin/nested"
 	"github.com/deltasql/deltasql/internal/expr/builtin/numeric"
 	"github.com/deltasql/deltasql/internal/expr/builtin/pattern"
 	"github.com/deltasql/deltasql/internal/expr/builtin/session"
@@ -20,6 +22,8 @@ func NewRegistry() *expr.Registry {
 	r.Add("Text and bytes", textual.Functions()...)
 	r.Add("Patterns", pattern.Functions()...)
 	r.Add("Dates and times", datetime.Functions()...)
+	r.Add("Arrays, maps and structs", nested.Functions()...)
+	r.Add("JSON", jsonfn.Functions()...)
 	r.Add("Session", session.Functions()...)
 	return r
 }

@@ -1,7 +1,6 @@
 package decimal
 
 import (
-	"bytes"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -35,10 +34,17 @@ func Append(dst []byte, a vector.Int128, scale int) []byte {
 
 // AppendTrimmed writes a without trailing fractional zeros.
 func AppendTrimmed(dst []byte, a vector.Int128, scale int) []byte {
-	if dst = Append(dst, a, scale); scale == 0 {
-		return dst
+	start := len(dst)
+	dst = Append(dst, a, scale)
+	return dst[:start+len(TrimZeros(vector.Borrow(dst[start:])))]
+}
+
+// TrimZeros removes the trailing fractional zeros of a number written without an exponent.
+func TrimZeros(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
 	}
-	return bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 }
 
 func appendDigits(dst []byte, a vector.Int128) []byte {

@@ -107,6 +107,9 @@ func (d *Definition) ReturnsRows(t *vector.Type, rows func(*expr.Env, *expr.Call
 // Record spreads the fields of a set's rows into columns.
 func (d *Definition) Record() *Definition { d.function.Record = true; return d }
 
+// Column sets expr.Function.Column.
+func (d *Definition) Column(name string) *Definition { d.function.Column = name; return d }
+
 // Doc is the function's line in the reference.
 func (d *Definition) Doc(doc string) *Definition { d.function.Doc = doc; return d }
 

@@ -46,8 +46,8 @@ func defineInteger[T integer](s *define.Set, t *vector.Type) {
 	s.Func("+", t, t).Returns(t, binary(addIntegers[T])).Monotonic().Doc("Adds.")
 	s.Func("-", t, t).Returns(t, binary(subtractIntegers[T])).Monotonic().Doc("Subtracts, or negates.")
 	s.Func("*", t, t).Returns(t, binary(multiplyIntegers[T])).Monotonic().Doc("Multiplies.")
-	s.Func("/", t, t).Returns(t, binary(divideIntegers[T])).Doc("Divides; integers toward zero.")
-	s.Func("%", t, t).Returns(t, binary(remainders[T])).Also("mod").Doc("The remainder, with the sign of the dividend.")
+	s.Func("/", t, t).Returns(t, binary(divideIntegers[T])).Bind(bindIntegerDivision).Doc("Divides; integers toward zero.")
+	s.Func("%", t, t).Returns(t, binary(remainders[T])).Bind(bindIntegerDivision).Also("mod").Doc("The remainder, with the sign of the dividend.")
 	s.Func("+", t).Means(t, identity)
 	s.Func("-", t).Returns(t, define.Of1(negate[T])).Monotonic()
 	s.Func("abs", t).Returns(t, define.Of1(absolute[T])).Also("@").Doc("The magnitude.")
@@ -60,6 +60,14 @@ func defineInteger[T integer](s *define.Set, t *vector.Type) {
 		Infallible().Also("shiftleft").Doc("Shifts left.")
 	s.Func(">>", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a >> (n & mask) })).
 		Infallible().Also("shiftright").Doc("Shifts right, keeping the sign.")
+}
+
+func bindIntegerDivision(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if divisor, known := define.ConstantArg(call.Args[1]); known && divisor.Int > 0 {
+		f := define.Refine(call)
+		f.Infallible, f.Monotonic = true, f.Name == "/"
+	}
+	return call, nil
 }
 
 // binary makes a kernel of a loop over slices of equal length.

@@ -13,7 +13,7 @@ func defineDecimal(s *define.Set) {
 	s.Func("+", n, n).Returns(n, define.Plain(addDecimals)).Bind(bindSum).Monotonic()
 	s.Func("-", n, n).Returns(n, define.Plain(subtractDecimals)).Bind(bindSum).Monotonic()
 	s.Func("*", n, n).Returns(n, define.Plain(multiplyDecimals)).Bind(bindProduct).Monotonic()
-	s.Func("/", n, n).Returns(n, dividing(quotient)).Typed(quotientType)
+	s.Func("/", n, n).Returns(n, dividing(quotient)).Bind(bindQuotient)
 	s.Func("%", n, n).Returns(n, dividing(remainder)).Also("mod").Typed(func(args []expr.Expr) *vector.Type {
 		return decimal.RemainderType(args[0].Type(), args[1].Type())
 	})
@@ -61,6 +61,7 @@ func minScale(r *define.Row) int32 {
 // bindSum gives both operands the scale and the width of the result.
 func bindSum(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	call.Typ = decimal.SumType(call.Args[0].Type(), call.Args[1].Type())
+	define.Refine(call).Infallible = call.Typ.Precision < vector.MaxPrecision
 	for i, arg := range call.Args {
 		if t := arg.Type(); t.Scale != call.Typ.Scale || t.Physical() != call.Typ.Physical() {
 			var err error
@@ -112,6 +113,7 @@ func bindProduct(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	if call.Typ = decimal.ProductType(a.Type(), b.Type()); a.Type().Physical() < b.Type().Physical() {
 		call.Args = []expr.Expr{b, a}
 	}
+	define.Refine(call).Infallible = a.Type().Precision+b.Type().Precision <= vector.MaxPrecision
 	return call, nil
 }
 
@@ -184,6 +186,14 @@ func multiplyWide(results, as, bs []vector.Int128) bool {
 		results[i] = vector.MulInt64(int64(a.Lo), int64(b.Lo))
 	}
 	return high == 0
+}
+
+func bindQuotient(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	call.Typ = quotientType(call.Args)
+	divisor, known := define.ConstantArg(call.Args[1])
+	roomy := decimal.IntegerDigits(call.Typ) >= decimal.IntegerDigits(call.Args[0].Type())+call.Args[1].Type().Scale
+	define.Refine(call).Infallible = known && divisor.Decimal.Sign() != 0 && roomy
+	return call, nil
 }
 
 // quotientType takes the scale that PostgreSQL does when the values are known, and else one from the types.

@@ -1,0 +1,280 @@
+// Package jsonfn holds the operators and functions of json, jsonb and variant.
+// They work on the documents' text, through package jsontext.
+package jsonfn
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	for _, t := range []*vector.Type{vector.JSONBType, vector.JSONType} {
+		defineAccess(s, t)
+		defineInspection(s, t)
+		defineSets(s, t)
+		defineBuilding(s, t)
+	}
+	defineContainment(s)
+	defineEditing(s)
+	defineSpark(s)
+	return s.Functions()
+}
+
+func document(r *define.Row, arg int) string { return jsontext.Trim(define.Arg[string](r, arg)) }
+
+// step goes one level down: by a key, or by an index written as text.
+func step(doc, key string) string {
+	if index, err := strconv.Atoi(key); err == nil && jsontext.IsArray(doc) {
+		return jsontext.Element(doc, index)
+	}
+	return jsontext.Member(doc, key)
+}
+
+func byKey(r *define.Row) string { return jsontext.Member(document(r, 0), define.Arg[string](r, 1)) }
+
+func byIndex(r *define.Row) string {
+	doc, index := document(r, 0), int(define.Arg[int64](r, 1))
+	if jsontext.IsScalar(doc) && r.Args[0].Type.Alias == vector.AliasJSONB && (index == 0 || index == -1) {
+		return doc
+	}
+	return jsontext.Element(doc, index)
+}
+
+func byPath(r *define.Row) string {
+	doc, path := document(r, 0), r.List(1)
+	for i := path.From; i < path.To && doc != ""; i++ {
+		if path.Values.IsNull(i) {
+			return ""
+		}
+		doc = step(doc, vector.At[string](path.Values, i))
+	}
+	return doc
+}
+
+// finding adapts a function that returns a part of a document, or "" for NULL.
+func finding(find func(*define.Row) string, asText bool) expr.KernelMaker {
+	return define.Of0(func(r *define.Row) string {
+		found := find(r)
+		if found == "" || asText && found == "null" {
+			r.Null()
+		} else if asText {
+			return jsontext.Unquote(found)
+		}
+		return found
+	})
+}
+
+func defineAccess(s *define.Set, t *vector.Type) {
+	for _, f := range []struct {
+		arrow, suffix, as string
+		result            *vector.Type
+	}{{">", "", "", t}, {">>", "_text", ", as text", define.Text}} {
+		asText := f.result == define.Text
+		s.Func("-"+f.arrow, t, define.Text).Returns(f.result, finding(byKey, asText)).Infallible().
+			Doc("An object's member, or an array's element from 0" + f.as + ".")
+		s.Func("-"+f.arrow, t, define.Bigint).Returns(f.result, finding(byIndex, asText)).Infallible()
+		s.Func("#"+f.arrow, t, define.TextArray).Returns(f.result, finding(byPath, asText)).Infallible().Doc("What lies at a path" + f.as + ".")
+		s.Func(t.String()+"_extract_path"+f.suffix, t, define.Text).Variadic().Means(f.result, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call("#"+f.arrow, args[0], b.Call("array", args[1:]...))
+		}).Doc("What lies at the path that the arguments spell" + f.as + ".")
+	}
+	s.Func("subscript", t, expr.AnyType).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("#>", args[0], b.Call("array", b.Cast(args[1], define.Text)))
+	}).Doc("`x[key]`.")
+}
+
+// expect returns the first argument if it is an object or array as wanted, and else fails and returns an empty one.
+func expect(r *define.Row, empty string) string {
+	doc := document(r, 0)
+	if doc[0] != empty[0] {
+		r.Fail(sqlerr.InvalidParameterValue, "cannot call %s on a JSON %s", r.Call.Func.Name, jsontext.Kind(doc))
+		return empty
+	}
+	return doc
+}
+
+func defineInspection(s *define.Set, t *vector.Type) {
+	s.Func(t.String()+"_typeof", t).Returns(define.Text, define.Of0(func(r *define.Row) string { return jsontext.Kind(document(r, 0)) })).
+		Infallible().Doc("`object`, `array`, `string`, `number`, `boolean` or `null`.")
+	s.Func(t.String()+"_array_length", t).Returns(define.Int, define.Of0(func(r *define.Row) int32 { return int32(jsontext.Length(expect(r, "[]"))) })).
+		Doc("The number of elements.")
+}
+
+// put writes a document into a vector of JSON, or of text.
+func put(v *vector.Vector, row int, doc string) {
+	if v.Type.Kind == vector.String {
+		if doc == "null" {
+			v.SetNull(row)
+		}
+		doc = jsontext.Unquote(doc)
+	}
+	vector.Values[string](v)[row] = doc
+}
+
+func defineSets(s *define.Set, t *vector.Type) {
+	rows := func(f func(*define.Row, *vector.Vector)) func(*expr.Env, *expr.Call) (expr.RowSource, error) {
+		return define.Unnesting(define.Lists(f))
+	}
+	for _, f := range []struct {
+		suffix, as string
+		value      *vector.Type
+	}{{"", "", t}, {"_text", ", as text", define.Text}} {
+		key, value := vector.Field{Name: "key", Type: define.Text}, vector.Field{Name: "value", Type: f.value}
+		s.Func(t.String()+"_each"+f.suffix, t).ReturnsRows(vector.StructOf(key, value), rows(func(r *define.Row, members *vector.Vector) {
+			for key, value := range jsontext.Members(expect(r, "{}")) {
+				row := members.Len()
+				members.Resize(row + 1)
+				vector.Values[string](members.Children[0])[row] = key
+				put(members.Children[1], row, value)
+			}
+		})).Record().Doc("A row of `key` and `value` for each member" + f.as + ".")
+		s.Func(t.String()+"_array_elements"+f.suffix, t).ReturnsRows(f.value, rows(func(r *define.Row, elements *vector.Vector) {
+			for element := range jsontext.Elements(expect(r, "[]")) {
+				elements.Resize(elements.Len() + 1)
+				put(elements, elements.Len()-1, element)
+			}
+		})).Column("value").Doc("A row for each element" + f.as + ".")
+	}
+	s.Func(t.String()+"_object_keys", t).ReturnsRows(define.Text, rows(func(r *define.Row, keys *vector.Vector) {
+		for key := range jsontext.Members(expect(r, "{}")) {
+			define.Push(keys, key)
+		}
+	})).Doc("A row for each key.")
+}
+
+func defineContainment(s *define.Set) {
+	t := vector.JSONBType
+	s.Func("@>", t, t).Returns(define.Bool, define.Pure2(func(doc, part string) bool {
+		if jsontext.IsArray(doc) && jsontext.IsScalar(part) {
+			return hasElement(doc, part)
+		}
+		return contains(doc, part)
+	})).Infallible().Doc("Whether the first document contains the second.")
+	s.Func("<@", t, t).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second document contains the first.")
+	s.Func("?", t, define.Text).Returns(define.Bool, define.Pure2(hasKey)).Infallible().Also("jsonb_exists").
+		Doc("Whether the text is a key, or an element, of the outer level.")
+	for _, f := range []struct {
+		op, which string
+		decisive  bool
+	}{{"?|", "any", true}, {"?&", "all", false}} {
+		s.Func(f.op, t, define.TextArray).Returns(define.Bool, define.Of1(func(r *define.Row, doc string) bool {
+			for _, key := range texts(r.List(1)) {
+				if hasKey(doc, key) == f.decisive {
+					return f.decisive
+				}
+			}
+			return !f.decisive
+		})).Infallible().Also("jsonb_exists_" + f.which).Doc("The same for " + f.which + " of the texts.")
+	}
+}
+
+// texts lists the elements that are not NULL.
+func texts(list define.List) (all []string) {
+	for i := list.From; i < list.To; i++ {
+		if !list.Values.IsNull(i) {
+			all = append(all, vector.At[string](list.Values, i))
+		}
+	}
+	return all
+}
+
+func hasKey(doc, key string) bool {
+	if jsontext.IsObject(doc) {
+		return jsontext.Member(doc, key) != ""
+	}
+	quoted := string(jsontext.AppendQuoted(nil, key))
+	return doc == quoted || jsontext.IsArray(doc) && hasElement(doc, quoted)
+}
+
+func hasElement(array, part string) bool {
+	for element := range jsontext.Elements(array) {
+		if contains(element, part) {
+			return true
+		}
+	}
+	return false
+}
+
+func contains(doc, part string) bool {
+	switch kind := jsontext.Kind(part); {
+	case doc == "" || jsontext.Kind(doc) != kind:
+		return false
+	case kind == "object":
+		for key, value := range jsontext.Members(part) {
+			if !contains(jsontext.Member(doc, key), value) {
+				return false
+			}
+		}
+	case kind == "array":
+		for element := range jsontext.Elements(part) {
+			if !hasElement(doc, element) {
+				return false
+			}
+		}
+	case kind == "number":
+		return decimal.TrimZeros(doc) == decimal.TrimZeros(part)
+	default:
+		return doc == part
+	}
+	return true
+}
+
+// pathSteps reads a path such as $.a[0]['b c'].
+func pathSteps(path string) (steps []string, err error) {
+	rest, ok := strings.CutPrefix(path, "$")
+	for ok && rest != "" {
+		var name string
+		if rest[0] == '[' {
+			name, rest, ok = strings.Cut(rest[1:], "]")
+			name = strings.Trim(name, `'"`)
+		} else {
+			end := 1 + strings.IndexAny(rest[1:]+".", ".[")
+			name, rest, ok = rest[1:end], rest[end:], rest[0] == '.'
+		}
+		steps, ok = append(steps, name), ok && name != "*"
+	}
+	if !ok {
+		return nil, sqlerr.Unsupported("the JSON path %q", path).WithHint("A path is $ followed by .key and [index] steps.")
+	}
+	return steps, nil
+}
+
+func defineSpark(s *define.Set) {
+	t, json := define.Text, vector.JSONType
+	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []string) string {
+		if doc = jsontext.Trim(doc); jsontext.Validate(doc) != nil {
+			doc = ""
+		}
+		for i := 0; i < len(steps) && doc != ""; i++ {
+			doc = step(doc, steps[i])
+		}
+		if doc == "" || doc == "null" {
+			r.Null()
+		}
+		return jsontext.Unquote(doc)
+	})).Doc("What lies at a path such as `$.a[0]` in JSON text, as text.")
+	for _, source := range []*vector.Type{json, vector.JSONBType, vector.VariantType} {
+		s.Func("get_json_object", source, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call("get_json_object", b.Cast(args[0], t), args[1])
+		}).Also("variant_get")
+	}
+	for _, op := range []string{"->", "->>", "#>", "#>>", "subscript"} {
+		result := json
+		if strings.HasSuffix(op, ">>") {
+			result = t
+		}
+		s.Func(op, vector.VariantType, expr.Untouched).Means(result, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call(op, b.Cast(args[0], json), args[1])
+		})
+	}
+	s.Func("parse_json", t).Means(vector.JSONBType, define.CastTo(vector.JSONBType)).Doc("A cast to jsonb.")
+}

@@ -1,0 +1,350 @@
+// Package nested holds the functions of arrays, maps and structs.
+//
+// Subscripts count from 1. An array of arrays is just that: its rows may differ in
+// length, and functions work on its outer level unless they say otherwise.
+package nested
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Functions lists the package's functions.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	defineAccess(s)
+	defineDimensions(s)
+	defineBuilding(s)
+	defineSearching(s)
+	defineOrdering(s)
+	defineSets(s)
+	defineMaps(s)
+	defineStructs(s)
+	return s.Functions()
+}
+
+// noElement is what a picking function returns for NULL.
+const noElement = -1
+
+// picking adapts a function that chooses one row of what source returns for the first argument.
+func picking(source func(*vector.Vector) *vector.Vector, choose func(r *define.Row) int) expr.KernelMaker {
+	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+		chooser, err := define.Of0(func(r *define.Row) int32 { return int32(choose(r)) })(env, call)
+		var places vector.Vector
+		var missing []int
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			places.Reset(vector.Int32Type, out.Len())
+			if err := chooser(&places, args); err != nil {
+				return err
+			}
+			rows := vector.Values[int32](&places)
+			missing = missing[:0]
+			for row, place := range rows {
+				if place == noElement {
+					rows[row], missing = 0, append(missing, row)
+				}
+			}
+			if len(missing) == len(rows) {
+				out.Reset(call.Typ, 0)
+				out.AppendNulls(len(rows))
+				return nil
+			}
+			out.Gather(source(args[0]), rows)
+			for _, row := range missing {
+				out.SetNull(row)
+			}
+			return nil
+		}, err
+	}
+}
+
+func elementsOf(v *vector.Vector) *vector.Vector { return v.Children[0] }
+
+func elementAt(list define.List, index int64) int {
+	if index < 0 || index >= int64(list.Len()) {
+		return noElement
+	}
+	return list.From + int(index)
+}
+
+// slicing adapts a function that gives a run of the first argument's elements, by indexes from 0.
+func slicing(bounds func(r *define.Row, length int64) (from, to int64)) expr.KernelMaker {
+	return define.Of1(func(r *define.Row, span vector.Span) vector.Span {
+		r.Out.Children[0] = r.Args[0].Children[0]
+		length := int64(span.Length)
+		from, to := bounds(r, length)
+		from = min(max(from, 0), length)
+		return vector.Span{Offset: span.Offset + int32(from), Length: int32(max(min(to, length), from) - from)}
+	})
+}
+
+func defineAccess(s *define.Set) {
+	a, e, n := expr.AnyArray, expr.AnyElement, define.Bigint
+	s.Func("subscript", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
+		return elementAt(r.List(0), define.Arg[int64](r, 1)-lowerBound(r.Args[0].Type))
+	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.")
+	s.Func("element_at", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
+		index := define.Arg[int64](r, 1)
+		if index < 0 {
+			index += int64(r.List(0).Len()) + 1
+		}
+		return elementAt(r.List(0), index-1)
+	})).Infallible().Also("try_element_at").Doc("The same, counting from the end if the index is negative.")
+	s.Func("get", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int { return elementAt(r.List(0), define.Arg[int64](r, 1)) })).
+		Infallible().Doc("The element at an index from 0.")
+	s.Func("array_slice", a, n, n).Returns(a, slicing(func(r *define.Row, _ int64) (from, to int64) {
+		first := lowerBound(r.Args[0].Type)
+		return max(define.Arg[int64](r, 1), first) - first, min(define.Arg[int64](r, 2), math.MaxInt32) + 1 - first
+	})).Infallible().Doc("`x[from:to]`.")
+	s.Func("slice", a, define.Int, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {
+		if from = int64(define.Arg[int32](r, 1)) - 1; from < 0 {
+			from += length + 1
+		}
+		return from, from + int64(define.Arg[int32](r, 2))
+	})).Infallible().Doc("A number of elements from a position on.")
+	s.Func("trim_array", a, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {
+		if to = length - int64(define.Arg[int32](r, 1)); to < 0 || to > length {
+			r.Fail(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", length)
+		}
+		return 0, to
+	})).Doc("Removes the last n elements.")
+}
+
+// lowerBound is 0 for the catalog's int2vector and oidvector.
+func lowerBound(t *vector.Type) int64 {
+	if t.Alias != "" {
+		return 0
+	}
+	return 1
+}
+
+// dimensions gives the length of an array, of its first element, and so on inward. An empty array has none.
+func dimensions(r *define.Row) (lengths []int32) {
+	for list := r.List(0); list.Len() > 0; list = define.ListAt(list.Values, list.From) {
+		if lengths = append(lengths, int32(list.Len())); list.Values.Type.Kind != vector.List {
+			break
+		}
+	}
+	return lengths
+}
+
+func ofDimension(measure func(length, lower int32) int32) expr.KernelMaker {
+	return define.Of0(func(r *define.Row) int32 {
+		lengths, n := dimensions(r), define.Arg[int64](r, 1)
+		if n < 1 || n > int64(len(lengths)) {
+			r.Null()
+			return 0
+		}
+		return measure(lengths[n-1], int32(lowerBound(r.Args[0].Type)))
+	})
+}
+
+func cardinality(list define.List) (n int32) {
+	if list.Values.Type.Kind != vector.List {
+		return int32(list.Len())
+	}
+	for i := list.From; i < list.To; i++ {
+		n += cardinality(define.ListAt(list.Values, i))
+	}
+	return n
+}
+
+func defineDimensions(s *define.Set) {
+	a, n := expr.AnyArray, define.Int
+	s.Func("array_length", a, define.Bigint).Returns(n, ofDimension(func(length, _ int32) int32 { return length })).
+		Defaults(vector.Int64Value(1)).Infallible().Doc("The length of a dimension, or NULL if the array is empty.")
+	s.Func("array_lower", a, define.Bigint).Returns(n, ofDimension(func(_, lower int32) int32 { return lower })).
+		Infallible().Doc("The first subscript of a dimension.")
+	s.Func("array_upper", a, define.Bigint).Returns(n, ofDimension(func(length, lower int32) int32 { return lower + length - 1 })).
+		Infallible().Doc("The last subscript of a dimension.")
+	s.Func("array_ndims", a).Returns(n, define.Of0(func(r *define.Row) int32 {
+		if r.List(0).Len() == 0 {
+			r.Null()
+		}
+		return int32(len(dimensions(r)))
+	})).Infallible().Doc("The number of dimensions.")
+	s.Func("array_dims", a).Returns(define.Text, define.Of0(func(r *define.Row) string {
+		b, lower := r.Buffer(), int32(lowerBound(r.Args[0].Type))
+		for _, length := range dimensions(r) {
+			b = fmt.Appendf(b, "[%d:%d]", lower, lower+length-1)
+		}
+		if len(b) == 0 {
+			r.Null()
+		}
+		return r.Keep(b)
+	})).Infallible().Doc("The bounds of the dimensions, as text.")
+	for _, t := range []*vector.Type{a, expr.AnyMap} {
+		s.Func("cardinality", t).Returns(n, define.Of0(func(r *define.Row) int32 { return cardinality(r.List(0)) })).
+			Infallible().Doc("The number of elements, in all dimensions.")
+		s.Func("size", t).Returns(n, define.Pure1(func(span vector.Span) int32 { return span.Length })).
+			Infallible().Also("array_size").Doc("The number of elements of the outer level.")
+	}
+}
+
+// pushAll appends a list's elements.
+func pushAll(elements *vector.Vector, list define.List) {
+	var run vector.Vector
+	run.Slice(list.Values, list.From, list.To)
+	elements.Append(&run)
+}
+
+// joining makes an array of its arguments in order, spreading those that are arrays of the result's type.
+func joining(r *define.Row, elements *vector.Vector) {
+	allNull := true
+	for i, arg := range r.Args {
+		if arg.Type.Equal(elements.Type) {
+			elements.AppendRow(arg, r.Index)
+			allNull = false
+		} else if !r.IsNull(i) {
+			pushAll(elements, r.List(i))
+			allNull = false
+		}
+	}
+	if allNull && len(r.Args) > 0 {
+		r.Null()
+	}
+}
+
+func defineBuilding(s *define.Set) {
+	a, e, join := expr.AnyArray, expr.AnyElement, define.Lists(joining)
+	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.")
+	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Doc("Concatenates arrays, or adds an element at either end.")
+	s.Func("||", a, e).Returns(a, join).SeesNulls().Infallible()
+	s.Func("||", e, a).Returns(a, join).SeesNulls().Infallible()
+	s.Func("array_cat", a, a).Returns(a, join).SeesNulls().Infallible().Doc("Concatenates.")
+	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.")
+	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
+	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
+		for list := r.List(0); list.From < list.To; list.From++ {
+			if pushAll(elements, define.ListAt(list.Values, list.From)); list.Values.IsNull(list.From) {
+				r.Null()
+			}
+		}
+	})).Bind(func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		if call.Typ.Kind != vector.List {
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "flatten needs an array of arrays")
+		}
+		return call, nil
+	}).Infallible().Doc("Concatenates the arrays in an array.")
+	s.Func("array_repeat", e, define.Bigint).Returns(a, define.Lists(repeat)).SeesNulls().Doc("An array that repeats a value.")
+	s.Func("array_fill", e, vector.ListOf(define.Int)).Means(a, fill).Doc("An array of the dimensions given that repeats a value.")
+	s.Func("sequence", define.Bigint, define.Bigint, define.Bigint).Returns(vector.ListOf(define.Bigint), define.Lists(sequence)).
+		Defaults(vector.Int64Value(0)).Doc("The integers from a start to a stop, inclusive, by a step.")
+	s.Func("array_to_string", a, define.Text, define.Text).Returns(define.Text, define.PerCall(joiningText)).
+		Defaults(vector.NullValue(define.Text)).SeesNulls().Infallible().Bind(define.BindWriting).Also("array_join").
+		Doc("Joins the elements with a delimiter. NULLs are left out, or written as the third argument.")
+}
+
+// elementSize is what an element counts for against the limit on a value's size.
+const elementSize = 16
+
+func repeat(r *define.Row, elements *vector.Vector) {
+	if n := define.Arg[int64](r, 1); r.IsNull(1) {
+		r.Null()
+	} else if r.Fits(n, elementSize) {
+		for range n {
+			elements.AppendRow(r.Args[0], r.Index)
+		}
+	}
+}
+
+func fill(b *define.Builder, args []expr.Expr) expr.Expr {
+	lengths, _ := define.ConstantArg(args[1])
+	filled := args[0]
+	for dimension := max(len(lengths.Items), 1); dimension > 0; dimension-- {
+		filled = b.Call("array_repeat", filled, b.Call("subscript", args[1], define.Integer(int32(dimension))))
+	}
+	return filled
+}
+
+func sequence(r *define.Row, elements *vector.Vector) {
+	start, stop, step := define.Arg[int64](r, 0), define.Arg[int64](r, 1), define.Arg[int64](r, 2)
+	distance := vector.Int128From(stop).Sub(vector.Int128From(start))
+	if step == 0 {
+		step = int64(distance.Sign()) | 1
+	}
+	if steps := distance.Abs().Lo / vector.Int128From(step).Abs().Lo; (step < 0) != (stop < start) && stop != start {
+		r.Fail(sqlerr.InvalidParameterValue, "a sequence from %d by %d never reaches %d", start, step, stop)
+	} else if r.Fits(int64(min(steps, math.MaxInt64)), elementSize) {
+		for i := range int64(steps) + 1 {
+			define.Push(elements, start+i*step)
+		}
+	}
+}
+
+func joiningText(env *expr.Env, call *expr.Call) expr.KernelMaker {
+	t := call.Args[0].Type()
+	for t.Kind == vector.List {
+		t = t.Element()
+	}
+	format := text.NewFormatter(t, env.Text())
+	var before string
+	var write func(r *define.Row, b []byte, list define.List) []byte
+	write = func(r *define.Row, b []byte, list define.List) []byte {
+		for i := list.From; i < list.To; i++ {
+			switch {
+			case list.Values.Type.Kind == vector.List:
+				b = write(r, b, define.ListAt(list.Values, i))
+			case !list.Values.IsNull(i):
+				b, before = format(append(b, before...), list.Values, i), define.Arg[string](r, 1)
+			case !r.IsNull(2):
+				b, before = append(append(b, before...), define.Arg[string](r, 2)...), define.Arg[string](r, 1)
+			}
+		}
+		return b
+	}
+	return define.Of0(func(r *define.Row) string {
+		if before = ""; r.IsNull(0) || r.IsNull(1) {
+			r.Null()
+			return ""
+		}
+		return r.Keep(write(r, r.Buffer(), r.List(0)))
+	})
+}
+
+func defineSets(s *define.Set) {
+	a, e := expr.AnyArray, expr.AnyElement
+	s.Func("unnest", a).ReturnsRows(e, define.Elements).Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		if call.Typ.Kind != vector.List {
+			return spreading(r, call)
+		}
+		flat, err := r.Resolve("flatten", call.Args[0])
+		if err != nil {
+			return nil, err
+		}
+		return r.Resolve("unnest", flat)
+	}).Doc("A row for each element, in all dimensions.")
+	s.Func("explode", a).ReturnsRows(e, define.Elements).Column("col").Doc("A row for each element of the outer level, or each entry of a map.")
+	s.Func("inline", a).ReturnsRows(e, define.Elements).Bind(spreading).Doc("A row for each struct of an array, with a column for each field.")
+	for _, name := range []string{"explode", "unnest"} {
+		s.Func(name, expr.AnyMap).Means(expr.AnyType, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call("inline", b.Call("map_entries", args[0]))
+		})
+	}
+	s.Func("posexplode", a).ReturnsRows(expr.AnyType, define.Unnesting(define.Lists(numbered))).Record().Typed(func(args []expr.Expr) *vector.Type {
+		return vector.StructOf(vector.Field{Name: "pos", Type: define.Int}, vector.Field{Name: "col", Type: args[0].Type().Element()})
+	}).Doc("A row for each element, with its index from 0.")
+	s.Func("generate_subscripts", a, define.Int, define.Bool).Means(define.Int, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		first, last := b.Call("array_lower", args[:2]...), b.Call("array_upper", args[:2]...)
+		return b.Call("generate_series", b.If(args[2], last, first), b.If(args[2], first, last), b.If(args[2], define.Integer(-1), define.Integer(1)))
+	}).Defaults(vector.BoolValue(false)).Doc("A row for each subscript of a dimension, in reverse if the third argument is true.")
+}
+
+// spreading makes the fields of struct elements into columns.
+func spreading(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	define.Refine(call).Record = call.Typ.Kind == vector.Struct
+	return call, nil
+}
+
+func numbered(r *define.Row, pairs *vector.Vector) {
+	list := r.List(0)
+	for i := range list.Len() {
+		pushPair(pairs, vector.Of(define.Int, []int32{int32(i)}), 0, list.Values, list.From+i)
+	}
+}

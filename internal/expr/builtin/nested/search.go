@@ -1,0 +1,201 @@
+package nested
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// find returns the first row of a list that is not distinct from a vector's row, or noElement.
+func find(list define.List, v *vector.Vector, row int) int {
+	for i := list.From; i < list.To; i++ {
+		if vector.CompareRows(list.Values, i, v, row) == 0 {
+			return i
+		}
+	}
+	return noElement
+}
+
+// sortedRows lists a list's rows by value, and equal ones in their order. NULLs come last.
+func sortedRows(list define.List) []int32 {
+	rows := make([]int32, list.Len())
+	for i := range rows {
+		rows[i] = int32(list.From + i)
+	}
+	slices.SortStableFunc(rows, func(i, j int32) int { return vector.CompareRows(list.Values, int(i), list.Values, int(j)) })
+	return rows
+}
+
+// finder is find for many searches of one list.
+func finder(list define.List) func(v *vector.Vector, row int) int {
+	const fewElements = 16
+	if list.Len() <= fewElements {
+		return func(v *vector.Vector, row int) int { return find(list, v, row) }
+	}
+	rows := sortedRows(list)
+	return func(v *vector.Vector, row int) int {
+		if at, found := sort.Find(len(rows), func(i int) int { return vector.CompareRows(v, row, list.Values, int(rows[i])) }); found {
+			return int(rows[at])
+		}
+		return noElement
+	}
+}
+
+// countShared counts the second argument's elements that equal one of the first's.
+func countShared(r *define.Row) (n int) {
+	search, wanted := finder(r.List(0)), r.List(1)
+	for i := wanted.From; i < wanted.To; i++ {
+		if !wanted.Values.IsNull(i) && search(wanted.Values, i) != noElement {
+			n++
+		}
+	}
+	return n
+}
+
+// rebuilding adapts a function that sees NULLs, but is NULL when its first argument is.
+func rebuilding(f func(r *define.Row, list define.List, elements *vector.Vector)) expr.KernelMaker {
+	return define.Lists(func(r *define.Row, elements *vector.Vector) {
+		if f(r, r.List(0), elements); r.IsNull(0) {
+			r.Null()
+		}
+	})
+}
+
+// eachMatch visits every element, and says whether it is the second argument.
+func eachMatch(visit func(r *define.Row, elements *vector.Vector, list define.List, i int, matches bool)) expr.KernelMaker {
+	return rebuilding(func(r *define.Row, list define.List, elements *vector.Vector) {
+		for i := list.From; i < list.To; i++ {
+			visit(r, elements, list, i, vector.CompareRows(list.Values, i, r.Args[1], r.Index) == 0)
+		}
+	})
+}
+
+func defineSearching(s *define.Set) {
+	a, e := expr.AnyArray, expr.AnyElement
+	s.Func("@>", a, a).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return countShared(r) == r.List(1).Len() })).
+		Infallible().Doc("Whether the first array has every element of the second.")
+	s.Func("<@", a, a).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second array has every element of the first.")
+	s.Func("&&", a, a).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return countShared(r) > 0 })).
+		Infallible().Also("arrays_overlap").Doc("Whether the arrays share an element.")
+	s.Func("array_contains", a, e).Returns(define.Bool, nil).Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		return r.Quantified("=", false, call.Args[1], call.Args[0])
+	}).Doc("`x = ANY (array)`.")
+	s.Func("array_position", a, e, define.Int).Returns(define.Int, define.Of0(position)).Defaults(vector.Int32Value(1)).SeesNulls().
+		Doc("The subscript of a value's first occurrence from a position on, or NULL.")
+	s.Func("array_positions", a, e).Returns(vector.ListOf(define.Int), eachMatch(func(_ *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
+		if matches {
+			define.Push(out, int32(i-list.From+1))
+		}
+	})).SeesNulls().Infallible().Doc("The subscripts of all its occurrences.")
+	s.Func("array_remove", a, e).Returns(a, eachMatch(func(_ *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
+		if !matches {
+			out.AppendRow(list.Values, i)
+		}
+	})).SeesNulls().Infallible().Doc("Removes every occurrence of a value.")
+	s.Func("array_replace", a, e, e).Returns(a, eachMatch(func(r *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
+		if matches {
+			out.AppendRow(r.Args[2], r.Index)
+		} else {
+			out.AppendRow(list.Values, i)
+		}
+	})).SeesNulls().Infallible().Doc("Replaces every occurrence of a value.")
+	s.Func("array_compact", a).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("array_remove", args[0], expr.Null(vector.NullType))
+	}).Doc("Removes the NULLs.")
+	s.Func("array_distinct", a).Returns(a, distinct(false)).Infallible().Doc("Keeps the first of equal elements.")
+	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.")
+	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.")
+	s.Func("array_union", a, a).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		known := expr.AllOf(b.Call("isnotnull", args[0]), b.Call("isnotnull", args[1]))
+		return b.If(known, b.Call("array_distinct", b.Call("array_cat", args...)), nil)
+	}).Doc("The distinct elements of both arrays.")
+}
+
+func position(r *define.Row) int32 {
+	if r.IsNull(2) && !r.IsNull(0) {
+		r.Fail(sqlerr.NullValueNotAllowed, "initial position must not be null")
+	}
+	list, lower := r.List(0), int(lowerBound(r.Args[0].Type))
+	first := list.From
+	list.From += max(int(define.Arg[int32](r, 2))-1, 0)
+	at := find(list, r.Args[1], r.Index)
+	if at == noElement {
+		r.Null()
+	}
+	return int32(at - first + lower)
+}
+
+// distinct keeps the first of equal elements, if the second argument, where there is one, has or lacks it.
+func distinct(inOther bool) expr.KernelMaker {
+	return rebuilding(func(r *define.Row, list define.List, elements *vector.Vector) {
+		own, other := finder(list), finder(define.List{})
+		if len(r.Args) > 1 {
+			other = finder(r.List(1))
+		}
+		for i := list.From; i < list.To; i++ {
+			if own(list.Values, i) == i && (other(list.Values, i) != noElement) == inOther {
+				elements.AppendRow(list.Values, i)
+			}
+		}
+	})
+}
+
+// reordering adapts a function that rearranges the rows of the first argument's elements.
+func reordering(arrange func(r *define.Row, list define.List) []int32) expr.KernelMaker {
+	return rebuilding(func(r *define.Row, list define.List, elements *vector.Vector) {
+		elements.AppendSelected(list.Values, arrange(r, list))
+	})
+}
+
+// present is the part of sorted rows that is not NULL.
+func present(list define.List, sorted []int32) []int32 {
+	return sorted[:sort.Search(len(sorted), func(i int) bool { return list.Values.IsNull(int(sorted[i])) })]
+}
+
+func shuffled(_ *define.Row, list define.List) []int32 {
+	rows := sortedRows(list)
+	rand.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	return rows
+}
+
+func defineOrdering(s *define.Set) {
+	a := expr.AnyArray
+	s.Func("array_sort", a).Returns(a, reordering(func(_ *define.Row, list define.List) []int32 { return sortedRows(list) })).
+		Infallible().Doc("Sorts, with NULLs last.")
+	s.Func("sort_array", a, define.Bool).Returns(a, reordering(func(r *define.Row, list define.List) []int32 {
+		rows := sortedRows(list)
+		values := present(list, rows)
+		if rows = slices.Concat(rows[len(values):], values); !define.Arg[bool](r, 1) {
+			slices.Reverse(rows)
+		}
+		return rows
+	})).Defaults(vector.BoolValue(true)).Infallible().Doc("Sorts with NULLs first, or the other way round if the second argument is false.")
+	s.Func("reverse", a).Returns(a, rebuilding(func(_ *define.Row, list define.List, elements *vector.Vector) {
+		for i := list.To - 1; i >= list.From; i-- {
+			elements.AppendRow(list.Values, i)
+		}
+	})).Infallible().Also("array_reverse").Doc("Reverses the elements.")
+	s.Func("array_shuffle", a).Returns(a, reordering(shuffled)).Volatile().Infallible().Also("shuffle").Doc("Puts the elements in random order.")
+	s.Func("array_sample", a, define.Int).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		return b.Call("array_slice", b.Call("array_shuffle", args[0]), define.Integer(1), args[1])
+	}).Doc("That many elements, chosen at random.")
+	for _, f := range []struct {
+		name, what string
+		order      int
+	}{{"array_min", "lowest", -1}, {"array_max", "highest", 1}} {
+		s.Func(f.name, a).Returns(expr.AnyElement, picking(elementsOf, func(r *define.Row) int {
+			list, best := r.List(0), noElement
+			for i := list.From; i < list.To; i++ {
+				if !list.Values.IsNull(i) && (best == noElement || vector.CompareRows(list.Values, i, list.Values, best) == f.order) {
+					best = i
+				}
+			}
+			return best
+		})).Infallible().Doc("The " + f.what + " element that is not NULL.")
+	}
+}
