@@ -113,8 +113,15 @@ func (r *Reservation) Size() int64 { return r.size.Load() }
 
 // TryGrow adds bytes if memory is plentiful. When it refuses, the caller spills.
 func (r *Reservation) TryGrow(bytes int64) bool {
-	if pool := r.account.pool; pool != nil && pool.take(bytes, pool.limit/3*2) != nil {
-		return false
+	if pool := r.account.pool; pool != nil {
+		ceiling := pool.limit / 3 * 2
+		if r.Size()+bytes <= pool.limit/16 {
+			// Spilling a small structure would cost much and free little.
+			ceiling = pool.limit / 8 * 7
+		}
+		if pool.take(bytes, ceiling) != nil {
+			return false
+		}
 	}
 	r.record(bytes)
 	return true

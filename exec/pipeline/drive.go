@@ -3,10 +3,12 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // Worker is one goroutine's place in a running pipeline.
@@ -18,27 +20,71 @@ type Worker struct {
 	morsel    int
 	turns     *turns
 	morselEnd []func() error
+	// charged is when the worker's time was last added to a Profile.
+	charged time.Time
 }
 
 // Context ends when the query is cancelled or another worker fails.
 func (w *Worker) Context() context.Context { return w.ctx }
 
+// Morsel is the number of the morsel that the worker is reading.
+func (w *Worker) Morsel() int { return w.morsel }
+
 // AtMorselEnd registers a function to call after each morsel's last batch.
 // Later registrations run first, which is from the source towards the sink.
 func (w *Worker) AtMorselEnd(f func() error) { w.morselEnd = append(w.morselEnd, f) }
 
-// Drive runs one pipeline: it pushes all of source into sink.
+// Claimer gives one worker the next unclaimed morsel, numbered as Reader.Claim
+// does, with the function that pushes it. That is nil when none is left.
+type Claimer func(ctx context.Context) (morsel int, produce MorselFunc, err error)
+
+// DriveClaims runs one pipeline: its workers push the morsels that they claim into sink.
+func DriveClaims(ctx context.Context, workers int, sink Sink, newClaimer func() Claimer) error {
+	order := &turns{}
+	return Parallel(ctx, workers, func(ctx context.Context, id int) error {
+		w := &Worker{ID: id, ctx: ctx, turns: order, charged: time.Now()}
+		return w.run(newClaimer(), sink)
+	})
+}
+
+// Drive runs the pipeline that starts at a Source.
 func Drive(ctx context.Context, q *Query, source Source, sink Sink) error {
 	defer source.Close()
 	workers, err := source.Open(ctx)
 	if err != nil {
 		return err
 	}
-	order := &turns{}
-	return Parallel(ctx, min(workers, q.Workers), func(ctx context.Context, id int) error {
-		w := &Worker{ID: id, ctx: ctx, turns: order}
-		return w.run(source, sink)
-	})
+	readers := make(chan Reader, min(workers, q.Workers))
+	for range cap(readers) {
+		reader, err := source.NewReader()
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		readers <- reader
+	}
+	return DriveClaims(ctx, cap(readers), sink, func() Claimer { return claimFrom(<-readers) })
+}
+
+func claimFrom(reader Reader) Claimer {
+	read := func(ctx context.Context, _ int, emit ConsumerFunc) error {
+		for {
+			batch, err := reader.Next(ctx)
+			if err != nil || batch == nil {
+				return err
+			}
+			if err := emit(batch); err != nil {
+				return err
+			}
+		}
+	}
+	return func(ctx context.Context) (int, MorselFunc, error) {
+		morsel, ok, err := reader.Claim(ctx)
+		if !ok {
+			return 0, nil, err
+		}
+		return morsel, read, err
+	}
 }
 
 // Parallel calls task with ids 0 to n-1 at the same time and returns the first
@@ -48,7 +94,10 @@ func Parallel(ctx context.Context, n int, task func(ctx context.Context, id int)
 		defer sqlerr.Recover(&err)
 		return task(ctx, id)
 	}
-	if n == 1 {
+	switch n {
+	case 0:
+		return nil
+	case 1:
 		return guarded(ctx, 0)
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -58,46 +107,27 @@ func Parallel(ctx context.Context, n int, task func(ctx context.Context, id int)
 	return group.Wait()
 }
 
-func (w *Worker) run(source Source, sink Sink) error {
-	reader, err := source.NewReader()
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
+func (w *Worker) run(claim Claimer, sink Sink) error {
 	consumer, err := sink.NewConsumer(w)
 	if err != nil {
 		return err
 	}
-	for {
-		var ok bool
-		if w.morsel, ok, err = reader.Claim(w.ctx); err != nil {
+	emit := func(batch *vector.Batch) error {
+		if err := Cancelled(w.ctx); err != nil || batch.Rows == 0 {
 			return err
 		}
-		if !ok {
-			return consumer.Finish()
-		}
-		if err := w.readMorsel(reader, consumer); err != nil {
-			return err
-		}
+		return consumer.Push(batch)
 	}
-}
-
-func (w *Worker) readMorsel(reader Reader, consumer Consumer) error {
 	for {
-		if err := Cancelled(w.ctx); err != nil {
+		var produce MorselFunc
+		if w.morsel, produce, err = claim(w.ctx); err != nil || produce == nil {
 			return err
 		}
-		batch, err := reader.Next(w.ctx)
-		if err != nil {
+		if err := produce(w.ctx, w.morsel, emit); err != nil {
 			return err
 		}
-		if batch == nil {
-			return w.endMorsel()
-		}
-		if batch.Rows > 0 {
-			if err := consumer.Push(batch); err != nil {
-				return err
-			}
+		if err := w.endMorsel(); err != nil {
+			return err
 		}
 	}
 }
@@ -109,7 +139,7 @@ func (w *Worker) endMorsel() error {
 		}
 	}
 	w.turns.finish(w.morsel)
-	return nil
+	return Cancelled(w.ctx)
 }
 
 // Cancelled returns why ctx has ended, or nil if it has not.
@@ -171,6 +201,7 @@ func (w *Worker) awaitTurn() error {
 		}
 		select {
 		case <-advanced:
+			w.charged = time.Now()
 		case <-w.ctx.Done():
 			return context.Cause(w.ctx)
 		}

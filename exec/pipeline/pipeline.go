@@ -19,10 +19,10 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -36,6 +36,8 @@ type Query struct {
 	Memory    *memory.Account
 	// TempDir is where operators spill.
 	TempDir string
+	// Footers caches the footers of Parquet files; nil means no cache.
+	Footers *parquet.Cache
 }
 
 // Source is the start of a pipeline. It is run once.
@@ -43,7 +45,7 @@ type Source interface {
 	// Open prepares the source and returns how many workers it can keep busy.
 	// With 0 nothing is read; with 1 no goroutine is started.
 	Open(ctx context.Context) (workers int, err error)
-	// NewReader returns one worker's reader. It is called concurrently.
+	// NewReader returns one worker's reader.
 	NewReader() (Reader, error)
 	// Close is called after every reader is closed, also if Open failed.
 	Close()
@@ -76,7 +78,7 @@ func (f SinkFunc) NewConsumer(w *Worker) (Consumer, error) { return f(w) }
 type Consumer interface {
 	// Push takes a batch of at least one row.
 	Push(batch *vector.Batch) error
-	// Finish is called after the last batch, unless the pipeline has failed.
+	// Finish is called by Collect after the last batch of a complete input.
 	Finish() error
 }
 
@@ -91,7 +93,3 @@ func (ConsumerFunc) Finish() error { return nil }
 
 // Producer computes a relation and pushes it into a sink. It may be run again.
 type Producer func(ctx context.Context, sink Sink) error
-
-// ErrStop is returned by a consumer that wants no more rows. It ends the
-// pipeline like any error; whoever installed the consumer takes it for success.
-var ErrStop = errors.New("no more rows are wanted")

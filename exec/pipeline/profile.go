@@ -1,9 +1,13 @@
 package pipeline
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // Profile collects what one operator did, for EXPLAIN ANALYZE. It is safe for
@@ -56,4 +60,31 @@ func (p *Profile) Details() ([]string, []Counter) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.notes), slices.Clone(p.counters)
+}
+
+// Spent adds the time since start, for work that is done outside any pipeline.
+func (p *Profile) Spent(start time.Time) {
+	if p != nil {
+		p.Nanos.Add(int64(time.Since(start)))
+	}
+}
+
+// Measure counts the rows of an operator's output. A worker's time before a
+// push is the operator's own, and its time within one belongs to the parent.
+func Measure(output Producer, own, parent *Profile) Producer {
+	return func(ctx context.Context, sink Sink) error {
+		return output(ctx, Through(sink, func(w *Worker, next Consumer) (ConsumerFunc, error) {
+			return func(batch *vector.Batch) error {
+				own.Rows.Add(int64(batch.Rows))
+				w.charge(own)
+				defer w.charge(parent)
+				return next.Push(batch)
+			}, nil
+		}))
+	}
+}
+
+func (w *Worker) charge(p *Profile) {
+	p.Spent(w.charged)
+	w.charged = time.Now()
 }

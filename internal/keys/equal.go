@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"math"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -125,4 +126,30 @@ func GatherOrNull(out, source *vector.Vector, rows []int32) {
 	for i, row := range rows {
 		nulls[i] = nulls[i] || row < 0
 	}
+}
+
+// Bounds returns the lowest and highest value of a flat vector that is stored as
+// integers. It reports false for another type, and when all rows are NULL.
+func Bounds(v *vector.Vector) (low, high int64, ok bool) {
+	switch v.Type.Physical() {
+	case vector.PhysicalBool, vector.PhysicalInt8:
+		return bounds(vector.Values[int8](v), v.Nulls)
+	case vector.PhysicalInt16:
+		return bounds(vector.Values[int16](v), v.Nulls)
+	case vector.PhysicalInt32:
+		return bounds(vector.Values[int32](v), v.Nulls)
+	case vector.PhysicalInt64:
+		return bounds(vector.Values[int64](v), v.Nulls)
+	}
+	return 0, 0, false
+}
+
+func bounds[T Integer](values []T, nulls []bool) (low, high int64, ok bool) {
+	low, high = math.MaxInt64, math.MinInt64
+	for row, value := range values {
+		if nulls == nil || !nulls[row] {
+			low, high = min(low, int64(value)), max(high, int64(value))
+		}
+	}
+	return low, high, low <= high
 }

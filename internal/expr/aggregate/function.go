@@ -58,7 +58,7 @@ const (
 
 // States is the running state of one call for groups numbered from 0.
 type States interface {
-	// Resize raises the number of groups. Those added have seen no rows.
+	// Resize makes room for at least that many groups. Those added have seen no rows.
 	Resize(groups int)
 	// Update adds row i of the flat arguments to groups[i].
 	Update(groups []int32, args []*vector.Vector) error

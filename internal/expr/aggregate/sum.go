@@ -35,8 +35,7 @@ func resized[S any](states []S, n int) []S {
 	if n > cap(states) {
 		return append(make([]S, 0, max(n, 2*cap(states))), states...)[:n]
 	}
-	clear(states[min(len(states), n):n])
-	return states[:n]
+	return states[:max(n, len(states))]
 }
 
 func isNull(nulls []bool, row int) bool { return nulls != nil && nulls[row] }

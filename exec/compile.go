@@ -1,0 +1,229 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/exec/join"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/transform"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// compiler turns a logical plan into producers.
+type compiler struct {
+	query *pipeline.Query
+	// needed counts the uses of each column by the nodes above the one being compiled.
+	needed map[expr.ColumnID]int
+	shared map[plan.CTEID]*sharedRows
+	// profile is that of the node being compiled; both are nil unless the plan is analyzed.
+	profiles profiles
+	profile  *pipeline.Profile
+}
+
+// relation is a compiled node: its producer, and the columns of that one's batches.
+// It has at least the node's needed columns, in any order.
+type relation struct {
+	columns []plan.Column
+	produce pipeline.Producer
+}
+
+func (r relation) layout() []expr.ColumnID { return idsOf(r.columns) }
+
+func (r relation) types() []*vector.Type {
+	types := make([]*vector.Type, len(r.columns))
+	for i, column := range r.columns {
+		types[i] = column.Type
+	}
+	return types
+}
+
+func idsOf(columns []plan.Column) []expr.ColumnID {
+	ids := make([]expr.ColumnID, len(columns))
+	for i, column := range columns {
+		ids[i] = column.ID
+	}
+	return ids
+}
+
+// hint says that rows are of no use whose column fails a join's filter.
+type hint struct {
+	column expr.ColumnID
+	filter *join.Filter
+}
+
+// renamed translates hints about some columns into hints about their sources.
+func renamed(hints []hint, items []plan.Item) (below []hint) {
+	for _, h := range hints {
+		for _, item := range items {
+			if source, ok := item.Expr.(*expr.Column); ok && item.ID == h.column {
+				below = append(below, hint{source.ID, h.filter})
+			}
+		}
+	}
+	return below
+}
+
+// input compiles a child, of which the current node reads some expressions itself.
+// Hints about columns that the child does not have are harmless.
+func (c *compiler) input(node plan.Node, hints []hint, reads ...expr.Expr) (relation, error) {
+	ids := expr.Columns(reads...)
+	for _, id := range ids {
+		c.needed[id]++
+	}
+	parent := c.profile
+	c.profile = c.profiles.add(node)
+	r, err := c.compile(node, hints)
+	if c.profile != nil {
+		r.produce = pipeline.Measure(r.produce, c.profile, parent)
+	}
+	c.profile = parent
+	for _, id := range ids {
+		c.needed[id]--
+	}
+	return r, err
+}
+
+func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		return c.scan(n, hints)
+	case *plan.Values:
+		return c.values(n), nil
+	case *plan.Filter:
+		return c.filter(n, hints)
+	case *plan.Project:
+		return c.project(n, hints)
+	case *plan.Limit:
+		return c.limit(n)
+	case *plan.Sample:
+		return c.sample(n)
+	case *plan.Unnest:
+		return c.unnest(n, hints)
+	case *plan.Sort:
+		return c.sort(n, hints)
+	case *plan.TopN:
+		return c.topN(n)
+	case *plan.Window:
+		return c.window(n)
+	case *plan.Aggregate:
+		return c.aggregate(n, hints)
+	case *plan.Join:
+		return c.join(n, hints)
+	case *plan.SetOp:
+		return c.setOp(n, hints)
+	case *plan.With:
+		return c.with(n, hints)
+	case *plan.CTEScan:
+		return c.cteScan(n)
+	case *plan.RecursiveUnion:
+		return c.recursiveUnion(n)
+	}
+	return relation{}, sqlerr.New(sqlerr.InternalError, "cannot execute a plan node of type %T", node)
+}
+
+// wanted returns those of the columns that are needed above, with their positions.
+func (c *compiler) wanted(columns []plan.Column) (kept []plan.Column, positions []int) {
+	for position, column := range columns {
+		if c.needed[column.ID] > 0 {
+			kept, positions = append(kept, column), append(positions, position)
+		}
+	}
+	return kept, positions
+}
+
+func refs(columns []plan.Column) []expr.Expr {
+	exprs := make([]expr.Expr, len(columns))
+	for i, column := range columns {
+		exprs[i] = column.Ref()
+	}
+	return exprs
+}
+
+// exactly compiles a child into a producer of just these of its columns, in order.
+func (c *compiler) exactly(node plan.Node, columns []plan.Column, hints []hint) (pipeline.Producer, error) {
+	return c.computed(node, refs(columns), hints)
+}
+
+// computed compiles a child into a producer of expressions of its columns.
+func (c *compiler) computed(node plan.Node, exprs []expr.Expr, hints []hint) (pipeline.Producer, error) {
+	r, err := c.input(node, hints, exprs...)
+	return c.evaluate(r, exprs), err
+}
+
+func (c *compiler) evaluate(r relation, exprs []expr.Expr) pipeline.Producer {
+	if slices.EqualFunc(r.columns, exprs, func(column plan.Column, e expr.Expr) bool {
+		ref, ok := e.(*expr.Column)
+		return ok && ref.ID == column.ID
+	}) {
+		return r.produce
+	}
+	return r.produce.Then(transform.Project(c.query.Env, r.layout(), exprs))
+}
+
+// row collects the distinct expressions that an operator wants as its input's columns.
+type row struct {
+	exprs []expr.Expr
+	set   expr.Set
+	// positions maps the members of set to exprs.
+	positions []int
+}
+
+// add returns the position of an expression, which it shares with an equal one.
+func (r *row) add(e expr.Expr) int {
+	if number := r.set.Index(e); number >= 0 && expr.VolatilityOf(e) != expr.Volatile {
+		return r.positions[number]
+	}
+	return r.append(e)
+}
+
+// append gives an expression the next position.
+func (r *row) append(e expr.Expr) int {
+	if _, added := r.set.Add(e); added {
+		r.positions = append(r.positions, len(r.exprs))
+	}
+	r.exprs = append(r.exprs, e)
+	return len(r.exprs) - 1
+}
+
+func (r *row) addAll(exprs []expr.Expr) []int {
+	positions := make([]int, len(exprs))
+	for i, e := range exprs {
+		positions[i] = r.add(e)
+	}
+	return positions
+}
+
+func (r *row) types() []*vector.Type { return typesOf(r.exprs) }
+
+func typesOf(exprs []expr.Expr) []*vector.Type {
+	types := make([]*vector.Type, len(exprs))
+	for i, e := range exprs {
+		types[i] = e.Type()
+	}
+	return types
+}
+
+// carrying compiles a child for an operator that reads some expressions and passes
+// the needed columns on. The returned row starts with those columns; the caller
+// adds its expressions and evaluates it.
+func (c *compiler) carrying(node plan.Node, hints []hint, reads []expr.Expr) (input relation, carried []plan.Column, r *row, err error) {
+	input, err = c.input(node, hints, reads...)
+	carried, _ = c.wanted(input.columns)
+	r = &row{}
+	for _, column := range carried {
+		r.append(column.Ref())
+	}
+	return input, carried, r, err
+}
+
+func exprsOf(node plan.Node) []expr.Expr {
+	pointers := node.Exprs()
+	exprs := make([]expr.Expr, len(pointers))
+	for i, e := range pointers {
+		exprs[i] = *e
+	}
+	return exprs
+}

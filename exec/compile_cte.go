@@ -1,0 +1,123 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
+	"github.com/deltasql/deltasql/exec/transform"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// sharedRows is what the CTEScans of one ID read while their With or recursion runs.
+type sharedRows struct{ produce pipeline.Producer }
+
+func (c *compiler) share(id plan.CTEID) *sharedRows {
+	if c.shared == nil {
+		c.shared = map[plan.CTEID]*sharedRows{}
+	}
+	c.shared[id] = &sharedRows{}
+	return c.shared[id]
+}
+
+func (c *compiler) cteScan(n *plan.CTEScan) (relation, error) {
+	rows, ok := c.shared[n.ID]
+	if !ok {
+		return relation{}, sqlerr.New(sqlerr.InternalError, "%q is read outside its WITH", n.Name)
+	}
+	return relation{n.Output, func(ctx context.Context, sink pipeline.Sink) error {
+		return rows.produce.Then(transform.Pick(n.Positions))(ctx, sink)
+	}}, nil
+}
+
+func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
+	definition, err := c.exactly(n.Definition, n.Definition.Columns(), nil)
+	if err != nil {
+		return relation{}, err
+	}
+	rows, profile := c.share(n.ID), c.profile
+	body, err := c.input(n.Body, hints)
+	return relation{body.columns, func(ctx context.Context, sink pipeline.Sink) error {
+		store := spill.NewStore(c.query, profile)
+		defer store.Close()
+		blocks, err := store.KeepAll(ctx, definition)
+		if err != nil {
+			return err
+		}
+		rows.produce = store.Producer(blocks)
+		return body.produce(ctx, sink)
+	}}, err
+}
+
+func (c *compiler) recursiveUnion(n *plan.RecursiveUnion) (relation, error) {
+	r := &recursion{query: c.query, profile: c.profile}
+	var err error
+	if r.initial, err = c.exactly(n.Initial, n.Initial.Columns(), nil); err != nil {
+		return relation{}, err
+	}
+	r.previous = c.share(n.ID)
+	r.step, err = c.exactly(n.Step, n.Step.Columns(), nil)
+	output := relation{n.Output, r.produce}
+	if n.Distinct {
+		r.distinct = output.types()
+	}
+	return output, err
+}
+
+// recursion yields each round before it computes the next, so that a limit can end an endless one.
+type recursion struct {
+	query         *pipeline.Query
+	profile       *pipeline.Profile
+	initial, step pipeline.Producer
+	previous      *sharedRows
+	// distinct has the types of the rows if repeated ones are dropped.
+	distinct []*vector.Type
+}
+
+func (r *recursion) produce(ctx context.Context, sink pipeline.Sink) error {
+	round, step := r.initial, r.step
+	if r.distinct != nil {
+		seen := &seenRows{table: keys.NewTable(r.distinct), memory: r.query.Memory.Reserve("a recursive UNION")}
+		defer seen.memory.Release()
+		round, step = round.Then(pipeline.InOrder).Then(seen.dropRepeats), step.Then(pipeline.InOrder).Then(seen.dropRepeats)
+	}
+	last := spill.NewStore(r.query, r.profile)
+	defer func() { last.Close() }()
+	for ; ; round = step {
+		store := spill.NewStore(r.query, r.profile)
+		blocks, err := store.KeepAll(ctx, round)
+		last.Close()
+		if last = store; err != nil || len(blocks) == 0 {
+			return err
+		}
+		r.previous.produce = store.Producer(blocks)
+		if err := r.previous.produce(ctx, sink); err != nil {
+			return err
+		}
+	}
+}
+
+type seenRows struct {
+	table     *keys.Table
+	memory    *memory.Reservation
+	flattener keys.Flattener
+	numbers   []int32
+}
+
+// dropRepeats is a pipeline.Operator for batches that come one at a time.
+func (s *seenRows) dropRepeats(w *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
+	var output vector.Batch
+	positions := keys.Positions(len(s.table.Keys.Columns))
+	return func(batch *vector.Batch) error {
+		s.numbers = keys.Sized(s.numbers, batch.Rows)
+		output.Gather(batch, s.table.Insert(s.flattener.Flatten(batch, positions), s.numbers))
+		if err := s.memory.GrowTo(w.Context(), int64(s.table.Bytes())); err != nil || output.Rows == 0 {
+			return err
+		}
+		return next.Push(&output)
+	}, nil
+}

@@ -1,0 +1,194 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/exec/group"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/scan"
+	"github.com/deltasql/deltasql/exec/transform"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// addCall adds the inputs of an aggregate.
+func (r *row) addCall(call plan.AggregateCall) group.Call {
+	compiled := group.Call{Call: aggregate.Call{Function: call.Function, Distinct: call.Distinct, Filtered: call.Filter != nil}}
+	inputs := slices.Clone(call.Args)
+	for _, key := range call.OrderBy {
+		compiled.Order = append(compiled.Order, keys.Order{Column: len(inputs), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		inputs = append(inputs, key.Expr)
+	}
+	if call.Filter != nil {
+		for i, input := range inputs {
+			// FILTER guards the arguments, as in sum(1 / x) FILTER (WHERE x <> 0).
+			if expr.CanFail(input) {
+				inputs[i] = &expr.Case{Whens: []expr.When{{Condition: call.Filter, Result: input}}, Else: expr.Null(input.Type())}
+			}
+		}
+		inputs = append(inputs, call.Filter)
+	}
+	compiled.Inputs, compiled.Positions = typesOf(inputs), r.addAll(inputs)
+	return compiled
+}
+
+func (c *compiler) aggregate(n *plan.Aggregate, hints []hint) (relation, error) {
+	var inputs row
+	for _, item := range n.Groups {
+		inputs.append(item.Expr)
+	}
+	a := &group.Aggregation{Query: c.query, Profile: c.profile, KeyTypes: inputs.types()}
+	if hints = renamed(hints, n.Groups); n.Sets != nil {
+		// A key may be made NULL, so it cannot serve as an argument too.
+		hints, inputs = nil, row{exprs: inputs.exprs}
+	}
+	for _, call := range n.Calls {
+		a.Calls = append(a.Calls, inputs.addCall(call))
+	}
+	var err error
+	if a.Input, err = c.computed(n.Input, inputs.exprs, hints); err != nil {
+		return relation{}, err
+	}
+	if n.Sets != nil {
+		return c.groupingSets(n, a), nil
+	}
+	deduplicateFirst(a, inputs.types())
+	scanProfile := c.profiles[n.Input]
+	return relation{n.Columns(), func(ctx context.Context, sink pipeline.Sink) error {
+		if batch, ok := scan.Summarize(n, c.query, scanProfile); ok {
+			return pipeline.Emit(ctx, c.query, batch, sink)
+		}
+		return a.Produce(ctx, sink)
+	}}, nil
+}
+
+// deduplicateFirst turns calls that are all DISTINCT over the same columns into
+// plain ones over a grouping by those columns, which is parallel and can spill
+// however few groups there are.
+func deduplicateFirst(a *group.Aggregation, types []*vector.Type) {
+	if len(a.Calls) == 0 || slices.ContainsFunc(a.Calls, func(call group.Call) bool {
+		return !call.Distinct || call.Filtered || call.Order != nil || call.Function.OrderSensitive ||
+			!slices.Equal(call.Positions, a.Calls[0].Positions)
+	}) {
+		return
+	}
+	a.Input = (&group.Aggregation{Query: a.Query, Profile: a.Profile, Input: a.Input, KeyTypes: types}).Produce
+	for i := range a.Calls {
+		a.Calls[i].Distinct = false
+	}
+}
+
+// groupingSets groups copies of the input by the keys and the index of the set.
+func (c *compiler) groupingSets(n *plan.Aggregate, a *group.Aggregation) relation {
+	keyCount := len(n.Groups)
+	for _, call := range a.Calls {
+		for i := range call.Positions {
+			call.Positions[i]++
+		}
+	}
+	a.KeyTypes = append(a.KeyTypes, vector.Int32Type)
+	a.Input = a.Input.Then(transform.GroupingSets(keyCount, n.Sets))
+	columns := n.Columns()
+	r := relation{columns: slices.Insert(columns[:len(columns)-1], keyCount, n.SetIndex)}
+	r.produce = func(ctx context.Context, sink pipeline.Sink) error {
+		var some atomic.Bool
+		err := a.Produce(ctx, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
+			some.Store(true)
+			return sink.NewConsumer(w)
+		}))
+		if err != nil || some.Load() {
+			return err
+		}
+		return pipeline.Emit(ctx, c.query, totalsOfNoRows(n, r.types()), sink)
+	}
+	return r
+}
+
+// totalsOfNoRows has the row that each empty grouping set yields for an empty input.
+func totalsOfNoRows(n *plan.Aggregate, types []*vector.Type) *vector.Batch {
+	batch := vector.NewBatch(types)
+	for index, set := range n.Sets {
+		if len(set) > 0 {
+			continue
+		}
+		var values []vector.Value
+		for _, item := range n.Groups {
+			values = append(values, vector.NullValue(item.Type))
+		}
+		values = append(values, vector.Int32Value(int32(index)))
+		for _, call := range n.Calls {
+			values = append(values, call.Function.Empty())
+		}
+		batch.AppendRow(values...)
+	}
+	return batch
+}
+
+func (c *compiler) setOp(n *plan.SetOp, hints []hint) (relation, error) {
+	columns, positions := n.Output, keys.Positions(len(n.Output))
+	if n.Kind == plan.Union {
+		columns, positions = c.wanted(n.Output)
+	}
+	branches := make([]pipeline.Producer, len(n.Branches))
+	for i, branch := range n.Branches {
+		sources := branch.Columns()
+		var items []plan.Item
+		var exprs []expr.Expr
+		for _, position := range positions {
+			exprs = append(exprs, sources[position].Ref())
+			items = append(items, plan.Item{Column: n.Output[position], Expr: sources[position].Ref()})
+		}
+		if n.Kind != plan.Union {
+			exprs = append(exprs, expr.Null(vector.BoolType), expr.Null(vector.BoolType))
+			exprs[len(positions)+i] = expr.Bool(true)
+		}
+		var err error
+		if branches[i], err = c.computed(branch, exprs, renamed(hints, items)); err != nil {
+			return relation{}, err
+		}
+	}
+	r := relation{columns, concatenate(branches)}
+	if n.Kind == plan.Union {
+		return r, nil
+	}
+	return c.compareCounts(n, r)
+}
+
+func concatenate(branches []pipeline.Producer) pipeline.Producer {
+	return func(ctx context.Context, sink pipeline.Sink) error {
+		for _, branch := range branches {
+			if err := branch(ctx, sink); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// compareCounts is INTERSECT and EXCEPT. Each row of both is followed by two
+// columns, of which that of its branch is not NULL; grouping counts them.
+func (c *compiler) compareCounts(n *plan.SetOp, both relation) (relation, error) {
+	count, err := aggregate.Resolve("count", vector.BoolType)
+	if err != nil {
+		return relation{}, err
+	}
+	a := &group.Aggregation{Query: c.query, Profile: c.profile, Input: both.produce, KeyTypes: both.types()}
+	for side := range 2 {
+		a.Calls = append(a.Calls, group.Call{Call: aggregate.Call{Function: count, Inputs: count.Params}, Positions: []int{len(n.Output) + side}})
+	}
+	copies := func(left, right int64) int64 {
+		if !n.All {
+			left, right = min(left, 1), min(right, 1)
+		}
+		if n.Kind == plan.Intersect {
+			return min(left, right)
+		}
+		return max(left-right, 0)
+	}
+	return relation{n.Output, pipeline.Producer(a.Produce).Then(transform.Repeat(c.query, copies))}, nil
+}

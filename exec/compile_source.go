@@ -1,0 +1,123 @@
+package exec
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/scan"
+	"github.com/deltasql/deltasql/exec/transform"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
+	columns := n.Columns()
+	if source, ok := n.Source.(plan.BatchSource); ok {
+		return relation{columns, c.batchScan(n, source)}, nil
+	}
+	layout, profile := idsOf(columns), c.profile
+	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool { return !slices.Contains(layout, h.column) })
+	for _, h := range hints {
+		h.filter.Wanted = true
+	}
+	return relation{columns, func(ctx context.Context, sink pipeline.Sink) error {
+		var filters []pipeline.KeyFilter
+		for _, h := range hints {
+			if filter := h.filter.KeyFilter; h.filter.Ready {
+				filter.Column = slices.Index(layout, h.column)
+				filters = append(filters, filter)
+			}
+		}
+		source, err := scan.New(n, c.query, filters, profile)
+		if err != nil {
+			return err
+		}
+		return pipeline.Drive(ctx, c.query, source, sink)
+	}}, nil
+}
+
+func (c *compiler) batchScan(n *plan.Scan, source plan.BatchSource) pipeline.Producer {
+	request := plan.ScanRequest{BatchRows: c.query.BatchSize, Scan: n, Env: c.query.Env}
+	var layout []expr.ColumnID
+	for _, column := range slices.Concat(n.Output, n.FilterOnly) {
+		request.Fields, layout = append(request.Fields, column.Field), append(layout, column.ID)
+	}
+	var produce pipeline.Producer = func(ctx context.Context, sink pipeline.Sink) error {
+		ctx, cancel := context.WithCancel(ctx)
+		next, stop := iter.Pull2(source.Splits(ctx, request))
+		defer stop()
+		defer cancel()
+		queue := &splitQueue{next: next}
+		if err := queue.fill(c.query.Workers); err != nil {
+			return err
+		}
+		return pipeline.DriveClaims(ctx, len(queue.ready), sink, func() pipeline.Claimer { return queue.claim })
+	}
+	if len(n.Filters) == 0 && len(n.FilterOnly) == 0 {
+		return produce
+	}
+	return produce.Then(transform.Filter(c.query.Env, layout, expr.AllOf(n.Filters...), keys.Positions(len(n.Output))))
+}
+
+// splitQueue hands out the splits of a source that finds them one after another.
+type splitQueue struct {
+	mu      sync.Mutex
+	next    func() (plan.Split, error, bool)
+	ready   []plan.Split
+	claimed int
+}
+
+func (q *splitQueue) fill(splits int) error {
+	for len(q.ready) < splits {
+		split, err, ok := q.next()
+		if err != nil || !ok {
+			return err
+		}
+		q.ready = append(q.ready, split)
+	}
+	return nil
+}
+
+func (q *splitQueue) claim(context.Context) (int, pipeline.MorselFunc, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err := q.fill(1); err != nil || len(q.ready) == 0 {
+		return 0, nil, err
+	}
+	split := q.ready[0]
+	q.ready = slices.Delete(q.ready, 0, 1)
+	q.claimed++
+	return q.claimed - 1, func(ctx context.Context, _ int, emit pipeline.ConsumerFunc) error { return split(ctx, emit) }, nil
+}
+
+func (c *compiler) values(n *plan.Values) relation {
+	r := relation{columns: n.Output}
+	r.produce = func(ctx context.Context, sink pipeline.Sink) error {
+		batch := vector.NewBatch(r.types())
+		for _, row := range n.Rows {
+			for i, e := range row {
+				value, err := c.constant(e)
+				if err != nil {
+					return err
+				}
+				batch.Columns[i].AppendValue(value)
+			}
+		}
+		batch.Rows = len(n.Rows)
+		return pipeline.Emit(ctx, c.query, batch, sink)
+	}
+	return r
+}
+
+// constant evaluates an expression that reads no column.
+func (c *compiler) constant(e expr.Expr) (vector.Value, error) {
+	if value, ok := expr.ValueOf(e); ok {
+		return value, nil
+	}
+	return expr.Evaluate(c.query.Env, e)
+}

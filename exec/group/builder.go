@@ -1,0 +1,244 @@
+package group
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const (
+	// runBatches is the size, in batches, from which a table may be sealed.
+	runBatches = 30
+	// fewGroups is up to how many groups a batch is first sorted by group.
+	fewGroups = 16
+)
+
+// builder is one worker's table of groups.
+type builder struct {
+	*stage
+	ctx      context.Context
+	table    *keys.Table
+	states   []aggregate.States
+	reserved int64
+	// divert takes all the rows once memory has been refused.
+	divert pipeline.Consumer
+
+	codes     codeCache
+	keys      keys.Flattener
+	args      []keys.Flattener
+	groupOf   []int32
+	picked    vector.Batch
+	clustered bool
+	few       [fewGroups][]int32
+}
+
+func (s *stage) newBuilder(ctx context.Context, table *keys.Table) *builder {
+	b := &builder{stage: s, ctx: ctx, table: table, args: make([]keys.Flattener, len(s.Calls))}
+	if len(s.KeyTypes) == 0 {
+		table.Keys.Rows = 1
+	}
+	b.newStates()
+	return b
+}
+
+func (b *builder) newStates() {
+	b.states = make([]aggregate.States, len(b.Calls))
+	for i := range b.Calls {
+		b.states[i] = b.Calls[i].NewStates(b.Query.Env)
+		b.states[i].Resize(b.table.Len())
+		if _, ok := b.states[i].(aggregate.Clustered); ok {
+			b.clustered = true
+		}
+	}
+}
+
+func (b *builder) run() *run { return &run{keys: b.table.Keys, states: b.states} }
+
+// Push implements pipeline.Consumer.
+func (b *builder) Push(batch *vector.Batch) error {
+	if b.divert != nil {
+		return b.divert.Push(batch)
+	}
+	b.findGroups(batch)
+	if err := b.update(batch); err != nil {
+		return err
+	}
+	if len(b.KeyTypes) == 0 || b.overflow.Level > keys.MaxLevel {
+		return b.reserve()
+	}
+	// Reserving double covers the next growth, after which the answer may be no.
+	if missing := 2*b.bytes() - b.reserved; missing > 0 {
+		if !b.memory.TryGrow(missing) {
+			b.divert = b.overflow.NewWriter()
+			return nil
+		}
+		b.reserved += missing
+	}
+	if b.overflow.Level == 0 && b.isStale() {
+		b.seal()
+	}
+	return nil
+}
+
+// Finish implements pipeline.Consumer.
+func (b *builder) Finish() error {
+	b.add(b.run(), b.divert != nil)
+	b.settle()
+	if b.divert == nil {
+		return nil
+	}
+	return b.divert.Finish()
+}
+
+func (b *builder) bytes() int64 {
+	bytes := b.table.Bytes()
+	for _, states := range b.states {
+		bytes += states.Bytes()
+	}
+	return int64(bytes)
+}
+
+// reserve asks for memory that cannot be done without.
+func (b *builder) reserve() error {
+	missing := b.bytes() - b.reserved
+	if missing <= 0 {
+		return nil
+	}
+	b.reserved += missing
+	return b.memory.Grow(b.ctx, missing)
+}
+
+// settle gives back what was reserved for growth.
+func (b *builder) settle() {
+	b.memory.Shrink(max(b.reserved-b.bytes(), 0))
+	b.reserved = 0
+}
+
+// isStale reports whether the table is large and the last batch found next to
+// none of its older keys, so that an empty table would do as well, within the cache.
+func (b *builder) isStale() bool {
+	if b.table.Len() < runBatches*b.Query.BatchSize {
+		return false
+	}
+	recent, old := int32(b.table.Len()-2*b.Query.BatchSize), 0
+	for _, group := range b.groupOf {
+		if group < recent {
+			old++
+		}
+	}
+	return old*16 < len(b.groupOf)
+}
+
+func (b *builder) seal() {
+	b.add(b.run(), false)
+	b.settle()
+	// The next run will be as long, so it starts with all the room it needs.
+	room := (runBatches + 1) * b.Query.BatchSize
+	next := &vector.Batch{}
+	for _, t := range b.KeyTypes {
+		next.Columns = append(next.Columns, vector.New(t, room))
+	}
+	next.Clear()
+	b.table.Restart(next)
+	b.codes.forget()
+	b.newStates()
+	for _, states := range b.states {
+		states.Resize(room)
+	}
+}
+
+// findGroups sets groupOf for a batch whose first columns are the keys.
+func (b *builder) findGroups(batch *vector.Batch) {
+	b.groupOf = keys.Sized(b.groupOf, batch.Rows)
+	if len(b.KeyTypes) == 0 {
+		return
+	}
+	columns := &vector.Batch{Columns: batch.Columns[:len(b.KeyTypes)], Rows: batch.Rows}
+	if !b.codes.encode(columns) {
+		b.insert(columns, b.groupOf)
+	} else if missing := b.codes.lookup(b.groupOf); len(missing) > 0 {
+		b.picked.Gather(columns, missing)
+		b.insert(&b.picked, b.groupOf[:len(missing)])
+		b.codes.learn(missing, b.groupOf)
+	}
+}
+
+func (b *builder) insert(columns *vector.Batch, groups []int32) {
+	b.table.Insert(b.keys.Flatten(columns, b.overflow.Keys), groups)
+	for _, states := range b.states {
+		states.Resize(b.table.Len())
+	}
+}
+
+func (b *builder) update(batch *vector.Batch) error {
+	few := b.clustered && b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len()
+	if few {
+		b.sortByGroup()
+	}
+	for i, states := range b.states {
+		args := b.args[i].Flatten(batch, b.Calls[i].Positions)
+		var err error
+		if clustered, ok := states.(aggregate.Clustered); ok && few {
+			err = b.updateByGroup(clustered, args)
+		} else {
+			err = states.Update(b.groupOf, args)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) sortByGroup() {
+	rows := len(b.groupOf)
+	if b.table.Len() == 1 {
+		b.few[0] = vector.Identity(b.few[0], rows)
+		return
+	}
+	for group := range b.table.Len() {
+		b.few[group] = keys.Sized(b.few[group], rows)
+	}
+	var counts [fewGroups]int
+	for row, group := range b.groupOf {
+		group &= fewGroups - 1
+		b.few[group][counts[group]] = int32(row)
+		counts[group]++
+	}
+	for group := range b.table.Len() {
+		b.few[group] = b.few[group][:counts[group]]
+	}
+}
+
+func (b *builder) updateByGroup(states aggregate.Clustered, args []*vector.Vector) error {
+	for group, rows := range b.few[:b.table.Len()] {
+		if err := states.UpdateGroup(int32(group), rows, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge adds some of a run's groups.
+func (b *builder) merge(r *run, groups []int32) error {
+	for from := range slices.Chunk(groups, b.Query.BatchSize) {
+		b.groupOf = keys.Sized(b.groupOf, len(from))
+		if len(b.KeyTypes) > 0 {
+			b.picked.Gather(r.keys, from)
+			b.insert(&b.picked, b.groupOf)
+		}
+		for i, states := range b.states {
+			if err := states.Merge(b.groupOf, r.states[i], from); err != nil {
+				return err
+			}
+		}
+		if err := b.reserve(); err != nil {
+			return err
+		}
+	}
+	return pipeline.Cancelled(b.ctx)
+}

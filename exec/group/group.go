@@ -1,0 +1,185 @@
+// Package group is hash aggregation.
+//
+// Each worker numbers the keys that it meets and keeps the aggregates' states in
+// flat slices under those numbers. A table that has outgrown the cache and no
+// longer finds its old keys is sealed as a run, and an empty one takes over. At
+// the end the runs' groups are divided by hash, and each part is merged and
+// emitted by one worker.
+//
+// When memory is refused, a worker seals its table and writes all further input
+// to disk, divided by the same hash; a part's rows then join that part's merge.
+// States therefore never need a form on disk.
+//
+// The package is not a supported API.
+package group
+
+import (
+	"context"
+	"sync"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Aggregation groups its input by its first columns. It yields those, then the calls' results.
+type Aggregation struct {
+	Query   *pipeline.Query
+	Profile *pipeline.Profile
+	Input   pipeline.Producer
+	// KeyTypes are the types of the keys. Without keys there is exactly one group.
+	KeyTypes []*vector.Type
+	Calls    []Call
+}
+
+// Call is an aggregate with the positions of its inputs.
+type Call struct {
+	aggregate.Call
+	Positions []int
+}
+
+// Produce is a pipeline.Producer.
+func (a *Aggregation) Produce(ctx context.Context, sink pipeline.Sink) error {
+	store := spill.NewStore(a.Query, a.Profile)
+	defer store.Close()
+	stage := a.newStage(store, 0)
+	defer stage.release()
+	if err := stage.consume(ctx); err != nil {
+		return err
+	}
+	groups := stage.groups()
+	if !stage.diverted && (len(stage.runs) <= 1 || groups <= 8*a.Query.BatchSize || len(a.KeyTypes) == 0) {
+		whole, err := stage.mergeAll(ctx)
+		if err != nil {
+			return err
+		}
+		return a.emitShared(ctx, whole, sink)
+	}
+	if err := stage.divide(ctx, a.Query.Workers); err != nil {
+		return err
+	}
+	return pipeline.DriveMorsels(ctx, a.Query.Workers, keys.Partitions, sink, func() pipeline.MorselFunc {
+		return (&merger{results: results{Aggregation: a}}).partOf(stage)
+	})
+}
+
+// emitShared lets several workers push the groups of one run.
+func (a *Aggregation) emitShared(ctx context.Context, whole *run, sink pipeline.Sink) error {
+	var states sync.Mutex
+	size := a.Query.BatchSize
+	return pipeline.DriveMorsels(ctx, a.Query.WorkersFor(whole.keys.Rows), (whole.keys.Rows+size-1)/size, sink, func() pipeline.MorselFunc {
+		out := &results{Aggregation: a}
+		return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
+			states.Lock()
+			batch, err := out.batch(whole, morsel*size)
+			states.Unlock()
+			if err != nil {
+				return err
+			}
+			return emit(batch)
+		}
+	})
+}
+
+// results turns groups into output batches.
+type results struct {
+	*Aggregation
+	output vector.Batch
+}
+
+func (r *results) batch(groups *run, first int) (*vector.Batch, error) {
+	if r.output.Columns == nil {
+		for range len(r.KeyTypes) + len(r.Calls) {
+			r.output.Columns = append(r.output.Columns, &vector.Vector{})
+		}
+	}
+	r.output.Rows = min(r.Query.BatchSize, groups.keys.Rows-first)
+	for i, key := range groups.keys.Columns {
+		r.output.Columns[i].Slice(key, first, first+r.output.Rows)
+	}
+	for i, states := range groups.states {
+		out := r.output.Columns[len(r.KeyTypes)+i]
+		out.Reset(r.Calls[i].Function.Result, r.output.Rows)
+		if err := states.Results(out, first); err != nil {
+			return nil, err
+		}
+	}
+	return &r.output, nil
+}
+
+// merger finishes parts on one worker.
+type merger struct {
+	results
+	buffer spill.Buffer
+	// table is reused from part to part.
+	table *keys.Table
+}
+
+func (m *merger) partOf(s *stage) pipeline.MorselFunc {
+	return func(ctx context.Context, part int, emit pipeline.ConsumerFunc) error {
+		next := m.newStage(s.store, s.overflow.Level+1)
+		defer next.release()
+		if err := m.merge(next.newBuilder(ctx, m.emptyTable()), s, part); err != nil {
+			return err
+		}
+		if !next.diverted {
+			return m.emit(next.runs[0], emit)
+		}
+		m.table = nil // Its keys belong to the run.
+		if err := next.divide(ctx, 1); err != nil {
+			return err
+		}
+		for part := range keys.Partitions {
+			if err := m.partOf(next)(ctx, part, emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (m *merger) emptyTable() *keys.Table {
+	if m.table == nil {
+		m.table = keys.NewTable(m.KeyTypes)
+	}
+	m.table.Keys.Clear()
+	m.table.Restart(m.table.Keys)
+	return m.table
+}
+
+// merge gives a builder one part of a stage: its groups, and then its rows on disk.
+func (m *merger) merge(b *builder, s *stage, part int) error {
+	for _, r := range s.runs {
+		if err := b.merge(r, r.parts.Rows(part)); err != nil {
+			return err
+		}
+	}
+	for _, block := range s.overflow.Parts[part].Blocks {
+		if err := pipeline.Cancelled(b.ctx); err != nil {
+			return err
+		}
+		batch, err := s.store.Read(block, &m.buffer)
+		if err != nil {
+			return err
+		}
+		if err := b.Push(batch); err != nil {
+			return err
+		}
+	}
+	return b.Finish()
+}
+
+func (m *merger) emit(groups *run, emit pipeline.ConsumerFunc) error {
+	for first := 0; first < groups.keys.Rows; first += m.Query.BatchSize {
+		batch, err := m.batch(groups, first)
+		if err != nil {
+			return err
+		}
+		if err := emit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

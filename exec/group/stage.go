@@ -1,0 +1,100 @@
+package group
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// run is groups with distinct keys.
+type run struct {
+	keys   *vector.Batch
+	states []aggregate.States
+	parts  keys.Clusters
+}
+
+// stage is what builders leave of the input, or of one part of an earlier stage.
+type stage struct {
+	*Aggregation
+	store    *spill.Store
+	overflow *spill.Partitions
+	memory   *memory.Reservation
+
+	mu       sync.Mutex
+	runs     []*run
+	diverted bool
+}
+
+func (a *Aggregation) newStage(store *spill.Store, level int) *stage {
+	return &stage{
+		Aggregation: a, store: store, memory: a.Query.Memory.Reserve("an aggregation"),
+		overflow: &spill.Partitions{Keys: keys.Positions(len(a.KeyTypes)), Level: level, Put: store.Append, Query: a.Query},
+	}
+}
+
+func (s *stage) release() { s.memory.Release() }
+
+func (s *stage) consume(ctx context.Context) error {
+	if slices.ContainsFunc(s.Calls, func(c Call) bool { return c.DependsOnArrival() }) {
+		b := s.newBuilder(ctx, keys.NewTable(s.KeyTypes))
+		if err := pipeline.Each(ctx, s.Input, b.Push); err != nil {
+			return err
+		}
+		return b.Finish()
+	}
+	return pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
+		return s.newBuilder(w.Context(), keys.NewTable(s.KeyTypes)), nil
+	}))
+}
+
+func (s *stage) add(r *run, diverted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs, s.diverted = append(s.runs, r), s.diverted || diverted
+}
+
+func (s *stage) groups() (groups int) {
+	for _, r := range s.runs {
+		groups += r.keys.Rows
+	}
+	return groups
+}
+
+// mergeAll makes one run of all.
+func (s *stage) mergeAll(ctx context.Context) (*run, error) {
+	if len(s.runs) == 1 {
+		return s.runs[0], nil
+	}
+	b := s.newBuilder(ctx, keys.NewTable(s.KeyTypes))
+	for _, r := range s.runs {
+		if err := b.merge(r, vector.Identity(nil, r.keys.Rows)); err != nil {
+			return nil, err
+		}
+	}
+	return b.run(), nil
+}
+
+// divide lists the groups of each run by their parts.
+func (s *stage) divide(ctx context.Context, workers int) error {
+	workers = min(workers, len(s.runs))
+	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
+		var hashes []uint64
+		var labels []int32
+		for i := id; i < len(s.runs); i += workers {
+			r := s.runs[i]
+			hashes, labels = keys.Hash(hashes, r.keys.Columns, r.keys.Rows), keys.Sized(labels, r.keys.Rows)
+			for group, hash := range hashes {
+				labels[group] = keys.Partition(hash, s.overflow.Level)
+			}
+			r.parts.Build(labels, keys.Partitions)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,102 @@
+package join
+
+import (
+	"math/bits"
+
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// A bitmap is used when it stays in the cache, or is no larger than a hash table
+// would be; but never when clearing it would cost more than the rows are worth.
+const (
+	cachedBits       = 1 << 23
+	bitsPerRow       = 128
+	sparseBitsPerRow = 1 << 12
+)
+
+// bitmap is a set of 32- or 64-bit integers, with a bit for each value in a range.
+type bitmap struct {
+	low, high int64
+	// words ends with a bit that is never set, which stands for all values outside the range.
+	words []uint64
+	// ranks counts the set bits before each word.
+	ranks []int32
+}
+
+// newBitmap returns the set of a column's values at some rows, or nil if they do not suit one.
+func newBitmap(column *vector.Vector, rows []int32) *bitmap {
+	physical := column.Type.Physical()
+	if physical != vector.PhysicalInt32 && physical != vector.PhysicalInt64 {
+		return nil
+	}
+	low, high, ok := keys.Bounds(column)
+	span, n := uint64(high-low), uint64(len(rows))
+	if !ok || span > max(min(cachedBits, sparseBitsPerRow*n), bitsPerRow*n) {
+		return nil
+	}
+	b := &bitmap{low: low, high: high, words: make([]uint64, (span+1)/64+1)}
+	if physical == vector.PhysicalInt32 {
+		setBits(b, vector.Values[int32](column), rows)
+	} else {
+		setBits(b, vector.Values[int64](column), rows)
+	}
+	return b
+}
+
+func setBits[T keys.Integer](b *bitmap, values []T, rows []int32) {
+	words, low := b.words, b.low
+	for _, row := range rows {
+		bit := uint64(int64(values[row]) - low)
+		words[bit/64] |= 1 << (bit % 64)
+	}
+}
+
+// countRanks prepares for rank, and returns the size of the set.
+func (b *bitmap) countRanks() (count int) {
+	b.ranks = make([]int32, len(b.words))
+	for i, word := range b.words {
+		b.ranks[i] = int32(count)
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
+// keep narrows rows of a flat vector, in place, to those whose values are in the set.
+func (b *bitmap) keep(v *vector.Vector, rows []int32) []int32 {
+	if v.Type.Physical() == vector.PhysicalInt32 {
+		return keepSet(b, vector.Values[int32](v), rows)
+	}
+	return keepSet(b, vector.Values[int64](v), rows)
+}
+
+func keepSet[T keys.Integer](b *bitmap, values []T, rows []int32) []int32 {
+	words, low, outside, n := b.words, b.low, uint64(b.high-b.low)+1, 0
+	for _, row := range rows {
+		bit := uint64(int64(values[row]) - low)
+		// A conditional move would become a branch here, as a load depends on it.
+		_, inside := bits.Sub64(bit, outside, 0)
+		bit = outside + (bit-outside)&-inside
+		rows[n] = row
+		n += int(words[bit/64] >> (bit % 64) & 1)
+	}
+	return rows[:n]
+}
+
+// rank writes, for rows whose values are in the set, how many members are lower.
+func (b *bitmap) rank(v *vector.Vector, rows, ranks []int32) {
+	if v.Type.Physical() == vector.PhysicalInt32 {
+		rankValues(b, vector.Values[int32](v), rows, ranks)
+	} else {
+		rankValues(b, vector.Values[int64](v), rows, ranks)
+	}
+}
+
+func rankValues[T keys.Integer](b *bitmap, values []T, rows, ranks []int32) {
+	words, before, low := b.words, b.ranks[:len(b.words)], b.low
+	ranks = ranks[:len(rows)]
+	for i, row := range rows {
+		bit := uint64(int64(values[row]) - low)
+		ranks[i] = before[bit/64] + int32(bits.OnesCount64(words[bit/64]&(1<<(bit%64)-1)))
+	}
+}

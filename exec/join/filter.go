@@ -1,0 +1,133 @@
+package join
+
+import (
+	"math/bits"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const (
+	// maxListedKeys is up to how many build rows a filter lists their keys.
+	maxListedKeys = 64
+	// maxComparedKeys is up to how many it finds the bounds of keys that are not integers.
+	maxComparedKeys = 1 << 14
+	maxBloomKeys    = 1 << 22
+	bloomBitsPerKey = 16
+)
+
+// Filter carries what a join learns about one key to the scans under its probe side.
+type Filter struct {
+	// Key is an index into the join's Keys, of one for which NULL matches nothing.
+	Key int
+	// Wanted says that there is such a scan.
+	Wanted bool
+
+	// Ready says that KeyFilter is set, but for its Column.
+	Ready bool
+	pipeline.KeyFilter
+}
+
+func (t *table) fillFilters() {
+	for _, filter := range t.Filters {
+		column := t.rows.Columns[t.Keys[filter.Key].Build]
+		if !filter.Wanted || column.Type.IsNested() {
+			continue
+		}
+		var rows []int32
+		set := t.matches.dense
+		if set == nil || column.Len() <= maxListedKeys {
+			rows = keys.DropNulls(vector.Identity(nil, column.Len()), column)
+		}
+		if set == nil {
+			set = newBitmap(column, rows)
+		}
+		switch {
+		case set != nil:
+			filter.NewMatcher = flatMatcher(func() pipeline.Matcher { return set.keep })
+			filter.Min, filter.Max = boxInteger(column.Type, set.low), boxInteger(column.Type, set.high)
+		case len(rows) <= maxBloomKeys:
+			filter.NewMatcher = flatMatcher(newBloom(column).newMatcher)
+			filter.Min, filter.Max = bounds(column, rows)
+		default:
+			continue
+		}
+		filter.Values, filter.Ready = listKeys(column, rows), true
+	}
+}
+
+func listKeys(column *vector.Vector, rows []int32) (values []vector.Value) {
+	if len(rows) <= maxListedKeys {
+		for _, row := range rows {
+			values = append(values, column.Value(int(row)))
+		}
+	}
+	return values
+}
+
+func boxInteger(t *vector.Type, n int64) vector.Value {
+	switch t.Kind {
+	case vector.Decimal:
+		return vector.Value{Type: t, Decimal: vector.Int128From(n)}
+	case vector.Bool:
+		return vector.BoolValue(n != 0)
+	}
+	return vector.IntValue(t, n)
+}
+
+func bounds(column *vector.Vector, rows []int32) (low, high vector.Value) {
+	if low, high, ok := keys.Bounds(column); ok {
+		return boxInteger(column.Type, low), boxInteger(column.Type, high)
+	}
+	if len(rows) == 0 || len(rows) > maxComparedKeys {
+		return vector.NullValue(column.Type), vector.NullValue(column.Type)
+	}
+	new(keys.Sorter).Sort(rows, []*vector.Vector{column}, []keys.Order{{}})
+	return column.Value(int(rows[0])), column.Value(int(rows[len(rows)-1]))
+}
+
+// flatMatcher extends a test of flat values that are not NULL to any vector.
+func flatMatcher(newTest func() pipeline.Matcher) func() pipeline.Matcher {
+	return func() pipeline.Matcher {
+		var scratch vector.Vector
+		test := newTest()
+		return func(v *vector.Vector, rows []int32) []int32 {
+			v = v.Flatten(&scratch)
+			return test(v, keys.DropNulls(rows, v))
+		}
+	}
+}
+
+// bloom sets three bits of one word for each key, so a test reads one word.
+type bloom struct {
+	words []uint64
+	shift uint
+}
+
+func bloomBits(hash uint64) uint64 { return 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63) }
+
+func newBloom(column *vector.Vector) *bloom {
+	size := bits.Len(uint(column.Len()*bloomBitsPerKey/128 + 8))
+	b := &bloom{words: make([]uint64, 1<<size), shift: uint(64 - size)}
+	for _, hash := range keys.Hash(nil, []*vector.Vector{column}, column.Len()) {
+		b.words[hash>>b.shift] |= bloomBits(hash)
+	}
+	return b
+}
+
+func (b *bloom) newMatcher() pipeline.Matcher {
+	var hashes []uint64
+	return func(v *vector.Vector, rows []int32) []int32 {
+		hashes = keys.Hash(hashes, []*vector.Vector{v}, v.Len())
+		hashes, words, shift, n := hashes, b.words, b.shift&63, 0
+		for _, row := range rows {
+			hash := hashes[row]
+			rows[n] = row
+			if bloomBits(hash)&^words[hash>>shift] == 0 {
+				n++
+			}
+		}
+		return rows[:n]
+	}
+}

@@ -1,0 +1,103 @@
+package spill
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// encoder lays out each vector as a flag and the NULL flags if it has any, its
+// values as they are in memory, and its children. Strings follow their lengths.
+// Only the process that wrote a file reads it, so the layout has no version.
+type encoder struct {
+	data    []byte
+	scratch vector.Vector
+}
+
+func (e *encoder) encode(batch *vector.Batch) []byte {
+	e.data = e.data[:0]
+	for _, column := range batch.Columns {
+		if column.Type.IsNested() {
+			// A copy drops the list elements that belong to other rows.
+			e.encodeVector(column.Clone())
+		} else {
+			e.encodeVector(column.Flatten(&e.scratch))
+		}
+	}
+	return e.data
+}
+
+func (e *encoder) encodeVector(v *vector.Vector) {
+	if v.Nulls == nil {
+		e.data = append(e.data, 0)
+	} else {
+		e.data = append(append(e.data, 1), bytesOf(v.Nulls[:v.Len()])...)
+	}
+	switch v.Type.Physical() {
+	case vector.PhysicalString:
+		for row, s := range vector.Values[string](v) {
+			if v.Nulls == nil || !v.Nulls[row] {
+				e.data = append(binary.AppendUvarint(e.data, uint64(len(s))), s...)
+			}
+		}
+	case vector.PhysicalStruct:
+	case vector.PhysicalSpan:
+		e.data = binary.AppendUvarint(append(e.data, storedBytes(v)...), uint64(v.Children[0].Len()))
+	default:
+		e.data = append(e.data, storedBytes(v)...)
+	}
+	for _, child := range v.Children {
+		e.encodeVector(child)
+	}
+}
+
+// decodeVector fills a vector that was Reset, and returns the data after it.
+func decodeVector(v *vector.Vector, data []byte) []byte {
+	hasNulls, data := data[0] == 1, data[1:]
+	if hasNulls {
+		data = data[copy(bytesOf(v.WritableNulls()), data):]
+	}
+	switch v.Type.Physical() {
+	case vector.PhysicalString:
+		values := vector.Values[string](v)
+		for row := range values {
+			if values[row] = ""; !hasNulls || !v.Nulls[row] {
+				length, n := binary.Uvarint(data)
+				values[row], data = vector.Borrow(data[n:n+int(length)]), data[n+int(length):]
+			}
+		}
+	case vector.PhysicalStruct:
+	case vector.PhysicalSpan:
+		data = data[copy(storedBytes(v), data):]
+		elements, n := binary.Uvarint(data)
+		v.Children[0].Resize(int(elements))
+		data = data[n:]
+	default:
+		data = data[copy(storedBytes(v), data):]
+	}
+	for _, child := range v.Children {
+		data = decodeVector(child, data)
+	}
+	return data
+}
+
+// storedBytes views the values of a flat vector of a fixed width.
+func storedBytes(v *vector.Vector) []byte {
+	switch v.Type.Physical().Width() {
+	case 1:
+		return vector.Values[uint8](v)
+	case 2:
+		return bytesOf(vector.Values[uint16](v))
+	case 4:
+		return bytesOf(vector.Values[uint32](v))
+	case 8:
+		return bytesOf(vector.Values[uint64](v))
+	}
+	return bytesOf(vector.Values[vector.Int128](v))
+}
+
+func bytesOf[T vector.Element](values []T) []byte {
+	var zero T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
+}

@@ -1,0 +1,117 @@
+// Package spill keeps batches for later: in memory while the pool allows it,
+// and otherwise in a temporary file.
+//
+// A File is unlinked as soon as it is created, so the system reclaims it even
+// when the process is killed. A Store chooses between memory and its File for
+// each batch. Partitions divide rows by the hash of their keys, so that an
+// operator can finish one part at a time, and divide that part again if it must.
+//
+// The package is not a supported API.
+package spill
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// File holds batches of any layouts. It is safe for concurrent use.
+type File struct {
+	dir     string
+	once    sync.Once
+	file    *os.File
+	failure error
+	size    atomic.Int64
+	buffers sync.Pool
+}
+
+// Block is a batch that a File or a Store holds.
+type Block struct {
+	Rows int
+	// Bytes is its size, in memory or in the file.
+	Bytes int
+
+	batch  *vector.Batch // nil when it is in the file
+	types  []*vector.Type
+	offset int64
+}
+
+// NewFile returns a file that is created in dir at its first use.
+func NewFile(dir string) *File { return &File{dir: dir} }
+
+func (f *File) create() {
+	if f.file, f.failure = os.CreateTemp(f.dir, "deltasql-spill-"); f.failure == nil {
+		f.failure = os.Remove(f.file.Name())
+	}
+}
+
+// Append writes a batch.
+func (f *File) Append(batch *vector.Batch) (Block, error) {
+	if f.once.Do(f.create); f.failure != nil {
+		return Block{}, ioError("create", f.failure)
+	}
+	e, _ := f.buffers.Get().(*encoder)
+	if e == nil {
+		e = &encoder{}
+	}
+	defer f.buffers.Put(e)
+	data := e.encode(batch)
+	block := Block{Rows: batch.Rows, Bytes: len(data), offset: f.size.Add(int64(len(data))) - int64(len(data))}
+	for _, column := range batch.Columns {
+		block.types = append(block.types, column.Type)
+	}
+	if _, err := f.file.WriteAt(data, block.offset); err != nil {
+		return Block{}, ioError("write", err)
+	}
+	return block, nil
+}
+
+// Size returns the bytes written.
+func (f *File) Size() int64 { return f.size.Load() }
+
+// Close frees the file's space.
+func (f *File) Close() {
+	if f.file != nil {
+		_ = f.file.Close() // Nothing in it is needed any more.
+	}
+}
+
+// Buffer is memory to read blocks into. The zero Buffer is ready for use.
+type Buffer struct {
+	data  []byte
+	batch vector.Batch
+}
+
+// Read returns a block's flat rows, which are valid until buffer is used again.
+func (f *File) Read(block Block, buffer *Buffer) (*vector.Batch, error) {
+	if block.batch != nil {
+		return block.batch, nil
+	}
+	buffer.data = keys.Sized(buffer.data, block.Bytes)
+	if _, err := f.file.ReadAt(buffer.data, block.offset); err != nil {
+		return nil, ioError("read", err)
+	}
+	batch, data := &buffer.batch, buffer.data
+	if len(batch.Columns) != len(block.types) {
+		*batch = *vector.NewBatch(block.types)
+	}
+	batch.Rows = block.Rows
+	for i, column := range batch.Columns {
+		column.Reset(block.types[i], block.Rows)
+		data = decodeVector(column, data)
+	}
+	return batch, nil
+}
+
+func ioError(action string, cause error) error {
+	err := sqlerr.From(fmt.Errorf("could not %s a temporary file: %w", action, cause))
+	if err.Code == sqlerr.InternalError {
+		err.Code = sqlerr.IOError
+	}
+	return err.WithHint("Queries that pass the memory limit need room in --temp-dir.")
+}

@@ -1,0 +1,183 @@
+package spill
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// maxPendingBytes bounds the rows that wait to become one block.
+const maxPendingBytes = 128 << 10
+
+// Partitions divides rows by the hash of some columns. It is a pipeline.Sink.
+// The rows of one consumer keep their order within each part.
+type Partitions struct {
+	// Keys are the positions of the hashed columns.
+	Keys []int
+	// Level is how many times the rows have been divided before.
+	Level int
+	// Put stores a batch: it is the Append or the Keep of a Store.
+	Put   func(*vector.Batch) (Block, error)
+	Query *pipeline.Query
+
+	Parts [keys.Partitions]List
+}
+
+// NewConsumer implements pipeline.Sink.
+func (p *Partitions) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) {
+	return p.NewWriter(), nil
+}
+
+// NewWriter returns one worker's consumer.
+func (p *Partitions) NewWriter() pipeline.Consumer {
+	pendingBytes := maxPendingBytes
+	if limit := p.Query.Memory.Limit(); limit > 0 {
+		pendingBytes = min(pendingBytes, max(int(limit)/(8*keys.Partitions*p.Query.Workers), 4<<10))
+	}
+	return &partitioner{Partitions: p, pendingBytes: pendingBytes}
+}
+
+type partitioner struct {
+	*Partitions
+	pendingBytes int
+	pending      [keys.Partitions]*vector.Batch
+
+	flattener keys.Flattener
+	hashes    []uint64
+	labels    []int32
+	clusters  keys.Clusters
+}
+
+func (p *partitioner) Push(batch *vector.Batch) error {
+	p.hashes = keys.Hash(p.hashes, p.flattener.Flatten(batch, p.Keys), batch.Rows)
+	p.labels = keys.Sized(p.labels, batch.Rows)
+	for row, hash := range p.hashes {
+		p.labels[row] = keys.Partition(hash, p.Level)
+	}
+	p.clusters.Build(p.labels, keys.Partitions)
+	for part := range p.pending {
+		if rows := p.clusters.Rows(part); len(rows) > 0 {
+			if err := p.add(part, batch, rows); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *partitioner) add(part int, batch *vector.Batch, rows []int32) error {
+	if p.pending[part] == nil {
+		p.pending[part] = EmptyLike(batch)
+	}
+	pending := p.pending[part]
+	pending.AppendSelected(batch, rows)
+	if pending.Rows < p.Query.BatchSize && Footprint(pending) < p.pendingBytes {
+		return nil
+	}
+	return p.flush(part)
+}
+
+func (p *partitioner) flush(part int) error {
+	block, err := p.Put(p.pending[part])
+	p.Parts[part].Add(block)
+	p.pending[part].Clear()
+	return err
+}
+
+func (p *partitioner) Finish() error {
+	for part, pending := range p.pending {
+		if pending != nil && pending.Rows > 0 {
+			if err := p.flush(part); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// EmptyLike returns an empty batch of another's types.
+func EmptyLike(batch *vector.Batch) *vector.Batch {
+	empty := &vector.Batch{Columns: make([]*vector.Vector, len(batch.Columns))}
+	for i, column := range batch.Columns {
+		empty.Columns[i] = vector.New(column.Type, 0)
+	}
+	return empty
+}
+
+// Gather is the input of an operator that wants it whole, but can work by parts.
+type Gather struct {
+	Store *Store
+	// Admit reserves what the operator needs to keep a block with all the others.
+	// Once it refuses, all the rows go to Overflow.
+	Admit    func(Block) (bool, error)
+	Overflow *Partitions
+}
+
+// Run returns the input's blocks in memory, or else reports that Overflow has all the rows.
+func (g *Gather) Run(ctx context.Context, input pipeline.Producer) (blocks []Block, divided bool, err error) {
+	var kept List
+	var refused atomic.Bool
+	q := g.Store.query
+	err = pipeline.Collect(ctx, q, input, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
+		w := &gatherer{Gather: g, kept: &kept, refused: &refused}
+		w.Consumer = Coalesce(q, w.keep)
+		return w, nil
+	}))
+	if err != nil || !refused.Load() {
+		return kept.Blocks, false, err
+	}
+	return nil, true, pipeline.Collect(ctx, q, g.Store.Producer(kept.Blocks), g.Overflow)
+}
+
+type gatherer struct {
+	pipeline.Consumer
+	*Gather
+	kept     *List
+	refused  *atomic.Bool
+	overflow pipeline.Consumer
+}
+
+func (g *gatherer) keep(batch *vector.Batch) error {
+	if !g.refused.Load() {
+		block := InMemory(batch.Clone())
+		if admitted, err := g.Admit(block); admitted || err != nil {
+			g.kept.Add(block)
+			return err
+		}
+		g.refused.Store(true)
+	}
+	if g.overflow == nil {
+		g.overflow = g.Overflow.NewWriter()
+	}
+	return g.overflow.Push(batch)
+}
+
+func (g *gatherer) Finish() error {
+	if err := g.Consumer.Finish(); err != nil || g.overflow == nil {
+		return err
+	}
+	return g.overflow.Finish()
+}
+
+// Footprint estimates the size of a flat batch's rows, whatever spare room its buffers have.
+func Footprint(batch *vector.Batch) (bytes int) {
+	for _, column := range batch.Columns {
+		bytes += footprint(column)
+	}
+	return bytes
+}
+
+func footprint(v *vector.Vector) int {
+	bytes := v.Len() * v.Type.Physical().Width()
+	if v.Type.Physical() == vector.PhysicalString && v.Len() > 0 {
+		values := vector.Values[string](v)
+		bytes += v.Len() * (len(values[0]) + len(values[len(values)/2]) + len(values[len(values)-1])) / 3
+	}
+	for _, child := range v.Children {
+		bytes += footprint(child)
+	}
+	return bytes
+}

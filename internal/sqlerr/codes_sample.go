@@ -1,0 +1,4 @@
+package sqlerr
+
+// InvalidTablesampleRepeat is the code of a NULL seed in TABLESAMPLE.
+const InvalidTablesampleRepeat Code = "2202G"
