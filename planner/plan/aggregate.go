@@ -109,9 +109,9 @@ type FrameBound struct {
 	// Offset belongs to Preceding and Following. It refers to no column, and is
 	// an error when NULL or negative. For rows and groups it is a bigint.
 	Offset expr.Expr
-	// Value belongs to an Offset in a RangeFrame: the row's only sort key, moved
-	// by the offset in the right direction. It has the type of that key.
-	Value expr.Expr
+	// Key and Value belong to an Offset in a RangeFrame, and have one type. Key is
+	// the only sort key, widened; Value is Key moved by the offset in the right direction.
+	Key, Value expr.Expr
 }
 
 // BoundKind places a FrameBound.
@@ -150,7 +150,8 @@ func (n *Window) Exprs() []*expr.Expr {
 	for i := range n.Calls {
 		call := &n.Calls[i]
 		start, end := &call.Frame.Start, &call.Frame.End
-		exprs = appendSet(appendExprs(exprs, call.Args), &call.Filter, &start.Offset, &start.Value, &end.Offset, &end.Value)
+		exprs = appendSet(appendExprs(exprs, call.Args), &call.Filter)
+		exprs = appendSet(exprs, &start.Offset, &start.Key, &start.Value, &end.Offset, &end.Key, &end.Value)
 	}
 	return exprs
 }

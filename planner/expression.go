@@ -1,0 +1,321 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// maxParams is the most parameters that the protocol's Bind message can carry.
+const maxParams = 65535
+
+// expr binds an expression. The result may have no type yet.
+func (s *scope) expr(e sql.Expr) (expr.Expr, error) {
+	bound, err := s.dispatch(e)
+	return bound, at(err, e)
+}
+
+func (s *scope) dispatch(e sql.Expr) (expr.Expr, error) {
+	switch e := e.(type) {
+	case *sql.Literal:
+		return literal(e)
+	case *sql.Param:
+		if e.Number < 1 || e.Number > maxParams {
+			return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Number)
+		}
+		return s.param(e.Number), nil
+	case *sql.ColumnRef:
+		return s.columnRef(e)
+	case *sql.Star:
+		return s.starValue(e)
+	case *sql.Unary:
+		return s.apply(e.Op, e.Operand)
+	case *sql.Binary:
+		return s.binary(e)
+	case *sql.Call:
+		return s.call(e)
+	case *sql.Case:
+		return s.caseExpr(e)
+	case *sql.Cast:
+		return s.cast(e)
+	case *sql.Collate:
+		return s.collate(e)
+	case *sql.Subquery:
+		return s.scalarSubquery(e)
+	case *sql.Array:
+		return s.array(e)
+	case *sql.Row:
+		return s.row(e)
+	case *sql.Subscript:
+		return s.subscript(e)
+	case *sql.Slice:
+		return s.slice(e)
+	case *sql.Field:
+		return s.field(e)
+	case *sql.Default:
+		return nil, sqlerr.New(sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
+	}
+	return s.predicate(e)
+}
+
+func (s *scope) exprs(written ...sql.Expr) ([]expr.Expr, error) {
+	bound := make([]expr.Expr, len(written))
+	for i, e := range written {
+		var err error
+		if bound[i], err = s.expr(e); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// typed binds an expression whose context gives it no type.
+func (s *scope) typed(e sql.Expr) (expr.Expr, error) {
+	bound, err := s.expr(e)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Settle(bound), nil
+}
+
+// apply binds the operands of a function or operator, then the call.
+func (s *scope) apply(name string, operands ...sql.Expr) (expr.Expr, error) {
+	args, err := s.exprs(operands...)
+	if err != nil {
+		return nil, err
+	}
+	return s.resolve(name, args...)
+}
+
+func (s *scope) resolve(name string, args ...expr.Expr) (expr.Expr, error) {
+	if s.spark {
+		return s.resolveSpark(name, args)
+	}
+	return s.functions.Resolve(name, args...)
+}
+
+func literal(e *sql.Literal) (expr.Expr, error) {
+	switch e.Kind {
+	case sql.NullLiteral:
+		return expr.Null(vector.NullType), nil
+	case sql.BoolLiteral:
+		return expr.Bool(e.Value == "true"), nil
+	case sql.StringLiteral:
+		return &expr.Literal{Text: e.Value, Position: e.Position()}, nil
+	default:
+		return expr.Number(e.Value)
+	}
+}
+
+// starValue binds t.* where one value is needed, as in count(t.*).
+func (s *scope) starValue(star *sql.Star) (expr.Expr, error) {
+	switch {
+	case star.Record != nil:
+		return s.expr(star.Record)
+	case star.Qualifier == nil:
+		return nil, sqlerr.New(sqlerr.SyntaxError, "* is not allowed in this context")
+	}
+	level, item, err := s.findItem(star.Qualifier)
+	if err != nil {
+		return nil, err
+	}
+	if item == nil {
+		return nil, s.missingItem(star.Qualifier.Last().Name)
+	}
+	return level.wholeRow(item, star), nil
+}
+
+func (s *scope) caseExpr(e *sql.Case) (expr.Expr, error) {
+	defer s.enter(s.branch("CASE"))()
+	var operand expr.Expr
+	if e.Operand != nil {
+		bound, err := s.typed(e.Operand)
+		if err != nil {
+			return nil, err
+		}
+		operand = s.once(bound)
+	}
+	whens := make([]expr.When, len(e.Whens))
+	for i, when := range e.Whens {
+		condition, err := s.caseCondition(operand, when.Condition)
+		if err != nil {
+			return nil, err
+		}
+		s.skips = append(s.skips, isNotTrue(condition))
+		result, err := s.expr(when.Result)
+		if err != nil {
+			return nil, err
+		}
+		s.skips[len(s.skips)-1] = condition
+		whens[i] = expr.When{Condition: condition, Result: result}
+	}
+	if e.Else == nil {
+		return expr.NewCase(whens, nil)
+	}
+	otherwise, err := s.expr(e.Else)
+	if err != nil {
+		return nil, err
+	}
+	return expr.NewCase(whens, otherwise)
+}
+
+// branch is the place of operands that only some rows evaluate.
+func (s *scope) branch(construct string) place {
+	p := s.place
+	if p.allows&setFunctions != 0 {
+		p.clause, p.allows = construct, p.allows&^setFunctions
+	}
+	return p
+}
+
+func (s *scope) caseCondition(operand expr.Expr, written sql.Expr) (expr.Expr, error) {
+	if operand == nil {
+		return s.condition(written, "CASE/WHEN")
+	}
+	value, err := s.expr(written)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := expr.NewCompare(expr.Eq, operand, value)
+	return condition, at(err, written)
+}
+
+func (s *scope) coalesce(written []sql.Expr) (expr.Expr, error) {
+	defer s.enter(s.branch("COALESCE"))()
+	args := make([]expr.Expr, len(written))
+	for i, e := range written {
+		var err error
+		if args[i], err = s.expr(e); err != nil {
+			return nil, err
+		}
+		if !expr.IsUntyped(args[i]) {
+			s.skips = append(s.skips, &expr.IsNull{Arg: args[i], Negated: true})
+		}
+	}
+	return expr.NewCoalesce(args...)
+}
+
+func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
+	to, err := typeOf(e.Type, expr.Numeric)
+	if err != nil {
+		return nil, err
+	}
+	operand, err := s.expr(castElements(e))
+	if err != nil {
+		return nil, err
+	}
+	if s.spark {
+		if operand, err = s.truncateForSpark(operand, to); err != nil {
+			return nil, err
+		}
+	}
+	mode := expr.Explicit
+	if e.Try {
+		mode = expr.Try
+	}
+	converted, err := expr.Coerce(operand, to, mode)
+	if err != nil {
+		return nil, err
+	}
+	return s.restrict(converted, e.Type)
+}
+
+// castElements returns a cast's operand. In ARRAY[…]::T[] it casts each element, which need have no common type.
+func castElements(e *sql.Cast) sql.Expr {
+	array, ok := e.Operand.(*sql.Array)
+	if !ok || array.Query != nil || e.Type.Name != "array" {
+		return e.Operand
+	}
+	elements := make([]sql.Expr, len(array.Elements))
+	for i, element := range array.Elements {
+		if _, nested := element.(*sql.Array); nested {
+			return e.Operand
+		}
+		elements[i] = &sql.Cast{Pos: sql.Pos(element.Position()), Operand: element, Type: e.Type.Fields[0].Type, Try: e.Try}
+	}
+	return &sql.Array{Pos: array.Pos, Elements: elements}
+}
+
+// byteOrderCollations are the collations that compare text as deltasql does.
+var byteOrderCollations = []string{"default", "C", "POSIX", "ucs_basic", "utf8_binary"}
+
+func (s *scope) collate(e *sql.Collate) (expr.Expr, error) {
+	if name := e.Collation.Last().Name; !slices.Contains(byteOrderCollations, name) {
+		return nil, sqlerr.New(sqlerr.UndefinedObject, "collation %q for encoding \"UTF8\" does not exist", name).
+			WithHint("Text always compares by bytes, as with the collation \"C\".")
+	}
+	operand, err := s.expr(e.Operand)
+	if err == nil && !expr.IsUntyped(operand) && operand.Type().Kind != vector.String && operand.Type().Kind != vector.List {
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "collations are not supported by type %s", expr.TypeName(operand.Type()))
+	}
+	return operand, err
+}
+
+func (s *scope) array(e *sql.Array) (expr.Expr, error) {
+	if e.Query != nil {
+		return s.arraySubquery(e.Query)
+	}
+	return s.apply("array", e.Elements...)
+}
+
+func (s *scope) row(e *sql.Row) (expr.Expr, error) {
+	fields, err := s.operands(e)
+	if err != nil {
+		return nil, err
+	}
+	return expr.NewStruct(nil, fields), nil
+}
+
+func (s *scope) subscript(e *sql.Subscript) (expr.Expr, error) {
+	args, err := s.exprs(e.Operand, e.Index)
+	if err != nil {
+		return nil, err
+	}
+	if name, ok := args[1].(*expr.Literal); ok && args[0].Type().Kind == vector.Struct {
+		return expr.NewField(args[0], name.Text)
+	}
+	if err := subscriptable(args[0]); err != nil {
+		return nil, err
+	}
+	return s.resolve("subscript", args...)
+}
+
+func subscriptable(e expr.Expr) error {
+	if kind := e.Type().Kind; kind == vector.List || kind == vector.Map || kind == vector.JSON {
+		return nil
+	}
+	return sqlerr.New(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", expr.TypeName(e.Type()))
+}
+
+func (s *scope) slice(e *sql.Slice) (expr.Expr, error) {
+	orElse := func(bound sql.Expr, widest string) sql.Expr {
+		if bound == nil {
+			return &sql.Literal{Pos: e.Pos, Kind: sql.IntegerLiteral, Value: widest}
+		}
+		return bound
+	}
+	args, err := s.exprs(e.Operand, orElse(e.Low, "0"), orElse(e.High, "2147483647"))
+	if err != nil {
+		return nil, err
+	}
+	if err := subscriptable(args[0]); err != nil {
+		return nil, err
+	}
+	return s.resolve("array_slice", args...)
+}
+
+func (s *scope) field(e *sql.Field) (expr.Expr, error) {
+	record, err := s.expr(e.Operand)
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.member(record, e.Name)
+	if err != nil {
+		return nil, err
+	}
+	s.block.remember(e, c)
+	return c.value, nil
+}

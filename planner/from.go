@@ -1,0 +1,200 @@
+package planner
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// maxRelations stops views and CTEs that each read the one before twice from expanding without end.
+const maxRelations = 200_000
+
+// From binds the items of a FROM clause. With none, the relation has one row.
+func (b *Binder) From(items ...sql.TableExpr) (*Relation, error) { return b.from(items, nil) }
+
+func (b *Binder) from(items []sql.TableExpr, outer *scope) (*Relation, error) {
+	if len(items) == 0 {
+		return &Relation{Node: plan.SingleRow()}, nil
+	}
+	joined := items[0]
+	for _, item := range items[1:] {
+		joined = &sql.Join{Pos: sql.Pos(item.Position()), Kind: sql.CrossJoin, Left: joined, Right: item}
+	}
+	return b.tableExpr(joined, surroundings{outer, outer})
+}
+
+// surroundings are the scopes that an item of FROM may read.
+type surroundings struct {
+	// outer is the enclosing query's.
+	outer *scope
+	// lateral has the items to the left too.
+	lateral *scope
+}
+
+func (b *Binder) tableExpr(written sql.TableExpr, around surroundings) (from *Relation, err error) {
+	if b.relations++; b.relations > maxRelations {
+		return nil, errTooComplex()
+	}
+	switch written := written.(type) {
+	case *sql.Table:
+		from, err = b.namedTable(written)
+	case *sql.DerivedTable:
+		from, err = b.derivedTable(written, around)
+	case *sql.FunctionTable:
+		from, err = b.functionTable(written, around.lateral)
+	case *sql.StatementTable:
+		from, err = b.statementTable(written)
+	case *sql.Join:
+		from, err = b.joinExpr(written, around)
+	}
+	return from, at(err, written)
+}
+
+func (b *Binder) derivedTable(written *sql.DerivedTable, around surroundings) (*Relation, error) {
+	outer := around.outer
+	if written.Lateral {
+		outer = around.lateral
+	}
+	out, err := b.query(written.Query, outer, nil)
+	if err != nil {
+		return nil, err
+	}
+	return aliased(b.materialize(out), &fromItem{}, out.columns, written.Alias)
+}
+
+func (b *Binder) statementTable(written *sql.StatementTable) (*Relation, error) {
+	table, err := b.resolver.Statement(b.ctx, written.Statement)
+	if err != nil {
+		return nil, err
+	}
+	return b.aliasedTable(table, "", written.Alias)
+}
+
+func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
+	name := written.Name
+	if c := b.ctes.find(name.Name); c != nil && name.Schema == "" && name.Path == "" {
+		if written.AsOf != nil {
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "WITH query %q has no versions to travel to", name.Name)
+		}
+		out, err := b.readCTE(c)
+		if err != nil {
+			return nil, err
+		}
+		from, err := aliased(out.node, &fromItem{name: name.Name}, out.columns, written.Alias)
+		return b.sampled(from, written.Sample, err)
+	}
+	asOf, err := b.AsOf(written.AsOf)
+	if err != nil {
+		return nil, err
+	}
+	table, err := b.resolver.Table(b.ctx, name, asOf)
+	if err != nil {
+		return nil, err
+	}
+	visible := name.Name
+	if name.Path != "" {
+		visible = path.Base(name.Path)
+	}
+	from, err := b.aliasedTable(table, visible, written.Alias)
+	if err == nil && name.Path != "" && written.Alias.Name.Name == "" {
+		// Like tables of different schemas, different paths may end alike.
+		from.items[0].schema = name.Path
+	}
+	return b.sampled(from, written.Sample, err)
+}
+
+func (b *Binder) aliasedTable(table *Table, name string, alias sql.Alias) (*Relation, error) {
+	item := &fromItem{schema: table.Schema, name: name}
+	if table.View == nil {
+		from, scan := b.Scan(table, alias.Name.Name)
+		scan.Name = cmp.Or(scan.Name, name)
+		return aliased(scan, item, from.columns.all, alias)
+	}
+	out, err := b.view(table)
+	if err != nil {
+		return nil, err
+	}
+	return aliased(out.node, item, out.columns, alias)
+}
+
+// Scan reads every column of a table that has a Source. The alias may be empty.
+func (b *Binder) Scan(table *Table, alias string) (*Relation, *plan.Scan) {
+	scan := &plan.Scan{Name: table.Name, Alias: alias, Source: table.Source}
+	fields := table.Source.Fields()
+	columns := make([]*column, len(fields))
+	for i, field := range fields {
+		c := b.IDs.NewColumn(field.Name, field.Type)
+		scan.Output = append(scan.Output, plan.ScanColumn{Column: c, Field: i})
+		columns[i] = &column{name: c.Name, value: c.Ref(), origin: table.origin(i)}
+	}
+	item := &fromItem{name: alias, original: table.Name}
+	if alias == "" {
+		item = &fromItem{schema: table.Schema, name: table.Name}
+	}
+	return newRelation(scan, item, columns), scan
+}
+
+func (t *Table) origin(index int) Origin {
+	if t.OID == 0 {
+		return Origin{}
+	}
+	return Origin{TableOID: t.OID, Number: int16(index + 1)}
+}
+
+// view binds a view's query, which sees nothing of the statement that reads it.
+func (b *Binder) view(table *Table) (*output, error) {
+	if slices.ContainsFunc(b.views, func(t *Table) bool { return t.Schema == table.Schema && t.Name == table.Name }) {
+		return nil, sqlerr.New(sqlerr.InvalidObjectDefinition, "infinite recursion detected in view %q", table.Name)
+	}
+	defer func(resolver Resolver, ctes cteSight, views []*Table) {
+		b.resolver, b.ctes, b.views = resolver, ctes, views
+	}(b.resolver, b.ctes, b.views)
+	b.ctes, b.views = cteSight{}, append(b.views, table)
+	if table.View.Resolver != nil {
+		b.resolver = table.View.Resolver
+	}
+	out, err := b.query(table.View.Query, nil, nil)
+	if err != nil {
+		// The position is one in the view's text, which the client never sent.
+		inView := sqlerr.From(err)
+		inView.Position, inView.Detail = 0, cmp.Or(inView.Detail, "The error is in the definition of view "+sql.QuoteIdent(table.Name)+".")
+		return nil, inView
+	}
+	if names := table.View.Columns; len(names) > len(out.columns) {
+		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "view %q has %d columns, but its query gives only %d", table.Name, len(names), len(out.columns))
+	} else if len(names) > 0 {
+		out.columns = out.columns[:len(names)]
+	}
+	for i, c := range out.columns {
+		if c.origin = table.origin(i); table.View.Columns != nil {
+			c.name = table.View.Columns[i]
+		}
+	}
+	b.materialize(out)
+	return out, nil
+}
+
+// sampled applies a TABLESAMPLE clause, which may be nil, to a relation that was bound without an error.
+func (b *Binder) sampled(from *Relation, written *sql.Sample, err error) (*Relation, error) {
+	if err != nil || written == nil {
+		return from, err
+	}
+	if written.Rows != nil {
+		count, err := b.rowless(written.Rows, vector.Int64Type, "TABLESAMPLE")
+		from.Node = &plan.Limit{Input: from.Node, Count: count}
+		return from, err
+	}
+	var seed expr.Expr
+	percent, err := b.rowless(written.Percent, vector.Float64Type, "TABLESAMPLE")
+	if err == nil && written.Seed != nil {
+		seed, err = b.rowless(written.Seed, vector.Float64Type, "REPEATABLE")
+	}
+	from.Node = &plan.Sample{Input: from.Node, Percent: percent, Seed: seed, System: written.Method == "system"}
+	return from, err
+}

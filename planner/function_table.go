@@ -1,0 +1,160 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// functionTable binds functions in FROM, which may read the items to their left.
+func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Relation, error) {
+	if call := written.Calls[0]; len(written.Calls) == 1 && b.mayNameSource(call) {
+		if from, err := b.sourceFunction(call, written); from != nil || err != nil {
+			return from, err
+		}
+	}
+	s := b.scope(&Relation{}, lateral, "functions in FROM")
+	s.allows = setFunctions
+	calls := splitUnnest(written.Calls)
+	unnest := &plan.Unnest{}
+	var columns []*column
+	for _, call := range calls {
+		setCall, isRecord, err := s.setCallInFrom(call, written.Alias)
+		if err != nil {
+			return nil, at(err, call)
+		}
+		unnest.Calls = append(unnest.Calls, setCall)
+		if isRecord {
+			columns = append(columns, fieldsOf(setCall.Ref())...)
+			continue
+		}
+		name := call.Label
+		if len(calls) == 1 {
+			name = cmp.Or(written.Alias.Name.Name, name)
+		}
+		columns = append(columns, &column{name: cmp.Or(outputColumns[call.Name], name), value: setCall.Ref()})
+	}
+	if written.Ordinality {
+		unnest.Ordinality = new(b.IDs.NewColumn("ordinality", vector.Int64Type))
+		columns = append(columns, &column{name: "ordinality", value: unnest.Ordinality.Ref()})
+	}
+	from, err := aliased(b.stack(unnest, plan.SingleRow()), &fromItem{name: calls[0].Label}, columns, written.Alias)
+	if err == nil && len(columns) == 1 {
+		from.items[0].scalar = true
+	}
+	return from, err
+}
+
+// outputColumns names the column of the functions that declare one.
+var outputColumns = map[string]string{
+	"explode": "col", "explode_outer": "col", "range": "id",
+	"json_array_elements": "value", "json_array_elements_text": "value",
+	"jsonb_array_elements": "value", "jsonb_array_elements_text": "value",
+}
+
+// splitUnnest spells unnest(a, b) as ROWS FROM (unnest(a), unnest(b)).
+func splitUnnest(written []*sql.Call) []*sql.Call {
+	var calls []*sql.Call
+	for _, call := range written {
+		if call.Name != "unnest" || len(call.Args) < 2 {
+			calls = append(calls, call)
+			continue
+		}
+		for i := range call.Args {
+			single := *call
+			single.Args = call.Args[i : i+1]
+			calls = append(calls, &single)
+		}
+	}
+	return calls
+}
+
+// setCallInFrom binds a call as one that returns a set, and says whether its fields are the columns.
+func (s *scope) setCallInFrom(written *sql.Call, alias sql.Alias) (_ plan.SetCall, isRecord bool, err error) {
+	var bound expr.Expr
+	if alias.Types != nil {
+		bound, err = s.recordCall(written, alias)
+	} else {
+		bound, err = s.expr(written)
+	}
+	if err != nil {
+		return plan.SetCall{}, false, err
+	}
+	if !returnsSet(bound) {
+		if bound, err = s.singleton(bound); err != nil {
+			return plan.SetCall{}, false, err
+		}
+	}
+	call := bound.(*expr.Call)
+	// As in Spark, explode keeps a struct whole; so does one name for several fields.
+	isRecord = call.Func.Record || call.Typ.Kind == vector.Struct && outputColumns[written.Name] == "" &&
+		(len(alias.Columns) != 1 || len(call.Typ.Fields) == 1)
+	return s.setCall(call), isRecord, nil
+}
+
+// singleton is the set of one value.
+func (s *scope) singleton(value expr.Expr) (expr.Expr, error) {
+	array, err := s.resolve("array", value)
+	if err != nil {
+		return nil, err
+	}
+	return s.resolve("explode", array)
+}
+
+// recordCall binds a function whose columns come from a list, as in json_to_record(j) AS t(a int).
+func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error) {
+	isSet := written.Name == "json_to_recordset" || written.Name == "jsonb_to_recordset"
+	if !isSet && written.Name != "json_to_record" && written.Name != "jsonb_to_record" || len(written.Args) != 1 {
+		return nil, sqlerr.New(sqlerr.SyntaxError, "a column definition list is only allowed for functions returning \"record\"")
+	}
+	record := &sql.TypeName{Pos: written.Pos, Name: "struct"}
+	for i, name := range alias.Columns {
+		record.Fields = append(record.Fields, sql.TypeField{Name: name.Name, Type: alias.Types[i]})
+	}
+	json := &sql.Cast{Pos: written.Pos, Operand: written.Args[0], Type: &sql.TypeName{Name: "json"}}
+	if !isSet {
+		return s.expr(&sql.Cast{Pos: written.Pos, Operand: json, Type: record})
+	}
+	records := &sql.TypeName{Name: "array", Fields: []sql.TypeField{{Type: record}}}
+	return s.apply("unnest", &sql.Cast{Pos: written.Pos, Operand: json, Type: records})
+}
+
+// mayNameSource reports whether a call is of no function that the binder knows.
+func (b *Binder) mayNameSource(call *sql.Call) bool {
+	return !b.functions.Has(call.Name) && !isSpecialForm(call.Name) &&
+		!slices.Contains([]string{"json_to_record", "jsonb_to_record", "json_to_recordset", "jsonb_to_recordset"}, call.Name)
+}
+
+// sourceFunction binds a function such as read_csv, or returns nil if the resolver has none of that name.
+func (b *Binder) sourceFunction(written *sql.Call, from *sql.FunctionTable) (*Relation, error) {
+	call := &TableCall{Name: written.Name}
+	for _, arg := range written.Args {
+		value, err := b.Constant(arg, nil)
+		if err != nil {
+			return nil, err
+		}
+		call.Args = append(call.Args, value)
+	}
+	for _, arg := range written.Named {
+		value, err := b.Constant(arg.Value, nil)
+		if err != nil {
+			return nil, err
+		}
+		call.Named = append(call.Named, NamedValue{arg.Name.Name, value})
+	}
+	table, err := b.resolver.TableFunction(b.ctx, call)
+	switch {
+	case table == nil || err != nil:
+		return nil, err
+	case from.Ordinality:
+		return nil, sqlerr.Unsupported("WITH ORDINALITY on %s", call.Name)
+	case from.Alias.Types != nil:
+		return nil, sqlerr.Unsupported("a column definition list on %s", call.Name)
+	}
+	return b.aliasedTable(table, call.Name, from.Alias)
+}

@@ -1,0 +1,245 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// maxQualifier is the length of database.schema.table.
+const maxQualifier = 3
+
+// columnRef binds a dotted name: a column, then the fields of its value.
+func (s *scope) columnRef(ref *sql.ColumnRef) (expr.Expr, error) {
+	c, fields, err := s.lookup(ref.Parts)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range fields {
+		if c, err = s.member(c.value, field); err != nil {
+			return nil, err
+		}
+	}
+	s.block.remember(ref, c)
+	return c.value, nil
+}
+
+// member selects a field of a struct.
+func (s *scope) member(record expr.Expr, name sql.Ident) (*column, error) {
+	value, err := expr.NewField(record, name.Text)
+	if err != nil {
+		return nil, err
+	}
+	fields := record.Type().Fields
+	return &column{name: fields[vector.FieldIndex(fields, name.Text)].Name, value: value}, nil
+}
+
+// lookup finds the column that a name begins with, and returns the rest of the name.
+// A qualifier means a table before it means a struct, and an inner query comes before an outer.
+func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
+	for n := min(len(name)-1, maxQualifier); n > 0; n-- {
+		level, item, err := s.findItem(name[:n])
+		if err != nil {
+			return nil, nil, err
+		}
+		if item == nil {
+			continue
+		}
+		if found := item.columns.find(name[n]); len(found) > 0 {
+			c, err := level.use(found, name[n], name)
+			return c, name[n+1:], err
+		}
+	}
+	for level := s; level != nil; level = level.outer {
+		if found := level.from.columns.find(name[0]); len(found) > 0 && (len(name) == 1 || found[0].value.Type().Kind == vector.Struct) {
+			c, err := level.use(found, name[0], name)
+			return c, name[1:], err
+		}
+		if level == s && s.allows&outputNames != 0 {
+			if c, err := s.block.output(name[0], s.clause); c != nil || err != nil {
+				return c, name[1:], err
+			}
+		}
+	}
+	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
+		return &column{name: item.name, value: level.wholeRow(item, name)}, nil, nil
+	}
+	return nil, nil, s.undefinedColumn(name)
+}
+
+// findItem looks for a FROM item from the innermost query outwards.
+func (s *scope) findItem(qualifier sql.Name) (*scope, *fromItem, error) {
+	for level := s; level != nil && len(qualifier) <= maxQualifier; level = level.outer {
+		if item, err := level.from.item(qualifier); item != nil || err != nil {
+			return level, item, err
+		}
+	}
+	return nil, nil, nil
+}
+
+// use records a reference to the only column found.
+func (s *scope) use(found []*column, name sql.Ident, written sql.Node) (*column, error) {
+	if len(found) > 1 {
+		return nil, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name.Name)
+	}
+	s.useAll(found, written)
+	return found[0], nil
+}
+
+func (s *scope) useAll(columns []*column, written sql.Node) {
+	s.uses++
+	if s.allows&aggregates != 0 {
+		for _, c := range columns {
+			s.block.mention(c, written)
+		}
+	}
+}
+
+// wholeRow is a FROM item's row as a struct, which is NULL where an outer join found none.
+func (s *scope) wholeRow(item *fromItem, written sql.Node) expr.Expr {
+	s.useAll(item.columns.all, written)
+	if item.scalar {
+		return item.columns.all[0].value
+	}
+	names := make([]string, len(item.columns.all))
+	for i, c := range item.columns.all {
+		names[i] = c.name
+	}
+	row := expr.NewStruct(names, valuesOf(item.columns.all))
+	if len(item.padded) == 0 {
+		return row
+	}
+	return &expr.Case{Whens: []expr.When{{Condition: s.presence(item.padded), Result: row}}, Else: expr.Null(row.Type())}
+}
+
+// star expands *, t.* or (record).*.
+func (s *scope) star(star *sql.Star) ([]*column, error) {
+	columns, err := s.starColumns(star)
+	if err != nil {
+		return nil, at(err, star)
+	}
+	candidates, omitted := columnList{all: columns}, map[*column]bool{}
+	for _, name := range star.Except {
+		found := candidates.find(name.Last())
+		found = slices.DeleteFunc(slices.Clone(found), func(c *column) bool {
+			return len(name) > 1 && !strings.EqualFold(c.table, name[len(name)-2].Name)
+		})
+		if len(found) == 0 {
+			return nil, at(sqlerr.New(sqlerr.UndefinedColumn, "column %q in EXCEPT is not among the columns of *", name), name)
+		}
+		for _, c := range found {
+			omitted[c] = true
+		}
+	}
+	var kept []*column
+	for _, c := range columns {
+		if !omitted[c] {
+			kept = append(kept, new(*c))
+		}
+	}
+	return kept, nil
+}
+
+func (s *scope) starColumns(star *sql.Star) ([]*column, error) {
+	if star.Record != nil {
+		return s.expandRecord(star.Record)
+	}
+	if star.Qualifier == nil {
+		if len(s.from.items) == 0 {
+			return nil, sqlerr.New(sqlerr.SyntaxError, "SELECT * with no tables specified is not valid")
+		}
+		s.useAll(s.from.columns.all, star)
+		return s.from.columns.all, nil
+	}
+	level, item, err := s.findItem(star.Qualifier)
+	if err != nil {
+		return nil, err
+	}
+	if item != nil {
+		level.useAll(item.columns.all, star)
+		return item.columns.all, nil
+	}
+	columns, err := s.expandRecord(&sql.ColumnRef{Pos: star.Pos, Parts: star.Qualifier})
+	if sqlerr.Is(err, sqlerr.UndefinedColumn) && len(star.Qualifier) == 1 {
+		err = s.missingItem(star.Qualifier.Last().Name)
+	}
+	return columns, err
+}
+
+func (s *scope) expandRecord(written sql.Expr) ([]*column, error) {
+	record, err := s.expr(written)
+	if err != nil {
+		return nil, err
+	}
+	if record.Type().Kind != vector.Struct {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "type %s is not composite", expr.TypeName(record.Type()))
+	}
+	return fieldsOf(record), nil
+}
+
+func fieldsOf(record expr.Expr) []*column {
+	columns := make([]*column, len(record.Type().Fields))
+	for i, field := range record.Type().Fields {
+		columns[i] = &column{name: field.Name, value: &expr.Field{Arg: record, Index: i}}
+	}
+	return columns
+}
+
+func (s *scope) undefinedColumn(name sql.Name) error {
+	if len(name) == 1 {
+		return s.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name[0].Name), name[0])
+	}
+	for n := min(len(name)-1, maxQualifier); n > 0; n-- {
+		if _, item, _ := s.findItem(name[:n]); item != nil {
+			return s.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, "column %s.%s does not exist", item.name, name[n].Name), name[n])
+		}
+	}
+	return s.missingItem(name[len(name)-2].Name)
+}
+
+func (s *scope) suggestColumn(err *sqlerr.Error, name sql.Ident) error {
+	var names []string
+	tables := map[string]string{}
+	for level := s; level != nil; level = level.outer {
+		for _, c := range level.from.columns.all {
+			if _, seen := tables[c.name]; !seen {
+				names, tables[c.name] = append(names, c.name), c.table
+			}
+		}
+	}
+	closest := sqlerr.Closest(name.Text, names)
+	if closest == "" {
+		return err
+	}
+	return err.WithHint("Perhaps you meant to reference the column %q.", qualified(tables[closest], closest))
+}
+
+func qualified(table, name string) string {
+	if table == "" {
+		return name
+	}
+	return fmt.Sprintf("%s.%s", table, name)
+}
+
+func (s *scope) missingItem(name string) error {
+	var names []string
+	for level := s; level != nil; level = level.outer {
+		for _, item := range level.from.items {
+			if item.original == name {
+				return sqlerr.New(sqlerr.UndefinedTable, "invalid reference to FROM-clause entry for table %q", name).
+					WithHint("Perhaps you meant to reference the table alias %q.", item.name)
+			}
+			names = append(names, item.name)
+		}
+	}
+	err := sqlerr.New(sqlerr.UndefinedTable, "missing FROM-clause entry for table %q", name)
+	if closest := sqlerr.Closest(name, names); closest != "" && closest != name {
+		return err.WithHint("Perhaps you meant to reference the table %q.", closest)
+	}
+	return err
+}

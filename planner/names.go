@@ -1,0 +1,172 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// column is a value that has a name: a column of FROM, or an item of a select list.
+type column struct {
+	name   string
+	value  expr.Expr
+	origin Origin
+	// table is the name of the FROM item that has the column, for messages.
+	table string
+}
+
+// columnList finds columns by name, ignoring case.
+type columnList struct {
+	all    []*column
+	byName map[string][]*column
+}
+
+// find returns the columns that an identifier may mean. Among names that differ
+// only in case, it means the one that PostgreSQL would take.
+func (l *columnList) find(name sql.Ident) []*column {
+	if l.byName == nil {
+		l.byName = make(map[string][]*column, len(l.all))
+		for _, c := range l.all {
+			key := strings.ToLower(c.name)
+			l.byName[key] = append(l.byName[key], c)
+		}
+	}
+	found := l.byName[strings.ToLower(name.Text)]
+	if len(found) > 1 {
+		exact := slices.DeleteFunc(slices.Clone(found), func(c *column) bool { return c.name != name.Name })
+		if len(exact) > 0 {
+			return exact
+		}
+	}
+	return found
+}
+
+// fromItem is a table, subquery, function or join that has a name in FROM.
+type fromItem struct {
+	schema, name string
+	// original is the name of the table that an alias hides.
+	original string
+	columns  columnList
+	// scalar says that the item is a function of one column, whose whole row is that column.
+	scalar bool
+	// padded lists the sides of outer joins that hold the item, innermost first.
+	padded []*paddedSide
+}
+
+// Relation is a plan with the names by which expressions reach its columns.
+type Relation struct {
+	Node plan.Node
+
+	items []*fromItem
+	// columns are those that need no qualifier, in the order of *.
+	columns columnList
+}
+
+// NewRelation names columns of a node as a table. The alias may be empty.
+func NewRelation(node plan.Node, alias string, columns []plan.Column) *Relation {
+	return newRelation(node, &fromItem{name: alias}, columnsOf(columns))
+}
+
+func newRelation(node plan.Node, item *fromItem, columns []*column) *Relation {
+	for _, c := range columns {
+		c.table = item.name
+	}
+	item.columns = columnList{all: columns}
+	return &Relation{Node: node, items: []*fromItem{item}, columns: columnList{all: columns}}
+}
+
+func columnsOf(columns []plan.Column) []*column {
+	named := make([]*column, len(columns))
+	for i, c := range columns {
+		named[i] = &column{name: c.Name, value: c.Ref()}
+	}
+	return named
+}
+
+func valuesOf(columns []*column) []expr.Expr {
+	values := make([]expr.Expr, len(columns))
+	for i, c := range columns {
+		values[i] = c.value
+	}
+	return values
+}
+
+// Columns lists what * gives, but for columns that USING has to compute.
+func (r *Relation) Columns() []plan.Column {
+	var columns []plan.Column
+	for _, c := range r.columns.all {
+		if ref, ok := c.value.(*expr.Column); ok {
+			columns = append(columns, plan.Column{ID: ref.ID, Name: c.name, Type: ref.Typ})
+		}
+	}
+	return columns
+}
+
+// item finds the FROM item that a qualifier of one to three parts names, or nil.
+func (r *Relation) item(qualifier sql.Name) (*fromItem, error) {
+	name := qualifier.Last().Name
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		var found *fromItem
+		for _, item := range r.items {
+			if !same(item.name, name) || len(qualifier) > 1 && !same(item.schema, qualifier[len(qualifier)-2].Name) {
+				continue
+			}
+			if found != nil {
+				return nil, sqlerr.New(sqlerr.AmbiguousAlias, "table reference %q is ambiguous", name)
+			}
+			found = item
+		}
+		if found != nil {
+			return found, nil
+		}
+	}
+	return nil, nil
+}
+
+// beside returns the names of two relations together, without a plan.
+func (r *Relation) beside(other *Relation) (*Relation, error) {
+	for _, added := range other.items {
+		clashes := func(item *fromItem) bool {
+			return item.name == added.name && (item.schema == added.schema || item.schema == "" || added.schema == "")
+		}
+		if added.name != "" && slices.ContainsFunc(r.items, clashes) {
+			return nil, sqlerr.New(sqlerr.DuplicateAlias, "table name %q specified more than once", added.name)
+		}
+	}
+	return &Relation{
+		items:   slices.Concat(r.items, other.items),
+		columns: columnList{all: slices.Concat(r.columns.all, other.columns.all)},
+	}, nil
+}
+
+// aliased names columns as an item of FROM, under its alias if it has one.
+func aliased(node plan.Node, item *fromItem, columns []*column, alias sql.Alias) (*Relation, error) {
+	if alias.Name.Name != "" {
+		item = &fromItem{name: alias.Name.Name, original: item.name}
+	}
+	columns, err := renamed(columns, alias.Columns, "table", item.name)
+	if err != nil {
+		return nil, err
+	}
+	return newRelation(node, item, columns), nil
+}
+
+// renamed copies columns, giving the first of them other names.
+func renamed(columns []*column, names []sql.Ident, kind, owner string) ([]*column, error) {
+	if len(names) > len(columns) {
+		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "%s %q has %d columns available but %d columns specified",
+			kind, owner, len(columns), len(names))
+	}
+	copies := make([]*column, len(columns))
+	for i, c := range columns {
+		copies[i] = new(*c)
+		if i < len(names) {
+			copies[i].name = names[i].Name
+		}
+	}
+	return copies, nil
+}

@@ -1,0 +1,151 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// simpleTypes are the types by their internal names, without modifiers.
+var simpleTypes = map[string]*vector.Type{
+	"bool": vector.BoolType, "tinyint": vector.Int8Type, "int2": vector.Int16Type, "int4": vector.Int32Type,
+	"int8": vector.Int64Type, "float4": vector.Float32Type, "float8": vector.Float64Type,
+	"text": vector.StringType, "varchar": vector.VarcharOf(0), "bpchar": vector.CharOf(0),
+	"char": vector.CharType, "name": vector.NameType, "bytea": vector.BinaryType,
+	"date": vector.DateType, "time": vector.TimeType, "timestamp": vector.TimestampType,
+	"timestamptz": vector.TimestampTZType, "interval": vector.IntervalType,
+	"uuid": vector.UUIDType, "json": vector.JSONType, "jsonb": vector.JSONBType, "variant": vector.VariantType,
+	"oid": vector.OIDType, "regclass": vector.RegclassType, "regtype": vector.RegtypeType,
+	"regproc": vector.RegprocType, "regprocedure": vector.RegprocType, "regnamespace": vector.RegnamespaceType,
+	"regrole": vector.RegroleType, "int2vector": vector.Int2VectorType, "oidvector": vector.OIDVectorType,
+	"void": vector.NullType, "unknown": vector.StringType,
+}
+
+// informationSchemaTypes are the domains of information_schema, as their base types.
+var informationSchemaTypes = map[string]*vector.Type{
+	"sql_identifier": vector.NameType, "character_data": vector.VarcharOf(0), "yes_or_no": vector.VarcharOf(3),
+	"cardinal_number": vector.Int32Type, "time_stamp": vector.TimestampTZType,
+}
+
+// unsupportedTypes are PostgreSQL's types that deltasql lacks.
+var unsupportedTypes = []string{
+	"timetz", "bit", "varbit", "money", "xml", "inet", "cidr", "macaddr", "point", "line", "box", "circle", "polygon",
+	"tsvector", "tsquery", "jsonpath", "int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
+}
+
+const (
+	maxTextLength = 10 << 20
+	// secondsPrecision is the number of fractional digits that times have.
+	secondsPrecision = 6
+)
+
+// Type resolves the type of a column, for which a bare NUMERIC is decimal(38,18).
+func Type(name *sql.TypeName) (*vector.Type, error) { return typeOf(name, decimal.Unconstrained) }
+
+func typeOf(name *sql.TypeName, bareNumeric *vector.Type) (t *vector.Type, err error) {
+	switch {
+	case name.Schema == "information_schema" && informationSchemaTypes[name.Name] != nil:
+		t = informationSchemaTypes[name.Name]
+	case name.Schema != "":
+		err = sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name)
+	case name.Name == "array" && len(name.Fields) == 1:
+		if name.Fields[0].Type.Fields != nil {
+			bareNumeric = decimal.Unconstrained
+		}
+		if t, err = typeOf(name.Fields[0].Type, bareNumeric); err == nil {
+			t = vector.ListOf(t)
+		}
+	case name.Name == "struct" || name.Name == "map" && len(name.Fields) == 2:
+		t, err = recordType(name)
+	case name.Name == "numeric" && name.Modifiers == nil:
+		t = bareNumeric
+	case name.Name == "numeric":
+		t, err = decimalType(name.Modifiers)
+	default:
+		t, err = simpleType(name)
+	}
+	return t, at(err, name)
+}
+
+func recordType(name *sql.TypeName) (*vector.Type, error) {
+	var fields []vector.Field
+	for _, field := range name.Fields {
+		t, err := Type(field.Type)
+		if err != nil {
+			return nil, err
+		}
+		if name.Name == "struct" && vector.FieldIndex(fields, field.Name) >= 0 {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "field %q specified more than once", field.Name)
+		}
+		fields = append(fields, vector.Field{Name: field.Name, Type: t, NotNull: field.NotNull})
+	}
+	if name.Name == "map" {
+		return vector.MapOf(fields[0].Type, fields[1].Type), nil
+	}
+	return vector.StructOf(fields...), nil
+}
+
+func decimalType(modifiers []int) (*vector.Type, error) {
+	precision, scale := modifiers[0], 0
+	if len(modifiers) > 1 {
+		scale = modifiers[1]
+	}
+	switch {
+	case len(modifiers) > 2:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid NUMERIC type modifier")
+	case precision < 1 || precision > vector.MaxPrecision:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC precision %d must be between 1 and %d", precision, vector.MaxPrecision)
+	case scale < 0 || scale > precision:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "NUMERIC scale %d must be between 0 and precision %d", scale, precision)
+	}
+	return vector.DecimalOf(precision, scale), nil
+}
+
+func simpleType(name *sql.TypeName) (*vector.Type, error) {
+	t := simpleTypes[name.Name]
+	switch {
+	case t == nil:
+		return undefinedType(name)
+	case name.Modifiers == nil, len(name.Modifiers) == 1 && hasSeconds(t):
+		return t, nil
+	case len(name.Modifiers) > 1 || t.Alias != vector.AliasVarchar && t.Alias != vector.AliasBpchar:
+		return nil, sqlerr.New(sqlerr.SyntaxError, "type modifier is not allowed for type %q", name.Name)
+	case name.Modifiers[0] < 1 || name.Modifiers[0] > maxTextLength:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be between 1 and %d", name.Name, maxTextLength)
+	}
+	return &vector.Type{Kind: vector.String, Alias: t.Alias, Length: name.Modifiers[0]}, nil
+}
+
+// undefinedType resolves the catalog's names for arrays, such as _int4, and otherwise explains.
+func undefinedType(name *sql.TypeName) (*vector.Type, error) {
+	if len(name.Name) > 1 && name.Name[0] == '_' && simpleTypes[name.Name[1:]] != nil {
+		return vector.ListOf(simpleTypes[name.Name[1:]]), nil
+	}
+	if slices.Contains(unsupportedTypes, name.Name) {
+		return nil, sqlerr.Unsupported("type %s", name.Name)
+	}
+	err := sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name.Name)
+	spellings := append(slices.Sorted(maps.Keys(simpleTypes)), "integer", "bigint", "smallint", "boolean", "numeric", "decimal", "string")
+	if closest := sqlerr.Closest(name.Name, spellings); closest != "" {
+		err = err.WithHint("Perhaps you meant the type %q.", closest)
+	}
+	return nil, err
+}
+
+func hasSeconds(t *vector.Type) bool { return t.Kind >= vector.Time && t.Kind <= vector.Interval }
+
+// restrict applies to a cast's result what its type cannot hold: the digits of timestamp(p), the last unit of an interval.
+func (s *scope) restrict(e expr.Expr, name *sql.TypeName) (expr.Expr, error) {
+	switch {
+	case name.IntervalTo != "" && name.IntervalTo != "second":
+		return s.resolve("date_trunc", expr.Const(vector.StringValue(name.IntervalTo)), e)
+	case hasSeconds(e.Type()) && len(name.Modifiers) == 1 && name.Modifiers[0] < secondsPrecision:
+		return s.resolve("round", e, integer(int32(name.Modifiers[0])))
+	}
+	return e, nil
+}

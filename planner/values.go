@@ -1,0 +1,125 @@
+package planner
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+func (b *Binder) values(written *sql.Values, outer *scope, targets []Target) (*output, error) {
+	s := b.scope(&Relation{}, outer, "VALUES")
+	if len(written.Rows) == 1 {
+		s.allows = setFunctions
+	}
+	rows := make([][]expr.Expr, len(written.Rows))
+	for i := range rows {
+		rows[i] = make([]expr.Expr, len(written.Rows[0]))
+	}
+	columns := make([]plan.Column, len(rows[0]))
+	for j := range columns {
+		var target *Target
+		if j < len(targets) {
+			target = &targets[j]
+		}
+		cells, err := s.valuesColumn(written, j, target)
+		if err != nil {
+			return nil, err
+		}
+		for i, cell := range cells {
+			rows[i][j] = cell
+		}
+		columns[j] = b.IDs.NewColumn("column"+strconv.Itoa(j+1), cells[0].Type())
+	}
+	return &output{node: b.valuesPlan(columns, rows), columns: columnsOf(columns)}, nil
+}
+
+// valuesColumn binds one cell of every row, to the type of the target or else to their common type.
+func (s *scope) valuesColumn(written *sql.Values, index int, target *Target) ([]expr.Expr, error) {
+	cells := make([]expr.Expr, len(written.Rows))
+	for i, row := range written.Rows {
+		var err error
+		if cells[i], err = s.cell(row[index], target); err != nil {
+			return nil, at(err, row[index])
+		}
+	}
+	if target != nil {
+		return cells, nil
+	}
+	cells, err := expr.Unify("VALUES", cells)
+	return cells, at(err, written.Rows[len(written.Rows)-1][index])
+}
+
+func (s *scope) cell(written sql.Expr, target *Target) (value expr.Expr, err error) {
+	if target == nil {
+		return s.expr(written)
+	}
+	switch _, isDefault := written.(*sql.Default); {
+	case !isDefault:
+		value, err = s.expr(written)
+	case target.Default != nil:
+		value, err = target.Default()
+	default:
+		value = expr.Null(target.Type)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Assign(value, *target)
+}
+
+// valuesPlan makes a branch of a union for each row that needs a plan of its own, such as one with a subquery.
+func (b *Binder) valuesPlan(columns []plan.Column, rows [][]expr.Expr) plan.Node {
+	needsPlan := func(row []expr.Expr) bool {
+		return slices.ContainsFunc(row, func(cell expr.Expr) bool {
+			return expr.Contains(cell, func(e expr.Expr) bool {
+				_, isColumn := e.(*expr.Column)
+				return isColumn || returnsSet(e)
+			})
+		})
+	}
+	if !slices.ContainsFunc(rows, needsPlan) {
+		return &plan.Values{Output: columns, Rows: rows}
+	}
+	union := &plan.SetOp{Kind: plan.Union, All: true, Output: columns}
+	for len(rows) > 0 {
+		plain := slices.IndexFunc(rows, needsPlan)
+		if plain < 0 {
+			plain = len(rows)
+		}
+		own := b.freshColumns(columns)
+		if plain > 0 {
+			union.Branches = append(union.Branches, &plan.Values{Output: own, Rows: rows[:plain]})
+		} else {
+			union.Branches = append(union.Branches, b.stack(&plan.Project{Items: itemsOf(own, rows[0])}, plan.SingleRow()))
+		}
+		rows = rows[max(plain, 1):]
+	}
+	if len(union.Branches) == 1 {
+		return renaming(union.Branches[0], columns)
+	}
+	return union
+}
+
+func (b *Binder) freshColumns(like []plan.Column) []plan.Column {
+	columns := make([]plan.Column, len(like))
+	for i, c := range like {
+		columns[i] = b.IDs.NewColumn(c.Name, c.Type)
+	}
+	return columns
+}
+
+func itemsOf(columns []plan.Column, values []expr.Expr) []plan.Item {
+	items := make([]plan.Item, len(columns))
+	for i, c := range columns {
+		items[i] = plan.Item{Column: c, Expr: values[i]}
+	}
+	return items
+}
+
+// renaming yields a node's columns as other columns of the same types.
+func renaming(node plan.Node, columns []plan.Column) plan.Node {
+	return &plan.Project{Input: node, Items: itemsOf(columns, valuesOf(columnsOf(node.Columns())))}
+}

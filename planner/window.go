@@ -1,0 +1,221 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// defineWindows reads a WINDOW clause, in which a window may extend an earlier one.
+func (b *block) defineWindows(named []sql.NamedWindow) error {
+	for _, w := range named {
+		if b.namedWindows[w.Name.Name] != nil {
+			return at(sqlerr.New(sqlerr.WindowingError, "window %q is already defined", w.Name.Name), w.Name)
+		}
+		window, err := b.completeWindow(w.Window)
+		if err != nil {
+			return err
+		}
+		store(&b.namedWindows, w.Name.Name, window)
+	}
+	return nil
+}
+
+// completeWindow fills in what a window takes from the one that it names.
+func (b *block) completeWindow(w *sql.Window) (*sql.Window, error) {
+	if w.Base.Name == "" {
+		return w, nil
+	}
+	base := b.namedWindows[w.Base.Name]
+	var err error
+	switch {
+	case base == nil:
+		err = sqlerr.New(sqlerr.UndefinedObject, "window %q does not exist", w.Base.Name)
+	case w.PartitionBy == nil && w.OrderBy == nil && w.Frame == nil:
+		return base, nil
+	case w.PartitionBy != nil:
+		err = sqlerr.New(sqlerr.WindowingError, "cannot override PARTITION BY clause of window %q", w.Base.Name)
+	case w.OrderBy != nil && base.OrderBy != nil:
+		err = sqlerr.New(sqlerr.WindowingError, "cannot override ORDER BY clause of window %q", w.Base.Name)
+	case base.Frame != nil:
+		err = sqlerr.New(sqlerr.WindowingError, "cannot copy window %q because it has a frame clause", w.Base.Name)
+	default:
+		return &sql.Window{Pos: w.Pos, PartitionBy: base.PartitionBy, OrderBy: slices.Concat(base.OrderBy, w.OrderBy), Frame: w.Frame}, nil
+	}
+	return nil, at(err, w.Base)
+}
+
+func (s *scope) windowCall(written *sql.Call) (expr.Expr, error) {
+	if err := s.checkWindowCall(written); err != nil {
+		return nil, err
+	}
+	definition, err := s.block.completeWindow(written.Over)
+	if err != nil {
+		return nil, err
+	}
+	defer s.enter(place{clause: "a window function's call", allows: s.allows & (aggregates | outputNames)})()
+	call := plan.WindowCall{Distinct: written.Distinct, IgnoreNulls: written.IgnoreNulls}
+	if call.Function, call.Args, err = s.aggregateFunction(written); err != nil {
+		return nil, s.suggestFunction(err, written.Name)
+	}
+	if written.Filter != nil {
+		if call.Filter, err = s.condition(written.Filter, "FILTER"); err != nil {
+			return nil, err
+		}
+	}
+	if call.IgnoreNulls && call.Function.Window == aggregate.NotWindow && len(call.Args) > 0 {
+		call.IgnoreNulls, call.Filter = false, expr.AllOf(call.Filter, &expr.IsNull{Arg: call.Args[0], Negated: true})
+	}
+	window, err := s.window(definition)
+	if err != nil {
+		return nil, err
+	}
+	if call.Frame, err = s.frame(definition.Frame, window.OrderBy); err != nil {
+		return nil, err
+	}
+	return s.addWindowCall(window, call), nil
+}
+
+func (s *scope) checkWindowCall(call *sql.Call) error {
+	switch {
+	case !aggregate.IsWindow(call.Name) && !aggregate.IsAggregate(call.Name) && s.functions.Has(call.Name):
+		return sqlerr.New(sqlerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", call.Name)
+	case call.OrderBy != nil:
+		return sqlerr.Unsupported("ORDER BY among a window function's arguments")
+	case aggregate.IsWindow(call.Name) && (call.Filter != nil || call.Distinct):
+		return sqlerr.Unsupported("%s in a window function that is not an aggregate", aggregateSyntax(call))
+	}
+	return s.require(windows)
+}
+
+// window returns the block's node for a partitioning and an order, which it adds if need be.
+func (s *scope) window(definition *sql.Window) (*plan.Window, error) {
+	window := &plan.Window{}
+	for _, written := range definition.PartitionBy {
+		e, err := s.typed(written)
+		if err != nil {
+			return nil, err
+		}
+		if err := comparableType(e.Type(), "equality"); err != nil {
+			return nil, at(err, written)
+		}
+		window.PartitionBy = append(window.PartitionBy, e)
+	}
+	var err error
+	if window.OrderBy, err = s.sortKeys(definition.OrderBy); err != nil {
+		return nil, err
+	}
+	for _, other := range s.block.windows {
+		if slices.EqualFunc(other.PartitionBy, window.PartitionBy, expr.Equal) && sameKeys(other.OrderBy, window.OrderBy) {
+			return other, nil
+		}
+	}
+	s.block.windows = append(s.block.windows, window)
+	return window, nil
+}
+
+func (b *Binder) addWindowCall(window *plan.Window, call plan.WindowCall) expr.Expr {
+	for _, other := range window.Calls {
+		if other.Function.Equal(call.Function) && slices.EqualFunc(other.Args, call.Args, expr.Equal) &&
+			other.Distinct == call.Distinct && other.IgnoreNulls == call.IgnoreNulls &&
+			sameOptional(other.Filter, call.Filter) && sameFrame(other.Frame, call.Frame) {
+			return other.Ref()
+		}
+	}
+	call.Column = b.IDs.NewColumn(call.Function.Name, call.Function.Result)
+	window.Calls = append(window.Calls, call)
+	return call.Ref()
+}
+
+func sameFrame(a, b plan.Frame) bool {
+	same := func(a, b plan.FrameBound) bool { return a.Kind == b.Kind && sameOptional(a.Offset, b.Offset) }
+	return a.Unit == b.Unit && a.Exclude == b.Exclude && same(a.Start, b.Start) && same(a.End, b.End)
+}
+
+var defaultFrame = plan.Frame{Start: plan.FrameBound{Kind: plan.UnboundedPreceding}, End: plan.FrameBound{Kind: plan.CurrentRow}}
+
+// frame binds a frame. The syntax tree and the plan number units, bounds and exclusions alike.
+func (s *scope) frame(written *sql.Frame, order []plan.SortKey) (frame plan.Frame, err error) {
+	if written == nil {
+		return defaultFrame, nil
+	}
+	frame = plan.Frame{Unit: plan.FrameUnit(written.Unit), Exclude: plan.FrameExclusion(written.Exclude)}
+	if frame.Unit == plan.GroupsFrame && len(order) == 0 {
+		return frame, at(sqlerr.New(sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause"), written)
+	}
+	if frame.Start, err = s.frameBound(written.Start, frame.Unit, order); err != nil {
+		return frame, err
+	}
+	frame.End, err = s.frameBound(written.End, frame.Unit, order)
+	return frame, err
+}
+
+func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []plan.SortKey) (bound plan.FrameBound, err error) {
+	bound.Kind = plan.BoundKind(written.Kind)
+	switch {
+	case written.Offset == nil:
+	case unit == plan.RowsFrame:
+		bound.Offset, err = s.rowless(written.Offset, vector.Int64Type, "ROWS")
+	case unit == plan.GroupsFrame:
+		bound.Offset, err = s.rowless(written.Offset, vector.Int64Type, "GROUPS")
+	case len(order) != 1:
+		err = at(sqlerr.New(sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column"), written.Offset)
+	default:
+		err = at(s.rangeBound(&bound, written.Offset, &order[0]), written.Offset)
+	}
+	return bound, err
+}
+
+// rangeBound binds an offset in the units of the sort key. It widens the key so
+// that moving it by the offset neither overflows nor rounds.
+func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.SortKey) (err error) {
+	keyType, offsetType := key.Expr.Type(), vector.IntervalType
+	wideType := keyType
+	switch {
+	case keyType.IsInteger():
+		offsetType, wideType = vector.Int64Type, vector.DecimalOf(20, 0)
+		if keyType.Kind != vector.Int64 {
+			wideType = vector.Int64Type
+		}
+	case keyType.Kind == vector.Decimal:
+		offsetType = expr.Numeric
+	case keyType.IsFloat():
+		offsetType, wideType = vector.Float64Type, vector.Float64Type
+	case keyType.Kind == vector.Date:
+		wideType = vector.TimestampType
+	case keyType.Kind == vector.Time:
+		wideType = vector.IntervalType
+	case keyType.Kind != vector.Timestamp && keyType.Kind != vector.TimestampTZ && keyType.Kind != vector.Interval:
+		return sqlerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s", expr.TypeName(keyType))
+	}
+	if bound.Offset, err = s.rowless(written, offsetType, "RANGE"); err != nil {
+		return err
+	}
+	wide, err := expr.Coerce(key.Expr, wideType, expr.Implicit)
+	if err != nil {
+		return err
+	}
+	op := "+"
+	if (bound.Kind == plan.Preceding) != key.Descending {
+		op = "-"
+	}
+	if bound.Value, err = s.resolve(op, wide, bound.Offset); err != nil {
+		return err
+	}
+	bound.Key, err = expr.Coerce(wide, bound.Value.Type(), expr.Assignment)
+	return err
+}
+
+// rankRows adds a window function that takes no arguments to a plan, and returns its column.
+func (b *Binder) rankRows(name string, window *plan.Window) (expr.Expr, error) {
+	function, err := aggregate.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	return b.addWindowCall(window, plan.WindowCall{Function: function, Frame: defaultFrame}), nil
+}
