@@ -19,9 +19,9 @@ import (
 const (
 	// DefaultSize keeps a chunk and what is parsed from it in the processor's cache.
 	DefaultSize = 1 << 20
-	// Padding is the spare capacity after a chunk's data, for parsers that read
-	// a word at a time.
-	Padding = 16
+	// padding is the spare capacity after a chunk's data, for parsers that read
+	// a block at a time.
+	padding = 128
 
 	maxRecordSize = 128 << 20
 )
@@ -102,7 +102,7 @@ func (r *Reader) Next(cut Cut) (*Chunk, error) {
 		rest = &Chunk{pool: r.pool}
 	}
 	rest.Data, rest.Line = append(rest.Data[:0], whole.Data[length:]...), whole.LineAt(length)
-	whole.Data, whole.Last, r.pending = slices.Grow(whole.Data[:length], Padding), r.ended, rest
+	whole.Data, whole.Last, r.pending = slices.Grow(whole.Data[:length], padding), r.ended, rest
 	return whole, nil
 }
 
@@ -128,10 +128,10 @@ func (r *Reader) fill(size int) error {
 	data := r.pending.Data
 	defer func() { r.pending.Data = data }()
 	for len(data) < size && !r.ended {
-		if cap(data)-len(data) <= Padding {
-			data = slices.Grow(data, min(size-len(data), max(8*len(data), firstStep))+Padding)
+		if cap(data)-len(data) <= padding {
+			data = slices.Grow(data, min(size-len(data), max(8*len(data), firstStep))+padding)
 		}
-		n, err := r.source.Read(data[len(data):min(size, cap(data)-Padding)])
+		n, err := r.source.Read(data[len(data):min(size, cap(data)-padding)])
 		data = data[:len(data)+n]
 		if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
 			return err

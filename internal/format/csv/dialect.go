@@ -55,11 +55,23 @@ func (d *Dialect) Cut(data []byte) int {
 	if d.Syntax == CopyText {
 		return cutText(data)
 	}
-	whole := 0
+	// The last line end is nearly always close to the end.
+	const near = 4096
+	if whole := d.cutAfter(data, len(data)-near); whole > 0 {
+		return whole
+	}
+	return d.cutAfter(data, 0)
+}
+
+// cutAfter follows the quotes from the start, but looks for line ends only in
+// the stretches between them that reach an offset.
+func (d *Dialect) cutAfter(data []byte, offset int) (whole int) {
 	for at := 0; ; {
 		open := d.nextOpeningQuote(data, at)
-		if end := chunk.LastLineEnd(data[at:open]); end > 0 {
-			whole = at + end
+		if open >= offset {
+			if end := chunk.LastLineEnd(data[at:open]); end > 0 {
+				whole = at + end
+			}
 		}
 		if open == len(data) {
 			return whole

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -25,8 +24,10 @@ type splitter struct {
 	*Dialect
 	// data is the chunk, and padded the same with line feeds after it.
 	data, padded []byte
-	at           int
-	fields       []field
+	// stops has a bit for each byte of padded that may end a field.
+	stops  []uint64
+	at     int
+	fields []field
 	// problem is the first thing wrong with the last record.
 	problem chunk.Problem
 	// special makes the rest of a field need care, wherever it stands.
@@ -34,7 +35,12 @@ type splitter struct {
 }
 
 func (s *splitter) reset(data []byte) {
-	s.padded = append(data, "\n\n\n\n\n\n\n\n\n"...)
+	// One line feed ends the last record, and the next may be looked at.
+	blocks := (len(data)+1)/blockSize + 1
+	s.padded = slices.Grow(data, blocks*blockSize-len(data))[:blocks*blockSize]
+	for i := len(data); i < len(s.padded); i++ {
+		s.padded[i] = '\n'
+	}
 	s.data, s.at = s.padded[:len(data)], 0
 	switch s.special = '\n'; s.Syntax {
 	case CopyCSV:
@@ -42,46 +48,59 @@ func (s *splitter) reset(data []byte) {
 	case CopyText:
 		s.special = '\\'
 	}
+	s.stops = slices.Grow(s.stops[:0], blocks)[:blocks]
+	markStops(s.stops, s.padded, s.Delimiter, s.special)
 }
 
 func (s *splitter) text(f field) string { return vector.Borrow(s.data[f.from:f.to]) }
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
-
-// zeroBytes sets the high bit of a word's first zero byte, and perhaps of later bytes.
-func zeroBytes(word uint64) uint64 { return (word - lowBits) &^ word }
+// stopsFrom returns the block of an offset, and its stops from there on.
+func (s *splitter) stopsFrom(at int) (block uint, stops uint64) {
+	block = uint(at) / blockSize
+	return block, s.stops[block] >> (uint(at) % blockSize) << (uint(at) % blockSize)
+}
 
 // splitRecord appends the next record's fields, and passes its line end.
 func (s *splitter) splitRecord() {
 	s.problem.Err = nil
-	data, at, fields, first := s.padded, s.at, s.fields, len(s.fields)
-	delimiters, specials := lowBits*uint64(s.Delimiter), lowBits*uint64(s.special)
+	first := len(s.fields)
 	for {
-		from := at
-		for ; ; at += 8 {
-			word := binary.LittleEndian.Uint64(data[at:])
-			stops := zeroBytes(word^delimiters) | zeroBytes(word^specials) | zeroBytes(word^lowBits*'\n') | zeroBytes(word^lowBits*'\r')
-			if stops &= highBits; stops != 0 {
-				at += bits.TrailingZeros64(stops) / 8
-				break
+		f, plain := s.plainFields()
+		end := int(f.to)
+		if !plain {
+			f, end = s.unusualField(f, len(s.fields)-first+1)
+		}
+		s.fields, s.at = append(s.fields, f), end+1
+		if s.padded[end] != s.Delimiter {
+			if s.padded[end] == '\r' && s.padded[s.at] == '\n' {
+				s.at++
 			}
-		}
-		f := field{from: int32(from), to: int32(at)}
-		if c := data[from]; c == s.Quote || c == ' ' || s.Syntax != Files && data[at] == s.special {
-			f, at = s.unusualField(f, len(fields)-first+1)
-		}
-		fields = append(fields, f)
-		if at++; data[at-1] != s.Delimiter {
-			break
+			return
 		}
 	}
-	if data[at-1] == '\r' && data[at] == '\n' {
-		at++
+}
+
+// plainFields appends fields until it meets the record's last or an unusual
+// one, and returns that. Its loop calls nothing, so that its state stays in registers.
+func (s *splitter) plainFields() (next field, plain bool) {
+	s.fields = slices.Grow(s.fields, blockSize)
+	data, from, delimiter, quote := s.padded, s.at, s.Delimiter, s.Quote
+	fields, count := s.fields[:cap(s.fields)], len(s.fields)
+	block, stops := s.stopsFrom(from)
+	for ; ; count++ {
+		for stops == 0 {
+			block++
+			stops = s.stops[block]
+		}
+		to := int(block*blockSize) + bits.TrailingZeros64(stops)
+		if first := data[from]; data[to] != delimiter || first == quote || first == ' ' || count >= len(fields) {
+			s.fields = fields[:count]
+			plain = first != quote && first != ' ' && (s.Syntax == Files || data[to] != s.special)
+			return field{from: int32(from), to: int32(to)}, plain
+		}
+		fields[count] = field{from: int32(from), to: int32(to)}
+		from, stops = to+1, stops&(stops-1)
 	}
-	s.at, s.fields = at, fields
 }
 
 // unusualField reads again a field that may have quotes or escapes. It returns

@@ -11,8 +11,11 @@ import (
 )
 
 const (
-	// sampleRecords is how many records the guesses rest on.
+	// The guesses rest on so many records, if about so many bytes hold them.
+	sampleBytes   = 64 << 10
 	sampleRecords = 200
+	// maxSampled counts blank records too.
+	maxSampled = 10 * sampleRecords
 	// maxTitleRecords is how far down a header is looked for.
 	maxTitleRecords = 30
 	// Delimiters are those that Sniff tries. The first wins a tie, since commas
@@ -125,8 +128,10 @@ func firstLineEnd(data []byte) int {
 func bestSample(r *chunk.Reader, hints Hints) (*sample, error) {
 	// With any one delimiter, a quote might seem to stay open to the file's end.
 	cut := func(data []byte) (length int) {
-		for _, d := range candidates(hints.Dialect) {
-			length = max(length, d.Cut(data))
+		for size := sampleBytes; length < sampleBytes/2 && size/2 < max(len(data), sampleBytes); size *= 2 {
+			for _, d := range candidates(hints.Dialect) {
+				length = max(length, d.Cut(data[:min(size, len(data))]))
+			}
 		}
 		return length
 	}
@@ -134,8 +139,14 @@ func bestSample(r *chunk.Reader, hints Hints) (*sample, error) {
 	if err != nil {
 		return nil, err
 	}
+	if length := cut(c.Data); length >= sampleBytes/2 {
+		c.Data = c.Data[:length]
+	}
 	var best *sample
 	for _, dialect := range candidates(hints.Dialect) {
+		if dialect.Escape != dialect.Quote && hints.Dialect.Escape == 0 && !bytes.Contains(c.Data, []byte{dialect.Escape, dialect.Quote}) {
+			continue
+		}
 		s := newSample(c, dialect, hints)
 		if best == nil || s.score > best.score || s.score == best.score && s.score <= 0 {
 			best = s
@@ -219,21 +230,29 @@ func (s *sample) rate(counts map[int]int) {
 	}
 	switch width := len(s.records[s.first].cells); {
 	case width > 1:
-		s.score = max(s.score+2*counts[width]+2*len(s.records), 1)
+		// Finding columns at all outweighs any number of flaws.
+		s.score += 2*counts[width] + 2*maxSampled
+		if slices.ContainsFunc(s.records[:s.first], record.hasValues) {
+			s.score--
+		}
 	case s.width > 1:
 		// One name above values such as 1,5: the delimiter is part of them.
-		s.score -= 2 * len(s.records)
+		s.score -= 2 * maxSampled
 	}
 }
 
 func (s *sample) readRecords() {
 	split := splitter{Dialect: &s.dialect}
 	split.reset(slices.Clone(s.chunk.Data))
-	for filled := 0; filled < sampleRecords && len(s.records) < 10*sampleRecords && split.at < len(split.data); {
+	for filled := 0; filled < sampleRecords && len(s.records) < maxSampled && split.at < len(split.data); {
 		r := record{from: split.at, spaced: true}
 		split.fields = split.fields[:0]
 		split.splitRecord()
 		r.to, r.problem = min(split.at, len(split.data)), split.problem.Err
+		// The sample may end within a record, where another dialect ends one.
+		if r.problem != nil && split.at > len(split.data) && filled > 0 {
+			return
+		}
 		for i, f := range split.fields {
 			r.cells = append(r.cells, split.text(f))
 			if strings.TrimSpace(split.text(f)) != "" {
