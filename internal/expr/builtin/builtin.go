@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/builtin/numeric"
 	"github.com/deltasql/deltasql/internal/expr/builtin/pattern"
 	"github.com/deltasql/deltasql/internal/expr/builtin/session"
+	"github.com/deltasql/deltasql/internal/expr/builtin/template"
 	"github.com/deltasql/deltasql/internal/expr/builtin/textual"
 )
 
@@ -22,6 +23,7 @@ func NewRegistry() *expr.Registry {
 	r.Add("Text and bytes", textual.Functions()...)
 	r.Add("Patterns", pattern.Functions()...)
 	r.Add("Dates and times", datetime.Functions()...)
+	r.Add("Formatting", template.Functions()...)
 	r.Add("Arrays, maps and structs", nested.Functions()...)
 	r.Add("JSON", jsonfn.Functions()...)
 	r.Add("Session", session.Functions()...)

@@ -1,0 +1,211 @@
+package template
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// point is a timestamp or an interval, taken apart.
+type point struct {
+	date         calendar.Date
+	days, micros int64
+	isInterval   bool
+	instant      int64
+	zone         *time.Location
+}
+
+func writeTimestamp(r *define.Row, timestamp int64, items []item) string {
+	if calendar.IsInfinite(timestamp) {
+		items = nil
+	}
+	p := point{instant: timestamp}
+	if r.Args[0].Type.Kind == vector.TimestampTZ {
+		if p.zone = r.Env.Zone; p.zone == nil {
+			p.zone = time.UTC
+		}
+	}
+	p.days, p.micros = calendar.Split(calendar.ToWall(timestamp, p.zone))
+	p.date = calendar.DateOf(p.days)
+	return p.write(r, items)
+}
+
+func writeInterval(r *define.Row, i vector.IntervalValue, items []item) string {
+	p := point{date: calendar.Date{Year: int(i.Months / 12), Month: int(i.Months % 12), Day: int(i.Days)}, micros: i.Micros, isInterval: true}
+	for _, it := range items {
+		if it.part > day && it.part != meridiem && it.part != literal || it.part == isoYear {
+			r.Fail(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value")
+			return ""
+		}
+	}
+	return p.write(r, items)
+}
+
+func (p *point) write(r *define.Row, items []item) string {
+	if len(items) == 0 {
+		r.Null()
+	}
+	b := r.Buffer()
+	for _, it := range items {
+		if it.part < monthName {
+			b = p.appendNumber(b, it)
+		} else {
+			b = p.appendName(b, it)
+		}
+	}
+	return r.Keep(b)
+}
+
+func (p *point) appendNumber(b []byte, it item) []byte {
+	n, width := p.number(it), it.width
+	if it.unpadded && it.part != fraction {
+		width = 0
+	}
+	if n < 0 {
+		b, n = append(b, '-'), -n
+		if it.part == day || it.part == fraction {
+			width--
+		}
+	}
+	if b = calendar.AppendPadded(b, n, width); it.ordinal != "" {
+		b = append(b, inCaseOf(it.ordinal, ordinalSuffix(b))...)
+	}
+	return b
+}
+
+func (p *point) number(it item) int64 {
+	switch it.part {
+	case hour24:
+		return p.micros / calendar.Hour
+	case hour12:
+		if hour := p.micros / calendar.Hour % 12; hour != 0 {
+			return hour
+		}
+		return 12
+	case minute:
+		return p.micros / calendar.Minute % 60
+	case second:
+		return p.micros / calendar.Second % 60
+	case fraction:
+		return p.micros % calendar.Second / int64(math.Pow10(6-it.width))
+	case secondOfDay:
+		return p.micros / calendar.Second
+	case julianDay:
+		return p.days + calendar.JulianEpoch
+	case offsetMinutes:
+		minutes := calendar.Offset(p.instant, p.zone) / calendar.Minute % 60
+		return max(minutes, -minutes)
+	case year, isoYear:
+		return int64(p.year(it))
+	default:
+		return int64(p.dateNumber(it.part))
+	}
+}
+
+func (p *point) year(it item) int {
+	date := p.date
+	if it.part == isoYear {
+		date.Year, _ = calendar.ISOWeek(p.days)
+	}
+	if !p.isInterval {
+		date.Year = date.EraYear()
+	}
+	if it.width < 4 {
+		return date.Year % int(math.Pow10(it.width))
+	}
+	return date.Year
+}
+
+func (p *point) dateNumber(which part) int {
+	switch which {
+	case month:
+		return p.date.Month
+	case day:
+		return p.date.Day
+	case dayOfYear:
+		return p.date.YearDay()
+	case dayOfWeek:
+		return calendar.Weekday(p.days) + 1
+	case isoDayOfWeek:
+		return calendar.ISOWeekday(p.days)
+	case isoDayOfYear:
+		return 7*(p.dateNumber(isoWeek)-1) + calendar.ISOWeekday(p.days)
+	case isoWeek:
+		_, week := calendar.ISOWeek(p.days)
+		return week
+	case weekOfMonth:
+		return (p.date.Day + 6) / 7
+	case weekOfYear:
+		return (p.date.YearDay() + 6) / 7
+	case quarter:
+		return (p.date.Month + 2) / 3
+	default:
+		if p.date.Year <= 0 {
+			return p.date.Year/100 - 1
+		}
+		return (p.date.Year + 99) / 100
+	}
+}
+
+func (p *point) appendName(b []byte, it item) []byte {
+	var name string
+	switch it.part {
+	case literal:
+		return append(b, it.text...)
+	case groupedYear:
+		return fmt.Appendf(b, "%d,%03d", p.date.EraYear()/1000, p.date.EraYear()%1000)
+	case offset, offsetHours:
+		return p.appendOffset(b, it)
+	case monthName:
+		name = time.Month(p.date.Month).String()
+	case dayName:
+		name = time.Weekday(calendar.Weekday(p.days)).String()
+	case romanMonth:
+		name = roman(p.date.Month)
+	case meridiem:
+		name = initials(it, "AM", "PM", p.micros%calendar.Day >= 12*calendar.Hour)
+	case era:
+		name = initials(it, "AD", "BC", p.date.Year <= 0)
+	default:
+		if p.zone != nil {
+			name, _ = time.UnixMicro(p.instant).In(p.zone).Zone()
+		}
+	}
+	if it.width == 3 {
+		name = name[:min(3, len(name))]
+	}
+	b = append(b, inCaseOf(it.text, name)...)
+	for n := len(name); n < it.width && !it.unpadded; n++ {
+		b = append(b, ' ')
+	}
+	return b
+}
+
+func (p *point) appendOffset(b []byte, it item) []byte {
+	minutes, style := calendar.Offset(p.instant, p.zone)/calendar.Minute, calendar.SQL
+	if it.width == 3 {
+		style = calendar.ISO8601
+	}
+	start := len(b)
+	if b = style.AppendOffset(b, minutes*calendar.Minute); it.part == offsetHours {
+		return b[:start+len("+00")]
+	}
+	return b
+}
+
+// initials picks one of two abbreviations, with periods if the keyword has them.
+func initials(it item, first, second string, isSecond bool) string {
+	if isSecond {
+		first = second
+	}
+	if strings.Contains(it.text, ".") {
+		return first[:1] + "." + first[1:] + "."
+	}
+	return first
+}
