@@ -47,6 +47,9 @@ func jsonMembers(object string) iter.Seq2[string, string] {
 // cutJSONValue splits off the first value and the space around it.
 func cutJSONValue(s string) (value, rest string) {
 	s = skipSpace(s)
+	if n := plainLength(s); n > 0 {
+		return s[:n], skipSpace(s[n:])
+	}
 	depth := 0
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
@@ -69,6 +72,28 @@ func cutJSONValue(s string) (value, rest string) {
 		}
 	}
 	return "", ""
+}
+
+// plainLength is the length of a leading string or flat object without escapes, or else 0.
+// Those are most of all statistics, and are found by searches that take many bytes at a time.
+func plainLength(s string) int {
+	if s == "" || s[0] != '"' && s[0] != '{' {
+		return 0
+	}
+	closing := s[0]
+	if closing == '{' {
+		closing = '}'
+	}
+	end := strings.IndexByte(s[1:], closing) + 1
+	if end == 0 {
+		return 0
+	}
+	inside := s[1:end]
+	if strings.IndexByte(inside, '\\') >= 0 ||
+		closing == '}' && (strings.IndexByte(inside, '{') >= 0 || strings.Count(inside, `"`)%2 != 0) {
+		return 0
+	}
+	return end + 1
 }
 
 func skipSpace(s string) string {

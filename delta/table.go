@@ -51,7 +51,7 @@ func (t *Table) Empty() *Snapshot {
 func (t *Table) Exists(ctx context.Context) (bool, error) {
 	found := false
 	_, err := t.listWhile(ctx, 0, func(f logFile) bool {
-		found = !strings.HasSuffix(f.Location.Name(), ".crc")
+		found = strings.HasSuffix(f.Location.Name(), ".json") || strings.HasSuffix(f.Location.Name(), ".parquet")
 		return !found
 	})
 	return found, err
