@@ -1,0 +1,58 @@
+package files
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// orderLines resembles TPC-H's lineitem.
+func orderLines(b *testing.B) (Env, []vector.Value) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var content strings.Builder
+	content.WriteString("order,part,line,price,discount,flag,shipped,received,mode,comment\n")
+	for i := range 200_000 {
+		fmt.Fprintf(&content, "%d,%d,%d,%d.%02d,0.%02d,%c,199%d-0%d-1%d,1998-12-2%d,%s,\"%s\"\n", i, random.IntN(200_000), i%7,
+			random.IntN(100_000), random.IntN(100), random.IntN(10), "ANR"[random.IntN(3)], random.IntN(9), 1+random.IntN(9), random.IntN(9),
+			random.IntN(9), "REG AIR"[:3+random.IntN(5)], "carefully final deposits, above the ideas"[:10+random.IntN(30)])
+	}
+	env, at := Env{Store: objectstore.NewMemory(), Workers: 1}, objectstore.MemoryRoot().Join("lines.csv")
+	if err := objectstore.Put(b.Context(), env.Store, at, []byte(content.String())); err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(int64(content.Len()))
+	return env, []vector.Value{vector.StringValue(at.String())}
+}
+
+func BenchmarkInferCSV(b *testing.B) {
+	env, args := orderLines(b)
+	for b.Loop() {
+		if _, err := Bind(b.Context(), env, "read_csv", args, nil); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkParseCSV(b *testing.B) {
+	env, args := orderLines(b)
+	source, err := Bind(b.Context(), env, "read_csv", args, nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	request := plan.ScanRequest{Fields: inOrder(len(source.Fields())).columns, BatchRows: vector.DefaultBatchRows}
+	for b.Loop() {
+		for split, err := range source.(plan.BatchSource).Splits(b.Context(), request) {
+			if err == nil {
+				err = split(b.Context(), func(*vector.Batch) error { return nil })
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}
