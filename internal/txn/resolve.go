@@ -85,6 +85,17 @@ func IsPath(relation *catalog.Relation) bool { return relation.Schema == "" }
 
 // Resolve returns the table or view of a name or path, which the principal may read.
 func (s *Session) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+	relation, err := s.resolve(ctx, who, name)
+	if err == nil {
+		s.resolved = append(s.resolved, relation)
+	}
+	return relation, err
+}
+
+// Resolved lists what Resolve has returned during the statement.
+func (s *Session) Resolved() []*catalog.Relation { return s.resolved }
+
+func (s *Session) resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
 	relation, err := s.find(ctx, who, name, true)
 	if err != nil {
 		return nil, err

@@ -91,6 +91,9 @@ type Session struct {
 	// read are the tables whose rows the statement, or the serializable transaction, has seen.
 	read map[objectstore.Location]bool
 
+	// resolved are the relations that the statement has named, itself or through views.
+	resolved []*catalog.Relation
+
 	explicit   bool
 	work       work
 	savepoints []savepoint
@@ -123,7 +126,7 @@ func (m *Manager) NewSession() *Session {
 
 // StartStatement must precede the binding of each statement. It makes the commits of others visible.
 func (s *Session) StartStatement(statement Statement) {
-	s.statement, s.state = statement, nil
+	s.statement, s.state, s.resolved = statement, nil, nil
 	if statement.Isolation == ReadCommitted {
 		clear(s.opened)
 	}

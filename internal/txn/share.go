@@ -62,7 +62,7 @@ func (m *Manager) groupOf(key appendKey) []*sharedAppend {
 	defer m.mu.Unlock()
 	line := m.appends[key]
 	size := 1
-	for size < len(line) && sameDefinition(line[0].table.base, line[size].table.base) {
+	for size < len(line) && line[size].table.base.SameDefinition(line[0].table.base) {
 		size++
 	}
 	return slices.Clone(line[:size])

@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
@@ -47,7 +46,7 @@ func (t *staged) appendsOnly() bool {
 // rebased moves blind appends onto a later snapshot. Otherwise the transaction keeps
 // the snapshot that its changes were computed from.
 func (t *staged) rebased(latest *delta.Snapshot) (*staged, error) {
-	if latest.Version <= t.base.Version || !sameDefinition(t.base, latest) {
+	if latest.Version <= t.base.Version || !latest.SameDefinition(t.base) {
 		return t, nil
 	}
 	next := *t
@@ -57,12 +56,6 @@ func (t *staged) rebased(latest *delta.Snapshot) (*staged, error) {
 	return &next, err
 }
 
-func sameDefinition(a, b *delta.Snapshot) bool {
-	x, y := a.Metadata, b.Metadata
-	return x.ID == y.ID && x.SchemaString == y.SchemaString && slices.Equal(x.PartitionColumns, y.PartitionColumns) &&
-		maps.Equal(x.Configuration, y.Configuration) && a.Protocol.Equal(b.Protocol)
-}
-
 // then returns the table after more actions.
 func (t *staged) then(actions delta.Actions) (*staged, error) {
 	next := *t
@@ -70,7 +63,7 @@ func (t *staged) then(actions delta.Actions) (*staged, error) {
 		return &next, nil
 	}
 	next.transaction.Actions = t.transaction.Actions.Then(actions)
-	if len(actions.CDC) == 0 && actions.ChangesData() && t.view.ChangeDataFeed() {
+	if len(actions.CDC) == 0 && actions.ChangesData() {
 		next.undescribed = append(slices.Clip(t.undescribed), actions)
 	}
 	var err error
@@ -90,6 +83,15 @@ func (s *Session) stagedAt(root objectstore.Location) *staged {
 func (s *Session) put(table *staged) {
 	s.Unstage(table.root())
 	s.work.tables = append(s.work.tables, table)
+}
+
+// HasStaged reports whether the transaction has changed the table at a root.
+func (s *Session) HasStaged(root objectstore.Location) bool { return s.stagedAt(root) != nil }
+
+// IsUncommitted reports whether the table at a root was created by this transaction.
+func (s *Session) IsUncommitted(root objectstore.Location) bool {
+	table := s.stagedAt(root)
+	return table != nil && !table.base.Exists()
 }
 
 // Unstage forgets the changes to a table that is dropped with its files.

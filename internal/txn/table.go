@@ -59,19 +59,23 @@ func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, withRow
 	if err != nil {
 		return nil, err
 	}
-	return s.target(ctx, relation, withRows)
+	table, err := s.open(ctx, relation, withRows)
+	if err != nil {
+		return nil, err
+	}
+	return table, table.Snapshot.CheckWritable()
 }
 
 // ForCreate returns a table that may not exist yet, in which case its snapshot is empty.
 func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
-	table, err := s.target(ctx, relation, true)
+	table, err := s.open(ctx, relation, true)
 	if errors.Is(err, delta.ErrNoTable) {
 		return &Table{relation, s.Log(s.Principal(), relation).Empty()}, nil
 	}
 	return table, err
 }
 
-func (s *Session) target(ctx context.Context, relation *catalog.Relation, withRows bool) (*Table, error) {
+func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows bool) (*Table, error) {
 	if err := checkIsTable(relation); err != nil {
 		return nil, err
 	}
@@ -82,10 +86,7 @@ func (s *Session) target(ctx context.Context, relation *catalog.Relation, withRo
 		return nil, err
 	}
 	snapshot, err := s.current(ctx, s.Principal(), relation, withRows)
-	if err != nil {
-		return nil, err
-	}
-	return &Table{relation, snapshot}, snapshot.CheckWritable()
+	return &Table{relation, snapshot}, err
 }
 
 // Definition returns a table for the sake of its metadata: the snapshot may lack staged rows.

@@ -51,13 +51,25 @@ func (s *Session) Temporaries() []*catalog.Relation {
 	return relations
 }
 
-// PutTemporary creates or replaces a temporary relation.
-func (s *Session) PutTemporary(relation catalog.Relation, dropOnCommit bool) {
-	relation.Revision = uuid.NewString()
-	changed := map[string]temporaryRelation{}
+// ReplaceTemporary puts a temporary relation in the place of an earlier one, which may be nil or have another name.
+func (s *Session) ReplaceTemporary(before *catalog.Relation, after catalog.Relation) {
+	after.Revision = uuid.NewString()
+	entry, changed := temporaryRelation{Relation: &after}, map[string]temporaryRelation{}
 	maps.Copy(changed, s.work.temporary)
-	changed[relation.Name.Name] = temporaryRelation{&relation, dropOnCommit}
+	if before != nil {
+		entry.dropOnCommit = changed[before.Name.Name].dropOnCommit
+		delete(changed, before.Name.Name)
+	}
+	changed[after.Name.Name] = entry
 	s.work.temporary = changed
+}
+
+// DropOnCommit makes a temporary table last only as long as the transaction.
+func (s *Session) DropOnCommit(name string) {
+	if entry, ok := s.work.temporary[name]; ok {
+		s.work.temporary = maps.Clone(s.work.temporary)
+		s.work.temporary[name] = temporaryRelation{entry.Relation, true}
+	}
 }
 
 // DropTemporary forgets a temporary relation. Its rows go when the transaction commits.

@@ -1,0 +1,177 @@
+package ddl
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/engine/modify"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/txn"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// alteration applies the actions of one ALTER TABLE to a copy of the table's definition.
+type alteration struct {
+	definer
+	table *txn.Table
+	// snapshot is the table with actions, and definition is that with the edits since.
+	snapshot   *delta.Snapshot
+	actions    delta.Actions
+	definition delta.Definition
+	operation  delta.Operation
+	// dependsOnRows says that the change is valid only for the rows that the table has.
+	dependsOnRows bool
+}
+
+func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
+	relation, err := d.findToChange(ctx, s.Name, s.IfExists)
+	if relation == nil || err != nil {
+		return err
+	}
+	if s.Kind == sql.ViewObject {
+		if err := checkKind(relation, s.Kind); err != nil {
+			return err
+		}
+	}
+	if len(s.Actions) == 1 {
+		switch action := s.Actions[0].(type) {
+		case *sql.RenameTo:
+			return d.rename(ctx, relation, action.To)
+		case *sql.SetSchema:
+			return d.rename(ctx, relation, sql.TableName{Pos: action.Pos, Schema: action.Schema.Name, Name: relation.Name.Name})
+		}
+	}
+	return d.alterTable(ctx, s.Name, s.Actions...)
+}
+
+func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...sql.AlterAction) error {
+	table, err := d.Txn.ForWrite(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := d.Txn.BeginWrite(ctx, table); err != nil {
+		return err
+	}
+	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
+	for _, action := range actions {
+		if err := a.apply(action); err != nil {
+			return sqlerr.From(err).At(action.Position())
+		}
+	}
+	if err := a.settle(); err != nil || a.actions.Empty() {
+		return err
+	}
+	if err := a.validate(ctx); err != nil {
+		return err
+	}
+	d.noteProtocol(table, a.actions)
+	change := delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: delta.Reads{WholeTable: a.dependsOnRows}}
+	if err := d.Txn.Stage(ctx, table, change); err != nil || table.Revision == "" || table.Comment == a.definition.Description {
+		return err
+	}
+	// The catalog repeats the comment, so that listing tables opens no log.
+	commented := *table.Relation
+	commented.Comment = a.definition.Description
+	return d.update(ctx, table.Relation, commented)
+}
+
+// settle turns the edits so far into actions, unless they change nothing.
+func (a *alteration) settle() error {
+	actions, err := a.snapshot.Alter(a.definition)
+	if err != nil {
+		return err
+	}
+	next, err := a.snapshot.With(actions)
+	if err != nil {
+		return err
+	}
+	if !next.SameDefinition(a.snapshot) || next.Metadata.Description != a.snapshot.Metadata.Description || len(actions.Domains) > 0 {
+		a.snapshot, a.actions = next, a.actions.Then(actions)
+	}
+	a.definition = a.snapshot.Definition()
+	return nil
+}
+
+// describe names the commit after the statement's first action.
+func (a *alteration) describe(name string, parameters map[string]string) {
+	if a.operation.Name == "" {
+		a.operation = delta.Operation{Name: name, Parameters: parameters}
+	}
+}
+
+func (a *alteration) apply(action sql.AlterAction) error {
+	switch action := action.(type) {
+	case *sql.AddColumn:
+		return a.addColumn(action)
+	case *sql.DropColumn:
+		return a.dropColumn(action)
+	case *sql.RenameColumn:
+		return a.renameColumn(action)
+	case *sql.Constraint:
+		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
+		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[delta.PropConstraintPrefix+name]})
+		return err
+	case *sql.DropConstraint:
+		return a.dropConstraint(action)
+	case *sql.SetProperties:
+		return a.setProperties(action.Properties)
+	case *sql.UnsetProperties:
+		return a.unsetProperties(action)
+	case *sql.SetClusterBy:
+		before := strings.Join(dottedPaths(a.definition.ClusterBy), ",")
+		a.definition.ClusterBy = paths(action.Columns)
+		a.describe("CLUSTER BY", map[string]string{
+			"oldClusteringColumns": before, "newClusteringColumns": strings.Join(dottedPaths(a.definition.ClusterBy), ","),
+		})
+		return nil
+	}
+	return a.applyToColumn(action)
+}
+
+func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
+	name := strings.ToLower(action.Name.Name)
+	condition, exists := a.definition.Properties[delta.PropConstraintPrefix+name]
+	switch {
+	case !exists && action.IfExists:
+		a.Notice("constraint %q of relation %q does not exist, skipping", name, a.table.Name.Name)
+		return nil
+	case !exists:
+		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name)
+	}
+	delete(a.definition.Properties, delta.PropConstraintPrefix+name)
+	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})
+	return nil
+}
+
+// setProperties settles at once, since column mapping must record each column's name before an action changes it.
+func (a *alteration) setProperties(options []sql.Option) error {
+	given := map[string]string{}
+	for _, option := range options {
+		given[option.Name] = option.Value()
+	}
+	a.describe("SET TBLPROPERTIES", map[string]string{"properties": modify.JSONParameter(given)})
+	if err := setProperties(&a.definition, options); err != nil {
+		return err
+	}
+	return a.settle()
+}
+
+func (a *alteration) unsetProperties(action *sql.UnsetProperties) error {
+	a.describe("UNSET TBLPROPERTIES", map[string]string{"properties": delta.JSONList(action.Keys), "ifExists": strconv.FormatBool(action.IfExists)})
+	if slices.Contains(action.Keys, commentProperty) {
+		a.definition.Description = ""
+	}
+	for _, key := range action.Keys {
+		found, err := a.definition.Properties.Unset(key)
+		if err != nil {
+			return err
+		}
+		if !found && !action.IfExists && key != commentProperty {
+			return sqlerr.New(sqlerr.UndefinedObject, "table %q has no property %q", a.table.Name.Name, key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// fieldRef points into the definition at a column, or at a part of one.
+type fieldRef struct {
+	siblings *[]delta.Field
+	index    int
+	// owner is the nearest column or struct member, which holds the metadata, and
+	// within is the path from it through elements, keys and values.
+	owner  *delta.Field
+	within []string
+}
+
+func (r fieldRef) field() *delta.Field { return &(*r.siblings)[r.index] }
+
+func (a *alteration) find(name sql.Name) (fieldRef, error) {
+	var ref fieldRef
+	siblings, named := (*[]delta.Field)(&a.definition.Schema), true
+	for _, part := range name {
+		if ref.siblings, ref.index = siblings, delta.Schema(*siblings).Index(part.Text); ref.index < 0 {
+			return ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", dotted(name), a.table.Name.Name).
+				At(part.Position())
+		}
+		field := ref.field()
+		if ref.within = append(ref.within, field.Name); named {
+			ref.owner, ref.within = field, nil
+		}
+		siblings, named = &field.Type.Fields, field.Type.Name == delta.Struct
+	}
+	return ref, nil
+}
+
+// findMember is find for what has a name of its own: a column or a struct's field.
+func (a *alteration) findMember(name sql.Name) (fieldRef, error) {
+	ref, err := a.find(name)
+	if err == nil && len(ref.within) > 0 {
+		err = sqlerr.New(sqlerr.WrongObjectType, "%q is part of an array or a map, not a column", dotted(name))
+	}
+	return ref, err
+}
+
+func dotted(name sql.Name) string { return strings.Join(name.Spellings(), ".") }
+
+func (a *alteration) addColumn(action *sql.AddColumn) error {
+	siblings, column := (*[]delta.Field)(&a.definition.Schema), action.Column
+	computed := column.Default != nil || column.Generated != nil || column.Identity != nil
+	if len(action.Parent) > 0 {
+		parent, err := a.find(action.Parent)
+		if err != nil {
+			return err
+		}
+		if siblings = &parent.field().Type.Fields; parent.field().Type.Name != delta.Struct || computed {
+			return sqlerr.Unsupported("adding anything but a plain field of a struct to %q", dotted(action.Parent))
+		}
+	}
+	if delta.Schema(*siblings).Index(column.Name.Text) >= 0 {
+		if action.IfNotExists {
+			a.Notice("column %q of relation %q already exists, skipping", column.Name.Text, a.table.Name.Name)
+			return nil
+		}
+		return a.duplicateColumn(column.Name)
+	}
+	extended, err := a.withColumn(*siblings, column)
+	if err != nil {
+		return err
+	}
+	added := extended[len(extended)-1]
+	if err := a.checkFillable(added); err != nil {
+		return err
+	}
+	*siblings = extended
+	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})
+	return move(fieldRef{siblings: siblings, index: len(extended) - 1}, action.Placement)
+}
+
+func (a *alteration) withColumn(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
+	if column.Default != nil || column.Generated != nil {
+		return a.withColumns(schema, []*sql.ColumnDef{column})
+	}
+	field, err := declaredField(column)
+	return append(schema, field), err
+}
+
+// checkFillable refuses a column in which the existing rows, which read as NULL there, should have a value.
+func (a *alteration) checkFillable(added delta.Field) error {
+	if !isComputed(added) && !added.Metadata.Has(delta.KeyDefault) {
+		return nil
+	}
+	if a.dependsOnRows = true; a.snapshot.Files.Len() == 0 {
+		return nil
+	}
+	return sqlerr.Unsupported("adding a column with a default or a generated value to a table that has rows").
+		WithHint("Add a plain column, fill it with UPDATE, and then use ALTER COLUMN … SET DEFAULT.")
+}
+
+func (a *alteration) duplicateColumn(name sql.Ident) error {
+	return sqlerr.New(sqlerr.DuplicateColumn, "column %q of relation %q already exists", name.Text, a.table.Name.Name).At(name.Position())
+}
+
+// fieldJSON spells a field as the schema does.
+func fieldJSON(field delta.Field) string {
+	_, list, _ := strings.Cut(delta.Schema{field}.JSON(), "[")
+	return strings.TrimSuffix(list, "]}")
+}
+
+func move(ref fieldRef, to sql.Placement) error {
+	if !to.First && to.After.Text == "" {
+		return nil
+	}
+	field := *ref.field()
+	others := slices.Delete(*ref.siblings, ref.index, ref.index+1)
+	position := delta.Schema(others).Index(to.After.Text) + 1
+	if position == 0 && !to.First {
+		return sqlerr.New(sqlerr.UndefinedColumn, "there is no other column %q beside %q", to.After.Text, field.Name).At(to.After.Position())
+	}
+	*ref.siblings = slices.Insert(others, position, field)
+	return nil
+}
+
+// needMapping refuses what would part a column's name from the one in the data files.
+func (a *alteration) needMapping(doing string) error {
+	if a.snapshot.Mapping != delta.MappingNone {
+		return nil
+	}
+	return sqlerr.New(sqlerr.FeatureNotSupported, "%s a column of table %q needs column mapping", doing, a.table.Name.Name).
+		WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'name'). Readers then need Delta reader version 2.", delta.PropColumnMapping)
+}
+
+func (a *alteration) dropColumn(action *sql.DropColumn) error {
+	ref, err := a.findMember(action.Column)
+	if action.IfExists && sqlerr.Is(err, sqlerr.UndefinedColumn) {
+		a.Notice("%s, skipping", err.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := a.needMapping("dropping"); err != nil {
+		return err
+	}
+	*ref.siblings = slices.Delete(*ref.siblings, ref.index, ref.index+1)
+	a.describe("DROP COLUMNS", map[string]string{"columns": delta.JSONList([]string{dotted(action.Column)})})
+	if len(action.Column) == 1 && a.snapshot.IsPartitionColumn(action.Column[0].Text) {
+		return sqlerr.Unsupported("dropping partition column %q", dotted(action.Column))
+	}
+	return a.checkUnused(a.definition.Schema, action.Column)
+}
+
+func (a *alteration) renameColumn(action *sql.RenameColumn) error {
+	ref, err := a.findMember(action.Column)
+	if err != nil {
+		return err
+	}
+	if other := delta.Schema(*ref.siblings).Index(action.To.Text); other >= 0 && other != ref.index {
+		return a.duplicateColumn(action.To)
+	}
+	if err := a.needMapping("renaming"); err != nil {
+		return err
+	}
+	ref.field().Name = action.To.Text
+	old := action.Column.Spellings()
+	rename := func(path []string) {
+		if len(path) >= len(old) && slices.EqualFunc(path[:len(old)], old, strings.EqualFold) {
+			path[len(old)-1] = action.To.Text
+		}
+	}
+	for i := range a.definition.PartitionColumns {
+		rename(a.definition.PartitionColumns[i : i+1])
+	}
+	for _, path := range a.definition.ClusterBy {
+		rename(path)
+	}
+	renamed := append(slices.Clone(action.Column[:len(old)-1]), action.To)
+	a.describe("RENAME COLUMN", map[string]string{"oldColumnPath": dotted(action.Column), "newColumnPath": dotted(renamed)})
+	return a.checkUnused(a.definition.Schema, action.Column)
+}
+
+// applyToColumn applies the forms of ALTER COLUMN.
+func (a *alteration) applyToColumn(action sql.AlterAction) error {
+	switch action := action.(type) {
+	case *sql.SetColumnType:
+		return a.changeColumn(a.find, action.Column, func(ref fieldRef) error { return a.setType(ref, action) })
+	case *sql.SetColumnNotNull:
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error {
+			ref.field().Nullable = !action.NotNull
+			return nil
+		})
+	case *sql.SetColumnDefault:
+		if len(action.Column) > 1 {
+			return sqlerr.Unsupported("a default for a struct's field")
+		}
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.setDefault(ref.field(), action.Default) })
+	case *sql.SetColumnComment:
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error {
+			setComment(ref.field(), action.Comment)
+			return nil
+		})
+	case *sql.MoveColumn:
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return move(ref, action.Placement) })
+	}
+	return sqlerr.Unsupported("renaming a table together with other changes")
+}
+
+func (a *alteration) changeColumn(find func(sql.Name) (fieldRef, error), name sql.Name, change func(fieldRef) error) error {
+	ref, err := find(name)
+	if err != nil {
+		return err
+	}
+	if err := change(ref); err != nil {
+		return err
+	}
+	if ref, err = find(name); err == nil {
+		a.describe("CHANGE COLUMN", map[string]string{"column": fieldJSON(*ref.owner)})
+	}
+	return err
+}

@@ -1,0 +1,79 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// setType changes a type to one that the existing files can be read as.
+func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
+	if action.Using != nil {
+		return sqlerr.Unsupported("ALTER COLUMN … USING").WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
+	}
+	to, err := planner.Type(action.Type)
+	if err != nil {
+		return err
+	}
+	from := ref.owner.Column().Type
+	for _, part := range ref.within {
+		from = from.Fields[vector.FieldIndex(from.Fields, part)].Type
+	}
+	if from.Equal(to) {
+		return nil
+	}
+	if isLongerText(from, to) && len(ref.within) == 0 {
+		*ref.field(), err = ref.field().Retyped(to)
+		return err
+	}
+	stored, err := delta.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
+	if err != nil {
+		return err
+	}
+	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) {
+		return sqlerr.Unsupported("changing column %q from %s to %s", dotted(action.Column), from, to).
+			WithHint("A type can only be widened in place. Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
+	}
+	if !a.definition.Properties.Bool(delta.PropTypeWidening) {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "widening column %q needs type widening", dotted(action.Column)).
+			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", delta.PropTypeWidening)
+	}
+	// A stored expression may compute something else from the wider type.
+	column := a.definition.Schema.Index(action.Column[0].Text)
+	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
+}
+
+func isLongerText(from, to *vector.Type) bool {
+	return from.Kind == vector.String && to.Kind == vector.String && to.Alias != vector.AliasBpchar &&
+		(to.Length == 0 || from.Length > 0 && to.Length >= from.Length)
+}
+
+// widen widens a type, or those inside an array or a map, and records that in the owner's metadata.
+func widen(owner *delta.Field, t *delta.Type, to delta.Type, path []string) bool {
+	if t.Name != to.Name || !t.Nested() {
+		if !delta.CanWiden(*t, to) {
+			return false
+		}
+		owner.Metadata, *t = owner.Metadata.WithTypeChange(*t, to, strings.Join(path, ".")), to
+		return true
+	}
+	if t.Name == delta.Struct {
+		return false
+	}
+	widened := false
+	for i := range t.Fields {
+		part, wanted := &t.Fields[i], to.Fields[i].Type
+		if !part.Type.Nested() && part.Type.String() == wanted.String() {
+			continue
+		}
+		if widened = widen(owner, &part.Type, wanted, append(slices.Clip(path), part.Name)); !widened {
+			return false
+		}
+	}
+	return widened
+}

@@ -1,0 +1,194 @@
+package ddl
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/planner/sparksql"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// storing is an expression on its way into a table's metadata.
+type storing struct {
+	clause  string
+	source  *sql.SourceExpr
+	table   string
+	columns []plan.Column
+	// into is the column that takes its value; a condition has only the type.
+	into planner.Target
+}
+
+// translate returns the expression bound, and as Spark SQL that is known to bind again.
+func (d definer) translate(s storing) (expr.Expr, string, error) {
+	scope := dml.NewRowScope(s.table, s.columns)
+	e, err := d.Binder.Expr(scope.Relation, s.source.Expr, s.clause)
+	if err == nil {
+		err = scope.CheckNoSubquery(s.clause)
+	}
+	if err == nil && s.into.Name == "" {
+		e, err = expr.Condition(e, s.clause)
+	} else if err == nil {
+		e, err = planner.Assign(e, s.into)
+	}
+	var text string
+	if err == nil {
+		text, err = sparksql.Format(d.withConstants(e))
+	}
+	if err == nil {
+		_, err = dml.BindStored(d.Binder, s.columns, text, s.into.Type)
+	}
+	if err != nil {
+		return nil, "", sqlerr.From(err).At(s.source.Expr.Position())
+	}
+	return e, text, nil
+}
+
+// withConstants computes what reads no column, so that it need not be expressible in
+// Spark SQL. As in PostgreSQL, a literal is read in the time zone of the definition.
+func (d definer) withConstants(e expr.Expr) expr.Expr {
+	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+		if cast, ok := node.(*expr.Cast); ok {
+			if _, isConstant := expr.ValueOf(cast.Arg); isConstant {
+				return expr.Fold(d.Exec.Env, node)
+			}
+		}
+		if slices.ContainsFunc(expr.Children(node), func(child expr.Expr) bool { _, ok := expr.ValueOf(child); return !ok }) {
+			return node
+		}
+		return expr.Fold(nil, node)
+	})
+}
+
+// storeExpressions gives declared columns of a schema their defaults and generation expressions.
+func (d definer) storeExpressions(schema delta.Schema, declared []*sql.ColumnDef) error {
+	columns := dml.NewColumns(d.Binder.IDs, schema.Columns())
+	for _, column := range declared {
+		if column.Default == nil && column.Generated == nil {
+			continue
+		}
+		field := &schema[schema.Index(column.Name.Text)]
+		if column.Generated != nil {
+			into := planner.Target{Name: field.Name, Type: field.Column().Type}
+			_, text, err := d.translate(storing{clause: "a generation expression", source: column.Generated, columns: columns, into: into})
+			if err != nil {
+				return err
+			}
+			field.Metadata = field.Metadata.WithText(delta.KeyGeneration, text)
+		}
+		if err := d.setDefault(field, column.Default); err != nil {
+			return err
+		}
+	}
+	return d.checkGenerated(schema, columns)
+}
+
+func isComputed(field delta.Field) bool {
+	return field.Metadata.Has(delta.KeyGeneration) || field.Metadata.Has(delta.KeyIdentityStart)
+}
+
+// checkGenerated requires that each generated column follows from plain columns alone.
+func (d definer) checkGenerated(schema delta.Schema, columns []plan.Column) error {
+	for i, field := range schema {
+		if !field.Metadata.Has(delta.KeyGeneration) {
+			continue
+		}
+		e, err := dml.BindStored(d.Binder, columns, field.Metadata.Text(delta.KeyGeneration), columns[i].Type)
+		if err != nil {
+			return err
+		}
+		if expr.Contains(e, variesByItself) {
+			return sqlerr.New(sqlerr.InvalidObjectDefinition, "the generation expression of column %q is not immutable", field.Name)
+		}
+		if expr.Contains(e, func(node expr.Expr) bool {
+			column, ok := node.(*expr.Column)
+			return ok && isComputed(schema[schema.Index(column.Name)])
+		}) {
+			return sqlerr.New(sqlerr.InvalidObjectDefinition, "generated column %q cannot use a generated or identity column", field.Name)
+		}
+	}
+	return nil
+}
+
+// variesByItself finds now(), random() and the like. What depends only on the time zone passes, as in Spark.
+func variesByItself(e expr.Expr) bool {
+	call, ok := e.(*expr.Call)
+	return ok && len(call.Args) == 0 && call.Func.Volatility != expr.Immutable
+}
+
+// setDefault sets or, with nil, drops a default. NULL needs no storing, and so no table feature.
+func (d definer) setDefault(field *delta.Field, source *sql.SourceExpr) error {
+	if field.Metadata = field.Metadata.Without(delta.KeyDefault); source == nil {
+		return nil
+	}
+	if isComputed(*field) {
+		return sqlerr.New(sqlerr.SyntaxError, "column %q is generated, and cannot have a default", field.Name).At(source.Expr.Position())
+	}
+	e, text, err := d.translate(storing{clause: "DEFAULT", source: source, into: planner.Target{Name: field.Name, Type: field.Column().Type}})
+	if err == nil && !expr.IsNullConstant(e) {
+		field.Metadata = field.Metadata.WithText(delta.KeyDefault, text)
+	}
+	return err
+}
+
+var keyKinds = map[sql.ConstraintKind]string{
+	sql.PrimaryKeyConstraint: "PRIMARY KEY", sql.UniqueConstraint: "UNIQUE", sql.ForeignKeyConstraint: "REFERENCES",
+}
+
+// addConstraint stores a CHECK and returns its name. A key is only warned of.
+func (d definer) addConstraint(definition *delta.Definition, table string, constraint *sql.Constraint) (string, error) {
+	if constraint.Kind != sql.CheckConstraint {
+		return "", d.addKey(definition, constraint)
+	}
+	columns := dml.NewColumns(d.Binder.IDs, definition.Schema.Columns())
+	e, text, err := d.translate(storing{clause: "CHECK", source: constraint.Check, table: table, columns: columns, into: planner.Target{Type: vector.BoolType}})
+	if err != nil {
+		return "", err
+	}
+	if expr.VolatilityOf(e) == expr.Volatile {
+		return "", sqlerr.Unsupported("a volatile function in CHECK").At(constraint.Position())
+	}
+	taken := func(name string) bool { return definition.Properties[delta.PropConstraintPrefix+name] != "" }
+	name := strings.ToLower(constraint.Name.Name)
+	if name == "" {
+		name = unusedName(table, constraint, taken)
+	} else if taken(name) {
+		return "", sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", name, table).At(constraint.Name.Position())
+	}
+	// NULL passes a CHECK in PostgreSQL, and fails one in Delta.
+	definition.Properties[delta.PropConstraintPrefix+name] = "(" + text + ") IS NOT FALSE"
+	return name, nil
+}
+
+func unusedName(table string, constraint *sql.Constraint, taken func(string) bool) string {
+	parts := []string{cmp.Or(table[strings.LastIndexByte(table, '/')+1:], "table")}
+	base := strings.ToLower(strings.Join(slices.Concat(parts, sql.Name(constraint.Columns).Spellings(), []string{"check"}), "_"))
+	name := base
+	for n := 1; taken(name); n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return name
+}
+
+// addKey keeps the one promise of a key that Delta can: a primary key's columns are NOT NULL.
+func (d definer) addKey(definition *delta.Definition, key *sql.Constraint) error {
+	for _, column := range key.Columns {
+		i := definition.Schema.Index(column.Text)
+		if i < 0 {
+			return sqlerr.New(sqlerr.UndefinedColumn, "column %q named in key does not exist", column.Text).At(column.Position())
+		}
+		if key.Kind == sql.PrimaryKeyConstraint {
+			definition.Schema[i].Nullable = false
+		}
+	}
+	d.Warn("%s is not enforced: Delta tables have no keys", keyKinds[key.Kind])
+	return nil
+}

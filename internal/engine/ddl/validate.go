@@ -1,0 +1,103 @@
+package ddl
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// checkUnused refuses to change a column unless every stored expression binds in a schema that lacks it.
+func (a *alteration) checkUnused(without delta.Schema, column sql.Name) error {
+	users := dml.StoredConditions(without, a.definition.Properties)
+	for _, field := range without {
+		if field.Metadata.Has(delta.KeyGeneration) {
+			users["generated column "+strconv.Quote(field.Name)] = field.Metadata.Text(delta.KeyGeneration)
+		}
+	}
+	columns := dml.NewColumns(a.Binder.IDs, without.Columns())
+	for _, user := range slices.Sorted(maps.Keys(users)) {
+		if _, err := dml.BindStored(a.Binder, columns, users[user], vector.StringType); err != nil {
+			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot change column %q, because %s depends on it", dotted(column), user).
+				WithDetail("%s", err.Error())
+		}
+	}
+	return nil
+}
+
+// validate checks the existing rows against the constraints that the statement adds.
+func (a *alteration) validate(ctx context.Context) error {
+	before, after := a.table.Snapshot, a.snapshot
+	for name, condition := range after.Properties().Constraints() {
+		if before.Properties().Constraints()[name] == condition {
+			continue
+		}
+		violation := sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, a.table.Name.Name)
+		if err := a.refuseRows(ctx, violation, func(columns []plan.Column) (expr.Expr, error) {
+			e, err := dml.BindStored(a.Binder, columns, condition, vector.BoolType)
+			return dml.IsNotTrue(e), err
+		}); err != nil {
+			return err
+		}
+	}
+	return a.validateNotNull(ctx, before.Schema, after.Schema, nil)
+}
+
+// validateNotNull looks at the fields that are NOT NULL in after, and are not so in before.
+// A nil before holds no field.
+func (a *alteration) validateNotNull(ctx context.Context, before, after delta.Schema, path []string) error {
+	earlier := map[string]delta.Field{}
+	for _, field := range before {
+		earlier[a.table.Snapshot.Mapping.PhysicalName(field)] = field
+	}
+	for _, field := range after {
+		old, existed := earlier[a.snapshot.Mapping.PhysicalName(field)]
+		fieldPath := append(slices.Clip(path), field.Name)
+		if !field.Nullable && (!existed || old.Nullable) {
+			violation := sqlerr.New(sqlerr.NotNullViolation, "column %q of relation %q contains null values", strings.Join(fieldPath, "."), a.table.Name.Name)
+			if err := a.refuseRows(ctx, violation, func(columns []plan.Column) (expr.Expr, error) { return a.lacksValue(columns, fieldPath) }); err != nil {
+				return err
+			}
+		}
+		if existed {
+			if err := a.validateNotNull(ctx, old.Type.Fields, field.Type.Fields, fieldPath); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// lacksValue holds where a field is NULL although the struct around it is not.
+func (a *alteration) lacksValue(columns []plan.Column, path []string) (expr.Expr, error) {
+	value, present := columns[a.snapshot.Schema.Index(path[0])].Ref(), expr.Expr(expr.Bool(true))
+	for _, name := range path[1:] {
+		if value.Type().Kind != vector.Struct {
+			return nil, sqlerr.Unsupported("adding NOT NULL inside an array or a map")
+		}
+		present = &expr.IsNull{Arg: value, Negated: true}
+		value = &expr.Field{Arg: value, Index: vector.FieldIndex(value.Type().Fields, name)}
+	}
+	return expr.AllOf(present, &expr.IsNull{Arg: value}), nil
+}
+
+// refuseRows returns the violation if any row of the altered table meets a condition.
+func (a *alteration) refuseRows(ctx context.Context, violation error, bind func([]plan.Column) (expr.Expr, error)) error {
+	a.dependsOnRows = true
+	rows := dml.ScanRows(a.Binder.IDs, a.snapshot, nil)
+	condition, err := bind(rows.Columns)
+	if err != nil {
+		return err
+	}
+	found := &plan.Project{Input: &plan.Filter{Input: rows.Scan, Predicate: condition}, Items: plan.PassThrough([]plan.Column{rows.Position})}
+	return a.Each(ctx, found, func(*vector.Batch) error { return violation })
+}

@@ -1,0 +1,174 @@
+package modify
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// conformer is one worker's gate for new rows: it computes the generated
+// columns, checks the constraints, and evaluates RETURNING.
+type conformer struct {
+	job       *job
+	complete  *expr.Evaluator
+	checks    []*expr.Filter
+	returning *expr.Evaluator
+	// required are the columns that are NOT NULL or have a part that is.
+	required []int
+	all      []int32
+}
+
+func (j *job) newConformer() (*conformer, error) {
+	c, env, rules := &conformer{job: j}, j.env.Exec.Env, j.target.Rules
+	var err error
+	if rules.Completed != nil {
+		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
+			return nil, err
+		}
+	}
+	for _, check := range rules.Checks {
+		filter, err := expr.NewFilter(env, rules.Layout, check.Violated)
+		if err != nil {
+			return nil, err
+		}
+		c.checks = append(c.checks, filter)
+	}
+	for i, field := range j.target.Fields {
+		if forbidsNull(field) {
+			c.required = append(c.required, i)
+		}
+	}
+	if j.returned != nil {
+		c.returning, err = expr.NewEvaluator(env, rules.Layout, j.target.Returning.Exprs...)
+	}
+	return c, err
+}
+
+// conform returns the rows as they are to be stored.
+func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
+	if c.complete != nil {
+		var err error
+		if rows, err = c.complete.Eval(rows); err != nil {
+			return nil, err
+		}
+	}
+	target := c.job.target
+	for _, i := range c.required {
+		c.all = vector.Identity(c.all, rows.Rows)
+		if path := findNull(target.Fields[i], rows.Columns[i], c.all); path != "" {
+			return nil, sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", path, target.Name)
+		}
+	}
+	for i, check := range c.checks {
+		violating, err := check.Select(rows, nil)
+		if err != nil {
+			return nil, err
+		}
+		if len(violating) > 0 {
+			return nil, sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name).
+				WithDetail("Failing row contains (%s).", c.job.spell(rows.Row(int(violating[0]))))
+		}
+	}
+	return rows, c.report(rows)
+}
+
+// report adds rows to the result of RETURNING.
+func (c *conformer) report(rows *vector.Batch) error {
+	if c.returning == nil {
+		return nil
+	}
+	result, err := c.returning.Eval(rows)
+	if err == nil {
+		c.job.returned.add(result.Clone())
+	}
+	return err
+}
+
+// spell lists values for an error, each cut to a readable length.
+func (j *job) spell(values []vector.Value) string {
+	const longest = 64
+	parts := make([]string, len(values))
+	for i, value := range values {
+		if parts[i] = "null"; !value.Null {
+			parts[i] = text.Format(value, j.env.Exec.Env.Text())
+		}
+		if len(parts[i]) > longest {
+			parts[i] = strings.ToValidUTF8(parts[i][:longest], "") + "..."
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func forbidsNull(field vector.Field) bool {
+	return field.NotNull || slices.ContainsFunc(field.Type.Fields, forbidsNull)
+}
+
+// findNull returns the path of a NOT NULL field that is NULL in one of the rows, or "".
+// The parts of a value that is NULL itself are not looked at.
+func findNull(field vector.Field, v *vector.Vector, rows []int32) string {
+	if field.NotNull && v.Nulls != nil && slices.ContainsFunc(rows, func(row int32) bool { return v.IsNull(int(row)) }) {
+		return field.Name
+	}
+	if !slices.ContainsFunc(field.Type.Fields, forbidsNull) {
+		return ""
+	}
+	v = v.Flatten(&vector.Vector{})
+	parts, inner := v.Children, innerRows(v, rows)
+	if field.Type.Kind == vector.Map {
+		parts = parts[0].Children
+	}
+	for i, part := range field.Type.Fields {
+		if path := findNull(part, parts[i], inner); path != "" {
+			return field.Name + "." + path
+		}
+	}
+	return ""
+}
+
+// innerRows lists the rows of a nested vector's children that belong to some of its own rows.
+func innerRows(v *vector.Vector, rows []int32) []int32 {
+	inner := make([]int32, 0, len(rows))
+	for _, row := range rows {
+		switch {
+		case v.IsNull(int(row)):
+		case v.Type.Kind == vector.Struct:
+			inner = append(inner, row)
+		default:
+			span := vector.Values[vector.Span](v)[row]
+			for i := range span.Length {
+				inner = append(inner, span.Offset+i)
+			}
+		}
+	}
+	return inner
+}
+
+// returnedRows holds the result of RETURNING until the statement has succeeded.
+type returnedRows struct {
+	mu      sync.Mutex
+	batches []*vector.Batch
+}
+
+func (r *returnedRows) add(batch *vector.Batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.batches = append(r.batches, batch)
+}
+
+func (r *returnedRows) emit(emit command.Emit) error {
+	if r == nil {
+		return nil
+	}
+	for _, batch := range r.batches {
+		if err := emit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package dml
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// rowBuilder collects the values that a statement assigns to the columns of one row.
+type rowBuilder struct {
+	*Target
+	alias string
+	// old is the row before the statement, or nil for a new row.
+	old      []expr.Expr
+	values   []expr.Expr
+	assigned map[int][]string
+}
+
+func (t *Target) newRow(alias string, old []expr.Expr) *rowBuilder {
+	return &rowBuilder{Target: t, alias: alias, old: old, values: make([]expr.Expr, len(t.Fields)), assigned: map[int][]string{}}
+}
+
+// withoutAlias drops the table's name from the front of what is assigned to, unless a struct column has that name.
+func withoutAlias(name sql.Name, alias string, fields []vector.Field) sql.Name {
+	if len(name) == 1 || name[0].Name != alias {
+		return name
+	}
+	if i := vector.FieldIndex(fields, alias); i >= 0 && vector.FieldIndex(fields[i].Type.Fields, name[1].Text) >= 0 {
+		return name
+	}
+	return name[1:]
+}
+
+// assign binds one assignment in a scope.
+func (r *rowBuilder) assign(scope *planner.Relation, assignment sql.Assignment) error {
+	name := withoutAlias(assignment.Target, r.alias, r.Fields)
+	i, err := r.column(name[0])
+	if err != nil {
+		return err
+	}
+	if err := r.claim(i, name); err != nil {
+		return err
+	}
+	if isDefault(assignment.Value) && len(name) == 1 {
+		r.values[i], err = r.defaultOf(i)
+		return err
+	}
+	value, err := r.binder.Expr(scope, assignment.Value, "an assignment")
+	if err == nil && len(name) > 1 {
+		value, err = withField(r.current(i), name[1:], value)
+	}
+	if err == nil {
+		r.values[i], err = r.give(i, value, false)
+	}
+	if err != nil {
+		return sqlerr.From(err).At(assignment.Value.Position())
+	}
+	return nil
+}
+
+// claim refuses a second assignment to a column, or to a field or a struct around it.
+func (r *rowBuilder) claim(column int, name sql.Name) error {
+	path := strings.ToLower(name.String()) + "."
+	for _, earlier := range r.assigned[column] {
+		if strings.HasPrefix(earlier, path) || strings.HasPrefix(path, earlier) {
+			return sqlerr.New(sqlerr.SyntaxError, "multiple assignments to same column %q", name[0].Text).At(name.Position())
+		}
+	}
+	r.assigned[column] = append(r.assigned[column], path)
+	return nil
+}
+
+func (r *rowBuilder) current(i int) expr.Expr {
+	switch {
+	case r.values[i] != nil:
+		return r.values[i]
+	case r.old != nil:
+		return r.old[i]
+	}
+	return expr.Null(r.Fields[i].Type)
+}
+
+// withField returns a struct with another value at a path.
+func withField(record expr.Expr, path sql.Name, value expr.Expr) (expr.Expr, error) {
+	t := record.Type()
+	index := vector.FieldIndex(t.Fields, path[0].Text)
+	if t.Kind != vector.Struct || index < 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedColumn, "type %s has no field %q", t, path[0].Text).At(path.Position())
+	}
+	names, members := make([]string, len(t.Fields)), make([]expr.Expr, len(t.Fields))
+	for i, field := range t.Fields {
+		names[i], members[i] = field.Name, &expr.Field{Arg: record, Index: i}
+	}
+	var err error
+	if len(path) > 1 {
+		members[index], err = withField(members[index], path[1:], value)
+	} else {
+		members[index], err = planner.Assign(value, planner.Target{Name: names[index], Type: t.Fields[index].Type})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return expr.NewStruct(names, members), nil
+}
+
+func (r *rowBuilder) assignAll(scope *planner.Relation, assignments []sql.Assignment) ([]expr.Expr, error) {
+	for _, assignment := range assignments {
+		if err := r.assign(scope, assignment); err != nil {
+			return nil, err
+		}
+	}
+	return r.finish()
+}
+
+// finish fills in the other columns. A generated column is left NULL, to be computed again.
+func (r *rowBuilder) finish() ([]expr.Expr, error) {
+	for i, old := range r.old {
+		if r.values[i] == nil && !isGenerated(r.Snapshot.Schema[i]) {
+			r.values[i] = old
+		}
+	}
+	return r.withDefaults(r.values)
+}

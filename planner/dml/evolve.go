@@ -1,0 +1,93 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Evolve returns the actions that let a table take the source columns that a MERGE writes:
+// added columns and struct fields, and wider types if the table allows them.
+func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.Actions, error) {
+	var columns []plan.Column
+	scratch := binder.Scratch()
+	_, err := scratch.With(s.With, func() (plan.Node, error) {
+		source, err := scratch.From(s.Source)
+		if err != nil {
+			return nil, err
+		}
+		columns = source.Columns()
+		return source.Node, nil
+	})
+	if err != nil {
+		return delta.Actions{}, err
+	}
+	definition, written := table.Definition(), writtenColumns(s, table.Schema.Columns())
+	e := evolution{widens: table.Properties().Bool(delta.PropTypeWidening)}
+	for _, column := range columns {
+		if !written(column.Name) {
+			continue
+		}
+		field, err := delta.FieldOf(vector.Field{Name: column.Name, Type: column.Type})
+		if err != nil {
+			return delta.Actions{}, err
+		}
+		definition.Schema = e.merge(definition.Schema, field)
+	}
+	if definition.Schema.JSON() == table.Schema.JSON() {
+		return delta.Actions{}, nil
+	}
+	return table.Alter(definition)
+}
+
+// writtenColumns returns a test for the names that some clause assigns to.
+func writtenColumns(s *sql.Merge, fields []vector.Field) func(string) bool {
+	var named []vector.Field
+	for _, c := range s.Clauses {
+		if c.Star {
+			return func(string) bool { return true }
+		}
+		names := slices.Clone(c.Columns)
+		for _, assignment := range c.Set {
+			names = append(names, assignment.Target)
+		}
+		for _, name := range names {
+			named = append(named, vector.Field{Name: withoutAlias(name, Alias(s.Table, s.Alias), fields)[0].Text})
+		}
+	}
+	return func(name string) bool { return vector.FieldIndex(named, name) >= 0 }
+}
+
+type evolution struct{ widens bool }
+
+// merge adds a field to a schema that may be edited, or what it has beyond the field of its name.
+func (e evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schema {
+	i := schema.Index(incoming.Name)
+	if i < 0 {
+		incoming.Nullable = true
+		return append(schema, incoming)
+	}
+	field := &schema[i]
+	if e.widens && !field.Type.Nested() && delta.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
+		field.Metadata, field.Type = field.Metadata.WithTypeChange(field.Type, incoming.Type, ""), incoming.Type
+	}
+	e.mergeMembers(&field.Type, incoming.Type)
+	return schema
+}
+
+func (e evolution) mergeMembers(existing *delta.Type, incoming delta.Type) {
+	if existing.Name != incoming.Name {
+		return
+	}
+	for i, member := range incoming.Fields {
+		if existing.Name == delta.Struct {
+			existing.Fields = e.merge(existing.Fields, member)
+		} else {
+			e.mergeMembers(&existing.Fields[i].Type, member.Type)
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Insertion is the rows that an INSERT adds.
+type Insertion struct {
+	// Rows has the table's columns. A generated column is NULL unless the statement gives it.
+	Rows plan.Node
+	// Static holds the values that PARTITION (…) fixes, by the position of their column.
+	Static map[int]expr.Expr
+}
+
+// Insert binds the rows of an INSERT.
+func (t *Target) Insert(s *sql.Insert) (*Insertion, error) {
+	insertion := &Insertion{Static: map[int]expr.Expr{}}
+	var err error
+	insertion.Rows, err = t.binder.With(s.With, func() (plan.Node, error) { return t.insertedRows(s, insertion.Static) })
+	return insertion, err
+}
+
+func (t *Target) insertedRows(s *sql.Insert, static map[int]expr.Expr) (plan.Node, error) {
+	values := make([]expr.Expr, len(t.Fields))
+	if err := t.bindStatic(s.Partition, static); err != nil {
+		return nil, err
+	}
+	for i, value := range static {
+		values[i] = value
+	}
+	if s.Query == nil {
+		return t.project(plan.SingleRow(), values)
+	}
+	query, columns, err := t.bindSource(s, static)
+	if err != nil {
+		return nil, err
+	}
+	for n, column := range query.Columns {
+		i := columns[n]
+		switch {
+		case onlyDefaults(s.Query, n):
+			values[i] = column.Ref()
+		case s.Overriding == "user" && isIdentity(t.Snapshot.Schema[i]):
+		default:
+			if values[i], err = t.give(i, column.Ref(), s.Overriding == "system"); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return t.project(query.Root, values)
+}
+
+func (t *Target) bindStatic(partition []sql.PartitionValue, static map[int]expr.Expr) error {
+	for _, entry := range partition {
+		i, err := t.column(entry.Column)
+		if err != nil {
+			return err
+		}
+		if !t.Snapshot.IsPartitionColumn(entry.Column.Text) {
+			return sqlerr.New(sqlerr.InvalidColumnReference, "column %q is not a partition column of %q", entry.Column.Text, t.Name).
+				At(entry.Column.Position())
+		}
+		if static[i] != nil {
+			return repeatedColumn(entry.Column)
+		}
+		if entry.Value == nil {
+			continue
+		}
+		scope := NewRowScope("", nil)
+		value, err := t.binder.Expr(scope.Relation, entry.Value, "PARTITION")
+		if err != nil {
+			return err
+		}
+		if err := scope.CheckNoSubquery("PARTITION"); err != nil {
+			return err
+		}
+		if static[i], err = t.give(i, value, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bindSource binds an INSERT's query, and says which column of the table each of its columns goes to.
+func (t *Target) bindSource(s *sql.Insert, static map[int]expr.Expr) (*planner.Result, []int, error) {
+	names := s.Columns
+	if s.ByName {
+		// The names decide the types that literals and parameters take, so a first binding only finds them.
+		named, err := t.binder.Scratch().Query(s.Query)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, column := range named.Columns {
+			names = append(names, sql.Ident{Pos: s.Query.Pos, Text: column.Name})
+		}
+	}
+	columns, err := t.columnList(names, static)
+	if err != nil {
+		return nil, nil, err
+	}
+	slots := make([]planner.Target, len(columns))
+	for n, i := range columns {
+		slots[n] = t.slot(i)
+	}
+	query, err := t.binder.QueryInto(s.Query, slots)
+	if err != nil {
+		return nil, nil, err
+	}
+	return query, columns, checkCounts(len(query.Columns), len(columns), len(names) > 0, s.Query)
+}
+
+func checkCounts(values, columns int, listed bool, at sql.Node) error {
+	switch {
+	case values > columns:
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more expressions than target columns").At(at.Position())
+	case values < columns && listed:
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions").At(at.Position())
+	}
+	return nil
+}
+
+// columnList resolves the columns that a statement names. None means all that have no static value.
+func (t *Target) columnList(names []sql.Ident, static map[int]expr.Expr) ([]int, error) {
+	var columns []int
+	for i := range t.Fields {
+		if len(names) == 0 && static[i] == nil {
+			columns = append(columns, i)
+		}
+	}
+	seen := make([]bool, len(t.Fields))
+	for _, name := range names {
+		i, err := t.column(name)
+		if err != nil {
+			return nil, err
+		}
+		if seen[i] || static[i] != nil {
+			return nil, repeatedColumn(name)
+		}
+		seen[i], columns = true, append(columns, i)
+	}
+	return columns, nil
+}
+
+func repeatedColumn(name sql.Ident) error {
+	return sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name.Text).At(name.Position())
+}
+
+// onlyDefaults reports whether a query is VALUES with DEFAULT in every row of a column.
+func onlyDefaults(query *sql.Query, column int) bool {
+	values, ok := query.Body.(*sql.Values)
+	return ok && !slices.ContainsFunc(values.Rows, func(row []sql.Expr) bool { return !isDefault(row[column]) })
+}
+
+func isDefault(e sql.Expr) bool {
+	_, ok := e.(*sql.Default)
+	return ok
+}
+
+func (t *Target) project(input plan.Node, values []expr.Expr) (plan.Node, error) {
+	values, err := t.withDefaults(values)
+	if err != nil {
+		return nil, err
+	}
+	project := &plan.Project{Input: input}
+	for i, column := range NewColumns(t.binder.IDs, t.Fields) {
+		project.Items = append(project.Items, plan.Item{Column: column, Expr: values[i]})
+	}
+	return project, nil
+}
+
+// Load returns the rows of a relation as rows of the table. Its columns go by
+// position to the named ones, or to all, and may override identity columns.
+func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident) (plan.Node, error) {
+	columns, err := t.columnList(names, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(from) != len(columns) {
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "the data has %d columns, but %d are to be filled", len(from), len(columns))
+	}
+	values := make([]expr.Expr, len(t.Fields))
+	for n, i := range columns {
+		if values[i], err = t.give(i, from[n].Ref(), true); err != nil {
+			return nil, err
+		}
+	}
+	return t.project(input, values)
+}
+
+// Loadable returns the columns that a load fills unless it names others: all but the generated ones.
+func (t *Target) Loadable() []vector.Field {
+	var fields []vector.Field
+	for i, field := range t.Fields {
+		if !isGenerated(t.Snapshot.Schema[i]) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,188 @@
+package dml
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// merger binds the clauses of a MERGE, or of ON CONFLICT.
+type merger struct {
+	*Target
+	matching
+	alias string
+	// scopes hold the names that each kind of clause may use.
+	scopes map[sql.MergeMatch]*planner.Relation
+	source []plan.Column
+	// lenient lets * pass over columns that the source lacks.
+	lenient    bool
+	sourceRows atomic.Int64
+}
+
+// Merge binds a MERGE.
+func (t *Target) Merge(s *sql.Merge) (*Mutation, error) {
+	return t.within(s.With, func() (*Mutation, error) {
+		source, err := t.binder.From(s.Source)
+		if err != nil {
+			return nil, err
+		}
+		m := &merger{Target: t, alias: Alias(s.Table, s.Alias), lenient: s.SchemaEvolution}
+		if err := m.join(source, s.On.Expr, s.Clauses); err != nil {
+			return nil, err
+		}
+		clauses := make([]clause, len(s.Clauses))
+		for i, written := range s.Clauses {
+			if clauses[i], err = m.bindClause(written); err != nil {
+				return nil, err
+			}
+		}
+		mutation := m.finish(clauses)
+		// Deleting a row twice leaves no doubt about the outcome.
+		matched := slices.DeleteFunc(clauses, func(c clause) bool { return c.Match != sql.Matched })
+		mutation.RepeatsAllowed = len(matched) == 1 && matched[0].Kind == sql.MergeDelete && matched[0].condition == nil
+		return mutation, nil
+	})
+}
+
+func (m *merger) finish(clauses []clause) *Mutation {
+	mutation := m.mutation(m.matching, clauses)
+	mutation.SourceRows = &m.sourceRows
+	return mutation
+}
+
+// join pairs the table with the source, keeping only the unmatched rows that some clause wants.
+func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.MergeClause) error {
+	wants := map[sql.MergeMatch]bool{}
+	for _, c := range clauses {
+		wants[c.Match] = true
+	}
+	var table *planner.Relation
+	m.rows, table = m.scan(m.alias)
+	m.source = source.Columns()
+	source.Node = &plan.Filter{Input: source.Node, Predicate: m.countRows()}
+	kind, left, right := plan.InnerJoin, table, source
+	if wants[sql.NotMatchedBySource] {
+		present := m.binder.IDs.NewColumn("present", vector.BoolType)
+		items := append(plan.PassThrough(source.Node.Columns()), plan.Item{Column: present, Expr: expr.Bool(true)})
+		kind, source.Node, m.lacksSource = plan.LeftJoin, &plan.Project{Input: source.Node, Items: items}, &expr.IsNull{Arg: present.Ref()}
+	}
+	switch {
+	case !wants[sql.NotMatched]:
+	case len(wants) == 1:
+		kind, left, right, m.onlyUnmatched = plan.AntiJoin, source, table, true
+	case wants[sql.NotMatchedBySource]:
+		kind, m.lacksTarget = plan.FullJoin, &expr.IsNull{Arg: m.rows.Position.Ref()}
+	default:
+		kind, m.lacksTarget = plan.RightJoin, &expr.IsNull{Arg: m.rows.Position.Ref()}
+	}
+	joined, err := m.binder.Join(kind, left, right, on)
+	if err != nil {
+		return err
+	}
+	m.node, m.keys = joined.Node, comparedColumns(joined.Node, m.rows.Columns)
+	m.scopes = map[sql.MergeMatch]*planner.Relation{sql.Matched: joined, sql.NotMatched: source, sql.NotMatchedBySource: table}
+	return nil
+}
+
+// countRows is a condition that always holds, and counts the rows that it is asked about.
+func (m *merger) countRows() expr.Expr {
+	kernel := func(out *vector.Vector, _ []*vector.Vector) error {
+		m.sourceRows.Add(int64(out.Len()))
+		results := vector.Values[bool](out)
+		for i := range results {
+			results[i] = true
+		}
+		return nil
+	}
+	function := &expr.Function{Name: "count_source_rows", Volatility: expr.Volatile, Infallible: true, Kernel: sameKernel(kernel)}
+	return &expr.Call{Func: function, Typ: vector.BoolType}
+}
+
+// comparedColumns returns those of the columns that the joins' conditions read.
+func comparedColumns(root plan.Node, columns []plan.Column) []plan.Column {
+	var conditions []expr.Expr
+	plan.Walk(root, func(node plan.Node) bool {
+		if join, ok := node.(*plan.Join); ok && join.Condition != nil {
+			conditions = append(conditions, join.Condition)
+		}
+		return true
+	})
+	read := expr.Columns(conditions...)
+	return slices.DeleteFunc(slices.Clone(columns), func(c plan.Column) bool { return !slices.Contains(read, c.ID) })
+}
+
+func (m *merger) bindClause(written sql.MergeClause) (c clause, err error) {
+	// Subqueries are joined onto the scope's node, which every later clause must build on.
+	scope := *m.scopes[written.Match]
+	scope.Node = m.node
+	defer func() { m.node = scope.Node }()
+	c.Action = Action{written.Match, written.Action}
+	if written.Condition != nil {
+		if c.condition, err = m.binder.Condition(&scope, written.Condition.Expr, "WHEN"); err != nil {
+			return c, err
+		}
+	}
+	row := m.newRow(m.alias, nil)
+	if written.Action == sql.MergeUpdate {
+		row.old = refs(m.rows.Columns)
+	}
+	switch {
+	case written.Star:
+		c.values, err = m.copySource(row, written)
+	case written.Action == sql.MergeUpdate:
+		c.values, err = row.assignAll(&scope, written.Set)
+	case written.Action == sql.MergeInsert:
+		c.values, err = m.insertValues(row, &scope, written)
+	}
+	return c, err
+}
+
+// copySource binds UPDATE SET * and INSERT *, which give each column the source's of the same name.
+func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
+	for _, column := range m.source {
+		i, ok := m.positions[strings.ToLower(column.Name)]
+		if !ok {
+			continue
+		}
+		if row.values[i] != nil {
+			return nil, sqlerr.New(sqlerr.AmbiguousColumn, "the source has more than one column %q", column.Name).At(at.Position())
+		}
+		var err error
+		if row.values[i], err = m.give(i, column.Ref(), false); err != nil {
+			return nil, sqlerr.From(err).At(at.Position())
+		}
+	}
+	for i, field := range m.Snapshot.Schema {
+		computed := isGenerated(field) || isIdentity(field) || field.Metadata.Has(delta.KeyDefault)
+		if row.values[i] == nil && !computed && !m.lenient {
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q is not in the source", field.Name, m.Name).
+				WithHint("List the columns in place of *, or use MERGE WITH SCHEMA EVOLUTION.").At(at.Position())
+		}
+	}
+	return row.finish()
+}
+
+func (m *merger) insertValues(row *rowBuilder, scope *planner.Relation, written sql.MergeClause) ([]expr.Expr, error) {
+	names := written.Columns
+	if len(names) == 0 {
+		for _, field := range m.Fields {
+			names = append(names, sql.Name{{Pos: written.Pos, Text: field.Name}})
+		}
+	}
+	if err := checkCounts(len(written.Values), len(names), len(written.Columns) > 0, written); err != nil {
+		return nil, err
+	}
+	assignments := make([]sql.Assignment, len(written.Values))
+	for i, value := range written.Values {
+		assignments[i] = sql.Assignment{Target: names[i], Value: value}
+	}
+	return row.assignAll(scope, assignments)
+}

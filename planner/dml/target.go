@@ -1,0 +1,269 @@
+package dml
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Target is the table that one statement writes to.
+type Target struct {
+	Name     string
+	Snapshot *delta.Snapshot
+	Fields   []vector.Field
+	Rules    Rules
+	// Returning is nil unless BindReturning was given a list.
+	Returning *Returning
+
+	binder *planner.Binder
+	// row holds the columns that Rules read.
+	row []plan.Column
+	// positions finds a column by its name in lower case.
+	positions map[string]int
+	defaults  map[int]expr.Expr
+	sequences map[int]*sequence
+	// unchecked holds the generation of each column that the statement has given no value of its own.
+	unchecked map[int]expr.Expr
+}
+
+// NewTarget binds the expressions that a table stores.
+func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Target, error) {
+	t := &Target{
+		Name: name, Snapshot: table, Fields: table.Schema.Columns(), binder: binder,
+		positions: map[string]int{}, defaults: map[int]expr.Expr{}, sequences: map[int]*sequence{}, unchecked: map[int]expr.Expr{},
+	}
+	t.row = NewColumns(binder.IDs, t.Fields)
+	for i, column := range t.row {
+		t.Rules.Layout = append(t.Rules.Layout, column.ID)
+		t.positions[strings.ToLower(column.Name)] = i
+	}
+	if err := t.bindGenerated(); err != nil {
+		return nil, err
+	}
+	return t, t.bindChecks()
+}
+
+// NewColumns returns a fresh column for each field.
+func NewColumns(ids *plan.IDs, fields []vector.Field) []plan.Column {
+	columns := make([]plan.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = ids.NewColumn(field.Name, field.Type)
+	}
+	return columns
+}
+
+// RowScope lets expressions name the columns of one row.
+type RowScope struct {
+	*planner.Relation
+	row plan.Node
+}
+
+// NewRowScope returns the scope of the columns, which the alias qualifies.
+func NewRowScope(alias string, columns []plan.Column) RowScope {
+	row := &plan.Values{Output: columns}
+	return RowScope{planner.NewRelation(row, alias, columns), row}
+}
+
+// CheckNoSubquery refuses what was bound in the scope if it needs more than the row.
+func (s RowScope) CheckNoSubquery(clause string) error {
+	if s.Node != s.row {
+		return sqlerr.Unsupported("a subquery in %s", clause)
+	}
+	return nil
+}
+
+// BindStored binds Spark SQL from a table's metadata over some columns, as a value of a type.
+func BindStored(binder *planner.Binder, columns []plan.Column, text string, to *vector.Type) (expr.Expr, error) {
+	scope := NewRowScope("", columns)
+	tree, err := sql.ParseSparkExpr(text)
+	if err != nil {
+		return nil, inStored(text, err)
+	}
+	e, err := binder.SparkExpr(scope.Relation, tree)
+	if err == nil {
+		err = scope.CheckNoSubquery("a table's definition")
+	}
+	if err != nil {
+		return nil, inStored(text, err)
+	}
+	mode := expr.Assignment
+	if !expr.CanCast(e.Type(), to, mode) {
+		mode = expr.Explicit
+	}
+	if e, err = expr.Coerce(e, to, mode); err != nil {
+		return nil, inStored(text, err)
+	}
+	return e, nil
+}
+
+// inStored drops the position, which is not in the statement.
+func inStored(text string, err error) error {
+	cause := sqlerr.From(err)
+	return sqlerr.New(cause.Code, "cannot evaluate the table's expression %s: %s", text, cause.Message)
+}
+
+func isGenerated(field delta.Field) bool { return field.Metadata.Has(delta.KeyGeneration) }
+
+func (t *Target) bindGenerated() error {
+	for i, field := range t.Snapshot.Schema {
+		if !isGenerated(field) {
+			continue
+		}
+		generation, err := BindStored(t.binder, t.row, field.Metadata.Text(delta.KeyGeneration), t.row[i].Type)
+		if err != nil {
+			return err
+		}
+		if t.Rules.Completed == nil {
+			t.Rules.Completed = refs(t.row)
+		}
+		t.Rules.Completed[i], t.unchecked[i] = &expr.Coalesce{Args: []expr.Expr{t.row[i].Ref(), generation}}, generation
+	}
+	return nil
+}
+
+func refs(columns []plan.Column) []expr.Expr {
+	exprs := make([]expr.Expr, len(columns))
+	for i, column := range columns {
+		exprs[i] = column.Ref()
+	}
+	return exprs
+}
+
+// StoredConditions returns the Spark SQL of a table's constraints and invariants, by how an error names each.
+func StoredConditions(schema delta.Schema, properties delta.Properties) map[string]string {
+	conditions := map[string]string{}
+	for name, text := range properties.Constraints() {
+		conditions[fmt.Sprintf("check constraint %q", name)] = text
+	}
+	for field := range schema.All() {
+		if text := field.Invariant(); text != "" {
+			conditions["invariant "+text] = text
+		}
+	}
+	return conditions
+}
+
+func (t *Target) bindChecks() error {
+	conditions := StoredConditions(t.Snapshot.Schema, t.Snapshot.Properties())
+	for _, name := range slices.Sorted(maps.Keys(conditions)) {
+		condition, err := BindStored(t.binder, t.row, conditions[name], vector.BoolType)
+		if err != nil {
+			return err
+		}
+		t.require(name, condition)
+	}
+	return nil
+}
+
+func (t *Target) require(name string, condition expr.Expr) {
+	t.Rules.Checks = append(t.Rules.Checks, Check{name, IsNotTrue(condition)})
+}
+
+// IsNotTrue holds for the rows that fail a condition, which in Delta they also do by making it NULL.
+func IsNotTrue(condition expr.Expr) expr.Expr {
+	return &expr.Not{Arg: &expr.Coalesce{Args: []expr.Expr{condition, expr.Bool(false)}}}
+}
+
+// Require makes every row that the statement writes meet a condition of the statement's own.
+func (t *Target) Require(name, alias string, condition sql.Expr) error {
+	scope := NewRowScope(alias, t.row)
+	bound, err := t.binder.Condition(scope.Relation, condition, name)
+	if err != nil {
+		return err
+	}
+	t.require(name, bound)
+	return scope.CheckNoSubquery(name)
+}
+
+// BindReturning binds a RETURNING list, which may be empty, over the table's columns.
+func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
+	if len(items) == 0 {
+		return nil
+	}
+	scope := NewRowScope(alias, t.row)
+	result, err := t.binder.Select(scope.Relation, items, "RETURNING")
+	if err != nil {
+		return err
+	}
+	project, ok := result.Root.(*plan.Project)
+	if !ok || project.Input != scope.row {
+		return sqlerr.Unsupported("a subquery or a set-returning function in RETURNING")
+	}
+	t.Returning = &Returning{Fields: result.Fields()}
+	for _, item := range project.Items {
+		t.Returning.Exprs = append(t.Returning.Exprs, item.Expr)
+	}
+	return nil
+}
+
+func (t *Target) column(name sql.Ident) (int, error) {
+	i, ok := t.positions[strings.ToLower(name.Text)]
+	if !ok {
+		return 0, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Text, t.Name).At(name.Position())
+	}
+	return i, nil
+}
+
+// defaultOf is the value of a column that a new row is given none for.
+func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
+	if t.defaults[i] != nil {
+		return t.defaults[i], nil
+	}
+	switch field := t.Snapshot.Schema[i]; {
+	case isIdentity(field):
+		var s *sequence
+		if s, err = newSequence(field); err != nil {
+			return nil, err
+		}
+		t.sequences[i] = s
+		value, err = expr.Coerce(s.nextValue(), t.Fields[i].Type, expr.Assignment)
+	case field.Metadata.Has(delta.KeyDefault):
+		value, err = BindStored(t.binder, nil, field.Metadata.Text(delta.KeyDefault), t.Fields[i].Type)
+	default:
+		value = expr.Null(t.Fields[i].Type)
+	}
+	t.defaults[i] = value
+	return value, err
+}
+
+func (t *Target) slot(i int) planner.Target {
+	return planner.Target{Name: t.Fields[i].Name, Type: t.Fields[i].Type, Default: func() (expr.Expr, error) { return t.defaultOf(i) }}
+}
+
+// give converts a value that the statement has for a column. One for a generated column must be the generated one.
+func (t *Target) give(i int, value expr.Expr, overriding bool) (expr.Expr, error) {
+	field := t.Snapshot.Schema[i]
+	if isIdentity(field) && !overriding && !field.Metadata.Bool(delta.KeyIdentityAllowExplicit) {
+		return nil, sqlerr.New(sqlerr.GeneratedAlways, "cannot write a non-DEFAULT value into column %q", field.Name).
+			WithDetail("Column %q is an identity column defined as GENERATED ALWAYS.", field.Name)
+	}
+	if generation := t.unchecked[i]; generation != nil {
+		delete(t.unchecked, i)
+		t.require(fmt.Sprintf("the generation expression of column %q", field.Name),
+			&expr.Compare{Op: expr.NotDistinct, Left: t.row[i].Ref(), Right: generation})
+	}
+	return planner.Assign(value, t.slot(i))
+}
+
+// withDefaults fills the gaps in a new row.
+func (t *Target) withDefaults(values []expr.Expr) ([]expr.Expr, error) {
+	for i := range values {
+		if values[i] != nil {
+			continue
+		}
+		var err error
+		if values[i], err = t.defaultOf(i); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}

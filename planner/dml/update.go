@@ -1,0 +1,102 @@
+package dml
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Alias is the name by which a statement's expressions refer to its table.
+func Alias(table sql.TableName, alias sql.Ident) string {
+	if alias.Name != "" {
+		return alias.Name
+	}
+	return table.Name
+}
+
+// scan returns the table's rows, and the relation in which expressions name their columns.
+func (t *Target) scan(alias string) (*Rows, *planner.Relation) {
+	rows := ScanRows(t.binder.IDs, t.Snapshot, nil)
+	rows.Scan.Name, rows.Scan.Alias = t.Name, alias
+	return rows, planner.NewRelation(rows.Scan, alias, rows.Columns)
+}
+
+// selected returns the table's rows that, with any other tables, meet a condition.
+func (t *Target) selected(alias string, others []sql.TableExpr, where *sql.SourceExpr) (*Rows, *planner.Relation, error) {
+	rows, relation := t.scan(alias)
+	if len(others) > 0 {
+		from, err := t.binder.From(others...)
+		if err != nil {
+			return nil, nil, err
+		}
+		if relation, err = t.binder.Join(plan.InnerJoin, relation, from, nil); err != nil {
+			return nil, nil, err
+		}
+	}
+	if where == nil {
+		return rows, relation, nil
+	}
+	return rows, relation, t.binder.Where(relation, where.Expr)
+}
+
+// within binds a mutation with a WITH clause in sight.
+func (t *Target) within(with *sql.With, bind func() (*Mutation, error)) (*Mutation, error) {
+	var m *Mutation
+	root, err := t.binder.With(with, func() (_ plan.Node, err error) {
+		if m, err = bind(); err != nil {
+			return nil, err
+		}
+		return m.Root, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.Root = root
+	return m, nil
+}
+
+// Update binds an UPDATE. Of several rows of FROM that match one of the table's, any one applies.
+func (t *Target) Update(s *sql.Update) (*Mutation, error) {
+	return t.within(s.With, func() (*Mutation, error) {
+		alias := Alias(s.Table, s.Alias)
+		rows, relation, err := t.selected(alias, s.From, s.Where)
+		if err != nil {
+			return nil, err
+		}
+		values, err := t.newRow(alias, refs(rows.Columns)).assignAll(relation, s.Set)
+		if err != nil {
+			return nil, err
+		}
+		m := t.mutation(matching{node: relation.Node, rows: rows}, []clause{{Action: Action{sql.Matched, sql.MergeUpdate}, values: values}})
+		m.RepeatsAllowed = true
+		return m, nil
+	})
+}
+
+// Delete binds a DELETE.
+func (t *Target) Delete(s *sql.Delete) (*Mutation, error) {
+	return t.within(s.With, func() (*Mutation, error) {
+		rows, relation, err := t.selected(Alias(s.Table, s.Alias), s.Using, s.Where)
+		if err != nil {
+			return nil, err
+		}
+		m := t.mutation(matching{node: relation.Node, rows: rows}, []clause{{Action: Action{sql.Matched, sql.MergeDelete}}})
+		m.RepeatsAllowed, m.Selection = true, selection(relation.Node, rows.Scan)
+		return m, nil
+	})
+}
+
+// selection returns a scan that yields what the node does, if the node only filters that scan.
+func selection(node plan.Node, scan *plan.Scan) *plan.Scan {
+	var filters []expr.Expr
+	for filter, ok := node.(*plan.Filter); ok; filter, ok = node.(*plan.Filter) {
+		node, filters = filter.Input, append(filters, expr.Conjuncts(filter.Predicate)...)
+	}
+	if node != scan {
+		return nil
+	}
+	return &plan.Scan{Source: scan.Source, Output: slices.Clone(scan.Output), Filters: filters}
+}
