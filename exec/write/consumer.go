@@ -42,7 +42,8 @@ type lane struct {
 	bytes    int64
 }
 
-func newConsumer(w *Writer) *Consumer {
+// Consumer returns one goroutine's end of the writer.
+func (w *Writer) Consumer() *Consumer {
 	return &Consumer{
 		writer: w, byKey: map[string]*lane{}, byPartition: map[*partition]*lane{},
 		reservation: w.account.Reserve("writing a table"),
@@ -161,6 +162,19 @@ func (l *lane) end() error {
 	return l.detach(false)
 }
 
+// spill moves what the lane holds to the disk.
+func (l *lane) spill() error {
+	if l.held == nil {
+		return nil
+	}
+	p := l.partition
+	block, err := p.writer.spilled.Append(l.held)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l.held, p.spilled = nil, append(p.spilled, block)
+	return err
+}
+
 func (c *Consumer) measure(l *lane) {
 	// An encoder's slices grow by doubling, and it keeps hash tables beside them.
 	bytes := 2 * l.buffered
@@ -181,6 +195,8 @@ func (c *Consumer) reserve() error {
 		var err error
 		if l.streaming {
 			err = l.end()
+		} else {
+			err = l.spill()
 		}
 		if err != nil {
 			return err
@@ -188,7 +204,7 @@ func (c *Consumer) reserve() error {
 		c.measure(l)
 	}
 	c.reservation.Release()
-	return c.reservation.GrowTo(c.writer.ctx, c.bytes-unreservedBytes)
+	return nil
 }
 
 // Finish implements pipeline.Consumer.

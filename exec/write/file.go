@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -28,6 +30,7 @@ type partition struct {
 	open  *file
 	files []*file
 	held  []*vector.Batch
+	spilled []spill.Block
 }
 
 // file is a data file that several streams add row groups to.
@@ -93,6 +96,16 @@ func (p *partition) leave(f *file, full bool) error {
 // finish writes the rows that no lane has streamed, and closes the last file.
 func (p *partition) finish(ctx context.Context) error {
 	s := stream{partition: p}
+	var buffer spill.Buffer
+	for _, block := range p.spilled {
+		batch, err := p.writer.spilled.Read(block, &buffer)
+		if err := cmp.Or(err, pipeline.Cancelled(ctx)); err != nil {
+			return err
+		}
+		if err := s.write(batch); err != nil {
+			return err
+		}
+	}
 	for _, batch := range p.held {
 		if err := s.write(batch); err != nil {
 			return err

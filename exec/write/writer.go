@@ -20,6 +20,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -61,6 +62,7 @@ type Writer struct {
 	options Options
 	layout  *layout
 	account *memory.Account
+	spilled *spill.File
 
 	rows            atomic.Int64
 	emptyBecameNull atomic.Bool
@@ -68,7 +70,6 @@ type Writer struct {
 	mu         sync.Mutex
 	partitions []*partition
 	byKey      map[string]*partition
-	consumers  []*Consumer
 	// openSlots is how many more partitions may stream.
 	openSlots int
 }
@@ -76,11 +77,8 @@ type Writer struct {
 // New returns a writer for a table's definition. Call Abort when done, whatever happened.
 func New(ctx context.Context, table *delta.Snapshot, options Options) (*Writer, error) {
 	options.TargetFileSize = cmp.Or(options.TargetFileSize, table.Properties().TargetFileSize(defaultFileSize))
-	w := &Writer{ctx: ctx, table: table, options: options, byKey: map[string]*partition{}, openSlots: maxOpenFiles}
-	if limit := options.Memory.Limit(); limit > 0 {
-		w.openSlots = int(min(max(limit/4/bytesPerOpenFile, 1), maxOpenFiles))
-	}
-	w.account = options.Memory.NewAccount()
+	w := &Writer{ctx: ctx, table: table, options: options, byKey: map[string]*partition{}, openSlots: openFiles(options.Memory)}
+	w.account, w.spilled = options.Memory.NewAccount(), spill.NewFile(options.TempDir)
 	var err error
 	w.layout, err = newLayout(table, options)
 	return w, err
@@ -88,15 +86,6 @@ func New(ctx context.Context, table *delta.Snapshot, options Options) (*Writer, 
 
 // NewConsumer implements pipeline.Sink. The worker may be nil.
 func (w *Writer) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) { return w.Consumer(), nil }
-
-// Consumer returns one goroutine's end of the writer.
-func (w *Writer) Consumer() *Consumer {
-	c := newConsumer(w)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.consumers = append(w.consumers, c)
-	return c
-}
 
 // Rows is the number of rows pushed so far.
 func (w *Writer) Rows() int64 { return w.rows.Load() }
@@ -131,7 +120,7 @@ func (w *Writer) TakeHeld() *vector.Batch {
 // Close finishes the files, once every consumer has finished, and returns their actions.
 func (w *Writer) Close() ([]*delta.Add, error) {
 	var next atomic.Int64
-	err := pipeline.Parallel(w.ctx, min(len(w.partitions), concurrentUploads), func(ctx context.Context, _ int) error {
+	err := pipeline.Parallel(w.ctx, min(len(w.partitions), w.finishers()), func(ctx context.Context, _ int) error {
 		for i := int(next.Add(1)) - 1; i < len(w.partitions); i = int(next.Add(1)) - 1 {
 			if err := w.partitions[i].finish(ctx); err != nil {
 				return err
@@ -151,6 +140,22 @@ func (w *Writer) Close() ([]*delta.Add, error) {
 	return adds, nil
 }
 
+// finishers is how many partitions Close writes at once. Those that were spilled may be large.
+func (w *Writer) finishers() int {
+	if w.spilled.Size() > 0 {
+		return min(openFiles(w.options.Memory), concurrentUploads)
+	}
+	return concurrentUploads
+}
+
+// openFiles is how many files may be written at once, within a quarter of the memory.
+func openFiles(pool *memory.Pool) int {
+	if pool.Limit() == 0 {
+		return maxOpenFiles
+	}
+	return int(min(max(pool.Limit()/4/bytesPerOpenFile, 1), maxOpenFiles))
+}
+
 // Abort discards unfinished files and frees the writer's memory. Finished files are the tracker's to delete.
 func (w *Writer) Abort() {
 	for _, p := range w.partitions {
@@ -158,6 +163,7 @@ func (w *Writer) Abort() {
 			f.abort()
 		}
 	}
+	w.spilled.Close()
 	w.account.Close()
 }
 

@@ -3,7 +3,6 @@ package ddl
 import (
 	"context"
 	"strconv"
-	"time"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -22,14 +21,7 @@ func (d definer) sourceTable(ctx context.Context, name sql.TableName, version *s
 	if version == nil || relation.View != nil {
 		return d.Txn.Read(ctx, who, relation)
 	}
-	asOf, err := d.Binder.AsOf(version)
-	if err != nil {
-		return nil, err
-	}
-	if asOf.Version != nil {
-		return d.Txn.Log(who, relation).AtVersion(ctx, *asOf.Version)
-	}
-	return d.Txn.Log(who, relation).AtTime(ctx, time.UnixMicro(asOf.Timestamp.Int))
+	return d.Binder.Travel(d.Txn.Log(who, relation), version)
 }
 
 // clone gives the table another's definition, and refers to that table's files where they are.
