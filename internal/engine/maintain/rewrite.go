@@ -1,0 +1,167 @@
+package maintain
+
+import (
+	"context"
+	"math"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/write"
+	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/txn"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+const (
+	// Jobs run side by side while they are so small that waiting for the store is most of their time.
+	smallJobBytes  = 8 << 20
+	concurrentJobs = 4
+)
+
+// rewriter carries out a policy.
+type rewriter struct {
+	policy
+	env   *command.Env
+	track txn.Tracker
+}
+
+// job is the files of one partition that are rewritten together.
+type job struct {
+	files   []int
+	bytes   int64
+	written []*delta.Add
+}
+
+// rewrite returns the actions that swap the files, and the number of partitions that they touch.
+func (r rewriter) rewrite(ctx context.Context, partitions []delta.Partition) (actions delta.Actions, touched int64, err error) {
+	var jobs []job
+	concurrency := concurrentJobs
+	for _, partition := range partitions {
+		var j job
+		if j.files, err = r.pick(r.policy, ctx, partition.Files); err != nil {
+			return actions, 0, err
+		}
+		for _, i := range j.files {
+			j.bytes += r.table.Files.Adds[i].Size
+		}
+		if j.bytes > smallJobBytes {
+			concurrency = 1
+		}
+		if len(j.files) > 0 {
+			jobs = append(jobs, j)
+		}
+	}
+	err = forEach(ctx, len(jobs), concurrency, func(ctx context.Context, i int) error { return r.run(ctx, &jobs[i]) })
+	for _, j := range jobs {
+		for _, i := range j.files {
+			actions.Removes = append(actions.Removes, r.table.Files.Adds[i].Remove(false))
+		}
+		actions.Adds = append(actions.Adds, j.written...)
+	}
+	return actions, int64(len(jobs)), err
+}
+
+func (r rewriter) run(ctx context.Context, j *job) (err error) {
+	if len(r.keys) > 0 {
+		j.written, err = r.order(ctx, j)
+	} else {
+		j.written, err = r.compact(ctx, j)
+	}
+	r.mark(j.written)
+	return err
+}
+
+func (r rewriter) newWriter(ctx context.Context, fileSize int64) (*write.Writer, error) {
+	return write.New(ctx, r.table, write.Options{
+		Extra: dml.TrackingFields(r.table), Rearranges: true, TargetFileSize: fileSize,
+		Track: r.track, Memory: r.env.Exec.Memory, TempDir: r.env.Exec.TempDir,
+	})
+}
+
+func (r rewriter) compact(ctx context.Context, j *job) ([]*delta.Add, error) {
+	w, err := r.newWriter(ctx, r.targetSize())
+	if err != nil {
+		return nil, err
+	}
+	defer w.Abort()
+	if err := exec.Run(ctx, dml.ScanRows(&plan.IDs{}, r.table, j.files).Preserved(), r.env.Exec, w); err != nil {
+		return nil, err
+	}
+	return w.Close()
+}
+
+// order sorts the rows along the curve and cuts them into files of equal row counts.
+func (r rewriter) order(ctx context.Context, j *job) ([]*delta.Add, error) {
+	sample, err := r.sample(ctx, j.files)
+	if err != nil || sample.rows == 0 {
+		return nil, err
+	}
+	rows := dml.ScanRows(&plan.IDs{}, r.table, j.files)
+	keys, err := r.keyExprs(rows.Columns)
+	if err != nil {
+		return nil, err
+	}
+	sorted := &plan.Sort{Input: rows.Preserved(), Keys: []plan.SortKey{{Expr: sample.curve(keys)}}}
+	files := ceilDiv(j.bytes, r.targetSize())
+	out := &cutter{rowsPerFile: ceilDiv(sample.rows, max(files, 1)), open: func() (*write.Writer, error) { return r.newWriter(ctx, math.MaxInt64) }}
+	defer out.abort()
+	if err := exec.Each(ctx, sorted, r.env.Exec, out.push); err != nil {
+		return nil, err
+	}
+	err = out.endFile()
+	return out.written, err
+}
+
+func ceilDiv(a, b int64) int64 { return a/b + min(a%b, 1) }
+
+// cutter writes ordered rows into one file after another.
+type cutter struct {
+	rowsPerFile int64
+	open        func() (*write.Writer, error)
+	written     []*delta.Add
+
+	writer   *write.Writer
+	consumer *write.Consumer
+	piece    vector.Batch
+}
+
+func (c *cutter) push(batch *vector.Batch) (err error) {
+	for from := 0; from < batch.Rows; from += c.piece.Rows {
+		if c.writer == nil {
+			if c.writer, err = c.open(); err != nil {
+				return err
+			}
+			c.consumer = c.writer.Consumer()
+		}
+		c.piece.Slice(batch, from, from+int(min(int64(batch.Rows-from), c.rowsPerFile-c.writer.Rows())))
+		if err = c.consumer.Push(&c.piece); err == nil && c.writer.Rows() == c.rowsPerFile {
+			err = c.endFile()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cutter) endFile() error {
+	if c.writer == nil {
+		return nil
+	}
+	defer c.abort()
+	if err := c.consumer.Finish(); err != nil {
+		return err
+	}
+	files, err := c.writer.Close()
+	c.written = append(c.written, files...)
+	return err
+}
+
+func (c *cutter) abort() {
+	if c.writer != nil {
+		c.writer.Abort()
+		c.writer = nil
+	}
+}
