@@ -4,7 +4,7 @@ export DELTASQL_TOOLS ?= $(CURDIR)/.tools
 
 PYTHON := $(DELTASQL_TOOLS)/venv/bin/python
 
-.PHONY: build run test tools lint interop bench
+.PHONY: build run test tools lint interop bench dist
 
 build:
 	go build -trimpath -o bin/deltasql ./cmd/deltasql
@@ -31,3 +31,24 @@ lint: tools
 
 interop: tools
 	$(PYTHON) -m pytest $(ARGS)
+
+# ARGS chooses suites and options: make bench ARGS=--help
+bench: build tools
+	PYTHONPATH=tests/interop $(PYTHON) -m bench $(ARGS)
+
+VERSION ?= $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/version/version.go)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+
+# Static archives and their checksums.
+dist:
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=deltasql-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -o "$(DIST)/$$name/" \
+			-ldflags "-s -w -X github.com/deltasql/deltasql/internal/version.Number=$(VERSION)" ./cmd/deltasql; \
+		cp -R README.md docs examples "$(DIST)/$$name"; \
+		if [ $$os = windows ]; then (cd "$(DIST)" && python3 -m zipfile -c $$name.zip $$name); \
+		else tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; fi; \
+		rm -r "$(DIST)/$$name"; \
+	done
+	cd "$(DIST)" && shasum -a 256 deltasql-$(VERSION)-* > SHA256SUMS

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/pflag"
+
+	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/objectstore/s3store"
+)
+
+func newFlags(synopsis string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(synopsis, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.Usage = func() { fmt.Printf("Usage: deltasql %s\n\n%s", synopsis, flags.FlagUsages()) }
+	return flags
+}
+
+// parseFlags takes each flag that is not given from its DELTASQL_ variable,
+// in which commas separate the values of a repeatable flag.
+func parseFlags(flags *pflag.FlagSet, args []string, positional int) error {
+	err := flags.Parse(args)
+	if errors.Is(err, pflag.ErrHelp) {
+		return err
+	}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "DELTASQL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(variable)
+		if err != nil || flag.Changed || value == "" {
+			return
+		}
+		if list, repeatable := flag.Value.(pflag.SliceValue); repeatable {
+			err = list.Replace(strings.Split(value, ","))
+		} else if err = flags.Set(flag.Name, value); err != nil {
+			err = fmt.Errorf("%s: %w", variable, err)
+		}
+	})
+	if err != nil {
+		return usageError{err}
+	}
+	if flags.NArg() != positional {
+		return misuse("usage: deltasql %s", flags.Name())
+	}
+	return nil
+}
+
+// engineFlags are the flags that the server and the shell share.
+type engineFlags struct {
+	config               engine.Config
+	memoryLimit, storage string
+}
+
+func addEngineFlags(flags *pflag.FlagSet) *engineFlags {
+	f := &engineFlags{}
+	flags.StringVar(&f.config.Warehouse, "warehouse", engine.DefaultWarehouse, "the folder or s3:// `URI` that holds the tables")
+	flags.BoolVar(&f.config.ReadOnly, "read-only", false, "refuse every write")
+	flags.StringVar(&f.memoryLimit, "memory-limit", "", "the `size` that all queries share, such as 8GB (default 60% of the machine's)")
+	flags.IntVar(&f.config.Threads, "threads", 0, "workers in a query (default one for each processor)")
+	flags.StringVar(&f.storage, "storage", "", "a JSON `file` that maps S3 prefixes to endpoints and keys")
+	flags.StringVar(&f.config.TempDir, "temp-dir", "", "the `folder` for what does not fit in memory (default the system's)")
+	return f
+}
+
+func (f *engineFlags) open() (e *engine.Engine, err error) {
+	if f.memoryLimit != "" {
+		if f.config.MemoryLimit, err = units.RAMInBytes(f.memoryLimit); err != nil {
+			return nil, misuse("--memory-limit: %w", err)
+		}
+	}
+	if f.storage != "" {
+		if f.config.Storage, err = loadStorage(f.storage); err != nil {
+			return nil, fmt.Errorf("--storage %s: %w", f.storage, err)
+		}
+	}
+	if e, err = engine.Open(f.config); err == nil {
+		tuneCollector(e.Memory().Limit())
+	}
+	return e, err
+}
+
+// storageEntry has the fields of s3store.Settings, under their names in the file.
+type storageEntry struct {
+	Endpoint        string `json:"endpoint"`
+	Region          string `json:"region"`
+	AccessKeyID     string `json:"access_key_id"`
+	SecretAccessKey string `json:"secret_access_key"`
+	SessionToken    string `json:"session_token"`
+	Addressing      string `json:"addressing"`
+	Anonymous       bool   `json:"anonymous"`
+}
+
+func loadStorage(path string) (map[string]s3store.Settings, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var entries map[string]storageEntry
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&entries); err != nil {
+		return nil, err
+	}
+	storage := map[string]s3store.Settings{}
+	for prefix, entry := range entries {
+		storage[prefix] = s3store.Settings(entry)
+	}
+	return storage, nil
+}

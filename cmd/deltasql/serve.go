@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/internal/monitor"
+	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/internal/pgwire/users"
+	"github.com/deltasql/deltasql/internal/version"
+)
+
+type serveFlags struct {
+	*engineFlags
+	server                  pgwire.Config
+	listen, metricsListen   string
+	tlsCert, tlsKey         string
+	slowQuery, drainTimeout time.Duration
+}
+
+func parseServeFlags(args []string) (*serveFlags, error) {
+	flags := newFlags("serve [flags]")
+	f := &serveFlags{engineFlags: addEngineFlags(flags)}
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:5433", "the `address` to serve; beyond loopback it needs --users")
+	flags.StringArrayVar(&f.config.Allow, "allow", nil, "a folder or `URI` prefix that SQL may reach beside the warehouse (repeatable)")
+	flags.StringVar(&f.server.UsersFile, "users", "", "the users `file`, kept with deltasql user add")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "a PEM `file` with the certificate chain")
+	flags.StringVar(&f.tlsKey, "tls-key", "", "a PEM `file` with the private key")
+	flags.IntVar(&f.server.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "the most clients at once")
+	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `address` of /metrics, /healthz and /readyz")
+	flags.DurationVar(&f.slowQuery, "slow-query", 10*time.Second, "log the statements that take this long")
+	flags.DurationVar(&f.drainTimeout, "drain-timeout", 30*time.Second, "how long open transactions may go on after SIGTERM")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return nil, err
+	}
+	if (f.tlsCert == "") != (f.tlsKey == "") {
+		return nil, misuse("--tls-cert and --tls-key go together")
+	}
+	if f.server.MaxConnections < 1 {
+		return nil, misuse("--max-connections must be at least 1")
+	}
+	return f, nil
+}
+
+// openListener checks who would be let in before anybody can connect.
+func (f *serveFlags) openListener() (net.Listener, error) {
+	address, err := net.ResolveTCPAddr("tcp", f.listen)
+	if err != nil {
+		return nil, misuse("--listen: %w", err)
+	}
+	if f.server.UsersFile != "" {
+		if _, err := users.Load(f.server.UsersFile); err != nil {
+			return nil, err
+		}
+	} else if !address.IP.IsLoopback() {
+		return nil, misuse("listening on %s, beyond loopback, needs --users; make the file with deltasql user add", f.listen)
+	}
+	if f.tlsCert != "" {
+		certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
+		if err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		f.server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	return net.ListenTCP("tcp", address)
+}
+
+func serve(args []string) error {
+	f, err := parseServeFlags(args)
+	if err != nil {
+		return err
+	}
+	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	watcher := monitor.New(logger, f.slowQuery)
+	f.config.Confined, f.config.OnStatement, f.server.Logger = true, watcher.Record, logger
+	if f.server.UsersFile != "" {
+		f.config.Users = func() (map[string]rights.Rights, error) { return users.LoadRights(f.server.UsersFile) }
+	}
+	if f.server.Engine, err = f.open(); err != nil {
+		return err
+	}
+	listener, err := f.openListener()
+	if err != nil {
+		return err
+	}
+	server := pgwire.NewServer(f.server)
+	if f.metricsListen != "" {
+		stop, err := watcher.Listen(f.metricsListen, f.server.Engine, server.Draining)
+		if err != nil {
+			return fmt.Errorf("--metrics-listen: %w", err)
+		}
+		defer stop()
+	}
+
+	signalled, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	logger.Info("listening", "address", listener.Addr().String(), "warehouse", f.server.Engine.Warehouse().String(), "version", version.Number)
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	fmt.Printf("Connect with: psql -h %s -p %s deltasql\n", host, port)
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err = <-served:
+	case <-signalled.Done():
+	}
+	restoreSignals() // a second signal ends the process at once
+	logger.Info("draining")
+	patience, cancel := context.WithTimeout(context.Background(), f.drainTimeout)
+	defer cancel()
+	server.Shutdown(patience)
+	return err
+}

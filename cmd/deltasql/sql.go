@@ -1,0 +1,57 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/user"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/shell"
+)
+
+func runSQL(args []string) error {
+	flags := newFlags("sql [-c SQL | -f FILE] [flags]")
+	command := flags.StringP("command", "c", "", "the `SQL` to run")
+	file := flags.StringP("file", "f", "", "the script `file` to run; - is standard input")
+	assignments := flags.StringArrayP("variable", "v", nil, "`NAME=VALUE`, for :NAME in the SQL (repeatable)")
+	format := flags.String("format", "table", "how results are shown: table, csv or json")
+	engineFlags := addEngineFlags(flags)
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	config := shell.Config{Format: *format, Variables: map[string]string{}, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	for _, assignment := range *assignments {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return misuse("-v needs NAME=VALUE, not %q", assignment)
+		}
+		config.Variables[name] = value
+	}
+	if account, err := user.Current(); err == nil {
+		config.User = account.Username
+	}
+	var script io.Reader
+	switch {
+	case flags.Changed("command") && *file != "":
+		return misuse("-c and -f cannot be used together")
+	case flags.Changed("command"):
+		script = strings.NewReader(*command)
+	case *file == "-":
+		script = os.Stdin
+	case *file != "":
+		opened, err := os.Open(*file)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
+		script = opened
+	}
+	e, err := engineFlags.open()
+	if err != nil {
+		return err
+	}
+	if !shell.Run(e, config, script) {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package deltasql
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/objectstore/s3store"
+)
+
+func init() { sql.Register("deltasql", Driver{}) }
+
+// Config describes an engine. Every field may be left out.
+type Config struct {
+	// Warehouse is a directory, an s3:// URI or "memory://". The default is ./warehouse.
+	Warehouse string
+	// Storage maps prefixes such as "s3://bucket/folder" to their service; the
+	// longest match wins, and "" matches all. Others use the AWS SDK's usual chain.
+	Storage map[string]S3
+	// MemoryLimit is in bytes, for all queries together. The default is 60% of the machine's or container's.
+	MemoryLimit int64
+	// Threads is the number of workers in a query. The default is one for each processor.
+	Threads int
+	// TempDir receives what does not fit in memory.
+	TempDir  string
+	ReadOnly bool
+	// User is the name in tables' histories.
+	User string
+	// Settings are the initial settings of every connection, such as "TimeZone" or "deltasql.as_of".
+	Settings map[string]string
+	// OnNotice receives warnings and notices, whose severity is "WARNING" or "NOTICE".
+	OnNotice func(severity string, notice *Error)
+}
+
+// S3 says how to reach an S3 service.
+type S3 struct {
+	Endpoint, Region                           string
+	AccessKeyID, SecretAccessKey, SessionToken string
+	// Addressing is "path" or "virtual". The default is "path" with an Endpoint.
+	Addressing string
+	// Anonymous sends no credentials.
+	Anonymous bool
+}
+
+// Connector is one engine, shared by the connections of a [sql.DB].
+type Connector struct {
+	config Config
+	engine *engine.Engine
+}
+
+// NewConnector starts an engine for [sql.OpenDB]. It does not touch the warehouse.
+func NewConnector(config Config) (*Connector, error) {
+	storage := map[string]s3store.Settings{}
+	for prefix, s := range config.Storage {
+		storage[prefix] = s3store.Settings{
+			Endpoint: s.Endpoint, Region: s.Region, Addressing: s.Addressing, Anonymous: s.Anonymous,
+			AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, SessionToken: s.SessionToken,
+		}
+	}
+	e, err := engine.Open(engine.Config{
+		Warehouse: config.Warehouse, Storage: storage, MemoryLimit: config.MemoryLimit,
+		Threads: config.Threads, TempDir: config.TempDir, ReadOnly: config.ReadOnly,
+	})
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return &Connector{config, e}, nil
+}
+
+// Connect implements [driver.Connector].
+func (c *Connector) Connect(context.Context) (driver.Conn, error) {
+	session, err := c.engine.Connect(engine.SessionConfig{User: c.config.User, Rights: rights.Rights{Admin: true}, Settings: c.config.Settings})
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return &conn{session, c.config.OnNotice}, nil
+}
+
+// Driver implements [driver.Connector].
+func (*Connector) Driver() driver.Driver { return Driver{} }
+
+// Driver is the registered driver. Each [sql.Open] starts an engine of its own.
+type Driver struct{}
+
+// OpenConnector implements [driver.DriverContext].
+func (Driver) OpenConnector(warehouse string) (driver.Connector, error) {
+	return NewConnector(Config{Warehouse: warehouse})
+}
+
+// Open implements [driver.Driver].
+func (d Driver) Open(warehouse string) (driver.Conn, error) {
+	connector, err := d.OpenConnector(warehouse)
+	if err != nil {
+		return nil, err
+	}
+	return connector.Connect(context.Background())
+}

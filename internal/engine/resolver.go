@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/engine/inspect"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/txn"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// resolver finds what a statement reads, as the connection's user or as a view's owner.
+type resolver struct {
+	session *Session
+	view    *statementView
+	env     *command.Env
+	who     txn.Principal
+	// ownTables lets names mean the connection's temporary and attached tables, which a stored view never does.
+	ownTables bool
+}
+
+func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.AsOf) (*planner.Table, error) {
+	if table, err := r.virtualTable(ctx, name); table != nil || err != nil {
+		if asOf != nil && err == nil {
+			err = noHistory(name)
+		}
+		return table, err
+	}
+	relation, err := r.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name}
+	if !txn.IsPath(relation) {
+		table.OID = system.RelationOID(relation.Name)
+	}
+	if relation.View != nil {
+		if asOf != nil {
+			return nil, noHistory(name)
+		}
+		table.View, err = r.storedView(ctx, relation)
+		return table, err
+	}
+	var snapshot *delta.Snapshot
+	if asOf != nil {
+		snapshot, err = asOf.Open(ctx, r.session.txn.Log(r.who, relation))
+	} else {
+		snapshot, err = r.session.txn.Read(ctx, r.who, relation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	table.Source = &plan.DeltaTable{Snapshot: snapshot, Schema: snapshot.Schema.Columns()}
+	return table, nil
+}
+
+func noHistory(name sql.TableName) error {
+	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a Delta table, so it has no versions", name.String()).At(name.Position())
+}
+
+// virtualTable finds what is neither a Delta table nor a view, or returns nil.
+func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*planner.Table, error) {
+	if name.Path != "" && name.Format != "delta" {
+		return r.TableFunction(ctx, &planner.TableCall{Name: "read_" + name.Format, Args: []vector.Value{vector.StringValue(name.Path)}})
+	}
+	if source := r.session.attached[name.Name]; source != nil && name.Schema == "" && r.ownTables {
+		return &planner.Table{Name: name.Name, Source: source}, nil
+	}
+	for _, schema := range append([]string{system.CatalogSchema}, r.who.SearchPath...) {
+		if t := system.FindTable(catalog.Name{Schema: cmp.Or(name.Schema, schema), Name: name.Name}); t != nil {
+			return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, Source: systemSource{r.view.catalog, t}}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (r *resolver) resolve(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
+	relation, err := r.session.txn.Resolve(ctx, r.who, name)
+	if err == nil && txn.IsTemporary(relation) && !r.ownTables {
+		err = txn.UnknownRelation(name)
+		for i := 0; i < len(r.who.SearchPath) && sqlerr.Is(err, sqlerr.UndefinedTable); i++ {
+			name.Schema = r.who.SearchPath[i]
+			relation, err = r.session.txn.Resolve(ctx, r.who, name)
+		}
+	}
+	if sqlerr.Is(err, sqlerr.UndefinedTable) && name.Path == "" {
+		return nil, r.suggest(ctx, name, sqlerr.From(err))
+	}
+	return relation, err
+}
+
+func (r *resolver) suggest(ctx context.Context, name sql.TableName, failure *sqlerr.Error) error {
+	relations, _ := r.view.Relations(ctx) // a hint is not worth another error
+	names := make([]string, len(relations))
+	for i, relation := range relations {
+		names[i] = relation.Name.Name
+	}
+	closest := slices.Index(names, sqlerr.Closest(name.Name, names))
+	if closest < 0 {
+		return failure
+	}
+	found := relations[closest]
+	return failure.WithHint("Perhaps you meant %s.%s.", sql.QuoteIdent(found.Schema), sql.QuoteIdent(found.Name.Name))
+}
+
+func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (*planner.View, error) {
+	query, err := sql.ParseQuery(relation.View.Query)
+	if err != nil {
+		return nil, fmt.Errorf("view %s: %w", relation.Name, err)
+	}
+	granted, err := r.session.rightsOf(relation.Owner)
+	if err != nil {
+		return nil, err
+	}
+	owners := *r
+	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
+	owners.ownTables = txn.IsTemporary(relation)
+	view := &planner.View{Query: query, Resolver: &owners}
+	for _, column := range relation.View.Columns {
+		view.Columns = append(view.Columns, column.Name)
+	}
+	return view, nil
+}
+
+func (r *resolver) Statement(ctx context.Context, statement sql.Statement) (*planner.Table, error) {
+	switch st := statement.(type) {
+	case *sql.DescribeQuery:
+		result, err := r.env.Binder.Query(st.Query)
+		if err != nil {
+			return nil, err
+		}
+		return &planner.Table{Source: inspect.DescribeColumns(result.Fields())}, nil
+	case *sql.DescribeTable:
+		if table, err := r.virtualTable(ctx, st.Table); err != nil {
+			return nil, err
+		} else if table != nil {
+			return &planner.Table{Source: inspect.DescribeColumns(table.Source.Fields())}, nil
+		}
+	case *sql.Show:
+		fields, rows, err := r.session.show(st.Name)
+		return &planner.Table{Source: Batches(fields, rows)}, err
+	}
+	source, err := inspect.Inspector{Session: r.session.txn, Who: r.who, Binder: r.env.Binder}.Bind(ctx, statement)
+	if source == nil && err == nil {
+		err = sqlerr.Unsupported("this kind of statement, in this place,").At(statement.Position())
+	}
+	return &planner.Table{Source: source}, err
+}

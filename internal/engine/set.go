@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/engine/settings"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/optimize"
+	"github.com/deltasql/deltasql/sql"
+)
+
+func (s *Session) settingCommand(statement sql.Statement) (*command.Command, error) {
+	switch st := statement.(type) {
+	case *sql.Set:
+		return command.Tagged("SET", func(context.Context) error {
+			if len(st.Values) == 0 {
+				return s.settings.Reset(st.Name, st.Local)
+			}
+			return s.set(st.Name, settingText(st), st.Local)
+		}), nil
+	case *sql.Reset:
+		return command.Tagged("RESET", func(context.Context) error {
+			if st.Name == "" {
+				s.settings.ResetAll()
+				return nil
+			}
+			return s.settings.Reset(st.Name, false)
+		}), nil
+	case *sql.Show:
+		fields, rows, err := s.show(st.Name)
+		return &command.Command{Columns: fields, Run: func(_ context.Context, emit command.Emit) (command.Result, error) {
+			return command.Result{Tag: "SHOW"}, emit(rows)
+		}}, err
+	case *sql.Discard:
+		return command.Tagged("DISCARD "+st.What, func(context.Context) error { return s.discard(st.What) }), nil
+	case *sql.Unlisten:
+		// LISTEN is refused, so there is never anything to stop listening to.
+		return command.Tagged("UNLISTEN", func(context.Context) error { return nil }), nil
+	}
+	return nil, nil
+}
+
+func settingText(set *sql.Set) string {
+	values := slices.Clone(set.Values)
+	for i := range values {
+		if set.Name == settings.SearchPath && values[i] != "" {
+			values[i] = sql.QuoteIdent(values[i])
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
+func (s *Session) set(name, value string, local bool) error {
+	switch strings.ToLower(name) {
+	case settings.Role, settings.SessionAuthorization:
+		if value == s.config.User {
+			return nil
+		}
+	case settings.Isolation:
+		if s.transaction.queried && !strings.EqualFold(value, s.settings.Text(settings.Isolation)) {
+			return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+		}
+		local = true
+	case settings.ReadOnly:
+		local = true
+	}
+	if err := s.settings.Set(name, value, local); err != nil {
+		return err
+	}
+	return s.checkSettings() // a failure rolls the value back with its transaction
+}
+
+// checkSettings refuses the values that only the engine can judge.
+func (s *Session) checkSettings() error {
+	for _, pass := range settings.SplitList(s.settings.Text(settings.DisabledPasses)) {
+		if !slices.Contains(optimize.Passes(), pass) {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "there is no optimizer pass %q", pass).
+				WithHint("The passes are %s.", strings.Join(optimize.Passes(), ", "))
+		}
+	}
+	_, err := s.asOf()
+	return err
+}
+
+// asOf is zero unless the session reads the past.
+func (s *Session) asOf() (time.Time, error) {
+	spelled := s.settings.Text(settings.AsOf)
+	if spelled == "" {
+		return time.Time{}, nil
+	}
+	instant, err := text.Parse(vector.TimestampTZType, spelled, text.Options{Zone: s.settings.Zone(), Now: time.Now()})
+	if err != nil {
+		return time.Time{}, sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %v", settings.AsOf, err)
+	}
+	return time.UnixMicro(instant.Int), nil
+}
+
+func textFields(names ...string) []vector.Field {
+	fields := make([]vector.Field, len(names))
+	for i, name := range names {
+		fields[i] = vector.Field{Name: name, Type: vector.StringType}
+	}
+	return fields
+}
+
+func textBatch(columns int, rows [][]string) *vector.Batch {
+	batch := vector.NewBatch(slices.Repeat([]*vector.Type{vector.StringType}, columns))
+	for _, row := range rows {
+		for i, cell := range row {
+			batch.Columns[i].AppendValue(vector.StringValue(cell))
+		}
+	}
+	batch.Rows = len(rows)
+	return batch
+}
+
+func (s *Session) show(name string) ([]vector.Field, *vector.Batch, error) {
+	if name != "" {
+		spelling, value, err := s.settings.Show(name)
+		return textFields(spelling), textBatch(1, [][]string{{value}}), err
+	}
+	var rows [][]string
+	for definition, value := range s.settings.All() {
+		rows = append(rows, []string{definition.Name, value, definition.Description})
+	}
+	return textFields("name", "setting", "description"), textBatch(3, rows), nil
+}
+
+// discard has nothing to do for PLANS and SEQUENCES, of which a session keeps none.
+func (s *Session) discard(what string) error {
+	if what == "ALL" {
+		if s.txn.Explicit() {
+			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.closePortals(true)
+		clear(s.prepared)
+		s.settings.ResetAll()
+		s.secrets, s.store = nil, s.engine.store
+	}
+	if what == "ALL" || what == "TEMP" {
+		s.txn.DiscardTemporaries()
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package pgwire
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/internal/format/pg"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// extended handles a message of the extended protocol. With an error it returns
+// the text that the error's position refers to.
+func (c *conn) extended(message pgproto3.FrontendMessage) (statement string, err error) {
+	switch m := message.(type) {
+	case *pgproto3.Parse:
+		return m.Query, c.parse(m)
+	case *pgproto3.Bind:
+		return "", c.bind(m)
+	case *pgproto3.Describe:
+		return "", c.describe(m)
+	case *pgproto3.Execute:
+		portal, err := c.session.Portal(m.Portal)
+		if err != nil {
+			return "", err
+		}
+		step := engine.Step{MaxRows: max(int64(int32(m.MaxRows)), 0), Last: c.in.syncIsNext(), Received: c.in.receivedAt}
+		return portal.Source(), c.run(portal, step, false)
+	case *pgproto3.Close:
+		switch m.ObjectType {
+		case 'S':
+			c.session.Deallocate(m.Name)
+		case 'P':
+			c.session.ClosePortal(m.Name)
+		default:
+			return "", violation("invalid CLOSE message subtype %d", m.ObjectType)
+		}
+		c.send(&pgproto3.CloseComplete{})
+	}
+	return "", nil
+}
+
+func (c *conn) parse(m *pgproto3.Parse) error {
+	declared := make([]*vector.Type, len(m.ParameterOIDs))
+	for i, oid := range m.ParameterOIDs {
+		var known bool
+		if declared[i], known = pg.TypeOf(oid); !known {
+			return sqlerr.Unsupported("the type with OID %d, of parameter $%d,", oid, i+1)
+		}
+	}
+	prepared, err := c.session.Prepare(c.ctx, m.Query, declared)
+	if err == nil {
+		err = c.session.Remember(m.Name, prepared)
+	}
+	if err == nil {
+		c.send(&pgproto3.ParseComplete{})
+	}
+	return err
+}
+
+// binaryFlags spreads none, one or n format codes over n values.
+func binaryFlags(codes []int16, n int, what string) ([]bool, error) {
+	if len(codes) > 1 && len(codes) != n {
+		return nil, violation("bind message has %d %s formats but %d %ss", len(codes), what, n, what)
+	}
+	flags := make([]bool, n)
+	for i := 0; i < n && len(codes) > 0; i++ {
+		code := codes[min(i, len(codes)-1)]
+		if code != pgproto3.TextFormat && code != pgproto3.BinaryFormat {
+			return nil, violation("unsupported format code: %d", code)
+		}
+		flags[i] = code == pgproto3.BinaryFormat
+	}
+	return flags, nil
+}
+
+func (c *conn) bind(m *pgproto3.Bind) error {
+	prepared, err := c.session.Prepared(m.PreparedStatement)
+	if err != nil {
+		return err
+	}
+	if len(m.Parameters) != len(prepared.Params) {
+		return violation("bind message supplies %d parameters, but prepared statement %q requires %d",
+			len(m.Parameters), m.PreparedStatement, len(prepared.Params))
+	}
+	isBinary, err := binaryFlags(m.ParameterFormatCodes, len(m.Parameters), "parameter")
+	if err != nil {
+		return err
+	}
+	params, options := make([]vector.Value, len(m.Parameters)), c.session.TextOptions()
+	for i, src := range m.Parameters {
+		if params[i], err = pg.DecodeParameter(prepared.Params[i], src, isBinary[i], options); err != nil {
+			return fmt.Errorf("parameter $%d: %w", i+1, err)
+		}
+	}
+	var binaryResults []bool
+	if prepared.Columns != nil {
+		if binaryResults, err = binaryFlags(m.ResultFormatCodes, len(prepared.Columns), "column"); err != nil {
+			return err
+		}
+	}
+	if err := c.session.Bind(m.DestinationPortal, prepared, params, binaryResults); err != nil {
+		return err
+	}
+	c.send(&pgproto3.BindComplete{})
+	return nil
+}
+
+func (c *conn) describe(m *pgproto3.Describe) error {
+	var columns []engine.Column
+	switch m.ObjectType {
+	case 'S':
+		prepared, err := c.session.Prepared(m.Name)
+		if err != nil {
+			return err
+		}
+		oids := make([]uint32, len(prepared.Params))
+		for i, t := range prepared.Params {
+			oids[i] = pg.OID(t)
+		}
+		c.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
+		columns = prepared.Columns
+	case 'P':
+		portal, err := c.session.Portal(m.Name)
+		if err != nil {
+			return err
+		}
+		columns = portal.Describe()
+	default:
+		return violation("invalid DESCRIBE message subtype %d", m.ObjectType)
+	}
+	if columns == nil {
+		c.send(&pgproto3.NoData{})
+	} else {
+		c.sendDescription(columns)
+	}
+	return nil
+}
