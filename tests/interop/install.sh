@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs the peers, clients and linters, at pinned versions, under .tools.
+# It needs Debian or Ubuntu, Python 3.11, micromamba, Java 17, Maven and npm.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+tools=${DELTASQL_TOOLS:-$here/../../.tools}
+stamp=$tools/installed-$(cat "$here/install.sh" "$here/requirements.txt" | cksum | cut -d' ' -f1)
+[ -e "$stamp" ] && exit 0
+
+for program in python3 micromamba mvn npm apt-get; do
+    command -v "$program" >/dev/null || { echo "install.sh needs $program" >&2; exit 1; }
+done
+mkdir -p "$tools"
+
+debian() {
+    dpkg -s "$@" >/dev/null 2>&1 && return
+    local root=()
+    [ "$(id -u)" = 0 ] || root=(sudo)
+    "${root[@]}" apt-get update -qq
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+venv() {
+    python3 -m venv "$tools/$1"
+    "$tools/$1/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
+}
+
+jar() {
+    mvn --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+        -Dartifact="$2" -DoutputDirectory="$tools/$1"
+}
+
+jars() {
+    jar jars org.postgresql:postgresql:42.7.7
+    jar spark/jars io.delta:delta-spark_2.13:4.0.1
+    jar spark/jars io.delta:delta-storage:4.0.1
+}
+
+jobs=()
+start() { "$@" & jobs+=($!); }
+
+start debian postgresql postgresql-client odbc-postgresql unixodbc haproxy
+start venv venv -r "$here/requirements.txt"
+# DuckDB's data generators and S3 reader are on PyPI for this release only.
+start venv venv15 duckdb==1.5.5 duckdb-extension-{tpch,tpcds,httpfs}==1.5.5
+start venv spark/venv pyspark==4.0.1 delta-spark==4.0.1
+start micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge \
+    minio-server=2025.01.20.14.49.07 golangci-lint=2.12.2
+start npm install --silent --no-audit --no-fund --no-update-notifier --prefix "$tools/node" pg@8.23.1
+start jars
+for job in "${jobs[@]}"; do wait "$job"; done
+touch "$stamp"
