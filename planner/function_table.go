@@ -37,7 +37,7 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 		if len(calls) == 1 {
 			name = cmp.Or(written.Alias.Name.Name, name)
 		}
-		columns = append(columns, &column{name: cmp.Or(outputColumns[call.Name], name), value: setCall.Ref()})
+		columns = append(columns, &column{name: cmp.Or(setCall.Function.Column, name), value: setCall.Ref()})
 	}
 	if written.Ordinality {
 		unnest.Ordinality = new(b.IDs.NewColumn("ordinality", vector.Int64Type))
@@ -48,13 +48,6 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 		from.items[0].scalar = true
 	}
 	return from, err
-}
-
-// outputColumns names the column of the functions that declare one.
-var outputColumns = map[string]string{
-	"explode": "col", "explode_outer": "col", "range": "id",
-	"json_array_elements": "value", "json_array_elements_text": "value",
-	"jsonb_array_elements": "value", "jsonb_array_elements_text": "value",
 }
 
 // splitUnnest spells unnest(a, b) as ROWS FROM (unnest(a), unnest(b)).
@@ -85,25 +78,22 @@ func (s *scope) setCallInFrom(written *sql.Call, alias sql.Alias) (_ plan.SetCal
 	if err != nil {
 		return plan.SetCall{}, false, err
 	}
-	if !returnsSet(bound) {
-		if bound, err = s.singleton(bound); err != nil {
-			return plan.SetCall{}, false, err
-		}
+	if returnsSet(bound) {
+		call := bound.(*expr.Call)
+		// One name for several fields of unnest's elements keeps them together.
+		whole := written.Name == "unnest" && len(alias.Columns) == 1 && len(call.Typ.Fields) > 1
+		return s.setCall(call), call.Func.Record && !whole, nil
 	}
-	call := bound.(*expr.Call)
-	// As in Spark, explode keeps a struct whole; so does one name for several fields.
-	isRecord = call.Func.Record || call.Typ.Kind == vector.Struct && outputColumns[written.Name] == "" &&
-		(len(alias.Columns) != 1 || len(call.Typ.Fields) == 1)
-	return s.setCall(call), isRecord, nil
-}
-
-// singleton is the set of one value.
-func (s *scope) singleton(value expr.Expr) (expr.Expr, error) {
-	array, err := s.resolve("array", value)
+	array, err := s.resolve("array", bound)
 	if err != nil {
-		return nil, err
+		return plan.SetCall{}, false, err
 	}
-	return s.resolve("explode", array)
+	if bound, err = s.resolve("explode", array); err != nil {
+		return plan.SetCall{}, false, err
+	}
+	single := *bound.(*expr.Call).Func
+	single.Column = ""
+	return s.setCall(&expr.Call{Func: &single, Args: expr.Children(bound), Typ: bound.Type()}), bound.Type().Kind == vector.Struct, nil
 }
 
 // recordCall binds a function whose columns come from a list, as in json_to_record(j) AS t(a int).

@@ -15,11 +15,7 @@ func (s *scope) resolveSpark(name string, args []expr.Expr) (expr.Expr, error) {
 		}
 		return s.functions.Resolve(name, dividend, args[1])
 	case name == "subscript" && args[0].Type().Kind == vector.List:
-		index, err := s.functions.Resolve("+", args[1], integer(1))
-		if err != nil {
-			return nil, err
-		}
-		return s.functions.Resolve(name, args[0], index)
+		return s.functions.Resolve("get", args...)
 	case name == "concat" && len(args) > 0:
 		return s.strictConcat(args)
 	case name == "log" && len(args) == 1:
