@@ -10,6 +10,10 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/engine/copying"
+	"github.com/deltasql/deltasql/internal/engine/ddl"
+	"github.com/deltasql/deltasql/internal/engine/maintain"
+	"github.com/deltasql/deltasql/internal/engine/modify"
 	"github.com/deltasql/deltasql/internal/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -125,6 +129,8 @@ func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sq
 		return bindQuery(r.env, st)
 	case *sql.Execute:
 		return s.bindExecute(ctx, r.env, st)
+	case *sql.Copy:
+		return ofCommand(copying.Bind(ctx, r.env, st, s.config.Copy))
 	case *sql.Declare:
 		query, err := s.bindWith(ctx, r, st.Query)
 		return ofCommand(s.declare(st, query), err)
@@ -132,7 +138,7 @@ func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sq
 		target, err := s.bindWith(ctx, r, st.Statement)
 		return ofCommand(explain(st, target), cmp.Or(checkExplainOptions(st.Options), err))
 	}
-	for _, bindCommand := range []func(context.Context, *command.Env, sql.Statement) (*command.Command, error){} {
+	for _, bindCommand := range []func(context.Context, *command.Env, sql.Statement) (*command.Command, error){modify.Bind, ddl.Bind, maintain.Bind} {
 		if b, err := ofCommand(bindCommand(ctx, r.env, statement)); b != nil || err != nil {
 			return b, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/internal/engine/copying"
 	"github.com/deltasql/deltasql/internal/engine/rights"
 	"github.com/deltasql/deltasql/internal/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr/text"
@@ -26,6 +27,8 @@ type SessionConfig struct {
 	Settings map[string]string
 	// Client is the peer's address, if it has one.
 	Client string
+	// Copy is nil where there is no STDIN or STDOUT.
+	Copy copying.Client
 	// Terminate ends the connection, for pg_terminate_backend. Any goroutine may call it.
 	Terminate func()
 }

@@ -49,7 +49,7 @@ func (c *conn) login() (*engine.Session, error) {
 	c.cancelKey = binary.BigEndian.Uint32(key[:])
 	return c.server.Engine.Connect(engine.SessionConfig{
 		User: user, Rights: granted, Settings: startup, Client: c.raw.RemoteAddr().String(),
-		Terminate: func() { c.terminate(errShutdown) },
+		Copy: c, Terminate: func() { c.terminate(errShutdown) },
 	})
 }
 
