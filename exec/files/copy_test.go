@@ -56,6 +56,7 @@ func TestLoadStreamFollowsPostgreSQL(t *testing.T) {
 	for _, c := range []struct{ content, options, want string }{
 		{"a\\tb\\\\\\101\\x42\\\n\t\\N\n\\\\N\t\n\\.\n", "", "a\tb\\AB\n|NULL / \\N|"},
 		{"x\n", "", "error: line 1, column 2: expected 2 fields"},
+		{"\t\\101", "", "|A"},
 		{"\\000\tx\n", "", "error: NUL"},
 		{"a\"b,c\"d, \"e\"\n,\"\"\n,\n\\.\n", "format csv", "ab,cd| e / NULL| / NULL|NULL"},
 		{"x,y,\n", "format csv", "error: expected 2 fields but found 3"},

@@ -245,7 +245,7 @@ func (s *sample) readRecords() {
 	split := splitter{Dialect: &s.dialect}
 	split.reset(slices.Clone(s.chunk.Data))
 	for filled := 0; filled < sampleRecords && len(s.records) < maxSampled && split.at < len(split.data); {
-		r := record{from: split.at, spaced: true}
+		r := record{from: split.at, spaced: s.dialect.Syntax == Files}
 		split.fields = split.fields[:0]
 		split.splitRecord()
 		r.to, r.problem = min(split.at, len(split.data)), split.problem.Err
