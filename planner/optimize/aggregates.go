@@ -132,7 +132,7 @@ func sideWithArguments(join *plan.Join, calls *plan.Aggregate) *plan.Node {
 	}
 	var larger *plan.Node
 	for _, side := range sides {
-		columns := rewrite.SetOf((*side).Columns())
+		columns := rewrite.ColumnsOf((*side))
 		if !rewrite.AnyExpr(calls, func(e expr.Expr) bool { return !columns.Covers(e) }) && (larger == nil || cost.Rows(*side) > cost.Rows(*larger)) {
 			larger = side
 		}

@@ -195,7 +195,7 @@ func orientTest(join *plan.Join) {
 	if join.Test == nil {
 		return
 	}
-	if key, ok := rewrite.AsKey(join.Test, rewrite.SetOf(join.Left.Columns()), rewrite.SetOf(join.Right.Columns())); ok {
+	if key, ok := rewrite.AsKey(join.Test, rewrite.ColumnsOf(join.Left), rewrite.ColumnsOf(join.Right)); ok {
 		join.Test = expr.WithChildren(join.Test, []expr.Expr{key.Left, key.Right})
 	}
 }

@@ -97,7 +97,7 @@ func restrictEachTable(join *plan.Join) {
 			if inner, ok := node.(*plan.Join); ok && inner.Kind == plan.InnerJoin {
 				return true
 			}
-			conjuncts = append(conjuncts, restrict(&expr.And{Args: ors}, rewrite.SetOf(node.Columns())))
+			conjuncts = append(conjuncts, restrict(&expr.And{Args: ors}, rewrite.ColumnsOf(node)))
 			return false
 		})
 	}

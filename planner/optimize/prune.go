@@ -9,7 +9,7 @@ import (
 
 // pruneColumns stops columns that nothing reads from being scanned or computed.
 func (o *optimizer) pruneColumns(root plan.Node) plan.Node {
-	p := pruner{needed: rewrite.SetOf(root.Columns()), readers: map[plan.CTEID][]*plan.CTEScan{}}
+	p := pruner{needed: rewrite.ColumnsOf(root), readers: map[plan.CTEID][]*plan.CTEScan{}}
 	return p.prune(root)
 }
 

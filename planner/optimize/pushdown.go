@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -20,7 +21,7 @@ func push(node plan.Node, predicates []expr.Expr) plan.Node {
 	switch node := node.(type) {
 	case *plan.Filter:
 		// Correlated conjuncts stay where decorrelation finds them.
-		free, fixed := takeCovered(expr.Conjuncts(node.Predicate), rewrite.SetOf(node.Input.Columns()))
+		free, fixed := takeCovered(expr.Conjuncts(node.Predicate), rewrite.ColumnsOf(node.Input))
 		return rewrite.Filtered(push(node.Input, append(free, predicates...)), fixed...)
 	case *plan.Scan:
 		node.Filters = rewrite.Unique(slices.Concat(node.Filters, predicates))
@@ -50,7 +51,7 @@ func divide(node plan.Node, predicates []expr.Expr) (below, above []expr.Expr) {
 		return nil, predicates
 	}
 	definitions, columns := rewrite.Definitions(passable), rewrite.ColumnSet{}
-	input := rewrite.SetOf((*node.Inputs()[0]).Columns())
+	input := rewrite.ColumnsOf((*node.Inputs()[0]))
 	for _, item := range passable {
 		columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr) && isSmall(item.Expr)
 	}
@@ -122,7 +123,7 @@ func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 		on, where = append(on, where...), nil
 	}
 	var left, right, whereLeft []expr.Expr
-	leftColumns, rightColumns := rewrite.SetOf(join.Left.Columns()), rewrite.SetOf(join.Right.Columns())
+	leftColumns, rightColumns := rewrite.ColumnsOf(join.Left), rewrite.ColumnsOf(join.Right)
 	// A condition may filter a side whose unmatched rows are dropped anyway.
 	if join.Kind == plan.InnerJoin || join.Kind == plan.SemiJoin {
 		left, on = takeCovered(on, leftColumns)
@@ -133,7 +134,8 @@ func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 	}
 	if join.Kind == plan.InnerJoin {
 		// Correlated conjuncts go above, where decorrelation can lift them.
-		on, where = rewrite.Partition(on, rewrite.SetOf(join.Columns()).Covers)
+		maps.Copy(leftColumns, rightColumns)
+		on, where = rewrite.Partition(on, leftColumns.Covers)
 	}
 	join.Left, join.Right = push(join.Left, append(left, whereLeft...)), push(join.Right, right)
 	join.Condition = rewrite.Conjunction(on...)

@@ -21,7 +21,7 @@ func verifyNode(node plan.Node, outer rewrite.ColumnSet) error {
 		if err := verifyNode(*input, inputOuter); err != nil {
 			return err
 		}
-		maps.Copy(visible, rewrite.SetOf((*input).Columns()))
+		maps.Copy(visible, rewrite.ColumnsOf((*input)))
 	}
 	if scan, ok := node.(*plan.Scan); ok {
 		for _, c := range scanColumns(scan) {

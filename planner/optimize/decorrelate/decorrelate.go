@@ -131,7 +131,7 @@ func (d *decorrelator) liftProject(join *plan.Join, project *plan.Project) plan.
 		return nil
 	}
 	if rewrite.AnyExpr(project, rewrite.IsVolatile) && yieldsRight(join) && join.Condition != nil &&
-		rewrite.SetOf(project.Columns()).Touches(join.Condition) {
+		rewrite.ColumnsOf(project).Touches(join.Condition) {
 		return nil
 	}
 	rewrite.Substitute(join, rewrite.Definitions(project.Items))
@@ -148,7 +148,7 @@ func (d *decorrelator) liftProject(join *plan.Join, project *plan.Project) plan.
 
 // padUnmatched makes items that move above an outer join NULL for the rows without a match.
 func (d *decorrelator) padUnmatched(join *plan.Join, items []plan.Item) {
-	right := rewrite.SetOf(join.Right.Columns())
+	right := rewrite.ColumnsOf(join.Right)
 	var matched expr.Expr
 	for i, item := range items {
 		if isNullWith(item.Expr, right) {
@@ -216,6 +216,7 @@ func (d *decorrelator) joinOnBindings(join *plan.Join, outer []plan.Column) plan
 		})
 	}
 	right := s.bind(join.Right)
+	takeOrder(&right.node) // A join has no use for it.
 	return s.withDomain(join, func(left plan.Node) plan.Node {
 		join.Left, join.Right, join.Condition = left, right.node, rewrite.Conjunction(s.match(outer, right.bindings), join.Condition)
 		return join

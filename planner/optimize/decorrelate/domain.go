@@ -118,7 +118,7 @@ func (s *subquery) bindByEquality(filter *plan.Filter) (bound, bool) {
 	if !s.harmless || s.isCorrelated(filter.Input) {
 		return bound{}, false
 	}
-	inner := rewrite.SetOf(filter.Input.Columns())
+	inner := rewrite.ColumnsOf(filter.Input)
 	conjuncts := expr.Conjuncts(filter.Predicate)
 	items := plan.PassThrough(rewrite.Fresh(s.ids, s.outer))
 	for i, c := range s.outer {
@@ -136,4 +136,3 @@ func (s *subquery) bindByEquality(filter *plan.Filter) (bound, bool) {
 	bindings := project.Columns()[len(inner):]
 	return bound{rewrite.Filtered(project, rewrite.SubstituteAll(conjuncts, rewrite.Renaming(s.outer, bindings))...), bindings}, true
 }
-

@@ -131,7 +131,7 @@ func takeOrder(node *plan.Node) []plan.SortKey {
 		return n.Keys
 	case *plan.Project:
 		keys := takeOrder(&n.Input)
-		read, yielded := rewrite.ColumnSet{}, rewrite.SetOf(n.Columns())
+		read, yielded := rewrite.ColumnSet{}, rewrite.ColumnsOf(n)
 		read.AddRead(&plan.Sort{Keys: keys})
 		missing, _ := rewrite.Partition(n.Input.Columns(), func(c plan.Column) bool { return read[c.ID] && !yielded[c.ID] })
 		n.Items = append(slices.Clip(n.Items), plan.PassThrough(missing)...)

@@ -22,6 +22,30 @@ func SetOf(columns []plan.Column) ColumnSet {
 	return set
 }
 
+// ColumnsOf collects a node's columns, without the list that each join on the way would copy.
+func ColumnsOf(node plan.Node) ColumnSet {
+	set := ColumnSet{}
+	set.addYielded(node)
+	return set
+}
+
+func (s ColumnSet) addYielded(node plan.Node) {
+	switch node := node.(type) {
+	case *plan.Filter:
+		s.addYielded(node.Input)
+		return
+	case *plan.Join:
+		if node.Kind == plan.InnerJoin || node.Kind == plan.LeftJoin || node.Kind == plan.SingleJoin {
+			s.addYielded(node.Left)
+			s.addYielded(node.Right)
+			return
+		}
+	}
+	for _, c := range node.Columns() {
+		s[c.ID] = true
+	}
+}
+
 // Covers reports whether e reads no column outside the set.
 func (s ColumnSet) Covers(e expr.Expr) bool {
 	return !expr.Contains(e, func(e expr.Expr) bool {
@@ -77,7 +101,7 @@ func SplitKeys(join *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
 	if join.Condition == nil {
 		return nil, nil
 	}
-	left, right := SetOf(join.Left.Columns()), SetOf(join.Right.Columns())
+	left, right := ColumnsOf(join.Left), ColumnsOf(join.Right)
 	for _, conjunct := range expr.Conjuncts(join.Condition) {
 		if key, ok := AsKey(conjunct, left, right); ok {
 			keys = append(keys, key)
@@ -242,4 +266,3 @@ func Refs(columns []plan.Column) []expr.Expr {
 	}
 	return exprs
 }
-
