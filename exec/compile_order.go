@@ -77,7 +77,7 @@ func (c *compiler) frameBound(r *row, bound plan.FrameBound, which string) (wind
 	case offset.Compare(vector.Value{Type: offset.Type}) < 0 || math.IsNaN(offset.Float):
 		return compiled, sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
 	case bound.Value != nil:
-		compiled.Value = r.add(bound.Value)
+		compiled.Key, compiled.Value = r.add(bound.Key), r.add(bound.Value)
 	}
 	compiled.Offset = int(min(offset.Int, math.MaxInt32))
 	return compiled, nil

@@ -47,7 +47,7 @@ func (p *part) withinPartition(row, target int) int32 {
 // value of a NULL key is NULL, so such a row's bounds are those of its peers.
 func (p *part) rangeLocator(bound Bound, after int) func(row int) int32 {
 	key := p.OrderBy[0]
-	sorted, moved := p.rows.Columns[key.Column], p.rows.Columns[bound.Value]
+	sorted, moved := p.rows.Columns[bound.Key], p.rows.Columns[bound.Value]
 	var at int32
 	return func(row int) int32 {
 		at = max(at, p.partitions.start(row))

@@ -55,8 +55,8 @@ type Bound struct {
 	Kind plan.BoundKind
 	// Offset counts rows or groups.
 	Offset int
-	// Value is, for a range, the position of the sort key moved by the offset.
-	Value int
+	// Key and Value are, for a range, the positions of the sort key and of that key moved by the offset.
+	Key, Value int
 }
 
 // Produce is a pipeline.Producer.

@@ -1,0 +1,120 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/deltasql/deltasql/exec/internal/harness"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/testkit/sample"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// newAggregation groups by the keys and aggregates one more column, a bigint.
+func newAggregation(t *testing.T, q *pipeline.Query, s *sample.Source, rows *vector.Batch, names ...string) *Aggregation {
+	a := &Aggregation{Query: q, Profile: &pipeline.Profile{}, Input: harness.Input(q, s, rows)}
+	for _, column := range rows.Columns[:len(rows.Columns)-1] {
+		a.KeyTypes = append(a.KeyTypes, column.Type)
+	}
+	for _, name := range names {
+		f, err := aggregate.Resolve(name, vector.Int64Type)
+		if err != nil {
+			t.Fatal(err)
+		}
+		call := aggregate.Call{Function: f, Inputs: f.Params, Distinct: name == "count"}
+		a.Calls = append(a.Calls, Call{call, []int{len(a.KeyTypes)}})
+	}
+	return a
+}
+
+// expected computes sum, max, count(DISTINCT) and, if listed, array_agg.
+func expected(rows *vector.Batch, listed bool) (results [][]vector.Value) {
+	last := len(rows.Columns) - 1
+	groups, members := map[string][]vector.Value{}, map[string][]vector.Value{}
+	if last == 0 {
+		groups[""] = nil
+	}
+	for _, row := range sample.Rows(rows) {
+		key := sample.Text(row[:last]...)
+		groups[key], members[key] = row[:last:last], append(members[key], row[last])
+	}
+	for key, group := range groups {
+		sum, highest, distinct := vector.NullValue(vector.DecimalOf(38, 0)), vector.NullValue(vector.Int64Type), map[int64]bool{}
+		for _, member := range members[key] {
+			if member.Null {
+				continue
+			}
+			sum.Null, sum.Decimal, distinct[member.Int] = false, sum.Decimal.Add(vector.Int128From(member.Int)), true
+			if highest.Null || member.Int > highest.Int {
+				highest = member
+			}
+		}
+		if group = append(group, sum, highest, vector.Int64Value(int64(len(distinct)))); listed {
+			group = append(group, vector.Value{Type: vector.ListOf(vector.Int64Type), Items: members[key], Null: members[key] == nil})
+		}
+		results = append(results, group)
+	}
+	return results
+}
+
+func check(t *testing.T, q *pipeline.Query, s *sample.Source, rows *vector.Batch, listed bool) *Aggregation {
+	names := []string{"sum", "max", "count"}
+	if listed {
+		names = append(names, "array_agg")
+	}
+	a := newAggregation(t, q, s, rows, names...)
+	harness.SameRows(t, harness.Rows(t, a.Produce), expected(rows, listed))
+	return a
+}
+
+func TestGroupsAgreeWithAMap(t *testing.T) {
+	for seed := range 300 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := sample.New(seed, []int{2, 9, 60, 3000}[seed%4])
+			var types []*vector.Type
+			for range s.IntN(4) {
+				types = append(types, sample.Choose(s, sample.Types()...))
+			}
+			check(t, harness.Query(t, s, 0), s, s.Batch(sample.Choose(s, 0, 5, 200, 900), append(types, vector.Int64Type)...), seed%5 == 0)
+		})
+	}
+}
+
+func TestRisingKeysAreSealedAndMerged(t *testing.T) {
+	for seed := range 6 {
+		s := sample.New(seed, 5000)
+		rows := s.Batch(12_000, vector.Int32Type, vector.Int64Type)
+		order := vector.Identity(nil, rows.Rows)
+		new(keys.Sorter).Sort(order, rows.Columns, []keys.Order{{Descending: seed%2 == 0}})
+		var sorted vector.Batch
+		sorted.Gather(rows, slices.Concat(order, order[:3000]))
+		q := harness.Query(t, s, 0)
+		q.BatchSize = 40
+		check(t, q, s, &sorted, seed%3 == 0)
+	}
+}
+
+func TestGroupsSpill(t *testing.T) {
+	for seed := range 6 {
+		s := sample.New(seed, 1<<20)
+		s.Extremes, s.NullShare = false, s.NullShare/100
+		q := harness.Query(t, s, sample.Choose[int64](s, 256<<10, 1<<20))
+		q.BatchSize = 64
+		a := check(t, q, s, s.Batch(15_000, sample.Choose(s, vector.StringType, vector.Int64Type), vector.Int64Type), seed%2 == 0)
+		harness.Spilled(t, a.Profile)
+	}
+}
+
+func TestOneGroupThatCannotFitFails(t *testing.T) {
+	s := sample.New(0, 1)
+	for _, types := range [][]*vector.Type{{vector.Int64Type}, {vector.Int32Type, vector.Int64Type}} {
+		a := newAggregation(t, harness.Query(t, s, 64<<10), s, s.Batch(20_000, types...), "array_agg")
+		if err := harness.Discard(t, a.Produce); !sqlerr.Is(err, sqlerr.OutOfMemory) {
+			t.Errorf("with %d keys got %v, want 53200", len(types)-1, err)
+		}
+	}
+}
