@@ -153,6 +153,8 @@ func fillTypes(s *scan) error {
 			cells["typelem"] = number(t.element.oid)
 		} else if t.typ.Kind == vector.List {
 			cells["typelem"] = number(pg.OID(t.typ.Element()))
+		} else if t.typ == vector.NameType {
+			cells["typelem"] = number(pg.OID(vector.CharType))
 		}
 		s.add(cells)
 	}

@@ -31,5 +31,6 @@ def test_catalog_queries_agree_with_postgresql(server: Server) -> None:
     with postgres() as theirs, server.connect() as ours:
         for connection in (theirs, ours):
             connection.execute(SETUP)
-        for query in queries:
-            assert answer(ours, query) == answer(theirs, query), query
+        answers = {query: (answer(ours, query), answer(theirs, query)) for query in queries}
+    differences = [f"{query}\n{got}\n{want}" for query, (got, want) in answers.items() if got != want]
+    assert not differences, "\n\n".join(differences)

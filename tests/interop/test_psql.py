@@ -31,7 +31,8 @@ EXPECTED = {
     r"\d+ orders": [
         "id | bigint | | not null",
         "item | character varying(20)",
-        "price | numeric(8,2) | | | 0",
+        "price | numeric(8,2)",
+        "0.00",
         "tags | text[]",
         "Its name",
         '"priced" CHECK',

@@ -65,15 +65,16 @@ func Export(schema *arrow.Schema, batch *vector.Batch) arrow.RecordBatch {
 
 // export takes over a cloned vector, whose lists lie in order and without gaps.
 func export(t arrow.DataType, v *vector.Vector) arrow.ArrayData {
-	buffers := []*memory.Buffer{nil}
-	if v.Nulls != nil {
+	buffers, nulls := []*memory.Buffer{nil}, 0
+	if v.HasNulls() {
 		buffers[0] = bitmap(v.Nulls, false)
+		nulls = v.Len() - bitutil.CountSetBits(buffers[0].Bytes(), 0, v.Len())
 	}
 	var children []arrow.ArrayData
 	for i, child := range v.Children {
 		children = append(children, export(t.(arrow.NestedType).Fields()[i].Type, child))
 	}
-	return array.NewData(t, v.Len(), append(buffers, valueBuffers(v)...), children, array.UnknownNullCount, 0)
+	return array.NewData(t, v.Len(), append(buffers, valueBuffers(v)...), children, nulls, 0)
 }
 
 func valueBuffers(v *vector.Vector) []*memory.Buffer {
