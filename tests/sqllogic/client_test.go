@@ -1,0 +1,163 @@
+package sqllogic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const nullText, emptyText = "NULL", "(empty)"
+
+// answer is the result of a text's last statement.
+type answer struct {
+	names []string
+	rows  [][]string
+	tag   string
+}
+
+// client runs statements on one connection.
+type client func(ctx context.Context, statements string) (*answer, error)
+
+func openEngine(t *testing.T) *engine.Engine {
+	t.Helper()
+	e, err := engine.Open(engine.Config{Warehouse: "memory://", TempDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// embedded connects to an empty warehouse in this process.
+func embedded(t *testing.T) client {
+	t.Helper()
+	session, err := openEngine(t).Connect(engine.SessionConfig{User: "tester", Rights: rights.Rights{Admin: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(session.Close)
+	return func(ctx context.Context, statements string) (*answer, error) {
+		got, err := runEmbedded(ctx, session, statements)
+		if err != nil {
+			session.Fail(ctx)
+		}
+		session.TakeNotices()
+		return got, err
+	}
+}
+
+func runEmbedded(ctx context.Context, session *engine.Session, statements string) (*answer, error) {
+	parsed, err := session.Parse(statements)
+	if err != nil {
+		return nil, err
+	}
+	var to collector
+	for i, statement := range parsed {
+		to = collector{options: session.TextOptions()}
+		outcome, err := session.Start(statement, nil).Run(ctx, engine.Step{Last: i == len(parsed)-1}, &to)
+		if err != nil {
+			return nil, err
+		}
+		to.tag = outcome.Tag
+	}
+	return &to.answer, nil
+}
+
+type collector struct {
+	answer
+	options text.Options
+}
+
+func (c *collector) Columns(columns []engine.Column) error {
+	for _, column := range columns {
+		c.names = append(c.names, column.Name)
+	}
+	return nil
+}
+
+func (c *collector) Rows(batch *vector.Batch) error {
+	for i := range batch.Rows {
+		row := make([]string, len(batch.Columns))
+		for j, value := range batch.Row(i) {
+			if row[j] = nullText; !value.Null {
+				row[j] = cmp.Or(text.Format(value, c.options), emptyText)
+			}
+		}
+		c.rows = append(c.rows, row)
+	}
+	return nil
+}
+
+// overTheWire connects to an empty warehouse through a server of its own.
+func overTheWire(t *testing.T) client {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := pgwire.NewServer(pgwire.Config{Engine: openEngine(t), Logger: slog.New(slog.DiscardHandler)})
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	t.Cleanup(func() {
+		server.Shutdown(context.Background())
+		if err := <-served; err != nil {
+			t.Error(err)
+		}
+	})
+	return dial(t, "postgres://tester@"+listener.Addr().String()+"/deltasql?sslmode=disable")
+}
+
+func dial(t *testing.T, address string) client {
+	t.Helper()
+	conn, err := pgconn.Connect(t.Context(), address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := conn.Close(context.Background()); err != nil {
+			t.Error(err)
+		}
+	})
+	return func(ctx context.Context, statements string) (*answer, error) {
+		got := &answer{}
+		results := conn.Exec(ctx, statements)
+		for results.NextResult() {
+			got = readResult(results.ResultReader())
+		}
+		err := results.Close()
+		if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+			err = &sqlerr.Error{Code: sqlerr.Code(e.Code), Message: e.Message, Detail: e.Detail, Hint: e.Hint, Position: int(e.Position)}
+		}
+		return got, err
+	}
+}
+
+func readResult(reader *pgconn.ResultReader) *answer {
+	got := &answer{}
+	for _, field := range reader.FieldDescriptions() {
+		got.names = append(got.names, field.Name)
+	}
+	result := reader.Read()
+	got.tag = result.CommandTag.String()
+	for _, values := range result.Rows {
+		row := make([]string, len(values))
+		for i, value := range values {
+			if row[i] = nullText; value != nil {
+				row[i] = cmp.Or(string(value), emptyText)
+			}
+		}
+		got.rows = append(got.rows, row)
+	}
+	return got
+}
