@@ -100,6 +100,7 @@ func (q *queue) claim() (*morsel, int, error) {
 		q.taken++
 	}
 	m := q.ready[0]
+	m.prepared.started = true // by the worker, if not in the background
 	if share := q.fairShare(); m.To-m.From >= share+smallestPiece {
 		m.To = m.From + share
 		q.ready[0].From = m.To

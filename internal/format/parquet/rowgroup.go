@@ -8,6 +8,9 @@ import (
 // smallGroup is the size up to which one read beats a read per column, even from a disk.
 const smallGroup = 512 << 10
 
+// glanceSize holds a dictionary and a page of the usual sizes.
+const glanceSize = 1 << 20
+
 // RowRange is a run of a row group's rows, From inclusive and To exclusive.
 type RowRange struct{ From, To int64 }
 
@@ -19,6 +22,9 @@ type RowGroup struct {
 	// Ranges are the rows that will be read, in order: at first, all. Narrowing
 	// them after LoadIndexes spares the fetching of pages.
 	Ranges []RowRange
+	// Glance says that only the first rows are likely to be read, so that Fetch
+	// brings just the start of each column.
+	Glance bool
 
 	indexes segments
 	// pages lists each leaf's pages, if its offset index is loaded.
@@ -52,6 +58,9 @@ func (g *RowGroup) spans() []span {
 	var spans []span
 	for i, leaf := range g.projection.leaves {
 		chunk, pages := g.chunk(leaf).pages, g.pagesOf(i)
+		if g.Glance {
+			chunk.length = min(chunk.length, glanceSize)
+		}
 		if pages == nil {
 			spans = append(spans, chunk)
 			continue
