@@ -18,7 +18,9 @@ import (
 
 const (
 	hashSeed = 0x243f6a8885a308d3
-	nullWord = 0xa4093822299f31d0
+	// memberSeed differs, or a list would cancel an earlier column that equals its element.
+	memberSeed = 0x13198a2e03707344
+	nullWord   = 0xa4093822299f31d0
 )
 
 // mix folds a word into a hash so that all its bits depend on all of both.
@@ -95,7 +97,7 @@ func hashValues[T any](hashes []uint64, values []T, nulls []bool, hash func(T) u
 	}
 }
 
-func hashInt128(n vector.Int128) uint64 { return mix(hashSeed, uint64(n.Hi)) ^ n.Lo }
+func hashInt128(n vector.Int128) uint64 { return mix(memberSeed, uint64(n.Hi)) ^ n.Lo }
 
 // hashRow serves nested types, their members, and the rare flat ones.
 func hashRow(v *vector.Vector, row int) uint64 {
@@ -103,7 +105,7 @@ func hashRow(v *vector.Vector, row int) uint64 {
 		return nullWord
 	}
 	v, row = v.Locate(row)
-	hash := uint64(hashSeed)
+	hash := uint64(memberSeed)
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		return xxh3.HashString(vector.Values[string](v)[row])

@@ -4,7 +4,7 @@ import "github.com/deltasql/deltasql/internal/vector"
 
 const initialSlotBits = 4
 
-// Table numbers distinct keys from 0, in the order in which it meets them.
+// Table numbers distinct keys from 0, without gaps.
 //
 // It is an open-addressing table of words, each holding the upper half of a
 // key's hash and the key's number plus one:
