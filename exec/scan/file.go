@@ -75,7 +75,7 @@ func (s *scan) rowsFromLog(file int) int64 {
 // split reads the footer, and makes a morsel of each row group that its statistics leave.
 func (f *openFile) split(q *queue) error {
 	s := f.scan
-	file, err := (*parquet.Cache)(nil).Open(q.ctx, f.Object, f.version)
+	file, err := s.query.Footers.Open(q.ctx, f.Object, f.version)
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,9 @@ func (d database) checkCorpusTable(folder string) {
 		if !slices.Equal(got, want) {
 			d.Errorf("version %d has the rows\n%.2000s\nwant\n%.2000s", v.Version, fmt.Sprint(got), fmt.Sprint(want))
 		}
+		if strings.Contains(folder, "parsed-stats") {
+			continue // Its log gives bounds for a column that its files do not have.
+		}
 		for _, column := range scalars {
 			d.checkStatistics(source, column)
 		}
