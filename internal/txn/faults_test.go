@@ -110,7 +110,9 @@ func TestEveryFailedRequestLeavesTheOldVersionOrTheNew(t *testing.T) {
 		{plain, `CREATE OR REPLACE TABLE t AS SELECT 9 AS id`},
 		{plain, `DROP TABLE t`},
 	} {
-		t.Run(test.write, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { failEachRequest(t, test.table+rows, test.write) }) })
+		t.Run(test.write, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { failEachRequest(t, test.table+rows, test.write) })
+		})
 	}
 }
 
@@ -175,6 +177,9 @@ func TestAppendsThatWaitShareACommit(t *testing.T) {
 				}
 			})
 			synctest.Wait()
+		}
+		if _, err := c.another().try(`SET statement_timeout = '1s'; INSERT INTO t VALUES (10)`); !sqlerr.Is(err, sqlerr.QueryCanceled) {
+			t.Errorf("an append that timed out in the line: %v", err)
 		}
 		close(held)
 		writers.Wait()

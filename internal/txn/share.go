@@ -19,10 +19,11 @@ type appendKey struct{ table, user, userMetadata string }
 type sharedAppend struct {
 	table *staged
 	// woken is signalled once: with the result set, or because it is this append's turn to lead.
-	woken     chan struct{}
-	finished  bool
-	committed delta.Committed
-	err       error
+	woken chan struct{}
+	// taken says that it is in a commit under way, or has been called to lead one.
+	taken, finished bool
+	committed       delta.Committed
+	err             error
 }
 
 // commitShared commits a blind append. While one commit is under way the appends that arrive
@@ -38,7 +39,14 @@ func (m *Manager) commitShared(ctx context.Context, table *staged) (delta.Commit
 	}
 	key, own := appendKey{cacheKey, operation.User, operation.UserMetadata}, &sharedAppend{table: table, woken: make(chan struct{}, 1)}
 	if !m.enqueue(key, own) {
-		<-own.woken
+		select {
+		case <-own.woken:
+		case <-ctx.Done():
+			if m.withdraw(key, own) {
+				return delta.Committed{}, ctx.Err()
+			}
+			<-own.woken
+		}
 	}
 	if !own.finished {
 		group := m.groupOf(key)
@@ -56,6 +64,16 @@ func (m *Manager) enqueue(key appendKey, own *sharedAppend) bool {
 	return len(m.appends[key]) == 1
 }
 
+// withdraw takes an append out of the line, unless it is too late.
+func (m *Manager) withdraw(key appendKey, own *sharedAppend) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !own.taken {
+		m.appends[key] = slices.DeleteFunc(m.appends[key], func(a *sharedAppend) bool { return a == own })
+	}
+	return !own.taken
+}
+
 // groupOf returns the appends at the head of the line that were checked against the same definition.
 func (m *Manager) groupOf(key appendKey) []*sharedAppend {
 	m.mu.Lock()
@@ -63,6 +81,7 @@ func (m *Manager) groupOf(key appendKey) []*sharedAppend {
 	line := m.appends[key]
 	size := 1
 	for size < len(line) && line[size].table.base.SameDefinition(line[0].table.base) {
+		line[size].taken = true
 		size++
 	}
 	return slices.Clone(line[:size])
@@ -79,6 +98,7 @@ func (m *Manager) finish(key appendKey, group []*sharedAppend, committed delta.C
 	}
 	m.appends[key] = slices.Delete(m.appends[key], 0, len(group))
 	if line := m.appends[key]; len(line) > 0 {
+		line[0].taken = true
 		line[0].woken <- struct{}{}
 	} else {
 		delete(m.appends, key)

@@ -94,7 +94,9 @@ func (s *Session) commitTemporaries(ctx context.Context) {
 		unnamed[before.Location] = before.View == nil
 	}
 	for _, table := range s.work.tables {
-		unnamed[table.root()] = table.temporary
+		if unnamed[table.root()] = table.temporary; table.temporary {
+			deleteRemoved(ctx, table)
+		}
 	}
 	for _, after := range kept {
 		delete(unnamed, after.Location)
@@ -105,6 +107,19 @@ func (s *Session) commitTemporaries(ctx context.Context) {
 		}
 	}
 	s.temporary.committed = kept
+}
+
+// deleteRemoved frees the files that a commit took out of a temporary table, which keeps no past rows.
+func deleteRemoved(ctx context.Context, table *staged) {
+	actions, kept := table.transaction.Actions, map[string]bool{}
+	for _, add := range actions.Adds {
+		kept[add.Path] = true
+	}
+	for _, remove := range actions.Removes {
+		if at, err := table.root().Resolve(remove.Path); err == nil && !kept[remove.Path] {
+			_ = table.base.Table.Store.Delete(ctx, at)
+		}
+	}
 }
 
 func deleteFolder(ctx context.Context, memory objectstore.Store, root objectstore.Location) {

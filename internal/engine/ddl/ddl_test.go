@@ -96,6 +96,7 @@ func TestTemporaryRelationsBelongToTheirConnection(t *testing.T) {
 	c := sqltest.Open(t)
 	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `CREATE TEMP TABLE t AS SELECT 2 AS id`, `UPDATE t SET id = 3`, `CREATE VIEW v AS SELECT * FROM t`)
 	c.Expect(`SELECT v.id, p.id FROM v, public.t p`, "3|1")
+	c.Refuses(`SELECT * FROM t VERSION AS OF 0`, "58P01", "does not exist")
 	c.Another().Refuses(`SELECT * FROM v`, "42P01", "does not exist")
 	c.Exec(`DROP TABLE t CASCADE`, `BEGIN`, `CREATE TEMP TABLE brief ON COMMIT DROP AS SELECT 4 AS id`, `INSERT INTO t SELECT * FROM brief`, `COMMIT`)
 	c.Expect(`SELECT sum(id) FROM t`, "5")
@@ -170,8 +171,8 @@ func TestExpressionsAreStoredAsSparkSQL(t *testing.T) {
 	c := sqltest.Open(t)
 	const columns = `CREATE OR REPLACE TABLE t (n int, d numeric(10,2), "a b" text, ts timestamptz, CONSTRAINT k CHECK (`
 	for written, stored := range map[string]string{
-		`n / 2 > -1`:                                  "(CAST(`n` DIV 2 AS INT)) > -1",
-		`"a b" LIKE 'it''s\%' OR "a b" IN ('x', 'y')`: "(`a b` LIKE 'it\\'s\\\\%') OR (`a b` IN ('x', 'y'))",
+		`n / 2 > -1`: "(CAST(`n` DIV 2 AS INT)) > -1",
+		`"a b" LIKE 'it''s\%' OR "a b" IN ('x', 'y')`:  "(`a b` LIKE 'it\\'s\\\\%') OR (`a b` IN ('x', 'y'))",
 		`d::int IS DISTINCT FROM length(upper("a b"))`: "NOT ((CAST(round(`d`) AS INT)) <=> length(upper(`a b`)))",
 		`ts >= '2024-01-01 01:00+01'`:                  "`ts` >= CAST('2024-01-01 00:00:00Z' AS TIMESTAMP)",
 	} {

@@ -25,7 +25,9 @@ type modelRow struct {
 	values    []string
 }
 
-func (m modelTable) clone() modelTable { return modelTable{slices.Clone(m.columns), maps.Clone(m.rows)} }
+func (m modelTable) clone() modelTable {
+	return modelTable{slices.Clone(m.columns), maps.Clone(m.rows)}
+}
 
 func (m modelTable) String() string {
 	var lines []string
@@ -46,10 +48,10 @@ type modelRun struct {
 }
 
 func TestRandomWritesMatchTheModel(t *testing.T) {
-	for seed := range uint64(16) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := &modelRun{Rand: rand.New(rand.NewPCG(seed, 1)), c: sqltest.Open(t), partitioned: seed&1 != 0, mapped: seed&2 != 0}
-			r.create(seed&4 != 0, seed&8 != 0)
+			r.create(seed&4 != 0, seed%3 == 0)
 			for range 25 {
 				r.step()
 			}

@@ -15,6 +15,7 @@ import (
 
 var (
 	sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")
+	date     = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
 	// documentedStatement is a statement and the rows that are shown under it.
 	documentedStatement = regexp.MustCompile(`(?s)(.*?);\n((?:-- [^\n]*\n)*)`)
 )
@@ -37,7 +38,9 @@ func examplesOf(t *testing.T, page string) (blocks []string) {
 func runExample(c *sqltest.Conn, block string) {
 	for _, match := range documentedStatement.FindAllStringSubmatch(block, -1) {
 		if rows := strings.TrimSpace(match[2]); rows != "" {
-			c.Expect(match[1], strings.ReplaceAll(strings.TrimPrefix(rows, "-- "), "\n-- ", "; "))
+			// The driver hands dates over as times.
+			rows = date.ReplaceAllString(strings.TrimPrefix(rows, "-- "), "${0}T00:00:00Z")
+			c.Expect(match[1], strings.ReplaceAll(rows, "\n-- ", "; "))
 		} else {
 			c.Exec(match[1])
 		}
