@@ -62,6 +62,7 @@ func passList() []pass {
 		{name: "normalize", run: (*optimizer).normalize, required: true},
 		{name: "inline_ctes", run: (*optimizer).inlineCTEs},
 		fold,
+		outer,
 		{name: "share_aggregates", run: (*optimizer).shareAggregates},
 		{name: "factor_ors", run: (*optimizer).factorOrs},
 		// Filtering first keeps the domains of correlated subqueries small.

@@ -91,7 +91,7 @@ class Shapes:
             right, added = self.source(scope, depth, own if kind in ("INNER", "LEFT") else [])
             key = f"{self.column(own)} = {self.column(added)}"
             own = own + added
-            extra = self.test(scope + own, depth - 1)
+            extra = self.test(scope + own, 0 if kind == "FULL" else depth - 1)
             conditions = [key, f"{key} AND {extra}"] + ([] if kind == "FULL" else [extra, "true"])
             text += f" {kind} JOIN {right} ON {self.random.choice(conditions)}"
         return text, own
