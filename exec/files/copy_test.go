@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,7 @@ func TestLoad(t *testing.T) {
 		{"day first.csv", "born\n10/12/1815\n27/11/1852\n", "", "born / 1815-12-10 / 1852-11-27", ""},
 		{"ambiguous.csv", "born\n10/12/1815\n", "", "error: date_format", ""},
 		{"ambiguous number.csv", "id;born\n1,234;\n", "", "error: decimal_separator", ""},
+		{"perhaps thousands.csv", "id;born\n12.000;\n", "", "error: invalid input syntax for type integer", ""},
 		{"bad first row.csv", "x,Ada,1815-12-10\n2,Bob,1900-01-01\n", "", `error: line 1, column 1 ("id")`, ""},
 		{"skip.csv", "id,born\n1,never\n2,1900-01-01\n", "on_error 'skip'", "id|born / 2|1900-01-01", `line 2, column 2 ("born")`},
 		{"empty.csv", "", "", "id|full_name|born", ""},
@@ -114,6 +116,26 @@ func TestWrittenBytes(t *testing.T) {
 	f.expect("", f.export("a.csv", "encoding 'koi8-r'", fields, batch, nil), `error: no character for "ç"`)
 }
 
+func TestLargeBatchesKeepTheirOrder(t *testing.T) {
+	f := newFixture(t, nil)
+	export, err := NewExport(f.env, root+"a.csv", nil, f.fields("n bigint"))
+	f.must(err)
+	want := []string{"n"}
+	f.must(export.ToFiles(t.Context(), func(emit func(*vector.Batch) error) error {
+		batch := vector.NewBatch([]*vector.Type{vector.Int64Type})
+		for _, rows := range slices.Repeat([]int{2000, 600, 3, 900, 1000, 700}, 3) {
+			for batch.Clear(); batch.Rows < rows; want = append(want, fmt.Sprint(len(want))) {
+				batch.AppendRow(vector.Int64Value(int64(len(want))))
+			}
+			f.must(emit(batch))
+		}
+		return nil
+	}))
+	if f.get("a.csv") != strings.Join(want, "\n")+"\n" {
+		t.Error("the file does not hold the rows in order")
+	}
+}
+
 func TestOverwrite(t *testing.T) {
 	f := newFixture(t, map[string]string{"out/old.csv": "n\n0\n", "out/_SUCCESS": "", "home/thesis.docx": ""})
 	fields := f.fields("n int")
@@ -193,11 +215,7 @@ func typeSamples() map[string]*rapid.Generator[string] {
 
 func TestEveryTypeSurvivesEveryFormat(t *testing.T) {
 	samples := typeSamples()
-	var types []string
-	for name := range samples {
-		types = append(types, name)
-	}
-	slices.Sort(types)
+	types := slices.Sorted(maps.Keys(samples))
 	rapid.Check(t, func(r *rapid.T) {
 		f := newFixture(t, nil)
 		f.env.chunkSize = rapid.IntRange(16, 400).Draw(r, "chunk size")

@@ -1,13 +1,12 @@
 package files
 
 import (
-	"errors"
+	"cmp"
 	"io"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
-	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/format/parquet"
@@ -22,11 +21,12 @@ type batchWriter interface {
 	Close() error
 }
 
-// fileBuffer is how much a file is handed at once.
-const fileBuffer = 64 << 10
+// rowEncoder appends one row. It is for one goroutine at a time.
+type rowEncoder func(dst []byte, batch *vector.Batch, row int) []byte
 
-// newWriter starts a file. Formats of rows are written once buffered bytes are pending.
-func (o *writeOptions) newWriter(out io.Writer, fields []vector.Field, options text.Options, buffered int) (batchWriter, error) {
+// newWriter starts a file, or a client's stream if eachRow asks for a Write for each row.
+func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
+	o, fields := e.options, pick(e.fields, e.options.stored)
 	if o.format == formatParquet {
 		w, err := parquet.NewWriter(out, parquet.Columns(fields), parquet.WriterOptions{Codec: o.codec})
 		return parquetWriter{w}, err
@@ -35,24 +35,25 @@ func (o *writeOptions) newWriter(out io.Writer, fields []vector.Field, options t
 	if err != nil {
 		return nil, err
 	}
-	w := &rowWriter{out: compressed, buffered: buffered}
+	w := &rowWriter{out: compressed, types: vector.Types(fields), eachRow: eachRow, workers: e.env.Workers}
 	if o.encoding != nil {
 		w.transcoder = o.encoding.NewEncoder()
 	}
 	switch o.format {
 	case formatJSON:
-		w.appendRow = json.NewEncoder(fields, options).AppendRow
+		w.newEncoder = func() rowEncoder { return json.NewEncoder(fields, e.env.Text).AppendRow }
 	case formatBinary:
-		w.appendRow, w.pending, w.trailer = pgcopy.NewEncoder(fields, options).AppendRow, []byte(pgcopy.Header), pgcopy.Trailer
+		w.newEncoder = func() rowEncoder { return pgcopy.NewEncoder(fields, e.env.Text).AppendRow }
+		w.pending, w.trailer = []byte(pgcopy.Header), pgcopy.Trailer
 	default:
 		delimited := o.delimited
-		delimited.Text = options
-		encoder := csv.NewEncoder(fields, delimited)
-		if w.appendRow = encoder.AppendRow; o.header {
-			w.pending = encoder.AppendHeader(nil)
-			err = w.flush()
+		delimited.Text = e.env.Text
+		w.newEncoder = func() rowEncoder { return csv.NewEncoder(fields, delimited).AppendRow }
+		if o.header {
+			err = w.write(csv.NewEncoder(fields, delimited).AppendHeader(nil))
 		}
 	}
+	w.encode = w.newEncoder()
 	return w, err
 }
 
@@ -63,42 +64,90 @@ func (w parquetWriter) Close() error {
 	return err
 }
 
+// sharedBatchRows is the least that is worth handing to another goroutine.
+const sharedBatchRows = 512
+
 // rowWriter writes a format that has one row after another.
 type rowWriter struct {
 	out        io.WriteCloser
+	types      []*vector.Type
 	transcoder *encoding.Encoder
-	appendRow  func(dst []byte, batch *vector.Batch, row int) []byte
+	newEncoder func() rowEncoder
+	encode     rowEncoder
 	trailer    string
-	buffered   int
+	eachRow    bool
 	pending    []byte
+
+	workers  int
+	encoding sequence
+	idle     []*encodingJob
+}
+
+// encodingJob is a copy of a batch, and the bytes that it becomes.
+type encodingJob struct {
+	encode rowEncoder
+	rows   *vector.Batch
+	bytes  []byte
 }
 
 func (w *rowWriter) Write(batch *vector.Batch) error {
-	for row := range batch.Rows {
-		if w.pending = w.appendRow(w.pending, batch, row); len(w.pending) >= w.buffered {
-			if err := w.flush(); err != nil {
-				return err
-			}
+	if !w.eachRow && w.workers > 1 && batch.Rows >= sharedBatchRows {
+		w.encodeAside(batch)
+		return w.encoding.wait(w.workers)
+	}
+	err := w.encoding.wait(0)
+	for row := 0; row < batch.Rows && err == nil; row++ {
+		if w.pending = w.encode(w.pending, batch, row); w.eachRow || row == batch.Rows-1 {
+			err = w.flush()
 		}
 	}
-	return nil
+	return err
 }
 
-func (w *rowWriter) flush() (err error) {
-	data := w.pending
-	if w.transcoder != nil {
-		var converted int
-		if data, converted, err = transform.Bytes(w.transcoder, w.pending); err != nil {
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "the encoding has no character for %.1q", w.pending[converted:])
-		}
+func (w *rowWriter) encodeAside(batch *vector.Batch) {
+	if len(w.idle) == 0 {
+		w.idle = append(w.idle, &encodingJob{encode: w.newEncoder(), rows: vector.NewBatch(w.types)})
 	}
-	if w.pending = w.pending[:0]; len(data) > 0 {
+	job := w.idle[len(w.idle)-1]
+	w.idle = w.idle[:len(w.idle)-1]
+	job.rows.Clear()
+	job.rows.Append(batch)
+	w.encoding.start(func() (func() error, error) {
+		job.bytes = job.bytes[:0]
+		for row := range job.rows.Rows {
+			job.bytes = job.encode(job.bytes, job.rows, row)
+		}
+		return func() error {
+			w.idle = append(w.idle, job)
+			return cmp.Or(w.flush(), w.write(job.bytes))
+		}, nil
+	})
+}
+
+func (w *rowWriter) flush() error {
+	data := w.pending
+	w.pending = data[:0]
+	return w.write(data)
+}
+
+func (w *rowWriter) write(data []byte) (err error) {
+	if w.transcoder != nil {
+		converted, length, err := transform.Bytes(w.transcoder, data)
+		if err != nil {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "the encoding has no character for %.1q", data[length:])
+		}
+		data = converted
+	}
+	if len(data) > 0 {
 		_, err = w.out.Write(data)
 	}
 	return err
 }
 
 func (w *rowWriter) Close() error {
+	if err := w.encoding.wait(0); err != nil {
+		return err
+	}
 	w.pending = append(w.pending, w.trailer...)
-	return errors.Join(w.flush(), w.out.Close())
+	return cmp.Or(w.flush(), w.out.Close())
 }

@@ -49,7 +49,7 @@ func (e *Export) ToStream(open func(isBinary bool) (io.WriteCloser, error), rows
 	if err != nil {
 		return err
 	}
-	w, err := e.options.newWriter(out, e.fields, e.env.Text, 0)
+	w, err := e.newWriter(out, true)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (e *Export) create(ctx context.Context, at objectstore.Location) (*outputFi
 	if err != nil {
 		return nil, err
 	}
-	w, err := e.options.newWriter(object, pick(e.fields, e.options.stored), e.env.Text, fileBuffer)
+	w, err := e.newWriter(object, false)
 	if err != nil {
 		object.Abort()
 		return nil, err

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -32,52 +33,21 @@ func newSurvey(o *opener) *survey {
 	return &survey{opener: o, shape: json.NewShape(o.options.conventions)}
 }
 
-// observation reads a chunk on a worker. It returns how to add what it found to
-// the survey, which is done in the order of the chunks.
-type observation func() (merge func(), err error)
-
-// pending is an observation that may still be running.
-type pending struct {
-	done  sync.WaitGroup
-	merge func()
-	err   error
-}
-
+// run observes chunks side by side, and merges what each shows in their order.
 func (s *survey) run(ctx context.Context) error {
-	var queue []*pending
-	// drain waits until few observations are left, and returns the earliest error.
-	drain := func(left int) (err error) {
-		for ; len(queue) > left || err != nil && len(queue) > 0; queue = queue[1:] {
-			if queue[0].done.Wait(); err == nil {
-				if err = queue[0].err; err == nil {
-					queue[0].merge()
-				}
-			}
-		}
+	var observations sequence
+	// The first chunk goes alone: it settles most text columns, which the others then pass over.
+	ahead := 0
+	readErr := s.eachObservation(ctx, func(observe task) error {
+		observations.start(observe)
+		err := observations.wait(ahead)
+		ahead = s.env.Workers
 		return err
-	}
-	started := false
-	readErr := s.eachObservation(ctx, func(observe observation) error {
-		p := &pending{}
-		p.done.Go(func() {
-			defer sqlerr.Recover(&p.err)
-			p.merge, p.err = observe()
-		})
-		queue = append(queue, p)
-		// The first chunk settles most text columns, which the others then pass over.
-		if !started {
-			started = true
-			return drain(0)
-		}
-		return drain(max(s.env.Workers, 1))
 	})
-	if err := drain(0); err != nil {
-		return err
-	}
-	return readErr
+	return cmp.Or(observations.wait(0), readErr)
 }
 
-func (s *survey) eachObservation(ctx context.Context, start func(observation) error) error {
+func (s *survey) eachObservation(ctx context.Context, start func(task) error) error {
 	// The files are read again afterwards, so this pass ends half way.
 	progress.From(ctx).Expect(totalSize(s.inputs))
 	defer progress.From(ctx).Expect(-totalSize(s.inputs))
@@ -111,20 +81,20 @@ func estimateRows(size int64, columns int) int64 {
 	return size / int64(bytesPerValue*max(columns, 1))
 }
 
-func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) observation {
-	return func(c *chunk.Chunk) observation {
-		return func() (func(), error) {
+func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
+	return func(c *chunk.Chunk) task {
+		return func() (func() error, error) {
 			defer c.Release()
 			shape := json.NewShape(s.options.conventions)
 			rows, err := shape.ObserveChunk(file.framing, c, s.report.rejecter(file))
 			s.rows.Add(int64(rows))
-			return func() { s.shape.Merge(shape) }, err
+			return func() error { s.shape.Merge(shape); return nil }, err
 		}
 	}
 }
 
 // csvObserver also reports whether any of the file's columns has a type to infer.
-func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) observation, infers bool) {
+func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, infers bool) {
 	shared := make([]*cell.Profile, len(file.names))
 	for i, name := range file.names {
 		declared, column := s.options.declaredType(name), s.columns.add(name)
@@ -139,22 +109,23 @@ func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) observa
 		shared[i], infers = s.profiles[column], infers || declared == nil
 	}
 	scanners := &sync.Pool{New: func() any { return csv.NewScanner(file.layout.Dialect, file.layout.Width) }}
-	return func(c *chunk.Chunk) observation {
+	return func(c *chunk.Chunk) task {
 		own := make([]*cell.Profile, len(shared))
 		for i, profile := range shared {
 			own[i] = new(*profile)
 		}
-		return func() (func(), error) {
+		return func() (func() error, error) {
 			defer c.Release()
 			scanner := scanners.Get().(*csv.Scanner)
 			defer scanners.Put(scanner)
 			rows, err := observeChunk(scanner, c, own, s.report.rejecter(file))
 			s.rows.Add(rows)
 			s.report.addEmptyRows(scanner.EmptyRows())
-			return func() {
+			return func() error {
 				for i, profile := range own {
 					shared[i].Merge(profile)
 				}
+				return nil
 			}, err
 		}
 	}, infers

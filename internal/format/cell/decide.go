@@ -46,9 +46,9 @@ func (p *Profile) Conventions(fileMark byte) Conventions {
 	switch {
 	case p.possible&asNumber != asNumber:
 		c.DecimalMark = markOf(p.possible)
-	case strings.Contains(p.twoWays, ","), p.twoWays == "":
+	case fileMark != 0:
 		c.DecimalMark = fileMark
-	case fileMark != ',':
+	case strings.Contains(p.twoWays, "."):
 		c.DecimalMark = '.'
 	}
 	if c.DateOrder == UnknownOrder && !p.shortYear {

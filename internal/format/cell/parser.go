@@ -146,7 +146,8 @@ func (p *Parser) parseNumber(s string, row int) error {
 		mark = '.'
 	}
 	if n, ok := readNumber(s, mark); ok {
-		if p.format.Type.IsInteger() && n.exponent == "" && strings.Trim(n.fraction, "0") == "" {
+		// 12.0 is a whole number, but 12.000 may be twelve thousand.
+		if p.format.Type.IsInteger() && n.exponent == "" && len(n.fraction) != 3 && strings.Trim(n.fraction, "0") == "" {
 			n.fraction = ""
 		}
 		p.scratch = n.appendSQL(p.scratch[:0])

@@ -145,7 +145,7 @@ func (p *Profile) Observe(s string) {
 	if fits == 0 && p.tolerant {
 		return
 	}
-	if fits == 0 && p.seen {
+	if fits == 0 && p.seen && (p.possible != asBool || p.truths&trueOrFalse != 0) {
 		p.spoiler = strings.Clone(s)
 	}
 	p.possible, p.seen = fits, true

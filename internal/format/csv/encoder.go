@@ -25,8 +25,8 @@ type Encoder struct {
 	EncoderOptions
 	fields     []vector.Field
 	formatters []text.Formatter
-	// needsCare marks the bytes that call for quotes or a backslash.
-	needsCare [256]bool
+	// needsCare is 1 for the bytes that call for quotes or a backslash.
+	needsCare [256]uint8
 	scratch   []byte
 }
 
@@ -43,7 +43,7 @@ func NewEncoder(fields []vector.Field, options EncoderOptions) *Encoder {
 		special = append(special, Delimiters...)
 	}
 	for _, c := range special {
-		e.needsCare[c] = true
+		e.needsCare[c] = 1
 	}
 	for _, f := range fields {
 		format := text.NewFormatter(f.Type, options.Text)
@@ -96,10 +96,11 @@ func (e *Encoder) protect(dst []byte, start int, isText, forceQuote bool) []byte
 	value, d := dst[start:], &e.Dialect
 	careful := forceQuote || d.Syntax != CopyText && (string(value) == d.Nulls[0] || string(value) == `\.`) ||
 		d.Syntax == Files && len(value) > 0 && (value[0] == ' ' || value[0] == '\t')
+	var special uint8
 	for _, c := range value {
-		careful = careful || e.needsCare[c]
+		special |= e.needsCare[c]
 	}
-	if !careful {
+	if !careful && special == 0 {
 		return dst
 	}
 	e.scratch = append(e.scratch[:0], value...)
@@ -123,7 +124,7 @@ func isFormula(value []byte) bool {
 
 func (e *Encoder) appendBackslashed(dst, value []byte) []byte {
 	for _, c := range value {
-		if e.needsCare[c] {
+		if e.needsCare[c] != 0 {
 			dst = append(dst, '\\')
 			if i := strings.IndexByte(escapedBytes, c); i >= 0 {
 				c = escapeLetters[i]

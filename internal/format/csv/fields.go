@@ -11,6 +11,9 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+// maxFields bounds the memory that one record can take.
+const maxFields = 10_000
+
 // field locates a value in a chunk. It holds no pointer, so storing one is cheap.
 type field struct {
 	from, to int32
@@ -71,6 +74,10 @@ func (s *splitter) splitRecord() {
 			f, end = s.unusualField(f, len(s.fields)-first+1)
 		}
 		s.fields, s.at = append(s.fields, f), end+1
+		if len(s.fields)-first > maxFields {
+			s.complain(0, "the row has more than "+strconv.Itoa(maxFields)+" fields", "The delimiter option names another delimiter.")
+			s.fields = s.fields[:first+maxFields]
+		}
 		if s.padded[end] != s.Delimiter {
 			if s.padded[end] == '\r' && s.padded[s.at] == '\n' {
 				s.at++

@@ -178,9 +178,9 @@ type record struct {
 	from, to int
 	// filled counts the cells that are not blank, and extent is the number of the last.
 	filled, extent int
-	// spaced is whether a space follows every delimiter.
-	spaced  bool
-	problem error
+	// spaced and tight tell whether some unquoted value has a space after its delimiter, and has none.
+	spaced, tight bool
+	problem       error
 }
 
 func (r record) hasValues() bool { return r.filled > 0 }
@@ -245,7 +245,7 @@ func (s *sample) readRecords() {
 	split := splitter{Dialect: &s.dialect}
 	split.reset(slices.Clone(s.chunk.Data))
 	for filled := 0; filled < sampleRecords && len(s.records) < maxSampled && split.at < len(split.data); {
-		r := record{from: split.at, spaced: s.dialect.Syntax == Files}
+		r := record{from: split.at}
 		split.fields = split.fields[:0]
 		split.splitRecord()
 		r.to, r.problem = min(split.at, len(split.data)), split.problem.Err
@@ -257,7 +257,9 @@ func (s *sample) readRecords() {
 			r.cells = append(r.cells, split.text(f))
 			if strings.TrimSpace(split.text(f)) != "" {
 				r.filled, r.extent = r.filled+1, i+1
-				r.spaced = r.spaced && (i == 0 || split.data[f.from] == ' ' && !f.quoted || f.quoted && split.data[f.from-2] == ' ')
+				if i > 0 && !f.quoted {
+					r.spaced, r.tight = r.spaced || split.data[f.from] == ' ', r.tight || split.data[f.from] != ' '
+				}
 			}
 		}
 		if r.problem == nil && len(s.records) < maxTitleRecords && !slices.ContainsFunc(r.cells, cell.IsTyped) {
@@ -271,6 +273,6 @@ func (s *sample) readRecords() {
 // isSpaced reports whether the file puts a space after each delimiter.
 func (s *sample) isSpaced() bool {
 	records := s.records[s.first:]
-	return slices.ContainsFunc(records, func(r record) bool { return r.extent > 1 }) &&
-		!slices.ContainsFunc(records, func(r record) bool { return !r.spaced })
+	return slices.ContainsFunc(records, func(r record) bool { return r.spaced }) &&
+		!slices.ContainsFunc(records, func(r record) bool { return r.tight })
 }
