@@ -189,3 +189,18 @@ func TestAppendsThatWaitShareACommit(t *testing.T) {
 		}
 	})
 }
+
+func TestLaterInsertsOfATransactionMakeNoRequest(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE TABLE t (id int)`)
+	c.run(`BEGIN; INSERT INTO t VALUES (1)`)
+	c.store.Reset()
+	c.run(`INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)`)
+	if requests := c.store.Requests(); len(requests) > 0 {
+		t.Errorf("requests: %v", requests)
+	}
+	c.run(`ALTER TABLE t RENAME TO u; CREATE TABLE t (id int); INSERT INTO t VALUES (4); COMMIT`)
+	if got := c.run(`SELECT (SELECT sum(id) FROM u) || ' and ' || sum(id) FROM t`); got != "6 and 4" {
+		t.Errorf("the tables hold %s", got)
+	}
+}

@@ -109,6 +109,7 @@ type work struct {
 	changes   []catalog.Change
 	tables    []*staged
 	temporary map[string]temporaryRelation
+	target    namedTarget
 	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.
 	usedApp, skipped bool
 }

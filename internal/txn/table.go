@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -55,15 +56,41 @@ func (s *Session) ForAppend(ctx context.Context, name sql.TableName) (*Table, er
 }
 
 func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, withRows bool) (*Table, error) {
-	relation, err := s.Resolve(ctx, s.Principal(), name)
-	if err != nil {
-		return nil, err
+	relation := s.recallTarget(name)
+	if relation == nil {
+		var err error
+		if relation, err = s.Resolve(ctx, s.Principal(), name); err != nil {
+			return nil, err
+		}
+		name.Pos = 0
+		s.work.target = namedTarget{name, s.statement.SearchPath, len(s.work.changes), relation}
 	}
 	table, err := s.open(ctx, relation, withRows)
 	if err != nil {
 		return nil, err
 	}
 	return table, table.Snapshot.CheckWritable()
+}
+
+// namedTarget is the table that a name was last resolved to for writing, and what that depended on.
+type namedTarget struct {
+	name           sql.TableName
+	searchPath     []string
+	catalogChanges int
+	relation       *catalog.Relation
+}
+
+// recallTarget spares a run of writes to one table a look at the catalog for each. As under
+// PostgreSQL's lock, what others do to the name does not count once the table is written to.
+func (s *Session) recallTarget(name sql.TableName) *catalog.Relation {
+	name.Pos = 0
+	last := s.work.target
+	_, shadowed := s.work.temporary[name.Name]
+	if last.relation == nil || last.name != name || shadowed || IsTemporary(last.relation) || !s.HasStaged(last.relation.Location) ||
+		last.catalogChanges != len(s.work.changes) || !slices.Equal(last.searchPath, s.statement.SearchPath) {
+		return nil
+	}
+	return last.relation
 }
 
 // ForCreate returns a table that may not exist yet, in which case its snapshot is empty.
