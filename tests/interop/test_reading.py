@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Hashable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +15,35 @@ import pytest
 from peers import Launcher, Minio, Server
 from pyarrow.fs import copy_files
 
-
-def comparable(column: pa.ChunkedArray, like: pa.DataType) -> list[str]:
-    """Values as text, in which NaN equals itself. Timestamps stay numbers, since some are beyond Python's years."""
-    column = column.cast(like, safe=False) if column.type != like else column
-    return [repr(value) for value in (column.cast(pa.int64()) if pa.types.is_timestamp(like) else column).to_pylist()]
+PER_MICROSECOND = {"ms": Fraction(1, 1000), "us": 1, "ns": 1000}
 
 
-def rows(table: pa.Table, schema: pa.Schema) -> list[tuple[str, ...]]:
-    assert table.column_names == schema.names
-    return list(zip(*(comparable(column, field.type) for column, field in zip(table.columns, schema, strict=True)), strict=True))
+def comparable(value: pa.Scalar) -> Hashable:
+    """A value in which NaN equals itself. Timestamps stay numbers, since some are beyond Python's years."""
+    if not value.is_valid:
+        return None
+    if pa.types.is_timestamp(value.type):
+        return (value.value // PER_MICROSECOND[value.type.unit], value.type.tz is None)
+    if pa.types.is_struct(value.type):
+        return frozenset((name, comparable(member)) for name, member in value.items())
+    if pa.types.is_nested(value.type):
+        return tuple(comparable(element) for element in value.values)
+    plain: Hashable = value.as_py()
+    return repr(plain) if isinstance(plain, float) else plain
+
+
+def rows(table: pa.Table) -> list[frozenset[tuple[str, Hashable]]]:
+    return [
+        frozenset(zip(table.column_names, map(comparable, row), strict=True))
+        for row in zip(*table.columns, strict=True)
+    ]
 
 
 def export(server: Server, source: str, folder: Path, options: str = "") -> pa.Table:
     path = folder / "export.parquet"
     path.unlink(missing_ok=True)
     server.query(f"COPY (SELECT * FROM {source}) TO '{path}' (FORMAT parquet{options})")
-    return pq.read_table(path, arrow_extensions_enabled=False)
+    return pq.read_table(path)
 
 
 def check_table(server: Server, expected_in: Path, location: str, scratch: Path) -> None:
@@ -41,7 +55,7 @@ def check_table(server: Server, expected_in: Path, location: str, scratch: Path)
     for version in expected.get("versions", []):
         got = export(server, f'delta."{location}" VERSION AS OF {version["version"]}', scratch)
         want = pq.read_table(expected_in / version["rows_file"])
-        assert Counter(rows(got, got.schema)) == Counter(rows(want, got.schema)), (expected_in.name, version["version"])
+        assert Counter(rows(got)) == Counter(rows(want)), (expected_in.name, version["version"])
 
 
 def test_tables_from_disk(serve: Launcher, corpus: Path, tmp_path: Path) -> None:
@@ -64,7 +78,7 @@ def test_parquet_files(serve: Launcher, corpus: Path, tmp_path: Path) -> None:
         want = pq.read_table(path, coerce_int96_timestamp_unit="us")
         # This file's last value is beyond the range of microseconds.
         end = -1 if path.name == "int96_from_spark.parquet" else None
-        assert rows(got, got.schema)[:end] == rows(want, got.schema)[:end], path.name
+        assert rows(got)[:end] == rows(want)[:end], path.name
 
 
 @pytest.mark.parametrize("codec", ["snappy", "zstd", "gzip", "brotli", "lz4", "none"])
