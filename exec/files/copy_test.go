@@ -39,7 +39,8 @@ func TestLoad(t *testing.T) {
 		{"empty.csv", "", "", "id|full_name|born", ""},
 		{"a.jsonl", `{"ID":1,"full name":"Ada","born":"1815-12-10"}`, "", want, ""},
 		{"extra.json", `[{"id":1,"age":36}]`, "", `error: has a column "age"`, ""},
-		{"text", "1\tAda\t1815-12-10\n", "format text", want, ""},
+		{"dump.txt", "1\t\\101da\t1815-12-10\n", "", want, ""},
+		{"export.txt", "1,Ada,1815-12-10\n", "format csv", want, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, map[string]string{c.name: c.content})
@@ -107,7 +108,7 @@ func TestWrittenBytes(t *testing.T) {
 	for _, c := range []struct{ name, options, want string }{
 		{"a.csv", "", "s,n,b\n=1+1,-1,true\n\"\",,false\n\"a,\"\"ç\"\"\",2,\n"},
 		{"a.csv", "format csv, escape_formulas, delimiter ';', null 'NA', force_quote (n)", "'=1+1;\"-1\";true\n;NA;false\n\"a,\"\"ç\"\"\";\"2\";NA\n"},
-		{"a.txt", "format text, encoding 'latin1'", "=1+1\t-1\tt\n\t\\N\tf\na,\"\xe7\"\t2\t\\N\n"},
+		{"a.txt", "encoding 'latin1'", "=1+1\t-1\tt\n\t\\N\tf\na,\"\xe7\"\t2\t\\N\n"},
 		{"a.json", "", `{"s":"=1+1","n":-1,"b":true}` + "\n" + `{"s":"","n":null,"b":false}` + "\n" + `{"s":"a,\"ç\"","n":2,"b":null}` + "\n"},
 	} {
 		f.must(f.export(c.name, c.options, fields, batch, nil))

@@ -20,10 +20,9 @@ type Export struct {
 	// Location is the file or folder, and is zero for a client.
 	Location objectstore.Location
 
-	env      Env
-	options  *writeOptions
-	fields   []vector.Field
-	toFolder bool
+	env     Env
+	options *writeOptions
+	fields  []vector.Field
 }
 
 // NewExport prepares to write rows that have the fields. A path that ends in a
@@ -33,8 +32,8 @@ func NewExport(env Env, path string, written []sql.Option, fields []vector.Field
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{env: env, options: options, fields: fields, toFolder: strings.HasSuffix(path, "/") || options.partitions != nil}
-	if options.append && !e.toFolder {
+	e := &Export{env: env, options: options, fields: fields}
+	if options.append && !options.toFolder {
 		return nil, sqlerr.Unsupported("APPEND to one file").WithHint("End the path with a slash to add a file to a folder.")
 	}
 	if path != "" {
@@ -64,7 +63,7 @@ func (e *Export) ToStream(open func(isBinary bool) (io.WriteCloser, error), rows
 
 // ToFiles writes the rows to the location. If it fails, what was there stays.
 func (e *Export) ToFiles(ctx context.Context, rows Rows) error {
-	if e.toFolder {
+	if e.options.toFolder {
 		return e.toFolderFiles(ctx, rows)
 	}
 	for _, err := range e.env.Store.List(ctx, e.Location, objectstore.ListOptions{}) {

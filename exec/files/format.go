@@ -31,8 +31,16 @@ const (
 )
 
 var formatOfExtension = map[string]format{
-	".csv": formatCSV, ".tsv": formatCSV, ".txt": formatCSV, ".tbl": formatCSV,
+	".csv": formatCSV, ".tsv": formatCSV, ".tbl": formatCSV, ".text": formatText, ".binary": formatBinary,
 	".json": formatJSON, ".jsonl": formatJSON, ".ndjson": formatJSON, ".parquet": formatParquet,
+}
+
+// defaultFormat is for COPY where no extension tells. One file has PostgreSQL's default.
+func defaultFormat(isFolder bool) format {
+	if isFolder {
+		return formatCSV
+	}
+	return formatText
 }
 
 func (s *optionSet) format() format {

@@ -47,15 +47,16 @@ func Load(ctx context.Context, env Env, path string, written []sql.Option, targe
 	set := newOptionSet(written)
 	f := set.format()
 	if f == "" {
-		_, objects, err := listPath(ctx, env, path, "")
+		root, objects, err := listPath(ctx, env, path, "")
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
 			f = cmp.Or(f, formatOfExtension[extension(object.Location.Name())])
 		}
+		f = cmp.Or(f, defaultFormat(objects[0].Location != root))
 	}
-	options, err := env.parseReadOptions(set, cmp.Or(f, formatCSV), inCopyFromFile)
+	options, err := env.parseReadOptions(set, f, inCopyFromFile)
 	if err != nil {
 		return nil, err
 	}

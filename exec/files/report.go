@@ -48,7 +48,11 @@ func (r *report) rejecter(f *textFile) chunk.Reject {
 	return func(p chunk.Problem) error {
 		if !f.options.skipErrors {
 			err := sqlerr.From(f.describe(p))
-			if err.Hint == "" && f.options.usage != inCopyFromClient {
+			switch {
+			case err.Hint != "", f.options.usage == inCopyFromClient:
+			case f.options.format == formatText:
+				err = err.WithHint("The file was read in PostgreSQL's text format. For CSV, add (FORMAT csv).")
+			default:
 				err = err.WithHint("With the option on_error set to 'skip', such rows are left out and reported.")
 			}
 			return err

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -21,6 +22,7 @@ type writeOptions struct {
 	encoding          encoding.Encoding
 	delimited         csv.EncoderOptions
 	header            bool
+	toFolder          bool
 	overwrite, append bool
 	// partitions and stored are the indexes of the columns that name folders,
 	// and of those that go into files.
@@ -34,8 +36,9 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 	o := &writeOptions{format: cmp.Or(given, formatText)}
 	var partitionBy []string
 	if name != "" {
-		o.format = cmp.Or(given, formatOfExtension[extension(name)], formatCSV)
 		o.overwrite, o.append, partitionBy = set.flag("overwrite"), set.flag("append"), set.list("partition_by")
+		o.toFolder = strings.HasSuffix(name, "/") || partitionBy != nil
+		o.format = cmp.Or(given, formatOfExtension[extension(name)], defaultFormat(o.toFolder))
 	}
 	if o.format == formatParquet {
 		o.codec = parsed(set, "compression", parquet.ParseCodec)
@@ -48,7 +51,7 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 	var forceQuote []string
 	if o.format == formatCSV || o.format == formatText {
 		// With FORMAT written, the default is PostgreSQL's.
-		o.header = valueOr(set.optionalFlag("header"), given == "" && name != "")
+		o.header = valueOr(set.optionalFlag("header"), given == "" && o.format == formatCSV)
 		forceQuote = o.parseDelimitedOptions(set, name)
 	}
 	if err := set.finish(o.format); err != nil {

@@ -29,6 +29,7 @@ type printer struct {
 	shell   *shell
 	options text.Options
 	layout  layout
+	rows    int
 }
 
 func (s *shell) newPrinter() *printer { return &printer{shell: s, options: s.session.TextOptions()} }
@@ -50,6 +51,7 @@ func (p *printer) Columns(columns []engine.Column) error {
 }
 
 func (p *printer) Rows(batch *vector.Batch) (err error) {
+	p.rows += batch.Rows
 	for row := 0; err == nil && row < batch.Rows; row++ {
 		err = p.layout.row(batch, row)
 	}

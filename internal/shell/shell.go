@@ -140,7 +140,10 @@ func (s *shell) show(ctx context.Context, statement sql.Parsed) error {
 		s.showAdvice(notice.Error)
 	}
 	if err != nil {
-		s.out.Flush()
+		// A header alone would look like an empty result.
+		if result.rows > 0 {
+			s.out.Flush()
+		}
 		return err
 	}
 	copying, isCopy := statement.Statement.(*sql.Copy)

@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 		{name: "listing", format: "csv", script: "CREATE TABLE t (a int); CREATE VIEW v AS TABLE t;\n\\d", out: "schema,name,type\npublic,t,table\npublic,v,view\n"},
 		{name: "stops at an error", format: "csv", script: "SELECT 1 a;\nSELECT\n\t'日本' 2;\nSELECT 3", out: "a\n1\n",
 			err: "ERROR 42601: syntax error at or near \"2\"\nLINE 3:  '日本' 2;\n                ^\n"},
-		{name: "error without a position", format: "csv", script: "\nROLLBACK TO s", err: "ERROR 25P01"},
+		{name: "error without a position", format: "csv", script: "\nSELECT 1 / (random() * 0)::int", err: "ERROR 22012: division by zero\nLINE 2\n"},
 		{name: "no key in an error", script: "CREATE SECRET (SECRET 'k' 'k')", err: "ERROR 42601: syntax error in CREATE SECRET\nHINT"},
 		{name: "unknown command", script: "\\nope\nSELECT 1", err: `ERROR 42601: invalid command \nope`},
 		{name: "unknown format", format: "xml", err: "ERROR 22023"},

@@ -97,11 +97,8 @@ func (t *table) measure() (widths []int, fits bool) {
 			t.widths[i] = max(t.widths[i], runewidth.StringWidth(cell))
 		}
 	}
-	if t.screen == 0 {
-		return t.widths, true
-	}
 	// One column, such as a plan, is better wrapped by the terminal than cut.
-	if len(t.fields) == 1 {
+	if t.screen == 0 || len(t.fields) == 1 {
 		return t.widths, true
 	}
 	for limit := t.screen; limit >= narrowestColumn; limit-- {
