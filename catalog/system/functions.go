@@ -107,6 +107,7 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_function_identity_arguments(oid) text", "The parameters of a function.", ofProcedure(procedure.arguments)),
 		define("pg_get_function_result(oid) text", "The result type of a function.", ofProcedure(func(p procedure) string { return p.result().sqlName })),
 		define("pg_get_functiondef(oid) text", "The source of a user's function: "+none, constant(null)),
+		define("pg_get_function_sqlbody(oid) text", "The body of a user's function: "+none, constant(null)),
 		define("pg_get_indexdef(oid | oid int4 bool) text", "The definition of an index: "+none, constant(null)),
 		define("pg_get_ruledef(oid | oid bool) text", "The definition of a user's rule: "+none, constant(null)),
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),

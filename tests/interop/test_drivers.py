@@ -96,7 +96,9 @@ def test_odbc(server: Server) -> None:
     cursor = connection.cursor()
     cursor.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(SCALARS))})", [list(SCALARS.values())] * 20)
     connection.commit()
-    assert [list(row) for row in cursor.execute("SELECT * FROM t WHERE c2 = ?", 70_000)] == [list(SCALARS.values())] * 20
+    assert [list(row) for row in cursor.execute("SELECT * FROM t WHERE c2 = ?", 70_000)] == [
+        list(SCALARS.values())
+    ] * 20
     assert [table.table_name for table in cursor.tables(schema="public")] == ["t"]
     assert [column.type_name for column in cursor.columns("t")][:4] == ["bool", "int2", "int4", "int8"]
     assert cursor.primaryKeys("t").fetchall() == cursor.statistics("t").fetchall() == []

@@ -1,7 +1,7 @@
 """The example jobs, through real psql against real MinIO, with delta-rs as the other engine."""
 
 import csv
-from datetime import date, datetime, UTC
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,7 +15,9 @@ EXAMPLES = ROOT / "examples"
 
 @pytest.fixture
 def jobs(serve: Launcher, minio: Minio, bucket: str) -> Server:
-    return serve(f"s3a://{bucket}/warehouse", "--allow", f"s3://{bucket}", "--allow", "/", environment=minio.environment)
+    return serve(
+        f"s3a://{bucket}/warehouse", "--allow", f"s3://{bucket}", "--allow", "/", environment=minio.environment
+    )
 
 
 def run_example(server: Server, name: str, **variables: object) -> list[str]:

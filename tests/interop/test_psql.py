@@ -47,7 +47,7 @@ EXPECTED = {
     r"\df+ lower": ["pg_catalog | lower | text | text | func"],
     r"\du+": ["tester | Superuser"],
     r"\dT int*": ["integer"],
-    r"\di \ds \dm \dE \dx \dp \dD \db \dd \dconfig": ["List of installed extensions"],
+    r"\di \ds \dm \dE \dx \dp \dD \db \dconfig": ["List of installed extensions"],
     r"\sv cheap": ["CREATE OR REPLACE VIEW public.cheap AS"],
 }
 

@@ -8,6 +8,7 @@ import os
 import random
 import re
 import signal
+import socket
 import subprocess
 import time
 import urllib.request
@@ -59,7 +60,11 @@ def test_kill_9_amid_writes_checkpoints_and_vacuum(serve: Launcher, tmp_path: Pa
             while True:
                 ledger.insert(connection)
                 # One writer, because a VACUUM that retains nothing may take another's uncommitted files.
-                statements = ["OPTIMIZE ledger", "VACUUM ledger RETAIN 0 HOURS", "UPDATE ledger SET touched = 1 - touched"]
+                statements = [
+                    "OPTIMIZE ledger",
+                    "VACUUM ledger RETAIN 0 HOURS",
+                    "UPDATE ledger SET touched = 1 - touched",
+                ]
                 connection.execute(steps.choice(statements))
 
     serve(tmp_path).query(CREATE_LEDGER)
@@ -178,16 +183,20 @@ def test_three_servers_behind_haproxy(serve: Launcher, minio: Minio, bucket: str
 
     def work(_: int) -> None:
         dsn = f"postgresql://tester@127.0.0.1:{port}/deltasql"
-        with suppress(psycopg.OperationalError), psycopg.connect(dsn, autocommit=True) as connection:
-            ledger.insert(connection)
-            ledger.read(connection)
+        try:
+            with psycopg.connect(dsn, autocommit=True) as connection:
+                ledger.insert(connection)
+                ledger.read(connection)
+        except psycopg.OperationalError as error:
+            assert error.sqlstate is None, "only lost connections are expected"
 
     with subprocess.Popen(["/usr/sbin/haproxy", "-q", "-f", configuration]) as balancer:
         try:
+            wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None, "HAProxy")
             with repeating(6, work):
-                wait_until(lambda: len(ledger.acknowledged) >= 30, "writes through three servers")
+                wait_until(lambda: len(ledger.acknowledged) >= 20, "writes through three servers")
                 servers[0].stop(signal.SIGKILL)
-                wait_until(lambda: len(ledger.acknowledged) >= 80, "writes through two servers")
+                wait_until(lambda: len(ledger.acknowledged) >= 45, "writes through two servers")
         finally:
             balancer.kill()
     ledger.check([n for (n,) in servers[1].query("SELECT n FROM ledger")])

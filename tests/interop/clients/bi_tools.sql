@@ -87,6 +87,6 @@ JOIN pg_class referenced ON referenced.oid = d.refobjid JOIN pg_namespace n ON n
 WHERE n.nspname ILIKE 'PUBLIC' AND dependent.oid <> referenced.oid
 
 -- DuckDB: columns in one query
-SELECT relname, attname, typname, atttypmod, attndims, attnum, attnotnull, format_type(atttypid, atttypmod)
+SELECT relname, attname, typname, atttypmod, attndims::int, attnum, attnotnull, format_type(atttypid, atttypmod)
 FROM pg_class JOIN pg_namespace ON relnamespace = pg_namespace.oid JOIN pg_attribute ON pg_class.oid = attrelid
 JOIN pg_type ON atttypid = pg_type.oid WHERE attnum > 0 AND relkind = 'r' AND nspname = 'public' ORDER BY 1, attnum
