@@ -225,17 +225,16 @@ func (p *Portal) collect(ctx context.Context, b *bound) (*rowSource, error) {
 // runAlone commits a statement by itself, and runs it again if it loses to another writer.
 func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome, error) {
 	s := p.session
-	earlier := s.TakeNotices()
+	earlier := slices.Clip(s.TakeNotices())
 	var rows *rowSource
 	commit, err := s.txn.Autocommit(ctx, func() error {
-		s.TakeNotices() // those of a lost attempt
+		s.replaceNotices(earlier) // without those of a lost attempt
 		b, err := p.bind(ctx, step)
 		if step.Received = (time.Time{}); err == nil {
 			rows, err = p.collect(ctx, b)
 		}
 		return err
 	})
-	s.notices = append(earlier, s.TakeNotices()...)
 	if err == nil {
 		err = s.committed(commit)
 	}

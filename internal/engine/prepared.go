@@ -49,7 +49,9 @@ func (s *Session) Prepare(ctx context.Context, source string, declared []*vector
 func (s *Session) describe(ctx context.Context, prepared *Prepared, declared []*vector.Type) error {
 	types := make([]*vector.Type, max(len(declared), prepared.parsed.Params))
 	copy(types, declared)
+	earlier := s.TakeNotices()
 	b, err := s.bind(ctx, binding{prepared: prepared, types: types})
+	s.replaceNotices(earlier) // running binds again, and raises the same ones
 	if err != nil {
 		return err
 	}

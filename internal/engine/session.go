@@ -128,10 +128,11 @@ func (s *Session) notify(notice *sqlerr.Error) {
 }
 
 // TakeNotices returns the notices that were raised since the last call.
-func (s *Session) TakeNotices() []Notice {
+func (s *Session) TakeNotices() []Notice { return s.replaceNotices(nil) }
+
+func (s *Session) replaceNotices(notices []Notice) (replaced []Notice) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	taken := s.notices
-	s.notices = nil
-	return taken
+	replaced, s.notices = s.notices, notices
+	return replaced
 }
