@@ -4,89 +4,181 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/optimize/cost"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
 const (
-	// minReduction is how many rows an early aggregate must turn into one to pay for itself.
-	minReduction = 4
+	// minReduction is how many rows an early aggregate must turn into one to pay for
+	// itself. It takes fewer where it spares grouping by text that the joins add.
+	minReduction         = 4
+	minReductionSaveText = 1.5
 	// minEarlyRows keeps plans for small inputs simple.
 	minEarlyRows = 10_000
-	// minSharedSets is the number of grouping sets from which grouping once beforehand pays.
-	minSharedSets = 3
+	// maxStagedCalls bounds the search for equal calls.
+	maxStagedCalls = 128
 )
 
-// aggregateEarly splits an aggregate in two, so that joins and grouping sets work on groups in place of rows.
+// aggregateEarly splits an aggregate in two, so that the joins under it work on groups in place of rows.
 func (o *optimizer) aggregateEarly(root plan.Node) plan.Node {
-	if !rewrite.AnyNode(root, isSplittable) {
+	if !rewrite.AnyNode(root, isAggregateOfJoin) {
 		return root
 	}
 	model := cost.NewModel()
 	plan.Walk(model.Visit(root, nil), func(node plan.Node) bool {
-		if !isSplittable(node) {
+		if !isAggregateOfJoin(node) {
 			return true
 		}
 		aggregate := node.(*plan.Aggregate)
-		if len(aggregate.Sets) >= minSharedSets {
-			o.groupOnceForSets(aggregate)
-		} else if input, keys := earliestInput(aggregate, model); input != nil {
-			o.split(aggregate, input, keys)
+		for _, deferring := range []bool{false, true} {
+			if s, ok := newSplit(aggregate, deferring); ok && s.findInput(model) {
+				o.applySplit(s)
+				break
+			}
 		}
 		return true
 	})
 	return root
 }
 
-func isSplittable(node plan.Node) bool {
+func isAggregateOfJoin(node plan.Node) bool {
 	aggregate, ok := node.(*plan.Aggregate)
-	if !ok || rewrite.AnyExpr(node, rewrite.IsVolatile) {
+	if !ok {
 		return false
 	}
 	_, overJoin := aggregate.Input.(*plan.Join)
-	return (overJoin || len(aggregate.Sets) >= minSharedSets) && !slices.ContainsFunc(aggregate.Calls, func(call plan.AggregateCall) bool {
-		_, hasStages := call.Function.Stages()
-		return !hasStages || call.Distinct || call.OrderBy != nil
-	})
+	return overJoin && !rewrite.AnyExpr(node, rewrite.IsVolatile)
 }
 
-// groupOnceForSets puts an aggregate by all groups under one with grouping sets.
-func (o *optimizer) groupOnceForSets(aggregate *plan.Aggregate) {
-	finest := o.stage(aggregate, aggregate.Input)
-	for i, group := range aggregate.Groups {
-		finest.Groups = append(finest.Groups, plan.Item{Column: o.ids.NewColumn(group.Name, group.Type), Expr: group.Expr})
-		aggregate.Groups[i].Expr = finest.Groups[i].Ref()
-	}
-	aggregate.Input = finest
+func hasStages(call plan.AggregateCall) bool {
+	_, ok := call.Function.Stages()
+	return ok && !call.Distinct && call.OrderBy == nil
 }
 
-// stage returns an aggregate of the input, without groups, that computes the first step of the calls; they become the second.
-func (o *optimizer) stage(aggregate *plan.Aggregate, input plan.Node) *plan.Aggregate {
-	early := &plan.Aggregate{Input: input}
-	for i, call := range aggregate.Calls {
-		stages, _ := call.Function.Stages()
-		final := plan.AggregateCall{Column: call.Column, Function: stages.Final}
-		for _, function := range stages.Partials {
-			column := o.ids.NewColumn(function.Name, function.Result)
-			early.Calls = append(early.Calls, plan.AggregateCall{Column: column, Function: function, Args: slices.Clone(call.Args), Filter: call.Filter})
-			final.Args = append(final.Args, column.Ref())
+// split is one way to divide an aggregate's work.
+type split struct {
+	aggregate *plan.Aggregate
+	// early holds what of each call is done before the joins; a call without a Function has no such part.
+	// late holds the groups and what remains of each call.
+	early, late plan.Aggregate
+	// input is to be grouped by keys, its columns that are read above it.
+	input *plan.Node
+	keys  []plan.Column
+}
+
+// newSplit leaves to the second step the calls that repeated rows make no
+// difference to, if it must. When deferring, it leaves all of those, and the conditions of the
+// others, which may then read any side of the joins.
+func newSplit(aggregate *plan.Aggregate, deferring bool) (*split, bool) {
+	s := &split{aggregate: aggregate, late: plan.Aggregate{Groups: aggregate.Groups}}
+	for _, call := range aggregate.Calls {
+		early, late := call, plan.AggregateCall{Column: call.Column}
+		switch repeatsAreHarmless := call.Distinct || call.Function.IgnoresDuplicates; {
+		case repeatsAreHarmless && !call.Function.OrderSensitive && (deferring || !hasStages(call)):
+			early, late = plan.AggregateCall{}, call
+		case !hasStages(call):
+			return nil, false
+		case deferring:
+			early.Args, late.Filter = withoutCondition(call)
+			early.Filter = nil
 		}
-		aggregate.Calls[i] = final
+		s.early.Calls, s.late.Calls = append(s.early.Calls, early), append(s.late.Calls, late)
 	}
-	return early
+	return s, len(aggregate.Calls) <= maxStagedCalls && !rewrite.AnyExpr(&s.early, expr.CanFail)
 }
 
-// split aggregates one input of the joins under an aggregate by the columns that are read above it.
-func (o *optimizer) split(aggregate *plan.Aggregate, input *plan.Node, keys []plan.Column) {
-	early := o.stage(aggregate, *input)
-	renaming := rewrite.Replacements{}
-	for _, key := range keys {
-		group := plan.Item{Column: o.ids.NewColumn(key.Name, key.Type), Expr: key.Ref()}
-		early.Groups, renaming[key.ID] = append(early.Groups, group), group.Ref()
+// withoutCondition reads f(CASE WHEN c THEN x END) as f(x) FILTER (WHERE c), since calls with stages ignore NULLs.
+func withoutCondition(call plan.AggregateCall) (args []expr.Expr, filter expr.Expr) {
+	if len(call.Args) == 1 {
+		if choice, ok := call.Args[0].(*expr.Case); ok && len(choice.Whens) == 1 && expr.IsNullConstant(choice.Else) {
+			return []expr.Expr{choice.Whens[0].Result}, rewrite.Conjunction(call.Filter, choice.Whens[0].Condition)
+		}
 	}
-	*input = early
-	plan.Walk(aggregate, func(node plan.Node) bool {
+	return call.Args, call.Filter
+}
+
+// findInput follows the joins down to where the early calls' arguments come from, and picks
+// the lowest input that grouping would shrink well. Joins that drop most rows are better done first.
+func (s *split) findInput(model *cost.Model) bool {
+	read := rewrite.ColumnSet{}
+	read.AddRead(&s.late)
+	for join, ok := s.aggregate.Input.(*plan.Join); ok && !rewrite.AnyExpr(join, rewrite.IsVolatile); {
+		input := s.sideWithArguments(join)
+		if input == nil || cost.Rows(*input) > 2*cost.Rows(s.aggregate.Input) {
+			break
+		}
+		read.AddRead(join)
+		keys, _ := rewrite.Partition((*input).Columns(), func(c plan.Column) bool { return read[c.ID] })
+		if rows := cost.Rows(*input); rows >= minEarlyRows && canGroupBy(keys) && model.Groups(keys, rows)*s.reduction(keys) <= rows {
+			s.input, s.keys = input, keys
+		}
+		join, ok = (*input).(*plan.Join)
+	}
+	return s.input != nil
+}
+
+func canGroupBy(keys []plan.Column) bool {
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(c plan.Column) bool { return !rewrite.EqualMeansSame(c.Type) })
+}
+
+func (s *split) reduction(keys []plan.Column) float64 {
+	if countText(s.late.Columns()[:len(s.late.Groups)]) > countText(keys)+1 {
+		return minReductionSaveText
+	}
+	return minReduction
+}
+
+func countText(columns []plan.Column) int {
+	text, _ := rewrite.Partition(columns, func(c plan.Column) bool { return c.Type.Physical() == vector.PhysicalString })
+	return len(text)
+}
+
+// sideWithArguments returns the side of a join that can compute the early calls, or nil.
+func (s *split) sideWithArguments(join *plan.Join) *plan.Node {
+	sides := []*plan.Node{&join.Left}
+	switch {
+	case join.Kind == plan.FullJoin:
+		return nil
+	case join.Kind == plan.InnerJoin, join.Kind == plan.LeftJoin && !slices.ContainsFunc(s.early.Calls, countsPaddedRows):
+		sides = append(sides, &join.Right)
+	}
+	var larger *plan.Node
+	for _, side := range sides {
+		columns := rewrite.ColumnsOf(*side)
+		covered := !rewrite.AnyExpr(&s.early, func(e expr.Expr) bool { return !columns.Covers(e) })
+		if covered && (larger == nil || cost.Rows(*side) > cost.Rows(*larger)) {
+			larger = side
+		}
+	}
+	return larger
+}
+
+// countsPaddedRows reports whether a row of NULLs could add to a call.
+func countsPaddedRows(call plan.AggregateCall) bool {
+	return call.Function != nil && (len(call.Args) == 0 || len(nullWhenNull(call.Args[0])) == 0)
+}
+
+func (o *optimizer) applySplit(s *split) {
+	early, renaming := &plan.Aggregate{Input: *s.input}, rewrite.Replacements{}
+	for _, key := range s.keys {
+		renaming[key.ID] = o.addGroup(early, key.Name, key.Ref()).Ref()
+	}
+	for i, call := range s.early.Calls {
+		if call.Function == nil {
+			continue
+		}
+		stages, _ := call.Function.Stages()
+		late := &s.late.Calls[i]
+		late.Function = stages.Final
+		for _, function := range stages.Partials {
+			position := o.addCall(early, plan.AggregateCall{Function: function, Args: call.Args, Filter: call.Filter})
+			late.Args = append(late.Args, early.Columns()[position].Ref())
+		}
+	}
+	*s.input, s.aggregate.Calls = early, s.late.Calls
+	plan.Walk(s.aggregate, func(node plan.Node) bool {
 		if node != early {
 			rewrite.Substitute(node, renaming)
 		}
@@ -94,55 +186,18 @@ func (o *optimizer) split(aggregate *plan.Aggregate, input *plan.Node, keys []pl
 	})
 }
 
-// earliestInput follows the joins down to where the calls' arguments come from.
-// It returns the lowest input that grouping would shrink well, with its columns
-// that are read above, or nil. Joins that drop most rows are better done first.
-func earliestInput(aggregate *plan.Aggregate, model *cost.Model) (best *plan.Node, bestKeys []plan.Column) {
-	calls := &plan.Aggregate{Calls: aggregate.Calls}
-	if rewrite.AnyExpr(calls, expr.CanFail) {
-		return nil, nil
-	}
-	read := rewrite.ColumnSet{}
-	read.AddRead(&plan.Aggregate{Groups: aggregate.Groups})
-	for join, ok := aggregate.Input.(*plan.Join); ok && !rewrite.AnyExpr(join, rewrite.IsVolatile); {
-		input := sideWithArguments(join, calls)
-		if input == nil || cost.Rows(*input) > 2*cost.Rows(aggregate.Input) {
-			break
-		}
-		read.AddRead(join)
-		keys, _ := rewrite.Partition((*input).Columns(), func(c plan.Column) bool { return read[c.ID] })
-		rows := cost.Rows(*input)
-		if len(keys) > 0 && rows >= minEarlyRows && model.Groups(keys, rows)*minReduction <= rows &&
-			!slices.ContainsFunc(keys, func(c plan.Column) bool { return !rewrite.EqualMeansSame(c.Type) }) {
-			best, bestKeys = input, keys
-		}
-		join, ok = (*input).(*plan.Join)
-	}
-	return best, bestKeys
+func (o *optimizer) addGroup(aggregate *plan.Aggregate, name string, e expr.Expr) plan.Column {
+	column := o.ids.NewColumn(name, e.Type())
+	aggregate.Groups = append(aggregate.Groups, plan.Item{Column: column, Expr: e})
+	return column
 }
 
-// sideWithArguments returns the side of a join that can compute the first step of the calls, or nil.
-func sideWithArguments(join *plan.Join, calls *plan.Aggregate) *plan.Node {
-	sides := []*plan.Node{&join.Left}
-	switch {
-	case join.Kind == plan.FullJoin:
-		return nil
-	case join.Kind == plan.InnerJoin, join.Kind == plan.LeftJoin && ignoresPaddedRows(calls):
-		sides = append(sides, &join.Right)
+// addCall returns the position of a call among an aggregate's columns, adding it unless an equal one is there.
+func (o *optimizer) addCall(aggregate *plan.Aggregate, call plan.AggregateCall) int {
+	i := slices.IndexFunc(aggregate.Calls, func(known plan.AggregateCall) bool { return matcher{}.sameCall(known, call) })
+	if i < 0 {
+		call.Column, call.Args = o.ids.NewColumn(call.Function.Name, call.Function.Result), slices.Clone(call.Args)
+		i, aggregate.Calls = len(aggregate.Calls), append(aggregate.Calls, call)
 	}
-	var larger *plan.Node
-	for _, side := range sides {
-		columns := rewrite.ColumnsOf((*side))
-		if !rewrite.AnyExpr(calls, func(e expr.Expr) bool { return !columns.Covers(e) }) && (larger == nil || cost.Rows(*side) > cost.Rows(*larger)) {
-			larger = side
-		}
-	}
-	return larger
-}
-
-// ignoresPaddedRows reports whether a row of NULLs adds nothing to any call.
-func ignoresPaddedRows(calls *plan.Aggregate) bool {
-	return !slices.ContainsFunc(calls.Calls, func(call plan.AggregateCall) bool {
-		return len(call.Args) == 0 || len(nullWhenNull(call.Args[0])) == 0
-	})
+	return len(aggregate.Groups) + i
 }

@@ -6,12 +6,15 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// inlineCTEs gives each reader its own copy of a CTE that only reads a table, as
-// scanning twice, with each reader's filters, beats holding the table in memory.
+// maxInlinedReaders is how often a CTE may be computed to spare storing it.
+const maxInlinedReaders = 8
+
+// inlineCTEs gives each reader its own copy of a CTE that only scans tables or joins
+// two, as doing so again, with each reader's filters, beats holding all its rows in memory.
 func (o *optimizer) inlineCTEs(root plan.Node) plan.Node {
 	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
 		with, ok := node.(*plan.With)
-		if !ok || with.Materialized || rewrite.AnyNode(with.Definition, isWorthSharing) {
+		if !ok || with.Materialized || !isCheapToRepeat(with) {
 			return node
 		}
 		return rewrite.BottomUp(with.Body, func(node plan.Node) plan.Node {
@@ -29,15 +32,30 @@ func (o *optimizer) inlineCTEs(root plan.Node) plan.Node {
 	})
 }
 
-func isWorthSharing(node plan.Node) bool {
-	switch node := node.(type) {
-	case *plan.Scan:
-		_, isRowWise := node.Source.(plan.BatchSource)
-		return isRowWise
-	case *plan.Filter, *plan.Project:
+func isCheapToRepeat(with *plan.With) bool {
+	joins, readers := 0, 0
+	costly := rewrite.AnyNode(with.Definition, func(node plan.Node) bool {
+		switch node := node.(type) {
+		case *plan.Scan:
+			_, isRowWise := node.Source.(plan.BatchSource)
+			return isRowWise
+		case *plan.Join:
+			joins++
+		case *plan.SetOp:
+			return node.Kind != plan.Union
+		case *plan.Filter, *plan.Project:
+		default:
+			return true
+		}
 		return rewrite.AnyExpr(node, rewrite.IsVolatile)
-	}
-	return true
+	})
+	plan.Walk(with.Body, func(node plan.Node) bool {
+		if scan, ok := node.(*plan.CTEScan); ok && scan.ID == with.ID {
+			readers++
+		}
+		return true
+	})
+	return !costly && (joins == 0 && readers <= maxInlinedReaders || joins == 1 && readers <= 2)
 }
 
 // pushIntoCTEs keeps out of a shared CTE the rows that none of its readers wants.

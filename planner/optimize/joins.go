@@ -13,12 +13,8 @@ import (
 // stays a mark, since a NULL on either side makes it unknown rather than true.
 func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
 	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
-		filter, ok := node.(*plan.Filter)
+		filter, join, ok := asFilteredJoin(node, plan.MarkJoin)
 		if !ok {
-			return node
-		}
-		join, ok := filter.Input.(*plan.Join)
-		if !ok || join.Kind != plan.MarkJoin {
 			return node
 		}
 		conjuncts := expr.Conjuncts(filter.Predicate)
@@ -43,7 +39,44 @@ func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
 // would, and the check of a single join that cannot match twice.
 func (o *optimizer) simplifyOuterJoins(root plan.Node) plan.Node {
 	simplifyBelow(root, rewrite.ColumnSet{})
-	return root
+	return rewrite.BottomUp(root, o.keepOnlyUnmatched)
+}
+
+// keepOnlyUnmatched turns a left join into an anti join under a filter that no matched row passes.
+func (o *optimizer) keepOnlyUnmatched(node plan.Node) plan.Node {
+	filter, join, ok := asFilteredJoin(node, plan.LeftJoin)
+	if !ok {
+		return node
+	}
+	right, notNullIfMatched := rewrite.ColumnsOf(join.Right), untrueWhenNull(join.Condition)
+	tests, rest := rewrite.Partition(expr.Conjuncts(filter.Predicate), func(e expr.Expr) bool {
+		test, ok := e.(*expr.IsNull)
+		if !ok || test.Negated {
+			return false
+		}
+		column, ok := test.Arg.(*expr.Column)
+		return ok && right[column.ID] && notNullIfMatched[column.ID]
+	})
+	if tests == nil {
+		return node
+	}
+	// The NULLs take over the right side's column IDs.
+	columns := join.Right.Columns()
+	join.Right = rewrite.Clone(join.Right, o.ids)
+	rewrite.Substitute(join, rewrite.Renaming(columns, join.Right.Columns()))
+	padding := plan.PassThrough(columns)
+	for i := range padding {
+		padding[i].Expr = expr.Null(padding[i].Type)
+	}
+	join.Kind = plan.AntiJoin
+	return rewrite.Filtered(rewrite.Extended(join, padding...), rest...)
+}
+
+func asFilteredJoin(node plan.Node, kind plan.JoinKind) (filter *plan.Filter, join *plan.Join, ok bool) {
+	if filter, ok = node.(*plan.Filter); ok {
+		join, ok = filter.Input.(*plan.Join)
+	}
+	return filter, join, ok && join.Kind == kind
 }
 
 // simplifyBelow is given the columns in which a NULL gets a row of the node dropped.

@@ -74,6 +74,7 @@ func passList() []pass {
 		fold,
 		{name: "empty_relations", run: (*optimizer).propagateEmptiness},
 		{name: "join_order", run: (*optimizer).orderJoins},
+		{name: "cascade_sets", run: (*optimizer).cascadeGroupingSets},
 		{name: "early_aggregation", run: (*optimizer).aggregateEarly},
 		{name: "filter_order", run: (*optimizer).orderFilters},
 		{name: "limit_pushdown", run: (*optimizer).pushLimits},

@@ -12,7 +12,8 @@ import (
 const maxSharedAggregates = 64
 
 // shareAggregates computes once the aggregates that group the same rows in the
-// same way, such as the subqueries for a count and a mean under one filter.
+// same way, such as the subqueries for a count and a mean under one filter. Those
+// without groups may also differ in filters, which move into their calls.
 func (o *optimizer) shareAggregates(root plan.Node) plan.Node {
 	var families []*family
 	var visit func(place *plan.Node)
@@ -22,7 +23,7 @@ func (o *optimizer) shareAggregates(root plan.Node) plan.Node {
 				return
 			}
 			if len(families) < maxSharedAggregates {
-				families = append(families, &family{first: aggregate, members: []member{{place, aggregate.Columns(), aggregate.Calls}}})
+				families = append(families, &family{first: aggregate, members: []member{newMember(place, nil)}})
 			}
 		}
 		for _, input := range (*place).Inputs() {
@@ -74,56 +75,91 @@ func isSelfContained(root plan.Node) bool {
 	return !bound
 }
 
-// family is aggregates that differ only in their calls.
+// family is aggregates that differ only in their calls and the filters just below them.
 type family struct {
 	first   *plan.Aggregate
 	members []member
 }
 
 type member struct {
-	place *plan.Node
+	place   *plan.Node
 	columns []plan.Column
-	// calls read the columns of the family's first.
-	calls []plan.AggregateCall
+	// calls and conjuncts read the columns of the family's first.
+	calls     []plan.AggregateCall
+	conjuncts []expr.Expr
+}
+
+func newMember(place *plan.Node, m matcher) member {
+	aggregate := (*place).(*plan.Aggregate)
+	rewrite.Substitute(aggregate, m)
+	_, conjuncts := belowFilter(aggregate)
+	return member{place, aggregate.Columns(), aggregate.Calls, rewrite.SubstituteAll(conjuncts, m)}
+}
+
+func belowFilter(aggregate *plan.Aggregate) (rows plan.Node, conjuncts []expr.Expr) {
+	if filter, ok := aggregate.Input.(*plan.Filter); ok {
+		return filter.Input, expr.Conjuncts(filter.Predicate)
+	}
+	return aggregate.Input, nil
 }
 
 func (f *family) admit(place *plan.Node) bool {
 	other, m := (*place).(*plan.Aggregate), matcher{}
-	if !m.same(f.first.Input, other.Input) || !slices.EqualFunc(f.first.Groups, other.Groups, m.sameItem) {
+	rows, ours := belowFilter(f.first)
+	otherRows, theirs := belowFilter(other)
+	if !m.same(rows, otherRows) || !slices.EqualFunc(f.first.Groups, other.Groups, m.sameItem) {
 		return false
 	}
-	rewrite.Substitute(other, m)
-	f.members = append(f.members, member{place, other.Columns(), other.Calls})
+	theirs = rewrite.SubstituteAll(theirs, m)
+	_, onlyOurs := rewrite.Partition(ours, memberOf(theirs))
+	_, onlyTheirs := rewrite.Partition(theirs, memberOf(ours))
+	if differing := append(onlyOurs, onlyTheirs...); differing != nil {
+		// Without a filter, an aggregate may be answered from the log.
+		if len(other.Groups) > 0 || ours == nil || theirs == nil || !testSingleTables(rows, differing) {
+			return false
+		}
+	}
+	f.members = append(f.members, newMember(place, m))
 	return true
+}
+
+// testSingleTables reports whether each predicate reads one scan, so that none is a condition of a join.
+func testSingleTables(rows plan.Node, predicates []expr.Expr) bool {
+	plan.Walk(rows, func(node plan.Node) bool {
+		if _, isScan := node.(*plan.Scan); isScan {
+			_, predicates = rewrite.Partition(predicates, rewrite.ColumnsOf(node).Covers)
+		}
+		return true
+	})
+	return len(predicates) == 0
 }
 
 // share makes a family's members read one aggregate, and returns the With, yet without a body, that defines it.
 func (o *optimizer) share(f *family) *plan.With {
 	with := &plan.With{ID: o.ids.NewCTE(), Name: "shared", Materialized: true}
-	shared := f.first
-	shared.Calls = nil
-	for i, group := range shared.Groups {
-		shared.Groups[i].Column = o.ids.NewColumn(group.Name, group.Type)
+	shared, groups := f.first, f.first.Groups
+	shared.Groups, shared.Calls = nil, nil
+	for _, group := range groups {
+		o.addGroup(shared, group.Name, group.Expr)
 	}
+	rows, common := belowFilter(shared)
 	for _, m := range f.members {
-		scan := &plan.CTEScan{ID: with.ID, Name: with.Name, Output: m.columns}
-		for i := range shared.Groups {
-			scan.Positions = append(scan.Positions, i)
-		}
-		for _, call := range m.calls {
-			i := slices.IndexFunc(shared.Calls, func(known plan.AggregateCall) bool { return matcher{}.sameCall(known, call) })
-			if i < 0 {
-				call.Column = o.ids.NewColumn(call.Name, call.Type)
-				i, shared.Calls = len(shared.Calls), append(shared.Calls, call)
-			}
-			scan.Positions = append(scan.Positions, len(shared.Groups)+i)
-		}
-		*m.place = scan
+		common, _ = rewrite.Partition(common, memberOf(m.conjuncts))
 	}
+	var wanted []expr.Expr
+	for _, m := range f.members {
+		_, own := rewrite.Partition(m.conjuncts, memberOf(common))
+		scan := rewrite.ScanOf(with.ID, with.Name, m.columns)
+		for i, call := range m.calls {
+			call.Filter = rewrite.Conjunction(expr.AllOf(own...), call.Filter)
+			scan.Positions[len(groups)+i] = o.addCall(shared, call)
+		}
+		wanted, *m.place = append(wanted, expr.AllOf(own...)), scan
+	}
+	shared.Input = rewrite.Filtered(rows, append(common, expr.Fold(nil, expr.AnyOf(rewrite.Unique(wanted)...)))...)
 	with.Definition = rewrite.Pinned(shared)
 	return with
 }
-
 
 // matcher compares two plans. It maps the columns of the second to those of the first as it meets them.
 type matcher rewrite.Replacements

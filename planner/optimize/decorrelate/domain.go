@@ -65,11 +65,7 @@ func (s *subquery) isCorrelated(node plan.Node) bool {
 }
 
 func (s *subquery) scanLeft(output []plan.Column) *plan.CTEScan {
-	positions := make([]int, len(output))
-	for i := range positions {
-		positions[i] = i
-	}
-	return &plan.CTEScan{ID: s.shared, Name: "outer", Output: output, Positions: positions}
+	return rewrite.ScanOf(s.shared, "outer", output)
 }
 
 // domain yields the distinct values of the outer columns.

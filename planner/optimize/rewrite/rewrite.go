@@ -170,6 +170,15 @@ func Pinned(node plan.Node) *plan.Project {
 // Empty is the relation with the columns and no rows.
 func Empty(columns []plan.Column) plan.Node { return &plan.Values{Output: columns} }
 
+// ScanOf reads every column of a CTE, as the output.
+func ScanOf(id plan.CTEID, name string, output []plan.Column) *plan.CTEScan {
+	positions := make([]int, len(output))
+	for i := range positions {
+		positions[i] = i
+	}
+	return &plan.CTEScan{ID: id, Name: name, Output: output, Positions: positions}
+}
+
 // Fresh returns columns like these with IDs of their own.
 func Fresh(ids *plan.IDs, columns []plan.Column) []plan.Column {
 	fresh := make([]plan.Column, len(columns))
