@@ -31,6 +31,10 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 			l.stored, l.columns = append(l.stored, i), append(l.columns, storedColumn(table.Mapping, field, l.types[i], true))
 		}
 	}
+	for i := range l.columns {
+		// A row's old image may lack a value that its column has come to need.
+		l.columns[i].NotNull = l.columns[i].NotNull && !options.ChangeData
+	}
 	for i, extra := range options.Extra {
 		l.stored = append(l.stored, len(table.Schema)+i)
 		l.columns = append(l.columns, parquet.Column{Name: extra.Name, Type: extra.Type})

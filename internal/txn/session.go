@@ -91,6 +91,8 @@ type Session struct {
 	// read are the tables whose rows the statement, or the serializable transaction, has seen.
 	read map[objectstore.Location]bool
 
+	// recordsApp says that the statement's next change records Statement.App.
+	recordsApp bool
 	// resolved are the relations that the statement has named, itself or through views.
 	resolved []*catalog.Relation
 
@@ -127,7 +129,7 @@ func (m *Manager) NewSession() *Session {
 
 // StartStatement must precede the binding of each statement. It makes the commits of others visible.
 func (s *Session) StartStatement(statement Statement) {
-	s.statement, s.state, s.resolved = statement, nil, nil
+	s.statement, s.state, s.resolved, s.recordsApp = statement, nil, nil, false
 	if statement.Isolation == ReadCommitted {
 		clear(s.opened)
 	}

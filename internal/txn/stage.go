@@ -14,6 +14,8 @@ type Change struct {
 	delta.Transaction
 	// Rows are appended after the actions, and are not in a file yet.
 	Rows *Rows
+	// Describe comes with change files, since a commit that has any must describe all its rows by them.
+	Describe Describer
 }
 
 // staged is all that a transaction does to one table. It is immutable.
@@ -99,6 +101,13 @@ func (s *Session) Unstage(root objectstore.Location) {
 	s.work.tables = slices.DeleteFunc(slices.Clone(s.work.tables), func(t *staged) bool { return t.root() == root })
 }
 
+// NoteRead says that what is staged for a table is right only for the rows that it has.
+func (s *Session) NoteRead(table *Table) {
+	next := *s.stagedAt(table.Location)
+	next.transaction.Reads.WholeTable = true
+	s.put(&next)
+}
+
 // BeginWrite applies the rule that a transaction writes to one table: an
 // implicit transaction commits before it moves on, and an explicit one refuses.
 func (s *Session) BeginWrite(ctx context.Context, table *Table) error {
@@ -130,7 +139,7 @@ func (s *Session) AlreadyApplied(table *Table) bool {
 		base = own.base
 	}
 	recorded, ok := base.AppVersion(app.AppID)
-	if !ok || recorded < app.Version {
+	if s.recordsApp = !ok || recorded < app.Version; s.recordsApp {
 		return false
 	}
 	s.work.skipped = true
@@ -139,21 +148,16 @@ func (s *Session) AlreadyApplied(table *Table) bool {
 	return true
 }
 
-// StageRows is Stage for a statement that AlreadyApplied let pass. A commit with
-// change files must describe all its rows by them, which describe makes possible.
-func (s *Session) StageRows(ctx context.Context, table *Table, change Change, describe Describer) error {
-	if app := s.statement.App; app != nil && !IsTemporary(table.Relation) {
-		change.Actions.AppTransactions = []delta.AppTransaction{*app}
-	}
-	return s.stage(ctx, table, change, describe)
-}
-
-// Stage adds a statement's change to the transaction. One that changes nothing makes no commit.
+// Stage is StageRows for a change that is all in its actions, and has no change files.
 func (s *Session) Stage(ctx context.Context, table *Table, change delta.Transaction) error {
-	return s.stage(ctx, table, Change{Transaction: change}, nil)
+	return s.StageRows(ctx, table, Change{Transaction: change})
 }
 
-func (s *Session) stage(ctx context.Context, table *Table, change Change, describe Describer) error {
+// StageRows adds a statement's change to the transaction. One that changes nothing makes no commit.
+func (s *Session) StageRows(ctx context.Context, table *Table, change Change) error {
+	if s.recordsApp {
+		change.Actions.AppTransactions, s.recordsApp = []delta.AppTransaction{*s.statement.App}, false
+	}
 	if change.Actions.Empty() && change.Rows == nil {
 		return nil
 	}
@@ -165,8 +169,8 @@ func (s *Session) stage(ctx context.Context, table *Table, change Change, descri
 	if err != nil {
 		return err
 	}
-	if describe != nil {
-		next.describe = describe
+	if change.Describe != nil {
+		next.describe = change.Describe
 	}
 	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
 	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)

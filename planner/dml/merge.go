@@ -92,18 +92,15 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 	return nil
 }
 
-// countRows is a condition that always holds, and counts the rows that it is asked about.
+// countRows is a condition that counts the rows that it is asked about. It always
+// holds, and has the form for which the optimizer expects as much.
 func (m *merger) countRows() expr.Expr {
 	kernel := func(out *vector.Vector, _ []*vector.Vector) error {
 		m.sourceRows.Add(int64(out.Len()))
-		results := vector.Values[bool](out)
-		for i := range results {
-			results[i] = true
-		}
 		return nil
 	}
 	function := &expr.Function{Name: "count_source_rows", Volatility: expr.Volatile, Infallible: true, Kernel: sameKernel(kernel)}
-	return &expr.Call{Func: function, Typ: vector.BoolType}
+	return &expr.IsNull{Arg: &expr.Call{Func: function, Typ: vector.BoolType}, Negated: true}
 }
 
 // comparedColumns returns those of the columns that the joins' conditions read.

@@ -168,11 +168,6 @@ func (t *Target) require(name string, condition expr.Expr) {
 	t.Rules.Checks = append(t.Rules.Checks, Check{name, IsNotTrue(condition)})
 }
 
-// IsNotTrue holds for the rows that fail a condition, which in Delta they also do by making it NULL.
-func IsNotTrue(condition expr.Expr) expr.Expr {
-	return &expr.Not{Arg: &expr.Coalesce{Args: []expr.Expr{condition, expr.Bool(false)}}}
-}
-
 // Require makes every row that the statement writes meet a condition of the statement's own.
 func (t *Target) Require(name, alias string, condition sql.Expr) error {
 	scope := NewRowScope(alias, t.row)

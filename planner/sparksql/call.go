@@ -48,6 +48,10 @@ func (f *formatter) call(e *expr.Call) string {
 			return spelled + "(" + f.list(e.Args) + ")"
 		}
 	}
+	if name == "concat" && !slices.ContainsFunc(e.Args, func(arg expr.Expr) bool { return arg.Type().Kind != vector.String && !arg.Type().IsInteger() }) {
+		// Spark's concat is NULL if any argument is, where PostgreSQL's leaves it out.
+		return "concat_ws('', " + f.list(e.Args) + ")"
+	}
 	if spelled, ok := agreesForArguments(e); ok {
 		return f.castTo(spelled+"("+f.list(e.Args)+")", e.Typ)
 	}
@@ -90,6 +94,8 @@ func (f *formatter) operator(e *expr.Call) string {
 	case len(e.Args) != 2:
 	case name == "/" && e.Typ.IsInteger():
 		return f.castTo(f.infix("DIV", e.Args...), e.Typ)
+	case e.Args[0].Type().Kind == vector.Date && e.Args[1].Type().IsInteger():
+		return f.operand(e.Args[0]) + " " + name + " " + f.castTo(f.expression(e.Args[1]), vector.Int32Type)
 	case operatesAlike(name, e.Args[0].Type(), e.Args[1].Type()):
 		return f.infix(operators[name], e.Args...)
 	}
@@ -100,8 +106,8 @@ func operatesAlike(name string, left, right *vector.Type) bool {
 	switch {
 	case left.Kind == vector.Decimal && right.Kind == vector.Decimal:
 		return isExactInSpark(name, left, right)
-	case left.Kind == vector.Date:
-		return right.Kind == vector.Int32
+	case left.Kind == vector.Timestamp || left.Kind == vector.TimestampTZ:
+		return right.Kind == vector.Interval
 	case left.Kind == vector.Float32 && name == "/":
 		return false
 	}

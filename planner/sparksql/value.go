@@ -57,11 +57,27 @@ func (f *formatter) constant(v vector.Value) string {
 		return "X'" + hex.EncodeToString([]byte(v.Text)) + "'"
 	case vector.TimestampTZ:
 		return f.castTo(sql.QuoteSparkString(time.UnixMicro(v.Int).UTC().Format(timestampLayout)+"Z"), v.Type)
+	case vector.Interval:
+		return f.interval(v.Interval)
 	case vector.List:
 		return f.castTo("array("+f.list(constants(v.Items))+")", v.Type)
 	default:
 		return f.castTo(sql.QuoteSparkString(plain), v.Type)
 	}
+}
+
+// interval spells an interval of one unit, which is all that Spark adds as PostgreSQL does.
+func (f *formatter) interval(i vector.IntervalValue) string {
+	const microsPerSecond = 1e6
+	switch {
+	case i.Days == 0 && i.Micros == 0:
+		return fmt.Sprintf("INTERVAL '%d' MONTH", i.Months)
+	case i.Months == 0 && i.Micros == 0:
+		return fmt.Sprintf("INTERVAL '%d' DAY", i.Days)
+	case i.Months == 0 && i.Days == 0 && i.Micros%microsPerSecond == 0 && max(i.Micros, -i.Micros) < 24*time.Hour.Microseconds():
+		return fmt.Sprintf("INTERVAL '%d' SECOND", i.Micros/microsPerSecond)
+	}
+	return f.refuse("an interval of several units")
 }
 
 func constants(values []vector.Value) []expr.Expr {

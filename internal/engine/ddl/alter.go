@@ -22,8 +22,8 @@ type alteration struct {
 	actions    delta.Actions
 	definition delta.Definition
 	operation  delta.Operation
-	// dependsOnRows says that the change is valid only for the rows that the table has.
-	dependsOnRows bool
+	// unfilled are the added columns in which the existing rows, which read as NULL there, need a value.
+	unfilled []sql.Ident
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
@@ -64,18 +64,29 @@ func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...
 	if err := a.settle(); err != nil || a.actions.Empty() {
 		return err
 	}
-	if err := a.validate(ctx); err != nil {
-		return err
-	}
-	d.noteProtocol(table, a.actions)
-	change := delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: delta.Reads{WholeTable: a.dependsOnRows}}
-	if err := d.Txn.Stage(ctx, table, change); err != nil || table.Revision == "" || table.Comment == a.definition.Description {
+	if err := a.stage(ctx, name); err != nil || table.Revision == "" || table.Comment == a.definition.Description {
 		return err
 	}
 	// The catalog repeats the comment, so that listing tables opens no log.
 	commented := *table.Relation
 	commented.Comment = a.definition.Description
 	return d.update(ctx, table.Relation, commented)
+}
+
+// stage stages the definition, and then makes sure that the rows suit it.
+func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
+	a.noteProtocol(a.table, a.actions)
+	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation}); err != nil {
+		return err
+	}
+	if len(a.unfilled) == 0 {
+		return a.validate(ctx)
+	}
+	if a.Txn.NoteRead(a.table); a.snapshot.Files.Len() == 0 {
+		return nil
+	}
+	// Every row is written again, and so is checked.
+	return modify.Backfill(ctx, a.Env, name, a.unfilled, a.operation)
 }
 
 // settle turns the edits so far into actions, unless they change nothing.

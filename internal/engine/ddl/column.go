@@ -73,8 +73,8 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 		return err
 	}
 	added := extended[len(extended)-1]
-	if err := a.checkFillable(added); err != nil {
-		return err
+	if isComputed(added) || added.Metadata.Has(delta.KeyDefault) {
+		a.unfilled = append(a.unfilled, column.Name)
 	}
 	*siblings = extended
 	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})
@@ -87,18 +87,6 @@ func (a *alteration) withColumn(schema delta.Schema, column *sql.ColumnDef) (del
 	}
 	field, err := declaredField(column)
 	return append(schema, field), err
-}
-
-// checkFillable refuses a column in which the existing rows, which read as NULL there, should have a value.
-func (a *alteration) checkFillable(added delta.Field) error {
-	if !isComputed(added) && !added.Metadata.Has(delta.KeyDefault) {
-		return nil
-	}
-	if a.dependsOnRows = true; a.snapshot.Files.Len() == 0 {
-		return nil
-	}
-	return sqlerr.Unsupported("adding a column with a default or a generated value to a table that has rows").
-		WithHint("Add a plain column, fill it with UPDATE, and then use ALTER COLUMN … SET DEFAULT.")
 }
 
 func (a *alteration) duplicateColumn(name sql.Ident) error {

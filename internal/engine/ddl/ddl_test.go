@@ -119,11 +119,21 @@ func TestAddColumns(t *testing.T) {
 	c.Expect(`SELECT 'timestampNtz' = ANY (tableFeatures), 'invariants' = ANY (tableFeatures) FROM (DESCRIBE DETAIL t) d`, "true|true")
 	c.Refuses(`ALTER TABLE t ADD COLUMN ID int`, "42701", "already exists")
 	c.Refuses(`ALTER TABLE t ADD COLUMN n int NOT NULL`, "23502", "contains null values")
-	c.Refuses(`ALTER TABLE t ADD COLUMN n int DEFAULT 1`, "0A000", "has rows")
 	c.Exec(`ALTER TABLE t ADD COLUMN n int, ALTER COLUMN n SET DEFAULT 6 * 7`)
 	c.Expect(`INSERT INTO t (id) VALUES (2) RETURNING n`, "42")
 	c.Exec(`RESTORE t TO VERSION AS OF 1`)
 	c.Refuses(`SELECT n FROM t`, "42703", `"n"`)
+}
+
+func TestAddedColumnsAreFilledInOneCommit(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true') AS SELECT * FROM generate_series(5, 6) g(a)`)
+	c.Refuses(`ALTER TABLE t ADD COLUMN n int DEFAULT 0, ADD CHECK (n > 0)`, "23514", "check constraint")
+	c.Exec(`ALTER TABLE t ADD COLUMN n int NOT NULL DEFAULT 7, ADD COLUMN twice int GENERATED ALWAYS AS (a * 2), ADD COLUMN id serial`)
+	c.Expect(`SELECT * FROM t ORDER BY a`, "5|7|10|1; 6|7|12|2")
+	c.Expect(operations, "CREATE TABLE AS SELECT; ADD COLUMNS")
+	c.Expect(`SELECT n FROM table_changes('t', 1) WHERE a = 5 ORDER BY n`, "7; NULL")
+	c.Expect(`INSERT INTO t (a) VALUES (0) RETURNING id`, "3")
 }
 
 func TestRenameAndDropColumns(t *testing.T) {
@@ -179,6 +189,9 @@ func TestExpressionsAreStoredAsSparkSQL(t *testing.T) {
 		c.Exec(columns + written + `))`)
 		c.Expect(`SELECT properties['delta.constraints.k'] FROM (DESCRIBE DETAIL t) d`, "("+stored+") IS NOT FALSE")
 	}
+	c.Exec(`CREATE TABLE dated (s text, day date DEFAULT current_date + 1, at timestamptz DEFAULT now() - interval '2 hours',
+		label text GENERATED ALWAYS AS (concat(s, '!')), CHECK (s = ANY (ARRAY['a', 'b'])))`)
+	c.Expect(`INSERT INTO dated DEFAULT VALUES RETURNING day - current_date, (now() - at)::text, label`, "1|02:00:00|!")
 	c.Refuses(columns+`d / 3 > 1))`, "0A000", "operator /")
 	c.Refuses(columns+`initcap("a b") = ''))`, "0A000", "function initcap")
 	c.Refuses(columns+`n IN (SELECT 1)))`, "0A000", "subquery")

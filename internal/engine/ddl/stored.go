@@ -55,17 +55,14 @@ func (d definer) translate(s storing) (expr.Expr, string, error) {
 // withConstants computes what reads no column, so that it need not be expressible in
 // Spark SQL. As in PostgreSQL, a literal is read in the time zone of the definition.
 func (d definer) withConstants(e expr.Expr) expr.Expr {
-	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+	return expr.Fold(nil, expr.Rewrite(e, func(node expr.Expr) expr.Expr {
 		if cast, ok := node.(*expr.Cast); ok {
 			if _, isConstant := expr.ValueOf(cast.Arg); isConstant {
 				return expr.Fold(d.Exec.Env, node)
 			}
 		}
-		if slices.ContainsFunc(expr.Children(node), func(child expr.Expr) bool { _, ok := expr.ValueOf(child); return !ok }) {
-			return node
-		}
-		return expr.Fold(nil, node)
-	})
+		return node
+	}))
 }
 
 // storeExpressions gives declared columns of a schema their defaults and generation expressions.

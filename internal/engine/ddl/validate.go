@@ -44,7 +44,10 @@ func (a *alteration) validate(ctx context.Context) error {
 		violation := sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, a.table.Name.Name)
 		if err := a.refuseRows(ctx, violation, func(columns []plan.Column) (expr.Expr, error) {
 			e, err := dml.BindStored(a.Binder, columns, condition, vector.BoolType)
-			return dml.IsNotTrue(e), err
+			if err != nil {
+				return nil, err
+			}
+			return dml.IsNotTrue(e), nil
 		}); err != nil {
 			return err
 		}
@@ -92,7 +95,7 @@ func (a *alteration) lacksValue(columns []plan.Column, path []string) (expr.Expr
 
 // refuseRows returns the violation if any row of the altered table meets a condition.
 func (a *alteration) refuseRows(ctx context.Context, violation error, bind func([]plan.Column) (expr.Expr, error)) error {
-	a.dependsOnRows = true
+	a.Txn.NoteRead(a.table)
 	rows := dml.ScanRows(a.Binder.IDs, a.snapshot, nil)
 	condition, err := bind(rows.Columns)
 	if err != nil {

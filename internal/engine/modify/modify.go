@@ -93,8 +93,13 @@ func (j *job) stage(ctx context.Context, run work) (command.Result, error) {
 	if err != nil {
 		return command.Result{}, err
 	}
+	return result, j.stageChange(ctx, change)
+}
+
+func (j *job) stageChange(ctx context.Context, change txn.Change) error {
 	change.Actions = j.evolution.Then(change.Actions).Then(delta.Actions{Metadata: j.target.IdentityMetadata()})
-	return result, session.StageRows(ctx, j.table, change, describer(j.env))
+	change.Describe = describer(j.env)
+	return j.env.Txn.StageRows(ctx, j.table, change)
 }
 
 func writerOptions(env *command.Env, track txn.Tracker) write.Options {

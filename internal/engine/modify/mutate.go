@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/scan"
 	"github.com/deltasql/deltasql/exec/write"
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
@@ -37,9 +38,9 @@ type mutated struct {
 	actions delta.Actions
 	reads   delta.Reads
 	// rows counts the rows of each kind of clause.
-	rows                     map[dml.Action]int64
-	copiedRows               int64
-	addedFiles, removedFiles []*delta.Add
+	rows                         map[dml.Action]int64
+	copiedRows                   int64
+	addedFiles, removedFiles     []*delta.Add
 	vectorsAdded, vectorsUpdated int64
 	scanTime, rewriteTime        time.Duration
 }
@@ -92,30 +93,49 @@ func (m *mutator) removeWholeFiles(ctx context.Context) error {
 	if m.mutation.Selection == nil || m.returned != nil {
 		return nil
 	}
-	matches, err := scan.MatchFiles(ctx, m.mutation.Selection, m.env.Exec.Env)
+	whole, partial, err := m.classifyFiles(ctx)
 	if err != nil {
 		return err
 	}
-	rows := m.snapshot.Files.Rows()
-	whole := map[int]bool{}
-	for _, file := range matches.All {
-		whole[file] = rows[file] >= 0
-	}
-	partial := slices.DeleteFunc(append([]int{}, matches.Some...), func(file int) bool { return whole[file] })
-	for _, file := range matches.All {
-		switch {
-		case !whole[file]:
-		case m.feed != nil && len(partial) > 0 && rows[file] > 0:
+	rows, described := m.snapshot.Files.Rows(), m.feed != nil && len(partial) > 0
+	for _, file := range whole {
+		if described && rows[file] > 0 {
 			// Change files, once there are any, must hold every deleted row.
 			partial = append(partial, file)
-		default:
-			m.removedFiles = append(m.removedFiles, m.snapshot.Files.Adds[file])
-			m.rows[m.mutation.Actions[0]] += rows[file]
+			continue
 		}
+		m.removedFiles = append(m.removedFiles, m.snapshot.Files.Adds[file])
+		m.rows[m.mutation.Actions[0]] += rows[file]
 	}
 	slices.Sort(partial)
 	m.mutation.Target.Files = partial
 	return nil
+}
+
+// classifyFiles divides the files that may hold a selected row into those that
+// provably hold a known number of them and no other, and the rest.
+func (m *mutator) classifyFiles(ctx context.Context) (whole, partial []int, err error) {
+	env, selection := m.env.Exec.Env, m.mutation.Selection
+	selected, err := scan.MatchFiles(ctx, selection, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	others := *selection
+	others.Filters = []expr.Expr{dml.IsNotTrue(expr.Fold(env, expr.AllOf(selection.Filters...)))}
+	spared, err := scan.MatchFiles(ctx, &others, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.Sort(spared.Some)
+	rows, partial := m.snapshot.Files.Rows(), []int{}
+	for _, file := range selected.Some {
+		if _, mayKeepRows := slices.BinarySearch(spared.Some, file); rows[file] < 0 || mayKeepRows && rows[file] > 0 {
+			partial = append(partial, file)
+		} else {
+			whole = append(whole, file)
+		}
+	}
+	return whole, partial, nil
 }
 
 // noteReads records which files the outcome depends on: those that pass the filters of the table's scans.

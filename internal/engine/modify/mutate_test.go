@@ -41,6 +41,21 @@ func TestDeleteRemovesWholeFilesUnread(t *testing.T) {
 	c.Expect(metrics("numDeletedRows", "numCopiedRows", "numRemovedFiles", "numAddedFiles"), "DELETE|6|4|2|1")
 }
 
+func TestDeleteTrustsStatisticsOnlyWhereTheyProve(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id, 1::float8 AS x, '2024-01-01Z'::timestamptz AS at, 'a' AS s`)
+	if err := os.Remove(filesUnder(t, c.Warehouse, ".parquet")[0]); err != nil {
+		t.Fatal(err)
+	}
+	c.Exec(`DELETE FROM t WHERE id BETWEEN 0 AND 5 AND at < now()`,
+		`INSERT INTO t VALUES (1, 1, '2024-01-01 00:00:00.1231Z', repeat('z', 99)), (NULL, 'NaN', '2024-01-01 00:00:00.1239Z', repeat('z', 100))`)
+	for _, condition := range []string{`id >= 1`, `x < 5`, `at <= '2024-01-01 00:00:00.1235Z'`, `s <= repeat('z', 99)`, `id = 1 OR NULL`, `NOT id <> 1`} {
+		c.Exec(`BEGIN`, `DELETE FROM t WHERE `+condition)
+		c.Expect(`SELECT count(*), max(id) FROM t`, "1|NULL")
+		c.Exec(`ROLLBACK`)
+	}
+}
+
 func TestDeletionVectorsAccumulate(t *testing.T) {
 	c := sqltest.Open(t)
 	c.Exec(`CREATE TABLE t` + tableProperties(withVectors) + ` AS SELECT * FROM generate_series(1, 10) g(id)`)
@@ -172,4 +187,3 @@ func TestRewrittenFilesHoldRowIDsAndNoWorkingColumns(t *testing.T) {
 	written := slices.DeleteFunc(filesUnder(t, c.Warehouse, ".parquet"), func(path string) bool { return slices.Contains(before, path) })
 	c.Expect(`SELECT * FROM read_parquet('`+written[0]+`') ORDER BY 1`, "0|1|1; 10|0|0; 13|NULL|NULL")
 }
-

@@ -51,6 +51,31 @@ func bindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.
 	})
 }
 
+// Backfill gives every row the default or generated values of columns that were just added.
+func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns []sql.Ident, operation delta.Operation) error {
+	j, err := openJob(ctx, env, env.Txn.ForWrite, name)
+	if err != nil {
+		return err
+	}
+	if err := j.table.Snapshot.CheckRemovable(); err != nil {
+		return err
+	}
+	update := &sql.Update{Table: name}
+	for _, column := range columns {
+		update.Set = append(update.Set, sql.Assignment{Target: sql.Name{column}, Value: &sql.Default{}})
+	}
+	mutation, err := j.target.Update(update)
+	if err != nil {
+		return err
+	}
+	m, err := j.mutate(ctx, mutation)
+	if err != nil {
+		return err
+	}
+	operation.Metrics = m.rewriteOperation("", "numUpdatedRows", nil).Metrics
+	return j.stageChange(ctx, txn.Change{Transaction: delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: operation}})
+}
+
 func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
 	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
 	if err != nil {
@@ -149,5 +174,5 @@ func truncate(ctx context.Context, env *command.Env, name sql.TableName, restart
 	if restartIdentity {
 		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
 	}
-	return env.Txn.StageRows(ctx, table, txn.Change{Transaction: change}, describer(env))
+	return env.Txn.Stage(ctx, table, change)
 }
