@@ -125,7 +125,9 @@ func (s *scope) starValue(star *sql.Star) (expr.Expr, error) {
 	if item == nil {
 		return nil, s.missingItem(star.Qualifier.Last().Name)
 	}
-	return level.wholeRow(item, star), nil
+	row := &column{name: item.name, value: level.wholeRow(item, star), isRow: !item.scalar}
+	s.block.remember(star, row)
+	return row.value, nil
 }
 
 func (s *scope) caseExpr(e *sql.Case) (expr.Expr, error) {

@@ -67,7 +67,7 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		}
 	}
 	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
-		return &column{name: item.name, value: level.wholeRow(item, name)}, nil, nil
+		return &column{name: item.name, value: level.wholeRow(item, name), isRow: !item.scalar}, nil, nil
 	}
 	return nil, nil, s.undefinedColumn(name)
 }

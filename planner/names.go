@@ -17,6 +17,10 @@ type column struct {
 	origin Origin
 	// table is the name of the FROM item that has the column, for messages.
 	table string
+	// written is the expression of a select list's item.
+	written sql.Expr
+	// isRow says that the value is the whole row of a FROM item.
+	isRow bool
 }
 
 // columnList finds columns by name, ignoring case.

@@ -98,6 +98,9 @@ func (s *scope) isNull(e *sql.Is) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c := s.block.resolved[e.Operand]; c != nil && c.isRow {
+		operands = valuesOf(fieldsOf(c.value))
+	}
 	for i, operand := range operands {
 		// A parameter keeps its chance of a type, as in $1 IS NULL OR x = $1.
 		if _, isParam := operand.(*expr.Param); !isParam {

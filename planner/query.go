@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -18,6 +19,8 @@ type output struct {
 	columns []*column
 	// order is how node is sorted, if it is.
 	order []plan.SortKey
+	// from is the FROM clause of a SELECT, which LIMIT sees but must not read.
+	from *Relation
 }
 
 // query binds a query. Only a VALUES list makes use of targets.
@@ -74,11 +77,11 @@ func (b *Binder) orderedBody(query *sql.Query, outer *scope, targets []Target) (
 
 // sortAndLimit applies out.order, OFFSET and LIMIT.
 func (b *Binder) sortAndLimit(out *output, query *sql.Query, outer *scope) error {
-	count, err := b.rowCount(query.Limit, outer, "LIMIT")
+	count, err := b.rowCount(query.Limit, out, outer, "LIMIT")
 	if err != nil {
 		return err
 	}
-	offset, err := b.rowCount(query.Offset, outer, "OFFSET")
+	offset, err := b.rowCount(query.Offset, out, outer, "OFFSET")
 	if err != nil {
 		return err
 	}
@@ -110,13 +113,17 @@ func (b *Binder) sort(out *output) {
 	}
 }
 
-func (b *Binder) rowCount(written sql.Expr, outer *scope, clause string) (expr.Expr, error) {
+func (b *Binder) rowCount(written sql.Expr, out *output, outer *scope, clause string) (expr.Expr, error) {
 	if written == nil {
 		return nil, nil
 	}
-	bound, err := b.scope(&Relation{}, outer, clause).expr(written)
+	s := b.scope(cmp.Or(out.from, &Relation{}), outer, clause)
+	bound, err := s.expr(written)
 	if err != nil {
 		return nil, err
+	}
+	if s.uses > 0 {
+		return nil, at(errVariables(clause), written)
 	}
 	return argumentOf(clause, bound, vector.Int64Type, written)
 }

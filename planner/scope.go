@@ -151,7 +151,7 @@ func (b *Binder) rowless(e sql.Expr, t *vector.Type, clause string) (expr.Expr, 
 	bound, err := b.scope(&Relation{Node: plan.SingleRow()}, nil, clause).expr(e)
 	switch {
 	case sqlerr.Is(err, sqlerr.UndefinedColumn):
-		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "argument of %s must not contain variables", clause).At(sqlerr.From(err).Position)
+		return nil, errVariables(clause).At(sqlerr.From(err).Position)
 	case err != nil:
 		return nil, err
 	case len(expr.Columns(bound)) > 0:
@@ -160,6 +160,10 @@ func (b *Binder) rowless(e sql.Expr, t *vector.Type, clause string) (expr.Expr, 
 		return expr.Settle(bound), nil
 	}
 	return argumentOf(clause, bound, t, e)
+}
+
+func errVariables(clause string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
 }
 
 // argumentOf converts the argument of a clause to the type that it takes.

@@ -38,6 +38,7 @@ func (b *Binder) selectBlock(written *sql.Select, orderBy []sql.OrderItem, outer
 		node = b.stack(window, node)
 	}
 	out := &clauses.output
+	out.from = from
 	if written.Distinct {
 		for _, c := range out.columns {
 			c.value = expr.Settle(c.value)
@@ -55,7 +56,7 @@ func (b *Binder) selectBlock(written *sql.Select, orderBy []sql.OrderItem, outer
 
 func (s *scope) selectClauses(written *sql.Select, orderBy []sql.OrderItem) (c *selectClauses, err error) {
 	c = &selectClauses{}
-	if err := s.block.defineWindows(written.Windows); err != nil {
+	if err := s.defineWindows(written.Windows); err != nil {
 		return nil, err
 	}
 	s.allows = selectListFeatures
@@ -176,7 +177,7 @@ func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &column{name: item.Alias.Name, value: value}
+	c := &column{name: item.Alias.Name, value: value, written: item.Expr}
 	if c.name == "" {
 		c.name, _ = s.block.label(item.Expr)
 	}
@@ -219,7 +220,7 @@ func (s *scope) outputFor(written sql.Expr) (*column, error) {
 	}
 	constant, ok := written.(*sql.Literal)
 	if !ok {
-		return nil, nil
+		return s.block.repeatedItem(written), nil
 	}
 	position, err := strconv.ParseInt(constant.Value, 10, 32)
 	if err != nil || constant.Kind != sql.IntegerLiteral {

@@ -14,6 +14,12 @@ func (s *scope) resolveSpark(name string, args []expr.Expr) (expr.Expr, error) {
 			return nil, err
 		}
 		return s.functions.Resolve(name, dividend, args[1])
+	case name == "div" && len(args) == 2 && args[0].Type().IsInteger() && args[1].Type().IsInteger():
+		dividend, err := expr.Coerce(args[0], vector.Int64Type, expr.Implicit)
+		if err != nil {
+			return nil, err
+		}
+		return s.functions.Resolve("/", dividend, args[1])
 	case name == "subscript" && args[0].Type().Kind == vector.List:
 		return s.functions.Resolve("get", args...)
 	case name == "concat" && len(args) > 0:

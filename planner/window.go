@@ -12,13 +12,20 @@ import (
 )
 
 // defineWindows reads a WINDOW clause, in which a window may extend an earlier one.
-func (b *block) defineWindows(named []sql.NamedWindow) error {
+func (s *scope) defineWindows(named []sql.NamedWindow) error {
+	b := s.block
 	for _, w := range named {
 		if b.namedWindows[w.Name.Name] != nil {
 			return at(sqlerr.New(sqlerr.WindowingError, "window %q is already defined", w.Name.Name), w.Name)
 		}
 		window, err := b.completeWindow(w.Window)
 		if err != nil {
+			return err
+		}
+		// A window that no call uses must still make sense.
+		trial := s.scope(s.from, s.outer, "window definitions")
+		trial.allows = aggregates
+		if _, err := trial.window(window); err != nil {
 			return err
 		}
 		store(&b.namedWindows, w.Name.Name, window)
@@ -195,6 +202,9 @@ func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.S
 	}
 	if bound.Offset, err = s.rowless(written, offsetType, "RANGE"); err != nil {
 		return err
+	}
+	if number, ok := written.(*sql.Literal); ok && keyType.IsInteger() && number.Kind == sql.DecimalLiteral {
+		return sqlerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s and offset type numeric", keyType)
 	}
 	wide, err := expr.Coerce(key.Expr, wideType, expr.Implicit)
 	if err != nil {
