@@ -79,10 +79,13 @@ func (a *application) throughDictionary(v *vector.Vector) bool {
 	usable, stale := a.dictionary.consider(v.Dict, v.Len())
 	if stale {
 		for i, operand := range a.operands {
-			if a.args[i] = v.Dict; i != a.variable {
+			if i != a.variable {
 				a.args[i] = operand.flat(v.Dict.Len())
 			}
 		}
+		entries := &a.views[a.variable]
+		entries.Slice(v.Dict, 0, v.Dict.Len())
+		entries.Type, a.args[a.variable] = v.Type, entries
 		if a.run(v.Dict.Len()) != nil {
 			a.dictionary.refuse()
 			return false

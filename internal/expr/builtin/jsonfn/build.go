@@ -1,8 +1,6 @@
 package jsonfn
 
 import (
-	"bytes"
-	"encoding/json"
 	"iter"
 	"slices"
 	"strconv"
@@ -120,6 +118,8 @@ func appendWithoutNulls(b []byte, doc string) []byte {
 			b = appendWithoutNulls(separate(b, ","), element)
 		}
 		return append(b, ']')
+	case jsontext.IsString(doc):
+		return jsontext.AppendQuoted(b, jsontext.Unquote(doc))
 	}
 	return append(b, doc...)
 }
@@ -147,10 +147,27 @@ func defineEditing(s *define.Set) {
 		return edit{Row: r, value: document(r, 2), create: true, insert: true, after: define.Arg[bool](r, 3)}
 	})).Defaults(vector.BoolValue(false)).Doc("Inserts before the element at a path, or after it if the fourth argument is true.")
 	s.Func("jsonb_pretty", t).Returns(define.Text, define.Of1(func(r *define.Row, doc string) string {
-		var indented bytes.Buffer
-		r.Check(json.Indent(&indented, vector.BorrowBytes(doc), "", "    "))
-		return indented.String()
-	})).Doc("Indented text.")
+		return r.Keep(appendIndented(r.Buffer(), doc, "\n"))
+	})).Infallible().Doc("Indented text.")
+}
+
+// appendIndented starts each line that it adds with the margin, which begins with a newline.
+func appendIndented(b []byte, doc, margin string) []byte {
+	if jsontext.IsScalar(doc) {
+		return append(b, doc...)
+	}
+	inner := margin + "    "
+	b = append(b, doc[0])
+	if jsontext.IsObject(doc) {
+		for key, value := range jsontext.Members(doc) {
+			b = appendIndented(append(jsontext.AppendQuoted(append(separate(b, ","), inner...), key), ": "...), value, inner)
+		}
+	} else {
+		for element := range jsontext.Elements(doc) {
+			b = appendIndented(append(separate(b, ","), inner...), element, inner)
+		}
+	}
+	return append(append(b, margin...), doc[len(doc)-1])
 }
 
 // asElements takes anything but an array for an array of itself.
@@ -192,7 +209,10 @@ func editing(describe func(*define.Row) edit) expr.KernelMaker {
 		} else if len(path) < r.List(1).Len() {
 			r.Fail(sqlerr.NullValueNotAllowed, "path element is null")
 		}
-		return describe(r).apply(doc, path)
+		if change := describe(r); change.create || doc != "[]" {
+			return change.apply(doc, path)
+		}
+		return doc
 	})
 }
 

@@ -198,7 +198,7 @@ func pushAll(elements *vector.Vector, list define.List) {
 func joining(r *define.Row, elements *vector.Vector) {
 	allNull := true
 	for i, arg := range r.Args {
-		if arg.Type.Equal(elements.Type) {
+		if r.Call.Args[i].Type().Equal(elements.Type) {
 			elements.AppendRow(arg, r.Index)
 			allNull = false
 		} else if !r.IsNull(i) {

@@ -117,7 +117,7 @@ type layout struct {
 func (t *numberTemplate) lay(negative bool, whole, fraction string) *layout {
 	fraction += strings.Repeat("0", t.fraction+t.shift-len(fraction))
 	whole, fraction = strings.TrimLeft(whole+fraction[:t.shift], "0"), fraction[t.shift:]
-	if len(whole) > t.whole {
+	if max(len(whole), 1) > t.whole {
 		whole, fraction = strings.Repeat("#", t.whole), strings.Repeat("#", t.fraction)
 	}
 	l := &layout{numberTemplate: t, negative: negative, cells: strings.Repeat("0", t.whole-len(whole)) + whole, first: t.whole - len(whole)}

@@ -1,0 +1,156 @@
+//go:build unix
+
+package differential
+
+import (
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	_ "github.com/deltasql/deltasql"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/expr/builtin"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+)
+
+var (
+	queries = flag.Int("queries", 4000, "how many queries to run")
+	seed    = flag.Uint64("seed", 1, "the seed of the data and the queries")
+	only    = flag.String("only", "", "run only the queries that contain this text")
+)
+
+// answer is a query's rows in sorted order, or its error.
+type answer struct {
+	rows [][]string
+	err  error
+}
+
+func ask(db *sql.DB, query string) (a answer) {
+	rows, err := db.Query(query)
+	if err != nil {
+		return answer{err: err}
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	for err == nil && rows.Next() {
+		cells, targets := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range cells {
+			targets[i] = &cells[i]
+		}
+		err = rows.Scan(targets...)
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			if row[i] = cell.String; !cell.Valid {
+				row[i] = "∅"
+			} else if _, err := decimal.Scan(cell.String); err == nil && !strings.Contains(cell.String, "e") {
+				// A numeric has the scale of its type here, and of its value in PostgreSQL.
+				row[i] = decimal.TrimZeros(cell.String)
+			}
+		}
+		a.rows = append(a.rows, row)
+	}
+	slices.SortFunc(a.rows, slices.Compare)
+	return answer{a.rows, errors.Join(err, rows.Err())}
+}
+
+// sameCell lets numbers that are not both integers differ in their last digits.
+func sameCell(a, b string) bool {
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	inexact := errX == nil && errY == nil && (strings.ContainsAny(a+b, ".e") || x == 0)
+	return a == b || inexact && math.Abs(x-y) <= 1e-12*max(math.Abs(x), math.Abs(y))+1e-15
+}
+
+func errorClass(err error) string {
+	var coded interface{ SQLState() string }
+	if errors.As(err, &coded) {
+		return coded.SQLState()[:2]
+	}
+	return ""
+}
+
+// difference is empty if the answers agree. Two errors agree when they are about the data.
+func difference(ours, theirs answer) string {
+	if ours.err != nil || theirs.err != nil {
+		if class := errorClass(ours.err); class == errorClass(theirs.err) && class != "42" && class != "" {
+			return ""
+		}
+		return fmt.Sprintf("our error: %v; PostgreSQL's: %v", ours.err, theirs.err)
+	}
+	for i := range min(len(ours.rows), len(theirs.rows)) {
+		if !slices.EqualFunc(ours.rows[i], theirs.rows[i], sameCell) {
+			return fmt.Sprintf("our row: %q; PostgreSQL's: %q", ours.rows[i], theirs.rows[i])
+		}
+	}
+	if len(ours.rows) != len(theirs.rows) {
+		return fmt.Sprintf("%d rows; PostgreSQL has %d", len(ours.rows), len(theirs.rows))
+	}
+	return ""
+}
+
+func TestAnswersAreThoseOfPostgreSQL(t *testing.T) {
+	postgres := startPostgres(t)
+	deltasql, err := sql.Open("deltasql", "memory://")
+	check(t, err)
+	onBoth := func(statement string) {
+		for _, db := range []*sql.DB{postgres, deltasql} {
+			_, err := db.Exec(statement)
+			check(t, err)
+		}
+	}
+	for _, db := range []*sql.DB{postgres, deltasql} {
+		// The time zone is a setting of the one connection.
+		db.SetMaxOpenConns(1)
+		defer db.Close()
+	}
+	g := &generator{loadGrammar(t), rand.New(rand.NewPCG(*seed, 0))}
+	onBoth("SET TimeZone = 'UTC'")
+	for _, statement := range g.tables() {
+		onBoth(statement)
+	}
+	zone, failed := "'UTC'", 0
+	for n := range *queries {
+		if n%500 == 499 {
+			zone = g.expand("{session_zone}", "", 0)
+			onBoth("SET TimeZone = " + zone)
+		}
+		if query := g.query(n); strings.Contains(query, *only) {
+			theirs := ask(postgres, query)
+			if diff := difference(ask(deltasql, query), theirs); diff != "" {
+				t.Errorf("%s -- in %s\n%s", query, zone, diff)
+			} else if theirs.err != nil {
+				failed++
+			}
+		}
+	}
+	t.Logf("%d queries, of which %d fail on both servers", *queries, failed)
+}
+
+// untestable are the shared functions whose answers depend on the moment, chance or the server.
+const untestable = `clock_timestamp statement_timestamp gen_random_uuid random pg_backend_pid pg_sleep version
+	current_database current_user session_user set_config array_sample array_shuffle random_normal`
+
+func TestGrammarCallsEverySharedFunction(t *testing.T) {
+	postgres, source := startPostgres(t), loadGrammar(t).source
+	defer postgres.Close()
+	names := builtin.NewRegistry().Names()
+	for _, definition := range aggregate.Definitions() {
+		names = append(names, definition.Names...)
+	}
+	for _, name := range names {
+		var shared bool
+		check(t, postgres.QueryRow("SELECT EXISTS (SELECT FROM pg_proc WHERE proname = $1 UNION ALL SELECT FROM pg_operator WHERE oprname = $1)", name).Scan(&shared))
+		called := strings.Contains(source, name+"(") || expr.IsOperator(name) && strings.Contains(source, " "+name+" ")
+		if shared && !called && !slices.Contains(strings.Fields(untestable), name) {
+			t.Errorf("no rule calls %s", name)
+		}
+	}
+}
