@@ -52,9 +52,7 @@ func (x *Expansion) Start(batch *vector.Batch) error {
 	if err := x.program.run(input{batch: batch}); err != nil {
 		return err
 	}
-	for row := range x.counts {
-		x.counts[row] = int64(oneIf(x.outer))
-	}
+	clear(x.counts)
 	for _, set := range x.sets {
 		set.args, set.counts = set.args[:0], withLength(set.counts, batch.Rows)
 		for _, operand := range set.operands {
@@ -72,12 +70,14 @@ func (x *Expansion) Start(batch *vector.Batch) error {
 }
 
 // Next returns up to limit rows, with a column for each call, and none at the end.
-// For each it also gives the input row, and its number from 1 among that row's.
+// For each it also gives the input row, and its number from 1 among that row's, or 0
+// if it only stands for an input row without results.
 func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordinals []int64) {
 	x.out.Clear()
 	x.parents, x.ordinals = x.parents[:0], x.ordinals[:0]
 	for x.row < len(x.counts) && x.out.Rows < limit {
-		n := min(x.counts[x.row]-x.done, int64(limit-x.out.Rows))
+		total := max(x.counts[x.row], int64(oneIf(x.outer)))
+		n := min(total-x.done, int64(limit-x.out.Rows))
 		for i, set := range x.sets {
 			own := min(max(set.counts[x.row]-x.done, 0), n)
 			if own > 0 {
@@ -89,9 +89,9 @@ func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordina
 		}
 		for range n {
 			x.done++
-			x.parents, x.ordinals = append(x.parents, int32(x.row)), append(x.ordinals, x.done)
+			x.parents, x.ordinals = append(x.parents, int32(x.row)), append(x.ordinals, min(x.done, x.counts[x.row]))
 		}
-		if x.out.Rows += int(n); x.done == x.counts[x.row] {
+		if x.out.Rows += int(n); x.done == total {
 			x.row, x.done = x.row+1, 0
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // nestedParser reads PostgreSQL's {a,b} for a list and (a,b) for a struct, and JSON for any nested type.
 func nestedParser(t *vector.Type, options Options) Parser {
 	fromJSON := NewJSONParser(t, options)
-	native, jsonOpening := fromJSON, "{"
+	var native Parser = func(s string, _ *vector.Vector, _ int) error { return malformed(t, s) }
+	jsonOpening := "{"
 	switch {
 	case isCatalogVector(t):
 		return catalogVectorParser(t, options)
@@ -19,8 +20,6 @@ func nestedParser(t *vector.Type, options Options) Parser {
 		native, jsonOpening = arrayParser(t, options), "["
 	case t.Kind == vector.Struct:
 		native = recordParser(t, options)
-	default:
-		jsonOpening = ""
 	}
 	return func(s string, out *vector.Vector, row int) error {
 		if s = strings.TrimSpace(s); !strings.HasPrefix(s, jsonOpening) {

@@ -21,7 +21,7 @@ func defineConditionals(s *define.Set) {
 	s.Func("coalesce", e, e).Variadic().Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Check(expr.NewCoalesce(args...))
 	}).Also("ifnull", "nvl").Doc("The first argument that is not NULL. Those after it are not computed.")
-	s.Func("nullif", expr.Untouched, expr.Untouched).Returns(e, define.Plain(nullWhere)).Bind(bindNullIf).SeesNulls().Infallible().
+	s.Func("nullif", expr.Untouched, expr.Untouched).Returns(e, nullIf).Bind(bindNullIf).SeesNulls().Infallible().
 		Doc("NULL if the two are equal, and else the first.")
 	s.Func("if", define.Bool, e, e).Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr { return b.If(args[0], args[1], args[2]) }).
 		Also("iff").Doc("The second argument if the first is true, and else the third.")
@@ -32,28 +32,41 @@ func defineConditionals(s *define.Set) {
 	s.Func("least", e, e).Variadic().Returns(e, extreme(expr.Lt)).SeesNulls().Infallible().Doc("The lowest argument that is not NULL.")
 }
 
-// bindNullIf replaces the second argument with the comparison, which shares the work on the first.
+// bindNullIf types the result as the first argument, converted only as far as comparing needs.
 func bindNullIf(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
-	value := call.Args[0]
 	common, err := expr.CommonType("NULLIF", call.Args...)
-	if err == nil && (expr.IsUntyped(value) || !common.IsInteger() && value.Type().Kind != common.Kind) {
-		value, err = expr.Coerce(value, common, expr.Implicit)
+	for i := 0; i < len(call.Args) && err == nil; i++ {
+		if arg := call.Args[i]; expr.IsUntyped(arg) || !common.IsInteger() && arg.Type().Kind != common.Kind {
+			call.Args[i], err = expr.Coerce(arg, common, expr.Implicit)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	equal, err := expr.NewCompare(expr.Eq, value, call.Args[1])
-	return &expr.Call{Func: call.Func, Args: []expr.Expr{value, equal}, Typ: value.Type()}, err
+	call.Typ = call.Args[0].Type()
+	_, err = equality(call)
+	return call, err
 }
 
-func nullWhere(out *vector.Vector, args []*vector.Vector) error {
-	out.Slice(args[0], 0, out.Len())
-	for row, equal := range vector.Values[bool](args[1]) {
-		if equal && !args[1].IsNull(row) {
-			out.SetNull(row)
-		}
+// equality compares a call's arguments as columns, so that the first is computed only once.
+func equality(call *expr.Call) (expr.Expr, error) {
+	return expr.NewCompare(expr.Eq, &expr.Column{ID: 0, Typ: call.Args[0].Type()}, &expr.Column{ID: 1, Typ: call.Args[1].Type()})
+}
+
+func nullIf(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+	equal, err := equality(call)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	filter, err := expr.NewFilter(env, []expr.ColumnID{0, 1}, equal)
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		rows, err := filter.Select(&vector.Batch{Columns: args, Rows: out.Len()}, nil)
+		out.Slice(args[0], 0, out.Len())
+		for _, row := range rows {
+			out.SetNull(int(row))
+		}
+		return err
+	}, err
 }
 
 // extreme folds the arguments in pairs, each with the vectorized CASE that picks the better.

@@ -83,7 +83,32 @@ func power(r *define.Row, base, exponent float64) float64 {
 	if (result == 0 || math.IsInf(result, 0)) && base != 0 && isFinite(base) && isFinite(exponent) {
 		r.Check(cast.FloatOutOfRange(result))
 	}
+	if magnitude := math.Abs(result); exponent == math.Trunc(exponent) && math.Abs(exponent) <= 1024 && magnitude > 1e-280 && magnitude < 1e280 {
+		return wholePower(base, int(exponent))
+	}
 	return result
+}
+
+// wholePower carries twice a double's digits, because math.Pow loses the last one or two.
+func wholePower(base float64, exponent int) float64 {
+	type extended struct{ high, low float64 }
+	times := func(a, b extended) extended {
+		product := a.high * b.high
+		rest := math.FMA(a.high, b.high, -product) + a.high*b.low + a.low*b.high
+		high := product + rest
+		return extended{high, rest - (high - product)}
+	}
+	result, square := extended{high: 1}, extended{high: base}
+	if exponent < 0 {
+		square, exponent = extended{1 / base, math.FMA(-1/base, base, 1) / base}, -exponent
+	}
+	for ; exponent > 0; exponent >>= 1 {
+		if exponent&1 == 1 {
+			result = times(result, square)
+		}
+		square = times(square, square)
+	}
+	return result.high
 }
 
 func exponential(r *define.Row, f float64) float64 {

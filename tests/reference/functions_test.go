@@ -1,0 +1,136 @@
+package reference
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+var update = flag.Bool("update", false, "rewrite the page")
+
+const page = "../../docs/functions.md"
+
+const introduction = `# Functions and operators
+
+A name that PostgreSQL has behaves as it does there, and any other as in Spark, within
+the limits in [dialect.md](dialect.md). Arguments in brackets are optional. An argument
+may be of any type that converts implicitly: a smaller integer, or a date for a timestamp.
+
+The function registry generates this page: ` + "`go test ./tests/reference -update`.\n"
+
+var shortNames = strings.NewReplacer(
+	"timestamp with time zone", "timestamptz", " without time zone", "", " precision", "", "|", `\|`)
+
+// entry gathers the signatures that have one name within a topic.
+type entry struct {
+	name      string
+	docs      []string
+	functions []*expr.Function
+}
+
+func entries(topic expr.Topic) (all []*entry) {
+	for _, f := range topic.Functions {
+		at := slices.IndexFunc(all, func(e *entry) bool { return e.name == f.Name })
+		if at < 0 {
+			at, all = len(all), append(all, &entry{name: f.Name})
+		}
+		e := all[at]
+		if e.functions = append(e.functions, f); f.Doc != "" && !slices.Contains(e.docs, f.Doc) {
+			e.docs = append(e.docs, f.Doc)
+		}
+	}
+	slices.SortFunc(all, func(a, b *entry) int { return strings.Compare(a.name, b.name) })
+	return all
+}
+
+// shortens reports whether short is long without its last parameters.
+func shortens(short, long *expr.Function) bool {
+	n := len(short.Params)
+	return !expr.IsOperator(long.Name) && n < len(long.Params) && short.Result == long.Result && slices.Equal(short.Params, long.Params[:n])
+}
+
+func (e *entry) signatures() (written []string) {
+	for _, f := range e.functions {
+		if !slices.ContainsFunc(e.functions, func(long *expr.Function) bool { return shortens(f, long) }) {
+			written = append(written, e.signature(f))
+		}
+	}
+	return slices.Compact(written)
+}
+
+func (e *entry) signature(f *expr.Function) string {
+	var params, closing string
+	for i, t := range f.Params {
+		if slices.ContainsFunc(e.functions, func(short *expr.Function) bool { return len(short.Params) == i && shortens(short, f) }) {
+			params, closing = params+"[", closing+"]"
+		}
+		if i > 0 {
+			params += ", "
+		}
+		params += typeName(t)
+	}
+	if f.Variadic {
+		params += "…"
+	}
+	result := typeName(f.Result)
+	if f.ReturnsSet() {
+		result = "setof " + result
+	}
+	return fmt.Sprintf("`(%s%s) → %s`", params, closing, result)
+}
+
+func typeName(t *vector.Type) string {
+	if t == nil {
+		return "any"
+	}
+	return expr.TypeName(t)
+}
+
+func writeRow(b *strings.Builder, name, arguments, doc string) {
+	b.WriteString(shortNames.Replace("\x00 `" + name + "` \x00 " + arguments + " \x00 " + doc + " \x00\n"))
+}
+
+func render(t *testing.T) string {
+	var b strings.Builder
+	const heading = "\n## %s\n\n| Name | Arguments | Meaning |\n|---|---|---|\n"
+	b.WriteString(introduction)
+	for _, topic := range engine.Functions().Topics() {
+		fmt.Fprintf(&b, heading, topic.Title)
+		for _, e := range entries(topic) {
+			doc := strings.Join(e.docs, " ")
+			if doc == "" {
+				t.Errorf("%s has no description under %s", e.name, topic.Title)
+			}
+			writeRow(&b, e.name, strings.Join(e.signatures(), "<br>"), doc)
+		}
+	}
+	for i, title := range []string{"Aggregates", "Window functions"} {
+		fmt.Fprintf(&b, heading, title)
+		for _, d := range aggregate.Definitions() {
+			if d.Window == (i == 1) {
+				writeRow(&b, strings.Join(d.Names, "`, `"), "`("+d.Arguments+")`", d.Doc)
+			}
+		}
+	}
+	return strings.ReplaceAll(b.String(), "\x00", "|")
+}
+
+func TestPageIsCurrent(t *testing.T) {
+	want := render(t)
+	if *update {
+		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(page); err != nil || string(got) != want {
+		t.Errorf("%s is out of date (%v); run go test ./tests/reference -update", page, err)
+	}
+}
