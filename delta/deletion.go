@@ -75,7 +75,7 @@ func (d *DeletionVector) Absolute(root objectstore.Location) (*DeletionVector, e
 		return d, err
 	}
 	absolute := *d
-	absolute.StorageType, absolute.PathOrInlineDV = storedAbsolute, at.URI()
+	absolute.StorageType, absolute.PathOrInlineDV = storedAbsolute, AbsolutePath(at)
 	return &absolute, nil
 }
 

@@ -152,6 +152,14 @@ func TestPartitionValuesAreSpelledAsSparkDoes(t *testing.T) {
 	expectError(t, err, sqlerr.DataCorrupted, "not a valid tinyint")
 }
 
+func TestAbsolutePathsAreSpelledAsHadoopDoes(t *testing.T) {
+	for location, want := range map[string]string{"/a b/(ü)%#.parquet": "file:/a%20b/(ü)%25%23.parquet", "s3://b/p=x+y/f": "s3a://b/p=x+y/f"} {
+		at := must(objectstore.Parse(location))
+		expect(t, location, AbsolutePath(at), want)
+		expect(t, "resolved", must(objectstore.MemoryRoot().Resolve(want)), at.String())
+	}
+}
+
 func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
 	schema := Schema{{Name: "s", Type: Type{Name: Struct, Fields: Schema{column("a", Double), column("b,", Double)}}}, column("c", Double)}
 	one := vector.Float64Value(1)

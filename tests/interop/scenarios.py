@@ -245,7 +245,7 @@ SCENARIOS = [
     Scenario(
         "cloned",
         [
-            table(VECTORS).replace("TABLE t", "TABLE source"),
+            table(VECTORS, "PARTITIONED BY (p)").replace("TABLE t", "TABLE source").replace("'a b'", "'(ü) b'"),
             "DELETE FROM source WHERE id = 1",
             "CREATE TABLE t SHALLOW CLONE source",
             "UPDATE t SET name = 'changed' WHERE id = 2",

@@ -87,7 +87,7 @@ func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error)
 		return nil, err
 	}
 	add := *file
-	add.Path, add.DataChange, add.BaseRowID, add.DefaultRowCommitVersion = at.URI(), true, nil, nil
+	add.Path, add.DataChange, add.BaseRowID, add.DefaultRowCommitVersion = delta.AbsolutePath(at), true, nil, nil
 	add.DeletionVector, err = file.DeletionVector.Absolute(root)
 	return &add, err
 }
