@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -13,7 +14,7 @@ import (
 // reader is one worker's share of a scan.
 type reader struct {
 	scan     *scan
-	decoder  parquet.Reader
+	decoder  *parquet.Reader
 	decoding *parquet.RowGroup
 	stages   []*stage
 	columns  []columnState
@@ -46,21 +47,27 @@ type columnState struct {
 func (s *scan) NewReader() (pipeline.Reader, error) {
 	stages, err := s.newStages()
 	return &reader{
-		scan: s, stages: stages, columns: make([]columnState, len(s.columns)),
+		scan: s, decoder: s.query.Footers.Reader(), stages: stages, columns: make([]columnState, len(s.columns)),
 		out: vector.Batch{Columns: make([]*vector.Vector, len(s.node.Output))},
 	}, err
 }
 
 // Claim implements pipeline.Reader.
 func (r *reader) Claim(context.Context) (int, bool, error) {
-	r.Close()
+	r.endMorsel()
 	m, number, err := r.scan.queue.claim()
 	r.morsel, r.started, r.yielded = m, false, 0
 	return number, m != nil, err
 }
 
-// Close gives up the morsel.
+// Close implements pipeline.Reader.
 func (r *reader) Close() {
+	r.endMorsel()
+	r.scan.query.Footers.Release(r.decoder)
+	r.decoder = nil
+}
+
+func (r *reader) endMorsel() {
 	if m := r.morsel; m != nil {
 		if top := r.scan.top; top != nil {
 			top.record(m.file.index, r.yielded)
@@ -113,6 +120,7 @@ func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
 	if !r.advance() {
 		return nil, nil
 	}
+	slices.SortStableFunc(r.stages, byLead)
 	for _, stage := range r.stages {
 		if len(r.selection) == 0 {
 			break

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -28,6 +29,8 @@ type stage struct {
 	// optional marks a key filter, which the join would apply anyway.
 	optional               bool
 	tried, passed, resting int
+	// lead is positive for a key filter that drops most rows, and higher the more it drops.
+	lead float64
 
 	// passes tells for each entry of dictionary, and then for NULL, whether it passes (-1) or not (0).
 	// It is empty if rows have to be tested.
@@ -78,6 +81,9 @@ func keyStage(key pipeline.KeyFilter) *stage {
 	}}
 }
 
+// byLead moves selective key filters to the front. The others keep their order, on which errors may depend.
+func byLead(a, b *stage) int { return cmp.Compare(b.lead, a.lead) }
+
 func (st *stage) apply(ctx context.Context, r *reader) error {
 	before := len(r.selection)
 	if st.resting > 0 {
@@ -89,6 +95,7 @@ func (st *stage) apply(ctx context.Context, r *reader) error {
 		if 4*st.passed > 3*st.tried {
 			st.resting = restRows
 		}
+		st.lead = max(st.lead, 0.5-float64(st.passed)/float64(st.tried))
 		st.tried, st.passed = 0, 0
 	}
 	return err

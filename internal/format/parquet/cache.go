@@ -8,11 +8,13 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// Cache keeps the footers that were used last, up to a size. It is safe for concurrent use.
+// Cache keeps the footers that were used last, up to a size, and idle Readers for
+// the sake of their buffers. It is safe for concurrent use. A nil Cache keeps nothing.
 type Cache struct {
 	mu          sync.Mutex
 	footers     *simplelru.LRU[footerKey, *footer]
 	size, limit int
+	readers     sync.Pool
 }
 
 type footerKey struct {
@@ -33,7 +35,7 @@ func (f *footer) memory() int {
 	return bytesPerEncodedByte*f.size + bytesPerLeaf*len(f.leaves)
 }
 
-// Open is Object.Open through the cache, which may be nil. The version must change
+// Open is Object.Open through the cache. The version must change
 // whenever the object does; without one the footer is not kept.
 func (c *Cache) Open(ctx context.Context, o Object, version string) (*File, error) {
 	if c == nil || version == "" {
@@ -68,4 +70,25 @@ func (c *Cache) put(key footerKey, f *footer) {
 	for c.size += f.memory(); c.size > c.limit; {
 		c.footers.RemoveOldest()
 	}
+}
+
+// Reader returns an idle Reader, or a fresh one.
+func (c *Cache) Reader() *Reader {
+	if c != nil {
+		if idle, ok := c.readers.Get().(*Reader); ok {
+			return idle
+		}
+	}
+	return &Reader{}
+}
+
+// Release takes back a Reader, or nil, whose vectors are out of use.
+func (c *Cache) Release(r *Reader) {
+	if c == nil || r == nil {
+		return
+	}
+	for _, leaf := range r.leaves {
+		leaf.source.group = nil // It holds the fetched pages.
+	}
+	c.readers.Put(r)
 }

@@ -85,7 +85,9 @@ func (n *node) mismatch(stored string, wanted *vector.Type) error {
 	return sqlerr.New(sqlerr.DatatypeMismatch, "column %q is stored as %s, which cannot be read as %s", n.name, stored, wanted)
 }
 
-func isTimestamp(t *vector.Type) bool { return t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ }
+func isTimestamp(t *vector.Type) bool {
+	return t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ
+}
 
 func isText(t *vector.Type) bool {
 	return t.Kind == vector.String || t.Kind == vector.JSON || t.Kind == vector.UUID

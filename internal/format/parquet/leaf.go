@@ -3,7 +3,6 @@ package parquet
 import (
 	"context"
 	"errors"
-	"slices"
 	"unsafe"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
@@ -33,7 +32,8 @@ type leafReader struct {
 	// What follows describes the last run of rows.
 	entries   int
 	inOnePage bool
-	// definitions is empty if every entry is a value.
+	// An optional column has presence in place of definitions, which is also empty if every entry is a value.
+	presence                 encoding.Presence
 	definitions, repetitions []int32
 	// The values that are not NULL are codes until a PLAIN page makes them raw.
 	codes []int32
@@ -41,7 +41,7 @@ type leafReader struct {
 	raw   vector.Vector
 
 	converter converter
-	positions []int32
+	spread    []int32
 	nulls     []bool
 	out       vector.Vector
 }
@@ -125,6 +125,7 @@ func (l *leafReader) decode(ctx context.Context, rows int) error {
 	l.entries, l.isRaw, l.inOnePage = 0, false, false
 	l.definitions, l.repetitions, l.codes = l.definitions[:0], l.repetitions[:0], l.codes[:0]
 	l.row += int64(rows)
+	l.presence.Reset(rows)
 	if l.node.repetition > 0 {
 		return l.decodeRepeated(ctx, rows)
 	}
@@ -182,6 +183,13 @@ func (l *leafReader) decodeEntries(n int) error {
 	before, highest := l.entries, l.node.definition
 	l.entries += n
 	l.page.left -= n
+	if l.isOptionalColumn {
+		values, err := l.presence.Read(&l.page.definitions, n)
+		if err != nil {
+			return err
+		}
+		return l.decodeValues(values)
+	}
 	if n == 0 || highest == 0 || len(l.definitions) == 0 && l.node.repetition == 0 && l.page.definitions.SkipRepeats(highest, n) {
 		return l.decodeValues(n)
 	}
@@ -243,97 +251,4 @@ func (l *leafReader) expandCodes() {
 		l.raw.AppendSelected(l.rawDictionary, l.codes)
 		l.codes = l.codes[:0]
 	}
-}
-
-// vector returns the last run with a row for each slot, as a dictionary if it can.
-func (l *leafReader) vector() (*vector.Vector, error) {
-	if !l.isRaw && len(l.codes) == 0 {
-		l.out.Reset(l.t, 0)
-		l.out.AppendNulls(l.countSlots(l.slots))
-		return &l.out, nil
-	}
-	hasNulls := l.placeValues()
-	if l.isRaw {
-		values, err := l.converter.run(l.steps, &l.raw, l.t)
-		if err != nil || !hasNulls {
-			return values, err
-		}
-		l.out.Gather(values, l.positions)
-	} else {
-		codes := l.codes
-		if hasNulls {
-			for slot, position := range l.positions {
-				l.positions[slot] = codes[position]
-			}
-			codes = l.positions
-		}
-		l.out.ResetDictionary(l.dictionary, len(codes))
-		l.out.Codes = codes
-	}
-	if hasNulls {
-		l.out.Nulls = l.nulls
-	}
-	return &l.out, nil
-}
-
-// placeValues finds each slot's value, and reports whether some slot has none.
-func (l *leafReader) placeValues() bool {
-	l.positions, l.nulls = resize(l.positions, len(l.definitions)), resize(l.nulls, len(l.definitions))
-	positions, nulls, highest, lowest := l.positions, l.nulls, l.node.definition, l.slots.definition
-	slots, values := 0, 0
-	for _, level := range l.definitions {
-		present := oneIf(level == highest)
-		positions[slots], nulls[slots] = int32(values*present), level != highest
-		slots += oneIf(level >= lowest)
-		values += present
-	}
-	l.positions, l.nulls = positions[:slots], nulls[:slots]
-	return values < slots
-}
-
-// startsSlot reports whether an entry is a row of a vector above the leaf.
-func (l *leafReader) startsSlot(entry int, slots levels) bool {
-	return l.definitions[entry] >= slots.definition && (l.node.repetition == 0 || l.repetitions[entry] <= slots.repetition)
-}
-
-func (l *leafReader) countSlots(slots levels) int {
-	if l.node.repetition == 0 {
-		return l.entries
-	}
-	count := 0
-	for entry := range l.definitions {
-		count += oneIf(l.startsSlot(entry, slots))
-	}
-	return count
-}
-
-// markNulls sets the NULL flags of a struct, list or map above the leaf.
-func (l *leafReader) markNulls(out *vector.Vector, b *binding) {
-	defined := b.node.definition
-	if !slices.ContainsFunc(l.definitions, func(level int32) bool { return level < defined && level >= b.slots.definition }) {
-		return
-	}
-	nulls, slot := out.WritableNulls(), 0
-	for entry, level := range l.definitions {
-		if l.startsSlot(entry, b.slots) {
-			nulls[slot] = level < defined
-			slot++
-		}
-	}
-}
-
-// measureLists sets the spans of a list or map above the leaf, and returns their total length.
-func (l *leafReader) measureLists(spans []vector.Span, b *binding) int {
-	entries, slot, total := b.node.entries(), -1, int32(0)
-	for entry := range l.definitions {
-		if l.startsSlot(entry, b.slots) {
-			slot++
-			spans[slot] = vector.Span{Offset: total}
-		}
-		if slot >= 0 && l.startsSlot(entry, entries) {
-			spans[slot].Length++
-			total++
-		}
-	}
-	return int(total)
 }

@@ -31,6 +31,8 @@ type binding struct {
 	steps conversion
 	// isVariant marks a struct of a variant's parts, which children[0] reads.
 	isVariant bool
+	// isOptionalColumn marks a nullable leaf that nothing is above, whose levels are a bit each.
+	isOptionalColumn bool
 }
 
 // Project matches columns with the file's, by field ID or else by name. Struct
@@ -39,6 +41,9 @@ func (f *File) Project(columns []Column) (*Projection, error) {
 	p := &Projection{file: f}
 	var err error
 	p.columns, err = p.bindFields(columns, f.root, levels{})
+	for _, b := range p.columns {
+		b.isOptionalColumn = b.node != nil && b.node.shape == leafShape && b.node.definition == 1
+	}
 	return p, f.object.blame(err)
 }
 

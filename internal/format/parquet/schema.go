@@ -172,7 +172,9 @@ func (n *node) firstLeaf() *node {
 	return nil
 }
 
-func (n *node) sortsAsSigned() bool { return n.stored < storedBytes && n.stored != storedInt96 && !n.unsigned }
+func (n *node) sortsAsSigned() bool {
+	return n.stored < storedBytes && n.stored != storedInt96 && !n.unsigned
+}
 
 // plainSize is the length of a PLAIN value, or 0 if each has its own. Booleans are expanded to bytes.
 func (n *node) plainSize() int {

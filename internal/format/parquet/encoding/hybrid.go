@@ -13,44 +13,47 @@ var errOutOfRange = errors.New("a level or dictionary code is out of range")
 
 // Hybrid decodes levels or dictionary codes.
 type Hybrid struct {
-	rest  []byte
+	data  []byte
+	at    int // where the next run starts
 	width int
 	limit uint32 // every value must be below it
 
-	left     int    // values left in the current run
+	left     int // values left in the current run
+	isPacked bool
 	repeated uint32 // the value of a repeating run
-	packed   []byte // the start of a packed run, or nil
-	next     int    // index into packed
+	start    int    // where a packed run's bytes start
+	next     int    // and the index of its next value
 }
 
 // NewHybrid decodes values of width bits that must be less than limit.
 func NewHybrid(data []byte, width, limit int) Hybrid {
-	return Hybrid{rest: data, width: width, limit: uint32(limit)}
+	return Hybrid{data: data, width: width, limit: uint32(limit)}
 }
 
 func (h *Hybrid) nextRun() error {
-	header, n := binary.Uvarint(h.rest)
-	if n <= 0 || header > math.MaxUint32 {
+	if h.at >= len(h.data) {
 		return ErrTruncated
 	}
-	data, count := h.rest[n:], int(header>>1)
-	if header&1 == 0 {
-		size := (h.width + 7) / 8
-		if size > len(data) {
+	header, n := uint64(h.data[h.at]), 1
+	if header >= 0x80 {
+		if header, n = binary.Uvarint(h.data[h.at:]); n <= 0 || header > math.MaxUint32 {
 			return ErrTruncated
 		}
-		h.left, h.repeated, h.packed, h.rest = count, 0, nil, data[size:]
-		for i, b := range data[:size] {
-			h.repeated |= uint32(b) << (8 * i)
+	}
+	h.start, h.isPacked, h.next, h.left = h.at+n, header&1 == 1, 0, int(header>>1)
+	if h.isPacked {
+		h.at, h.left = h.start+h.left*h.width, 8*h.left
+		if h.at > len(h.data) { // Some writers leave out the last group's padding.
+			h.left = 8 * (len(h.data) - h.start) / h.width
 		}
 		return nil
 	}
-	h.left, h.packed, h.next = 8*count, data, 0
-	size := count * h.width
-	if size > len(data) { // Some writers leave out the last group's padding.
-		size, h.left = len(data), 8*len(data)/h.width
+	size := uint(h.width+7) / 8
+	if h.at = h.start + int(size); h.at > len(h.data) {
+		h.left = 0
+		return ErrTruncated
 	}
-	h.rest = data[size:]
+	h.repeated = uint32(wordAt(h.data, 8*uint(h.start)) & (1<<(8*size&63) - 1))
 	return nil
 }
 
@@ -65,11 +68,11 @@ func (h *Hybrid) Read(dst []int32) error {
 		}
 		n := min(h.left, len(dst))
 		highest := h.repeated
-		if h.packed != nil {
-			highest = unpack(dst[:n], h.packed, h.next, h.width)
+		if h.isPacked {
+			highest = unpack(dst[:n], h.data[h.start:], h.next, h.width)
 			h.next += n
 		} else {
-			Fill(dst[:n], int32(h.repeated))
+			fillRun(dst, n, int32(h.repeated))
 		}
 		if highest >= h.limit {
 			return errOutOfRange
@@ -80,12 +83,26 @@ func (h *Hybrid) Read(dst []int32) error {
 	return nil
 }
 
+// fillRun sets the first n elements, and any others that make it quicker.
+func fillRun(dst []int32, n int, value int32) {
+	const block = 16
+	if n > 8*block || n+block > len(dst) {
+		Fill(dst[:n], value)
+		return
+	}
+	four := [4]int32{value, value, value, value}
+	for at := 0; at < n; at += block {
+		to := dst[at : at+block]
+		*(*[4]int32)(to), *(*[4]int32)(to[4:]), *(*[4]int32)(to[8:]), *(*[4]int32)(to[12:]) = four, four, four, four
+	}
+}
+
 // SkipRepeats consumes the next n values if they are one run of the value.
 func (h *Hybrid) SkipRepeats(value int32, n int) bool {
 	if h.left == 0 && h.nextRun() != nil {
 		return false
 	}
-	if h.packed != nil || h.repeated != uint32(value) || h.left < n {
+	if h.isPacked || h.repeated != uint32(value) || h.left < n {
 		return false
 	}
 	h.left -= n

@@ -58,3 +58,36 @@ func TestLegacyLevelsStartAtTheHighestBit(t *testing.T) {
 		t.Fatalf("got %v, %v", got, err)
 	}
 }
+
+func TestPresenceSpreadsValuesAsItsPortableTwinDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 200 {
+		levels, oneIn := make([]int32, 1+r.IntN(500)), 1+r.IntN(40)
+		for i := range levels {
+			levels[i] = int32(min(r.IntN(oneIn), 1))
+		}
+		var p Presence
+		p.Reset(len(levels))
+		decoder := NewHybrid(AppendHybrid(nil, levels, 1), 1, 2)
+		for part := range slices.Chunk(levels, 1+r.IntN(100)) {
+			if _, err := p.Read(&decoder, len(part)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		room := len(levels) + 8
+		dense := make([]int32, p.Values+8)
+		for i := range dense {
+			dense[i] = int32(i)
+		}
+		got, gotNulls, want, wantNulls := make([]int32, room), make([]bool, room), make([]int32, room), make([]bool, room)
+		p.Spread(got, dense, gotNulls)
+		spreadPortable(want, dense, wantNulls, p.bytes())
+		var next int32
+		for row, level := range levels {
+			if got[row] != next || want[row] != next || gotNulls[row] != (level == 0) || wantNulls[row] != (level == 0) {
+				t.Fatalf("row %d of %v is wrong", row, levels)
+			}
+			next += level
+		}
+	}
+}

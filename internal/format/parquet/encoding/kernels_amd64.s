@@ -41,3 +41,31 @@ group:
 	VZEROUPPER
 	MOVL AX, highest+40(FP)
 	RET
+
+// func spreadAVX2(dst, dense *int32, nulls *bool, masks *byte, groups int, table *[256]spreading)
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ dense+8(FP), SI
+	MOVQ nulls+16(FP), R8
+	MOVQ masks+24(FP), R9
+	MOVQ groups+32(FP), R10
+	MOVQ table+40(FP), R11
+	XORL CX, CX
+
+group:
+	MOVBLZX (R9)(CX*1), AX
+	LEAL (AX)(AX*1), BX
+	MOVQ (R11)(BX*8), DX
+	MOVQ DX, (R8)(CX*8)
+	VPMOVZXBD 8(R11)(BX*8), Y1
+	VPERMD (SI), Y1, Y0
+	VMOVDQU Y0, (DI)
+	POPCNTL AX, AX
+	LEAQ (SI)(AX*4), SI
+	ADDQ $32, DI
+	INCQ CX
+	CMPQ CX, R10
+	JB group
+
+	VZEROUPPER
+	RET

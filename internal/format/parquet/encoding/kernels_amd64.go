@@ -42,3 +42,14 @@ func unpackGroups(dst []int32, src []byte, width int) (done int, highest uint32)
 	}
 	return 8 * groups, unpackAVX2(&dst[0], &src[0], groups, width, &laneLayouts[width])
 }
+
+//go:noescape
+func spreadAVX2(dst, dense *int32, nulls *bool, masks *byte, groups int, table *[256]spreading)
+
+// spreadGroups reports whether the processor could do the work.
+func spreadGroups(dst, dense []int32, nulls []bool, masks []byte) bool {
+	if cpu.X86.HasAVX2 {
+		spreadAVX2(&dst[0], &dense[0], &nulls[0], &masks[0], len(masks), &spreadings)
+	}
+	return cpu.X86.HasAVX2
+}
