@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"unsafe"
 )
 
 // MaxHybridWidth is the most bits that a level or a dictionary code has.
@@ -61,18 +62,21 @@ func (h *Hybrid) nextRun() error {
 func (h *Hybrid) Read(dst []int32) error {
 	for len(dst) > 0 {
 		if h.left == 0 {
+			dst = h.readShortRepeats(dst)
 			if err := h.nextRun(); err != nil {
 				return err
 			}
-			continue
 		}
 		n := min(h.left, len(dst))
+		if n == 0 {
+			continue
+		}
 		highest := h.repeated
 		if h.isPacked {
 			highest = unpack(dst[:n], h.data[h.start:], h.next, h.width)
 			h.next += n
 		} else {
-			fillRun(dst, n, int32(h.repeated))
+			Fill(dst[:n], int32(h.repeated))
 		}
 		if highest >= h.limit {
 			return errOutOfRange
@@ -83,18 +87,27 @@ func (h *Hybrid) Read(dst []int32) error {
 	return nil
 }
 
-// fillRun sets the first n elements, and any others that make it quicker.
-func fillRun(dst []int32, n int, value int32) {
-	const block = 16
-	if n > 8*block || n+block > len(dst) {
-		Fill(dst[:n], value)
-		return
+// readShortRepeats takes whole repeating runs of under 64 values, and returns the rest of dst.
+func (h *Hybrid) readShortRepeats(dst []int32) []int32 {
+	const longest = 64
+	data, next, size := h.data, h.at, (h.width+7)/8
+	mask := uint32(uint64(1)<<(8*size) - 1)
+	for next+8 <= len(data) && len(dst) >= longest {
+		word := binary.LittleEndian.Uint64(data[next:])
+		count, value := int(word&0xff)/2, uint32(word>>8)&mask
+		if word&0x81 != 0 || value >= h.limit {
+			break
+		}
+		// Blocks of 16 are written in pairs; what lies beyond the run is overwritten later.
+		pair, pairs := uint64(value)<<32|uint64(value), (*[longest / 16][8]uint64)(unsafe.Pointer(&dst[0]))
+		for block := 0; 16*block < count; block++ {
+			to := &pairs[block&3]
+			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = pair, pair, pair, pair, pair, pair, pair, pair
+		}
+		dst, next = dst[count:], next+1+size
 	}
-	four := [4]int32{value, value, value, value}
-	for at := 0; at < n; at += block {
-		to := dst[at : at+block]
-		*(*[4]int32)(to), *(*[4]int32)(to[4:]), *(*[4]int32)(to[8:]), *(*[4]int32)(to[12:]) = four, four, four, four
-	}
+	h.at = next
+	return dst
 }
 
 // SkipRepeats consumes the next n values if they are one run of the value.

@@ -21,9 +21,12 @@ func (p *Presence) Reset(rows int) {
 // Read appends n levels of one bit, and returns how many of them are set.
 func (p *Presence) Read(h *Hybrid, n int) (int, error) {
 	const bitsPerLoad = 56
-	at, end, values := uint(p.Rows), uint(p.Rows+n), 0
+	at, end := uint(p.Rows), uint(p.Rows+n)
 	for at < end {
 		if h.left == 0 {
+			if at = p.readShortRuns(h, at, end); at == end {
+				break
+			}
 			if err := h.nextRun(); err != nil {
 				return 0, err
 			}
@@ -36,13 +39,45 @@ func (p *Presence) Read(h *Hybrid, n int) (int, error) {
 		} else if h.repeated > 1 {
 			return 0, errOutOfRange
 		}
-		word &= 1<<(count&63) - 1
-		p.words[at/64] |= word << (at & 63)
-		p.words[at/64+1] = word >> 1 >> (^at & 63)
-		at, values, h.left = at+count, values+bits.OnesCount64(word), h.left-int(count)
+		putBits(p.words, at, count, word)
+		at, h.left = at+count, h.left-int(count)
+	}
+	first := uint(p.Rows)
+	values := -bits.OnesCount64(p.words[first/64] & (1<<(first&63) - 1))
+	for _, word := range p.words[first/64 : end/64+1] {
+		values += bits.OnesCount64(word)
 	}
 	p.Rows, p.Values = int(end), p.Values+values
 	return values, nil
+}
+
+// putBits appends the low count bits of a word, fewer than 64.
+func putBits(words []uint64, at, count uint, word uint64) {
+	word &= 1<<(count&63) - 1
+	words[at/64] |= word << (at & 63)
+	words[at/64+1] = word >> 1 >> (^at & 63)
+}
+
+// readShortRuns takes whole runs that fit in one load, of which scattered NULLs make two each.
+func (p *Presence) readShortRuns(h *Hybrid, at, end uint) uint {
+	data, next, words := h.data, h.at, p.words
+	for next+8 <= len(data) {
+		word := binary.LittleEndian.Uint64(data[next:])
+		header := uint(word & 0xff)
+		count, size, short := header/2, uint(2), word&0xfe80 == 0
+		if word >>= 8; header&1 == 1 {
+			count, size, short = 8*count, 1+count, count < 8
+		} else {
+			word = -(word & 1)
+		}
+		if !short || at+count > end {
+			break
+		}
+		putBits(words, at, count, word)
+		at, next = at+count, next+int(size)
+	}
+	h.at = next
+	return at
 }
 
 // wordAt returns at least 57 bits from a bit position.
