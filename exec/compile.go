@@ -17,7 +17,9 @@ type compiler struct {
 	query *pipeline.Query
 	// needed counts the uses of each column by the nodes above the one being compiled.
 	needed map[expr.ColumnID]int
-	shared map[plan.CTEID]*sharedRows
+	// maxRanks has the bounds that filters set on the windows directly below them.
+	maxRanks map[*plan.Window]int
+	shared   map[plan.CTEID]*sharedRows
 	// profile is that of the node being compiled; both are nil unless the plan is analyzed.
 	profiles profiles
 	profile  *pipeline.Profile
@@ -107,7 +109,7 @@ func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
 	case *plan.TopN:
 		return c.topN(n)
 	case *plan.Window:
-		return c.window(n)
+		return c.window(n, hints)
 	case *plan.Aggregate:
 		return c.aggregate(n, hints)
 	case *plan.Join:
@@ -154,13 +156,15 @@ func (c *compiler) computed(node plan.Node, exprs []expr.Expr, hints []hint) (pi
 }
 
 func (c *compiler) evaluate(r relation, exprs []expr.Expr) pipeline.Producer {
-	if slices.EqualFunc(r.columns, exprs, func(column plan.Column, e expr.Expr) bool {
-		ref, ok := e.(*expr.Column)
-		return ok && ref.ID == column.ID
-	}) {
+	if slices.EqualFunc(r.columns, exprs, func(column plan.Column, e expr.Expr) bool { return isColumn(e, column.ID) }) {
 		return r.produce
 	}
 	return r.produce.Then(transform.Project(c.query.Env, r.layout(), exprs))
+}
+
+func isColumn(e expr.Expr, id expr.ColumnID) bool {
+	column, ok := e.(*expr.Column)
+	return ok && column.ID == id
 }
 
 // row collects the distinct expressions that an operator wants as its input's columns.

@@ -17,9 +17,6 @@ import (
 type sharedRows struct{ produce pipeline.Producer }
 
 func (c *compiler) share(id plan.CTEID) *sharedRows {
-	if c.shared == nil {
-		c.shared = map[plan.CTEID]*sharedRows{}
-	}
 	c.shared[id] = &sharedRows{}
 	return c.shared[id]
 }
@@ -102,19 +99,17 @@ func (r *recursion) produce(ctx context.Context, sink pipeline.Sink) error {
 }
 
 type seenRows struct {
-	table     *keys.Table
-	memory    *memory.Reservation
-	flattener keys.Flattener
-	numbers   []int32
+	table   *keys.Table
+	memory  *memory.Reservation
+	numbers []int32
 }
 
 // dropRepeats is a pipeline.Operator for batches that come one at a time.
 func (s *seenRows) dropRepeats(w *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
 	var output vector.Batch
-	positions := keys.Positions(len(s.table.Keys.Columns))
 	return func(batch *vector.Batch) error {
 		s.numbers = keys.Sized(s.numbers, batch.Rows)
-		output.Gather(batch, s.table.Insert(s.flattener.Flatten(batch, positions), s.numbers))
+		output.Gather(batch, s.table.Insert(batch.Columns, s.numbers))
 		if err := s.memory.GrowTo(w.Context(), int64(s.table.Bytes())); err != nil || output.Rows == 0 {
 			return err
 		}

@@ -2,10 +2,13 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/transform"
 	"github.com/deltasql/deltasql/exec/window"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -40,12 +43,16 @@ func (c *compiler) topN(n *plan.TopN) (relation, error) {
 	return relation{columns, transform.Limit(sorted, n.Count, n.Offset)}, err
 }
 
-func (c *compiler) window(n *plan.Window) (relation, error) {
-	source, columns, row, err := c.carrying(n.Input, nil, exprsOf(n))
+func (c *compiler) window(n *plan.Window, hints []hint) (relation, error) {
+	// Dropping whole partitions changes nothing in the others.
+	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool {
+		return !slices.ContainsFunc(n.PartitionBy, func(e expr.Expr) bool { return isColumn(e, h.column) })
+	})
+	source, columns, row, err := c.carrying(n.Input, hints, exprsOf(n))
 	if err != nil {
 		return relation{}, err
 	}
-	w := &window.Window{Query: c.query, Profile: c.profile, Carried: len(columns)}
+	w := &window.Window{Query: c.query, Profile: c.profile, Carried: len(columns), MaxRank: c.maxRanks[n]}
 	w.PartitionBy, w.OrderBy = row.addAll(n.PartitionBy), row.addKeys(n.OrderBy)
 	for _, call := range n.Calls {
 		compiled := window.Call{IgnoreNulls: call.IgnoreNulls, Unit: call.Frame.Unit, Exclude: call.Frame.Exclude}
@@ -61,6 +68,27 @@ func (c *compiler) window(n *plan.Window) (relation, error) {
 	}
 	w.Input, w.Types = c.evaluate(source, row.exprs), row.types()
 	return relation{columns, w.Produce}, nil
+}
+
+// maxRank returns the highest rank that a predicate on a window's output lets
+// pass, or 0 if it sets no bound or the window has calls that need the later rows.
+func maxRank(n *plan.Window, predicate expr.Expr) int {
+	if slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool {
+		return call.Function.Window != aggregate.RowNumber && call.Function.Window != aggregate.Rank
+	}) {
+		return 0
+	}
+	for _, conjunct := range expr.Conjuncts(predicate) {
+		test, ok := conjunct.(*expr.Compare)
+		if !ok || test.Op != expr.Le && test.Op != expr.Lt && test.Op != expr.Eq {
+			continue
+		}
+		bound, isConstant := expr.ValueOf(test.Right)
+		if isConstant && slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool { return isColumn(test.Left, call.ID) }) {
+			return int(bound.Int)
+		}
+	}
+	return 0
 }
 
 func (c *compiler) frameBound(r *row, bound plan.FrameBound, which string) (window.Bound, error) {

@@ -11,6 +11,12 @@ import (
 )
 
 func (c *compiler) filter(n *plan.Filter, hints []hint) (relation, error) {
+	if expr.VolatilityOf(n.Predicate) == expr.Volatile {
+		hints = nil // Each evaluation counts.
+	}
+	if window, ok := n.Input.(*plan.Window); ok {
+		c.maxRanks[window] = maxRank(window, n.Predicate)
+	}
 	input, err := c.input(n.Input, hints, n.Predicate)
 	columns, output := c.wanted(input.columns)
 	return relation{columns, input.produce.Then(transform.Filter(c.query.Env, input.layout(), n.Predicate, output))}, err

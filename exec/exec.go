@@ -34,10 +34,12 @@ type Options struct {
 	// TempDir defaults to the system's.
 	TempDir string
 	Footers *parquet.Cache
+	// Analyzed, if set, gets the lines of EXPLAIN ANALYZE for each plan that has run to its end.
+	Analyzed func(lines []string)
 }
 
 // execute compiles a plan and hands its producer to run.
-func (o Options) execute(root plan.Node, profiles profiles, run func(*pipeline.Query, pipeline.Producer) error) (err error) {
+func (o Options) execute(root plan.Node, run func(*pipeline.Query, pipeline.Producer) error) (err error) {
 	defer sqlerr.Recover(&err)
 	q := &pipeline.Query{
 		Env: o.Env, Workers: o.Workers, BatchSize: cmp.Or(o.BatchSize, vector.DefaultBatchRows),
@@ -50,18 +52,25 @@ func (o Options) execute(root plan.Node, profiles profiles, run func(*pipeline.Q
 	if q.Workers == 0 {
 		q.Workers = runtime.GOMAXPROCS(0)
 	}
-	c := &compiler{query: q, needed: map[expr.ColumnID]int{}, profiles: profiles}
+	c := &compiler{query: q, needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{}}
+	if o.Analyzed != nil {
+		c.profiles = profiles{}
+	}
 	output, err := c.exactly(root, root.Columns(), nil)
 	if err != nil {
 		return err
 	}
-	return run(q, output)
+	if err := run(q, output); err != nil || o.Analyzed == nil {
+		return err
+	}
+	o.Analyzed(explain(root, c.profiles))
+	return nil
 }
 
 // Run pushes a plan's rows into a sink, in parallel and in no order. The sink
 // makes at most one consumer for each worker.
 func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sink) error {
-	return options.execute(root, nil, func(q *pipeline.Query, output pipeline.Producer) error {
+	return options.execute(root, func(q *pipeline.Query, output pipeline.Producer) error {
 		return pipeline.Collect(ctx, q, output, sink)
 	})
 }
@@ -69,7 +78,7 @@ func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sin
 // Each passes a plan's batches to a function, one at a time. They come in the
 // order of an ORDER BY, and from a plain scan in the order of its source.
 func Each(ctx context.Context, root plan.Node, options Options, take func(*vector.Batch) error) error {
-	return options.execute(root, nil, func(_ *pipeline.Query, output pipeline.Producer) error {
+	return options.execute(root, func(_ *pipeline.Query, output pipeline.Producer) error {
 		return pipeline.Each(ctx, output, take)
 	})
 }

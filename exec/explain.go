@@ -26,23 +26,20 @@ func (p profiles) add(node plan.Node) *pipeline.Profile {
 
 // Explain describes a plan in lines of text. With analyze it runs the plan, and
 // adds each operator's rows, its own time summed over workers, and its counters.
-func Explain(ctx context.Context, root plan.Node, options Options, analyze bool) ([]string, error) {
-	e := &explainer{}
+func Explain(ctx context.Context, root plan.Node, options Options, analyze bool) (lines []string, err error) {
 	if !analyze {
-		e.node(root, 0)
-		return e.lines, nil
+		return explain(root, nil), nil
 	}
-	e.profiles = profiles{}
 	start := time.Now()
-	err := options.execute(root, e.profiles, func(_ *pipeline.Query, output pipeline.Producer) error {
-		return pipeline.Each(ctx, output, func(*vector.Batch) error { return nil })
-	})
-	if err != nil {
-		return nil, err
-	}
-	elapsed := time.Since(start)
+	options.Analyzed = func(analyzed []string) { lines = append(analyzed, "Execution time: "+milliseconds(time.Since(start))) }
+	err = Each(ctx, root, options, func(*vector.Batch) error { return nil })
+	return lines, err
+}
+
+func explain(root plan.Node, profiles profiles) []string {
+	e := &explainer{profiles: profiles}
 	e.node(root, 0)
-	return append(e.lines, "Execution time: "+milliseconds(elapsed)), nil
+	return e.lines
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }

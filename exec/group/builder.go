@@ -10,12 +10,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-const (
-	// runBatches is the size, in batches, from which a table may be sealed.
-	runBatches = 30
-	// fewGroups is up to how many groups a batch is first sorted by group.
-	fewGroups = 16
-)
+// runBatches is the size, in batches, from which a table may be sealed.
+const runBatches = 30
 
 // builder is one worker's table of groups.
 type builder struct {
@@ -27,13 +23,11 @@ type builder struct {
 	// divert takes all the rows once memory has been refused.
 	divert pipeline.Consumer
 
-	codes     codeCache
-	keys      keys.Flattener
-	args      []keys.Flattener
-	groupOf   []int32
-	picked    vector.Batch
-	clustered bool
-	few       [fewGroups][]int32
+	codes   codeCache
+	args    []keys.Flattener
+	groupOf []int32
+	picked  vector.Batch
+	few     groupedRows
 }
 
 func (s *stage) newBuilder(ctx context.Context, table *keys.Table) *builder {
@@ -50,13 +44,12 @@ func (b *builder) newStates() {
 	for i := range b.Calls {
 		b.states[i] = b.Calls[i].NewStates(b.Query.Env)
 		b.states[i].Resize(b.table.Len())
-		if _, ok := b.states[i].(aggregate.Clustered); ok {
-			b.clustered = true
-		}
 	}
 }
 
-func (b *builder) run() *run { return &run{keys: b.table.Keys, states: b.states} }
+func (b *builder) run() *run {
+	return &run{keys: b.table.Keys, hashes: b.table.Hashes, states: b.states}
+}
 
 // Push implements pipeline.Consumer.
 func (b *builder) Push(batch *vector.Batch) error {
@@ -138,12 +131,7 @@ func (b *builder) seal() {
 	b.settle()
 	// The next run will be as long, so it starts with all the room it needs.
 	room := (runBatches + 1) * b.Query.BatchSize
-	next := &vector.Batch{}
-	for _, t := range b.KeyTypes {
-		next.Columns = append(next.Columns, vector.New(t, room))
-	}
-	next.Clear()
-	b.table.Restart(next)
+	b.table.Detach(room)
 	b.codes.forget()
 	b.newStates()
 	for _, states := range b.states {
@@ -168,55 +156,24 @@ func (b *builder) findGroups(batch *vector.Batch) {
 }
 
 func (b *builder) insert(columns *vector.Batch, groups []int32) {
-	b.table.Insert(b.keys.Flatten(columns, b.overflow.Keys), groups)
+	b.table.Insert(columns.Columns, groups)
 	for _, states := range b.states {
 		states.Resize(b.table.Len())
 	}
 }
 
 func (b *builder) update(batch *vector.Batch) error {
-	few := b.clustered && b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len()
-	if few {
-		b.sortByGroup()
-	}
+	few := b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len()
+	b.few.reset(b.groupOf, b.table.Len())
 	for i, states := range b.states {
 		args := b.args[i].Flatten(batch, b.Calls[i].Positions)
 		var err error
-		if clustered, ok := states.(aggregate.Clustered); ok && few {
-			err = b.updateByGroup(clustered, args)
+		if clustered := aggregate.ClusteredOf(states); few && clustered != nil {
+			err = b.few.update(clustered, &b.Calls[i], args)
 		} else {
 			err = states.Update(b.groupOf, args)
 		}
 		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *builder) sortByGroup() {
-	rows := len(b.groupOf)
-	if b.table.Len() == 1 {
-		b.few[0] = vector.Identity(b.few[0], rows)
-		return
-	}
-	for group := range b.table.Len() {
-		b.few[group] = keys.Sized(b.few[group], rows)
-	}
-	var counts [fewGroups]int
-	for row, group := range b.groupOf {
-		group &= fewGroups - 1
-		b.few[group][counts[group]] = int32(row)
-		counts[group]++
-	}
-	for group := range b.table.Len() {
-		b.few[group] = b.few[group][:counts[group]]
-	}
-}
-
-func (b *builder) updateByGroup(states aggregate.Clustered, args []*vector.Vector) error {
-	for group, rows := range b.few[:b.table.Len()] {
-		if err := states.UpdateGroup(int32(group), rows, args); err != nil {
 			return err
 		}
 	}

@@ -150,9 +150,7 @@ func (c *codeCache) lookup(groupOf []int32) (missing []int32) {
 	for row, code := range c.codes {
 		missing[n] = int32(row)
 		group := groups[code]
-		if group == 0 {
-			n++
-		}
+		n += keys.One(group == 0)
 		groups[code] = max(group, 1)
 	}
 	c.missing = missing

@@ -3,8 +3,9 @@
 // Each worker numbers the keys that it meets and keeps the aggregates' states in
 // flat slices under those numbers. A table that has outgrown the cache and no
 // longer finds its old keys is sealed as a run, and an empty one takes over. At
-// the end the runs' groups are divided by hash, and each part is merged and
-// emitted by one worker.
+// the end the runs' groups are divided by hash. If few keys are in several runs,
+// just those are merged, in place; otherwise each part is merged into a table of
+// its own and emitted by one worker.
 //
 // When memory is refused, a worker seals its table and writes all further input
 // to disk, divided by the same hash; a part's rows then join that part's merge.
@@ -55,26 +56,42 @@ func (a *Aggregation) Produce(ctx context.Context, sink pipeline.Sink) error {
 		if err != nil {
 			return err
 		}
-		return a.emitShared(ctx, whole, sink)
+		return a.emitRuns(ctx, []*run{whole}, sink)
 	}
 	if err := stage.divide(ctx, a.Query.Workers); err != nil {
 		return err
+	}
+	switch folded, err := stage.foldRepeats(ctx); {
+	case err != nil:
+		return err
+	case folded:
+		return a.emitRuns(ctx, stage.runs, sink)
 	}
 	return pipeline.DriveMorsels(ctx, a.Query.Workers, keys.Partitions, sink, func() pipeline.MorselFunc {
 		return (&merger{results: results{Aggregation: a}}).partOf(stage)
 	})
 }
 
-// emitShared lets several workers push the groups of one run.
-func (a *Aggregation) emitShared(ctx context.Context, whole *run, sink pipeline.Sink) error {
-	var states sync.Mutex
-	size := a.Query.BatchSize
-	return pipeline.DriveMorsels(ctx, a.Query.WorkersFor(whole.keys.Rows), (whole.keys.Rows+size-1)/size, sink, func() pipeline.MorselFunc {
+// emitRuns lets all workers push the groups of runs that have no key in common.
+func (a *Aggregation) emitRuns(ctx context.Context, runs []*run, sink pipeline.Sink) error {
+	type piece struct{ run, first int }
+	var pieces []piece
+	for i, r := range runs {
+		for first := 0; first < r.keys.Rows; first += a.Query.BatchSize {
+			pieces = append(pieces, piece{i, first})
+		}
+	}
+	// Computing results may use a run's scratch space.
+	locks := make([]sync.Mutex, len(runs))
+	return pipeline.DriveMorsels(ctx, a.Query.WorkersFor((len(pieces)-1)*a.Query.BatchSize), len(pieces), sink, func() pipeline.MorselFunc {
 		out := &results{Aggregation: a}
+		compute := func(p piece) (*vector.Batch, error) {
+			locks[p.run].Lock()
+			defer locks[p.run].Unlock()
+			return out.batch(runs[p.run], p.first)
+		}
 		return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			states.Lock()
-			batch, err := out.batch(whole, morsel*size)
-			states.Unlock()
+			batch, err := compute(pieces[morsel])
 			if err != nil {
 				return err
 			}
@@ -86,7 +103,8 @@ func (a *Aggregation) emitShared(ctx context.Context, whole *run, sink pipeline.
 // results turns groups into output batches.
 type results struct {
 	*Aggregation
-	output vector.Batch
+	output, live vector.Batch
+	rows         []int32
 }
 
 func (r *results) batch(groups *run, first int) (*vector.Batch, error) {
@@ -106,7 +124,14 @@ func (r *results) batch(groups *run, first int) (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	return &r.output, nil
+	if groups.folded == nil {
+		return &r.output, nil
+	}
+	if r.rows = keys.SelectFlags(r.rows, groups.folded[first:first+r.output.Rows], false); len(r.rows) == r.output.Rows {
+		return &r.output, nil
+	}
+	r.live.Gather(&r.output, r.rows)
+	return &r.live, nil
 }
 
 // merger finishes parts on one worker.
@@ -144,8 +169,7 @@ func (m *merger) emptyTable() *keys.Table {
 	if m.table == nil {
 		m.table = keys.NewTable(m.KeyTypes)
 	}
-	m.table.Keys.Clear()
-	m.table.Restart(m.table.Keys)
+	m.table.Clear()
 	return m.table
 }
 

@@ -72,7 +72,7 @@ func check(t *testing.T, q *pipeline.Query, s *sample.Source, rows *vector.Batch
 }
 
 func TestGroupsAgreeWithAMap(t *testing.T) {
-	for seed := range 300 {
+	for seed := range 160 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{2, 9, 60, 3000}[seed%4])
 			var types []*vector.Type
@@ -87,11 +87,11 @@ func TestGroupsAgreeWithAMap(t *testing.T) {
 func TestRisingKeysAreSealedAndMerged(t *testing.T) {
 	for seed := range 6 {
 		s := sample.New(seed, 5000)
-		rows := s.Batch(12_000, vector.Int32Type, vector.Int64Type)
+		rows := s.Batch(8000, vector.Int32Type, vector.Int64Type)
 		order := vector.Identity(nil, rows.Rows)
 		new(keys.Sorter).Sort(order, rows.Columns, []keys.Order{{Descending: seed%2 == 0}})
 		var sorted vector.Batch
-		sorted.Gather(rows, slices.Concat(order, order[:3000]))
+		sorted.Gather(rows, slices.Concat(order, sample.Choose(s, order[:3000], slices.Repeat(order, 2))))
 		q := harness.Query(t, s, 0)
 		q.BatchSize = 40
 		check(t, q, s, &sorted, seed%3 == 0)

@@ -16,8 +16,11 @@ import (
 // run is groups with distinct keys.
 type run struct {
 	keys   *vector.Batch
+	hashes []uint64
 	states []aggregate.States
 	parts  keys.Clusters
+	// folded flags the groups that have been merged into an earlier run's; it may be nil.
+	folded []bool
 }
 
 // stage is what builders leave of the input, or of one part of an earlier stage.
@@ -85,12 +88,11 @@ func (s *stage) mergeAll(ctx context.Context) (*run, error) {
 func (s *stage) divide(ctx context.Context, workers int) error {
 	workers = min(workers, len(s.runs))
 	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
-		var hashes []uint64
 		var labels []int32
 		for i := id; i < len(s.runs); i += workers {
 			r := s.runs[i]
-			hashes, labels = keys.Hash(hashes, r.keys.Columns, r.keys.Rows), keys.Sized(labels, r.keys.Rows)
-			for group, hash := range hashes {
+			labels = keys.Sized(labels, r.keys.Rows)
+			for group, hash := range r.hashes {
 				labels[group] = keys.Partition(hash, s.overflow.Level)
 			}
 			r.parts.Build(labels, keys.Partitions)

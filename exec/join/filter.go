@@ -124,9 +124,7 @@ func (b *bloom) newMatcher() pipeline.Matcher {
 		for _, row := range rows {
 			hash := hashes[row]
 			rows[n] = row
-			if bloomBits(hash)&^words[hash>>shift] == 0 {
-				n++
-			}
+			n += keys.One(bloomBits(hash)&^words[hash>>shift] == 0)
 		}
 		return rows[:n]
 	}

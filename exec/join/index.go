@@ -146,7 +146,7 @@ func (x *index) step(c *cursor, limit int, probe, build []int32) (_, _ []int32) 
 			at = next[at] - 1
 		}
 		rows[n], positions[n] = row, at
-		n += int(uint32(^at) >> 31)
+		n += keys.One(at >= 0)
 	}
 	c.rows, c.at = rows[:n], positions[:n]
 	return probe[:pairs], build[:pairs]
@@ -157,9 +157,7 @@ func (c *cursor) retire(done []bool) {
 	n := 0
 	for i, row := range c.rows {
 		c.rows[n], c.at[n] = row, c.at[i]
-		if !done[row] {
-			n++
-		}
+		n += keys.One(!done[row])
 	}
 	c.rows, c.at = c.rows[:n], c.at[:n]
 }

@@ -123,7 +123,7 @@ func (j *Join) inMemory(ctx context.Context, store *spill.Store, blocks []spill.
 		return nil
 	}
 	start := time.Now()
-	rows, err := store.Concat(ctx, j.Query.WorkersFor(count), j.Build.Types, blocks)
+	rows, err := store.Concat(ctx, j.Query.WorkersFor(count), vector.NewBatch(j.Build.Types), blocks)
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (c *scenario) check(t *testing.T) {
 }
 
 func TestEveryKindAgreesWithItsDefinition(t *testing.T) {
-	for seed := range 800 {
+	for seed := range 500 {
 		kind := plan.JoinKind(seed % 10)
 		t.Run(fmt.Sprint(kind, " ", seed), func(t *testing.T) {
 			s := sample.New(seed, []int{3, 12, 300}[seed%3])

@@ -73,7 +73,7 @@ func (p *prober) pushPairs(batch *vector.Batch) error {
 }
 
 func (p *prober) emitProbeRows(batch *vector.Batch, found bool) error {
-	if p.selection = selectFlags(p.selection, p.found, found); len(p.selection) == 0 {
+	if p.selection = keys.SelectFlags(p.selection, p.found, found); len(p.selection) == 0 {
 		return nil
 	}
 	p.out.gatherProbe(batch, p.selection)
@@ -151,7 +151,7 @@ func (p *prober) pushMark(batch *vector.Batch) error {
 
 // findUnknown flags the rows without a true test that have a pair whose test is NULL.
 func (p *prober) findUnknown(batch *vector.Batch, unknown []bool) error {
-	p.selection = selectFlags(p.selection, p.found, false)
+	p.selection = keys.SelectFlags(p.selection, p.found, false)
 	if p.TestKeys != nil {
 		complete := func(row int32) bool {
 			return !slices.ContainsFunc(p.TestKeys, func(key Key) bool { return batch.Columns[key.Probe].IsNull(int(row)) })

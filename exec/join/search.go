@@ -76,9 +76,7 @@ func (s *search) compareKeys(columns []*vector.Vector) {
 	probe, build, n := s.probe, s.build, 0
 	for i, differs := range s.differs {
 		probe[n], build[n] = probe[i], build[i]
-		if !differs {
-			n++
-		}
+		n += keys.One(!differs)
 	}
 	s.probe, s.build = probe[:n], build[:n]
 }
@@ -119,16 +117,4 @@ func setFlags(flags []bool, rows []int32) {
 	for _, row := range rows {
 		flags[row] = true
 	}
-}
-
-// selectFlags returns the rows whose flag is as wanted, in buffer if it has room.
-func selectFlags(buffer []int32, flags []bool, wanted bool) []int32 {
-	rows, n := keys.Sized(buffer, len(flags)), 0
-	for row, flag := range flags {
-		rows[n] = int32(row)
-		if flag == wanted {
-			n++
-		}
-	}
-	return rows[:n]
 }

@@ -89,7 +89,7 @@ func (b *buffer) keep(batch *vector.Batch) error {
 
 func (b *buffer) spill() error {
 	defer b.release()
-	rows, err := b.store.Concat(b.ctx, 1, b.Types, b.blocks)
+	rows, err := b.store.Concat(b.ctx, 1, vector.NewBatch(b.Types), b.blocks)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (b *buffer) release() {
 
 func (s *Sort) emitFromMemory(ctx context.Context, store *spill.Store, blocks []spill.Block, sink pipeline.Sink) error {
 	start, workers := time.Now(), s.Query.WorkersFor(spill.Rows(blocks))
-	rows, err := store.Concat(ctx, workers, s.Types, blocks)
+	rows, err := store.Concat(ctx, workers, vector.NewBatch(s.Types), blocks)
 	if err != nil {
 		return err
 	}

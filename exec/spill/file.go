@@ -61,10 +61,7 @@ func (f *File) Append(batch *vector.Batch) (Block, error) {
 	}
 	defer f.buffers.Put(e)
 	data := e.encode(batch)
-	block := Block{Rows: batch.Rows, Bytes: len(data), offset: f.size.Add(int64(len(data))) - int64(len(data))}
-	for _, column := range batch.Columns {
-		block.types = append(block.types, column.Type)
-	}
+	block := Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), offset: f.size.Add(int64(len(data))) - int64(len(data))}
 	if _, err := f.file.WriteAt(data, block.offset); err != nil {
 		return Block{}, ioError("write", err)
 	}

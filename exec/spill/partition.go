@@ -45,16 +45,16 @@ type partitioner struct {
 	pendingBytes int
 	pending      [keys.Partitions]*vector.Batch
 
-	flattener keys.Flattener
-	hashes    []uint64
-	labels    []int32
-	clusters  keys.Clusters
+	view     vector.Batch
+	hasher   keys.Hasher
+	labels   []int32
+	clusters keys.Clusters
 }
 
 func (p *partitioner) Push(batch *vector.Batch) error {
-	p.hashes = keys.Hash(p.hashes, p.flattener.Flatten(batch, p.Keys), batch.Rows)
+	_, hashes := p.hasher.Hash(pipeline.Pick(&p.view, batch, p.Keys).Columns, batch.Rows)
 	p.labels = keys.Sized(p.labels, batch.Rows)
-	for row, hash := range p.hashes {
+	for row, hash := range hashes {
 		p.labels[row] = keys.Partition(hash, p.Level)
 	}
 	p.clusters.Build(p.labels, keys.Partitions)
@@ -70,7 +70,7 @@ func (p *partitioner) Push(batch *vector.Batch) error {
 
 func (p *partitioner) add(part int, batch *vector.Batch, rows []int32) error {
 	if p.pending[part] == nil {
-		p.pending[part] = EmptyLike(batch)
+		p.pending[part] = vector.NewBatch(TypesOf(batch))
 	}
 	pending := p.pending[part]
 	pending.AppendSelected(batch, rows)
@@ -98,13 +98,13 @@ func (p *partitioner) Finish() error {
 	return nil
 }
 
-// EmptyLike returns an empty batch of another's types.
-func EmptyLike(batch *vector.Batch) *vector.Batch {
-	empty := &vector.Batch{Columns: make([]*vector.Vector, len(batch.Columns))}
+// TypesOf lists the types of a batch's columns.
+func TypesOf(batch *vector.Batch) []*vector.Type {
+	types := make([]*vector.Type, len(batch.Columns))
 	for i, column := range batch.Columns {
-		empty.Columns[i] = vector.New(column.Type, 0)
+		types[i] = column.Type
 	}
-	return empty
+	return types
 }
 
 // Gather is the input of an operator that wants it whole, but can work by parts.

@@ -137,9 +137,10 @@ func (c *coalescer) Finish() error {
 	return c.keep(c.pending)
 }
 
-// Concat joins blocks into one flat batch, on up to that many workers. It takes
-// over the blocks that are in memory, and shares their strings.
-func (f *File) Concat(ctx context.Context, workers int, types []*vector.Type, blocks []Block) (*vector.Batch, error) {
+// Concat joins blocks into one flat batch, on up to that many workers. That is
+// whole, a batch of their types whose buffers it reuses, or the only block. It
+// takes over the blocks that are in memory, and shares their strings.
+func (f *File) Concat(ctx context.Context, workers int, whole *vector.Batch, blocks []Block) (*vector.Batch, error) {
 	batches := make([]*vector.Batch, len(blocks))
 	for i, block := range blocks {
 		var err error
@@ -150,17 +151,17 @@ func (f *File) Concat(ctx context.Context, workers int, types []*vector.Type, bl
 	if len(batches) == 1 {
 		return batches[0], nil
 	}
-	whole := &vector.Batch{Columns: make([]*vector.Vector, len(types)), Rows: Rows(blocks)}
-	workers = min(workers, len(types))
+	whole.Rows, workers = Rows(blocks), min(workers, len(whole.Columns))
 	return whole, pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
-		for column := id; column < len(types); column += workers {
-			whole.Columns[column] = concatColumn(vector.New(types[column], whole.Rows), batches, column)
+		for column := id; column < len(whole.Columns); column += workers {
+			whole.Columns[column].Reset(whole.Columns[column].Type, whole.Rows)
+			concatColumn(whole.Columns[column], batches, column)
 		}
 		return nil
 	})
 }
 
-func concatColumn(whole *vector.Vector, batches []*vector.Batch, column int) *vector.Vector {
+func concatColumn(whole *vector.Vector, batches []*vector.Batch, column int) {
 	isText := whole.Type.Physical() == vector.PhysicalString
 	if !isText {
 		whole.Resize(0)
@@ -179,5 +180,4 @@ func concatColumn(whole *vector.Vector, batches []*vector.Batch, column int) *ve
 		at += batch.Rows
 		batch.Columns[column] = nil
 	}
-	return whole
 }

@@ -35,14 +35,24 @@ func (u *Unnest) Operator(w *pipeline.Worker, next pipeline.Consumer) (pipeline.
 			repeated.Gather(pipeline.Pick(&view, batch, u.Output), parents)
 			output.Columns, output.Rows = append(append(output.Columns[:0], repeated.Columns...), results.Columns...), results.Rows
 			if u.Ordinality {
-				vector.View(&ordinality, vector.Int64Type, ordinals)
-				output.Columns = append(output.Columns, &ordinality)
+				output.Columns = append(output.Columns, viewOrdinals(&ordinality, ordinals))
 			}
 			if err := next.Push(&output); err != nil {
 				return err
 			}
 		}
 	}, err
+}
+
+// viewOrdinals makes v the ordinals, of which 0 marks the padding row of an outer expansion.
+func viewOrdinals(v *vector.Vector, ordinals []int64) *vector.Vector {
+	vector.View(v, vector.Int64Type, ordinals)
+	for row, ordinal := range ordinals {
+		if ordinal == 0 {
+			v.SetNull(row)
+		}
+	}
+	return v
 }
 
 // GroupingSets yields each batch once for each set. It makes those of the first

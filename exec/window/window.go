@@ -38,6 +38,9 @@ type Window struct {
 	PartitionBy []int
 	OrderBy     []keys.Order
 	Calls       []Call
+	// MaxRank, if positive, allows leaving out rows that have that many before
+	// their peers. Every call is then row_number or rank.
+	MaxRank int
 }
 
 // Call is a window function or an aggregate, with the positions of its inputs and its frame.
@@ -71,7 +74,11 @@ func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 		}
 		return rows.Add(int64(block.Rows)) <= int64(wholeBatches*w.Query.BatchSize) && reservation.TryGrow(int64(block.Bytes)), nil
 	}}
-	blocks, divided, err := gather.Run(ctx, w.Input)
+	input := w.Input
+	if w.MaxRank > 0 && w.MaxRank <= maxTrackedRank && len(w.OrderBy) > 0 {
+		input = input.Then(w.dropOutranked)
+	}
+	blocks, divided, err := gather.Run(ctx, input)
 	if reservation.Release(); err != nil {
 		return err
 	}
@@ -80,7 +87,7 @@ func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 		parts = keys.Partitions
 	}
 	return pipeline.DriveMorsels(ctx, w.Query.Workers, parts, sink, func() pipeline.MorselFunc {
-		p := &part{Window: w, store: store}
+		p := &part{Window: w, store: store, unsorted: vector.NewBatch(w.Types)}
 		return func(ctx context.Context, morsel int, emit pipeline.ConsumerFunc) error {
 			if divided {
 				return p.run(ctx, gather.Overflow.Parts[morsel].Blocks, 1, emit)
@@ -97,8 +104,9 @@ func (w *Window) newPartitions(put func(*vector.Batch) (spill.Block, error), lev
 // part is one worker's state for some whole partitions.
 type part struct {
 	*Window
-	store  *spill.Store
-	sorter keys.Sorter
+	store    *spill.Store
+	sorter   keys.Sorter
+	unsorted *vector.Batch
 	// rows are in order.
 	rows              vector.Batch
 	partitions, peers runs
@@ -123,11 +131,11 @@ func (p *part) run(ctx context.Context, blocks []spill.Block, level int, emit pi
 	if err := reservation.Grow(ctx, bytes); err != nil {
 		return err
 	}
-	unsorted, err := p.store.Concat(ctx, 1, p.Types, blocks)
+	unsorted, err := p.store.Concat(ctx, 1, p.unsorted, blocks)
 	if err != nil {
 		return err
 	}
-	p.arrange(unsorted)
+	p.arrange(unsorted, level > 0)
 	output := &vector.Batch{Columns: slices.Clone(p.rows.Columns[:p.Carried]), Rows: p.rows.Rows}
 	for i := range p.Calls {
 		result, err := p.compute(ctx, &p.Calls[i])
@@ -153,18 +161,35 @@ func (p *part) divide(ctx context.Context, blocks []spill.Block, level int, emit
 }
 
 // arrange sorts the rows and finds the partitions and peers.
-func (p *part) arrange(unsorted *vector.Batch) {
+func (p *part) arrange(unsorted *vector.Batch, anyOrder bool) {
 	var order []keys.Order
 	for _, column := range p.PartitionBy {
 		order = append(order, keys.Order{Column: column})
 	}
+	if anyOrder && (len(order) > 1 || p.Types[order[0].Column].Physical() == vector.PhysicalString) {
+		// Numbers bring partitions together as well as their keys do, and sort faster.
+		order = []keys.Order{{Column: len(unsorted.Columns)}}
+		unsorted = &vector.Batch{Columns: append(slices.Clip(unsorted.Columns), p.numberPartitions(unsorted)), Rows: unsorted.Rows}
+	}
+	partitionKeys := len(order)
 	order = append(order, p.OrderBy...)
 	p.sequence = vector.Identity(p.sequence, unsorted.Rows)
 	p.sorter.Sort(p.sequence, unsorted.Columns, order)
 	p.rows.Gather(unsorted, p.sequence)
 	p.sequence = vector.Identity(p.sequence, unsorted.Rows)
-	p.findRuns(&p.partitions, order[:len(p.PartitionBy)])
+	p.findRuns(&p.partitions, order[:partitionKeys])
 	p.findRuns(&p.peers, order)
+}
+
+func (p *part) numberPartitions(rows *vector.Batch) *vector.Vector {
+	columns := pipeline.Pick(&vector.Batch{}, rows, p.PartitionBy)
+	table, numbers := keys.NewTable(spill.TypesOf(columns)), make([]int32, rows.Rows)
+	var piece vector.Batch
+	for from := 0; from < rows.Rows; from += p.Query.BatchSize {
+		piece.Slice(columns, from, min(from+p.Query.BatchSize, rows.Rows))
+		table.Insert(piece.Columns, numbers[from:from+piece.Rows])
+	}
+	return vector.Of(vector.Int32Type, numbers)
 }
 
 // runs divides the rows into stretches of equal keys.

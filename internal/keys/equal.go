@@ -69,16 +69,22 @@ func compareStored[T Integer | vector.Int128 | string](p *pairs) {
 	}
 }
 
-// SelectTrue returns the rows at which a flat boolean vector is true, in buffer if it has room.
-func SelectTrue(buffer []int32, v *vector.Vector) []int32 {
-	rows, n := Sized(buffer, v.Len()), 0
-	for row, value := range vector.Values[bool](v) {
+// SelectFlags returns the rows whose flag is as wanted, in buffer if it has room.
+func SelectFlags(buffer []int32, flags []bool, wanted bool) []int32 {
+	rows, n := Sized(buffer, len(flags)), 0
+	for row, flag := range flags {
 		rows[n] = int32(row)
-		if value && (v.Nulls == nil || !v.Nulls[row]) {
-			n++
-		}
+		n += One(flag == wanted)
 	}
 	return rows[:n]
+}
+
+// One is 1 for true and 0 for false. Adding it, unlike a branch, cannot be mispredicted.
+func One(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // Pick returns the values at the rows, in buffer if it has room.
@@ -95,12 +101,10 @@ func DropNulls(rows []int32, v *vector.Vector) []int32 {
 	if v.Nulls == nil {
 		return rows
 	}
-	n := 0
+	nulls, n := v.Nulls, 0
 	for _, row := range rows {
 		rows[n] = row
-		if !v.Nulls[row] {
-			n++
-		}
+		n += One(!nulls[row])
 	}
 	return rows[:n]
 }

@@ -2,8 +2,8 @@
 // batch at a time. Joins, grouping, DISTINCT, sorting and windows build on it.
 //
 // Keys compare as GROUP BY and ORDER BY have it: NULL equals NULL, NaN equals
-// NaN, the two zeros are equal, and so are intervals of the same length. Every
-// function takes flat vectors and picks its loop once per column.
+// NaN, the two zeros are equal, and so are intervals of the same length. Vectors
+// are flat unless a function says otherwise, and loops are chosen once per column.
 package keys
 
 import (
@@ -18,9 +18,7 @@ import (
 
 const (
 	hashSeed = 0x243f6a8885a308d3
-	// memberSeed differs, or a list would cancel an earlier column that equals its element.
-	memberSeed = 0x13198a2e03707344
-	nullWord   = 0xa4093822299f31d0
+	nullWord = 0xa4093822299f31d0
 )
 
 // mix folds a word into a hash so that all its bits depend on all of both.
@@ -28,6 +26,10 @@ func mix(hash, word uint64) uint64 {
 	hi, lo := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
 	return (hi ^ lo) * 0xd6e8feb86659fd93
 }
+
+// mixMember is mix for the members of a nested value. It is lopsided, or a
+// member's hash would cancel that of an equal value before it.
+func mixMember(hash, word uint64) uint64 { return mix(bits.RotateLeft64(hash, 23), word) }
 
 // Sized returns n elements of unspecified value, in buffer if it has room.
 func Sized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
@@ -97,7 +99,7 @@ func hashValues[T any](hashes []uint64, values []T, nulls []bool, hash func(T) u
 	}
 }
 
-func hashInt128(n vector.Int128) uint64 { return mix(memberSeed, uint64(n.Hi)) ^ n.Lo }
+func hashInt128(n vector.Int128) uint64 { return mixMember(hashSeed, uint64(n.Hi)) ^ n.Lo }
 
 // hashRow serves nested types, their members, and the rare flat ones.
 func hashRow(v *vector.Vector, row int) uint64 {
@@ -105,18 +107,18 @@ func hashRow(v *vector.Vector, row int) uint64 {
 		return nullWord
 	}
 	v, row = v.Locate(row)
-	hash := uint64(memberSeed)
+	hash := uint64(hashSeed)
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		return xxh3.HashString(vector.Values[string](v)[row])
 	case vector.PhysicalStruct:
 		for _, field := range v.Children {
-			hash = mix(hash, hashRow(field, row))
+			hash = mixMember(hash, hashRow(field, row))
 		}
 	case vector.PhysicalSpan:
 		span := vector.Values[vector.Span](v)[row]
 		for i := range span.Length {
-			hash = mix(hash, hashRow(v.Children[0], int(span.Offset+i)))
+			hash = mixMember(hash, hashRow(v.Children[0], int(span.Offset+i)))
 		}
 	case vector.PhysicalInt128:
 		return hashInt128(vector.Values[vector.Int128](v)[row])
@@ -138,6 +140,69 @@ func floatWord(f float64) uint64 {
 	}
 	word := math.Float64bits(f)
 	return word ^ (uint64(int64(word)>>63) | signBit)
+}
+
+// Hasher hashes columns of any form as Hash does flat ones. It remembers the
+// hashes of a frozen dictionary's strings.
+type Hasher struct {
+	columns []hashedColumn
+	flat    []*vector.Vector
+	hashes  []uint64
+}
+
+type hashedColumn struct {
+	scratch    vector.Vector
+	dictionary *vector.Vector
+	// rows counts those seen of the dictionary, until they pay for hashing all of it into words.
+	rows  int
+	words []uint64
+}
+
+func isFrozenText(v *vector.Vector) bool {
+	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString
+}
+
+// Hash returns the columns made flat and the rows' hashes, valid until the next call.
+func (h *Hasher) Hash(columns []*vector.Vector, rows int) ([]*vector.Vector, []uint64) {
+	if len(h.columns) < len(columns) {
+		h.columns = make([]hashedColumn, len(columns))
+	}
+	h.flat, h.hashes = Sized(h.flat, len(columns)), Hash(h.hashes, nil, rows)
+	for i, v := range columns {
+		h.flat[i] = v.Flatten(&h.columns[i].scratch)
+		if words := h.columns[i].dictionaryWords(v); len(words) > 0 {
+			hashCodes(h.hashes, words, v)
+		} else {
+			hashColumn(h.hashes, h.flat[i])
+		}
+	}
+	return h.flat, h.hashes
+}
+
+func (c *hashedColumn) dictionaryWords(v *vector.Vector) []uint64 {
+	if !isFrozenText(v) {
+		return nil
+	}
+	if c.dictionary != v.Dict {
+		c.dictionary, c.rows, c.words = v.Dict, 0, c.words[:0]
+	}
+	if c.rows += v.Len(); len(c.words) == 0 && c.rows >= v.Dict.Len() {
+		for _, s := range vector.Values[string](v.Dict) {
+			c.words = append(c.words, xxh3.HashString(s))
+		}
+	}
+	return c.words
+}
+
+func hashCodes(hashes, words []uint64, v *vector.Vector) {
+	nulls := v.Nulls
+	for row, code := range v.Codes[:len(hashes)] {
+		word := words[code]
+		if nulls != nil && nulls[row] {
+			word = nullWord
+		}
+		hashes[row] = mix(hashes[row], word)
+	}
 }
 
 // Flattener makes some columns of batches flat, reusing its buffers.

@@ -1,6 +1,10 @@
 package keys
 
-import "github.com/deltasql/deltasql/internal/vector"
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
 
 const initialSlotBits = 4
 
@@ -17,13 +21,18 @@ const initialSlotBits = 4
 type Table struct {
 	// Keys holds the key of each number.
 	Keys *vector.Batch
+	// Hashes holds the hash of each key.
+	Hashes []uint64
 
 	slots []uint64
 	shift uint
 
-	hashes                          []uint64
+	hasher                          Hasher
 	pending, added, compared, found []int32
 	differs                         []bool
+	texts                           []string
+	// touched keeps the compiler from dropping the reads that prefetch.
+	touched uint64
 }
 
 // NewTable returns an empty table for keys of these types.
@@ -35,30 +44,45 @@ func NewTable(types []*vector.Type) *Table {
 func (t *Table) Len() int { return t.Keys.Rows }
 
 // Bytes estimates the memory held.
-func (t *Table) Bytes() int { return 8*len(t.slots) + t.Keys.Bytes() }
+func (t *Table) Bytes() int { return 8*(len(t.slots)+cap(t.Hashes)) + t.Keys.Bytes() }
 
-// Restart empties the table, which from then on keeps its keys in the empty batch given.
-func (t *Table) Restart(keys *vector.Batch) {
+// Clear empties the table, keeping its buffers.
+func (t *Table) Clear() {
 	clear(t.slots)
-	t.Keys = keys
+	t.Keys.Clear()
+	t.Hashes = t.Hashes[:0]
+}
+
+// Detach empties the table, leaving Keys and Hashes to the caller. The table
+// starts afresh with room for that many keys.
+func (t *Table) Detach(room int) {
+	fresh := &vector.Batch{}
+	for _, column := range t.Keys.Columns {
+		fresh.Columns = append(fresh.Columns, vector.New(column.Type, room))
+	}
+	t.Keys, t.Hashes = fresh, make([]uint64, room)
+	t.Clear()
 }
 
 // Insert writes the number of each row's key into numbers, which has an element
-// for each row. It returns the rows whose keys it added, valid until the next call.
+// for each row. The columns may have any form. It returns the rows whose keys it
+// added, valid until the next call.
 func (t *Table) Insert(columns []*vector.Vector, numbers []int32) (added []int32) {
 	rows := len(numbers)
 	t.reserve(t.Len() + rows)
-	t.hashes = Hash(t.hashes, columns, rows)
+	flat, hashes := t.hasher.Hash(columns, rows)
+	t.prefetch(hashes)
 	t.pending = vector.Identity(t.pending, rows)
 	t.added = Sized(t.added, rows)[:0]
 	t.compared, t.found = Sized(t.compared, rows), Sized(t.found, rows)
 	for skip := 0; len(t.pending) > 0; skip++ {
 		known := len(t.added)
-		n := t.probe(numbers, skip)
-		t.Keys.AppendSelected(&vector.Batch{Columns: columns}, t.added[known:])
+		n := t.probe(hashes, numbers, skip)
+		t.store(columns, flat, hashes, t.added[known:])
 		t.pending = t.pending[:0]
+		t.prefetchText(t.found[:n])
 		var collided bool
-		if t.differs, collided = Differ(t.differs, columns, t.compared[:n], t.Keys.Columns, t.found); !collided {
+		if t.differs, collided = Differ(t.differs, flat, t.compared[:n], t.Keys.Columns, t.found); !collided {
 			break
 		}
 		for i, differs := range t.differs {
@@ -70,12 +94,70 @@ func (t *Table) Insert(columns []*vector.Vector, numbers []int32) (added []int32
 	return t.added
 }
 
+// cachedSlots is how many slots stay in the processor's cache.
+const cachedSlots = 1 << 15
+
+// prefetch reads the slots that a batch will probe. Unlike probing it has no
+// branch to mispredict, so its cache misses overlap.
+func (t *Table) prefetch(hashes []uint64) {
+	if len(t.slots) <= cachedSlots {
+		return
+	}
+	slots, shift, sum := t.slots, t.shift&63, uint64(0)
+	for _, hash := range hashes {
+		sum += slots[hash>>shift]
+	}
+	t.touched = sum
+}
+
+// prefetchText does the same for the bytes of the strings that will be compared.
+func (t *Table) prefetchText(numbers []int32) {
+	for _, column := range t.Keys.Columns {
+		if len(t.slots) <= cachedSlots || column.Type.Physical() != vector.PhysicalString {
+			continue
+		}
+		t.texts = Pick(t.texts, vector.Values[string](column), numbers)
+		sum := uint64(0)
+		for _, s := range t.texts {
+			if s != "" {
+				sum += uint64(s[0] + s[len(s)-1])
+			}
+		}
+		t.touched = sum
+	}
+}
+
+// store appends the keys of some rows.
+func (t *Table) store(columns, flat []*vector.Vector, hashes []uint64, rows []int32) {
+	first := t.Len()
+	if t.Keys.Rows += len(rows); len(rows) == 0 {
+		return
+	}
+	if cap(t.Hashes) < t.Len() {
+		t.Hashes = slices.Grow(t.Hashes, t.Len())
+	}
+	t.Hashes = t.Hashes[:t.Len()]
+	Pick(t.Hashes[first:], hashes, rows)
+	for i, stored := range t.Keys.Columns {
+		if !isFrozenText(columns[i]) {
+			stored.AppendSelected(flat[i], rows)
+			continue
+		}
+		// These strings never change, and sharing them lets most comparisons stop at their addresses.
+		stored.Resize(t.Len())
+		Pick(vector.Values[string](stored)[first:], vector.Values[string](flat[i]), rows)
+		if nulls := flat[i].Nulls; nulls != nil {
+			Pick(stored.WritableNulls()[first:], nulls, rows)
+		}
+	}
+}
+
 // probe gives each pending row a free slot or one with its hash bits, passing
 // over the skip such slots whose keys it is known to differ from. It returns
 // how many rows have a key to compare with.
-func (t *Table) probe(numbers []int32, skip int) int {
+func (t *Table) probe(hashes []uint64, numbers []int32, skip int) int {
 	const numberMask = 1<<32 - 1
-	slots, hashes, mask, shift := t.slots, t.hashes, uint64(len(t.slots)-1), t.shift&63
+	slots, mask, shift := t.slots, uint64(len(t.slots)-1), t.shift&63
 	added, compared, found := t.added, t.compared, t.found
 	next, n := int32(t.Len()), 0
 	for _, row := range t.pending {

@@ -64,6 +64,16 @@ func (s *selective) update(states States, groups []int32, args []*vector.Vector,
 	return states.Update(s.groups, s.picked.Columns)
 }
 
+// ClusteredOf returns a call's states as Clustered, or nil if they are not. They
+// then know no FILTER: the caller lists only rows that pass it.
+func ClusteredOf(states States) Clustered {
+	if f, ok := states.(*filtered); ok {
+		states = f.States
+	}
+	clustered, _ := states.(Clustered)
+	return clustered
+}
+
 type filtered struct {
 	States
 	selective
@@ -72,7 +82,7 @@ type filtered struct {
 
 func (f *filtered) Update(groups []int32, args []*vector.Vector) error {
 	last := len(args) - 1
-	f.rows = keys.SelectTrue(f.rows, args[last])
+	f.rows = keys.DropNulls(keys.SelectFlags(f.rows, vector.Values[bool](args[last]), true), args[last])
 	return f.update(f.States, groups, args[:last], f.rows)
 }
 

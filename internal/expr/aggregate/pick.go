@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"math"
+
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -76,6 +78,21 @@ func (s *integerExtremes[T]) Update(groups []int32, args []*vector.Vector) error
 		if !isNull(nulls, row) {
 			s.add(groups[row], value)
 		}
+	}
+	return nil
+}
+
+func (s *integerExtremes[T]) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
+	values, nulls := vector.Values[T](args[0]), args[0].Nulls
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, row := range rows {
+		if !isNull(nulls, int(row)) {
+			low, high = min(low, int64(values[row])), max(high, int64(values[row]))
+		}
+	}
+	if low <= high {
+		s.add(group, T(low))
+		s.add(group, T(high))
 	}
 	return nil
 }
