@@ -95,6 +95,21 @@ func TestLargeJoinsHaveNoProducts(t *testing.T) {
 	}
 }
 
+func TestNestedProjectionsDoNotMultiplyAPredicate(t *testing.T) {
+	const levels = 12
+	nest := func(innermost string) string {
+		return strings.Repeat("(SELECT x + x - x AS x FROM ", levels) + innermost + strings.Repeat(") q", levels)
+	}
+	for _, query := range []string{
+		"SELECT x FROM " + nest("(SELECT b_id AS x FROM buyer) q") + " WHERE x = 1",
+		"SELECT 1 FROM sale WHERE s_day IN (SELECT x FROM " + nest("(SELECT b_id + s_price AS x FROM buyer) q") + ")",
+	} {
+		if size := len(outline(optimized(t, query), "")); size > 100*len(query) {
+			t.Errorf("%s\nhas a plan of %d bytes", query, size)
+		}
+	}
+}
+
 func benchmarkOptimize(b *testing.B, text string) {
 	for b.Loop() {
 		b.StopTimer()

@@ -9,10 +9,6 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// maxInlinedNodes bounds a computed column that a predicate may copy on its way
-// down. Without a bound, nested subqueries could double a predicate at each level.
-const maxInlinedNodes = 64
-
 // pushFilters moves each conjunct as near to the scans as it can go.
 func (o *optimizer) pushFilters(root plan.Node) plan.Node { return push(root, nil) }
 
@@ -53,9 +49,9 @@ func divide(node plan.Node, predicates []expr.Expr) (below, above []expr.Expr) {
 	definitions, columns := rewrite.Definitions(passable), rewrite.ColumnSet{}
 	input := rewrite.ColumnsOf((*node.Inputs()[0]))
 	for _, item := range passable {
-		columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr) && isSmall(item.Expr)
+		columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr)
 	}
-	below, above = rewrite.Partition(predicates, columns.Covers)
+	below, above = rewrite.Partition(predicates, func(e expr.Expr) bool { return columns.Covers(e) && rewrite.GrowsLittle(e, definitions) })
 	return rewrite.SubstituteAll(below, definitions), above
 }
 
@@ -87,15 +83,6 @@ func passableItems(node plan.Node) []plan.Item {
 		return items
 	}
 	return nil
-}
-
-func isSmall(e expr.Expr) bool {
-	nodes := 0
-	expr.Walk(e, func(expr.Expr) bool {
-		nodes++
-		return nodes <= maxInlinedNodes
-	})
-	return nodes <= maxInlinedNodes
 }
 
 func pushIntoBranches(node *plan.SetOp, predicates []expr.Expr) plan.Node {

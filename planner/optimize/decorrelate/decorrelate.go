@@ -127,14 +127,15 @@ func isPositive(count expr.Expr) bool {
 }
 
 func (d *decorrelator) liftProject(join *plan.Join, project *plan.Project) plan.Node {
-	if d.marked[join] {
+	definitions := rewrite.Definitions(project.Items)
+	if d.marked[join] || rewrite.AnyExpr(join, func(e expr.Expr) bool { return !rewrite.GrowsLittle(e, definitions) }) {
 		return nil
 	}
-	if rewrite.AnyExpr(project, rewrite.IsVolatile) && yieldsRight(join) && join.Condition != nil &&
-		rewrite.ColumnsOf(project).Touches(join.Condition) {
+	// A volatile value must be the same in the condition as in the result.
+	if yieldsRight(join) && rewrite.AnyExpr(project, rewrite.IsVolatile) && rewrite.AnyExpr(join, rewrite.ColumnsOf(project).Touches) {
 		return nil
 	}
-	rewrite.Substitute(join, rewrite.Definitions(project.Items))
+	rewrite.Substitute(join, definitions)
 	join.Right = project.Input
 	if !yieldsRight(join) {
 		return join

@@ -209,6 +209,25 @@ func Renaming(from, to []plan.Column) Replacements {
 	return renaming
 }
 
+// maxGrowth is how many nodes one substitution may add to an expression. Without
+// a bound, nested subqueries could double a predicate at each level.
+const maxGrowth = 128
+
+// GrowsLittle reports whether the replacements may be written into e.
+func GrowsLittle(e expr.Expr, replacements Replacements) bool {
+	added := 0
+	return !expr.Contains(e, func(e expr.Expr) bool {
+		if column, ok := e.(*expr.Column); ok && replacements[column.ID] != nil {
+			added--
+			expr.Walk(replacements[column.ID], func(expr.Expr) bool {
+				added++
+				return added <= maxGrowth
+			})
+		}
+		return added > maxGrowth
+	})
+}
+
 // SubstituteAll returns the expressions with columns replaced.
 func SubstituteAll(exprs []expr.Expr, replacements Replacements) []expr.Expr {
 	substituted := make([]expr.Expr, len(exprs))
