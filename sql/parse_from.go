@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -159,10 +160,29 @@ func (p *parser) tablePrimary() TableExpr {
 	}
 	name := p.name()
 	if p.at("(") || lateral {
-		return p.functionTable(pos, p.call(name))
+		return p.functionTable(pos, nameReadOptions(p.call(name)))
 	}
 	p.accept("*")
 	return p.table(p.toTableName(name))
+}
+
+// nameReadOptions reads DuckDB's read_csv(path, header = true) as header => true.
+func nameReadOptions(call *Call) *Call {
+	if !strings.HasPrefix(call.Name, "read_") {
+		return call
+	}
+	call.Args = slices.DeleteFunc(call.Args, func(arg Expr) bool {
+		option, ok := arg.(*Binary)
+		if !ok || option.Op != "=" {
+			return false
+		}
+		name, ok := option.Left.(*ColumnRef)
+		if ok {
+			call.Named = append(call.Named, NamedArg{Name: name.Parts.Last(), Value: option.Right})
+		}
+		return ok
+	})
+	return call
 }
 
 func (p *parser) table(name TableName) *Table {

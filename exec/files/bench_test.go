@@ -21,11 +21,16 @@ func orderLines(b *testing.B) (Env, []vector.Value) {
 			random.IntN(100_000), random.IntN(100), random.IntN(10), "ANR"[random.IntN(3)], random.IntN(9), 1+random.IntN(9), random.IntN(9),
 			random.IntN(9), "REG AIR"[:3+random.IntN(5)], "carefully final deposits, above the ideas"[:10+random.IntN(30)])
 	}
-	env, at := Env{Store: objectstore.NewMemory(), Workers: 1}, objectstore.MemoryRoot().Join("lines.csv")
-	if err := objectstore.Put(b.Context(), env.Store, at, []byte(content.String())); err != nil {
+	return store(b, content.String())
+}
+
+// store returns the arguments that read a file with the content.
+func store(b *testing.B, content string) (Env, []vector.Value) {
+	env, at := Env{Store: objectstore.NewMemory(), Workers: 1}, objectstore.MemoryRoot().Join("lines")
+	if err := objectstore.Put(b.Context(), env.Store, at, []byte(content)); err != nil {
 		b.Fatal(err)
 	}
-	b.SetBytes(int64(content.Len()))
+	b.SetBytes(int64(len(content)))
 	return env, []vector.Value{vector.StringValue(at.String())}
 }
 
@@ -53,6 +58,16 @@ func BenchmarkParseCSV(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
+		}
+	}
+}
+
+func BenchmarkInferJSON(b *testing.B) {
+	const line = `{"order":1204,"price":24386.67,"flag":"N","shipped":"1996-03-13","mode":"TRUCK","comment":"regular courts above the"}` + "\n"
+	env, args := store(b, strings.Repeat(line, 100_000))
+	for b.Loop() {
+		if _, err := Bind(b.Context(), env, "read_json", args, nil); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

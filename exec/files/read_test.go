@@ -213,6 +213,15 @@ func TestCachedInferenceFollowsTheFile(t *testing.T) {
 	f.expect(got, err, "a text / x")
 }
 
+func TestFileThatGrowsIsRefused(t *testing.T) {
+	f := newFixture(t, map[string]string{"f": "a\n1\n"})
+	source, err := f.bind("read_csv", "f", "")
+	f.must(err)
+	f.put("f", "a\n1\n2.5\n")
+	_, err = f.scan(source)
+	f.expect("", err, "error: grew while it was read")
+}
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{"a,b\n1,\"x\"\"\"\n", "t\n\na;b\r\n1,5;31.01.2024", `[{"a":[1,{"b":null}]}]`, "{\"a\":1}\n{"} {
 		f.Add(seed)

@@ -39,13 +39,20 @@ func (o opener) metered(ctx context.Context) *opener {
 	return &o
 }
 
-type meteredReader struct {
-	io.Reader
+// storedReader reads an object of a known size.
+type storedReader struct {
+	io.ReadCloser
+	left  int64
 	meter *progress.Meter
 }
 
-func (r meteredReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
+// Read refuses more bytes than were listed. Files are opened more than once,
+// so a pipe would lose its beginning.
+func (r *storedReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if r.left -= int64(n); r.left < 0 {
+		return 0, sqlerr.New(sqlerr.IOError, "it is a pipe, or a file that grew while it was read").WithHint("COPY FROM STDIN reads a stream.")
+	}
 	r.meter.Advance(int64(n))
 	return n, err
 }
@@ -76,11 +83,12 @@ func (o *opener) openBytes(ctx context.Context, in input) (io.Reader, func(), er
 		stored = io.NopCloser(stream)
 	} else {
 		stored, err = o.env.Store.Open(ctx, in.Location)
+		stored = &storedReader{ReadCloser: stored, left: in.Size, meter: o.meter}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	plain, err := o.options.compression.of(in.name()).reader(meteredReader{stored, o.meter})
+	plain, err := o.options.compression.of(in.name()).reader(stored)
 	if err != nil {
 		stored.Close()
 		return nil, nil, in.failure(err)

@@ -106,8 +106,15 @@ func (p *Profile) ObserveAll(cells *vector.Vector) {
 			return
 		}
 		if !p.observeUsual(s) {
-			p.Observe(s)
+			p.observeUnusual(s)
 		}
+	}
+}
+
+// Observe takes in one value. A blank one says nothing.
+func (p *Profile) Observe(s string) {
+	if p.possible != 0 && !p.observeUsual(s) {
+		p.observeUnusual(s)
 	}
 }
 
@@ -136,9 +143,8 @@ func (p *Profile) observeUsual(s string) bool {
 	return true
 }
 
-// Observe takes in one value. A blank one says nothing.
-func (p *Profile) Observe(s string) {
-	if s = strings.TrimSpace(s); s == "" || p.possible == 0 {
+func (p *Profile) observeUnusual(s string) {
+	if s = strings.TrimSpace(s); s == "" {
 		return
 	}
 	fits := p.observeTruth(s) | p.observeNumber(s) | p.observeDate(s)
