@@ -52,7 +52,7 @@ func (s *scan) adviseLayout() {
 	const rowsPerKept = 10
 	table, isDelta := s.table.(deltaTable)
 	c := &s.counters
-	if !isDelta || s.queue == nil || len(s.keys) > 0 || s.mayStopEarly() ||
+	if !isDelta || s.queue == nil || len(s.keys) > 0 || s.node.Limit > 0 || s.node.Order != nil ||
 		c.opened < 2 || c.opened <= c.byStatistics || s.queue.yielded.Load()*rowsPerKept > c.rows.Load() {
 		return
 	}

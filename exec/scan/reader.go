@@ -17,6 +17,7 @@ type reader struct {
 	decoder  *parquet.Reader
 	decoding *parquet.RowGroup
 	stages   []*stage
+	cutoff   *cutoff
 	columns  []columnState
 	out      vector.Batch
 
@@ -46,8 +47,12 @@ type columnState struct {
 // NewReader implements pipeline.Source.
 func (s *scan) NewReader() (pipeline.Reader, error) {
 	stages, err := s.newStages()
+	cutoff := s.newCutoff()
+	if cutoff != nil {
+		stages = slices.Insert(stages, 0, cutoff.stage())
+	}
 	return &reader{
-		scan: s, decoder: s.query.Footers.Reader(), stages: stages, columns: make([]columnState, len(s.columns)),
+		scan: s, decoder: s.query.Footers.Reader(), stages: stages, cutoff: cutoff, columns: make([]columnState, len(s.columns)),
 		out: vector.Batch{Columns: make([]*vector.Vector, len(s.node.Output))},
 	}, err
 }
@@ -140,7 +145,7 @@ func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
 	}
 	r.yielded += int64(r.out.Rows)
 	r.scan.queue.yielded.Add(int64(r.out.Rows))
-	return &r.out, nil
+	return &r.out, r.cutoff.learn(&r.out)
 }
 
 // advance moves to the next run, and selects its live rows.

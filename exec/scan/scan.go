@@ -5,7 +5,7 @@
 //	files       by partition values, then by the log's statistics   (choose.go)
 //	row groups  by the footer's statistics                          (file.go)
 //	pages       by Bloom filters and the page index                 (morsel.go)
-//	rows        by deletion vectors, filters and join keys          (reader.go)
+//	rows        by deletion vectors, filters, join keys and top-N   (reader.go)
 //
 // A queue opens files ahead of the workers and hands out their row groups, in
 // order, as morsels. From a remote store it also fetches their pages ahead,

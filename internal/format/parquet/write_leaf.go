@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
@@ -191,6 +192,9 @@ func (l *leafWriter) appendPage(dst []byte, kind int, body []byte, counts ...int
 		return dst, sqlerr.New(sqlerr.ProgramLimitExceeded, "the values of column %q are too large for a Parquet page", l.Name)
 	}
 	compressed, err := l.scratch.compressor.Compress(l.scratch.codec, body)
+	if needed := len(compressed) + headerGuess; cap(dst)-len(dst) < needed {
+		dst = slices.Grow(dst, max(needed, len(dst))) // Doubling copies a chunk less often than append does.
+	}
 	w := thrift.Writer{Bytes: dst}
 	w.StructElement(func() {
 		w.Int32(1, kind)
