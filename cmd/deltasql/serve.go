@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/engine/remote"
+	"github.com/deltasql/deltasql/internal/spark"
 	"github.com/deltasql/deltasql/internal/engine/rights"
 	"github.com/deltasql/deltasql/internal/monitor"
 	"github.com/deltasql/deltasql/internal/pgwire"
@@ -22,6 +24,8 @@ type serveFlags struct {
 	*engineFlags
 	server                  pgwire.Config
 	listen, metricsListen   string
+	sparkConnect string
+	sparkS3Writes bool
 	tlsCert, tlsKey         string
 	slowQuery, drainTimeout time.Duration
 }
@@ -36,6 +40,8 @@ func parseServeFlags(args []string) (*serveFlags, error) {
 	flags.StringVar(&f.tlsKey, "tls-key", "", "a PEM `file` with the private key")
 	flags.IntVar(&f.server.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "the most clients at once")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `address` of /metrics, /healthz and /readyz")
+	flags.StringVar(&f.sparkConnect, "spark-connect", "", "a Spark Connect server, as sc://HOST:PORT, for SET deltasql.engine = 'spark'")
+	flags.BoolVar(&f.sparkS3Writes, "spark-s3-writes-are-safe", false, "declare that Spark's commits to S3 cannot overwrite those of other writers")
 	flags.DurationVar(&f.slowQuery, "slow-query", 10*time.Second, "log the statements that take this long")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", 30*time.Second, "how long open transactions may go on after SIGTERM")
 	if err := parseFlags(flags, args, 0); err != nil {
@@ -83,6 +89,14 @@ func serve(args []string) error {
 	f.config.Confined, f.config.OnStatement, f.server.Logger = true, watcher.Record, logger
 	if f.server.UsersFile != "" {
 		f.config.Users = func() (map[string]rights.Rights, error) { return users.LoadRights(f.server.UsersFile) }
+	}
+	if f.sparkConnect != "" {
+		client, err := spark.NewClient(f.sparkConnect)
+		if err != nil {
+			return misuse("--spark-connect: %w", err)
+		}
+		defer client.Close()
+		f.config.Cluster = &remote.Cluster{Runner: client, SafeOnS3: f.sparkS3Writes}
 	}
 	if f.server.Engine, err = f.open(); err != nil {
 		return err

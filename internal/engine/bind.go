@@ -154,6 +154,12 @@ func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sq
 // bindWith leaves to EXECUTE's statement the environment that holds its own parameters.
 func (s *Session) bindWith(ctx context.Context, r *resolver, statement sql.Statement) (*bound, error) {
 	b, err := s.bindInWarehouse(ctx, r, statement)
+	if err == nil && s.usesCluster() && !r.describing {
+		var sent *command.Command
+		if sent, err = s.engine.config.Cluster.Bind(ctx, r.env, statement); sent != nil {
+			b = &bound{command: sent, columns: columnsOf(sent.Columns)}
+		}
+	}
 	if err == nil && b.env == nil {
 		b.env, b.view = r.env, r.view
 	}
@@ -219,7 +225,7 @@ func (s *Session) searchPath() []string {
 
 func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	view := s.newView(ctx)
-	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true}
+	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: len(request.values) < len(request.types)}
 	values := &expr.Env{
 		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: time.Now(),
 		Params: request.values, Session: view, Objects: view.catalog,

@@ -12,6 +12,9 @@ import (
 // WITH HOLD needs no copy of the rows.
 func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command {
 	return command.Tagged("DECLARE CURSOR", func(context.Context) (err error) {
+		if query.command != nil {
+			return sqlerr.Unsupported("a cursor for a query that Spark runs")
+		}
 		cursor := s.Start(sql.Parsed{Statement: statement}, nil)
 		cursor.started, cursor.hold, cursor.columns = true, statement.Hold, query.columns
 		for i := range cursor.columns {

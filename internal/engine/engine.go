@@ -27,6 +27,7 @@ import (
 	"github.com/deltasql/deltasql/exec/files"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/internal/engine/inspect"
+	"github.com/deltasql/deltasql/internal/engine/remote"
 	"github.com/deltasql/deltasql/internal/engine/rights"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
@@ -63,6 +64,8 @@ type Config struct {
 	TempDir     string
 	// Users returns everybody's rights, so that a view can read with its owner's.
 	Users func() (map[string]rights.Rights, error)
+	// Cluster, if set, takes the statements of connections that ask for Spark.
+	Cluster *remote.Cluster
 	// OnStatement is told of each statement that ends.
 	OnStatement func(StatementEvent)
 	// WrapStore, if set, sees every request, so that tests can count or fail them.

@@ -42,6 +42,9 @@ func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, e
 			return analyzeCommand(ctx, target)
 		}
 	}
+	if target.command != nil && target.command.Sent != "" {
+		return []string{"Sent to Spark:", target.command.Sent}, nil
+	}
 	if root == nil {
 		return nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")
 	}
@@ -54,10 +57,11 @@ func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, e
 
 // analyzeCommand carries the statement out, as PostgreSQL does.
 func analyzeCommand(ctx context.Context, target *bound) ([]string, error) {
+	var lines []string
+	target.env.Exec.Analyzed = func(plan []string) { lines = append(lines, plan...) }
 	started := time.Now()
 	result, err := target.run(ctx, Discard{}.Rows)
-	return []string{
-		fmt.Sprintf("%s: %d inserted, %d updated, %d deleted", result.Tag, result.Inserted, result.Updated, result.Deleted),
-		fmt.Sprintf("Execution time: %s", time.Since(started).Round(time.Microsecond)),
-	}, err
+	summary := fmt.Sprintf("%s: %d inserted, %d updated, %d deleted, in %s",
+		result.Tag, result.Inserted, result.Updated, result.Deleted, time.Since(started).Round(time.Microsecond))
+	return append(lines, summary), err
 }

@@ -162,7 +162,8 @@ func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, 
 	}
 	p.started = true
 	s.transaction.statements++
-	if step.Last && s.transaction.statements == 1 && !s.txn.Explicit() && replayable(p.prepared.parsed.Statement) {
+	alone := step.Last && s.transaction.statements == 1 && !s.txn.Explicit()
+	if alone && replayable(p.prepared.parsed.Statement) && !s.usesCluster() {
 		return p.runAlone(ctx, step, to)
 	}
 	b, err := p.bind(ctx, step)

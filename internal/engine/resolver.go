@@ -27,6 +27,8 @@ type resolver struct {
 	who     txn.Principal
 	// ownTables lets names mean the connection's temporary and attached tables, which a stored view never does.
 	ownTables bool
+	// describing says that the parameters have no values yet.
+	describing bool
 }
 
 func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.AsOf) (*planner.Table, error) {

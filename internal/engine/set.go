@@ -84,9 +84,15 @@ func (s *Session) checkSettings() error {
 				WithHint("The passes are %s.", strings.Join(optimize.Passes(), ", "))
 		}
 	}
+	if s.usesCluster() && s.engine.config.Cluster == nil {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "there is no Spark cluster to send statements to").
+			WithHint("Start the server with --spark-connect.")
+	}
 	_, err := s.asOf()
 	return err
 }
+
+func (s *Session) usesCluster() bool { return s.settings.Text(settings.Engine) == "spark" }
 
 // asOf is zero unless the session reads the past.
 func (s *Session) asOf() (time.Time, error) {

@@ -1,6 +1,7 @@
-// Package sparksql spells bound expressions in Spark SQL, the language in which
-// Delta stores constraints, defaults and generated columns. Other engines
-// evaluate that text, so whatever Spark would compute differently is refused.
+// Package sparksql spells bound expressions and plans in Spark SQL: the language
+// in which Delta stores constraints, defaults and generated columns, and in which
+// statements go to a Spark cluster. Other engines evaluate that text, so whatever
+// Spark would compute differently is refused.
 //
 // The package is not a supported API.
 package sparksql
@@ -22,10 +23,18 @@ func Format(e expr.Expr) (string, error) {
 }
 
 // formatter keeps the first refusal, so that its methods compose as plain text.
-type formatter struct{ err error }
+type formatter struct {
+	err error
+	// statement is nil for a stored expression, which cannot count on any setting.
+	statement *Statement
+}
 
 func (f *formatter) refuse(format string, args ...any) string {
-	if f.err == nil {
+	switch {
+	case f.err != nil:
+	case f.statement != nil:
+		f.err = Refuse(format, args...)
+	default:
 		f.err = sqlerr.Unsupported("%s in an expression that a table stores", fmt.Sprintf(format, args...)).
 			WithDetail("Delta stores it as Spark SQL, which has no exact equivalent.")
 	}
@@ -35,6 +44,9 @@ func (f *formatter) refuse(format string, args ...any) string {
 func (f *formatter) expression(e expr.Expr) string {
 	switch e := e.(type) {
 	case *expr.Column:
+		if f.statement != nil {
+			return f.statement.column(e.ID)
+		}
 		return sql.QuoteSparkIdent(e.Name)
 	case *expr.Field:
 		return f.operand(e.Arg) + "." + sql.QuoteSparkIdent(e.Arg.Type().Fields[e.Index].Name)
@@ -43,6 +55,9 @@ func (f *formatter) expression(e expr.Expr) string {
 	case *expr.Cast:
 		return f.cast(e)
 	case *expr.Call:
+		if f.statement != nil {
+			return f.typedCall(e)
+		}
 		return f.call(e)
 	case *expr.Coalesce:
 		return "coalesce(" + f.list(e.Args) + ")"

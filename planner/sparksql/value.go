@@ -28,6 +28,12 @@ func (f *formatter) typeName(t *vector.Type) string {
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
 	case vector.List:
 		return "ARRAY<" + f.typeName(t.Element()) + ">"
+	case vector.Map:
+		return "MAP<" + f.typeName(t.Fields[0].Type) + ", " + f.typeName(t.Fields[1].Type) + ">"
+	case vector.Struct:
+		return "STRUCT<" + joined(t.Fields, func(field vector.Field) string {
+			return sql.QuoteSparkIdent(field.Name) + ": " + f.typeName(field.Type)
+		}) + ">"
 	default:
 		return f.refuse("type %s", t)
 	}
@@ -40,6 +46,9 @@ func (f *formatter) castTo(value string, t *vector.Type) string {
 const timestampLayout = "2006-01-02 15:04:05.999999"
 
 func (f *formatter) constant(v vector.Value) string {
+	if v.Null && f.statement != nil {
+		return f.castTo("NULL", v.Type)
+	}
 	if v.Null {
 		return "NULL"
 	}

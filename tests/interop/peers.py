@@ -18,7 +18,7 @@ from pyarrow.fs import S3FileSystem
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("DELTASQL_TOOLS", ROOT / ".tools")).resolve()
-START_SECONDS = 60
+START_SECONDS = 180
 
 
 def isolated_environment() -> dict[str, str]:

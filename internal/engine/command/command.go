@@ -38,6 +38,8 @@ type Command struct {
 	Columns []vector.Field
 	// Plan, if set, is what EXPLAIN shows. It is not optimized yet.
 	Plan plan.Node
+	// Sent, if set, is what goes to a Spark cluster, and EXPLAIN shows it in place of a plan.
+	Sent string
 	Run  func(ctx context.Context, emit Emit) (Result, error)
 }
 
