@@ -3,6 +3,7 @@ package shell
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 
 	"github.com/deltasql/deltasql/internal/engine"
 	"github.com/deltasql/deltasql/internal/expr/text"
@@ -92,4 +93,4 @@ func (l *jsonLayout) row(batch *vector.Batch, row int) error {
 	return err
 }
 
-func (l *jsonLayout) end() { l.out.WriteString("]\n") }
+func (l *jsonLayout) end() { fmt.Fprintln(l.out, "]") }

@@ -42,7 +42,7 @@ func (s *shell) drawProgress(done <-chan struct{}) {
 	}
 	bar := progressbar.NewOptions(progressSteps, progressbar.OptionSetWriter(s.Err), progressbar.OptionSetPredictTime(false),
 		progressbar.OptionSetElapsedTime(true), progressbar.OptionSetRenderBlankState(true))
-	defer bar.Clear()
+	defer func() { _ = bar.Clear() }()
 	for {
 		// All input may be read long before the statement ends.
 		if bar.Set(min(int(s.progress()*progressSteps), progressSteps-1)) != nil {
