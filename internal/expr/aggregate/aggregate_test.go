@@ -1,0 +1,143 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/testkit/sample"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const testGroups = 5
+
+// signatures lists what a definition resolves to for a spread of argument types.
+func signatures(d Definition) (list []*Function) {
+	for _, t := range sample.Types() {
+		for _, args := range [][]*vector.Type{{t}, {t, t}} {
+			if f, err := Resolve(d.Names[0], args...); err == nil && !slices.ContainsFunc(list, f.Equal) {
+				list = append(list, f)
+			}
+		}
+	}
+	return list
+}
+
+func drawInputs(s *sample.Source, call *Call, rows int) *vector.Batch {
+	batch := s.Batch(rows, call.Inputs...)
+	switch call.Function.Name {
+	case "percentile_cont", "percentile_disc", "percentile_approx":
+		batch.Columns[1] = vector.NewConstant(vector.Float64Value(0.3), rows).Clone()
+	case "json_object_agg", "jsonb_object_agg":
+		batch.Columns[0].Nulls = nil
+	}
+	return batch
+}
+
+func update(t *testing.T, call *Call, groups []int32, batch *vector.Batch, from, to int) States {
+	var piece vector.Batch
+	piece.Slice(batch, from, to)
+	states := call.NewStates(&expr.Env{})
+	states.Resize(testGroups)
+	if err := states.Update(groups[from:to], piece.Columns); err != nil {
+		t.Fatal(err)
+	}
+	return states
+}
+
+func results(t *testing.T, call *Call, states States) (values []vector.Value) {
+	out := vector.New(call.Function.Result, testGroups)
+	if err := states.Results(out, 0); err != nil {
+		t.Fatal(err)
+	}
+	for group := range testGroups {
+		values = append(values, out.Value(group))
+	}
+	return values
+}
+
+func alike(a, b vector.Value) bool {
+	return a.Compare(b) == 0 || a.Type.IsFloat() && a.Null == b.Null && math.Abs(a.Float-b.Float) < 1e-9
+}
+
+func TestMergingEqualsUpdating(t *testing.T) {
+	for _, d := range definitions {
+		if d.Window {
+			continue
+		}
+		t.Run(d.Names[0], func(t *testing.T) {
+			list := signatures(d)
+			if len(list) == 0 {
+				t.Fatal("no signature resolves")
+			}
+			for seed, f := range slices.Concat(list, list) {
+				s := sample.New(seed, 9)
+				s.Extremes = false
+				checkMerge(t, s, &Call{Function: f, Inputs: f.Params, Distinct: s.IntN(3) == 0})
+				checkMerge(t, s, &Call{Function: f, Inputs: append(slices.Clone(f.Params), vector.Int32Type, vector.BoolType),
+					Order: []keys.Order{{Column: len(f.Params)}}, Filtered: true})
+			}
+		})
+	}
+}
+
+// checkMerge leaves the last group without rows.
+func checkMerge(t *testing.T, s *sample.Source, call *Call) {
+	const rows = 60
+	batch, groups, cut := drawInputs(s, call, rows), make([]int32, rows), s.IntN(rows)
+	for row := range groups {
+		groups[row] = s.Int32N(testGroups - 1)
+	}
+	merged, all := update(t, call, groups, batch, 0, cut), vector.Identity(nil, testGroups)
+	if err := merged.Merge(all, update(t, call, groups, batch, cut, rows), all); err != nil {
+		t.Fatal(err)
+	}
+	got, want := results(t, call, merged), results(t, call, update(t, call, groups, batch, 0, rows))
+	if !slices.EqualFunc(got, want, alike) || !alike(got[testGroups-1], call.Function.Empty()) {
+		t.Errorf("%v: merging gives %s, updating %s", call.Inputs, sample.Text(got...), sample.Text(want...))
+	}
+}
+
+func TestApproximateCountIsClose(t *testing.T) {
+	f, err := Resolve("approx_count_distinct", vector.Int64Type)
+	if err != nil {
+		t.Fatal(err)
+	}
+	call := &Call{Function: f, Inputs: f.Params}
+	for _, distinct := range []int{100, 1000, 11_000, 14_000, 200_000} {
+		values := make([]int64, 2*distinct)
+		for i := range values {
+			values[i] = int64(i / 2)
+		}
+		batch, groups := &vector.Batch{Columns: []*vector.Vector{vector.Of(vector.Int64Type, values)}}, make([]int32, len(values))
+		states := update(t, call, groups, batch, 0, 50)
+		if err := states.Merge(groups[:1], update(t, call, groups, batch, 50, len(values)), groups[:1]); err != nil {
+			t.Fatal(err)
+		}
+		if got := results(t, call, states)[0].Int; math.Abs(float64(got)/float64(distinct)-1) > 0.05 {
+			t.Errorf("estimated %d for %d", got, distinct)
+		}
+	}
+}
+
+func TestExtremeOfRisingStringsKeepsFewOfThem(t *testing.T) {
+	f, err := Resolve("max", vector.StringType)
+	if err != nil {
+		t.Fatal(err)
+	}
+	states := f.NewStates(&expr.Env{})
+	states.Resize(testGroups)
+	const rows = 50_000
+	for i := range rows {
+		value := vector.Of(vector.StringType, []string{strconv.Itoa(rows*2 + i)})
+		if err := states.Update([]int32{0}, []*vector.Vector{value}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := results(t, &Call{Function: f}, states)[0].Text; got != "149999" || states.Bytes() > 4*rows {
+		t.Errorf("got %q in %d bytes", got, states.Bytes())
+	}
+}
