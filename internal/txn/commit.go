@@ -69,7 +69,7 @@ func (s *Session) prepare(ctx context.Context) ([]*staged, error) {
 	}
 	for i, table := range tables {
 		var err error
-		if tables[i], err = table.completed(ctx, s.files.tracker(table.base.Table)); err != nil {
+		if tables[i], err = table.completed(ctx, s.files.tracker(table.base)); err != nil {
 			return nil, err
 		}
 	}
@@ -160,6 +160,7 @@ func (s *Session) uncreate(ctx context.Context, table *staged) bool {
 	if err != nil || len(commits) != 1 || log.Store.Delete(ctx, commits[0].Location) != nil {
 		return false
 	}
+	_ = log.Store.DeleteEmptyFolders(ctx, log.Root)
 	s.files.mark(log.Root, func(objectstore.Location) bool { return false })
 	return true
 }

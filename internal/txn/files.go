@@ -23,20 +23,22 @@ type fileList struct {
 }
 
 type file struct {
-	store    objectstore.Store
-	root, at objectstore.Location
+	table *delta.Table
+	at objectstore.Location
+	// inNewTable says that the table had no commit when the file was written.
+	inNewTable bool
 	// committed says that a commit refers to the file, or may.
 	committed bool
 }
 
 // Tracker returns the tracker for files of a table.
-func (s *Session) Tracker(table *Table) Tracker { return s.files.tracker(table.Snapshot.Table) }
+func (s *Session) Tracker(table *Table) Tracker { return s.files.tracker(table.Snapshot) }
 
-func (l *fileList) tracker(table *delta.Table) Tracker {
+func (l *fileList) tracker(snapshot *delta.Snapshot) Tracker {
 	return func(at objectstore.Location) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.files = append(l.files, file{store: table.Store, root: table.Root, at: at})
+		l.files = append(l.files, file{table: snapshot.Table, at: at, inNewTable: snapshot.Version < 0})
 	}
 }
 
@@ -61,7 +63,7 @@ func (l *fileList) keep(root objectstore.Location, actions delta.Actions) {
 
 func (l *fileList) mark(root objectstore.Location, committed func(objectstore.Location) bool) {
 	for i, f := range l.files {
-		if f.root == root {
+		if f.table.Root == root {
 			l.files[i].committed = committed(f.at)
 		}
 	}
@@ -75,14 +77,17 @@ func (l *fileList) discardFrom(ctx context.Context, position int) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	locations, stores := map[objectstore.Location][]objectstore.Location{}, map[objectstore.Location]objectstore.Store{}
+	locations, samples := map[objectstore.Location][]objectstore.Location{}, map[objectstore.Location]file{}
 	for _, f := range doomed {
-		if !f.committed {
-			locations[f.root], stores[f.root] = append(locations[f.root], f.at), f.store
+		if root := f.table.Root; !f.committed {
+			locations[root], samples[root] = append(locations[root], f.at), f
 		}
 	}
-	for root, store := range stores {
-		_ = store.Delete(ctx, locations[root]...)
+	for root, f := range samples {
+		// Even an empty folder would make the next table of this name go elsewhere.
+		if f.table.Store.Delete(ctx, locations[root]...) == nil && f.inNewTable {
+			_ = f.table.Store.DeleteEmptyFolders(ctx, root)
+		}
 	}
 	l.files = slices.Delete(l.files, position, len(l.files))
 }

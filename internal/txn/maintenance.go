@@ -46,7 +46,7 @@ func (m *Maintenance) Refresh(ctx context.Context) error {
 }
 
 // Tracker returns the tracker for the files that the work writes.
-func (m *Maintenance) Tracker() Tracker { return m.files.tracker(m.Snapshot.Table) }
+func (m *Maintenance) Tracker() Tracker { return m.files.tracker(m.Snapshot) }
 
 // Commit makes a change that was computed from Snapshot the table's next version.
 func (m *Maintenance) Commit(ctx context.Context, change delta.Transaction) error {

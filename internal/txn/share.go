@@ -120,7 +120,7 @@ func commitGroup(ctx context.Context, group []*sharedAppend) (committed delta.Co
 	defer files.discardFrom(ctx, 0)
 	transaction := all.transaction
 	if all.pending != nil {
-		adds, err := all.pending.Write(ctx, all.base, all.pending.batches(), files.tracker(all.base.Table))
+		adds, err := all.pending.Write(ctx, all.base, all.pending.batches(), files.tracker(all.base))
 		if err != nil {
 			return delta.Committed{}, err
 		}

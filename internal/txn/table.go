@@ -141,7 +141,7 @@ func (s *Session) current(ctx context.Context, who Principal, relation *catalog.
 			return nil, err
 		}
 	}
-	table, err := table.flushed(ctx, s.files.tracker(table.base.Table))
+	table, err := table.flushed(ctx, s.files.tracker(table.base))
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,13 @@ func TestRollbackDeletesFiles(t *testing.T) {
 	expectDataFiles(t, c, 2)
 }
 
+func TestRolledBackTableLeavesItsFolderFree(t *testing.T) {
+	c := sqltest.Open(t)
+	const create = `CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS id, 2 AS p`
+	c.Exec(`BEGIN`, create, `ROLLBACK`, create)
+	c.Expect(`SELECT id FROM delta."`+c.Warehouse+`/t"`, "1")
+}
+
 func TestManyInsertsMakeOneCommitAndOneFile(t *testing.T) {
 	c := sqltest.Open(t)
 	c.Exec(`CREATE TABLE t (id serial, n int)`, `SET deltasql.user_metadata = 'load'`, `BEGIN`)

@@ -148,6 +148,13 @@ func TestMergeReadsOnlyTheFilesOfItsKeys(t *testing.T) {
 	c.Expect(metrics("numTargetRowsUpdated", "numTargetRowsCopied"), "MERGE|2|999")
 }
 
+func TestMergeCountsSourceRowsThatMatchNothing(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `CREATE TABLE s AS SELECT * FROM generate_series(1, 5000) g(id)`,
+		`MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE`)
+	c.Expect(metrics("numSourceRows"), "MERGE|5000")
+}
+
 func TestMergeWithSchemaEvolution(t *testing.T) {
 	eachKind(t, func(c *sqltest.Conn, properties string) {
 		const merge = ` INTO t USING (SELECT i AS id, 'new' AS extra, struct(i AS a, 5 AS b) AS s FROM generate_series(2, 3) g(i)) n ON t.id = n.id

@@ -78,7 +78,8 @@ func objectsWith(t *testing.T, folder, text string) []string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return !strings.Contains(path+string(content), text) && !(strings.HasSuffix(path, ".parquet") && holds(decodedValues(t, path), text))
+		found := strings.Contains(path+string(content), text) || strings.HasSuffix(path, ".parquet") && holds(decodedValues(t, path), text)
+		return !found
 	})
 }
 
