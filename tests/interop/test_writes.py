@@ -15,7 +15,8 @@ WRITES = [
     "UPDATE t SET price = price + 1, p = 'moved' WHERE id % 7 = 0",
     "DELETE FROM t WHERE id % 5 = 0 OR p = 'a/b'",
     """MERGE INTO t USING (SELECT i AS id, 'a b' AS p, 0 AS price FROM generate_series(35, 45) g(i)) s ON t.id = s.id
-       WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND id < 3 THEN DELETE""",
+       WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *
+       WHEN NOT MATCHED BY SOURCE AND id < 3 THEN DELETE""",
     "INSERT INTO t REPLACE WHERE id > 42 VALUES (50, NULL, NULL)",
     "BEGIN; INSERT INTO t VALUES (60, 'x', 1), (61, 'x', 2); UPDATE t SET id = -id WHERE id IN (4, 60); COMMIT",
     "INSERT OVERWRITE t PARTITION (p) VALUES (70, '100%', 7)",
@@ -29,9 +30,8 @@ def read(table: DeltaTable) -> list[tuple[Any, ...]]:
 
 
 def create(server: Server, properties: str) -> str:
-    server.query(
-        f"CREATE TABLE t (id bigint NOT NULL, p text, price numeric(10,2)) PARTITIONED BY (p) TBLPROPERTIES ({properties})"
-    )
+    columns = "id bigint NOT NULL, p text, price numeric(10,2)"
+    server.query(f"CREATE TABLE t ({columns}) PARTITIONED BY (p) TBLPROPERTIES ({properties})")
     for statement in WRITES:
         server.query(statement)
     return f"{server.warehouse}/t"
@@ -39,7 +39,11 @@ def create(server: Server, properties: str) -> str:
 
 @pytest.mark.parametrize(
     "properties",
-    ["'delta.checkpointInterval' = '3'", "'delta.enableDeletionVectors' = 'true'", "'delta.columnMapping.mode' = 'name'"],
+    [
+        "'delta.checkpointInterval' = '3'",
+        "'delta.enableDeletionVectors' = 'true'",
+        "'delta.columnMapping.mode' = 'name'",
+    ],
 )
 def test_delta_rs_reads_every_version(server: Server, properties: str) -> None:
     path = create(server, properties)

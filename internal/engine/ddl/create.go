@@ -303,7 +303,7 @@ func (d definer) noteProtocol(table *txn.Table, actions delta.Actions) {
 	if after.MinReaderVersion == 2 && before.MinReaderVersion < 2 {
 		added = append(added, delta.FeatureColumnMapping)
 	}
-	if len(added) > 0 {
-		d.Notice("table %q needs Delta reader version %d with %s, which older engines lack", table.Name.Name, after.MinReaderVersion, added)
+	for _, feature := range added {
+		d.Notice("readers of table %q need Delta feature %s, which older engines lack", table.Name.Name, feature)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -63,6 +64,7 @@ func (m *mutator) mask(ctx context.Context, files []int) error {
 	reading.SetLimit(concurrentVectorReads)
 	for i, add := range adds {
 		reading.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
 			if sets[i], err = table.ReadDeletionVector(ctx, add.DeletionVector); err == nil {
 				sets[i].Or(m.marked[files[i]])
 			}
