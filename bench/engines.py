@@ -1,6 +1,7 @@
 """The engines, each in a process of its own, so that its CPU time and memory can be read from outside."""
 
 import ctypes
+import math
 import multiprocessing
 import os
 import re
@@ -126,11 +127,11 @@ def start_peer(threads: int, packages: Path | None = None) -> Iterator[Peer]:
 
 
 def run_program(*command: str | Path) -> Run:
-    """Measures a whole process, whose answer is its last line."""
+    """Measures a whole process, whose answer is its last line. Its peak memory would include ours, so it has none."""
     start = time.perf_counter()
     with subprocess.Popen(command, env=isolated_environment(), stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         lines = process.stdout.read().splitlines()
         usage = os.wait4(process.pid, 0)[2]
     answer = Answer(["line"], [(line,) for line in lines[-1:]])
-    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, answer)
+    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, math.nan, answer)

@@ -38,7 +38,7 @@ class Result:
     def row(self) -> str:
         cells = [self.name, self.peer_name, f"{self.ours.wall * 1000:.0f}", f"{self.peer.wall * 1000:.0f}"]
         ratios = [self.ratio, self.ours.cpu / self.peer.cpu, self.ours.memory / self.peer.memory]
-        return "| " + " | ".join(cells + [f"{ratio:.2f}" for ratio in ratios]) + " |"
+        return "| " + " | ".join(cells + ["" if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]) + " |"
 
 
 def geometric_mean(name: str, results: Sequence[Result]) -> Result:

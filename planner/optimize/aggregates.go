@@ -68,9 +68,9 @@ type split struct {
 	keys  []plan.Column
 }
 
-// newSplit leaves to the second step the calls that repeated rows make no
-// difference to, if it must. When deferring, it leaves all of those, and the conditions of the
-// others, which may then read any side of the joins.
+// newSplit does as much as it can before the joins. When deferring, it leaves for
+// afterwards the calls' conditions and the calls that ignore repeated rows, so that
+// these may read any side of the joins.
 func newSplit(aggregate *plan.Aggregate, deferring bool) (*split, bool) {
 	s := &split{aggregate: aggregate, late: plan.Aggregate{Groups: aggregate.Groups}}
 	for _, call := range aggregate.Calls {

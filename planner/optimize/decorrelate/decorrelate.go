@@ -10,6 +10,8 @@
 //
 // Where the subquery equates every outer column with one of its own, and cannot
 // fail, those serve as the bindings and no domain is computed.
+//
+// Outer rows with equal values share one evaluation, even of a volatile function.
 package decorrelate
 
 import (
