@@ -63,7 +63,7 @@ def test_partitioned_folders_pass_to_duckdb_and_back(server: Server, tmp_path: P
     keep_empty = ", allow_quoted_nulls = false" if kind == "csv" else ""
 
     server.query(f"COPY (SELECT * FROM {values}) TO '{tmp_path}/ours/' ({options})")
-    assert duckdb.sql(f"FROM read_{kind}('{tmp_path}/ours/*/*'{keep_empty}) ORDER BY id").fetchall() == rows
+    assert duckdb.execute(f"FROM read_{kind}('{tmp_path}/ours/*/*'{keep_empty}) ORDER BY id").fetchall() == rows
 
     duckdb.sql(f"COPY (FROM {values}) TO '{tmp_path}/theirs' ({options})")
     assert server.query(f"SELECT id, s, k FROM read_{kind}('{tmp_path}/theirs') ORDER BY id") == rows
