@@ -129,6 +129,8 @@ func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sq
 		return bindQuery(r.env, st)
 	case *sql.Execute:
 		return s.bindExecute(ctx, r.env, st)
+	case *sql.Analyze:
+		return ofCommand(command.Tagged("ANALYZE", func(ctx context.Context) error { return r.analyze(ctx, st) }), nil)
 	case *sql.Copy:
 		return ofCommand(copying.Bind(ctx, r.env, st, s.config.Copy))
 	case *sql.Declare:

@@ -115,6 +115,16 @@ func (r *resolver) suggest(ctx context.Context, name sql.TableName, failure *sql
 	return failure.WithHint("Perhaps you meant %s.%s.", sql.QuoteIdent(found.Schema), sql.QuoteIdent(found.Name.Name))
 }
 
+func (r *resolver) analyze(ctx context.Context, statement *sql.Analyze) error {
+	for _, name := range statement.Tables {
+		if _, err := r.resolve(ctx, name); err != nil {
+			return err
+		}
+	}
+	r.env.Notice("there is nothing to analyze: every write records its statistics")
+	return nil
+}
+
 func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (*planner.View, error) {
 	query, err := sql.ParseQuery(relation.View.Query)
 	if err != nil {

@@ -73,7 +73,13 @@ func (s *Session) set(name, value string, local bool) error {
 	if err := s.settings.Set(name, value, local); err != nil {
 		return err
 	}
-	return s.checkSettings() // a failure rolls the value back with its transaction
+	// A failure rolls the value back with its transaction.
+	if err := s.checkSettings(); err != nil || !strings.EqualFold(name, settings.AsOf) || value == "" {
+		return err
+	}
+	// The instant must not drift with the clock or the time zone.
+	instant, _ := s.asOf()
+	return s.settings.Set(name, instant.UTC().Format("2006-01-02 15:04:05.999999-07"), local)
 }
 
 // checkSettings refuses the values that only the engine can judge.

@@ -42,8 +42,8 @@ func (m *Monitor) Record(s engine.StatementEvent) {
 	m.metrics.GetOrCreateCounter("deltasql_rows_total").AddInt64(s.Rows)
 	m.metrics.GetOrCreatePrometheusHistogram("deltasql_statement_duration_seconds").Update(s.Duration.Seconds())
 
-	// These classes are the server's trouble; the others are the client's.
-	ours := code[:2] == "XX" || code[:2] == "58" || code[:2] == "53" || code == sqlerr.TransactionResolutionUnknown
+	// These are the server's trouble; the others are the client's.
+	ours := code[:2] == "XX" || code == sqlerr.IOError || code[:2] == "53" || code == sqlerr.TransactionResolutionUnknown
 	if !ours && s.Duration < m.slowQuery {
 		return
 	}

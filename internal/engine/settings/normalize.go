@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,7 +118,11 @@ func dateStyle(value string) (string, error) {
 	return "ISO, MDY", nil
 }
 
+// timeZone reads a bare number as hours east, where an offset with a name or a colon lies west.
 func timeZone(value string) (string, error) {
+	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 16 {
+		value = time.Time{}.In(time.FixedZone("", -int(hours*3600))).Format("UTC-07:00")
+	}
 	zone, err := calendar.LoadZone(value)
 	if err != nil {
 		return "", errors.New("there is no such time zone")
