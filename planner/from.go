@@ -13,7 +13,15 @@ import (
 )
 
 // maxRelations stops views and CTEs that each read the one before twice from expanding without end.
-const maxRelations = 200_000
+const maxRelations = 100_000
+
+// spend counts a query or an item of FROM, and notices cancellation.
+func (b *Binder) spend() error {
+	if b.relations++; b.relations > maxRelations {
+		return sqlerr.New(sqlerr.StatementTooComplex, "the statement has more than %d tables, joins and subqueries, with its views expanded", maxRelations)
+	}
+	return b.ctx.Err()
+}
 
 // From binds the items of a FROM clause. With none, the relation has one row.
 func (b *Binder) From(items ...sql.TableExpr) (*Relation, error) { return b.from(items, nil) }
@@ -38,8 +46,8 @@ type surroundings struct {
 }
 
 func (b *Binder) tableExpr(written sql.TableExpr, around surroundings) (from *Relation, err error) {
-	if b.relations++; b.relations > maxRelations {
-		return nil, errTooComplex()
+	if err := b.spend(); err != nil {
+		return nil, err
 	}
 	switch written := written.(type) {
 	case *sql.Table:

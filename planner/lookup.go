@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -223,7 +222,7 @@ func qualified(table, name string) string {
 	if table == "" {
 		return name
 	}
-	return fmt.Sprintf("%s.%s", table, name)
+	return table + "." + name
 }
 
 func (s *scope) missingItem(name string) error {

@@ -105,7 +105,7 @@ type Binder struct {
 	defining *cte
 	// views are those being expanded, outermost first.
 	views []*Table
-	// relations counts the items of FROM bound so far.
+	// relations counts the queries and items of FROM bound so far.
 	relations int
 }
 

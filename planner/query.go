@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
@@ -25,6 +24,9 @@ type output struct {
 
 // query binds a query. Only a VALUES list makes use of targets.
 func (b *Binder) query(query *sql.Query, outer *scope, targets []Target) (*output, error) {
+	if err := b.spend(); err != nil {
+		return nil, err
+	}
 	var out *output
 	node, err := b.with(query.With, outer, func() (_ plan.Node, err error) {
 		if block, ok := query.Body.(*sql.Select); ok {
@@ -227,8 +229,4 @@ func (b *Binder) result(out *output) *Result {
 		result.Columns = append(result.Columns, ResultColumn{Column: c, Origin: out.columns[i].origin})
 	}
 	return result
-}
-
-func errTooComplex() error {
-	return sqlerr.New(sqlerr.StatementTooComplex, "the statement reads more than %d tables, with its views and CTEs expanded", maxRelations)
 }

@@ -101,12 +101,12 @@ func (r record) renderValues(got *answer, types, order string) []string {
 
 // asType shows a value as an integer (I) or with three decimals (R), as SQLite's runner does.
 func asType(letter byte, value string) string {
-	if _, err := strconv.ParseInt(value, 10, 64); err == nil && letter == 'I' || letter == 'T' {
-		return value
+	if whole, err := strconv.ParseInt(value, 10, 64); err == nil && letter == 'I' {
+		return strconv.FormatInt(whole, 10)
 	}
 	number, err := strconv.ParseFloat(value, 64)
 	switch {
-	case err != nil:
+	case err != nil || letter == 'T':
 		return value
 	case letter == 'I':
 		return strconv.FormatInt(int64(number), 10)

@@ -24,7 +24,10 @@ var (
 const maxFailures = 40
 
 // postgresFails lists the lines of the corpus's records that PostgreSQL itself does not pass.
-var postgresFails = map[string][]int{}
+var postgresFails = map[string][]int{
+	// NULLIF of an integer and a numeric is numeric; a division by zero is an error.
+	"random-expr-slt_good_0.test.gz": {46601, 77844},
+}
 
 func TestCasesEmbedded(t *testing.T) {
 	eachScript(t, "cases/*/*.test", func(t *testing.T, path string) { runScript(t, path, embedded(t)) })
