@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"iter"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 )
 
 // The functions here pick values out of JSON text without decoding the rest or
@@ -50,28 +52,8 @@ func cutJSONValue(s string) (value, rest string) {
 	if n := plainLength(s); n > 0 {
 		return s[:n], skipSpace(s[n:])
 	}
-	depth := 0
-	for i := 0; i < len(s); i++ {
-		switch s[i] {
-		case '"':
-			for i++; i < len(s) && s[i] != '"'; i++ {
-				if s[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth < 0 {
-				return s[:i], s[i:]
-			}
-		case ',', ':', ' ', '\t', '\r', '\n':
-			if depth == 0 {
-				return s[:i], skipSpace(s[i:])
-			}
-		}
-	}
-	return "", ""
+	value, rest = jsontext.CutValue(s)
+	return value, skipSpace(rest)
 }
 
 // plainLength is the length of a leading string or flat object without escapes, or else 0.
@@ -124,22 +106,6 @@ func jsonText(value string) string {
 	return value
 }
 
-func appendJSONString(b []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	b = append(b, '"')
-	for i := range len(s) {
-		switch c := s[i]; {
-		case c == '"' || c == '\\':
-			b = append(b, '\\', c)
-		case c < ' ':
-			b = append(b, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		default:
-			b = append(b, c)
-		}
-	}
-	return append(b, '"')
-}
-
 // appendComma separates an item from the one before it, if there is one.
 func appendComma(b []byte) []byte {
 	if last := b[len(b)-1]; last == '{' || last == '[' {
@@ -149,14 +115,14 @@ func appendComma(b []byte) []byte {
 }
 
 func appendJSONKey(b []byte, key string) []byte {
-	return append(appendJSONString(appendComma(b), key), ':')
+	return append(jsontext.AppendQuoted(appendComma(b), key), ':')
 }
 
 // JSONList spells names or predicates as a commit's parameters hold them: a JSON array in a string.
 func JSONList(items []string) string {
 	b := []byte{'['}
 	for _, item := range items {
-		b = appendJSONString(appendComma(b), item)
+		b = jsontext.AppendQuoted(appendComma(b), item)
 	}
 	return string(append(b, ']'))
 }

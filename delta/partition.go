@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -24,7 +25,7 @@ func (p PartitionValues) Key() string {
 		if b = appendJSONKey(b, name); p[name] == "" {
 			b = append(b, "null"...)
 		} else {
-			b = appendJSONString(b, p[name])
+			b = jsontext.AppendQuoted(b, p[name])
 		}
 	}
 	return string(append(b, '}'))

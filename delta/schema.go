@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 )
 
 // TypeName is a type's name in the protocol, without parameters.
@@ -95,7 +97,7 @@ func (m FieldMetadata) Bool(key string) bool { return string(m[key]) == "true" }
 
 // WithText returns a copy with a string value.
 func (m FieldMetadata) WithText(key, value string) FieldMetadata {
-	return m.with(key, appendJSONString(nil, value))
+	return m.with(key, jsontext.AppendQuoted(nil, value))
 }
 
 // WithInt returns a copy with an integer value.

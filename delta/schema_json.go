@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -131,12 +132,12 @@ func (t Type) appendJSON(b []byte) []byte {
 		b = t.Fields[1].Type.appendJSON(append(b, `,"valueType":`...))
 		return fmt.Appendf(b, `,"valueContainsNull":%t}`, t.Fields[1].Nullable)
 	default:
-		return appendJSONString(b, t.String())
+		return jsontext.AppendQuoted(b, t.String())
 	}
 }
 
 func (f Field) appendJSON(b []byte) []byte {
-	b = appendJSONString(append(b, `{"name":`...), f.Name)
+	b = jsontext.AppendQuoted(append(b, `{"name":`...), f.Name)
 	b = f.Type.appendJSON(append(b, `,"type":`...))
 	b = strconv.AppendBool(append(b, `,"nullable":`...), f.Nullable)
 	b = append(b, `,"metadata":{`...)

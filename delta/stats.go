@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -142,7 +143,8 @@ func formatBound(value vector.Value, upper bool) string {
 	if value.Null || value.Type == nil || math.IsInf(value.Float, 0) || math.IsNaN(value.Float) {
 		return ""
 	}
-	text, ok := "", true
+	var text string
+	var ok bool
 	switch kind := value.Type.Kind; kind {
 	case vector.Bool, vector.Int8, vector.Int16, vector.Int32, vector.Int64, vector.Float32, vector.Float64, vector.Decimal:
 		text, _ = formatValue(value)
@@ -159,13 +161,11 @@ func formatBound(value vector.Value, upper bool) string {
 		if text, ok = formatInstant(instant, "2006-01-02T15:04:05.000"); kind == vector.TimestampTZ {
 			text += "Z"
 		}
-	default:
-		ok = false
 	}
 	if !ok {
 		return ""
 	}
-	return string(appendJSONString(nil, text))
+	return string(jsontext.AppendQuoted(nil, text))
 }
 
 // truncateBound keeps a prefix. An upper bound gets the highest character in place of a lower one.

@@ -3,6 +3,8 @@ package delta
 import (
 	"fmt"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
 )
 
 // integerDigits is the width that the protocol assumes of an integer type that widens to a decimal.
@@ -40,7 +42,7 @@ func (m FieldMetadata) WithTypeChange(from, to Type, path string) FieldMetadata 
 	}
 	changes = fmt.Appendf(appendComma(changes), `{"fromType":"%s","toType":"%s"`, from, to)
 	if path != "" {
-		changes = appendJSONString(appendJSONKey(changes, "fieldPath"), path)
+		changes = jsontext.AppendQuoted(appendJSONKey(changes, "fieldPath"), path)
 	}
 	return m.with(KeyTypeChanges, append(changes, "}]"...))
 }

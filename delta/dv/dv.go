@@ -17,7 +17,6 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 )
 
@@ -58,8 +57,7 @@ func Decode(payload []byte) (*roaring64.Bitmap, error) {
 	if err == nil {
 		err = rows.Validate()
 	}
-	// Other writers choose between runs and arrays by other rules, which is no damage.
-	if err != nil && !errors.Is(err, roaring.ErrRunIntervalSize) {
+	if err != nil {
 		return nil, fmt.Errorf("its bitmap is damaged: %w", err)
 	}
 	return rows, nil

@@ -75,7 +75,8 @@ def table(properties: str, layout: str = "") -> str:
 FEED = "'delta.enableChangeDataFeed' = 'true'"
 VECTORS = "'delta.enableDeletionVectors' = 'true'"
 TRACKING = "'delta.enableRowTracking' = 'true'"
-MERGE = """MERGE INTO t USING (VALUES (1, 'gone', 'a b'), (3, 'moved', 'new'), (7, 'added', NULL)) s(id, name, p) ON t.id = s.id
+MERGE = """MERGE INTO t USING (VALUES (1, 'gone', 'a b'), (3, 'moved', 'new'), (7, 'added', NULL)) s(id, name, p)
+    ON t.id = s.id
     WHEN MATCHED AND s.name = 'gone' THEN DELETE WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *
     WHEN NOT MATCHED BY SOURCE AND t.id = 6 THEN UPDATE SET name = 'unmatched'"""
 ROW_CHANGES = ["UPDATE t SET name = 'changed' WHERE id = 2", "DELETE FROM t WHERE id = 5", MERGE]
@@ -92,9 +93,9 @@ SCENARIOS = [
                 g numeric(38,10), h text, i bytea, j boolean, k date, l timestamptz, m timestamp, n varchar(5),
                 o int[], q struct<x: int, y: text>, r map<text, int>, "s t" text)""",
             r"""INSERT INTO t VALUES
-                (1, -128, 1, 9007199254740993, 1.5, 'NaN', -1.50, 1234567890123456789012.77, repeat('ç', 40) || 'z', '\x00ff', true,
-                 '1900-01-01', '2024-01-01 00:00:00.123456+00', '9999-12-31 23:59:59.999999', 'abc', ARRAY[1, NULL],
-                 named_struct('x', 1, 'y', 'z'), map('k', 1), 'spaced'),
+                (1, -128, 1, 9007199254740993, 1.5, 'NaN', -1.50, 1234567890123456789012.77, repeat('ç', 40) || 'z',
+                 '\x00ff', true, '1900-01-01', '2024-01-01 00:00:00.123456+00', '9999-12-31 23:59:59.999999', 'abc',
+                 ARRAY[1, NULL], named_struct('x', 1, 'y', 'z'), map('k', 1), 'spaced'),
                 (2, 1, 1, 1, 1, 1, 1, 1, 'a', '', false, '2024-02-29', '1969-12-31 23:59:59.9995+00', '2024-01-01', '',
                  ARRAY[]::int[], NULL, NULL, NULL)""",
             "INSERT INTO t (id, e) VALUES (4, 'Infinity'), (5, NULL)",
@@ -127,7 +128,8 @@ SCENARIOS = [
         [
             table(FEED + ", 'delta.checkpointInterval' = '4'", "PARTITIONED BY (p)"),
             *ROW_CHANGES,
-            "INSERT INTO t VALUES (2, 'upserted', NULL), (8, 'new', 'new') ON CONFLICT (id) DO UPDATE SET name = excluded.name",
+            """INSERT INTO t VALUES (2, 'upserted', NULL), (8, 'new', 'new')
+                ON CONFLICT (id) DO UPDATE SET name = excluded.name""",
             "INSERT INTO t REPLACE WHERE p = 'new' VALUES (9, 'replaced', 'new')",
             "INSERT OVERWRITE t PARTITION (p = 'a b') VALUES (10, 'static')",
             "TRUNCATE t",
@@ -167,7 +169,8 @@ SCENARIOS = [
     Scenario(
         "mapping_by_id",
         [
-            "CREATE TABLE t (id int, s struct<a: int, b: array<struct<c: text>>>) TBLPROPERTIES ('delta.columnMapping.mode' = 'id')",
+            """CREATE TABLE t (id int, s struct<a: int, b: array<struct<c: text>>>)
+                TBLPROPERTIES ('delta.columnMapping.mode' = 'id')""",
             "INSERT INTO t VALUES (2, named_struct('a', 1, 'b', ARRAY[named_struct('c', 'deep')])), (4, NULL)",
         ],
         ["INSERT INTO {t} SELECT id + 10, s FROM {t}"],
@@ -176,7 +179,8 @@ SCENARIOS = [
         "rules",
         [
             """CREATE TABLE t (id int NOT NULL, at timestamptz DEFAULT '2024-01-31 12:00:00+00', n int CHECK (n > 0),
-                twice int GENERATED ALWAYS AS (id * 2) STORED, serial bigint GENERATED ALWAYS AS IDENTITY (START WITH 5 INCREMENT BY 5))
+                twice int GENERATED ALWAYS AS (id * 2) STORED,
+                serial bigint GENERATED ALWAYS AS IDENTITY (START WITH 5 INCREMENT BY 5))
                 TBLPROPERTIES ('delta.appendOnly' = 'true')""",
             "INSERT INTO t (id, n) VALUES (2, 1), (4, NULL)",
             "COMMENT ON COLUMN t.n IS 'a \"count\"'",
@@ -201,7 +205,8 @@ SCENARIOS = [
     Scenario(
         "widening",
         [
-            """CREATE TABLE t (id smallint, f real, d date, n numeric(5,2)) TBLPROPERTIES ('delta.enableTypeWidening' = 'true')""",
+            """CREATE TABLE t (id smallint, f real, d date, n numeric(5,2))
+                TBLPROPERTIES ('delta.enableTypeWidening' = 'true')""",
             "INSERT INTO t VALUES (2, 1.5, '2024-01-31', 1.25)",
             """ALTER TABLE t ALTER COLUMN id TYPE bigint, ALTER COLUMN f TYPE float8,
                 ALTER COLUMN d TYPE timestamp, ALTER COLUMN n TYPE numeric(20,4)""",

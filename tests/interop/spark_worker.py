@@ -33,12 +33,11 @@ def main(jars: Path, folder: Path) -> None:
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
     }
     spark = SparkSession.builder.config(map=settings).getOrCreate()
-    while sys.stdin.buffer.peek():
+    requests = open(sys.stdin.fileno(), "rb")
+    while requests.peek():
         reply: list[tuple[object, ...]] | str
         try:
-            reply = [
-                tuple(row.asDict(recursive=True).values()) for row in spark.sql(pickle.load(sys.stdin.buffer)).collect()
-            ]
+            reply = [tuple(row.asDict(recursive=True).values()) for row in spark.sql(pickle.load(requests)).collect()]
         except Exception as error:
             reply = str(error)[:3000]
         pickle.dump(reply, replies)

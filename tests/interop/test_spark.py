@@ -70,7 +70,8 @@ def test_table_with_databricks_features_is_writable(spark: Spark, server: Server
     spark.query(f"""
         CREATE TABLE {path} (id BIGINT NOT NULL, name STRING DEFAULT "unnamed", p STRING) USING DELTA CLUSTER BY (id)
         TBLPROPERTIES ({VECTORS}, {TRACKING}, 'delta.columnMapping.mode' = 'name', 'delta.checkpointPolicy' = 'v2',
-            'delta.checkpointInterval' = '3', 'delta.enableChangeDataFeed' = 'true', 'delta.enableTypeWidening' = 'true',
+            'delta.checkpointInterval' = '3', 'delta.enableChangeDataFeed' = 'true',
+            'delta.enableTypeWidening' = 'true',
             'delta.enableInCommitTimestamps' = 'true', 'delta.feature.allowColumnDefaults' = 'supported',
             'delta.feature.vacuumProtocolCheck' = 'supported', 'delta.feature.variantType' = 'supported')""")
     spark.query(f"ALTER TABLE {path} ADD CONSTRAINT halves CHECK (id / 2 > 0)")

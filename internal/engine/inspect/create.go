@@ -78,7 +78,7 @@ func (t table) heading(kind string) string {
 }
 
 func (t table) createTable(translate translator) string {
-	elements := mapped(t.Snapshot.Schema, func(f delta.Field) string { return columnDefinition(f, translate) })
+	elements := mapped(t.Schema, func(f delta.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
 		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" "+translate.check(check[1]))
 	}

@@ -35,8 +35,8 @@ func (t table) columns() []catalog.Column {
 	if t.View != nil {
 		return t.View.Columns
 	}
-	columns := make([]catalog.Column, len(t.Snapshot.Schema))
-	for i, f := range t.Snapshot.Schema {
+	columns := make([]catalog.Column, len(t.Schema))
+	for i, f := range t.Schema {
 		columns[i] = catalog.Column{Name: f.Name, Type: f.Column().Type.String(), Comment: f.Metadata.Text(delta.KeyComment)}
 	}
 	return columns

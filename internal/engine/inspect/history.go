@@ -103,7 +103,7 @@ func (t table) qualifiedName() string {
 	if t.Name.Schema == "" {
 		return ""
 	}
-	return t.Name.String()
+	return t.Name.Schema + "." + t.Name.Name
 }
 
 func (t table) clusteringColumns(quote func(string) string) []string {

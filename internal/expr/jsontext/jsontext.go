@@ -58,8 +58,8 @@ func IsString(doc string) bool { return doc[0] == '"' }
 // IsScalar reports whether doc is neither an object nor an array.
 func IsScalar(doc string) bool { return !IsObject(doc) && !IsArray(doc) }
 
-// cutValue splits off the next value or key of a container, which is empty at the container's end.
-func cutValue(s string) (value, rest string) {
+// CutValue splits off the next value or key of a container, which is empty at the container's end.
+func CutValue(s string) (value, rest string) {
 	for s != "" && (s[0] <= ' ' || s[0] == ',' || s[0] == ':') {
 		s = s[1:]
 	}
@@ -90,9 +90,9 @@ func cutValue(s string) (value, rest string) {
 // Elements yields the values of an array.
 func Elements(array string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		value, rest := cutValue(array[1:])
+		value, rest := CutValue(array[1:])
 		for value != "" && yield(value) {
-			value, rest = cutValue(rest)
+			value, rest = CutValue(rest)
 		}
 	}
 }
@@ -100,9 +100,9 @@ func Elements(array string) iter.Seq[string] {
 // Members yields the unquoted keys and the values of an object.
 func Members(object string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		for key, rest := cutValue(object[1:]); key != ""; key, rest = cutValue(rest) {
+		for key, rest := CutValue(object[1:]); key != ""; key, rest = CutValue(rest) {
 			var value string
-			if value, rest = cutValue(rest); !yield(Unquote(key), value) {
+			if value, rest = CutValue(rest); !yield(Unquote(key), value) {
 				return
 			}
 		}

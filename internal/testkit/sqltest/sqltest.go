@@ -111,7 +111,7 @@ func (c *Conn) Expect(query, want string) {
 func (c *Conn) Refuses(statement, code, cause string) {
 	c.t.Helper()
 	err := c.Try(statement)
-	if e, ok := errors.AsType[*deltasql.Error](err); !ok || string(e.Code) != code || !strings.Contains(e.Message, cause) {
+	if e, ok := errors.AsType[*deltasql.Error](err); !ok || e.Code != code || !strings.Contains(e.Message, cause) {
 		c.t.Errorf("%s\n got: %#v\nwant: %s with %q", statement, err, code, cause)
 	}
 }
