@@ -118,3 +118,24 @@ func TestOneGroupThatCannotFitFails(t *testing.T) {
 		}
 	}
 }
+
+// Runs are folded by their hashes, which must not pass for their keys.
+func TestKeysWithTheSameHashStayApart(t *testing.T) {
+	s := sample.New(1, 9)
+	firsts := make([]int64, 3000)
+	for i := range firsts {
+		firsts[i] = int64(i)
+	}
+	// A row's hash mixes its second column into the first one's hash by XOR.
+	first := vector.Of(vector.Int64Type, firsts)
+	hashes, seconds := keys.Hash(nil, []*vector.Vector{first}, len(firsts)), make([]int64, len(firsts))
+	last := len(firsts) - 1
+	seconds[last] = int64(hashes[0] ^ hashes[last])
+	rows := &vector.Batch{Columns: []*vector.Vector{first, vector.Of(vector.Int64Type, seconds), first}, Rows: len(firsts)}
+	if hashes = keys.Hash(hashes, rows.Columns[:2], rows.Rows); hashes[0] != hashes[last] {
+		t.Fatal("the sample has no collision")
+	}
+	q := harness.Query(t, s, 0)
+	q.BatchSize = 8
+	check(t, q, s, rows, false)
+}
