@@ -13,6 +13,8 @@ type application struct {
 	typ      *vector.Type
 	strict   bool
 	volatile bool
+	// skipsNulls says that the kernel, though strict, passes over NULLs by itself.
+	skipsNulls bool
 	// hopeful tries the kernel on the values under NULLs too, until it fails on them.
 	hopeful bool
 	// variable is the one operand that is not fixed, or -1.
@@ -128,7 +130,7 @@ func (a *application) run(rows int) error {
 func (a *application) nullRows(rows int) (nulls []bool) {
 	for _, arg := range a.args {
 		switch {
-		case !a.strict || !arg.HasNulls():
+		case !a.strict || a.skipsNulls || !arg.HasNulls():
 		case nulls == nil:
 			nulls = arg.Nulls
 		default:

@@ -84,6 +84,9 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 	if !isLiteral {
 		return convert(e, to, mode), nil
 	}
+	if mode == Explicit {
+		to = withDimensions(to, literal.Text)
+	}
 	converted := &Cast{Const(vector.StringValue(literal.Text)), to, mode}
 	if VolatilityOf(converted) != Immutable {
 		return converted, nil
@@ -93,6 +96,18 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 		return nil, sqlerr.From(err).At(literal.Position)
 	}
 	return Const(value), nil
+}
+
+// withDimensions nests an array type as deeply as its literal does, since PostgreSQL's int[] has any number of dimensions.
+func withDimensions(t *vector.Type, literal string) *vector.Type {
+	const maxDimensions = 6
+	depth := strings.Count(literal[:len(literal)-len(strings.TrimLeft(literal, "{ "))], "{")
+	if t.Kind == vector.List && t.Element().Kind != vector.List && depth <= maxDimensions {
+		for range depth - 1 {
+			t = vector.ListOf(t)
+		}
+	}
+	return t
 }
 
 // convert applies a cast that is allowed. One that fails on a constant is left to fail if it is reached.

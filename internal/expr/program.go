@@ -243,8 +243,9 @@ func (p *program) castStep(e *Cast) step {
 		Text: p.env.Text(), Cut: e.Mode >= Explicit, Try: e.Mode == Try, Saturate: e.Mode == Saturating,
 	})
 	kernel := func(out *vector.Vector, args []*vector.Vector) error { return convert(out, args[0]) }
-	// A cast passes over NULLs by itself.
-	return newApplication(kernel, []*slot{arg}, e.To, false, Stable).eval
+	a := newApplication(kernel, []*slot{arg}, e.To, true, Stable)
+	a.skipsNulls = true
+	return a.eval
 }
 
 func fieldStep(arg *slot, index int) step {

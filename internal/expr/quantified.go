@@ -27,6 +27,9 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	} else if IsUntyped(left) {
 		left, err = Coerce(left, unlimited(array.Type().Element()), Implicit)
 	}
+	for err == nil && left.Type().Kind != vector.List && array.Type().Element().Kind == vector.List {
+		array, err = r.Resolve("flatten", array)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -108,6 +108,7 @@ func (f *Function) fit(args []Expr) (fit, bool) {
 		case param == AnyType, param == AnyElement, param == Untouched:
 			score[inexactArgs]++
 			score[unpreferredTypes]++
+			score[conversionDistance] += oneIf(param != AnyElement)
 		case param == AnyArray, param == AnyMap:
 			if t.Kind != param.Kind {
 				return score, false

@@ -24,7 +24,7 @@ type grammar struct {
 	source string
 }
 
-var placeholder = regexp.MustCompile(`\{(?:([a-z]):)?([a-z_0-9]+)\}`)
+var placeholder = regexp.MustCompile(`\{(?:([a-z]):)?([a-z_]+)\}`)
 
 func loadGrammar(t *testing.T) *grammar {
 	files, err := filepath.Glob("testdata/*.grammar")

@@ -119,7 +119,7 @@ func ISOYearStart(year int) int64 {
 func FloorDiv(a, b int64) int64 { return a/b + (a%b)>>63 }
 
 // FloorMod is the remainder of FloorDiv.
-func FloorMod(a, b int64) int64 { return a - FloorDiv(a, b)*b }
+func FloorMod(a, b int64) int64 { return a%b + b&(a%b>>63) }
 
 // Split parts a timestamp into its day and its time of day.
 func Split(timestamp int64) (days, micros int64) {

@@ -98,6 +98,37 @@ func (d *Definition) Means(t *vector.Type, expand func(b *Builder, args []expr.E
 	})
 }
 
+// Composes is Means for an expression that uses an argument twice, which is still computed only once.
+func (d *Definition) Composes(t *vector.Type, expand func(b *Builder, args []expr.Expr) expr.Expr) *Definition {
+	d.function.Result = t
+	return d.Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+		b := &Builder{registry: r}
+		layout, columns := asColumns(call.Args)
+		body := expand(b, columns)
+		f := &expr.Function{Name: call.Func.Name, SeesNulls: true, Volatility: expr.VolatilityOf(body), Infallible: !expr.CanFail(body)}
+		f.Kernel = func(env *expr.Env, _ *expr.Call) (expr.Kernel, error) {
+			evaluator, err := expr.NewEvaluator(env, layout, body)
+			var flat vector.Vector
+			return func(out *vector.Vector, args []*vector.Vector) error {
+				results, err := evaluator.Eval(&vector.Batch{Columns: args, Rows: out.Len()})
+				if err == nil {
+					out.Slice(results.Columns[0].Flatten(&flat), 0, results.Rows)
+				}
+				return err
+			}, err
+		}
+		return &expr.Call{Func: f, Args: call.Args, Typ: body.Type()}, b.err
+	})
+}
+
+// asColumns stands a column in for each argument, so that an expression can read a kernel's vectors.
+func asColumns(args []expr.Expr) (layout []expr.ColumnID, columns []expr.Expr) {
+	for i, arg := range args {
+		layout, columns = append(layout, expr.ColumnID(i)), append(columns, &expr.Column{ID: expr.ColumnID(i), Typ: arg.Type()})
+	}
+	return layout, columns
+}
+
 // ReturnsRows makes the function return a set.
 func (d *Definition) ReturnsRows(t *vector.Type, rows func(*expr.Env, *expr.Call) (expr.RowSource, error)) *Definition {
 	d.function.Result, d.function.Rows, d.function.SeesNulls = t, rows, true

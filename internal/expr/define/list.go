@@ -49,10 +49,7 @@ func Push[T vector.Element](elements *vector.Vector, value T) {
 // Unnesting makes a set of the elements of the array that a function gives for the same arguments.
 func Unnesting(kernel expr.KernelMaker) func(*expr.Env, *expr.Call) (expr.RowSource, error) {
 	return func(env *expr.Env, call *expr.Call) (expr.RowSource, error) {
-		layout, columns := make([]expr.ColumnID, len(call.Args)), make([]expr.Expr, len(call.Args))
-		for i, arg := range call.Args {
-			layout[i], columns[i] = expr.ColumnID(i), &expr.Column{ID: expr.ColumnID(i), Typ: arg.Type()}
-		}
+		layout, columns := asColumns(call.Args)
 		f := &expr.Function{Name: call.Func.Name, Kernel: kernel}
 		lists, err := expr.NewEvaluator(env, layout, &expr.Call{Func: f, Args: columns, Typ: vector.ListOf(call.Typ)})
 		return &unnester{lists: lists}, err

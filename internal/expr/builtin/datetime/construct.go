@@ -96,7 +96,7 @@ func defineConstructors(s *define.Set) {
 		s.Func("isfinite", t).Returns(define.Bool, define.Pure1(func(t int64) bool { return !calendar.IsInfinite(t) })).
 			Infallible().Doc("Whether the value is not an infinity.")
 	}
-	s.Func("overlaps", expr.AnyType, expr.AnyType, expr.AnyType, expr.AnyType).Means(define.Bool, overlaps).
+	s.Func("overlaps", expr.AnyType, expr.AnyType, expr.AnyType, expr.AnyType).Composes(define.Bool, overlaps).
 		Doc("`OVERLAPS`: whether two periods, each a start and an end or a length, share a moment.")
 }
 

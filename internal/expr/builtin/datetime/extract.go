@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -150,10 +151,15 @@ func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 }
 
 func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
-	if name, known := define.ConstantArg(call.Args[0]); known && call.Args[1].Type().Kind == vector.Date {
-		if f, err := fieldNamed(name.Text); err == nil && f.ofDay != nil {
-			return datePart(f), nil
-		}
+	name, _ := define.ConstantArg(call.Args[0])
+	switch f, err := fieldNamed(name.Text); {
+	case err != nil || f.ofDay == nil && f.ofTime == nil:
+	case call.Args[1].Type().Kind == vector.Date && f.ofDay != nil:
+		return datePart(f), nil
+	case call.Args[1].Type().Kind == vector.Timestamp:
+		return timestampPart(f, nil), nil
+	case call.Args[1].Type().Kind == vector.TimestampTZ:
+		return timestampPart(f, env.Zone), nil
 	}
 	fields := define.Memo[*field]{Compile: fieldNamed}
 	return define.Each(func(r *define.Row) {
@@ -167,7 +173,7 @@ func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 	})(env, call)
 }
 
-// datePart is the common case, in a loop of its own.
+// datePart and timestampPart are the common cases, in loops of their own.
 func datePart(f *field) expr.Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := vector.Values[int64](out)
@@ -176,6 +182,25 @@ func datePart(f *field) expr.Kernel {
 				if err := f.ofInfinity(out, row); err != nil {
 					return err
 				}
+			}
+		}
+		return nil
+	}
+}
+
+func timestampPart(f *field, zone *time.Location) expr.Kernel {
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		results := vector.Values[int64](out)
+		for row, timestamp := range vector.Values[int64](args[1]) {
+			switch days, micros := calendar.Split(calendar.ToWall(timestamp, zone)); {
+			case calendar.IsInfinite(timestamp):
+				if err := f.ofInfinity(out, row); err != nil {
+					return err
+				}
+			case f.ofDay != nil:
+				results[row] = f.ofDay(days)
+			default:
+				results[row] = f.ofTime(micros)
 			}
 		}
 		return nil

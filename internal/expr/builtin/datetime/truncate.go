@@ -13,9 +13,8 @@ import (
 func defineTruncation(s *define.Set) {
 	forTimestamps(func(t *vector.Type) *define.Definition {
 		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Of3(bin)).Doc("The start of a point's bin, among those of one length from an origin.")
-		return s.Func("date_trunc", define.Text, t).Returns(t, byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 {
-			return truncate(r, unit, timestamp, zoneOf(r, 1))
-		})).Bind(bindTruncation).Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.")
+		return s.Func("date_trunc", define.Text, t).Returns(t, define.PerCall(truncating)).Bind(bindTruncation).
+			Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.")
 	})
 	s.Func("date_trunc", define.Text, define.Interval).Returns(define.Interval, byUnit(truncateInterval))
 	s.Func("date_trunc", define.Text, define.Instant, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, zone *time.Location) int64 {
@@ -30,6 +29,41 @@ func defineTruncation(s *define.Set) {
 func bindTruncation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	_, define.Refine(call).Monotonic = define.ConstantArg(call.Args[0])
 	return call, nil
+}
+
+// truncating needs only a remainder for a constant unit of up to a day in UTC.
+func truncating(env *expr.Env, call *expr.Call) expr.KernelMaker {
+	var zone *time.Location
+	if call.Typ.Kind == vector.TimestampTZ {
+		zone = env.Zone
+	}
+	name, _ := define.ConstantArg(call.Args[0])
+	switch unit := calendar.UnitNamed(name.Text); {
+	case unit == calendar.NoUnit:
+		return byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
+	case unit > calendar.Days || !calendar.IsUTC(zone):
+		return define.Of2(func(r *define.Row, _ string, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
+	default:
+		return define.Plain(func(out *vector.Vector, args []*vector.Vector) error {
+			floorTo(unit.Micros(), vector.Values[int64](out), vector.Values[int64](args[1]))
+			return nil
+		})
+	}
+}
+
+// floorTo divides only when a timestamp leaves the bin of the one before, as those of a log seldom do.
+func floorTo(length int64, results, timestamps []int64) {
+	var start int64
+	for i, timestamp := range timestamps {
+		if calendar.IsInfinite(timestamp) {
+			results[i] = timestamp
+			continue
+		}
+		if uint64(timestamp-start) >= uint64(length) {
+			start = timestamp - calendar.FloorMod(timestamp, length)
+		}
+		results[i] = start
+	}
 }
 
 func byUnit[T int64 | interval](f func(*define.Row, calendar.Unit, T) T) expr.KernelMaker {

@@ -104,13 +104,17 @@ func defineSearching(s *define.Set) {
 			out.AppendRow(list.Values, i)
 		}
 	})).SeesNulls().Infallible().Doc("Replaces every occurrence of a value.")
+	s.Func("width_bucket", e, a).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
+		bounds := r.List(1)
+		return int32(sort.Search(bounds.Len(), func(i int) bool { return vector.CompareRows(bounds.Values, bounds.From+i, r.Args[0], r.Index) > 0 }))
+	})).Infallible().Doc("How many of the ascending bounds the value reaches.")
 	s.Func("array_compact", a).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("array_remove", args[0], expr.Null(vector.NullType))
 	}).Doc("Removes the NULLs.")
 	s.Func("array_distinct", a).Returns(a, distinct(false)).Infallible().Doc("Keeps the first of equal elements.")
 	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.")
 	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.")
-	s.Func("array_union", a, a).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
+	s.Func("array_union", a, a).Composes(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		known := expr.AllOf(b.Call("isnotnull", args[0]), b.Call("isnotnull", args[1]))
 		return b.If(known, b.Call("array_distinct", b.Call("array_cat", args...)), nil)
 	}).Doc("The distinct elements of both arrays.")

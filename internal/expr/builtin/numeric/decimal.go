@@ -17,7 +17,7 @@ func defineDecimal(s *define.Set) {
 	s.Func("%", n, n).Returns(n, dividing(remainder)).Also("mod").Typed(func(args []expr.Expr) *vector.Type {
 		return decimal.RemainderType(args[0].Type(), args[1].Type())
 	})
-	s.Func("div", n, n).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
+	s.Func("div", n, n).Composes(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("trunc", b.Call("/", b.Call("-", args[0], b.Call("%", args...)), args[1]))
 	}).Doc("The quotient, truncated to an integer.")
 	s.Func("+", n).Means(n, identity)

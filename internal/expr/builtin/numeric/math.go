@@ -33,7 +33,7 @@ func defineMath(s *define.Set) {
 	s.Func("erf", d).Returns(d, define.Pure1(math.Erf)).Infallible().Doc("The error function.")
 	s.Func("erfc", d).Returns(d, define.Pure1(math.Erfc)).Infallible().Doc("1 - erf(x).")
 	s.Func("isnan", d).Returns(define.Bool, define.Pure1(math.IsNaN)).Infallible().Doc("Whether the value is NaN.")
-	s.Func("nanvl", d, d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
+	s.Func("nanvl", d, d).Composes(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.If(b.Call("isnan", args[0]), args[1], args[0])
 	}).Doc("The second value if the first is NaN, and else the first.")
 	s.Func("pi").Means(d, constant(math.Pi)).Doc("π.")
@@ -48,7 +48,7 @@ func defineMath(s *define.Set) {
 	s.Func("try_divide", expr.AnyType, expr.AnyType).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("/", b.Cast(args[0], d), b.Call("nullif", b.Cast(args[1], d), define.Integer(0)))
 	}).Doc("Divides as doubles, giving NULL for a divisor of zero.")
-	s.Func("pmod", expr.AnyElement, expr.AnyElement).Means(expr.AnyElement, func(b *define.Builder, args []expr.Expr) expr.Expr {
+	s.Func("pmod", expr.AnyElement, expr.AnyElement).Composes(expr.AnyElement, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		remainder := b.Call("%", args...)
 		return b.If(b.Call("<", remainder, define.Integer(0)), b.Call("%", b.Call("+", remainder, args[1]), args[1]), remainder)
 	}).Doc("The remainder, made positive.")
@@ -239,6 +239,18 @@ func inDegrees(radians float64) float64 {
 func defineIntegerMath(s *define.Set) {
 	defineDivisors[int32](s, define.Int)
 	defineDivisors[int64](s, define.Bigint)
+	n := expr.Numeric
+	s.Func("gcd", n, n).Returns(n, define.Each(func(r *define.Row) {
+		a, b := decimal.At(r.Args[0], r.Index), decimal.At(r.Args[1], r.Index)
+		for b.Sign() != 0 {
+			a, b = b, decimal.Remainder(a, 0, b, 0)
+		}
+		decimal.Set(r.Out, r.Index, a.Abs())
+	})).Bind(bindSum)
+	s.Func("lcm", n, n).Composes(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		multiple := b.Call("abs", b.Call("*", b.Call("div", args[0], b.Call("gcd", args...)), args[1]))
+		return b.If(b.Call("=", args[0], define.Integer(0)), b.Call("*", args...), multiple)
+	})
 	s.Func("factorial", define.Bigint).Returns(vector.DecimalOf(vector.MaxPrecision, 0), define.Of1(factorial)).Doc("The factorial, up to 33.")
 	s.Func("bit_count", define.Bigint).Returns(define.Int, define.Pure1(func(n int64) int32 { return int32(bits.OnesCount64(uint64(n))) })).
 		Infallible().Doc("The number of bits that are set.")

@@ -2,6 +2,8 @@
 package pattern
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,8 +24,7 @@ func Functions() []*expr.Function {
 
 func defineLike(s *define.Set) {
 	t := define.Text
-	s.Func("~~", t, t).Returns(define.Bool, define.With(compileLike, func(_ *define.Row, s string, p *like) bool { return p.matches(s) })).
-		Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
+	s.Func("~~", t, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
 	s.Func("~~*", t, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
 		p.folded = appendLower(p.folded[:0], s)
 		return p.matches(vector.Borrow(p.folded))
@@ -37,6 +38,19 @@ func defineNegation(s *define.Set, op, doc string) {
 	s.Func("!"+op, define.Text, define.Text).Means(define.Bool, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return &expr.Not{Arg: b.Call(op, args...)}
 	}).Doc(doc)
+}
+
+// liking has a loop of its own for a constant pattern.
+func liking(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+	p := constantLike(call)
+	if p == nil {
+		return define.With(compileLike, func(_ *define.Row, s string, p *like) bool { return p.matches(s) })(env, call)
+	}
+	if len(p.pieces) == 3 && p.pieces[0].text == "" && p.pieces[2].text == "" && !p.pieces[1].wild {
+		part := p.pieces[1].text
+		return define.Pure1(func(s string) bool { return index(s, part) >= 0 })(env, call)
+	}
+	return define.Pure1(p.matches)(env, call)
 }
 
 // like is a pattern cut at its % signs. The first piece matches at the start and the
@@ -89,12 +103,16 @@ func appendLower(dst []byte, s string) []byte {
 }
 
 func (p *like) matches(s string) bool {
-	last := len(p.pieces) - 1
-	s, ok := p.pieces[0].cutPrefix(s)
+	last, ok := len(p.pieces)-1, true
+	if p.pieces[0].text != "" {
+		s, ok = p.pieces[0].cutPrefix(s)
+	}
 	if !ok || last == 0 {
 		return ok && s == ""
 	}
-	s, ok = p.pieces[last].cutSuffix(s)
+	if p.pieces[last].text != "" {
+		s, ok = p.pieces[last].cutSuffix(s)
+	}
 	for i := 1; i < last && ok; i++ {
 		s, ok = p.pieces[i].cutFirst(s)
 	}
@@ -133,8 +151,10 @@ func (p piece) cutSuffix(s string) (string, bool) {
 
 func (p piece) cutFirst(s string) (string, bool) {
 	if !p.wild {
-		_, after, found := strings.Cut(s, p.text)
-		return after, found
+		if at := index(s, p.text); at >= 0 {
+			return s[at+len(p.text):], true
+		}
+		return "", false
 	}
 	for at := range s {
 		if after, ok := p.cutPrefix(s[at:]); ok {
@@ -142,6 +162,29 @@ func (p piece) cutFirst(s string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// index is strings.Index for the short texts of a column, on which it is several times
+// faster: it tests eight places at once for the part's first and last bytes.
+func index(s, part string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	final := len(s) - len(part) - 7
+	if final < 0 || len(part) < 2 {
+		return strings.Index(s, part)
+	}
+	heads, tails := vector.BorrowBytes(s), vector.BorrowBytes(s[len(part)-1:])
+	first, last := ones*uint64(part[0]), ones*uint64(part[len(part)-1])
+	for at := 0; ; at = min(at+8, final) {
+		differences := (binary.LittleEndian.Uint64(heads[at:]) ^ first) | (binary.LittleEndian.Uint64(tails[at:]) ^ last)
+		for zeros := (differences - ones) &^ differences & highs; zeros != 0; zeros &= zeros - 1 {
+			if place := at + bits.TrailingZeros64(zeros)/8; s[place:place+len(part)] == part {
+				return place
+			}
+		}
+		if at == final {
+			return -1
+		}
+	}
 }
 
 func constantLike(call *expr.Call) *like {

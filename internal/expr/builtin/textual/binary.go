@@ -192,7 +192,7 @@ func defineDigests(s *define.Set) {
 	for _, a := range alphabets() {
 		s.Func("md5", a.t).Returns(define.Text, digesting(md5.New, true)).Infallible().Doc("The MD5 digest in hexadecimal.")
 		s.Func("sha1", a.t).Returns(define.Text, digesting(sha1.New, true)).Infallible().Also("sha").Doc("The SHA-1 digest in hexadecimal.")
-		s.Func("sha2", a.t, define.Int).Means(define.Text, sha2).Doc("The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.")
+		s.Func("sha2", a.t, define.Int).Composes(define.Text, sha2).Doc("The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.")
 		s.Func("crc32", a.t).Returns(define.Bigint, define.Pure1(func(s string) int64 { return int64(crc32.ChecksumIEEE(vector.BorrowBytes(s))) })).
 			Infallible().Doc("The CRC-32 checksum.")
 	}

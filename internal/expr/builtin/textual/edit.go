@@ -3,6 +3,8 @@ package textual
 import (
 	"strings"
 	"unicode"
+	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -34,12 +36,41 @@ func defineEdits(s *define.Set) {
 		}
 		return r.Keep(utf8.AppendRune(r.Buffer(), rune(code)))
 	})).Also("char").Doc("The character of a code point.")
+	s.Func("unistr", t).Returns(t, define.Of1(unescapeUnicode)).Doc("Replaces escapes such as `\\00e9` and `\\+01F600` with their characters.")
 	nfc := vector.StringValue("NFC")
 	s.Func("normalize", t, t).Returns(t, define.With(normalForm, func(_ *define.Row, s string, form norm.Form) string { return form.String(s) })).
 		Defaults(nfc).Doc("Converts to the Unicode form NFC, NFD, NFKC or NFKD.")
 	s.Func("is_normalized", t, t).Returns(define.Bool, define.With(normalForm, func(_ *define.Row, s string, form norm.Form) bool {
 		return form.IsNormalString(s)
 	})).Defaults(nfc).Doc("Whether the text is in that form.")
+}
+
+func unescapeUnicode(r *define.Row, s string) string {
+	var units []uint16
+	for {
+		plain, rest, found := strings.Cut(s, `\`)
+		if units = append(units, utf16.Encode([]rune(plain))...); !found {
+			return string(utf16.Decode(units))
+		}
+		if s, found = strings.CutPrefix(rest, `\`); found {
+			units = append(units, '\\')
+			continue
+		}
+		digits := 4
+		if marked := map[string]int{"u": 4, "+": 6, "U": 8}[s[:min(1, len(s))]]; marked > 0 {
+			digits, s = marked, s[1:]
+		}
+		code, err := strconv.ParseUint(s[:min(digits, len(s))], 16, 21)
+		if err != nil || len(s) < digits || code == 0 || code > unicode.MaxRune {
+			r.Fail(sqlerr.SyntaxError, "invalid Unicode escape")
+			return ""
+		}
+		if s = s[digits:]; utf16.IsSurrogate(rune(code)) {
+			units = append(units, uint16(code))
+		} else {
+			units = utf16.AppendRune(units, rune(code))
+		}
+	}
 }
 
 func normalForm(name string) (norm.Form, error) {

@@ -152,10 +152,10 @@ func defineParts(s *define.Set) {
 	for _, a := range alphabets() {
 		s.Func("substring", a.t, n, n).Returns(a.t, define.Of3(a.substring)).Defaults(vector.Int64Value(math.MaxInt64)).Bind(bindSubstring).
 			Also("substr").Doc("The part from a position on, of at most a length.")
-		s.Func("overlay", a.t, a.t, n).Means(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		s.Func("overlay", a.t, a.t, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("overlay", append(args, b.Call("length", args[1]))...)
 		}).Doc("Puts the second argument in place of a length of the first, from a position on.")
-		s.Func("overlay", a.t, a.t, n, n).Means(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		s.Func("overlay", a.t, a.t, n, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			before := b.Call("substring", args[0], define.Integer(1), b.Call("-", args[2], define.Integer(1)))
 			return b.Call("||", b.Call("||", before, args[1]), b.Call("substring", args[0], b.Call("+", args[2], args[3])))
 		})
