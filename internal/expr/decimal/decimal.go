@@ -135,17 +135,6 @@ func Remainder(a vector.Int128, scaleA int, b vector.Int128, scaleB int) vector.
 	return remainder
 }
 
-// Compare orders decimals of any scales.
-func Compare(a vector.Int128, scaleA int, b vector.Int128, scaleB int) int {
-	if a.Sign() != b.Sign() {
-		return a.Compare(b)
-	}
-	x, y := magnitude(a), magnitude(b)
-	scaleUp(&x, scaleB-scaleA)
-	scaleUp(&y, scaleA-scaleB)
-	return x.Cmp(&y) * a.Sign()
-}
-
 func magnitude(a vector.Int128) uint256.Int {
 	a = a.Abs()
 	return uint256.Int{a.Lo, uint64(a.Hi)}
