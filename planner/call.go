@@ -16,10 +16,10 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	switch {
 	case call.Over != nil:
 		return s.windowCall(call)
+	case aggregate.IsAggregate(call.Name), aggregate.IsWindow(call.Name) && call.WithinGroup != nil:
+		return s.aggregateCall(call)
 	case aggregate.IsWindow(call.Name):
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
-	case aggregate.IsAggregate(call.Name):
-		return s.aggregateCall(call)
 	case call.Name == "grouping" || call.Name == "grouping_id":
 		return s.groupingCall(call)
 	}

@@ -59,14 +59,15 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 			c, err := level.use(found, name[0], name)
 			return c, name[1:], err
 		}
-		if level == s && s.allows&outputNames != 0 {
-			if c, err := s.block.output(name[0], s.clause); c != nil || err != nil {
-				return c, name[1:], err
-			}
-		}
 	}
 	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
 		return &column{name: item.name, value: level.wholeRow(item, name), isRow: !item.scalar}, nil, nil
+	}
+	// This comes last, because to PostgreSQL such a name means nothing.
+	if s.allows&outputNames != 0 {
+		if c, err := s.block.output(name[0], s.clause); c != nil || err != nil {
+			return c, name[1:], err
+		}
 	}
 	return nil, nil, s.undefinedColumn(name)
 }

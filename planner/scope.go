@@ -135,7 +135,7 @@ func (b *Binder) Where(from *Relation, condition sql.Expr) error {
 
 // Constant evaluates an expression of no columns, converted to a type unless that is nil.
 func (b *Binder) Constant(e sql.Expr, t *vector.Type) (vector.Value, error) {
-	bound, err := b.rowless(e, t, "this argument")
+	bound, err := b.rowless(e, t, "a table function or command")
 	if err != nil {
 		return vector.Value{}, err
 	}
