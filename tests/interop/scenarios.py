@@ -107,7 +107,7 @@ SCENARIOS = [
             "g = CAST('1234567890123456789012.77' AS DECIMAL(38,10))",
             "h > '" + "ç" * 40 + "'",
             "l > '2024-01-01 00:00:00.1232'",
-            "m > '9999-01-01 00:00:00'",
+            "m > '2200-01-01 00:00:00'",
             "k IS NULL",
         ],
         refused=["INSERT INTO {t} (id) VALUES (NULL)", "INSERT INTO {t} (id, n) VALUES (9, 'too long')"],
