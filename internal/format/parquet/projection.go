@@ -142,9 +142,6 @@ func (f fieldFinder) find(column Column) *node {
 	return f.folded[strings.ToLower(column.Name)]
 }
 
-// Has reports whether the file stores the column.
-func (p *Projection) Has(column int) bool { return p.columns[column].node != nil }
-
 // resolve follows a column's position, then those of struct fields. It stops
 // early at what the file lacks.
 func (p *Projection) resolve(path []int) *binding {

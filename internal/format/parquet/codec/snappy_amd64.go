@@ -56,10 +56,11 @@ func decodeCommon(dst, src *byte, d, s, dLimit, sLimit int, table *[256]element)
 func decodeSnappy(dst, src []byte) error {
 	_, s := binary.Uvarint(src)
 	d := 0
-	for ok := true; s < len(src); {
+	for s < len(src) {
 		if d < len(dst)-slack && s < len(src)-slack {
 			d, s = decodeCommon(&dst[0], &src[0], d, s, len(dst)-slack, len(src)-slack, &elements)
 		}
+		var ok bool
 		if d, s, ok = decodeElement(dst, src, d, s); !ok {
 			return s2.ErrCorrupt
 		}
