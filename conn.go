@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 type conn struct {
@@ -34,7 +35,7 @@ func (c *conn) open(ctx context.Context, query string, args []driver.NamedValue)
 		if err != nil {
 			return nil, err
 		}
-		return c.start(prepared, args)
+		return c.start(ctx, prepared, args)
 	}
 	statements, err := c.session.Parse(query)
 	if err != nil {
@@ -52,8 +53,10 @@ func (c *conn) open(ctx context.Context, query string, args []driver.NamedValue)
 	return c.session.Start(statements[last], nil), nil
 }
 
-func (c *conn) start(prepared *engine.Prepared, args []driver.NamedValue) (*engine.Portal, error) {
-	params, err := parameters(prepared.Params, args, c.session.TextOptions())
+func (c *conn) start(ctx context.Context, prepared *engine.Prepared, args []driver.NamedValue) (*engine.Portal, error) {
+	prepared, params, err := c.session.Complete(ctx, prepared, func(types []*vector.Type) ([]vector.Value, error) {
+		return parameters(types, args, c.session.TextOptions())
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -159,12 +162,12 @@ func (s *stmt) NumInput() int { return len(s.prepared.Params) }
 func (s *stmt) Close() error  { return nil }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	portal, err := s.conn.start(s.prepared, args)
+	portal, err := s.conn.start(ctx, s.prepared, args)
 	return s.conn.exec(ctx, portal, err)
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	portal, err := s.conn.start(s.prepared, args)
+	portal, err := s.conn.start(ctx, s.prepared, args)
 	return newRows(s.conn.stream(ctx, portal, err))
 }
 

@@ -62,6 +62,10 @@ func TestParametersTakeTheirTypesFromTheStatement(t *testing.T) {
 	expectCode(t, err, "22P02")
 }
 
+func TestAParameterMayNameAFile(t *testing.T) {
+	expectValue(t, open(t), "Muğla", `SELECT şehir FROM read_csv($1) WHERE plaka = $2`, "examples/cities.csv", 48)
+}
+
 func TestTransactionsArePrivateUntilCommitted(t *testing.T) {
 	db := open(t)
 	must(db.Exec(`CREATE TABLE t (n int)`))

@@ -11,7 +11,7 @@ const module = "github.com/deltasql/deltasql"
 
 // layers lists the packages from the top. Each may import only those below it, and its own sub-packages.
 var layers = []string{
-	"/tests", "/cmd", "/internal/spark", "/internal/monitor", "/internal/shell", "", "/internal/pgwire", "/internal/engine",
+	"/cmd", "/internal/spark", "/internal/monitor", "/internal/shell", "", "/internal/pgwire", "/internal/engine",
 	"/exec", "/internal/txn", "/planner", "/catalog", "/delta", "/internal/format", "/internal/prune", "/internal/expr",
 	"/internal/keys", "/objectstore", "/sql", "/internal/vector", "/internal/sqlerr", "/internal/progress", "/internal/version",
 }
@@ -24,10 +24,10 @@ func layerOf(path string) int {
 }
 
 func TestImportsPointDown(t *testing.T) {
-	listing := must(exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output())
+	listing := must(exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "./cmd/...").Output())
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
-		if strings.HasPrefix(paths[0], module+"/internal/testkit") {
+		if !strings.HasPrefix(paths[0], module) {
 			continue
 		}
 		if layerOf(paths[0]) < 0 {

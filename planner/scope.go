@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"errors"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -140,11 +141,14 @@ func (b *Binder) Constant(e sql.Expr, t *vector.Type) (vector.Value, error) {
 		return vector.Value{}, err
 	}
 	if b.lacksParams(bound) {
-		return vector.Value{}, at(sqlerr.Unsupported("a parameter that decides a statement's columns"), e)
+		return vector.Value{}, at(sqlerr.New(sqlerr.FeatureNotSupported, "%w", ErrNeedsValues), e)
 	}
 	value, err := expr.Evaluate(b.env, bound)
 	return value, at(err, e)
 }
+
+// ErrNeedsValues means that a statement cannot be described before its parameters have values.
+var ErrNeedsValues = errors.New("describing a statement whose columns depend on a parameter is not supported")
 
 // rowless binds an expression that is computed once for the whole statement.
 func (b *Binder) rowless(e sql.Expr, t *vector.Type, clause string) (expr.Expr, error) {

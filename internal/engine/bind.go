@@ -34,6 +34,8 @@ type binding struct {
 	types    []*vector.Type
 	values   []vector.Value
 	received time.Time
+	// describing says that the values, if any, may still be read as other types.
+	describing bool
 }
 
 // bound is a statement that is ready to run: a command, or else a query.
@@ -83,8 +85,10 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	if err := s.checkNotFailed(parsed.Statement); err != nil {
 		return nil, err
 	}
-	for _, value := range request.values {
-		request.types = append(request.types, value.Type)
+	if request.describing = len(request.types) > 0; !request.describing {
+		for _, value := range request.values {
+			request.types = append(request.types, value.Type)
+		}
 	}
 	if parsed.Params > len(request.types) {
 		return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", parsed.Params)
@@ -227,7 +231,7 @@ func (s *Session) searchPath() []string {
 
 func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	view := s.newView(ctx)
-	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: len(request.values) < len(request.types)}
+	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: request.describing}
 	values := &expr.Env{
 		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: time.Now(),
 		Params: request.values, Session: view, Objects: view.catalog,

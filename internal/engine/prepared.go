@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/deltasql/deltasql/internal/engine/command"
@@ -20,6 +22,9 @@ type Prepared struct {
 	Params []*vector.Type
 	// Columns are nil if there is no result. Otherwise a run with another shape fails.
 	Columns []Column
+	// Undescribed is why the columns are unknown until Complete has seen values, as with read_csv($1).
+	Undescribed error
+	declared    []*vector.Type
 }
 
 // Parse splits a script into statements.
@@ -42,15 +47,37 @@ func (s *Session) Prepare(ctx context.Context, source string, declared []*vector
 			return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 		}
 		prepared.parsed = statements[0]
-		return s.describe(ctx, prepared, declared)
+		if err = s.describe(ctx, prepared, declared, nil); !errors.Is(err, planner.ErrNeedsValues) {
+			return err
+		}
+		prepared.Undescribed = err
+		for _, t := range prepared.declared {
+			prepared.Params = append(prepared.Params, cmp.Or(t, vector.StringType))
+		}
+		return nil
 	})
 }
 
-func (s *Session) describe(ctx context.Context, prepared *Prepared, declared []*vector.Type) error {
-	types := make([]*vector.Type, max(len(declared), prepared.parsed.Params))
-	copy(types, declared)
+// Complete reads a statement's parameters with decode, and returns the statement
+// that they describe, which differs from the one given only if that is Undescribed.
+func (s *Session) Complete(ctx context.Context, prepared *Prepared, decode func([]*vector.Type) ([]vector.Value, error)) (*Prepared, []vector.Value, error) {
+	values, err := decode(prepared.Params)
+	if err != nil || prepared.Undescribed == nil {
+		return prepared, values, err
+	}
+	described := &Prepared{parsed: prepared.parsed, source: prepared.source}
+	err = s.supervise(ctx, prepared.source, func(ctx context.Context) error { return s.describe(ctx, described, prepared.declared, values) })
+	if err == nil {
+		values, err = decode(described.Params)
+	}
+	return described, values, err
+}
+
+func (s *Session) describe(ctx context.Context, prepared *Prepared, declared []*vector.Type, values []vector.Value) error {
+	prepared.declared = make([]*vector.Type, max(len(declared), prepared.parsed.Params))
+	copy(prepared.declared, declared)
 	earlier := s.TakeNotices()
-	b, err := s.bind(ctx, binding{prepared: prepared, types: types})
+	b, err := s.bind(ctx, binding{prepared: prepared, types: prepared.declared, values: values})
 	s.replaceNotices(earlier) // running binds again, and raises the same ones
 	if err != nil {
 		return err
@@ -107,7 +134,7 @@ func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (e
 		}
 	}
 	prepared := &Prepared{parsed: prepare.Body}
-	if err := s.describe(ctx, prepared, declared); err != nil {
+	if err := s.describe(ctx, prepared, declared, nil); err != nil {
 		return err
 	}
 	return s.Remember(prepare.Name, prepared)

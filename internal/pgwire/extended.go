@@ -89,11 +89,17 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 	if err != nil {
 		return err
 	}
-	params, options := make([]vector.Value, len(m.Parameters)), c.session.TextOptions()
-	for i, src := range m.Parameters {
-		if params[i], err = pg.DecodeParameter(prepared.Params[i], src, isBinary[i], options); err != nil {
-			return fmt.Errorf("parameter $%d: %w", i+1, err)
+	prepared, params, err := c.session.Complete(c.ctx, prepared, func(types []*vector.Type) (params []vector.Value, err error) {
+		params, options := make([]vector.Value, len(types)), c.session.TextOptions()
+		for i, src := range m.Parameters {
+			if params[i], err = pg.DecodeParameter(types[i], src, isBinary[i], options); err != nil {
+				return nil, fmt.Errorf("parameter $%d: %w", i+1, err)
+			}
 		}
+		return params, nil
+	})
+	if err != nil {
+		return err
 	}
 	var binaryResults []bool
 	if prepared.Columns != nil {
@@ -115,6 +121,9 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 		prepared, err := c.session.Prepared(m.Name)
 		if err != nil {
 			return err
+		}
+		if prepared.Undescribed != nil {
+			return prepared.Undescribed
 		}
 		oids := make([]uint32, len(prepared.Params))
 		for i, t := range prepared.Params {
