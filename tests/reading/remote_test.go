@@ -47,3 +47,11 @@ func TestRemoteFilesAreFetchedAtOnceAndFootersKept(t *testing.T) {
 	d.expect(query, "600")
 	d.run("CREATE OR REPLACE TABLE t AS SELECT 1 AS a, 1 AS b").expect(query, "2")
 }
+
+func TestWarmPointQueryFetchesOnlyItsPage(t *testing.T) {
+	server := s3test.Start(t)
+	server.Setenv(t)
+	d := openAt(t, server.Root.String()).run("CREATE TABLE t AS SELECT i FROM generate_series(1, 100000) g(i) ORDER BY i")
+	d.expect("SELECT i FROM t WHERE i = 90000", "90000")
+	d.expectCounter("requests", "SELECT i FROM t WHERE i = 5", 1)
+}

@@ -20,7 +20,7 @@ func (g *RowGroup) MayContain(path []int, values []vector.Value) bool {
 	if chunk == nil || chunk.bloom.length == 0 {
 		return true
 	}
-	blocks, leaf := parseBloom(g.indexes.of(chunk.bloom)), g.projection.resolve(path).node
+	blocks, leaf := parseBloom(g.blooms.of(chunk.bloom)), g.projection.resolve(path).node
 	for _, value := range values {
 		if plain, ok := leaf.storedBytes(value); !ok || blocks == nil || bloomContains(blocks, xxhash.Sum64(plain)) {
 			return true

@@ -32,7 +32,7 @@ func NewCache(limit int) *Cache {
 
 func (f *footer) memory() int {
 	const bytesPerEncodedByte, bytesPerLeaf = 3, 256
-	return bytesPerEncodedByte*f.size + bytesPerLeaf*len(f.leaves)
+	return bytesPerEncodedByte*f.size + bytesPerLeaf*len(f.leaves) + int(f.index.length)
 }
 
 // Open is Object.Open through the cache. The version must change

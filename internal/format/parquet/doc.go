@@ -6,7 +6,7 @@
 //
 // # Reading
 //
-// Open reads the footer, with arrow-go, into a File that is immutable and may be
+// Open reads the footer, with arrow-go, into a File that may be shared and
 // cached. File.Project matches the columns that a caller wants with those stored,
 // and picks each leaf's conversion. A RowGroup of that Projection can be narrowed
 // by its page index and fetched ahead in merged ranges. A Reader then decodes it

@@ -50,6 +50,9 @@ func (o Object) Open(ctx context.Context) (*File, error) {
 	if err != nil {
 		return nil, o.blame(err)
 	}
+	if o.IsRemote() {
+		parsed.index.span = parsed.wholeIndex()
+	}
 	return &File{o, parsed}, nil
 }
 

@@ -16,14 +16,15 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// footer is what reading needs of a file's metadata. It is immutable.
+// footer is what reading needs of a file's metadata. Only index ever changes.
 type footer struct {
 	root   *node
 	leaves []*node
 	groups []groupInfo
 	rows   int64
 	// size is that of the encoded footer.
-	size int
+	size  int
+	index keptIndex
 }
 
 type groupInfo struct {

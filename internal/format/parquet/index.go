@@ -2,12 +2,11 @@ package parquet
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/thrift"
-	"github.com/deltasql/deltasql/internal/vector"
 )
 
 var errBadIndex = errors.New("a page index is malformed")
@@ -18,32 +17,88 @@ type pageLocation struct {
 	firstRow int64
 }
 
-// LoadIndexes fetches, in one round trip, the page indexes of the fields in
-// bounded and the Bloom filters of those in probed. A field is a path of
-// positions: a column's, then those of struct fields.
-func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) (err error) {
+// maxKeptIndex is the size up to which a remote file's page index stays with its footer.
+const maxKeptIndex = 1 << 20
+
+// keptIndex is a file's whole page index, fetched once so that later queries save a round trip.
+type keptIndex struct {
+	// span is empty if the index is not to be kept.
+	span
+	mu      sync.Mutex
+	fetched segments
+}
+
+// wholeIndex returns the span that holds the page indexes of all row groups, if it is short enough.
+func (f *footer) wholeIndex() span {
+	first, end := int64(math.MaxInt64), int64(0)
+	for _, group := range f.groups {
+		for i := range group.chunks {
+			for _, index := range []span{group.chunks[i].columnIndex, group.chunks[i].offsetIndex} {
+				if index.length > 0 {
+					first, end = min(first, index.offset), max(end, index.end())
+				}
+			}
+		}
+	}
+	if end == 0 || end-first > maxKeptIndex {
+		return span{}
+	}
+	return span{first, end - first}
+}
+
+func (k *keptIndex) load(ctx context.Context, o Object) (segments, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.fetched == nil {
+		fetched, err := o.fetch(ctx, []span{k.span})
+		if err != nil {
+			return nil, err
+		}
+		k.fetched = fetched
+	}
+	return k.fetched, nil
+}
+
+// LoadIndexes fetches the page indexes of the fields in bounded, and the Bloom
+// filters of those in probed. A field is a path of positions: a column's, then
+// those of struct fields.
+func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) error {
+	var blooms []span
+	for _, path := range probed {
+		if chunk := g.leafChunk(path); chunk != nil {
+			blooms = append(blooms, chunk.bloom)
+		}
+	}
+	file, indexes := g.projection.file, g.indexSpans(bounded)
+	var err error
+	if len(indexes) > 0 && file.index.length > 0 {
+		if g.indexes, err = file.index.load(ctx, file.object); err == nil {
+			g.blooms, err = file.object.fetch(ctx, blooms)
+		}
+	} else {
+		g.indexes, err = file.object.fetch(ctx, append(blooms, indexes...))
+		g.blooms = g.indexes
+	}
+	if err == nil && len(indexes) > 0 {
+		err = g.parseOffsetIndexes()
+	}
+	return file.object.blame(err)
+}
+
+// indexSpans lists the fields' column indexes and, if there are any, every leaf's offset index.
+func (g *RowGroup) indexSpans(bounded [][]int) []span {
 	var spans []span
 	for _, path := range bounded {
 		if chunk := g.leafChunk(path); chunk != nil && chunk.columnIndex.length > 0 {
 			spans = append(spans, chunk.columnIndex)
 		}
 	}
-	paged := len(spans) > 0
-	if paged {
+	if len(spans) > 0 {
 		for _, leaf := range g.projection.leaves {
 			spans = append(spans, g.chunk(leaf).offsetIndex)
 		}
 	}
-	for _, path := range probed {
-		if chunk := g.leafChunk(path); chunk != nil {
-			spans = append(spans, chunk.bloom)
-		}
-	}
-	object := g.projection.file.object
-	if g.indexes, err = object.fetch(ctx, spans); err == nil && paged {
-		err = g.parseOffsetIndexes()
-	}
-	return object.blame(err)
+	return spans
 }
 
 // leafChunk returns nil unless the field is stored as one leaf.
@@ -153,85 +208,4 @@ func parseColumnIndex(r *thrift.Reader, runs []runStatistics, ordered bool) bool
 		}
 	}
 	return r.Err == nil
-}
-
-// Bounds describe one field over several runs of rows: row groups, or pages.
-type Bounds struct {
-	// Min and Max have a row for each run, NULL where unknown. They leave out NaN.
-	Min, Max *vector.Vector
-	// Nulls is -1 where unknown.
-	Nulls, Rows []int64
-}
-
-type runStatistics struct {
-	min, max    []byte
-	nulls, rows int64
-}
-
-// Bounds describes a field in each row group.
-func (p *Projection) Bounds(path []int) *Bounds {
-	b := p.resolve(path)
-	runs := make([]runStatistics, len(p.file.groups))
-	for i, group := range p.file.groups {
-		runs[i] = runStatistics{rows: group.rows, nulls: -1}
-		if b.node == nil {
-			runs[i].nulls = group.rows
-		} else if b.node.shape == leafShape {
-			chunk := &group.chunks[b.node.column]
-			runs[i].min, runs[i].max, runs[i].nulls = chunk.min, chunk.max, chunk.nulls
-		}
-	}
-	if b.node == nil { // What the file lacks may be a struct above the field.
-		b = &binding{t: p.typeOf(path)}
-	}
-	return b.bounds(runs)
-}
-
-func (p *Projection) typeOf(path []int) *vector.Type {
-	t := p.columns[path[0]].t
-	for _, field := range path[1:] {
-		t = t.Fields[field].Type
-	}
-	return t
-}
-
-func (b *binding) bounds(runs []runStatistics) *Bounds {
-	bounds := &Bounds{Min: vector.New(b.t, 0), Max: vector.New(b.t, 0)}
-	var raw vector.Vector
-	var scratch converter
-	for _, run := range runs {
-		bounds.Nulls, bounds.Rows = append(bounds.Nulls, run.nulls), append(bounds.Rows, run.rows)
-		if pair := b.decodeBounds(run, &raw, &scratch); pair != nil {
-			bounds.Min.AppendRow(pair, 0)
-			bounds.Max.AppendRow(pair, 1)
-		} else {
-			bounds.Min.AppendNulls(1)
-			bounds.Max.AppendNulls(1)
-		}
-	}
-	return bounds
-}
-
-// decodeBounds returns the least and the greatest value, or nil if they make no sense.
-func (b *binding) decodeBounds(run runStatistics, raw *vector.Vector, scratch *converter) *vector.Vector {
-	if run.min == nil || run.max == nil {
-		return nil
-	}
-	raw.Reset(rawTypes[b.node.stored], 0)
-	for _, plain := range [][]byte{run.min, run.max} {
-		switch size := b.node.plainSize(); {
-		case size == 0:
-			plain = append(binary.LittleEndian.AppendUint32(nil, uint32(len(plain))), plain...)
-		case size != len(plain) || b.node.stored == storedBool && plain[0] > 1:
-			return nil
-		}
-		if _, err := appendRaw(raw, b.node, plain, 1); err != nil {
-			return nil
-		}
-	}
-	pair, err := scratch.run(b.steps, raw, b.t)
-	if err != nil || vector.CompareRows(pair, 0, pair, 1) > 0 || b.t.IsFloat() && math.IsNaN(pair.Value(1).Float) {
-		return nil
-	}
-	return pair
 }

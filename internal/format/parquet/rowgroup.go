@@ -26,7 +26,7 @@ type RowGroup struct {
 	// brings just the start of each column.
 	Glance bool
 
-	indexes segments
+	indexes, blooms segments
 	// pages lists each leaf's pages, if its offset index is loaded.
 	pages   [][]pageLocation
 	fetched segments
