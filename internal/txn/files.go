@@ -24,7 +24,7 @@ type fileList struct {
 
 type file struct {
 	table *delta.Table
-	at objectstore.Location
+	at    objectstore.Location
 	// inNewTable says that the table had no commit when the file was written.
 	inNewTable bool
 	// committed says that a commit refers to the file, or may.

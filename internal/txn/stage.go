@@ -16,6 +16,8 @@ type Change struct {
 	Rows *Rows
 	// Describe comes with change files, since a commit that has any must describe all its rows by them.
 	Describe Describer
+	// Replaces says that the table starts over, with another definition.
+	Replaces bool
 }
 
 // staged is all that a transaction does to one table. It is immutable.
@@ -29,6 +31,9 @@ type staged struct {
 	// undescribed are the statements whose file actions have no change files.
 	undescribed []delta.Actions
 	describe    Describer
+	// replaced says that the table has started over. Its rows of before may not fit its
+	// columns, so the commit has no change files: its adds and removes say all that changed.
+	replaced bool
 }
 
 // Describer writes change files that say that all rows of the files were inserted, or deleted.
@@ -64,6 +69,7 @@ func (t *staged) then(actions delta.Actions) (*staged, error) {
 	if actions.Empty() {
 		return &next, nil
 	}
+	actions.Adds = t.withoutRestated(actions.Adds)
 	next.transaction.Actions = t.transaction.Actions.Then(actions)
 	if len(actions.CDC) == 0 && actions.ChangesData() {
 		next.undescribed = append(slices.Clip(t.undescribed), actions)
@@ -71,6 +77,18 @@ func (t *staged) then(actions delta.Actions) (*staged, error) {
 	var err error
 	next.view, err = t.view.With(actions)
 	return &next, err
+}
+
+// withoutRestated drops the adds that only restate a file that the transaction adds, since a commit names a file once.
+func (t *staged) withoutRestated(adds []*delta.Add) []*delta.Add {
+	if !slices.ContainsFunc(adds, func(add *delta.Add) bool { return !add.DataChange }) {
+		return adds
+	}
+	added := map[string]bool{}
+	for _, add := range t.transaction.Actions.Adds {
+		added[add.Path] = true
+	}
+	return slices.DeleteFunc(slices.Clone(adds), func(add *delta.Add) bool { return !add.DataChange && added[add.Path] })
 }
 
 func (s *Session) stagedAt(root objectstore.Location) *staged {
@@ -168,6 +186,9 @@ func (s *Session) StageRows(ctx context.Context, table *Table, change Change) er
 	next, err := before.then(change.Actions)
 	if err != nil {
 		return err
+	}
+	if next.replaced = next.replaced || change.Replaces; next.replaced {
+		next.transaction.Actions.CDC = nil
 	}
 	if change.Describe != nil {
 		next.describe = change.Describe

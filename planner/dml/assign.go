@@ -18,6 +18,8 @@ type rowBuilder struct {
 	old      []expr.Expr
 	values   []expr.Expr
 	assigned map[int][]string
+	// skips are the conditions under which a row takes another clause, or none.
+	skips []expr.Expr
 }
 
 func (t *Target) newRow(alias string, old []expr.Expr) *rowBuilder {
@@ -49,15 +51,27 @@ func (r *rowBuilder) assign(scope *planner.Relation, assignment sql.Assignment) 
 		r.values[i], err = r.defaultOf(i)
 		return err
 	}
-	value, err := r.binder.Expr(scope, assignment.Value, "an assignment")
+	value, err := r.binder.ExprUnless(r.skips, scope, assignment.Value, "an assignment")
 	if err == nil && len(name) > 1 {
 		value, err = withField(r.current(i), name[1:], value)
 	}
-	if err == nil {
-		r.values[i], err = r.give(i, value, false)
-	}
 	if err != nil {
 		return sqlerr.From(err).At(assignment.Value.Position())
+	}
+	return r.set(i, value, expr.Null(r.Fields[i].Type), assignment.Value)
+}
+
+// set gives a column its value. Under schema evolution, the fields that a struct lacks are those of rest.
+func (r *rowBuilder) set(i int, value, rest expr.Expr, at sql.Node) (err error) {
+	if r.evolves {
+		value = withMissingFields(value, rest)
+	}
+	earlier := len(r.presumed)
+	if r.values[i], err = r.give(i, value, false); err != nil {
+		return sqlerr.From(err).At(at.Position())
+	}
+	if len(r.presumed) > earlier {
+		r.presumed[earlier].refusal = sqlerr.From(r.presumed[earlier].refusal).At(at.Position())
 	}
 	return nil
 }

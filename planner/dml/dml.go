@@ -64,7 +64,7 @@ type Mutation struct {
 	// has the table's columns if they are needed. Keys name a target row in an error.
 	New, Tracking, Old, Keys                 []int
 	ActionColumn, FileColumn, PositionColumn int
-	KeyNames []string
+	KeyNames                                 []string
 
 	// RepeatsAllowed lets the first of several changes to one row win, in place of an error.
 	RepeatsAllowed bool

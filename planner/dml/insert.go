@@ -24,7 +24,10 @@ func (t *Target) Insert(s *sql.Insert) (*Insertion, error) {
 	insertion := &Insertion{Static: map[int]expr.Expr{}}
 	var err error
 	insertion.Rows, err = t.binder.With(s.With, func() (plan.Node, error) { return t.insertedRows(s, insertion.Static) })
-	return insertion, err
+	if err != nil {
+		return nil, err
+	}
+	return insertion, t.checkLiterals(insertion.Rows)
 }
 
 func (t *Target) insertedRows(s *sql.Insert, static map[int]expr.Expr) (plan.Node, error) {
@@ -190,6 +193,9 @@ func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident) (p
 		if values[i], err = t.give(i, from[n].Ref(), true); err != nil {
 			return nil, err
 		}
+	}
+	if err := t.checkLiterals(input); err != nil {
+		return nil, err
 	}
 	return t.project(input, values)
 }

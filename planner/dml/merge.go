@@ -22,8 +22,8 @@ type merger struct {
 	// scopes hold the names that each kind of clause may use.
 	scopes map[sql.MergeMatch]*planner.Relation
 	source []plan.Column
-	// lenient lets * pass over columns that the source lacks.
-	lenient    bool
+	// passed holds, for each kind of clause, the conditions under which a row does not get to the next one.
+	passed     map[sql.MergeMatch][]expr.Expr
 	sourceRows atomic.Int64
 }
 
@@ -34,7 +34,8 @@ func (t *Target) Merge(s *sql.Merge) (*Mutation, error) {
 		if err != nil {
 			return nil, err
 		}
-		m := &merger{Target: t, alias: Alias(s.Table, s.Alias), lenient: s.SchemaEvolution}
+		t.evolves = s.SchemaEvolution
+		m := &merger{Target: t, alias: Alias(s.Table, s.Alias)}
 		if err := m.join(source, s.On.Expr, s.Clauses); err != nil {
 			return nil, err
 		}
@@ -89,6 +90,12 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 	}
 	m.node, m.keys = joined.Node, comparedColumns(joined.Node, m.rows.Columns)
 	m.scopes = map[sql.MergeMatch]*planner.Relation{sql.Matched: joined, sql.NotMatched: source, sql.NotMatchedBySource: table}
+	m.passed = map[sql.MergeMatch][]expr.Expr{}
+	for match, lacks := range []expr.Expr{sql.NotMatched: m.lacksTarget, sql.NotMatchedBySource: m.lacksSource} {
+		if lacks != nil {
+			m.passed[sql.MergeMatch(match)], m.passed[sql.Matched] = []expr.Expr{expr.Negate(lacks)}, append(m.passed[sql.Matched], lacks)
+		}
+	}
 	return nil
 }
 
@@ -122,12 +129,14 @@ func (m *merger) bindClause(written sql.MergeClause) (c clause, err error) {
 	scope.Node = m.node
 	defer func() { m.node = scope.Node }()
 	c.Action = Action{written.Match, written.Action}
+	row := m.newRow(m.alias, nil)
+	row.skips = slices.Clip(m.passed[written.Match])
 	if written.Condition != nil {
-		if c.condition, err = m.binder.Condition(&scope, written.Condition.Expr, "WHEN"); err != nil {
+		if c.condition, err = m.bindCondition(&scope, written.Condition.Expr, row.skips); err != nil {
 			return c, err
 		}
+		m.passed[written.Match], row.skips = append(row.skips, c.condition), append(row.skips, IsNotTrue(c.condition))
 	}
-	row := m.newRow(m.alias, nil)
 	if written.Action == sql.MergeUpdate {
 		row.old = refs(m.rows.Columns)
 	}
@@ -142,6 +151,17 @@ func (m *merger) bindClause(written sql.MergeClause) (c clause, err error) {
 	return c, err
 }
 
+func (m *merger) bindCondition(scope *planner.Relation, written sql.Expr, skips []expr.Expr) (expr.Expr, error) {
+	condition, err := m.binder.ExprUnless(skips, scope, written, "WHEN")
+	if err != nil {
+		return nil, err
+	}
+	if condition, err = expr.Condition(condition, "WHEN"); err != nil {
+		return nil, sqlerr.From(err).At(written.Position())
+	}
+	return condition, nil
+}
+
 // copySource binds UPDATE SET * and INSERT *, which give each column the source's of the same name.
 func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
 	for _, column := range m.source {
@@ -152,14 +172,13 @@ func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
 		if row.values[i] != nil {
 			return nil, sqlerr.New(sqlerr.AmbiguousColumn, "the source has more than one column %q", column.Name).At(at.Position())
 		}
-		var err error
-		if row.values[i], err = m.give(i, column.Ref(), false); err != nil {
-			return nil, sqlerr.From(err).At(at.Position())
+		if err := row.set(i, column.Ref(), row.current(i), at); err != nil {
+			return nil, err
 		}
 	}
 	for i, field := range m.Snapshot.Schema {
 		computed := isGenerated(field) || isIdentity(field) || field.Metadata.Has(delta.KeyDefault)
-		if row.values[i] == nil && !computed && !m.lenient {
+		if row.values[i] == nil && !computed && !m.evolves {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q is not in the source", field.Name, m.Name).
 				WithHint("List the columns in place of *, or use MERGE WITH SCHEMA EVOLUTION.").At(at.Position())
 		}

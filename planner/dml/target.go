@@ -17,7 +17,9 @@ import (
 
 // Target is the table that one statement writes to.
 type Target struct {
-	Name     string
+	Name string
+	// Schema, if set, may qualify the name in expressions.
+	Schema   string
 	Snapshot *delta.Snapshot
 	Fields   []vector.Field
 	Rules    Rules
@@ -33,6 +35,9 @@ type Target struct {
 	sequences map[int]*sequence
 	// unchecked holds the generation of each column that the statement has given no value of its own.
 	unchecked map[int]expr.Expr
+	presumed  []presumedLiteral
+	// evolves lets a source lack columns, and fields of structs.
+	evolves bool
 }
 
 // NewTarget binds the expressions that a table stores.
@@ -71,6 +76,20 @@ type RowScope struct {
 func NewRowScope(alias string, columns []plan.Column) RowScope {
 	row := &plan.Values{Output: columns}
 	return RowScope{planner.NewRelation(row, alias, columns), row}
+}
+
+func (t *Target) rowScope(alias string) RowScope {
+	scope := NewRowScope(alias, t.row)
+	t.qualify(scope.Relation, alias)
+	return scope
+}
+
+// qualify lets the table's schema stand before its name, unless an alias hides that.
+func (t *Target) qualify(table *planner.Relation, alias string) *planner.Relation {
+	if strings.EqualFold(alias, t.Name) {
+		return table.InSchema(t.Schema)
+	}
+	return table
 }
 
 // CheckNoSubquery refuses what was bound in the scope if it needs more than the row.
@@ -170,7 +189,7 @@ func (t *Target) require(name string, condition expr.Expr) {
 
 // Require makes every row that the statement writes meet a condition of the statement's own.
 func (t *Target) Require(name, alias string, condition sql.Expr) error {
-	scope := NewRowScope(alias, t.row)
+	scope := t.rowScope(alias)
 	bound, err := t.binder.Condition(scope.Relation, condition, name)
 	if err != nil {
 		return err
@@ -184,7 +203,7 @@ func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
 	if len(items) == 0 {
 		return nil
 	}
-	scope := NewRowScope(alias, t.row)
+	scope := t.rowScope(alias)
 	result, err := t.binder.Select(scope.Relation, items, "RETURNING")
 	if err != nil {
 		return err
@@ -246,7 +265,7 @@ func (t *Target) give(i int, value expr.Expr, overriding bool) (expr.Expr, error
 		t.require(fmt.Sprintf("the generation expression of column %q", field.Name),
 			&expr.Compare{Op: expr.NotDistinct, Left: t.row[i].Ref(), Right: generation})
 	}
-	return planner.Assign(value, t.slot(i))
+	return t.convert(i, value)
 }
 
 // withDefaults fills the gaps in a new row.

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"path"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -14,6 +15,9 @@ func Alias(table sql.TableName, alias sql.Ident) string {
 	if alias.Name != "" {
 		return alias.Name
 	}
+	if table.Path != "" {
+		return path.Base(table.Path)
+	}
 	return table.Name
 }
 
@@ -21,7 +25,7 @@ func Alias(table sql.TableName, alias sql.Ident) string {
 func (t *Target) scan(alias string) (*Rows, *planner.Relation) {
 	rows := ScanRows(t.binder.IDs, t.Snapshot, nil)
 	rows.Scan.Name, rows.Scan.Alias = t.Name, alias
-	return rows, planner.NewRelation(rows.Scan, alias, rows.Columns)
+	return rows, t.qualify(planner.NewRelation(rows.Scan, alias, rows.Columns), alias)
 }
 
 // selected returns the table's rows that, with any other tables, meet a condition.
@@ -55,7 +59,7 @@ func (t *Target) within(with *sql.With, bind func() (*Mutation, error)) (*Mutati
 		return nil, err
 	}
 	m.Root = root
-	return m, nil
+	return m, t.checkLiterals(root)
 }
 
 // Update binds an UPDATE. Of several rows of FROM that match one of the table's, any one applies.

@@ -167,7 +167,7 @@ func (c *creation) create(ctx context.Context) error {
 	}
 	change.Actions.Removes, change.Reads.WholeTable = modify.Removals(old.Files.Adds), old.Exists()
 	c.noteProtocol(c.table, change.Actions)
-	if err := c.Txn.Stage(ctx, c.table, change); err != nil {
+	if err := c.Txn.StageRows(ctx, c.table, txn.Change{Transaction: change, Replaces: old.Exists()}); err != nil {
 		return err
 	}
 	return c.name(ctx, change.Actions.Metadata)

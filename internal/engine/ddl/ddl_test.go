@@ -3,6 +3,7 @@ package ddl_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/testkit/sqltest"
@@ -200,4 +201,19 @@ func TestExpressionsAreStoredAsSparkSQL(t *testing.T) {
 	c.Exec(`CREATE TABLE u (id serial, at timestamp DEFAULT now(), key uuid DEFAULT gen_random_uuid(), ok bool DEFAULT true, tags text[] DEFAULT '{}',
 		price numeric(10,2) DEFAULT 1.5, twice numeric(12,2) GENERATED ALWAYS AS (price * 2) STORED, year int GENERATED ALWAYS AS (extract(year FROM at)))`)
 	c.Expect(`INSERT INTO u DEFAULT VALUES RETURNING id, at IS NULL, length(key::text), ok, tags::text, twice::text, year > 2000`, "1|false|36|true|{}|3.00|true")
+}
+
+func TestEnablingRowTrackingAddsAStagedFileOnce(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `BEGIN`, `INSERT INTO t VALUES (2)`,
+		`ALTER TABLE t SET TBLPROPERTIES ('delta.enableRowTracking' = 'true')`, `COMMIT`)
+	commit, err := os.ReadFile(filepath.Join(c.Warehouse, "t", "_delta_log", "00000000000000000001.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range []string{`{"add":`, `"baseRowId":`} {
+		if n := strings.Count(string(commit), part); n != 2 {
+			t.Errorf("the commit has %s %d times, want once for each of two files:\n%s", part, n, commit)
+		}
+	}
 }

@@ -15,7 +15,7 @@ import (
 // applier is one worker's end of a mutation's first pass.
 type applier struct {
 	*mutator
-	conformer *conformer
+	conformer          *conformer
 	dataLane, feedLane *write.Consumer
 
 	// selected holds, for each kind of action, the rows of the batch that take it.
@@ -24,8 +24,8 @@ type applier struct {
 	keys     write.KeyEncoder
 
 	actions, files, positions, label vector.Vector
-	values, tracking                       picker
-	extended                               vector.Batch
+	values, tracking                 picker
+	extended                         vector.Batch
 }
 
 // NewConsumer implements pipeline.Sink.

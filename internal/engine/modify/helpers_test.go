@@ -24,7 +24,9 @@ const (
 // eachKind runs a test on tables that are rewritten and on tables with every usual feature.
 func eachKind(t *testing.T, test func(c *sqltest.Conn, properties string)) {
 	t.Run("plain", func(t *testing.T) { test(sqltest.Open(t), "") })
-	t.Run("features", func(t *testing.T) { test(sqltest.Open(t), tableProperties(withVectors, withFeed, withMapping, withTracking)) })
+	t.Run("features", func(t *testing.T) {
+		test(sqltest.Open(t), tableProperties(withVectors, withFeed, withMapping, withTracking))
+	})
 }
 
 func tableProperties(properties ...string) string {

@@ -50,6 +50,9 @@ type job struct {
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
 	target, err := dml.NewTarget(env.Binder, table.Name.Name, snapshot)
+	if err == nil {
+		target.Schema = table.Name.Schema
+	}
 	return &job{env: env, table: table, target: target}, err
 }
 

@@ -46,7 +46,9 @@ func (j *job) bindDisplacer(s *sql.Insert, insertion *dml.Insertion) (displacer,
 	case slices.ContainsFunc(s.Partition, func(p sql.PartitionValue) bool { return p.Value == nil }):
 		return j.displaceWrittenPartitions, nil
 	case len(s.Partition) > 0:
-		return func(context.Context, []*delta.Add) (delta.Transaction, error) { return j.displaceStatic(insertion.Static) }, nil
+		return func(context.Context, []*delta.Add) (delta.Transaction, error) {
+			return j.displaceStatic(insertion.Static)
+		}, nil
 	}
 	return func(context.Context, []*delta.Add) (delta.Transaction, error) {
 		return removing(j.table.Snapshot.Files.Adds, delta.Reads{WholeTable: true}), nil
