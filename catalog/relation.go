@@ -65,7 +65,7 @@ type View struct {
 	Query      string   `json:"query"`
 	SearchPath []string `json:"searchPath"`
 	Columns    []Column `json:"columns"`
-	// Uses are the relations that the query reads, for DROP … CASCADE.
+	// Uses are the relations that the query names, for DROP … CASCADE.
 	Uses []Name `json:"uses,omitempty"`
 }
 
@@ -74,6 +74,8 @@ type Column struct {
 	Name    string `json:"name"`
 	Type    string `json:"type"`
 	Comment string `json:"comment,omitempty"`
+	// Source is what the view's query calls the column.
+	Source string `json:"source"`
 }
 
 // Schema is a namespace of relations.

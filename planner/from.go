@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -174,18 +175,39 @@ func (b *Binder) view(table *Table) (*output, error) {
 		inView.Position, inView.Detail = 0, cmp.Or(inView.Detail, "The error is in the definition of view "+sql.QuoteIdent(table.Name)+".")
 		return nil, inView
 	}
-	if names := table.View.Columns; len(names) > len(out.columns) {
-		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "view %q has %d columns, but its query gives only %d", table.Name, len(names), len(out.columns))
-	} else if len(names) > 0 {
-		out.columns = out.columns[:len(names)]
+	if table.View.Columns != nil {
+		if out.columns, err = shownColumns(table, out.columns); err != nil {
+			return nil, err
+		}
 	}
 	for i, c := range out.columns {
-		if c.origin = table.origin(i); table.View.Columns != nil {
-			c.name = table.View.Columns[i]
-		}
+		c.origin = table.origin(i)
 	}
 	b.materialize(out)
 	return out, nil
+}
+
+// shownColumns finds a view's columns among its query's by name, since what * gives changes with the tables.
+func shownColumns(view *Table, given []*column) ([]*column, error) {
+	byName, wanted := map[string][]*column{}, map[string]int{}
+	for _, c := range given {
+		byName[strings.ToLower(c.name)] = append(byName[strings.ToLower(c.name)], c)
+	}
+	for _, stored := range view.View.Columns {
+		wanted[strings.ToLower(stored.Source)]++
+	}
+	shown := make([]*column, len(view.View.Columns))
+	for i, stored := range view.View.Columns {
+		key := strings.ToLower(stored.Source)
+		if len(byName[key]) != wanted[key] {
+			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "column %q of view %q is missing from its query, or ambiguous there", stored.Source, view.Name).
+				WithHint("A table that it reads has changed. Use CREATE OR REPLACE VIEW.")
+		}
+		shown[i], byName[key] = byName[key][0], byName[key][1:]
+		shown[i].name = stored.Name
+		wanted[key]--
+	}
+	return shown, nil
 }
 
 // sampled applies a TABLESAMPLE clause, which may be nil, to a relation that was bound without an error.

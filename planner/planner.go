@@ -50,11 +50,14 @@ type Table struct {
 // View is a stored query.
 type View struct {
 	Query *sql.Query
-	// Columns, if any, name the query's first columns, and the rest are left out.
-	Columns []string
+	// Columns, if any, are those of the query that the view shows.
+	Columns []ViewColumn
 	// Resolver, if not nil, finds the query's tables with the view's search path and rights.
 	Resolver Resolver
 }
+
+// ViewColumn is a column's name in a view, and in the view's query.
+type ViewColumn struct{ Name, Source string }
 
 // AsOf chooses a version of a table. Exactly one field is set.
 type AsOf struct {

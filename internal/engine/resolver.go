@@ -136,10 +136,10 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	}
 	owners := *r
 	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
-	owners.ownTables = txn.IsTemporary(relation)
+	owners.who.InView, owners.ownTables = true, txn.IsTemporary(relation)
 	view := &planner.View{Query: query, Resolver: &owners}
 	for _, column := range relation.View.Columns {
-		view.Columns = append(view.Columns, column.Name)
+		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})
 	}
 	return view, nil
 }

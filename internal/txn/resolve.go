@@ -86,14 +86,20 @@ func IsPath(relation *catalog.Relation) bool { return relation.Schema == "" }
 // Resolve returns the table or view of a name or path, which the principal may read.
 func (s *Session) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
 	relation, err := s.resolve(ctx, who, name)
-	if err == nil {
-		s.resolved = append(s.resolved, relation)
+	if err != nil {
+		return nil, err
 	}
-	return relation, err
+	if s.resolved = append(s.resolved, relation); !who.InView {
+		s.named = append(s.named, relation)
+	}
+	return relation, nil
 }
 
 // Resolved lists what Resolve has returned during the statement.
 func (s *Session) Resolved() []*catalog.Relation { return s.resolved }
+
+// Named is Resolved without what only a view's query names.
+func (s *Session) Named() []*catalog.Relation { return s.named }
 
 func (s *Session) resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
 	relation, err := s.find(ctx, who, name, true)

@@ -48,6 +48,8 @@ type Principal struct {
 	User       string
 	Store      objectstore.Store
 	SearchPath []string
+	// InView says that the names are in a view's query, and not in the statement.
+	InView bool
 	// Authorize checks a right to a schema, where "" is any place outside all schemas. Nil allows everything.
 	Authorize func(schema string, write bool) error
 }
@@ -93,8 +95,8 @@ type Session struct {
 
 	// recordsApp says that the statement's next change records Statement.App.
 	recordsApp bool
-	// resolved are the relations that the statement has named, itself or through views.
-	resolved []*catalog.Relation
+	// named are the relations that the statement has named, and resolved also those that its views have.
+	named, resolved []*catalog.Relation
 
 	explicit   bool
 	work       work
@@ -129,7 +131,7 @@ func (m *Manager) NewSession() *Session {
 
 // StartStatement must precede the binding of each statement. It makes the commits of others visible.
 func (s *Session) StartStatement(statement Statement) {
-	s.statement, s.state, s.resolved, s.recordsApp = statement, nil, nil, false
+	s.statement, s.state, s.named, s.resolved, s.recordsApp = statement, nil, nil, nil, false
 	if statement.Isolation == ReadCommitted {
 		clear(s.opened)
 	}

@@ -104,30 +104,44 @@ func stillUsed(what string, user *catalog.Relation) error {
 		WithDetail("%s depends on it.", user.Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 }
 
-// addDependents adds, or refuses to leave behind, the views of what is dropped.
-// A view's uses include those of the views that it reads, so one round finds all.
+// addDependents adds, or refuses to leave behind, the views of what is dropped, and theirs in turn.
 func (p *dropping) addDependents(ctx context.Context) error {
 	state, err := p.Txn.State(ctx)
 	if err != nil {
 		return err
 	}
-	for _, view := range append(state.Entries(), p.Txn.Temporaries()...) {
-		if view.View == nil || p.doomed[view.Name] {
+	readers := map[catalog.Name][]*catalog.Relation{}
+	for _, relation := range slices.Concat(state.Entries(), p.Txn.Temporaries()) {
+		if relation.View == nil {
 			continue
 		}
-		used := slices.IndexFunc(view.View.Uses, func(name catalog.Name) bool { return p.doomed[name] })
-		if used < 0 {
-			continue
+		for _, used := range relation.View.Uses {
+			readers[used] = append(readers[used], relation)
 		}
-		if !p.Cascade {
-			return stillUsed(strings.ToLower(string(p.Kind))+" "+view.View.Uses[used].Name, view)
-		}
-		if err := p.Txn.CheckMayChange(ctx, view); err != nil {
-			return err
-		}
-		p.Notice("drop cascades to view %s", view.Name)
-		p.add(view)
 	}
+	// The list grows while it is read.
+	for i := 0; i < len(p.relations); i++ {
+		for _, view := range readers[p.relations[i].Name] {
+			if err := p.addReader(ctx, view, p.relations[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *dropping) addReader(ctx context.Context, view, read *catalog.Relation) error {
+	if p.doomed[view.Name] {
+		return nil
+	}
+	if !p.Cascade {
+		return stillUsed(strings.ToLower(string(p.Kind))+" "+read.Name.Name, view)
+	}
+	if err := p.Txn.CheckMayChange(ctx, view); err != nil {
+		return err
+	}
+	p.Notice("drop cascades to view %s", view.Name)
+	p.add(view)
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 			return err
 		}
 	}
-	if slices.Contains(view.Uses, p.name) {
+	if slices.ContainsFunc(d.Txn.Resolved(), func(used *catalog.Relation) bool { return used.Name == p.name }) {
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, "view %q would read itself", s.Name.Name)
 	}
 	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view})
@@ -51,6 +51,7 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 	}
 	view, seen := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}, map[string]bool{}
 	for i, column := range query.Columns {
+		source := column.Name
 		if i < len(s.Columns) {
 			column.Name = s.Columns[i].Text
 		}
@@ -58,9 +59,9 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", column.Name)
 		}
 		seen[strings.ToLower(column.Name)] = true
-		view.Columns = append(view.Columns, catalog.Column{Name: column.Name, Type: column.Type.String()})
+		view.Columns = append(view.Columns, catalog.Column{Name: column.Name, Type: column.Type.String(), Source: source})
 	}
-	for _, used := range d.Txn.Resolved() {
+	for _, used := range d.Txn.Named() {
 		if !txn.IsPath(used) && !slices.Contains(view.Uses, used.Name) {
 			view.Uses = append(view.Uses, used.Name)
 		}
