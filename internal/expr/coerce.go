@@ -80,18 +80,28 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 			WithHint("You will need to rewrite or cast the expression.")
 	}
 	to = sized(to, e)
-	literal, isLiteral := e.(*Literal)
-	if !isLiteral {
-		return convert(e, to, mode), nil
+	if literal, ok := e.(*Literal); ok {
+		return convertLiteral(literal, to, mode)
 	}
+	return convert(e, to, mode), nil
+}
+
+func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, error) {
 	if mode == Explicit {
 		to = withDimensions(to, literal.Text)
+	}
+	if to.Kind == vector.String && to.Length == 0 {
+		return Const(vector.Value{Type: to, Text: literal.Text}), nil
 	}
 	converted := &Cast{Const(vector.StringValue(literal.Text)), to, mode}
 	if VolatilityOf(converted) != Immutable {
 		return converted, nil
 	}
-	value, err := Evaluate(nil, converted)
+	value, err := text.Parse(to, literal.Text, text.Options{})
+	if err != nil && mode >= Explicit {
+		// The cast may yet cut the text to its length, or give NULL.
+		value, err = Evaluate(nil, converted)
+	}
 	if err != nil {
 		return nil, sqlerr.From(err).At(literal.Position)
 	}

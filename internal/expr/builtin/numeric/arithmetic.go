@@ -60,6 +60,9 @@ func defineInteger[T integer](s *define.Set, t *vector.Type) {
 		Infallible().Also("shiftleft").Doc("Shifts left.")
 	s.Func(">>", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a >> (n & mask) })).
 		Infallible().Also("shiftright").Doc("Shifts right, keeping the sign.")
+	s.Func("shiftrightunsigned", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T {
+		return T(uint64(a) << (63 - mask) >> (63 - mask) >> (n & mask))
+	})).Infallible().Doc("`>>>`: shifts right, filling with zeros.")
 }
 
 func bindIntegerDivision(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
