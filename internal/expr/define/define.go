@@ -105,7 +105,7 @@ func (d *Definition) Composes(t *vector.Type, expand func(b *Builder, args []exp
 		b := &Builder{registry: r}
 		layout, columns := asColumns(call.Args)
 		body := expand(b, columns)
-		f := &expr.Function{Name: call.Func.Name, SeesNulls: true, Volatility: expr.VolatilityOf(body), Infallible: !expr.CanFail(body)}
+		f := &expr.Function{Name: call.Func.Name, SeesNulls: call.Func.SeesNulls, Volatility: expr.VolatilityOf(body), Infallible: !expr.CanFail(body)}
 		f.Kernel = func(env *expr.Env, _ *expr.Call) (expr.Kernel, error) {
 			evaluator, err := expr.NewEvaluator(env, layout, body)
 			var flat vector.Vector

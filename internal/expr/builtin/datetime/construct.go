@@ -35,16 +35,21 @@ func defineClock(s *define.Set) {
 		}
 	}
 	for _, t := range []*vector.Type{instant, define.Timestamp, define.Time} {
-		s.Func("round", t, define.Int).Returns(t, define.Pure2(roundSeconds)).Infallible().Doc("Keeps that many digits of the fraction of a second.")
+		s.Func("round", t, define.Int).Returns(t, define.Of2(roundSeconds)).Infallible().Doc("Keeps that many digits of the fraction of a second.")
 	}
 }
 
-func roundSeconds(micros int64, digits int32) int64 {
+// roundSeconds rounds half away from the year 2000, from which PostgreSQL counts.
+func roundSeconds(r *define.Row, micros int64, digits int32) int64 {
 	if calendar.IsInfinite(micros) {
 		return micros
 	}
 	unit := int64(math.Pow10(6 - int(min(max(digits, 0), 6))))
-	return calendar.FloorDiv(micros+unit/2, unit) * unit
+	half := unit / 2
+	if r.Out.Type.Kind != vector.Time && micros < (calendar.Date{Year: 2000, Month: 1, Day: 1}).Days()*calendar.Day {
+		half = (unit - 1) / 2
+	}
+	return calendar.FloorDiv(micros+half, unit) * unit
 }
 
 // inZone adapts a function of the zone that an argument names.
@@ -96,7 +101,7 @@ func defineConstructors(s *define.Set) {
 		s.Func("isfinite", t).Returns(define.Bool, define.Pure1(func(t int64) bool { return !calendar.IsInfinite(t) })).
 			Infallible().Doc("Whether the value is not an infinity.")
 	}
-	s.Func("overlaps", expr.AnyType, expr.AnyType, expr.AnyType, expr.AnyType).Composes(define.Bool, overlaps).
+	s.Func("overlaps", expr.AnyType, expr.AnyType, expr.AnyType, expr.AnyType).Composes(define.Bool, overlaps).SeesNulls().
 		Doc("`OVERLAPS`: whether two periods, each a start and an end or a length, share a moment.")
 }
 

@@ -115,8 +115,7 @@ func defineSearching(s *define.Set) {
 	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.")
 	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.")
 	s.Func("array_union", a, a).Composes(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		known := expr.AllOf(b.Call("isnotnull", args[0]), b.Call("isnotnull", args[1]))
-		return b.If(known, b.Call("array_distinct", b.Call("array_cat", args...)), nil)
+		return b.Call("array_distinct", b.Call("array_cat", args...))
 	}).Doc("The distinct elements of both arrays.")
 }
 

@@ -35,7 +35,7 @@ func defineMath(s *define.Set) {
 	s.Func("isnan", d).Returns(define.Bool, define.Pure1(math.IsNaN)).Infallible().Doc("Whether the value is NaN.")
 	s.Func("nanvl", d, d).Composes(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.If(b.Call("isnan", args[0]), args[1], args[0])
-	}).Doc("The second value if the first is NaN, and else the first.")
+	}).SeesNulls().Doc("The second value if the first is NaN, and else the first.")
 	s.Func("pi").Means(d, constant(math.Pi)).Doc("π.")
 	s.Func("e").Means(d, constant(math.E)).Doc("Euler's number.")
 	s.Func("random").Returns(d, define.Of0(func(*define.Row) float64 { return rand.Float64() })).

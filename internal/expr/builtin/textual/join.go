@@ -35,7 +35,7 @@ func defineJoining(s *define.Set) {
 		Doc("Fills in `%s`, `%I` for a name and `%L` for a literal, each with an optional position and width.")
 	s.Func("quote_ident", t).Returns(t, define.Pure1(QuoteIdentifier)).Infallible().Doc("Quotes a name if it needs it.")
 	s.Func("quote_literal", anything).Composes(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.If(&expr.IsNull{Arg: args[0], Negated: true}, b.Call("quote_nullable", args[0]), nil)
+		return b.Call("quote_nullable", args[0])
 	}).Doc("Quotes a value as a literal.")
 	s.Func("quote_nullable", anything).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("format", define.String("%L"), b.Cast(args[0], t))
