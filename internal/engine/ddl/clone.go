@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
@@ -31,6 +32,9 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 		return delta.Transaction{}, err
 	}
 	if err := c.checkCloneable(source); err != nil {
+		return delta.Transaction{}, err
+	}
+	if err := c.renewSource(ctx); err != nil {
 		return delta.Transaction{}, err
 	}
 	definition := source.Definition()
@@ -79,6 +83,15 @@ func (c *creation) checkCloneable(source *delta.Snapshot) error {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "cannot clone a table that this transaction has changed")
 	}
 	return source.CheckWritable()
+}
+
+// renewSource restates the source's entry in the catalog, so that the clone conflicts with a concurrent DROP of it.
+func (c *creation) renewSource(ctx context.Context) error {
+	source, err := c.Txn.Find(ctx, c.Txn.Principal(), c.Clone.Name)
+	if err != nil || source == nil || source.Origin != catalog.Managed || txn.IsPath(c.table.Relation) {
+		return err
+	}
+	return c.Txn.ChangeCatalog(ctx, catalog.Replace(source, *source))
 }
 
 func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error) {

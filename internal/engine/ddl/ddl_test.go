@@ -217,3 +217,17 @@ func TestEnablingRowTrackingAddsAStagedFileOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestCloneConflictsWithDropOfItsSource(t *testing.T) {
+	c := sqltest.Open(t)
+	other := c.Another()
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `BEGIN`, `DROP TABLE t`)
+	other.Exec(`CREATE TABLE copy SHALLOW CLONE t`)
+	c.Refuses(`COMMIT`, "40001", "concurrent transaction")
+	c.Expect(`SELECT * FROM copy`, "1")
+
+	c.Exec(`DROP TABLE copy`, `BEGIN`, `CREATE TABLE copy SHALLOW CLONE t`)
+	other.Exec(`DROP TABLE t`)
+	c.Refuses(`COMMIT`, "40001", "concurrent transaction")
+	c.Refuses(`SELECT * FROM copy`, "42P01", "does not exist")
+}
