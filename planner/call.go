@@ -13,6 +13,7 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	if call.Schema != "" && call.Schema != "information_schema" {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
+	call = standardCall(call)
 	switch {
 	case call.Over != nil:
 		return s.windowCall(call)
@@ -28,6 +29,9 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	}
 	if call.Name == "coalesce" {
 		return s.coalesce(call.Args)
+	}
+	if slices.Contains(outerGenerators, call.Name) && len(call.Args) == 1 && aggregateSyntax(call) == "" {
+		return s.outerGenerator(call)
 	}
 	return s.scalarCall(call)
 }
@@ -75,7 +79,8 @@ func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
 
 // isSpecialForm reports whether the binder itself, or the aggregate package, gives a name its meaning.
 func isSpecialForm(name string) bool {
-	return name == "coalesce" || simpleTypes[name] != nil || aggregate.IsAggregate(name) || aggregate.IsWindow(name)
+	return name == "coalesce" || slices.Contains(outerGenerators, name) || simpleTypes[name] != nil ||
+		aggregate.IsAggregate(name) || aggregate.IsWindow(name)
 }
 
 // positionalArgs lists the arguments that have no names, with VARIADIC ARRAY[…] spelled out.

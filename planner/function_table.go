@@ -122,6 +122,28 @@ func (b *Binder) mayNameSource(call *sql.Call) bool {
 
 // sourceFunction binds a function such as read_csv, or returns nil if the resolver has none of that name.
 func (b *Binder) sourceFunction(written *sql.Call, from *sql.FunctionTable) (*Relation, error) {
+	call, err := b.tableCall(written)
+	if err != nil {
+		// Only a source needs constants. Any other name is a function that does not exist.
+		if table, refusal := b.resolver.TableFunction(b.ctx, &TableCall{Name: written.Name}); table == nil && refusal == nil {
+			return nil, nil
+		}
+		return nil, err
+	}
+	table, err := b.resolver.TableFunction(b.ctx, call)
+	switch {
+	case table == nil || err != nil:
+		return nil, err
+	case from.Ordinality:
+		return nil, sqlerr.Unsupported("WITH ORDINALITY on %s", call.Name)
+	case from.Alias.Types != nil:
+		return nil, sqlerr.Unsupported("a column definition list on %s", call.Name)
+	}
+	return b.aliasedTable(table, call.Name, from.Alias)
+}
+
+// tableCall evaluates the arguments of a source function.
+func (b *Binder) tableCall(written *sql.Call) (*TableCall, error) {
 	call := &TableCall{Name: written.Name}
 	for _, arg := range written.Args {
 		value, err := b.Constant(arg, nil)
@@ -137,14 +159,5 @@ func (b *Binder) sourceFunction(written *sql.Call, from *sql.FunctionTable) (*Re
 		}
 		call.Named = append(call.Named, NamedValue{arg.Name.Name, value})
 	}
-	table, err := b.resolver.TableFunction(b.ctx, call)
-	switch {
-	case table == nil || err != nil:
-		return nil, err
-	case from.Ordinality:
-		return nil, sqlerr.Unsupported("WITH ORDINALITY on %s", call.Name)
-	case from.Alias.Types != nil:
-		return nil, sqlerr.Unsupported("a column definition list on %s", call.Name)
-	}
-	return b.aliasedTable(table, call.Name, from.Alias)
+	return call, nil
 }

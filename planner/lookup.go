@@ -28,8 +28,15 @@ func (s *scope) columnRef(ref *sql.ColumnRef) (expr.Expr, error) {
 	return c.value, nil
 }
 
-// member selects a field of a struct.
+// hasMembers reports whether a dot can select from a type's values.
+func hasMembers(t *vector.Type) bool { return t.Kind == vector.Struct || t.Kind == vector.Map }
+
+// member selects a field of a struct, or a map's value for a key.
 func (s *scope) member(record expr.Expr, name sql.Ident) (*column, error) {
+	if record.Type().Kind == vector.Map {
+		value, err := s.resolve("subscript", record, &expr.Literal{Text: name.Text, Position: name.Position()})
+		return &column{name: name.Text, value: value}, err
+	}
 	value, err := expr.NewField(record, name.Text)
 	if err != nil {
 		return nil, err
@@ -55,7 +62,7 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		}
 	}
 	for level := s; level != nil; level = level.outer {
-		if found := level.from.columns.find(name[0]); len(found) > 0 && (len(name) == 1 || found[0].value.Type().Kind == vector.Struct) {
+		if found := level.from.columns.find(name[0]); len(found) > 0 && (len(name) == 1 || hasMembers(found[0].value.Type())) {
 			c, err := level.use(found, name[0], name)
 			return c, name[1:], err
 		}

@@ -210,6 +210,9 @@ func (b *Binder) QueryInto(query *sql.Query, targets []Target) (*Result, error) 
 
 // Assign converts a value for storing in a column, as INSERT and UPDATE do.
 func Assign(e expr.Expr, target Target) (expr.Expr, error) {
+	if isEmptyCollection(e) && e.Type().Kind == target.Type.Kind {
+		return expr.Const(vector.Value{Type: target.Type}), nil
+	}
 	if !expr.CanCast(e.Type(), target.Type, expr.Assignment) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s",
 			target.Name, expr.TypeName(target.Type), expr.TypeName(e.Type())).

@@ -115,7 +115,11 @@ func (s *scope) isNull(e *sql.Is) (expr.Expr, error) {
 func (s *scope) operands(e sql.Expr) ([]expr.Expr, error) {
 	row, ok := e.(*sql.Row)
 	if !ok {
-		return s.exprs(e)
+		value, err := s.expr(e)
+		if err != nil {
+			return nil, err
+		}
+		return []expr.Expr{s.repeatable(value)}, nil
 	}
 	var fields []expr.Expr
 	for _, field := range row.Fields {
@@ -123,7 +127,9 @@ func (s *scope) operands(e sql.Expr) ([]expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		fields = append(fields, valuesOf(columns)...)
+		for _, c := range columns {
+			fields = append(fields, s.repeatable(c.value))
+		}
 	}
 	return fields, nil
 }
@@ -247,7 +253,8 @@ func (s *scope) in(e *sql.In) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return expr.NewInList(operand, list, e.Not)
+	in, err := expr.NewInList(s.repeatable(operand), list, e.Not)
+	return showRepeats(in), err
 }
 
 func (s *scope) rowIn(e *sql.In) (expr.Expr, error) {

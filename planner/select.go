@@ -177,6 +177,9 @@ func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 	if err != nil {
 		return nil, err
 	}
+	if columns, err := generatedColumns(item, value); columns != nil || err != nil {
+		return columns, err
+	}
 	c := &column{name: item.Alias.Name, value: value, written: item.Expr}
 	if c.name == "" {
 		c.name, _ = s.block.label(item.Expr)

@@ -57,16 +57,6 @@ func yieldsOneRow(node plan.Node) bool {
 	return false
 }
 
-// once makes a volatile expression safe to repeat, by computing it as a column.
-func (s *scope) once(e expr.Expr) expr.Expr {
-	if expr.VolatilityOf(e) != expr.Volatile {
-		return e
-	}
-	item := plan.Item{Column: s.IDs.NewColumn("operand", e.Type()), Expr: e}
-	s.pending[item.ID] = &pending{node: &plan.Project{Items: []plan.Item{item}}}
-	return item.Ref()
-}
-
 // rowSubquery binds a query that may yield at most one row.
 func (s *scope) rowSubquery(query *sql.Query) ([]*column, error) {
 	out, correlated, err := s.subquery(query)

@@ -158,15 +158,19 @@ func eachExpr(node plan.Node, visit func(*expr.Expr)) {
 
 // reads reports whether a plan, or one that it waits for, reads any of the columns.
 func (b *Binder) reads(node plan.Node, columns map[expr.ColumnID]bool) (found bool) {
-	eachExpr(node, func(e *expr.Expr) {
+	visited := map[plan.Node]bool{node: true}
+	var visit func(e *expr.Expr)
+	visit = func(e *expr.Expr) {
 		found = found || expr.Contains(*e, func(e expr.Expr) bool {
-			if p := b.waiting(e); p != nil && p.node != node {
-				return b.reads(p.node, columns)
+			if p := b.waiting(e); p != nil && !visited[p.node] {
+				visited[p.node] = true
+				eachExpr(p.node, visit)
 			}
 			ref, ok := e.(*expr.Column)
-			return ok && columns[ref.ID]
+			return found || ok && columns[ref.ID]
 		})
-	})
+	}
+	eachExpr(node, visit)
 	return found
 }
 

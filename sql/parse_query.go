@@ -216,6 +216,9 @@ func (p *parser) selectItem() SelectItem {
 			p.advance()
 			star.Except = parenList(p, p.name)
 		}
+	} else if p.at("as", "(") {
+		p.advance()
+		item.Columns = parenList(p, p.label)
 	} else if p.accept("as") || p.atBareLabel() {
 		item.Alias = p.label()
 	}

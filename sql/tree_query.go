@@ -62,6 +62,8 @@ type Select struct {
 type SelectItem struct {
 	Expr  Expr
 	Alias Ident
+	// Columns names the columns of a generator, as in explode(m) AS (k, v).
+	Columns []Ident
 }
 
 // NamedWindow is one entry of a WINDOW clause.

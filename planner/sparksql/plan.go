@@ -160,7 +160,9 @@ func (s *Statement) join(n *plan.Join) string {
 		conditions = append(conditions, &expr.Compare{Op: op, Left: key.Left, Right: key.Right})
 	}
 	left, right, kept := s.subquery(n.Left), s.subquery(n.Right), s.ColumnList(n.Left.Columns())
-	matches := func(also ...expr.Expr) string { return " FROM " + right + s.where(slices.Concat(conditions, also)...) + ")" }
+	matches := func(also ...expr.Expr) string {
+		return " FROM " + right + s.where(slices.Concat(conditions, also)...) + ")"
+	}
 	switch n.Kind {
 	case plan.SingleJoin:
 		scalars := joined(n.Right.Columns(), func(c plan.Column) string { return s.as("(SELECT "+s.column(c.ID)+matches(), c) })
