@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -37,6 +38,13 @@ func defineClock(s *define.Set) {
 	for _, t := range []*vector.Type{instant, define.Timestamp, define.Time} {
 		s.Func("round", t, define.Int).Returns(t, define.Of2(roundSeconds)).Infallible().Doc("Keeps that many digits of the fraction of a second.")
 	}
+	s.Func("round", define.Interval, define.Int).Returns(define.Interval, define.Try2(func(i interval, digits int32) (interval, error) {
+		const scale = 6
+		places := int(min(max(digits, 0), scale))
+		kept, _ := decimal.Rescale(vector.Int128From(i.Micros), scale, places)
+		micros, _ := decimal.Rescale(kept, places, scale)
+		return calendar.NewInterval(int64(i.Months), int64(i.Days), micros)
+	}))
 }
 
 // roundSeconds rounds half away from the year 2000, from which PostgreSQL counts.

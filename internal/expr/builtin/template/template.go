@@ -36,7 +36,10 @@ func defineDates(s *define.Set) {
 		})
 	}
 	s.Func("to_date", t, t).Returns(define.Date, define.With(compileDateTemplate, func(r *define.Row, s string, items []item) int32 {
-		date, err := calendar.CheckedDate(readDate(r, s, items).days())
+		read := readDate(r, s, items)
+		// The time of day is dropped, but must be valid.
+		read.micros()
+		date, err := calendar.CheckedDate(read.days())
 		r.Check(err)
 		return date
 	})).Doc("Reads a date by a template.")

@@ -110,7 +110,7 @@ func cutIdentifier(s string) (name, rest string) {
 		for end < len(s) && (s[end] >= utf8.RuneSelf || s[end] == '_' || (s[end]|0x20)-'a' < 26 || end > 0 && (s[end]-'0' <= 9 || s[end] == '$')) {
 			end++
 		}
-		return strings.ToLower(s[:end]), s[end:]
+		return strings.Map(lowerASCII, s[:end]), s[end:]
 	}
 	for rest = s; strings.HasPrefix(rest, `"`); {
 		var closed bool
@@ -119,6 +119,13 @@ func cutIdentifier(s string) (name, rest string) {
 		}
 	}
 	return strings.ReplaceAll(s[1:len(s)-len(rest)-1], `""`, `"`), rest
+}
+
+func lowerASCII(c rune) rune {
+	if c >= 'A' && c <= 'Z' {
+		return c - 'A' + 'a'
+	}
+	return c
 }
 
 // formatter reads the template of format.
