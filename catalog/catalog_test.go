@@ -61,7 +61,7 @@ func (w warehouse) names(c *Catalog) (names []string) {
 	state := must(c.Load(w.Context()))
 	for _, schema := range must(c.Schemas(w.Context(), state)) {
 		for _, relation := range must(c.Relations(w.Context(), state, schema)) {
-			names = append(names, relation.Name.String())
+			names = append(names, relation.String())
 		}
 	}
 	return names

@@ -92,7 +92,7 @@ func (s *State) check(c Change) error {
 	if c.before != nil {
 		current := cmp.Or(s.relations[c.before.Name], &Relation{})
 		if current.Revision != c.before.Revision {
-			return concurrentChange("relation", c.before.Name.String())
+			return concurrentChange("relation", c.before.String())
 		}
 	}
 	if c.after == nil {

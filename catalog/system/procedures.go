@@ -50,10 +50,10 @@ func (c *Catalog) procedure(oid int64) procedure {
 
 // declaredType also maps the patterns that a signature may hold in place of a type.
 func declaredType(t *vector.Type) *pgType {
-	switch {
-	case t == nil, t == expr.AnyMap:
+	switch t {
+	case nil, expr.AnyMap:
 		return typeNamed("any")
-	case t == expr.AnyType, t == expr.AnyElement, t == expr.AnyArray:
+	case expr.AnyType, expr.AnyElement, expr.AnyArray:
 		return typeNamed(string(t.Alias))
 	}
 	return typeOf(t)

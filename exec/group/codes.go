@@ -75,11 +75,11 @@ func (c *codeCache) encode(batch *vector.Batch) bool {
 
 // cover makes the domain hold a vector's values, and reports whether their numbers changed.
 func (d *domain) cover(v *vector.Vector) (fits, changed bool) {
-	switch {
-	case v.Form == vector.Constant:
+	switch v.Form {
+	case vector.Constant:
 		*d = domain{dictionary: v}
 		return true, true
-	case v.Form == vector.Dictionary:
+	case vector.Dictionary:
 		changed = d.dictionary != v.Dict || !v.Dict.Frozen
 		*d = domain{dictionary: v.Dict, size: v.Dict.Len()}
 		return true, changed

@@ -106,7 +106,7 @@ func TestASecretIsNeverShown(t *testing.T) {
 	c.run(`CREATE SECRET (KEY_ID 'id', SECRET 'hunter2')`)
 	observer.expect("[[0]]", `SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%' || 'hunter' || '2%'`)
 	failure := c.refuses("42601", `CREATE SECRET other (KEY_ID 'id' 'hunter2')`)
-	if shown := fmt.Sprint(logged, *failure); strings.Contains(shown, "hunter2") {
+	if shown := fmt.Sprint(logged, failure); strings.Contains(shown, "hunter2") {
 		t.Errorf("the key appears in %s", shown)
 	}
 }

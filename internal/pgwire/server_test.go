@@ -74,20 +74,20 @@ func (c client) expect(want, query string, args ...any) {
 	}
 }
 
-func (c client) refuses(code, statement string) *pgconn.PgError {
+func (c client) refuses(code, statement string) pgconn.PgError {
 	c.t.Helper()
 	_, err := c.Exec(c.t.Context(), statement)
 	return expectCode(c.t, fmt.Errorf("%s: %w", statement, err), code)
 }
 
-func expectCode(t testing.TB, err error, code string) *pgconn.PgError {
+func expectCode(t testing.TB, err error, code string) pgconn.PgError {
 	t.Helper()
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || failure.Code != code {
 		t.Errorf("got %v, want SQLSTATE %s", err, code)
-		return &pgconn.PgError{}
+		return pgconn.PgError{}
 	}
-	return failure
+	return *failure
 }
 
 // await polls a query for true. The test's own deadline ends a hang.

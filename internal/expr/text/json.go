@@ -56,9 +56,10 @@ func appendVariant(dst []byte, stored string) []byte {
 // NewJSONKeyFormatter returns a Formatter that writes any value as a JSON string.
 func NewJSONKeyFormatter(t *vector.Type, options Options) Formatter {
 	format := NewFormatter(t, options)
-	if t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ {
+	switch t.Kind {
+	case vector.Timestamp, vector.TimestampTZ:
 		format = timestampFormatter(t, calendar.ISO8601, options)
-	} else if t.Kind == vector.Bool {
+	case vector.Bool:
 		format = formatterOf(strconv.AppendBool)
 	}
 	var scratch []byte
