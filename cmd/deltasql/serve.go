@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/internal/engine/remote"
-	"github.com/deltasql/deltasql/internal/spark"
 	"github.com/deltasql/deltasql/internal/engine/rights"
 	"github.com/deltasql/deltasql/internal/monitor"
 	"github.com/deltasql/deltasql/internal/pgwire"
 	"github.com/deltasql/deltasql/internal/pgwire/users"
+	"github.com/deltasql/deltasql/internal/spark"
 	"github.com/deltasql/deltasql/internal/version"
 )
 
@@ -24,8 +24,8 @@ type serveFlags struct {
 	*engineFlags
 	server                  pgwire.Config
 	listen, metricsListen   string
-	sparkConnect string
-	sparkS3Writes bool
+	sparkConnect            string
+	sparkS3Writes           bool
 	tlsCert, tlsKey         string
 	slowQuery, drainTimeout time.Duration
 }

@@ -27,9 +27,9 @@ type partition struct {
 
 	mu sync.Mutex
 	// open is the file that streams join, or nil.
-	open  *file
-	files []*file
-	held  []*vector.Batch
+	open    *file
+	files   []*file
+	held    []*vector.Batch
 	spilled []spill.Block
 }
 

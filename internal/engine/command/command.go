@@ -73,7 +73,9 @@ func (e *Env) Notice(format string, args ...any) {
 }
 
 // Warn tells the client of something that it may not expect.
-func (e *Env) Warn(format string, args ...any) { e.Txn.Notify(sqlerr.New(sqlerr.Warning, format, args...)) }
+func (e *Env) Warn(format string, args ...any) {
+	e.Txn.Notify(sqlerr.New(sqlerr.Warning, format, args...))
+}
 
 // Run optimizes a plan and pushes its rows into a sink from all workers.
 func (e *Env) Run(ctx context.Context, root plan.Node, sink pipeline.Sink) error {

@@ -84,4 +84,6 @@ func (m *meanOfTotals) Merge(to []int32, other States, from []int32) error {
 	return m.sums.Merge(to, &other.(*meanOfTotals).sums, from)
 }
 
-func (m *meanOfTotals) Results(out *vector.Vector, first int) error { return m.sums.Results(out, first) }
+func (m *meanOfTotals) Results(out *vector.Vector, first int) error {
+	return m.sums.Results(out, first)
+}

@@ -40,7 +40,9 @@ func truncating(env *expr.Env, call *expr.Call) expr.KernelMaker {
 	name, _ := define.ConstantArg(call.Args[0])
 	switch unit := calendar.UnitNamed(name.Text); {
 	case unit == calendar.NoUnit:
-		return byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
+		return byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 {
+			return truncate(r, unit, timestamp, zone)
+		})
 	case unit > calendar.Days || !calendar.IsUTC(zone):
 		return define.Of2(func(r *define.Row, _ string, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
 	default:

@@ -1,9 +1,9 @@
 package textual
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
