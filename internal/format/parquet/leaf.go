@@ -21,6 +21,7 @@ type leafReader struct {
 	locations    []pageLocation
 	buffers      buffers
 	page         page
+	inflater
 	// row is the next row to decode.
 	row int64
 	// ahead are the page's repetition levels that are decoded but not consumed.
@@ -50,6 +51,7 @@ func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decom
 	l.binding, l.decompressor, l.locations = group.projection.leaves[index], decompressor, group.pagesOf(index)
 	l.source.start(group, group.chunk(l.binding))
 	l.page, l.row, l.ahead, l.dictionary = page{}, 0, nil, nil
+	l.inflater = inflater{early: l.early}
 }
 
 // seek passes over rows, without decompressing the pages that it can count or jump over.

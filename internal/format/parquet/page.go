@@ -8,7 +8,6 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
-	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -41,6 +40,15 @@ func (b *buffers) take(size int) []byte {
 	return buffer[:size]
 }
 
+// swap makes a filled buffer the last one taken, and returns a free one for it.
+func (b *buffers) swap(filled []byte) []byte {
+	free := b.take(0)
+	b.current[len(b.current)-1] = filled
+	return free
+}
+
+func (b *buffers) last() []byte { return b.current[len(b.current)-1] }
+
 func (b *buffers) endPage() { b.spent, b.current = append(b.spent, b.current...), b.current[:0] }
 func (b *buffers) recycle() { b.free, b.spent = append(b.free, b.spent...), b.spent[:0] }
 
@@ -61,22 +69,6 @@ func (l *leafReader) nextDataHeader(ctx context.Context) (pageHeader, error) {
 	}
 }
 
-func (l *leafReader) decompress(ctx context.Context, h *pageHeader, dst []byte) error {
-	src, err := l.source.body(ctx, h)
-	if err != nil {
-		return err
-	}
-	levels, id := h.repetitionBytes+h.definitionBytes, l.source.chunk.codec
-	if levels > len(src) || levels > len(dst) {
-		return errBadHeader
-	}
-	if h.storedRaw {
-		id = codec.Uncompressed
-	}
-	copy(dst, src[:levels])
-	return l.decompressor.Decompress(id, dst[levels:], src[levels:])
-}
-
 func (l *leafReader) loadDictionary(ctx context.Context, h *pageHeader) (err error) {
 	if l.dictionary != nil || h.values > 8*h.uncompressed || h.encoding != plainEncoding && h.encoding != plainDictionaryEncoding {
 		return errors.New("a dictionary page is malformed")
@@ -87,8 +79,12 @@ func (l *leafReader) loadDictionary(ctx context.Context, h *pageHeader) (err err
 		l.dictionaryStore = &dictionaryStore{}
 	}
 	store := l.dictionaryStore
+	src, err := l.source.body(ctx, h)
+	if err != nil {
+		return err
+	}
 	store.page = resize(store.page, h.uncompressed)
-	if err := l.decompress(ctx, h, store.page); err != nil {
+	if err := l.decompress(h, store.page, src); err != nil {
 		return err
 	}
 	plain := store.page
@@ -117,12 +113,11 @@ type dictionaryStore struct {
 
 func (l *leafReader) loadPage(ctx context.Context, h *pageHeader) error {
 	l.buffers.endPage()
-	data := l.buffers.take(h.uncompressed)
-	if err := l.decompress(ctx, h, data); err != nil {
+	data, err := l.inflate(ctx, h)
+	if err != nil {
 		return err
 	}
 	l.page = page{left: h.values}
-	var err error
 	if l.page.repetitions, data, err = splitLevels(data, h, l.node.repetition, h.repetitionEncoding, h.repetitionBytes); err != nil {
 		return err
 	}

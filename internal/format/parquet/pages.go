@@ -11,8 +11,11 @@ import (
 
 const (
 	// windowSize is how much of a chunk that was not fetched ahead is read at once.
-	windowSize  = 256 << 10
-	headerGuess = 64
+	windowSize = 256 << 10
+	// largeRead is the size from which a read brings little more than was asked for, since the rest would have to be moved.
+	largeRead = 64 << 10
+	// headerGuess covers a page header with its statistics.
+	headerGuess = 256
 	// plausiblePage is the size beyond which a header is checked against the footer before it is believed.
 	plausiblePage = 8 << 20
 )
@@ -24,6 +27,10 @@ var (
 )
 
 type pageHeader struct {
+	// The header takes size bytes from offset on.
+	offset int64
+	size   int
+
 	kind                     int
 	uncompressed, compressed int
 	checksum                 uint32
@@ -35,6 +42,10 @@ type pageHeader struct {
 	// Version 2 keeps its levels uncompressed, and gives their sizes.
 	definitionBytes, repetitionBytes int
 	storedRaw                        bool
+}
+
+func (h *pageHeader) matches(body []byte) bool {
+	return !h.hasChecksum || crc32.ChecksumIEEE(body) == h.checksum
 }
 
 func parsePageHeader(r *thrift.Reader) (h pageHeader) {
@@ -103,10 +114,18 @@ func (s *pageSource) peek(ctx context.Context, n int) ([]byte, error) {
 	if len(kept) >= n {
 		return kept, nil
 	}
-	data := resize(s.window.data, min(max(n+headerGuess, windowSize), s.left()))
+	size := windowSize
+	if n >= largeRead && !s.group.projection.file.object.IsRemote() {
+		size = 0
+	}
+	data := resize(s.window.data, min(max(n+headerGuess, size), s.left()))
 	copy(data, kept)
 	s.window = segment{s.position, data}
-	return data, s.group.projection.file.object.readAt(ctx, data[len(kept):], s.position+int64(len(kept)))
+	if err := s.group.projection.file.object.readAt(ctx, data[len(kept):], s.position+int64(len(kept))); err != nil {
+		s.window.data = data[:len(kept)]
+		return nil, err
+	}
+	return data, nil
 }
 
 // header reads the next page's header, leaving the position at its body.
@@ -122,12 +141,29 @@ func (s *pageSource) header(ctx context.Context) (pageHeader, error) {
 			want = min(2*len(data), s.left())
 			continue
 		}
-		s.position += int64(len(data) - len(r.Rest))
-		if r.Err != nil || h.compressed > s.left() || h.uncompressed > plausiblePage && int64(h.uncompressed) > s.chunk.uncompressed {
+		h.offset, h.size = s.position, len(data)-len(r.Rest)
+		if s.position += int64(h.size); r.Err != nil || !s.isPlausible(&h) {
 			return h, errBadHeader
 		}
 		return h, nil
 	}
+}
+
+func (s *pageSource) isPlausible(h *pageHeader) bool {
+	return h.offset+int64(h.size+h.compressed) <= s.chunk.pages.end() &&
+		(h.uncompressed <= plausiblePage || int64(h.uncompressed) <= s.chunk.uncompressed)
+}
+
+// following looks at the header after the page that the position is in. A fault is left for its own turn.
+func (s *pageSource) following(ctx context.Context, h *pageHeader) (pageHeader, bool) {
+	data, err := s.peek(ctx, min(h.compressed+headerGuess, s.left()))
+	if err != nil {
+		return pageHeader{}, false
+	}
+	r := thrift.Reader{Rest: data[h.compressed:]}
+	next := parsePageHeader(&r)
+	next.offset, next.size = s.position+int64(h.compressed), len(data)-h.compressed-len(r.Rest)
+	return next, r.Err == nil && s.isPlausible(&next)
 }
 
 func (s *pageSource) skipBody(h *pageHeader) { s.position += int64(h.compressed) }
@@ -139,7 +175,7 @@ func (s *pageSource) body(ctx context.Context, h *pageHeader) ([]byte, error) {
 		return nil, err
 	}
 	s.skipBody(h)
-	if data = data[:h.compressed]; h.hasChecksum && crc32.ChecksumIEEE(data) != h.checksum {
+	if data = data[:h.compressed]; !h.matches(data) {
 		return nil, errChecksum
 	}
 	return data, nil

@@ -3,10 +3,12 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -83,6 +85,37 @@ func (d *Decompressor) decompress(id ID, dst, src []byte) (int, error) {
 		return 0, sqlerr.Unsupported("LZO compression")
 	}
 	return 0, fmt.Errorf("codec %d is unknown", id)
+}
+
+// Page is compressed bytes, and the room that they fill exactly.
+type Page struct{ Dst, Src []byte }
+
+// DecompressSnappyPair is faster than decompressing one page after the other.
+func DecompressSnappyPair(first, second Page) error {
+	for _, page := range []Page{first, second} {
+		if n, err := s2.DecodedLen(page.Src); err != nil || n != len(page.Dst) {
+			return cmp.Or(err, errWrongSize)
+		}
+	}
+	return decodeSnappyPair(first, second)
+}
+
+// Verbatim returns the size bytes that src decompresses to if it holds them unchanged, and otherwise nil.
+func Verbatim(id ID, src []byte, size int) []byte {
+	if id == Snappy && size > 0 {
+		// The stated size is followed by one literal, whose length takes one to four bytes.
+		var buffer [binary.MaxVarintLen64 + 5]byte
+		lengthBytes := max(bits.Len(uint(size-1))+7, 8) / 8
+		header := append(binary.AppendUvarint(buffer[:0], uint64(size)), byte(59+lengthBytes)<<2)
+		header = binary.LittleEndian.AppendUint32(header, uint32(size-1))[:len(header)+lengthBytes]
+		if data, found := bytes.CutPrefix(src, header); found {
+			id, src = Uncompressed, data
+		}
+	}
+	if id != Uncompressed || len(src) != size {
+		return nil
+	}
+	return src
 }
 
 // readAll reads to the stream's end, where its checksum is verified.

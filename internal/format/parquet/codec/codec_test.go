@@ -47,6 +47,21 @@ func TestCodecsRoundTrip(t *testing.T) {
 	}
 }
 
+var (
+	partner       = sample(rand.New(rand.NewPCG(4, 4)), 2500)
+	packedPartner = snappy.Encode(nil, partner)
+)
+
+func TestNoiseIsVerbatim(t *testing.T) {
+	for _, size := range []int{100, 256, 257, 65536} {
+		noise := make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+		if got := Verbatim(Snappy, s2.EncodeSnappy(nil, noise), size); !bytes.Equal(got, noise) {
+			t.Errorf("%d bytes of noise are not found as they lie", size)
+		}
+	}
+}
+
 // checkAgainstLibrary also checks that nothing is written beyond the output.
 func checkAgainstLibrary(t *testing.T, packed []byte) {
 	t.Helper()
@@ -61,6 +76,19 @@ func checkAgainstLibrary(t *testing.T, packed []byte) {
 		t.Fatalf("the decoders disagree on %x: %v", packed, err)
 	} else if _, lenientErr := s2.Decode(nil, packed); err == nil && lenientErr != nil {
 		t.Fatalf("%x is taken for valid", packed)
+	}
+	if data := Verbatim(Snappy, packed, size); data != nil && (wantErr != nil || !bytes.Equal(data, want)) {
+		t.Fatalf("%x is taken for verbatim", packed)
+	}
+	alone := decodeSnappy(make([]byte, size), packed)
+	clear(got[:size])
+	page, other := Page{got[:size], packed}, Page{make([]byte, len(partner)), packedPartner}
+	for _, pair := range [][2]Page{{page, other}, {other, page}} {
+		err := DecompressSnappyPair(pair[0], pair[1])
+		if (err == nil) != (alone == nil) || !bytes.Equal(got[size:], guard) ||
+			wantErr == nil && (!bytes.Equal(page.Dst, want) || !bytes.Equal(other.Dst, partner)) {
+			t.Fatalf("%x decodes differently in a pair: %v", packed, err)
+		}
 	}
 }
 

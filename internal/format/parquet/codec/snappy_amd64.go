@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
@@ -28,17 +29,17 @@ const (
 
 // element is what a tag says. A copy's offset is the next two bytes, masked, plus
 // offsetBase. A literal has a made-up offset that passes the kernel's checks.
-type element struct{ length, offsetBase, offsetMask, _ uint16 }
+type element struct{ length, offsetBase, offsetMask, size uint16 }
 
 var elements = func() (table [256]element) {
 	for tag := range uint16(256) {
 		switch length := tag>>2 + 1; {
 		case tag&3 == tagLiteral && length <= longestShortLiteral:
-			table[tag] = element{length: length, offsetBase: length}
+			table[tag] = element{length: length, offsetBase: length, size: 1 + length}
 		case tag&3 == tagCopy1:
-			table[tag] = element{length: tag>>2&7 + 4, offsetBase: tag >> 5 << 8, offsetMask: 0xff}
+			table[tag] = element{length: tag>>2&7 + 4, offsetBase: tag >> 5 << 8, offsetMask: 0xff, size: 2}
 		case tag&3 == tagCopy2:
-			table[tag] = element{length: length, offsetMask: 0xffff}
+			table[tag] = element{length: length, offsetMask: 0xffff, size: 3}
 		default:
 			table[tag] = element{length: uncommon}
 		}
@@ -52,10 +53,47 @@ var elements = func() (table [256]element) {
 //go:noescape
 func decodeCommon(dst, src *byte, d, s, dLimit, sLimit int, table *[256]element) (nextD, nextS int)
 
-// decodeSnappy fills dst, whose length is the one that src states.
-func decodeSnappy(dst, src []byte) error {
+// decodeCommonPair decodes an element of each stream in every round. If one is
+// uncommon or invalid, it stops there and returns 1 for a or 2 for b.
+//
+//go:noescape
+func decodeCommonPair(a, b *stream, rounds int, table *[256]element) (stuck int)
+
+// stream is a page that is decoded up to dst[d] and src[s].
+type stream struct {
+	dst, src []byte
+	d, s     int
+}
+
+func newStream(dst, src []byte) stream {
 	_, s := binary.Uvarint(src)
-	d := 0
+	return stream{dst: dst, src: src, s: s}
+}
+
+// decodeSnappy fills dst, whose length is the one that src states.
+func decodeSnappy(dst, src []byte) error { return newStream(dst, src).finish() }
+
+// decodeSnappyPair is decodeSnappy for two pages. An element's place follows from
+// the one before it, so the processor can overlap only those of different pages.
+func decodeSnappyPair(first, second Page) error {
+	streams := [2]stream{newStream(first.Dst, first.Src), newStream(second.Dst, second.Src)}
+	a, b := &streams[0], &streams[1]
+	for rounds := min(a.safeRounds(), b.safeRounds()); rounds > 0; rounds = min(a.safeRounds(), b.safeRounds()) {
+		if stuck := decodeCommonPair(a, b, rounds, &elements); stuck > 0 {
+			x, ok := &streams[stuck-1], false
+			if x.d, x.s, ok = decodeElement(x.dst, x.src, x.d, x.s); !ok {
+				return s2.ErrCorrupt
+			}
+		}
+	}
+	return cmp.Or(a.finish(), b.finish())
+}
+
+// safeRounds is how many common elements can be decoded without looking at the limits.
+func (x *stream) safeRounds() int { return min(len(x.dst)-x.d, len(x.src)-x.s) / slack }
+
+func (x stream) finish() error {
+	dst, src, d, s := x.dst, x.src, x.d, x.s
 	for s < len(src) {
 		if d < len(dst)-slack && s < len(src)-slack {
 			d, s = decodeCommon(&dst[0], &src[0], d, s, len(dst)-slack, len(src)-slack, &elements)
