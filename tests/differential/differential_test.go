@@ -3,19 +3,20 @@
 package differential
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	_ "github.com/deltasql/deltasql"
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
@@ -96,6 +97,9 @@ func difference(ours, theirs answer) string {
 	return ""
 }
 
+// fullRun is the number of queries that must between them call every shared function.
+const fullRun = 50_000
+
 func TestAnswersAreThoseOfPostgreSQL(t *testing.T) {
 	postgres := startPostgres(t)
 	deltasql, err := sql.Open("deltasql", "memory://")
@@ -117,6 +121,7 @@ func TestAnswersAreThoseOfPostgreSQL(t *testing.T) {
 		onBoth(statement)
 	}
 	zone, failed := "'UTC'", 0
+	var answered []string
 	for n := range *queries {
 		if n%500 == 499 {
 			zone = g.expand("{session_zone}", "", 0)
@@ -128,10 +133,15 @@ func TestAnswersAreThoseOfPostgreSQL(t *testing.T) {
 				t.Errorf("%s -- in %s\n%s", query, zone, diff)
 			} else if theirs.err != nil {
 				failed++
+			} else {
+				answered = append(answered, query)
 			}
 		}
 	}
 	t.Logf("%d queries, of which %d fail on both servers", *queries, failed)
+	if *queries >= fullRun && *only == "" {
+		checkCoverage(t, postgres, strings.Join(answered, "\n"))
+	}
 }
 
 // untestable are the shared functions whose answers depend on the moment, chance or the server.
@@ -139,18 +149,28 @@ const untestable = `clock_timestamp statement_timestamp gen_random_uuid random p
 	current_database current_user session_user set_config array_sample array_shuffle random_normal`
 
 func TestGrammarCallsEverySharedFunction(t *testing.T) {
-	postgres, source := startPostgres(t), loadGrammar(t).source
+	postgres := startPostgres(t)
 	defer postgres.Close()
-	names := builtin.NewRegistry().Names()
-	for _, definition := range aggregate.Definitions() {
-		names = append(names, definition.Names...)
+	checkCoverage(t, postgres, loadGrammar(t).source)
+}
+
+var functionOrOperator = regexp.MustCompile(`(\w+)\(|[-+*/<>=~!@#%^&|?]+`)
+
+// checkCoverage requires that some SQL calls every function and operator that both servers have.
+func checkCoverage(t *testing.T, postgres *sql.DB, text string) {
+	called := map[string]bool{}
+	for _, match := range functionOrOperator.FindAllStringSubmatch(text, -1) {
+		called[cmp.Or(match[1], match[0])] = true
 	}
-	for _, name := range names {
-		var shared bool
-		check(t, postgres.QueryRow("SELECT EXISTS (SELECT FROM pg_proc WHERE proname = $1 UNION ALL SELECT FROM pg_operator WHERE oprname = $1)", name).Scan(&shared))
-		called := strings.Contains(source, name+"(") || expr.IsOperator(name) && strings.Contains(source, " "+name+" ")
-		if shared && !called && !slices.Contains(strings.Fields(untestable), name) {
-			t.Errorf("no rule calls %s", name)
+	ours := builtin.NewRegistry().Names()
+	for _, definition := range aggregate.Definitions() {
+		ours = append(ours, definition.Names...)
+	}
+	theirs := ask(postgres, "SELECT proname::text FROM pg_proc UNION SELECT oprname::text FROM pg_operator")
+	check(t, theirs.err)
+	for _, row := range theirs.rows {
+		if name := row[0]; slices.Contains(ours, name) && !called[name] && !slices.Contains(strings.Fields(untestable), name) {
+			t.Errorf("nothing calls %s", name)
 		}
 	}
 }

@@ -134,11 +134,12 @@ func defineExtract(s *define.Set) {
 func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	const epochDigits, fieldDigits = 17, 10
 	name, known := define.ConstantArg(call.Args[0])
-	if !known {
+	f, err := fieldNamed(name.Text)
+	if !known || err != nil {
+		// As in PostgreSQL, an unknown field fails only for a row that has a value.
 		call.Typ = decimal.Sized(epochDigits, 6, decimal.Unconstrained)
 		return call, nil
 	}
-	f, err := fieldNamed(name.Text)
 	source := call.Args[1].Type().Kind
 	switch call.Typ = decimal.Sized(fieldDigits, f.scale); {
 	case f.isEpoch && source == vector.Date:
@@ -147,7 +148,7 @@ func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		call.Typ = decimal.Sized(epochDigits, f.scale)
 	}
 	define.Refine(call).Monotonic = f.rising && source != vector.Interval
-	return call, err
+	return call, nil
 }
 
 func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
