@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -42,6 +43,14 @@ func integerFrom(lowest int64) valueRule {
 	})
 }
 
+// PropCompression names the codec of new data files.
+const PropCompression = "delta.parquet.compression.codec"
+
+func parseCodec(name string) (parquet.Codec, bool) {
+	codec, err := parquet.ParseCodec(name)
+	return codec, err == nil
+}
+
 // settableProperties are the "delta." properties that a user may set. Spark refuses others too.
 var settableProperties = map[string]valueRule{
 	PropAppendOnly:           booleanValue,
@@ -61,6 +70,7 @@ var settableProperties = map[string]valueRule{
 	PropDeletedFileRetention: intervalValue,
 	propTransactionRetention: intervalValue,
 	PropTargetFileSize:       parsedBy("a size such as '128mb'", parseByteSize),
+	PropCompression:          parsedBy("one of snappy, zstd, gzip, brotli, lz4, none", parseCodec),
 	propMinReaderVersion:     oneOf("1", "2", "3"),
 	propMinWriterVersion:     oneOf("1", "2", "3", "4", "5", "6", "7"),
 
@@ -73,7 +83,6 @@ var settableProperties = map[string]valueRule{
 	"delta.randomizeFilePrefixes":         booleanValue,
 	"delta.randomPrefixLength":            integerFrom(1),
 	"delta.tuneFileSizesForRewrites":      booleanValue,
-	"delta.parquet.compression.codec":     anyValue,
 }
 
 // Set stores a property that a user gave, in its canonical spelling, or says what is wrong with it.

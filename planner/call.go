@@ -33,6 +33,9 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	if slices.Contains(outerGenerators, call.Name) && len(call.Args) == 1 && aggregateSyntax(call) == "" {
 		return s.outerGenerator(call)
 	}
+	if call.Name == "from_json" {
+		return s.fromJSON(call)
+	}
 	return s.scalarCall(call)
 }
 
@@ -67,6 +70,11 @@ func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
 		}
 		return expr.Coerce(operand, t, expr.Explicit)
 	}
+	if !s.functions.Has(call.Name) {
+		if err := refuseAbsent(call.Name); err != nil {
+			return nil, err
+		}
+	}
 	bound, err := s.applyNamed(call, written)
 	if err != nil {
 		return nil, s.suggestFunction(err, call.Name)
@@ -79,7 +87,7 @@ func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
 
 // isSpecialForm reports whether the binder itself, or the aggregate package, gives a name its meaning.
 func isSpecialForm(name string) bool {
-	return name == "coalesce" || slices.Contains(outerGenerators, name) || simpleTypes[name] != nil ||
+	return name == "coalesce" || name == "from_json" || slices.Contains(outerGenerators, name) || simpleTypes[name] != nil ||
 		aggregate.IsAggregate(name) || aggregate.IsWindow(name)
 }
 
@@ -97,6 +105,9 @@ func positionalArgs(call *sql.Call) ([]sql.Expr, error) {
 }
 
 func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr) (expr.Expr, error) {
+	if call.Named == nil && call.Name == "named_struct" {
+		return s.namedStruct(positional)
+	}
 	if call.Named == nil {
 		return s.apply(call.Name, positional...)
 	}

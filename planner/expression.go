@@ -45,6 +45,8 @@ func (s *scope) dispatch(e sql.Expr) (expr.Expr, error) {
 		return s.collate(e)
 	case *sql.Subquery:
 		return s.scalarSubquery(e)
+	case *sql.SubqueryColumn:
+		return s.subqueryColumn(e)
 	case *sql.Array:
 		return s.array(e)
 	case *sql.Row:

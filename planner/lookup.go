@@ -28,14 +28,20 @@ func (s *scope) columnRef(ref *sql.ColumnRef) (expr.Expr, error) {
 	return c.value, nil
 }
 
-// hasMembers reports whether a dot can select from a type's values.
-func hasMembers(t *vector.Type) bool { return t.Kind == vector.Struct || t.Kind == vector.Map }
+// hasMembers reports whether a dot after a value of a type means a part of it.
+func hasMembers(t *vector.Type) bool {
+	return t.Kind == vector.Struct || t.Kind == vector.Map || t.Kind == vector.List && hasMembers(t.Element())
+}
 
 // member selects a field of a struct, or a map's value for a key.
 func (s *scope) member(record expr.Expr, name sql.Ident) (*column, error) {
 	if record.Type().Kind == vector.Map {
 		value, err := s.resolve("subscript", record, &expr.Literal{Text: name.Text, Position: name.Position()})
 		return &column{name: name.Text, value: value}, err
+	}
+	if t := record.Type(); t.Kind == vector.List && hasMembers(t) {
+		return nil, sqlerr.Unsupported("selecting the field %q from a whole array", name.Text).
+			WithHint("Take one element, as in a[1].%s, or unnest the array.", sql.QuoteIdent(name.Text))
 	}
 	value, err := expr.NewField(record, name.Text)
 	if err != nil {
@@ -198,6 +204,9 @@ func fieldsOf(record expr.Expr) []*column {
 }
 
 func (s *scope) undefinedColumn(name sql.Name) error {
+	if last := name.Last().Name; slices.Contains(systemColumns, last) {
+		return sqlerr.Unsupported("the system column %s", last)
+	}
 	if len(name) == 1 {
 		return s.suggestColumn(sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name[0].Name), name[0])
 	}

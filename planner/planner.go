@@ -104,6 +104,8 @@ type Binder struct {
 	// pending holds the subqueries of expressions, by the columns that stand for them.
 	pending map[expr.ColumnID]*pending
 	ctes    cteSight
+	// assignedRow holds the columns of the latest subquery that is assigned to several columns.
+	assignedRow []*column
 	// defining is the innermost CTE of a WITH RECURSIVE that is being bound.
 	defining *cte
 	// views are those being expanded, outermost first.

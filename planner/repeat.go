@@ -22,7 +22,7 @@ func (s *scope) once(e expr.Expr) expr.Expr {
 // row comparisons mention their operand several times, so nesting them in it would
 // double the work with each level. The column is NULL for rows that do not reach it.
 func (s *scope) repeatable(e expr.Expr) expr.Expr {
-	if s.spark || !repeatsItself(e) {
+	if !repeatsItself(e) {
 		return e
 	}
 	if reached := s.reached(); reached != nil {

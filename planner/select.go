@@ -192,7 +192,7 @@ func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 
 func (s *scope) orderBy(items []sql.OrderItem) ([]plan.SortKey, error) {
 	var keys []plan.SortKey
-	for _, item := range items {
+	for _, item := range spellOutAll(items, len(s.block.outputs.all)) {
 		e, err := s.outputOrExpr(item.Expr, "ordering")
 		if err != nil {
 			return nil, err
@@ -200,6 +200,22 @@ func (s *scope) orderBy(items []sql.OrderItem) ([]plan.SortKey, error) {
 		keys = append(keys, plan.SortKey{Expr: e, Descending: item.Desc, NullsFirst: item.NullsFirst})
 	}
 	return keys, nil
+}
+
+// spellOutAll turns ORDER BY ALL into the positions of the select list.
+func spellOutAll(items []sql.OrderItem, columns int) []sql.OrderItem {
+	if len(items) != 1 {
+		return items
+	}
+	star, ok := items[0].Expr.(*sql.Star)
+	if !ok || star.Qualifier != nil || star.Record != nil {
+		return items
+	}
+	all := slices.Repeat(items, columns)
+	for i := range all {
+		all[i].Expr = &sql.Literal{Pos: star.Pos, Kind: sql.IntegerLiteral, Value: strconv.Itoa(i + 1)}
+	}
+	return all
 }
 
 // outputOrExpr binds a key of ORDER BY or DISTINCT ON, where the select list comes before FROM.

@@ -48,7 +48,7 @@ func (s *scope) strictConcat(args []expr.Expr) (joined expr.Expr, err error) {
 
 // truncateForSpark prepares the operand of a cast: Spark cuts off a fraction that PostgreSQL rounds.
 func (s *scope) truncateForSpark(operand expr.Expr, to *vector.Type) (expr.Expr, error) {
-	if from := operand.Type(); to.IsInteger() && from.IsNumeric() && !from.IsInteger() {
+	if from := operand.Type(); to.IsInteger() && (from.IsFloat() || from.Kind == vector.Decimal && from.Scale > 0) {
 		return s.functions.Resolve("trunc", operand)
 	}
 	return operand, nil

@@ -80,6 +80,19 @@ func (s *scope) scalarSubquery(e *sql.Subquery) (expr.Expr, error) {
 	return columns[0].value, nil
 }
 
+// subqueryColumn binds the query with its first column, so that all get their values from one row.
+func (s *scope) subqueryColumn(e *sql.SubqueryColumn) (_ expr.Expr, err error) {
+	if e.Index == 0 {
+		if s.assignedRow, err = s.rowSubquery(e.Query); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.assignedRow) != e.Width {
+		return nil, sqlerr.New(sqlerr.SyntaxError, "number of columns does not match number of values")
+	}
+	return s.assignedRow[e.Index].value, nil
+}
+
 func errSeveralColumns() error {
 	return sqlerr.New(sqlerr.SyntaxError, "subquery must return only one column")
 }

@@ -3,8 +3,6 @@ package sql
 import (
 	"strconv"
 	"strings"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 func newCall(pos Pos, name string, args ...Expr) *Call {
@@ -165,7 +163,7 @@ func (p *parser) row(pos Pos) Expr {
 	return &Row{Pos: pos, Fields: list(p, p.expr)}
 }
 
-// structure reads Spark's struct(a, 1 AS b) as named_struct('a', a, 'b', 1).
+// structure reads Spark's struct(a, 1 AS b) as named_struct('a', a, 'b', 1). A star gets no name.
 func (p *parser) structure(pos Pos) Expr {
 	call := newCall(pos, "named_struct")
 	call.Label = "struct"
@@ -175,7 +173,8 @@ func (p *parser) structure(pos Pos) Expr {
 		case *ColumnRef:
 			name = e.Parts.Last().Text
 		case *Star:
-			p.fail(e.Pos, sqlerr.Unsupported("* in struct()"))
+			call.Args = append(call.Args, e)
+			continue
 		}
 		if item.Alias.Text != "" {
 			name = item.Alias.Text

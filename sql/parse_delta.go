@@ -140,6 +140,8 @@ func (p *parser) show(pos Pos) Statement {
 	switch {
 	case p.atAny("tables", "views"):
 		return &ShowTables{Pos: pos, Views: p.advance().word == "views", Schema: p.inSchema(), Pattern: p.showPattern()}
+	case p.at("functions"):
+		p.fail(p.pos(), sqlerr.Unsupported("SHOW FUNCTIONS").WithHint("pg_proc lists them."))
 	case p.acceptAny("schemas", "databases", "namespaces") != "":
 		return &ShowSchemas{Pos: pos, Pattern: p.showPattern()}
 	case p.accept("columns"):

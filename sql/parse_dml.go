@@ -84,11 +84,7 @@ func (p *parser) assignments() []Assignment {
 func (p *parser) multipleAssignment() []Assignment {
 	targets := parenList(p, p.name)
 	p.expect("=")
-	p.accept("row")
-	if p.at("(") && p.startsQuery(1) {
-		p.unsupported("assigning several columns from one subquery")
-	}
-	pos, values := p.pos(), parenList(p, p.exprOrDefault)
+	pos, values := p.pos(), p.rowValues(len(targets))
 	if len(values) != len(targets) {
 		p.failSyntax(pos, "number of columns does not match number of values")
 		return nil
@@ -98,6 +94,19 @@ func (p *parser) multipleAssignment() []Assignment {
 		all[i] = Assignment{Target: target, Value: values[i]}
 	}
 	return all
+}
+
+// rowValues reads the values for several columns: a list, or a subquery that should have that many.
+func (p *parser) rowValues(width int) []Expr {
+	if p.accept("row") || !p.at("(") || !p.startsQuery(1) {
+		return parenList(p, p.exprOrDefault)
+	}
+	pos, query := p.pos(), parenthesized(p, p.query)
+	values := make([]Expr, width)
+	for i := range values {
+		values[i] = &SubqueryColumn{Pos: pos, Query: query, Index: i, Width: width}
+	}
+	return values
 }
 
 func (p *parser) sourceExprAfter(word string) *SourceExpr {

@@ -37,7 +37,11 @@ func (p *parser) queryAfter(first *Query) *Query {
 
 func (p *parser) finishQuery(q *Query) *Query {
 	q.Body = p.unions(q.Body)
-	q.OrderBy = p.orderBy()
+	if p.accept("order", "by", "all") {
+		q.OrderBy = []OrderItem{p.direction(&Star{Pos: q.Pos})}
+	} else {
+		q.OrderBy = p.orderBy()
+	}
 	for _, word := range []string{"sort", "cluster", "distribute"} {
 		p.refuse(word, "by")
 	}
@@ -99,7 +103,7 @@ func selectAll(pos Pos, from TableExpr) *Query {
 
 func (p *parser) unions(first QueryBody) QueryBody {
 	left := p.intersections(first)
-	for p.atAny("union", "except") {
+	for p.atAny("union", "except", "minus") {
 		op := p.setOperator(left)
 		op.Right = p.intersections(p.queryTerm())
 		left = op
@@ -116,7 +120,7 @@ func (p *parser) intersections(left QueryBody) QueryBody {
 	return left
 }
 
-var setOperators = map[string]SetOpKind{"union": Union, "intersect": Intersect, "except": Except}
+var setOperators = map[string]SetOpKind{"union": Union, "intersect": Intersect, "except": Except, "minus": Except}
 
 func (p *parser) setOperator(left QueryBody) *SetOp {
 	t := p.advance()
@@ -244,6 +248,9 @@ func (p *parser) atSparkClause() bool {
 	case "qualify":
 		next := p.peek(1)
 		return p.startsExpr(next) && next.word != "left" && next.word != "right"
+	case "minus":
+		next := p.peek(1).word
+		return next == "all" || next == "distinct" || p.startsQuery(1) || next == "(" && (p.startsQuery(2) || p.peek(2).word == "(")
 	case "semi", "anti":
 		return p.peek(1).word == "join"
 	case "sort", "cluster", "distribute":
@@ -260,8 +267,10 @@ func (p *parser) orderBy() []OrderItem {
 	return list(p, p.orderItem)
 }
 
-func (p *parser) orderItem() OrderItem {
-	item := OrderItem{Expr: p.expr()}
+func (p *parser) orderItem() OrderItem { return p.direction(p.expr()) }
+
+func (p *parser) direction(key Expr) OrderItem {
+	item := OrderItem{Expr: key}
 	if p.accept("using") {
 		item.Desc = p.expectAny("<", ">") == ">"
 	} else {

@@ -160,13 +160,26 @@ func (p *parser) settingValue() string {
 	case p.token.kind == tokenString:
 		return p.advance().text
 	case p.at("interval") && p.peek(1).kind == tokenString:
-		p.unsupported("an interval as a setting")
+		return p.intervalSetting()
 	}
 	return p.label().Name
 }
 
+// intervalSetting gives the text that SET also takes in quotes: interval '5 hour'.
+func (p *parser) intervalSetting() string {
+	p.advance()
+	value, fields := p.advance().text, &TypeName{}
+	if p.intervalFields(fields); !strings.Contains(value, ":") {
+		value = strings.TrimSpace(value + " " + fields.IntervalTo)
+	}
+	return "interval '" + value + "'"
+}
+
 func (p *parser) use(pos Pos) Statement {
 	p.advance()
+	if p.at("catalog") && p.isName(p.peek(1)) {
+		p.unsupported("USE CATALOG")
+	}
 	if !p.acceptQualifier("schema") {
 		p.acceptQualifier("database")
 	}

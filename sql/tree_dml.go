@@ -55,6 +55,13 @@ type Assignment struct {
 	Value  Expr
 }
 
+// SubqueryColumn is one of the values of SET (a, b) = (SELECT …), which share the Query.
+type SubqueryColumn struct {
+	Pos
+	Query        *Query
+	Index, Width int
+}
+
 // Update is an UPDATE statement.
 type Update struct {
 	Pos

@@ -88,6 +88,7 @@ type GroupBy struct {
 
 // OrderItem is one sort key.
 type OrderItem struct {
+	// Expr is a bare Star for ORDER BY ALL.
 	Expr Expr
 	Desc bool
 	// NullsFirst is resolved: without a NULLS clause it equals Desc.

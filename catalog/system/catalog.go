@@ -43,6 +43,7 @@ type Connection interface {
 	// Find returns nil if there is no such relation.
 	Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error)
 	Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error)
+	Translator(table *delta.Snapshot) Translator
 	ParseType(text string) (*vector.Type, error)
 	Functions() *expr.Registry
 
@@ -52,6 +53,12 @@ type Connection interface {
 	Activity() []Activity
 	// Signal cancels or terminates a connection, and reports whether it exists.
 	Signal(pid int32, terminate bool) (bool, error)
+}
+
+// Translator spells a table's stored expressions as users type them.
+type Translator interface {
+	Value(stored string) string
+	Condition(stored string) string
 }
 
 // Role is a user.

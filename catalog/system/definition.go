@@ -72,19 +72,21 @@ func (c *Catalog) define(r *relation) *definition {
 	default:
 		// One unreadable table must not hide the others; a query on it names the cause.
 		if snapshot, err := c.connection.Definition(c.ctx, r.Relation); err == nil {
-			d = tableDefinition(r, snapshot)
+			d = tableDefinition(r, snapshot, c.connection.Translator(snapshot))
 		}
 	}
 	return d
 }
 
-func tableDefinition(r *relation, snapshot *delta.Snapshot) *definition {
+func tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator) *definition {
 	d := &definition{snapshot: snapshot}
 	for _, field := range snapshot.Schema {
 		meta := field.Metadata
 		described := column{
 			Field: field.Column(), comment: meta.Text(delta.KeyComment), generated: meta.Has(delta.KeyGeneration),
-			expression: cmp.Or(meta.Text(delta.KeyGeneration), meta.Text(delta.KeyDefault)),
+		}
+		if stored := cmp.Or(meta.Text(delta.KeyGeneration), meta.Text(delta.KeyDefault)); stored != "" {
+			described.expression = translate.Value(stored)
 		}
 		if meta.Bool(delta.KeyIdentityAllowExplicit) {
 			described.identity = "d"
@@ -95,7 +97,7 @@ func tableDefinition(r *relation, snapshot *delta.Snapshot) *definition {
 	}
 	constraints := snapshot.Properties().Constraints()
 	for _, name := range slices.Sorted(maps.Keys(constraints)) {
-		d.checks = append(d.checks, check{hashOID("check", r.Schema, r.Name.Name, name), name, constraints[name]})
+		d.checks = append(d.checks, check{hashOID("check", r.Schema, r.Name.Name, name), name, translate.Condition(constraints[name])})
 	}
 	return d
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -206,6 +207,8 @@ func lookupFunctions() []*expr.Function {
 	)
 }
 
+var processStart = time.Now()
+
 func serverFunctions() []*expr.Function {
 	signal := func(declaration, doc string, terminate bool) []*expr.Function {
 		functions := define(declaration, doc, func(c *Catalog, args []vector.Value) (vector.Value, error) {
@@ -226,6 +229,7 @@ func serverFunctions() []*expr.Function {
 		}),
 		define("getdatabaseencoding() name", "UTF8.", constant(text("UTF8"))),
 		define("pg_client_encoding() name", "UTF8.", constant(text("UTF8"))),
+		define("pg_postmaster_start_time() timestamptz", "When the process started.", constant(instant(processStart))),
 		define("pg_is_in_recovery() bool", "False, since there are no standbys.", constant(flag(false))),
 		define("pg_tablespace_location(oid) text", "Empty, as for PostgreSQL's default tablespace.", constant(text(""))),
 		define("pg_stat_get_numscans(oid) int8", "0, since scans are not counted.", constant(number(0))),

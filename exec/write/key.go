@@ -9,6 +9,9 @@ import (
 
 // KeyEncoder turns some scalar columns of a row into bytes that are equal only for equal values.
 type KeyEncoder struct {
+	// AsCompared gives one key to 0 and -0, and one to all NaNs, which SQL takes as equal.
+	AsCompared bool
+
 	columns []*vector.Vector
 	key     []byte
 }
@@ -48,14 +51,24 @@ func (e *KeyEncoder) Key(row int) []byte {
 		if column.IsNull(row) {
 			key = append(key, 0)
 		} else {
-			key = appendValue(append(key, 1), column, row)
+			key = e.appendValue(append(key, 1), column, row)
 		}
 	}
 	e.key = key
 	return key
 }
 
-func appendValue(key []byte, v *vector.Vector, row int) []byte {
+func (e *KeyEncoder) floatBits(f float64) uint64 {
+	switch {
+	case e.AsCompared && f == 0:
+		f = 0
+	case e.AsCompared && math.IsNaN(f):
+		f = math.NaN()
+	}
+	return math.Float64bits(f)
+}
+
+func (e *KeyEncoder) appendValue(key []byte, v *vector.Vector, row int) []byte {
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		text := vector.At[string](v, row)
@@ -64,9 +77,9 @@ func appendValue(key []byte, v *vector.Vector, row int) []byte {
 		n := vector.At[vector.Int128](v, row)
 		return binary.AppendVarint(binary.AppendUvarint(key, n.Lo), n.Hi)
 	case vector.PhysicalFloat32:
-		return binary.AppendUvarint(key, math.Float64bits(float64(vector.At[float32](v, row))))
+		return binary.AppendUvarint(key, e.floatBits(float64(vector.At[float32](v, row))))
 	case vector.PhysicalFloat64:
-		return binary.AppendUvarint(key, math.Float64bits(vector.At[float64](v, row)))
+		return binary.AppendUvarint(key, e.floatBits(vector.At[float64](v, row)))
 	case vector.PhysicalInt64:
 		return binary.AppendVarint(key, vector.At[int64](v, row))
 	case vector.PhysicalInt32:

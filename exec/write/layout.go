@@ -40,7 +40,7 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 		l.columns = append(l.columns, parquet.Column{Name: extra.Name, Type: extra.Type})
 	}
 	var err error
-	l.codec, err = parquet.ParseCodec(cmp.Or(table.Properties()["delta.parquet.compression.codec"], parquet.Snappy.String()))
+	l.codec, err = parquet.ParseCodec(cmp.Or(table.Properties()[delta.PropCompression], parquet.Snappy.String()))
 	return l, err
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,9 +13,16 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
+// detailOptions choose what PostgreSQL adds to a plan. Plans here have one level of detail.
+var detailOptions = []string{"costs", "timing", "summary", "buffers", "wal", "settings"}
+
 func checkExplainOptions(options []sql.Option) error {
 	for _, option := range options {
-		if option.Name != "format" || !strings.EqualFold(option.Value(), "text") {
+		if slices.Contains(detailOptions, option.Name) {
+			if _, err := option.Bool(); err != nil {
+				return sqlerr.From(err).At(option.Position())
+			}
+		} else if option.Name != "format" || !strings.EqualFold(option.Value(), "text") {
 			return sqlerr.Unsupported("EXPLAIN (%s)", strings.TrimSpace(strings.ToUpper(option.Name)+" "+option.Value())).At(option.Position())
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/deltasql/deltasql/internal/version"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -143,6 +144,10 @@ func (v *statementView) Definition(ctx context.Context, table *catalog.Relation)
 		return nil, err
 	}
 	return fork.Definition(ctx, table)
+}
+
+func (v *statementView) Translator(table *delta.Snapshot) system.Translator {
+	return dml.NewTranslator(planner.New(v.ctx, planner.Options{Functions: v.Functions()}), table)
 }
 
 func (*statementView) ParseType(text string) (*vector.Type, error) {

@@ -6,95 +6,119 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
 )
 
 // maxListed keeps a long IN list from swamping a plan.
 const maxListed = 20
 
-// String writes an expression as SQL, for plans and messages.
-func String(e Expr) string {
+// String writes an expression briefly, for plans and messages.
+func String(e Expr) string { return speller{}.expression(e) }
+
+// Source writes an expression as SQL to be read again: whole, with its names quoted and its constants typed.
+func Source(e Expr) string { return speller{exact: true}.expression(e) }
+
+type speller struct{ exact bool }
+
+func (w speller) name(name string) string {
+	if w.exact {
+		return sql.QuoteIdent(name)
+	}
+	return name
+}
+
+func (w speller) expression(e Expr) string {
 	switch e := e.(type) {
 	case *Column:
 		if e.Name == "" {
 			return fmt.Sprintf("#%d", e.ID)
 		}
-		return e.Name
+		return w.name(e.Name)
 	case *Constant:
-		return valueString(e.Value)
+		return w.value(e.Value)
 	case *Literal:
 		return quote(e.Text)
 	case *Param:
 		return fmt.Sprintf("$%d", e.Number)
 	case *Call:
-		return callString(e)
+		return w.call(e)
 	case *Cast:
-		return operandString(e.Arg) + "::" + e.To.String()
+		if e.Mode == Try {
+			return "try_cast(" + w.expression(e.Arg) + " AS " + e.To.String() + ")"
+		}
+		return w.operand(e.Arg) + "::" + e.To.String()
 	case *Field:
-		return operandString(e.Arg) + "." + e.Arg.Type().Fields[e.Index].Name
+		return w.operand(e.Arg) + "." + w.name(e.Arg.Type().Fields[e.Index].Name)
 	case *Coalesce:
-		return "coalesce(" + join(e.Args, String, ", ") + ")"
+		return "coalesce(" + join(e.Args, w.expression, ", ") + ")"
 	case *Case:
 		var b strings.Builder
 		for _, when := range e.Whens {
-			fmt.Fprintf(&b, " WHEN %s THEN %s", String(when.Condition), String(when.Result))
+			fmt.Fprintf(&b, " WHEN %s THEN %s", w.expression(when.Condition), w.expression(when.Result))
 		}
-		return "CASE" + b.String() + " ELSE " + String(e.Else) + " END"
+		return "CASE" + b.String() + " ELSE " + w.expression(e.Else) + " END"
 	}
-	return conditionString(e)
+	return w.condition(e)
 }
 
-func conditionString(e Expr) string {
+func (w speller) condition(e Expr) string {
 	not := map[bool]string{true: "NOT "}
 	switch e := e.(type) {
 	case *Compare:
-		return join(Children(e), operandString, " "+e.Op.String()+" ")
+		return join(Children(e), w.operand, " "+e.Op.String()+" ")
 	case *And:
-		return join(e.Args, termString, " AND ")
+		return join(e.Args, w.term, " AND ")
 	case *Or:
-		return join(e.Args, termString, " OR ")
+		return join(e.Args, w.term, " OR ")
 	case *Not:
-		return "NOT " + operandString(e.Arg)
+		return "NOT " + w.operand(e.Arg)
 	case *IsNull:
-		return operandString(e.Arg) + " IS " + not[e.Negated] + "NULL"
+		return w.operand(e.Arg) + " IS " + not[e.Negated] + "NULL"
 	case *InList:
-		list := join(e.List[:min(len(e.List), maxListed)], String, ", ")
-		if len(e.List) > maxListed {
-			list += fmt.Sprintf(" and %d more", len(e.List)-maxListed)
+		listed, more := e.List, ""
+		if len(listed) > maxListed && !w.exact {
+			listed, more = listed[:maxListed], fmt.Sprintf(" and %d more", len(listed)-maxListed)
 		}
-		return operandString(e.Arg) + " " + not[e.Negated] + "IN (" + list + ")"
+		return w.operand(e.Arg) + " " + not[e.Negated] + "IN (" + join(listed, w.expression, ", ") + more + ")"
 	}
 	return fmt.Sprint(e)
 }
 
-func callString(e *Call) string {
+func (w speller) call(e *Call) string {
 	switch name := e.Func.Name; {
+	case w.exact && name == "extract" && len(e.Args) == 2:
+		return name + "(" + join(e.Args, w.expression, " FROM ") + ")"
 	case !IsOperator(name):
-		return name + "(" + join(e.Args, String, ", ") + ")"
+		return name + "(" + join(e.Args, w.expression, ", ") + ")"
 	case len(e.Args) == 1:
-		return name + operandString(e.Args[0])
+		return name + w.operand(e.Args[0])
 	default:
-		return join(e.Args, operandString, " "+name+" ")
+		return join(e.Args, w.operand, " "+name+" ")
 	}
 }
 
-func operandString(e Expr) string {
+func (w speller) operand(e Expr) string {
 	switch e := e.(type) {
 	case *Compare, *And, *Or, *Not, *IsNull, *InList:
-		return "(" + String(e) + ")"
+		return "(" + w.expression(e) + ")"
+	case *Constant:
+		if written := w.value(e.Value); w.exact && strings.HasPrefix(written, "-") {
+			return "(" + written + ")"
+		}
 	case *Call:
 		if IsOperator(e.Func.Name) {
-			return "(" + String(e) + ")"
+			return "(" + w.expression(e) + ")"
 		}
 	}
-	return String(e)
+	return w.expression(e)
 }
 
-func termString(e Expr) string {
+func (w speller) term(e Expr) string {
 	switch e.(type) {
 	case *And, *Or:
-		return operandString(e)
+		return w.operand(e)
 	}
-	return String(e)
+	return w.expression(e)
 }
 
 func join(exprs []Expr, write func(Expr) string, separator string) string {
@@ -105,8 +129,10 @@ func join(exprs []Expr, write func(Expr) string, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-func valueString(value vector.Value) string {
+func (w speller) value(value vector.Value) string {
 	switch written := text.Format(value, text.Options{}); {
+	case w.exact && !value.Null && !hasLiterals(value.Type):
+		return quote(written) + "::" + value.Type.String()
 	case value.Null || value.Type.IsNumeric():
 		return written
 	case value.Type.Kind == vector.Bool:
@@ -114,6 +140,10 @@ func valueString(value vector.Value) string {
 	default:
 		return quote(written)
 	}
+}
+
+func hasLiterals(t *vector.Type) bool {
+	return t.IsInteger() || t.Kind == vector.Decimal || t.Kind == vector.Bool || t.Kind == vector.String
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }

@@ -36,6 +36,8 @@ type Target struct {
 	// unchecked holds the generation of each column that the statement has given no value of its own.
 	unchecked map[int]expr.Expr
 	presumed  []presumedLiteral
+	// readBack holds what becomes of the columns whose values storing can change.
+	readBack map[expr.ColumnID]expr.Expr
 	// evolves lets a source lack columns, and fields of structs.
 	evolves bool
 }
@@ -51,10 +53,23 @@ func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Tar
 		t.Rules.Layout = append(t.Rules.Layout, column.ID)
 		t.positions[strings.ToLower(column.Name)] = i
 	}
+	t.readBack = t.emptyPartitionsAsNull()
 	if err := t.bindGenerated(); err != nil {
 		return nil, err
 	}
 	return t, t.bindChecks()
+}
+
+// emptyPartitionsAsNull follows Delta, which has one spelling for an empty and a missing partition value.
+func (t *Target) emptyPartitionsAsNull() map[expr.ColumnID]expr.Expr {
+	values := map[expr.ColumnID]expr.Expr{}
+	for _, field := range t.Snapshot.PartitionColumns {
+		if c := t.row[t.Snapshot.Schema.Index(field.Name)]; c.Type.Kind == vector.String || c.Type.Kind == vector.Binary {
+			isEmpty := &expr.Compare{Op: expr.Eq, Left: c.Ref(), Right: expr.Const(vector.Value{Type: c.Type})}
+			values[c.ID] = firstOf([]expr.When{{Condition: isEmpty, Result: expr.Null(c.Type)}}, c.Ref())
+		}
+	}
+	return values
 }
 
 // NewColumns returns a fresh column for each field.
@@ -94,23 +109,34 @@ func (t *Target) qualify(table *planner.Relation, alias string) *planner.Relatio
 
 // CheckNoSubquery refuses what was bound in the scope if it needs more than the row.
 func (s RowScope) CheckNoSubquery(clause string) error {
-	if s.Node != s.row {
-		return sqlerr.Unsupported("a subquery in %s", clause)
+	if s.Node == s.row {
+		return nil
 	}
-	return nil
+	if _, computesOperand := s.Node.(*plan.Project); computesOperand {
+		return sqlerr.Unsupported("a volatile or deeply nested operand of BETWEEN, IN or CASE in %s", clause)
+	}
+	return sqlerr.Unsupported("a subquery in %s", clause)
 }
 
-// BindStored binds Spark SQL from a table's metadata over some columns, as a value of a type.
-func BindStored(binder *planner.Binder, columns []plan.Column, text string, to *vector.Type) (expr.Expr, error) {
-	scope := NewRowScope("", columns)
+func bindSpark(binder *planner.Binder, columns []plan.Column, text string) (expr.Expr, error) {
 	tree, err := sql.ParseSparkExpr(text)
 	if err != nil {
-		return nil, inStored(text, err)
+		return nil, err
 	}
+	scope := NewRowScope("", columns)
 	e, err := binder.SparkExpr(scope.Relation, tree)
 	if err == nil {
 		err = scope.CheckNoSubquery("a table's definition")
 	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// BindStored binds Spark SQL from a table's metadata over some columns, as a value of a type.
+func BindStored(binder *planner.Binder, columns []plan.Column, text string, to *vector.Type) (expr.Expr, error) {
+	e, err := bindSpark(binder, columns, text)
 	if err != nil {
 		return nil, inStored(text, err)
 	}
@@ -141,6 +167,7 @@ func (t *Target) bindGenerated() error {
 		if err != nil {
 			return err
 		}
+		generation = expr.Substitute(generation, t.readBack)
 		if t.Rules.Completed == nil {
 			t.Rules.Completed = refs(t.row)
 		}
@@ -178,13 +205,21 @@ func (t *Target) bindChecks() error {
 		if err != nil {
 			return err
 		}
-		t.require(name, condition)
+		t.requireStored(name, condition)
 	}
 	return nil
 }
 
 func (t *Target) require(name string, condition expr.Expr) {
 	t.Rules.Checks = append(t.Rules.Checks, Check{name, IsNotTrue(condition)})
+}
+
+// requireStored asks a condition of each row both as it is given and as it will be read.
+func (t *Target) requireStored(name string, condition expr.Expr) {
+	t.require(name, condition)
+	if stored := expr.Substitute(condition, t.readBack); stored != condition {
+		t.require(name+", since an empty partition value is stored as NULL", stored)
+	}
 }
 
 // Require makes every row that the statement writes meet a condition of the statement's own.
@@ -194,7 +229,7 @@ func (t *Target) Require(name, alias string, condition sql.Expr) error {
 	if err != nil {
 		return err
 	}
-	t.require(name, bound)
+	t.requireStored(name, bound)
 	return scope.CheckNoSubquery(name)
 }
 
@@ -205,6 +240,9 @@ func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
 	}
 	scope := t.rowScope(alias)
 	result, err := t.binder.Select(scope.Relation, items, "RETURNING")
+	if sqlerr.Is(err, sqlerr.UndefinedTable) {
+		return sqlerr.From(err).WithDetail("RETURNING sees only the table that is written, and none in FROM or USING.")
+	}
 	if err != nil {
 		return err
 	}
@@ -214,7 +252,7 @@ func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
 	}
 	t.Returning = &Returning{Fields: result.Fields()}
 	for _, item := range project.Items {
-		t.Returning.Exprs = append(t.Returning.Exprs, item.Expr)
+		t.Returning.Exprs = append(t.Returning.Exprs, expr.Substitute(item.Expr, t.readBack))
 	}
 	return nil
 }

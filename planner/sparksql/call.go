@@ -25,15 +25,15 @@ const anyCount = -1
 // functions maps each signature that means the same in Spark to its name there.
 var functions = map[signature]string{
 	{"lower", 1}: "lower", {"upper", 1}: "upper", {"length", 1}: "length", {"char_length", 1}: "length",
-	{"character_length", 1}: "length", {"octet_length", 1}: "octet_length", {"btrim", 1}: "btrim",
-	{"ltrim", 1}: "ltrim", {"rtrim", 1}: "rtrim", {"replace", 3}: "replace", {"reverse", 1}: "reverse",
+	{"character_length", 1}: "length", {"octet_length", 1}: "octet_length",
+	{"replace", 3}: "replace", {"reverse", 1}: "reverse",
 	{"md5", 1}: "md5", {"repeat", 2}: "repeat", {"lpad", 3}: "lpad", {"rpad", 3}: "rpad", {"split_part", 3}: "split_part",
 	{"abs", 1}: "abs", {"sqrt", 1}: "sqrt", {"exp", 1}: "exp", {"ln", 1}: "ln", {"mod", 2}: "mod",
 	{"nullif", 2}: "nullif", {"greatest", anyCount}: "greatest", {"least", anyCount}: "least", {"array", anyCount}: "array",
 	{"cardinality", 1}: "cardinality", {"year", 1}: "year", {"month", 1}: "month", {"day", 1}: "day", {"hour", 1}: "hour",
 	{"date_format", 2}: "date_format", {"now", 0}: "current_timestamp", {"current_timestamp", 0}: "current_timestamp",
 	{"transaction_timestamp", 0}: "current_timestamp", {"localtimestamp", 0}: "localtimestamp",
-	{"current_date", 0}: "current_date", {"current_user", 0}: "current_user", {"gen_random_uuid", 0}: "uuid",
+	{"current_date", 0}: "current_date", {"current_user", 0}: "current_user", {"gen_random_uuid", 0}: "uuid", {"uuid", 0}: "uuid",
 }
 
 var calendarFields = []string{"year", "quarter", "month", "week", "day", "hour", "minute"}
@@ -43,19 +43,36 @@ func (f *formatter) call(e *expr.Call) string {
 	if _, ok := operators[name]; ok {
 		return f.operator(e)
 	}
+	if trimsSpaces(e) {
+		return name + "(" + f.expression(e.Args[0]) + ")"
+	}
 	for _, count := range []int{len(e.Args), anyCount} {
 		if spelled, ok := functions[signature{name, count}]; ok {
 			return spelled + "(" + f.list(e.Args) + ")"
 		}
 	}
-	if name == "concat" && !slices.ContainsFunc(e.Args, func(arg expr.Expr) bool { return arg.Type().Kind != vector.String && !arg.Type().IsInteger() }) {
-		// Spark's concat is NULL if any argument is, where PostgreSQL's leaves it out.
-		return "concat_ws('', " + f.list(e.Args) + ")"
+	if !slices.ContainsFunc(e.Args, func(arg expr.Expr) bool { return arg.Type().Kind != vector.String && !arg.Type().IsInteger() }) {
+		switch name {
+		case "concat":
+			// Spark's concat is NULL if any argument is, where PostgreSQL's leaves it out.
+			return "concat_ws('', " + f.list(e.Args) + ")"
+		case "concat_ws":
+			return "concat_ws(" + f.list(e.Args) + ")"
+		}
 	}
 	if spelled, ok := agreesForArguments(e); ok {
 		return f.castTo(spelled+"("+f.list(e.Args)+")", e.Typ)
 	}
 	return f.refuse("function %s", name)
+}
+
+// trimsSpaces finds the trims that were written without characters, which binding fills in.
+func trimsSpaces(e *expr.Call) bool {
+	if !slices.Contains([]string{"btrim", "ltrim", "rtrim"}, e.Func.Name) || len(e.Args) != 2 || e.Typ.Kind != vector.String {
+		return false
+	}
+	characters, ok := expr.ValueOf(e.Args[1])
+	return ok && characters.Text == " "
 }
 
 // agreesForArguments covers the functions that differ from Spark's only in the

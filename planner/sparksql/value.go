@@ -104,7 +104,7 @@ func (f *formatter) cast(e *expr.Cast) string {
 	case cuts || e.Mode == expr.Try:
 	case e.Mode == expr.Saturating, from.Kind == to.Kind && to.Physical() == vector.PhysicalString:
 		return f.expression(e.Arg)
-	case from.Kind == vector.Decimal && to.IsInteger():
+	case from.Kind == vector.Decimal && from.Scale > 0 && to.IsInteger():
 		// Spark's cast drops the fraction, where PostgreSQL's rounds.
 		return f.castTo("round("+f.expression(e.Arg)+")", to)
 	case castsAlike(from, to):

@@ -91,7 +91,7 @@ func (c *collector) Rows(batch *vector.Batch) error {
 		row := make([]string, len(batch.Columns))
 		for j, value := range batch.Row(i) {
 			if row[j] = nullText; !value.Null {
-				row[j] = cmp.Or(text.Format(value, c.options), emptyText)
+				row[j] = cmp.Or(string(text.NewOutputFormatter(value.Type, c.options)(nil, batch.Columns[j], i)), emptyText)
 			}
 		}
 		c.rows = append(c.rows, row)

@@ -150,7 +150,8 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 		a.Notice("constraint %q of relation %q does not exist, skipping", name, a.table.Name.Name)
 		return nil
 	case !exists:
-		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name)
+		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name).
+			WithHint("Only CHECK constraints are kept. Use IF EXISTS for a primary, unique or foreign key.")
 	}
 	delete(a.definition.Properties, delta.PropConstraintPrefix+name)
 	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})

@@ -231,3 +231,36 @@ func TestCloneConflictsWithDropOfItsSource(t *testing.T) {
 	c.Refuses(`COMMIT`, "40001", "concurrent transaction")
 	c.Refuses(`SELECT * FROM copy`, "42P01", "does not exist")
 }
+
+func TestShownDefinitionCreatesTheSameTable(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (
+		"A b" text DEFAULT 'it''s \' CHECK (trim("A b") IN (` + strings.Repeat(`'x', `, 30) + `'y')),
+		"select" struct<"X y": int> CHECK (("select")."X y" - -1 > 0),
+		at timestamptz DEFAULT now() CHECK (at + interval '1 day' > '2020-01-01'),
+		f float8 DEFAULT 'NaN' CHECK (f / 2 > -1.5),
+		key uuid DEFAULT gen_random_uuid(),
+		label text GENERATED ALWAYS AS (concat("A b", '!')))`)
+	shown := c.Rows(`SHOW CREATE TABLE t`)
+	c.Exec(`DROP TABLE t`, shown)
+	c.Expect(`SHOW CREATE TABLE t`, shown)
+}
+
+func TestNestedBetweenInAStoredExpressionIsRefused(t *testing.T) {
+	const depth = 60
+	nested := strings.Repeat("(", depth) + "b" + strings.Repeat(" BETWEEN b AND true)", depth)
+	c := sqltest.Open(t)
+	c.Refuses(`CREATE TABLE t (b bool CHECK (`+nested+`))`, "0A000", "deeply nested")
+
+	c.Exec(`CREATE TABLE t (b bool CHECK (b))`)
+	commit := filepath.Join(c.Warehouse, "t", "_delta_log", "00000000000000000000.json")
+	content, err := os.ReadFile(commit)
+	if err == nil {
+		err = os.WriteFile(strings.Replace(commit, "0.json", "1.json", 1), []byte(strings.ReplaceAll(string(content), "(`b`) IS NOT FALSE", nested)), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Refuses(`INSERT INTO t VALUES (true)`, "0A000", "deeply nested")
+	c.Expect(`SELECT conbin FROM pg_constraint`, "("+nested+") IS TRUE")
+}

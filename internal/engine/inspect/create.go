@@ -7,10 +7,9 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -25,46 +24,9 @@ func (in Inspector) showCreate(ctx context.Context, s *sql.ShowCreateTable) (pla
 		names := mapped(t.View.Columns, func(c catalog.Column) string { return sql.QuoteIdent(c.Name) })
 		statement = fmt.Sprintf("CREATE %s (%s) AS\n%s", t.heading("VIEW"), strings.Join(names, ", "), t.View.Query)
 	} else {
-		statement = t.createTable(newTranslator(in.Binder, t.Snapshot))
+		statement = t.createTable(dml.NewTranslator(in.Binder, t.Snapshot))
 	}
 	return reportOf([]string{statement}, text("createtab_stmt", itself)), nil
-}
-
-// translator spells the Spark SQL that a table stores in the dialect that users type.
-// What it cannot bind is shown as stored.
-type translator struct {
-	binder *planner.Binder
-	row    *planner.Relation
-}
-
-func newTranslator(binder *planner.Binder, s *delta.Snapshot) translator {
-	row, _ := binder.Scan(&planner.Table{Source: &plan.DeltaTable{Snapshot: s, Schema: s.Schema.Columns()}}, "")
-	return translator{binder, row}
-}
-
-func (t translator) bind(stored string) (expr.Expr, error) {
-	parsed, err := sql.ParseSparkExpr(stored)
-	if err != nil {
-		return nil, err
-	}
-	return t.binder.SparkExpr(t.row, parsed)
-}
-
-func (t translator) value(stored string) string {
-	bound, err := t.bind(stored)
-	if err != nil {
-		return stored
-	}
-	return expr.String(bound)
-}
-
-// check allows for NULL, which passes a CHECK as typed and fails one as stored.
-func (t translator) check(stored string) string {
-	bound, _ := t.bind(stored)
-	if c, ok := bound.(*expr.Compare); ok && c.Op == expr.Distinct && expr.Equal(c.Right, expr.Const(vector.BoolValue(false))) {
-		return "CHECK (" + expr.String(c.Left) + ")"
-	}
-	return "CHECK ((" + t.value(stored) + ") IS TRUE)"
 }
 
 func (t table) heading(kind string) string {
@@ -77,10 +39,10 @@ func (t table) heading(kind string) string {
 	return kind + " " + sql.QuoteIdent(t.Name.Schema) + "." + sql.QuoteIdent(t.Name.Name)
 }
 
-func (t table) createTable(translate translator) string {
+func (t table) createTable(translate dml.Translator) string {
 	elements := mapped(t.Schema, func(f delta.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
-		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" "+translate.check(check[1]))
+		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
 	}
 	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(elements), "USING DELTA"}
 	if names := mapped(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
@@ -109,16 +71,16 @@ func (t table) createTable(translate translator) string {
 
 func indentedList(items []string) string { return " (\n  " + strings.Join(items, ",\n  ") + ")" }
 
-func columnDefinition(f delta.Field, translate translator) string {
+func columnDefinition(f delta.Field, translate dml.Translator) string {
 	words := []string{sql.QuoteIdent(f.Name), typeSyntax(f.Column().Type)}
 	if !f.Nullable {
 		words = append(words, "NOT NULL")
 	}
 	if f.Metadata.Has(delta.KeyDefault) {
-		words = append(words, "DEFAULT ("+translate.value(f.Metadata.Text(delta.KeyDefault))+")")
+		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(delta.KeyDefault))+")")
 	}
 	if f.Metadata.Has(delta.KeyGeneration) {
-		words = append(words, "GENERATED ALWAYS AS ("+translate.value(f.Metadata.Text(delta.KeyGeneration))+") STORED")
+		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(delta.KeyGeneration))+") STORED")
 	}
 	if start, ok := f.Metadata.Int(delta.KeyIdentityStart); ok {
 		step, _ := f.Metadata.Int(delta.KeyIdentityStep)
@@ -129,7 +91,7 @@ func columnDefinition(f delta.Field, translate translator) string {
 		words = append(words, fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", when, start, step))
 	}
 	if invariant := f.Invariant(); invariant != "" {
-		words = append(words, translate.check(invariant))
+		words = append(words, "CHECK ("+translate.Condition(invariant)+")")
 	}
 	if comment := f.Metadata.Text(delta.KeyComment); comment != "" {
 		words = append(words, "COMMENT "+sql.QuoteString(comment))

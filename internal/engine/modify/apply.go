@@ -30,7 +30,7 @@ type applier struct {
 
 // NewConsumer implements pipeline.Sink.
 func (m *mutator) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) {
-	a := &applier{mutator: m, dataLane: m.data.Consumer(), counts: make([]int64, len(m.mutation.Actions))}
+	a := &applier{keys: write.KeyEncoder{AsCompared: true}, mutator: m, dataLane: m.data.Consumer(), counts: make([]int64, len(m.mutation.Actions))}
 	if m.feed != nil {
 		a.feedLane = m.feed.Consumer()
 	}

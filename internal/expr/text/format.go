@@ -56,6 +56,22 @@ func formatString(dst []byte, v *vector.Vector, row int) []byte {
 	return append(dst, vector.At[string](v, row)...)
 }
 
+// ShownAsJSON reports whether a type has no counterpart in PostgreSQL that a client could decode.
+func ShownAsJSON(t *vector.Type) bool {
+	if t.Kind == vector.List {
+		return t.Element().IsNested() || t.Element().Kind == vector.Variant
+	}
+	return t.IsNested() || t.Kind == vector.Variant
+}
+
+// NewOutputFormatter is for results and exports. It differs from a cast to text for the types that are ShownAsJSON.
+func NewOutputFormatter(t *vector.Type, options Options) Formatter {
+	if ShownAsJSON(t) {
+		return NewJSONFormatter(t, options)
+	}
+	return NewFormatter(t, options)
+}
+
 // NewFormatter returns the Formatter of a type.
 func NewFormatter(t *vector.Type, options Options) Formatter {
 	if t.IsObjectName() && options.Objects != nil {

@@ -46,7 +46,7 @@ func NewEncoder(fields []vector.Field, options EncoderOptions) *Encoder {
 		e.needsCare[c] = 1
 	}
 	for _, f := range fields {
-		format := text.NewFormatter(f.Type, options.Text)
+		format := text.NewOutputFormatter(f.Type, options.Text)
 		if f.Type.Kind == vector.Bool && d.Syntax == Files {
 			format = appendBool
 		}

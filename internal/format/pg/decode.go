@@ -26,7 +26,7 @@ func CheckText(s string) error {
 // NewTextDecoder reads the text format of a type.
 func NewTextDecoder(t *vector.Type, options text.Options) Decoder {
 	var parse func(string, *vector.Vector, int) error
-	if TravelsAsJSON(t) {
+	if text.ShownAsJSON(t) {
 		parse = text.NewJSONParser(t, options)
 	} else {
 		parse = text.NewParser(t, options)
@@ -102,7 +102,7 @@ func NewBinaryDecoder(t *vector.Type, options text.Options) Decoder {
 	case vector.Decimal:
 		return throughText(t, NewTextDecoder(t, options), numericText)
 	case vector.List:
-		if !TravelsAsJSON(t) {
+		if !text.ShownAsJSON(t) {
 			return arrayDecoder(t, NewBinaryDecoder(t.Element(), options))
 		}
 	}

@@ -38,10 +38,7 @@ func (encode Encoder) AppendField(dst []byte, v *vector.Vector, row int) []byte 
 
 // NewTextEncoder returns the text format of a type.
 func NewTextEncoder(t *vector.Type, options text.Options) Encoder {
-	if TravelsAsJSON(t) {
-		return Encoder(text.NewJSONFormatter(t, options))
-	}
-	return Encoder(text.NewFormatter(t, options))
+	return Encoder(text.NewOutputFormatter(t, options))
 }
 
 func fixed[T vector.Element](appendValue func([]byte, T) []byte) Encoder {
@@ -93,7 +90,7 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 			return append(dst, id[:]...)
 		})
 	case vector.List:
-		if !TravelsAsJSON(t) {
+		if !text.ShownAsJSON(t) {
 			return arrayEncoder(t, options)
 		}
 	}

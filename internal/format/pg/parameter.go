@@ -12,7 +12,7 @@ import (
 // The client knows only the OID, so the value keeps whatever length, precision
 // and scale it comes with, and the statement decides what must fit.
 func DecodeParameter(t *vector.Type, src []byte, isBinary bool, options text.Options) (vector.Value, error) {
-	if !TravelsAsJSON(t) {
+	if !text.ShownAsJSON(t) {
 		t, _ = TypeOf(OID(t))
 	}
 	if src == nil {

@@ -5,7 +5,10 @@
 // variant, travels as JSON.
 package pg
 
-import "github.com/deltasql/deltasql/internal/vector"
+import (
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/vector"
+)
 
 type wireType struct {
 	typ           *vector.Type
@@ -53,16 +56,8 @@ var wireTypes = []wireType{
 	{vector.RegroleType, 4096, 4097, 4},
 }
 
-// TravelsAsJSON reports whether PostgreSQL has no type for t.
-func TravelsAsJSON(t *vector.Type) bool {
-	if t.Kind == vector.List {
-		return t.Element().IsNested() || t.Element().Kind == vector.Variant
-	}
-	return t.IsNested() || t.Kind == vector.Variant
-}
-
 func describe(t *vector.Type) wireType {
-	if TravelsAsJSON(t) {
+	if text.ShownAsJSON(t) {
 		t = vector.JSONType
 	}
 	for _, w := range wireTypes {
@@ -86,7 +81,7 @@ func Size(t *vector.Type) int16 { return describe(t).size }
 func Modifier(t *vector.Type) int32 {
 	const header = 4
 	switch {
-	case t.Kind == vector.List && !TravelsAsJSON(t):
+	case t.Kind == vector.List && !text.ShownAsJSON(t):
 		return Modifier(t.Element())
 	case t.Kind == vector.Decimal && t.Alias == "":
 		return int32(t.Precision<<16|t.Scale) + header

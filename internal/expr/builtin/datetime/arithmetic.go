@@ -30,6 +30,7 @@ func Functions() []*expr.Function {
 	defineSeries(s)
 	defineSparkParts(s)
 	defineSparkArithmetic(s)
+	defineSparkUnits(s)
 	defineSparkEpochs(s)
 	return s.Functions()
 }

@@ -1,0 +1,39 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// systemColumns are the columns that every table has in PostgreSQL, and none here.
+var systemColumns = []string{"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}
+
+// absentFunctions are those of PostgreSQL and Spark that belong to something that deltasql lacks.
+var absentFunctions = []struct{ names, hint string }{
+	{
+		"transform filter aggregate reduce forall zip_with transform_keys transform_values map_filter map_zip_with",
+		"There are no lambdas. Use unnest, as in ARRAY(SELECT x + 1 FROM unnest(a) x).",
+	},
+	{"txid_current txid_current_if_assigned pg_current_xact_id", "Transactions have no numbers. DESCRIBE HISTORY shows a table's versions."},
+	{"nextval currval setval lastval", "There are no sequences. Use an identity column, and RETURNING."},
+	{
+		"jsonb_path_query jsonb_path_query_first jsonb_path_query_array jsonb_path_exists jsonb_path_match",
+		"There is no jsonpath. Use ->, #> and jsonb_array_elements.",
+	},
+	{"json_populate_record jsonb_populate_record json_populate_recordset jsonb_populate_recordset", "Cast the JSON to a struct."},
+	{"to_tsvector to_tsquery plainto_tsquery websearch_to_tsquery", "There is no text search. Use ILIKE or a regular expression."},
+	{"int4range int8range numrange daterange tsrange tstzrange", "There are no ranges. Use BETWEEN or OVERLAPS."},
+	{"inet_server_addr inet_server_port inet_client_addr inet_client_port", "pg_stat_activity shows each client's address and port."},
+}
+
+// refuseAbsent returns nil unless the name is among the absentFunctions.
+func refuseAbsent(name string) error {
+	for _, group := range absentFunctions {
+		if slices.Contains(strings.Fields(group.names), name) {
+			return sqlerr.Unsupported("function %s", name).WithHint("%s", group.hint)
+		}
+	}
+	return nil
+}
