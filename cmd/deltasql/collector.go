@@ -2,17 +2,31 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// tuneCollector trades memory for fewer collections, up to a little over the
-// queries' limit. It is process-wide, so the library leaves it to its host.
+// tuneCollector paces the garbage collector, up to a little over the queries'
+// limit. That is process-wide, so the library leaves it to its host.
 func tuneCollector(memoryLimit int64) {
 	const caches = 64 << 20
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		paceCollector()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit + memoryLimit/8 + caches)
 	}
+}
+
+// paceCollector sets the room for garbage, now and after every collection. Most
+// of a large heap has no pointers and costs nothing to trace, while fresh pages
+// are dear, so the room follows what has to be traced rather than what is live.
+func paceCollector() {
+	const leastRoom, leastHeap = 64 << 20, 4 << 20
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(samples)
+	live, traced := max(samples[0].Value.Uint64(), leastHeap), samples[1].Value.Uint64()
+	debug.SetGCPercent(int(100 * (leastRoom + live/4 + 2*min(traced, live)) / live))
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }
