@@ -239,9 +239,10 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
 	r.env = &command.Env{
 		Txn: s.txn, Settings: s.settings, Binder: binder,
-		Optimize: func(root plan.Node) (plan.Node, error) {
+		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
-			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: settings.SplitList(s.settings.Text(settings.DisabledPasses))})
+			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)
+			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: disabled})
 			return query.Root, err
 		},
 		Exec: exec.Options{

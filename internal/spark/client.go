@@ -48,13 +48,13 @@ func (c *Client) Build(context.Context) (*grpc.ClientConn, error) { return c.con
 // Close ends the connection.
 func (c *Client) Close() error { return c.connection.Close() }
 
-// Run implements remote.Runner. Its requests cannot be reattached, so Spark
-// interrupts the job when the context closes their stream.
+// Run implements remote.Runner.
 func (c *Client) Run(ctx context.Context, job remote.Job, emit command.Emit) error {
 	session, err := c.open(ctx, job.Settings)
 	if err != nil {
 		return failure(ctx, err)
 	}
+	defer c.release(ctx, session)
 	if job.Write == "" {
 		return query(ctx, session, job, emit)
 	}

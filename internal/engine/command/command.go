@@ -27,7 +27,7 @@ type Env struct {
 	// Binder holds the statement's parameters and column IDs.
 	Binder *planner.Binder
 	// Optimize prepares a plan of that binder's for running. It consumes its argument.
-	Optimize func(plan.Node) (plan.Node, error)
+	Optimize func(root plan.Node, skippedPasses ...string) (plan.Node, error)
 	// Exec has no parameter values while a statement is only being described.
 	Exec exec.Options
 }

@@ -108,7 +108,8 @@ func checkReach(snapshot *delta.Snapshot) error {
 }
 
 func (t *translation) spell(root plan.Node) (string, error) {
-	root, err := t.Optimize(root)
+	// These passes aggregate in two stages, whose functions only our executor has.
+	root, err := t.Optimize(root, "early_aggregation", "cascade_sets")
 	if err != nil {
 		return "", err
 	}
