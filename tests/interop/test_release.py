@@ -64,6 +64,8 @@ def test_a_clone_installs_and_embeds(tmp_path: Path) -> None:
     module.mkdir()
     (module / "main.go").write_text(EMBEDDING)
     run("go", "mod", "init", "example.com/embedding", cwd=module)
-    run("go", "mod", "edit", f"-replace=github.com/deltasql/deltasql={clone}", cwd=module)
-    run("go", "get", "github.com/deltasql/deltasql", cwd=module)
-    assert run("go", "run", "-trimpath", ".", cwd=module) == "42 <nil>\n"
+    name = "github.com/deltasql/deltasql"
+    run("go", "mod", "edit", f"-require={name}@v0.0.0", f"-replace={name}={clone}", cwd=module)
+    # The clone's checksums spare a visit to the checksum database.
+    shutil.copy(clone / "go.sum", module)
+    assert run("go", "run", "-mod=mod", "-trimpath", ".", cwd=module) == "42 <nil>\n"
