@@ -3,7 +3,7 @@
 // A sort that fits in memory divides its rows into ranges of the first key; each
 // range is a morsel, which a worker sorts and emits. One that does not fit
 // writes sorted runs to disk in small blocks, and reads those back in the order
-// of their first rows.
+// of their first rows. A caller with a sample of the keys can use InRanges instead.
 //
 // The package is not a supported API.
 package order
@@ -132,7 +132,7 @@ func (s *Sort) divide(ctx context.Context, rows *vector.Batch, workers int) (*ke
 		return ranges, 1, nil
 	}
 	key, column := s.Order[0], rows.Columns[s.Order[0].Column]
-	bounds := splitters(column, key, count)
+	bounds := splitters(column, key, count, samplesPerRange)
 	err := pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
 		var sorter keys.Sorter
 		var piece vector.Vector
@@ -150,8 +150,8 @@ func (s *Sort) divide(ctx context.Context, rows *vector.Batch, workers int) (*ke
 	return ranges, len(bounds) + 1, err
 }
 
-func splitters(column *vector.Vector, key keys.Order, ranges int) []uint64 {
-	picks := make([]int32, ranges*samplesPerRange)
+func splitters(column *vector.Vector, key keys.Order, ranges, samplesEach int) []uint64 {
+	picks := make([]int32, ranges*samplesEach)
 	for i := range picks {
 		picks[i] = int32(i * column.Len() / len(picks))
 	}
@@ -161,7 +161,7 @@ func splitters(column *vector.Vector, key keys.Order, ranges int) []uint64 {
 	slices.Sort(words)
 	bounds := make([]uint64, ranges-1)
 	for i := range bounds {
-		bounds[i] = words[(i+1)*samplesPerRange]
+		bounds[i] = words[(i+1)*samplesEach]
 	}
 	return slices.Compact(bounds)
 }
@@ -182,11 +182,17 @@ type emitter struct {
 	*Sort
 	sorter       keys.Sorter
 	view, output vector.Batch
+	touched      uint64
 }
 
 func (e *emitter) emit(rows *vector.Batch, sorted []int32, emit pipeline.ConsumerFunc) error {
 	for chunk := range slices.Chunk(sorted, e.Query.BatchSize) {
 		e.output.Gather(pipeline.Pick(&e.view, rows, e.Output), chunk)
+		for _, column := range e.output.Columns {
+			if column.Type.Physical() == vector.PhysicalString {
+				e.touched = keys.PrefetchText(vector.Values[string](column))
+			}
+		}
 		if err := emit(&e.output); err != nil {
 			return err
 		}

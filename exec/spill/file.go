@@ -36,7 +36,9 @@ type Block struct {
 	// Bytes is its size, in memory or in the file.
 	Bytes int
 
-	batch  *vector.Batch // nil when it is in the file
+	// It is in the file unless it has a batch or is packed.
+	batch  *vector.Batch
+	packed []byte
 	types  []*vector.Type
 	offset int64
 }
@@ -52,15 +54,22 @@ func (f *File) create() {
 
 // Append writes a batch.
 func (f *File) Append(batch *vector.Batch) (Block, error) {
+	e := f.encoder()
+	defer f.buffers.Put(e)
+	return f.write(batch, e.encode(batch))
+}
+
+func (f *File) encoder() *encoder {
+	if e, ok := f.buffers.Get().(*encoder); ok {
+		return e
+	}
+	return &encoder{}
+}
+
+func (f *File) write(batch *vector.Batch, data []byte) (Block, error) {
 	if f.once.Do(f.create); f.failure != nil {
 		return Block{}, ioError("create", f.failure)
 	}
-	e, _ := f.buffers.Get().(*encoder)
-	if e == nil {
-		e = &encoder{}
-	}
-	defer f.buffers.Put(e)
-	data := e.encode(batch)
 	block := Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), offset: f.size.Add(int64(len(data))) - int64(len(data))}
 	if _, err := f.file.WriteAt(data, block.offset); err != nil {
 		return Block{}, ioError("write", err)
@@ -89,20 +98,35 @@ func (f *File) Read(block Block, buffer *Buffer) (*vector.Batch, error) {
 	if block.batch != nil {
 		return block.batch, nil
 	}
-	buffer.data = keys.Sized(buffer.data, block.Bytes)
-	if _, err := f.file.ReadAt(buffer.data, block.offset); err != nil {
-		return nil, ioError("read", err)
+	data := block.packed
+	if data == nil {
+		buffer.data = keys.Sized(buffer.data, block.Bytes)
+		data = buffer.data
+		if err := f.readAt(data, block); err != nil {
+			return nil, err
+		}
 	}
-	batch, data := &buffer.batch, buffer.data
-	if len(batch.Columns) != len(block.types) {
-		*batch = *vector.NewBatch(block.types)
+	block.decode(&buffer.batch, data)
+	return &buffer.batch, nil
+}
+
+func (f *File) readAt(data []byte, block Block) error {
+	if _, err := f.file.ReadAt(data, block.offset); err != nil {
+		return ioError("read", err)
 	}
-	batch.Rows = block.Rows
+	return nil
+}
+
+// decode fills a batch whose strings view data.
+func (b Block) decode(batch *vector.Batch, data []byte) {
+	if len(batch.Columns) != len(b.types) {
+		*batch = *vector.NewBatch(b.types)
+	}
+	batch.Rows = b.Rows
 	for i, column := range batch.Columns {
-		column.Reset(block.types[i], block.Rows)
+		column.Reset(b.types[i], b.Rows)
 		data = decodeVector(column, data)
 	}
-	return batch, nil
 }
 
 func ioError(action string, cause error) error {

@@ -33,31 +33,47 @@ func (p *Partitions) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) {
 
 // NewWriter returns one worker's consumer.
 func (p *Partitions) NewWriter() pipeline.Consumer {
+	var view vector.Batch
+	var hasher keys.Hasher
+	return Scatter(p.Query, p.Parts[:], func(batch *vector.Batch, labels []int32) {
+		_, hashes := hasher.Hash(pipeline.Pick(&view, batch, p.Keys).Columns, batch.Rows)
+		for row, hash := range hashes {
+			labels[row] = keys.Partition(hash, p.Level)
+		}
+	}, p.Put)
+}
+
+// Labeler writes the part of each row of a batch.
+type Labeler func(batch *vector.Batch, labels []int32)
+
+// Scatter returns one worker's consumer that adds rows to their parts, in blocks that put stores.
+func Scatter(q *pipeline.Query, parts []List, label Labeler, put func(*vector.Batch) (Block, error)) pipeline.Consumer {
 	pendingBytes := maxPendingBytes
-	if limit := p.Query.Memory.Limit(); limit > 0 {
-		pendingBytes = min(pendingBytes, max(int(limit)/(8*keys.Partitions*p.Query.Workers), 4<<10))
+	if share := q.Memory.Limit(); share > 0 {
+		pendingBytes = min(pendingBytes, max(int(share)/(8*len(parts)*q.Workers), 4<<10))
 	}
-	return &partitioner{Partitions: p, pendingBytes: pendingBytes}
+	return &partitioner{
+		parts: parts, label: label, put: put,
+		pendingRows: q.BatchSize, pendingBytes: pendingBytes, pending: make([]*vector.Batch, len(parts)),
+	}
 }
 
 type partitioner struct {
-	*Partitions
-	pendingBytes int
-	pending      [keys.Partitions]*vector.Batch
+	parts []List
+	label Labeler
+	put   func(*vector.Batch) (Block, error)
 
-	view     vector.Batch
-	hasher   keys.Hasher
+	pendingRows, pendingBytes int
+	pending                   []*vector.Batch
+
 	labels   []int32
 	clusters keys.Clusters
 }
 
 func (p *partitioner) Push(batch *vector.Batch) error {
-	_, hashes := p.hasher.Hash(pipeline.Pick(&p.view, batch, p.Keys).Columns, batch.Rows)
 	p.labels = keys.Sized(p.labels, batch.Rows)
-	for row, hash := range hashes {
-		p.labels[row] = keys.Partition(hash, p.Level)
-	}
-	p.clusters.Build(p.labels, keys.Partitions)
+	p.label(batch, p.labels)
+	p.clusters.Build(p.labels, len(p.parts))
 	for part := range p.pending {
 		if rows := p.clusters.Rows(part); len(rows) > 0 {
 			if err := p.add(part, batch, rows); err != nil {
@@ -74,15 +90,15 @@ func (p *partitioner) add(part int, batch *vector.Batch, rows []int32) error {
 	}
 	pending := p.pending[part]
 	pending.AppendSelected(batch, rows)
-	if pending.Rows < p.Query.BatchSize && Footprint(pending) < p.pendingBytes {
+	if pending.Rows < p.pendingRows && Footprint(pending) < p.pendingBytes {
 		return nil
 	}
 	return p.flush(part)
 }
 
 func (p *partitioner) flush(part int) error {
-	block, err := p.Put(p.pending[part])
-	p.Parts[part].Add(block)
+	block, err := p.put(p.pending[part])
+	p.parts[part].Add(block)
 	p.pending[part].Clear()
 	return err
 }

@@ -162,22 +162,25 @@ func (f *File) Concat(ctx context.Context, workers int, whole *vector.Batch, blo
 }
 
 func concatColumn(whole *vector.Vector, batches []*vector.Batch, column int) {
-	isText := whole.Type.Physical() == vector.PhysicalString
-	if !isText {
-		whole.Resize(0)
-	}
-	at := 0
+	whole.Resize(0)
 	for _, batch := range batches {
-		part := batch.Columns[column]
-		if !part.HasNulls() {
-			part.Nulls = nil
-		}
-		if !isText {
-			whole.Append(part)
-		} else if copy(vector.Values[string](whole)[at:], vector.Values[string](part)); part.Nulls != nil {
-			copy(whole.WritableNulls()[at:], part.Nulls)
-		}
-		at += batch.Rows
+		appendSharingText(whole, batch.Columns[column])
 		batch.Columns[column] = nil
+	}
+}
+
+// appendSharingText is Append for a flat part whose strings outlive whole.
+func appendSharingText(whole, part *vector.Vector) {
+	if !part.HasNulls() {
+		part.Nulls = nil
+	}
+	if whole.Type.Physical() != vector.PhysicalString {
+		whole.Append(part)
+		return
+	}
+	at := whole.Len()
+	whole.Resize(at + part.Len())
+	if copy(vector.Values[string](whole)[at:], vector.Values[string](part)); part.Nulls != nil {
+		copy(whole.WritableNulls()[at:], part.Nulls)
 	}
 }

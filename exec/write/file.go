@@ -207,6 +207,7 @@ func (s *stream) detach(full bool) error {
 	if err := s.encoder.Flush(); err != nil {
 		return err
 	}
+	s.encoder.Release()
 	f.buffered.Add(-s.buffered)
 	s.file, s.encoder, s.buffered = nil, nil, 0
 	return s.partition.leave(f, full)

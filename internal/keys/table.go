@@ -117,14 +117,19 @@ func (t *Table) prefetchText(numbers []int32) {
 			continue
 		}
 		t.texts = Pick(t.texts, vector.Values[string](column), numbers)
-		sum := uint64(0)
-		for _, s := range t.texts {
-			if s != "" {
-				sum += uint64(s[0] + s[len(s)-1])
-			}
-		}
-		t.touched = sum
+		t.touched = PrefetchText(t.texts)
 	}
+}
+
+// PrefetchText brings scattered strings into the cache. The caller keeps the
+// result, so that the compiler keeps the reads.
+func PrefetchText(texts []string) (sum uint64) {
+	for _, s := range texts {
+		if s != "" {
+			sum += uint64(s[0] + s[len(s)-1])
+		}
+	}
+	return sum
 }
 
 // store appends the keys of some rows.

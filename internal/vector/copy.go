@@ -148,7 +148,7 @@ func (v *Vector) nullFrom(at int) {
 	}
 }
 
-// Clone returns a flat copy that shares nothing with v.
+// Clone returns a flat copy that no change to v affects.
 func (v *Vector) Clone() *Vector {
 	clone := New(v.Type, 0)
 	clone.Append(v)
@@ -162,6 +162,10 @@ func (v *Vector) appendRows(src *Vector, sel []int32, n int) {
 		v.fill(at, src, sel)
 	}
 }
+
+// maxSharedDictionary is up to which length a frozen dictionary's strings are
+// shared rather than copied. A few rows must not keep a long one alive.
+const maxSharedDictionary = 256
 
 // fill deep-copies rows of src into v's rows from at to its end.
 func (v *Vector) fill(at int, src *Vector, sel []int32) {
@@ -194,7 +198,9 @@ func (v *Vector) fill(at int, src *Vector, sel []int32) {
 	copyStored(v, at, holder, stored)
 	switch v.Type.Physical() {
 	case PhysicalString:
-		v.keepStrings(at)
+		if src.Form != Dictionary || !holder.Frozen || holder.rows > maxSharedDictionary {
+			v.keepStrings(at)
+		}
 	case PhysicalSpan:
 		v.keepElements(at, holder.Children[0])
 	}

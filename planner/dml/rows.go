@@ -74,7 +74,7 @@ func sameKernel(kernel expr.Kernel) expr.KernelMaker {
 
 // Preserved returns the rows as a rewrite stores them: the table's columns,
 // then its TrackingFields, and then any more of the scan's columns.
-func (r *Rows) Preserved(more ...plan.Column) plan.Node {
+func (r *Rows) Preserved(more ...plan.Column) *plan.Project {
 	items := plan.PassThrough(r.Columns)
 	for _, e := range r.Tracking {
 		items = append(items, plan.Item{Column: r.ids.NewColumn("tracking", e.Type()), Expr: e})

@@ -6,10 +6,10 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/txn"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -98,70 +98,19 @@ func (r rewriter) order(ctx context.Context, j *job) ([]*delta.Add, error) {
 	if err != nil || sample.rows == 0 {
 		return nil, err
 	}
-	rows := dml.ScanRows(&plan.IDs{}, r.table, j.files)
+	ids := &plan.IDs{}
+	rows := dml.ScanRows(ids, r.table, j.files)
 	keys, err := r.keyExprs(rows.Columns)
 	if err != nil {
 		return nil, err
 	}
-	sorted := &plan.Sort{Input: rows.Preserved(), Keys: []plan.SortKey{{Expr: sample.curve(keys)}}}
-	files := ceilDiv(j.bytes, r.targetSize())
-	out := &cutter{rowsPerFile: ceilDiv(sample.rows, max(files, 1)), open: func() (*write.Writer, error) { return r.newWriter(ctx, math.MaxInt64) }}
+	curve, places := sample.curve(keys)
+	placed := rows.Preserved()
+	placed.Items = append(placed.Items, plan.Item{Column: ids.NewColumn("place", curve.Type()), Expr: curve})
+	out := newCutter(sample.rows, ceilDiv(j.bytes, r.targetSize()), func() (*write.Writer, error) { return r.newWriter(ctx, math.MaxInt64) })
 	defer out.abort()
-	if err := exec.Each(ctx, sorted, r.env.Exec, out.push); err != nil {
+	if err := exec.SortInRanges(ctx, placed, r.env.Exec, order.Sample{Keys: places, Rows: sample.rows}, out.from); err != nil {
 		return nil, err
 	}
-	err = out.endFile()
-	return out.written, err
-}
-
-func ceilDiv(a, b int64) int64 { return a/b + min(a%b, 1) }
-
-// cutter writes ordered rows into one file after another.
-type cutter struct {
-	rowsPerFile int64
-	open        func() (*write.Writer, error)
-	written     []*delta.Add
-
-	writer   *write.Writer
-	consumer *write.Consumer
-	piece    vector.Batch
-}
-
-func (c *cutter) push(batch *vector.Batch) (err error) {
-	for from := 0; from < batch.Rows; from += c.piece.Rows {
-		if c.writer == nil {
-			if c.writer, err = c.open(); err != nil {
-				return err
-			}
-			c.consumer = c.writer.Consumer()
-		}
-		c.piece.Slice(batch, from, from+int(min(int64(batch.Rows-from), c.rowsPerFile-c.writer.Rows())))
-		if err = c.consumer.Push(&c.piece); err == nil && c.writer.Rows() == c.rowsPerFile {
-			err = c.endFile()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *cutter) endFile() error {
-	if c.writer == nil {
-		return nil
-	}
-	defer c.abort()
-	if err := c.consumer.Finish(); err != nil {
-		return err
-	}
-	files, err := c.writer.Close()
-	c.written = append(c.written, files...)
-	return err
-}
-
-func (c *cutter) abort() {
-	if c.writer != nil {
-		c.writer.Abort()
-		c.writer = nil
-	}
+	return out.written()
 }

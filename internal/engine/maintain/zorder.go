@@ -2,12 +2,14 @@ package maintain
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sort"
 
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -44,6 +46,9 @@ type sample struct {
 	rows   int64
 	values [][]vector.Value
 	random *rand.Rand
+	// next is the position of the next row to keep, and chance that of any row from there on.
+	next   int64
+	chance float64
 }
 
 func (r rewriter) sample(ctx context.Context, files []int) (*sample, error) {
@@ -60,52 +65,65 @@ func (r rewriter) sample(ctx context.Context, files []int) (*sample, error) {
 	for _, key := range keys {
 		project.Items = append(project.Items, plan.Item{Column: ids.NewColumn("key", key.Type()), Expr: key})
 	}
-	s := &sample{values: make([][]vector.Value, len(keys)), random: rand.New(rand.NewPCG(1, 1))}
+	s := &sample{values: make([][]vector.Value, len(keys)), random: rand.New(rand.NewPCG(1, 1)), chance: 1}
 	return s, exec.Each(ctx, project, r.env.Exec, s.add)
 }
 
-// add keeps a reservoir.
+// add keeps a reservoir, and draws how many rows to pass over instead of a lot for each.
 func (s *sample) add(batch *vector.Batch) error {
-	for row := range batch.Rows {
-		s.rows++
-		slot := s.random.Int64N(s.rows)
+	first := s.rows
+	for s.rows += int64(batch.Rows); s.next < s.rows; s.next++ {
+		slot := s.random.IntN(sampleRows)
 		for i, column := range batch.Columns {
-			if s.rows <= sampleRows {
-				s.values[i] = append(s.values[i], column.Value(row))
-			} else if slot < sampleRows {
-				s.values[i][slot] = column.Value(row)
+			if value := column.Value(int(s.next - first)); s.next < sampleRows {
+				s.values[i] = append(s.values[i], value)
+			} else {
+				s.values[i][slot] = value
 			}
+		}
+		if s.next >= sampleRows-1 {
+			s.chance *= math.Exp(-s.random.ExpFloat64() / sampleRows)
+			s.next += int64(-s.random.ExpFloat64() / math.Log1p(-s.chance))
 		}
 	}
 	return nil
 }
 
-// curve returns the expression to sort by.
-func (s *sample) curve(keys []expr.Expr) expr.Expr {
-	if len(keys) == 1 {
-		return keys[0]
-	}
-	scales := make([]scale, len(keys))
+// curve returns the expression to sort by, and its values for the sample.
+func (s *sample) curve(by []expr.Expr) (expr.Expr, *vector.Vector) {
+	sampled, scales := make([]*vector.Vector, len(by)), make([]scale, len(by))
 	for i, values := range s.values {
-		scales[i] = newScale(keys[i].Type(), values)
+		sampled[i] = vector.FromValues(by[i].Type(), values...)
+		scales[i] = newScale(by[i].Type(), values)
 	}
-	spread := spreadTable(len(keys))
-	bits := min(rankBits, curveBits/len(keys))
-	kernel := func(out *vector.Vector, args []*vector.Vector) error {
+	if len(by) == 1 {
+		return by[0], sampled[0]
+	}
+	spread, bits := spreadTable(len(by)), min(rankBits, curveBits/len(by))
+	place := func(out *vector.Vector, args []*vector.Vector, ranks []int32) []int32 {
 		places := vector.Values[int64](out)
 		clear(places)
+		ranks = keys.Sized(ranks, len(places))
 		for i, key := range args {
-			rankOf := scales[i].ranker(key)
-			for row := range places {
-				rank := rankOf(row) >> (rankBits - bits)
+			scales[i].rank(key, ranks)
+			for row, rank := range ranks {
+				rank >>= rankBits - bits
 				places[row] |= (spread[rank>>8]<<(8*len(args)) | spread[rank&0xff]) << (len(args) - 1 - i)
 			}
 		}
-		return nil
+		return ranks
 	}
-	function := &expr.Function{Name: "zorder", SeesNulls: true, Infallible: true,
-		Kernel: func(*expr.Env, *expr.Call) (expr.Kernel, error) { return kernel, nil }}
-	return &expr.Call{Func: function, Args: keys, Typ: vector.Int64Type}
+	newKernel := func(*expr.Env, *expr.Call) (expr.Kernel, error) {
+		var ranks []int32
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			ranks = place(out, args, ranks)
+			return nil
+		}, nil
+	}
+	places := vector.New(vector.Int64Type, sampled[0].Len())
+	place(places, sampled, nil)
+	function := &expr.Function{Name: "zorder", SeesNulls: true, Infallible: true, Kernel: newKernel}
+	return &expr.Call{Func: function, Args: by, Typ: vector.Int64Type}, places
 }
 
 // spreadTable moves bit n of each byte to bit n*stride.
@@ -147,33 +165,36 @@ func newScale(t *vector.Type, values []vector.Value) scale {
 	return s
 }
 
-// ranker returns the rank of each row of a flat vector.
-func (s scale) ranker(key *vector.Vector) func(row int) uint16 {
-	var position func(row int) int
-	switch key.Type.Physical() {
-	case vector.PhysicalInt32:
-		position = searcher[int32](s.marks, key)
-	case vector.PhysicalInt64:
-		position = searcher[int64](s.marks, key)
-	case vector.PhysicalString:
-		position = searcher[string](s.marks, key)
+// rank writes the rank of each row of a flat vector.
+func (s scale) rank(key *vector.Vector, out []int32) {
+	clear(out)
+	switch physical := key.Type.Physical(); {
+	case s.marks.Len() == 0:
+	case physical == vector.PhysicalInt32:
+		countLower(vector.Values[int32](s.marks), vector.Values[int32](key), out)
+	case physical == vector.PhysicalInt64:
+		countLower(vector.Values[int64](s.marks), vector.Values[int64](key), out)
 	default:
-		position = func(row int) int {
-			return sort.Search(s.marks.Len(), func(i int) bool { return vector.CompareRows(s.marks, i, key, row) >= 0 })
+		for row := range out {
+			out[row] = int32(sort.Search(s.marks.Len(), func(i int) bool { return vector.CompareRows(s.marks, i, key, row) >= 0 }))
 		}
 	}
-	return func(row int) uint16 {
+	for row, position := range out {
 		if key.IsNull(row) {
-			return s.ranks[len(s.ranks)-1]
+			position = int32(len(s.ranks) - 1)
 		}
-		return s.ranks[position(row)]
+		out[row] = int32(s.ranks[position])
 	}
 }
 
-func searcher[T int32 | int64 | string](marks, key *vector.Vector) func(row int) int {
-	sorted, values := vector.Values[T](marks), vector.Values[T](key)
-	return func(row int) int {
-		position, _ := slices.BinarySearch(sorted, values[row])
-		return position
+// countLower adds to each count how many marks are below its value. All rows take
+// each step of a binary search together, without branches, so that their loads overlap.
+func countLower[T int32 | int64](marks, values []T, counts []int32) {
+	values = values[:len(counts)]
+	for n := int32(len(marks)); n > 0; n /= 2 {
+		step := n - n/2
+		for row, at := range counts {
+			counts[row] = at + step&-int32(keys.One(marks[at+step-1] < values[row]))
+		}
 	}
 }

@@ -66,6 +66,7 @@ type Writer struct {
 	options WriterOptions
 	schema  *writtenSchema
 	own     *Encoder
+	idle    sync.Pool
 
 	mu      sync.Mutex
 	out     io.Writer
@@ -183,12 +184,18 @@ type Encoder struct {
 
 // NewEncoder returns an encoder whose row groups go into this file in the order that they finish.
 func (w *Writer) NewEncoder() *Encoder {
+	if e, ok := w.idle.Get().(*Encoder); ok {
+		return e
+	}
 	e := &Encoder{writer: w, scratch: pageScratch{codec: codecs[w.options.Codec].id}}
 	for _, column := range w.schema.columns {
 		e.columns = append(e.columns, e.newShredder(column, true))
 	}
 	return e
 }
+
+// Release lets a later NewEncoder reuse the buffers of one that is flushed.
+func (e *Encoder) Release() { e.writer.idle.Put(e) }
 
 // Write adds rows, and appends each row group that they complete.
 func (e *Encoder) Write(batch *vector.Batch) error {

@@ -1,0 +1,132 @@
+package order
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const (
+	// sampledRangeBatches makes a range large enough for a row group, and small enough to sort in the cache.
+	sampledRangeBatches = 64
+	maxSampledRanges    = 256
+)
+
+// Sample is what a caller knows of a sort's input beforehand.
+type Sample struct {
+	// Keys is a flat vector of values of the first key, picked at random.
+	Keys *vector.Vector
+	// Rows is about how many rows the input has.
+	Rows int64
+}
+
+// RangeSink returns the consumer of the sorted rows from that position on, up to the end of their range.
+type RangeSink func(first int64) pipeline.Consumer
+
+// InRanges sorts for a caller that has a sample and takes several ranges of the
+// order at once. Rows go to their range as they arrive, and each range is then
+// sorted and consumed by one worker, so nothing is merged and no worker waits its turn.
+func (s *Sort) InRanges(ctx context.Context, sample Sample, sink RangeSink) error {
+	store := spill.NewStore(s.Query, s.Profile)
+	defer store.Close()
+	bounds := []uint64{math.MaxUint64}
+	if count := min(sample.Rows/int64(sampledRangeBatches*s.Query.BatchSize), maxSampledRanges); count > 1 {
+		bounds = splitters(sample.Keys, s.Order[0], int(count), sample.Keys.Len()/int(count)+1)
+	}
+	ranges := make([]spill.List, len(bounds)+1)
+	err := pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
+		return spill.Scatter(s.Query, ranges, s.rangeLabeler(bounds), store.Pack), nil
+	}))
+	if err != nil {
+		return err
+	}
+	firsts := make([]int64, len(ranges)+1)
+	for i := range ranges {
+		firsts[i+1] = firsts[i] + int64(spill.Rows(ranges[i].Blocks))
+	}
+	var claimed atomic.Int64
+	return pipeline.Parallel(ctx, min(s.Query.Workers, len(bounds)), func(ctx context.Context, _ int) error {
+		w := &rangeSorter{Sort: s, store: store, memory: s.Query.Memory.Reserve("a sort")}
+		defer w.memory.Release()
+		for i := int(claimed.Add(1)) - 1; i < len(ranges); i = int(claimed.Add(1)) - 1 {
+			if blocks := ranges[i].Blocks; len(blocks) > 0 {
+				if err := w.sort(ctx, blocks, sink(firsts[i])); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Sort) rangeLabeler(bounds []uint64) spill.Labeler {
+	var sorter keys.Sorter
+	var flat vector.Vector
+	var words []uint64
+	return func(batch *vector.Batch, labels []int32) {
+		words = sorter.Prefixes(words, batch.Columns[s.Order[0].Column].Flatten(&flat), s.Order[0])
+		for row, word := range words {
+			labels[row] = rangeOf(bounds, word)
+		}
+	}
+}
+
+// rangeSorter is one worker of InRanges.
+type rangeSorter struct {
+	*Sort
+	store  *spill.Store
+	memory *memory.Reservation
+	loader spill.Loader
+	sorter keys.Sorter
+	sorted []int32
+
+	ordered     *vector.Batch
+	view, piece vector.Batch
+}
+
+func (w *rangeSorter) sort(ctx context.Context, blocks []spill.Block, out pipeline.Consumer) error {
+	// The rows are held twice, and the view of a string takes more than its stored length.
+	bytes := int64(spill.Rows(blocks) * (keys.SortBytesPerRow + 4 + 12*len(w.Types)))
+	for _, block := range blocks {
+		bytes += 2 * int64(block.Bytes)
+	}
+	var err error
+	if missing := bytes - w.memory.Size(); missing <= 0 || w.memory.TryGrow(missing) {
+		err = w.sortInMemory(ctx, blocks, out)
+	} else {
+		whole := *w.Sort
+		whole.Input = w.store.Producer(blocks)
+		err = pipeline.Each(ctx, whole.Produce, out.Push)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Finish()
+}
+
+func (w *rangeSorter) sortInMemory(ctx context.Context, blocks []spill.Block, out pipeline.Consumer) error {
+	rows, err := w.loader.Load(w.store.File, blocks)
+	if err != nil {
+		return err
+	}
+	w.sorted = vector.Identity(w.sorted, rows.Rows)
+	w.sorter.Sort(w.sorted, rows.Columns, w.Order)
+	// Copying a whole column at a time, text included, keeps the random reads within the cache.
+	if rows = pipeline.Pick(&w.view, rows, w.Output); w.ordered == nil {
+		w.ordered = vector.NewBatch(spill.TypesOf(rows))
+	}
+	w.ordered.Clear()
+	w.ordered.AppendSelected(rows, w.sorted)
+	return w.Query.Slices(&w.piece, w.ordered, 0, rows.Rows, func(batch *vector.Batch) error {
+		if err := pipeline.Cancelled(ctx); err != nil {
+			return err
+		}
+		return out.Push(batch)
+	})
+}

@@ -1,0 +1,58 @@
+package spill
+
+import (
+	"bytes"
+
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Pack is Keep for a great many rows. It holds them as the file would, which is
+// smaller and has no pointers to trace, and in at most a quarter of the memory.
+func (s *Store) Pack(batch *vector.Batch) (Block, error) {
+	e := s.encoder()
+	defer s.buffers.Put(e)
+	data := e.encode(batch)
+	size, limit := int64(len(data)), s.query.Memory.Limit()
+	if limit > 0 && s.memory.Size()+size > limit/4 || !s.memory.TryGrow(size) {
+		return s.write(batch, data)
+	}
+	return Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), packed: bytes.Clone(data)}, nil
+}
+
+// Loader joins blocks that Pack made into one batch, in buffers that it reuses. The zero Loader is ready.
+type Loader struct {
+	data         []byte
+	piece, whole vector.Batch
+}
+
+// Load returns the rows of at least one block, valid until the next call.
+func (l *Loader) Load(f *File, blocks []Block) (*vector.Batch, error) {
+	onDisk := 0
+	for _, block := range blocks {
+		if block.packed == nil {
+			onDisk += block.Bytes
+		}
+	}
+	l.data = keys.Sized(l.data, onDisk)
+	room := l.data
+	if l.whole.Columns == nil {
+		l.whole = *vector.NewBatch(blocks[0].types)
+	}
+	l.whole.Clear()
+	for _, block := range blocks {
+		data := block.packed
+		if data == nil {
+			data, room = room[:block.Bytes], room[block.Bytes:]
+			if err := f.readAt(data, block); err != nil {
+				return nil, err
+			}
+		}
+		block.decode(&l.piece, data)
+		for i, column := range l.whole.Columns {
+			appendSharingText(column, l.piece.Columns[i])
+		}
+		l.whole.Rows += block.Rows
+	}
+	return &l.whole, nil
+}
