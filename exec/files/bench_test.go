@@ -12,7 +12,7 @@ import (
 )
 
 // orderLines resembles TPC-H's lineitem.
-func orderLines(b *testing.B) (Env, []vector.Value) {
+func orderLines() string {
 	random := rand.New(rand.NewPCG(1, 2))
 	var content strings.Builder
 	content.WriteString("order,part,line,price,discount,flag,shipped,received,mode,comment\n")
@@ -21,7 +21,7 @@ func orderLines(b *testing.B) (Env, []vector.Value) {
 			random.IntN(100_000), random.IntN(100), random.IntN(10), "ANR"[random.IntN(3)], random.IntN(9), 1+random.IntN(9), random.IntN(9),
 			random.IntN(9), "REG AIR"[:3+random.IntN(5)], "carefully final deposits, above the ideas"[:10+random.IntN(30)])
 	}
-	return store(b, content.String())
+	return content.String()
 }
 
 // store returns the arguments that read a file with the content.
@@ -34,18 +34,35 @@ func store(b *testing.B, content string) (Env, []vector.Value) {
 	return env, []vector.Value{vector.StringValue(at.String())}
 }
 
-func BenchmarkInferCSV(b *testing.B) {
-	env, args := orderLines(b)
+func BenchmarkRead(b *testing.B) {
+	const (
+		flat   = `{"order":1204,"price":24386.67,"flag":"N","shipped":"1996-03-13","mode":"TRUCK","comment":"regular courts above the"}`
+		nested = `{"id": 1204, "at": "2024-03-13T10:20:30Z", "user": {"name": "\u00c7a\u011fla", "score": 0.75}, "tags": ["new", "paid"]}`
+		rows   = 100_000
+	)
+	for _, file := range []struct{ name, function, content string }{
+		{"CSV", "read_csv", orderLines()},
+		{"JSON lines", "read_json", strings.Repeat(flat+"\n", rows)},
+		{"JSON array", "read_json", "[" + strings.Repeat(flat+",", rows) + flat + "]"},
+		{"JSON nested", "read_json", strings.Repeat(nested+"\n", rows)},
+	} {
+		b.Run(file.name+"/infer", func(b *testing.B) { benchmarkInfer(b, file.function, file.content) })
+		b.Run(file.name+"/parse", func(b *testing.B) { benchmarkParse(b, file.function, file.content) })
+	}
+}
+
+func benchmarkInfer(b *testing.B, function, content string) {
+	env, args := store(b, content)
 	for b.Loop() {
-		if _, err := Bind(b.Context(), env, "read_csv", args, nil); err != nil {
+		if _, err := Bind(b.Context(), env, function, args, nil); err != nil {
 			b.Fatal(err)
 		}
 	}
 }
 
-func BenchmarkParseCSV(b *testing.B) {
-	env, args := orderLines(b)
-	source, err := Bind(b.Context(), env, "read_csv", args, nil)
+func benchmarkParse(b *testing.B, function, content string) {
+	env, args := store(b, content)
+	source, err := Bind(b.Context(), env, function, args, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -58,16 +75,6 @@ func BenchmarkParseCSV(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-		}
-	}
-}
-
-func BenchmarkInferJSON(b *testing.B) {
-	const line = `{"order":1204,"price":24386.67,"flag":"N","shipped":"1996-03-13","mode":"TRUCK","comment":"regular courts above the"}` + "\n"
-	env, args := store(b, strings.Repeat(line, 100_000))
-	for b.Loop() {
-		if _, err := Bind(b.Context(), env, "read_json", args, nil); err != nil {
-			b.Fatal(err)
 		}
 	}
 }

@@ -10,7 +10,10 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -154,11 +157,33 @@ func Unquote(doc string) string {
 	if strings.IndexByte(doc, '\\') < 0 {
 		return doc[1 : len(doc)-1]
 	}
-	var text string
-	if err := json.Unmarshal(vector.BorrowBytes(doc), &text); err != nil {
-		return doc
+	text, rest := make([]byte, 0, len(doc)), doc[1:len(doc)-1]
+	for {
+		plain, escape, _ := strings.Cut(rest, `\`)
+		if text = append(text, plain...); escape == "" {
+			return vector.Borrow(text)
+		}
+		var r rune
+		r, rest = cutEscape(escape)
+		if next, ok := strings.CutPrefix(rest, `\`); ok && next != "" && utf16.IsSurrogate(r) {
+			if low, after := cutEscape(next); utf16.DecodeRune(r, low) != utf8.RuneError {
+				r, rest = utf16.DecodeRune(r, low), after
+			}
+		}
+		text = utf8.AppendRune(text, r)
 	}
-	return text
+}
+
+// cutEscape reads what follows a backslash.
+func cutEscape(s string) (r rune, rest string) {
+	if s[0] == 'u' && len(s) >= len("u0000") {
+		code, _ := strconv.ParseUint(s[1:5], 16, 16)
+		return rune(code), s[5:]
+	}
+	if short := strings.IndexByte("bfnrt", s[0]); short >= 0 {
+		return rune("\b\f\n\r\t"[short]), s[1:]
+	}
+	return rune(s[0]), s[1:]
 }
 
 // AppendQuoted writes text as a JSON string, escaping only what must be.

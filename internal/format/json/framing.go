@@ -80,15 +80,27 @@ func (f Framing) Finish(last []byte) ([]byte, error) {
 	return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the file does not end with the bracket that closes its array")
 }
 
+func skipSeparators(data []byte, at int) int {
+	for {
+		c, from := token(vector.Borrow(data), at)
+		if c != ',' {
+			return from
+		}
+		at = from + 1
+	}
+}
+
 // nextValue finds the extent of the next value by its brackets and quotes alone.
 func nextValue(data []byte, at int) (from, to int) {
-	from = len(data) - len(bytes.TrimLeft(data[at:], blanks+","))
+	from = skipSeparators(data, at)
 	depth := 0
 	for to = from; to < len(data); to++ {
 		switch data[to] {
 		case '"':
-			for to++; to < len(data) && data[to] != '"'; to++ {
-				if data[to] == '\\' {
+			for {
+				if to = plainRunEnd(vector.Borrow(data), to+1); to >= len(data) || data[to] == '"' {
+					break
+				} else if data[to] == '\\' {
 					to++
 				}
 			}
@@ -112,6 +124,7 @@ func nextValue(data []byte, at int) (from, to int) {
 
 // objects walks the records of a chunk.
 type objects struct {
+	splitter
 	framing   Framing
 	data      []byte
 	at        int
@@ -123,31 +136,41 @@ func (o *objects) reset(c *chunk.Chunk) {
 	o.data, o.at, o.lines, o.validText = c.Data, 0, chunk.NewLocator(c), chunk.CheckText(c.Data) == nil
 }
 
-// next returns the next valid object and its offset, or "" at the chunk's end.
-func (o *objects) next(reject chunk.Reject) (object string, offset int, err error) {
+// next splits the next valid object, and returns its offset.
+func (o *objects) next(reject chunk.Reject) (offset int, found bool, err error) {
 	for o.at < len(o.data) {
+		// An object's own syntax says where it ends, unless a line does.
+		if o.framing != Lines && o.validText {
+			from := skipSeparators(o.data, o.at)
+			if to := o.split(vector.Borrow(o.data), from); to != malformed {
+				o.at = to
+				return from, true, nil
+			}
+		}
 		from, to := o.nextRecord()
-		record := bytes.TrimRight(o.data[from:to], blanks)
+		record := o.data[from:to]
+		if len(record) > 0 && record[len(record)-1] != '}' {
+			record = bytes.TrimRight(record, blanks)
+		}
 		if o.at = to; len(record) == 0 {
 			continue
 		}
-		if record[0] == '{' && (o.validText || chunk.CheckText(record) == nil) && stdjson.Valid(record) {
-			return vector.Borrow(record), from, nil
+		if (o.validText || chunk.CheckText(record) == nil) && o.split(vector.Borrow(record), 0) == len(record) {
+			return from, true, nil
 		}
 		if err := reject(o.diagnose(record, from)); err != nil {
-			return "", 0, err
+			return 0, false, err
 		}
 	}
-	return "", 0, nil
+	return 0, false, nil
 }
 
 func (o *objects) nextRecord() (from, to int) {
 	if o.framing != Lines {
 		return nextValue(o.data, o.at)
 	}
-	rest := bytes.TrimLeft(o.data[o.at:], blanks)
-	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	from = len(o.data) - len(rest)
+	_, from = token(vector.Borrow(o.data), o.at)
+	line, _, _ := bytes.Cut(o.data[from:], []byte("\n"))
 	return from, from + len(line)
 }
 

@@ -61,13 +61,13 @@ func (s *Scanner) Reset(c *chunk.Chunk) { s.reset(c) }
 func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 	s.values, s.starts = s.values[:0], s.starts[:0]
 	for len(s.starts) < limit {
-		object, offset, err := s.next(reject)
-		if object == "" {
+		offset, found, err := s.next(reject)
+		if !found {
 			return len(s.starts), err
 		}
 		first := len(s.values)
 		s.values = append(s.values, make([]string, len(s.fields))...)
-		if problem := s.spread(object, s.values[first:]); problem == nil {
+		if problem := s.spread(s.values[first:]); problem == nil {
 			s.starts = append(s.starts, offset)
 		} else if err := reject(chunk.Problem{Line: s.lines.Line(offset), Err: problem}); err != nil {
 			return 0, err
@@ -78,9 +78,10 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 	return len(s.starts), nil
 }
 
-func (s *Scanner) spread(object string, row []string) error {
+func (s *Scanner) spread(row []string) error {
 	next := 0
-	for key, value := range jsontext.Members(object) {
+	for _, member := range s.members {
+		key, value := member.Key, member.Value
 		index, found := s.keys.find(key, next)
 		switch {
 		case !found && s.ignoreOtherKeys:
@@ -90,7 +91,7 @@ func (s *Scanner) spread(object string, row []string) error {
 				WithHint("IGNORE_EXTRA_COLUMNS passes over such keys.")
 		case row[index] != "":
 			return repeatedKey(key)
-		case strings.Contains(value, `\u0000`) && strings.Contains(strings.ReplaceAll(value, `\\`, ""), `\u0000`):
+		case s.hasEscapes && strings.Contains(value, `\u0000`) && strings.Contains(strings.ReplaceAll(value, `\\`, ""), `\u0000`):
 			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `the value of %.60q holds \u0000, which text cannot`, key)
 		}
 		row[index], next = value, index+1

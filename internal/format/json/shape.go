@@ -41,6 +41,8 @@ type Shape struct {
 	// objects counts those seen, and lastIn is that count in the parent when
 	// this member last appeared.
 	objects, lastIn int
+	// pairs is room for the members of one object.
+	pairs []jsontext.Pair
 }
 
 // NewShape returns the shape of no value yet.
@@ -52,11 +54,11 @@ func NewShape(given cell.Conventions) *Shape {
 func (s *Shape) ObserveChunk(framing Framing, c *chunk.Chunk, reject chunk.Reject) (rows int, err error) {
 	walk := objects{framing: framing}
 	for walk.reset(c); ; rows++ {
-		object, offset, err := walk.next(reject)
-		if object == "" {
+		offset, found, err := walk.next(reject)
+		if !found {
 			return rows, err
 		}
-		if problem := s.observeObject(object, 0, maxColumns); problem != nil {
+		if problem := s.observeObject(walk.members, 0, maxColumns); problem != nil {
 			if err := reject(chunk.Problem{Line: walk.lines.Line(offset), Err: problem}); err != nil {
 				return rows, err
 			}
@@ -87,16 +89,21 @@ func (s *Shape) observe(doc string, depth int) {
 			s.elementShape().observe(element, depth+1)
 		}
 	default:
-		if s.kinds |= objectKind; s.observeObject(doc, depth, maxStructFields) != nil {
+		s.pairs = s.pairs[:0]
+		for key, value := range jsontext.Members(doc) {
+			s.pairs = append(s.pairs, jsontext.Pair{Key: key, Value: value})
+		}
+		if s.kinds |= objectKind; s.observeObject(s.pairs, depth, maxStructFields) != nil {
 			s.kinds |= irregularKind
 		}
 	}
 }
 
-func (s *Shape) observeObject(object string, depth, maxKeys int) error {
+func (s *Shape) observeObject(pairs []jsontext.Pair, depth, maxKeys int) error {
 	s.objects++
 	next := 0
-	for key, value := range jsontext.Members(object) {
+	for _, pair := range pairs {
+		key := pair.Key
 		index, found := s.keys.find(key, next)
 		if !found && len(s.members) >= maxKeys {
 			return sqlerr.New(sqlerr.TooManyColumns, "the objects have more than %d different keys", maxKeys)
@@ -108,7 +115,7 @@ func (s *Shape) observeObject(object string, depth, maxKeys int) error {
 			return repeatedKey(key)
 		}
 		member.lastIn, next = s.objects, index+1
-		member.observe(value, depth+1)
+		member.observe(pair.Value, depth+1)
 	}
 	return nil
 }
