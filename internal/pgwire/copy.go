@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"encoding/binary"
 	"io"
 	"slices"
 
@@ -73,7 +74,7 @@ func (c *conn) CopyOut(columns int, isBinary bool) (io.WriteCloser, error) {
 type copyWriter struct{ *conn }
 
 func (w copyWriter) Write(p []byte) (int, error) {
-	w.send(&pgproto3.CopyData{Data: p})
+	w.out = append(binary.BigEndian.AppendUint32(append(w.out, 'd'), uint32(len(p)+4)), p...)
 	if err := w.flushIfFull(); err != nil {
 		return 0, lost(err)
 	}

@@ -13,6 +13,9 @@ func AppendPadded(dst []byte, n int64, width int) []byte {
 	if width == 2 && n < 100 {
 		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
 	}
+	if width == 4 && uint64(n) < 10_000 {
+		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
+	}
 	for limit := int64(10); width > 1; width, limit = width-1, limit*10 {
 		if n < limit {
 			dst = append(dst, '0')

@@ -27,7 +27,9 @@ type Encoder struct {
 	formatters []text.Formatter
 	// needsCare is 1 for the bytes that call for quotes or a backslash.
 	needsCare [256]uint8
-	scratch   []byte
+	// harmless marks the columns whose text never needs protecting.
+	harmless []bool
+	scratch  []byte
 }
 
 // NewEncoder returns an encoder of rows that have the fields.
@@ -45,7 +47,8 @@ func NewEncoder(fields []vector.Field, options EncoderOptions) *Encoder {
 	for _, c := range special {
 		e.needsCare[c] = 1
 	}
-	for _, f := range fields {
+	for i, f := range fields {
+		e.harmless = append(e.harmless, e.isHarmless(f.Type) && (e.ForceQuote == nil || !e.ForceQuote[i]))
 		format := text.NewOutputFormatter(f.Type, options.Text)
 		if f.Type.Kind == vector.Bool && d.Syntax == Files {
 			format = appendBool
@@ -53,6 +56,18 @@ func NewEncoder(fields []vector.Field, options EncoderOptions) *Encoder {
 		e.formatters = append(e.formatters, format)
 	}
 	return e
+}
+
+// isHarmless reports whether no value of a type holds a special byte, or looks like NULL.
+func (e *Encoder) isHarmless(t *vector.Type) bool {
+	const alphabet = "0123456789-."
+	for _, c := range []byte(alphabet) {
+		if e.needsCare[c] != 0 {
+			return false
+		}
+	}
+	null := e.Dialect.Nulls[0]
+	return (t.IsInteger() && t.Alias == "" || t.Kind == vector.Decimal) && (null == "" || strings.Trim(null, alphabet) != "")
 }
 
 // appendBool spells out what PostgreSQL writes as t and f, which Spark does not read.
@@ -66,7 +81,7 @@ func (e *Encoder) AppendHeader(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, e.Dialect.Delimiter)
 		}
-		dst = e.protect(append(dst, f.Name...), len(dst), true, false)
+		dst = e.protect(append(dst, f.Name...), len(dst), e.EscapeFormulas, false)
 	}
 	return append(dst, '\n')
 }
@@ -82,15 +97,16 @@ func (e *Encoder) AppendRow(dst []byte, batch *vector.Batch, row int) []byte {
 			continue
 		}
 		start := len(dst)
-		dst = e.formatters[i](dst, column, row)
-		dst = e.protect(dst, start, !column.Type.IsNumeric(), e.ForceQuote != nil && e.ForceQuote[i])
+		if dst = e.formatters[i](dst, column, row); !e.harmless[i] {
+			dst = e.protect(dst, start, e.EscapeFormulas && !column.Type.IsNumeric(), e.ForceQuote != nil && e.ForceQuote[i])
+		}
 	}
 	return append(dst, '\n')
 }
 
 // protect rewrites the value at the end of dst so that it reads back the same.
-func (e *Encoder) protect(dst []byte, start int, isText, forceQuote bool) []byte {
-	if e.EscapeFormulas && isText && isFormula(dst[start:]) {
+func (e *Encoder) protect(dst []byte, start int, escapeFormula, forceQuote bool) []byte {
+	if escapeFormula && isFormula(dst[start:]) {
 		dst = slices.Insert(dst, start, '\'')
 	}
 	value, d := dst[start:], &e.Dialect

@@ -1,11 +1,11 @@
 package pg
 
 import (
-	"bytes"
 	"fmt"
+	"math/bits"
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -18,40 +18,59 @@ const (
 )
 
 func numericEncoder(t *vector.Type) Encoder {
-	format := text.NewFormatter(t, text.Options{})
-	var spelled []byte
+	trims := decimal.IsUnconstrained(t)
 	return func(dst []byte, v *vector.Vector, row int) []byte {
-		spelled = format(spelled[:0], v, row)
-		digits, negative := bytes.CutPrefix(spelled, []byte("-"))
-		whole, fraction, _ := bytes.Cut(digits, []byte("."))
-
-		var buffer [vector.MaxPrecision/groupDigits + 3]uint16
-		wholeGroups := (len(whole) + groupDigits - 1) / groupDigits
-		position := wholeGroups*groupDigits - len(whole)
-		for _, part := range [...][]byte{whole, fraction} {
-			for _, digit := range part {
-				buffer[position/groupDigits] += uint16(digit-'0') * [...]uint16{1000, 100, 10, 1}[position%groupDigits]
-				position++
+		value, scale := decimal.At(v, row), t.Scale
+		var sign uint16
+		if value.Hi < 0 {
+			value, sign = value.Neg(), numericNegative
+		}
+		for ; trims && scale > 0; scale-- {
+			tenth, digit := divide(value, 10)
+			if digit != 0 {
+				break
 			}
+			value = tenth
 		}
-		groups, weight := buffer[:], wholeGroups-1
-		for len(groups) > 0 && groups[len(groups)-1] == 0 {
-			groups = groups[:len(groups)-1]
-		}
-		for len(groups) > 0 && groups[0] == 0 {
-			groups, weight = groups[1:], weight-1
-		}
-		header := [...]uint16{uint16(len(groups)), uint16(weight), 0, uint16(len(fraction))}
-		if negative {
-			header[2] = numericNegative
-		}
-		for _, words := range [...][]uint16{header[:], groups} {
-			for _, word := range words {
-				dst = bigEndian.AppendUint16(dst, word)
-			}
-		}
-		return dst
+		return appendNumeric(dst, value, sign, scale)
 	}
+}
+
+func divide(n vector.Int128, divisor uint64) (quotient vector.Int128, remainder uint64) {
+	if n.Hi == 0 {
+		return vector.Int128{Lo: n.Lo / divisor}, n.Lo % divisor
+	}
+	quotient.Hi = n.Hi / int64(divisor)
+	quotient.Lo, remainder = bits.Div64(uint64(n.Hi)%divisor, n.Lo, divisor)
+	return quotient, remainder
+}
+
+func appendNumeric(dst []byte, magnitude vector.Int128, sign uint16, scale int) []byte {
+	// The groups are found from the last, which a fraction may not fill.
+	var groups [vector.MaxPrecision/groupDigits + 3]uint16
+	var group uint64
+	count := 0
+	if partial := scale % groupDigits; partial > 0 {
+		powers := [...]uint64{1, 10, 100, 1000}
+		magnitude, group = divide(magnitude, powers[partial])
+		groups[0], count = uint16(group*powers[groupDigits-partial]), 1
+	}
+	for ; magnitude != (vector.Int128{}); count++ {
+		magnitude, group = divide(magnitude, 10_000)
+		groups[count] = uint16(group)
+	}
+	last, weight := 0, count-1-(scale+groupDigits-1)/groupDigits
+	for last < count && groups[last] == 0 {
+		last++
+	}
+	if last == count {
+		weight = 0
+	}
+	dst = bigEndian.AppendUint64(dst, uint64(count-last)<<48|uint64(uint16(weight))<<32|uint64(sign)<<16|uint64(scale))
+	for i := count - 1; i >= last; i-- {
+		dst = bigEndian.AppendUint16(dst, groups[i])
+	}
+	return dst
 }
 
 // numericText spells a binary numeric, or reports that it is malformed.

@@ -20,6 +20,8 @@ var samples = []struct {
 	{vector.UUIDType, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
 	{vector.DecimalOf(10, 3), "0.000"}, {vector.DecimalOf(10, 5), "-0.00001"}, {vector.DecimalOf(10, 0), "10000"},
 	{vector.DecimalOf(38, 1), "1234567890123456789012345678901234567.8"},
+	{vector.DecimalOf(38, 38), "-0.00000000000000000000000000000000000012"}, {vector.DecimalOf(38, 4), "-100000000000000000000000.0000"},
+	{vector.DecimalOf(15, 2), "10000.05"}, {vector.DecimalOf(15, 8), "0.00001000"},
 	{vector.ListOf(vector.Int32Type), "{1,NULL,3}"}, {vector.ListOf(vector.StringType), "{}"},
 	{vector.ListOf(vector.DecimalOf(6, 3)), "{1.250,100.001}"},
 }

@@ -48,11 +48,7 @@ func NewEncoder(fields []vector.Field, options text.Options) Encoder {
 func (e Encoder) AppendRow(dst []byte, batch *vector.Batch, row int) []byte {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e)))
 	for i, column := range batch.Columns {
-		if dst = append(dst, nullLength...); !column.IsNull(row) {
-			start := len(dst)
-			dst = e[i](dst, column, row)
-			binary.BigEndian.PutUint32(dst[start-len(nullLength):], uint32(len(dst)-start))
-		}
+		dst = e[i].AppendField(dst, column, row)
 	}
 	return dst
 }
