@@ -12,10 +12,12 @@ const help = `End a statement with a semicolon. Tab completes names, and Ctrl-C 
 
   \d                  list tables and views
   \d NAME             describe a table or view
+  \d+ NAME            the same, with its location, layout and properties
   \dt  \dv  \dn       list tables, views or schemas
   \x [on|off]         show each row as a list of whole values
   \timing [on|off]    show how long statements take
   \format FORMAT      show results as table, csv or json
+  \i FILE             run a script
   \set NAME VALUE     set the value of :NAME
   \?                  show this help
   \q                  quit
@@ -35,14 +37,16 @@ var listings = map[string]string{
 // command runs a line that begins with a backslash, and shows any error.
 func (s *shell) command(text string, line int) error {
 	name, argument := cutWord(strings.TrimSuffix(strings.TrimSpace(text), ";"))
-	switch {
+	switch listing := listings[strings.TrimSuffix(name, "+")]; {
+	case name == `\d+` && argument != "":
+		return s.execute("DESCRIBE EXTENDED "+argument, line)
 	case name == `\d` && argument != "":
 		return s.execute("DESCRIBE "+argument, line)
-	case listings[name] != "" && argument == "":
-		return s.execute(listings[name], line)
+	case listing != "" && argument == "":
+		return s.execute(listing, line)
 	}
 	err := s.configure(name, argument)
-	if err != nil && !errors.Is(err, errQuit) {
+	if err != nil && !errors.Is(err, errQuit) && !errors.Is(err, errShown) {
 		s.showError(err, text, line)
 		return errShown
 	}
@@ -67,6 +71,10 @@ func (s *shell) configure(name, argument string) error {
 		return s.toggle(&s.timing, "Timing", argument)
 	case `\format`:
 		return s.setFormat(argument)
+	case `\i`:
+		return s.include(strings.Trim(argument, "'"))
+	case `\copy`:
+		return sqlerr.Unsupported(`\copy`).WithHint("COPY, without the backslash, reads and writes your own files here.")
 	case `\set`:
 		if variable, value := cutWord(argument); variable != "" {
 			s.Variables[variable] = value

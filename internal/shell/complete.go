@@ -1,7 +1,10 @@
 package shell
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +27,7 @@ var (
 	beforeTable = strings.Fields(`\d copy describe detail from history into join optimize overwrite restore table truncate update using vacuum view`)
 )
 
-// completer offers the names of tables, the columns of those in the statement, and keywords.
+// completer offers the names of tables, the columns of those in the statement, keywords, and paths.
 type completer struct {
 	*shell
 	// tables and columns are the last that were looked up. Within a transaction
@@ -46,6 +49,12 @@ func (c *completer) complete(line string, cursor int) (head string, completions 
 	if strings.TrimSpace(before) == "" {
 		// This tab is the indentation of pasted text.
 		return before, []string{"  "}, tail
+	}
+	if path, ok := strings.CutPrefix(before, `\i `); ok {
+		return `\i `, paths(path), tail
+	}
+	if quote := strings.LastIndexByte(before, '\''); quote >= 0 && isQuoteOpen(c.pending+before) {
+		return before[:quote+1], paths(before[quote+1:]), tail
 	}
 	head = strings.TrimRightFunc(before, isNamePart)
 	word := before[len(head):]
@@ -69,6 +78,23 @@ func (c *completer) complete(line string, cursor int) (head string, completions 
 		completions = append(completions, keyword)
 	}
 	return head, completions, tail
+}
+
+// paths lists the local files and folders that begin with a prefix, and can stand in quotes as they are.
+func paths(prefix string) (found []string) {
+	folder, start := filepath.Split(prefix)
+	entries, _ := os.ReadDir(cmp.Or(folder, "."))
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' || printable(name) != name || strings.Contains(name, "'") {
+			continue
+		}
+		if entry.IsDir() {
+			name += "/"
+		}
+		found = append(found, folder+name)
+	}
+	return found
 }
 
 func bare(name string) string { return strings.ToLower(strings.ReplaceAll(name, `"`, "")) }

@@ -51,7 +51,7 @@ func (s *shell) showError(err error, statement string, line int) {
 	// The line of a CREATE SECRET would show its keys.
 	if offset := failure.Position - 1; offset >= 0 && offset <= len(statement) && sql.Redact(statement) == statement {
 		s.showCaret(statement[:offset], statement[offset:], line)
-	} else if line > 1 && !s.interactive {
+	} else if line > 1 && (!s.interactive || s.includeDepth > 0) {
 		fmt.Fprintf(s.Err, "LINE %d\n", line)
 	}
 	s.showAdvice(failure)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -60,21 +61,26 @@ func (s *shell) newEditor() *liner.State {
 
 func (s *shell) prompt() string {
 	state := "="
-	if s.pending != "" {
+	if isQuoteOpen(s.pending) {
+		state = "'"
+	} else if s.pending != "" {
 		state = "-"
 	}
 	return "deltasql" + state + statusMarks[s.session.Status()] + "> "
 }
 
+// isQuoteOpen reports whether a quote or a comment would swallow a semicolon after an unfinished statement.
+func isQuoteOpen(statement string) bool { return !sql.Next(statement + "\n;").Complete }
+
 var bareCommands = map[string]string{"quit": `\q`, "exit": `\q`, "help": `\?`}
 
 // enter takes a line that the user has typed.
 func (s *shell) enter(line string, history history) error {
+	command, isBare := bareCommands[strings.Trim(line, "; ")]
 	if s.pending == "" {
-		if command, ok := bareCommands[strings.Trim(line, "; ")]; ok {
-			line = command
-		}
-		s.line = 1
+		line, s.line = cmp.Or(command, line), 1
+	} else if isBare && !strings.Contains(line, ";") || line == `\q` && isQuoteOpen(s.pending) {
+		fmt.Fprintln(s.Err, "The statement is unfinished. Ctrl-C drops it, and Ctrl-D quits.")
 	}
 	// A command acts at once, and leaves a statement that was begun as it is.
 	if piece := sql.Next(s.pending + line); strings.HasPrefix(line, `\`) && piece.Complete && piece.End >= len(s.pending) {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"io"
+	"os"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -15,6 +16,24 @@ func (s *shell) runScript(script io.Reader) error {
 	}
 	s.pending = strings.TrimPrefix(string(source), "\ufeff")
 	return s.runPending(true)
+}
+
+// include runs a script from a file, and then returns to the input that named it.
+func (s *shell) include(path string) error {
+	const maxDepth = 16
+	if s.includeDepth == maxDepth {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "scripts include each other more than %d deep", maxDepth)
+	}
+	script, err := os.Open(path)
+	if err != nil {
+		return sqlerr.New(sqlerr.IOError, "could not read the script: %w", err)
+	}
+	defer script.Close()
+	defer func(pending string, line, depth int) {
+		s.pending, s.line, s.includeDepth = pending, line, depth
+	}(s.pending, s.line, s.includeDepth)
+	s.line, s.includeDepth = 1, s.includeDepth+1
+	return s.runScript(script)
 }
 
 // runPending runs the whole statements and commands of the pending input, up to

@@ -43,6 +43,8 @@ type shell struct {
 	// pending is the input that has not been run, and line its first line's number.
 	pending string
 	line    int
+	// includeDepth counts the scripts that \i has open.
+	includeDepth int
 	// scriptIsInput means that Config.In has been read as the script.
 	scriptIsInput bool
 }

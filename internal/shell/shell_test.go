@@ -3,6 +3,7 @@ package shell
 import (
 	"bufio"
 	"cmp"
+	"os"
 	"strings"
 	"testing"
 
@@ -17,6 +18,12 @@ func openEngine() (*engine.Engine, error) {
 
 func TestScripts(t *testing.T) {
 	const two = "SELECT * FROM (VALUES (1, '日本'), (100, NULL)) v (n, s);"
+	t.Chdir(t.TempDir())
+	for name, script := range map[string]string{"good.sql": "SELECT 1 a;\nSELECT 2 b", "bad.sql": "\nSELECT nothing", "loop.sql": `\i loop.sql`} {
+		if err := os.WriteFile(name, []byte(script), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, c := range []struct{ name, format, script, in, out, err string }{
 		{name: "table", script: two, out: "   n | s\n-----+------\n   1 | 日本\n 100 | NULL\n(2 rows)\n\n"},
 		{name: "csv", format: "csv", script: "CREATE TABLE t (a int);" + two, out: "n,s\n1,日本\n100,\n"},
@@ -30,6 +37,9 @@ func TestScripts(t *testing.T) {
 			err: "ERROR 42601: syntax error at or near \"2\"\nLINE 3:  '日本' 2;\n                ^\n"},
 		{name: "error without a position", format: "csv", script: "\nSELECT 1 / (random() * 0)::int", err: "ERROR 22012: division by zero\nLINE 2\n"},
 		{name: "no key in an error", script: "CREATE SECRET (SECRET 'k' 'k')", err: "ERROR 42601: syntax error in CREATE SECRET\nHINT"},
+		{name: "included", format: "csv", script: "\\i good.sql\nSELECT 3 c", out: "a\n1\nb\n2\nc\n3\n"},
+		{name: "included error", script: "\\i bad.sql\nSELECT 3", err: "ERROR 42703: column \"nothing\" does not exist\nLINE 2"},
+		{name: "included without end", script: `\i loop.sql`, err: "ERROR 54000"},
 		{name: "unknown command", script: "\\nope\nSELECT 1", err: `ERROR 42601: invalid command \nope`},
 		{name: "unknown format", format: "xml", err: "ERROR 22023"},
 		{name: "open transaction", script: "BEGIN;\n\\q\nSELECT 1", out: "BEGIN\n", err: "WARNING: the open transaction was rolled back\n"},
