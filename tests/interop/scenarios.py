@@ -176,6 +176,17 @@ SCENARIOS = [
         ["INSERT INTO {t} SELECT id + 10, s FROM {t}"],
     ),
     Scenario(
+        "csv_headers",
+        [
+            """COPY (SELECT i AS id, 'Çağla ' || i AS "Müşteri Adı", i * 7 AS "Tutar (₺)", i % 2 AS "a,b; c=d"
+                FROM generate_series(1, 4) g(i)) TO '{root}-export.csv' (FORMAT csv, HEADER)""",
+            "CREATE TABLE t AS SELECT * FROM read_csv('{root}-export.csv')",
+        ],
+        ["INSERT INTO {t} SELECT id + 10, `Müşteri Adı`, `Tutar (₺)`, `a,b; c=d` FROM {t}"],
+        filters=["`Müşteri Adı` = 'Çağla 2' AND `Tutar (₺)` > 7"],
+        again=[],
+    ),
+    Scenario(
         "rules",
         [
             """CREATE TABLE t (id int NOT NULL, at timestamptz DEFAULT '2024-01-31 12:00:00+00', n int CHECK (n > 0),
