@@ -10,7 +10,7 @@ from pathlib import Path
 
 from peers import ROOT, Binary
 
-from bench import latency, queries, report, writes
+from bench import latency, queries, report, spark, wire, writes
 from bench.data import Data
 from bench.harness import Harness
 
@@ -22,6 +22,8 @@ SUITES: dict[str, Callable[[Harness], list[report.Result]]] = {
     "minio": queries.from_minio,
     "writes": writes.writes,
     "csv": writes.csv_load,
+    "spark": spark.against_spark,
+    "wire": wire.wire,
     "startup": latency.startup,
     "log": latency.long_log,
     "distant": latency.distant_store,

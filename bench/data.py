@@ -25,6 +25,11 @@ def write_table(source: Path, table: Path) -> None:
     write_deltalake(table, pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches()))
 
 
+def link_table(original: Path, table: Path) -> None:
+    """Copies a table by hard links, since no write changes a file."""
+    shutil.copytree(original, table, copy_function=lambda source, link: Path(link).hardlink_to(source))
+
+
 def load_folder(sources: Path, warehouse: Path) -> None:
     for source in sorted(sources.glob("*.parquet")):
         write_table(source, warehouse / source.stem)

@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
 from bench.answers import Answer
-from bench.data import table_files
+from bench.data import link_table, table_files
 from bench.engines import Run, duck_answer, identifier, literal, start_peer
 from bench.harness import Harness
 from bench.report import Result
 
 ZORDER_COLUMNS = ["l_partkey", "l_shipdate"]
+WITH_VECTORS = "ALTER TABLE {table} SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
 LINEITEM_CHECK = "SELECT count(*), sum(l_partkey), max(l_comment) FROM t"
 ORDERS_CHECK = "SELECT count(*), sum(o_orderkey), sum(o_totalprice), max(o_comment) FROM t"
 
@@ -82,13 +83,12 @@ def all_writes(harness: Harness, warehouse: Path, updates: Path) -> list[Write]:
         partial(merge, updates),
         ORDERS_CHECK,
     )
-    with_vectors = "ALTER TABLE {table} SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
     copy = f"CREATE TABLE {{table}} AS SELECT * FROM {by_path(lineitem)}"
     sort = f"OPTIMIZE {{table}} ZORDER BY ({', '.join(ZORDER_COLUMNS)})"
     return [
         Write("CREATE TABLE AS of lineitem", None, copy, partial(copy_table, lineitem), LINEITEM_CHECK),
         upsert,
-        replace(upsert, name="The same MERGE with deletion vectors", preparation=with_vectors),
+        replace(upsert, name="The same MERGE with deletion vectors", preparation=WITH_VECTORS),
         Write("Compacting 1,000 files", harness.data.small_files(1000), "OPTIMIZE {table}", compact, ORDERS_CHECK),
         Write("ZORDER of lineitem", lineitem, sort, zorder, LINEITEM_CHECK),
     ]
@@ -101,7 +101,7 @@ def compare_write(harness: Harness, write: Write, folder: Path) -> list[Result]:
     def attempt(engine: str, work: Callable[[], Run]) -> Run:
         shutil.rmtree(table, ignore_errors=True)
         if write.original:
-            shutil.copytree(write.original, table, copy_function=lambda source, link: Path(link).hardlink_to(source))
+            link_table(write.original, table)
         run = work()
         sizes[engine] = sum(file.stat().st_size for file in table.glob("*.parquet"))
         return checked(run, table, write.check)

@@ -1,5 +1,6 @@
 """Runs in Spark's own environment: answers pickled SQL on standard input with pickled rows or an error."""
 
+import json
 import os
 import pickle
 import sys
@@ -8,31 +9,24 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 
-def main(jars: Path, folder: Path) -> None:
+def main(jars: Path, folder: Path, tuning: dict[str, str]) -> None:
     # The JVM inherits the standard streams, and must not write between the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     settings = {
-        "spark.master": "local[2]",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.memory": "2g",
         "spark.driver.extraClassPath": str(jars / "*"),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.sql.warehouse.dir": str(folder),
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.cache.maxEntries": "2000",
-        "spark.databricks.delta.snapshotPartitions": "1",
         "spark.databricks.delta.retentionDurationCheck.enabled": "false",
-        "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
     }
-    spark = SparkSession.builder.config(map=settings).getOrCreate()
+    spark = SparkSession.builder.config(map=settings | tuning).getOrCreate()
     requests = open(sys.stdin.fileno(), "rb")
     while requests.peek():
         reply: list[tuple[object, ...]] | str
@@ -46,4 +40,4 @@ def main(jars: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), json.loads(sys.argv[3]))
