@@ -4,7 +4,7 @@ export DELTASQL_TOOLS ?= $(CURDIR)/.tools
 
 PYTHON := $(DELTASQL_TOOLS)/venv/bin/python
 
-.PHONY: build run test tools lint interop bench dist
+.PHONY: build run test tools lint interop superset bench dist
 
 build:
 	go build -trimpath -o bin/deltasql ./cmd/deltasql
@@ -31,6 +31,17 @@ lint: tools
 
 interop: tools
 	$(PYTHON) -m pytest $(ARGS)
+
+SUPERSET := $(DELTASQL_TOOLS)/superset
+
+$(SUPERSET)/installed: tests/superset/requirements.txt
+	python3 -m venv $(SUPERSET)
+	$(SUPERSET)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+# Drives Apache Superset in Chromium, and leaves screenshots in bin. It takes minutes, so CI leaves it out.
+superset: build $(SUPERSET)/installed
+	PYTHONPATH=tests/interop $(SUPERSET)/bin/python -m pytest tests/superset $(ARGS)
 
 # ARGS chooses suites and options: make bench ARGS=--help
 bench: build tools
