@@ -88,20 +88,32 @@ func (terms conjunction) choose(in input, out []int32) ([]int32, error) {
 
 type disjunction struct {
 	*compiler
-	terms        []selector
-	open, buffer []int32
+	terms []selector
+	// first holds the rows of the first term that took any.
+	open, first, buffer []int32
 }
 
 func (d *disjunction) choose(in input, out []int32) ([]int32, error) {
 	d.open, d.buffer = append(d.open[:0], d.rowsOf(in)...), withLength(d.buffer, in.rows())
+	fruitful := 0
+	out = out[:0]
 	for i := 0; i < len(d.terms) && len(d.open) > 0; i++ {
 		taken, err := d.terms[i].choose(in.narrow(d.open), d.buffer)
 		if err != nil {
 			return nil, err
 		}
 		if len(taken) > 0 {
+			if fruitful++; fruitful == 1 {
+				d.first = append(d.first[:0], taken...)
+			}
 			d.open = without(d.open, taken)
 		}
+	}
+	switch fruitful {
+	case 0:
+		return out, nil
+	case 1:
+		return append(out, d.first...), nil
 	}
 	return without(append(out[:0], d.rowsOf(in)...), d.open), nil
 }

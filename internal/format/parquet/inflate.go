@@ -70,7 +70,7 @@ func (l *leafReader) inflate(ctx context.Context, h *pageHeader) ([]byte, error)
 // pairingPays reports whether a page is costly to decode, and likely to be read with its neighbour.
 func (l *leafReader) pairingPays(h *pageHeader) bool {
 	return l.source.chunk.codec == codec.Snappy && !h.storedRaw && h.compressed < h.uncompressed/8*7 &&
-		h.uncompressed <= maxPairedPage && l.streak >= 2 && l.source.group.isWhole()
+		h.uncompressed <= maxPairedPage && l.streak >= 2 && l.source.group.readsAnyPage()
 }
 
 const maxPairedPage = 2 << 20
