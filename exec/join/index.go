@@ -52,9 +52,9 @@ func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list 
 
 func (x *index) linkDense(rows []int32, total int) {
 	distinct := x.dense.countRanks()
-	x.heads = make([]int32, distinct)
+	x.heads = vector.Make[int32](distinct, distinct)
 	if distinct < len(rows) {
-		x.next = make([]int32, total)
+		x.next = vector.Make[int32](total, total)
 	}
 	ranks := make([]int32, min(len(rows), vector.DefaultBatchRows))
 	for end := len(rows); end > 0; end -= len(ranks) {
@@ -75,7 +75,7 @@ func tag(hash uint64) uint64 { return 1 << (32 + hash>>32&31) }
 // linkHashed lets each worker fill its own range of the buckets.
 func (x *index) linkHashed(ctx context.Context, workers int, rows []int32, total int) error {
 	size := bits.Len(uint(len(rows) + len(rows)/4 + 1))
-	x.buckets, x.shift, x.next = make([]uint64, 1<<size), uint(64-size), make([]int32, total)
+	x.buckets, x.shift, x.next = vector.Make[uint64](1<<size, 1<<size), uint(64-size), vector.Make[int32](total, total)
 	hashes := keys.Hash(nil, x.columns, total)
 	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
 		from, to := uint64(id*len(x.buckets)/workers), uint64((id+1)*len(x.buckets)/workers)

@@ -9,7 +9,6 @@ package keys
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -32,7 +31,12 @@ func mix(hash, word uint64) uint64 {
 func mixMember(hash, word uint64) uint64 { return mix(bits.RotateLeft64(hash, 23), word) }
 
 // Sized returns n elements of unspecified value, in buffer if it has room.
-func Sized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+func Sized[T any](buffer []T, n int) []T {
+	if n > cap(buffer) {
+		return vector.Make[T](n, max(n, cap(buffer)+cap(buffer)/2))
+	}
+	return buffer[:n]
+}
 
 // Hash returns the hash of each row, in buffer if it has room.
 func Hash(buffer []uint64, columns []*vector.Vector, rows int) []uint64 {

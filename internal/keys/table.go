@@ -200,7 +200,8 @@ func (t *Table) reserve(keys int) {
 	for 2*keys > 1<<(64-t.shift) {
 		t.shift--
 	}
-	slots := make([]uint64, 1<<(64-t.shift))
+	size := 1 << (64 - t.shift)
+	slots := vector.Make[uint64](size, size)
 	mask := uint64(len(slots) - 1)
 	for _, slot := range t.slots {
 		if slot == 0 {

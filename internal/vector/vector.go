@@ -196,7 +196,7 @@ func resized[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	grown := make([]T, n, max(n, 2*cap(s)))
+	grown := Make[T](n, max(n, 2*cap(s)))
 	copy(grown, s)
 	return grown
 }

@@ -33,7 +33,7 @@ func (f *flat[S]) Bytes() int {
 // resized adds zero values, doubling the capacity so that little is copied.
 func resized[S any](states []S, n int) []S {
 	if n > cap(states) {
-		return append(make([]S, 0, max(n, 2*cap(states))), states...)[:n]
+		return append(vector.Make[S](0, max(n, 2*cap(states))), states...)[:n]
 	}
 	return states[:max(n, len(states))]
 }
