@@ -83,3 +83,26 @@ def test_table_with_databricks_features_is_writable(spark: Spark, server: Server
     assert server.query("SELECT name FROM t WHERE id = 1") == [("unnamed",)]
     expect_same(spark, server, path, "SELECT * FROM {t}")
     expect_same_feed(spark, server, str(tmp_path / "lake"))
+
+
+@pytest.mark.parametrize(("zone", "stored"), [("UTC", "INT96"), ("America/Los_Angeles", "TIMESTAMP_MICROS")])
+def test_julian_dates(spark: Spark, server: Server, tmp_path: Path, zone: str, stored: str) -> None:
+    settings = {
+        "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
+        "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
+        "spark.sql.parquet.outputTimestampType": stored,
+        "spark.sql.session.timeZone": zone,
+    }
+    for name, value in settings.items():
+        spark.query(f"SET {name} = {value}")
+    folder = tmp_path / "old"
+    spark.query(f"""
+        INSERT OVERWRITE DIRECTORY '{folder}' USING parquet
+        SELECT d, timestampadd(MINUTE, id % 1440, timestamp(d)) AS t
+        FROM (SELECT id, date_add(DATE '0001-01-01', int(id)) AS d FROM range(0, 720000, 97, 1))""")
+    for name in settings:
+        spark.query(f"RESET {name}")
+    spark.query("SET spark.sql.session.timeZone = UTC")
+    theirs = spark.query(f"SELECT unix_date(d), unix_seconds(t) FROM parquet.`{folder}` ORDER BY d")
+    ours = f"SELECT d - DATE '1970-01-01', extract(epoch FROM t)::bigint FROM read_parquet('{folder}/') ORDER BY d"
+    assert server.query(ours) == theirs

@@ -62,7 +62,7 @@ func bloomContains(blocks []byte, hash uint64) bool {
 // storedBytes gives the only bytes that a value can be stored as, if there is just one such form.
 func (n *node) storedBytes(v vector.Value) ([]byte, bool) {
 	natural, _, err := n.interpret()
-	if err != nil || v.Null {
+	if err != nil || v.Null || n.julian {
 		return nil, false
 	}
 	sameUnit := natural.IsInteger() && v.Type.IsInteger() || natural.Kind == v.Type.Kind && natural.Scale == v.Type.Scale

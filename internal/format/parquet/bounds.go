@@ -82,7 +82,8 @@ func (b *binding) decodeBounds(run runStatistics, raw *vector.Vector, scratch *c
 		}
 	}
 	pair, err := scratch.run(b.steps, raw, b.t)
-	if err != nil || vector.CompareRows(pair, 0, pair, 1) > 0 || b.t.IsFloat() && math.IsNaN(pair.Value(1).Float) {
+	if err != nil || vector.CompareRows(pair, 0, pair, 1) > 0 || b.t.IsFloat() && math.IsNaN(pair.Value(1).Float) ||
+		b.node.disorders(pair.Value(0)) {
 		return nil
 	}
 	return pair

@@ -57,7 +57,7 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch {
+	switch steps = n.rebased(from, steps); {
 	case to.Kind == vector.Decimal && (from.Kind == vector.Decimal || from.IsInteger()):
 		if from.Kind == vector.Decimal && from.Scale == to.Scale && from.Precision <= to.Precision {
 			return steps.then(to, resizing(from, to)), nil

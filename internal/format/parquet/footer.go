@@ -79,6 +79,7 @@ func parseFooter(encoded []byte, fileSize int64) (parsed *footer, err error) {
 	if parsed.root, parsed.leaves, err = buildSchema(readElements(meta)); err != nil {
 		return nil, err
 	}
+	markJulian(meta, parsed.leaves)
 	for g, group := range meta.RowGroups {
 		if group.NumRows < 0 || parsed.rows+group.NumRows < 0 || len(group.Columns) != len(parsed.leaves) {
 			return nil, errors.New("a row group does not match the schema")

@@ -40,6 +40,9 @@ type annotation struct {
 	bits             int
 	unsigned, utc    bool
 	perSecond        int64
+	// julian marks the dates and timestamps of a legacy Spark in writerZone.
+	julian     bool
+	writerZone string
 }
 
 // element is an entry of the schema as stored, with its legacy shapes.
