@@ -6,10 +6,11 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 )
 
+const maxPairedPage = 2 << 20
+
 // inflater remembers what a leaf needs to decompress its pages two at a time.
 type inflater struct {
-	// streak counts the data pages that were loaded with none passed over, up to lastEnd.
-	streak  int
+	// lastEnd is where the last data page that was loaded ends.
 	lastEnd int64
 	// early is the decompressed page whose body lies at earlyAt.
 	early   []byte
@@ -39,16 +40,14 @@ func (l *leafReader) decompress(h *pageHeader, dst, src []byte) error {
 
 // inflate returns the contents of the data page whose header was just read.
 func (l *leafReader) inflate(ctx context.Context, h *pageHeader) ([]byte, error) {
-	if l.streak++; h.offset != l.lastEnd {
-		l.streak = 0
-	}
+	inSequence := h.offset == l.lastEnd
 	l.lastEnd = l.source.position + int64(h.compressed)
 	if l.earlyAt == l.source.position {
 		l.source.skipBody(h)
 		l.early, l.earlyAt = l.buffers.swap(l.early), 0
 		return l.buffers.last(), nil
 	}
-	if l.pairingPays(h) {
+	if inSequence && l.pairingPays(h) {
 		if next, ok := l.source.following(ctx, h); ok && next.kind == h.kind && l.pairingPays(&next) {
 			return l.inflatePair(ctx, h, &next)
 		}
@@ -67,13 +66,11 @@ func (l *leafReader) inflate(ctx context.Context, h *pageHeader) ([]byte, error)
 	return data, l.decompress(h, data, src)
 }
 
-// pairingPays reports whether a page is costly to decode, and likely to be read with its neighbour.
+// pairingPays reports whether a page is costly to decode, and its neighbour cheap to fetch.
 func (l *leafReader) pairingPays(h *pageHeader) bool {
 	return l.source.chunk.codec == codec.Snappy && !h.storedRaw && h.compressed < h.uncompressed/8*7 &&
-		h.uncompressed <= maxPairedPage && l.streak >= 2 && l.source.group.readsAnyPage()
+		h.uncompressed <= maxPairedPage && l.source.group.readsAnyPage()
 }
-
-const maxPairedPage = 2 << 20
 
 func (l *leafReader) inflatePair(ctx context.Context, h, next *pageHeader) ([]byte, error) {
 	nextAt := next.offset + int64(next.size)
