@@ -66,7 +66,7 @@ func (l literals) search(node plan.Node) {
 		}
 	case *plan.Project:
 		for _, item := range n.Items {
-			l.columns[item.Column.ID] = l.includes(item.Expr)
+			l.columns[item.ID] = l.includes(item.Expr)
 		}
 	case *plan.SetOp:
 		l.searchBranches(n)

@@ -51,7 +51,7 @@ type job struct {
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
 	target, err := dml.NewTarget(env.Binder, table.Name.Name, snapshot)
 	if err == nil {
-		target.Schema = table.Name.Schema
+		target.Schema = table.Schema
 	}
 	return &job{env: env, table: table, target: target}, err
 }

@@ -204,8 +204,8 @@ func defineTrigonometry(s *define.Set) {
 			return f.compute(x)
 		})).Doc(f.doc)
 	}
-	s.Func("atan2", d, d).Returns(d, define.Pure2(math.Atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.")
-	s.Func("atan2d", d, d).Returns(d, define.Pure2(func(y, x float64) float64 { return inDegrees(math.Atan2(y, x)) })).
+	s.Func("atan2", d, d).Returns(d, define.Pure2(atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.")
+	s.Func("atan2d", d, d).Returns(d, define.Pure2(func(y, x float64) float64 { return inDegrees(atan2(y, x)) })).
 		Infallible().Doc("The inverse tangent of y / x, in degrees.")
 	for _, f := range [][3]string{{"degrees", "/", "Converts radians to degrees."}, {"radians", "*", "Converts degrees to radians."}} {
 		s.Func(f[0], d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -288,3 +288,6 @@ func factorial(r *define.Row, n int64) vector.Int128 {
 	}
 	return product
 }
+
+// atan2 keeps the sign of y, which math.Atan2 loses when y / x underflows.
+func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }

@@ -160,6 +160,10 @@ func translateBracket(s string, o options) (token string, size int) {
 				member = rest[:2]
 			}
 		}
+		if o.ignoreCase && (member == "[:upper:]" || member == "[:lower:]") {
+			// As in PostgreSQL, this takes in the letters that have no case.
+			member = "[:alpha:]"
+		}
 		if class, ok := unicodeClasses[member]; ok {
 			member = class
 		}
