@@ -39,18 +39,16 @@ type Options struct {
 }
 
 // execute compiles a plan and hands its producer to run.
-func (o Options) execute(root plan.Node, run func(*pipeline.Query, pipeline.Producer) error) (err error) {
+func (o Options) execute(ctx context.Context, root plan.Node, run func(*pipeline.Query, pipeline.Producer) error) (err error) {
 	defer sqlerr.Recover(&err)
 	q := &pipeline.Query{
-		Env: o.Env, Workers: o.Workers, BatchSize: cmp.Or(o.BatchSize, vector.DefaultBatchRows),
-		Memory: o.Memory.NewAccount(), TempDir: o.TempDir, Footers: o.Footers,
+		Env: o.Env, Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(o.BatchSize, vector.DefaultBatchRows),
+		TempDir: o.TempDir, Footers: o.Footers,
 	}
+	q.Memory = o.Memory.NewQuery(ctx, q.Workers)
 	defer q.Memory.Close()
 	if q.Env == nil {
 		q.Env = &expr.Env{}
-	}
-	if q.Workers == 0 {
-		q.Workers = runtime.GOMAXPROCS(0)
 	}
 	c := &compiler{query: q, needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{}}
 	if o.Analyzed != nil {
@@ -70,7 +68,7 @@ func (o Options) execute(root plan.Node, run func(*pipeline.Query, pipeline.Prod
 // Run pushes a plan's rows into a sink, in parallel and in no order. The sink
 // makes at most one consumer for each worker.
 func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sink) error {
-	return options.execute(root, func(q *pipeline.Query, output pipeline.Producer) error {
+	return options.execute(ctx, root, func(q *pipeline.Query, output pipeline.Producer) error {
 		return pipeline.Collect(ctx, q, output, sink)
 	})
 }
@@ -78,8 +76,10 @@ func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sin
 // Each passes a plan's batches to a function, one at a time. They come in the
 // order of an ORDER BY, and from a plain scan in the order of its source.
 func Each(ctx context.Context, root plan.Node, options Options, take func(*vector.Batch) error) error {
-	return options.execute(root, func(_ *pipeline.Query, output pipeline.Producer) error {
-		return pipeline.Each(ctx, output, take)
+	return options.execute(ctx, root, func(q *pipeline.Query, output pipeline.Producer) error {
+		return pipeline.Each(ctx, output, func(batch *vector.Batch) error {
+			return q.Memory.Deliver(func() error { return take(batch) })
+		})
 	})
 }
 

@@ -137,8 +137,22 @@ func (s *scan) needsNoFile() bool { return len(s.uniform) == len(s.columns) }
 // Open implements pipeline.Source.
 func (s *scan) Open(ctx context.Context) (int, error) {
 	files := s.limitFiles(s.chooseFiles())
+	if err := s.query.Memory.Expect(s.expectedBytes(files)); err != nil {
+		return 0, err
+	}
 	s.queue = newQueue(ctx, s, files)
 	return s.usefulWorkers(files), nil
+}
+
+// expectedBytes guesses how much of the files will be read.
+func (s *scan) expectedBytes(files []int32) (bytes int64) {
+	if s.node.Limit > 0 && s.yieldsEveryRow() {
+		return 0
+	}
+	for _, file := range files {
+		bytes += s.table.size(int(file))
+	}
+	return bytes * int64(len(s.stored)) / int64(max(len(s.node.Source.Fields()), 1))
 }
 
 // usefulWorkers spares small scans the cost of starting workers.

@@ -49,7 +49,7 @@ type Labeler func(batch *vector.Batch, labels []int32)
 // Scatter returns one worker's consumer that adds rows to their parts, in blocks that put stores.
 func Scatter(q *pipeline.Query, parts []List, label Labeler, put func(*vector.Batch) (Block, error)) pipeline.Consumer {
 	pendingBytes := maxPendingBytes
-	if share := q.Memory.Limit(); share > 0 {
+	if share := q.Memory.Share(); share > 0 {
 		pendingBytes = min(pendingBytes, max(int(share)/(8*len(parts)*q.Workers), 4<<10))
 	}
 	return &partitioner{

@@ -125,7 +125,7 @@ func (p *part) run(ctx context.Context, blocks []spill.Block, level int, emit pi
 	for _, block := range blocks {
 		bytes += int64(2*block.Bytes + block.Rows*(bytesPerRow+16*len(p.Calls)))
 	}
-	if len(p.PartitionBy) > 0 && level <= keys.MaxLevel && p.Query.Memory.Limit() > 0 && bytes > p.Query.Memory.Limit()/int64(4*p.Query.Workers) {
+	if share := p.Query.Memory.Share(); len(p.PartitionBy) > 0 && level <= keys.MaxLevel && share > 0 && bytes > share/int64(4*p.Query.Workers) {
 		return p.divide(ctx, blocks, level, emit)
 	}
 	if err := reservation.Grow(ctx, bytes); err != nil {

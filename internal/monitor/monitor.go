@@ -66,6 +66,7 @@ func (m *Monitor) Handler(e *engine.Engine, draining func() bool) http.Handler {
 		metrics.WriteGaugeUint64(w, "deltasql_connections", uint64(len(e.Activity())))
 		metrics.WriteGaugeUint64(w, "deltasql_memory_reserved_bytes", uint64(e.Memory().Used()))
 		metrics.WriteGaugeUint64(w, "deltasql_memory_limit_bytes", uint64(e.Memory().Limit()))
+		metrics.WriteGaugeUint64(w, "deltasql_queries_queued", uint64(e.Memory().Queued()))
 		metrics.WriteProcessMetrics(w)
 		metrics.WriteFDMetrics(w)
 	})
