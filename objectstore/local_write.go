@@ -2,7 +2,6 @@ package objectstore
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,7 +19,7 @@ func newLocalWriter(ctx context.Context, at Location) (*localWriter, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, Failure("write", at, err)
 	}
-	name := at.Parent().Join("." + rand.Text() + ".tmp").path
+	name := ScratchBeside(at).path
 	// DeleteEmptyFolders may take a folder away between its creation and its first file.
 	const attempts = 5
 	for attempt := 1; ; attempt++ {

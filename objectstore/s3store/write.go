@@ -3,7 +3,6 @@ package s3store
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"slices"
@@ -68,7 +67,7 @@ func (s *service) requireConditionalPuts(ctx context.Context, at objectstore.Loc
 	if _, proven := s.conditional.Load(at.Bucket()); proven {
 		return nil
 	}
-	scratch := at.Parent().Join("." + rand.Text() + ".tmp")
+	scratch := objectstore.ScratchBeside(at)
 	if err := s.put(ctx, scratch, nil); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func (v vacuum) addClones(ctx context.Context, uses *usage, table *delta.Snapsho
 	return nil
 }
 
-// listDataFiles leaves out hidden files and folders, and any other table under the root.
+// listDataFiles leaves out hidden files and folders, except scratch files, and any other table under the root.
 func listDataFiles(ctx context.Context, table *delta.Snapshot) ([]objectstore.Object, error) {
 	root := table.Table.Root
 	visible := []string{delta.ChangeDataFolder + "/", "_delta_index/"}
@@ -88,7 +88,7 @@ func listDataFiles(ctx context.Context, table *delta.Snapshot) ([]objectstore.Ob
 		if folder, _, found := strings.Cut(relative, "/"+delta.LogFolder+"/"); found {
 			nested[root.Join(folder)] = true
 		}
-		if !hidden(relative, visible) {
+		if !hidden(relative, visible) || isOwnScratch(file.Location, relative, visible) {
 			files = append(files, file)
 		}
 	}
@@ -100,6 +100,12 @@ func listDataFiles(ctx context.Context, table *delta.Snapshot) ([]objectstore.Ob
 		}
 		return false
 	}), nil
+}
+
+// isOwnScratch reports whether a file is what a store left of a write to the table's data or log.
+func isOwnScratch(at objectstore.Location, relative string, visible []string) bool {
+	folder := strings.TrimSuffix(relative, at.Name())
+	return objectstore.IsScratch(at) && (folder == delta.LogFolder+"/" || !hidden(folder, visible))
 }
 
 // hidden reports whether a segment starts with an underscore or a dot, and with none of the exceptions.

@@ -1,10 +1,12 @@
 package maintain_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,6 +97,21 @@ func TestVacuumDeletesOnlyOldVisibleStrays(t *testing.T) {
 		t.Error("VACUUM left the table's root")
 	}
 	c.Expect(`SELECT id FROM t VERSION AS OF 0`, "1")
+}
+
+func TestVacuumDeletesOldScratchFiles(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`)
+	scratch := "." + rand.Text() + ".tmp"
+	plant(t, c, 8, scratch, "p=1/"+scratch, "_delta_log/"+scratch, "_hidden/"+scratch, ".foreign.tmp")
+	plant(t, c, 6, "recent/"+scratch)
+	c.Exec(`VACUUM t`)
+	root := filepath.Join(c.Warehouse, "t")
+	want := []string{filepath.Join(root, ".foreign.tmp"), filepath.Join(root, "_hidden", scratch), filepath.Join(root, "recent", scratch)}
+	if got := filesUnder(t, c, "t", ".tmp"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	c.Expect(`TABLE t`, "1")
 }
 
 func TestVacuumKeepsDeletionVectorsAndClonedFiles(t *testing.T) {
