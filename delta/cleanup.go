@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 	if strings.EqualFold(s.Properties()[propLogCleanup], "false") || s.Protocol.Has(featureCheckpointProtection) {
 		return nil
 	}
-	retention, err := s.Properties().duration(PropLogRetention, 30*day)
+	retention, err := s.logRetention()
 	if err != nil {
 		return err
 	}
@@ -50,6 +51,28 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 	}
 	// A day's grace spares the sidecars of a checkpoint that is still being written.
 	return s.Table.cleanSidecars(ctx, now.Add(-day))
+}
+
+func (s *Snapshot) logRetention() (time.Duration, error) {
+	return s.Properties().duration(PropLogRetention, 30*day)
+}
+
+// checkSuccessor vouches for the commit that was just put after s. If its writer stalled for
+// as long as the log's retention, the version may have been free only because others had
+// written and cleaned it, and then no reader will see it. They would have cleaned s as well.
+func (s *Snapshot) checkSuccessor(ctx context.Context, stalled time.Duration) error {
+	const clockSkew = 15 * time.Minute
+	retention, _ := s.logRetention() // One that is malformed counts as none.
+	if s.Version < 0 || stalled+clockSkew < retention {
+		return nil
+	}
+	switch _, err := s.Table.Store.Stat(context.WithoutCancel(ctx), s.anchor.Location); {
+	case errors.Is(err, objectstore.ErrNotFound):
+		return s.Table.unknownOutcome(s.Version+1, "the log was cleaned meanwhile, as "+PropLogRetention+" is so short")
+	case err != nil:
+		return s.Table.unknownOutcome(s.Version+1, err.Error())
+	}
+	return nil
 }
 
 // cleanSidecars deletes the sidecars from before the cutoff that no checkpoint names.

@@ -42,6 +42,7 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 	}
 	c := committer{Transaction: t, previous: s, target: target, info: t.describe(s, uuid.NewString())}
 	for attempt := range maxCommitAttempts {
+		listed := time.Now()
 		if err := c.catchUp(ctx); err != nil {
 			return Committed{}, err
 		}
@@ -55,6 +56,9 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 			return Committed{}, err
 		}
 		if won {
+			if err := c.previous.checkSuccessor(ctx, time.Since(listed)); err != nil {
+				return Committed{}, err
+			}
 			return Committed{version, s.afterCommit(ctx, version, c.target.Properties())}, nil
 		}
 		if err := backOff(ctx, attempt); err != nil {
@@ -226,8 +230,11 @@ func (t *Table) claim(ctx context.Context, version int64, content []byte) (won b
 			break
 		}
 	}
-	return false, sqlerr.New(sqlerr.TransactionResolutionUnknown,
-		"it is not known whether version %d of table %q was committed: %s", version, t.Root, err.Error()).
+	return false, t.unknownOutcome(version, err.Error())
+}
+
+func (t *Table) unknownOutcome(version int64, reason string) error {
+	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is not known whether version %d of table %q was committed: %s", version, t.Root, reason).
 		WithHint("Look for the commit in DESCRIBE HISTORY before running the statement again.")
 }
 

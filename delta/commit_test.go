@@ -171,6 +171,28 @@ func TestOutcomeThatCannotBeReadBackIsUnknown(t *testing.T) {
 	expectError(t, err, sqlerr.TransactionResolutionUnknown, "not known whether version 1")
 }
 
+// stallingStore lets something happen just before each put.
+type stallingStore struct {
+	objectstore.Store
+	meanwhile func()
+}
+
+func (s stallingStore) PutIfAbsent(ctx context.Context, at objectstore.Location, data []byte) error {
+	s.meanwhile()
+	return s.Store.PutIfAbsent(ctx, at, data)
+}
+
+func TestCommitIntoACleanedLogIsNotAcknowledged(t *testing.T) {
+	table, store := newTable(t, Properties{PropCheckpointInterval: "1", PropLogRetention: "0 seconds"})
+	stalled := NewTable(stallingStore{store, func() {
+		commit(t, table, adding("a"))
+		commit(t, table, adding("b"))
+	}}, table.Root, nil)
+	_, err := latest(t, stalled).Commit(t.Context(), Transaction{Actions: adding("lost")})
+	expectError(t, err, sqlerr.TransactionResolutionUnknown, "the log was cleaned")
+	expect(t, "files", paths(latest(t, cold(table))), "[a b]")
+}
+
 // echoingStore acts like an SDK that retries a put whose reply was lost.
 type echoingStore struct{ objectstore.Store }
 
