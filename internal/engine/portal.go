@@ -101,10 +101,8 @@ func (s *Session) closePortals(heldToo bool) {
 
 // Close stops the portal's query, if it is suspended.
 func (p *Portal) Close() {
-	if p.rows != nil {
-		p.rows.close()
-		p.rows = nil
-	}
+	p.rows.discard()
+	p.rows = nil
 }
 
 // Source is the text that the positions of a prepared portal's errors refer to.
@@ -214,13 +212,13 @@ func (p *Portal) runWhole(ctx context.Context, b *bound, to Receiver) (Outcome, 
 }
 
 func (p *Portal) collect(ctx context.Context, b *bound) (*rowSource, error) {
-	var batches []*vector.Batch
-	result, err := b.run(ctx, func(batch *vector.Batch) error {
-		batches = append(batches, batch.Clone())
-		return nil
-	})
-	p.result = &result
-	return buffered(batches), err
+	held := command.NewHeldRows(ctx, p.session.engine.memory)
+	result, err := b.run(ctx, held.Add)
+	if p.result = &result; err != nil {
+		held.Close()
+		return nil, err
+	}
+	return buffered(held), nil
 }
 
 // runAlone commits a statement by itself, and runs it again if it loses to another writer.
@@ -230,6 +228,7 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 	var rows *rowSource
 	commit, err := s.txn.Autocommit(ctx, func() error {
 		s.replaceNotices(earlier) // without those of a lost attempt
+		rows.discard()
 		b, err := p.bind(ctx, step)
 		if step.Received = (time.Time{}); err == nil {
 			rows, err = p.collect(ctx, b)
@@ -240,6 +239,7 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 		err = s.committed(commit)
 	}
 	if err != nil {
+		rows.discard()
 		return Outcome{}, err
 	}
 	p.rows = rows

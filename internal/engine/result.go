@@ -100,13 +100,15 @@ func streamed(b *bound) (*rowSource, error) {
 	}}, nil
 }
 
-func buffered(batches []*vector.Batch) *rowSource {
-	return &rowSource{abort: func(error) {}, close: func() {}, next: func() (batch *vector.Batch, _ error) {
-		if len(batches) > 0 {
-			batch, batches = batches[0], batches[1:]
-		}
-		return batch, nil
-	}}
+func buffered(rows *command.HeldRows) *rowSource {
+	return &rowSource{abort: func(error) {}, close: rows.Close, next: func() (*vector.Batch, error) { return rows.Next(), nil }}
+}
+
+// discard closes a source, if there is one.
+func (r *rowSource) discard() {
+	if r != nil {
+		r.close()
+	}
 }
 
 // take emits up to limit rows, and says how many there were.

@@ -77,7 +77,7 @@ func (a *applier) claim(batch *vector.Batch) error {
 			return a.repeated(batch, row)
 		}
 	}
-	return nil
+	return a.reserveKeys()
 }
 
 // mark reports whether the row was not marked before.
@@ -94,9 +94,13 @@ func (a *applier) isFirstOfKey(row int) bool {
 	if len(a.mutation.Unique) == 0 || a.keys.HasNull(row) {
 		return true
 	}
-	before := len(a.insertedKeys)
-	a.insertedKeys[string(a.keys.Key(row))] = struct{}{}
-	return len(a.insertedKeys) > before
+	const entryBytes = 40
+	key, before := a.keys.Key(row), len(a.insertedKeys)
+	if a.insertedKeys[string(key)] = struct{}{}; len(a.insertedKeys) == before {
+		return false
+	}
+	a.keyBytes += int64(len(key) + entryBytes)
+	return true
 }
 
 func (a *applier) repeated(batch *vector.Batch, row int) error {

@@ -3,9 +3,7 @@ package modify
 import (
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -84,10 +82,10 @@ func (c *conformer) report(rows *vector.Batch) error {
 		return nil
 	}
 	result, err := c.returning.Eval(rows)
-	if err == nil {
-		c.job.returned.add(result.Clone())
+	if err != nil {
+		return err
 	}
-	return err
+	return c.job.returned.Add(result)
 }
 
 // spell lists values for an error, each cut to a readable length.
@@ -147,28 +145,4 @@ func innerRows(v *vector.Vector, rows []int32) []int32 {
 		}
 	}
 	return inner
-}
-
-// returnedRows holds the result of RETURNING until the statement has succeeded.
-type returnedRows struct {
-	mu      sync.Mutex
-	batches []*vector.Batch
-}
-
-func (r *returnedRows) add(batch *vector.Batch) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.batches = append(r.batches, batch)
-}
-
-func (r *returnedRows) emit(emit command.Emit) error {
-	if r == nil {
-		return nil
-	}
-	for _, batch := range r.batches {
-		if err := emit(batch); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -44,8 +44,8 @@ type job struct {
 	target *dml.Target
 	// evolution is the change of schema that the target's snapshot has already.
 	evolution delta.Actions
-	// returned collects the rows of a RETURNING clause, if there is one.
-	returned *returnedRows
+	// returned holds the rows of a RETURNING clause, if there is one, until the statement has succeeded.
+	returned *command.HeldRows
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
@@ -73,16 +73,23 @@ type work func(context.Context) (txn.Change, command.Result, error)
 func (j *job) command(verb string, root plan.Node, run work) *command.Command {
 	c := &command.Command{Plan: root}
 	if returning := j.target.Returning; returning != nil {
-		c.Columns, j.returned = returning.Fields, &returnedRows{}
+		c.Columns = returning.Fields
 	}
 	c.Run = func(ctx context.Context, emit command.Emit) (command.Result, error) {
+		if j.target.Returning != nil {
+			j.returned = command.NewHeldRows(ctx, j.env.Exec.Memory)
+			defer j.returned.Close()
+		}
 		result, err := j.stage(ctx, run)
 		if err != nil {
 			return command.Result{}, err
 		}
 		counted := command.Counted(verb, result.Inserted+result.Updated+result.Deleted)
 		result.Tag, result.Rows = counted.Tag, counted.Rows
-		return result, j.returned.emit(emit)
+		if j.returned != nil {
+			err = j.returned.Emit(emit)
+		}
+		return result, err
 	}
 	return c
 }

@@ -30,6 +30,9 @@ type mutator struct {
 	// marked holds the positions of the rows that go, by file index.
 	marked       map[int]*roaring64.Bitmap
 	insertedKeys map[string]struct{}
+	// keyBytes is about the size of insertedKeys, and reserveKeys has it counted.
+	keyBytes    int64
+	reserveKeys func() error
 	mutated
 }
 
@@ -50,6 +53,10 @@ func (j *job) mutate(ctx context.Context, mutation *dml.Mutation) (*mutated, err
 		job: j, mutation: mutation, snapshot: j.target.Snapshot,
 		marked: map[int]*roaring64.Bitmap{}, insertedKeys: map[string]struct{}{}, mutated: mutated{rows: map[dml.Action]int64{}},
 	}
+	account := j.env.Exec.Memory.NewAccount()
+	defer account.Close()
+	reservation := account.Reserve("ON CONFLICT")
+	m.reserveKeys = func() error { return reservation.GrowTo(ctx, m.keyBytes) }
 	var err error
 	if m.data, err = j.newWriter(ctx, dml.TrackingFields(m.snapshot)); err != nil {
 		return nil, err
