@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/thrift"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 const (
@@ -18,6 +19,7 @@ const (
 	headerGuess = 256
 	// plausiblePage is the size beyond which a header is checked against the footer before it is believed.
 	plausiblePage = 8 << 20
+	maxPage       = 1 << 30
 )
 
 var (
@@ -144,6 +146,9 @@ func (s *pageSource) header(ctx context.Context) (pageHeader, error) {
 		h.offset, h.size = s.position, len(data)-len(r.Rest)
 		if s.position += int64(h.size); r.Err != nil || !s.isPlausible(&h) {
 			return h, errBadHeader
+		}
+		if h.uncompressed > maxPage {
+			return h, sqlerr.New(sqlerr.ProgramLimitExceeded, "a page of %d bytes exceeds the limit of %d", h.uncompressed, maxPage)
 		}
 		return h, nil
 	}

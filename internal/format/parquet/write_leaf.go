@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -188,7 +187,7 @@ func (l *leafWriter) appendValues(body []byte) (page []byte, valueEncoding int) 
 // appendPage compresses a body and puts its header before it. The counts are the
 // first fields of the header of that kind of page.
 func (l *leafWriter) appendPage(dst []byte, kind int, body []byte, counts ...int) ([]byte, error) {
-	if len(body) > math.MaxInt32/8*7 {
+	if len(body) > maxPage {
 		return dst, sqlerr.New(sqlerr.ProgramLimitExceeded, "the values of column %q are too large for a Parquet page", l.Name)
 	}
 	compressed, err := l.scratch.compressor.Compress(l.scratch.codec, body)
