@@ -10,7 +10,7 @@ from pathlib import Path
 
 from peers import ROOT, Binary
 
-from bench import latency, queries, report, spark, wire, writes
+from bench import latency, limited, queries, report, spark, wire, writes
 from bench.data import Data
 from bench.harness import Harness
 
@@ -27,6 +27,7 @@ SUITES: dict[str, Callable[[Harness], list[report.Result]]] = {
     "startup": latency.startup,
     "log": latency.long_log,
     "distant": latency.distant_store,
+    "limited": limited.limited,
 }
 
 
