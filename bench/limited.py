@@ -43,13 +43,15 @@ class Trial:
             return
         try:
             run = measure(self.ours.pid, work)
+            peak = run.memory / 2**20
+            fault = f"{peak:.0f} MB were resident" if peak > CEILING_MB else fault_in(run.answer)
         except psycopg.Error as error:
-            self.harness.failures.append(f"{name}: {error}")
-            return
-        peak = run.memory / 2**20
-        print(f"| {name} in {LIMIT_MB} MB (peak: {peak:.0f} MB) | | {run.wall * 1000:.0f} | | | | |", flush=True)
-        if fault := fault_in(run.answer) or peak > CEILING_MB and f"{peak:.0f} MB were resident":
+            fault = str(error)
+        if fault:
             self.harness.failures.append(f"{name}: {fault}")
+            print(f"| {name} | | failed | | | | |", flush=True)
+        else:
+            print(f"| {name} in {LIMIT_MB} MB (peak: {peak:.0f} MB) | | {run.wall * 1000:.0f} | | | | |", flush=True)
 
     def query(self, name: str, sql: str) -> None:
         self.check(name, partial(self.ours.answer, sql), lambda got: difference(sql, got, duck_answer(sql)))
