@@ -2,12 +2,12 @@ package aggregate
 
 import (
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/exact"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -144,7 +144,7 @@ func (s *exactSum) add(other exactSum) error {
 	s.total = before.Add(other.total)
 	s.count += other.count
 	if (before.Hi^s.total.Hi)&(other.total.Hi^s.total.Hi) < 0 {
-		return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0))
+		return errSumOverflow()
 	}
 	return nil
 }
@@ -153,6 +153,7 @@ type exactSums struct {
 	flat[exactSum]
 	scale   int
 	average bool
+	present []int32
 }
 
 func (s *exactSums) Update(groups []int32, args []*vector.Vector) error {
@@ -190,67 +191,31 @@ func addIntegers[T keys.Integer](states []exactSum, groups []int32, values []T, 
 }
 
 func (s *exactSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	state := &s.states[group]
-	switch v := args[0]; v.Type.Physical() {
+	state, v := &s.states[group], args[0]
+	if v.Nulls != nil {
+		s.present = keys.DropNulls(append(s.present[:0], rows...), v)
+		rows = s.present
+	}
+	added := exactSum{count: int64(len(rows))}
+	switch v.Type.Physical() {
 	case vector.PhysicalInt8:
-		return state.add(sumIntegers(rows, vector.Values[int8](v), v.Nulls))
+		added.total = exact.Sum(vector.Values[int8](v), rows)
 	case vector.PhysicalInt16:
-		return state.add(sumIntegers(rows, vector.Values[int16](v), v.Nulls))
+		added.total = exact.Sum(vector.Values[int16](v), rows)
 	case vector.PhysicalInt32:
-		return state.add(sumIntegers(rows, vector.Values[int32](v), v.Nulls))
+		added.total = exact.Sum(vector.Values[int32](v), rows)
 	case vector.PhysicalInt64:
-		return state.add(sumIntegers(rows, vector.Values[int64](v), v.Nulls))
+		added.total = exact.Sum(vector.Values[int64](v), rows)
 	default:
-		return state.addWide(rows, vector.Values[vector.Int128](v), v.Nulls)
+		var fits bool
+		if state.total, fits = exact.SumWide(state.total, vector.Values[vector.Int128](v), rows); !fits {
+			return errSumOverflow()
+		}
 	}
+	return state.add(added)
 }
 
-// sumIntegers adds the values, wrapping, and apart their upper halves, which
-// cannot wrap within a batch. The two sums give the exact one.
-func sumIntegers[T keys.Integer](rows []int32, values []T, nulls []bool) exactSum {
-	var wrapped, upper int64
-	count := len(rows)
-	if nulls == nil {
-		for _, row := range rows {
-			value := int64(values[row])
-			wrapped += value
-			upper += value >> 32
-		}
-	} else {
-		for _, row := range rows {
-			value := int64(values[row])
-			if nulls[row] {
-				value = 0
-				count--
-			}
-			wrapped += value
-			upper += value >> 32
-		}
-	}
-	lower := vector.Int128From(wrapped - upper<<32)
-	return exactSum{vector.MulInt64(upper, 1<<32).Add(lower), int64(count)}
-}
-
-func (s *exactSum) addWide(rows []int32, values []vector.Int128, nulls []bool) error {
-	lo, hi, count := s.total.Lo, uint64(s.total.Hi), s.count
-	var overflow uint64
-	for _, row := range rows {
-		if isNull(nulls, int(row)) {
-			continue
-		}
-		value, before := values[row], hi
-		var carry uint64
-		lo, carry = bits.Add64(lo, value.Lo, 0)
-		hi, _ = bits.Add64(hi, uint64(value.Hi), carry)
-		overflow |= (before ^ hi) & (uint64(value.Hi) ^ hi)
-		count++
-	}
-	if int64(overflow) < 0 {
-		return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0))
-	}
-	*s = exactSum{vector.Int128{Lo: lo, Hi: int64(hi)}, count}
-	return nil
-}
+func errSumOverflow() error { return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0)) }
 
 func (s *exactSums) Merge(to []int32, other States, from []int32) error {
 	source := other.(*exactSums).states

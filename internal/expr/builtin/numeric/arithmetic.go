@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/cast"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/exact"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -33,7 +34,7 @@ func Functions() []*expr.Function {
 	return s.Functions()
 }
 
-type integer interface{ int8 | int16 | int32 | int64 }
+type integer = exact.Integer
 
 type float interface{ float32 | float64 }
 
@@ -88,23 +89,11 @@ func overflowIf(overflowed bool, t *vector.Type) error {
 }
 
 func addIntegers[T integer](t *vector.Type, results, as, bs []T) error {
-	var signs T
-	results, bs = results[:len(as)], bs[:len(as)]
-	for i, a := range as {
-		sum := a + bs[i]
-		results[i], signs = sum, signs|(a^sum)&(bs[i]^sum)
-	}
-	return overflowIf(signs < 0, t)
+	return overflowIf(!exact.Add(results, as, bs), t)
 }
 
 func subtractIntegers[T integer](t *vector.Type, results, as, bs []T) error {
-	var signs T
-	results, bs = results[:len(as)], bs[:len(as)]
-	for i, a := range as {
-		difference := a - bs[i]
-		results[i], signs = difference, signs|(a^bs[i])&(a^difference)
-	}
-	return overflowIf(signs < 0, t)
+	return overflowIf(!exact.Subtract(results, as, bs), t)
 }
 
 func multiplyIntegers[T integer](t *vector.Type, results, as, bs []T) error {

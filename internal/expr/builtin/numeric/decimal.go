@@ -5,6 +5,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/exact"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -145,10 +146,10 @@ func multiplyShort(out, a, b *vector.Vector) bool {
 		multiply64(vector.Values[int64](out), vector.Values[int64](a), vector.Values[int64](b))
 		return true
 	case !isWide(a):
-		multiplyWidening(vector.Values[vector.Int128](out), vector.Values[int64](a), vector.Values[int64](b))
+		exact.Multiply(vector.Values[vector.Int128](out), vector.Values[int64](a), vector.Values[int64](b))
 		return true
 	case !isWide(b):
-		return multiplyMixed(vector.Values[vector.Int128](out), vector.Values[vector.Int128](a), vector.Values[int64](b))
+		return exact.MultiplyWide(vector.Values[vector.Int128](out), vector.Values[vector.Int128](a), vector.Values[int64](b))
 	}
 	return multiplyWide(vector.Values[vector.Int128](out), vector.Values[vector.Int128](a), vector.Values[vector.Int128](b))
 }
@@ -158,23 +159,6 @@ func multiply64(results, as, bs []int64) {
 	for i, a := range as {
 		results[i] = a * bs[i]
 	}
-}
-
-func multiplyWidening(results []vector.Int128, as, bs []int64) {
-	results, bs = results[:len(as)], bs[:len(as)]
-	for i, a := range as {
-		results[i] = vector.MulInt64(a, bs[i])
-	}
-}
-
-func multiplyMixed(results, as []vector.Int128, bs []int64) bool {
-	var high int64
-	results, bs = results[:len(as)], bs[:len(as)]
-	for i, a := range as {
-		high |= a.Hi ^ int64(a.Lo)>>63
-		results[i] = vector.MulInt64(int64(a.Lo), bs[i])
-	}
-	return high == 0
 }
 
 func multiplyWide(results, as, bs []vector.Int128) bool {
