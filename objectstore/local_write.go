@@ -9,10 +9,14 @@ import (
 )
 
 // localWriter fills a hidden file beside the target, then gives it the target's name.
+const writebackBytes = 8 << 20
+
 type localWriter struct {
 	ctx       context.Context
 	target    Location
 	temporary *os.File
+	// Of the bytes written, those up to flushing are on their way to the disk.
+	written, flushing int64
 }
 
 func newLocalWriter(ctx context.Context, at Location) (*localWriter, error) {
@@ -63,6 +67,10 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	n, err := w.temporary.Write(p)
 	if err != nil {
 		return n, Failure("write", w.target, err)
+	}
+	if w.written += int64(n); w.written-w.flushing >= writebackBytes {
+		startWriteback(w.temporary, w.flushing, w.written-w.flushing)
+		w.flushing = w.written
 	}
 	return n, nil
 }

@@ -3,6 +3,7 @@ package modify
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -114,6 +115,19 @@ type copier struct {
 	files, positions vector.Vector
 	kept             []int32
 	gathered         vector.Batch
+
+	// Rows mostly come in the order of their file, so its marks are walked beside them.
+	file       int
+	position   uint64
+	ahead      roaring64.IntPeekable64
+	nextMarked int64
+}
+
+func (c *copier) seek() {
+	c.nextMarked = math.MaxInt64
+	if c.ahead.AdvanceIfNeeded(c.position); c.ahead.HasNext() {
+		c.nextMarked = int64(c.ahead.PeekNext())
+	}
 }
 
 func (c *copier) Push(batch *vector.Batch) error {
@@ -121,12 +135,15 @@ func (c *copier) Push(batch *vector.Batch) error {
 	files := vector.Values[int64](batch.Columns[stored].Flatten(&c.files))
 	positions := vector.Values[int64](batch.Columns[stored+1].Flatten(&c.positions))
 	c.kept = c.kept[:0]
-	var marked *roaring64.Bitmap
 	for row, file := range files {
-		if row == 0 || file != files[row-1] {
-			marked = c.marked[int(file)]
+		position := uint64(positions[row])
+		if int(file) != c.file || position <= c.position || c.ahead == nil {
+			c.file, c.ahead, c.nextMarked = int(file), c.marked[int(file)].Iterator(), -1
 		}
-		if !marked.Contains(uint64(positions[row])) {
+		if c.position = position; c.nextMarked < positions[row] {
+			c.seek()
+		}
+		if positions[row] != c.nextMarked {
 			c.kept = append(c.kept, int32(row))
 		}
 	}

@@ -102,9 +102,11 @@ func FuzzPage(f *testing.F) {
 		w, err := NewWriter(&out, []Column{{Name: "c", Type: columnType}}, WriterOptions{Codec: Uncompressed})
 		check(t, err)
 		leaf := w.own.leaves[0]
-		leaf.dictionaryPage, err = leaf.appendPage(nil, dictionaryPage, make([]byte, 64), 4, plainEncoding)
+		leaf.dictionaryPage.reset()
+		leaf.dataPages.reset()
+		err = leaf.addPage(&leaf.dictionaryPage, dictionaryPage, make([]byte, 64), 4, plainEncoding)
 		check(t, err)
-		leaf.dataPages, err = leaf.appendPage(nil, dataPage, body, int(entries), int(valueEncoding), rleEncoding, rleEncoding)
+		err = leaf.addPage(&leaf.dataPages, dataPage, body, int(entries), int(valueEncoding), rleEncoding, rleEncoding)
 		check(t, err)
 		w.own.rows = int(entries)
 		_, err = w.Close()

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
@@ -13,7 +14,9 @@ const (
 	initialSlots = 8
 	// cachedSlots is the size up to which a table is kept sparse, which spares mispredicted probes.
 	cachedSlots = 16 << 10
-	unmapped    = -1
+	// windowPerValue is how thinly numbers may be spread over a window.
+	windowPerValue = 16
+	unmapped       = -1
 )
 
 // dictionary numbers the distinct values of a chunk. Floats count as their bits.
@@ -23,6 +26,11 @@ type dictionary struct {
 	bytes int
 	// slots is an open-addressing table, at most half full.
 	slots []slot
+	// hashed counts the values in slots.
+	hashed int
+	// window replaces slots for the numbers from base on, once they lie close together. It holds codes plus one.
+	window []int32
+	base   uint64
 
 	// foreign is the last frozen dictionary that rows came in, and translation our codes for its.
 	foreign     *vector.Vector
@@ -41,10 +49,11 @@ type slot struct {
 
 func (d *dictionary) reset(t *vector.Type) {
 	d.values.Reset(t, 0)
-	d.bytes, d.foreign = 0, nil
+	d.bytes, d.hashed, d.foreign = 0, 0, nil
 	// The next chunk is likely to need as large a table as the last.
 	d.slots = resize(d.slots, max(len(d.slots), initialSlots))
 	clear(d.slots)
+	clear(d.window)
 }
 
 func (d *dictionary) codeWidth() int { return max(bits.Len(uint(max(d.values.Len(), 1)-1)), 1) }
@@ -100,45 +109,76 @@ func home(key uint64) int {
 }
 
 func codeNumbers[T integer](d *dictionary, codes []int32, values []T) {
-	slots := d.slots
-	for i, value := range values {
-		key := uint64(value)
-		at := home(key) & (len(slots) - 1)
-		for slots[at].key != key && slots[at].code != 0 {
-			at = (at + 1) & (len(slots) - 1)
+	for done := 0; ; done++ {
+		done += findNumbers(d, codes[done:], values[done:])
+		if done == len(values) {
+			return
 		}
-		if codes[i] = slots[at].code - 1; codes[i] == unmapped {
-			codes[i] = d.insert(at, key, max(d.values.Type.Physical().Width(), 4))
-			vector.Values[T](&d.values)[codes[i]], slots = value, d.slots
-		}
+		codes[done] = d.insert(uint64(values[done]), max(d.values.Type.Physical().Width(), 4))
+		vector.Values[T](&d.values)[codes[done]] = values[done]
 	}
+}
+
+// findNumbers codes values up to the first that is missing.
+func findNumbers[T integer](d *dictionary, codes []int32, values []T) (found int) {
+	slots, window, base := d.slots, d.window, d.base
+	for i, value := range values {
+		var code int32
+		if key := uint64(value); key-base < uint64(len(window)) {
+			code = window[key-base]
+		} else {
+			at := home(key) & (len(slots) - 1)
+			for slots[at].key != key && slots[at].code != 0 {
+				at = (at + 1) & (len(slots) - 1)
+			}
+			code = slots[at].code
+		}
+		if code == 0 {
+			return i
+		}
+		codes[i] = code - 1
+	}
+	return len(values)
 }
 
 func (d *dictionary) codeOfString(s string) int32 {
 	key, mask := xxh3.HashString(s), len(d.slots)-1
-	at := home(key) & mask
-	for ; d.slots[at].code != 0; at = (at + 1) & mask {
+	for at := home(key) & mask; d.slots[at].code != 0; at = (at + 1) & mask {
 		if found := d.slots[at]; found.key == key && vector.Values[string](&d.values)[found.code-1] == s {
 			return found.code - 1
 		}
 	}
-	code := d.insert(at, key, 4+len(s))
+	code := d.insert(key, 4+len(s))
 	vector.Values[string](&d.values)[code] = d.values.Keep(s)
 	return code
 }
 
-// insert fills an empty slot, and adds a row to values for the caller to set.
-func (d *dictionary) insert(at int, key uint64, size int) int32 {
+// insert adds a row to values for the caller to set.
+func (d *dictionary) insert(key uint64, size int) int32 {
 	count := d.values.Len() + 1
 	d.values.Resize(count)
-	d.slots[at] = slot{key, int32(count)}
+	d.place(slot{key, int32(count)})
 	d.bytes += size
-	if 2*count > len(d.slots) || 8*count > len(d.slots) && len(d.slots) < cachedSlots {
+	if 2*d.hashed > len(d.slots) || 8*d.hashed > len(d.slots) && len(d.slots) < cachedSlots {
 		d.grow()
 	}
 	return int32(count - 1)
 }
 
+func (d *dictionary) place(s slot) {
+	if s.key-d.base < uint64(len(d.window)) {
+		d.window[s.key-d.base] = s.code
+		return
+	}
+	at := home(s.key) & (len(d.slots) - 1)
+	for d.slots[at].code != 0 {
+		at = (at + 1) & (len(d.slots) - 1)
+	}
+	d.slots[at] = s
+	d.hashed++
+}
+
+// grow doubles the slots, unless a window can take every number.
 func (d *dictionary) grow() {
 	used := make([]slot, 0, d.values.Len())
 	for _, s := range d.slots {
@@ -146,15 +186,34 @@ func (d *dictionary) grow() {
 			used = append(used, s)
 		}
 	}
-	d.slots = resize(d.slots, 2*len(d.slots))
-	clear(d.slots)
-	for _, s := range used {
-		at := home(s.key) & (len(d.slots) - 1)
-		for d.slots[at].code != 0 {
-			at = (at + 1) & (len(d.slots) - 1)
+	for i, code := range d.window {
+		if code != 0 {
+			used = append(used, slot{d.base + uint64(i), code})
 		}
-		d.slots[at] = s
 	}
+	if !d.placeWindow(used) {
+		d.slots, d.window = resize(d.slots, max(2*len(d.slots), 2<<bits.Len(uint(len(used))))), nil
+	}
+	clear(d.slots)
+	d.hashed = 0
+	for _, s := range used {
+		d.place(s)
+	}
+}
+
+// placeWindow leaves a margin on both sides, so that drifting numbers move it only now and then.
+func (d *dictionary) placeWindow(used []slot) bool {
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, s := range used {
+		low, high = min(low, int64(s.key)), max(high, int64(s.key))
+	}
+	span := uint64(high-low) + 1
+	if d.values.Type.Physical() == vector.PhysicalString || span-1 >= uint64(windowPerValue*len(used)) {
+		return false
+	}
+	d.base, d.window = uint64(low)-span/4, resize(d.window, int(span+span/2))
+	clear(d.window)
+	return true
 }
 
 // distinct lists the codes that occur, so that a page's bounds cost a comparison for each.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
-	"slices"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
@@ -23,10 +22,10 @@ const maxDictionaryBytes = 1 << 20
 
 // pageScratch is shared by the leaves of one encoder.
 type pageScratch struct {
-	codec      codec.ID
-	compressor codec.Compressor
-	body       []byte
-	bits       []int32
+	codec        codec.ID
+	compressor   codec.Compressor
+	header, body []byte
+	bits         []int32
 }
 
 // leafWriter builds the pages of one chunk at a time.
@@ -46,7 +45,7 @@ type leafWriter struct {
 	// The open chunk.
 	coded                     bool
 	dictionary                dictionary
-	dictionaryPage, dataPages []byte
+	dictionaryPage, dataPages blocks
 	chunk                     writtenChunk
 }
 
@@ -59,12 +58,14 @@ func newLeafWriter(n *writtenNode, scratch *pageScratch) *leafWriter {
 func (l *leafWriter) startChunk() {
 	l.coded = l.Type.Kind != vector.Bool && l.Type.Physical() != vector.PhysicalInt128
 	l.dictionary.reset(l.Type)
-	l.dictionaryPage, l.dataPages, l.firstRow = l.dictionaryPage[:0], l.dataPages[:0], 0
+	l.dictionaryPage.reset()
+	l.dataPages.reset()
+	l.firstRow = 0
 	l.chunk = writtenChunk{node: l.writtenNode, writtenRun: writtenRun{Extremes: noExtremes(l.Type)}}
 }
 
 func (l *leafWriter) bufferedBytes() int {
-	return len(l.dataPages) + len(l.plain) + len(l.codes) + l.dictionary.bytes
+	return l.dataPages.size + len(l.plain) + len(l.codes) + l.dictionary.bytes
 }
 
 func (l *leafWriter) pageIsFull() bool {
@@ -122,10 +123,9 @@ func (l *leafWriter) endPage(row int64) error {
 	}
 	body, valueEncoding := l.appendValues(l.appendLevels(l.scratch.body[:0]))
 	l.scratch.body = body
-	written := writtenPage{offset: int64(len(l.dataPages)), firstRow: l.firstRow}
-	var err error
-	l.dataPages, err = l.appendPage(l.dataPages, dataPage, body, l.entries, valueEncoding, rleEncoding, rleEncoding)
-	written.size = len(l.dataPages) - int(written.offset)
+	written := writtenPage{offset: int64(l.dataPages.size), firstRow: l.firstRow}
+	err := l.addPage(&l.dataPages, dataPage, body, l.entries, valueEncoding, rleEncoding, rleEncoding)
+	written.size = l.dataPages.size - int(written.offset)
 	written.writtenRun = writtenRun{l.extremes, int64(l.entries), int64(l.entries - l.values)}
 	l.chunk.add(written)
 
@@ -184,17 +184,17 @@ func (l *leafWriter) appendValues(body []byte) (page []byte, valueEncoding int) 
 	return append(body, l.plain...), plainEncoding
 }
 
-// appendPage compresses a body and puts its header before it. The counts are the
+// addPage compresses a body and puts its header before it. The counts are the
 // first fields of the header of that kind of page.
-func (l *leafWriter) appendPage(dst []byte, kind int, body []byte, counts ...int) ([]byte, error) {
+func (l *leafWriter) addPage(pages *blocks, kind int, body []byte, counts ...int) error {
 	if len(body) > maxPage {
-		return dst, sqlerr.New(sqlerr.ProgramLimitExceeded, "the values of column %q are too large for a Parquet page", l.Name)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "the values of column %q are too large for a Parquet page", l.Name)
 	}
 	compressed, err := l.scratch.compressor.Compress(l.scratch.codec, body)
-	if needed := len(compressed) + headerGuess; cap(dst)-len(dst) < needed {
-		dst = slices.Grow(dst, max(needed, len(dst))) // Doubling copies a chunk less often than append does.
+	if err != nil {
+		return err
 	}
-	w := thrift.Writer{Bytes: dst}
+	w := thrift.Writer{Bytes: l.scratch.header[:0]}
 	w.StructElement(func() {
 		w.Int32(1, kind)
 		w.Int32(2, len(body))
@@ -206,8 +206,11 @@ func (l *leafWriter) appendPage(dst []byte, kind int, body []byte, counts ...int
 			}
 		})
 	})
-	l.chunk.uncompressed += int64(len(w.Bytes) - len(dst) + len(body))
-	return append(w.Bytes, compressed...), err
+	l.chunk.uncompressed += int64(len(w.Bytes) + len(body))
+	l.scratch.header = w.Bytes
+	pages.add(w.Bytes)
+	pages.add(compressed)
+	return nil
 }
 
 func (l *leafWriter) endChunk(rows int64) error {
@@ -219,7 +222,7 @@ func (l *leafWriter) endChunk(rows int64) error {
 		return err
 	}
 	l.scratch.body = body
-	l.dictionaryPage, err = l.appendPage(l.dictionaryPage, dictionaryPage, body, l.dictionary.values.Len(), plainEncoding)
-	l.chunk.dictionarySize = int64(len(l.dictionaryPage))
+	err = l.addPage(&l.dictionaryPage, dictionaryPage, body, l.dictionary.values.Len(), plainEncoding)
+	l.chunk.dictionarySize = int64(l.dictionaryPage.size)
 	return err
 }

@@ -150,8 +150,8 @@ func (w *Writer) appendGroup(e *Encoder) error {
 	for _, leaf := range e.leaves {
 		chunk := leaf.chunk
 		chunk.offset = w.written
-		for _, part := range [][]byte{leaf.dictionaryPage, leaf.dataPages} {
-			if err := w.put(part); err != nil {
+		for _, part := range []*blocks{&leaf.dictionaryPage, &leaf.dataPages} {
+			if err := part.writeTo(w.put); err != nil {
 				return err
 			}
 		}
