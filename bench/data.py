@@ -136,4 +136,5 @@ def generate(benchmark: str, scale: float, folder: Path) -> None:
         export(benchmark, folder, f"{scale:g}")
     else:
         query = (HERE / "weblog/hits.sql").read_text().replace("$rows", str(int(scale * 10_000_000)))
+        duckdb.execute("SET enable_progress_bar = false")
         duckdb.execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / "hits.parquet")])

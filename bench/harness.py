@@ -56,7 +56,7 @@ class Harness:
                 fault = str(error)
             if fault:
                 self.failures.append(f"{name}: {fault}")
-                print(f"| {name} | {peer_name} | failed | | | | |", flush=True)
+                print(f"| {name} | {peer_name} | failed | | | | | |", flush=True)
                 return []
         our_runs, peer_runs = zip(*pairs[1:], strict=True)
         result = Result(name, peer_name, Cost.median(our_runs), Cost.median(peer_runs))

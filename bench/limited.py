@@ -49,9 +49,9 @@ class Trial:
             fault = str(error)
         if fault:
             self.harness.failures.append(f"{name}: {fault}")
-            print(f"| {name} | | failed | | | | |", flush=True)
+            print(f"| {name} | | failed | | | | | |", flush=True)
         else:
-            print(f"| {name} in {LIMIT_MB} MB (peak: {peak:.0f} MB) | | {run.wall * 1000:.0f} | | | | |", flush=True)
+            print(f"| {name} in {LIMIT_MB} MB | | {run.wall * 1000:.0f} | | | | | {peak:.0f} |", flush=True)
 
     def query(self, name: str, sql: str) -> None:
         self.check(name, partial(self.ours.answer, sql), lambda got: difference(sql, got, duck_answer(sql)))

@@ -12,7 +12,7 @@ from pyarrow.fs import copy_files
 from bench.data import table_files
 from bench.engines import Ours, Peer, duck_answer, duck_views, literal, start_peer
 from bench.harness import Harness
-from bench.report import Result, geometric_mean
+from bench.report import Result, geometric_mean, total
 
 TITLES = {"tpch": "TPC-H", "tpcds": "TPC-DS", "weblog": "Web log"}
 
@@ -22,7 +22,7 @@ def run_queries(harness: Harness, title: str, benchmark: str, ours: Ours, duck: 
     for name, sql in harness.data.queries(benchmark).items():
         theirs = partial(duck.run, duck_answer, sql)
         results += harness.compare(f"{title} {name}", partial(ours.run, sql), peer_name, theirs, sql)
-    return [geometric_mean(title, results)] if results else []
+    return [geometric_mean(title, results), total(title, results)] if results else []
 
 
 def local(benchmark: str, harness: Harness, remark: str = "") -> list[Result]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bench.engines import Run
 
-HEADER = "| Work | Peer | Ours, ms | Peer, ms | Wall | CPU | Memory |\n|---|---|--:|--:|--:|--:|--:|"
+HEADER = "| Work | Peer | Ours, ms | Peer, ms | Wall | CPU | Memory | Ours, MB |\n|---|---|--:|--:|--:|--:|--:|--:|"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,21 @@ class Result:
     def row(self) -> str:
         cells = [self.name, self.peer_name, f"{self.ours.wall * 1000:.0f}", f"{self.peer.wall * 1000:.0f}"]
         ratios = [self.ratio, self.ours.cpu / self.peer.cpu, self.ours.memory / self.peer.memory]
-        return "| " + " | ".join(cells + ["" if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]) + " |"
+        cells += ["" if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]
+        cells.append("" if math.isnan(self.ours.memory) else f"{self.ours.memory / 2**20:.0f}")
+        return "| " + " | ".join(cells) + " |"
+
+
+def total(name: str, results: Sequence[Result]) -> Result:
+    def add(costs: list[Cost]) -> Cost:
+        return Cost(sum(c.wall for c in costs), sum(c.cpu for c in costs), max(c.memory for c in costs))
+
+    return Result(
+        f"{name} in total",
+        results[0].peer_name,
+        add([result.ours for result in results]),
+        add([result.peer for result in results]),
+    )
 
 
 def geometric_mean(name: str, results: Sequence[Result]) -> Result:

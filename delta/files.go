@@ -123,6 +123,11 @@ func (f *Files) column(key string, parse func([]*Add) (*vector.Batch, error)) (*
 	if err != nil {
 		return nil, err
 	}
+	for _, column := range batch.Columns {
+		// Room for every file is made once.
+		column.Resize(len(f.Adds))
+		column.Resize(batch.Rows)
+	}
 	for _, part := range parts {
 		batch.Append(part)
 	}

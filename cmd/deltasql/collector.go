@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // tuneCollector paces the garbage collector, up to a little over the queries'
@@ -29,4 +31,15 @@ func paceCollector() {
 	live, traced := max(samples[0].Value.Uint64(), leastHeap), samples[1].Value.Uint64()
 	debug.SetGCPercent(int(100 * (leastRoom + live/4 + 2*min(traced, live)) / live))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+}
+
+// adviseHeap asks for huge pages at the start of the heap, since page faults are a third of a
+// cold query. The slice is never touched, and the advice outlives it. It costs a short command
+// more than it gives.
+func adviseHeap(memoryLimit int64) {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	runtime.KeepAlive(vector.Make[byte](0, int(min(memoryLimit/8, 1<<30))))
+	runtime.GC()
 }

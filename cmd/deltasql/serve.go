@@ -101,6 +101,7 @@ func serve(args []string) error {
 	if f.server.Engine, err = f.open(); err != nil {
 		return err
 	}
+	adviseHeap(f.server.Engine.Memory().Limit())
 	listener, err := f.openListener()
 	if err != nil {
 		return err
