@@ -17,6 +17,10 @@ var absentFunctions = []struct{ names, hint string }{
 		"There are no lambdas. Use unnest, as in ARRAY(SELECT x + 1 FROM unnest(a) x).",
 	},
 	{"txid_current txid_current_if_assigned pg_current_xact_id", "Transactions have no numbers. DESCRIBE HISTORY shows a table's versions."},
+	{"input_file_name", "table_files('t') lists a table's files. read_csv, read_json and read_parquet take filename => true."},
+	{"hash xxhash64", "Use md5 or sha2."},
+	{"stack", "Use a LATERAL join with VALUES."},
+	{"json_tuple", "Use ->> for each key."},
 	{"nextval currval setval lastval", "There are no sequences. Use an identity column, and RETURNING."},
 	{
 		"jsonb_path_query jsonb_path_query_first jsonb_path_query_array jsonb_path_exists jsonb_path_match",

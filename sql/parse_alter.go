@@ -29,10 +29,15 @@ func (p *parser) alterActions() []AlterAction {
 		return p.addActions()
 	case p.accept("drop"):
 		return p.dropActions(pos)
-	case p.acceptAny("alter", "change") != "":
+	case p.atAny("alter", "change"):
+		verb := p.advance().word
 		p.refuse("constraint")
 		p.accept("column")
-		return []AlterAction{p.alterColumn(pos, p.name())}
+		column := p.name()
+		if verb == "change" && p.atRedefinition() {
+			return p.redefineColumn(pos, column)
+		}
+		return []AlterAction{p.alterColumn(pos, column)}
 	}
 	return []AlterAction{p.alterWholeTable(pos)}
 }
@@ -126,6 +131,27 @@ func (p *parser) dropActions(pos Pos) []AlterAction {
 		return list(p, drop)
 	}
 	return []AlterAction{drop()}
+}
+
+// atRedefinition tells a column's new name from the keyword of an alteration.
+func (p *parser) atRedefinition() bool {
+	return !p.atAny("type", "set", "drop", "after") && p.isName(p.token) && p.isName(p.peek(1))
+}
+
+// redefineColumn reads the rest of Hive's CHANGE COLUMN old new type [COMMENT …] [FIRST | AFTER …].
+func (p *parser) redefineColumn(pos Pos, column Name) []AlterAction {
+	to := p.ident()
+	actions := []AlterAction{&SetColumnType{Pos: pos, Column: column, Type: p.typeName()}}
+	if p.accept("comment") {
+		actions = append(actions, &SetColumnComment{Pos: pos, Column: column, Comment: p.stringValue()})
+	}
+	if p.atAny("first", "after") {
+		actions = append(actions, &MoveColumn{Pos: pos, Column: column, Placement: p.placement()})
+	}
+	if len(column) > 0 && !strings.EqualFold(to.Name, column.Last().Name) {
+		actions = append(actions, &RenameColumn{Pos: pos, Column: column, To: to})
+	}
+	return actions
 }
 
 func (p *parser) alterColumn(pos Pos, column Name) AlterAction {

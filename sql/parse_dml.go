@@ -233,7 +233,9 @@ func (p *parser) truncate(pos Pos) Statement {
 func (p *parser) copy(pos Pos) Statement {
 	p.advance()
 	s := &Copy{Pos: pos}
-	p.refuse("into")
+	if p.at("into") {
+		p.fail(pos, sqlerr.Unsupported("COPY INTO").WithHint("Use COPY t FROM 'path', which loads every file each time."))
+	}
 	if p.at("binary") {
 		s.Options = p.oldCopyOptions()
 	}

@@ -197,6 +197,9 @@ func (p *parser) table(name TableName) *Table {
 
 func (p *parser) asOf() *AsOf {
 	pos := p.pos()
+	if p.at("@") {
+		p.fail(pos, sqlerr.Unsupported("time travel with @").WithHint("Use VERSION AS OF or TIMESTAMP AS OF."))
+	}
 	for _, word := range []string{"version", "system_version", "timestamp", "system_time"} {
 		if !p.accept(word, "as", "of") && !p.accept("for", word, "as", "of") {
 			continue

@@ -58,6 +58,11 @@ func (f *formatter) call(e *expr.Call) string {
 			return "concat_ws('', " + f.list(e.Args) + ")"
 		case "concat_ws":
 			return "concat_ws(" + f.list(e.Args) + ")"
+		case "position", "strpos", "instr":
+			return "instr(" + f.list(e.Args) + ")"
+		case "starts_with", "startswith", "^@":
+			// delta-rs lacks Spark's startswith.
+			return "(instr(" + f.list(e.Args) + ") = 1)"
 		}
 	}
 	if spelled, ok := agreesForArguments(e); ok {

@@ -207,8 +207,9 @@ SCENARIOS = [
     Scenario(
         "constraints",
         [
-            "CREATE TABLE t (id int NOT NULL, n int CHECK (n > 0), twice int GENERATED ALWAYS AS (id * 2) STORED)",
-            "INSERT INTO t (id, n) VALUES (2, 1), (4, NULL)",
+            """CREATE TABLE t (id int NOT NULL, n int CHECK (n > 0), twice int GENERATED ALWAYS AS (id * 2) STORED,
+                mail text CHECK (starts_with(mail, 'é') AND strpos(mail, '@') = 3))""",
+            "INSERT INTO t (id, n, mail) VALUES (2, 1, 'éa@b'), (4, NULL, NULL)",
         ],
         [],
         delta_rs_writes=True,
