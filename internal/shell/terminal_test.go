@@ -86,6 +86,8 @@ func TestTerminal(t *testing.T) {
 	user.press("SELECT nothing;\r", "ERROR 42703", "LINE 1: SELECT nothing;\r\n               ^", prompt)
 	user.press("SELECT 'abandoned\r", "deltasql'> ")
 	user.press("\\q\r", "Ctrl-C drops it", "deltasql'> ")
+	// The editor prints its prompt a moment before it takes over Ctrl-C. An echo shows that it has.
+	user.press("z", "z")
 	user.press(interrupt, prompt)
 	user.press("SELECT count(*) FROM generate_series(1, 1e15::bigint) n WHERE n % 7 = 8;\r", "0%")
 	user.press(interrupt, "ERROR 57014", prompt)
