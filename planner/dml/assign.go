@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -130,10 +131,11 @@ func (r *rowBuilder) assignAll(scope *planner.Relation, assignments []sql.Assign
 	return r.finish()
 }
 
-// finish fills in the other columns. A generated column is left NULL, to be computed again.
+// finish fills in the other columns. A generated column whose inputs are assigned is left NULL, to be computed again.
 func (r *rowBuilder) finish() ([]expr.Expr, error) {
+	assigned := slices.Clone(r.values)
 	for i, old := range r.old {
-		if r.values[i] == nil && !isGenerated(r.Snapshot.Schema[i]) {
+		if r.values[i] == nil && !slices.ContainsFunc(r.inputs[i], func(input int) bool { return assigned[input] != nil }) {
 			r.values[i] = old
 		}
 	}

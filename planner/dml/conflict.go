@@ -4,6 +4,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -33,6 +34,7 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 		if err != nil {
 			return nil, err
 		}
+		proposed = t.withGenerated(proposed)
 		m, written := &merger{Target: t, alias: Alias(s.Table, s.Alias)}, ConflictClauses(s.OnConflict)
 		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), m.equalKeys(s.OnConflict), written); err != nil {
 			return nil, err
@@ -55,6 +57,22 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 	})
 }
 
+// withGenerated computes the generated columns of new rows, for those who read them before they are stored.
+func (t *Target) withGenerated(rows plan.Node) plan.Node {
+	if t.Rules.Completed == nil {
+		return rows
+	}
+	given := map[expr.ColumnID]expr.Expr{}
+	for i, column := range rows.Columns() {
+		given[t.row[i].ID] = column.Ref()
+	}
+	project := &plan.Project{Input: rows}
+	for i, column := range NewColumns(t.binder.IDs, t.Fields) {
+		project.Items = append(project.Items, plan.Item{Column: column, Expr: expr.Substitute(t.Rules.Completed[i], given)})
+	}
+	return project
+}
+
 func (t *Target) conflictKeys(conflict *sql.OnConflict) ([]int, error) {
 	if len(conflict.Columns) == 0 {
 		return nil, sqlerr.Unsupported("ON CONFLICT without a list of columns").At(conflict.Position()).
@@ -62,8 +80,8 @@ func (t *Target) conflictKeys(conflict *sql.OnConflict) ([]int, error) {
 	}
 	keys, err := t.columnList(conflict.Columns, nil)
 	for _, i := range keys {
-		if t.Fields[i].Type.IsNested() || isGenerated(t.Snapshot.Schema[i]) {
-			return nil, sqlerr.Unsupported("ON CONFLICT on the nested or generated column %q", t.Fields[i].Name).At(conflict.Position())
+		if t.Fields[i].Type.IsNested() {
+			return nil, sqlerr.Unsupported("ON CONFLICT on the nested column %q", t.Fields[i].Name).At(conflict.Position())
 		}
 	}
 	return keys, err

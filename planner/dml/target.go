@@ -35,7 +35,9 @@ type Target struct {
 	sequences map[int]*sequence
 	// unchecked holds the generation of each column that the statement has given no value of its own.
 	unchecked map[int]expr.Expr
-	presumed  []presumedLiteral
+	// inputs lists the columns that each generated column follows from.
+	inputs   map[int][]int
+	presumed []presumedLiteral
 	// readBack holds what becomes of the columns whose values storing can change.
 	readBack map[expr.ColumnID]expr.Expr
 	// evolves lets a source lack columns, and fields of structs.
@@ -47,6 +49,7 @@ func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Tar
 	t := &Target{
 		Name: name, Snapshot: table, Fields: table.Schema.Columns(), binder: binder,
 		positions: map[string]int{}, defaults: map[int]expr.Expr{}, sequences: map[int]*sequence{}, unchecked: map[int]expr.Expr{},
+		inputs: map[int][]int{},
 	}
 	t.row = NewColumns(binder.IDs, t.Fields)
 	for i, column := range t.row {
@@ -168,6 +171,9 @@ func (t *Target) bindGenerated() error {
 			return err
 		}
 		generation = expr.Substitute(generation, t.readBack)
+		for _, id := range expr.Columns(generation) {
+			t.inputs[i] = append(t.inputs[i], slices.Index(t.Rules.Layout, id))
+		}
 		if t.Rules.Completed == nil {
 			t.Rules.Completed = refs(t.row)
 		}
