@@ -102,3 +102,30 @@ func (m ColumnMapping) check(schema Schema) error {
 	}
 	return nil
 }
+
+// Successor returns the name of a column or field that has taken the name of one in an earlier
+// definition without its data, as after REPLACE, or DROP and ADD. It is "" if there is none.
+func (s *Snapshot) Successor(earlier *Metadata) (string, error) {
+	schema, err := ParseSchema(earlier.SchemaString)
+	if err != nil {
+		return "", err
+	}
+	return successor(schema, earlier.Configuration.columnMapping(), s.Schema, s.Mapping), nil
+}
+
+func successor(before Schema, mappingBefore ColumnMapping, now Schema, mapping ColumnMapping) string {
+	stored := make(map[string]Field, len(now))
+	for _, f := range now {
+		stored[strings.ToLower(mapping.PhysicalName(f))] = f
+	}
+	for _, old := range before {
+		same, kept := stored[strings.ToLower(mappingBefore.PhysicalName(old))]
+		if !kept && now.Index(old.Name) >= 0 {
+			return old.Name
+		}
+		if name := successor(old.Type.Fields, mappingBefore, same.Type.Fields, mapping); name != "" {
+			return same.Name + "." + name
+		}
+	}
+	return ""
+}

@@ -23,7 +23,9 @@ type changeFeed struct {
 	// snapshot is at the last version, whose schema the rows have.
 	snapshot *delta.Snapshot
 	from     int64
-	fields   []vector.Field
+	// first is the table's definition at that version.
+	first  *delta.Metadata
+	fields []vector.Field
 }
 
 // NewChanges returns the rows that the versions from and to, inclusive, changed.
@@ -43,7 +45,7 @@ func NewChanges(ctx context.Context, latest *delta.Snapshot, from, to int64) (pl
 	if err != nil {
 		return nil, err
 	}
-	feed := &changeFeed{snapshot: last, from: from, fields: append(slices.Clip(last.Schema.Columns()),
+	feed := &changeFeed{snapshot: last, from: from, first: first.Metadata, fields: append(slices.Clip(last.Schema.Columns()),
 		vector.Field{Name: changeTypeColumn, Type: vector.StringType},
 		vector.Field{Name: commitVersionColumn, Type: vector.Int64Type},
 		vector.Field{Name: commitTimestampColumn, Type: vector.TimestampTZType})}
@@ -108,12 +110,17 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 		return nil, err
 	}
 	var files []changedFile
+	definition, used := c.first, map[*delta.Metadata]bool{}
 	for i := range commits {
-		commit := &commits[i]
+		commit, known := &commits[i], len(files)
 		if metadata := commit.Actions.Metadata; metadata != nil {
 			if err := c.checkRecorded(metadata, commit.Version); err != nil {
 				return nil, err
 			}
+			if err := c.checkRemoved(ctx, commit); err != nil {
+				return nil, err
+			}
+			definition = metadata
 		}
 		for _, cdc := range commit.Actions.CDC {
 			files = append(files, changedFile{CDC: *cdc, commit: commit})
@@ -121,8 +128,37 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 		if len(commit.Actions.CDC) == 0 {
 			files = appendInferred(files, commit)
 		}
+		if len(files) > known && !used[definition] {
+			used[definition] = true
+			if err := c.checkReadable(definition, commit.Version); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return files, nil
+}
+
+// checkRemoved checks the files that a redefining commit removes, which were written before it.
+func (c *changeFeed) checkRemoved(ctx context.Context, commit *delta.Commit) error {
+	removesRows := slices.ContainsFunc(commit.Actions.Removes, func(remove *delta.Remove) bool { return remove.DataChange })
+	if !removesRows || len(commit.Actions.CDC) > 0 || commit.Version == 0 {
+		return nil
+	}
+	before, err := c.snapshot.Table.AtVersion(ctx, commit.Version-1)
+	if err != nil {
+		return err
+	}
+	return c.checkReadable(before.Metadata, commit.Version)
+}
+
+// checkReadable refuses files whose values would all read as NULL, under the name of a column that replaced theirs.
+func (c *changeFeed) checkReadable(definition *delta.Metadata, version int64) error {
+	column, err := c.snapshot.Successor(definition)
+	if column == "" {
+		return err
+	}
+	return sqlerr.Unsupported("a change feed across the replacement of column %q", column).
+		WithHint("The rows of version %d have the earlier column. Ask for the versions before and after the replacement apart.", version)
 }
 
 // appendInferred takes adds for inserts and removes for deletes. Of a file that is
