@@ -84,12 +84,9 @@ func (o *opener) inferCached(ctx context.Context, written []sql.Option) (*infere
 
 func (o *opener) infer(ctx context.Context) (*inference, error) {
 	s := newSurvey(o)
-	guessedNoHeader, err := o.settleHeader(ctx)
+	err := o.settleHeader(ctx, &s.report)
 	if err != nil {
 		return nil, err
-	}
-	if guessedNoHeader && o.options.names == nil {
-		s.report.guess(notice("the first row of %s is read as data; if it is a header, say header => true", o.inputs[0].name()))
 	}
 	if err := s.run(ctx); err != nil {
 		return nil, err
@@ -117,7 +114,8 @@ func (s *survey) recount(ctx context.Context, found *inference) error {
 			return err
 		}
 	}
-	s.report.skipped, s.report.earliest = source.report.skipped, source.report.earliest
+	s.report.skipped, s.report.skippedLines = source.report.skipped, source.report.skippedLines
+	s.report.earliest = source.report.earliest
 	return nil
 }
 

@@ -23,7 +23,7 @@ func TestLoad(t *testing.T) {
 	for _, c := range []struct{ name, content, options, want, notice string }{
 		{"a.csv", "id,full_name,born\n1,Ada,1815-12-10\n", "", want, ""},
 		{"reordered.csv", "Born;Full Name;ID\n10 Dec 1815;Ada;1.0\n", "", want, ""},
-		{"no header.csv", "1,Ada,1815-12-10\n", "", want, ""},
+		{"no header.csv", "1,Ada,1815-12-10\n", "", want, "read as data"},
 		{"other names.csv", "n,who,when\n1,Ada,1815-12-10\n", "header", want, "by position"},
 		{"fewer.csv", "full_name\n007\n", "", "full_name / 007", ""},
 		{"extra.csv", "id,age\n1,36\n", "", `error: has a column "age"`, ""},
@@ -34,13 +34,14 @@ func TestLoad(t *testing.T) {
 		{"ambiguous.csv", "born\n10/12/1815\n", "", "error: date_format", ""},
 		{"ambiguous number.csv", "id;born\n1,234;\n", "", "error: decimal_separator", ""},
 		{"perhaps thousands.csv", "id;born\n12.000;\n", "", "error: invalid input syntax for type integer", ""},
-		{"bad first row.csv", "x,Ada,1815-12-10\n2,Bob,1900-01-01\n", "", `error: line 1, column 1 ("id")`, ""},
+		{"bad first row.csv", "x,Ada,1815-12-10\n2,Bob,1900-01-01\n", "", `error: line 1, column 1 ("id")`, "read as data"},
+		{"compact date.csv", "born\n101215\n", "", "error: date_format", ""},
 		{"skip.csv", "id,born\n1,never\n2,1900-01-01\n", "on_error 'skip'", "id|born / 2|1900-01-01", `line 2, column 2 ("born")`},
 		{"empty.csv", "", "", "id|full_name|born", ""},
 		{"a.jsonl", `{"ID":1,"full name":"Ada","born":"1815-12-10"}`, "", want, ""},
 		{"extra.json", `[{"id":1,"age":36}]`, "", `error: has a column "age"`, ""},
 		{"dump.txt", "1\t\\101da\t1815-12-10\n", "", want, ""},
-		{"export.txt", "1,Ada,1815-12-10\n", "format csv", want, ""},
+		{"export.txt", "1,Ada,1815-12-10\n", "format csv", want, "read as data"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t, map[string]string{c.name: c.content})
@@ -48,6 +49,19 @@ func TestLoad(t *testing.T) {
 			f.expect(got, err, c.want)
 			f.expectNotice(c.notice)
 		})
+	}
+}
+
+func TestLoadLosesNothing(t *testing.T) {
+	for _, c := range []struct{ name, target, content, options, want string }{
+		{"sparse start.csv", "a text, b text, c text", "Al,,\nBo,x,y\nCy,p,q\n", "", "a|b|c / Al|NULL|NULL / Bo|x|y / Cy|p|q"},
+		{"stray comma.csv", "a int, b numeric(9,3)", "a,b\n1,12.345\n2,\"7,5\"\n", "", "error: decimal_separator"},
+		{"nested.json", "s array<struct<city: text>>", `{"s":[{"city":"Rome","zip":"00100"}]}`, "", `error: has a key "s.zip"`},
+		{"ignored.json", "s struct<city: text>", `{"s":{"city":"Rome","zip":"00100"}}`, "ignore_extra_columns", "s / (Rome)"},
+	} {
+		f := newFixture(t, map[string]string{c.name: c.content})
+		got, err := f.load(Load(t.Context(), f.env, root+c.name, f.options(c.options), f.fields(c.target)))
+		f.expect(got, err, c.want)
 	}
 }
 

@@ -35,6 +35,17 @@ var formatOfExtension = map[string]format{
 	".json": formatJSON, ".jsonl": formatJSON, ".ndjson": formatJSON, ".parquet": formatParquet,
 }
 
+// refuseContainer names the kinds of file that people take for text, and that we neither read nor write.
+func refuseContainer(name string) error {
+	switch kind := extension(name); kind {
+	case ".xlsx", ".xlsm", ".ods":
+		return sqlerr.Unsupported("the %s format of %s", kind, name).WithHint("Spreadsheets open and save CSV.")
+	case ".zip", ".bz2", ".xz", ".7z":
+		return sqlerr.Unsupported("the %s compression of %s", kind, name).WithHint("Use a plain, .gz or .zst file.")
+	}
+	return nil
+}
+
 // defaultFormat is for COPY where no extension tells. One file has PostgreSQL's default.
 func defaultFormat(isFolder bool) format {
 	if isFolder {

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -77,7 +78,7 @@ func addPartition(env Env, inputs []input, name string, t *vector.Type, given ce
 	}
 	profile := cell.NewProfile(given)
 	profile.ObserveAll(cells)
-	format, _ := profile.Decide(name, 0)
+	format, _ := profile.Decide(name, cell.Evidence{})
 	if t != nil {
 		format.Type = t
 	}
@@ -85,10 +86,29 @@ func addPartition(env Env, inputs []input, name string, t *vector.Type, given ce
 	values := cell.NewParser(format, env.Text).Parse(cells, func(row int, err error) {
 		failure = fmt.Errorf("folder %s: %w", inputs[row].Location.Parent(), err)
 	})
+	if t == nil && failure == nil && mergesSpellings(cells, values, env.Text) {
+		return addPartition(env, inputs, name, vector.StringType, given)
+	}
 	for i := range inputs {
 		inputs[i].constants = append(inputs[i].constants, values.Value(i))
 	}
 	return vector.Field{Name: name, Type: format.Type}, failure
+}
+
+// mergesSpellings reports whether two folders, such as 1.1 and 1.10, have become one value.
+func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
+	format, spellings := text.NewFormatter(values.Type, options), map[string]string{}
+	for row, written := range vector.Values[string](cells) {
+		if values.IsNull(row) {
+			continue
+		}
+		value := string(format(nil, values, row))
+		if earlier, seen := spellings[value]; seen && earlier != written {
+			return true
+		}
+		spellings[value] = written
+	}
+	return false
 }
 
 // addPathColumns appends to a function's columns those that come from paths. A

@@ -198,6 +198,10 @@ func (l *loader) json(ctx context.Context) (*Loading, error) {
 		if column < 0 {
 			continue
 		}
+		if path := s.shape.Unplaced(keys[i], l.target[column].Type); path != "" && !l.options.ignoreExtraColumns {
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a key "%.120s" for which column "%s" has no field`, l.inputs[0].name(), path, l.target[column].Name).
+				WithHint("IGNORE_EXTRA_COLUMNS passes over it.")
+		}
 		format, _ := s.shape.Decide(keys[i])
 		format.Type = l.target[column].Type
 		source.fields, source.formats = append(source.fields, vector.Field{Name: keys[i], Type: format.Type}), append(source.formats, format)

@@ -16,12 +16,13 @@ import (
 // way it writes numbers and dates.
 func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 	l.options.hints.IsColumn = func(name string) bool { return l.matcher.find(name) >= 0 }
-	if _, err := l.settleHeader(ctx); err != nil {
+	if err := l.settleHeader(ctx, l.report); err != nil {
 		return nil, err
 	}
-	profiles := make([]*cell.Profile, len(l.target))
+	profiles, commaDelimited := make([]*cell.Profile, len(l.target)), false
 	for file, err := range l.files(ctx) {
 		if err == nil && file.layout.Width > 0 {
+			commaDelimited = commaDelimited || file.isCommaDelimited()
 			err = l.sample(ctx, file, profiles)
 		}
 		if err != nil {
@@ -45,9 +46,10 @@ func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 		return p, err
 	}}
 	source.fields, profiles = pick(l.target, present), pick(profiles, present)
-	mark := cell.DecimalMarkOf(profiles)
+	evidence := cell.EvidenceOf(profiles, commaDelimited)
 	for i, field := range source.fields {
-		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(mark)}
+		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(evidence)}
+		l.report.guess(profiles[i].Remark(field.Name, evidence))
 		format.Strict = l.options.format == formatText && l.options.conventions == cell.Conventions{}
 		source.formats = append(source.formats, format)
 	}

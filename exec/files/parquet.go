@@ -18,6 +18,12 @@ func bindParquet(ctx context.Context, env Env, inputs []input, options *readOpti
 	if err != nil {
 		return nil, err
 	}
+	for _, declared := range options.types {
+		if vector.FieldIndex(fields, declared.Name) >= 0 {
+			return nil, sqlerr.Unsupported(`the types option for stored column "%s"`, declared.Name).
+				WithHint("For Parquet it sets the types of partition folders. Cast other columns.")
+		}
+	}
 	if fields, err = addPathColumns(env, inputs, fields, options); err != nil {
 		return nil, err
 	}

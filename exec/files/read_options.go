@@ -58,8 +58,8 @@ func (env Env) parseReadOptions(set *optionSet, f format, u usage) (*readOptions
 		set.alwaysOn("union_by_name")
 		if f != formatParquet {
 			o.allText = set.flag("all_text") || !valueOr(set.optionalFlag("inferschema"), true)
-			o.types = parsed(set, "types", env.parseTypes)
 		}
+		o.types = parsed(set, "types", env.parseTypes)
 	} else {
 		set.flag("freeze")
 		o.ignoreExtraColumns = f != formatBinary && set.flag("ignore_extra_columns")

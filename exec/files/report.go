@@ -15,11 +15,12 @@ const maxListed = 20
 
 // report collects from all workers what a read guessed or left out.
 type report struct {
-	mutex     sync.Mutex
-	guesses   []*sqlerr.Error
-	skipped   int64
-	earliest  []skippedRow
-	emptyRows int
+	mutex   sync.Mutex
+	guesses []*sqlerr.Error
+	// skipped counts rows, and skippedLines their lines.
+	skipped, skippedLines int64
+	earliest              []skippedRow
+	emptyRows             int
 }
 
 type skippedRow struct {
@@ -59,7 +60,7 @@ func (r *report) rejecter(f *textFile) chunk.Reject {
 		}
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		r.skipped++
+		r.skipped, r.skippedLines = r.skipped+1, r.skippedLines+1+p.MoreLines
 		row := skippedRow{f, p}
 		at, _ := slices.BinarySearchFunc(r.earliest, row, func(a, b skippedRow) int {
 			return cmp.Or(cmp.Compare(a.file.order, b.file.order), cmp.Compare(a.Line, b.Line))
@@ -97,10 +98,18 @@ func (r *report) notices() []*sqlerr.Error {
 		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", plural(r.emptyRows, "empty row")))
 	}
 	for _, row := range r.earliest {
-		all = append(all, notice("skipped %v", row.file.describe(row.Problem)))
+		extent := ""
+		if row.MoreLines > 0 {
+			extent = fmt.Sprintf(" (the row runs to line %d)", row.Line+row.MoreLines)
+		}
+		all = append(all, notice("skipped %v%s", row.file.describe(row.Problem), extent))
 	}
 	if r.skipped > 0 {
-		all = append(all, sqlerr.New(sqlerr.Warning, "skipped %s", plural(r.skipped, "malformed row")))
+		total := plural(r.skipped, "malformed row")
+		if r.skippedLines > r.skipped {
+			total += " of " + plural(r.skippedLines, "line")
+		}
+		all = append(all, sqlerr.New(sqlerr.Warning, "skipped %s", total))
 	}
 	return all
 }

@@ -25,8 +25,10 @@ type survey struct {
 	profiles []*cell.Profile
 	// unnamed marks the columns that no header has named.
 	unnamed []bool
-	shape   *json.Shape
-	rows    atomic.Int64
+	// commaDelimited says that some file is.
+	commaDelimited bool
+	shape          *json.Shape
+	rows           atomic.Int64
 }
 
 func newSurvey(o *opener) *survey {
@@ -95,6 +97,7 @@ func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
 
 // csvObserver also reports whether any of the file's columns has a type to infer.
 func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, infers bool) {
+	s.commaDelimited = s.commaDelimited || file.isCommaDelimited()
 	shared := make([]*cell.Profile, len(file.names))
 	for i, name := range file.names {
 		declared, column := s.options.declaredType(name), s.columns.add(name)
@@ -152,6 +155,7 @@ func observeChunk(from scanner, c *chunk.Chunk, profiles []*cell.Profile, reject
 
 // decide returns the columns and how to read each.
 func (s *survey) decide() (fields []vector.Field, formats []cell.Format) {
+	evidence := cell.EvidenceOf(s.profiles, s.commaDelimited)
 	names, decide := s.shape.Keys(), func(_ int, name string) (cell.Format, *sqlerr.Error) { return s.shape.Decide(name) }
 	if s.options.format != formatJSON {
 		// A delimiter at the end of every line makes no column.
@@ -159,13 +163,14 @@ func (s *survey) decide() (fields []vector.Field, formats []cell.Format) {
 		for last := len(names) - 1; last > 0 && s.unnamed[last] && s.profiles[last].Empty(); last-- {
 			names = names[:last]
 		}
-		mark := cell.DecimalMarkOf(s.profiles)
-		decide = func(i int, name string) (cell.Format, *sqlerr.Error) { return s.profiles[i].Decide(name, mark) }
+		decide = func(i int, name string) (cell.Format, *sqlerr.Error) { return s.profiles[i].Decide(name, evidence) }
 	}
 	for i, name := range names {
 		format, doubt := decide(i, name)
 		if declared := s.options.declaredType(name); declared != nil {
-			format.Type = declared
+			if format.Type = declared; s.options.format != formatJSON && declared.IsNumeric() {
+				s.report.guess(s.profiles[i].Remark(name, evidence))
+			}
 		} else {
 			s.report.guess(doubt)
 		}

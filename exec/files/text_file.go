@@ -112,6 +112,12 @@ type textFile struct {
 
 func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
 	f := &textFile{input: o.inputs[order], order: order, options: o.options}
+	if err := refuseContainer(f.name()); err != nil {
+		return nil, err
+	}
+	if extension(f.name()) == ".parquet" && o.options.usage == inFunction {
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "%s is not text", f.name()).WithHint("Use read_parquet.")
+	}
 	plain, release, err := o.openBytes(ctx, f.input)
 	if err != nil {
 		return nil, err
@@ -149,19 +155,28 @@ func (f *textFile) sniff() (err error) {
 
 // settleHeader makes the first file that has rows decide whether all have a
 // header, since a short part of an export is too little to guess from.
-func (o *opener) settleHeader(ctx context.Context) (guessedNone bool, err error) {
+func (o *opener) settleHeader(ctx context.Context, to *report) error {
 	hints := &o.options.hints
 	for order := 0; order < len(o.inputs) && hints.Header == nil && o.options.format == formatCSV; order++ {
 		f, err := o.open(ctx, order)
 		if err != nil {
-			return false, err
+			return err
 		}
-		if f.close(); f.layout.Width > 0 {
-			hints.Header = new(f.layout.Header != nil)
-			return !*hints.Header, nil
+		if f.close(); f.layout.Width == 0 {
+			continue
+		}
+		switch hints.Header = new(f.layout.Header != nil); {
+		case *hints.Header && o.options.names != nil:
+			to.guess(notice("the first row of %s is read as a header; if it is data, set the option header to false", f.name()))
+		case !*hints.Header && o.options.names == nil:
+			to.guess(notice("the first row of %s is read as data; if it is a header, set the option header to true", f.name()))
 		}
 	}
-	return false, nil
+	return nil
+}
+
+func (f *textFile) isCommaDelimited() bool {
+	return f.layout.Dialect.Delimiter == ',' && f.layout.Width > 1
 }
 
 // files yields the inputs in order. Each is open until the next is asked for.

@@ -31,6 +31,9 @@ type writeOptions struct {
 
 // parseWriteOptions reads the options of COPY TO. The name is empty for a client.
 func parseWriteOptions(written []sql.Option, name string, fields []vector.Field) (*writeOptions, error) {
+	if err := refuseContainer(name); err != nil {
+		return nil, err
+	}
 	set := newOptionSet(written)
 	given := set.format()
 	o := &writeOptions{format: cmp.Or(given, formatText)}

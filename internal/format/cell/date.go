@@ -82,6 +82,21 @@ func readDate(s string) (d writtenDate, ok bool) {
 	return d, d.parts[2].digits > 0 && (regular || !numeric) && (s == "" || d.clock != "")
 }
 
+// readCompactDate reads 310124 and 31012024, but not what could be ISO's 20240131.
+func readCompactDate(s string) (d writtenDate, ok bool) {
+	const lastMonthAndDay = 1231
+	digits, rest := cutDigits(s)
+	isCompact := len(digits) == 6 || len(digits) == 8 && atoi(digits[4:]) > lastMonthAndDay
+	if !isCompact || rest != "" && rest[0] != ' ' && rest[0] != 'T' {
+		return d, false
+	}
+	for i, part := range []string{digits[:2], digits[2:4], digits[4:]} {
+		d.parts[i] = datePart{value: atoi(part), digits: len(part)}
+	}
+	d.clock = strings.TrimLeft(rest, "T ")
+	return d, true
+}
+
 func cutDatePart(s string) (part datePart, rest string, ok bool) {
 	digits, rest := cutDigits(s)
 	if digits != "" {

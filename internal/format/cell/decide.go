@@ -1,8 +1,6 @@
 package cell
 
 import (
-	"strings"
-
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -17,40 +15,10 @@ type Format struct {
 	JSON bool
 }
 
-// DecimalMarkOf returns the decimal mark that some columns prove and none
-// contradicts, or 0. It settles columns in which 1,234 is all there is to see.
-func DecimalMarkOf(profiles []*Profile) byte {
-	var proven readings
-	for _, p := range profiles {
-		if p.possible == asPointNumber && p.point.scale > 0 || p.possible == asCommaNumber && p.comma.scale > 0 {
-			proven |= p.possible
-		}
-	}
-	return markOf(proven)
-}
-
-func markOf(r readings) byte {
-	switch r & asNumber {
-	case asPointNumber:
-		return '.'
-	case asCommaNumber:
-		return ','
-	}
-	return 0
-}
-
 // Conventions returns those that the column follows, as far as they are known.
-// fileMark is the result of DecimalMarkOf.
-func (p *Profile) Conventions(fileMark byte) Conventions {
+func (p *Profile) Conventions(e Evidence) Conventions {
 	c := p.given
-	switch {
-	case p.possible&asNumber != asNumber:
-		c.DecimalMark = markOf(p.possible)
-	case fileMark != 0:
-		c.DecimalMark = fileMark
-	case strings.Contains(p.twoWays, "."):
-		c.DecimalMark = '.'
-	}
+	c.DecimalMark = p.decimalMark(e)
 	if c.DateOrder == UnknownOrder && !p.shortYear {
 		switch p.possible {
 		case asDayFirst:
@@ -62,10 +30,10 @@ func (p *Profile) Conventions(fileMark byte) Conventions {
 	return c
 }
 
-// Decide returns the narrowest format that loses nothing. If that is text though
-// the column looked like something else, a notice says why.
-func (p *Profile) Decide(column string, fileMark byte) (format Format, notice *sqlerr.Error) {
-	format = Format{Type: vector.StringType, Conventions: p.Conventions(fileMark)}
+// Decide returns the narrowest format that loses nothing. A notice tells of a
+// doubtful guess, or why a column that looked like something else is text.
+func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqlerr.Error) {
+	format = Format{Type: vector.StringType, Conventions: p.Conventions(e)}
 	asText := func(reason string, args ...any) *sqlerr.Error {
 		return sqlerr.New(sqlerr.SuccessfulCompletion, `column "%s" is read as text: `+reason, append([]any{column}, args...)...)
 	}
@@ -75,8 +43,12 @@ func (p *Profile) Decide(column string, fileMark byte) (format Format, notice *s
 		format.Type = vector.BoolType
 	case p.possible&asNumber != 0 && format.DecimalMark == 0 && p.twoWays != "":
 		notice = asText("%s could have decimals or thousands; say which with decimal_separator => ',' or '.'", p.twoWays)
+	case format.DecimalMark == disputedMark:
+		notice = asText("a point in %s may or may not mark thousands; say which with decimal_separator => ',' or '.'", p.comma.pointed)
+	case p.possible&asNumber != 0 && p.given.DecimalMark == 0 && p.point.mayBeCodes():
+		notice = asText("%s could be a code or a number; for a number, say so with the types option", p.point.code)
 	case p.possible&asNumber != 0 && format.DecimalMark == ',':
-		format.Type = p.comma.narrowestType()
+		format.Type, notice = p.comma.narrowestType(), p.Remark(column, e)
 	case p.possible&asNumber != 0:
 		format.Type = p.point.narrowestType()
 	case p.possible&asDate != 0 && p.shortYear:
@@ -93,6 +65,8 @@ func (p *Profile) Decide(column string, fileMark byte) (format Format, notice *s
 	}
 	return format, notice
 }
+
+func (p numberProfile) mayBeCodes() bool { return p.code != "" && p.scale == 0 && !p.hasTrueExponent }
 
 func (p numberProfile) narrowestType() *vector.Type {
 	digits := p.digits + p.scale

@@ -77,7 +77,7 @@ func (p *Parser) parseUsual(texts []string) []int32 {
 		p.unusual = parseIntegers(texts, vector.Values[int32](&p.out), p.unusual)
 	case t.Kind == vector.Int64 && t.Alias == "":
 		p.unusual = parseIntegers(texts, vector.Values[int64](&p.out), p.unusual)
-	case t.Kind == vector.Decimal && t.Precision <= vector.MaxInt64Precision && p.format.DecimalMark != ',':
+	case t.Kind == vector.Decimal && t.Precision <= vector.MaxInt64Precision && (p.format.DecimalMark == 0 || p.format.DecimalMark == '.'):
 		p.unusual = parseDecimals(texts, vector.Values[int64](&p.out), t, p.unusual)
 	case t.Kind == vector.Date:
 		p.unusual = parseDates(texts, vector.Values[int32](&p.out), p.unusual)
@@ -138,11 +138,11 @@ func (p *Parser) parseOne(s string, row int) (err error) {
 
 func (p *Parser) parseNumber(s string, row int) error {
 	mark := p.format.DecimalMark
-	if mark == 0 && strings.Contains(s, ",") {
+	if mark == 0 && strings.Contains(s, ",") || mark == disputedMark && strings.ContainsAny(s, ".,") {
 		return sqlerr.New(sqlerr.InvalidTextRepresentation,
-			"the comma in %.60q could mark decimals or thousands; say which with the decimal_separator option", s)
+			"the separator in %.60q could mark decimals or thousands; say which with the decimal_separator option", s)
 	}
-	if mark == 0 {
+	if mark != ',' {
 		mark = '.'
 	}
 	if n, ok := readNumber(s, mark); ok {
@@ -159,6 +159,9 @@ func (p *Parser) parseNumber(s string, row int) error {
 // respellDate puts the year first, so that PostgreSQL's month-first rule never decides.
 func (p *Parser) respellDate(s string) (string, error) {
 	written, ok := readDate(s)
+	if !ok {
+		written, ok = readCompactDate(s)
+	}
 	if !ok || written.parts[0].digits == 4 {
 		return s, nil
 	}
@@ -167,7 +170,7 @@ func (p *Parser) respellDate(s string) (string, error) {
 	switch {
 	case order == UnknownOrder && (!ok || !written.hasCentury()):
 		return "", sqlerr.New(sqlerr.InvalidDatetimeFormat,
-			"%q could be day-first or month-first; say which with the date_format option, as 'DMY' or 'MDY'", s)
+			"%q could be day-first or month-first; say which with the date_format option, as 'DMY', 'MDY' or 'YMD'", s)
 	case !ok:
 		return "", sqlerr.New(sqlerr.DatetimeFieldOverflow, "date/time field value out of range: %q", s).
 			WithHint("The date_format option gives the order of day, month and year.")

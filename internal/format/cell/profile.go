@@ -8,6 +8,7 @@
 package cell
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -56,6 +57,12 @@ type Profile struct {
 type numberProfile struct {
 	digits, scale                           int
 	beyondInt64, needsDouble, exceedsDouble bool
+	// pointed is a value with points between its thousands, and hasBothMarks says that one had a fraction too.
+	pointed      string
+	hasBothMarks bool
+	// code is a value such as 12E3, which no program writes for a number. Any other exponent is a true one.
+	code            string
+	hasTrueExponent bool
 }
 
 // NewProfile returns the profile of a column whose type is to be inferred.
@@ -183,6 +190,16 @@ func (p *numberProfile) observe(s string, mark byte, allowLeadingZero bool) bool
 		p.needsDouble = p.needsDouble || special
 		return special
 	}
+	if strings.Contains(n.whole, ".") {
+		if p.hasBothMarks = p.hasBothMarks || n.fraction != ""; p.pointed == "" {
+			p.pointed = strings.Clone(s)
+		}
+	}
+	if isCode := n.exponent != "" && n.exponent[0] == 'E' && isDigit(n.exponent[1]); !isCode {
+		p.hasTrueExponent = p.hasTrueExponent || n.exponent != ""
+	} else if p.code == "" {
+		p.code = strings.Clone(s)
+	}
 	p.merge(numberProfile{
 		digits: n.digits, scale: len(n.fraction),
 		beyondInt64: !n.fitsInt64(), needsDouble: n.exponent != "", exceedsDouble: !p.exceedsDouble && !n.fitsDouble(),
@@ -195,6 +212,8 @@ func (p *numberProfile) merge(other numberProfile) {
 	p.beyondInt64 = p.beyondInt64 || other.beyondInt64
 	p.needsDouble = p.needsDouble || other.needsDouble
 	p.exceedsDouble = p.exceedsDouble || other.exceedsDouble
+	p.pointed, p.hasBothMarks = cmp.Or(p.pointed, other.pointed), p.hasBothMarks || other.hasBothMarks
+	p.code, p.hasTrueExponent = cmp.Or(p.code, other.code), p.hasTrueExponent || other.hasTrueExponent
 }
 
 func (p *Profile) observeDate(s string) (fits readings) {

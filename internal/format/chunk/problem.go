@@ -10,6 +10,8 @@ import (
 // Problem is what is wrong with one record.
 type Problem struct {
 	Line int64
+	// MoreLines counts the record's further lines, which a stray quote can make many.
+	MoreLines int64
 	// Column counts fields from 1 or, in JSON that does not parse, characters.
 	// It is 0 for a problem of the whole record.
 	Column int

@@ -30,19 +30,23 @@ func (s *sample) findFirst(hints Hints) {
 		return len(r.cells) < s.width || r.extent < extent && r.filled <= max(1, extent/2) || isComment(r) && len(r.cells) != s.width
 	}
 	header := slices.IndexFunc(s.records, func(r record) bool { return r.hasValues() && !isSparse(r) })
-	if header > s.first && header <= maxTitleRecords && s.isHeaderAfterTitle(header) {
+	if header > s.first && header <= maxTitleRecords && s.isHeaderAfterTitle(header, hints) {
 		s.first = header
 	}
 }
 
 func isComment(r record) bool { return strings.HasPrefix(r.cells[0], "#") }
 
-func (s *sample) isHeaderAfterTitle(header int) bool {
+func (s *sample) isHeaderAfterTitle(header int, hints Hints) bool {
 	title := s.records[s.first:header]
 	if names, _ := s.evidence(header); names > 0 {
 		return true
 	}
 	if slices.ContainsFunc(s.records[header].cells, cell.IsTyped) {
+		return false
+	}
+	namesColumn := func(name string) bool { return hints.IsColumn(strings.TrimSpace(name)) }
+	if hints.Header == nil && hints.IsColumn != nil && !slices.ContainsFunc(s.records[header].cells, namesColumn) {
 		return false
 	}
 	// Among columns of text, only a title that could not be a header itself will do.

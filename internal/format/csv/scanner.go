@@ -51,6 +51,7 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 			continue
 		}
 		s.fields, s.problem.Line = s.fields[:first], s.lines.Line(start)
+		s.problem.MoreLines = s.lines.Line(start+len(bytes.TrimRight(s.data[start:min(s.at, len(s.data))], "\r\n"))) - s.problem.Line
 		if err := reject(s.problem); err != nil {
 			return 0, err
 		}

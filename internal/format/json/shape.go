@@ -1,6 +1,8 @@
 package json
 
 import (
+	"strings"
+
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
@@ -32,6 +34,8 @@ const (
 
 // Shape is what is known of a value from those seen so far.
 type Shape struct {
+	// hasBlank says that some string has no text.
+	hasBlank       bool
 	given          cell.Conventions
 	kinds          kinds
 	numbers, dates cell.Profile
@@ -76,7 +80,9 @@ func (s *Shape) observe(doc string, depth int) {
 		s.numbers.Observe(jsontext.Unquote(doc))
 	case jsontext.IsString(doc):
 		if s.kinds |= stringKind; !s.dates.Settled() {
-			s.dates.Observe(jsontext.Unquote(doc))
+			text := jsontext.Unquote(doc)
+			s.hasBlank = s.hasBlank || strings.TrimSpace(text) == ""
+			s.dates.Observe(text)
 		}
 	case jsontext.IsScalar(doc):
 		s.kinds |= numberKind
@@ -135,6 +141,7 @@ func (s *Shape) elementShape() *Shape {
 // Merge takes in what another shape has seen. Its new keys come last.
 func (s *Shape) Merge(other *Shape) {
 	s.kinds |= other.kinds
+	s.hasBlank = s.hasBlank || other.hasBlank
 	s.numbers.Merge(&other.numbers)
 	s.dates.Merge(&other.dates)
 	if other.element != nil {
@@ -164,15 +171,45 @@ func (s *Shape) Decide(key string) (cell.Format, *sqlerr.Error) {
 	return format, notice
 }
 
+// Unplaced returns the path of a key, nested under the given one, for which a type has no field; or "".
+func (s *Shape) Unplaced(key string, t *vector.Type) string {
+	index, found := s.keys.find(key, 0)
+	if !found {
+		return ""
+	}
+	member := s.members[index]
+	for t.Kind == vector.List && member.element != nil {
+		member, t = member.element, t.Element()
+	}
+	if t.Kind != vector.Struct {
+		return ""
+	}
+	for _, name := range member.keys.names {
+		i := vector.FieldIndex(t.Fields, name)
+		if i < 0 {
+			return key + "." + name
+		}
+		if path := member.Unplaced(name, t.Fields[i].Type); path != "" {
+			return key + "." + path
+		}
+	}
+	return ""
+}
+
 func (s *Shape) format(name string) (cell.Format, *sqlerr.Error) {
 	t := vector.JSONType
 	switch {
 	case s.kinds == boolKind:
 		t = vector.BoolType
 	case s.kinds&^nonFiniteKind == numberKind:
-		return s.numbers.Decide(name, '.')
+		return s.numbers.Decide(name, cell.Evidence{})
 	case s.kinds == stringKind:
-		return s.dates.Decide(name, 0)
+		format, notice := s.dates.Decide(name, cell.Evidence{})
+		if s.hasBlank {
+			// As a date, it could not be told from null.
+			format.Type = vector.StringType
+		}
+		return format, notice
 	case s.kinds < objectKind:
 		t = vector.StringType
 	case s.kinds == arrayKind:
