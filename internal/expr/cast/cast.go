@@ -191,7 +191,7 @@ func toText(from, to *vector.Type, options Options) Func {
 
 // FieldSources gives, for each field of a nested type, the field of another that
 // converts to it: the one of its name if all have one, and else the one in its place.
-// It is nil if their numbers differ.
+// It is nil if their numbers differ, or if names and places contradict each other.
 func FieldSources(from, to *vector.Type) []int {
 	if len(from.Fields) != len(to.Fields) {
 		return nil
@@ -202,10 +202,18 @@ func FieldSources(from, to *vector.Type) []int {
 			named[i] = vector.FieldIndex(from.Fields, field.Name)
 		}
 	}
-	if to.Kind != vector.Struct || slices.Contains(named, -1) {
+	if to.Kind != vector.Struct {
 		return places
 	}
-	return named
+	if !slices.Contains(named, -1) {
+		return named
+	}
+	for place, source := range named {
+		if source >= 0 && source != place {
+			return nil
+		}
+	}
+	return places
 }
 
 func nested(from, to *vector.Type, options Options) Func {
