@@ -191,7 +191,9 @@ func lookupFunctions() []*expr.Function {
 			return number(oid), err
 		})...)
 	}
-	for _, kind := range []string{"collation", "function", "opclass", "operator", "type"} {
+	for _, kind := range []string{
+		"collation", "conversion", "function", "opclass", "operator", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template", "type",
+	} {
 		functions = append(functions, define("pg_"+kind+"_is_visible(oid) bool", "True, since all of them are in pg_catalog.", constant(flag(true)))...)
 	}
 	return slices.Concat(functions,
@@ -226,6 +228,9 @@ func serverFunctions() []*expr.Function {
 		signal("pg_terminate_backend(int4) bool", "Ends a connection.", true),
 		define("pg_encoding_to_char(int4) name", "The name of an encoding.", func(_ *Catalog, args []vector.Value) (vector.Value, error) {
 			return text(choose(args[0].Int == utf8Encoding, "UTF8", "")), nil
+		}),
+		define("pg_char_to_encoding(name) int4", "The number of UTF8, and otherwise -1.", func(_ *Catalog, args []vector.Value) (vector.Value, error) {
+			return number(choose(strings.EqualFold(strings.ReplaceAll(args[0].Text, "-", ""), "UTF8"), utf8Encoding, -1)), nil
 		}),
 		define("getdatabaseencoding() name", "UTF8.", constant(text("UTF8"))),
 		define("pg_client_encoding() name", "UTF8.", constant(text("UTF8"))),

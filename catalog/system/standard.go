@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -103,25 +104,65 @@ func fillStandardConstraints(s *scan) error {
 }
 
 // fillPrivileges lists the user's own.
+func fillViewUsage(s *scan) error {
+	relations, err := s.relations()
+	for _, r := range relations {
+		if r.View == nil {
+			continue
+		}
+		for _, used := range r.View.Uses {
+			s.add(row{
+				"view_catalog": text(catalog.Database), "view_schema": text(r.Schema), "view_name": text(r.Name.Name),
+				"table_catalog": text(catalog.Database), "table_schema": text(used.Schema), "table_name": text(used.Name),
+			})
+		}
+	}
+	return err
+}
+
+// grants lists what the user may do with a relation: read it and, with the right to write, the given privileges.
+func (s *scan) grants(writable map[string]bool, r *relation, writing ...string) (rows []row, err error) {
+	if _, known := writable[r.Schema]; !known {
+		if writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, true); err != nil {
+			return nil, err
+		}
+	}
+	for _, privilege := range append([]string{"SELECT"}, choose(writable[r.Schema], writing, nil)...) {
+		cells := standardName(r)
+		cells["grantor"], cells["grantee"], cells["privilege_type"] = ownerName(r.Owner), text(s.connection.User()), text(privilege)
+		cells["is_grantable"], cells["with_hierarchy"] = yesNo(false), yesNo(false)
+		rows = append(rows, cells)
+	}
+	return rows, nil
+}
+
 func fillPrivileges(s *scan) error {
 	relations, err := s.relations()
 	writable := map[string]bool{}
 	for i := 0; err == nil && i < len(relations); i++ {
-		r, privileges := relations[i], []string{"SELECT"}
-		if _, known := writable[r.Schema]; !known {
-			writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, true)
-		}
-		if writable[r.Schema] {
-			privileges = append(privileges, "INSERT", "UPDATE", "DELETE", "TRUNCATE")
-		}
-		for _, privilege := range privileges {
-			cells := standardName(r)
-			cells["grantor"], cells["grantee"], cells["privilege_type"] = ownerName(r.Owner), text(s.connection.User()), text(privilege)
-			cells["is_grantable"], cells["with_hierarchy"] = yesNo(false), yesNo(false)
+		var grants []row
+		grants, err = s.grants(writable, relations[i], "INSERT", "UPDATE", "DELETE", "TRUNCATE")
+		for _, cells := range grants {
 			s.add(cells)
 		}
 	}
 	return err
+}
+
+func fillColumnPrivileges(s *scan) error {
+	var failure error
+	writable := map[string]bool{}
+	err := s.eachDefinition(standardName, func(r *relation, d *definition) (rows []row) {
+		for _, c := range d.columns {
+			grants, err := s.grants(writable, r, "INSERT", "UPDATE")
+			for _, cells := range grants {
+				cells["column_name"] = text(c.Name)
+			}
+			rows, failure = append(rows, grants...), cmp.Or(failure, err)
+		}
+		return rows
+	})
+	return cmp.Or(err, failure)
 }
 
 func fillCharacterSets(s *scan) error {

@@ -83,8 +83,9 @@ var fillers = map[string]func(*scan) error{
 	"pg_language": fillLanguages, "pg_roles": fillRoles, "pg_user": fillRoles, "pg_settings": fillSettings, "pg_stat_activity": fillActivity,
 	"schemata": fillSchemata, "tables": fillStandardTables, "views": fillStandardViews, "columns": fillColumns,
 	"table_constraints": fillStandardConstraints, "check_constraints": fillStandardConstraints,
-	"table_privileges": fillPrivileges, "role_table_grants": fillPrivileges,
-	"character_sets": fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
+	"table_privileges": fillPrivileges, "role_table_grants": fillPrivileges, "column_privileges": fillColumnPrivileges,
+	"view_table_usage": fillViewUsage,
+	"character_sets":   fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
 }
 
 func (t *Table) newBatch(fields []int) *vector.Batch {

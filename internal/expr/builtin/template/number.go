@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // symbol is a keyword of a number template, in upper case, or literal text.
@@ -79,7 +80,7 @@ func writeDecimals(*expr.Env, *expr.Call) expr.KernelMaker {
 		}
 		a, scale := decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale
 		if t.has["EEEE"] {
-			return t.scientific(decimal.ToFloat(a, scale))
+			return t.scientificDecimal(a, scale)
 		}
 		if places := t.fraction + t.shift; places < scale {
 			a, _ = decimal.Rescale(a, scale, places)
@@ -102,6 +103,22 @@ func writeFloat(r *define.Row, f float64, t *numberTemplate) string {
 }
 
 func (t *numberTemplate) scientific(f float64) string { return fmt.Sprintf("% .*e", t.fraction, f) }
+
+// scientificDecimal rounds halves away from zero, and keeps digits that a double would lose.
+func (t *numberTemplate) scientificDecimal(a vector.Int128, scale int) string {
+	dropped := max(decimal.Digits(a)-1-t.fraction, 0)
+	rounded, _ := decimal.Rescale(a.Abs(), dropped, 0)
+	digits, sign := string(decimal.Append(nil, rounded, 0)), " "
+	exponent := len(digits) - 1 + dropped - scale
+	switch a.Sign() {
+	case -1:
+		sign = "-"
+	case 0:
+		exponent = 0
+	}
+	fraction := (digits[1:] + strings.Repeat("0", t.fraction))[:t.fraction]
+	return fmt.Sprintf("%s%se%+03d", sign, strings.TrimSuffix(digits[:1]+"."+fraction, "."), exponent)
+}
 
 // layout is a number laid into a template's places.
 type layout struct {
