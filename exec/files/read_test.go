@@ -94,8 +94,8 @@ func TestInference(t *testing.T) {
 	var cases []readCase
 	for _, c := range []struct{ values, options, want, notice string }{
 		{"1;-20; 3 ", "", "bigint / 1 / -20 / 3", ""},
-		{"007;1", "", "text / 007 / 1", ""},
-		{"+4912345;1", "", "text / +4912345 / 1", ""},
+		{"007;1", "", "text / 007 / 1", "007"},
+		{"+4912345;1", "", "text / +4912345 / 1", "+4912345"},
 		{"9223372036854775807", "", "bigint / 9223372036854775807", ""},
 		{"12345678901234567890", "", "numeric(38,0) / 12345678901234567890", ""},
 		{"1" + strings.Repeat("0", 40), "", "text / 1" + strings.Repeat("0", 40), ""},
@@ -114,6 +114,8 @@ func TestInference(t *testing.T) {
 		{"1,234;5", "decimal_separator '.'", "bigint / 1234 / 5", ""},
 		{"1.234;5", "decimal_separator ','", "bigint / 1234 / 5", ""},
 		{"1;N/A", "", "text / 1 / N/A", `"N/A"`},
+		{"kg;1;2", "", "text / kg / 1 / 2", `"kg"`},
+		{"kg;lb;2", "", "text / kg / lb / 2", ""},
 		{"1;N/A", "null 'N/A'", "bigint / 1 / NULL", ""},
 		{"1;2", "all_text", "text / 1 / 2", ""},
 		{"TRUE;false", "", "boolean / t / f", ""},

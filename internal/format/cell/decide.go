@@ -30,6 +30,8 @@ func (p *Profile) Conventions(e Evidence) Conventions {
 	return c
 }
 
+const outlierHint = "Name a mark for missing values with null => '…', or a type with types => 'column type'."
+
 // Decide returns the narrowest format that loses nothing. A notice tells of a
 // doubtful guess, or why a column that looked like something else is text.
 func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqlerr.Error) {
@@ -39,6 +41,10 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 	}
 	switch {
 	case !p.seen:
+	case p.leader != "":
+		if p.possible&^asBool != 0 || p.possible == asBool && p.truths&trueOrFalse != 0 {
+			notice = asText("it holds %.60q, unlike the values after it", p.leader).WithHint(outlierHint)
+		}
 	case p.possible == asBool && p.truths.convincing():
 		format.Type = vector.BoolType
 	case p.possible&asNumber != 0 && format.DecimalMark == 0 && p.twoWays != "":
@@ -60,8 +66,7 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 	case p.possible&asDate != 0:
 		format.Type = p.clocks.narrowestType()
 	case p.spoiler != "":
-		notice = asText("it holds %.60q, unlike the values before it", p.spoiler).
-			WithHint("Name a mark for missing values with null => '…', or a type with types => 'column type'.")
+		notice = asText("it holds %.60q, unlike the values before it", p.spoiler).WithHint(outlierHint)
 	}
 	return format, notice
 }

@@ -45,6 +45,8 @@ type Profile struct {
 	seen     bool
 	// spoiler is the value that ruled out the last reading of those before it.
 	spoiler string
+	// leader is a first value that fits no reading. The column is text, but the rest show whether that is a surprise.
+	leader string
 
 	point, comma numberProfile
 	truths       truths
@@ -104,7 +106,7 @@ func hasDate(t *vector.Type) bool {
 func (p *Profile) Settled() bool { return p.possible == 0 }
 
 // Empty reports whether no value was seen.
-func (p *Profile) Empty() bool { return !p.seen }
+func (p *Profile) Empty() bool { return !p.seen && p.leader == "" }
 
 // ObserveAll takes in a flat vector of strings, whose NULL rows are empty.
 func (p *Profile) ObserveAll(cells *vector.Vector) {
@@ -156,6 +158,10 @@ func (p *Profile) observeUnusual(s string) {
 	}
 	fits := p.observeTruth(s) | p.observeNumber(s) | p.observeDate(s)
 	if fits == 0 && p.tolerant {
+		return
+	}
+	if fits == 0 && p.Empty() {
+		p.leader = strings.Clone(s)
 		return
 	}
 	if fits == 0 && p.seen && (p.possible != asBool || p.truths&trueOrFalse != 0) {
@@ -289,7 +295,7 @@ func (t truths) convincing() bool {
 
 // Merge takes in what a profile of the same column has seen.
 func (p *Profile) Merge(other *Profile) {
-	if !other.seen {
+	if p.leader = cmp.Or(p.leader, other.leader); !other.seen {
 		return
 	}
 	if p.possible != 0 {
