@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -27,18 +30,44 @@ func (c *Catalog) sweep(ctx context.Context, state *State, committed []Change) {
 	}
 }
 
-// deleteTable removes the data and then the log from its newest end, so that
-// whatever an interruption leaves still shows the table's ID.
+const firstCommit = "00000000000000000000.json"
+
+// DamagedID stands for the ID of a table whose log cannot be read, so that it can still be purged.
+func DamagedID(root objectstore.Location) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte(root.String())).String()
+}
+
 func (c *Catalog) deleteTable(ctx context.Context, buried *tombstone) error {
 	id, err := c.identify(ctx, buried.location)
+	if sqlerr.Is(err, sqlerr.DataCorrupted) {
+		id, err = DamagedID(buried.location), nil
+	}
 	if err != nil || id != buried.tableID {
 		return err
 	}
-	objects, err := objectstore.ListAll(ctx, c.store, buried.location, objectstore.ListOptions{Recursive: true})
-	if err != nil {
-		return err
+	// The second pass takes what writers added during the first. Any later one finds the log gone, and withdraws.
+	for pass := range 2 {
+		objects, err := objectstore.ListAll(ctx, c.store, buried.location, objectstore.ListOptions{Recursive: true})
+		if err != nil {
+			return err
+		}
+		startsLog := func(o objectstore.Object) bool {
+			return o.Location == buried.location.Join(deltaLogFolder, firstCommit)
+		}
+		if len(objects) == 0 || pass > 0 && slices.ContainsFunc(objects, startsLog) {
+			break
+		}
+		if err := c.deleteObjects(ctx, buried.location, objects); err != nil {
+			return err
+		}
 	}
-	logFolder := buried.location.Join(deltaLogFolder)
+	return c.store.DeleteEmptyFolders(ctx, buried.location)
+}
+
+// deleteObjects removes the data and then the log from its newest end, so that
+// whatever an interruption leaves still shows the table's ID.
+func (c *Catalog) deleteObjects(ctx context.Context, root objectstore.Location, objects []objectstore.Object) error {
+	logFolder := root.Join(deltaLogFolder)
 	var data, log, sidecars []objectstore.Location
 	for _, object := range slices.Backward(objects) {
 		switch at := object.Location; {
@@ -53,8 +82,5 @@ func (c *Catalog) deleteTable(ctx context.Context, buried *tombstone) error {
 	if err := c.store.Delete(ctx, data...); err != nil {
 		return err
 	}
-	if err := c.store.Delete(ctx, append(log, sidecars...)...); err != nil {
-		return err
-	}
-	return c.store.DeleteEmptyFolders(ctx, buried.location)
+	return c.store.Delete(ctx, append(log, sidecars...)...)
 }

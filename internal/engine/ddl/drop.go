@@ -165,11 +165,14 @@ func (p *dropping) changeFor(ctx context.Context, relation *catalog.Relation) (c
 	}
 	id := relation.TableID
 	if relation.Origin == catalog.Found {
-		snapshot, err := p.Txn.Definition(ctx, relation)
-		if err != nil {
+		switch snapshot, err := p.Txn.Definition(ctx, relation); {
+		case sqlerr.Is(err, sqlerr.DataCorrupted):
+			id = catalog.DamagedID(relation.Location)
+		case err != nil:
 			return catalog.Change{}, err
+		default:
+			id = snapshot.Metadata.ID
 		}
-		id = snapshot.Metadata.ID
 	}
 	return catalog.DropWithFiles(relation, id), p.checkFilesUnused(ctx, relation, id)
 }
