@@ -11,8 +11,8 @@ import (
 
 func runSQL(args []string) error {
 	flags := newFlags("sql [-c SQL | -f FILE] [flags]")
-	command := flags.StringP("command", "c", "", "the `SQL` to run")
-	file := flags.StringP("file", "f", "", "the script `file` to run; - is standard input")
+	commands := flags.StringArrayP("command", "c", nil, "the `SQL` to run (repeatable)")
+	files := flags.StringArrayP("file", "f", nil, "the script `file` to run; - is standard input")
 	assignments := flags.StringArrayP("variable", "v", nil, "`NAME=VALUE`, for :NAME in the SQL (repeatable)")
 	format := flags.String("format", "table", "how results are shown: table, csv or json")
 	engineFlags := addEngineFlags(flags)
@@ -31,15 +31,17 @@ func runSQL(args []string) error {
 		config.User = account.Username
 	}
 	var script io.Reader
-	switch {
-	case flags.Changed("command") && *file != "":
+	switch file := strings.Join(*files, ""); {
+	case len(*files) > 1:
+		return misuse(`-f takes one script, which may include others with \i`)
+	case flags.Changed("command") && file != "":
 		return misuse("-c and -f cannot be used together")
 	case flags.Changed("command"):
-		script = strings.NewReader(*command)
-	case *file == "-":
+		script = strings.NewReader(strings.Join(*commands, "\n;"))
+	case file == "-":
 		script = os.Stdin
-	case *file != "":
-		opened, err := os.Open(*file)
+	case file != "":
+		opened, err := os.Open(file)
 		if err != nil {
 			return err
 		}

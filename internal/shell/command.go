@@ -77,11 +77,24 @@ func (s *shell) configure(name, argument string) error {
 		return sqlerr.Unsupported(`\copy`).WithHint("COPY, without the backslash, reads and writes your own files here.")
 	case `\set`:
 		if variable, value := cutWord(argument); variable != "" {
-			s.Variables[variable] = value
+			s.Variables[variable] = s.valueOf(value)
 			return nil
 		}
 	}
 	return sqlerr.New(sqlerr.SyntaxError, "invalid command %.60s", strings.TrimSpace(name+" "+argument)).WithHint(`\? lists the commands.`)
+}
+
+// valueOf reads the argument of \set: quoted text, another variable, or else the text itself.
+func (s *shell) valueOf(written string) string {
+	if len(written) >= 2 && written[0] == '\'' && written[len(written)-1] == '\'' {
+		return strings.ReplaceAll(written[1:len(written)-1], "''", "'")
+	}
+	if name, isVariable := strings.CutPrefix(written, ":"); isVariable {
+		if value, known := s.Variables[name]; known {
+			return value
+		}
+	}
+	return written
 }
 
 func (s *shell) toggle(setting *bool, what, argument string) error {

@@ -84,7 +84,9 @@ func (s *shell) CopyIn(int, bool) (io.Reader, error) {
 }
 
 func (s *shell) inlineData(length int) io.Reader {
-	_, data, _ := strings.Cut(s.consume(length), "\n")
+	sameLine, data, _ := strings.Cut(s.consume(length), "\n")
+	// Statements that follow the COPY on its line run after it.
+	s.pending, s.line = sameLine+"\n"+s.pending, s.line-1
 	return strings.NewReader(data)
 }
 

@@ -31,6 +31,8 @@ func TestScripts(t *testing.T) {
 		{name: "expanded", script: "\\x\nSELECT E'a\\n\\x1b[2J' AS s, 1 AS long", out: "-[ RECORD 1 ]-\ns    | a\\n\\x1b[2J\nlong | 1\n(1 row)\n\n"},
 		{name: "variables", format: "csv", script: `SELECT :v AS :"v", 1 n`, out: "'; DROP,n\n'; DROP,1\n"},
 		{name: "dump", script: "CREATE TABLE t (a text);\nCOPY t FROM STDIN;\nit's;\n\\.\nCOPY t TO STDOUT", out: "CREATE TABLE\nCOPY 1\nit's;\n"},
+		{name: "statement beside COPY", format: "csv", script: "CREATE TABLE t (a int); COPY t FROM STDIN; TABLE t;\n7\n\\.\nSELECT 8 b", out: "a\n7\nb\n8\n"},
+		{name: "set", format: "csv", script: "\\set y 'it''s'\n\\set z :y\nSELECT :z a", out: "a\nit's\n"},
 		{name: "piped data", format: "csv", script: "CREATE TABLE t (a int); COPY t FROM STDIN; TABLE t", in: "7\n", out: "a\n7\n"},
 		{name: "listing", format: "csv", script: "CREATE TABLE t (a int); CREATE VIEW v AS TABLE t;\n\\d", out: "schema,name,type\npublic,t,table\npublic,v,view\n"},
 		{name: "stops at an error", format: "csv", script: "SELECT 1 a;\nSELECT\n\t'日本' 2;\nSELECT 3", out: "a\n1\n",
