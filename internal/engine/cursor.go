@@ -17,6 +17,8 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 		}
 		cursor := s.Start(sql.Parsed{Statement: statement}, nil)
 		cursor.started, cursor.hold, cursor.columns = true, statement.Hold, query.columns
+		s.cursors++
+		cursor.cursor = s.cursors
 		for i := range cursor.columns {
 			cursor.columns[i].Binary = statement.Binary
 		}

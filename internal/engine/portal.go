@@ -25,6 +25,8 @@ type Portal struct {
 	// opened identifies the transaction that made the portal, which a held one outlives.
 	opened time.Time
 	hold   bool
+	// cursor numbers those of DECLARE from 1.
+	cursor int
 
 	started bool
 	columns []Column

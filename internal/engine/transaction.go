@@ -35,6 +35,8 @@ type transaction struct {
 type savedSettings struct {
 	savepoint string
 	values    settings.Snapshot
+	// cursors counts those that the session had declared.
+	cursors int
 }
 
 // Status says whether the session is inside BEGIN, and whether that has failed.
@@ -143,7 +145,7 @@ func (s *Session) transactionCommand(statement sql.Statement) *command.Command {
 	case *sql.Savepoint:
 		return s.inBlock("SAVEPOINT", func(context.Context) error {
 			s.txn.Savepoint(st.Name)
-			s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot()})
+			s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.cursors})
 			return nil
 		})
 	case *sql.Release:
@@ -231,6 +233,11 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 	}
 	i := s.savepointIndex(name)
 	s.settings.Restore(s.transaction.rollbacks[i].values)
+	for name, portal := range s.portals {
+		if portal.cursor > s.transaction.rollbacks[i].cursors {
+			s.ClosePortal(name)
+		}
+	}
 	s.transaction.rollbacks, s.transaction.failed = s.transaction.rollbacks[:i+1], false
 	return nil
 }
