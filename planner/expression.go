@@ -212,7 +212,7 @@ func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
 		return nil, err
 	}
 	if s.spark {
-		if operand, err = s.truncateForSpark(operand, to); err != nil {
+		if operand, err = s.sparkCast(operand, to); err != nil {
 			return nil, err
 		}
 	}

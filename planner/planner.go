@@ -212,10 +212,7 @@ func (b *Binder) QueryInto(query *sql.Query, targets []Target) (*Result, error) 
 
 // Assign converts a value for storing in a column, as INSERT and UPDATE do.
 func Assign(e expr.Expr, target Target) (expr.Expr, error) {
-	if isEmptyCollection(e) && e.Type().Kind == target.Type.Kind {
-		return expr.Const(vector.Value{Type: target.Type}), nil
-	}
-	if !expr.CanCast(e.Type(), target.Type, expr.Assignment) {
+	if !expr.CanCast(e.Type(), target.Type, expr.Assignment) && !expr.IsEmptyCollection(e) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s",
 			target.Name, expr.TypeName(target.Type), expr.TypeName(e.Type())).
 			WithHint("You will need to rewrite or cast the expression.")

@@ -149,10 +149,3 @@ func generatedColumns(item sql.SelectItem, value expr.Expr) ([]*column, error) {
 	}
 	return columns, nil
 }
-
-// isEmptyCollection recognizes array() and map(), whose elements may have any type.
-func isEmptyCollection(e expr.Expr) bool {
-	call, ok := e.(*expr.Call)
-	return ok && (call.Func.Name == "array" && len(call.Args) == 0 ||
-		call.Func.Name == "map_from_arrays" && isEmptyCollection(call.Args[0]) && isEmptyCollection(call.Args[1]))
-}

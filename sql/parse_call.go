@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -243,7 +244,8 @@ func (p *parser) position(pos Pos) Expr {
 var trimFunctions = map[string]string{"": "btrim", "both": "btrim", "leading": "ltrim", "trailing": "rtrim"}
 
 func (p *parser) trim(pos Pos) Expr {
-	call := newCall(pos, trimFunctions[p.acceptAny("both", "leading", "trailing")])
+	side := p.acceptAny("both", "leading", "trailing")
+	call := newCall(pos, trimFunctions[side])
 	if p.accept("from") {
 		call.Args = list(p, p.expr)
 		return call
@@ -251,7 +253,10 @@ func (p *parser) trim(pos Pos) Expr {
 	call.Args = []Expr{p.expr()}
 	// Spark's trim(characters, text) has the order of the standard's form.
 	if p.accept("from") || p.spark && p.accept(",") {
-		call.Args = append(list(p, p.expr), call.Args[0])
+		if call.Args = append(list(p, p.expr), call.Args[0]); p.spark && side != "" && side != "both" {
+			// Spark's ltrim and rtrim take the characters first.
+			slices.Reverse(call.Args)
+		}
 	}
 	return p.moreArguments(call)
 }

@@ -282,7 +282,11 @@ func (p *parser) predicate(left Expr) Expr {
 	case "overlaps":
 		return p.overlaps(pos, left)
 	case "rlike", "regexp":
-		return &Binary{Pos: pos, Op: negatedIf(not, "~"), Left: left, Right: p.operand()}
+		test := &Binary{Pos: pos, Op: "rlike", Left: left, Right: p.operand()}
+		if not {
+			return &Not{Pos: pos, Operand: test}
+		}
+		return test
 	case "similar":
 		p.expect("to")
 		return p.like(&Like{Pos: pos, Kind: SimilarTo, Operand: left, Not: not})

@@ -128,7 +128,7 @@ type In struct {
 // LikeKind is a pattern language.
 type LikeKind uint8
 
-// The pattern languages. Spark's RLIKE is the operator ~.
+// The pattern languages. Spark's RLIKE is a Binary.
 const (
 	PlainLike LikeKind = iota
 	ILike

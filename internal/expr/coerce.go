@@ -73,6 +73,9 @@ func TypeName(t *vector.Type) string {
 // Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
 func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 	if !CanCast(e.Type(), to, mode) {
+		if IsEmptyCollection(e) && e.Type().Kind == to.Kind {
+			return Const(vector.Value{Type: to}), nil
+		}
 		if mode >= Explicit {
 			return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", TypeName(e.Type()), TypeName(to))
 		}
@@ -84,6 +87,13 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 		return convertLiteral(literal, to, mode)
 	}
 	return convert(e, to, mode), nil
+}
+
+// IsEmptyCollection recognizes array() and map(), whose elements may have any type.
+func IsEmptyCollection(e Expr) bool {
+	call, ok := e.(*Call)
+	return ok && (call.Func.Name == "array" && len(call.Args) == 0 ||
+		call.Func.Name == "map_from_arrays" && IsEmptyCollection(call.Args[0]) && IsEmptyCollection(call.Args[1]))
 }
 
 func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, error) {
@@ -241,6 +251,9 @@ func isDatetime(t *vector.Type) bool { return t.Kind == vector.Date || isTimesta
 // all convert to. It is text when none has a type.
 func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
 	common := vector.NullType
+	if slices.ContainsFunc(exprs, func(e Expr) bool { return e.Type().IsNested() && !IsEmptyCollection(e) }) {
+		exprs = slices.DeleteFunc(slices.Clone(exprs), IsEmptyCollection)
+	}
 	if slices.ContainsFunc(exprs, func(e Expr) bool { return e.Type().Kind == vector.Decimal }) {
 		common = vector.DecimalOf(0, 0)
 	}

@@ -2,6 +2,7 @@ package dml
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -37,7 +38,14 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		if err != nil {
 			return delta.Actions{}, err
 		}
-		definition.Schema = e.merge(definition.Schema, field)
+		unwidened := evolution{}.merge(definition.Schema.Clone(), field)
+		if definition.Schema = e.merge(definition.Schema, field); e.widens && definition.Schema.JSON() != unwidened.JSON() {
+			// A stored expression may compute something else from the wider type.
+			without := slices.DeleteFunc(slices.Clone(table.Schema), func(f delta.Field) bool { return strings.EqualFold(f.Name, column.Name) })
+			if err := CheckUnused(binder, without, table.Properties(), column.Name); err != nil {
+				return delta.Actions{}, err
+			}
+		}
 	}
 	if definition.Schema.JSON() == table.Schema.JSON() {
 		return delta.Actions{}, nil

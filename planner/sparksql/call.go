@@ -1,6 +1,7 @@
 package sparksql
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 var operators = map[string]string{
 	"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "&": "&", "|": "|", "||": "||",
 	"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE", "!~~*": "NOT ILIKE", "~": "RLIKE", "!~": "NOT RLIKE",
+	"rlike": "RLIKE", "regexp": "RLIKE",
 }
 
 type signature struct {
@@ -114,6 +116,8 @@ func (f *formatter) operator(e *expr.Call) string {
 	case len(e.Args) == 1 && name == "-" && e.Typ.IsNumeric():
 		return "- " + f.operand(e.Args[0])
 	case len(e.Args) != 2:
+	case (name == "~" || name == "!~") && usesPostgresSyntax(e.Args[1]):
+		return f.refuse("a regular expression that Java reads differently")
 	case name == "/" && e.Typ.IsInteger():
 		return f.castTo(f.infix("DIV", e.Args...), e.Typ)
 	case e.Args[0].Type().Kind == vector.Date && e.Args[1].Type().IsInteger():
@@ -122,6 +126,14 @@ func (f *formatter) operator(e *expr.Call) string {
 		return f.infix(operators[name], e.Args...)
 	}
 	return f.refuse("operator %s on %s", name, e.Args[0].Type())
+}
+
+// postgresSyntax finds POSIX classes and the escapes that Java lacks or gives another meaning.
+var postgresSyntax = regexp.MustCompile(`\[[:=.]\w+[:=.]\]|(^|[^\\])(\\\\)*\\[ymMYbBZ]`)
+
+func usesPostgresSyntax(pattern expr.Expr) bool {
+	v, ok := expr.ValueOf(pattern)
+	return ok && postgresSyntax.MatchString(v.Text)
 }
 
 func operatesAlike(name string, left, right *vector.Type) bool {

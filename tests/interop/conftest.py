@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from peers import ROOT, Binary, Launcher, Minio, Server
+from spark_peer import Spark
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -56,3 +57,10 @@ def s3_server(serve: Launcher, minio: Minio, bucket: str, tmp_path: Path) -> Ser
     """A server on s3://bucket/warehouse, which may reach the whole bucket and tmp_path."""
     flags = ["--allow", f"s3://{bucket}", "--allow", str(tmp_path)]
     return serve(f"s3://{bucket}/warehouse", *flags, environment=minio.environment)
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
+    started = Spark(tmp_path_factory.mktemp("spark"))
+    yield started
+    started.stop()

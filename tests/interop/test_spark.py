@@ -1,19 +1,11 @@
 """Spark reads what deltasql writes, writes to it, and deltasql reads that."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from peers import Server
 from scenarios import MERGE, SCENARIOS, TRACKING, VECTORS, Scenario, latest_version, table, unordered
 from spark_peer import Spark, SparkError
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
-    started = Spark(tmp_path_factory.mktemp("spark"))
-    yield started
-    started.stop()
 
 
 def expect_same(spark: Spark, server: Server, path: str, query: str) -> None:

@@ -24,6 +24,8 @@ type alteration struct {
 	operation  delta.Operation
 	// unfilled are the added columns in which the existing rows, which read as NULL there, need a value.
 	unfilled []sql.Ident
+	// defaults parallels it, with the default that each was added with.
+	defaults []string
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
@@ -84,6 +86,12 @@ func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	}
 	if a.Txn.NoteRead(a.table); a.snapshot.Files.Len() == 0 {
 		return nil
+	}
+	for i, column := range a.unfilled {
+		at := a.snapshot.Schema.Index(column.Text)
+		if at < 0 || a.snapshot.Schema[at].Metadata.Text(delta.KeyDefault) != a.defaults[i] {
+			return sqlerr.Unsupported("changing column %q in the statement that fills it", column.Text).WithHint("Use two statements.")
+		}
 	}
 	// Every row is written again, and so is checked.
 	return modify.Backfill(ctx, a.Env, name, a.unfilled, a.operation)

@@ -74,7 +74,7 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 	}
 	added := extended[len(extended)-1]
 	if isComputed(added) || added.Metadata.Has(delta.KeyDefault) {
-		a.unfilled = append(a.unfilled, column.Name)
+		a.unfilled, a.defaults = append(a.unfilled, column.Name), append(a.defaults, added.Metadata.Text(delta.KeyDefault))
 	}
 	*siblings = extended
 	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})

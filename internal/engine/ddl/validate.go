@@ -2,9 +2,7 @@ package ddl
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
@@ -16,22 +14,8 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// checkUnused refuses to change a column unless every stored expression binds in a schema that lacks it.
 func (a *alteration) checkUnused(without delta.Schema, column sql.Name) error {
-	users := dml.StoredConditions(without, a.definition.Properties)
-	for _, field := range without {
-		if field.Metadata.Has(delta.KeyGeneration) {
-			users["generated column "+strconv.Quote(field.Name)] = field.Metadata.Text(delta.KeyGeneration)
-		}
-	}
-	columns := dml.NewColumns(a.Binder.IDs, without.Columns())
-	for _, user := range slices.Sorted(maps.Keys(users)) {
-		if _, err := dml.BindStored(a.Binder, columns, users[user], vector.StringType); err != nil {
-			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot change column %q, because %s depends on it", dotted(column), user).
-				WithDetail("%s", err.Error())
-		}
-	}
-	return nil
+	return dml.CheckUnused(a.Binder, without, a.definition.Properties, dotted(column))
 }
 
 // validate checks the existing rows against the constraints that the statement adds.

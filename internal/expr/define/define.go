@@ -203,6 +203,15 @@ type Builder struct {
 	err      error
 }
 
+// Build composes one expression.
+func Build(registry *expr.Registry, compose func(*Builder) expr.Expr) (expr.Expr, error) {
+	b := &Builder{registry: registry}
+	if e := compose(b); b.err == nil {
+		return e, nil
+	}
+	return nil, b.err
+}
+
 // Check passes an expression through, or records the error that came in its place.
 func (b *Builder) Check(e expr.Expr, err error) expr.Expr {
 	if err != nil && b.err == nil {

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"math"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -75,12 +76,19 @@ func defineSparkArithmetic(s *define.Set) {
 	})
 	s.Func("to_date", anything).Means(d, define.CastTo(d)).Doc("A cast to date.")
 	s.Func("to_timestamp", define.Text).Means(define.Instant, define.CastTo(define.Instant))
-	s.Func("from_utc_timestamp", anything, define.Text).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("timezone", args[1], b.Call("timezone", define.String("UTC"), b.Cast(args[0], define.Timestamp)))
-	}).Doc("What a zone's clocks show when UTC's show the timestamp.")
-	s.Func("to_utc_timestamp", anything, define.Text).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("timezone", define.String("UTC"), b.Call("timezone", args[1], b.Cast(args[0], define.Timestamp)))
-	}).Doc("What UTC's clocks show when a zone's show the timestamp.")
+	for _, f := range []struct {
+		name, doc string
+		convert   func(int64, *time.Location) int64
+	}{
+		{"from_utc_timestamp", "What a zone's clocks show when UTC's show the timestamp. `+02:00` is east.", calendar.ToWall},
+		{"to_utc_timestamp", "What UTC's clocks show when a zone's show the timestamp.", calendar.FromJavaWall},
+	} {
+		shift := func(_ *define.Row, t int64, zone *time.Location) int64 { return f.convert(t, zone) }
+		s.Func(f.name, define.Timestamp, define.Text).Returns(define.Timestamp, define.With(calendar.LoadJavaZone, shift)).Doc(f.doc)
+		s.Func(f.name, anything, define.Text).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call(f.name, b.Cast(args[0], define.Timestamp), args[1])
+		})
+	}
 }
 
 func nextDay(date int32, name string) (int32, error) {
@@ -104,7 +112,7 @@ func monthsBetween(to, from int64) float64 {
 	if end.Day == start.Day || end.Day == end.MonthLength() && start.Day == start.MonthLength() {
 		return months
 	}
-	rest := int64(end.Day-start.Day)*calendar.Day + toTime - fromTime
+	rest := int64(end.Day-start.Day)*calendar.Day + (toTime/calendar.Second-fromTime/calendar.Second)*calendar.Second
 	return math.Round((months+float64(rest)/float64(31*calendar.Day))*1e8) / 1e8
 }
 

@@ -229,10 +229,11 @@ func contains(doc, part string) bool {
 }
 
 // pathSteps reads a path such as $.a[0]['b c'].
-func pathSteps(path string) (steps []string, err error) {
+func pathSteps(path string) (steps []pathStep, err error) {
 	rest, ok := strings.CutPrefix(path, "$")
 	for ok && rest != "" {
 		var name string
+		isIndex := len(rest) > 1 && rest[0] == '[' && rest[1] != '\'' && rest[1] != '"'
 		if rest[0] == '[' {
 			name, rest, ok = strings.Cut(rest[1:], "]")
 			name = strings.Trim(name, `'"`)
@@ -240,7 +241,7 @@ func pathSteps(path string) (steps []string, err error) {
 			end := 1 + strings.IndexAny(rest[1:]+".", ".[")
 			name, rest, ok = rest[1:end], rest[end:], rest[0] == '.'
 		}
-		steps, ok = append(steps, name), ok && name != "*"
+		steps, ok = append(steps, pathStep{name, isIndex}), ok && name != "*"
 	}
 	if !ok {
 		return nil, sqlerr.Unsupported("the JSON path %q", path).WithHint("A path is $ followed by .key and [index] steps.")
@@ -248,14 +249,23 @@ func pathSteps(path string) (steps []string, err error) {
 	return steps, nil
 }
 
+type pathStep struct {
+	name    string
+	isIndex bool
+}
+
 func defineSpark(s *define.Set) {
 	t, json := define.Text, vector.JSONType
-	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []string) string {
+	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
 		if doc = jsontext.Trim(doc); jsontext.Validate(doc) != nil {
 			doc = ""
 		}
 		for i := 0; i < len(steps) && doc != ""; i++ {
-			doc = step(doc, steps[i])
+			if steps[i].isIndex != jsontext.IsArray(doc) {
+				doc = ""
+				break
+			}
+			doc = step(doc, steps[i].name)
 		}
 		if doc == "" || doc == "null" {
 			r.Null()

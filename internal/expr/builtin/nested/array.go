@@ -106,6 +106,9 @@ func defineAccess(s *define.Set) {
 		if from = int64(define.Arg[int32](r, 1)) - 1; from < 0 {
 			from += length + 1
 		}
+		if from < 0 {
+			return 0, 0
+		}
 		return from, from + int64(define.Arg[int32](r, 2))
 	})).Infallible().Doc("A number of elements from a position on.")
 	s.Func("trim_array", a, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {

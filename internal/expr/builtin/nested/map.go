@@ -2,7 +2,6 @@ package nested
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
@@ -61,10 +60,10 @@ func defineMaps(s *define.Set) {
 		keys, values := alternate(b, "map", args)
 		return b.Call("map_from_arrays", b.Call("array", keys...), b.Call("array", values...))
 	}).Doc("A map of alternating keys and values.")
-	s.Func("str_to_map", define.Text, define.Text, define.Text).Returns(vector.MapOf(define.Text, define.Text), define.Lists(splitMap)).
-		Defaults(vector.StringValue(","), vector.StringValue(":")).Infallible().
-		Doc("Splits text into entries at one delimiter, and each into key and value at another.")
 	s.Func("map_concat", m, m).Variadic().Means(m, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		if filled := slices.DeleteFunc(slices.Clone(args), expr.IsEmptyCollection); len(filled) > 0 {
+			args = filled
+		}
 		keys, values := b.Call("map_keys", args[0]), b.Call("map_values", args[0])
 		for _, arg := range args[1:] {
 			keys, values = b.Call("array_cat", keys, b.Call("map_keys", arg)), b.Call("array_cat", values, b.Call("map_values", arg))
@@ -96,13 +95,6 @@ func mapFromArrays(r *define.Row, entries *vector.Vector) {
 			r.Fail(sqlerr.InvalidParameterValue, "duplicate map key %s", expr.String(expr.Const(keys.Values.Value(key))))
 		}
 		pushPair(entries, keys.Values, keys.From+i, values.Values, values.From+i)
-	}
-}
-
-func splitMap(r *define.Row, entries *vector.Vector) {
-	for entry := range strings.SplitSeq(define.Arg[string](r, 0), define.Arg[string](r, 1)) {
-		key, value, found := strings.Cut(entry, define.Arg[string](r, 2))
-		entries.AppendValue(vector.Value{Items: []vector.Value{vector.StringValue(key), {Text: value, Null: !found}}})
 	}
 }
 

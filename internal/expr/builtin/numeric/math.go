@@ -32,7 +32,9 @@ func defineMath(s *define.Set) {
 	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).")
 	s.Func("erf", d).Returns(d, define.Pure1(math.Erf)).Infallible().Doc("The error function.")
 	s.Func("erfc", d).Returns(d, define.Pure1(math.Erfc)).Infallible().Doc("1 - erf(x).")
-	s.Func("isnan", d).Returns(define.Bool, define.Pure1(math.IsNaN)).Infallible().Doc("Whether the value is NaN.")
+	s.Func("isnan", d).Composes(define.Bool, func(_ *define.Builder, args []expr.Expr) expr.Expr {
+		return &expr.Compare{Op: expr.NotDistinct, Left: args[0], Right: expr.Const(vector.Float64Value(math.NaN()))}
+	}).SeesNulls().Doc("Whether the value is NaN.")
 	s.Func("nanvl", d, d).Composes(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.If(b.Call("isnan", args[0]), args[1], args[0])
 	}).SeesNulls().Doc("The second value if the first is NaN, and else the first.")

@@ -19,6 +19,7 @@ func Functions() []*expr.Function {
 	s := &define.Set{}
 	defineLike(s)
 	defineRegexp(s)
+	defineJavaRegexp(s)
 	return s.Functions()
 }
 

@@ -10,6 +10,9 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+// These stand for the position of the flags in functions that have none.
+const noFlags, javaSyntax = -1, -2
+
 func defineRegexp(s *define.Set) {
 	t, n := define.Text, define.Int
 	none, zero, one := vector.StringValue(""), vector.Int32Value(0), vector.Int32Value(1)
@@ -19,7 +22,7 @@ func defineRegexp(s *define.Set) {
 		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")
 	}
 	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.re.MatchString(m.text) })).
-		Defaults(none).Also("rlike", "regexp").Doc("Whether a regular expression matches, with flags.")
+		Defaults(none).Doc("Whether a regular expression matches, with flags.")
 	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, func(m match) int32 { return int32(len(m.from(2, -1))) })).
 		Defaults(one, none).Doc("Counts the matches from a position on.")
 	s.Func("regexp_instr", t, t, n, n, n, t, n).Returns(n, scalar(5, position)).
@@ -32,16 +35,9 @@ func defineRegexp(s *define.Set) {
 	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(2, firstGroups)).Defaults(none).Doc("The groups of the first match.")
 	s.Func("regexp_matches", t, t, t).ReturnsRows(define.TextArray, define.Unnesting(listed(2, allGroups))).Defaults(none).
 		Doc("The groups of the first match, or of each with the flag `g`.")
-	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Also("split").Doc("Splits at each match.")
+	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.")
 	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
-	s.Func("regexp_extract", t, t, n).Returns(t, scalar(-1, func(m match) string { return m.extract(m.re.FindStringSubmatchIndex(m.text)) })).
-		Defaults(one).Doc("A group of the first match, or the empty string.")
-	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(-1, func(m match, elements *vector.Vector) {
-		for _, found := range m.re.FindAllStringSubmatchIndex(m.text, -1) {
-			define.Push(elements, m.extract(found))
-		}
-	})).Defaults(one).Doc("A group of each match.")
-	s.Func("substring", t, t).Returns(t, scalar(-1, func(m match) string {
+	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m match) string {
 		return m.group(m.re.FindStringSubmatchIndex(m.text), min(m.re.NumSubexp(), 1))
 	})).Doc("The first match of a regular expression, or of its first group; with an escape character, of a SIMILAR TO pattern.")
 	s.Func("substring", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -66,6 +62,8 @@ func matcher(flagsArg int) func(r *define.Row) (match, bool) {
 		var wanted string
 		if flagsArg >= 0 {
 			wanted = define.Arg[string](r, flagsArg)
+		} else if flagsArg == javaSyntax {
+			wanted = "j"
 		}
 		if memo.Compile == nil || wanted != flags {
 			flags = strings.Clone(wanted)
@@ -122,7 +120,11 @@ func (m match) from(startArg, limit int) [][]int {
 		offset += size
 	}
 	if offset > 0 && strings.HasPrefix(define.Arg[string](m.Row, 1), "^") {
-		return nil
+		lineEnd := strings.IndexByte(m.text[offset-1:], '\n')
+		if !m.re.multiline || lineEnd < 0 {
+			return nil
+		}
+		offset += lineEnd
 	}
 	return m.all(offset, limit)
 }

@@ -13,12 +13,12 @@ import (
 
 type regex struct {
 	*regexp.Regexp
-	global bool
+	global, multiline bool
 	// matchesEmpty says that it can match nothing in the middle of a text.
 	matchesEmpty bool
 }
 
-type options struct{ ignoreCase, dotMatchesNewline, multiline, literal, expanded, global bool }
+type options struct{ ignoreCase, dotMatchesNewline, multiline, literal, expanded, global, java bool }
 
 func (o *options) set(flags string) error {
 	for _, flag := range flags {
@@ -31,6 +31,8 @@ func (o *options) set(flags string) error {
 			o.dotMatchesNewline, o.multiline = flag == 's' || flag == 'w', flag != 's' && flag != 'p'
 		case 'x', 't':
 			o.expanded = flag == 'x'
+		case 'j':
+			o.java, o.dotMatchesNewline = true, false
 		case 'q':
 			o.literal = true
 		default:
@@ -46,8 +48,15 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	if err := o.set(flags); err != nil {
 		return nil, err
 	}
+	if o.java {
+		translated, err := translateJava(pattern, "$")
+		if err != nil {
+			return nil, err
+		}
+		return compileGo(translated, o)
+	}
 	if embedded, rest, found := strings.Cut(pattern, ")"); found && !o.literal && strings.HasPrefix(embedded, "(?") {
-		if with := o; with.set(embedded[2:]) == nil {
+		if with := o; with.set(embedded[2:]) == nil && !with.java {
 			o, pattern = with, rest
 		}
 	}
@@ -55,6 +64,10 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	if err != nil {
 		return nil, err
 	}
+	return compileGo(translated, o)
+}
+
+func compileGo(translated string, o options) (*regex, error) {
 	for flag, on := range map[string]bool{"(?i)": o.ignoreCase, "(?s)": o.dotMatchesNewline, "(?m)": o.multiline} {
 		if on {
 			translated = flag + translated
@@ -64,11 +77,11 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	if failure, ok := errors.AsType[*syntax.Error](err); ok {
 		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", failure.Code)
 	}
-	if prefersLongest(translated) {
+	if !o.java && prefersLongest(translated) {
 		re.Longest()
 	}
 	anchored := strings.Contains(strings.ReplaceAll(translated, "[^", ""), "^") || strings.Contains(translated, `\A`)
-	return &regex{re, o.global, re.MatchString("") && !anchored}, nil
+	return &regex{re, o.global, o.multiline, re.MatchString("") && !anchored}, nil
 }
 
 // prefersLongest reports whether there is an alternation, of which POSIX takes the

@@ -54,6 +54,8 @@ type item struct {
 	// unpadded is the prefix FM, and ordinal the suffix TH as written.
 	unpadded bool
 	ordinal  string
+	// thisCentury marks Java's yy, which reads as 2000 to 2099.
+	thisCentury bool
 }
 
 // dateKeywords has each keyword before any that it starts with.
@@ -147,5 +149,5 @@ func javaItem(letter byte, count int) (item, bool) {
 		'y': year, 'M': month, 'L': month, 'd': day, 'D': dayOfYear, 'H': hour24, 'h': hour12, 'm': minute, 's': second,
 		'S': fraction, 'Q': quarter, 'q': quarter, 'a': meridiem, 'G': era, 'z': zoneName,
 	}[letter]
-	return item{part: p, width: count, text: "UPPER"}, known && count <= 6
+	return item{part: p, width: count, text: "UPPER", thisCentury: letter == 'y' && count == 2}, known && count <= 6
 }

@@ -106,18 +106,19 @@ func (t *numberTemplate) scientific(f float64) string { return fmt.Sprintf("% .*
 
 // scientificDecimal rounds halves away from zero, and keeps digits that a double would lose.
 func (t *numberTemplate) scientificDecimal(a vector.Int128, scale int) string {
-	dropped := max(decimal.Digits(a)-1-t.fraction, 0)
-	rounded, _ := decimal.Rescale(a.Abs(), dropped, 0)
-	digits, sign := string(decimal.Append(nil, rounded, 0)), " "
-	exponent := len(digits) - 1 + dropped - scale
+	exponent, sign := decimal.Digits(a)-1-scale, " "
 	switch a.Sign() {
 	case -1:
 		sign = "-"
 	case 0:
 		exponent = 0
 	}
-	fraction := (digits[1:] + strings.Repeat("0", t.fraction))[:t.fraction]
-	return fmt.Sprintf("%s%se%+03d", sign, strings.TrimSuffix(digits[:1]+"."+fraction, "."), exponent)
+	// As in PostgreSQL, 9.99 may round to 10.0 under the same exponent.
+	places := min(t.fraction, decimal.Digits(a)-1)
+	rounded, _ := decimal.Rescale(a.Abs(), decimal.Digits(a)-1, places)
+	whole, fraction, _ := strings.Cut(string(decimal.Append(nil, rounded, places)), ".")
+	mantissa := strings.TrimSuffix(whole+"."+fraction+strings.Repeat("0", t.fraction-places), ".")
+	return fmt.Sprintf("%s%se%+03d", sign, mantissa, exponent)
 }
 
 // layout is a number laid into a template's places.

@@ -86,7 +86,9 @@ func (d *dateReader) read(it item, crowded bool) {
 		d.set(fraction, int(math.Round(float64(n)*math.Pow10(6-digits))))
 	case year, isoYear:
 		n, digits := d.number(it, crowded)
-		if it.width < 4 && digits < 4 {
+		if it.thisCentury && digits <= 2 {
+			n += 2000
+		} else if it.width < 4 && digits < 4 {
 			n = nearestYear(n)
 		}
 		d.set(it.part, n)

@@ -59,7 +59,7 @@ func defineNumbers(s *define.Set) {
 	s.Func("to_number", t, t).Returns(decimal.Unconstrained, define.PerCall(readNumbers)).Doc("Reads a number by a template.")
 	s.Func("format_number", n, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		fraction := b.If(b.Call(">", args[1], define.Integer(0)), b.Call("||", define.String("."), b.Call("repeat", define.String("0"), args[1])), define.String(""))
-		return b.Call("to_char", args[0], b.Call("||", define.String("FM"+strings.Repeat("999,", 12)+"990"), fraction))
+		return b.Call("to_char", b.Call("bround", args...), b.Call("||", define.String("FM"+strings.Repeat("999,", 12)+"990"), fraction))
 	}).Doc("Writes a number with commas, and that many fractional digits.")
 	s.Func("format_number", define.Double, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("format_number", b.Cast(args[0], n), args[1])

@@ -1,0 +1,97 @@
+package pattern
+
+import (
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+const javaLineEnds = `\n\r\x{85}\x{2028}\x{2029}`
+
+// defineJavaRegexp defines Spark's functions, whose patterns are Java's.
+func defineJavaRegexp(s *define.Set) {
+	t, n, one := define.Text, define.Int, vector.Int32Value(1)
+	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.MatchString(s) })).
+		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.")
+	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.re.FindStringSubmatchIndex(m.text)) })).
+		Defaults(one).Doc("A group of the first match, or the empty string.")
+	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m match, elements *vector.Vector) {
+		for _, found := range m.all(0, -1) {
+			define.Push(elements, m.extract(found))
+		}
+	})).Defaults(one).Doc("A group of each match.")
+	s.Func("split", t, t).Returns(define.TextArray, listed(javaSyntax, split)).Doc("Splits at each match.")
+	s.Func("str_to_map", t, t, t).Returns(vector.MapOf(t, t), define.PerCall(splittingMaps)).
+		Defaults(vector.StringValue(","), vector.StringValue(":")).
+		Doc("Splits text into entries at one regular expression, and each into key and value at another.")
+}
+
+func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
+	compile := func(pattern string) (*regex, error) { return compileRegex(pattern, "j") }
+	between, within := define.Memo[*regex]{Compile: compile}, define.Memo[*regex]{Compile: compile}
+	return define.Lists(func(r *define.Row, entries *vector.Vector) {
+		outer, outerValid := between.Get(r, define.Arg[string](r, 1))
+		inner, innerValid := within.Get(r, define.Arg[string](r, 2))
+		if !outerValid || !innerValid {
+			return
+		}
+		for _, entry := range outer.Split(define.Arg[string](r, 0), -1) {
+			key, value := entry, vector.NullValue(define.Text)
+			if at := inner.FindStringIndex(entry); at != nil {
+				key, value = entry[:at[0]], vector.StringValue(entry[at[1]:])
+			}
+			entries.AppendValue(vector.Value{Items: []vector.Value{vector.StringValue(key), value}})
+		}
+	})
+}
+
+// compileJavaTest lets $ stand before a final line end, which only a mere test can afford to match.
+func compileJavaTest(pattern string) (*regex, error) {
+	translated, err := translateJava(pattern, `(?:(?:\r\n|[`+javaLineEnds+`])?$)`)
+	if err != nil {
+		return nil, err
+	}
+	return compileGo(translated, options{java: true})
+}
+
+// translateJava respells the few things in which Java's syntax is not Go's, or refuses them.
+func translateJava(pattern, end string) (string, error) {
+	var b strings.Builder
+	// Under an embedded flag, a dot has Go's meaning of it.
+	hasFlags := strings.Contains(strings.NewReplacer("(?:", "", "(?i)", "", "(?<", "").Replace(pattern), "(?")
+	inClass := false
+	for s := pattern; s != ""; {
+		token, size := s[:1], 1
+		switch c := s[0]; {
+		case strings.HasPrefix(s, `\Q`):
+			quoted, _, _ := strings.Cut(s, `\E`)
+			token, size = quoted, len(quoted)
+			if size < len(s) {
+				token, size = token+`\E`, size+2
+			}
+		case strings.HasPrefix(s, `\u`):
+			token, size = translateEscape(s)
+		case c == '\\' && len(s) > 1 && strings.IndexByte("123456789kv", s[1]) >= 0:
+			return "", sqlerr.Unsupported("%s in a regular expression", s[:2])
+		case c == '\\' && len(s) > 1:
+			token, size = s[:2], 2
+		case inClass && (c == '[' || strings.HasPrefix(s, "&&")):
+			return "", sqlerr.Unsupported("a class within a class in a Java regular expression")
+		case inClass:
+			inClass = c != ']'
+		case c == '[':
+			size = len(s) - len(strings.TrimPrefix(strings.TrimPrefix(s[1:], "^"), "]"))
+			token, inClass = s[:size], true
+		case c == '.' && !hasFlags:
+			token = "[^" + javaLineEnds + "]"
+		case c == '$':
+			token = end
+		}
+		b.WriteString(token)
+		s = s[size:]
+	}
+	return b.String(), nil
+}
