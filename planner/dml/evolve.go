@@ -29,7 +29,7 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		return delta.Actions{}, err
 	}
 	definition, written := table.Definition(), writtenColumns(s, table.Schema.Columns())
-	e := evolution{widens: table.Properties().Bool(delta.PropTypeWidening)}
+	widens := table.Properties().Bool(delta.PropTypeWidening)
 	for _, column := range columns {
 		if !written(column.Name) {
 			continue
@@ -38,8 +38,8 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		if err != nil {
 			return delta.Actions{}, err
 		}
-		unwidened := evolution{}.merge(definition.Schema.Clone(), field)
-		if definition.Schema = e.merge(definition.Schema, field); e.widens && definition.Schema.JSON() != unwidened.JSON() {
+		e := evolution{widens: widens}
+		if definition.Schema = e.merge(definition.Schema, field); e.widened {
 			// A stored expression may compute something else from the wider type.
 			without := slices.DeleteFunc(slices.Clone(table.Schema), func(f delta.Field) bool { return strings.EqualFold(f.Name, column.Name) })
 			if err := CheckUnused(binder, without, table.Properties(), column.Name); err != nil {
@@ -90,10 +90,11 @@ func withMissingFields(value, rest expr.Expr) expr.Expr {
 	return firstOf([]expr.When{{Condition: &expr.IsNull{Arg: value}, Result: expr.Null(whole.Type())}}, whole)
 }
 
-type evolution struct{ widens bool }
+// evolution merges one column. It widens types if it may, and notes whether it did.
+type evolution struct{ widens, widened bool }
 
 // merge adds a field to a schema that may be edited, or what it has beyond the field of its name.
-func (e evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schema {
+func (e *evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schema {
 	i := schema.Index(incoming.Name)
 	if i < 0 {
 		incoming.Nullable = true
@@ -102,12 +103,13 @@ func (e evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schema
 	field := &schema[i]
 	if e.widens && !field.Type.Nested() && delta.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
 		field.Metadata, field.Type = field.Metadata.WithTypeChange(field.Type, incoming.Type, ""), incoming.Type
+		e.widened = true
 	}
 	e.mergeMembers(&field.Type, incoming.Type)
 	return schema
 }
 
-func (e evolution) mergeMembers(existing *delta.Type, incoming delta.Type) {
+func (e *evolution) mergeMembers(existing *delta.Type, incoming delta.Type) {
 	if existing.Name != incoming.Name {
 		return
 	}
