@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// localWriter fills a hidden file beside the target, then gives it the target's name.
 const writebackBytes = 8 << 20
 
+// localWriter fills a hidden file beside the target, then gives it the target's name.
 type localWriter struct {
 	ctx       context.Context
 	target    Location

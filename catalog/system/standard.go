@@ -103,21 +103,13 @@ func fillStandardConstraints(s *scan) error {
 	})
 }
 
-// fillPrivileges lists the user's own.
 func fillViewUsage(s *scan) error {
-	relations, err := s.relations()
-	for _, r := range relations {
-		if r.View == nil {
-			continue
+	return s.eachViewUse(func(view *relation, used catalog.Name) row {
+		return row{
+			"view_catalog": text(catalog.Database), "view_schema": text(view.Schema), "view_name": text(view.Name.Name),
+			"table_catalog": text(catalog.Database), "table_schema": text(used.Schema), "table_name": text(used.Name),
 		}
-		for _, used := range r.View.Uses {
-			s.add(row{
-				"view_catalog": text(catalog.Database), "view_schema": text(r.Schema), "view_name": text(r.Name.Name),
-				"table_catalog": text(catalog.Database), "table_schema": text(used.Schema), "table_name": text(used.Name),
-			})
-		}
-	}
-	return err
+	})
 }
 
 // grants lists what the user may do with a relation: read it and, with the right to write, the given privileges.
@@ -136,6 +128,7 @@ func (s *scan) grants(writable map[string]bool, r *relation, writing ...string) 
 	return rows, nil
 }
 
+// fillPrivileges lists the user's own.
 func fillPrivileges(s *scan) error {
 	relations, err := s.relations()
 	writable := map[string]bool{}

@@ -13,7 +13,7 @@ import (
 
 // CheckUnused refuses to change a column unless every stored expression binds in a schema that lacks it.
 func CheckUnused(binder *planner.Binder, without delta.Schema, properties delta.Properties, column string) error {
-	users := StoredConditions(without, properties)
+	users := storedConditions(without, properties)
 	for _, field := range without {
 		if field.Metadata.Has(delta.KeyGeneration) {
 			users["generated column "+strconv.Quote(field.Name)] = field.Metadata.Text(delta.KeyGeneration)

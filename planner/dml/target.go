@@ -190,8 +190,8 @@ func refs(columns []plan.Column) []expr.Expr {
 	return exprs
 }
 
-// StoredConditions returns the Spark SQL of a table's constraints and invariants, by how an error names each.
-func StoredConditions(schema delta.Schema, properties delta.Properties) map[string]string {
+// storedConditions returns the Spark SQL of a table's constraints and invariants, by how an error names each.
+func storedConditions(schema delta.Schema, properties delta.Properties) map[string]string {
 	conditions := map[string]string{}
 	for name, text := range properties.Constraints() {
 		conditions[fmt.Sprintf("check constraint %q", name)] = text
@@ -205,7 +205,7 @@ func StoredConditions(schema delta.Schema, properties delta.Properties) map[stri
 }
 
 func (t *Target) bindChecks() error {
-	conditions := StoredConditions(t.Snapshot.Schema, t.Snapshot.Properties())
+	conditions := storedConditions(t.Snapshot.Schema, t.Snapshot.Properties())
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
 		condition, err := BindStored(t.binder, t.row, conditions[name], vector.BoolType)
 		if err != nil {

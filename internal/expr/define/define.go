@@ -92,9 +92,7 @@ func (d *Definition) Returns(t *vector.Type, kernel expr.KernelMaker) *Definitio
 func (d *Definition) Means(t *vector.Type, expand func(b *Builder, args []expr.Expr) expr.Expr) *Definition {
 	d.function.Result = t
 	return d.Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
-		b := &Builder{registry: r}
-		e := expand(b, call.Args)
-		return e, b.err
+		return Build(r, func(b *Builder) expr.Expr { return expand(b, call.Args) })
 	})
 }
 

@@ -5,20 +5,18 @@ package exact
 import (
 	"math/bits"
 
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// Integer is any width that a vector stores.
-type Integer interface{ int8 | int16 | int32 | int64 }
-
 // Add reports whether every sum fits.
-func Add[T Integer](results, as, bs []T) bool {
+func Add[T keys.Integer](results, as, bs []T) bool {
 	results, bs = results[:len(as)], bs[:len(as)]
 	done, fits := addGroups(results, as, bs)
 	return add(results[done:], as[done:], bs[done:]) && fits
 }
 
-func add[T Integer](results, as, bs []T) bool {
+func add[T keys.Integer](results, as, bs []T) bool {
 	var signs T
 	results, bs = results[:len(as)], bs[:len(as)]
 	for i, a := range as {
@@ -29,13 +27,13 @@ func add[T Integer](results, as, bs []T) bool {
 }
 
 // Subtract reports whether every difference fits.
-func Subtract[T Integer](results, as, bs []T) bool {
+func Subtract[T keys.Integer](results, as, bs []T) bool {
 	results, bs = results[:len(as)], bs[:len(as)]
 	done, fits := subtractGroups(results, as, bs)
 	return subtract(results[done:], as[done:], bs[done:]) && fits
 }
 
-func subtract[T Integer](results, as, bs []T) bool {
+func subtract[T keys.Integer](results, as, bs []T) bool {
 	var signs T
 	results, bs = results[:len(as)], bs[:len(as)]
 	for i, a := range as {
@@ -77,14 +75,14 @@ func multiplyWide(results, as []vector.Int128, bs []int64) bool {
 }
 
 // Sum adds the listed values.
-func Sum[T Integer](values []T, rows []int32) vector.Int128 {
+func Sum[T keys.Integer](values []T, rows []int32) vector.Int128 {
 	done, total := sumGroups(values, rows)
 	return sum(values, rows[done:]).Add(vector.Int128From(total))
 }
 
 // sum adds the values, wrapping, and apart their upper halves, which cannot
 // wrap within a batch. The two sums give the exact one.
-func sum[T Integer](values []T, rows []int32) vector.Int128 {
+func sum[T keys.Integer](values []T, rows []int32) vector.Int128 {
 	var wrapped, upper int64
 	for _, row := range rows {
 		value := int64(values[row])

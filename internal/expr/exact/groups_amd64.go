@@ -3,6 +3,7 @@ package exact
 import (
 	"golang.org/x/sys/cpu"
 
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -28,21 +29,21 @@ func sum64Groups(values []int64, rows []int32) (done int, total int64)
 //go:noescape
 func sumWideGroups(total *vector.Int128, values []vector.Int128, rows []int32) (done int)
 
-func addGroups[T Integer](results, as, bs []T) (done int, fits bool) {
+func addGroups[T keys.Integer](results, as, bs []T) (done int, fits bool) {
 	if results, ok := any(results).([]int64); ok && cpu.X86.HasAVX2 {
 		return addAVX2(results, any(as).([]int64), any(bs).([]int64))
 	}
 	return 0, true
 }
 
-func subtractGroups[T Integer](results, as, bs []T) (done int, fits bool) {
+func subtractGroups[T keys.Integer](results, as, bs []T) (done int, fits bool) {
 	if results, ok := any(results).([]int64); ok && cpu.X86.HasAVX2 {
 		return subtractAVX2(results, any(as).([]int64), any(bs).([]int64))
 	}
 	return 0, true
 }
 
-func sumGroups[T Integer](values []T, rows []int32) (done int, total int64) {
+func sumGroups[T keys.Integer](values []T, rows []int32) (done int, total int64) {
 	if values, ok := any(values).([]int64); ok {
 		return sum64Groups(values, rows)
 	}

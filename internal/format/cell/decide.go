@@ -42,7 +42,7 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 	switch {
 	case !p.seen:
 	case p.leader != "":
-		if p.possible&^asBool != 0 || p.possible == asBool && p.truths&trueOrFalse != 0 {
+		if p.possible != 0 && p.looksTyped() {
 			notice = asText("it holds %.60q, unlike the values after it", p.leader).WithHint(outlierHint)
 		}
 	case p.possible == asBool && p.truths.convincing():
@@ -105,6 +105,11 @@ func IsTyped(s string) bool {
 	p := NewProfile(Conventions{})
 	p.tolerant = true
 	p.Observe(s)
+	return p.looksTyped()
+}
+
+// looksTyped leaves out a column of words such as no or F, which may well be text.
+func (p *Profile) looksTyped() bool {
 	return p.seen && (p.possible != asBool || p.truths&trueOrFalse != 0)
 }
 

@@ -164,7 +164,7 @@ func (p *Profile) observeUnusual(s string) {
 		p.leader = strings.Clone(s)
 		return
 	}
-	if fits == 0 && p.seen && (p.possible != asBool || p.truths&trueOrFalse != 0) {
+	if fits == 0 && p.looksTyped() {
 		p.spoiler = strings.Clone(s)
 	}
 	p.possible, p.seen = fits, true

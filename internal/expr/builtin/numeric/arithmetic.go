@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/cast"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/exact"
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -34,7 +35,7 @@ func Functions() []*expr.Function {
 	return s.Functions()
 }
 
-type integer = exact.Integer
+type integer = keys.Integer
 
 type float interface{ float32 | float64 }
 
