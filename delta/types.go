@@ -19,7 +19,7 @@ var primitives = map[TypeName]*vector.Type{
 // storedAsString are the SQL types that Delta lacks, by the name that field metadata gives them.
 var storedAsString = map[string]*vector.Type{
 	"uuid": vector.UUIDType, "json": vector.JSONType, "jsonb": vector.JSONBType, "time": vector.TimeType,
-	"varchar": vector.VarcharOf(0),
+	"varchar": vector.VarcharOf(0), "bpchar": vector.CharOf(0), "name": vector.NameType, `"char"`: vector.CharType,
 }
 
 // Columns returns the schema as SQL sees it.
@@ -40,6 +40,8 @@ func (f Field) column(metadata FieldMetadata, key string) vector.Field {
 	switch f.Type.Name {
 	case String:
 		column.Type = stringType(metadata, key)
+	case Timestamp, TimestampNTZ:
+		column.Type = withNotedDigits(column.Type, metadata.Text(key))
 	case Decimal:
 		column.Type = vector.DecimalOf(f.Type.Precision, f.Type.Scale)
 	case Struct:
@@ -74,7 +76,26 @@ func stringType(metadata FieldMetadata, key string) *vector.Type {
 	if _, err := fmt.Sscanf(name, "char(%d)", &length); err == nil && length > 0 {
 		return vector.CharOf(length)
 	}
+	if t := withNotedDigits(vector.TimeType, name); t != vector.TimeType {
+		return t
+	}
 	return vector.StringType
+}
+
+// digitsSpellings are how field metadata names the types that round their seconds.
+var digitsSpellings = map[vector.Kind]string{
+	vector.Time: "time(%d)", vector.Timestamp: "timestamp(%d)", vector.TimestampTZ: "timestamptz(%d)",
+}
+
+func withNotedDigits(t *vector.Type, noted string) *vector.Type {
+	if noted == "" {
+		return t
+	}
+	var digits int
+	if _, err := fmt.Sscanf(noted, digitsSpellings[t.Kind], &digits); err != nil || digits < 0 {
+		return t
+	}
+	return t.WithDigits(digits)
 }
 
 // SchemaOf returns the schema that stores the columns.
@@ -99,6 +120,9 @@ func FieldOf(column vector.Field) (Field, error) {
 
 // storedType notes in the owner's metadata what the stored type does not say.
 func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
+	if spelling, ok := digitsSpellings[t.Kind]; ok && t.Resolution.HasDigits {
+		owner.Metadata = owner.Metadata.WithText(key, fmt.Sprintf(spelling, t.Resolution.Digits))
+	}
 	switch t.Kind {
 	case vector.Interval:
 		return Type{}, sqlerr.Unsupported("storing type interval in column %q", owner.Name).

@@ -66,6 +66,8 @@ type Type struct {
 	Precision int // Decimal
 	Scale     int // Decimal
 	Length    int // the n of varchar(n) and char(n), or 0
+	// Resolution is the modifier of a time, a timestamp or an interval.
+	Resolution Resolution
 	// Alias is the PostgreSQL type that shares this kind's values but has its own name.
 	Alias Alias
 	// Fields are a struct's fields, a list's one element, or a map's key and value.
@@ -177,7 +179,7 @@ func (t *Type) Equal(other *Type) bool {
 		return true
 	}
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		t.Length == other.Length && t.Alias == other.Alias &&
+		t.Length == other.Length && t.Resolution == other.Resolution && t.Alias == other.Alias &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 			return (t.Kind != Struct || strings.EqualFold(a.Name, b.Name)) && a.Type.Equal(b.Type)
 		})
@@ -196,6 +198,8 @@ func (t *Type) String() string {
 	switch {
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Alias, t.Length)
+	case t.Resolution != Resolution{}:
+		return t.Resolution.Spell(nameOfKind[t.Kind])
 	case t.Alias != "":
 		return string(t.Alias)
 	case t.Kind == Decimal:
