@@ -52,7 +52,7 @@ func (p *parser) createTable(s *CreateTable) Statement {
 	s.Name = p.tableName()
 	switch {
 	case p.accept("like"):
-		s.Like = new(p.tableName())
+		s.Like = []LikeTable{{Name: p.tableName(), Whole: true}}
 	case p.accept("shallow", "clone"):
 		s.Clone = &Table{Pos: p.pos(), Name: p.tableName(), AsOf: p.asOf()}
 	case p.at("deep", "clone"), p.at("clone"):
@@ -83,10 +83,7 @@ func (p *parser) tableElements(s *CreateTable) {
 	for more := true; more; more = p.accept(",") {
 		switch {
 		case p.accept("like"):
-			s.Like = new(p.tableName())
-			for p.acceptAny("including", "excluding") != "" {
-				p.label()
-			}
+			s.Like = append(s.Like, p.likeTable(len(s.Columns)))
 		case p.atConstraint():
 			s.Constraints = append(s.Constraints, p.constraint(p.constraintName(), nil))
 		default:
@@ -94,10 +91,33 @@ func (p *parser) tableElements(s *CreateTable) {
 			s.Columns, s.Constraints = append(s.Columns, column), append(s.Constraints, constraints...)
 		}
 	}
-	if s.Like != nil && s.Columns != nil {
-		p.fail(s.Like.Pos, sqlerr.Unsupported("LIKE beside other columns"))
-	}
 	p.expect(")")
+}
+
+// likeOptions are the words of INCLUDING and EXCLUDING. Those without a part name what no Delta table has.
+var likeOptions = map[string]LikeParts{
+	"comments": LikeComments, "constraints": LikeConstraints, "defaults": LikeDefaults, "generated": LikeGenerated,
+	"identity": LikeIdentity, "all": LikeComments | LikeConstraints | LikeDefaults | LikeGenerated | LikeIdentity,
+	"compression": 0, "indexes": 0, "statistics": 0, "storage": 0,
+}
+
+func (p *parser) likeTable(columnsBefore int) LikeTable {
+	like := LikeTable{Name: p.tableName(), ColumnsBefore: columnsBefore}
+	for p.atAny("including", "excluding") {
+		including := p.advance().word == "including"
+		parts, known := likeOptions[p.token.word]
+		if !known {
+			p.unexpected()
+			break
+		}
+		p.advance()
+		if including {
+			like.Including |= parts
+		} else {
+			like.Including &^= parts
+		}
+	}
+	return like
 }
 
 // tableClause reads one of the clauses that follow the columns in any order.

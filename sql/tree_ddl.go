@@ -25,10 +25,32 @@ type CreateTable struct {
 	Query *Query
 	// NoData is set for AS query WITH NO DATA.
 	NoData bool
-	Like   *TableName
+	Like   []LikeTable
 	// Clone is the source of SHALLOW CLONE, perhaps with AsOf.
 	Clone *Table
 }
+
+// LikeTable is a table whose columns CREATE TABLE copies.
+type LikeTable struct {
+	Name TableName
+	// Whole is set for Spark's CREATE TABLE t LIKE u, which copies all of the definition.
+	Whole bool
+	// Including and ColumnsBefore belong to PostgreSQL's LIKE, which stands among the declared columns.
+	Including     LikeParts
+	ColumnsBefore int
+}
+
+// LikeParts is a set of what LIKE copies besides names, types and NOT NULL.
+type LikeParts uint8
+
+// The parts that INCLUDING names.
+const (
+	LikeComments LikeParts = 1 << iota
+	LikeConstraints
+	LikeDefaults
+	LikeGenerated
+	LikeIdentity
+)
 
 // ColumnDef declares a column. SERIAL is an integer with an Identity.
 type ColumnDef struct {

@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"context"
-	"maps"
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
@@ -15,19 +14,13 @@ import (
 // definition returns the table that the statement describes.
 func (c *creation) definition(ctx context.Context) (definition delta.Definition, err error) {
 	definition.Properties = delta.Properties{}
-	switch {
-	case c.Like != nil:
-		definition, err = c.likeDefinition(ctx)
-	case c.query != nil:
+	if c.query != nil {
 		definition.Schema, err = c.querySchema()
+	} else {
+		err = c.listColumns(ctx, &definition)
 	}
 	if err != nil {
 		return definition, err
-	}
-	if c.query == nil {
-		if definition.Schema, err = c.withColumns(definition.Schema, c.Columns); err != nil {
-			return definition, err
-		}
 	}
 	return definition, c.applyClauses(&definition)
 }
@@ -105,16 +98,14 @@ func (c *creation) querySchema() (delta.Schema, error) {
 	return schema, c.storeExpressions(schema, c.Columns)
 }
 
-// withColumns returns a schema with declared columns added.
-func (d definer) withColumns(schema delta.Schema, columns []*sql.ColumnDef) (delta.Schema, error) {
-	for _, column := range columns {
-		field, err := declaredField(column)
-		if err != nil {
-			return nil, err
-		}
-		schema = append(schema, field)
+// withColumn returns a schema with a declared column added.
+func (d definer) withColumn(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
+	field, err := declaredField(column)
+	if err != nil {
+		return nil, err
 	}
-	return schema, d.storeExpressions(schema, columns)
+	schema = append(schema, field)
+	return schema, d.storeExpressions(schema, []*sql.ColumnDef{column})
 }
 
 // declaredField returns a column without its expressions, which may refer to other columns.
@@ -157,22 +148,4 @@ func setComment(field *delta.Field, comment string) {
 	if field.Metadata = field.Metadata.Without(delta.KeyComment); comment != "" {
 		field.Metadata = field.Metadata.WithText(delta.KeyComment, comment)
 	}
-}
-
-// likeDefinition copies another table's definition, without what belongs to that table's files.
-func (c *creation) likeDefinition(ctx context.Context) (delta.Definition, error) {
-	source, err := c.sourceTable(ctx, *c.Like, nil)
-	if err != nil {
-		return delta.Definition{}, err
-	}
-	definition := source.Definition()
-	maps.DeleteFunc(definition.Properties, func(key, _ string) bool {
-		return !delta.UserSettable(key) && !strings.HasPrefix(key, delta.PropConstraintPrefix)
-	})
-	for field := range definition.Schema.All() {
-		for _, key := range []string{delta.KeyColumnID, delta.KeyPhysicalName, delta.KeyIdentityHighWaterMark, delta.KeyTypeChanges} {
-			field.Metadata = field.Metadata.Without(key)
-		}
-	}
-	return definition, nil
 }

@@ -1,0 +1,90 @@
+package ddl
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// likeMetadata lists the metadata of a column that each part of LIKE … INCLUDING brings along.
+var likeMetadata = map[sql.LikeParts][]string{
+	sql.LikeComments:    {delta.KeyComment},
+	sql.LikeConstraints: {delta.KeyInvariants},
+	sql.LikeDefaults:    {delta.KeyDefault},
+	sql.LikeGenerated:   {delta.KeyGeneration},
+	sql.LikeIdentity:    {delta.KeyIdentityStart, delta.KeyIdentityStep, delta.KeyIdentityAllowExplicit},
+}
+
+// listColumns gives a definition the columns that the statement declares and copies, in their order.
+func (c *creation) listColumns(ctx context.Context, definition *delta.Definition) error {
+	for _, column := range c.Columns {
+		field, err := declaredField(column)
+		if err != nil {
+			return err
+		}
+		definition.Schema = append(definition.Schema, field)
+	}
+	copied := 0
+	for _, like := range c.Like {
+		source, err := c.likeDefinition(ctx, like)
+		if err != nil {
+			return err
+		}
+		if like.Whole {
+			source.Schema = append(source.Schema, definition.Schema...)
+			*definition = source
+			break
+		}
+		definition.Schema = slices.Insert(definition.Schema, like.ColumnsBefore+copied, source.Schema...)
+		copied += len(source.Schema)
+		if like.Including&sql.LikeConstraints != 0 {
+			if err := copyConstraints(definition.Properties, source.Properties); err != nil {
+				return err
+			}
+		}
+	}
+	return c.storeExpressions(definition.Schema, c.Columns)
+}
+
+// likeDefinition copies another table's definition, without what belongs to that table's files or was not asked for.
+func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (delta.Definition, error) {
+	source, err := c.sourceTable(ctx, like.Name, nil)
+	if err != nil {
+		return delta.Definition{}, err
+	}
+	definition := source.Definition()
+	maps.DeleteFunc(definition.Properties, func(key, _ string) bool {
+		return !delta.UserSettable(key) && !strings.HasPrefix(key, delta.PropConstraintPrefix)
+	})
+	omitted := []string{delta.KeyColumnID, delta.KeyPhysicalName, delta.KeyIdentityHighWaterMark, delta.KeyTypeChanges}
+	for part, keys := range likeMetadata {
+		if !like.Whole && like.Including&part == 0 {
+			omitted = append(omitted, keys...)
+		}
+	}
+	for field := range definition.Schema.All() {
+		for _, key := range omitted {
+			field.Metadata = field.Metadata.Without(key)
+		}
+	}
+	return definition, nil
+}
+
+func copyConstraints(to, from delta.Properties) error {
+	for key, condition := range from {
+		name, isConstraint := strings.CutPrefix(key, delta.PropConstraintPrefix)
+		if !isConstraint {
+			continue
+		}
+		if to[key] != "" {
+			return sqlerr.New(sqlerr.DuplicateObject, "constraint %q is copied from more than one table", name)
+		}
+		to[key] = condition
+	}
+	return nil
+}
