@@ -83,7 +83,7 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 
 func (a *alteration) withColumn(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
 	if column.Default != nil || column.Generated != nil {
-		return a.withColumn(schema, column)
+		return a.withDeclared(schema, column)
 	}
 	field, err := declaredField(column)
 	return append(schema, field), err

@@ -98,8 +98,8 @@ func (c *creation) querySchema() (delta.Schema, error) {
 	return schema, c.storeExpressions(schema, c.Columns)
 }
 
-// withColumn returns a schema with a declared column added.
-func (d definer) withColumn(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
+// withDeclared returns a schema with a declared column added.
+func (d definer) withDeclared(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
 	field, err := declaredField(column)
 	if err != nil {
 		return nil, err
