@@ -23,15 +23,19 @@ const (
 	endpointHint = "Check that the service is running, and AWS_ENDPOINT_URL."
 )
 
-var errRangePastEnd = errors.New("the range starts past the object's end")
+var (
+	errRangePastEnd   = errors.New("the range starts past the object's end")
+	errReplaced       = errors.New("it was replaced while it was being read")
+	errRequestRefused = errors.New("refused the request")
+)
 
 // explain turns the SDK's account of a failure into one sentence about its cause.
-func explain(ctx context.Context, client *s3.Client, action string, at objectstore.Location, err error) error {
+func (c *client) explain(ctx context.Context, action string, at objectstore.Location, err error) error {
 	if ctx.Err() != nil {
 		return sqlerr.From(ctx.Err())
 	}
-	endpoint := cmp.Or(aws.ToString(client.Options().BaseEndpoint), "of region "+client.Options().Region)
-	if isCredentialFailure(ctx, client) {
+	endpoint := cmp.Or(aws.ToString(c.Options().BaseEndpoint), "of region "+c.Options().Region)
+	if isCredentialFailure(ctx, c.Client) {
 		return sqlerr.New(sqlerr.InvalidAuthorization, "no S3 credentials were found to %s %q", action, at).
 			WithDetail("%s", err.Error()).WithHint(keysHint)
 	}
@@ -78,6 +82,12 @@ func explainRefusal(action string, at objectstore.Location, endpoint string, ref
 		return sqlerr.New(sqlerr.DiskFull, "could not %s %q: %s", action, at, refusal.ErrorMessage())
 	case statusOf(err) == http.StatusRequestedRangeNotSatisfiable:
 		return objectstore.Failure(action, at, errRangePastEnd)
+	case code == "KeyTooLongError":
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "could not %s %q: the name is too long for S3", action, at)
+	case statusOf(err) == http.StatusPreconditionFailed:
+		return objectstore.Failure(action, at, errReplaced)
+	case statusOf(err) == http.StatusBadRequest || statusOf(err) == http.StatusNotImplemented:
+		return objectstore.Failure(action, at, fmt.Errorf("the S3 endpoint %s %w with %s: %s", endpoint, errRequestRefused, code, refusal.ErrorMessage()))
 	default:
 		return objectstore.Failure(action, at, fmt.Errorf("the S3 endpoint %s answered %s: %s", endpoint, code, refusal.ErrorMessage()))
 	}

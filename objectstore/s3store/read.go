@@ -5,11 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -17,12 +13,57 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-func (s *service) get(ctx context.Context, at objectstore.Location, input s3.GetObjectInput) (*s3.GetObjectOutput, error) {
+// unknown stands for a size or an end that was not given.
+const unknown = -1
+
+// reply is the answer to a GET, with the part of the object that it holds.
+type reply struct {
+	*s3.GetObjectOutput
+	start, end, objectSize int64
+}
+
+// get asks for the bytes from start to end, which is unknown for all the rest.
+func (s *service) get(ctx context.Context, at objectstore.Location, start, end int64, etag *string) (reply, error) {
 	if at.Key() == "" {
-		return nil, objectstore.NotFound(at)
+		return reply{}, objectstore.NotFound(at)
 	}
-	input.Bucket, input.Key = bucketOf(at), keyOf(at)
-	return call(ctx, s, "read", at, (*s3.Client).GetObject, &input)
+	input := &s3.GetObjectInput{Bucket: bucketOf(at), Key: keyOf(at), IfMatch: etag}
+	if end != unknown {
+		input.Range = aws.String(fmt.Sprintf("bytes=%d-%d", start, end-1))
+	} else if start > 0 {
+		input.Range = aws.String(fmt.Sprintf("bytes=%d-", start))
+	}
+	output, err := call(ctx, s, "read", at, (*s3.Client).GetObject, input)
+	if err != nil {
+		return reply{}, err
+	}
+	r, understood := locate(output)
+	if !understood || r.start != start {
+		_ = output.Body.Close()
+		return reply{}, objectstore.Failure("read", at, errors.New("the service ignores byte ranges"))
+	}
+	return r, nil
+}
+
+func locate(output *s3.GetObjectOutput) (r reply, understood bool) {
+	r = reply{GetObjectOutput: output, end: unknown, objectSize: unknown}
+	if output.ContentRange == nil {
+		if output.ContentLength != nil && *output.ContentLength >= 0 {
+			r.end = *output.ContentLength
+			r.objectSize = r.end
+		}
+		return r, true
+	}
+	var last int64
+	var total string
+	if _, err := fmt.Sscanf(*output.ContentRange, "bytes %d-%d/%s", &r.start, &last, &total); err != nil {
+		return r, false
+	}
+	r.end = last + 1
+	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
+		r.objectSize = size
+	}
+	return r, true
 }
 
 func (s *service) ReadAt(ctx context.Context, at objectstore.Location, p []byte, offset int64) error {
@@ -30,146 +71,100 @@ func (s *service) ReadAt(ctx context.Context, at objectstore.Location, p []byte,
 		return nil
 	}
 	end := offset + int64(len(p))
-	input := s3.GetObjectInput{Range: aws.String(fmt.Sprintf("bytes=%d-%d", offset, end-1))}
-	// The SDK retries a request, but not a body that breaks off.
-	for attempt := 1; ; attempt++ {
-		output, err := s.get(ctx, at, input)
-		if errors.Is(err, errRangePastEnd) {
-			return objectstore.TooShort(at, end)
-		} else if err != nil {
-			return err
-		}
-		_, err = io.ReadFull(output.Body, p)
-		_ = output.Body.Close()
-		switch {
-		case offset != 0 && output.ContentRange == nil:
-			return objectstore.Failure("read", at, errors.New("the service ignores byte ranges"))
-		case err == nil:
-			return nil
-		case output.ContentLength != nil && *output.ContentLength < int64(len(p)):
-			return objectstore.TooShort(at, end)
-		case attempt == attempts:
-			return objectstore.Failure("read", at, err)
-		}
+	first, err := s.get(ctx, at, offset, end, nil)
+	if errors.Is(err, errRangePastEnd) {
+		return objectstore.TooShort(at, end)
+	} else if err != nil {
+		return err
 	}
+	body := &resumingBody{ReadCloser: first.Body, ctx: ctx, service: s, at: at, first: first, offset: offset, end: end}
+	defer body.Close()
+	if first.objectSize != unknown && first.objectSize < end {
+		return objectstore.TooShort(at, end)
+	}
+	_, err = io.ReadFull(body, p)
+	return err
 }
 
 func (s *service) Open(ctx context.Context, at objectstore.Location) (io.ReadCloser, error) {
-	output, err := s.get(ctx, at, s3.GetObjectInput{})
+	first, err := s.get(ctx, at, 0, unknown, nil)
 	if err != nil {
 		return nil, err
 	}
-	return &resumingBody{ReadCloser: output.Body, at: at, reopen: func(offset int64) (*s3.GetObjectOutput, error) {
-		return s.get(ctx, at, s3.GetObjectInput{Range: aws.String(fmt.Sprintf("bytes=%d-", offset)), IfMatch: output.ETag})
-	}}, nil
+	return &resumingBody{ReadCloser: first.Body, ctx: ctx, service: s, at: at, first: first, end: first.objectSize}, nil
 }
 
-// resumingBody asks for the rest of the same object when a connection breaks.
+// resumingBody asks for the rest of the same object when a body breaks off, which the SDK does not.
 type resumingBody struct {
 	io.ReadCloser
-	at       objectstore.Location
-	reopen   func(offset int64) (*s3.GetObjectOutput, error)
-	offset   int64
+	ctx         context.Context
+	service     *service
+	at          objectstore.Location
+	first       reply
+	offset, end int64
+	// failures counts those since the last byte arrived.
 	failures int
 }
 
 func (b *resumingBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.offset += int64(n)
-	if err == nil || errors.Is(err, io.EOF) {
-		return n, err
+	if n > 0 {
+		b.failures = 0
 	}
-	if b.failures++; b.failures >= attempts {
-		return n, objectstore.Failure("read", b.at, err)
+	switch {
+	case err == nil:
+		return n, nil
+	case b.end != unknown && b.offset >= b.end, b.end == unknown && errors.Is(err, io.EOF):
+		return n, io.EOF
+	case errors.Is(err, io.EOF):
+		err = io.ErrUnexpectedEOF
 	}
-	rest, err := b.reopen(b.offset)
+	return n, b.resume(err)
+}
+
+func (b *resumingBody) resume(cause error) error {
+	client, err := b.service.client()
 	if err != nil {
-		return n, err
+		return err
+	}
+	b.failures++
+	if !client.policy.wait(b.ctx, b.failures, cause) {
+		// Quoted, so that a broken connection does not pass for a file that ends early.
+		return client.explain(b.ctx, "read", b.at, errors.New(cause.Error()))
+	}
+	rest, err := b.service.get(b.ctx, b.at, b.offset, b.end, b.first.ETag)
+	if err != nil {
+		return err
 	}
 	_ = b.Close()
 	b.ReadCloser = rest.Body
-	return n, nil
+	// Not every service honours If-Match.
+	otherTag := b.first.ETag != nil && aws.ToString(rest.ETag) != *b.first.ETag
+	otherSize := b.first.objectSize != unknown && rest.objectSize != b.first.objectSize
+	if otherTag || otherSize {
+		_ = b.Close()
+		return objectstore.Failure("read", b.at, errReplaced)
+	}
+	return nil
 }
 
 // Stat reads the first byte, because the answer to HEAD cannot say why it failed.
 func (s *service) Stat(ctx context.Context, at objectstore.Location) (objectstore.Object, error) {
-	output, err := s.get(ctx, at, s3.GetObjectInput{Range: aws.String("bytes=0-0")})
+	r, err := s.get(ctx, at, 0, 1, nil)
 	if errors.Is(err, errRangePastEnd) {
-		output, err = s.get(ctx, at, s3.GetObjectInput{})
+		r, err = s.get(ctx, at, 0, unknown, nil)
 	}
 	if err != nil {
 		return objectstore.Object{}, err
 	}
-	defer output.Body.Close()
-	size := aws.ToInt64(output.ContentLength)
-	if _, total, ranged := strings.Cut(aws.ToString(output.ContentRange), "/"); ranged {
-		if size, err = strconv.ParseInt(total, 10, 64); err != nil {
-			return objectstore.Object{}, objectstore.Failure("read", at, err)
-		}
+	defer r.Body.Close()
+	if r.objectSize == unknown {
+		return objectstore.Object{}, objectstore.Failure("read", at, errors.New("the service does not tell its size"))
+	}
+	if r.end == 1 {
 		// A drained body lets the connection be reused.
-		_, _ = io.Copy(io.Discard, output.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 	}
-	return objectstore.Object{Location: at, Size: size, ModTime: aws.ToTime(output.LastModified), ETag: aws.ToString(output.ETag)}, nil
-}
-
-func (s *service) List(ctx context.Context, folder objectstore.Location, options objectstore.ListOptions) iter.Seq2[objectstore.Object, error] {
-	prefix := strings.TrimPrefix(folder.Key()+"/", "/")
-	return func(yield func(objectstore.Object, error) bool) {
-		input := listInput(folder, prefix, options)
-		for {
-			page, err := call(ctx, s, "list", folder, (*s3.Client).ListObjectsV2, input)
-			if err != nil {
-				yield(objectstore.Object{}, err)
-				return
-			}
-			for _, entry := range pageEntries(page, folder, prefix, options.From) {
-				if !yield(entry.Object, nil) {
-					return
-				}
-			}
-			if !aws.ToBool(page.IsTruncated) || page.NextContinuationToken == nil {
-				return
-			}
-			input.ContinuationToken = page.NextContinuationToken
-		}
-	}
-}
-
-func listInput(folder objectstore.Location, prefix string, options objectstore.ListOptions) *s3.ListObjectsV2Input {
-	input := &s3.ListObjectsV2Input{Bucket: bucketOf(folder), Prefix: &prefix}
-	if !options.Recursive {
-		input.Delimiter = aws.String("/")
-	}
-	// StartAfter is exclusive, so start a little early and drop the excess.
-	if _, last := utf8.DecodeLastRuneInString(options.From); len(options.From) > last {
-		input.StartAfter = aws.String(prefix + options.From[:len(options.From)-last])
-	}
-	return input
-}
-
-type listEntry struct {
-	objectstore.Object
-	relative string
-}
-
-// pageEntries merges a page's objects and folders. It passes over keys that no
-// Location names, such as folder markers and those with "..".
-func pageEntries(page *s3.ListObjectsV2Output, folder objectstore.Location, prefix, from string) []listEntry {
-	entries := make([]listEntry, 0, len(page.Contents)+len(page.CommonPrefixes))
-	for _, object := range page.Contents {
-		relative := strings.TrimPrefix(aws.ToString(object.Key), prefix)
-		if at := folder.Join(relative); relative >= from && at.Key() == aws.ToString(object.Key) {
-			entries = append(entries, listEntry{objectstore.Object{
-				Location: at, Size: aws.ToInt64(object.Size), ModTime: aws.ToTime(object.LastModified), ETag: aws.ToString(object.ETag),
-			}, relative})
-		}
-	}
-	for _, common := range page.CommonPrefixes {
-		relative := strings.TrimPrefix(aws.ToString(common.Prefix), prefix)
-		if at := folder.Join(relative); (relative >= from || strings.HasPrefix(from, relative)) && at.Key()+"/" == aws.ToString(common.Prefix) {
-			entries = append(entries, listEntry{objectstore.Object{Location: at, IsFolder: true}, relative})
-		}
-	}
-	slices.SortFunc(entries, func(a, b listEntry) int { return strings.Compare(a.relative, b.relative) })
-	return entries
+	return objectstore.Object{Location: at, Size: r.objectSize, ModTime: aws.ToTime(r.LastModified), ETag: aws.ToString(r.ETag)}, nil
 }

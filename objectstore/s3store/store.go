@@ -11,17 +11,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -29,14 +23,6 @@ import (
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
-)
-
-const (
-	attempts        = 4
-	maxBackoff      = 400 * time.Millisecond
-	dialTimeout     = 2 * time.Second
-	responseTimeout = 15 * time.Second
-	idleConnections = 256
 )
 
 // Settings say how to reach a service. Empty fields come from the SDK's chain.
@@ -88,7 +74,10 @@ type mount struct {
 }
 
 // New returns a store that is configured by the SDK's chain alone.
-func New() *Store { return assemble(newService(Settings{}), nil) }
+func New() *Store { return NewTimed(defaultTiming) }
+
+// NewTimed is New with other waits, which hold for all its layers.
+func NewTimed(timing Timing) *Store { return assemble(newService(Settings{}, timing), nil) }
 
 // With returns a store that uses the settings at and under the prefix, or, for
 // the zero Location, wherever no prefix applies. The longest prefix wins, then
@@ -97,13 +86,14 @@ func (s *Store) With(prefix objectstore.Location, settings Settings) (*Store, er
 	if err := settings.validate(); err != nil {
 		return nil, err
 	}
+	added := newService(settings, s.fallback.timing)
 	if prefix.IsZero() {
-		return assemble(newService(settings), s.mounts), nil
+		return assemble(added, s.mounts), nil
 	}
 	if prefix.Scheme() != objectstore.SchemeS3 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "S3 settings cannot apply to %q", prefix)
 	}
-	mounts := append([]mount{{prefix, newService(settings)}}, s.mounts...)
+	mounts := append([]mount{{prefix, added}}, s.mounts...)
 	slices.SortStableFunc(mounts, func(a, b mount) int { return len(b.prefix.Path()) - len(a.prefix.Path()) })
 	return assemble(s.fallback, mounts), nil
 }
@@ -122,21 +112,27 @@ func assemble(fallback *service, mounts []mount) *Store {
 
 // service is one endpoint seen with one set of keys.
 type service struct {
-	client   func() (*s3.Client, error)
+	client   func() (*client, error)
+	timing   Timing
 	identity string
 	// conditional holds the buckets that were seen to honour If-None-Match.
 	conditional sync.Map
 }
 
-func newService(settings Settings) *service {
-	return &service{identity: rand.Text(), client: sync.OnceValues(settings.connect)}
+type client struct {
+	*s3.Client
+	policy retryPolicy
 }
 
-func (s Settings) connect() (*s3.Client, error) {
+func newService(settings Settings, timing Timing) *service {
+	connect := func() (*client, error) { return settings.connect(timing) }
+	return &service{identity: rand.Text(), timing: timing, client: sync.OnceValues(connect)}
+}
+
+func (s Settings) connect(timing Timing) (*client, error) {
 	options := []func(*config.LoadOptions) error{
-		config.WithHTTPClient(newHTTPClient()),
+		config.WithHTTPClient(newHTTPClient(timing.Idle)),
 		config.WithLogger(logging.Nop{}),
-		config.WithRetryer(newRetryer),
 		config.WithRegion(s.Region),
 	}
 	switch {
@@ -150,11 +146,15 @@ func (s Settings) connect() (*s3.Client, error) {
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.ConfigFileError, "could not load the S3 settings: %w", err)
 	}
-	client := s3.NewFromConfig(loaded, s.apply)
-	if endpoint := client.Options().BaseEndpoint; endpoint != nil {
-		return client, validateEndpoint(*endpoint)
+	c := &client{policy: retryPolicy{firstPause: timing.FirstPause, chosenAttempts: loaded.RetryMaxAttempts}}
+	c.Client = s3.NewFromConfig(loaded, s.apply, func(o *s3.Options) {
+		o.Retryer = c.policy.retryer(loaded.RetryMode)
+		o.HTTPClient = watchedClient{o.HTTPClient, timing.Idle}
+	})
+	if endpoint := c.Options().BaseEndpoint; endpoint != nil {
+		return c, validateEndpoint(*endpoint)
 	}
-	return client, nil
+	return c, nil
 }
 
 func (s Settings) apply(o *s3.Options) {
@@ -163,28 +163,10 @@ func (s Settings) apply(o *s3.Options) {
 	}
 	o.Region = cmp.Or(o.Region, "us-east-1")
 	o.UsePathStyle = s.Addressing == "path" || s.Addressing == "" && o.BaseEndpoint != nil
-	// Many imitations reject the SDK's optional checksums; signatures and TLS cover the bytes.
+	// Many imitations reject the SDK's optional checksums; Content-MD5 covers the bytes.
 	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	o.ContinueHeaderThresholdBytes = -1
-}
-
-func newHTTPClient() *awshttp.BuildableClient {
-	return awshttp.NewBuildableClient().
-		WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).
-		WithTransportOptions(func(t *http.Transport) {
-			t.MaxIdleConns = idleConnections
-			t.MaxIdleConnsPerHost = idleConnections
-			t.ResponseHeaderTimeout = responseTimeout
-		})
-}
-
-func newRetryer() aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts = attempts
-		o.Backoff = retry.NewExponentialJitterBackoff(maxBackoff)
-		o.RateLimiter = ratelimit.None
-	})
 }
 
 func (s *service) CacheKey(at objectstore.Location) (string, error) {
@@ -194,15 +176,15 @@ func (s *service) CacheKey(at objectstore.Location) (string, error) {
 // call runs one SDK operation and explains its failure.
 func call[Input, Output any](
 	ctx context.Context, s *service, action string, at objectstore.Location,
-	operation func(*s3.Client, context.Context, *Input, ...func(*s3.Options)) (*Output, error), input *Input,
+	operation func(*s3.Client, context.Context, *Input, ...func(*s3.Options)) (*Output, error), input *Input, options ...func(*s3.Options),
 ) (*Output, error) {
 	client, err := s.client()
 	if err != nil {
 		return nil, err
 	}
-	output, err := operation(client, ctx, input)
+	output, err := operation(client.Client, ctx, input, options...)
 	if err != nil {
-		return nil, explain(ctx, client, action, at, err)
+		return nil, client.explain(ctx, action, at, err)
 	}
 	return output, nil
 }

@@ -66,10 +66,12 @@ func (u *upload) sendPart() error {
 	}
 	part := &types.CompletedPart{PartNumber: aws.Int32(int32(len(u.parts) + 1))}
 	u.parts = append(u.parts, part)
+	data := u.pending
 	input := &s3.UploadPartInput{
-		Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(u.pending),
+		Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(data),
 	}
 	u.sending.Go(func() error {
+		input.ContentMD5 = contentMD5(u.at, data)
 		sent, err := call(u.sendingCtx, u.service, "write", u.at, (*s3.Client).UploadPart, input)
 		if err == nil {
 			part.ETag = sent.ETag
@@ -111,8 +113,10 @@ func (u *upload) Abort() {
 	if u.id == nil {
 		return
 	}
+	tidying, cancel := u.service.tidyingContext(u.ctx)
+	defer cancel()
 	// Parts that stay behind are invisible, so a failure here harms no table.
-	_, _ = call(context.WithoutCancel(u.ctx), u.service, "abort", u.at, (*s3.Client).AbortMultipartUpload,
+	_, _ = call(tidying, u.service, "abort", u.at, (*s3.Client).AbortMultipartUpload,
 		&s3.AbortMultipartUploadInput{Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id})
 	u.id = nil
 }

@@ -3,20 +3,20 @@ package s3store
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"net/http"
-	"slices"
-	"time"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-const keysPerDelete = 1000
+const directoryBucketSuffix = "--x-s3"
 
 func (s *service) PutIfAbsent(ctx context.Context, at objectstore.Location, data []byte) error {
 	if err := s.requireConditionalPuts(ctx, at); err != nil {
@@ -31,49 +31,47 @@ func (s *service) putIfAbsent(ctx context.Context, at objectstore.Location, data
 	if err != nil {
 		return err
 	}
+	retryer := client.Options().Retryer
 	inDoubt := false
 	for attempt := 1; ctx.Err() == nil; attempt++ {
-		input := &s3.PutObjectInput{Bucket: bucketOf(at), Key: keyOf(at), Body: bytes.NewReader(data), IfNoneMatch: aws.String("*")}
+		input := putInput(at, data)
+		input.IfNoneMatch = aws.String("*")
 		if _, err = client.PutObject(ctx, input, func(o *s3.Options) { o.Retryer = aws.NopRetryer{} }); err == nil {
 			return nil
 		}
-		status := statusOf(err)
-		switch status {
+		switch statusOf(err) {
 		case http.StatusPreconditionFailed:
 			return objectstore.Exists(at)
 		case http.StatusNotImplemented:
 			return noConditionalPuts(at)
 		}
 		inDoubt = inDoubt || mayHaveLanded(err)
-		// 409 proves no winner, so the same object is tried again.
-		transient := status == 0 || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
-		if !transient || attempt == attempts {
+		if !retryer.IsErrorRetryable(err) || !client.policy.wait(ctx, attempt, err) {
 			break
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(maxBackoff * time.Duration(attempt) / attempts):
-		}
 	}
-	if err = explain(ctx, client, "write", at, err); inDoubt {
+	err = client.explain(ctx, "write", at, err)
+	if inDoubt {
 		return objectstore.OutcomeUnknown(at, err)
 	}
 	return err
 }
 
-// requireConditionalPuts tries, once per bucket, to overwrite a scratch object
-// beside the target. A service that allows it would lose concurrent commits.
+// requireConditionalPuts tries, once per bucket, to write a scratch object beside
+// the target twice. A service that allows it would lose concurrent commits.
 func (s *service) requireConditionalPuts(ctx context.Context, at objectstore.Location) error {
 	if _, proven := s.conditional.Load(at.Bucket()); proven {
 		return nil
 	}
 	scratch := objectstore.ScratchBeside(at)
-	if err := s.put(ctx, scratch, nil); err != nil {
-		return err
-	}
 	err := s.putIfAbsent(ctx, scratch, nil)
+	if err == nil {
+		err = s.putIfAbsent(ctx, scratch, nil)
+	}
+	tidying, cancel := s.tidyingContext(ctx)
+	defer cancel()
 	// Keys that may write but not delete can still commit.
-	_ = s.Delete(context.WithoutCancel(ctx), scratch)
+	_ = s.Delete(tidying, scratch)
 	switch {
 	case err == nil:
 		return noConditionalPuts(at)
@@ -86,6 +84,11 @@ func (s *service) requireConditionalPuts(ctx context.Context, at objectstore.Loc
 	return err
 }
 
+// tidyingContext outlasts a cancelled statement, but does not hold it up for a whole back-off.
+func (s *service) tidyingContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), s.timing.Idle/3)
+}
+
 func noConditionalPuts(at objectstore.Location) error {
 	return sqlerr.New(sqlerr.FeatureNotSupported, "cannot commit to %q: the S3 service does not honour conditional puts (If-None-Match)", at).
 		WithDetail("Without them, concurrent writers would overwrite each other's commits.").
@@ -93,44 +96,24 @@ func noConditionalPuts(at objectstore.Location) error {
 }
 
 func (s *service) put(ctx context.Context, at objectstore.Location, data []byte) error {
-	_, err := call(ctx, s, "write", at, (*s3.Client).PutObject,
-		&s3.PutObjectInput{Bucket: bucketOf(at), Key: keyOf(at), Body: bytes.NewReader(data)})
+	_, err := call(ctx, s, "write", at, (*s3.Client).PutObject, putInput(at, data))
+	// A policy that demands If-None-Match under _delta_log/ still lets a new checkpoint in.
+	if sqlerr.Is(err, sqlerr.InsufficientPrivilege) && s.putIfAbsent(ctx, at, data) == nil {
+		return nil
+	}
 	return err
 }
 
-func (s *service) Delete(ctx context.Context, objects ...objectstore.Location) error {
-	buckets := map[string][]objectstore.Location{}
-	for _, at := range objects {
-		buckets[at.Bucket()] = append(buckets[at.Bucket()], at)
-	}
-	for _, inBucket := range buckets {
-		for batch := range slices.Chunk(inBucket, keysPerDelete) {
-			if err := s.deleteBatch(ctx, batch); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func putInput(at objectstore.Location, data []byte) *s3.PutObjectInput {
+	return &s3.PutObjectInput{Bucket: bucketOf(at), Key: keyOf(at), Body: bytes.NewReader(data), ContentMD5: contentMD5(at, data)}
 }
 
-func (s *service) deleteBatch(ctx context.Context, batch []objectstore.Location) error {
-	keys := make([]types.ObjectIdentifier, len(batch))
-	for i, at := range batch {
-		keys[i].Key = keyOf(at)
+// contentMD5 is the one checksum that every service knows, and Object Lock demands one.
+// Directory buckets, which have no Object Lock, refuse it.
+func contentMD5(at objectstore.Location, data []byte) *string {
+	if strings.HasSuffix(at.Bucket(), directoryBucketSuffix) {
+		return nil
 	}
-	output, err := call(ctx, s, "delete", batch[0], (*s3.Client).DeleteObjects,
-		&s3.DeleteObjectsInput{Bucket: bucketOf(batch[0]), Delete: &types.Delete{Objects: keys, Quiet: aws.Bool(true)}})
-	if err != nil {
-		return err
-	}
-	for _, failure := range output.Errors {
-		if aws.ToString(failure.Code) != "NoSuchKey" {
-			return sqlerr.New(sqlerr.IOError, "could not delete %q from bucket %q: %s",
-				aws.ToString(failure.Key), batch[0].Bucket(), aws.ToString(failure.Message))
-		}
-	}
-	return nil
+	sum := md5.Sum(data)
+	return aws.String(base64.StdEncoding.EncodeToString(sum[:]))
 }
-
-// DeleteEmptyFolders has nothing to do: folders exist only through their objects.
-func (s *service) DeleteEmptyFolders(context.Context, objectstore.Location) error { return nil }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
@@ -20,7 +21,8 @@ type Server struct {
 	// Root is the bucket, s3://bucket.
 	Root     objectstore.Location
 	Settings s3store.Settings
-	Store    *s3store.Store
+	// Store hardly pauses between attempts.
+	Store *s3store.Store
 }
 
 // Middleware stands between the SDK and the service, to spoil requests or replies.
@@ -44,7 +46,7 @@ func Start(t testing.TB, middleware ...Middleware) *Server {
 	listener := httptest.NewServer(handler)
 	t.Cleanup(listener.Close)
 	settings := s3store.Settings{Endpoint: listener.URL, AccessKeyID: "test", SecretAccessKey: "test"}
-	store, err := s3store.New().With(objectstore.Location{}, settings)
+	store, err := s3store.NewTimed(s3store.Timing{FirstPause: 100 * time.Microsecond, Idle: time.Minute}).With(objectstore.Location{}, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
