@@ -234,7 +234,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: request.describing}
 	values := &expr.Env{
 		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: time.Now(),
-		Params: request.values, Session: view, Objects: view.catalog,
+		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(),
 	}
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
 	r.env = &command.Env{

@@ -113,7 +113,7 @@ func (s *Session) Attach(sources map[string]plan.BatchSource) { s.attached = sou
 
 // TextOptions say how this session spells and reads values.
 func (s *Session) TextOptions() text.Options {
-	return text.Options{Zone: s.settings.Zone(), Now: time.Now(), Objects: s.newView(context.Background()).catalog}
+	return text.Options{Zone: s.settings.Zone(), Now: time.Now(), Objects: s.newView(context.Background()).catalog, Style: s.settings.Style()}
 }
 
 func (s *Session) notify(notice *sqlerr.Error) {

@@ -106,7 +106,7 @@ func (s *Session) asOf() (time.Time, error) {
 	if spelled == "" {
 		return time.Time{}, nil
 	}
-	instant, err := text.Parse(vector.TimestampTZType, spelled, text.Options{Zone: s.settings.Zone(), Now: time.Now()})
+	instant, err := text.Parse(vector.TimestampTZType, spelled, text.Options{Zone: s.settings.Zone(), Now: time.Now(), Style: s.settings.Style()})
 	if err != nil {
 		return time.Time{}, sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %v", settings.AsOf, err)
 	}

@@ -339,14 +339,18 @@ func coerceAll(exprs []Expr, to *vector.Type, mode CastMode) ([]Expr, error) {
 	return coerced, nil
 }
 
-// castVolatility is Stable for a cast that depends on the time zone, the clock or the catalog.
+// castVolatility is Stable for a cast that depends on a setting, the clock or the catalog.
 func castVolatility(c *Cast) Volatility {
 	from, to := c.Arg.Type(), c.To
 	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsObjectName() }
 	if from.Kind == vector.String && hasType(to, func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
-		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnClock(value.Text) {
+		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnClock(value.Text) || hasType(to, isDatetime) && calendar.DependsOnOrder(value.Text) {
 			return Stable
 		}
+	}
+	isFloat := func(t *vector.Type) bool { return t.Kind == vector.Float32 || t.Kind == vector.Float64 }
+	if hasType(from, isFloat) && hasType(to, func(t *vector.Type) bool { return t.Kind == vector.String || t.Kind == vector.JSON }) {
+		return Stable
 	}
 	if (hasType(from, sessional) || hasType(to, sessional)) && (!from.IsInteger() || !to.IsInteger()) {
 		return Stable

@@ -116,6 +116,7 @@ type Env struct {
 	Params  []vector.Value
 	Session Session
 	Objects Objects
+	Style   text.Style
 }
 
 // Session is the connection, as functions see it. Workers call it concurrently.
@@ -139,5 +140,5 @@ type Objects = text.Objects
 
 // Text returns the options for reading and writing values as text.
 func (env *Env) Text() text.Options {
-	return text.Options{Zone: env.Zone, Now: env.Now, Objects: env.Objects}
+	return text.Options{Zone: env.Zone, Now: env.Now, Objects: env.Objects, Style: env.Style}
 }

@@ -6,8 +6,10 @@ import "github.com/deltasql/deltasql/internal/version"
 const (
 	ApplicationName      = "application_name"
 	ClientMinMessages    = "client_min_messages"
+	DateStyle            = "datestyle"
 	DefaultIsolation     = "default_transaction_isolation"
 	DefaultReadOnly      = "default_transaction_read_only"
+	ExtraFloatDigits     = "extra_float_digits"
 	IsSuperuser          = "is_superuser"
 	Role                 = "role"
 	SearchPath           = "search_path"
@@ -53,12 +55,12 @@ var definitions = []Definition{
 	{"client_encoding", "UTF8", "The client's text encoding.", true, encoding},
 	{ClientMinMessages, "notice", "The least severe message that is sent.", false,
 		oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error")},
-	{"DateStyle", "ISO, MDY", "The text format of dates.", true, dateStyle},
+	{"DateStyle", "ISO, MDY", "The text format of dates, and the order in which 01/02/03 is read.", true, dateStyle},
 	{"default_table_access_method", "heap", "The access method that the catalog shows for tables.", false, only("heap")},
 	{"default_tablespace", "", "There are no tablespaces.", false, only("")},
 	{DefaultIsolation, "read committed", "The isolation level of a new transaction.", false, isolationLevel},
 	{DefaultReadOnly, "off", "Whether a new transaction is read-only.", true, boolean},
-	{"extra_float_digits", "1", "Floats are shown with the fewest digits that read back exactly.", false, integer(-15, 3)},
+	{ExtraFloatDigits, "1", "Above 0, floats are shown exactly; otherwise it is added to their 15 or 6 digits.", false, integer(-15, 3)},
 	{IdleInTransaction, "0", "How long a transaction may be idle; 0 is for ever.", false, duration},
 	{"in_hot_standby", "off", "There are no standbys.", true, nil},
 	{"integer_datetimes", "on", "Timestamps are integers.", true, nil},

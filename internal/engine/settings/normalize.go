@@ -109,15 +109,6 @@ func encoding(value string) (string, error) {
 	return "", errors.New("only UTF8 is supported")
 }
 
-func dateStyle(value string) (string, error) {
-	for _, part := range SplitList(value) {
-		if !slices.Contains([]string{"iso", "mdy", "ymd", "us"}, strings.ToLower(part)) {
-			return "", errors.New(`only "ISO, MDY" is supported`)
-		}
-	}
-	return "ISO, MDY", nil
-}
-
 // timeZone reads an interval, or a bare number of hours, as east, where an offset with a name or a colon lies west.
 func timeZone(value string) (string, error) {
 	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 16 {

@@ -39,7 +39,7 @@ type Settings struct {
 func New(startup, fixed map[string]string) (*Settings, error) {
 	s := &Settings{initial: map[string]string{}}
 	for name, value := range startup {
-		value, err := normalized(name, value)
+		value, err := s.normalized(name, value)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func unrecognized(name string) error {
 	return sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
 }
 
-func normalized(name, value string) (string, error) {
+func (s *Settings) normalized(name, value string) (string, error) {
 	d, err := define(name)
 	if err != nil {
 		return "", err
@@ -80,6 +80,9 @@ func normalized(name, value string) (string, error) {
 	stored, err := d.normalize(value)
 	if err != nil {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %q: %v", d.Name, value, err)
+	}
+	if stored == isoStyle && strings.EqualFold(name, DateStyle) {
+		return s.Text(DateStyle), nil
 	}
 	return stored, nil
 }
@@ -140,7 +143,7 @@ func (s *Settings) Zone() *time.Location {
 
 // Set changes a setting for the connection or, if local, until the transaction ends.
 func (s *Settings) Set(name, value string, local bool) error {
-	value, err := normalized(name, value)
+	value, err := s.normalized(name, value)
 	if err == nil {
 		s.store(strings.ToLower(name), value, local)
 	}

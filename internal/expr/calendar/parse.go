@@ -26,13 +26,14 @@ func inputError(err error, typeName, s string) error {
 	return err
 }
 
-// Reader parses dates and times in the forms that PostgreSQL accepts with
-// DateStyle MDY. It remembers the last zone that the text named, so it is not
-// for concurrent use.
+// Reader parses dates and times in the forms that PostgreSQL accepts. It
+// remembers the last zone that the text named, so it is not for concurrent use.
 type Reader struct {
 	// Zone applies to text that names none, and Now to words such as today.
 	Zone *time.Location
 	Now  time.Time
+	// Order applies to dates such as 01/02/03.
+	Order Order
 
 	named *time.Location
 	name  string
@@ -134,7 +135,7 @@ func (r *Reader) read(s string, needsDate bool) (moment, error) {
 			return m, err
 		}
 	}
-	return m, m.finish(needsDate)
+	return m, m.finish(needsDate, r.Order)
 }
 
 func (m *moment) dateIsComplete() bool { return m.hasDate || m.count+min(m.month, 1) >= 3 }
@@ -344,7 +345,7 @@ func fullYear(n number) int {
 	return 1900 + n.value
 }
 
-func (m *moment) finish(needsDate bool) error {
+func (m *moment) finish(needsDate bool, order Order) error {
 	if m.meridiem != 0 {
 		if m.micros >= 13*Hour {
 			return errField
@@ -360,7 +361,7 @@ func (m *moment) finish(needsDate bool) error {
 	case !m.dateIsComplete() || m.infinity != 0:
 		return errSyntax
 	case !m.hasDate:
-		m.date = m.writtenDate()
+		m.date = order.date(m.numbers, m.month)
 	}
 	if m.date.Year == 0 {
 		return errField
@@ -372,18 +373,4 @@ func (m *moment) finish(needsDate bool) error {
 		return errField
 	}
 	return nil
-}
-
-// writtenDate reads the year first if it has more than two digits, and else last.
-func (m *moment) writtenDate() Date {
-	n := m.numbers
-	switch yearFirst := n[0].digits > 2; {
-	case m.month != 0 && yearFirst:
-		return Date{n[0].value, m.month, n[1].value}
-	case m.month != 0:
-		return Date{fullYear(n[1]), m.month, n[0].value}
-	case yearFirst:
-		return Date{n[0].value, n[1].value, n[2].value}
-	}
-	return Date{fullYear(n[2]), n[0].value, n[1].value}
 }

@@ -25,6 +25,7 @@ type Options struct {
 	Now time.Time
 	// Objects names the values of regclass and its kin; without it they are numbers.
 	Objects Objects
+	Style
 }
 
 // Objects converts between the names and oids of a type such as regclass.
@@ -78,7 +79,7 @@ func NewFormatter(t *vector.Type, options Options) Formatter {
 		return formatterOf(func(dst []byte, oid int64) []byte { return append(dst, options.Objects.ObjectName(t, oid)...) })
 	}
 	if t.IsNumeric() {
-		return numberFormatter(t)
+		return numberFormatter(t, options.Style)
 	}
 	switch t.Kind {
 	case vector.Bool:
@@ -104,7 +105,7 @@ func NewFormatter(t *vector.Type, options Options) Formatter {
 	}
 }
 
-func numberFormatter(t *vector.Type) Formatter {
+func numberFormatter(t *vector.Type, style Style) Formatter {
 	switch t.Kind {
 	case vector.Int8:
 		return formatInteger[int8]
@@ -115,9 +116,9 @@ func numberFormatter(t *vector.Type) Formatter {
 	case vector.Int64:
 		return formatInteger[int64]
 	case vector.Float32:
-		return formatterOf(func(dst []byte, f float32) []byte { return AppendFloat(dst, float64(f), 32) })
+		return formatterOf(func(dst []byte, f float32) []byte { return style.appendFloat(dst, float64(f), 32) })
 	case vector.Float64:
-		return formatterOf(func(dst []byte, f float64) []byte { return AppendFloat(dst, f, 64) })
+		return formatterOf(func(dst []byte, f float64) []byte { return style.appendFloat(dst, f, 64) })
 	default:
 		format := decimal.Append
 		if decimal.IsUnconstrained(t) {

@@ -30,7 +30,7 @@ func jsonFormatter(t *vector.Type, options Options) Formatter {
 	case t.Kind == vector.Variant:
 		return formatterOf(appendVariant)
 	case t.IsNumeric() && !t.IsObjectName():
-		return jsonNumberFormatter(t)
+		return jsonNumberFormatter(t, options.Style)
 	case t.Kind == vector.List:
 		return jsonContainerFormatter("[]", NewJSONFormatter(t.Element(), options))
 	case t.Kind == vector.Map:
@@ -70,8 +70,8 @@ func NewJSONKeyFormatter(t *vector.Type, options Options) Formatter {
 }
 
 // jsonNumberFormatter quotes NaN and the infinities, which JSON has no numbers for.
-func jsonNumberFormatter(t *vector.Type) Formatter {
-	format := numberFormatter(t)
+func jsonNumberFormatter(t *vector.Type, style Style) Formatter {
+	format := numberFormatter(t, style)
 	return func(dst []byte, v *vector.Vector, row int) []byte {
 		start := len(dst)
 		if dst = format(dst, v, row); dst[len(dst)-1] > '9' {

@@ -53,7 +53,7 @@ func appendingParser(parse func(dst []byte, s string) ([]byte, error)) Parser {
 
 // NewParser returns the Parser of a type.
 func NewParser(t *vector.Type, options Options) Parser {
-	reader := &calendar.Reader{Zone: options.Zone, Now: options.Now}
+	reader := &calendar.Reader{Zone: options.Zone, Now: options.Now, Order: options.DateOrder}
 	switch t.Kind {
 	case vector.Bool:
 		return parserOf(ParseBool)

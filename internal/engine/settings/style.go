@@ -1,0 +1,43 @@
+package settings
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/text"
+)
+
+const isoStyle = "ISO"
+
+var dateOrders = map[string]calendar.Order{"ISO, MDY": calendar.MDY, "ISO, DMY": calendar.DMY, "ISO, YMD": calendar.YMD}
+
+var dateOrderByWord = map[string]string{
+	"mdy": "MDY", "us": "MDY", "noneuro": "MDY", "noneuropean": "MDY",
+	"dmy": "DMY", "euro": "DMY", "european": "DMY",
+	"ymd": "YMD",
+}
+
+// dateStyle returns isoStyle alone for a value that leaves the order as it is.
+func dateStyle(value string) (string, error) {
+	style := isoStyle
+	for _, word := range SplitList(strings.ToLower(value)) {
+		order, isOrder := dateOrderByWord[word]
+		switch {
+		case word == "iso":
+		case !isOrder:
+			return "", errors.New("only ISO is supported, with one of the orders MDY, DMY and YMD")
+		case style != isoStyle && !strings.HasSuffix(style, order):
+			return "", errors.New("it names two orders")
+		default:
+			style = isoStyle + ", " + order
+		}
+	}
+	return style, nil
+}
+
+// Style says how dates are read and floats are written.
+func (s *Settings) Style() text.Style {
+	extra := s.Int(ExtraFloatDigits)
+	return text.Style{DateOrder: dateOrders[s.Text(DateStyle)], RoundsFloats: extra <= 0, FewerDigits: max(-extra, 0)}
+}
