@@ -119,6 +119,9 @@ type Actions struct {
 	CDC             []*CDC
 	AppTransactions []AppTransaction
 	Domains         []DomainMetadata
+
+	// follows is the ID of the table that a commit was written for, if it says.
+	follows string
 }
 
 // Empty reports whether committing the actions would change nothing.

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -55,41 +54,6 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 
 func (s *Snapshot) logRetention() (time.Duration, error) {
 	return s.Properties().duration(PropLogRetention, 30*day)
-}
-
-// checkSuccessor vouches for the commit that was just put after s, whose version may have been free
-// for a bad reason. The table may have been dropped. Or, if the writer stalled for as long as the log's
-// retention, others may have written that version and cleaned it. Either way s is gone as well.
-func (s *Snapshot) checkSuccessor(ctx context.Context, stalled time.Duration) error {
-	const clockSkew = 15 * time.Minute
-	if s.Version < 0 {
-		return nil
-	}
-	ctx = context.WithoutCancel(ctx)
-	retention, _ := s.logRetention() // One that is malformed counts as none.
-	mayBeCleaned := stalled+clockSkew >= retention
-	anchor, err := s.Table.Store.Stat(ctx, s.anchor.Location)
-	switch gone := errors.Is(err, objectstore.ErrNotFound); {
-	case err == nil && anchor.Size != s.anchor.Size && s.anchor.Location == s.Table.commitFile(s.Version):
-		return s.Table.unknownOutcome(s.Version+1, "the table was replaced meanwhile")
-	case gone && s.Table.withdrawOrphan(ctx, s.Version+1):
-		return s.Table.conflict(TableReplaced, s.Version)
-	case gone && mayBeCleaned:
-		return s.Table.unknownOutcome(s.Version+1, "the log was cleaned meanwhile, as "+PropLogRetention+" is so short")
-	case err != nil && mayBeCleaned:
-		return s.Table.unknownOutcome(s.Version+1, err.Error())
-	}
-	return nil
-}
-
-// withdrawOrphan deletes a commit from a log that has no beginning, which would pass for a damaged table.
-func (t *Table) withdrawOrphan(ctx context.Context, version int64) bool {
-	l, err := t.list(ctx, 0, newest)
-	if err != nil || len(l.checkpoints) > 0 || len(l.commits) > 0 && l.commits[0].first == 0 || t.Store.Delete(ctx, t.commitFile(version)) != nil {
-		return false
-	}
-	_ = t.Store.DeleteEmptyFolders(ctx, t.logFile())
-	return true
 }
 
 // cleanSidecars deletes the sidecars from before the cutoff that no checkpoint names.

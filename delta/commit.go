@@ -48,18 +48,23 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 		}
 		content, err := c.encode(ctx)
 		if err != nil {
-			return Committed{}, err
+			return Committed{}, c.unlessGone(err)
 		}
 		version := c.previous.Version + 1
 		won, err := s.Table.claim(ctx, version, content)
 		if err != nil {
-			return Committed{}, err
+			return Committed{}, c.unlessGone(err)
 		}
 		if won {
-			if err := c.previous.checkSuccessor(ctx, time.Since(listed)); err != nil {
+			if err := c.previous.checkSuccessor(ctx, content, time.Since(listed)); err != nil {
 				return Committed{}, err
 			}
-			return Committed{version, s.afterCommit(ctx, version, c.target.Properties())}, nil
+			warning := s.afterCommit(ctx, version, c.target.Properties())
+			if errors.Is(warning, objectstore.ErrNotFound) || errors.Is(warning, ErrNoTable) {
+				// The table has been dropped, and needs no checkpoint.
+				warning = nil
+			}
+			return Committed{version, warning}, nil
 		}
 		if err := backOff(ctx, attempt); err != nil {
 			return Committed{}, err
@@ -105,7 +110,7 @@ func (c *committer) catchUp(ctx context.Context) error {
 	l, err := table.list(ctx, c.previous.Version, newest)
 	switch {
 	case err != nil:
-		return err
+		return c.unlessGone(err)
 	case c.previous.Version < 0 && l.lastVersion() >= 0:
 		return table.conflict(TableCreated, 0)
 	case c.previous.Version >= 0 && !l.continues(c.previous):
@@ -115,9 +120,17 @@ func (c *committer) catchUp(ctx context.Context) error {
 	}
 	winners, err := table.readCommits(ctx, c.previous.Version+1, l.lastVersion())
 	if err != nil {
-		return err
+		return c.unlessGone(err)
 	}
 	return c.rebase(winners, l)
+}
+
+// unlessGone makes a conflict of the error for a part of the log that has vanished.
+func (c *committer) unlessGone(err error) error {
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return c.previous.Table.conflict(TableReplaced, c.previous.Version)
+	}
+	return err
 }
 
 func (c *committer) rebase(winners []logContent, l *listing) error {
@@ -262,8 +275,12 @@ func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties Pr
 	if err != nil {
 		return err
 	}
-	if err := committed.Checkpoint(ctx); err != nil {
+	written := committed.Checkpoint(ctx)
+	if kept, err := committed.keepsCheckpoint(ctx); !kept {
 		return err
+	}
+	if written != nil {
+		return written
 	}
 	return committed.CleanLog(ctx, time.Now())
 }

@@ -56,6 +56,8 @@ func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *co
 // check returns "" if the transaction may follow the winner.
 func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 	switch {
+	case winner.seals() || winner.straysFrom(c.snapshot.Metadata.ID):
+		return TableReplaced, nil
 	case winner.Protocol != nil && (c.Actions.Protocol != nil || !winner.Protocol.Union(c.snapshot.Protocol).Equal(*winner.Protocol)):
 		return ProtocolChanged, nil
 	case winner.Metadata != nil:

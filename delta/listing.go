@@ -27,7 +27,7 @@ const (
 func versionPrefix(version int64) string { return fmt.Sprintf("%0*d", versionDigits, version) }
 
 func (t *Table) logFile(name ...string) objectstore.Location {
-	return t.Root.Join(LogFolder).Join(name...)
+	return t.log.Join(name...)
 }
 
 func (t *Table) commitFile(version int64) objectstore.Location {
@@ -55,6 +55,8 @@ type listing struct {
 	all []logFile
 	// partial gathers the parts of multi-part checkpoints, by version and count.
 	partial map[[2]int64][]objectstore.Object
+	// leaving says that the log is being deleted.
+	leaving bool
 }
 
 // list returns the log's files for the versions from and to, inclusive.
@@ -68,6 +70,7 @@ func (t *Table) listWhile(ctx context.Context, from int64, wanted func(logFile) 
 		if err != nil {
 			return nil, err
 		}
+		l.leaving = l.leaving || object.Location.Name() == leavingMarker
 		words := strings.Split(object.Location.Name(), ".")
 		version, ok := parseCount(words[0])
 		if !ok || object.IsFolder || len(words[0]) != versionDigits {
@@ -145,7 +148,7 @@ func (l *listing) anchor() objectstore.Object {
 
 // continues reports whether the log still has the very file that the snapshot ends with.
 func (l *listing) continues(s *Snapshot) bool {
-	return s != nil && slices.ContainsFunc(l.all, func(f logFile) bool {
+	return s != nil && !l.leaving && slices.ContainsFunc(l.all, func(f logFile) bool {
 		return f.first == s.Version && f.Location == s.anchor.Location &&
 			f.ETag == s.anchor.ETag && f.Size == s.anchor.Size && f.ModTime.Equal(s.anchor.ModTime)
 	})

@@ -83,6 +83,7 @@ func (t *Table) readLogFile(ctx context.Context, at objectstore.Location) (logCo
 		}
 		return true, content.add(line)
 	})
+	content.follows, _ = content.info.Text(followsKey)
 	return content, err
 }
 

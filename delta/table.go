@@ -26,6 +26,10 @@ type Table struct {
 	Store objectstore.Store
 	Root  objectstore.Location
 	cache *Cache
+	// log is the folder of the log, which is LogFolder unless it is parked.
+	log         objectstore.Location
+	ignoresSeal bool
+	referee     Referee
 }
 
 // NewTable returns the table at a root. The cache may be nil.
@@ -33,7 +37,7 @@ func NewTable(store objectstore.Store, root objectstore.Location, cache *Cache) 
 	if cache == nil {
 		cache = NewCache(0)
 	}
-	return &Table{Store: store, Root: root, cache: cache}
+	return &Table{Store: store, Root: root, cache: cache, log: root.Join(LogFolder)}
 }
 
 // At returns the table at another root, with the same store and cache.
@@ -146,7 +150,7 @@ func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
 	if _, missing := l.after(c.version); version != newest && (l.lastVersion() != version || missing >= 0) {
 		return nil, t.versionUnavailable(ctx, version)
 	}
-	if l.lastVersion() < 0 {
+	if l.lastVersion() < 0 || l.leaving {
 		return nil, t.noTable()
 	}
 	base := t.Empty()
@@ -182,7 +186,11 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snaps
 		if err != nil {
 			return nil, err
 		}
-		if s, err = s.replay(slices.Concat(steps...)); err != nil {
+		all := slices.Concat(steps...)
+		if err := t.checkLineage(s.Metadata.ID, all); err != nil {
+			return nil, err
+		}
+		if s, err = s.replay(all); err != nil {
 			return nil, err
 		}
 	}
@@ -221,7 +229,7 @@ func (t *Table) versionUnavailable(ctx context.Context, version int64) error {
 	}
 	first, last := l.earliestVersion(), l.lastVersion()
 	switch {
-	case last < 0:
+	case last < 0 || l.leaving:
 		return t.noTable()
 	case first < 0 || version >= first && version <= last:
 		_, missing := l.after(-1)

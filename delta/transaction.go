@@ -87,6 +87,7 @@ type commitInfo struct {
 	Tags                map[string]string `json:"tags,omitempty"`
 	EngineInfo          string            `json:"engineInfo"`
 	TxnID               string            `json:"txnId"`
+	TableID             string            `json:"tableId,omitempty"`
 }
 
 func (t Transaction) describe(read *Snapshot, id string) commitInfo {
@@ -97,6 +98,7 @@ func (t Transaction) describe(read *Snapshot, id string) commitInfo {
 	}
 	if read.Version >= 0 {
 		info.ReadVersion = new(read.Version)
+		info.TableID = read.Metadata.ID
 	}
 	maps.Copy(info.OperationParameters, t.Operation.Parameters)
 	for name, value := range t.Operation.Metrics {

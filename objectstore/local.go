@@ -96,19 +96,19 @@ type folderWalk struct {
 
 // visit lists a folder whose entries' relative paths start with prefix, and reports whether to go on.
 func (w folderWalk) visit(folder Location, prefix string) bool {
-	names, err := w.sortedNames(folder, prefix)
+	names, listed, err := w.sortedNames(folder, prefix)
 	if err != nil && !isMissing(err) {
 		return w.fail(folder, err)
 	}
 	for _, name := range names {
-		if !w.visitEntry(folder.Join(name), prefix+name) {
+		if !w.visitEntry(listed, folder.Join(name), prefix+name) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w folderWalk) visitEntry(at Location, relative string) bool {
+func (w folderWalk) visitEntry(folder fs.FileInfo, at Location, relative string) bool {
 	if strings.HasSuffix(relative, "/") {
 		if w.options.Recursive {
 			return w.visit(at, relative)
@@ -116,6 +116,10 @@ func (w folderWalk) visitEntry(at Location, relative string) bool {
 		return w.yield(Object{Location: at, IsFolder: true}, nil)
 	}
 	switch info, err := os.Stat(at.path); {
+	case isMissing(err) && !w.options.Recursive && !isAt(folder, at.Parent()):
+		// The first part of a log that was renamed would pass for the whole.
+		w.yield(Object{}, NotFound(at.Parent()))
+		return false
 	case isMissing(err):
 		return true
 	case err != nil:
@@ -126,24 +130,29 @@ func (w folderWalk) visitEntry(at Location, relative string) bool {
 	return true
 }
 
+func isAt(folder fs.FileInfo, at Location) bool {
+	current, err := os.Stat(at.path)
+	return err == nil && os.SameFile(folder, current)
+}
+
 func (w folderWalk) fail(at Location, err error) bool {
 	w.yield(Object{}, Failure("list", at, err))
 	return false
 }
 
-// sortedNames returns the entries that From admits, folders with a final slash.
-func (w folderWalk) sortedNames(folder Location, prefix string) ([]string, error) {
+// sortedNames returns the entries that From admits, folders with a final slash, and the folder that had them.
+func (w folderWalk) sortedNames(folder Location, prefix string) ([]string, fs.FileInfo, error) {
 	if err := w.ctx.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	directory, err := os.Open(folder.path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer directory.Close()
 	entries, err := directory.ReadDir(-1)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var names []string
 	for _, entry := range entries {
@@ -157,7 +166,8 @@ func (w folderWalk) sortedNames(folder Location, prefix string) ([]string, error
 		}
 	}
 	slices.Sort(names)
-	return names, nil
+	listed, err := directory.Stat()
+	return names, listed, err
 }
 
 func linksToFolder(folder Location, entry fs.DirEntry) bool {

@@ -23,19 +23,28 @@ func newLocalWriter(ctx context.Context, at Location) (*localWriter, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, Failure("write", at, err)
 	}
-	name := ScratchBeside(at).path
-	// DeleteEmptyFolders may take a folder away between its creation and its first file.
-	const attempts = 5
+	writer := &localWriter{ctx: ctx, target: at}
+	err := inFolder(at.Parent(), func() (err error) {
+		writer.temporary, err = os.OpenFile(ScratchBeside(at).path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		return err
+	})
+	if err != nil {
+		return nil, Failure("write", at, err)
+	}
+	return writer, nil
+}
+
+// inFolder makes an entry in a folder, and the folder first if it is missing.
+func inFolder(folder Location, makeEntry func() error) error {
+	// DeleteEmptyFolders may take a folder away between its creation and its first entry.
+	const attempts = 20
 	for attempt := 1; ; attempt++ {
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err == nil {
-			return &localWriter{ctx: ctx, target: at, temporary: file}, nil
+		err := makeEntry()
+		if !errors.Is(err, fs.ErrNotExist) || attempt == attempts {
+			return err
 		}
-		if errors.Is(err, fs.ErrNotExist) && attempt < attempts {
-			err = makeFolder(at.Parent())
-		}
-		if err != nil {
-			return nil, Failure("write", at, err)
+		if err := makeFolder(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 }
@@ -75,28 +84,42 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-// publish makes the content durable, then names it by rename or link.
-func (w *localWriter) publish(name func(from, to string) error) error {
+// publish makes the content durable, then names it by rename or link. An error that comes with named
+// says that the name may not be durable.
+func (w *localWriter) publish(name func(from, to string) error) (named bool, err error) {
 	defer w.Abort()
 	if err := w.ctx.Err(); err != nil {
-		return err
+		return false, err
 	}
 	if err := w.temporary.Sync(); err != nil {
-		return err
+		return false, err
 	}
 	if err := w.temporary.Close(); err != nil {
-		return err
+		return false, err
 	}
-	return name(w.temporary.Name(), w.target.path)
+	// The folder may be renamed as soon as the file is in it.
+	folder, err := os.Open(w.target.Parent().path)
+	if err != nil {
+		return false, err
+	}
+	defer folder.Close()
+	if err := name(w.temporary.Name(), w.target.path); err != nil {
+		return false, err
+	}
+	return true, folder.Sync()
+}
+
+// failure tells of a folder that was taken away during the write as of a missing file.
+func (w *localWriter) failure(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return NotFound(w.target.Parent())
+	}
+	return Failure("write", w.target, err)
 }
 
 func (w *localWriter) Commit() error {
-	err := w.publish(os.Rename)
-	if err == nil {
-		err = syncFolder(w.target.Parent())
-	}
-	if err != nil {
-		return Failure("write", w.target, err)
+	if _, err := w.publish(os.Rename); err != nil {
+		return w.failure(err)
 	}
 	return nil
 }
@@ -125,16 +148,16 @@ func (Local) PutIfAbsent(ctx context.Context, at Location, data []byte) error {
 		writer.Abort()
 		return err
 	}
-	switch err := writer.publish(os.Link); {
+	switch named, err := writer.publish(os.Link); {
+	case err == nil:
+		return nil
+	case named:
+		return OutcomeUnknown(at, err)
 	case errors.Is(err, fs.ErrExist):
 		return Exists(at)
-	case err != nil:
-		return Failure("write", at, err)
+	default:
+		return writer.failure(err)
 	}
-	if err := syncFolder(at.Parent()); err != nil {
-		return OutcomeUnknown(at, err)
-	}
-	return nil
 }
 
 // Delete implements Store.

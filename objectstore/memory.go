@@ -3,6 +3,7 @@ package objectstore
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -154,6 +155,9 @@ func (m *Memory) Delete(_ context.Context, objects ...Location) error {
 
 // DeleteEmptyFolders implements Store. Folders exist here only through their objects.
 func (m *Memory) DeleteEmptyFolders(context.Context, Location) error { return nil }
+
+// Rename is unsupported, as on S3.
+func (m *Memory) Rename(context.Context, Location, Location) error { return errors.ErrUnsupported }
 
 // CacheKey implements Store. A cache must not span two Memory stores.
 func (m *Memory) CacheKey(at Location) (string, error) { return at.String(), nil }

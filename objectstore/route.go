@@ -128,6 +128,18 @@ func (route Router) DeleteEmptyFolders(ctx context.Context, folder Location) err
 	return store.DeleteEmptyFolders(ctx, folder)
 }
 
+// Rename implements Store.
+func (route Router) Rename(ctx context.Context, from, to Location) error {
+	if _, err := route(from, Remove); err != nil {
+		return err
+	}
+	store, err := route(to, Write)
+	if err != nil {
+		return err
+	}
+	return store.Rename(ctx, from, to)
+}
+
 // CacheKey implements Store.
 func (route Router) CacheKey(at Location) (string, error) {
 	store, err := route(at, Read)

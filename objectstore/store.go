@@ -31,7 +31,8 @@ type Store interface {
 	Stat(ctx context.Context, at Location) (Object, error)
 	// List yields what lies under a folder in byte order of path, a folder
 	// sorting as if it ended in a slash. A missing folder is empty. Objects
-	// written meanwhile may or may not appear. An error ends the sequence.
+	// written meanwhile may or may not appear, and a folder that is renamed
+	// meanwhile is ErrNotFound. An error ends the sequence.
 	List(ctx context.Context, folder Location, options ListOptions) iter.Seq2[Object, error]
 
 	// PutIfAbsent writes an object unless one is there. ErrExists can be the
@@ -45,6 +46,9 @@ type Store interface {
 	Delete(ctx context.Context, objects ...Location) error
 	// DeleteEmptyFolders removes every folder at or under this one that holds no object.
 	DeleteEmptyFolders(ctx context.Context, folder Location) error
+	// Rename moves a folder in one step. It fails with ErrNotFound, with ErrExists
+	// if the target holds anything, or with errors.ErrUnsupported.
+	Rename(ctx context.Context, from, to Location) error
 
 	// CacheKey fails if the location is out of this store's reach. Otherwise it
 	// returns a name that differs between services and between credentials, under

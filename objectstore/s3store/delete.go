@@ -77,3 +77,8 @@ func (s *service) deleteBatch(ctx context.Context, batch []objectstore.Location)
 
 // DeleteEmptyFolders has nothing to do: folders exist only through their objects.
 func (s *service) DeleteEmptyFolders(context.Context, objectstore.Location) error { return nil }
+
+// Rename is unsupported: S3 has no folders.
+func (s *service) Rename(context.Context, objectstore.Location, objectstore.Location) error {
+	return errors.ErrUnsupported
+}

@@ -1,0 +1,224 @@
+package delta
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// A log is parked, in a folder where other engines do not look, before its table is created and
+// after it is dropped. A disk renames the folder. Other stores need these steps, in this order:
+//
+//  1. The seal takes the next version. It needs a feature that no engine has, so none builds on it.
+//  2. The files are copied, and copiedMarker says that the copy is whole.
+//  3. leavingMarker says that what is left of the log is no table, and the files are deleted.
+const (
+	sealFeature   Feature = "deltasqlDropped"
+	copiedMarker          = "_copied"
+	leavingMarker         = "_dropped"
+)
+
+var seal = []byte(`{"commitInfo":{"operation":"DROP TABLE","engineInfo":"` + engineInfo + `"}}
+{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["` + sealFeature + `"],"writerFeatures":["` + sealFeature + `"]}}
+`)
+
+// ErrLogTaken means that another table's commits are where a parked log was to go.
+var ErrLogTaken = errors.New("another table was created there")
+
+func (a Actions) seals() bool {
+	return a.Protocol != nil && slices.Contains(a.Protocol.ReaderFeatures, sealFeature)
+}
+
+// Parked returns the table whose data is under the same root, and whose log is in the folder.
+func (t *Table) Parked(folder objectstore.Location) *Table {
+	parked := NewTable(t.Store, t.Root, nil)
+	parked.log = folder
+	return parked
+}
+
+// Leaving returns the table as it was before it was sealed, for as long as its log is whole.
+func (t *Table) Leaving() *Table {
+	leaving := NewTable(t.Store, t.Root, nil)
+	leaving.ignoresSeal = true
+	return leaving
+}
+
+// InPlace reports whether the table is neither parked nor leaving, and so can be written.
+func (t *Table) InPlace() bool { return t.log == t.Root.Join(LogFolder) && !t.ignoresSeal }
+
+// Park moves the log to the folder, with every commit that any writer was told had succeeded.
+// Several may call it at once, but no new table may be put at the root until all have returned.
+func (t *Table) Park(ctx context.Context, folder objectstore.Location) error {
+	return t.vacate(ctx, folder, t.copyOut)
+}
+
+// Discard is Park for a log that nobody will read again. The folder may be left without it.
+func (t *Table) Discard(ctx context.Context, folder objectstore.Location) error {
+	return t.vacate(ctx, folder, func(ctx context.Context, _ objectstore.Location) (objectstore.Location, error) {
+		return t.seal(ctx)
+	})
+}
+
+func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare func(context.Context, objectstore.Location) (objectstore.Location, error)) error {
+	if key, err := t.Store.CacheKey(t.Root); err == nil {
+		defer t.cache.drop(cacheKey{key, newest})
+	}
+	switch err := t.Store.Rename(ctx, t.log, folder); {
+	case errors.Is(err, objectstore.ErrNotFound), errors.Is(err, objectstore.ErrExists):
+		return nil
+	case !errors.Is(err, errors.ErrUnsupported):
+		return err
+	}
+	sealed, err := prepare(ctx, folder)
+	if err != nil {
+		return err
+	}
+	marker := t.logFile(leavingMarker)
+	if err := objectstore.Put(ctx, t.Store, marker, nil); err != nil {
+		return err
+	}
+	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	if err != nil {
+		return err
+	}
+	var first []objectstore.Location
+	last := []objectstore.Location{marker}
+	for _, file := range files {
+		if file.Location == sealed {
+			last = slices.Insert(last, 0, sealed)
+		} else if file.Location != marker {
+			first = append(first, file.Location)
+		}
+	}
+	if err := t.Store.Delete(ctx, first...); err != nil {
+		return err
+	}
+	return t.Store.Delete(ctx, last...)
+}
+
+// seal ends the log, and returns the commit that does so. A log that is already going gets none.
+func (t *Table) seal(ctx context.Context) (objectstore.Location, error) {
+	for {
+		l, err := t.list(ctx, 0, newest)
+		if err != nil || l.leaving || l.lastVersion() < 0 {
+			return objectstore.Location{}, err
+		}
+		c, _ := l.lastCheckpoint()
+		_, version := l.after(c.version)
+		if version < 0 {
+			version = l.lastVersion() + 1
+		}
+		if before, ok := l.commit(version - 1); ok && before.Size == int64(len(seal)) {
+			if sealed, err := t.Holds(ctx, before.first, seal); sealed || err != nil {
+				return before.Location, err
+			}
+		}
+		if won, err := t.claim(ctx, version, seal); won || err != nil {
+			return t.commitFile(version), err
+		}
+	}
+}
+
+// copyOut seals the log, and returns the seal once the folder has all that came before it.
+func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objectstore.Location, error) {
+	sealed, err := t.seal(ctx)
+	if err != nil {
+		return sealed, err
+	}
+	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	if err != nil {
+		return sealed, err
+	}
+	// Deleting starts after the marker is put, so without it the listing was of the true log.
+	marker := folder.Join(copiedMarker)
+	if _, err := t.Store.Stat(ctx, marker); !errors.Is(err, objectstore.ErrNotFound) {
+		return sealed, err
+	}
+	files = slices.DeleteFunc(files, func(file objectstore.Object) bool { return file.Location == sealed })
+	if err := copyLog(ctx, t, t.Parked(folder), files); err != nil {
+		return sealed, err
+	}
+	return sealed, objectstore.Put(ctx, t.Store, marker, nil)
+}
+
+// Unpark puts the log that is in the folder in its place, or fails with ErrLogTaken.
+// Several may call it at once, and the caller deletes what remains in the folder.
+func (t *Table) Unpark(ctx context.Context, folder objectstore.Location) error {
+	switch err := t.Store.Rename(ctx, folder, t.log); {
+	case errors.Is(err, objectstore.ErrNotFound):
+		return nil
+	case !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, objectstore.ErrExists):
+		return err
+	}
+	return t.Parked(folder).CopyLogTo(ctx, t)
+}
+
+// CopyLogTo copies the log's files to another table, or fails with ErrLogTaken.
+func (t *Table) CopyLogTo(ctx context.Context, target *Table) error {
+	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	if err != nil {
+		return err
+	}
+	return copyLog(ctx, t, target, files)
+}
+
+// copyLog starts with the last commit, so that a part of the log never passes for an earlier version.
+func copyLog(ctx context.Context, from, to *Table, files []objectstore.Object) error {
+	files = slices.DeleteFunc(files, func(file objectstore.Object) bool {
+		return file.Location.Name() == copiedMarker || objectstore.IsScratch(file.Location)
+	})
+	slices.Reverse(files)
+	if last := slices.IndexFunc(files, func(file objectstore.Object) bool { return from.isCommit(file.Location) }); last >= 0 {
+		if err := copyLogFile(ctx, from, to, files[last].Location); err != nil {
+			return err
+		}
+		files = slices.Delete(files, last, last+1)
+	}
+	_, err := mapInParallel(files, concurrentRequests, func(file objectstore.Object) (struct{}, error) {
+		return struct{}{}, copyLogFile(ctx, from, to, file.Location)
+	})
+	return err
+}
+
+// copyLogFile passes over a file that is gone: whoever deleted it had finished the same copy.
+func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Location) error {
+	content, err := objectstore.Get(ctx, from.Store, source)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	name, _ := from.log.Relative(source)
+	target := to.logFile(name)
+	if err := to.Store.PutIfAbsent(ctx, target, content); !errors.Is(err, objectstore.ErrExists) {
+		return err
+	}
+	if !from.isCommit(source) || !to.InPlace() {
+		return nil
+	}
+	stored, err := objectstore.Get(ctx, to.Store, target)
+	if err == nil && !bytes.Equal(stored, content) {
+		return sqlerr.New(sqlerr.SerializationFailure, "cannot put the table in %q: %w", to.Root, ErrLogTaken)
+	}
+	return err
+}
+
+func (t *Table) isCommit(at objectstore.Location) bool {
+	name := at.Name()
+	version, ok := parseCount(name[:min(len(name), versionDigits)])
+	return ok && at == t.commitFile(version)
+}
+
+// Holds reports whether a version of the log is these very bytes.
+func (t *Table) Holds(ctx context.Context, version int64, content []byte) (bool, error) {
+	stored, err := objectstore.Get(ctx, t.Store, t.commitFile(version))
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && bytes.Equal(stored, content), err
+}
