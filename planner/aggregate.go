@@ -174,8 +174,8 @@ func (s *scope) sortKeys(items []sql.OrderItem) ([]plan.SortKey, error) {
 
 // comparableType refuses to sort or group json, whose equal values may differ as text.
 func comparableType(t *vector.Type, operator string) error {
-	if t.Kind == vector.JSON && t.Alias == "" {
-		return sqlerr.New(sqlerr.UndefinedFunction, "could not identify an %s operator for type json", operator).
+	if !expr.IsComparable(t) {
+		return sqlerr.New(sqlerr.UndefinedFunction, "could not identify an %s operator for type %s", operator, expr.TypeName(t)).
 			WithHint("Cast the value to jsonb or to text.")
 	}
 	return nil

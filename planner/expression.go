@@ -51,10 +51,8 @@ func (s *scope) dispatch(e sql.Expr) (expr.Expr, error) {
 		return s.array(e)
 	case *sql.Row:
 		return s.row(e)
-	case *sql.Subscript:
-		return s.subscript(e)
-	case *sql.Slice:
-		return s.slice(e)
+	case *sql.Subscript, *sql.Slice:
+		return s.subscripts(e)
 	case *sql.Field:
 		return s.field(e)
 	case *sql.Default:
@@ -207,10 +205,15 @@ func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	operand, err := s.expr(castElements(e))
+	operand, err := s.castOperand(e)
 	if err != nil {
 		return nil, err
 	}
+	return s.convert(operand, to, e)
+}
+
+// convert applies a written cast to its bound operand.
+func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (_ expr.Expr, err error) {
 	if s.spark {
 		if operand, err = s.sparkCast(operand, to); err != nil {
 			return nil, err
@@ -225,22 +228,6 @@ func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
 		return nil, err
 	}
 	return s.restrict(converted, e.Type)
-}
-
-// castElements returns a cast's operand. In ARRAY[…]::T[] it casts each element, which need have no common type.
-func castElements(e *sql.Cast) sql.Expr {
-	array, ok := e.Operand.(*sql.Array)
-	if !ok || array.Query != nil || e.Type.Name != "array" {
-		return e.Operand
-	}
-	elements := make([]sql.Expr, len(array.Elements))
-	for i, element := range array.Elements {
-		if _, nested := element.(*sql.Array); nested {
-			return e.Operand
-		}
-		elements[i] = &sql.Cast{Pos: sql.Pos(element.Position()), Operand: element, Type: e.Type.Fields[0].Type, Try: e.Try}
-	}
-	return &sql.Array{Pos: array.Pos, Elements: elements}
 }
 
 // byteOrderCollations are the collations that compare text as deltasql does.
@@ -258,57 +245,12 @@ func (s *scope) collate(e *sql.Collate) (expr.Expr, error) {
 	return operand, err
 }
 
-func (s *scope) array(e *sql.Array) (expr.Expr, error) {
-	if e.Query != nil {
-		return s.arraySubquery(e.Query)
-	}
-	return s.apply("array", e.Elements...)
-}
-
 func (s *scope) row(e *sql.Row) (expr.Expr, error) {
 	fields, err := s.operands(e)
 	if err != nil {
 		return nil, err
 	}
-	return expr.NewStruct(nil, fields), nil
-}
-
-func (s *scope) subscript(e *sql.Subscript) (expr.Expr, error) {
-	args, err := s.exprs(e.Operand, e.Index)
-	if err != nil {
-		return nil, err
-	}
-	if name, ok := args[1].(*expr.Literal); ok && args[0].Type().Kind == vector.Struct {
-		return expr.NewField(args[0], name.Text)
-	}
-	if err := subscriptable(args[0]); err != nil {
-		return nil, err
-	}
-	return s.resolve("subscript", args...)
-}
-
-func subscriptable(e expr.Expr) error {
-	if kind := e.Type().Kind; kind == vector.List || kind == vector.Map || kind == vector.JSON {
-		return nil
-	}
-	return sqlerr.New(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", expr.TypeName(e.Type()))
-}
-
-func (s *scope) slice(e *sql.Slice) (expr.Expr, error) {
-	orElse := func(bound sql.Expr, widest string) sql.Expr {
-		if bound == nil {
-			return &sql.Literal{Pos: e.Pos, Kind: sql.IntegerLiteral, Value: widest}
-		}
-		return bound
-	}
-	args, err := s.exprs(e.Operand, orElse(e.Low, "0"), orElse(e.High, "2147483647"))
-	if err != nil {
-		return nil, err
-	}
-	if err := subscriptable(args[0]); err != nil {
-		return nil, err
-	}
-	return s.resolve("array_slice", args...)
+	return expr.NewRow("f", fields), nil
 }
 
 func (s *scope) field(e *sql.Field) (expr.Expr, error) {

@@ -3,8 +3,10 @@ package planner
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/builtin/jsonfn"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -106,12 +108,23 @@ func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error
 	for i, name := range alias.Columns {
 		record.Fields = append(record.Fields, sql.TypeField{Name: name.Name, Type: alias.Types[i]})
 	}
-	json := &sql.Cast{Pos: written.Pos, Operand: written.Args[0], Type: &sql.TypeName{Name: "json"}}
-	if !isSet {
-		return s.expr(&sql.Cast{Pos: written.Pos, Operand: json, Type: record})
+	t, err := Type(record)
+	if err != nil {
+		return nil, err
 	}
-	records := &sql.TypeName{Name: "array", Fields: []sql.TypeField{{Type: record}}}
-	return s.apply("unnest", &sql.Cast{Pos: written.Pos, Operand: json, Type: records})
+	document, err := s.expr(written.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	typeName, _, _ := strings.Cut(written.Name, "_")
+	document, err = expr.Coerce(document, simpleTypes[typeName], expr.Explicit)
+	if err != nil {
+		return nil, err
+	}
+	if !isSet {
+		return jsonfn.ToRecord(document, t), nil
+	}
+	return s.resolve("unnest", jsonfn.ToRecord(document, vector.ListOf(t)))
 }
 
 // mayNameSource reports whether a call is of no function that the binder knows.

@@ -43,12 +43,13 @@ func (s *scope) member(record expr.Expr, name sql.Ident) (*column, error) {
 		return nil, sqlerr.Unsupported("selecting the field %q from a whole array", name.Text).
 			WithHint("Take one element, as in a[1].%s, or unnest the array.", sql.QuoteIdent(name.Text))
 	}
-	value, err := expr.NewField(record, name.Text)
+	// Among fields that differ only in case, an identifier means the one that PostgreSQL would take.
+	value, err := expr.NewField(record, name.Name)
 	if err != nil {
 		return nil, err
 	}
 	fields := record.Type().Fields
-	return &column{name: fields[vector.FieldIndex(fields, name.Text)].Name, value: value}, nil
+	return &column{name: fields[vector.FieldIndex(fields, name.Name)].Name, value: value}, nil
 }
 
 // lookup finds the column that a name begins with, and returns the rest of the name.

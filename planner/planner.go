@@ -215,7 +215,7 @@ func Assign(e expr.Expr, target Target) (expr.Expr, error) {
 	if !expr.CanCast(e.Type(), target.Type, expr.Assignment) && !expr.IsEmptyCollection(e) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s",
 			target.Name, expr.TypeName(target.Type), expr.TypeName(e.Type())).
-			WithHint("You will need to rewrite or cast the expression.")
+			WithHint("%s", expr.CastHint(e.Type()))
 	}
 	return expr.Coerce(e, target.Type, expr.Assignment)
 }

@@ -98,8 +98,8 @@ func (s *scope) isNull(e *sql.Is) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c := s.block.resolved[e.Operand]; c != nil && c.isRow {
-		operands = valuesOf(fieldsOf(c.value))
+	if s.isWholeRow(e.Operand) || !isRow(e.Operand) && operands[0].Type().Positional {
+		operands = valuesOf(fieldsOf(operands[0]))
 	}
 	for i, operand := range operands {
 		// A parameter keeps its chance of a type, as in $1 IS NULL OR x = $1.
@@ -139,6 +139,12 @@ func isRow(e sql.Expr) bool {
 	return ok
 }
 
+// isWholeRow reports whether an expression, once bound, stands for the row of a FROM item.
+func (s *scope) isWholeRow(e sql.Expr) bool {
+	c := s.block.resolved[e]
+	return c != nil && c.isRow
+}
+
 var comparisonOperators = []string{"=", "<>", "<", "<=", ">", ">=", "<=>"}
 
 func (s *scope) binary(e *sql.Binary) (expr.Expr, error) {
@@ -152,7 +158,7 @@ func (s *scope) binary(e *sql.Binary) (expr.Expr, error) {
 func (s *scope) comparison(op string, left, right sql.Expr) (expr.Expr, error) {
 	subquery, isSubquery := right.(*sql.Subquery)
 	if !isRow(left) || !isRow(right) && !isSubquery {
-		return s.apply(op, left, right)
+		return s.compareValues(op, left, right)
 	}
 	lefts, err := s.operands(left)
 	if err != nil {
@@ -170,6 +176,19 @@ func (s *scope) comparison(op string, left, right sql.Expr) (expr.Expr, error) {
 		return nil, err
 	}
 	return s.compareRows(op, lefts, rights)
+}
+
+// compareValues pairs the columns of two whole rows by place, as PostgreSQL does.
+func (s *scope) compareValues(op string, left, right sql.Expr) (expr.Expr, error) {
+	args, err := s.exprs(left, right)
+	if err != nil {
+		return nil, err
+	}
+	if s.isWholeRow(left) && s.isWholeRow(right) {
+		positional := &vector.Type{Kind: vector.Struct, Fields: args[1].Type().Fields, Positional: true}
+		args[1] = &expr.Cast{Arg: args[1], To: positional}
+	}
+	return s.resolve(op, args...)
 }
 
 func (s *scope) compareRows(op string, left, right []expr.Expr) (expr.Expr, error) {

@@ -20,3 +20,8 @@ func (b *Binder) ExprUnless(skips []expr.Expr, from *Relation, e sql.Expr, claus
 	s.skips = append(s.skips, skips...)
 	return s.standalone(e)
 }
+
+// RequireQualifier lets only qualified names reach the relation's last n columns.
+func (r *Relation) RequireQualifier(n int) {
+	r.columns = columnList{all: r.columns.all[:len(r.columns.all)-n]}
+}

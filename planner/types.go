@@ -79,7 +79,7 @@ func recordType(name *sql.TypeName) (*vector.Type, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name.Name == "struct" && vector.FieldIndex(fields, field.Name) >= 0 {
+		if name.Name == "struct" && slices.ContainsFunc(fields, func(f vector.Field) bool { return f.Name == field.Name }) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "field %q specified more than once", field.Name)
 		}
 		fields = append(fields, vector.Field{Name: field.Name, Type: t, NotNull: field.NotNull})

@@ -165,14 +165,19 @@ func (p *parser) row(pos Pos) Expr {
 }
 
 // structure reads Spark's struct(a, 1 AS b) as named_struct('a', a, 'b', 1). A star gets no name.
+// If no item has a name, it stays a call of struct.
 func (p *parser) structure(pos Pos) Expr {
 	call := newCall(pos, "named_struct")
 	call.Label = "struct"
-	for i, item := range list(p, p.selectItem) {
-		name := "col" + strconv.Itoa(i+1)
+	anonymous := newCall(pos, "struct")
+	items := list(p, p.selectItem)
+	for i, item := range items {
+		name := ""
 		switch e := item.Expr.(type) {
 		case *ColumnRef:
 			name = e.Parts.Last().Text
+		case *Field:
+			name = e.Name.Text
 		case *Star:
 			call.Args = append(call.Args, e)
 			continue
@@ -180,7 +185,14 @@ func (p *parser) structure(pos Pos) Expr {
 		if item.Alias.Text != "" {
 			name = item.Alias.Text
 		}
+		if name == "" {
+			name = "col" + strconv.Itoa(i+1)
+			anonymous.Args = append(anonymous.Args, item.Expr)
+		}
 		call.Args = append(call.Args, stringLiteral(pos, name), item.Expr)
+	}
+	if len(anonymous.Args) == len(items) {
+		return anonymous
 	}
 	return call
 }

@@ -102,32 +102,35 @@ func (p *parser) listOrQuery() ([]Expr, *Query) {
 
 // suffixed reads the casts, subscripts and fields that follow a value.
 func (p *parser) suffixed(e Expr) Expr {
+	afterSubscript := false
 	for p.atAny("::", "[", ".") {
 		p.deepen()
-		switch t := p.advance(); {
+		t := p.advance()
+		switch {
 		case t.word == "::":
 			e = &Cast{Pos: t.pos(), Operand: e, Type: p.typeName()}
 		case t.word == "[":
-			e = p.subscript(t.pos(), e)
+			e = p.subscript(t.pos(), e, afterSubscript)
 		case p.accept("*"):
 			return &Star{Pos: t.pos(), Record: e}
 		default:
 			e = &Field{Pos: p.pos(), Operand: e, Name: p.label()}
 		}
+		afterSubscript = t.word == "["
 	}
 	return e
 }
 
-func (p *parser) subscript(pos Pos, operand Expr) Expr {
+func (p *parser) subscript(pos Pos, operand Expr, chained bool) Expr {
 	defer p.expect("]")
 	var low Expr
 	if !p.at(":") {
 		low = p.expr()
 	}
 	if !p.accept(":") {
-		return &Subscript{Pos: pos, Operand: operand, Index: low}
+		return &Subscript{Pos: pos, Operand: operand, Index: low, Chained: chained}
 	}
-	slice := &Slice{Pos: pos, Operand: operand, Low: low}
+	slice := &Slice{Pos: pos, Operand: operand, Low: low, Chained: chained}
 	if !p.at("]") {
 		slice.High = p.expr()
 	}
@@ -214,6 +217,7 @@ func (p *parser) array() Expr {
 	}
 	node := &Array{Pos: pos}
 	node.Elements, node.Query = p.listOrQuery()
+	node.Ragged = node.Query == nil
 	return node
 }
 

@@ -171,6 +171,8 @@ type Array struct {
 	Pos
 	Elements []Expr
 	Query    *Query
+	// Ragged is set for Spark's array(…), whose elements may be arrays of any length.
+	Ragged bool
 }
 
 // Row is ROW(…) or a parenthesised list of two or more values.
@@ -210,12 +212,16 @@ type Collate struct {
 type Subscript struct {
 	Pos
 	Operand, Index Expr
+	// Chained is set if it directly follows another subscript or slice, with no parenthesis between.
+	Chained bool
 }
 
 // Slice is x[low:high]. Either bound may be nil.
 type Slice struct {
 	Pos
 	Operand, Low, High Expr
+	// Chained is as in Subscript.
+	Chained bool
 }
 
 // Field is (x).name, or .name after a subscript or a call.

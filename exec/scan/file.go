@@ -91,7 +91,8 @@ func (f *openFile) split(q *queue) error {
 	}}
 	groups := s.pruner.Keep(zones, vector.Identity(nil, file.RowGroups()))
 	if order := s.node.Order; order != nil && len(groups) > 1 {
-		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil {
+		// A file bounds jsonb as text, which is not its order.
+		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil && !s.column(order.Column).Type.IsJSONB() {
 			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.deleted == nil)
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"math"
 
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/internal/vector/jsonb"
 )
 
 // KeyEncoder turns some scalar columns of a row into bytes that are equal only for equal values.
 type KeyEncoder struct {
-	// AsCompared gives one key to 0 and -0, and one to all NaNs, which SQL takes as equal.
+	// AsCompared gives one key to the values that SQL takes as equal, such as 0 and -0.
 	AsCompared bool
 
 	columns []*vector.Vector
@@ -72,6 +73,9 @@ func (e *KeyEncoder) appendValue(key []byte, v *vector.Vector, row int) []byte {
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		text := vector.At[string](v, row)
+		if e.AsCompared && v.Type.IsJSONB() {
+			text = vector.Borrow(jsonb.AppendKey(nil, text))
+		}
 		return append(binary.AppendUvarint(key, uint64(len(text))), text...)
 	case vector.PhysicalInt128:
 		n := vector.At[vector.Int128](v, row)

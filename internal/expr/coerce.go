@@ -72,6 +72,9 @@ func TypeName(t *vector.Type) string {
 
 // Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
 func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
+	if mode >= Explicit {
+		to = withDimensions(to, e.Type().Dimensions())
+	}
 	if !CanCast(e.Type(), to, mode) {
 		if IsEmptyCollection(e) && e.Type().Kind == to.Kind {
 			return Const(vector.Value{Type: to}), nil
@@ -80,13 +83,21 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 			return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", TypeName(e.Type()), TypeName(to))
 		}
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "expression is of type %s, but %s is needed", TypeName(e.Type()), TypeName(to)).
-			WithHint("You will need to rewrite or cast the expression.")
+			WithHint("%s", CastHint(e.Type()))
 	}
 	to = sized(to, e)
 	if literal, ok := e.(*Literal); ok {
 		return convertLiteral(literal, to, mode)
 	}
 	return convert(e, to, mode), nil
+}
+
+// CastHint advises on a value that does not convert by itself.
+func CastHint(from *vector.Type) string {
+	if from.Contains(func(t *vector.Type) bool { return t.Kind == vector.Struct && !t.Positional }) {
+		return "The fields of structs match by name. Use ROW(…) or a cast to match them by position."
+	}
+	return "You will need to rewrite or cast the expression."
 }
 
 // IsEmptyCollection recognizes array() and map(), whose elements may have any type.
@@ -98,7 +109,7 @@ func IsEmptyCollection(e Expr) bool {
 
 func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, error) {
 	if mode == Explicit {
-		to = withDimensions(to, literal.Text)
+		to = withDimensions(to, literalDimensions(literal.Text))
 	}
 	if to.Kind == vector.String && to.Length == 0 {
 		return Const(vector.Value{Type: to, Text: literal.Text}), nil
@@ -118,12 +129,19 @@ func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, err
 	return Const(value), nil
 }
 
-// withDimensions nests an array type as deeply as its literal does, since PostgreSQL's int[] has any number of dimensions.
-func withDimensions(t *vector.Type, literal string) *vector.Type {
-	const maxDimensions = 6
-	depth := strings.Count(literal[:len(literal)-len(strings.TrimLeft(literal, "{ "))], "{")
-	if t.Kind == vector.List && t.Element().Kind != vector.List && depth <= maxDimensions {
-		for range depth - 1 {
+// MaxDimensions is PostgreSQL's limit for an array.
+const MaxDimensions = 6
+
+// literalDimensions counts the braces that an array's text begins with. Too many are left for its parser to refuse.
+func literalDimensions(literal string) int {
+	opening := literal[:len(literal)-len(strings.TrimLeft(literal, "{ \t\n\r\v\f"))]
+	return min(strings.Count(opening, "{"), MaxDimensions)
+}
+
+// withDimensions nests an array type as deeply as what is cast to it, since PostgreSQL's int[] has any number of dimensions.
+func withDimensions(t *vector.Type, dimensions int) *vector.Type {
+	if t.Kind == vector.List {
+		for range dimensions - t.Dimensions() {
 			t = vector.ListOf(t)
 		}
 	}
@@ -203,8 +221,11 @@ func CanCast(from, to *vector.Type, mode CastMode) bool {
 	switch {
 	case from.Kind == vector.Null:
 		return true
+	case to.Kind == vector.List && from.Dimensions() > to.Dimensions():
+		// Its rows would become text.
+		return false
 	case from.IsNested() && from.Kind == to.Kind:
-		sources := cast.FieldSources(from, to)
+		sources := cast.FieldSources(from, to, mode == Explicit || mode == Try)
 		for i, source := range sources {
 			if !CanCast(from.Fields[source].Type, to.Fields[i].Type, mode) {
 				return false
@@ -301,11 +322,14 @@ func widerType(a, b *vector.Type) *vector.Type {
 }
 
 func widerFields(a, b *vector.Type) *vector.Type {
-	sources := cast.FieldSources(b, a)
+	if a.Positional && !b.Positional {
+		a, b = b, a
+	}
+	sources := cast.FieldSources(b, a, false)
 	if sources == nil {
 		return nil
 	}
-	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}
+	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields), Positional: a.Positional}
 	if a.Alias == b.Alias {
 		wider.Alias = a.Alias
 	}

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -27,9 +28,14 @@ func NewInList(arg Expr, list []Expr, negated bool) (Expr, error) {
 	return &InList{operands[0], operands[1:], negated}, nil
 }
 
+// IsComparable is false of json, whose equal values may differ as text, and of whatever holds it.
+func IsComparable(t *vector.Type) bool {
+	return !t.Contains(func(t *vector.Type) bool { return t.Kind == vector.JSON && !t.IsJSONB() })
+}
+
 func comparableOperands(op CompareOp, operands []Expr) ([]Expr, error) {
 	common, err := comparisonType(operands)
-	if err != nil || common.Kind == vector.JSON && common.Alias == "" {
+	if err != nil || !IsComparable(common) {
 		first := operands[0].Type()
 		other := slices.IndexFunc(operands, func(e Expr) bool { return widerType(first, e.Type()) == nil })
 		return nil, undefined(op.String(), []Expr{operands[0], operands[max(other, 1)]})
@@ -123,7 +129,7 @@ func NewCoalesce(args ...Expr) (Expr, error) {
 	return &Coalesce{args}, nil
 }
 
-// NewField selects a struct's member by its name in any case.
+// NewField selects a struct's member by its name, in any case if none is spelled so.
 func NewField(e Expr, name string) (Expr, error) {
 	t := e.Type()
 	if t.Kind != vector.Struct {
@@ -132,6 +138,12 @@ func NewField(e Expr, name string) (Expr, error) {
 	index := vector.FieldIndex(t.Fields, name)
 	if index < 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q not found in data type %s", name, t)
+	}
+	isRival := func(f vector.Field) bool {
+		return f.Name == name || t.Fields[index].Name != name && strings.EqualFold(f.Name, name)
+	}
+	if slices.ContainsFunc(t.Fields[index+1:], isRival) {
+		return nil, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name)
 	}
 	return &Field{e, index}, nil
 }
@@ -148,17 +160,25 @@ var structConstructor = &Function{
 	},
 }
 
-// NewStruct builds a struct. Fields without a name are f1, f2 and so on.
+// NewRow builds a positional struct, whose fields are named by a prefix and their place from 1.
+func NewRow(prefix string, args []Expr) Expr {
+	names := make([]string, len(args))
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i+1)
+	}
+	row := NewStruct(names, args)
+	row.Type().Positional = true
+	return row
+}
+
+// NewStruct builds a struct with a name for each field.
 func NewStruct(names []string, args []Expr) Expr {
 	call := &Call{structConstructor, slices.Clone(args), vector.StructOf(make([]vector.Field, len(args))...)}
 	for i, arg := range args {
 		if !IsNullConstant(arg) {
 			call.Args[i] = Settle(arg)
 		}
-		call.Typ.Fields[i] = vector.Field{Name: "f" + strconv.Itoa(i+1), Type: call.Args[i].Type()}
-		if i < len(names) && names[i] != "" {
-			call.Typ.Fields[i].Name = names[i]
-		}
+		call.Typ.Fields[i] = vector.Field{Name: names[i], Type: call.Args[i].Type()}
 	}
 	return call
 }

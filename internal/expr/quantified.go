@@ -27,8 +27,8 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	} else if IsUntyped(left) {
 		left, err = Coerce(left, unlimited(array.Type().Element()), Implicit)
 	}
-	for err == nil && left.Type().Kind != vector.List && array.Type().Element().Kind == vector.List {
-		array, err = r.Resolve("flatten", array)
+	if err == nil && left.Type().Kind != vector.List {
+		array, err = r.Innermost(array)
 	}
 	if err != nil {
 		return nil, err
@@ -49,6 +49,20 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 		f.Name = op + " ALL"
 	}
 	return &Call{f, []Expr{left, array}, vector.BoolType}, nil
+}
+
+// Innermost lists the elements of an array in all its dimensions. A row that is NULL has none.
+func (r *Registry) Innermost(array Expr) (Expr, error) {
+	for array.Type().Dimensions() > 1 {
+		rows, err := r.Resolve("array_compact", array)
+		if err != nil {
+			return nil, err
+		}
+		if array, err = r.Resolve("flatten", rows); err != nil {
+			return nil, err
+		}
+	}
+	return array, nil
 }
 
 type quantifier struct {

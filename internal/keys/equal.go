@@ -27,6 +27,10 @@ type pairs struct {
 }
 
 func (p *pairs) compare() {
+	if p.a.Type.IsJSONB() {
+		p.compareEach()
+		return
+	}
 	switch p.a.Type.Physical() {
 	case vector.PhysicalBool, vector.PhysicalInt8:
 		compareStored[int8](p)
@@ -41,10 +45,14 @@ func (p *pairs) compare() {
 	case vector.PhysicalString:
 		compareStored[string](p)
 	default:
-		for i, row := range p.aRows {
-			if vector.CompareRows(p.a, int(row), p.b, int(p.bRows[i])) != 0 {
-				p.differs[i] = true
-			}
+		p.compareEach()
+	}
+}
+
+func (p *pairs) compareEach() {
+	for i, row := range p.aRows {
+		if vector.CompareRows(p.a, int(row), p.b, int(p.bRows[i])) != 0 {
+			p.differs[i] = true
 		}
 	}
 }

@@ -2,8 +2,9 @@
 // batch at a time. Joins, grouping, DISTINCT, sorting and windows build on it.
 //
 // Keys compare as GROUP BY and ORDER BY have it: NULL equals NULL, NaN equals
-// NaN, the two zeros are equal, and so are intervals of the same length. Vectors
-// are flat unless a function says otherwise, and loops are chosen once per column.
+// NaN, the two zeros are equal, and so are intervals of the same length and jsonb
+// of the same value. Vectors are flat unless a function says otherwise, and loops are
+// chosen once per column.
 package keys
 
 import (
@@ -61,7 +62,11 @@ func hashColumn(hashes []uint64, v *vector.Vector) {
 	case vector.PhysicalInt64:
 		hashIntegers(hashes, vector.Values[int64](v), v.Nulls)
 	case vector.PhysicalString:
-		hashValues(hashes, vector.Values[string](v), v.Nulls, xxh3.HashString)
+		if v.Type.IsJSONB() {
+			hashValues(hashes, vector.Values[string](v), v.Nulls, hashJSONB)
+		} else {
+			hashValues(hashes, vector.Values[string](v), v.Nulls, xxh3.HashString)
+		}
 	case vector.PhysicalFloat64:
 		hashValues(hashes, vector.Values[float64](v), v.Nulls, floatWord)
 	case vector.PhysicalInt128:
@@ -114,6 +119,9 @@ func hashRow(v *vector.Vector, row int) uint64 {
 	hash := uint64(hashSeed)
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
+		if v.Type.IsJSONB() {
+			return hashJSONB(vector.Values[string](v)[row])
+		}
 		return xxh3.HashString(vector.Values[string](v)[row])
 	case vector.PhysicalStruct:
 		for _, field := range v.Children {
@@ -163,7 +171,7 @@ type hashedColumn struct {
 }
 
 func isFrozenText(v *vector.Vector) bool {
-	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString
+	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString && !v.Type.IsJSONB()
 }
 
 // Hash returns the columns made flat and the rows' hashes, valid until the next call.

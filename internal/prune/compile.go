@@ -179,10 +179,11 @@ func (c *compiler) membership(list *expr.InList, negated bool) test {
 }
 
 // among tests bounds, and then Bloom filters if the operand is a bare field.
+// Files summarize jsonb as text, which proves nothing about its values.
 func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 	bounded := c.within(operand, points(values))
 	field, ok := fieldOf(operand)
-	if !ok {
+	if !ok || operand.Type().IsJSONB() {
 		return bounded
 	}
 	c.probed[field.key()] = field
@@ -195,7 +196,7 @@ func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 }
 
 func (c *compiler) within(operand expr.Expr, set rangeSet) test {
-	if t := operand.Type(); t.IsNested() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
+	if t := operand.Type(); t.IsNested() || t.IsJSONB() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
 		return keepAll
 	}
 	return c.onBounds(operand, set.overlapping)

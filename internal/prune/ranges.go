@@ -112,7 +112,9 @@ func Comparer(a, b *vector.Vector) func(i, j int) int {
 	case vector.PhysicalInt64:
 		return comparing[int64](a, b)
 	case vector.PhysicalString:
-		return comparing[string](a, b)
+		if !a.Type.IsJSONB() {
+			return comparing[string](a, b)
+		}
 	}
 	return func(i, j int) int { return vector.CompareRows(a, i, b, j) }
 }

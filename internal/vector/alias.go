@@ -36,6 +36,9 @@ var (
 	OIDVectorType    = &Type{Kind: List, Alias: AliasOIDVector, Fields: ListOf(OIDType).Fields}
 )
 
+// IsJSONB reports whether t is jsonb, which is stored as text but compares by value.
+func (t *Type) IsJSONB() bool { return t.Kind == JSON && t.Alias != "" }
+
 // IsObjectName reports whether t is an oid that is shown as the name of its object.
 func (t *Type) IsObjectName() bool {
 	return t.Kind == Int64 && t.Alias != "" && t.Alias != AliasOID

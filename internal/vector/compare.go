@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/vector/jsonb"
 )
 
 // CompareFloats orders as PostgreSQL and Spark do: NaN is highest and equals itself.
@@ -39,6 +41,10 @@ func (v Value) Compare(other Value) int {
 		return v.Interval.Span().Compare(other.Interval.Span())
 	case t.IsFloat():
 		return CompareFloats(v.Float, other.Float)
+	case t.Dimensions() > 1:
+		return CompareRows(FromValues(t, v), 0, FromValues(t, other), 0)
+	case t.IsJSONB():
+		return jsonb.Compare(v.Text, other.Text)
 	case t.IsNested():
 		return slices.CompareFunc(v.Items, other.Items, Value.Compare)
 	case t.Physical() == PhysicalString:
@@ -73,6 +79,9 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 	case PhysicalFloat64:
 		return CompareFloats(Values[float64](a)[i], Values[float64](b)[j])
 	case PhysicalString:
+		if a.Type.IsJSONB() {
+			return jsonb.Compare(Values[string](a)[i], Values[string](b)[j])
+		}
 		return strings.Compare(Values[string](a)[i], Values[string](b)[j])
 	case PhysicalInterval:
 		return Values[IntervalValue](a)[i].Span().Compare(Values[IntervalValue](b)[j].Span())
@@ -88,6 +97,11 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 }
 
 func compareElements(a *Vector, x Span, b *Vector, y Span) int {
+	if a.Type.Kind == List && !sameShapes(a, x, b, y) {
+		if order := compareUnlikeShapes(a, x, b, y); order != 0 {
+			return order
+		}
+	}
 	for k := range min(x.Length, y.Length) {
 		if order := CompareRows(a, int(x.Offset+k), b, int(y.Offset+k)); order != 0 {
 			return order

@@ -72,6 +72,8 @@ type Type struct {
 	Alias Alias
 	// Fields are a struct's fields, a list's one element, or a map's key and value.
 	Fields []Field
+	// Positional marks the struct of a ROW(…), whose fields match others by place and not by name.
+	Positional bool
 }
 
 // Field is a named member of a struct or a column of a result.
@@ -173,15 +175,15 @@ func (t *Type) IsNumeric() bool { return t.Kind >= Int8 && t.Kind <= Float64 }
 // IsNested reports whether t is a list, struct or map.
 func (t *Type) IsNested() bool { return t.Kind >= List }
 
-// Equal compares types, ignoring nullability and the case of field names.
+// Equal compares types, ignoring nullability.
 func (t *Type) Equal(other *Type) bool {
 	if t == other {
 		return true
 	}
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		t.Length == other.Length && t.Resolution == other.Resolution && t.Alias == other.Alias &&
+		t.Length == other.Length && t.Resolution == other.Resolution && t.Alias == other.Alias && t.Positional == other.Positional &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
-			return (t.Kind != Struct || strings.EqualFold(a.Name, b.Name)) && a.Type.Equal(b.Type)
+			return (t.Kind != Struct || a.Name == b.Name) && a.Type.Equal(b.Type)
 		})
 }
 
@@ -218,8 +220,16 @@ func (t *Type) String() string {
 	return nameOfKind[t.Kind]
 }
 
-// FieldIndex finds a field ignoring case, as Delta resolves names, or returns -1.
+// Contains reports whether t, or a type at any depth in it, passes a test.
+func (t *Type) Contains(matches func(*Type) bool) bool {
+	return matches(t) || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Contains(matches) })
+}
+
+// FieldIndex finds the field that is spelled so, or else the first that is in another case, or returns -1.
 func FieldIndex(fields []Field, name string) int {
+	if exact := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); exact >= 0 {
+		return exact
+	}
 	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 

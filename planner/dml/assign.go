@@ -54,19 +54,25 @@ func (r *rowBuilder) assign(scope *planner.Relation, assignment sql.Assignment) 
 	}
 	value, err := r.binder.ExprUnless(r.skips, scope, assignment.Value, "an assignment")
 	if err == nil && len(name) > 1 {
-		value, err = withField(r.current(i), name[1:], value)
+		value, err = r.withField(r.current(i), name[1:], value)
 	}
 	if err != nil {
 		return sqlerr.From(err).At(assignment.Value.Position())
 	}
-	return r.set(i, value, expr.Null(r.Fields[i].Type), assignment.Value)
+	return r.set(i, value, assignment.Value)
 }
 
-// set gives a column its value. Under schema evolution, the fields that a struct lacks are those of rest.
-func (r *rowBuilder) set(i int, value, rest expr.Expr, at sql.Node) (err error) {
+// padded lets a value lack fields of structs under schema evolution.
+func (r *rowBuilder) padded(value expr.Expr, to *vector.Type) expr.Expr {
 	if r.evolves {
-		value = withMissingFields(value, rest)
+		return withNullFields(value, to)
 	}
+	return value
+}
+
+// set gives a column its value.
+func (r *rowBuilder) set(i int, value expr.Expr, at sql.Node) (err error) {
+	value = r.padded(value, r.Fields[i].Type)
 	earlier := len(r.presumed)
 	if r.values[i], err = r.give(i, value, false); err != nil {
 		return sqlerr.From(err).At(at.Position())
@@ -100,7 +106,7 @@ func (r *rowBuilder) current(i int) expr.Expr {
 }
 
 // withField returns a struct with another value at a path.
-func withField(record expr.Expr, path sql.Name, value expr.Expr) (expr.Expr, error) {
+func (r *rowBuilder) withField(record expr.Expr, path sql.Name, value expr.Expr) (expr.Expr, error) {
 	t := record.Type()
 	index := vector.FieldIndex(t.Fields, path[0].Text)
 	if t.Kind != vector.Struct || index < 0 {
@@ -112,9 +118,9 @@ func withField(record expr.Expr, path sql.Name, value expr.Expr) (expr.Expr, err
 	}
 	var err error
 	if len(path) > 1 {
-		members[index], err = withField(members[index], path[1:], value)
+		members[index], err = r.withField(members[index], path[1:], value)
 	} else {
-		members[index], err = planner.Assign(value, planner.Target{Name: names[index], Type: t.Fields[index].Type})
+		members[index], err = planner.Assign(r.padded(value, t.Fields[index].Type), planner.Target{Name: names[index], Type: t.Fields[index].Type})
 	}
 	if err != nil {
 		return nil, err

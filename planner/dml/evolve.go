@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -34,7 +33,11 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		if !written(column.Name) {
 			continue
 		}
-		field, err := delta.FieldOf(vector.Field{Name: column.Name, Type: column.Type})
+		incoming := vector.Field{Name: column.Name, Type: column.Type}
+		if i := table.Schema.Index(column.Name); i >= 0 {
+			incoming.Type = namedLike(column.Type, table.Schema[i].Column().Type)
+		}
+		field, err := delta.FieldOf(incoming)
 		if err != nil {
 			return delta.Actions{}, err
 		}
@@ -69,25 +72,6 @@ func writtenColumns(s *sql.Merge, fields []vector.Field) func(string) bool {
 		}
 	}
 	return func(name string) bool { return vector.FieldIndex(named, name) >= 0 }
-}
-
-// withMissingFields returns a struct with the fields of rest, and rest's values in those that it lacks.
-// Anything else is returned as it is, as is a struct with a field that rest lacks.
-func withMissingFields(value, rest expr.Expr) expr.Expr {
-	from, to := value.Type(), rest.Type()
-	if from.Kind != vector.Struct || to.Kind != vector.Struct ||
-		slices.ContainsFunc(from.Fields, func(f vector.Field) bool { return vector.FieldIndex(to.Fields, f.Name) < 0 }) {
-		return value
-	}
-	names, members := make([]string, len(to.Fields)), make([]expr.Expr, len(to.Fields))
-	for i, field := range to.Fields {
-		names[i], members[i] = field.Name, &expr.Field{Arg: rest, Index: i}
-		if given := vector.FieldIndex(from.Fields, field.Name); given >= 0 {
-			members[i] = withMissingFields(&expr.Field{Arg: value, Index: given}, members[i])
-		}
-	}
-	whole := expr.NewStruct(names, members)
-	return firstOf([]expr.When{{Condition: &expr.IsNull{Arg: value}, Result: expr.Null(whole.Type())}}, whole)
 }
 
 // evolution merges one column. It widens types if it may, and notes whether it did.

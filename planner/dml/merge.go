@@ -67,6 +67,7 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 	}
 	var table *planner.Relation
 	m.rows, table = m.scan(m.alias)
+	table.RequireQualifier(m.Added)
 	m.source = source.Columns()
 	source.Node = &plan.Filter{Input: source.Node, Predicate: m.countRows()}
 	kind, left, right := plan.InnerJoin, table, source
@@ -164,15 +165,29 @@ func (m *merger) bindCondition(scope *planner.Relation, written sql.Expr, skips 
 
 // copySource binds UPDATE SET * and INSERT *, which give each column the source's of the same name.
 func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
+	offered := map[string][]plan.Column{}
 	for _, column := range m.source {
-		i, ok := m.positions[strings.ToLower(column.Name)]
-		if !ok {
+		name := strings.ToLower(column.Name)
+		offered[name] = append(offered[name], column)
+	}
+	for i, field := range m.Fields {
+		found := offered[strings.ToLower(field.Name)]
+		exact := slices.DeleteFunc(slices.Clone(found), func(c plan.Column) bool { return c.Name != field.Name })
+		// Evolution promises to store every column, and a table cannot have both spellings.
+		if len(exact) > 0 && !m.evolves {
+			found = exact
+		}
+		if len(found) > 1 {
+			return nil, sqlerr.New(sqlerr.AmbiguousColumn, "the source has more than one column %q", field.Name).At(at.Position())
+		}
+		if len(found) == 0 {
 			continue
 		}
-		if row.values[i] != nil {
-			return nil, sqlerr.New(sqlerr.AmbiguousColumn, "the source has more than one column %q", column.Name).At(at.Position())
+		var value expr.Expr = found[0].Ref()
+		if m.evolves && row.old != nil {
+			value = withOldFields(value, row.old[i])
 		}
-		if err := row.set(i, column.Ref(), row.current(i), at); err != nil {
+		if err := row.set(i, value, at); err != nil {
 			return nil, err
 		}
 	}

@@ -25,6 +25,8 @@ type Target struct {
 	Rules    Rules
 	// Returning is nil unless BindReturning was given a list.
 	Returning *Returning
+	// Added counts the last columns, which schema evolution adds for the statement. Their bare names mean the source's.
+	Added int
 
 	binder *planner.Binder
 	// row holds the columns that Rules read.

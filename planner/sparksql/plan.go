@@ -53,6 +53,9 @@ func (s *Statement) where(conditions ...expr.Expr) string {
 }
 
 func (s *Statement) node(node plan.Node) string {
+	for _, t := range comparedTypes(node) {
+		s.f.checkCompared(t)
+	}
 	switch n := node.(type) {
 	case *plan.Scan:
 		return s.scan(n)

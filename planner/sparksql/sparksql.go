@@ -80,6 +80,7 @@ func (f *formatter) predicate(e expr.Expr) string {
 	case *expr.IsNull:
 		return f.operand(e.Arg) + " IS " + negation(e.Negated) + "NULL"
 	case *expr.InList:
+		f.checkCompared(e.Arg.Type())
 		return f.operand(e.Arg) + " " + negation(e.Negated) + "IN (" + f.list(e.List) + ")"
 	}
 	return f.refuse("%s", expr.String(e))
@@ -121,6 +122,7 @@ func (f *formatter) infix(operator string, args ...expr.Expr) string {
 }
 
 func (f *formatter) compare(e *expr.Compare) string {
+	f.checkCompared(e.Left.Type())
 	switch e.Op {
 	case expr.NotDistinct:
 		return f.infix("<=>", e.Left, e.Right)

@@ -121,8 +121,12 @@ func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error
 		return nil, err
 	}
 	j, err := newJob(env, table, evolved)
+	if err != nil {
+		return nil, err
+	}
 	j.evolution = evolution
-	return j, err
+	j.target.Added = len(evolved.Schema) - len(table.Snapshot.Schema)
+	return j, nil
 }
 
 func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {

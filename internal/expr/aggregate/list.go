@@ -151,6 +151,11 @@ func bindList(spark, distinct bool) binder {
 		element := settled(args)[0]
 		list := holistic{skipNulls: spark, finishEmpty: spark, newFinisher: func(*expr.Env, *Function) finisher {
 			return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
+				if element.Kind == vector.List && !spark {
+					if err := checkAccumulated(args[0], rows); err != nil {
+						return err
+					}
+				}
 				appendList(out, args[0], rows)
 				return nil
 			}
@@ -163,6 +168,22 @@ func bindList(spark, distinct bool) binder {
 		}
 		return f
 	}
+}
+
+// checkAccumulated refuses arrays that PostgreSQL cannot stack into one of a further dimension.
+func checkAccumulated(arrays *vector.Vector, rows []int32) error {
+	const hint = "collect_list gathers arrays of any length."
+	for _, row := range rows {
+		switch {
+		case arrays.IsNull(int(row)):
+			return sqlerr.New(sqlerr.NullValueNotAllowed, "cannot accumulate null arrays").WithHint(hint)
+		case vector.At[vector.Span](arrays, int(row)).Length == 0:
+			return sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate empty arrays").WithHint(hint)
+		case !vector.SameShape(arrays, int(rows[0]), arrays, int(row)):
+			return sqlerr.New(sqlerr.ArraySubscriptError, "cannot accumulate arrays of different dimensionality").WithHint(hint)
+		}
+	}
+	return nil
 }
 
 func bindStringAgg(args []*vector.Type) *Function {
@@ -195,7 +216,7 @@ func newConcatenator(*expr.Env, *Function) finisher {
 // bindJSON binds json_agg for one argument and json_object_agg for two.
 func bindJSON(result *vector.Type, arguments int) binder {
 	return func(args []*vector.Type) *Function {
-		if len(args) != arguments || arguments == 2 && args[0].IsNested() {
+		if len(args) != arguments || arguments == 2 && (args[0].IsNested() || args[0].Kind == vector.JSON) {
 			return nil
 		}
 		return holistic{newFinisher: newJSONWriter}.inOrder(result, settled(args)...)
@@ -209,12 +230,16 @@ func newJSONWriter(env *expr.Env, f *Function) finisher {
 	if last > 0 {
 		opening, closing = "{ ", " }"
 	}
+	breaksLines := last == 0 && (f.Params[0].Kind == vector.List || f.Params[0].Kind == vector.Struct)
 	var doc, normal []byte
 	return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
 		doc = append(doc[:0], opening...)
 		for i, row := range rows {
 			if i > 0 {
 				doc = append(doc, ", "...)
+			}
+			if i > 0 && breaksLines && !args[0].IsNull(int(row)) {
+				doc = append(doc, "\n "...)
 			}
 			if last > 0 {
 				if args[0].IsNull(int(row)) {
@@ -228,8 +253,12 @@ func newJSONWriter(env *expr.Env, f *Function) finisher {
 				doc = formatValue(doc, args[last], int(row))
 			}
 		}
-		if doc = append(doc, closing...); f.Result.Alias == vector.AliasJSONB {
-			normal = jsontext.AppendNormal(normal[:0], vector.Borrow(doc))
+		doc = append(doc, closing...)
+		if f.Result.IsJSONB() {
+			var err error
+			if normal, err = jsontext.AppendJSONB(normal[:0], vector.Borrow(doc)); err != nil {
+				return err
+			}
 			doc, normal = normal, doc
 		}
 		appendText(out, doc)

@@ -11,7 +11,7 @@ import (
 // bindExtreme binds min for the direction -1, and max for 1.
 func bindExtreme(direction int) binder {
 	return func(args []*vector.Type) *Function {
-		if len(args) != 1 {
+		if len(args) != 1 || !expr.IsComparable(args[0]) {
 			return nil
 		}
 		params := settled(args)
@@ -32,7 +32,7 @@ func bindExtreme(direction int) binder {
 // bindExtremeBy binds min_by and max_by.
 func bindExtremeBy(direction int) binder {
 	return func(args []*vector.Type) *Function {
-		if len(args) != 2 {
+		if len(args) != 2 || !expr.IsComparable(args[1]) {
 			return nil
 		}
 		return pickFunction(settled(args), pickRule{key: 1, direction: direction})

@@ -3,14 +3,12 @@
 package cast
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/expr/variant"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -72,6 +70,8 @@ func converter(from, to *vector.Type, options Options) Func {
 		return toText(from, to, options)
 	case from.Kind == vector.String, from.Kind == vector.JSON && to.Kind == vector.JSON:
 		return fromText(text.NewParser(to, options.Text))
+	case from.IsJSONB() && (to.IsNumeric() || to.Kind == vector.Bool):
+		return fromText(jsonbScalarParser(to, options.Text))
 	case from.Kind == vector.JSON:
 		parse := text.NewJSONParser(to, options.Text)
 		return fromText(func(s string, out *vector.Vector, row int) error { return parse(jsontext.Trim(s), out, row) })
@@ -187,76 +187,4 @@ func toText(from, to *vector.Type, options Options) Func {
 		return write
 	}
 	return through(vector.StringType, write, fit)
-}
-
-// FieldSources gives, for each field of a nested type, the field of another that
-// converts to it: the one of its name if all have one, and else the one in its place.
-// It is nil if their numbers differ, or if names and places contradict each other.
-func FieldSources(from, to *vector.Type) []int {
-	if len(from.Fields) != len(to.Fields) {
-		return nil
-	}
-	places, named := make([]int, len(to.Fields)), make([]int, len(to.Fields))
-	for i, field := range to.Fields {
-		if places[i], named[i] = i, i; !strings.EqualFold(field.Name, from.Fields[i].Name) {
-			named[i] = vector.FieldIndex(from.Fields, field.Name)
-		}
-	}
-	if to.Kind != vector.Struct {
-		return places
-	}
-	if !slices.Contains(named, -1) {
-		return named
-	}
-	for place, source := range named {
-		if source >= 0 && source != place {
-			return nil
-		}
-	}
-	return places
-}
-
-func nested(from, to *vector.Type, options Options) Func {
-	options.Try = false
-	if from.Kind != vector.Struct {
-		return elements(New(from.Element(), to.Element(), options))
-	}
-	sources := FieldSources(from, to)
-	if sources == nil {
-		return func(_, _ *vector.Vector) error {
-			return sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", from, to)
-		}
-	}
-	fields := make([]Func, len(sources))
-	for i, source := range sources {
-		fields[i] = New(from.Fields[source].Type, to.Fields[i].Type, options)
-	}
-	var field vector.Vector
-	return func(out, in *vector.Vector) error {
-		for i, convert := range fields {
-			field = vector.Vector{}
-			field.Slice(in.Children[sources[i]], 0, in.Len())
-			for row, null := range in.Nulls {
-				if null {
-					field.SetNull(row)
-				}
-			}
-			if err := convert(out.Children[i], &field); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-// elements copies the lists first, which leaves out the elements that no row uses.
-func elements(convert Func) Func {
-	var compact vector.Vector
-	return func(out, in *vector.Vector) error {
-		compact.Reset(in.Type, 0)
-		compact.Append(in)
-		copy(vector.Values[vector.Span](out), vector.Values[vector.Span](&compact))
-		out.Children[0].Resize(compact.Children[0].Len())
-		return convert(out.Children[0], compact.Children[0])
-	}
 }

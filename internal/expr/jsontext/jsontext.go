@@ -1,8 +1,8 @@
 // Package jsontext reads and writes JSON as text, without building a tree.
 //
 // A json value is kept as it was written, and a jsonb value in the normal form
-// that PostgreSQL prints, so that equal documents are equal strings. Functions that
-// take a document expect valid JSON without space around it, and return substrings.
+// that PostgreSQL prints. Functions that take a document expect valid
+// JSON without space around it, and return substrings.
 package jsontext
 
 import (
@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/expr/decimal"
@@ -164,12 +163,7 @@ func Unquote(doc string) string {
 			return vector.Borrow(text)
 		}
 		var r rune
-		r, rest = cutEscape(escape)
-		if next, ok := strings.CutPrefix(rest, `\`); ok && next != "" && utf16.IsSurrogate(r) {
-			if low, after := cutEscape(next); utf16.DecodeRune(r, low) != utf8.RuneError {
-				r, rest = utf16.DecodeRune(r, low), after
-			}
-		}
+		r, rest = cutCharacter(escape)
 		text = utf8.AppendRune(text, r)
 	}
 }
@@ -214,8 +208,8 @@ func Pairs(object string) (pairs []Pair) {
 	return pairs
 }
 
-// AppendNormal writes a document as jsonb: keys once each, shorter ones first, and numbers without exponents.
-func AppendNormal(dst []byte, doc string) []byte {
+// appendNormal writes a document as jsonb: keys once each, shorter ones first, and numbers without exponents.
+func appendNormal(dst []byte, doc string) []byte {
 	switch Kind(doc) {
 	case "object":
 		return AppendObject(dst, Pairs(doc))
@@ -236,7 +230,7 @@ func AppendArray(dst []byte, elements iter.Seq[string]) []byte {
 	dst = append(dst, '[')
 	separator := ""
 	for element := range elements {
-		dst, separator = AppendNormal(append(dst, separator...), element), ", "
+		dst, separator = appendNormal(append(dst, separator...), element), ", "
 	}
 	return append(dst, ']')
 }
@@ -251,7 +245,7 @@ func AppendObject(dst []byte, pairs []Pair) []byte {
 	for i, pair := range pairs {
 		if i+1 == len(pairs) || pairs[i+1].Key != pair.Key {
 			dst = append(AppendQuoted(append(dst, separator...), pair.Key), ": "...)
-			dst, separator = AppendNormal(dst, pair.Value), ", "
+			dst, separator = appendNormal(dst, pair.Value), ", "
 		}
 	}
 	return append(dst, '}')

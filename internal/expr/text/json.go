@@ -6,7 +6,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/expr/variant"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -29,7 +28,7 @@ func jsonFormatter(t *vector.Type, options Options) Formatter {
 		return formatString
 	case t.Kind == vector.Variant:
 		return formatterOf(appendVariant)
-	case t.IsNumeric() && !t.IsObjectName():
+	case t.IsNumeric() && !t.IsObjectName() && t.Alias != vector.AliasOID:
 		return jsonNumberFormatter(t, options.Style)
 	case t.Kind == vector.List:
 		return jsonContainerFormatter("[]", NewJSONFormatter(t.Element(), options))
@@ -110,94 +109,5 @@ func jsonStructFormatter(t *vector.Type, options Options) Formatter {
 			dst = format(append(dst, keys[i]...), holder.Children[i], at)
 		}
 		return append(dst, '}')
-	}
-}
-
-// NewJSONParser returns a Parser of valid JSON without space around it. It reads null as
-// NULL, and matches an object's keys to a struct's fields ignoring case.
-func NewJSONParser(t *vector.Type, options Options) Parser {
-	parse := jsonParser(t, options)
-	return func(doc string, out *vector.Vector, row int) error {
-		switch {
-		case doc == "null":
-			setNull(out, row)
-			return nil
-		case t.IsNested() && (jsontext.IsScalar(doc) || jsontext.IsArray(doc) != (t.Kind == vector.List)):
-			return sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot read a JSON %s as %s", jsontext.Kind(doc), t)
-		}
-		return parse(doc, out, row)
-	}
-}
-
-func jsonParser(t *vector.Type, options Options) Parser {
-	switch t.Kind {
-	case vector.JSON:
-		return NewParser(t, options)
-	case vector.List:
-		return jsonListParser(NewJSONParser(t.Element(), options))
-	case vector.Map:
-		return jsonMapParser(NewParser(t.Fields[0].Type, options), NewJSONParser(t.Fields[1].Type, options))
-	case vector.Struct:
-		return jsonStructParser(t, options)
-	default:
-		parse := NewParser(t, options)
-		return func(doc string, out *vector.Vector, row int) error { return parse(jsontext.Unquote(doc), out, row) }
-	}
-}
-
-func jsonListParser(parse Parser) Parser {
-	return func(doc string, out *vector.Vector, row int) error {
-		beginList(out, row)
-		for element := range jsontext.Elements(doc) {
-			elements, at := growList(out, row)
-			if err := parse(element, elements, at); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func jsonMapParser(parseKey, parseValue Parser) Parser {
-	return func(doc string, out *vector.Vector, row int) error {
-		beginList(out, row)
-		for key, value := range jsontext.Members(doc) {
-			entries, at := growList(out, row)
-			if err := parseKey(key, entries.Children[0], at); err != nil {
-				return err
-			}
-			if err := parseValue(value, entries.Children[1], at); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func jsonStructParser(t *vector.Type, options Options) Parser {
-	parsers, values := make([]Parser, len(t.Fields)), make([]string, len(t.Fields))
-	indexOf := make(map[string]int, len(t.Fields))
-	for i, field := range t.Fields {
-		parsers[i], indexOf[field.Name] = NewJSONParser(field.Type, options), i
-	}
-	return func(doc string, out *vector.Vector, row int) error {
-		for i := range values {
-			values[i] = "null"
-		}
-		for key, value := range jsontext.Members(doc) {
-			i, exact := indexOf[key]
-			if !exact {
-				i = vector.FieldIndex(t.Fields, key)
-			}
-			if i >= 0 {
-				values[i] = value
-			}
-		}
-		for i, parse := range parsers {
-			if err := parse(values[i], out.Children[i], row); err != nil {
-				return err
-			}
-		}
-		return nil
 	}
 }

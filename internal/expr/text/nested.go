@@ -8,6 +8,11 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+// spaces are what array and record literals may be padded with.
+const spaces = " \t\n\r\v\f"
+
+const raggedDetail = "Multidimensional arrays must have sub-arrays with matching dimensions."
+
 // nestedParser reads PostgreSQL's {a,b} for a list and (a,b) for a struct, and JSON for any nested type.
 func nestedParser(t *vector.Type, options Options) Parser {
 	fromJSON := NewJSONParser(t, options)
@@ -22,7 +27,11 @@ func nestedParser(t *vector.Type, options Options) Parser {
 		native = recordParser(t, options)
 	}
 	return func(s string, out *vector.Vector, row int) error {
-		if s = strings.TrimSpace(s); !strings.HasPrefix(s, jsonOpening) {
+		s = strings.Trim(s, spaces)
+		if t.Kind == vector.List && hasBounds(s) {
+			return sqlerr.Unsupported("an array literal with bounds").WithHint("Every array starts at 1.")
+		}
+		if !strings.HasPrefix(s, jsonOpening) {
 			return native(s, out, row)
 		}
 		if err := jsontext.Validate(s); err != nil {
@@ -30,6 +39,11 @@ func nestedParser(t *vector.Type, options Options) Parser {
 		}
 		return fromJSON(s, out, row)
 	}
+}
+
+// hasBounds recognizes the start of a literal such as [0:1]={a,b}.
+func hasBounds(s string) bool {
+	return strings.HasPrefix(s, "[") && strings.HasPrefix(strings.TrimLeft(s, "[]:+-0123456789"+spaces), "=")
 }
 
 func malformed(t *vector.Type, s string) error {
@@ -89,6 +103,9 @@ func (m *members) next() (written string, ok bool) {
 		switch c := s[i]; {
 		case c == '\\':
 			i++
+			if i == len(s) {
+				return s, false
+			}
 		case c == '"':
 			quoted = !quoted
 		case quoted:
@@ -132,9 +149,10 @@ func arrayParser(t *vector.Type, options Options) Parser {
 			return malformed(t, s)
 		}
 		beginList(out, row)
-		for m.done = strings.TrimSpace(m.rest) == ""; !m.done; {
+		for m.done = strings.Trim(m.rest, spaces) == ""; !m.done; {
 			written, ok := m.next()
-			if written = strings.TrimSpace(written); !ok || written == "" {
+			written = trimElement(written)
+			if !ok || written == "" || written[0] != '{' && !isElement(written) {
 				return malformed(t, s)
 			}
 			elements, at := growList(out, row)
@@ -151,8 +169,41 @@ func arrayParser(t *vector.Type, options Options) Parser {
 				return err
 			}
 		}
+		if nested && !vector.IsRectangular(out, row) {
+			return sqlerr.From(malformed(t, s)).WithDetail(raggedDetail)
+		}
 		return nil
 	}
+}
+
+// trimElement removes the spaces around an element, but not one that is escaped.
+func trimElement(written string) string {
+	written = strings.TrimLeft(written, spaces)
+	trimmed := strings.TrimRight(written, spaces)
+	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && len(trimmed) < len(written) {
+		return written[:len(trimmed)+1]
+	}
+	return trimmed
+}
+
+// isElement reports whether text with balanced quotes is quoted whole, or has no bare quote or brace.
+func isElement(written string) bool {
+	quoted := written[0] == '"'
+	for i := 0; i < len(written); i++ {
+		switch written[i] {
+		case '\\':
+			i++
+		case '"':
+			if !quoted || i > 0 && i < len(written)-1 {
+				return false
+			}
+		case '{', '}':
+			if !quoted {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func recordParser(t *vector.Type, options Options) Parser {

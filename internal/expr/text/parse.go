@@ -260,16 +260,26 @@ func AppendParsedHex(dst []byte, s string) ([]byte, error) {
 	return dst, nil
 }
 
+// appendParsedUUID reads eight groups of four digits, with or without hyphens between them and braces around.
 func appendParsedUUID(dst []byte, s string) ([]byte, error) {
-	digits := s
+	rest := s
 	if len(s) > 2 && s[0] == '{' && s[len(s)-1] == '}' {
-		digits = s[1 : len(s)-1]
+		rest = s[1 : len(s)-1]
 	}
-	if len(digits) != len("00000000-0000-0000-0000-000000000000") {
-		digits = strings.ReplaceAll(digits, "-", "")
+	var id uuid.UUID
+	for at := 0; at < len(id); at += 2 {
+		if at > 0 {
+			rest = strings.TrimPrefix(rest, "-")
+		}
+		if len(rest) < 4 {
+			return dst, invalid("uuid", s)
+		}
+		if _, err := hex.Decode(id[at:], vector.BorrowBytes(rest[:4])); err != nil {
+			return dst, invalid("uuid", s)
+		}
+		rest = rest[4:]
 	}
-	id, err := uuid.Parse(digits)
-	if err != nil {
+	if rest != "" {
 		return dst, invalid("uuid", s)
 	}
 	return append(dst, id.String()...), nil
@@ -282,8 +292,8 @@ func appendParsedJSON(dst []byte, s string, t *vector.Type) ([]byte, error) {
 	if err := jsontext.Validate(s); err != nil {
 		return dst, err
 	}
-	if t.Alias == vector.AliasJSONB {
-		return jsontext.AppendNormal(dst, jsontext.Trim(s)), nil
+	if t.IsJSONB() {
+		return jsontext.AppendJSONB(dst, s)
 	}
 	return append(dst, s...), nil
 }

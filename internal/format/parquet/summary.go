@@ -32,6 +32,10 @@ type Extremes struct {
 }
 
 func noExtremes(t *vector.Type) Extremes {
+	if t.IsJSONB() {
+		// Parquet orders JSON by its bytes.
+		t = vector.JSONType
+	}
 	return Extremes{Min: vector.NullValue(t), Max: vector.NullValue(t)}
 }
 

@@ -3,6 +3,7 @@
 package jsonfn
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -31,33 +32,64 @@ func Functions() []*expr.Function {
 
 func document(r *define.Row, arg int) string { return jsontext.Trim(define.Arg[string](r, arg)) }
 
-// step goes one level down: by a key, or by an index written as text.
-func step(doc, key string) string {
-	if index, err := strconv.Atoi(key); err == nil && jsontext.IsArray(doc) {
-		return jsontext.Element(doc, index)
+// readable is document for a function that reads text out of it, which json need not be able to give.
+func readable(r *define.Row) string {
+	doc := document(r, 0)
+	if !r.Args[0].Type.IsJSONB() {
+		r.Check(jsontext.CheckEscapes(doc))
 	}
-	return jsontext.Member(doc, key)
+	return doc
 }
 
-func byKey(r *define.Row) string { return jsontext.Member(document(r, 0), define.Arg[string](r, 1)) }
+// parseIndex reads an array's index in a path.
+func parseIndex(step string) (int, bool) {
+	index, err := strconv.ParseInt(strings.TrimLeft(step, " \t\n\r\v\f"), 10, 32)
+	return int(index), err == nil
+}
+
+// step goes one level down: by a key, or by an index written as text.
+func step(doc, key string) string {
+	if !jsontext.IsArray(doc) {
+		return jsontext.Member(doc, key)
+	}
+	if index, ok := parseIndex(key); ok {
+		return jsontext.Element(doc, index)
+	}
+	return ""
+}
+
+func byKey(r *define.Row) string { return jsontext.Member(readable(r), define.Arg[string](r, 1)) }
 
 func byIndex(r *define.Row) string {
-	doc, index := document(r, 0), int(define.Arg[int64](r, 1))
+	doc := readable(r)
+	index := int(define.Arg[int64](r, 1))
 	if jsontext.IsScalar(doc) && r.Args[0].Type.Alias == vector.AliasJSONB && (index == 0 || index == -1) {
 		return doc
 	}
 	return jsontext.Element(doc, index)
 }
 
-func byPath(r *define.Row) string {
-	doc, path := document(r, 0), r.List(1)
-	for i := path.From; i < path.To && doc != ""; i++ {
-		if path.Values.IsNull(i) {
-			return ""
-		}
-		doc = step(doc, vector.At[string](path.Values, i))
+func byPath(r *define.Row) string { return follow(readable(r), r.List(1)) }
+
+// follow returns what lies at a path. Of repeated keys, the last under which the rest of the path exists counts.
+func follow(doc string, path define.List) (found string) {
+	if doc == "" || path.Len() == 0 {
+		return doc
 	}
-	return doc
+	if path.Values.IsNull(path.From) {
+		return ""
+	}
+	key := vector.At[string](path.Values, path.From)
+	path.From++
+	if !jsontext.IsObject(doc) {
+		return follow(step(doc, key), path)
+	}
+	for name, value := range jsontext.Members(doc) {
+		if name == key {
+			found = cmp.Or(follow(value, path), found)
+		}
+	}
+	return found
 }
 
 // finding adapts a function that returns a part of a document, or "" for NULL.
@@ -73,28 +105,40 @@ func finding(find func(*define.Row) string, asText bool) expr.KernelMaker {
 	})
 }
 
+// infallibleForJSONB marks a function whose only error is one that a jsonb value has been checked for.
+func infallibleForJSONB(t *vector.Type, d *define.Definition) *define.Definition {
+	if t.IsJSONB() {
+		return d.Infallible()
+	}
+	return d
+}
+
 func defineAccess(s *define.Set, t *vector.Type) {
 	for _, f := range []struct {
 		arrow, suffix, as string
 		result            *vector.Type
 	}{{">", "", "", t}, {">>", "_text", ", as text", define.Text}} {
 		asText := f.result == define.Text
-		s.Func("-"+f.arrow, t, define.Text).Returns(f.result, finding(byKey, asText)).Infallible().
-			Doc("An object's member, or an array's element from 0" + f.as + ".")
-		s.Func("-"+f.arrow, t, define.Bigint).Returns(f.result, finding(byIndex, asText)).Infallible()
-		s.Func("#"+f.arrow, t, define.TextArray).Returns(f.result, finding(byPath, asText)).Infallible().Doc("What lies at a path" + f.as + ".")
+		operator := func(symbol string, operand *vector.Type, find func(*define.Row) string) *define.Definition {
+			return infallibleForJSONB(t, s.Func(symbol+f.arrow, t, operand).Returns(f.result, finding(find, asText)))
+		}
+		operator("-", define.Text, byKey).Doc("An object's member, or an array's element from 0" + f.as + ".")
+		operator("-", define.Bigint, byIndex)
+		operator("#", define.TextArray, byPath).Doc("What lies at a path" + f.as + ".")
 		s.Func(t.String()+"_extract_path"+f.suffix, t, define.Text).Variadic().Means(f.result, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("#"+f.arrow, args[0], b.Call("array", args[1:]...))
 		}).Doc("What lies at the path that the arguments spell" + f.as + ".")
 	}
 	s.Func("subscript", t, expr.AnyType).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+		if key := args[1].Type(); !key.IsInteger() && key.Kind != vector.String {
+			return b.Check(nil, sqlerr.New(sqlerr.DatatypeMismatch, "subscript type %s is not supported", expr.TypeName(key)))
+		}
 		return b.Call("#>", args[0], b.Call("array", b.Cast(args[1], define.Text)))
 	}).Doc("`x[key]`.")
 }
 
-// expect returns the first argument if it is an object or array as wanted, and else fails and returns an empty one.
-func expect(r *define.Row, empty string) string {
-	doc := document(r, 0)
+// expect returns a document if it is an object or array as wanted, and else fails and returns an empty one.
+func expect(r *define.Row, doc, empty string) string {
 	if doc[0] != empty[0] {
 		r.Fail(sqlerr.InvalidParameterValue, "cannot call %s on a JSON %s", r.Call.Func.Name, jsontext.Kind(doc))
 		return empty
@@ -105,8 +149,9 @@ func expect(r *define.Row, empty string) string {
 func defineInspection(s *define.Set, t *vector.Type) {
 	s.Func(t.String()+"_typeof", t).Returns(define.Text, define.Of0(func(r *define.Row) string { return jsontext.Kind(document(r, 0)) })).
 		Infallible().Doc("`object`, `array`, `string`, `number`, `boolean` or `null`.")
-	s.Func(t.String()+"_array_length", t).Returns(define.Int, define.Of0(func(r *define.Row) int32 { return int32(jsontext.Length(expect(r, "[]"))) })).
-		Doc("The number of elements.")
+	s.Func(t.String()+"_array_length", t).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
+		return int32(jsontext.Length(expect(r, document(r, 0), "[]")))
+	})).Doc("The number of elements.")
 }
 
 // put writes a document into a vector of JSON, or of text.
@@ -130,7 +175,7 @@ func defineSets(s *define.Set, t *vector.Type) {
 	}{{"", "", t}, {"_text", ", as text", define.Text}} {
 		key, value := vector.Field{Name: "key", Type: define.Text}, vector.Field{Name: "value", Type: f.value}
 		s.Func(t.String()+"_each"+f.suffix, t).ReturnsRows(vector.StructOf(key, value), rows(func(r *define.Row, members *vector.Vector) {
-			for key, value := range jsontext.Members(expect(r, "{}")) {
+			for key, value := range jsontext.Members(expect(r, readable(r), "{}")) {
 				row := members.Len()
 				members.Resize(row + 1)
 				vector.Values[string](members.Children[0])[row] = key
@@ -138,14 +183,18 @@ func defineSets(s *define.Set, t *vector.Type) {
 			}
 		})).Record().Doc("A row of `key` and `value` for each member" + f.as + ".")
 		s.Func(t.String()+"_array_elements"+f.suffix, t).ReturnsRows(f.value, rows(func(r *define.Row, elements *vector.Vector) {
-			for element := range jsontext.Elements(expect(r, "[]")) {
+			doc := document(r, 0)
+			if f.value == define.Text {
+				doc = readable(r)
+			}
+			for element := range jsontext.Elements(expect(r, doc, "[]")) {
 				elements.Resize(elements.Len() + 1)
 				put(elements, elements.Len()-1, element)
 			}
 		})).Column("value").Doc("A row for each element" + f.as + ".")
 	}
 	s.Func(t.String()+"_object_keys", t).ReturnsRows(define.Text, rows(func(r *define.Row, keys *vector.Vector) {
-		for key := range jsontext.Members(expect(r, "{}")) {
+		for key := range jsontext.Members(expect(r, readable(r), "{}")) {
 			define.Push(keys, key)
 		}
 	})).Doc("A row for each key.")

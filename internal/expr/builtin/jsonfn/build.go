@@ -16,10 +16,12 @@ import (
 // result keeps a document that was built in the row's buffer, in normal form if it is jsonb.
 func result(r *define.Row, built []byte) string {
 	doc := r.Keep(built)
-	if r.Out.Type.Alias == vector.AliasJSONB {
-		return r.Keep(jsontext.AppendNormal(r.Buffer(), jsontext.Trim(doc)))
+	if !r.Out.Type.IsJSONB() {
+		return doc
 	}
-	return doc
+	normal, err := jsontext.AppendJSONB(r.Buffer(), doc)
+	r.Check(err)
+	return r.Keep(normal)
 }
 
 func asValues(_ int, t *vector.Type, options text.Options) text.Formatter {
@@ -36,20 +38,32 @@ func asMembers(arg int, t *vector.Type, options text.Options) text.Formatter {
 func defineBuilding(s *define.Set, t *vector.Type) {
 	name, anything := t.String(), expr.AnyType
 	converted := define.WritingAs(asValues, func(r *define.Row, write define.Writer) string { return result(r, write(r.Buffer(), 0)) })
-	conversion := s.Func("to_"+name, anything).Returns(t, converted).Bind(define.BindWriting).Infallible().Doc("Any value as " + name + ".")
-	if t == vector.JSONType {
-		conversion.Also("row_to_json", "array_to_json")
+	conversion := s.Func("to_"+name, anything).Returns(t, converted).Bind(define.BindWriting).Doc("Any value as " + name + ".")
+	listing := s.Func(name+"_build_array", anything).Variadic().Returns(t, define.WritingAs(asValues, buildArray)).
+		Bind(define.BindWriting).SeesNulls().Doc("An array of the arguments.")
+	if !t.IsJSONB() {
+		conversion.Infallible()
+		listing.Infallible()
+		s.Func("array_to_json", expr.AnyArray).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return b.Call("to_json", args...)
+		}).Doc("An array as json.")
+		s.Func("row_to_json", expr.Untouched).Means(t, rowToJSON).Doc("A row or struct as json.")
 	}
-	s.Func(name+"_build_array", anything).Variadic().Returns(t, define.WritingAs(asValues, buildArray)).
-		Bind(define.BindWriting).SeesNulls().Infallible().Doc("An array of the arguments.")
 	s.Func(name+"_build_object", anything).Variadic().Returns(t, define.WritingAs(asMembers, buildObject)).
 		Bind(define.BindWriting).SeesNulls().Doc("An object of alternating keys and values.")
 	s.Func(name+"_object", define.TextArray).Returns(t, define.Of0(objectOfTexts)).
 		Doc("An object of an array of alternating keys and values, or of an array of each.")
 	s.Func(name+"_object", define.TextArray, define.TextArray).Returns(t, define.Of0(objectOfTexts))
 	s.Func(name+"_strip_nulls", t).Returns(t, define.Of0(func(r *define.Row) string {
-		return result(r, appendWithoutNulls(r.Buffer(), document(r, 0)))
-	})).Infallible().Doc("Removes the members whose value is null, at every level.")
+		return result(r, appendWithoutNulls(r.Buffer(), readable(r)))
+	})).Doc("Removes the members whose value is null, at every level.")
+}
+
+func rowToJSON(b *define.Builder, args []expr.Expr) expr.Expr {
+	if t := args[0].Type(); t.Kind != vector.Struct && !expr.IsNullConstant(args[0]) {
+		return b.Check(nil, sqlerr.New(sqlerr.UndefinedFunction, "function row_to_json(%s) does not exist", expr.TypeName(t)).WithHint("Use to_json."))
+	}
+	return b.Call("to_json", args...)
 }
 
 // separate puts a comma after any earlier member of the container that b ends in.
@@ -137,7 +151,7 @@ func defineEditing(s *define.Set) {
 		Doc("Removes keys or string elements, or the element at an index.")
 	s.Func("-", t, path).Returns(t, define.Of1(func(r *define.Row, doc string) string { return withoutKeys(r, doc, texts(r.List(1))) }))
 	s.Func("-", t, define.Int).Returns(t, define.Of0(func(r *define.Row) string {
-		return edit{Row: r}.apply(expect(r, "[]"), []string{strconv.Itoa(int(define.Arg[int32](r, 1)))})
+		return edit{Row: r}.apply(expect(r, document(r, 0), "[]"), []string{strconv.Itoa(int(define.Arg[int32](r, 1)))})
 	}))
 	s.Func("#-", t, path).Returns(t, editing(func(r *define.Row) edit { return edit{Row: r} })).Doc("Removes what lies at a path.")
 	s.Func("jsonb_set", t, path, t, define.Bool).Returns(t, editing(func(r *define.Row) edit {
@@ -189,7 +203,7 @@ func withoutKeys(r *define.Row, doc string, keys []string) string {
 	if jsontext.IsObject(doc) {
 		return object(slices.DeleteFunc(jsontext.Pairs(doc), func(p jsontext.Pair) bool { return slices.Contains(keys, p.Key) }))
 	}
-	return array(slices.DeleteFunc(slices.Collect(jsontext.Elements(expect(r, "[]"))), func(element string) bool {
+	return array(slices.DeleteFunc(slices.Collect(jsontext.Elements(expect(r, doc, "[]"))), func(element string) bool {
 		return jsontext.IsString(element) && slices.Contains(keys, jsontext.Unquote(element))
 	}))
 }
@@ -241,8 +255,8 @@ func (e edit) apply(doc string, path []string) string {
 }
 
 func (e edit) applyToElements(elements, path []string) []string {
-	at, err := strconv.Atoi(path[0])
-	if err != nil {
+	at, ok := parseIndex(path[0])
+	if !ok {
 		e.Fail(sqlerr.InvalidTextRepresentation, "path element is not an integer: %q", path[0])
 	}
 	if at < 0 {

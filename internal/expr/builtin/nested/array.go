@@ -1,7 +1,7 @@
 // Package nested holds the functions of arrays, maps and structs.
 //
-// Subscripts count from 1. An array of arrays is just that: its rows may differ in
-// length, and functions work on its outer level unless they say otherwise.
+// Subscripts count from 1. An array of arrays may have rows that differ in length.
+// PostgreSQL's functions never make one so, and Spark's work on its outer level.
 package nested
 
 import (
@@ -217,10 +217,10 @@ func joining(r *define.Row, elements *vector.Vector) {
 func defineBuilding(s *define.Set) {
 	a, e, join := expr.AnyArray, expr.AnyElement, define.Lists(joining)
 	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.")
-	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Doc("Concatenates arrays, or adds an element at either end.")
-	s.Func("||", a, e).Returns(a, join).SeesNulls().Infallible()
-	s.Func("||", e, a).Returns(a, join).SeesNulls().Infallible()
-	s.Func("array_cat", a, a).Returns(a, join).SeesNulls().Infallible().Doc("Concatenates.")
+	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates arrays, or adds an element at either end.")
+	s.Func("||", a, e).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
+	s.Func("||", e, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
+	s.Func("array_cat", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates.")
 	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.")
 	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
 	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
@@ -236,7 +236,8 @@ func defineBuilding(s *define.Set) {
 		return call, nil
 	}).Infallible().Doc("Concatenates the arrays in an array.")
 	s.Func("array_repeat", e, define.Bigint).Returns(a, define.Lists(repeat)).SeesNulls().Doc("An array that repeats a value.")
-	s.Func("array_fill", e, vector.ListOf(define.Int)).Means(a, fill).Doc("An array of the dimensions given that repeats a value.")
+	s.Func("array_fill", e, vector.ListOf(define.Int)).Returns(a, define.Lists(fill)).Bind(bindFill).SeesNulls().
+		Doc("An array of the dimensions given that repeats a value.")
 	s.Func("sequence", define.Bigint, define.Bigint, define.Bigint).Returns(vector.ListOf(define.Bigint), define.Lists(sequence)).
 		Defaults(vector.Int64Value(0)).Doc("The integers from a start to a stop, inclusive, by a step.")
 	s.Func("array_to_string", a, define.Text, define.Text).Returns(define.Text, define.PerCall(joiningText)).
@@ -257,13 +258,9 @@ func repeat(r *define.Row, elements *vector.Vector) {
 	}
 }
 
-func fill(b *define.Builder, args []expr.Expr) expr.Expr {
-	lengths, _ := define.ConstantArg(args[1])
-	filled := args[0]
-	for dimension := max(len(lengths.Items), 1); dimension > 0; dimension-- {
-		filled = b.Call("array_repeat", filled, b.Call("subscript", args[1], define.Integer(int32(dimension))))
-	}
-	return filled
+// appended joins arrays at their outer level, whatever the lengths of their rows.
+func appended(b *define.Builder, arrays []expr.Expr) expr.Expr {
+	return b.Call("flatten", b.Call("array", arrays...))
 }
 
 func sequence(r *define.Row, elements *vector.Vector) {
@@ -317,7 +314,7 @@ func defineSets(s *define.Set) {
 		if call.Typ.Kind != vector.List {
 			return spreading(r, call)
 		}
-		flat, err := r.Resolve("flatten", call.Args[0])
+		flat, err := r.Innermost(call.Args[0])
 		if err != nil {
 			return nil, err
 		}

@@ -64,11 +64,12 @@ func defineMaps(s *define.Set) {
 		if filled := slices.DeleteFunc(slices.Clone(args), expr.IsEmptyCollection); len(filled) > 0 {
 			args = filled
 		}
-		keys, values := b.Call("map_keys", args[0]), b.Call("map_values", args[0])
-		for _, arg := range args[1:] {
-			keys, values = b.Call("array_cat", keys, b.Call("map_keys", arg)), b.Call("array_cat", values, b.Call("map_values", arg))
+		var keys, values []expr.Expr
+		for _, arg := range args {
+			keys = append(keys, b.Call("map_keys", arg))
+			values = append(values, b.Call("map_values", arg))
 		}
-		return b.Call("map_from_arrays", keys, values)
+		return b.Call("map_from_arrays", appended(b, keys), appended(b, values))
 	}).Doc("Joins maps that have no key in common.")
 }
 
@@ -118,17 +119,11 @@ func alternate(b *define.Builder, function string, args []expr.Expr) (even, odd 
 
 func defineStructs(s *define.Set) {
 	s.Func("row", expr.Untouched).Variadic().Means(expr.AnyType, func(_ *define.Builder, args []expr.Expr) expr.Expr {
-		return expr.NewStruct(nil, args)
+		return expr.NewRow("f", args)
 	}).Doc("`ROW(…)`: a struct whose fields are f1, f2 and so on.")
 	s.Func("struct", expr.Untouched).Variadic().Means(expr.AnyType, func(_ *define.Builder, args []expr.Expr) expr.Expr {
-		names := make([]string, len(args))
-		for i, arg := range args {
-			if column, ok := arg.(*expr.Column); ok {
-				names[i] = column.Name
-			}
-		}
-		return expr.NewStruct(names, args)
-	}).Doc("The same, but a column gives its field its name.")
+		return expr.NewRow("col", args)
+	}).Doc("A struct whose fields are named after columns and aliases, or else col1, col2 and so on.")
 	s.Func("named_struct", expr.Untouched).Variadic().Means(expr.AnyType, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		labels, values := alternate(b, "named_struct", args)
 		names := make([]string, len(labels))

@@ -75,47 +75,63 @@ func eachMatch(visit func(r *define.Row, elements *vector.Vector, list define.Li
 	})
 }
 
+// bindComparing refuses to search an array whose elements have no equality.
+func bindComparing(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if element := call.Args[0].Type().Element(); !expr.IsComparable(element) {
+		return nil, sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type %s", expr.TypeName(element))
+	}
+	return call, nil
+}
+
 func defineSearching(s *define.Set) {
 	a, e := expr.AnyArray, expr.AnyElement
 	s.Func("@>", a, a).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return countShared(r) == r.List(1).Len() })).
-		Infallible().Doc("Whether the first array has every element of the second.")
+		Infallible().Bind(bindInnermost).Doc("Whether the first array has every element of the second.")
 	s.Func("<@", a, a).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second array has every element of the first.")
-	s.Func("&&", a, a).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return countShared(r) > 0 })).
-		Infallible().Also("arrays_overlap").Doc("Whether the arrays share an element.")
+	overlaps := define.Of0(func(r *define.Row) bool { return countShared(r) > 0 })
+	s.Func("&&", a, a).Returns(define.Bool, overlaps).Infallible().Bind(bindInnermost).Doc("Whether the arrays share an element.")
+	s.Func("arrays_overlap", a, a).Returns(define.Bool, overlaps).Infallible().Doc("The same, for the elements of the outer level.")
 	s.Func("array_contains", a, e).Returns(define.Bool, nil).Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		return r.Quantified("=", false, call.Args[1], call.Args[0])
 	}).Doc("`x = ANY (array)`.")
 	s.Func("array_position", a, e, define.Int).Returns(define.Int, define.Of0(position)).Defaults(vector.Int32Value(1)).SeesNulls().
-		Doc("The subscript of a value's first occurrence from a position on, or NULL.")
+		Bind(bindComparing).Doc("The subscript of a value's first occurrence from a position on, or NULL.")
 	s.Func("array_positions", a, e).Returns(vector.ListOf(define.Int), eachMatch(func(_ *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if matches {
 			define.Push(out, int32(i-list.From+1))
 		}
-	})).SeesNulls().Infallible().Doc("The subscripts of all its occurrences.")
+	})).SeesNulls().Infallible().Bind(bindComparing).Doc("The subscripts of all its occurrences.")
 	s.Func("array_remove", a, e).Returns(a, eachMatch(func(_ *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if !matches {
 			out.AppendRow(list.Values, i)
 		}
-	})).SeesNulls().Infallible().Doc("Removes every occurrence of a value.")
+	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Removes every occurrence of a value.")
 	s.Func("array_replace", a, e, e).Returns(a, eachMatch(func(r *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if matches {
 			out.AppendRow(r.Args[2], r.Index)
 		} else {
 			out.AppendRow(list.Values, i)
 		}
-	})).SeesNulls().Infallible().Doc("Replaces every occurrence of a value.")
+	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Replaces every occurrence of a value.")
 	s.Func("width_bucket", e, a).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
 		bounds := r.List(1)
+		if hasNull(bounds) {
+			r.Fail(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		}
 		return int32(sort.Search(bounds.Len(), func(i int) bool { return vector.CompareRows(bounds.Values, bounds.From+i, r.Args[0], r.Index) > 0 }))
-	})).Infallible().Doc("How many of the ascending bounds the value reaches.")
-	s.Func("array_compact", a).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("array_remove", args[0], expr.Null(vector.NullType))
-	}).Doc("Removes the NULLs.")
+	})).Doc("How many of the ascending bounds the value reaches.")
+	s.Func("array_compact", a).Returns(a, rebuilding(func(_ *define.Row, list define.List, elements *vector.Vector) {
+		for i := list.From; i < list.To; i++ {
+			if !list.Values.IsNull(i) {
+				elements.AppendRow(list.Values, i)
+			}
+		}
+	})).Infallible().Doc("Removes the NULLs.")
 	s.Func("array_distinct", a).Returns(a, distinct(false)).Infallible().Doc("Keeps the first of equal elements.")
 	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.")
 	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.")
 	s.Func("array_union", a, a).Composes(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("array_distinct", b.Call("array_cat", args...))
+		return b.Call("array_distinct", appended(b, args))
 	}).Doc("The distinct elements of both arrays.")
 }
 
@@ -166,6 +182,15 @@ func shuffled(_ *define.Row, list define.List) []int32 {
 	return rows
 }
 
+func sampled(r *define.Row, list define.List) []int32 {
+	n := int(define.Arg[int32](r, 1))
+	if n < 0 || n > list.Len() {
+		r.Fail(sqlerr.InvalidParameterValue, "sample size must be between 0 and %d", list.Len())
+		return nil
+	}
+	return shuffled(r, list)[:n]
+}
+
 func defineOrdering(s *define.Set) {
 	a := expr.AnyArray
 	s.Func("array_sort", a).Returns(a, reordering(func(_ *define.Row, list define.List) []int32 { return sortedRows(list) })).
@@ -184,9 +209,7 @@ func defineOrdering(s *define.Set) {
 		}
 	})).Infallible().Also("array_reverse").Doc("Reverses the elements.")
 	s.Func("array_shuffle", a).Returns(a, reordering(shuffled)).Volatile().Infallible().Also("shuffle").Doc("Puts the elements in random order.")
-	s.Func("array_sample", a, define.Int).Means(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("array_slice", b.Call("array_shuffle", args[0]), define.Integer(1), args[1])
-	}).Doc("That many elements, chosen at random.")
+	s.Func("array_sample", a, define.Int).Returns(a, reordering(sampled)).Volatile().Doc("That many elements, chosen at random.")
 	for _, f := range []struct {
 		name, what string
 		order      int

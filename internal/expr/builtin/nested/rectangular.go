@@ -1,0 +1,148 @@
+package nested
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func tooManyDimensions(n int) error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", n, expr.MaxDimensions)
+}
+
+// Rectangular gives a call of array the rules of PostgreSQL's ARRAY[…]: the arrays
+// in it have one shape, or are all empty or NULL, and then so is the whole.
+func Rectangular(array expr.Expr) (expr.Expr, error) {
+	call, ok := array.(*expr.Call)
+	dimensions := array.Type().Dimensions()
+	switch {
+	case !ok || dimensions < 2:
+		return array, nil
+	case dimensions > expr.MaxDimensions:
+		return nil, tooManyDimensions(dimensions)
+	}
+	f := define.Refine(call)
+	f.Name = "ARRAY"
+	f.Infallible = false
+	f.Kernel = define.Lists(stack)
+	return call, nil
+}
+
+func stack(r *define.Row, rows *vector.Vector) {
+	for i, arg := range r.Args {
+		switch {
+		case r.List(i).Len() == 0 && r.List(0).Len() == 0:
+		case vector.SameShape(r.Args[0], r.Index, arg, r.Index):
+			rows.AppendRow(arg, r.Index)
+		default:
+			r.Check(sqlerr.New(sqlerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions").
+				WithHint("array(…) makes an array of arrays of any length."))
+		}
+	}
+}
+
+func bindConcatenation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if call.Typ.Dimensions() > 1 {
+		f := define.Refine(call)
+		f.Infallible = false
+		f.Kernel = define.Lists(joinRows)
+	}
+	return call, nil
+}
+
+// joinRows is joining for arrays of arrays. Operands that PostgreSQL could hold must give a result that it could.
+func joinRows(r *define.Row, rows *vector.Vector) {
+	start := rows.Len()
+	wereRectangular := true
+	for i, arg := range r.Args {
+		if r.List(i).Len() == 0 {
+			continue
+		}
+		wereRectangular = wereRectangular && vector.IsRectangular(arg, r.Index)
+		if arg.Type.Dimensions() == rows.Type.Dimensions() {
+			rows.AppendRow(arg, r.Index)
+		} else {
+			pushAll(rows, r.List(i))
+		}
+	}
+	if r.IsNull(0) && r.IsNull(1) {
+		r.Null()
+	}
+	if wereRectangular && rows.Len() > start && !vector.SameShape(rows, start, rows, rows.Len()-1) {
+		r.Check(sqlerr.New(sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays").
+			WithHint("flatten(array(a, b)) joins arrays whose rows have any length."))
+	}
+}
+
+// bindFill counts the dimensions, which are part of the type. There is one unless the call shows more.
+func bindFill(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if call.Args[0].Type().Kind == vector.List {
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "array_fill cannot repeat an array").WithHint("Use array_repeat.")
+	}
+	lengths, _ := define.ConstantArg(call.Args[1])
+	dimensions := len(lengths.Items)
+	if listed, ok := call.Args[1].(*expr.Call); ok && listed.Func.Name == "array" {
+		dimensions = len(listed.Args)
+	}
+	if dimensions > expr.MaxDimensions {
+		return nil, tooManyDimensions(dimensions)
+	}
+	for range dimensions - 1 {
+		call.Typ = vector.ListOf(call.Typ)
+	}
+	return call, nil
+}
+
+func fill(r *define.Row, elements *vector.Vector) {
+	given := r.List(1)
+	lengths := vector.Values[int32](given.Values)[given.From:given.To]
+	switch {
+	case r.IsNull(1) || hasNull(given):
+		r.Fail(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+	case len(lengths) == 0:
+	case slices.Min(lengths) < 0:
+		r.Fail(sqlerr.ProgramLimitExceeded, "the length of a dimension cannot be negative")
+	case slices.Contains(lengths, 0):
+	case len(lengths) != r.Call.Typ.Dimensions():
+		r.Check(sqlerr.Unsupported("array_fill with several dimensions that are not listed in ARRAY[…]"))
+	default:
+		count := int64(1)
+		for _, length := range lengths {
+			count *= int64(length)
+			if !r.Fits(count, elementSize) {
+				return
+			}
+		}
+		fillLevel(r, elements, lengths)
+	}
+}
+
+func fillLevel(r *define.Row, elements *vector.Vector, lengths []int32) {
+	for range lengths[0] {
+		if len(lengths) == 1 {
+			elements.AppendRow(r.Args[0], r.Index)
+			continue
+		}
+		inner := elements.Children[0]
+		define.Push(elements, vector.Span{Offset: int32(inner.Len()), Length: lengths[1]})
+		fillLevel(r, inner, lengths[1:])
+	}
+}
+
+func hasNull(list define.List) bool {
+	return list.Values.Nulls != nil && slices.Contains(list.Values.Nulls[list.From:list.To], true)
+}
+
+// bindInnermost makes an operator of two arrays work on their innermost elements.
+func bindInnermost(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	for i, arg := range call.Args {
+		var err error
+		if call.Args[i], err = r.Innermost(arg); err != nil {
+			return nil, err
+		}
+	}
+	return bindComparing(r, call)
+}

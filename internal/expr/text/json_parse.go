@@ -1,0 +1,200 @@
+package text
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// NewJSONParser returns a Parser of valid JSON without space around it. It reads null as
+// NULL. A struct's field takes the key that is spelled like it, or else one in another case.
+func NewJSONParser(t *vector.Type, options Options) Parser {
+	return jsonParsers{options: options}.nullable(t)
+}
+
+// NewRecordParser reads a struct or a list of them as json_to_record and json_to_recordset do.
+// Keys are spelled exactly, arrays are rectangular, and a string may hold the text of one.
+func NewRecordParser(t *vector.Type, options Options) Parser {
+	p := jsonParsers{options: options, likePostgres: true}
+	if t.Kind == vector.List {
+		return expecting(jsontext.IsArray, "an array of objects", jsonListParser(NewRecordParser(t.Element(), options)))
+	}
+	return expecting(jsontext.IsObject, "an object", p.ofStruct(t))
+}
+
+func expecting(fits func(doc string) bool, what string, parse Parser) Parser {
+	return func(doc string, out *vector.Vector, row int) error {
+		if !fits(doc) {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "cannot make records of a JSON %s: %s is needed", jsontext.Kind(doc), what)
+		}
+		return parse(doc, out, row)
+	}
+}
+
+// jsonParsers makes the parsers of a type and its parts.
+type jsonParsers struct {
+	options      Options
+	likePostgres bool
+}
+
+func (p jsonParsers) nullable(t *vector.Type) Parser {
+	parse := p.of(t)
+	var fromString Parser
+	if p.likePostgres && t.IsNested() {
+		fromString = p.ofScalar(t)
+	}
+	return func(doc string, out *vector.Vector, row int) error {
+		switch {
+		case doc == "null":
+			setNull(out, row)
+			return nil
+		case fromString != nil && jsontext.IsString(doc):
+			return fromString(doc, out, row)
+		case t.IsNested() && (jsontext.IsScalar(doc) || jsontext.IsArray(doc) != (t.Kind == vector.List)):
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot read a JSON %s as %s", jsontext.Kind(doc), t)
+		}
+		return parse(doc, out, row)
+	}
+}
+
+func (p jsonParsers) of(t *vector.Type) Parser {
+	switch t.Kind {
+	case vector.JSON:
+		return NewParser(t, p.options)
+	case vector.List:
+		return p.ofList(t)
+	case vector.Map:
+		return jsonMapParser(NewParser(t.Fields[0].Type, p.options), p.nullable(t.Fields[1].Type))
+	case vector.Struct:
+		return p.ofStruct(t)
+	default:
+		return p.ofScalar(t)
+	}
+}
+
+func (p jsonParsers) ofScalar(t *vector.Type) Parser {
+	parse := NewParser(t, p.options)
+	return func(doc string, out *vector.Vector, row int) error { return parse(jsontext.Unquote(doc), out, row) }
+}
+
+func (p jsonParsers) ofList(t *vector.Type) Parser {
+	parse := jsonListParser(p.nullable(t.Element()))
+	if !p.likePostgres {
+		return parse
+	}
+	return func(doc string, out *vector.Vector, row int) error {
+		if first := jsontext.Element(doc, 0); t.Dimensions() == 1 && first != "" && jsontext.IsArray(first) {
+			return sqlerr.Unsupported("reading a JSON array of arrays as %s", t).WithHint("Declare the column as %s[].", t)
+		}
+		if err := parse(doc, out, row); err != nil {
+			return err
+		}
+		if !vector.IsRectangular(out, row) {
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed JSON array").WithDetail(raggedDetail)
+		}
+		return nil
+	}
+}
+
+func jsonListParser(parse Parser) Parser {
+	return func(doc string, out *vector.Vector, row int) error {
+		beginList(out, row)
+		for element := range jsontext.Elements(doc) {
+			elements, at := growList(out, row)
+			if err := parse(element, elements, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func jsonMapParser(parseKey, parseValue Parser) Parser {
+	return func(doc string, out *vector.Vector, row int) error {
+		beginList(out, row)
+		for key, value := range jsontext.Members(doc) {
+			entries, at := growList(out, row)
+			if err := parseKey(key, entries.Children[0], at); err != nil {
+				return err
+			}
+			if err := parseValue(value, entries.Children[1], at); err != nil {
+				return err
+			}
+		}
+		return CheckMapKeys(out, row)
+	}
+}
+
+// CheckMapKeys refuses a map that has a key twice.
+func CheckMapKeys(maps *vector.Vector, row int) error {
+	entries, from, to := Elements(maps, row)
+	keys := entries.Children[0]
+	rows := make([]int, 0, 16)
+	for i := from; i < to; i++ {
+		rows = append(rows, i)
+	}
+	compare := func(i, j int) int { return vector.CompareRows(keys, i, keys, j) }
+	slices.SortFunc(rows, compare)
+	for i := 1; i < len(rows); i++ {
+		if compare(rows[i-1], rows[i]) == 0 {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "duplicate map key %q", Format(keys.Value(rows[i]), Options{}))
+		}
+	}
+	return nil
+}
+
+// jsonMember is what an object offers a field.
+type jsonMember struct {
+	key, value string
+	// rival is another spelling of a key that is not the field's own.
+	rival string
+}
+
+func (p jsonParsers) ofStruct(t *vector.Type) Parser {
+	parsers := make([]Parser, len(t.Fields))
+	members := make([]jsonMember, len(t.Fields))
+	indexOf := make(map[string]int, len(t.Fields))
+	for i, field := range t.Fields {
+		parsers[i] = p.nullable(field.Type)
+		indexOf[field.Name] = i
+	}
+	return func(doc string, out *vector.Vector, row int) error {
+		for i := range members {
+			members[i] = jsonMember{value: "null"}
+		}
+		for key, value := range jsontext.Members(doc) {
+			if i, exact := indexOf[key]; exact {
+				members[i] = jsonMember{key: key, value: value}
+			} else if !p.likePostgres {
+				offerInOtherCase(t.Fields, members, key, value)
+			}
+		}
+		for i, member := range members {
+			if member.rival != "" {
+				return sqlerr.New(sqlerr.AmbiguousColumn, "the JSON keys %q and %q could both mean the field %q", member.rival, member.key, t.Fields[i].Name)
+			}
+			if err := parsers[i](member.value, out.Children[i], row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// offerInOtherCase gives a value to the first field of its key's name that has not met its own spelling.
+func offerInOtherCase(fields []vector.Field, members []jsonMember, key, value string) {
+	for i, field := range fields {
+		member := &members[i]
+		if !strings.EqualFold(field.Name, key) || member.key == field.Name {
+			continue
+		}
+		if member.key != "" && member.key != key {
+			member.rival = member.key
+		}
+		member.key, member.value = key, value
+		return
+	}
+}
