@@ -180,11 +180,11 @@ func isNumericPattern(t *vector.Type) bool { return t.Kind == vector.Decimal && 
 func sized(to *vector.Type, e Expr) *vector.Type {
 	from := e.Type()
 	switch {
-	case to.Kind == vector.List && isNumericPattern(to.Element()):
+	case to.Kind == vector.List && to.Contains(isNumericPattern):
 		if from.Kind == vector.List {
 			from = from.Element()
 		}
-		return vector.ListOf(sized(Numeric, &Column{Typ: from}))
+		return vector.ListOf(sized(to.Element(), &Column{Typ: from}))
 	case !isNumericPattern(to):
 		return to
 	case from.Kind == vector.Decimal:

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -33,8 +34,31 @@ func drawInputs(s *sample.Source, call *Call, rows int) *vector.Batch {
 		batch.Columns[1] = vector.NewConstant(vector.Float64Value(0.3), rows).Clone()
 	case "json_object_agg", "jsonb_object_agg":
 		batch.Columns[0].Nulls = nil
+	case "array_agg":
+		if t := call.Inputs[0]; t.Kind == vector.List {
+			oneElement := vector.Value{Type: t, Items: []vector.Value{vector.NullValue(t.Element())}}
+			batch.Columns[0] = vector.NewConstant(oneElement, rows).Clone()
+		}
+	}
+	if call.Function.Result.IsJSONB() {
+		for _, column := range batch.Columns {
+			removeNUL(column)
+		}
 	}
 	return batch
+}
+
+// removeNUL takes out of a vector's strings the character that jsonb cannot hold.
+func removeNUL(v *vector.Vector) {
+	for _, child := range v.Children {
+		removeNUL(child)
+	}
+	if v.Type.Physical() == vector.PhysicalString {
+		texts := vector.Values[string](v)
+		for i, text := range texts {
+			texts[i] = strings.ReplaceAll(text, "\x00", "")
+		}
+	}
 }
 
 func update(t *testing.T, call *Call, groups []int32, batch *vector.Batch, from, to int) States {
