@@ -29,7 +29,11 @@ func (s *scope) aggregateCall(written *sql.Call) (expr.Expr, error) {
 		return nil, err
 	}
 	s.uses++
-	return s.block.addAggregate(call, s.IDs), nil
+	result := s.block.addAggregate(call, s.IDs)
+	if written.WithinGroup != nil {
+		store(&s.block.withinGroup, result.ID, written)
+	}
+	return result.Ref(), nil
 }
 
 func (s *scope) aggregateParts(written *sql.Call) (call plan.AggregateCall, err error) {
@@ -37,23 +41,17 @@ func (s *scope) aggregateParts(written *sql.Call) (call plan.AggregateCall, err 
 		return call, err
 	}
 	call.Distinct = written.Distinct && !call.Function.IgnoresDuplicates
-	if written.Filter != nil {
-		if call.Filter, err = s.condition(written.Filter, "FILTER"); err != nil {
-			return call, err
-		}
+	if call.Filter, err = s.callFilter(written); err != nil {
+		return call, err
 	}
 	if written.IgnoreNulls && len(call.Args) > 0 {
-		call.Filter = expr.AllOf(call.Filter, &expr.IsNull{Arg: call.Args[0], Negated: true})
+		call.Filter = s.withoutNulls(call.Filter, &call.Args[0])
 	}
 	if call.OrderBy, err = s.sortKeys(written.OrderBy); err != nil {
 		return call, err
 	}
-	for i, key := range call.OrderBy {
-		isKey := func(arg expr.Expr) bool {
-			cast, isCast := arg.(*expr.Cast)
-			return expr.Equal(arg, key.Expr) || isCast && cast.Mode != expr.Explicit && expr.Equal(cast.Arg, key.Expr)
-		}
-		if written.Distinct && !slices.ContainsFunc(call.Args, isKey) {
+	for i := range call.OrderBy {
+		if isArgument := s.shareWithArgument(&call.OrderBy[i], call.Args); written.Distinct && !isArgument {
 			err := sqlerr.New(sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 			return call, at(err, written.OrderBy[i].Expr)
 		}
@@ -62,6 +60,43 @@ func (s *scope) aggregateParts(written *sql.Call) (call plan.AggregateCall, err 
 		call.OrderBy = nil
 	}
 	return call, nil
+}
+
+// callFilter binds FILTER, if there is one. It guards the arguments and also chooses the rows.
+func (s *scope) callFilter(written *sql.Call) (expr.Expr, error) {
+	if written.Filter == nil {
+		return nil, nil
+	}
+	filter, err := s.condition(written.Filter, "FILTER")
+	if err != nil {
+		return nil, err
+	}
+	filter = s.once(filter)
+	s.skips = append(s.skips, isNotTrue(filter))
+	return filter, nil
+}
+
+// withoutNulls narrows a filter, which may be nil, to the rows where an argument is not NULL.
+func (s *scope) withoutNulls(filter expr.Expr, arg *expr.Expr) expr.Expr {
+	*arg = s.once(*arg)
+	return expr.AllOf(filter, &expr.IsNull{Arg: *arg, Negated: true})
+}
+
+// shareWithArgument reports whether a sort key is one of the arguments, and makes the two one value.
+func (s *scope) shareWithArgument(key *plan.SortKey, args []expr.Expr) bool {
+	for i, arg := range args {
+		if expr.Equal(arg, key.Expr) {
+			key.Expr = s.once(key.Expr)
+			args[i] = key.Expr
+			return true
+		}
+		if cast, ok := arg.(*expr.Cast); ok && cast.Mode != expr.Explicit && expr.Equal(cast.Arg, key.Expr) {
+			key.Expr = s.once(key.Expr)
+			args[i] = expr.WithChildren(cast, []expr.Expr{key.Expr})
+			return true
+		}
+	}
+	return false
 }
 
 // aggregateFunction binds the arguments of an aggregate or window function, and chooses the function.
@@ -83,6 +118,12 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 	if written.WithinGroup == nil {
 		return resolveAggregate(written.Name, args)
 	}
+	if written.OrderBy != nil || written.Distinct {
+		return nil, nil, sqlerr.New(sqlerr.SyntaxError, "cannot use DISTINCT or a second ORDER BY with WITHIN GROUP")
+	}
+	if slices.ContainsFunc(args, isVolatileExpr) {
+		return nil, nil, sqlerr.Unsupported("a volatile argument before WITHIN GROUP")
+	}
 	keys, err := s.sortKeys(written.WithinGroup)
 	if err != nil {
 		return nil, nil, err
@@ -90,7 +131,7 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 	if len(keys) > 1 {
 		return nil, nil, sqlerr.Unsupported("WITHIN GROUP with several sort keys")
 	}
-	function, err := aggregate.ResolveWithinGroup(written.Name, keys[0].Expr.Type(), keys[0].Descending, typesOf(args)...)
+	function, err := aggregate.ResolveWithinGroup(written.Name, keys[0].Expr.Type(), keys[0].Descending, keys[0].NullsFirst, typesOf(args)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -127,23 +168,25 @@ func typesOf(exprs []expr.Expr) []*vector.Type {
 	return types
 }
 
-// addAggregate returns the column of a call, which equal calls share.
-func (b *block) addAggregate(call plan.AggregateCall, ids *plan.IDs) expr.Expr {
+// addAggregate returns the column of a call, which equal calls share unless they are volatile.
+func (b *block) addAggregate(call plan.AggregateCall, ids *plan.IDs) plan.Column {
+	volatile := isVolatile(&plan.Aggregate{Calls: []plan.AggregateCall{call}})
+	b.hasVolatileCall = b.hasVolatileCall || volatile
 	number, added := b.aggregateArgs.Add(&expr.And{Args: call.Args})
 	if added {
 		b.aggregatesByArgs = append(b.aggregatesByArgs, nil)
 	}
 	for _, other := range b.aggregatesByArgs[number] {
-		if other.Function.Equal(call.Function) && other.Distinct == call.Distinct &&
+		if !volatile && other.Function.Equal(call.Function) && other.Distinct == call.Distinct &&
 			sameOptional(other.Filter, call.Filter) && sameKeys(other.OrderBy, call.OrderBy) {
-			return other.Ref()
+			return other.Column
 		}
 	}
 	call.Column = ids.NewColumn(call.Function.Name, call.Function.Result)
 	b.aggregatesByArgs[number] = append(b.aggregatesByArgs[number], call)
 	call.Args = slices.Clone(call.Args)
 	b.aggregate.Calls = append(b.aggregate.Calls, call)
-	return call.Ref()
+	return call.Column
 }
 
 func sameOptional(a, b expr.Expr) bool {

@@ -19,8 +19,9 @@ type block struct {
 
 	grouped   bool
 	aggregate plan.Aggregate
-	// groups numbers the expressions of aggregate.Groups.
-	groups expr.Set
+	// groups holds the distinct expressions of aggregate.Groups, and groupNumbers where each is there.
+	groups       expr.Set
+	groupNumbers []int
 	// groupedAsWritten finds the very nodes that GROUP BY named, by their addresses.
 	groupedAsWritten map[expr.Expr]int
 	groupings        map[expr.ColumnID]groupingCall
@@ -28,6 +29,14 @@ type block struct {
 	aggregateArgs    expr.Set
 	aggregatesByArgs [][]plan.AggregateCall
 
+	// withinGroup holds the calls whose arguments, but for the first, have one value in each group.
+	withinGroup map[expr.ColumnID]*sql.Call
+	// hasVolatileCall says that an aggregate or window function does not share its column with an equal one.
+	hasVolatileCall bool
+
+	// volatileKeys holds the volatile expressions that windows sort or partition by, and keyColumns their values.
+	volatileKeys expr.Set
+	keyColumns   []expr.Expr
 	namedWindows map[string]*sql.Window
 	windows      []*plan.Window
 }

@@ -44,8 +44,8 @@ type cte struct {
 	id plan.CTEID
 	// definition is nil until it is bound.
 	definition *output
-	// correlated says that it reads an outer query, and so is bound again for each reference.
-	correlated bool
+	// boundAgain says that each reference has its own copy, as it reads an outer query and is not volatile.
+	boundAgain bool
 	// recursion is set while the definition is being bound.
 	recursion *recursion
 }
@@ -89,7 +89,8 @@ func (b *Binder) define(c *cte) (err error) {
 	if c.definition, err = b.definition(c); err != nil {
 		return err
 	}
-	if c.correlated = c.clause.outer.usedSince(before) != nil; !c.correlated {
+	c.boundAgain = c.clause.outer.usedSince(before) != nil && !isVolatile(c.definition.node)
+	if !c.boundAgain {
 		c.id = b.IDs.NewCTE()
 		c.clause.shared = append(c.clause.shared, c)
 	}
@@ -126,7 +127,7 @@ func (b *Binder) readCTE(c *cte) (*output, error) {
 	if err := b.define(c); err != nil {
 		return nil, err
 	}
-	if c.correlated {
+	if c.boundAgain {
 		return b.definition(c)
 	}
 	return b.cteScan(c.id, c.written.Name.Name, c.definition.columns), nil
@@ -138,7 +139,7 @@ func (b *Binder) cteScan(id plan.CTEID, name string, columns []*column) *output 
 	for i, c := range columns {
 		scan.Output = append(scan.Output, b.IDs.NewColumn(c.name, c.value.Type()))
 		scan.Positions = append(scan.Positions, i)
-		out.columns = append(out.columns, &column{name: c.name, value: scan.Output[i].Ref(), origin: c.origin})
+		out.columns = append(out.columns, &column{name: c.name, value: scan.Output[i].Ref(), origin: c.origin, quoted: c.quoted})
 	}
 	return out
 }
@@ -180,6 +181,6 @@ func findScans(slot *plan.Node, scans map[plan.CTEID][]*plan.Node) {
 }
 
 func isVolatile(node plan.Node) (volatile bool) {
-	eachExpr(node, func(e *expr.Expr) { volatile = volatile || expr.VolatilityOf(*e) == expr.Volatile })
+	eachExpr(node, func(e *expr.Expr) { volatile = volatile || isVolatileExpr(*e) })
 	return volatile
 }

@@ -146,6 +146,10 @@ func (s *scope) caseExpr(e *sql.Case) (expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
+		if isVolatileExpr(condition) && hasSubquery(e) {
+			// It also tells the subqueries which rows reach them.
+			condition = s.once(condition)
+		}
 		s.skips = append(s.skips, isNotTrue(condition))
 		result, err := s.expr(when.Result)
 		if err != nil {
@@ -192,6 +196,9 @@ func (s *scope) coalesce(written []sql.Expr) (expr.Expr, error) {
 		var err error
 		if args[i], err = s.expr(e); err != nil {
 			return nil, err
+		}
+		if isVolatileExpr(args[i]) && slices.ContainsFunc(written[i+1:], hasSubquery) {
+			args[i] = s.once(args[i])
 		}
 		if !expr.IsUntyped(args[i]) {
 			s.skips = append(s.skips, &expr.IsNull{Arg: args[i], Negated: true})

@@ -60,14 +60,14 @@ func (s *scope) groupBy(clause *sql.GroupBy) error {
 		}
 		return nil
 	}
-	numbers := make([]int, len(clause.Exprs))
+	items := make([]*column, len(clause.Exprs))
 	for i, written := range clause.Exprs {
-		c, err := s.groupItem(written)
-		if err != nil {
+		var err error
+		if items[i], err = s.groupItem(written); err != nil {
 			return at(err, written)
 		}
-		numbers[i] = s.addGroup(c)
 	}
+	numbers := s.addGroups(items)
 	if sets := groupingSets(clause, numbers); len(sets) > 1 {
 		s.block.aggregate.Sets = sets
 		s.block.aggregate.SetIndex = s.IDs.NewColumn("set", vector.Int32Type)
@@ -77,7 +77,7 @@ func (s *scope) groupBy(clause *sql.GroupBy) error {
 
 // groupItem binds one expression of GROUP BY, where a column of FROM comes before a name in the select list.
 func (s *scope) groupItem(written sql.Expr) (c *column, err error) {
-	if name, ok := bareName(written); !ok || len(s.from.columns.find(name)) == 0 {
+	if name, ok := bareName(written); !ok || !s.groupsByInput(name) {
 		if c, err = s.outputFor(written); err != nil {
 			return nil, err
 		}
@@ -94,6 +94,11 @@ func (s *scope) groupItem(written sql.Expr) (c *column, err error) {
 	return c, comparableType(c.value.Type(), "equality")
 }
 
+// groupsByInput reports whether a name in GROUP BY means a column of FROM.
+func (s *scope) groupsByInput(name sql.Ident) bool {
+	return s.from.columns.has(name) || len(s.from.columns.find(name)) > 0 && !s.block.outputs.has(name)
+}
+
 // misplaced returns the error for an aggregate or window function in an expression to group by.
 func (s *scope) misplaced(e expr.Expr) error {
 	if s.block.readsAggregate(e) {
@@ -105,19 +110,66 @@ func (s *scope) misplaced(e expr.Expr) error {
 	return nil
 }
 
+// addGroups returns the number of each item's group. A twin, an item of the select list that
+// repeats an earlier one, is a group of its own: a set may leave out just one of the two.
+func (s *scope) addGroups(items []*column) []int {
+	var distinct expr.Set
+	isTwin := map[*column]bool{}
+	for _, c := range s.block.outputs.all {
+		if _, added := distinct.Add(c.value); !added {
+			isTwin[c] = true
+		}
+	}
+	numbers := make([]int, len(items))
+	for i, c := range items {
+		if !isTwin[c] {
+			numbers[i] = s.addGroup(c)
+		}
+	}
+	twins := map[*column]int{}
+	for i, c := range items {
+		if !isTwin[c] {
+			continue
+		}
+		if _, seen := twins[c]; !seen {
+			twins[c] = s.newGroup(c)
+			c.value = s.block.aggregate.Groups[twins[c]].Ref()
+		}
+		numbers[i] = twins[c]
+	}
+	return numbers
+}
+
 func (s *scope) addGroup(c *column) int {
 	c.value = expr.Settle(c.value)
-	number, added := s.block.groups.Add(c.value)
-	if added {
-		name := c.name
-		if ref, ok := c.value.(*expr.Column); ok {
-			name = ref.Name
-		}
-		group := plan.Item{Column: s.IDs.NewColumn(name, c.value.Type()), Expr: c.value}
-		s.block.aggregate.Groups = append(s.block.aggregate.Groups, group)
+	number := s.block.groupNumber(c.value)
+	if number < 0 {
+		number = s.newGroup(c)
 	}
 	store(&s.block.groupedAsWritten, c.value, number)
 	return number
+}
+
+func (s *scope) newGroup(c *column) int {
+	value, name := expr.Settle(c.value), c.name
+	if ref, ok := value.(*expr.Column); ok {
+		name = ref.Name
+	}
+	b := s.block
+	number := len(b.aggregate.Groups)
+	b.aggregate.Groups = append(b.aggregate.Groups, plan.Item{Column: s.IDs.NewColumn(name, value.Type()), Expr: value})
+	if _, added := b.groups.Add(value); added {
+		b.groupNumbers = append(b.groupNumbers, number)
+	}
+	return number
+}
+
+// groupNumber returns the number of the first group that equals e, or -1.
+func (b *block) groupNumber(e expr.Expr) int {
+	if member := b.groups.Index(e); member >= 0 {
+		return b.groupNumbers[member]
+	}
+	return -1
 }
 
 // groupingSets renumbers a clause's sets by the groups that its expressions became.
@@ -137,109 +189,3 @@ func groupingSets(clause *sql.GroupBy, numbers []int) [][]int {
 	}
 	return sets
 }
-
-// regrouper restates expressions over the columns of FROM as ones over the groups.
-type regrouper struct {
-	*scope
-	input      map[expr.ColumnID]bool
-	visited    map[*pending]bool
-	inSubquery bool
-	err        error
-}
-
-// group puts the block's Aggregate on the plan, and restates the expressions computed above it.
-func (s *scope) group(above []*expr.Expr) error {
-	r := regrouper{scope: s, input: columnSet(s.from.Node), visited: map[*pending]bool{}}
-	for _, e := range above {
-		*e = r.restate(*e)
-	}
-	s.from.Node = s.stack(&s.block.aggregate, s.from.Node)
-	return r.err
-}
-
-func (r *regrouper) restate(e expr.Expr) expr.Expr {
-	if number := r.groupOf(e); number >= 0 {
-		return r.block.aggregate.Groups[number].Ref()
-	}
-	ref, ok := e.(*expr.Column)
-	if !ok {
-		return expr.MapChildren(e, r.restate)
-	}
-	if call, ok := r.block.groupings[ref.ID]; ok {
-		return r.groupingValue(call)
-	}
-	if p := r.waiting(e); p != nil && !r.visited[p] {
-		r.visited[p] = true
-		r.restatePending(p.node)
-	}
-	if r.input[ref.ID] && r.err == nil {
-		r.err = r.ungrouped(ref)
-	}
-	return e
-}
-
-// groupOf returns the number of the group that e is, or -1. A constant that
-// merely equals a group is not one: it must not turn NULL in a grouping set.
-func (r *regrouper) groupOf(e expr.Expr) int {
-	if number, ok := r.block.groupedAsWritten[e]; ok && !r.inSubquery {
-		return number
-	}
-	number := r.block.groups.Index(e)
-	if number >= 0 && len(expr.Columns(e)) == 0 && (r.inSubquery || expr.VolatilityOf(e) != expr.Volatile && !expr.Contains(e, returnsSet)) {
-		return -1
-	}
-	return number
-}
-
-func (r *regrouper) restatePending(node plan.Node) {
-	for _, e := range node.Exprs() {
-		*e = r.restate(*e)
-	}
-	if join, ok := node.(*plan.Join); ok && join.Dependent {
-		before := r.inSubquery
-		r.inSubquery = true
-		eachExpr(join.Right, func(e *expr.Expr) { *e = r.restate(*e) })
-		r.inSubquery = before
-	}
-}
-
-func (r *regrouper) ungrouped(ref *expr.Column) error {
-	first, ok := r.block.mentions[ref.ID]
-	if !ok {
-		first.name = ref.Name
-	}
-	if r.inSubquery {
-		return sqlerr.New(sqlerr.GroupingError, "subquery uses ungrouped column %q from outer query", first.name).At(first.position)
-	}
-	return sqlerr.New(sqlerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function", first.name).At(first.position)
-}
-
-// groupingValue is the bit mask of a call's arguments that the row's grouping set leaves out.
-func (r *regrouper) groupingValue(call groupingCall) expr.Expr {
-	node := &r.block.aggregate
-	masks := make([]int32, len(node.Sets))
-	for i, arg := range call.args {
-		number := r.block.groups.Index(arg)
-		if number < 0 && r.err == nil {
-			r.err = at(sqlerr.New(sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"), call.written.Args[i])
-		}
-		for j, set := range node.Sets {
-			if masks[j] <<= 1; !slices.Contains(set, number) {
-				masks[j] |= 1
-			}
-		}
-	}
-	value := &expr.Case{Else: integer(0)}
-	for i, mask := range masks {
-		if mask != 0 {
-			isSet := &expr.Compare{Op: expr.Eq, Left: node.SetIndex.Ref(), Right: integer(int32(i))}
-			value.Whens = append(value.Whens, expr.When{Condition: isSet, Result: integer(mask)})
-		}
-	}
-	if value.Whens == nil {
-		return value.Else
-	}
-	return value
-}
-
-func integer(n int32) expr.Expr { return expr.Const(vector.Int32Value(n)) }

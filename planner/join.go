@@ -114,7 +114,9 @@ func joinUsing(node *plan.Join, joined, left, right *Relation, written *sql.Join
 	names := written.Using
 	if written.Natural {
 		for _, c := range left.columns.all {
-			if name := (sql.Ident{Pos: written.Pos, Name: c.name, Text: c.name}); len(right.columns.find(name)) > 0 {
+			name := sql.Ident{Pos: written.Pos, Name: c.name, Text: c.name}
+			isCommon := func(other *column) bool { return other.name == c.name || !other.quoted && !c.quoted }
+			if slices.ContainsFunc(right.columns.find(name), isCommon) {
 				names = append(names, name)
 			}
 		}
@@ -174,7 +176,7 @@ func mergeColumns(kind plan.JoinKind, left, right *column) (*column, error) {
 	} else if kind == plan.RightJoin || kind == plan.InnerJoin && value != left.value && values[1] == right.value {
 		source, value = right, values[1]
 	}
-	merged := &column{name: left.name, value: value, table: source.table}
+	merged := &column{name: left.name, value: value, table: source.table, quoted: left.quoted}
 	if value == source.value {
 		merged.origin = source.origin
 	}

@@ -70,6 +70,9 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 	}
 	for level := s; level != nil; level = level.outer {
 		if found := level.from.columns.find(name[0]); len(found) > 0 && (len(name) == 1 || hasMembers(found[0].value.Type())) {
+			if !level.from.columns.has(name[0]) && level.outer.sees(name[0]) {
+				continue
+			}
 			c, err := level.use(found, name[0], name)
 			return c, name[1:], err
 		}
@@ -84,6 +87,11 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		}
 	}
 	return nil, nil, s.undefinedColumn(name)
+}
+
+// sees reports whether PostgreSQL too may find a column of the name in a scope, which may be nil, or around it.
+func (s *scope) sees(name sql.Ident) bool {
+	return s != nil && (s.from.columns.has(name) || s.outer.sees(name))
 }
 
 // findItem looks for a FROM item from the innermost query outwards.

@@ -21,6 +21,16 @@ type column struct {
 	written sql.Expr
 	// isRow says that the value is the whole row of a FROM item.
 	isRow bool
+	// quoted says that the name is an alias with capitals, which PostgreSQL matches only as spelled.
+	quoted bool
+}
+
+func hasCapitals(name sql.Ident) bool { return name.Name != strings.ToLower(name.Name) }
+
+// isNamed reports whether PostgreSQL too may match a column that was found ignoring case.
+// Delta does not record whether the name of a table's column was quoted.
+func (c *column) isNamed(name sql.Ident) bool {
+	return c.name == name.Name || !c.quoted && !hasCapitals(name)
 }
 
 // columnList finds columns by name, ignoring case.
@@ -47,6 +57,11 @@ func (l *columnList) find(name sql.Ident) []*column {
 		}
 	}
 	return found
+}
+
+// has reports whether PostgreSQL too may find a column of the name.
+func (l *columnList) has(name sql.Ident) bool {
+	return slices.ContainsFunc(l.find(name), func(c *column) bool { return c.isNamed(name) })
 }
 
 // fromItem is a table, subquery, function or join that has a name in FROM.
@@ -170,6 +185,7 @@ func renamed(columns []*column, names []sql.Ident, kind, owner string) ([]*colum
 		copies[i] = new(*c)
 		if i < len(names) {
 			copies[i].name = names[i].Name
+			copies[i].quoted = hasCapitals(names[i])
 		}
 	}
 	return copies, nil

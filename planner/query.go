@@ -1,11 +1,9 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -77,94 +75,11 @@ func (b *Binder) orderedBody(query *sql.Query, outer *scope, targets []Target) (
 	return out, nil
 }
 
-// sortAndLimit applies out.order, OFFSET and LIMIT.
-func (b *Binder) sortAndLimit(out *output, query *sql.Query, outer *scope) error {
-	count, err := b.rowCount(query.Limit, out, outer, "LIMIT")
-	if err != nil {
-		return err
-	}
-	offset, err := b.rowCount(query.Offset, out, outer, "OFFSET")
-	if err != nil {
-		return err
-	}
-	varies := func(e expr.Expr) bool { return e != nil && len(expr.Columns(e)) > 0 }
-	if query.WithTies || varies(count) || varies(offset) {
-		if err := b.limitByRank(out, count, offset, query.WithTies); err != nil {
-			return err
-		}
-		count = nil
-		if varies(offset) {
-			if err := b.skipByRank(out, offset); err != nil {
-				return err
-			}
-			offset = nil
-		}
-		b.sort(out)
-	} else if query.OrderBy != nil {
-		b.sort(out)
-	}
-	if count != nil || offset != nil {
-		out.node = &plan.Limit{Input: out.node, Count: count, Offset: offset}
-	}
-	return nil
-}
-
-func (b *Binder) sort(out *output) {
-	if len(out.order) > 0 {
-		out.node = &plan.Sort{Input: out.node, Keys: slices.Clone(out.order)}
-	}
-}
-
-func (b *Binder) rowCount(written sql.Expr, out *output, outer *scope, clause string) (expr.Expr, error) {
-	if written == nil {
-		return nil, nil
-	}
-	s := b.scope(cmp.Or(out.from, &Relation{}), outer, clause)
-	bound, err := s.expr(written)
-	if err != nil {
-		return nil, err
-	}
-	if s.uses > 0 {
-		return nil, at(errVariables(clause), written)
-	}
-	return argumentOf(clause, bound, vector.Int64Type, written)
-}
-
-// limitByRank keeps the first offset+count rows, and with ties also the peers of the last.
-func (b *Binder) limitByRank(out *output, count, offset expr.Expr, ties bool) (err error) {
-	if count == nil {
-		return nil
-	}
-	if offset != nil {
-		if count, err = b.functions.Resolve("+", count, &expr.Coalesce{Args: []expr.Expr{offset, expr.Const(vector.Int64Value(0))}}); err != nil {
-			return err
-		}
-	}
-	if ties {
-		return b.dropByRank(out, "rank", expr.Gt, count)
-	}
-	return b.dropByRank(out, "row_number", expr.Gt, count)
-}
-
-func (b *Binder) skipByRank(out *output, offset expr.Expr) error {
-	return b.dropByRank(out, "row_number", expr.Le, offset)
-}
-
-// dropByRank removes the rows whose rank compares with a bound, which NULL never does.
-func (b *Binder) dropByRank(out *output, function string, op expr.CompareOp, bound expr.Expr) error {
-	window := &plan.Window{Input: out.node, OrderBy: slices.Clone(out.order)}
-	rank, err := b.rankRows(function, window)
-	if err == nil {
-		out.node = b.stack(&plan.Filter{Predicate: isNotTrue(&expr.Compare{Op: op, Left: rank, Right: bound})}, window)
-	}
-	return err
-}
-
 // waitsForType reports whether e is a literal or parameter that has no type yet.
 func waitsForType(e expr.Expr) bool { return expr.IsUntyped(e) && len(expr.Columns(e)) == 0 }
 
 // project computes an output's columns and sort keys from an input, and makes them refer to the results.
-func (b *Binder) project(out *output, input plan.Node, extra ...*expr.Expr) {
+func (b *Binder) project(out *output, input plan.Node, extra ...*expr.Expr) *plan.Project {
 	node := &plan.Project{}
 	var computed expr.Set
 	var first []plan.Column
@@ -176,22 +91,30 @@ func (b *Binder) project(out *output, input plan.Node, extra ...*expr.Expr) {
 		}
 		return item.Column
 	}
+	// Equal volatile items differ in value, and a key that names one is its very node.
+	var volatile map[expr.Expr]expr.Expr
 	for _, c := range out.columns {
-		if !waitsForType(c.value) {
-			c.value = compute(c.name, c.value).Ref()
+		if value := c.value; !waitsForType(value) {
+			c.value = compute(c.name, value).Ref()
+			if isVolatileExpr(value) {
+				store(&volatile, value, c.value)
+			}
 		}
 	}
 	for i := range out.order {
 		extra = append(extra, &out.order[i].Expr)
 	}
 	for _, e := range extra {
-		if number := computed.Index(*e); number >= 0 {
+		if item := volatile[*e]; item != nil {
+			*e = item
+		} else if number := computed.Index(*e); number >= 0 {
 			*e = first[number].Ref()
 		} else {
 			*e = compute("key", *e).Ref()
 		}
 	}
 	out.node = b.stack(node, input)
+	return node
 }
 
 // materialize makes an output's node yield exactly its columns, and returns that node.

@@ -10,9 +10,11 @@ import (
 // maxRepeats is how many operations an operand may repeat before it becomes a column.
 const maxRepeats = 500
 
+func isVolatileExpr(e expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile }
+
 // once makes an expression safe to repeat, by computing a volatile one as a column.
 func (s *scope) once(e expr.Expr) expr.Expr {
-	if expr.VolatilityOf(e) == expr.Volatile {
+	if isVolatileExpr(e) {
 		return s.asColumn(e)
 	}
 	return s.repeatable(e)
@@ -20,18 +22,19 @@ func (s *scope) once(e expr.Expr) expr.Expr {
 
 // repeatable makes an expression cheap to repeat. BETWEEN, IN, a simple CASE and
 // row comparisons mention their operand several times, so nesting them in it would
-// double the work with each level. The column is NULL for rows that do not reach it.
+// double the work with each level.
 func (s *scope) repeatable(e expr.Expr) expr.Expr {
 	if !repeatsItself(e) {
 		return e
 	}
-	if reached := s.reached(); reached != nil {
-		e = &expr.Case{Whens: []expr.When{{Condition: reached, Result: e}}, Else: expr.Null(e.Type())}
-	}
 	return s.asColumn(e)
 }
 
+// asColumn computes e ahead of its reader. The column is NULL for rows that do not reach it.
 func (s *scope) asColumn(e expr.Expr) expr.Expr {
+	if reached := s.reached(); reached != nil {
+		e = &expr.Case{Whens: []expr.When{{Condition: reached, Result: e}}, Else: expr.Null(e.Type())}
+	}
 	item := plan.Item{Column: s.IDs.NewColumn("operand", e.Type()), Expr: e}
 	s.pending[item.ID] = &pending{node: &plan.Project{Items: []plan.Item{item}}}
 	return item.Ref()
@@ -59,7 +62,7 @@ func repeatsItself(e expr.Expr) bool {
 func hidesRepeats(e expr.Expr) bool {
 	in, ok := e.(*expr.InList)
 	return ok && slices.ContainsFunc(in.List, func(member expr.Expr) bool {
-		return len(expr.Columns(member)) > 0 || expr.VolatilityOf(member) == expr.Volatile
+		return len(expr.Columns(member)) > 0 || isVolatileExpr(member)
 	})
 }
 

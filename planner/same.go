@@ -7,9 +7,9 @@ import (
 )
 
 // repeatedItem returns the item of the select list that is written as e is, if e
-// holds a subquery. Bound apart, equal subqueries would be different columns.
+// may hold a subquery or a volatile aggregate. Bound apart, equal ones would be different columns.
 func (b *block) repeatedItem(e sql.Expr) *column {
-	if !hasSubquery(e) {
+	if !b.hasVolatileCall && !hasSubquery(e) {
 		return nil
 	}
 	for _, c := range b.outputs.all {

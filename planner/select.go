@@ -44,12 +44,13 @@ func (b *Binder) selectBlock(written *sql.Select, orderBy []sql.OrderItem, outer
 			c.value = expr.Settle(c.value)
 		}
 	}
-	b.project(out, b.filterIf(node, clauses.qualify), pointers(clauses.distinctOn)...)
-	switch {
-	case written.Distinct:
+	node = b.filterIf(node, clauses.qualify)
+	if written.DistinctOn != nil {
+		return out, at(b.projectDistinctOn(out, node, clauses.distinctOn), written.DistinctOn[0])
+	}
+	b.project(out, node)
+	if written.Distinct {
 		err = b.distinct(out, orderBy)
-	case written.DistinctOn != nil:
-		err = at(b.distinctOn(out, clauses.distinctOn), written.DistinctOn[0])
 	}
 	return out, err
 }
@@ -64,6 +65,7 @@ func (s *scope) selectClauses(written *sql.Select, orderBy []sql.OrderItem) (c *
 		return nil, err
 	}
 	s.block.outputs.all = c.columns
+	s.block.showWindowKeys()
 	if err := s.where(written.Where); err != nil {
 		return nil, err
 	}
@@ -180,12 +182,13 @@ func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 	if columns, err := generatedColumns(item, value); columns != nil || err != nil {
 		return columns, err
 	}
-	c := &column{name: item.Alias.Name, value: value, written: item.Expr}
+	c := &column{name: item.Alias.Name, value: value, written: item.Expr, quoted: hasCapitals(item.Alias)}
 	if c.name == "" {
 		c.name, _ = s.block.label(item.Expr)
 	}
 	if source := s.block.resolved[item.Expr]; source != nil {
 		c.origin = source.origin
+		c.quoted = c.quoted || source.quoted && item.Alias.Name == ""
 	}
 	return []*column{c}, nil
 }
@@ -235,7 +238,11 @@ func (s *scope) outputOrExpr(written sql.Expr, operator string) (expr.Expr, erro
 // outputFor returns the item of the select list that a bare name or a position means, or nil.
 func (s *scope) outputFor(written sql.Expr) (*column, error) {
 	if name, ok := bareName(written); ok {
-		return s.block.output(name, s.clause)
+		c, err := s.block.output(name, s.clause)
+		if c != nil && !c.isNamed(name) && s.sees(name) {
+			return nil, nil
+		}
+		return c, err
 	}
 	constant, ok := written.(*sql.Literal)
 	if !ok {
@@ -256,48 +263,4 @@ func bareName(e sql.Expr) (sql.Ident, bool) {
 		return ref.Parts[0], true
 	}
 	return sql.Ident{}, false
-}
-
-// distinct removes the duplicates of a projected output.
-func (b *Binder) distinct(out *output, orderBy []sql.OrderItem) error {
-	node := plan.Distinct(out.node, b.IDs)
-	groups := map[expr.ColumnID]expr.Expr{}
-	for i, c := range out.columns {
-		if err := comparableType(c.value.Type(), "equality"); err != nil {
-			return err
-		}
-		groups[c.value.(*expr.Column).ID] = node.Groups[i].Ref()
-		c.value = node.Groups[i].Ref()
-	}
-	for i, key := range out.order {
-		if out.order[i].Expr = groups[key.Expr.(*expr.Column).ID]; out.order[i].Expr == nil {
-			return at(sqlerr.New(sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list"), orderBy[i].Expr)
-		}
-	}
-	out.node = node
-	return nil
-}
-
-// distinctOn keeps, for each value of the keys, the row that comes first in the output's order.
-func (b *Binder) distinctOn(out *output, keys []expr.Expr) error {
-	window := &plan.Window{Input: out.node, PartitionBy: keys}
-	unsorted := slices.Clone(keys)
-	for _, key := range out.order {
-		isKey := func(e expr.Expr) bool { return expr.Equal(e, key.Expr) }
-		switch {
-		case slices.ContainsFunc(keys, isKey):
-			unsorted = slices.DeleteFunc(unsorted, isKey)
-		case len(unsorted) > 0:
-			return sqlerr.New(sqlerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
-		default:
-			window.OrderBy = append(window.OrderBy, key)
-		}
-	}
-	number, err := b.rankRows("row_number", window)
-	if err != nil {
-		return err
-	}
-	isFirst, err := expr.NewCompare(expr.Eq, number, integer(1))
-	out.node = &plan.Filter{Input: window, Predicate: isFirst}
-	return err
 }

@@ -64,5 +64,9 @@ func (b *Binder) combine(kind plan.SetOpKind, all bool, branches []*output) (*ou
 	if kind == plan.Union && !all {
 		node = plan.Distinct(op, b.IDs)
 	}
-	return &output{node: node, columns: columnsOf(node.Columns())}, nil
+	out := &output{node: node, columns: columnsOf(node.Columns())}
+	for j, first := range branches[0].columns {
+		out.columns[j].quoted = first.quoted
+	}
+	return out, nil
 }

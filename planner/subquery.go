@@ -36,7 +36,7 @@ func (s *scope) postpone(join *plan.Join, columns ...plan.Column) {
 func (s *scope) reached() expr.Expr {
 	var whens []expr.When
 	for _, skip := range s.skips {
-		if expr.VolatilityOf(skip) == expr.Volatile {
+		if isVolatileExpr(skip) {
 			break
 		}
 		whens = append(whens, expr.When{Condition: skip, Result: expr.Bool(false)})
@@ -128,6 +128,9 @@ func (s *scope) anySubquery(op string, negated bool, left sql.Expr, query *sql.Q
 		return nil, sqlerr.New(sqlerr.SyntaxError, "subquery has too few columns")
 	}
 	for i, operand := range operands {
+		if expr.Contains(operand, returnsSet) {
+			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "row comparison operator must not return a set")
+		}
 		operands[i] = s.once(operand)
 	}
 	node := s.materialize(out)

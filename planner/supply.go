@@ -67,16 +67,21 @@ func (b *Binder) expandSets(input plan.Node, exprs []*expr.Expr) plan.Node {
 	for slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return expr.Contains(*e, returnsSet) }) {
 		unnest := &plan.Unnest{Input: input}
 		var calls expr.Set
+		columns := map[expr.Expr]expr.Expr{}
 		var extract func(e expr.Expr) expr.Expr
 		extract = func(e expr.Expr) expr.Expr {
 			if outer := expr.MapChildren(e, extract); outer != e || !returnsSet(e) {
 				return outer
 			}
-			number, added := calls.Add(e)
-			if added {
-				unnest.Calls = append(unnest.Calls, b.setCall(e.(*expr.Call)))
+			if number, _ := calls.Add(e); !isVolatileExpr(e) {
+				e = calls.Items[number]
 			}
-			return unnest.Calls[number].Ref()
+			if columns[e] == nil {
+				call := b.setCall(e.(*expr.Call))
+				unnest.Calls = append(unnest.Calls, call)
+				columns[e] = call.Ref()
+			}
+			return columns[e]
 		}
 		for _, e := range exprs {
 			*e = extract(*e)

@@ -70,21 +70,21 @@ func (s *scope) windowCall(written *sql.Call) (expr.Expr, error) {
 	if call.Function, call.Args, err = s.aggregateFunction(written); err != nil {
 		return nil, s.suggestFunction(err, written.Name)
 	}
-	if written.Filter != nil {
-		if call.Filter, err = s.condition(written.Filter, "FILTER"); err != nil {
-			return nil, err
-		}
-	}
-	if call.IgnoreNulls && call.Function.Window == aggregate.NotWindow && len(call.Args) > 0 {
-		call.IgnoreNulls, call.Filter = false, expr.AllOf(call.Filter, &expr.IsNull{Arg: call.Args[0], Negated: true})
-	}
 	window, err := s.window(definition)
 	if err != nil {
 		return nil, err
 	}
+	if call.Filter, err = s.callFilter(written); err != nil {
+		return nil, err
+	}
+	if call.IgnoreNulls && call.Function.Window == aggregate.NotWindow && len(call.Args) > 0 {
+		call.IgnoreNulls = false
+		call.Filter = s.withoutNulls(call.Filter, &call.Args[0])
+	}
 	if call.Frame, err = s.frame(definition.Frame, window.OrderBy); err != nil {
 		return nil, err
 	}
+	s.block.hasVolatileCall = s.block.hasVolatileCall || isVolatileWindowCall(call)
 	return s.addWindowCall(window, call), nil
 }
 
@@ -111,11 +111,14 @@ func (s *scope) window(definition *sql.Window) (*plan.Window, error) {
 		if err := comparableType(e.Type(), "equality"); err != nil {
 			return nil, at(err, written)
 		}
-		window.PartitionBy = append(window.PartitionBy, e)
+		window.PartitionBy = append(window.PartitionBy, s.windowKey(e))
 	}
 	var err error
 	if window.OrderBy, err = s.sortKeys(definition.OrderBy); err != nil {
 		return nil, err
+	}
+	for i, key := range window.OrderBy {
+		window.OrderBy[i].Expr = s.windowKey(key.Expr)
 	}
 	for _, other := range s.block.windows {
 		if slices.EqualFunc(other.PartitionBy, window.PartitionBy, expr.Equal) && sameKeys(other.OrderBy, window.OrderBy) {
@@ -126,9 +129,39 @@ func (s *scope) window(definition *sql.Window) (*plan.Window, error) {
 	return window, nil
 }
 
+// windowKey computes a volatile key once for all windows and frames.
+func (s *scope) windowKey(e expr.Expr) expr.Expr {
+	if !isVolatileExpr(e) {
+		return e
+	}
+	number, added := s.block.volatileKeys.Add(e)
+	if added {
+		s.block.keyColumns = append(s.block.keyColumns, s.asColumn(e))
+	}
+	return s.block.keyColumns[number]
+}
+
+// showWindowKeys makes the items of the select list that repeat a volatile key show the value that was sorted by.
+func (b *block) showWindowKeys() {
+	if b.keyColumns == nil {
+		return
+	}
+	for _, c := range b.outputs.all {
+		if number := b.volatileKeys.Index(c.value); number >= 0 {
+			c.value = b.keyColumns[number]
+		}
+	}
+}
+
+func isVolatileWindowCall(call plan.WindowCall) bool {
+	return isVolatile(&plan.Window{Calls: []plan.WindowCall{call}})
+}
+
+// addWindowCall returns the column of a call, which equal calls share unless they are volatile.
 func (b *Binder) addWindowCall(window *plan.Window, call plan.WindowCall) expr.Expr {
+	volatile := isVolatileWindowCall(call)
 	for _, other := range window.Calls {
-		if other.Function.Equal(call.Function) && slices.EqualFunc(other.Args, call.Args, expr.Equal) &&
+		if !volatile && other.Function.Equal(call.Function) && slices.EqualFunc(other.Args, call.Args, expr.Equal) &&
 			other.Distinct == call.Distinct && other.IgnoreNulls == call.IgnoreNulls &&
 			sameOptional(other.Filter, call.Filter) && sameFrame(other.Frame, call.Frame) {
 			return other.Ref()

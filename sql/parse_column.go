@@ -32,14 +32,21 @@ func (p *parser) columnDef(name Ident) (*ColumnDef, []*Constraint) {
 		column.Identity = &Identity{Start: 1, Step: 1}
 	}
 	var constraints []*Constraint
+	nullable := false
 	for {
 		constraintName := p.constraintName()
 		if p.atAny("check", "primary", "unique", "references") {
 			constraints = append(constraints, p.constraint(constraintName, []Ident{name}))
+		} else if p.accept("null") {
+			nullable = true
 		} else if !p.columnOption(column) {
-			return column, constraints
+			break
 		}
 	}
+	if nullable && (column.NotNull || column.Identity != nil) {
+		p.failSyntax(name.Pos, `conflicting NULL/NOT NULL declarations for column "%s"`, name.Text)
+	}
+	return column, constraints
 }
 
 func (p *parser) columnOption(column *ColumnDef) bool {
@@ -49,7 +56,6 @@ func (p *parser) columnOption(column *ColumnDef) bool {
 	switch {
 	case p.accept("not", "null"):
 		column.NotNull = true
-	case p.accept("null"):
 	case p.accept("default"):
 		column.Default = p.sourceExpr()
 	case p.accept("generated"):
@@ -87,9 +93,21 @@ func (p *parser) generated(column *ColumnDef) {
 	p.expect("identity")
 	column.Identity = &Identity{Always: always, Start: 1, Step: 1}
 	if p.accept("(") {
-		for p.sequenceOption(column.Identity) {
-		}
+		p.sequenceOptions(column.Identity)
 		p.expect(")")
+	}
+}
+
+func (p *parser) sequenceOptions(identity *Identity) {
+	given := map[string]bool{}
+	for option := p.token; p.sequenceOption(identity); option = p.token {
+		if given[option.word] && option.word != "no" {
+			p.failSyntax(option.pos(), "conflicting or redundant options")
+		}
+		given[option.word] = true
+	}
+	if identity.Step < 0 && !given["start"] {
+		identity.Start = -1
 	}
 }
 
@@ -140,8 +158,6 @@ func (p *parser) constraint(name Ident, column []Ident) *Constraint {
 	case p.accept("check"):
 		c.Check = parenthesized(p, p.sourceExpr)
 		p.accept("no", "inherit")
-		p.refuse("not", "valid")
-		p.refuse("not", "enforced")
 	case p.accept("primary", "key"):
 		c.Kind = PrimaryKeyConstraint
 		keyColumns()
@@ -159,9 +175,21 @@ func (p *parser) constraint(name Ident, column []Ident) *Constraint {
 		keyColumns()
 		p.references()
 	}
-	for p.constraintTrait() {
+	for {
+		if c.Kind == CheckConstraint {
+			p.refuseLaterCheck()
+		}
+		if !p.constraintTrait() {
+			return c
+		}
 	}
-	return c
+}
+
+// refuseLaterCheck refuses what would put off or skip a CHECK, which every write meets at once.
+func (p *parser) refuseLaterCheck() {
+	for _, trait := range []string{"not valid", "not enforced", "deferrable", "initially deferred"} {
+		p.refuse(strings.Fields(trait)...)
+	}
 }
 
 // references passes over a foreign key's target, since keys are not enforced.

@@ -141,6 +141,9 @@ func (p *parser) tableClause(s *CreateTable) bool {
 	case p.atAny("tblproperties", "options"), p.at("with", "("):
 		p.advance()
 		s.Properties = append(s.Properties, parenList(p, p.property)...)
+	case p.at("on", "commit") && !s.Temporary && s.Name.Schema != "pg_temp":
+		p.fail(p.pos(), sqlerr.New(sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables"))
+		return false
 	case p.accept("without", "oids"), p.accept("on", "commit", "preserve", "rows"):
 	case p.accept("on", "commit", "delete", "rows"):
 		s.OnCommit = "delete rows"

@@ -1,6 +1,9 @@
 package sql
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 func (p *parser) atQuery() bool { return p.startsQuery(0) }
 
@@ -49,10 +52,27 @@ func (p *parser) finishQuery(q *Query) *Query {
 	if !p.accept("for", "read", "only") && p.at("for") {
 		p.unsupported("locking rows with FOR UPDATE or FOR SHARE")
 	}
-	if inner, ok := q.Body.(*Query); ok && asBody(q) == q.Body {
-		return inner
+	q = withInnerClauses(q)
+	if q.WithTies && q.OrderBy == nil {
+		p.failSyntax(q.Pos, "WITH TIES cannot be specified without ORDER BY clause")
 	}
 	return q
+}
+
+// withInnerClauses joins a query's clauses with those in its parentheses. As in PostgreSQL they are
+// one query's, so (… LIMIT 1) ORDER BY a sorts first. If both have a clause, they stay nested.
+func withInnerClauses(q *Query) *Query {
+	inner, ok := q.Body.(*Query)
+	if !ok || q.With != nil && inner.With != nil || q.OrderBy != nil && inner.OrderBy != nil ||
+		q.Limit != nil && inner.Limit != nil || q.Offset != nil && inner.Offset != nil {
+		return q
+	}
+	inner.With = cmp.Or(inner.With, q.With)
+	inner.OrderBy = append(inner.OrderBy, q.OrderBy...)
+	inner.Limit = cmp.Or(inner.Limit, q.Limit)
+	inner.Offset = cmp.Or(inner.Offset, q.Offset)
+	inner.WithTies = inner.WithTies || q.WithTies
+	return inner
 }
 
 // asBody drops parentheses that enclose no clause of their own.
@@ -302,8 +322,6 @@ func (p *parser) limits(q *Query) {
 		p.expectAny("row", "rows")
 		if q.WithTies = p.accept("with", "ties"); !q.WithTies {
 			p.expect("only")
-		} else if q.OrderBy == nil {
-			p.failSyntax(pos, "WITH TIES cannot be specified without ORDER BY clause")
 		}
 	}
 	p.offset(q)

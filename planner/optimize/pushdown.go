@@ -86,8 +86,11 @@ func passableItems(node plan.Node) []plan.Item {
 }
 
 func pushIntoBranches(node *plan.SetOp, predicates []expr.Expr) plan.Node {
-	// INTERSECT and EXCEPT drop rows on which a predicate could fail.
-	below, above := rewrite.Partition(predicates, func(e expr.Expr) bool { return node.Kind == plan.Union || !expr.CanFail(e) })
+	// INTERSECT and EXCEPT drop rows on which a predicate could fail, and match values that it could tell apart.
+	spelled, _ := rewrite.Partition(node.Output, func(c plan.Column) bool { return rewrite.HasSpellings(c.Type) })
+	below, above := rewrite.Partition(predicates, func(e expr.Expr) bool {
+		return node.Kind == plan.Union || !expr.CanFail(e) && !rewrite.SetOf(spelled).Touches(e)
+	})
 	for i, branch := range node.Branches {
 		renaming := rewrite.Renaming(node.Output, branch.Columns())
 		node.Branches[i] = pushUnderPin(branch, rewrite.SubstituteAll(below, renaming))

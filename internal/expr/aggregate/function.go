@@ -33,8 +33,8 @@ type Function struct {
 	// Such States may Merge with themselves, one pair of groups after another.
 	Compact bool
 
-	descending bool // of WITHIN GROUP
-	newStates  func(env *expr.Env) States
+	descending, nullsFirst bool // of WITHIN GROUP
+	newStates              func(env *expr.Env) States
 }
 
 // WindowKind tells apart the functions that exist only with OVER.
@@ -77,7 +77,7 @@ func (f *Function) NewStates(env *expr.Env) States { return f.newStates(env) }
 
 // Equal reports whether two functions compute the same.
 func (f *Function) Equal(other *Function) bool {
-	return f.Name == other.Name && f.descending == other.descending &&
+	return f.Name == other.Name && f.descending == other.descending && f.nullsFirst == other.nullsFirst &&
 		slices.EqualFunc(f.Params, other.Params, (*vector.Type).Equal)
 }
 
@@ -158,7 +158,7 @@ func errUndefined(name string, args []*vector.Type) error {
 
 // ResolveWithinGroup resolves name(direct...) WITHIN GROUP (ORDER BY key). The
 // function's arguments are the key and then the direct ones; it needs no ORDER BY.
-func ResolveWithinGroup(name string, key *vector.Type, descending bool, direct ...*vector.Type) (*Function, error) {
+func ResolveWithinGroup(name string, key *vector.Type, descending, nullsFirst bool, direct ...*vector.Type) (*Function, error) {
 	args, d := append([]*vector.Type{key}, direct...), lookup(name)
 	if d == nil {
 		return nil, errUndefined(name, args)
@@ -169,6 +169,7 @@ func ResolveWithinGroup(name string, key *vector.Type, descending bool, direct .
 	f, err := d.resolve(d.withinGroup, args)
 	if err == nil {
 		f.descending = descending
+		f.nullsFirst = nullsFirst
 	}
 	return f, err
 }

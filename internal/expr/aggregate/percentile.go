@@ -178,7 +178,7 @@ func bindHypothetical(result *vector.Type, compute func(standing) vector.Value) 
 			return nil
 		}
 		return holistic{finishEmpty: true, newFinisher: func(_ *expr.Env, f *Function) finisher {
-			key := keys.Order{Descending: f.descending, NullsFirst: f.descending}
+			key := keys.Order{Descending: f.descending, NullsFirst: f.nullsFirst}
 			return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
 				out.AppendValue(compute(standingIn(args, rows, key)))
 				return nil

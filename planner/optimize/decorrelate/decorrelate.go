@@ -11,7 +11,7 @@
 // Where the subquery equates every outer column with one of its own, and cannot
 // fail, those serve as the bindings and no domain is computed.
 //
-// Outer rows with equal values share one evaluation, even of a volatile function.
+// Outer rows with the same values share one evaluation.
 package decorrelate
 
 import (
@@ -208,6 +208,7 @@ func liftUnnest(join *plan.Join, unnest *plan.Unnest) plan.Node {
 
 // joinOnBindings makes the right side carry the outer values, and joins on them.
 func (d *decorrelator) joinOnBindings(join *plan.Join, outer []plan.Column) plan.Node {
+	outer = append(outer, d.spellings(join, outer)...)
 	s := d.newSubquery(join, outer)
 	join.Dependent = false
 	if aggregate, ok := join.Right.(*plan.Aggregate); ok && rewrite.IsScalarAggregate(aggregate) && join.Kind == plan.InnerJoin {
@@ -224,6 +225,20 @@ func (d *decorrelator) joinOnBindings(join *plan.Join, outer []plan.Column) plan
 		join.Left, join.Right, join.Condition = left, right.node, rewrite.Conjunction(s.match(outer, right.bindings), join.Condition)
 		return join
 	})
+}
+
+// spellings extends a join's left side with the text of the outer columns whose equal values
+// may differ, so that the domain keeps '1 day' apart from '24 hours'.
+func (d *decorrelator) spellings(join *plan.Join, outer []plan.Column) []plan.Column {
+	var columns []plan.Column
+	for _, c := range outer {
+		if rewrite.HasSpellings(c.Type) {
+			text := plan.Item{Column: d.ids.NewColumn(c.Name, vector.StringType), Expr: &expr.Cast{Arg: c.Ref(), To: vector.StringType, Mode: expr.Explicit}}
+			join.Left = rewrite.Extended(join.Left, text)
+			columns = append(columns, text.Column)
+		}
+	}
+	return columns
 }
 
 func (d *decorrelator) fail(err error) {

@@ -281,10 +281,14 @@ func HasOneRow(node plan.Node) bool {
 	return IsScalarAggregate(node)
 }
 
-// EqualMeansSame excludes types whose equal values can be told apart, as 0 can from -0.
-func EqualMeansSame(t *vector.Type) bool {
-	return !t.IsFloat() && !t.IsNested() && t.Kind != vector.Interval && t.Kind != vector.JSON
+// HasSpellings reports whether equal values of a type can be told apart, as 0 can from -0.
+func HasSpellings(t *vector.Type) bool {
+	return t.IsFloat() || t.Kind == vector.Interval || t.Kind == vector.JSON ||
+		slices.ContainsFunc(t.Fields, func(field vector.Field) bool { return HasSpellings(field.Type) })
 }
+
+// EqualMeansSame admits the plain types whose equal values may stand for each other.
+func EqualMeansSame(t *vector.Type) bool { return !t.IsNested() && !HasSpellings(t) }
 
 // Refs returns expressions that read the columns.
 func Refs(columns []plan.Column) []expr.Expr {
