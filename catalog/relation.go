@@ -13,6 +13,7 @@ package catalog
 
 import (
 	"github.com/deltasql/deltasql/objectstore"
+	"time"
 )
 
 // The names that every warehouse has.
@@ -67,6 +68,19 @@ type View struct {
 	Columns    []Column `json:"columns"`
 	// Uses are the relations that the query names, for DROP … CASCADE.
 	Uses []Name `json:"uses,omitempty"`
+	// Inputs are the tables and views as the query found them, by the names that it gives them.
+	Inputs map[string]ViewInput `json:"inputs,omitempty"`
+	// Zone and Defined are the time zone and the moment in which the query's literals are read.
+	Zone    string    `json:"zone,omitempty"`
+	Defined time.Time `json:"defined,omitzero"`
+}
+
+// ViewInput is a table or view at the time when a view of it was defined.
+type ViewInput struct {
+	Schema  string   `json:"schema,omitempty"`
+	Columns []string `json:"columns"`
+	// Shapes has, for each column, the kind of its type and of each part of that.
+	Shapes [][]string `json:"shapes"`
 }
 
 // Column is a column of a view. Type is SQL text.

@@ -3,8 +3,6 @@ package planner
 import (
 	"cmp"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -96,11 +94,18 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 			return nil, err
 		}
 		from, err := aliased(out.node, &fromItem{name: name.Name}, out.columns, written.Alias)
-		return b.sampled(from, written.Sample, err)
+		if err != nil {
+			return nil, err
+		}
+		return b.sampled(from, written.Sample)
 	}
 	asOf, err := b.AsOf(written.AsOf)
 	if err != nil {
 		return nil, err
+	}
+	input, isInput := b.viewInput(name)
+	if isInput && name.Schema == "" {
+		name.Schema = input.Schema
 	}
 	table, err := b.resolver.Table(b.ctx, name, asOf)
 	if err != nil {
@@ -110,26 +115,48 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 	if name.Path != "" {
 		visible = path.Base(name.Path)
 	}
-	from, err := b.aliasedTable(table, visible, written.Alias)
-	if err == nil && name.Path != "" && written.Alias.Name.Name == "" {
-		// Like tables of different schemas, different paths may end alike.
-		from.items[0].schema = name.Path
-	}
-	return b.sampled(from, written.Sample, err)
-}
-
-func (b *Binder) aliasedTable(table *Table, name string, alias sql.Alias) (*Relation, error) {
-	item := &fromItem{schema: table.Schema, name: name}
-	if table.View == nil {
-		from, scan := b.Scan(table, alias.Name.Name)
-		scan.Name = cmp.Or(scan.Name, name)
-		return aliased(scan, item, from.columns.all, alias)
-	}
-	out, err := b.view(table)
+	node, columns, err := b.readTable(table, visible, written.Alias)
 	if err != nil {
 		return nil, err
 	}
-	return aliased(out.node, item, out.columns, alias)
+	var added []*column
+	if written.AsOf == nil {
+		b.noteInput(written.Name, table, columns)
+		if isInput {
+			columns, added = b.asDefined(input, columns)
+		}
+	}
+	from, err := aliased(node, &fromItem{schema: table.Schema, name: visible}, columns, written.Alias)
+	if err != nil {
+		return nil, err
+	}
+	from.items[0].added = added
+	if name.Path != "" && written.Alias.Name.Name == "" {
+		// Like tables of different schemas, different paths may end alike.
+		from.items[0].schema = name.Path
+	}
+	return b.sampled(from, written.Sample)
+}
+
+func (b *Binder) aliasedTable(table *Table, name string, alias sql.Alias) (*Relation, error) {
+	node, columns, err := b.readTable(table, name, alias)
+	if err != nil {
+		return nil, err
+	}
+	return aliased(node, &fromItem{schema: table.Schema, name: name}, columns, alias)
+}
+
+func (b *Binder) readTable(table *Table, name string, alias sql.Alias) (plan.Node, []*column, error) {
+	if table.View == nil {
+		from, scan := b.Scan(table, alias.Name.Name)
+		scan.Name = cmp.Or(scan.Name, name)
+		return scan, from.columns.all, nil
+	}
+	out, err := b.view(table)
+	if err != nil {
+		return nil, nil, err
+	}
+	return out.node, out.columns, nil
 }
 
 // Scan reads every column of a table that has a Source. The alias may be empty.
@@ -156,64 +183,10 @@ func (t *Table) origin(index int) Origin {
 	return Origin{TableOID: t.OID, Number: int16(index + 1)}
 }
 
-// view binds a view's query, which sees nothing of the statement that reads it.
-func (b *Binder) view(table *Table) (*output, error) {
-	if slices.ContainsFunc(b.views, func(t *Table) bool { return t.Schema == table.Schema && t.Name == table.Name }) {
-		return nil, sqlerr.New(sqlerr.InvalidObjectDefinition, "infinite recursion detected in view %q", table.Name)
-	}
-	defer func(resolver Resolver, ctes cteSight, views []*Table) {
-		b.resolver, b.ctes, b.views = resolver, ctes, views
-	}(b.resolver, b.ctes, b.views)
-	b.ctes, b.views = cteSight{}, append(b.views, table)
-	if table.View.Resolver != nil {
-		b.resolver = table.View.Resolver
-	}
-	out, err := b.query(table.View.Query, nil, nil)
-	if err != nil {
-		// The position is one in the view's text, which the client never sent.
-		inView := sqlerr.From(err)
-		inView.Position, inView.Detail = 0, cmp.Or(inView.Detail, "The error is in the definition of view "+sql.QuoteIdent(table.Name)+".")
-		return nil, inView
-	}
-	if table.View.Columns != nil {
-		if out.columns, err = shownColumns(table, out.columns); err != nil {
-			return nil, err
-		}
-	}
-	for i, c := range out.columns {
-		c.origin = table.origin(i)
-	}
-	b.materialize(out)
-	return out, nil
-}
-
-// shownColumns finds a view's columns among its query's by name, since what * gives changes with the tables.
-func shownColumns(view *Table, given []*column) ([]*column, error) {
-	byName, wanted := map[string][]*column{}, map[string]int{}
-	for _, c := range given {
-		byName[strings.ToLower(c.name)] = append(byName[strings.ToLower(c.name)], c)
-	}
-	for _, stored := range view.View.Columns {
-		wanted[strings.ToLower(stored.Source)]++
-	}
-	shown := make([]*column, len(view.View.Columns))
-	for i, stored := range view.View.Columns {
-		key := strings.ToLower(stored.Source)
-		if len(byName[key]) != wanted[key] {
-			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "column %q of view %q is missing from its query, or ambiguous there", stored.Source, view.Name).
-				WithHint("A table that it reads has changed. Use CREATE OR REPLACE VIEW.")
-		}
-		shown[i], byName[key] = byName[key][0], byName[key][1:]
-		shown[i].name = stored.Name
-		wanted[key]--
-	}
-	return shown, nil
-}
-
-// sampled applies a TABLESAMPLE clause, which may be nil, to a relation that was bound without an error.
-func (b *Binder) sampled(from *Relation, written *sql.Sample, err error) (*Relation, error) {
-	if err != nil || written == nil {
-		return from, err
+// sampled applies a TABLESAMPLE clause, which may be nil.
+func (b *Binder) sampled(from *Relation, written *sql.Sample) (*Relation, error) {
+	if written == nil {
+		return from, nil
 	}
 	if written.Rows != nil {
 		count, err := b.rowless(written.Rows, vector.Int64Type, "TABLESAMPLE")

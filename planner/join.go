@@ -51,7 +51,7 @@ func (b *Binder) join(node *plan.Join, left, right *Relation, written *sql.Join,
 	if written.On != nil {
 		node.Condition, err = b.scope(joined, outer, "JOIN conditions").condition(written.On, "JOIN/ON")
 	} else if written.Natural || written.Using != nil {
-		err = joinUsing(node, joined, left, right, written)
+		err = b.joinUsing(node, joined, left, right, written)
 	}
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func (b *Binder) joinWithSubqueries(node *plan.Join) (plan.Node, error) {
 }
 
 // joinUsing equates the columns of USING or NATURAL, and shows each pair as one column.
-func joinUsing(node *plan.Join, joined, left, right *Relation, written *sql.Join) error {
+func (b *Binder) joinUsing(node *plan.Join, joined, left, right *Relation, written *sql.Join) error {
 	names := written.Using
 	if written.Natural {
 		for _, c := range left.columns.all {
@@ -133,6 +133,7 @@ func joinUsing(node *plan.Join, joined, left, right *Relation, written *sql.Join
 		if err != nil {
 			return at(err, name)
 		}
+		b.noteFaults(l, r)
 		c, err := mergeColumns(node.Kind, l, r)
 		if err != nil {
 			return err

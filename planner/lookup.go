@@ -115,6 +115,7 @@ func (s *scope) use(found []*column, name sql.Ident, written sql.Node) (*column,
 
 func (s *scope) useAll(columns []*column, written sql.Node) {
 	s.uses++
+	s.noteFaults(columns...)
 	if s.allows&aggregates != 0 {
 		for _, c := range columns {
 			s.block.mention(c, written)
@@ -128,11 +129,12 @@ func (s *scope) wholeRow(item *fromItem, written sql.Node) expr.Expr {
 	if item.scalar {
 		return item.columns.all[0].value
 	}
-	names := make([]string, len(item.columns.all))
-	for i, c := range item.columns.all {
+	columns := slices.Concat(item.columns.all, item.added)
+	names := make([]string, len(columns))
+	for i, c := range columns {
 		names[i] = c.name
 	}
-	row := expr.NewStruct(names, valuesOf(item.columns.all))
+	row := expr.NewStruct(names, valuesOf(columns))
 	if len(item.padded) == 0 {
 		return row
 	}

@@ -23,6 +23,8 @@ type column struct {
 	isRow bool
 	// quoted says that the name is an alias with capitals, which PostgreSQL matches only as spelled.
 	quoted bool
+	// fault is why a view must not read the column.
+	fault *sqlerr.Error
 }
 
 func hasCapitals(name sql.Ident) bool { return name.Name != strings.ToLower(name.Name) }
@@ -70,6 +72,8 @@ type fromItem struct {
 	// original is the name of the table that an alias hides.
 	original string
 	columns  columnList
+	// added are the columns that a table gained after the view that reads it. Only its whole row has them.
+	added []*column
 	// scalar says that the item is a function of one column, whose whole row is that column.
 	scalar bool
 	// padded lists the sides of outer joins that hold the item, innermost first.

@@ -47,18 +47,6 @@ type Table struct {
 	View   *View
 }
 
-// View is a stored query.
-type View struct {
-	Query *sql.Query
-	// Columns, if any, are those of the query that the view shows.
-	Columns []ViewColumn
-	// Resolver, if not nil, finds the query's tables with the view's search path and rights.
-	Resolver Resolver
-}
-
-// ViewColumn is a column's name in a view, and in the view's query.
-type ViewColumn struct{ Name, Source string }
-
 // AsOf chooses a version of a table. Exactly one field is set.
 type AsOf struct {
 	Version *int64
@@ -110,6 +98,10 @@ type Binder struct {
 	defining *cte
 	// views are those being expanded, outermost first.
 	views []*Table
+	// inputs are the tables and views that the statement itself names.
+	inputs map[string]ViewInput
+	// changedInput is the fault of the first column that a view read and that is not as it was.
+	changedInput *sqlerr.Error
 	// relations counts the queries and items of FROM bound so far.
 	relations int
 }

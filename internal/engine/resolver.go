@@ -11,6 +11,8 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/engine/inspect"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -141,7 +143,21 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	for _, column := range relation.View.Columns {
 		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})
 	}
-	return view, nil
+	return view, recallDefinition(view, relation.View)
+}
+
+// recallDefinition gives a view the inputs, time zone and moment with which it was defined.
+func recallDefinition(view *planner.View, stored *catalog.View) error {
+	view.Inputs = map[string]planner.ViewInput{}
+	for name, input := range stored.Inputs {
+		view.Inputs[name] = planner.ViewInput(input)
+	}
+	if stored.Zone == "" {
+		return nil
+	}
+	zone, err := calendar.LoadZone(stored.Zone)
+	view.Env = &expr.Env{Zone: zone, Now: stored.Defined}
+	return err
 }
 
 func (r *resolver) Statement(ctx context.Context, statement sql.Statement) (*planner.Table, error) {

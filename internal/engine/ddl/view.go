@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,11 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 	if slices.ContainsFunc(d.Txn.Resolved(), func(used *catalog.Relation) bool { return used.Name == p.name }) {
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, "view %q would read itself", s.Name.Name)
 	}
+	if p.existing != nil {
+		if err := checkReplacement(p.existing.View.Columns, view.Columns); err != nil {
+			return err.WithHint("Drop the view and create it again.")
+		}
+	}
 	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view})
 }
 
@@ -66,5 +72,39 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 			view.Uses = append(view.Uses, used.Name)
 		}
 	}
-	return view, nil
+	return view, d.recordSurroundings(view)
+}
+
+// recordSurroundings notes what the meaning of a view's query rests on.
+func (d definer) recordSurroundings(view *catalog.View) (err error) {
+	view.Inputs = map[string]catalog.ViewInput{}
+	for name, input := range d.Binder.Inputs() {
+		view.Inputs[name] = catalog.ViewInput(input)
+	}
+	view.Defined = d.Exec.Env.Now.UTC()
+	view.Zone, err = d.Exec.Env.Session.Setting("timezone")
+	return err
+}
+
+// checkReplacement lets a view gain columns at its end, and nothing else that its readers could notice.
+func checkReplacement(before, after []catalog.Column) *sqlerr.Error {
+	if len(after) < len(before) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, old := range before {
+		if after[i].Name != old.Name {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column %q to %q", old.Name, after[i].Name)
+		}
+		if withoutPrecision(after[i].Type) != withoutPrecision(old.Type) {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column %q from %s to %s", old.Name, old.Type, after[i].Type)
+		}
+	}
+	return nil
+}
+
+var numericPrecision = regexp.MustCompile(`numeric\(\d+,\d+\)`)
+
+// withoutPrecision spells a type as PostgreSQL has it for a computed column, whose numeric has no limits.
+func withoutPrecision(spelled string) string {
+	return numericPrecision.ReplaceAllString(spelled, "numeric")
 }
