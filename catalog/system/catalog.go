@@ -40,6 +40,9 @@ type Connection interface {
 	// Schemas and Relations list what the user may read, temporary relations too.
 	Schemas(ctx context.Context) ([]*catalog.Schema, error)
 	Relations(ctx context.Context) ([]*catalog.Relation, error)
+	// HiddenSchemas and HiddenRelations list the rest, of which only privileges are told.
+	HiddenSchemas(ctx context.Context) ([]*catalog.Schema, error)
+	HiddenRelations(ctx context.Context) ([]*catalog.Relation, error)
 	// Find returns nil if there is no such relation.
 	Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error)
 	Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error)
@@ -93,9 +96,10 @@ type Catalog struct {
 	byOID       map[int64]*relation
 	listFailure error
 	// These remember their first answer.
-	schemas    func() ([]*catalog.Schema, error)
-	roles      func() ([]Role, error)
-	procedures func() []procedure
+	schemas         func() ([]*catalog.Schema, error)
+	roles           func() ([]Role, error)
+	procedures      func() []procedure
+	hiddenRelations func() (map[int64]string, error)
 
 	definitions sync.Map // *relation to a function that returns its *definition
 }
@@ -104,6 +108,7 @@ type Catalog struct {
 func New(ctx context.Context, connection Connection) *Catalog {
 	c := &Catalog{ctx: ctx, connection: connection}
 	c.schemas, c.roles, c.procedures = sync.OnceValues(c.listSchemas), sync.OnceValues(c.listRoles), sync.OnceValue(c.listProcedures)
+	c.hiddenRelations = sync.OnceValues(c.listHiddenRelations)
 	return c
 }
 

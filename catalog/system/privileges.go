@@ -11,47 +11,122 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// privilegeWrites says of each privilege whether it takes the right to write.
-var privilegeWrites = map[string]bool{
-	"select": false, "usage": false, "connect": false, "temp": false, "temporary": false, "execute": false,
-	"insert": true, "update": true, "delete": true, "truncate": true, "references": true, "trigger": true, "create": true,
-}
+// need is the right that a privilege takes.
+type need uint8
 
-func (c *Catalog) allowed(user, schema string, write bool) (bool, error) {
-	switch schema {
-	case CatalogSchema, InformationSchema:
-		return !write, nil
-	case temporarySchema:
+const (
+	needsNothing need = iota
+	needsRead
+	needsWrite
+	// needsWriteEverywhere is for making schemas of any name.
+	needsWriteEverywhere
+)
+
+var (
+	columnPrivileges = map[string]need{"select": needsRead, "insert": needsWrite, "update": needsWrite, "references": needsWrite}
+	tablePrivileges  = map[string]need{
+		"select": needsRead, "insert": needsWrite, "update": needsWrite, "references": needsWrite,
+		"delete": needsWrite, "truncate": needsWrite, "trigger": needsWrite,
+	}
+	schemaPrivileges   = map[string]need{"usage": needsRead, "create": needsWrite}
+	databasePrivileges = map[string]need{"connect": needsNothing, "temp": needsNothing, "temporary": needsNothing, "create": needsWriteEverywhere}
+)
+
+// publicRole stands for every user.
+const publicRole = "public"
+
+func (c *Catalog) allowed(user, schema string, needed need) (bool, error) {
+	switch {
+	case needed == needsNothing:
+		return true, nil
+	case needed == needsWriteEverywhere:
+		return c.connection.Allowed(user, "", true)
+	case schema == CatalogSchema || schema == InformationSchema:
+		return needed == needsRead, nil
+	case schema == temporarySchema:
 		return true, nil
 	}
-	return c.connection.Allowed(user, schema, write)
+	return c.connection.Allowed(user, schema, needed == needsWrite)
 }
 
-// schemaFinder returns the schema whose rights cover an object, or "" for an unknown oid.
-type schemaFinder func(c *Catalog, object vector.Value) (string, error)
+// schemaFinder returns the schema whose rights cover an object, or "" for an unknown oid or column number.
+type schemaFinder func(c *Catalog, object []vector.Value) (string, error)
 
-func schemaOfRelation(c *Catalog, object vector.Value) (string, error) {
-	r, err := c.relationArgument(object)
-	if r == nil {
+func schemaOfRelation(c *Catalog, object []vector.Value) (string, error) {
+	r, err := c.relationArgument(object[0])
+	switch {
+	case err != nil:
 		return "", err
+	case r == nil:
+		return c.schemaOfHidden(object[0])
+	case len(object) > 1:
+		return c.schemaOfColumn(r, object[1])
 	}
 	return r.Schema, nil
 }
 
-func schemaItself(c *Catalog, object vector.Value) (string, error) {
-	if object.Type.Kind == vector.String {
-		return object.Text, nil
+func (c *Catalog) schemaOfHidden(relation vector.Value) (_ string, err error) {
+	oid := relation.Int
+	if relation.Type.Kind == vector.String {
+		if oid, err = c.ObjectID(vector.RegclassType, relation.Text); err != nil {
+			return "", err
+		}
 	}
-	schema, err := c.schemaByOID(object.Int)
-	return cmp.Or(schema, &catalog.Schema{}).Name, err
+	schemaByOID, err := c.hiddenRelations()
+	return schemaByOID[oid], err
 }
 
-func inSchema(name string) schemaFinder {
-	return func(*Catalog, vector.Value) (string, error) { return name, nil }
+func (c *Catalog) listHiddenRelations() (map[int64]string, error) {
+	hidden, err := c.connection.HiddenRelations(c.ctx)
+	schemaByOID := map[int64]string{}
+	for _, relation := range hidden {
+		schemaByOID[int64(RelationOID(relation.Name))] = relation.Schema
+	}
+	return schemaByOID, err
 }
+
+func (c *Catalog) schemaOfColumn(r *relation, given vector.Value) (string, error) {
+	columns := c.definition(r).columns
+	if given.Type.Kind != vector.String {
+		return choose(given.Int > 0 && given.Int <= int64(len(columns)), r.Schema, ""), nil
+	}
+	if !slices.ContainsFunc(columns, func(c column) bool { return c.Name == given.Text }) {
+		return "", sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", given.Text, r.Name.Name)
+	}
+	return r.Schema, nil
+}
+
+func schemaItself(c *Catalog, object []vector.Value) (string, error) {
+	byName := object[0].Type.Kind == vector.String
+	matches := func(s *catalog.Schema) bool {
+		return byName && s.Name == object[0].Text || !byName && schemaOID(s.Name) == object[0].Int
+	}
+	if schema, err := c.schema(matches); schema != nil || err != nil {
+		return cmp.Or(schema, &catalog.Schema{}).Name, err
+	}
+	hidden, err := c.connection.HiddenSchemas(c.ctx)
+	if i := slices.IndexFunc(hidden, matches); i >= 0 {
+		return hidden[i].Name, nil
+	}
+	if byName && err == nil {
+		return "", catalog.UnknownSchema(object[0].Text)
+	}
+	return "", err
+}
+
+func schemaOfType(c *Catalog, object []vector.Value) (string, error) {
+	if object[0].Type.Kind == vector.String {
+		if _, err := c.typeID(object[0].Text); err != nil {
+			return "", err
+		}
+	}
+	return CatalogSchema, nil
+}
+
+func builtIn(*Catalog, []vector.Value) (string, error) { return CatalogSchema, nil }
 
 // privilegeFunction defines has_<kind>_privilege([user,] object, [column,] privileges).
-func privilegeFunction(kind string, columns []string, find schemaFinder) []*expr.Function {
+func privilegeFunction(kind string, columns []string, privileges map[string]need, find schemaFinder) []*expr.Function {
 	var lists []string
 	for _, user := range []string{"", "name", "oid"} {
 		for _, object := range []string{"text", "oid"} {
@@ -63,15 +138,25 @@ func privilegeFunction(kind string, columns []string, find schemaFinder) []*expr
 	required := 2 + len(strings.Fields(columns[0]))
 	return define("has_"+kind+"_privilege("+strings.Join(lists, "|")+") bool", "Whether the user has one of some privileges.",
 		func(c *Catalog, args []vector.Value) (vector.Value, error) {
-			user, err := c.userArgument(args[:len(args)-required])
+			object, last := len(args)-required, len(args)-1
+			user, err := c.userArgument(args[:object])
 			if err != nil {
 				return null, err
 			}
-			schema, err := find(c, args[len(args)-required])
+			needs, err := parsePrivileges(args[last].Text, privileges)
+			if err != nil {
+				return null, err
+			}
+			schema, err := find(c, args[object:last])
 			if schema == "" {
 				return null, err
 			}
-			return c.hasAny(user, schema, args[len(args)-1].Text)
+			for _, needed := range needs {
+				if allowed, err := c.allowed(user, schema, needed); allowed || err != nil {
+					return flag(true), err
+				}
+			}
+			return flag(false), nil
 		})
 }
 
@@ -79,38 +164,43 @@ func (c *Catalog) userArgument(optional []vector.Value) (string, error) {
 	switch {
 	case len(optional) == 0:
 		return c.connection.User(), nil
-	case optional[0].Type.Kind == vector.String:
-		return optional[0].Text, nil
+	case optional[0].Type.Kind != vector.String:
+		return c.roleName(optional[0].Int)
 	}
-	return c.roleName(optional[0].Int)
+	name := optional[0].Text
+	roles, err := c.roles()
+	if err == nil && name != publicRole && !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == name }) {
+		return "", sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", name)
+	}
+	return name, err
 }
 
-func (c *Catalog) hasAny(user, schema, privileges string) (vector.Value, error) {
-	for privilege := range strings.SplitSeq(strings.ToLower(privileges), ",") {
+// parsePrivileges leaves out those WITH GRANT OPTION, which nobody has.
+func parsePrivileges(list string, privileges map[string]need) ([]need, error) {
+	var needs []need
+	for privilege := range strings.SplitSeq(strings.ToLower(list), ",") {
 		privilege, granting := strings.CutSuffix(strings.TrimSpace(privilege), " with grant option")
-		write, known := privilegeWrites[privilege]
+		needed, known := privileges[privilege]
 		if !known {
-			return null, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", privilege)
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", privilege)
 		}
-		// Every user may connect, and make temporary tables.
-		everybody := privilege == "connect" || strings.HasPrefix(privilege, "temp")
-		if allowed, err := c.allowed(user, schema, write); err != nil || !granting && (allowed || everybody) {
-			return flag(true), err
+		if !granting {
+			needs = append(needs, needed)
 		}
 	}
-	return flag(false), nil
+	return needs, nil
 }
 
 func privilegeFunctions() []*expr.Function {
 	whole := []string{""}
 	return slices.Concat(
-		privilegeFunction("table", whole, schemaOfRelation),
-		privilegeFunction("any_column", whole, schemaOfRelation),
-		privilegeFunction("column", []string{"text", "int2"}, schemaOfRelation),
-		privilegeFunction("schema", whole, schemaItself),
-		privilegeFunction("database", whole, inSchema(catalog.DefaultSchema)),
-		privilegeFunction("function", whole, inSchema(CatalogSchema)),
-		privilegeFunction("type", whole, inSchema(CatalogSchema)),
+		privilegeFunction("table", whole, tablePrivileges, schemaOfRelation),
+		privilegeFunction("any_column", whole, columnPrivileges, schemaOfRelation),
+		privilegeFunction("column", []string{"text", "int2"}, columnPrivileges, schemaOfRelation),
+		privilegeFunction("schema", whole, schemaPrivileges, schemaItself),
+		privilegeFunction("database", whole, databasePrivileges, builtIn),
+		privilegeFunction("function", whole, map[string]need{"execute": needsNothing}, builtIn),
+		privilegeFunction("type", whole, map[string]need{"usage": needsNothing}, schemaOfType),
 		define("pg_has_role(name text | oid text | name name text | name oid text | oid name text | oid oid text) bool",
 			"Whether the user is that role, or an administrator.", hasRole),
 	)

@@ -115,7 +115,7 @@ func fillViewUsage(s *scan) error {
 // grants lists what the user may do with a relation: read it and, with the right to write, the given privileges.
 func (s *scan) grants(writable map[string]bool, r *relation, writing ...string) (rows []row, err error) {
 	if _, known := writable[r.Schema]; !known {
-		if writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, true); err != nil {
+		if writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, needsWrite); err != nil {
 			return nil, err
 		}
 	}

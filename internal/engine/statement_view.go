@@ -179,11 +179,6 @@ func (v *statementView) Roles() (roles []system.Role, _ error) {
 	return roles, err
 }
 
-func (v *statementView) Allowed(user, schema string, write bool) (bool, error) {
-	granted, err := v.session.rightsOf(user)
-	return granted.Check(schema, write) == nil, err
-}
-
 func (v *statementView) Settings() (all []system.Setting) {
 	for d, value := range v.session.settings.All() {
 		all = append(all, system.Setting{Name: d.Name, Value: value, Default: d.Default, Description: d.Description, Fixed: d.Fixed()})
