@@ -106,6 +106,11 @@ func NewBinaryDecoder(t *vector.Type, options text.Options) Decoder {
 			return arrayDecoder(t, NewBinaryDecoder(t.Element(), options))
 		}
 	}
+	if t.Alias == vector.AliasChar {
+		return throughText(t, NewTextDecoder(t, options), func(src []byte) (string, bool) {
+			return strings.TrimSuffix(vector.Borrow(src), "\x00"), true
+		})
+	}
 	if t.Alias == vector.AliasJSONB {
 		return throughText(t, NewTextDecoder(t, options), func(src []byte) (string, bool) {
 			return strings.CutPrefix(vector.Borrow(src), string(rune(jsonbVersion)))
@@ -126,6 +131,7 @@ func throughText(t *vector.Type, decode Decoder, spell func([]byte) (string, boo
 
 func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 	const header, dimension, word = 12, 8, 4
+	elementOID := OID(t.Element())
 	return func(src []byte, out *vector.Vector, row int) error {
 		if len(src) < header {
 			return malformed(t)
@@ -134,8 +140,19 @@ func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 		if dimensions > 1 {
 			return sqlerr.Unsupported("a binary array of several dimensions")
 		}
-		if src = src[header:]; dimensions == 1 && len(src) >= dimension {
-			count, src = int(bigEndian.Uint32(src)), src[dimension:]
+		if bigEndian.Uint32(src[word:]) > 1 || len(src) < header+int(dimensions)*dimension {
+			return malformed(t)
+		}
+		if sent := bigEndian.Uint32(src[2*word:]); sent != elementOID {
+			return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)", sent, elementOID, t.Element())
+		}
+		src = src[header:]
+		if dimensions == 1 {
+			count = int(bigEndian.Uint32(src))
+			if first := bigEndian.Uint32(src[word:]); count > 0 && first != lowerBound(t) {
+				return sqlerr.Unsupported("an array whose subscripts start at %d", int32(first))
+			}
+			src = src[dimension:]
 		}
 		if count > len(src)/word {
 			return malformed(t)
@@ -149,6 +166,9 @@ func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 				return malformed(t)
 			}
 			size := int(int32(bigEndian.Uint32(src)))
+			if size < -1 {
+				return malformed(t)
+			}
 			if size < 0 {
 				elements.SetNull(i)
 			} else if err := element(src[word:word+size], elements, i); err != nil {

@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -85,8 +86,11 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 		return fixed(func(dst []byte, s string) []byte { return append(dst, s...) })
 	case vector.UUID:
 		return fixed(func(dst []byte, s string) []byte {
-			// Another writer may have stored any string in the column; it becomes the nil UUID.
-			id, _ := uuid.Parse(s)
+			id, err := uuid.Parse(s)
+			if err != nil {
+				// Another writer may have stored any string in the column. No client takes no bytes for a UUID.
+				return dst
+			}
 			return append(dst, id[:]...)
 		})
 	case vector.List:
@@ -95,6 +99,9 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 		}
 	}
 	asText := NewTextEncoder(t, options)
+	if t.Alias == vector.AliasChar {
+		return fixed(func(dst []byte, s string) []byte { return append(dst, cmp.Or(s, "\x00")...) })
+	}
 	if t.Alias == vector.AliasJSONB {
 		return func(dst []byte, v *vector.Vector, row int) []byte { return asText(append(dst, jsonbVersion), v, row) }
 	}
@@ -106,17 +113,21 @@ func appendInterval(dst []byte, i vector.IntervalValue) []byte {
 	return bigEndian.AppendUint32(bigEndian.AppendUint32(dst, uint32(i.Days)), uint32(i.Months))
 }
 
+// lowerBound is an array's first subscript, which is 0 for int2vector and oidvector.
+func lowerBound(t *vector.Type) uint32 {
+	if t.Alias != "" {
+		return 0
+	}
+	return 1
+}
+
 func arrayEncoder(t *vector.Type, options text.Options) Encoder {
 	element, elementOID := NewBinaryEncoder(t.Element(), options), OID(t.Element())
-	lowerBound := uint32(1)
-	if t.Alias != "" {
-		lowerBound = 0
-	}
 	return func(dst []byte, v *vector.Vector, row int) []byte {
 		holder, _ := v.Locate(row)
 		span, elements := vector.At[vector.Span](v, row), holder.Children[0]
 		from, to := int(span.Offset), int(span.Offset+span.Length)
-		header := []uint32{1, 0, elementOID, uint32(span.Length), lowerBound}
+		header := []uint32{1, 0, elementOID, uint32(span.Length), lowerBound(t)}
 		if span.Length == 0 {
 			header = []uint32{0, 0, elementOID}
 		} else if elements.Nulls != nil && slices.Contains(elements.Nulls[from:to], true) {

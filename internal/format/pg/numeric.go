@@ -17,6 +17,8 @@ const (
 	groupDigits     = 4
 )
 
+var specialNumerics = map[uint16]string{0xC000: "NaN", 0xD000: "Infinity", 0xF000: "-Infinity"}
+
 func numericEncoder(t *vector.Type) Encoder {
 	trims := decimal.IsUnconstrained(t)
 	return func(dst []byte, v *vector.Vector, row int) []byte {
@@ -80,7 +82,8 @@ func numericText(src []byte) (string, bool) {
 	}
 	weight, sign, scale := int(int16(bigEndian.Uint16(src[2:]))), bigEndian.Uint16(src[4:]), int(bigEndian.Uint16(src[6:]))
 	if sign&^numericNegative != 0 {
-		return "NaN", true
+		special, known := specialNumerics[sign]
+		return special, known
 	}
 	var spelled strings.Builder
 	if sign == numericNegative {
