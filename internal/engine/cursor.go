@@ -17,8 +17,6 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 		}
 		cursor := s.Start(sql.Parsed{Statement: statement}, nil)
 		cursor.started, cursor.hold, cursor.columns = true, statement.Hold, query.columns
-		s.cursors++
-		cursor.cursor = s.cursors
 		for i := range cursor.columns {
 			cursor.columns[i].Binary = statement.Binary
 		}
@@ -49,8 +47,11 @@ func (s *Session) bindFetch(fetch *sql.Fetch) (*bound, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cursor.failed {
+		return nil, cursor.cannotRun()
+	}
 	if !cursor.started {
-		return nil, sqlerr.Unsupported("FETCH from a portal that was not executed")
+		return nil, sqlerr.Unsupported("FETCH from the portal of a command that was not executed")
 	}
 	b, verb := &bound{columns: cursor.columns}, "FETCH"
 	if fetch.Move {
@@ -62,7 +63,8 @@ func (s *Session) bindFetch(fetch *sql.Fetch) (*bound, error) {
 		}
 		rows, err := cursor.fetch(ctx, fetch, emit)
 		if err != nil {
-			s.ClosePortal(fetch.Cursor)
+			cursor.failed = true
+			cursor.Close()
 		}
 		return command.Counted(verb, rows), err
 	}}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/deltasql/deltasql/internal/engine/command"
@@ -25,12 +27,13 @@ type Portal struct {
 	// opened identifies the transaction that made the portal, which a held one outlives.
 	opened time.Time
 	hold   bool
-	// cursor numbers those of DECLARE from 1.
-	cursor int
+	// number counts a session's named portals from 1, and is 0 for the others.
+	number int
+	name   string
 
-	started bool
-	columns []Column
-	rows    *rowSource
+	started, failed bool
+	columns         []Column
+	rows            *rowSource
 	// result is a command's; a query's counts the rows of each run.
 	result *command.Result
 }
@@ -58,13 +61,32 @@ func (s *Session) StartPrepared(prepared *Prepared, params []vector.Value) *Port
 }
 
 // Bind names a portal for the rest of the transaction. Only the empty name may be reused.
-func (s *Session) Bind(name string, prepared *Prepared, params []vector.Value, binaryResults []bool) error {
+func (s *Session) Bind(name string, prepared *Prepared, params []vector.Value, binaryResults []bool) (*Portal, error) {
 	if err := s.checkNotFailed(prepared.parsed.Statement); err != nil {
-		return err
+		return nil, err
 	}
 	portal := s.StartPrepared(prepared, params)
 	portal.binary = binaryResults
-	return s.addPortal(name, portal)
+	return portal, s.addPortal(name, portal)
+}
+
+// Pin makes a query see the tables as they are now, however much later it runs.
+func (p *Portal) Pin(ctx context.Context) error {
+	switch p.prepared.parsed.Statement.(type) {
+	case *sql.Query, *sql.Execute:
+	default:
+		return nil
+	}
+	return p.session.supervise(ctx, p.prepared.parsed.Text, func(ctx context.Context) error {
+		b, err := p.bind(ctx, Step{})
+		if err == nil && b.command == nil {
+			p.started = true
+			p.session.transaction.statements++
+			p.rows, err = streamed(b)
+		}
+		p.failed = err != nil
+		return err
+	})
 }
 
 func (s *Session) addPortal(name string, portal *Portal) error {
@@ -73,7 +95,11 @@ func (s *Session) addPortal(name string, portal *Portal) error {
 	}
 	s.ClosePortal(name)
 	s.beginTransaction()
-	portal.opened, s.portals[name] = s.transaction.began, portal
+	s.namedPortals++
+	portal.number = s.namedPortals
+	portal.name = name
+	portal.opened = s.transaction.began
+	s.portals[name] = portal
 	return nil
 }
 
@@ -101,14 +127,27 @@ func (s *Session) closePortals(heldToo bool) {
 	}
 }
 
+// Source is the text that the positions of a prepared portal's errors refer to.
+func (p *Portal) Source() string { return p.prepared.source }
+
 // Close stops the portal's query, if it is suspended.
 func (p *Portal) Close() {
 	p.rows.discard()
 	p.rows = nil
 }
 
-// Source is the text that the positions of a prepared portal's errors refer to.
-func (p *Portal) Source() string { return p.prepared.source }
+// IsHeld reports whether the portal outlives its transaction.
+func (p *Portal) IsHeld() bool { return p.hold }
+
+// ReadsClient reports whether the statement asks the client for the data of a COPY.
+func (p *Portal) ReadsClient() bool {
+	statement := p.prepared.parsed.Statement
+	if explain, ok := statement.(*sql.Explain); ok {
+		statement = explain.Statement
+	}
+	copying, ok := statement.(*sql.Copy)
+	return ok && copying.From && copying.Path == ""
+}
 
 // Describe returns the columns of a named portal's result, or nil.
 func (p *Portal) Describe() []Column {
@@ -130,11 +169,18 @@ func (p *Portal) formatted(columns []Column) []Column {
 
 // Run executes the statement, or goes on with its rows.
 func (p *Portal) Run(ctx context.Context, step Step, to Receiver) (outcome Outcome, err error) {
-	s, started := p.session, time.Now()
+	s := p.session
+	started := time.Now()
+	// A named portal that is turned away may go on after ROLLBACK TO.
+	untouched := p.number > 0
 	err = s.supervise(ctx, p.prepared.parsed.Text, func(ctx context.Context) (err error) {
 		if err := s.checkNotFailed(p.prepared.parsed.Statement); err != nil {
 			return err
 		}
+		if p.failed || p.result != nil && p.columns == nil {
+			return p.cannotRun()
+		}
+		untouched = false
 		if outcome, err = p.advance(ctx, step, to); err != nil {
 			return err
 		}
@@ -148,11 +194,16 @@ func (p *Portal) Run(ctx context.Context, step Step, to Receiver) (outcome Outco
 	if err != nil {
 		outcome = Outcome{}
 	}
-	if !outcome.Suspended {
+	if !untouched && !outcome.Suspended {
+		p.failed = err != nil
 		p.Close()
 	}
 	s.record(p.prepared.parsed.Text, started, outcome.Rows, err)
 	return outcome, err
+}
+
+func (p *Portal) cannotRun() error {
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "portal %q cannot be run", p.name)
 }
 
 func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, error) {
@@ -165,6 +216,11 @@ func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, 
 	alone := step.Last && s.transaction.statements == 1 && !s.txn.Explicit()
 	if alone && replayable(p.prepared.parsed.Statement) && !s.usesCluster() {
 		return p.runAlone(ctx, step, to)
+	}
+	if alone {
+		if err := s.checkOutsideBlock(p.prepared.parsed.Statement); err != nil {
+			return Outcome{}, err
+		}
 	}
 	b, err := p.bind(ctx, step)
 	switch {
@@ -258,8 +314,20 @@ func (p *Portal) resume(ctx context.Context, step Step, to Receiver) (outcome Ou
 	}
 	if p.result != nil {
 		outcome.Result = *p.result
+		if p.columns != nil {
+			outcome.Tag = recounted(outcome.Tag, rows)
+		}
 	} else if p.started {
 		outcome.Result = command.Counted("SELECT", rows)
 	}
 	return outcome, err
+}
+
+// recounted makes a tag that ends in a count tell the rows of one run, as PostgreSQL's does.
+func recounted(tag string, rows int64) string {
+	verb := strings.TrimRight(tag, "0123456789")
+	if verb == tag {
+		return tag
+	}
+	return verb + strconv.FormatInt(rows, 10)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -106,6 +107,10 @@ func (s *Session) Prepared(name string) (*Prepared, error) {
 // Deallocate forgets a statement, if there is one of that name.
 func (s *Session) Deallocate(name string) { delete(s.prepared, name) }
 
+func (s *Session) deallocateNamed() {
+	maps.DeleteFunc(s.prepared, func(name string, _ *Prepared) bool { return name != "" })
+}
+
 func (s *Session) preparedCommand(statement sql.Statement) *command.Command {
 	switch st := statement.(type) {
 	case *sql.Prepare:
@@ -113,7 +118,7 @@ func (s *Session) preparedCommand(statement sql.Statement) *command.Command {
 	case *sql.Deallocate:
 		if st.Name == "" {
 			return command.Tagged("DEALLOCATE ALL", func(context.Context) error {
-				clear(s.prepared)
+				s.deallocateNamed()
 				return nil
 			})
 		}

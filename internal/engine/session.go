@@ -53,9 +53,9 @@ type Session struct {
 	transaction transaction
 	prepared    map[string]*Prepared
 	portals     map[string]*Portal
-	// cursors counts those ever declared.
-	cursors  int
-	attached map[string]plan.BatchSource
+	// namedPortals counts those ever made, cursors among them.
+	namedPortals int
+	attached     map[string]plan.BatchSource
 	// bound is the statement whose view of the tables the transaction holds, and since when.
 	bound struct {
 		prepared *Prepared

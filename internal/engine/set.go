@@ -22,7 +22,11 @@ func (s *Session) settingCommand(statement sql.Statement) (*command.Command, err
 			if len(st.Values) == 0 {
 				return s.settings.Reset(st.Name, st.Local)
 			}
-			return s.set(st.Name, settingText(st), st.Local)
+			value, err := settingText(st)
+			if err != nil {
+				return err
+			}
+			return s.set(st.Name, value, st.Local)
 		}), nil
 	case *sql.Reset:
 		return command.Tagged("RESET", func(context.Context) error {
@@ -46,14 +50,18 @@ func (s *Session) settingCommand(statement sql.Statement) (*command.Command, err
 	return nil, nil
 }
 
-func settingText(set *sql.Set) string {
+func settingText(set *sql.Set) (string, error) {
+	name := strings.ToLower(set.Name)
+	if len(set.Values) > 1 && name != settings.SearchPath && name != settings.DateStyle && name != settings.DisabledPasses {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", set.Name)
+	}
 	values := slices.Clone(set.Values)
 	for i := range values {
-		if set.Name == settings.SearchPath && values[i] != "" {
+		if name == settings.SearchPath && values[i] != "" {
 			values[i] = sql.QuoteIdent(values[i])
 		}
 	}
-	return strings.Join(values, ", ")
+	return strings.Join(values, ", "), nil
 }
 
 func (s *Session) set(name, value string, local bool) error {
@@ -62,13 +70,8 @@ func (s *Session) set(name, value string, local bool) error {
 		if value == s.config.User {
 			return nil
 		}
-	case settings.Isolation:
-		if s.transaction.queried && !strings.EqualFold(value, s.settings.Text(settings.Isolation)) {
-			return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
-		}
-		local = true
-	case settings.ReadOnly:
-		local = true
+	case settings.Isolation, settings.ReadOnly:
+		return s.setMode(strings.ToLower(name), value)
 	}
 	if err := s.settings.Set(name, value, local); err != nil {
 		return err
@@ -82,6 +85,28 @@ func (s *Session) set(name, value string, local bool) error {
 	return s.settings.Set(name, instant.UTC().Format("2006-01-02 15:04:05.999999-07"), local)
 }
 
+// setMode changes a mode of the open transaction. Once that is under way, it can only be made read-only.
+func (s *Session) setMode(name, value string) error {
+	before := s.settings.Text(name)
+	if err := s.settings.Set(name, value, true); err != nil {
+		return err
+	}
+	after := s.settings.Text(name)
+	what := "SET TRANSACTION ISOLATION LEVEL"
+	if name == settings.ReadOnly {
+		what = "SET TRANSACTION READ WRITE"
+	}
+	// A failure rolls the value back with its transaction.
+	switch {
+	case after == before || after == settings.OnOff(true):
+	case s.transaction.queried:
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "%s must be called before any query", what)
+	case len(s.transaction.rollbacks) > 1:
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "%s must not be called after a savepoint", what)
+	}
+	return nil
+}
+
 // checkSettings refuses the values that only the engine can judge.
 func (s *Session) checkSettings() error {
 	for _, pass := range settings.SplitList(s.settings.Text(settings.DisabledPasses)) {
@@ -93,6 +118,9 @@ func (s *Session) checkSettings() error {
 	if s.usesCluster() && s.engine.config.Cluster == nil {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "there is no Spark cluster to send statements to").
 			WithHint("Start the server with --spark-connect.")
+	}
+	if s.settings.Duration(settings.IdleInTransaction) > 0 && s.config.Terminate == nil {
+		return sqlerr.Unsupported("%s outside a server", settings.IdleInTransaction)
 	}
 	_, err := s.asOf()
 	return err
@@ -151,7 +179,7 @@ func (s *Session) discard(what string) error {
 			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
 		s.closePortals(true)
-		clear(s.prepared)
+		s.deallocateNamed()
 		s.settings.ResetAll()
 		s.secrets, s.store = nil, s.engine.store
 	}

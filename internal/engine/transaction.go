@@ -35,8 +35,8 @@ type transaction struct {
 type savedSettings struct {
 	savepoint string
 	values    settings.Snapshot
-	// cursors counts those that the session had declared.
-	cursors int
+	// portals counts the named ones that the session had made.
+	portals int
 }
 
 // Status says whether the session is inside BEGIN, and whether that has failed.
@@ -119,8 +119,35 @@ func (s *Session) checkNotFailed(statement sql.Statement) error {
 	case nil, *sql.Commit, *sql.Rollback, *sql.RollbackTo:
 		return nil
 	}
+	return s.CheckUsable()
+}
+
+// CheckUsable fails in a transaction that is good only for ROLLBACK.
+func (s *Session) CheckUsable() error {
 	if s.transaction.failed {
 		return sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+	}
+	return nil
+}
+
+// checkOutsideBlock judges a statement whose transaction ends with it.
+func (s *Session) checkOutsideBlock(statement sql.Statement) error {
+	misplaced := func(what string) *sqlerr.Error {
+		return sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", what)
+	}
+	switch st := statement.(type) {
+	case *sql.Declare:
+		if !st.Hold {
+			return misplaced("DECLARE CURSOR")
+		}
+	case *sql.Set:
+		if st.Local {
+			s.notify(misplaced("SET LOCAL"))
+		}
+	case *sql.SetTransaction:
+		if !st.Session {
+			s.notify(misplaced("SET TRANSACTION"))
+		}
 	}
 	return nil
 }
@@ -145,7 +172,7 @@ func (s *Session) transactionCommand(statement sql.Statement) *command.Command {
 	case *sql.Savepoint:
 		return s.inBlock("SAVEPOINT", func(context.Context) error {
 			s.txn.Savepoint(st.Name)
-			s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.cursors})
+			s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals})
 			return nil
 		})
 	case *sql.Release:
@@ -234,7 +261,7 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 	i := s.savepointIndex(name)
 	s.settings.Restore(s.transaction.rollbacks[i].values)
 	for name, portal := range s.portals {
-		if portal.cursor > s.transaction.rollbacks[i].cursors {
+		if portal.number > s.transaction.rollbacks[i].portals {
 			s.ClosePortal(name)
 		}
 	}

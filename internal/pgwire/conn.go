@@ -149,6 +149,8 @@ func (c *conn) handle(message pgproto3.FrontendMessage) error {
 }
 
 func (c *conn) query(text string) error {
+	c.session.Deallocate("")
+	c.session.ClosePortal("")
 	statements, err := c.session.Parse(text)
 	if err != nil {
 		return err
@@ -168,7 +170,7 @@ func (c *conn) query(text string) error {
 
 func (c *conn) run(portal *engine.Portal, step engine.Step, describe bool) error {
 	c.watch()
-	defer c.stopWatching()
+	defer func() { c.stopWatching() }() // a COPY replaces it
 	outcome, err := portal.Run(c.ctx, step, &rowWriter{conn: c, describe: describe})
 	if err != nil {
 		return err

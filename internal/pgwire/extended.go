@@ -22,12 +22,7 @@ func (c *conn) extended(message pgproto3.FrontendMessage) (statement string, err
 	case *pgproto3.Describe:
 		return "", c.describe(m)
 	case *pgproto3.Execute:
-		portal, err := c.session.Portal(m.Portal)
-		if err != nil {
-			return "", err
-		}
-		step := engine.Step{MaxRows: max(int64(int32(m.MaxRows)), 0), Last: c.in.syncIsNext(), Received: c.in.receivedAt}
-		return portal.Source(), c.run(portal, step, false)
+		return c.execute(m)
 	case *pgproto3.Close:
 		switch m.ObjectType {
 		case 'S':
@@ -42,7 +37,24 @@ func (c *conn) extended(message pgproto3.FrontendMessage) (statement string, err
 	return "", nil
 }
 
+func (c *conn) execute(m *pgproto3.Execute) (statement string, err error) {
+	portal, err := c.session.Portal(m.Portal)
+	if err != nil {
+		return "", err
+	}
+	// A Sync that arrives during COPY FROM STDIN means nothing.
+	last := c.in.syncIsNext() && !portal.ReadsClient()
+	err = c.run(portal, engine.Step{MaxRows: max(int64(int32(m.MaxRows)), 0), Last: last, Received: c.in.receivedAt}, false)
+	if last && c.session.Status() == engine.Idle && !portal.IsHeld() {
+		portal.Close() // a write that has committed can still hold rows
+	}
+	return portal.Source(), err
+}
+
 func (c *conn) parse(m *pgproto3.Parse) error {
+	if m.Name == "" {
+		c.session.Deallocate("")
+	}
 	declared := make([]*vector.Type, len(m.ParameterOIDs))
 	for i, oid := range m.ParameterOIDs {
 		var known bool
@@ -107,7 +119,11 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 			return err
 		}
 	}
-	if err := c.session.Bind(m.DestinationPortal, prepared, params, binaryResults); err != nil {
+	portal, err := c.session.Bind(m.DestinationPortal, prepared, params, binaryResults)
+	if err == nil && !c.in.executeIsNext(m.DestinationPortal) {
+		err = portal.Pin(c.ctx)
+	}
+	if err != nil {
 		return err
 	}
 	c.send(&pgproto3.BindComplete{})
@@ -116,6 +132,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 
 func (c *conn) describe(m *pgproto3.Describe) error {
 	var columns []engine.Column
+	var parameters *pgproto3.ParameterDescription
 	switch m.ObjectType {
 	case 'S':
 		prepared, err := c.session.Prepared(m.Name)
@@ -129,7 +146,7 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 		for i, t := range prepared.Params {
 			oids[i] = pg.OID(t)
 		}
-		c.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
+		parameters = &pgproto3.ParameterDescription{ParameterOIDs: oids}
 		columns = prepared.Columns
 	case 'P':
 		portal, err := c.session.Portal(m.Name)
@@ -139,6 +156,12 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 		columns = portal.Describe()
 	default:
 		return violation("invalid DESCRIBE message subtype %d", m.ObjectType)
+	}
+	if err := c.session.CheckUsable(); err != nil && columns != nil {
+		return err
+	}
+	if parameters != nil {
+		c.send(parameters)
 	}
 	if columns == nil {
 		c.send(&pgproto3.NoData{})

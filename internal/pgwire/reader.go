@@ -3,6 +3,7 @@ package pgwire
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -23,6 +24,8 @@ type reader struct {
 	receivedAt time.Time
 	backend    *pgproto3.Backend
 	limit      int
+	// large holds the start of a long message, also while a cancelled COPY is ended.
+	large bytes.Buffer
 	// failure is the transport's error, to tell it from a malformed message.
 	failure error
 }
@@ -52,9 +55,12 @@ func (r *reader) Next(n int) ([]byte, error) {
 	case n > r.limit:
 		r.failure = sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %d bytes exceeds the limit of %d", n, r.limit)
 	case n > readBufferSize:
-		var large bytes.Buffer
-		_, r.failure = io.CopyN(&large, r.buffered, int64(n))
-		return large.Bytes(), r.failure
+		_, r.failure = io.CopyN(&r.large, r.buffered, int64(n-r.large.Len()))
+		if r.failure == nil {
+			whole := r.large.Bytes()
+			r.large = bytes.Buffer{}
+			return whole, nil
+		}
 	default:
 		var chunk []byte
 		if chunk, r.failure = r.buffered.Peek(n); r.failure == nil {
@@ -92,6 +98,21 @@ func (r *reader) syncIsNext() bool {
 	}
 	kind, _ := r.buffered.Peek(1)
 	return kind[0] == 'S'
+}
+
+// executeIsNext reports, without waiting, whether the client has already asked to run a portal.
+func (r *reader) executeIsNext(portal string) bool {
+	const header = 5
+	ahead, _ := r.buffered.Peek(r.buffered.Buffered())
+	if len(ahead) >= header && ahead[0] == 'D' {
+		length := uint64(binary.BigEndian.Uint32(ahead[1:]))
+		ahead = ahead[min(1+length, uint64(len(ahead))):]
+	}
+	if len(ahead) < header || ahead[0] != 'E' {
+		return false
+	}
+	name, _, complete := bytes.Cut(ahead[header:], []byte{0})
+	return complete && string(name) == portal
 }
 
 // isRefusal tells an error to send to the client from the loss of the client.

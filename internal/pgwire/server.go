@@ -39,7 +39,9 @@ type Config struct {
 	// UsersFile is read at each login. Without one, anybody is let in as an administrator.
 	UsersFile string
 	// TLS, if set, is offered to clients that ask.
-	TLS            *tls.Config
+	TLS *tls.Config
+	// DemandsTLS refuses logins without it. Cancel requests need none.
+	DemandsTLS     bool
 	MaxConnections int
 	Logger         *slog.Logger
 }

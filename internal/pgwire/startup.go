@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/internal/engine/settings"
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -28,6 +30,10 @@ func (c *conn) login() (*engine.Session, error) {
 	parameters, err := c.negotiate()
 	if parameters == nil {
 		return nil, err
+	}
+	if c.server.DemandsTLS && c.socket == c.raw {
+		return nil, sqlerr.New(sqlerr.InvalidAuthorization, "this server demands TLS, and the connection is not encrypted").
+			WithHint("Connect with sslmode=require. Behind a proxy that ends TLS, start the server with --tls optional.")
 	}
 	c.in = newReader(c.socket)
 	user := parameters["user"]
@@ -136,11 +142,21 @@ func startupSettings(parameters map[string]string) (map[string]string, error) {
 		if !ok {
 			return nil, sqlerr.New(sqlerr.SyntaxError, "invalid startup option %q: write -c name=value", word)
 		}
-		chosen[strings.ReplaceAll(name, "-", "_")] = value
+		chosen[strings.ToLower(strings.ReplaceAll(name, "-", "_"))] = value
 	}
 	for name, value := range parameters {
-		if name != "user" && name != "database" && name != "options" {
-			chosen[name] = value
+		switch name {
+		case "user", "database", "options":
+		case "replication":
+			if asked, err := text.ParseBool(value); asked || err != nil {
+				return nil, sqlerr.Unsupported("a replication connection")
+			}
+		default:
+			name = strings.ToLower(name)
+			// JDBC always sends ISO, which leaves an order among the options as it is.
+			if name != settings.DateStyle || !strings.EqualFold(value, "ISO") || chosen[name] == "" {
+				chosen[name] = value
+			}
 		}
 	}
 	return chosen, nil

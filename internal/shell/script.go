@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -67,7 +68,7 @@ func (s *shell) consume(length int) string {
 
 // CopyIn returns the lines that follow in the script, up to \. as in a dump.
 // Without such a line, the data is the standard input.
-func (s *shell) CopyIn(int, bool) (io.Reader, error) {
+func (s *shell) CopyIn(context.Context, int, bool) (io.ReadCloser, error) {
 	if s.interactive {
 		return nil, sqlerr.Unsupported("COPY FROM STDIN at the prompt").WithHint("Name a file, or pipe the data to deltasql sql -c 'COPY …'.")
 	}
@@ -80,14 +81,14 @@ func (s *shell) CopyIn(int, bool) (io.Reader, error) {
 	if s.scriptIsInput {
 		return s.inlineData(length), nil
 	}
-	return s.In, nil
+	return io.NopCloser(s.In), nil
 }
 
-func (s *shell) inlineData(length int) io.Reader {
+func (s *shell) inlineData(length int) io.ReadCloser {
 	sameLine, data, _ := strings.Cut(s.consume(length), "\n")
 	// Statements that follow the COPY on its line run after it.
 	s.pending, s.line = sameLine+"\n"+s.pending, s.line-1
-	return strings.NewReader(data)
+	return io.NopCloser(strings.NewReader(data))
 }
 
 // CopyOut returns the standard output.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/exec/files"
 	"github.com/deltasql/deltasql/internal/engine/command"
@@ -18,8 +19,8 @@ import (
 
 // Client carries the bytes of COPY FROM STDIN and COPY TO STDOUT.
 type Client interface {
-	// CopyIn asks for the data.
-	CopyIn(columns int, isBinary bool) (io.Reader, error)
+	// CopyIn asks for the data. Close is called only if every row was taken, and fails if the client then gives up.
+	CopyIn(ctx context.Context, columns int, isBinary bool) (io.ReadCloser, error)
 	// CopyOut announces it. Close is called only if the copy is complete.
 	CopyOut(columns int, isBinary bool) (io.WriteCloser, error)
 }
@@ -45,10 +46,14 @@ func bindFrom(ctx context.Context, env *command.Env, s *sql.Copy, client Client)
 		return nil, err
 	}
 	var loading *files.Loading
+	var stream io.ReadCloser
 	if s.Path != "" {
 		loading, err = files.Load(ctx, filesEnv(env), s.Path, s.Options, target)
 	} else {
-		open := func(isBinary bool) (io.Reader, error) { return client.CopyIn(len(target), isBinary) }
+		open := func(isBinary bool) (_ io.Reader, err error) {
+			stream, err = client.CopyIn(ctx, len(target), isBinary)
+			return stream, err
+		}
 		loading, err = files.LoadStream(filesEnv(env), open, s.Options, target)
 	}
 	if err != nil {
@@ -64,11 +69,22 @@ func bindFrom(ctx context.Context, env *command.Env, s *sql.Copy, client Client)
 	}
 	return &command.Command{Plan: insert.Plan, Run: func(ctx context.Context, emit command.Emit) (command.Result, error) {
 		result, err := insert.Run(ctx, emit)
+		if err == nil && s.Path == "" && stream == nil {
+			// A plan that needs no row never asked, and the client has its data ready.
+			stream, err = client.CopyIn(ctx, len(target), slices.ContainsFunc(s.Options, isBinaryFormat))
+		}
+		if err == nil && stream != nil {
+			err = stream.Close()
+		}
 		if err == nil {
 			loading.Report()
 		}
 		return result, err
 	}}, nil
+}
+
+func isBinaryFormat(option sql.Option) bool {
+	return option.Name == "format" && strings.EqualFold(option.Value(), "binary")
 }
 
 // targetColumns returns the columns that the statement lists, or else all.

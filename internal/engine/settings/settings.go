@@ -24,6 +24,9 @@ var definitionByName = func() map[string]Definition {
 	return byName
 }()
 
+// defaultOfMode maps the settings of one transaction to those from which they start.
+var defaultOfMode = map[string]string{Isolation: DefaultIsolation, ReadOnly: DefaultReadOnly}
+
 // Snapshot is the values that differ from the connection's initial ones. Its maps never change.
 type Snapshot struct{ session, local map[string]string }
 
@@ -39,6 +42,9 @@ type Settings struct {
 func New(startup, fixed map[string]string) (*Settings, error) {
 	s := &Settings{initial: map[string]string{}}
 	for name, value := range startup {
+		if preferred, isMode := defaultOfMode[strings.ToLower(name)]; isMode {
+			return nil, sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter %q cannot be set outside a transaction", name).WithHint("Set %s.", preferred)
+		}
 		value, err := s.normalized(name, value)
 		if err != nil {
 			return nil, err
@@ -69,13 +75,17 @@ func unrecognized(name string) error {
 	return sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
 }
 
+func unchangeable(d Definition) error {
+	return sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter %q cannot be changed", d.Name)
+}
+
 func (s *Settings) normalized(name, value string) (string, error) {
 	d, err := define(name)
 	if err != nil {
 		return "", err
 	}
 	if d.Fixed() {
-		return "", sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter %q cannot be changed", d.Name)
+		return "", unchangeable(d)
 	}
 	stored, err := d.normalize(value)
 	if err != nil {
@@ -174,6 +184,12 @@ func (s *Settings) Reset(name string, local bool) error {
 	if err != nil {
 		return err
 	}
+	if _, isMode := defaultOfMode[d.Name]; isMode {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "parameter %q cannot be reset", d.Name)
+	}
+	if d.Fixed() && d.Name != SessionAuthorization {
+		return unchangeable(d)
+	}
 	value, chosen := s.initial[strings.ToLower(name)]
 	if !chosen {
 		value = d.Default
@@ -217,7 +233,7 @@ func (s *Settings) All() iter.Seq2[Definition, string] {
 
 // BeginTransaction gives a new transaction the connection's default modes.
 func (s *Settings) BeginTransaction() {
-	for mode, preferred := range map[string]string{Isolation: DefaultIsolation, ReadOnly: DefaultReadOnly} {
+	for mode, preferred := range defaultOfMode {
 		if value := s.Text(preferred); value != s.Text(mode) {
 			s.store(mode, value, true)
 		}
