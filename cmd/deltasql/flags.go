@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/docker/go-units"
@@ -22,6 +23,9 @@ func newFlags(synopsis string) *pflag.FlagSet {
 	return flags
 }
 
+// flagsWithCommas are repeatable, and have values in which commas mean something of their own.
+var flagsWithCommas = []string{"command", "read", "write"}
+
 // parseFlags takes each flag that is not given from its DELTASQL_ variable,
 // in which commas separate the values of a repeatable flag.
 func parseFlags(flags *pflag.FlagSet, args []string, positional int) error {
@@ -35,10 +39,14 @@ func parseFlags(flags *pflag.FlagSet, args []string, positional int) error {
 		if err != nil || flag.Changed || value == "" {
 			return
 		}
-		if list, repeatable := flag.Value.(pflag.SliceValue); repeatable {
-			err = list.Replace(strings.Split(value, ","))
-		} else if err = flags.Set(flag.Name, value); err != nil {
-			err = fmt.Errorf("%s: %w", variable, err)
+		values := []string{value}
+		if _, repeatable := flag.Value.(pflag.SliceValue); repeatable && !slices.Contains(flagsWithCommas, flag.Name) {
+			values = strings.Split(value, ",")
+		}
+		for _, value := range values {
+			if refusal := flags.Set(flag.Name, value); refusal != nil {
+				err = fmt.Errorf("%s: %w", variable, refusal)
+			}
 		}
 	})
 	if err != nil {
@@ -72,6 +80,12 @@ func (f *engineFlags) open() (e *engine.Engine, err error) {
 		if f.config.MemoryLimit, err = units.RAMInBytes(f.memoryLimit); err != nil {
 			return nil, misuse("--memory-limit: %w", err)
 		}
+		if f.config.MemoryLimit <= 0 {
+			return nil, misuse("--memory-limit must be above 0")
+		}
+	}
+	if f.config.Threads < 0 {
+		return nil, misuse("--threads cannot be negative")
 	}
 	if f.storage != "" {
 		if f.config.Storage, err = loadStorage(f.storage); err != nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -26,18 +25,17 @@ type serveFlags struct {
 	listen, metricsListen   string
 	sparkConnect            string
 	sparkS3Writes           bool
-	tlsCert, tlsKey         string
+	tls                     tlsFlags
 	slowQuery, drainTimeout time.Duration
 }
 
 func parseServeFlags(args []string) (*serveFlags, error) {
 	flags := newFlags("serve [flags]")
 	f := &serveFlags{engineFlags: addEngineFlags(flags)}
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:5433", "the `address` to serve; beyond loopback it needs --users")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:5433", "the `address` to serve; beyond loopback it needs --users and demands TLS")
 	flags.StringArrayVar(&f.config.Allow, "allow", nil, "a folder or `URI` prefix that SQL may reach beside the warehouse (repeatable)")
 	flags.StringVar(&f.server.UsersFile, "users", "", "the users `file`, kept with deltasql user add")
-	flags.StringVar(&f.tlsCert, "tls-cert", "", "a PEM `file` with the certificate chain")
-	flags.StringVar(&f.tlsKey, "tls-key", "", "a PEM `file` with the private key")
+	f.tls.add(flags)
 	flags.IntVar(&f.server.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "the most clients at once")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `address` of /metrics, /healthz and /readyz")
 	flags.StringVar(&f.sparkConnect, "spark-connect", "", "a Spark Connect server, as sc://HOST:PORT, for SET deltasql.engine = 'spark'")
@@ -47,8 +45,8 @@ func parseServeFlags(args []string) (*serveFlags, error) {
 	if err := parseFlags(flags, args, 0); err != nil {
 		return nil, err
 	}
-	if (f.tlsCert == "") != (f.tlsKey == "") {
-		return nil, misuse("--tls-cert and --tls-key go together")
+	if err := f.tls.check(); err != nil {
+		return nil, err
 	}
 	if f.server.MaxConnections < 1 {
 		return nil, misuse("--max-connections must be at least 1")
@@ -69,12 +67,8 @@ func (f *serveFlags) openListener() (net.Listener, error) {
 	} else if !address.IP.IsLoopback() {
 		return nil, misuse("listening on %s, beyond loopback, needs --users; make the file with deltasql user add", f.listen)
 	}
-	if f.tlsCert != "" {
-		certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
-		if err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-		f.server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	if err := f.tls.configure(&f.server, address.IP); err != nil {
+		return nil, err
 	}
 	return net.ListenTCP("tcp", address)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/deltasql/deltasql/internal/engine/rights"
@@ -27,11 +28,9 @@ func maintainUsers(args []string) error {
 		return misuse("usage: deltasql user add|remove|list [NAME] --users FILE")
 	}
 	path := flags.String("users", "", "the users `file`")
-	var granted rights.Rights
+	var given rightsFlags
 	if action == "add" {
-		flags.StringSliceVar(&granted.Read, "read", nil, "the `schemas` that the user may read; * is all, and the --allow prefixes")
-		flags.StringSliceVar(&granted.Write, "write", nil, "the `schemas` that the user may read and write")
-		flags.BoolVar(&granted.Admin, "admin", false, "give every right")
+		given.add(flags)
 	}
 	if err := parseFlags(flags, args[1:], names); err != nil {
 		return err
@@ -59,19 +58,55 @@ func maintainUsers(args []string) error {
 		}
 		delete(file, name)
 	default:
-		if file[name], err = newUser(file[name], granted); err != nil {
+		if name == "" {
+			return misuse("the user's name is empty")
+		}
+		if file[name], err = newUser(file[name], given); err != nil {
 			return err
 		}
 	}
 	return file.Save(*path)
 }
 
+type rightsFlags struct {
+	flags       *pflag.FlagSet
+	read, write []string
+	admin       bool
+}
+
+func (f *rightsFlags) add(flags *pflag.FlagSet) {
+	f.flags = flags
+	flags.StringArrayVar(&f.read, "read", nil, "the `schemas` that the user may read, separated by commas; * is all, and the --allow prefixes")
+	flags.StringArrayVar(&f.write, "write", nil, "the `schemas` that the user may read and write")
+	flags.BoolVar(&f.admin, "admin", false, "give every right")
+}
+
+func (f *rightsFlags) changed() bool {
+	return slices.ContainsFunc([]string{"read", "write", "admin"}, f.flags.Changed)
+}
+
+func (f *rightsFlags) rights() (granted rights.Rights, err error) {
+	granted.Admin = f.admin
+	if granted.Read, err = rights.ParseSchemas(f.read); err != nil {
+		return granted, misuse("--read: %w", err)
+	}
+	if granted.Write, err = rights.ParseSchemas(f.write); err != nil {
+		return granted, misuse("--write: %w", err)
+	}
+	if !granted.Admin && len(granted.Read)+len(granted.Write) == 0 {
+		return granted, misuse("give the user rights with --read, --write or --admin")
+	}
+	return granted, nil
+}
+
 // newUser keeps an existing user's rights when none are given, so that add also changes a password.
-func newUser(user users.User, granted rights.Rights) (users.User, error) {
-	if granted.Admin || len(granted.Read)+len(granted.Write) > 0 {
+func newUser(user users.User, given rightsFlags) (users.User, error) {
+	if given.changed() || user.Verifier == "" {
+		granted, err := given.rights()
+		if err != nil {
+			return user, err
+		}
 		user.Rights = granted
-	} else if user.Verifier == "" {
-		return user, misuse("give the user rights with --read, --write or --admin")
 	}
 	password, err := readPassword()
 	if err != nil {
