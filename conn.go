@@ -82,13 +82,9 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 }
 
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) error {
-	// What the default converter refuses, such as a slice, is left for parameters to judge.
-	if converted, err := driver.DefaultParameterConverter.ConvertValue(arg.Value); err == nil {
-		arg.Value = converted
-	} else if _, custom := arg.Value.(driver.Valuer); custom {
-		return err
-	}
-	return nil
+	converted, err := plainValue(arg.Value)
+	arg.Value = converted
+	return err
 }
 
 func (c *conn) Prepare(query string) (driver.Stmt, error) {

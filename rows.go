@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -41,6 +42,26 @@ func reading[Stored vector.Element, Boxed any](convert func(Stored) Boxed) colum
 	}}
 }
 
+// readingTime gives the infinities as text, which cannot be scanned into a time.Time.
+func readingTime[Stored int32 | int64](lowest, highest Stored, convert func(Stored) time.Time) columnReader {
+	return columnReader{reflect.TypeFor[time.Time](), func(v *vector.Vector, row int) driver.Value {
+		switch stored := vector.At[Stored](v, row); stored {
+		case lowest:
+			return "-infinity"
+		case highest:
+			return "infinity"
+		default:
+			return convert(stored)
+		}
+	}}
+}
+
+func readingInstant(zone *time.Location) columnReader {
+	return readingTime(calendar.NegativeInfiniteTimestamp, calendar.InfiniteTimestamp, func(micros int64) time.Time {
+		return time.UnixMicro(micros).In(zone)
+	})
+}
+
 func widen[T int8 | int16 | int32 | int64](n T) int64 { return int64(n) }
 
 func (c *conn) newColumnReader(t *vector.Type) columnReader {
@@ -65,11 +86,13 @@ func (c *conn) newColumnReader(t *vector.Type) columnReader {
 	case vector.Binary:
 		return reading(func(s string) []byte { return append([]byte{}, s...) })
 	case vector.Date:
-		return reading(func(days int32) time.Time { return time.Unix(int64(days)*86_400, 0).UTC() })
+		return readingTime(calendar.NegativeInfiniteDate, calendar.InfiniteDate, func(days int32) time.Time {
+			return time.Unix(int64(days)*86_400, 0).UTC()
+		})
 	case vector.Timestamp:
-		return reading(func(micros int64) time.Time { return time.UnixMicro(micros).UTC() })
+		return readingInstant(time.UTC)
 	case vector.TimestampTZ:
-		return reading(func(micros int64) time.Time { return time.UnixMicro(micros).In(options.Zone) })
+		return readingInstant(options.Zone)
 	}
 	encode := pg.NewTextEncoder(t, options)
 	var spelled []byte

@@ -1,0 +1,55 @@
+package deltasql_test
+
+import (
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/deltasql/deltasql"
+)
+
+func TestParametersKeepTheirMeaning(t *testing.T) {
+	db := open(t)
+	precise := time.Date(2024, 1, 2, 3, 4, 5, 999_999_600, time.UTC)
+	for _, c := range []struct {
+		typ   string
+		value any
+		want  string
+	}{
+		{"interval", 90 * time.Minute, "01:30:00"},
+		{"bigint", time.Second, "1000000000"},
+		{"interval[]", []time.Duration{-1500 * time.Millisecond}, "{-00:00:01.5}"},
+		{"timestamp", precise, "2024-01-02 03:04:06"},
+		{"text", precise, "2024-01-02 03:04:05.9999996+00:00:00"},
+		{"date", time.Date(-43, 3, 15, 0, 0, 0, 0, time.UTC), "0044-03-15 BC"},
+		{"bytea[]", [][]byte{{1, 2}, nil}, `{"\\x0102",NULL}`},
+		{"text[]", []string{`a"b\`, "NULL", ""}, `{"a\"b\\","NULL",""}`},
+		{"float8[]", []float64{math.Inf(1), 0.1}, "{Infinity,0.1}"},
+		{"numeric[]", []string{"0.000000000000000000000001"}, "{0.000000000000000000000001}"},
+	} {
+		expectValue(t, db, c.want, "SELECT $1::"+c.typ+"::text", c.value)
+	}
+}
+
+func TestWhatGoCannotCarryIsRefused(t *testing.T) {
+	db := open(t)
+	for _, c := range []struct {
+		statement string
+		args      []any
+		code      string
+	}{
+		{`SELECT $1::text[]`, []any{[]string{"\xff"}}, "22021"},
+		{`SELECT $1::struct<b: bytea>`, []any{map[string][]byte{"b": {1}}}, "42804"},
+		{`SET idle_in_transaction_session_timeout = '1s'`, nil, "0A000"},
+	} {
+		_, err := db.ExecContext(t.Context(), c.statement, c.args...)
+		if failure, ok := errors.AsType[*deltasql.Error](err); !ok || failure.Code != c.code {
+			t.Errorf("%s gave %v, want %s", c.statement, err, c.code)
+		}
+	}
+	expectValue(t, db, "-infinity", `SELECT '-infinity'::date`)
+	if err := db.QueryRowContext(t.Context(), `SELECT 'infinity'::timestamptz`).Scan(new(time.Time)); err == nil {
+		t.Error("infinity was scanned into a time.Time")
+	}
+}
