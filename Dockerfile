@@ -11,6 +11,7 @@ COPY --from=build /deltasql /usr/local/bin/deltasql
 USER deltasql
 WORKDIR /data
 # Listening beyond loopback needs users: make the file with `deltasql user add`.
+# It also demands TLS, unless DELTASQL_TLS=optional.
 ENV DELTASQL_LISTEN=0.0.0.0:5433 DELTASQL_USERS=/data/users.json
 EXPOSE 5433
 ENTRYPOINT ["deltasql"]

@@ -1,6 +1,7 @@
 # deltasql on MinIO, for trying it out:
 #   PASSWORD=choose-one docker compose up --build
-#   psql -h 127.0.0.1 -p 5433 -U admin deltasql
+#   psql 'host=127.0.0.1 port=5433 user=admin dbname=deltasql sslmode=require'
+# The server demands TLS, with a certificate of its own whose fingerprint is in its log.
 services:
   minio:
     image: minio/minio:RELEASE.2025-01-20T14-49-07Z
