@@ -43,7 +43,7 @@ func (f Field) column(metadata FieldMetadata, key string) vector.Field {
 	case Timestamp, TimestampNTZ:
 		column.Type = withNotedDigits(column.Type, metadata.Text(key))
 	case Decimal:
-		column.Type = vector.DecimalOf(f.Type.Precision, f.Type.Scale)
+		column.Type = decimalType(f.Type, metadata.Text(key))
 	case Struct:
 		column.Type = vector.StructOf(Schema(f.Type.Fields).Columns()...)
 	case Array, Map:
@@ -128,6 +128,7 @@ func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
 		return Type{}, sqlerr.Unsupported("storing type interval in column %q", owner.Name).
 			WithHint("Delta has no interval type. Store a number of seconds, or text.")
 	case vector.Decimal:
+		noteDecimalType(t, owner, key)
 		return Type{Name: Decimal, Precision: t.Precision, Scale: t.Scale}, nil
 	case vector.Struct:
 		members, err := SchemaOf(t.Fields)

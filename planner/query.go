@@ -75,11 +75,18 @@ func (b *Binder) orderedBody(query *sql.Query, outer *scope, targets []Target) (
 	return out, nil
 }
 
-// waitsForType reports whether e is a literal or parameter that has no type yet.
-func waitsForType(e expr.Expr) bool { return expr.IsUntyped(e) && len(expr.Columns(e)) == 0 }
+// waitsForType reports whether e is a literal or parameter that has no type yet, or a number too long for its own.
+func waitsForType(e expr.Expr) bool {
+	return (expr.IsUntyped(e) || expr.HasLongNumber(e)) && len(expr.Columns(e)) == 0
+}
 
 // project computes an output's columns and sort keys from an input, and makes them refer to the results.
 func (b *Binder) project(out *output, input plan.Node, extra ...*expr.Expr) *plan.Project {
+	return b.projectExcept(waitsForType, out, input, extra...)
+}
+
+// projectExcept leaves the columns that wait as they are.
+func (b *Binder) projectExcept(waits func(expr.Expr) bool, out *output, input plan.Node, extra ...*expr.Expr) *plan.Project {
 	node := &plan.Project{}
 	var computed expr.Set
 	var first []plan.Column
@@ -94,7 +101,7 @@ func (b *Binder) project(out *output, input plan.Node, extra ...*expr.Expr) *pla
 	// Equal volatile items differ in value, and a key that names one is its very node.
 	var volatile map[expr.Expr]expr.Expr
 	for _, c := range out.columns {
-		if value := c.value; !waitsForType(value) {
+		if value := c.value; !waits(value) {
 			c.value = compute(c.name, value).Ref()
 			if isVolatileExpr(value) {
 				store(&volatile, value, c.value)
@@ -128,7 +135,7 @@ func (b *Binder) materialize(out *output) plan.Node {
 		for _, c := range out.columns {
 			c.value = expr.Settle(c.value)
 		}
-		b.project(out, out.node)
+		b.projectExcept(func(expr.Expr) bool { return false }, out, out.node)
 	}
 	return out.node
 }
@@ -136,7 +143,7 @@ func (b *Binder) materialize(out *output) plan.Node {
 // typeOutputs gives the columns that have no type those of their targets.
 func typeOutputs(out *output, targets []Target) (err error) {
 	for i, c := range out.columns {
-		if i < len(targets) && expr.IsUntyped(c.value) {
+		if i < len(targets) && (expr.IsUntyped(c.value) || expr.HasLongNumber(c.value)) {
 			if c.value, err = Assign(c.value, targets[i]); err != nil {
 				return err
 			}

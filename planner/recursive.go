@@ -147,11 +147,11 @@ func roomFor(have, want *vector.Type) *vector.Type {
 	case have.Equal(want):
 		return have
 	case have.Kind == vector.Decimal && want.Scale > have.Scale:
-		return vector.DecimalOf(vector.MaxPrecision, max(have.Scale, decimal.Unconstrained.Scale))
+		return decimal.Sized(vector.MaxPrecision, max(have.Scale, decimal.Unconstrained.Scale), have, want)
 	case have.Kind == vector.Decimal:
-		return vector.DecimalOf(vector.MaxPrecision, have.Scale)
+		return decimal.Sized(vector.MaxPrecision, have.Scale, have, want)
 	}
-	wide := &vector.Type{Kind: have.Kind}
+	wide := &vector.Type{Kind: have.Kind, Positional: have.Positional}
 	for i, field := range have.Fields {
 		if field.Type = roomFor(field.Type, want.Fields[i].Type); field.Type == nil {
 			return nil

@@ -58,7 +58,9 @@ func (b sparkCalls) call(name string, args []expr.Expr) expr.Expr {
 	case is(3, "lpad", "rpad") && args[0].Type().Kind != vector.Binary:
 		return b.Call(name, b.Cast(b.printable(args[0]), vector.StringType), args[1], args[2])
 	case is(1, "log"):
-		return b.Call("ln", args...)
+		return b.Call("ln", b.doubles(args)...)
+	case is(1, "sqrt", "exp", "ln", "log10"), is(2, "log", "power", "pow"):
+		return b.Call(name, b.doubles(args)...)
 	case is(2, "substring", "substr"), is(3, "substring", "substr"):
 		return b.substring(name, args)
 	case is(2, "left", "right"):
@@ -125,6 +127,15 @@ func (b sparkCalls) printables(args []expr.Expr) []expr.Expr {
 	all := make([]expr.Expr, len(args))
 	for i, arg := range args {
 		all[i] = b.printable(arg)
+	}
+	return all
+}
+
+// doubles converts the arguments of a function that Spark computes in no other type.
+func (b sparkCalls) doubles(args []expr.Expr) []expr.Expr {
+	all := make([]expr.Expr, len(args))
+	for i, arg := range args {
+		all[i] = b.Cast(arg, vector.Float64Type)
 	}
 	return all
 }

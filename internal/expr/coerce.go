@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -12,28 +11,6 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
-
-// Number types a numeric literal: as integer or bigint if it is one, and else as
-// numeric, or as double precision when 38 digits cannot hold its magnitude.
-func Number(literal string) (Expr, error) {
-	if n, err := text.ParseInteger(literal); err == nil {
-		if n == int64(int32(n)) {
-			return Const(vector.Int32Value(int32(n))), nil
-		}
-		return Const(vector.Int64Value(n)), nil
-	}
-	literal = strings.ReplaceAll(literal, "_", "")
-	written, err := decimal.Scan(literal)
-	if err != nil {
-		return nil, err
-	}
-	t := written.Type()
-	if whole, scale := written.Size(); whole > vector.MaxPrecision || scale > vector.MaxPrecision && strings.ContainsAny(literal, "eE") {
-		t = vector.Float64Type
-	}
-	value, err := text.Parse(t, literal, text.Options{})
-	return Const(value), err
-}
 
 // IsUntyped reports whether e takes its type from its context.
 func IsUntyped(e Expr) bool { return e.Type().Kind == vector.Null }
@@ -85,7 +62,7 @@ func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "expression is of type %s, but %s is needed", TypeName(e.Type()), TypeName(to)).
 			WithHint("%s", CastHint(e.Type()))
 	}
-	to = sized(to, e)
+	to = sized(to, e, mode)
 	if literal, ok := e.(*Literal); ok {
 		return convertLiteral(literal, to, mode)
 	}
@@ -153,9 +130,10 @@ func convert(e Expr, to *vector.Type, mode CastMode) Expr {
 	if param, ok := e.(*Param); ok && IsUntyped(e) {
 		param.Typ = unlimited(to)
 	}
-	if e.Type().Equal(to) {
+	if e.Type().Equal(to) && e.Type().SameScaleOrigins(to) {
 		return e
 	}
+	e = bypassBareNumeric(e, to, mode)
 	if IsNullConstant(e) {
 		return Null(to)
 	}
@@ -172,48 +150,6 @@ func unlimited(t *vector.Type) *vector.Type {
 		return t
 	}
 	return &vector.Type{Kind: t.Kind, Alias: t.Alias}
-}
-
-func isNumericPattern(t *vector.Type) bool { return t.Kind == vector.Decimal && t.Precision == 0 }
-
-// sized replaces Numeric with the decimal type that suits e.
-func sized(to *vector.Type, e Expr) *vector.Type {
-	from := e.Type()
-	switch {
-	case to.Kind == vector.List && to.Contains(isNumericPattern):
-		if from.Kind == vector.List {
-			from = from.Element()
-		}
-		return vector.ListOf(sized(to.Element(), &Column{Typ: from}))
-	case !isNumericPattern(to):
-		return to
-	case from.Kind == vector.Decimal:
-		return from
-	}
-	if written, err := decimal.Scan(numberText(e)); err == nil {
-		return written.Type()
-	}
-	if from.IsInteger() {
-		return decimal.TypeOf(from)
-	}
-	return decimal.Unconstrained
-}
-
-// numberText is the text of a literal or constant, and otherwise empty.
-func numberText(e Expr) string {
-	if literal, ok := e.(*Literal); ok {
-		return literal.Text
-	}
-	switch value, ok := ValueOf(e); {
-	case !ok || value.Null:
-		return ""
-	case value.Type.IsFloat():
-		return string(decimal.FloatText(nil, value.Float, 8*value.Type.Physical().Width()))
-	case value.Type.IsInteger():
-		return strconv.FormatInt(value.Int, 10)
-	default:
-		return value.Text
-	}
 }
 
 // CanCast reports whether the mode allows converting one type to another.
@@ -275,13 +211,13 @@ func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
 	if slices.ContainsFunc(exprs, func(e Expr) bool { return e.Type().IsNested() && !IsEmptyCollection(e) }) {
 		exprs = slices.DeleteFunc(slices.Clone(exprs), IsEmptyCollection)
 	}
-	if slices.ContainsFunc(exprs, func(e Expr) bool { return e.Type().Kind == vector.Decimal }) {
-		common = vector.DecimalOf(0, 0)
+	if first := slices.IndexFunc(exprs, func(e Expr) bool { return e.Type().Kind == vector.Decimal }); first >= 0 {
+		common = exprs[first].Type()
 	}
 	for _, e := range exprs {
 		t := e.Type()
 		if common.Kind == vector.Decimal && (t.IsInteger() || numberText(e) != "" && IsUntyped(e)) {
-			t = sized(Numeric, e)
+			t = holding(e)
 		}
 		wider := widerType(common, t)
 		if wider == nil {
@@ -293,7 +229,7 @@ func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
 	case common.Kind == vector.Null:
 		return vector.StringType, nil
 	case slices.ContainsFunc(exprs, IsUntyped):
-		return unlimited(common), nil
+		return decimal.Undeclared(unlimited(common)), nil
 	}
 	return common, nil
 }
@@ -304,7 +240,7 @@ func widerType(a, b *vector.Type) *vector.Type {
 		a, b = b, a
 	}
 	switch {
-	case a.Equal(b) && !a.IsNested() || a.Kind == vector.Null:
+	case a.Equal(b) && a.SameScaleOrigins(b) && !a.IsNested() || a.Kind == vector.Null:
 		return b
 	case a.IsNested() && a.Kind == b.Kind:
 		return widerFields(a, b)

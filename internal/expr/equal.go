@@ -75,8 +75,10 @@ func sameNode(a, b Expr) bool {
 	case *Constant:
 		value, _ := ValueOf(b)
 		return a.Type().Equal(value.Type) && sameValue(a.Value, value)
-	case *Call, *Cast:
+	case *Call:
 		return a.Type().Equal(b.Type())
+	case *Cast:
+		return a.To.Equal(b.Type()) && a.To.SameScaleOrigins(b.Type())
 	}
 	return a == b || labelOf(a) != label{}
 }

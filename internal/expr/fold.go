@@ -24,6 +24,11 @@ func foldNode(env *Env, e Expr) Expr {
 		}
 	}
 	switch e := e.(type) {
+	case *Cast:
+		// Only the origin of a scale differs, which has served its purpose in binding.
+		if from := e.Arg.Type(); from.Equal(e.To) && from.Inexact == e.To.Inexact {
+			return e.Arg
+		}
 	case *And:
 		return foldJunction(AllOf(e.Args...), false)
 	case *Or:

@@ -25,7 +25,11 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	} else if array.Type().Kind != vector.List {
 		err = sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	} else if IsUntyped(left) {
-		left, err = Coerce(left, unlimited(array.Type().Element()), Implicit)
+		element := unlimited(array.Type().Element())
+		if element.Kind == vector.Decimal {
+			element = Numeric
+		}
+		left, err = Coerce(left, element, Implicit)
 	}
 	if err == nil && left.Type().Kind != vector.List {
 		array, err = r.Innermost(array)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -177,6 +178,9 @@ func (f *Function) apply(args []Expr) (*Call, error) {
 		return t
 	}
 	call := &Call{f, slices.Clone(args), actual(f.Result)}
+	if f.Result == AnyElement || f.Result == AnyArray {
+		call.Typ = decimal.Undeclared(call.Typ)
+	}
 	for i, arg := range args {
 		switch param := f.param(i); {
 		case param == AnyType:

@@ -66,6 +66,9 @@ type Type struct {
 	Precision int // Decimal
 	Scale     int // Decimal
 	Length    int // the n of varchar(n) and char(n), or 0
+	// ScaleOrigin is that of a Decimal, and Inexact says that its values are rounded already, as quotients are.
+	ScaleOrigin ScaleOrigin
+	Inexact     bool
 	// Resolution is the modifier of a time, a timestamp or an interval.
 	Resolution Resolution
 	// Alias is the PostgreSQL type that shares this kind's values but has its own name.
@@ -175,7 +178,7 @@ func (t *Type) IsNumeric() bool { return t.Kind >= Int8 && t.Kind <= Float64 }
 // IsNested reports whether t is a list, struct or map.
 func (t *Type) IsNested() bool { return t.Kind >= List }
 
-// Equal compares types, ignoring nullability.
+// Equal compares types, ignoring nullability and the origins of scales.
 func (t *Type) Equal(other *Type) bool {
 	if t == other {
 		return true

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -41,6 +42,12 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		if err != nil {
 			return delta.Actions{}, err
 		}
+		// What is missing gets the type of a new column, but a literal widens only as far as its own digits.
+		added, err := delta.FieldOf(vector.Field{Name: column.Name, Type: decimal.ForNewColumn(incoming.Type)})
+		if err != nil {
+			return delta.Actions{}, err
+		}
+		definition.Schema = new(evolution).merge(definition.Schema, added)
 		e := evolution{widens: widens}
 		if definition.Schema = e.merge(definition.Schema, field); e.widened {
 			// A stored expression may compute something else from the wider type.
@@ -86,7 +93,11 @@ func (e *evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schem
 	}
 	field := &schema[i]
 	if e.widens && !field.Type.Nested() && delta.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
-		field.Metadata, field.Type = field.Metadata.WithTypeChange(field.Type, incoming.Type, ""), incoming.Type
+		field.Metadata = field.Metadata.WithTypeChange(field.Type, incoming.Type, "")
+		if field.Type.Scale != incoming.Type.Scale {
+			field.Metadata = field.Metadata.WithScaleOriginOf(incoming.Metadata)
+		}
+		field.Type = incoming.Type
 		e.widened = true
 	}
 	e.mergeMembers(&field.Type, incoming.Type)

@@ -30,7 +30,7 @@ var functions = map[signature]string{
 	{"character_length", 1}: "length", {"octet_length", 1}: "octet_length",
 	{"replace", 3}: "replace", {"reverse", 1}: "reverse",
 	{"md5", 1}: "md5", {"repeat", 2}: "repeat", {"lpad", 3}: "lpad", {"rpad", 3}: "rpad", {"split_part", 3}: "split_part",
-	{"abs", 1}: "abs", {"sqrt", 1}: "sqrt", {"exp", 1}: "exp", {"ln", 1}: "ln", {"mod", 2}: "mod",
+	{"abs", 1}: "abs", {"mod", 2}: "mod",
 	{"nullif", 2}: "nullif", {"greatest", anyCount}: "greatest", {"least", anyCount}: "least", {"array", anyCount}: "array",
 	{"cardinality", 1}: "cardinality", {"year", 1}: "year", {"month", 1}: "month", {"day", 1}: "day", {"hour", 1}: "hour",
 	{"date_format", 2}: "date_format", {"now", 0}: "current_timestamp", {"current_timestamp", 0}: "current_timestamp",
@@ -94,7 +94,7 @@ func agreesForArguments(e *expr.Call) (string, bool) {
 		return "date_part", isCalendarField(e.Args[0]) && isInstant(e.Args[1].Type())
 	case "date_trunc":
 		return name, len(e.Args) == 2 && isCalendarField(e.Args[0]) && isInstant(e.Args[1].Type())
-	case "power", "pow":
+	case "sqrt", "exp", "ln", "power", "pow":
 		return name, e.Typ.IsFloat()
 	}
 	return "", false

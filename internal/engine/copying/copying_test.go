@@ -41,7 +41,7 @@ func TestCopyFromIsOneCommitOrNothing(t *testing.T) {
 
 func TestEveryFormatReadsBack(t *testing.T) {
 	c := sqltest.Open(t)
-	c.Exec(`CREATE TABLE t AS SELECT * FROM (VALUES (1, 'Çğış', 1.50, DATE '2024-01-31', 'a/b'), (2, '', NULL, NULL, NULL))
+	c.Exec(`CREATE TABLE t AS SELECT * FROM (VALUES (1, 'Çğış', 1.50::numeric(3,2), DATE '2024-01-31', 'a/b'), (2, '', NULL, NULL, NULL))
 		v (id, "Ad Soyad", price, day, k)`)
 	want := c.Rows("SELECT * FROM t ORDER BY id")
 	for _, format := range []string{"csv", "json", "parquet"} {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -79,6 +80,9 @@ func (c *creation) querySchema() (delta.Schema, error) {
 	fields := c.query.Fields()
 	if len(c.Columns) > len(fields) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
+	}
+	for i := range fields {
+		fields[i].Type = decimal.ForNewColumn(fields[i].Type)
 	}
 	schema, err := delta.SchemaOf(fields)
 	if err != nil {

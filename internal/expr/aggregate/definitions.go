@@ -50,10 +50,10 @@ func collections() []Definition {
 
 func statistics() []Definition {
 	return []Definition{
-		define("var_samp variance", "number", bindMoments(varSamp), "The sample variance."),
-		define("var_pop", "number", bindMoments(varPop), "The population variance."),
-		define("stddev_samp stddev std", "number", bindMoments(stddevSamp), "The sample standard deviation."),
-		define("stddev_pop", "number", bindMoments(stddevPop), "The population standard deviation."),
+		define("var_samp variance", "number", dispersion{sample: true}.bind, "The sample variance."),
+		define("var_pop", "number", dispersion{}.bind, "The population variance."),
+		define("stddev_samp stddev std", "number", dispersion{sample: true, root: true}.bind, "The sample standard deviation."),
+		define("stddev_pop", "number", dispersion{root: true}.bind, "The population standard deviation."),
 		define("skewness", "number", bindMoments(skewness), "The population skewness."),
 		define("kurtosis", "number", bindMoments(kurtosis), "The population excess kurtosis."),
 		define("corr", "y, x", bindComoments(corr), "The correlation coefficient."),

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -144,6 +145,7 @@ func (d *Definition) resolve(bind binder, args []*vector.Type) (*Function, error
 		return nil, errUndefined(d.Names[0], args)
 	}
 	f.Name = d.Names[0]
+	f.Result = decimal.Undeclared(f.Result)
 	return f, nil
 }
 

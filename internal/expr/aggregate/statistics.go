@@ -6,19 +6,33 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// moments are a count, a sum, and the sums of powers of the distances from the
-// mean. Combining them by Pébay's formulas loses no precision to a large mean.
-type moments struct{ n, sum, m2, m3, m4 float64 }
+// center is a mean, kept as the sum of the distances from one of the values,
+// so that a large mean costs no precision.
+type center struct{ origin, offsets float64 }
+
+// combine adds m values to n. It returns how far their mean lay above, times n × m.
+func (a *center) combine(n float64, b center, m float64) float64 {
+	added := b.offsets + m*(b.origin-a.origin)
+	gap := added*n - a.offsets*m
+	a.offsets += added
+	return gap
+}
+
+// moments are a count, a mean, and the sums of powers of the distances from it, combined by Pébay's formulas.
+type moments struct {
+	center
+	n, m2, m3, m4 float64
+}
 
 func (a *moments) combine(b moments) {
-	n := a.n + b.n
-	delta := b.sum/b.n - a.sum/a.n
-	step, weight := delta/n, delta*delta*a.n*b.n/n
-	a.m4 += b.m4 + weight*step*step*(a.n*a.n-a.n*b.n+b.n*b.n) +
+	n, pairs := a.n+b.n, a.n*b.n
+	gap := a.center.combine(a.n, b.center, b.n)
+	step, weight := gap/(pairs*n), gap*gap/(pairs*n)
+	a.m4 += b.m4 + weight*step*step*(a.n*a.n-pairs+b.n*b.n) +
 		6*step*step*(a.n*a.n*b.m2+b.n*b.n*a.m2) + 4*step*(a.n*b.m3-b.n*a.m3)
 	a.m3 += b.m3 + weight*step*(a.n-b.n) + 3*step*(a.n*b.m2-b.n*a.m2)
 	a.m2 += b.m2 + weight
-	a.n, a.sum = n, a.sum+b.sum
+	a.n = n
 }
 
 // statistic computes a result, and reports whether it is defined.
@@ -43,7 +57,9 @@ func bindMoments(compute statistic[moments]) binder {
 		return fold[moments]{
 			read: func(args []*vector.Vector) func(int) moments {
 				values := vector.Values[float64](args[0])
-				return func(row int) moments { return moments{n: 1, sum: values[row], m2: math.Abs(spread(values[row]))} }
+				return func(row int) moments {
+					return moments{center: center{origin: values[row]}, n: 1, m2: math.Abs(spread(values[row]))}
+				}
 			},
 			combine: func(a *moments, b moments) error {
 				if a.combine(b); math.IsInf(a.m2, 0) {
@@ -56,24 +72,37 @@ func bindMoments(compute statistic[moments]) binder {
 	}
 }
 
-func varPop(m *moments) (float64, bool)     { return m.m2 / m.n, true }
-func varSamp(m *moments) (float64, bool)    { return m.m2 / (m.n - 1), m.n > 1 }
-func stddevPop(m *moments) (float64, bool)  { return math.Sqrt(m.m2 / m.n), true }
-func stddevSamp(m *moments) (float64, bool) { return math.Sqrt(m.m2 / (m.n - 1)), m.n > 1 }
-func kurtosis(m *moments) (float64, bool)   { return m.n*m.m4/(m.m2*m.m2) - 3, m.m2 != 0 }
+func (d dispersion) ofMoments(m *moments) (float64, bool) {
+	freedom := m.n
+	if d.sample {
+		freedom--
+	}
+	if d.root {
+		return math.Sqrt(m.m2 / freedom), freedom > 0
+	}
+	return m.m2 / freedom, freedom > 0
+}
+
+func kurtosis(m *moments) (float64, bool) { return m.n*m.m4/(m.m2*m.m2) - 3, m.m2 != 0 }
 func skewness(m *moments) (float64, bool) {
 	return math.Sqrt(m.n) * m.m3 / math.Pow(m.m2, 1.5), m.m2 != 0
 }
 
 // comoments describe pairs: their count, sums, and sums of products of distances from the means.
-type comoments struct{ n, x, y, xx, yy, xy float64 }
+type comoments struct {
+	n, x, y, xx, yy, xy float64
+	centerX, centerY    center
+}
 
 func (a *comoments) combine(b comoments) error {
-	dx, dy, weight := b.x/b.n-a.x/a.n, b.y/b.n-a.y/a.n, a.n*b.n/(a.n+b.n)
-	a.xx += b.xx + weight*dx*dx
-	a.yy += b.yy + weight*dy*dy
-	a.xy += b.xy + weight*dx*dy
-	a.n, a.x, a.y = a.n+b.n, a.x+b.x, a.y+b.y
+	gapX, gapY := a.centerX.combine(a.n, b.centerX, b.n), a.centerY.combine(a.n, b.centerY, b.n)
+	weight := 1 / (a.n * b.n * (a.n + b.n))
+	a.xx += b.xx + gapX*gapX*weight
+	a.yy += b.yy + gapY*gapY*weight
+	a.xy += b.xy + gapX*gapY*weight
+	a.n += b.n
+	a.x += b.x
+	a.y += b.y
 	if math.IsInf(a.xx, 0) || math.IsInf(a.yy, 0) {
 		return errFloatOverflow()
 	}
@@ -85,7 +114,10 @@ func readPairs(args []*vector.Vector) func(int) comoments {
 	ys, xs := vector.Values[float64](args[0]), vector.Values[float64](args[1])
 	return func(row int) comoments {
 		x, y := xs[row], ys[row]
-		return comoments{1, x, y, math.Abs(spread(x)), math.Abs(spread(y)), math.Abs(spread(x) + spread(y))}
+		return comoments{
+			n: 1, x: x, y: y, xx: math.Abs(spread(x)), yy: math.Abs(spread(y)), xy: math.Abs(spread(x) + spread(y)),
+			centerX: center{origin: x}, centerY: center{origin: y},
+		}
 	}
 }
 

@@ -130,7 +130,7 @@ func exactTotalType(t *vector.Type, average bool) *vector.Type {
 	}
 	whole := decimal.IntegerDigits(t)
 	room := max(vector.MaxPrecision-whole, decimal.SignificantDigits, t.Scale)
-	return decimal.Sized(whole, min(t.Scale+averageDigits, room), t)
+	return decimal.Inexact(decimal.Sized(whole, min(t.Scale+averageDigits, room), t))
 }
 
 // exactSum cannot overflow on 64-bit values, so only 128-bit ones are checked.

@@ -44,10 +44,14 @@ func number(from, to *vector.Type, options Options) Func {
 		return each(narrowFloat)
 	case from.Kind == vector.Float32:
 		return widen[float32, float64]
+	case from.Kind == vector.Int64 && to.Kind == vector.Float32:
+		return widen[int64, float32]
 	case from.Kind == vector.Int64:
-		return via(vector.Float64Type, widen[int64, float64], to, options)
+		return widen[int64, float64]
+	case to.Kind == vector.Float32:
+		return fromDecimal(func(a vector.Int128) (float32, error) { return decimal.ToFloat32(a, from.Scale), nil })
 	}
-	return via(vector.Float64Type, decimalToFloat(from.Scale), to, options)
+	return fromDecimal(func(a vector.Int128) (float64, error) { return decimal.ToFloat(a, from.Scale), nil })
 }
 
 // via converts to an intermediate type, and from there on if that is not the target.
@@ -143,10 +147,6 @@ func fromDecimal[To vector.Element](convert func(vector.Int128) (To, error)) Fun
 	}
 }
 
-func decimalToFloat(scale int) Func {
-	return fromDecimal(func(a vector.Int128) (float64, error) { return decimal.ToFloat(a, scale), nil })
-}
-
 func floatToDecimal(from, to *vector.Type) Func {
 	var digits []byte
 	bitSize := 8 * from.Physical().Width()
@@ -156,7 +156,7 @@ func floatToDecimal(from, to *vector.Type) Func {
 				continue
 			}
 			digits = decimal.FloatText(digits[:0], f, bitSize)
-			a, err := decimal.Parse(vector.Borrow(digits), to)
+			a, err := floatDigits(vector.Borrow(digits), to)
 			if err != nil {
 				return err
 			}
@@ -170,9 +170,30 @@ func floatToDecimal(from, to *vector.Type) Func {
 	return convert
 }
 
+// floatDigits converts a float's digits. They are an approximation, which is rounded
+// as a quotient is, as long as most of them are left.
+func floatDigits(digits string, to *vector.Type) (vector.Int128, error) {
+	const leastKept = 10
+	written, err := decimal.Scan(digits)
+	if err != nil {
+		return vector.Int128{}, err
+	}
+	rounded, err := written.Rounded(to)
+	if err != nil || decimal.RoundsInexact(to) && !rounded.FitsPrecision(leastKept-1) {
+		return rounded, err
+	}
+	return written.Value(to)
+}
+
 // rescale converts decimals and bigints to a decimal type.
 func rescale(from, to *vector.Type, saturate bool) Func {
+	rounds := to.ScaleOrigin == vector.DeclaredScale || from.Inexact && decimal.RoundsInexact(to)
 	checked := func(a vector.Int128) (vector.Int128, error) {
+		if !rounds && from.Scale > to.Scale {
+			if _, dropped := decimal.Truncate(a, from.Scale-to.Scale); dropped.Sign() != 0 {
+				return a, decimal.TooFine(to, decimal.MinScale(a, from.Scale))
+			}
+		}
 		scaled, ok := decimal.Rescale(a, from.Scale, to.Scale)
 		switch {
 		case ok && scaled.FitsPrecision(to.Precision):

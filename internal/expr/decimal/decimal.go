@@ -18,9 +18,13 @@ import (
 
 // Overflow is the error of a value that does not fit a decimal type.
 func Overflow(t *vector.Type) *sqlerr.Error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
+	err := sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric field overflow").WithDetail(
 		"A field with precision %d, scale %d must round to an absolute value less than 10^%d.",
 		t.Precision, t.Scale, t.Precision-t.Scale)
+	if t.ScaleOrigin != vector.DeclaredScale {
+		return err.WithHint("A numeric has at most %d digits. Declare a precision and scale, or use double precision.", vector.MaxPrecision)
+	}
+	return err
 }
 
 // At reads a row of a decimal vector of either width.
@@ -170,6 +174,17 @@ func ToFloat(a vector.Int128, scale int) float64 {
 	var buffer [maxText]byte
 	f, _ := strconv.ParseFloat(string(Append(buffer[:0], a, scale)), 64)
 	return f
+}
+
+// ToFloat32 returns the nearest real.
+func ToFloat32(a vector.Int128, scale int) float32 {
+	// Rounding twice goes wrong only if the double lies halfway between two reals.
+	const extraBits, halfway = 1<<29 - 1, 1 << 28
+	f := ToFloat(a, scale)
+	if math.Float64bits(f)&extraBits == halfway {
+		f, _ = strconv.ParseFloat(string(Append(nil, a, scale)), 32)
+	}
+	return float32(f)
 }
 
 // FloatText writes the digits that a float of 32 or 64 bits gives a numeric: 6 or 15.

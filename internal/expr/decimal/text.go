@@ -128,7 +128,7 @@ func (w Written) Size() (integerDigits, scale int) {
 // Type returns the smallest type for the number. Fractional digits beyond 38 in all are left out.
 func (w Written) Type() *vector.Type {
 	whole, scale := w.Size()
-	return Sized(whole, min(scale, max(vector.MaxPrecision-whole, 0)))
+	return Open(Sized(whole, min(scale, max(vector.MaxPrecision-whole, 0))))
 }
 
 func (w Written) digit(i int) byte {
@@ -141,8 +141,28 @@ func (w Written) digit(i int) byte {
 	return '0'
 }
 
-// Value rounds the number to a type.
+// minScale counts the fractional digits without trailing zeros.
+func (w Written) minScale() int {
+	if fraction := strings.TrimRight(w.fraction, "0"); fraction != "" {
+		return max(len(fraction)-w.exponent, 0)
+	}
+	if whole := strings.TrimRight(w.whole, "0"); whole != "" {
+		return max(len(whole)-len(w.whole)-w.exponent, 0)
+	}
+	return 0
+}
+
+// Value converts the number to a type, which rounds it only if its scale is declared.
 func (w Written) Value(t *vector.Type) (vector.Int128, error) {
+	rounded, err := w.Rounded(t)
+	if err == nil && t.ScaleOrigin != vector.DeclaredScale && w.minScale() > t.Scale {
+		return rounded, TooFine(t, w.minScale())
+	}
+	return rounded, err
+}
+
+// Rounded rounds the number to a type.
+func (w Written) Rounded(t *vector.Type) (vector.Int128, error) {
 	if whole, _ := w.Size(); whole > IntegerDigits(t) {
 		return vector.Int128{}, Overflow(t)
 	}
@@ -199,6 +219,6 @@ func Parse(s string, t *vector.Type) (vector.Int128, error) {
 func (w Written) Coefficient() (vector.Int128, int) {
 	scale := len(w.fraction) - w.exponent
 	w.exponent = len(w.fraction)
-	digits, _ := w.Value(&vector.Type{Precision: vector.MaxPrecision})
+	digits, _ := w.Rounded(&vector.Type{Precision: vector.MaxPrecision})
 	return digits, scale
 }

@@ -14,7 +14,9 @@ const (
 
 // Unconstrained holds a numeric whose scale is not known before the query runs.
 // It is shown without trailing zeros.
-var Unconstrained = &vector.Type{Kind: vector.Decimal, Precision: vector.MaxPrecision, Scale: 18, Alias: "numeric"}
+var Unconstrained = &vector.Type{
+	Kind: vector.Decimal, Precision: vector.MaxPrecision, Scale: 18, ScaleOrigin: vector.OpenScale, Alias: "numeric",
+}
 
 // IsUnconstrained reports whether t is shown without trailing zeros.
 func IsUnconstrained(t *vector.Type) bool { return t.Alias == Unconstrained.Alias }
@@ -22,7 +24,7 @@ func IsUnconstrained(t *vector.Type) bool { return t.Alias == Unconstrained.Alia
 // TypeOf returns the decimal type that holds every value of an integer or decimal type.
 func TypeOf(t *vector.Type) *vector.Type {
 	if t.IsInteger() {
-		return vector.DecimalOf([...]int{3, 5, 10, 19}[t.Kind-vector.Int8], 0)
+		return Sized([...]int{3, 5, 10, 19}[t.Kind-vector.Int8], 0)
 	}
 	return t
 }
@@ -31,10 +33,12 @@ func TypeOf(t *vector.Type) *vector.Type {
 func IntegerDigits(t *vector.Type) int { return t.Precision - t.Scale }
 
 // Sized returns a type of that many digits before and after the point, or of as many as fit.
-// It is unconstrained if an operand is.
+// Its scale is not a declared one. It is unconstrained or inexact if an operand is.
 func Sized(integerDigits, scale int, operands ...*vector.Type) *vector.Type {
 	t := vector.DecimalOf(min(max(integerDigits+scale, 1), vector.MaxPrecision), scale)
+	t.ScaleOrigin = scaleOrigin(scale, operands)
 	for _, operand := range operands {
+		t.Inexact = t.Inexact || operand.Inexact
 		if IsUnconstrained(operand) {
 			t.Alias = operand.Alias
 		}
@@ -67,7 +71,7 @@ func QuotientType(a, b *vector.Type) *vector.Type {
 	if room < productScale {
 		room = quotientScale
 	}
-	return Sized(whole, min(wanted, max(room, a.Scale)), a, b)
+	return Inexact(Sized(whole, min(wanted, max(room, a.Scale)), a, b))
 }
 
 // RemainderType is the type of a % b.

@@ -1,9 +1,7 @@
 package pg
 
 import (
-	"strconv"
-	"strings"
-
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -12,6 +10,7 @@ import (
 // The client knows only the OID, so the value keeps whatever length, precision
 // and scale it comes with, and the statement decides what must fit.
 func DecodeParameter(t *vector.Type, src []byte, isBinary bool, options text.Options) (vector.Value, error) {
+	described := t
 	if !text.ShownAsJSON(t) {
 		t, _ = TypeOf(OID(t))
 	}
@@ -20,6 +19,10 @@ func DecodeParameter(t *vector.Type, src []byte, isBinary bool, options text.Opt
 	}
 	if t == AnyNumeric {
 		t = exactNumeric(src, isBinary)
+		if t.Precision == vector.MaxPrecision && described.ScaleOrigin == vector.DeclaredScale {
+			// It may have more digits still, which the declared scale is about to round away.
+			t = described
+		}
 	} else if t.Kind == vector.List && t.Element() == AnyNumeric {
 		t = vector.ListOf(exactElements(t, src, isBinary, options))
 	}
@@ -34,22 +37,14 @@ func DecodeParameter(t *vector.Type, src []byte, isBinary bool, options text.Opt
 	return out.Value(0), nil
 }
 
-// exactNumeric counts digits only: a malformed number fails when it is decoded.
+// exactNumeric counts digits only: a malformed number fails when it is decoded, as does one of over 38 digits.
 func exactNumeric(src []byte, isBinary bool) *vector.Type {
 	spelled := string(src)
 	if isBinary {
 		spelled, _ = numericText(src)
 	}
-	mantissa, power, _ := strings.Cut(strings.ToLower(strings.TrimSpace(spelled)), "e")
-	exponent, _ := strconv.ParseInt(power, 10, 16)
-	whole, fraction, _ := strings.Cut(strings.TrimLeft(mantissa, "+-0"), ".")
-	return decimalFor(len(whole)+int(exponent), len(fraction)-int(exponent))
-}
-
-func decimalFor(wholeDigits, scale int) *vector.Type {
-	wholeDigits = min(max(wholeDigits, 0), vector.MaxPrecision)
-	scale = min(max(scale, 0), vector.MaxPrecision-wholeDigits)
-	return vector.DecimalOf(max(wholeDigits+scale, 1), scale)
+	written, _ := decimal.Scan(spelled)
+	return written.Type()
 }
 
 func exactElements(t *vector.Type, src []byte, isBinary bool, options text.Options) *vector.Type {
@@ -58,12 +53,11 @@ func exactElements(t *vector.Type, src []byte, isBinary bool, options text.Optio
 	if isBinary {
 		decode = arrayDecoder(t, NewBinaryDecoder(vector.BinaryType, options))
 	}
-	wholeDigits, scale := 0, 0
+	common := decimal.Open(vector.DecimalOf(1, 0))
 	if decode(src, raw, 0) == nil {
 		for _, item := range raw.Value(0).Items {
-			exact := exactNumeric([]byte(item.Text), isBinary)
-			wholeDigits, scale = max(wholeDigits, exact.Precision-exact.Scale), max(scale, exact.Scale)
+			common = decimal.CommonType(common, exactNumeric([]byte(item.Text), isBinary))
 		}
 	}
-	return decimalFor(wholeDigits, scale)
+	return common
 }

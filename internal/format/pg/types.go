@@ -6,6 +6,7 @@
 package pg
 
 import (
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -19,7 +20,7 @@ type wireType struct {
 const variableSize = -1
 
 // AnyNumeric is the type of a numeric parameter, whose digits only its value tells.
-var AnyNumeric = vector.DecimalOf(vector.MaxPrecision, 18)
+var AnyNumeric = decimal.Open(vector.DecimalOf(vector.MaxPrecision, decimal.Unconstrained.Scale))
 
 // The first entry for an OID is what a parameter declared with it becomes.
 var wireTypes = []wireType{

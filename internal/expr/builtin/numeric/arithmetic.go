@@ -29,6 +29,7 @@ func Functions() []*expr.Function {
 	defineMixedFloats(s)
 	defineRounding(s)
 	defineMath(s)
+	defineDecimalMath(s)
 	defineTrigonometry(s)
 	defineIntegerMath(s)
 	defineSeries(s)

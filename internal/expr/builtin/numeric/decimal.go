@@ -2,7 +2,6 @@ package numeric
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/exact"
@@ -24,7 +23,7 @@ func defineDecimal(s *define.Set) {
 	s.Func("+", n).Means(n, identity)
 	s.Func("-", n).Returns(n, mapDecimals(vector.Int128.Neg)).Typed(typeOfFirst).Infallible().Monotonic()
 	s.Func("abs", n).Returns(n, mapDecimals(vector.Int128.Abs)).Typed(typeOfFirst).Infallible().Also("@")
-	s.Func("sign", n).Returns(vector.DecimalOf(1, 0), mapDecimals(func(a vector.Int128) vector.Int128 {
+	s.Func("sign", n).Returns(decimal.Sized(1, 0), mapDecimals(func(a vector.Int128) vector.Int128 {
 		return vector.Int128From(int64(a.Sign()))
 	})).Infallible().Monotonic().Also("signum")
 	s.Func("scale", n).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
@@ -36,11 +35,11 @@ func defineDecimal(s *define.Set) {
 	s.Func("min_scale", n).Returns(define.Int, define.Of0(minScale)).Infallible().Doc("The number of fractional digits without trailing zeros.")
 	s.Func("trim_scale", n).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		t := args[0].Type()
-		return b.Cast(args[0], decimal.Sized(decimal.IntegerDigits(t), t.Scale, decimal.Unconstrained))
+		return b.Cast(args[0], decimal.Sized(decimal.IntegerDigits(t), t.Scale, t, decimal.Unconstrained))
 	}).Doc("The same number, shown without trailing zeros.")
 }
 
-func typeOfFirst(args []expr.Expr) *vector.Type { return args[0].Type() }
+func typeOfFirst(args []expr.Expr) *vector.Type { return decimal.Undeclared(args[0].Type()) }
 
 func isWide(v *vector.Vector) bool { return v.Type.Physical() == vector.PhysicalInt128 }
 
@@ -49,14 +48,7 @@ func mapDecimals(f func(vector.Int128) vector.Int128) expr.KernelMaker {
 }
 
 func minScale(r *define.Row) int32 {
-	a, scale := decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale
-	for ; scale > 0; scale-- {
-		var last vector.Int128
-		if a, last = decimal.Truncate(a, 1); last.Sign() != 0 {
-			break
-		}
-	}
-	return int32(scale)
+	return int32(decimal.MinScale(decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale))
 }
 
 // bindSum gives both operands the scale and the width of the result.
@@ -187,29 +179,9 @@ func quotientType(args []expr.Expr) *vector.Type {
 	if !aKnown || !bKnown {
 		return decimal.QuotientType(args[0].Type(), args[1].Type())
 	}
-	aWeight, aLead := leadingGroup(a)
-	bWeight, bLead := leadingGroup(b)
-	weight := aWeight - bWeight
-	if aLead <= bLead {
-		weight--
-	}
 	whole := max(decimal.Digits(a.Decimal)-a.Type.Scale-decimal.Digits(b.Decimal)+b.Type.Scale+1, 0)
-	scale := max(decimal.SignificantDigits-groupDigits*weight, a.Type.Scale, b.Type.Scale)
-	return decimal.Sized(whole, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type)
-}
-
-// groupDigits is the size of the groups in which PostgreSQL stores digits, outward from the point.
-const groupDigits = 4
-
-// leadingGroup returns the place and the value of a number's first group that is not zero.
-func leadingGroup(v vector.Value) (weight int, lead uint64) {
-	if v.Decimal.Sign() == 0 {
-		return 0, 0
-	}
-	weight = int(calendar.FloorDiv(int64(decimal.Digits(v.Decimal)-v.Type.Scale-1), groupDigits))
-	below := v.Type.Scale + groupDigits*weight
-	group, _ := decimal.Truncate(v.Decimal.Abs(), max(below, 0))
-	return weight, group.Lo * vector.Pow10(max(-below, 0)).Lo
+	scale := decimal.QuotientScale(decimal.Number{Digits: a.Decimal, Scale: a.Type.Scale}, decimal.Number{Digits: b.Decimal, Scale: b.Type.Scale})
+	return decimal.Inexact(decimal.Sized(whole, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type))
 }
 
 func dividing(divide func(r *define.Row, a, b vector.Int128) (vector.Int128, bool)) expr.KernelMaker {

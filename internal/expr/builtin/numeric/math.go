@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/cast"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/elementary"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -21,12 +23,12 @@ func defineMath(s *define.Set) {
 	s.Func("power", d, d).Returns(d, define.Of2(power)).Also("pow", "^").Doc("Raises to a power.")
 	s.Func("exp", d).Returns(d, define.Of1(exponential)).Doc("Raises e to a power.")
 	s.Func("expm1", d).Returns(d, define.Pure1(math.Expm1)).Infallible().Doc("exp(x) - 1.")
-	s.Func("ln", d).Returns(d, logarithm(naturalLog)).Doc("The natural logarithm.")
-	s.Func("log", d).Returns(d, logarithm(log10)).Doc("The logarithm to base 10, or to the base given first.")
+	s.Func("ln", d).Returns(d, logarithm(elementary.Ln)).Doc("The natural logarithm.")
+	s.Func("log", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10, or to the base given first.")
 	s.Func("log", d, d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("/", b.Call("log", args[1]), b.Call("log", args[0]))
 	})
-	s.Func("log10", d).Returns(d, logarithm(log10)).Doc("The logarithm to base 10.")
+	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10.")
 	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Doc("The logarithm to base 2.")
 	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Infallible().Doc("ln(1 + x).")
 	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).")
@@ -69,52 +71,24 @@ func sign(f float64) float64 {
 
 func squareRoot(r *define.Row, f float64) float64 {
 	if f < 0 {
-		r.Fail(sqlerr.InvalidArgumentForPower, "cannot take square root of a negative number")
+		r.Check(decimal.NegativeRoot())
 	}
 	return math.Sqrt(f)
 }
 
 func power(r *define.Row, base, exponent float64) float64 {
-	switch {
-	case base == 0 && exponent < 0:
-		r.Fail(sqlerr.InvalidArgumentForPower, "zero raised to a negative power is undefined")
-	case base < 0 && math.Floor(exponent) < exponent:
-		r.Fail(sqlerr.InvalidArgumentForPower, "a negative number raised to a non-integer power yields a complex result")
+	if !math.IsNaN(base) && !math.IsNaN(exponent) {
+		r.Check(decimal.CheckPower(cmp.Compare(base, 0), cmp.Compare(exponent, 0), math.Floor(exponent) == exponent))
 	}
-	result := math.Pow(base, exponent)
+	result := elementary.Pow(base, exponent)
 	if (result == 0 || math.IsInf(result, 0)) && base != 0 && isFinite(base) && isFinite(exponent) {
 		r.Check(cast.FloatOutOfRange(result))
-	}
-	if magnitude := math.Abs(result); exponent == math.Trunc(exponent) && math.Abs(exponent) <= 1024 && magnitude > 1e-280 && magnitude < 1e280 {
-		return wholePower(base, int(exponent))
 	}
 	return result
 }
 
-// wholePower carries twice a double's digits, because math.Pow loses the last one or two.
-func wholePower(base float64, exponent int) float64 {
-	type extended struct{ high, low float64 }
-	times := func(a, b extended) extended {
-		product := a.high * b.high
-		rest := math.FMA(a.high, b.high, -product) + a.high*b.low + a.low*b.high
-		high := product + rest
-		return extended{high, rest - (high - product)}
-	}
-	result, square := extended{high: 1}, extended{high: base}
-	if exponent < 0 {
-		square, exponent = extended{1 / base, math.FMA(-1/base, base, 1) / base}, -exponent
-	}
-	for ; exponent > 0; exponent >>= 1 {
-		if exponent&1 == 1 {
-			result = times(result, square)
-		}
-		square = times(square, square)
-	}
-	return result.high
-}
-
 func exponential(r *define.Row, f float64) float64 {
-	result := math.Exp(f)
+	result := elementary.Exp(f)
 	if (result == 0 || math.IsInf(result, 0)) && isFinite(f) {
 		r.Check(cast.FloatOutOfRange(result))
 	}
@@ -123,36 +97,17 @@ func exponential(r *define.Row, f float64) float64 {
 
 func logarithm(log func(float64) float64) expr.KernelMaker {
 	return define.Of1(func(r *define.Row, f float64) float64 {
-		if f == 0 {
-			r.Fail(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
-		} else if f < 0 {
-			r.Fail(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
+		if f <= 0 {
+			r.Check(decimal.CheckLogarithm(cmp.Compare(f, 0)))
 		}
 		return log(f)
 	})
 }
 
-// naturalLog is right for subnormal numbers too.
-func naturalLog(f float64) float64 {
-	if f < 0x1p-1022 {
-		return math.Log2(f) * math.Ln2
-	}
-	return math.Log(f)
-}
-
-// log10 is exact for the powers of ten, so that floor(log(1000)) is 3.
-func log10(f float64) float64 {
-	result := naturalLog(f) / math.Ln10
-	if whole := math.Round(result); math.Abs(whole) < 309 && math.Pow10(int(whole)) == f {
-		return whole
-	}
-	return result
-}
-
 func widthBucket(r *define.Row, value, first, last float64) int32 {
 	count := define.Arg[int32](r, 3)
 	if count <= 0 || first == last || math.IsNaN(value) || !isFinite(first) || !isFinite(last) {
-		r.Fail(sqlerr.InvalidArgumentForWidthBucket, "width_bucket needs a number, two different finite bounds and a positive count")
+		r.Check(errBuckets())
 		return 0
 	}
 	if first > last {
@@ -165,77 +120,15 @@ func widthBucket(r *define.Row, value, first, last float64) int32 {
 		r.Check(overflowIf(count == math.MaxInt32, define.Int))
 		return count + 1
 	}
-	return min(int32(float64(count)*((value/2-first/2)/(last/2-first/2))), count-1) + 1
+	offset, width := value-first, last-first
+	if !isFinite(width) {
+		offset, width = value/2-first/2, last/2-first/2
+	}
+	return min(int32(float64(count)*(offset/width)), count-1) + 1
 }
 
-const radiansPerDegree = math.Pi / 180
-
-func defineTrigonometry(s *define.Set) {
-	d, everywhere := define.Double, math.MaxFloat64
-	cot := func(x float64) float64 { return 1 / math.Tan(x) }
-	for _, f := range []struct {
-		name, doc string
-		compute   func(float64) float64
-		low, high float64
-	}{
-		{"sin", "The sine of radians.", math.Sin, -everywhere, everywhere},
-		{"cos", "The cosine of radians.", math.Cos, -everywhere, everywhere},
-		{"tan", "The tangent of radians.", math.Tan, -everywhere, everywhere},
-		{"cot", "The cotangent of radians.", cot, -everywhere, everywhere},
-		{"asin", "The inverse sine, in radians.", math.Asin, -1, 1},
-		{"acos", "The inverse cosine, in radians.", math.Acos, -1, 1},
-		{"atan", "The inverse tangent, in radians.", math.Atan, math.Inf(-1), math.Inf(1)},
-		{"sind", "The sine of degrees.", sineOfDegrees, -everywhere, everywhere},
-		{"cosd", "The cosine of degrees.", cosineOfDegrees, -everywhere, everywhere},
-		{"tand", "The tangent of degrees.", func(x float64) float64 { return sineOfDegrees(x)/cosineOfDegrees(x) + 0 }, -everywhere, everywhere},
-		{"cotd", "The cotangent of degrees.", func(x float64) float64 { return cosineOfDegrees(x)/sineOfDegrees(x) + 0 }, -everywhere, everywhere},
-		{"asind", "The inverse sine, in degrees.", func(x float64) float64 { return inDegrees(math.Asin(x)) }, -1, 1},
-		{"acosd", "The inverse cosine, in degrees.", func(x float64) float64 { return inDegrees(math.Acos(x)) }, -1, 1},
-		{"atand", "The inverse tangent, in degrees.", func(x float64) float64 { return inDegrees(math.Atan(x)) }, math.Inf(-1), math.Inf(1)},
-		{"sinh", "The hyperbolic sine.", math.Sinh, math.Inf(-1), math.Inf(1)},
-		{"cosh", "The hyperbolic cosine.", math.Cosh, math.Inf(-1), math.Inf(1)},
-		{"tanh", "The hyperbolic tangent.", math.Tanh, math.Inf(-1), math.Inf(1)},
-		{"asinh", "The inverse hyperbolic sine.", math.Asinh, math.Inf(-1), math.Inf(1)},
-		{"acosh", "The inverse hyperbolic cosine.", math.Acosh, 1, math.Inf(1)},
-		{"atanh", "The inverse hyperbolic tangent.", math.Atanh, -1, 1},
-	} {
-		s.Func(f.name, d).Returns(d, define.Of1(func(r *define.Row, x float64) float64 {
-			if x < f.low || x > f.high {
-				r.Fail(sqlerr.NumericValueOutOfRange, "input is out of range")
-			}
-			return f.compute(x)
-		})).Doc(f.doc)
-	}
-	s.Func("atan2", d, d).Returns(d, define.Pure2(atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.")
-	s.Func("atan2d", d, d).Returns(d, define.Pure2(func(y, x float64) float64 { return inDegrees(atan2(y, x)) })).
-		Infallible().Doc("The inverse tangent of y / x, in degrees.")
-	for _, f := range [][3]string{{"degrees", "/", "Converts radians to degrees."}, {"radians", "*", "Converts degrees to radians."}} {
-		s.Func(f[0], d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			return b.Call(f[1], args[0], expr.Const(vector.Float64Value(radiansPerDegree)))
-		}).Doc(f[2])
-	}
-}
-
-// sineOfDegrees is exact where the sine is 0, ½ or 1.
-func sineOfDegrees(x float64) float64 {
-	if x = math.Remainder(x, 360); math.Abs(x) > 90 {
-		x = math.Copysign(180, x) - x
-	}
-	if math.Abs(x) == 30 {
-		return math.Copysign(0.5, x)
-	}
-	return math.Sin(x * radiansPerDegree)
-}
-
-func cosineOfDegrees(x float64) float64 { return sineOfDegrees(90 - math.Abs(math.Remainder(x, 360))) }
-
-// inDegrees makes the multiples of 15° exact.
-func inDegrees(radians float64) float64 {
-	degrees := radians / radiansPerDegree
-	if nearest := 15 * math.Round(degrees/15); nearest != 0 && math.Abs(degrees-nearest) < 3e-14 {
-		return nearest
-	}
-	return degrees
+func errBuckets() error {
+	return sqlerr.New(sqlerr.InvalidArgumentForWidthBucket, "width_bucket needs a number, two different finite bounds and a positive count")
 }
 
 func defineIntegerMath(s *define.Set) {
@@ -253,7 +146,7 @@ func defineIntegerMath(s *define.Set) {
 		multiple := b.Call("abs", b.Call("*", b.Call("div", args[0], b.Call("gcd", args...)), args[1]))
 		return b.If(b.Call("=", args[0], define.Integer(0)), b.Call("*", args...), multiple)
 	})
-	s.Func("factorial", define.Bigint).Returns(vector.DecimalOf(vector.MaxPrecision, 0), define.Of1(factorial)).Doc("The factorial, up to 33.")
+	s.Func("factorial", define.Bigint).Returns(decimal.Sized(vector.MaxPrecision, 0), define.Of1(factorial)).Doc("The factorial, up to 33.")
 	s.Func("bit_count", define.Bigint).Returns(define.Int, define.Pure1(func(n int64) int32 { return int32(bits.OnesCount64(uint64(n))) })).
 		Infallible().Doc("The number of bits that are set.")
 }
@@ -290,6 +183,3 @@ func factorial(r *define.Row, n int64) vector.Int128 {
 	}
 	return product
 }
-
-// atan2 keeps the sign of y, which math.Atan2 loses when y / x underflows.
-func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }

@@ -38,7 +38,10 @@ func defineRounding(s *define.Set) {
 	} {
 		name, aliases, n := f.names[0], f.names[1:], expr.Numeric
 		s.Func(name, define.Double).Returns(define.Double, define.Pure1(f.float)).Infallible().Monotonic().Also(aliases...).Doc(f.doc)
-		s.Func(name, n, define.Int).Returns(n, roundDecimals(f.decimal)).Typed(roundedType).Defaults(vector.Int32Value(0)).Also(aliases...)
+		exact := s.Func(name, n, define.Int).Returns(n, roundDecimals(f.decimal)).Typed(roundedType).Defaults(vector.Int32Value(0)).Also(aliases...)
+		if name == "round" {
+			exact.Bind(bindRound)
+		}
 		s.Func(name, define.Bigint, define.Int).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call(name, b.Cast(args[0], n), args[1])
 		}).Also(aliases...)
@@ -50,10 +53,26 @@ func defineRounding(s *define.Set) {
 func roundedType(args []expr.Expr) *vector.Type {
 	t := args[0].Type()
 	whole := decimal.IntegerDigits(t) + 1
-	if places, known := define.ConstantArg(args[1]); known {
-		return decimal.Sized(whole, min(max(int(places.Int), 0), max(vector.MaxPrecision-whole, t.Scale)))
+	places, known := define.ConstantArg(args[1])
+	if !known {
+		return decimal.Sized(whole, t.Scale, t, decimal.Unconstrained)
 	}
-	return decimal.Sized(whole, t.Scale, decimal.Unconstrained)
+	rounded := decimal.Sized(whole, min(max(int(places.Int), 0), max(vector.MaxPrecision-whole, t.Scale)))
+	if t.ScaleOrigin == vector.OpenScale && len(expr.Columns(args[0])) == 0 {
+		return decimal.Open(rounded)
+	}
+	return rounded
+}
+
+// bindRound lets round(x::numeric, 2) take a float or text that no bare numeric holds.
+func bindRound(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	call.Typ = roundedType(call.Args)
+	if places, known := define.ConstantArg(call.Args[1]); known {
+		if rounded, ok := expr.RoundedOnEntry(call.Args[0], int(places.Int)); ok {
+			call.Args[0] = rounded
+		}
+	}
+	return call, nil
 }
 
 // drop removes some last digits.

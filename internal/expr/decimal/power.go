@@ -1,0 +1,163 @@
+package decimal
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/deltasql/deltasql/internal/expr/fixed"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// The functions of this file round the true result to the scale that PostgreSQL
+// chooses from an estimate of its size, or to a limit if that is less.
+
+// maxExactExponent bounds the powers that are multiplied out. No higher one ends in a tie within 38 digits.
+const maxExactExponent = 64
+
+// Exp raises e to a power.
+func Exp(limit int, x Number) (Number, error) {
+	scale := max(scaleFor(x.Float()/math.Ln10), x.Scale)
+	return exponential(fixed.Ratio(x.ratio()), min(scale, limit))
+}
+
+// Ln is the natural logarithm.
+func Ln(limit int, x Number) (Number, error) {
+	if err := CheckLogarithm(x.Digits.Sign()); err != nil {
+		return Number{}, err
+	}
+	logarithm := fixed.Ln(x.ratio())
+	scale := max(SignificantDigits-logarithmWeight(x, logarithm), x.Scale)
+	return rounded(logarithm, fixed.One(), min(scale, limit))
+}
+
+// Log is the logarithm to a base.
+func Log(limit int, base, x Number) (Number, error) {
+	if err := CheckLogarithm(base.Digits.Sign()); err != nil {
+		return Number{}, err
+	}
+	if err := CheckLogarithm(x.Digits.Sign()); err != nil {
+		return Number{}, err
+	}
+	dividend, divisor := fixed.Ln(x.ratio()), fixed.Ln(base.ratio())
+	if divisor.Sign() == 0 {
+		return Number{}, sqlerr.New(sqlerr.DivisionByZero, "division by zero")
+	}
+	weight := logarithmWeight(x, dividend) - logarithmWeight(base, divisor)
+	scale := max(SignificantDigits-weight, base.Scale, x.Scale)
+	return rounded(dividend, divisor, min(scale, limit))
+}
+
+// CheckLogarithm refuses a number of a sign that has no logarithm.
+func CheckLogarithm(sign int) error {
+	switch sign {
+	case 0:
+		return sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
+	case -1:
+		return sqlerr.New(sqlerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
+	}
+	return nil
+}
+
+// logarithmWeight estimates the power of ten of a logarithm: near 1 by the distance from it.
+func logarithmWeight(x Number, logarithm *big.Int) int {
+	distance := x.Digits.Sub(vector.Pow10(x.Scale)).Abs()
+	switch {
+	case distance.Sign() == 0:
+		return 0
+	case x.Scale > 0 && !vector.Pow10(x.Scale-1).Less(distance):
+		return Digits(distance) - 1 - x.Scale
+	}
+	return int(math.Log10(math.Abs(fixed.Float(logarithm))))
+}
+
+// Power raises a base to an exponent.
+func Power(limit int, base, exponent Number) (Number, error) {
+	whole := exponent.trimmed()
+	if err := CheckPower(base.Digits.Sign(), exponent.Digits.Sign(), whole.Scale == 0); err != nil {
+		return Number{}, err
+	}
+	if base.Digits.Sign() == 0 && whole.Scale > 0 {
+		return Number{Scale: min(SignificantDigits, limit)}, nil
+	}
+	size := Number{base.Digits.Abs(), base.Scale}
+	scale := min(max(scaleFor(exponent.Float()*size.log10()), base.Scale, exponent.Scale), limit)
+	if n := whole.Float(); whole.Scale == 0 && math.Abs(n) <= maxExactExponent {
+		return wholePower(base, int64(n), scale)
+	}
+	if base.Digits.Sign() == 0 {
+		return Number{Scale: scale}, nil
+	}
+	dividend, divisor := exponent.ratio()
+	dividend.Mul(dividend, fixed.Ln(size.ratio()))
+	result, err := exponential(dividend.Quo(dividend, divisor), scale)
+	if base.Digits.Sign() < 0 && whole.Digits.Lo&1 == 1 {
+		result.Digits = result.Digits.Neg()
+	}
+	return result, err
+}
+
+// CheckPower refuses the signs of a base and an exponent that have no real power.
+func CheckPower(base, exponent int, exponentIsWhole bool) error {
+	switch {
+	case base == 0 && exponent < 0:
+		return sqlerr.New(sqlerr.InvalidArgumentForPower, "zero raised to a negative power is undefined")
+	case base < 0 && !exponentIsWhole:
+		return sqlerr.New(sqlerr.InvalidArgumentForPower, "a negative number raised to a non-integer power yields a complex result")
+	}
+	return nil
+}
+
+func wholePower(base Number, exponent int64, scale int) (Number, error) {
+	dividend, divisor := base.ratio()
+	if exponent < 0 {
+		dividend, divisor = divisor, dividend
+	}
+	times := big.NewInt(max(exponent, -exponent))
+	return rounded(dividend.Exp(dividend, times, nil), divisor.Exp(divisor, times, nil), scale)
+}
+
+func exponential(x *big.Int, scale int) (Number, error) {
+	const beyondAnyNumeric = 100
+	switch size := fixed.Float(x); {
+	case size > beyondAnyNumeric:
+		return Number{}, ErrTooLarge
+	case size < -beyondAnyNumeric:
+		return Number{}, ErrTooSmall
+	}
+	dividend, divisor := fixed.Exp(x)
+	return rounded(dividend, divisor, scale)
+}
+
+// log10 is exact for the powers of ten, and 0 for zero.
+func (n Number) log10() float64 {
+	if n.Digits.Sign() == 0 {
+		return 0
+	}
+	places := Digits(n.Digits) - 1
+	return math.Log10(ToFloat(n.Digits, places)) + float64(places-n.Scale)
+}
+
+func (n Number) ratio() (dividend, divisor *big.Int) {
+	return n.Digits.Big(), vector.Pow10(n.Scale).Big()
+}
+
+// rounded divides, overwriting the dividend.
+func rounded(dividend, divisor *big.Int, scale int) (Number, error) {
+	if dividend.Sign() == 0 {
+		return Number{Scale: scale}, nil
+	}
+	away := big.NewInt(int64(dividend.Sign() * divisor.Sign()))
+	dividend.Mul(dividend, vector.Pow10(scale).Big())
+	quotient, remainder := dividend.QuoRem(dividend, divisor, new(big.Int))
+	if remainder.Lsh(remainder, 1).CmpAbs(divisor) >= 0 {
+		quotient.Add(quotient, away)
+	}
+	digits, fits := vector.Int128FromBig(quotient)
+	return nonzero(digits, scale, fits && digits.FitsPrecision(vector.MaxPrecision))
+}
+
+// scaleFor leaves SignificantDigits to a result of about that power of ten.
+func scaleFor(power float64) int {
+	return SignificantDigits - int(max(min(power, vector.MaxPrecision), -vector.MaxPrecision))
+}

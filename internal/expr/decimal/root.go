@@ -1,0 +1,75 @@
+package decimal
+
+import (
+	"math"
+
+	"github.com/holiman/uint256"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Sqrt is the square root, with PostgreSQL's scale up to a limit.
+func Sqrt(limit int, x Number) (Number, error) {
+	if x.Digits.Sign() < 0 {
+		return Number{}, NegativeRoot()
+	}
+	square := magnitude(x.Digits)
+	weight, _ := leadingGroup(&square, x.Scale)
+	scale := max(SignificantDigits-(weight*groupDigits/2+1), x.Scale)
+	return squareRoot(square, x.Scale, min(scale, limit))
+}
+
+// NegativeRoot is the error of the square root of a negative number.
+func NegativeRoot() error {
+	return sqlerr.New(sqlerr.InvalidArgumentForPower, "cannot take square root of a negative number")
+}
+
+// squareRoot rounds the root of a number of one scale to another.
+func squareRoot(square uint256.Int, from, to int) (Number, error) {
+	if square.IsZero() {
+		return Number{Scale: to}, nil
+	}
+	// Twice the root, rounded down, tells on which side of a half the root lies.
+	if !scaleUp(&square, 2*to-from) || square.BitLen() > 253 {
+		return Number{}, ErrTooLarge
+	}
+	square.Lsh(&square, 2)
+	if from > 2*to {
+		square.Div(&square, &widePowers[from-2*to])
+	}
+	root := floorRoot(&square)
+	root.Rsh(root.AddUint64(&root, 1), 1)
+	digits, fits := signed(&root, false)
+	return nonzero(digits, to, fits)
+}
+
+// nonzero checks the rounded digits of a result that is not zero.
+func nonzero(digits vector.Int128, scale int, fits bool) (Number, error) {
+	switch {
+	case !fits:
+		return Number{}, ErrTooLarge
+	case digits.Sign() == 0:
+		return Number{}, ErrTooSmall
+	}
+	return Number{digits, scale}, nil
+}
+
+// floorRoot follows Newton's method from a double's 53 bits, which takes one or two steps.
+func floorRoot(n *uint256.Int) uint256.Int {
+	var root, other uint256.Int
+	if n.IsZero() {
+		return root
+	}
+	shift := uint(max(n.BitLen()-104, 0)+1) / 2
+	other.Rsh(n, 2*shift)
+	root.SetUint64(uint64(math.Sqrt(float64(other[1])*0x1p64 + float64(other[0]))))
+	root.Lsh(&root, shift)
+	for {
+		// No step ends below the root's floor.
+		root.Rsh(root.Add(&root, other.Div(n, &root)), 1)
+		if !other.Mul(&root, &root).Gt(n) {
+			return root
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package elementary
+
+import (
+	"math"
+	"sync"
+)
+
+// The doubles nearest to some constants, which the compiler subtracts exactly.
+const (
+	ln2High    = 0x1.62e42fefa39efp-1
+	log10EHigh = 0x1.bcb7b1526e50ep-2
+)
+
+var (
+	ln2    = pair{ln2High, math.Ln2 - ln2High}
+	log10E = pair{log10EHigh, math.Log10E - log10EHigh}
+)
+
+// maxExponent is beyond the logarithm of any double.
+const maxExponent = 750
+
+const (
+	stepBits         = 8
+	stepsPerDoubling = 1 << stepBits
+)
+
+// rootsOfTwo holds 2 to the power of each step's share.
+var rootsOfTwo = sync.OnceValue(func() *[stepsPerDoubling]pair {
+	var roots [stepsPerDoubling]pair
+	for step := range roots {
+		s := taylor(ln2.times(single(float64(step) / stepsPerDoubling)))
+		roots[step] = s[0].plus(s[1]).plus(s[2]).plus(s[3])
+	}
+	return &roots
+})
+
+// exp returns e^x as a factor from about 1 to 2, and a power of two.
+func exp(x pair) (factor pair, twos int) {
+	steps := math.RoundToEven(x.high * (stepsPerDoubling / math.Ln2))
+	r := x.minus(ln2.times(single(steps / stepsPerDoubling)))
+	h := r.high
+	tail := h * h * h * (1.0/6 + h*(1.0/24+h*(1.0/120+h*(1.0/720+h*(1.0/5040)))))
+	square := product(h, h/2)
+	growth := r.plus(pair{square.high, square.low + h*r.low + tail})
+	root := rootsOfTwo()[int(steps)&(stepsPerDoubling-1)]
+	return root.plus(root.times(growth)), int(steps) >> stepBits
+}
+
+// ln corrects package math's logarithm of a finite positive number by one step of Newton's method.
+func ln(x float64) pair {
+	fraction, twos := math.Frexp(x)
+	if fraction < math.Sqrt2/2 {
+		fraction *= 2
+		twos--
+	}
+	guess := math.Log(fraction)
+	inverse, inverseTwos := exp(single(-guess))
+	left := inverse.times(single(math.Ldexp(fraction, inverseTwos)))
+	return ln2.times(single(float64(twos))).plus(orderedSum(guess, (left.high-1)+left.low))
+}
+
+func isFinitePositive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
+
+// Exp returns e^x.
+func Exp(x float64) float64 {
+	if !(math.Abs(x) < maxExponent) {
+		return math.Exp(x)
+	}
+	factor, twos := exp(single(x))
+	return math.Ldexp(factor.high, twos)
+}
+
+// Ln returns the natural logarithm.
+func Ln(x float64) float64 {
+	if !isFinitePositive(x) {
+		return math.Log(x)
+	}
+	return ln(x).high
+}
+
+// Log10 returns the logarithm to base 10.
+func Log10(x float64) float64 {
+	if !isFinitePositive(x) {
+		return math.Log(x)
+	}
+	return ln(x).times(log10E).high
+}
+
+// Pow returns x^y, with the special cases of math.Pow.
+func Pow(x, y float64) float64 {
+	switch {
+	case y == 2:
+		return x * x
+	case !isFinitePositive(math.Abs(x)) || !isFinitePositive(math.Abs(y)) || x < 0 && y != math.Trunc(y):
+		return math.Pow(x, y)
+	}
+	sign := 1.0
+	if x < 0 && y/2 != math.Trunc(y/2) {
+		sign = -1
+	}
+	logarithm := ln(math.Abs(x))
+	if rough := logarithm.high * y; math.Abs(rough) >= maxExponent {
+		return sign * math.Exp(rough)
+	}
+	factor, twos := exp(logarithm.times(single(y)))
+	return sign * math.Ldexp(factor.high, twos)
+}
+
+// tiny is so small that its square vanishes beside 1.
+const tiny = 0x1p-27
+
+// hyperbolic returns the sine and cosine of |x|, both without a common power of two.
+func hyperbolic(x float64) (sinh, cosh pair, twos int) {
+	rising, twos := exp(single(min(math.Abs(x), maxExponent)))
+	falling := single(math.Ldexp(1, -2*twos)).over(rising)
+	return rising.minus(falling), rising.plus(falling), twos - 1
+}
+
+// Sinh returns the hyperbolic sine.
+func Sinh(x float64) float64 {
+	if !(math.Abs(x) > tiny) {
+		return x
+	}
+	sinh, _, twos := hyperbolic(x)
+	return math.Copysign(math.Ldexp(sinh.high, twos), x)
+}
+
+// Cosh returns the hyperbolic cosine.
+func Cosh(x float64) float64 {
+	if math.IsNaN(x) {
+		return x
+	}
+	_, cosh, twos := hyperbolic(x)
+	return math.Ldexp(cosh.high, twos)
+}
+
+// Tanh returns the hyperbolic tangent.
+func Tanh(x float64) float64 {
+	if !(math.Abs(x) > tiny) {
+		return x
+	}
+	sinh, cosh, _ := hyperbolic(x)
+	return math.Copysign(sinh.over(cosh).high, x)
+}
