@@ -41,7 +41,9 @@ func HasLongNumber(e Expr) bool {
 	return ok && isConstant(source)
 }
 
-func isConstructor(call *Call) bool { return call.Func == structConstructor || call.Func.Name == "array" }
+func isConstructor(call *Call) bool {
+	return call.Func == structConstructor || call.Func.Name == "array"
+}
 
 // numberSource returns what e converts to a bare numeric, if that may not hold it: text, JSON, a float or a constant.
 func numberSource(e Expr) (Expr, bool) {
