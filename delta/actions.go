@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"maps"
 	"slices"
 	"time"
 )
@@ -65,36 +64,6 @@ type CDC struct {
 // ChangeDataFolder holds the files of CDC actions.
 const ChangeDataFolder = "_change_data"
 
-// Metadata describes the table. Each one replaces the previous one whole.
-type Metadata struct {
-	ID           string `json:"id"`
-	Name         string `json:"name,omitempty"`
-	Description  string `json:"description,omitempty"`
-	Format       Format `json:"format"`
-	SchemaString string `json:"schemaString"`
-	// PartitionColumns are logical names.
-	PartitionColumns []string   `json:"partitionColumns"`
-	Configuration    Properties `json:"configuration"`
-	CreatedTime      int64      `json:"createdTime,omitempty"`
-}
-
-// Format is the encoding of the data files, which is always Parquet.
-type Format struct {
-	Provider string            `json:"provider"`
-	Options  map[string]string `json:"options"`
-}
-
-// Clone returns a copy that may be edited, with no nil collection.
-func (m *Metadata) Clone() *Metadata {
-	c := *m
-	c.PartitionColumns = append([]string{}, m.PartitionColumns...)
-	c.Configuration = Properties{}
-	maps.Copy(c.Configuration, m.Configuration)
-	c.Format.Options = map[string]string{}
-	maps.Copy(c.Format.Options, m.Format.Options)
-	return &c
-}
-
 // AppTransaction records an application's progress, so that it can retry a load.
 type AppTransaction struct {
 	AppID       string `json:"appId"`
@@ -126,8 +95,18 @@ type Actions struct {
 
 // Empty reports whether committing the actions would change nothing.
 func (a Actions) Empty() bool {
-	return a.Protocol == nil && a.Metadata == nil &&
-		len(a.Adds)+len(a.Removes)+len(a.CDC)+len(a.AppTransactions)+len(a.Domains) == 0
+	return a.count() == 0
+}
+
+func (a Actions) count() int {
+	n := len(a.Adds) + len(a.Removes) + len(a.CDC) + len(a.AppTransactions) + len(a.Domains)
+	if a.Protocol != nil {
+		n++
+	}
+	if a.Metadata != nil {
+		n++
+	}
+	return n
 }
 
 // ChangesData reports whether any file action adds or removes rows.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -49,7 +50,10 @@ func parseCount(text string) (int64, bool) {
 }
 
 // statsParts holds the JSON text of each member of a file's statistics.
-type statsParts struct{ numRecords, minValues, maxValues, nullCount, tightBounds string }
+type statsParts struct {
+	numRecords, minValues, maxValues, nullCount, tightBounds string
+	others                                                   members
+}
 
 func splitStats(stats string) (s statsParts) {
 	for key, value := range jsonMembers(stats) {
@@ -64,6 +68,8 @@ func splitStats(stats string) (s statsParts) {
 			s.nullCount = value
 		case "tightBounds":
 			s.tightBounds = value
+		default:
+			s.others = append(s.others, member{key, value})
 		}
 	}
 	return s
@@ -148,6 +154,9 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 		if direction > 0 {
 			value.Int += microsPerMilli
 		}
+		if p.typ.Kind == vector.TimestampTZ && mayLackOffsetSeconds(value.Int, text) {
+			value.Int += int64(direction) * time.Minute.Microseconds()
+		}
 		return value, false
 	case vector.Decimal:
 		return widenDecimal(value, text, direction)
@@ -160,6 +169,13 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 	default:
 		return value, true
 	}
+}
+
+// mayLackOffsetSeconds allows for Spark, which writes a bound in its own zone but cuts the offset
+// to minutes. Offsets had seconds until 1972, and none after 1920 was so small that it became Z.
+func mayLackOffsetSeconds(micros int64, text string) bool {
+	year := time.UnixMicro(micros).UTC().Year()
+	return year <= 1920 || year <= 1972 && !strings.HasSuffix(text, "Z")
 }
 
 // float64Digits is how many decimal digits survive a trip through a double.

@@ -94,12 +94,31 @@ func text[T any](name string, at func(*T) *string) attribute[T] {
 	return attribute[T]{vector.Field{Name: name, Type: vector.StringType}, read, write}
 }
 
-func optionalText[T any](name string, at func(*T) *string) attribute[T] {
-	a := text(name, at)
-	a.write = func(item *T) vector.Value {
-		return vector.Value{Type: vector.StringType, Text: *at(item), Null: *at(item) == ""}
+// thenRead returns an attribute that also passes on each value that it reads and is not NULL.
+func (a attribute[T]) thenRead(also func(item *T, value vector.Value)) attribute[T] {
+	first, second := a.read, eachPresent(func(item *T, v *vector.Vector, row int) { also(item, v.Value(row)) })
+	a.read = func(items []T, v *vector.Vector, rows []int32) {
+		first(items, v, rows)
+		second(items, v, rows)
 	}
 	return a
+}
+
+func isZero(value vector.Value) bool { return value.Text == "" && value.Int == 0 }
+
+// zeroIsNull writes empty text, or 0, as NULL.
+func zeroIsNull[T any](a attribute[T]) attribute[T] {
+	plain := a.write
+	a.write = func(item *T) vector.Value {
+		value := plain(item)
+		value.Null = isZero(value)
+		return value
+	}
+	return a
+}
+
+func optionalText[T any](name string, at func(*T) *string) attribute[T] {
+	return zeroIsNull(text(name, at))
 }
 
 func integerAt(v *vector.Vector, row int) int64 {

@@ -1,6 +1,11 @@
 package delta
 
-import "github.com/deltasql/deltasql/internal/vector"
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/vector"
+)
 
 // A Parquet checkpoint has a nullable struct column for each kind of action, and an action a row.
 // Each layout here serves both for reading and for writing.
@@ -46,13 +51,13 @@ var formatLayout = layout[Format]{"format", []attribute[Format]{
 
 var metadataLayout = layout[Metadata]{"metaData", []attribute[Metadata]{
 	text("id", func(m *Metadata) *string { return &m.ID }),
-	optionalText("name", func(m *Metadata) *string { return &m.Name }),
-	optionalText("description", func(m *Metadata) *string { return &m.Description }),
+	optionalMember(text("name", func(m *Metadata) *string { return &m.Name })),
+	optionalMember(text("description", func(m *Metadata) *string { return &m.Description })),
 	nested(formatLayout, func(m *Metadata) *Format { return &m.Format }, func(m *Metadata, f *Format) { m.Format = *f }),
 	text("schemaString", func(m *Metadata) *string { return &m.SchemaString }),
 	textList("partitionColumns", func(m *Metadata) *[]string { return &m.PartitionColumns }),
-	textMap("configuration", emptyIsEmpty, func(m *Metadata) *Properties { return &m.Configuration }),
-	number("createdTime", vector.Int64Type, func(m *Metadata) *int64 { return &m.CreatedTime }),
+	withNullProperties(textMap("configuration", emptyIsEmpty, func(m *Metadata) *Properties { return &m.Configuration })),
+	optionalMember(number("createdTime", vector.Int64Type, func(m *Metadata) *int64 { return &m.CreatedTime })),
 }}
 
 var protocolLayout = layout[Protocol]{"protocol", []attribute[Protocol]{
@@ -65,7 +70,7 @@ var protocolLayout = layout[Protocol]{"protocol", []attribute[Protocol]{
 var appTransactionLayout = layout[AppTransaction]{"txn", []attribute[AppTransaction]{
 	text("appId", func(t *AppTransaction) *string { return &t.AppID }),
 	number("version", vector.Int64Type, func(t *AppTransaction) *int64 { return &t.Version }),
-	number("lastUpdated", vector.Int64Type, func(t *AppTransaction) *int64 { return &t.LastUpdated }),
+	zeroIsNull(number("lastUpdated", vector.Int64Type, func(t *AppTransaction) *int64 { return &t.LastUpdated })),
 }}
 
 var domainLayout = layout[DomainMetadata]{"domainMetadata", []attribute[DomainMetadata]{
@@ -92,4 +97,39 @@ func deletionVector[T any](at func(*T) **DeletionVector) attribute[T] {
 			*at(item) = d
 		}
 	})
+}
+
+// optionalMember keeps an empty member of the metadata apart from a missing one.
+func optionalMember(plain attribute[Metadata]) attribute[Metadata] {
+	empty := member{plain.Name, emptyMembers[plain.Name]}
+	a := plain.thenRead(func(m *Metadata, value vector.Value) {
+		if isZero(value) {
+			m.others = append(m.others, empty)
+		}
+	})
+	a.write = func(m *Metadata) vector.Value {
+		value := plain.write(m)
+		value.Null = isZero(value) && !slices.Contains(m.others, empty)
+		return value
+	}
+	return a
+}
+
+// withNullProperties keeps a property that is null apart from an empty one.
+func withNullProperties(plain attribute[Metadata]) attribute[Metadata] {
+	a := plain.thenRead(func(m *Metadata, value vector.Value) {
+		for _, entry := range value.Items {
+			if entry.Items[1].Null {
+				m.nullProperties = append(m.nullProperties, strings.Clone(entry.Items[0].Text))
+			}
+		}
+	})
+	a.write = func(m *Metadata) vector.Value {
+		value := plain.write(m)
+		for _, entry := range value.Items {
+			entry.Items[1].Null = m.isNullProperty(entry.Items[0].Text)
+		}
+		return value
+	}
+	return a
 }

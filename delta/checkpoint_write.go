@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -42,7 +41,11 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 		return err
 	}
 	hint := fmt.Appendf(nil, `{"version":%d,"size":%d,"sizeInBytes":%d,"numOfAddFiles":%d}`, s.Version, actions, len(content), s.Files.Len())
-	return objectstore.Put(ctx, s.Table.Store, s.Table.logFile(lastCheckpointFile), hint)
+	at := s.Table.logFile(lastCheckpointFile)
+	if err := s.Table.Store.Delete(ctx, hadoopChecksums(at)...); err != nil {
+		return err
+	}
+	return objectstore.Put(ctx, s.Table.Store, at, hint)
 }
 
 // section is the actions of one kind.
@@ -61,7 +64,7 @@ func (s *Snapshot) checkpointSections(now time.Time) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
-	appRetention, err := s.Properties().duration(propTransactionRetention, math.MaxInt64)
+	appsSince, err := s.appsKeptSince(now)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (s *Snapshot) checkpointSections(now time.Time) ([]section, error) {
 	})
 	var apps []*AppTransaction
 	for _, id := range slices.Sorted(maps.Keys(s.appTransactions)) {
-		if t := s.appTransactions[id]; t.LastUpdated >= now.Add(-appRetention).UnixMilli() {
+		if t := s.appTransactions[id]; t.LastUpdated >= appsSince {
 			apps = append(apps, &t)
 		}
 	}
@@ -81,7 +84,7 @@ func (s *Snapshot) checkpointSections(now time.Time) ([]section, error) {
 	sections := []section{
 		sectionOf(protocolLayout, new(s.Protocol.normalized())), sectionOf(metadataLayout, s.Metadata.Clone()),
 		sectionOf(appTransactionLayout, apps...), sectionOf(domainLayout, domains...),
-		sectionOf(addLayout, s.Files.Adds...), sectionOf(removeLayout, tombstones...),
+		sectionOf(s.writtenAddLayout(), s.Files.Adds...), sectionOf(removeLayout, tombstones...),
 	}
 	if s.Protocol.Has(FeatureV2Checkpoint) && s.Properties().v2Checkpoints() {
 		sections = append(sections, sectionOf(checkpointVersionLayout, &s.Version), sectionOf(sidecarLayout))

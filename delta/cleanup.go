@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -27,20 +28,24 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	oldestKept := int64(-1)
+	oldestKept := checkpoint{version: -1}
 	for _, c := range expired.checkpoints {
 		if _, expiredToo := expired.commit(c.version); expiredToo {
-			oldestKept = c.version
+			oldestKept = c
 		}
 	}
 	var doomed []objectstore.Location
 	for _, f := range expired.all {
-		if f.first < oldestKept {
-			doomed = append(doomed, f.Location)
+		if f.first < oldestKept.version {
+			doomed = append(append(doomed, f.Location), hadoopChecksums(f.Location)...)
 		}
 	}
 	if len(doomed) == 0 {
 		return nil
+	}
+	// While a checkpoint is damaged, the commits before it are all that is left.
+	if _, err := s.Table.readCheckpoint(ctx, oldestKept); err != nil {
+		return err
 	}
 	if err := s.Table.Store.Delete(ctx, doomed...); err != nil {
 		return err
@@ -52,8 +57,19 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 	return s.Table.cleanSidecars(ctx, now.Add(-day))
 }
 
+// hadoopChecksums names the file that Hadoop keeps beside a local one, and checks it against.
+func hadoopChecksums(at objectstore.Location) []objectstore.Location {
+	if at.Scheme() != objectstore.SchemeFile {
+		return nil
+	}
+	return []objectstore.Location{at.Parent().Join("." + at.Name() + ".crc")}
+}
+
 func (s *Snapshot) logRetention() (time.Duration, error) {
-	return s.Properties().duration(PropLogRetention, 30*day)
+	commits, commitsErr := s.Properties().duration(PropLogRetention, 30*day)
+	// A checkpoint goes with its commit, so both stay for the longer of their periods.
+	checkpoints, checkpointsErr := s.Properties().duration(propCheckpointRetention, 0)
+	return max(commits, checkpoints), cmp.Or(commitsErr, checkpointsErr)
 }
 
 // cleanSidecars deletes the sidecars from before the cutoff that no checkpoint names.

@@ -11,13 +11,19 @@ const (
 	maxClusteringColumns = 4
 )
 
-// ClusterBy returns the logical path of each clustering column.
-func (s *Snapshot) ClusterBy() [][]string {
-	var physical, logical [][]string
-	if json.Unmarshal([]byte(jsonMember(s.domains[clusteringDomain], "clusteringColumns")), &physical) != nil {
+// clusteringPaths returns the physical path of each clustering column.
+func (s *Snapshot) clusteringPaths() [][]string {
+	var paths [][]string
+	if json.Unmarshal([]byte(jsonMember(s.domains[clusteringDomain], "clusteringColumns")), &paths) != nil {
 		return nil
 	}
-	for _, path := range physical {
+	return paths
+}
+
+// ClusterBy returns the logical path of each clustering column.
+func (s *Snapshot) ClusterBy() [][]string {
+	var logical [][]string
+	for _, path := range s.clusteringPaths() {
 		if names := s.Mapping.logicalPath(s.Schema, path); len(names) > 0 {
 			logical = append(logical, names)
 		}
@@ -48,6 +54,17 @@ func (d Definition) checkClustering() error {
 	return nil
 }
 
+// checkLayoutChange refuses to make a table both partitioned and clustered, which
+// for Spark it is as long as its protocol has the feature, whatever its columns.
+func (s *Snapshot) checkLayoutChange(protocol Protocol, partitionColumns []string) error {
+	wasBoth := s.Protocol.Has(FeatureClustering) && len(s.PartitionColumns) > 0
+	if wasBoth || !protocol.Has(FeatureClustering) || len(partitionColumns) == 0 {
+		return nil
+	}
+	return invalidDefinition("a table that is or was clustered cannot be partitioned").
+		WithHint("Use CLUSTER BY, or create another table.")
+}
+
 // clusteringChange returns the action that records the definition's clustering, unless the table has it.
 func (s *Snapshot) clusteringChange(d Definition) []DomainMetadata {
 	current, clustered := s.domains[clusteringDomain]
@@ -57,13 +74,17 @@ func (s *Snapshot) clusteringChange(d Definition) []DomainMetadata {
 	if len(d.PartitionColumns) > 0 {
 		return []DomainMetadata{{Domain: clusteringDomain, Configuration: current, Removed: true}}
 	}
-	paths := make([]string, len(d.ClusterBy))
-	for i, path := range d.ClusterBy {
-		paths[i] = JSONList(d.Properties.columnMapping().PhysicalPath(d.Schema.Resolve(path...)))
+	var physical [][]string
+	var spelled []string
+	for _, path := range d.ClusterBy {
+		stored := d.Properties.columnMapping().PhysicalPath(d.Schema.Resolve(path...))
+		physical = append(physical, stored)
+		spelled = append(spelled, JSONList(stored))
 	}
-	configuration := `{"clusteringColumns":[` + strings.Join(paths, ",") + `],"domainName":"` + clusteringDomain + `"}`
-	if configuration == current {
+	if clustered && slices.EqualFunc(physical, s.clusteringPaths(), slices.Equal) {
 		return nil
 	}
-	return []DomainMetadata{{Domain: clusteringDomain, Configuration: configuration}}
+	known := `{"clusteringColumns":[` + strings.Join(spelled, ",") + `],"domainName":"` + clusteringDomain + `"`
+	configuration := membersBesides(current, "clusteringColumns", "domainName").closeObject([]byte(known))
+	return []DomainMetadata{{Domain: clusteringDomain, Configuration: string(configuration)}}
 }

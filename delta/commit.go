@@ -2,10 +2,12 @@ package delta
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -56,7 +58,7 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 			return Committed{}, c.unlessGone(err)
 		}
 		if won {
-			if err := c.previous.checkSuccessor(ctx, content, time.Since(listed)); err != nil {
+			if err := c.confirm(ctx, content, time.Since(listed)); err != nil {
 				return Committed{}, err
 			}
 			warning := s.afterCommit(ctx, version, c.target.Properties())
@@ -90,7 +92,7 @@ func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
 	if a.removesData() && s.AppendOnly() && target.AppendOnly() {
 		return nil, s.CheckRemovable()
 	}
-	return target, target.CheckWritable()
+	return target, cmp.Or(target.CheckWritable(), target.checkMirrors(a), s.checkLayoutChange(target.Protocol, target.Metadata.PartitionColumns))
 }
 
 // committer holds a transaction while it looks for a free version.
@@ -101,6 +103,10 @@ type committer struct {
 	// target has the protocol and metadata of the version being written.
 	target *Snapshot
 	info   commitInfo
+	// winners are the commits since the version that was read.
+	winners []logContent
+	// checksum goes with the content that was last encoded.
+	checksum *checksum
 }
 
 // catchUp checks the commits of others. It runs before the first attempt too: in a log that
@@ -149,6 +155,7 @@ func (c *committer) rebase(winners []logContent, l *listing) error {
 		next.applyTableActions(winner.Actions)
 	}
 	next.anchor = l.anchor()
+	c.winners = append(c.winners, winners...)
 	if err := next.Protocol.checkReadable(); err != nil {
 		return err
 	}
@@ -161,6 +168,7 @@ func (c *committer) rebase(winners []logContent, l *listing) error {
 func (c *committer) encode(ctx context.Context) ([]byte, error) {
 	actions, info := c.Actions, c.info
 	info.Timestamp = time.Now().UnixMilli()
+	info.Tags = map[string]string{}
 	if c.target.inCommitTimestamps() {
 		floor, err := c.previous.commitMillis(ctx)
 		if err != nil {
@@ -178,9 +186,15 @@ func (c *committer) encode(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 		if _, _, preserved := c.target.RowTrackingColumns(); preserved {
-			info.Tags = map[string]string{"delta.rowTracking.preserved": "true"}
+			info.Tags["delta.rowTracking.preserved"] = "true"
 		}
 	}
+	actions.AppTransactions = slices.Clone(actions.AppTransactions)
+	for i := range actions.AppTransactions {
+		actions.AppTransactions[i].LastUpdated = info.Timestamp
+	}
+	info.Tags[tagActionCount] = strconv.Itoa(actions.count())
+	c.checksum = c.checksumOf(actions, info)
 	description, err := json.Marshal(info)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 	switch {
 	case winner.seals() || winner.straysFrom(c.snapshot.Metadata.ID):
 		return TableReplaced, nil
-	case winner.Protocol != nil && (c.Actions.Protocol != nil || !winner.Protocol.Union(c.snapshot.Protocol).Equal(*winner.Protocol)):
+	case winner.Protocol != nil && !c.survives(*winner.Protocol):
 		return ProtocolChanged, nil
 	case winner.Metadata != nil:
 		return MetadataChanged, nil
@@ -77,6 +77,19 @@ func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 		}
 	}
 	return "", nil
+}
+
+// survives reports whether the transaction holds under a winner's protocol:
+// one that drops no feature, and adds none that would have given it other files.
+func (c *conflictChecker) survives(protocol Protocol) bool {
+	gains := func(f Feature) bool { return protocol.Has(f) && !c.snapshot.Protocol.Has(f) }
+	switch {
+	case c.Actions.Protocol != nil || !protocol.Union(c.snapshot.Protocol).Equal(protocol):
+		return false
+	case len(c.Actions.Adds) > 0 && gains(FeatureMaterializePartitionColumns):
+		return false
+	}
+	return !c.Actions.removesData() || !gains(FeatureChangeDataFeed) || !c.snapshot.Properties().Bool(PropChangeDataFeed)
 }
 
 func (c *conflictChecker) sharesKey(winner Actions) bool {

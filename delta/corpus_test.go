@@ -71,7 +71,7 @@ func TestCorpusTablesLoad(t *testing.T) {
 // countRows also checks the log's row counts, partition values and deletion vectors.
 func countRows(t *testing.T, s *Snapshot) (total int64) {
 	for _, column := range s.PartitionColumns {
-		_, err := s.Files.Partition(column.Name)
+		_, err := s.Files.Partition(column.Name, s.Zone())
 		check(t, err)
 	}
 	for i, add := range s.Files.Adds {

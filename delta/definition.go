@@ -72,6 +72,9 @@ func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
 	if err := d.checkWritableUnder(protocol); err != nil {
 		return Actions{}, err
 	}
+	if err := s.checkLayoutChange(protocol, d.PartitionColumns); err != nil {
+		return Actions{}, err
+	}
 	metadata.SchemaString, metadata.Description, metadata.PartitionColumns = d.Schema.JSON(), d.Description, []string{}
 	for _, name := range d.PartitionColumns {
 		metadata.PartitionColumns = append(metadata.PartitionColumns, d.Schema[d.Schema.Index(name)].Name)
@@ -119,6 +122,9 @@ func (d Definition) check() error {
 	for f := range d.Schema.All() {
 		if f.Type.Name == Struct && len(f.Type.Fields) == 0 {
 			return invalidDefinition("struct %q must have at least one field", f.Name)
+		}
+		if f.Type.UserDefined() && !f.Type.aliasHolds() {
+			return sqlerr.Unsupported("changing the user-defined type of %q", f.Name)
 		}
 		if err := checkNames(f.members()); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -59,16 +60,21 @@ func (f *Files) Rows() []int64 {
 }
 
 // Partition returns each file's value of a partition column, as a flat vector.
-func (f *Files) Partition(name string) (*vector.Vector, error) {
+// The zone is that of a timestamptz that names none.
+func (f *Files) Partition(name string, zone *time.Location) (*vector.Vector, error) {
 	i := f.schema.Index(name)
 	if i < 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name)
 	}
 	column, physical := f.schema[i].Column(), f.mapping.PhysicalName(f.schema[i])
-	batch, err := f.column("partition "+physical, func(adds []*Add) (*vector.Batch, error) {
+	key := "partition " + physical
+	if column.Type.Kind == vector.TimestampTZ {
+		key += "\x00" + zone.String()
+	}
+	batch, err := f.column(key, func(adds []*Add) (*vector.Batch, error) {
 		values := vector.New(column.Type, len(adds))
 		for row, add := range adds {
-			value, err := ParsePartitionValue(column, add.PartitionValues.Get(physical))
+			value, err := ParsePartitionValue(column, add.PartitionValues.Get(physical), zone)
 			if err != nil {
 				return nil, err
 			}

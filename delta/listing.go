@@ -51,7 +51,8 @@ type listing struct {
 	commits     []logFile
 	compactions []logFile
 	checkpoints []checkpoint
-	// all also has checksums and the parts of incomplete checkpoints.
+	checksums   []int64
+	// all also has the parts of incomplete checkpoints.
 	all []logFile
 	// partial gathers the parts of multi-part checkpoints, by version and count.
 	partial map[[2]int64][]objectstore.Object
@@ -91,6 +92,7 @@ func (l *listing) add(file logFile, words []string) {
 	case n == 1 && words[0] == "json":
 		l.commits = append(l.commits, file)
 	case n == 1 && words[0] == "crc":
+		l.checksums = append(l.checksums, file.first)
 	case n == 3 && words[1] == "compacted" && words[2] == "json":
 		if file.last, _ = parseCount(words[0]); file.last > file.first && file.Size > 0 {
 			l.compactions = append(l.compactions, file)
@@ -135,6 +137,11 @@ func (l *listing) commit(version int64) (logFile, bool) {
 		return logFile{}, false
 	}
 	return l.commits[i], true
+}
+
+func (l *listing) hasChecksum(version int64) bool {
+	_, found := slices.BinarySearch(l.checksums, version)
+	return found
 }
 
 // anchor returns the file that stands for the last version.

@@ -1,12 +1,11 @@
 package delta
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -14,8 +13,13 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// maxLogLine bounds the memory that one action can take.
-const maxLogLine = 64 << 20
+const (
+	// maxActionBytes bounds the memory that one action can take.
+	maxActionBytes = 64 << 20
+	// tagActionCount is the tag of a commitInfo that says how many actions follow it,
+	// so that a commit that was cut at a line's end shows it even without a checksum file.
+	tagActionCount = "deltasql.numActions"
+)
 
 // logLine is one action. Unknown actions and fields are ignored.
 type logLine struct {
@@ -44,6 +48,8 @@ type logContent struct {
 	sidecars []*sidecar
 	// redefines says that there was more than one protocol or metaData action.
 	redefines bool
+	// whole says that the commit states how many actions it has, and has them.
+	whole bool
 }
 
 // reconciled reports whether no two actions are about the same thing, so that their order does not matter.
@@ -76,15 +82,28 @@ func (c *logContent) add(line logLine) error {
 
 func (t *Table) readLogFile(ctx context.Context, at objectstore.Location) (logContent, error) {
 	var content logContent
-	err := t.scanLogFile(ctx, at, func(text []byte) (bool, error) {
-		var line logLine
-		if err := json.Unmarshal(text, &line); err != nil {
-			return false, err
-		}
+	var found int64
+	err := scanLogFile(ctx, t.Store, at, func(line logLine) (bool, error) {
+		found++
 		return true, content.add(line)
 	})
 	content.follows, _ = content.info.Text(followsKey)
-	return content, err
+	stated, states := parseCount(jsonText(jsonMember(string(content.info), "tags", tagActionCount)))
+	switch {
+	case err != nil:
+		return content, err
+	case found == 0:
+		return content, cutShort(at, "it is empty")
+	case states && found-1 < stated:
+		return content, cutShort(at, fmt.Sprintf("it has %d of its %d actions", found-1, stated))
+	}
+	content.whole = states
+	return content, nil
+}
+
+func cutShort(at objectstore.Location, how string) error {
+	return sqlerr.New(sqlerr.DataCorrupted, "log file %q is damaged: %s", at, how).
+		WithHint("Restore it from a copy. If it is the last commit, deleting it and its checksum file gives that version up.")
 }
 
 // readCommits reads the versions first to last, inclusive.
@@ -97,43 +116,60 @@ func (t *Table) readCommits(ctx context.Context, first, last int64) ([]logConten
 // readCommitInfo reads a commit only as far as its commitInfo.
 func (t *Table) readCommitInfo(ctx context.Context, at objectstore.Location) (CommitInfo, error) {
 	var info CommitInfo
-	err := t.scanLogFile(ctx, at, func(text []byte) (bool, error) {
-		if bytes.Contains(text, []byte(`"commitInfo"`)) {
-			info = CommitInfo(jsonMember(string(text), "commitInfo"))
-		}
+	type infoLine struct {
+		CommitInfo json.RawMessage `json:"commitInfo"`
+	}
+	err := scanLogFile(ctx, t.Store, at, func(line infoLine) (bool, error) {
+		info = CommitInfo(line.CommitInfo)
 		return info == "" || info == "null", nil
 	})
 	return info, err
 }
 
-// scanLogFile passes each line that is not blank to visit, while that asks for more.
-func (t *Table) scanLogFile(ctx context.Context, at objectstore.Location, visit func([]byte) (bool, error)) error {
-	reader, err := t.Store.Open(ctx, at)
+// scanLogFile passes each action to visit, while that asks for more. An action may span lines.
+func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at objectstore.Location, visit func(Line) (bool, error)) error {
+	reader, err := store.Open(ctx, at)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	lines := bufio.NewScanner(reader)
-	lines.Buffer(nil, maxLogLine)
-	for number := 1; lines.Scan() && lines.Err() == nil; number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
+	source := &watchedReader{Reader: reader}
+	limited := &io.LimitedReader{R: source}
+	decoder := json.NewDecoder(limited)
+	for number, more := 1, true; more && ctx.Err() == nil; number++ {
+		var line Line
+		limited.N = maxActionBytes
+		err := decoder.Decode(&line)
+		if err == nil {
+			more, err = visit(line)
 		}
-		more, err := visit(lines.Bytes())
-		if err != nil {
-			return corrupt("line %d of log file %q is not a valid action: %w", number, at, err)
-		}
-		if !more || ctx.Err() != nil {
-			return ctx.Err()
+		switch {
+		case err == nil:
+		case source.failure != nil:
+			return objectstore.Failure("read", at, source.failure)
+		case limited.N == 0:
+			return sqlerr.New(sqlerr.ProgramLimitExceeded, "log file %q has an action of more than %d MiB", at, maxActionBytes>>20)
+		case errors.Is(err, io.EOF):
+			return nil
+		default:
+			return corrupt("action %d of log file %q is not valid: %w", number, at, err)
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "log file %q has a line of more than %d MiB", at, maxLogLine>>20)
-	case err != nil:
-		return objectstore.Failure("read", at, err)
+	return ctx.Err()
+}
+
+// watchedReader tells a transfer that broke off from a file that ends early.
+type watchedReader struct {
+	io.Reader
+	failure error
+}
+
+func (r *watchedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != io.EOF {
+		r.failure = err
 	}
-	return nil
+	return n, err
 }
 
 // writeCommit writes the commitInfo first, as in-commit timestamps require.

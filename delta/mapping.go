@@ -55,13 +55,16 @@ func (m ColumnMapping) logicalPath(schema Schema, physical []string) []string {
 	if len(physical) == 0 {
 		return []string{}
 	}
-	for _, f := range schema {
-		if !strings.EqualFold(m.PhysicalName(f), physical[0]) {
-			continue
-		}
-		if rest := m.logicalPath(f.members(), physical[1:]); rest != nil {
-			return append([]string{f.Name}, rest...)
-		}
+	stored := make(Schema, len(schema))
+	for i, f := range schema {
+		stored[i].Name = m.PhysicalName(f)
+	}
+	i := stored.Index(physical[0])
+	if i < 0 {
+		return nil
+	}
+	if rest := m.logicalPath(schema[i].members(), physical[1:]); rest != nil {
+		return append([]string{schema[i].Name}, rest...)
 	}
 	return nil
 }
@@ -86,6 +89,19 @@ func (d Definition) assignColumnIDs(lastID int64, keepNames bool) {
 		}
 	}
 	d.Properties[propMaxColumnID] = strconv.FormatInt(lastID, 10)
+}
+
+// NameNeedingMapping returns a column or field whose name Spark takes only with column mapping, if the table has none.
+func (d Definition) NameNeedingMapping() string {
+	if d.Properties.columnMapping() != MappingNone {
+		return ""
+	}
+	for f := range d.Schema.named() {
+		if strings.ContainsAny(f.Name, " ,;{}()\n\t=") {
+			return f.Name
+		}
+	}
+	return ""
 }
 
 func (m ColumnMapping) check(schema Schema) error {

@@ -37,6 +37,7 @@ func (a Actions) seals() bool {
 func (t *Table) Parked(folder objectstore.Location) *Table {
 	parked := NewTable(t.Store, t.Root, nil)
 	parked.log = folder
+	parked.Client = t.Client
 	return parked
 }
 
@@ -44,6 +45,7 @@ func (t *Table) Parked(folder objectstore.Location) *Table {
 func (t *Table) Leaving() *Table {
 	leaving := NewTable(t.Store, t.Root, nil)
 	leaving.ignoresSeal = true
+	leaving.Client = t.Client
 	return leaving
 }
 

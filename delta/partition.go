@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
@@ -31,24 +32,30 @@ func (p PartitionValues) Key() string {
 	return string(append(b, '}'))
 }
 
-// Get returns the value under a physical name, ignoring case.
-func (p PartitionValues) Get(name string) string {
+// Lookup returns the value under a physical name. The exact spelling wins over one in another case.
+func (p PartitionValues) Lookup(name string) (string, bool) {
 	if value, ok := p[name]; ok {
-		return value
+		return value, true
 	}
 	for key, value := range p {
 		if strings.EqualFold(key, name) {
-			return value
+			return value, true
 		}
 	}
-	return ""
+	return "", false
 }
 
-// PartitionValues spells one value for each partition column. An empty string becomes NULL.
+// Get is Lookup with NULL for a missing value.
+func (p PartitionValues) Get(name string) string {
+	value, _ := p.Lookup(name)
+	return value
+}
+
+// PartitionValues spells one value for each partition column.
 func (s *Snapshot) PartitionValues(values []vector.Value) (PartitionValues, error) {
 	spelled := make(PartitionValues, len(values))
 	for i, column := range s.PartitionColumns {
-		text, err := FormatPartitionValue(values[i])
+		text, err := FormatPartitionValue(column.Name, values[i])
 		if err != nil {
 			return nil, err
 		}
@@ -62,30 +69,34 @@ func (s *Snapshot) PartitionOf(spelled PartitionValues) ([]vector.Value, error) 
 	values := make([]vector.Value, len(s.PartitionColumns))
 	for i, column := range s.PartitionColumns {
 		var err error
-		if values[i], err = ParsePartitionValue(column.Column(), spelled.Get(s.Mapping.PhysicalName(column))); err != nil {
+		if values[i], err = ParsePartitionValue(column.Column(), spelled.Get(s.Mapping.PhysicalName(column)), s.Zone()); err != nil {
 			return nil, err
 		}
 	}
 	return values, nil
 }
 
-// FormatPartitionValue spells a value as the log holds it.
-func FormatPartitionValue(value vector.Value) (string, error) {
+// FormatPartitionValue spells a column's value as the log holds it, unless it would be read as another.
+func FormatPartitionValue(column string, value vector.Value) (string, error) {
 	if value.Null {
 		return "", nil
 	}
-	text, ok := formatValue(value)
-	if !ok {
-		return "", sqlerr.New(sqlerr.DatetimeFieldOverflow, "a partition value must lie in the years 1 to 9999")
+	switch text, ok := formatValue(value); {
+	case !ok:
+		return "", sqlerr.New(sqlerr.DatetimeFieldOverflow, "a value of partition column %q must lie in the years 1 to 9999", column)
+	case !utf8.ValidString(text):
+		return "", sqlerr.New(sqlerr.CharacterNotInRepertoire, "a binary value of partition column %q must be valid UTF-8", column)
+	case text == "":
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "partition column %q cannot hold an empty string", column).
+			WithDetail("Delta reads an empty partition value as NULL.").
+			WithHint("Write NULL, as with NULLIF(value, ''), or another value.")
+	default:
+		return text, nil
 	}
-	if !utf8.ValidString(text) {
-		return "", sqlerr.New(sqlerr.CharacterNotInRepertoire, "a binary partition value must be valid UTF-8")
-	}
-	return text, nil
 }
 
-// ParsePartitionValue reads a value as the log holds it. A timestamp without a zone is in UTC.
-func ParsePartitionValue(column vector.Field, text string) (vector.Value, error) {
+// ParsePartitionValue reads a value as the log holds it. The zone is that of a timestamptz that names none.
+func ParsePartitionValue(column vector.Field, text string, zone *time.Location) (vector.Value, error) {
 	if text == "" {
 		return vector.NullValue(column.Type), nil
 	}
@@ -93,10 +104,14 @@ func ParsePartitionValue(column vector.Field, text string) (vector.Value, error)
 	if !ok {
 		return value, corrupt("partition value %q of column %q is not a valid %s", text, column.Name, column.Type)
 	}
+	if column.Type.Kind == vector.TimestampTZ && lacksZone(text) {
+		value.Int = inZone(value.Int, zone)
+	}
 	return value, nil
 }
 
 // Partition is the files that have the same partition values, however the log spells them.
+// Files whose values depend on the reader's time zone are apart from those whose values do not.
 type Partition struct {
 	Values []vector.Value
 	// Files are positions in the snapshot's list.
@@ -107,11 +122,17 @@ type Partition struct {
 func (s *Snapshot) Partitions() ([]Partition, error) {
 	columns := &vector.Batch{Rows: s.Files.Len()}
 	for _, f := range s.PartitionColumns {
-		column, err := s.Files.Partition(f.Name)
+		column, err := s.Files.Partition(f.Name, s.Zone())
 		if err != nil {
 			return nil, err
 		}
 		columns.Columns = append(columns.Columns, column)
+	}
+	zoneless := make([]string, s.Files.Len())
+	for i, file := range s.Files.Adds {
+		if values := s.ZonelessValues(file); values != nil {
+			zoneless[i] = values.Key()
+		}
 	}
 	compare := func(a, b int) int {
 		for _, column := range columns.Columns {
@@ -119,7 +140,7 @@ func (s *Snapshot) Partitions() ([]Partition, error) {
 				return order
 			}
 		}
-		return 0
+		return strings.Compare(zoneless[a], zoneless[b])
 	}
 	files := indexes(0, s.Files.Len())
 	slices.SortFunc(files, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/url"
 	"strings"
@@ -67,9 +68,16 @@ const NullPartitionFolder = "__HIVE_DEFAULT_PARTITION__"
 // maxFolderName is below what file systems and MinIO allow in a path segment.
 const maxFolderName = 200
 
-// PartitionFolder returns where the files of a partition go, such as "a=1/b=x/", or "".
+const defaultRandomPrefixLength = 2
+
+// PartitionFolder returns where a new file of a partition goes, such as "a=1/b=x/", or "".
 // Only the log decides a file's partition, so a name that is too long is cut.
 func (s *Snapshot) PartitionFolder(values PartitionValues) string {
+	if s.Properties().Bool(propRandomPrefixes) {
+		prefix := strings.ToLower(rand.Text())
+		length := s.Properties().integer(propRandomPrefixLength, defaultRandomPrefixLength)
+		return prefix[:min(max(length, 1), int64(len(prefix)))] + "/"
+	}
 	if s.Mapping != MappingNone {
 		return ""
 	}

@@ -43,6 +43,14 @@ const (
 	propTimestampsFromTime    = "delta.inCommitTimestampEnablementTimestamp"
 	propMinReaderVersion      = "delta.minReaderVersion"
 	propMinWriterVersion      = "delta.minWriterVersion"
+	propSymlinkManifest       = "delta.compatibility.symlinkFormatManifest.enabled"
+	propUniversalFormats      = "delta.universalFormat.enabledFormats"
+	propStatsAsJSON           = "delta.checkpoint.writeStatsAsJson"
+	propStatsAsStruct         = "delta.checkpoint.writeStatsAsStruct"
+	propCheckpointRetention   = "delta.checkpointRetentionDuration"
+	propRandomPrefixes        = "delta.randomizeFilePrefixes"
+	propRandomPrefixLength    = "delta.randomPrefixLength"
+	propWritePartitionColumns = "delta.writePartitionColumnsToParquet"
 	propFeaturePrefix         = "delta.feature."
 )
 

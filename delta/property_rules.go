@@ -14,6 +14,8 @@ type valueRule struct {
 	expected string
 	// normalize returns the value as it is stored.
 	normalize func(string) (string, bool)
+	// instead, if set, makes any other value a missing feature, and is the hint for it.
+	instead string
 }
 
 var (
@@ -23,14 +25,14 @@ var (
 )
 
 func oneOf(choices ...string) valueRule {
-	return valueRule{"one of " + strings.Join(choices, ", "), func(s string) (string, bool) {
+	return valueRule{expected: "one of " + strings.Join(choices, ", "), normalize: func(s string) (string, bool) {
 		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, s) })
 		return choices[max(i, 0)], i >= 0
 	}}
 }
 
 func parsedBy[T any](expected string, parse func(string) (T, bool)) valueRule {
-	return valueRule{expected, func(s string) (string, bool) {
+	return valueRule{expected: expected, normalize: func(s string) (string, bool) {
 		_, ok := parse(s)
 		return s, ok
 	}}
@@ -73,16 +75,24 @@ var settableProperties = map[string]valueRule{
 	PropCompression:          parsedBy("one of snappy, zstd, gzip, brotli, lz4, none", parseCodec),
 	propMinReaderVersion:     oneOf("1", "2", "3"),
 	propMinWriterVersion:     oneOf("1", "2", "3", "4", "5", "6", "7"),
+	propStatsAsJSON:          booleanValue,
+	propStatsAsStruct:        booleanValue,
+	propCheckpointRetention:  intervalValue,
+	propRandomPrefixes:       booleanValue,
+	propRandomPrefixLength:   integerFrom(1),
+	// Every write makes as few files as its partitions and the target size allow.
+	"delta.autoOptimize.optimizeWrite": booleanValue,
 
-	// Hints to other engines, which no writer has to follow.
-	"delta.autoOptimize.autoCompact":      anyValue,
-	"delta.autoOptimize.optimizeWrite":    booleanValue,
-	"delta.checkpoint.writeStatsAsJson":   booleanValue,
-	"delta.checkpoint.writeStatsAsStruct": booleanValue,
-	"delta.checkpointRetentionDuration":   intervalValue,
-	"delta.randomizeFilePrefixes":         booleanValue,
-	"delta.randomPrefixLength":            integerFrom(1),
-	"delta.tuneFileSizesForRewrites":      booleanValue,
+	propSymlinkManifest:              lacking("Nothing writes manifests."),
+	"delta.autoOptimize.autoCompact": lacking("Run OPTIMIZE."),
+	"delta.tuneFileSizesForRewrites": lacking("Set " + PropTargetFileSize + "."),
+}
+
+// lacking is the rule for a switch that can only be off.
+func lacking(instead string) valueRule {
+	rule := oneOf("false")
+	rule.instead = instead
+	return rule
 }
 
 // Set stores a property that a user gave, in its canonical spelling, or says what is wrong with it.
@@ -92,6 +102,9 @@ func (p Properties) Set(key, value string) error {
 		return err
 	}
 	normal, ok := rule.normalize(value)
+	if !ok && rule.instead != "" {
+		return sqlerr.Unsupported("table property %s = '%s'", key, value).WithHint("%s", rule.instead)
+	}
 	if !ok {
 		return invalidProperty(key, value, rule.expected)
 	}
@@ -114,11 +127,8 @@ var maintainedProperties = []string{
 	propMaxColumnID, propTimestampsFromVersion, propTimestampsFromTime, PropRowIDColumn, PropRowCommitVersionColumn,
 }
 
-// UserSettable reports whether Set takes the key.
-func UserSettable(key string) bool {
-	_, _, err := settable(key)
-	return err == nil
-}
+// UserSettable reports whether Set takes the property.
+func UserSettable(key, value string) bool { return Properties{}.Set(key, value) == nil }
 
 func settable(key string) (string, valueRule, error) {
 	lower := strings.ToLower(key)

@@ -73,7 +73,16 @@ func (p Protocol) Union(q Protocol) Protocol {
 }
 
 // normalized has feature lists exactly where the versions call for them.
-func (p Protocol) normalized() Protocol { return p.raise(0, 0) }
+func (p Protocol) normalized() Protocol {
+	normal := Protocol{MinReaderVersion: p.MinReaderVersion, MinWriterVersion: p.MinWriterVersion}
+	if p.MinReaderVersion >= listingReader {
+		normal.ReaderFeatures = append([]Feature{}, p.ReaderFeatures...)
+	}
+	if p.MinWriterVersion >= listingWriter {
+		normal.WriterFeatures = append([]Feature{}, p.WriterFeatures...)
+	}
+	return normal
+}
 
 // raise lifts the versions. Where they come to list features, the implied ones are listed too.
 func (p Protocol) raise(reader, writer int, added ...Feature) Protocol {

@@ -25,6 +25,7 @@ func (s *Snapshot) replay(commits []Actions) (*Snapshot, error) {
 	}
 	adds, kept := changes.applyToFiles(s.Files.Adds)
 	next.Files, next.Tombstones = next.FilesOf(adds), changes.applyToTombstones(s.Tombstones)
+	next.totals = totals{}.plus(adds)
 	if !redefined {
 		next.Files.inherit(s.Files, kept)
 	}

@@ -1,13 +1,15 @@
 package delta
 
 import (
+	"cmp"
+	"context"
+	"slices"
 	"strconv"
-	"strings"
 )
 
 // Restore returns the actions that give the table the files and definition of an earlier
 // version. What must never go back does not: the protocol, column IDs and identity values.
-func (s *Snapshot) Restore(earlier *Snapshot) Actions {
+func (s *Snapshot) Restore(ctx context.Context, earlier *Snapshot) (Actions, error) {
 	var actions Actions
 	for _, file := range missingFrom(earlier.Files, s.Files) {
 		actions.Removes = append(actions.Removes, file.Remove(true))
@@ -22,14 +24,18 @@ func (s *Snapshot) Restore(earlier *Snapshot) Actions {
 		lastID = max(lastID, earlier.Properties().integer(propMaxColumnID, 0))
 		actions.Metadata.Configuration[propMaxColumnID] = strconv.FormatInt(lastID, 10)
 	}
-	if schema, changed := s.withLatestIdentities(earlier); changed {
+	if anyFieldHas(KeyIdentityStep)(Definition{Schema: earlier.Schema}) {
+		schema, err := s.withFurthestIdentities(ctx, earlier)
+		if err != nil {
+			return Actions{}, err
+		}
 		actions.Metadata.SchemaString = schema.JSON()
 	}
 	if protocol := s.Protocol.Union(earlier.Protocol); !protocol.Equal(s.Protocol) {
 		actions.Protocol = &protocol
 	}
 	actions.Domains = s.clusteringChange(earlier.Definition())
-	return actions
+	return actions, s.checkLayoutChange(*cmp.Or(actions.Protocol, &s.Protocol), earlier.Metadata.PartitionColumns)
 }
 
 // missingFrom returns the files of the second list that the first lacks.
@@ -47,21 +53,31 @@ func missingFrom(list, files *Files) []*Add {
 	return missing
 }
 
-// withLatestIdentities returns the earlier schema with the further high-water mark of each identity column.
-func (s *Snapshot) withLatestIdentities(earlier *Snapshot) (schema Schema, changed bool) {
-	schema = earlier.Schema.Clone()
-	for _, latest := range s.Schema {
-		mark, marked := latest.Metadata.Int(KeyIdentityHighWaterMark)
-		for i := 0; marked && i < len(schema); i++ {
-			f := &schema[i]
-			step, isIdentity := f.Metadata.Int(KeyIdentityStep)
-			if !isIdentity || !strings.EqualFold(earlier.Mapping.PhysicalName(*f), s.Mapping.PhysicalName(latest)) {
-				continue
-			}
-			if old, had := f.Metadata.Int(KeyIdentityHighWaterMark); !had || old != mark && (mark > old) == (step > 0) {
-				f.Metadata, changed = f.Metadata.WithInt(KeyIdentityHighWaterMark, mark), true
+// withFurthestIdentities returns the earlier schema with the furthest high-water mark that each
+// identity column has had since, also one that was then dropped, replaced or restarted.
+func (s *Snapshot) withFurthestIdentities(ctx context.Context, earlier *Snapshot) (Schema, error) {
+	commits, err := s.Commits(ctx, earlier.Version+1, s.Version)
+	if err != nil {
+		return nil, err
+	}
+	schema := earlier.Schema.Clone()
+	for _, commit := range append(commits, Commit{Actions: Actions{Metadata: s.Metadata}}) {
+		later := commit.Actions.Metadata
+		if later == nil {
+			continue
+		}
+		fields, err := ParseSchema(later.SchemaString)
+		if err != nil {
+			return nil, err
+		}
+		for _, field := range fields {
+			mark, marked := field.Metadata.Int(KeyIdentityHighWaterMark)
+			stored := later.Configuration.columnMapping().PhysicalName(field)
+			i := slices.IndexFunc(schema, func(f Field) bool { return earlier.Mapping.PhysicalName(f) == stored })
+			if marked && i >= 0 {
+				schema[i] = schema[i].WithIdentityBeyond(mark)
 			}
 		}
 	}
-	return schema, changed
+	return schema, nil
 }

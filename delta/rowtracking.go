@@ -73,7 +73,8 @@ func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
 		actions.Adds[i] = &numbered
 	}
 	if mark != oldMark {
-		configuration := fmt.Sprintf(`{"rowIdHighWaterMark":%d}`, mark)
+		others := membersBesides(previous.domains[rowTrackingDomain], "rowIdHighWaterMark")
+		configuration := string(others.closeObject(fmt.Appendf(nil, `{"rowIdHighWaterMark":%d`, mark)))
 		actions = actions.Then(Actions{Domains: []DomainMetadata{{Domain: rowTrackingDomain, Configuration: configuration}}})
 	}
 	return actions, nil

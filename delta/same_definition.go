@@ -7,7 +7,10 @@ import (
 
 // SameDefinition reports whether rows that suit one snapshot suit the other, and are written alike.
 func (s *Snapshot) SameDefinition(other *Snapshot) bool {
-	a, b := s.Metadata, other.Metadata
-	return a.ID == b.ID && a.SchemaString == b.SchemaString && slices.Equal(a.PartitionColumns, b.PartitionColumns) &&
-		maps.Equal(a.Configuration, b.Configuration) && s.Protocol.Equal(other.Protocol)
+	return s.Metadata.ID == other.Metadata.ID && s.Metadata.definesSame(other.Metadata) && s.Protocol.Equal(other.Protocol)
+}
+
+func (m *Metadata) definesSame(other *Metadata) bool {
+	return m.SchemaString == other.SchemaString && slices.Equal(m.PartitionColumns, other.PartitionColumns) &&
+		maps.Equal(m.Configuration, other.Configuration)
 }

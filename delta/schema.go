@@ -42,7 +42,20 @@ type Type struct {
 	Precision, Scale int
 	// Fields are a struct's members, an array's "element", or a map's "key" and "value".
 	Fields []Field
+
+	others members
+	// alias is set if the log has its own spelling for the type.
+	alias *typeAlias
 }
+
+// typeAlias is a spelling, such as a Spark user-defined type, that stands for a plain type.
+type typeAlias struct {
+	spelled, plain string
+	userDefined    bool
+}
+
+// UserDefined reports whether the type is how a class of Spark's is stored, which fixes its parts.
+func (t Type) UserDefined() bool { return t.alias != nil && t.alias.userDefined }
 
 // Field is a column or a part of one. Only columns and struct members have metadata.
 type Field struct {
@@ -50,6 +63,8 @@ type Field struct {
 	Type     Type
 	Nullable bool
 	Metadata FieldMetadata
+
+	others members
 }
 
 // Schema is a table's columns, partition columns included. It is never changed in place:
@@ -133,8 +148,11 @@ func (f Field) Invariant() string {
 // Nested reports whether the type is a struct, an array or a map.
 func (t Type) Nested() bool { return t.Name == Struct || t.Name == Array || t.Name == Map }
 
-// Index returns the position of a column, ignoring case, or -1.
+// Index returns the position of a column, or -1. The exact spelling wins over one in another case.
 func (s Schema) Index(name string) int {
+	if exact := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); exact >= 0 {
+		return exact
+	}
 	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
@@ -173,7 +191,8 @@ func (s Schema) All() iter.Seq[*Field] {
 	return func(yield func(*Field) bool) { s.walk(true, false, yield) }
 }
 
-// named yields the columns and struct members at any depth, leaving out elements, keys and values.
+// named yields the columns and struct members at any depth, leaving out elements, keys,
+// values and the parts of user-defined types.
 func (s Schema) named() iter.Seq[*Field] {
 	return func(yield func(*Field) bool) { s.walk(true, true, yield) }
 }
@@ -183,6 +202,9 @@ func (s Schema) walk(named, onlyNamed bool, yield func(*Field) bool) bool {
 		f := &s[i]
 		if (named || !onlyNamed) && !yield(f) {
 			return false
+		}
+		if onlyNamed && f.Type.UserDefined() {
+			continue
 		}
 		if !Schema(f.Type.Fields).walk(f.Type.Name == Struct, onlyNamed, yield) {
 			return false

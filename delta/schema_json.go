@@ -19,20 +19,22 @@ const (
 
 // typeJSON is a type as the log spells it: a name, or an object for a nested type.
 type typeJSON struct {
-	Type   TypeName `json:"type"`
-	Fields []struct {
-		Name     string          `json:"name"`
-		Type     json.RawMessage `json:"type"`
-		Nullable bool            `json:"nullable"`
-		Metadata FieldMetadata   `json:"metadata"`
-	} `json:"fields"`
-	ElementType       json.RawMessage `json:"elementType"`
-	ContainsNull      bool            `json:"containsNull"`
-	KeyType           json.RawMessage `json:"keyType"`
-	ValueType         json.RawMessage `json:"valueType"`
-	ValueContainsNull bool            `json:"valueContainsNull"`
+	Type              TypeName          `json:"type"`
+	Fields            []json.RawMessage `json:"fields"`
+	ElementType       json.RawMessage   `json:"elementType"`
+	ContainsNull      bool              `json:"containsNull"`
+	KeyType           json.RawMessage   `json:"keyType"`
+	ValueType         json.RawMessage   `json:"valueType"`
+	ValueContainsNull bool              `json:"valueContainsNull"`
 	// SQLType is how a Spark user-defined type is stored.
 	SQLType json.RawMessage `json:"sqlType"`
+}
+
+type fieldJSON struct {
+	Name     string          `json:"name"`
+	Type     json.RawMessage `json:"type"`
+	Nullable bool            `json:"nullable"`
+	Metadata FieldMetadata   `json:"metadata"`
 }
 
 // ParseSchema reads a metaData action's schemaString.
@@ -62,18 +64,28 @@ func parseType(raw json.RawMessage, depth int) (Type, error) {
 	var childTypes []json.RawMessage
 	switch j.Type {
 	case Struct:
-		for _, f := range j.Fields {
-			t.Fields = append(t.Fields, Field{Name: f.Name, Nullable: f.Nullable, Metadata: f.Metadata})
+		t.others = membersBesides(string(raw), "type", "fields")
+		for _, rawField := range j.Fields {
+			var f fieldJSON
+			if err := json.Unmarshal(rawField, &f); err != nil {
+				return Type{}, corrupt("the table's schema is not valid: %w", err)
+			}
+			others := membersBesides(string(rawField), "name", "type", "nullable", "metadata")
+			t.Fields = append(t.Fields, Field{Name: f.Name, Nullable: f.Nullable, Metadata: f.Metadata, others: others})
 			childTypes = append(childTypes, f.Type)
 		}
 	case Array:
+		t.others = membersBesides(string(raw), "type", "elementType", "containsNull")
 		t.Fields = []Field{{Name: "element", Nullable: j.ContainsNull}}
 		childTypes = []json.RawMessage{j.ElementType}
 	case Map:
+		t.others = membersBesides(string(raw), "type", "keyType", "valueType", "valueContainsNull")
 		t.Fields = []Field{{Name: "key"}, {Name: "value", Nullable: j.ValueContainsNull}}
 		childTypes = []json.RawMessage{j.KeyType, j.ValueType}
 	case "udt":
-		return parseType(j.SQLType, depth+1)
+		stored, err := parseType(j.SQLType, depth+1)
+		stored.alias = &typeAlias{spelled: string(raw), plain: string(stored.appendPlainJSON(nil)), userDefined: true}
+		return stored, err
 	default:
 		return Type{}, sqlerr.Unsupported("Delta type %q", j.Type)
 	}
@@ -92,6 +104,9 @@ func parsePrimitive(name string) (Type, error) {
 		return t, nil
 	case Decimal:
 		return Type{Name: Decimal, Precision: 10}, nil
+	case "null":
+		// Spark called void so before 3.2.
+		return Type{Name: Void, alias: &typeAlias{spelled: `"null"`, plain: `"void"`}}, nil
 	}
 	t := Type{Name: Decimal}
 	if _, err := fmt.Sscanf(strings.ReplaceAll(name, " ", ""), "decimal(%d,%d)", &t.Precision, &t.Scale); err != nil {
@@ -116,21 +131,33 @@ func (t Type) String() string {
 	return string(t.Name)
 }
 
+// aliasHolds reports whether the type is still the one that the log's own spelling stands for.
+func (t Type) aliasHolds() bool {
+	return t.alias != nil && t.alias.plain == string(t.appendPlainJSON(nil))
+}
+
 func (t Type) appendJSON(b []byte) []byte {
+	if t.aliasHolds() {
+		return append(b, t.alias.spelled...)
+	}
+	return t.appendPlainJSON(b)
+}
+
+func (t Type) appendPlainJSON(b []byte) []byte {
 	switch t.Name {
 	case Struct:
 		b = append(b, `{"type":"struct","fields":[`...)
 		for _, f := range t.Fields {
 			b = f.appendJSON(appendComma(b))
 		}
-		return append(b, "]}"...)
+		return t.others.closeObject(append(b, ']'))
 	case Array:
 		b = t.Fields[0].Type.appendJSON(append(b, `{"type":"array","elementType":`...))
-		return fmt.Appendf(b, `,"containsNull":%t}`, t.Fields[0].Nullable)
+		return t.others.closeObject(fmt.Appendf(b, `,"containsNull":%t`, t.Fields[0].Nullable))
 	case Map:
 		b = t.Fields[0].Type.appendJSON(append(b, `{"type":"map","keyType":`...))
 		b = t.Fields[1].Type.appendJSON(append(b, `,"valueType":`...))
-		return fmt.Appendf(b, `,"valueContainsNull":%t}`, t.Fields[1].Nullable)
+		return t.others.closeObject(fmt.Appendf(b, `,"valueContainsNull":%t`, t.Fields[1].Nullable))
 	default:
 		return jsontext.AppendQuoted(b, t.String())
 	}
@@ -144,5 +171,5 @@ func (f Field) appendJSON(b []byte) []byte {
 	for _, key := range slices.Sorted(maps.Keys(f.Metadata)) {
 		b = append(appendJSONKey(b, key), f.Metadata[key]...)
 	}
-	return append(b, "}}"...)
+	return f.others.closeObject(append(b, '}'))
 }

@@ -2,7 +2,9 @@ package delta
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -27,6 +29,9 @@ type Snapshot struct {
 	domains         map[string]string
 	// anchor is the log file of Version as it was listed. If it changes, the table is another.
 	anchor objectstore.Object
+	totals totals
+	// detour is nil unless the log is damaged.
+	detour *detour
 }
 
 // Exists is false for an Empty snapshot until actions give it metadata.
@@ -35,8 +40,11 @@ func (s *Snapshot) Exists() bool { return s.Metadata.SchemaString != "" }
 // Properties returns the table's configuration, which must not be changed.
 func (s *Snapshot) Properties() Properties { return s.Metadata.Configuration }
 
-// IsPartitionColumn reports whether the table is partitioned by the column, ignoring case.
-func (s *Snapshot) IsPartitionColumn(name string) bool { return s.PartitionColumns.Index(name) >= 0 }
+// IsPartitionColumn reports whether the table is partitioned by the column that Schema.Index finds.
+func (s *Snapshot) IsPartitionColumn(name string) bool {
+	i := s.PartitionColumns.Index(name)
+	return i >= 0 && s.PartitionColumns[i].Name == s.Schema[s.Schema.Index(name)].Name
+}
 
 // DataColumns returns the columns whose values are in the data files.
 func (s *Snapshot) DataColumns() Schema {
@@ -45,10 +53,23 @@ func (s *Snapshot) DataColumns() Schema {
 	})
 }
 
+// StoresPartitionColumns reports whether new data files hold the partition columns too.
+func (s *Snapshot) StoresPartitionColumns() bool {
+	return s.Protocol.Has(FeatureMaterializePartitionColumns) || s.Properties().Bool(propWritePartitionColumns)
+}
+
 // AppVersion returns the last version that an application recorded.
 func (s *Snapshot) AppVersion(appID string) (int64, bool) {
 	t, ok := s.appTransactions[appID]
-	return t.Version, ok
+	// A retention that cannot be read forgets nothing.
+	since, err := s.appsKeptSince(time.Now())
+	return t.Version, ok && (err != nil || t.LastUpdated >= since)
+}
+
+// appsKeptSince is the time, in milliseconds, before which applications' versions have expired.
+func (s *Snapshot) appsKeptSince(now time.Time) (int64, error) {
+	retention, err := s.Properties().duration(propTransactionRetention, math.MaxInt64)
+	return now.Add(-retention).UnixMilli(), err
 }
 
 // Domains returns the configuration of each metadata domain.
@@ -87,6 +108,22 @@ func (s *Snapshot) CheckRemovable() error {
 	return nil
 }
 
+// checkMirrors refuses to change the files of a table whose writers must also list them for other engines.
+func (s *Snapshot) checkMirrors(a Actions) error {
+	key := propSymlinkManifest
+	switch {
+	case len(a.Adds)+len(a.Removes) == 0:
+		return nil
+	case s.Properties()[propUniversalFormats] != "":
+		key = propUniversalFormats
+	case !s.Properties().Bool(propSymlinkManifest):
+		return nil
+	}
+	return sqlerr.Unsupported("writing to a table with property %s", key).
+		WithDetail("Engines that read the table through its manifest, or as another format, would keep getting the old rows.").
+		WithHint("Write with Spark or, if no engine reads it that way, UNSET the property.")
+}
+
 // With returns the table as it would be after the actions.
 func (s *Snapshot) With(actions Actions) (*Snapshot, error) {
 	if actions.Empty() {
@@ -108,6 +145,9 @@ func (s *Snapshot) interpret() error {
 	}
 	var err error
 	if s.Schema, err = ParseSchema(s.Metadata.SchemaString); err != nil {
+		return err
+	}
+	if err := s.Schema.checkTypeChanges(); err != nil {
 		return err
 	}
 	s.PartitionColumns = nil

@@ -55,7 +55,7 @@ func (w *StatsWriter) index(mapping ColumnMapping, fields Schema, parent []strin
 			return
 		}
 		path := append(slices.Clone(parent), mapping.PhysicalName(f))
-		if f.Type.Name == Struct {
+		if f.Type.Name == Struct && !f.Type.UserDefined() {
 			w.index(mapping, f.Type.Fields, path, budget)
 			continue
 		}
@@ -106,7 +106,7 @@ func (s statsParts) join() string {
 			b = append(appendJSONKey(b, member[0]), member[1]...)
 		}
 	}
-	return string(append(b, '}'))
+	return string(s.others.closeObject(b))
 }
 
 // nestedObject builds JSON from leaves that come in depth-first order.
@@ -181,28 +181,4 @@ func truncateBound(text string, upper bool) string {
 		}
 	}
 	return text
-}
-
-// parseColumnList reads names such as "a, s.b, `odd, name`" into paths.
-func parseColumnList(list string) [][]string {
-	if strings.TrimSpace(list) == "" {
-		return nil
-	}
-	paths, quoted := [][]string{{""}}, false
-	for i, c := range list {
-		path := paths[len(paths)-1]
-		switch {
-		case c == '`':
-			if quoted = !quoted; quoted && i > 0 && list[i-1] == '`' {
-				path[len(path)-1] += "`"
-			}
-		case quoted || !strings.ContainsRune(",. \t\n", c):
-			path[len(path)-1] += string(c)
-		case c == ',':
-			paths = append(paths, []string{""})
-		case c == '.':
-			paths[len(paths)-1] = append(path, "")
-		}
-	}
-	return paths
 }

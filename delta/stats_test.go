@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"pgregory.net/rapid"
@@ -60,10 +61,10 @@ func TestBoundsEncloseWhatOtherWritersLose(t *testing.T) {
 	} {
 		f := fieldOfType(c.typ)
 		b := boundsOf(f, &Add{Stats: fmt.Sprintf(`{"minValues": {"x": %s}, "maxValues":{"x":%s}}`, c.min, c.max)})
-		if !encloses(b, must(ParsePartitionValue(f.Column(), c.inside))) {
+		if !encloses(b, must(ParsePartitionValue(f.Column(), c.inside, time.UTC))) {
 			t.Errorf("%v would skip a matching row", c)
 		}
-		if c.outside != "" && encloses(b, must(ParsePartitionValue(f.Column(), c.outside))) {
+		if c.outside != "" && encloses(b, must(ParsePartitionValue(f.Column(), c.outside, time.UTC))) {
 			t.Errorf("%v skips nothing", c)
 		}
 	}
@@ -125,7 +126,7 @@ func TestValuesSurviveTheLog(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := fieldOfType(rapid.SampledFrom(types).Draw(t, "type"))
 		value := drawValue(t, f.Column().Type)
-		if text := must(FormatPartitionValue(value)); must(ParsePartitionValue(f.Column(), text)).Compare(value) != 0 {
+		if text := must(FormatPartitionValue("p", value)); must(ParsePartitionValue(f.Column(), text, time.UTC)).Compare(value) != 0 {
 			t.Fatalf("partition value %q", text)
 		}
 		var add Add
@@ -142,13 +143,13 @@ func TestPartitionValuesAreSpelledAsSparkDoes(t *testing.T) {
 		{"double", "-inf", "-Infinity"}, {"double", "3", "3.0"}, {"float", "0.00011", "1.1E-4"},
 		{"timestamp", "2024-01-31 12:00:00", "2024-01-31T12:00:00.000000Z"},
 	} {
-		expect(t, c[0], must(FormatPartitionValue(must(ParsePartitionValue(fieldOfType(c[0]).Column(), c[1])))), c[2])
+		expect(t, c[0], must(FormatPartitionValue("p", must(ParsePartitionValue(fieldOfType(c[0]).Column(), c[1], time.UTC)))), c[2])
 	}
 	s := defined(Definition{Schema: Schema{column("id", Long), column("p", String)}, PartitionColumns: []string{"P"}})
 	for value, want := range map[string]string{"a/b": "p=a%252Fb/", "a b": "p=a%20b/", "100%": "p=100%2525/", "": "p=" + NullPartitionFolder + "/"} {
 		expect(t, value, EncodePath(s.PartitionFolder(PartitionValues{"p": value})), want)
 	}
-	_, err := ParsePartitionValue(fieldOfType("byte").Column(), "300")
+	_, err := ParsePartitionValue(fieldOfType("byte").Column(), "300", time.UTC)
 	expectError(t, err, sqlerr.DataCorrupted, "not a valid tinyint")
 }
 

@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/objectstore"
@@ -43,7 +44,7 @@ func (s *Snapshot) stillAnchored(ctx context.Context) (bool, error) {
 // checkSuccessor vouches for the commit that was just put after s, whose version may have been free
 // for a bad reason. The table may have been dropped. Or, if the writer stalled for as long as the log's
 // retention, others may have written that version and cleaned it. Either way s is gone as well.
-func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled time.Duration) error {
+func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled time.Duration, checksum *sync.WaitGroup) error {
 	const clockSkew = 15 * time.Minute
 	if s.Version < 0 {
 		return nil
@@ -58,6 +59,8 @@ func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled t
 	case err != nil || anchored:
 		return nil
 	}
+	// The referee clears away the checksum too, once it is there.
+	checksum.Wait()
 	referee := t.referee
 	if referee == nil {
 		referee = t.judgeAlone
@@ -90,7 +93,7 @@ func (t *Table) withdrawOrphan(ctx context.Context, version int64) bool {
 	if begins, err := t.HasBeginning(ctx); begins || err != nil {
 		return false
 	}
-	if t.Store.Delete(ctx, t.logFile(versionPrefix(version)+".crc"), t.commitFile(version)) != nil {
+	if t.Store.Delete(ctx, t.checksumFile(version), t.commitFile(version)) != nil {
 		return false
 	}
 	_ = t.Store.DeleteEmptyFolders(ctx, t.Root)

@@ -3,8 +3,8 @@ package delta
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -25,11 +25,21 @@ type Table struct {
 	// Store does all of the table's I/O, so its reach is the table's.
 	Store objectstore.Store
 	Root  objectstore.Location
-	cache *Cache
+	// Client is who reads the table, if anyone does.
+	Client Client
+	cache  *Cache
 	// log is the folder of the log, which is LogFolder unless it is parked.
 	log         objectstore.Location
 	ignoresSeal bool
 	referee     Referee
+}
+
+// Client is the connection on whose behalf a table is read. Any goroutine may call its functions.
+type Client struct {
+	// Zone gives the time zone of partition values that name none. Without it that is UTC.
+	Zone func() *time.Location
+	// Warn, if set, is told of damage that was worked around.
+	Warn func(*sqlerr.Error)
 }
 
 // NewTable returns the table at a root. The cache may be nil.
@@ -40,8 +50,12 @@ func NewTable(store objectstore.Store, root objectstore.Location, cache *Cache) 
 	return &Table{Store: store, Root: root, cache: cache, log: root.Join(LogFolder)}
 }
 
-// At returns the table at another root, with the same store and cache.
-func (t *Table) At(root objectstore.Location) *Table { return NewTable(t.Store, root, t.cache) }
+// At returns the table at another root, with the same store, client and cache.
+func (t *Table) At(root objectstore.Location) *Table {
+	other := NewTable(t.Store, root, t.cache)
+	other.Client = t.Client
+	return other
+}
 
 // Empty returns the snapshot from which a table is created.
 func (t *Table) Empty() *Snapshot {
@@ -79,6 +93,9 @@ func (t *Table) snapshot(ctx context.Context, version int64) (*Snapshot, error) 
 	}
 	for attempt := 1; ; attempt++ {
 		s, err := t.refresh(ctx, cacheKey{key, version})
+		if err == nil && s.detour != nil && t.Client.Warn != nil {
+			t.Client.Warn(s.detour.warning)
+		}
 		raced := errors.Is(err, errGap) || errors.Is(err, objectstore.ErrNotFound)
 		if !raced || attempt == loadAttempts {
 			return s, err
@@ -115,7 +132,10 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		return t.reload(ctx, key)
 	}
 	s, err := t.advance(ctx, base.heldBy(t), l)
-	if err == nil && s.Version != base.Version {
+	if isDamage(err) {
+		return t.reload(ctx, key)
+	}
+	if err == nil && (s.Version != base.Version || s.detour != base.detour) {
 		t.cache.put(key, s)
 	}
 	return s, err
@@ -128,89 +148,6 @@ func (t *Table) reload(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		t.cache.put(key, s)
 	}
 	return s, err
-}
-
-// load builds a snapshot from the last checkpoint at or before the version.
-func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
-	from, err := t.checkpointHint(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if from > version {
-		from = 0
-	}
-	l, err := t.list(ctx, from, version)
-	if err == nil && from > 0 && len(l.checkpoints) == 0 {
-		l, err = t.list(ctx, 0, version)
-	}
-	if err != nil {
-		return nil, err
-	}
-	c, hasCheckpoint := l.lastCheckpoint()
-	if _, missing := l.after(c.version); version != newest && (l.lastVersion() != version || missing >= 0) {
-		return nil, t.versionUnavailable(ctx, version)
-	}
-	if l.lastVersion() < 0 || l.leaving {
-		return nil, t.noTable()
-	}
-	base := t.Empty()
-	if hasCheckpoint {
-		if base, err = t.readCheckpoint(ctx, c); err != nil {
-			return nil, err
-		}
-	}
-	return t.advance(ctx, base, l)
-}
-
-// checkpointHint returns the version in _last_checkpoint, or 0 if that is absent or broken.
-func (t *Table) checkpointHint(ctx context.Context) (int64, error) {
-	content, err := objectstore.Get(ctx, t.Store, t.logFile(lastCheckpointFile))
-	if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
-		return 0, err
-	}
-	if version, ok := parseCount(jsonMember(string(content), "version")); ok {
-		return version, nil
-	}
-	return 0, nil
-}
-
-// advance replays what the listing has after the base.
-func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snapshot, error) {
-	files, missing := l.after(base.Version)
-	if missing >= 0 {
-		return nil, t.gap(missing)
-	}
-	s := base.heldBy(t)
-	if len(files) > 0 || s.Schema == nil {
-		steps, err := mapInParallel(files, concurrentRequests, func(f logFile) ([]Actions, error) { return t.readStep(ctx, f) })
-		if err != nil {
-			return nil, err
-		}
-		all := slices.Concat(steps...)
-		if err := t.checkLineage(s.Metadata.ID, all); err != nil {
-			return nil, err
-		}
-		if s, err = s.replay(all); err != nil {
-			return nil, err
-		}
-	}
-	s.Version, s.anchor = l.lastVersion(), l.anchor()
-	return s, nil
-}
-
-// readStep returns the actions of a commit or a compaction. Some writers' compactions merely
-// concatenate commits, and since lines have no order, only the commits say what happened last.
-func (t *Table) readStep(ctx context.Context, f logFile) ([]Actions, error) {
-	content, err := t.readLogFile(ctx, f.Location)
-	if err != nil || f.first == f.last || content.reconciled() {
-		return []Actions{content.Actions}, err
-	}
-	commits, err := t.readCommits(ctx, f.first, f.last)
-	steps := make([]Actions, len(commits))
-	for i, commit := range commits {
-		steps[i] = commit.Actions
-	}
-	return steps, err
 }
 
 func (t *Table) noTable() error {

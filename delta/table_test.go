@@ -24,7 +24,7 @@ func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
 	commit(t, cold(table), adding("a2"))
 	store.Reset()
 	expect(t, "files", paths(latest(t, table)), "[a1 a2]")
-	expect(t, "requests for one more commit", len(store.Requests()), "2")
+	expect(t, "requests for one more commit and its checksum", len(store.Requests()), "3")
 }
 
 func dropTable(t *testing.T, table *Table) {
@@ -72,7 +72,7 @@ func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 	table, _ := newTable(t, nil)
 	withVector := file("a 1").WithDeletionVector(&DeletionVector{StorageType: "i", PathOrInlineDV: "x", Cardinality: 3}, 10)
 	commit(t, table, adding("a%201", "b", "c"))
-	commit(t, table, adding("b"))
+	putLog(t, table, versionPrefix(2)+".json", string(must(json.Marshal(logLine{Add: file("b")}))))
 	commit(t, table, Actions{Adds: []*Add{withVector}, Removes: removing("a 1", "c").Removes})
 	commit(t, table, removing("a 1"))
 	commit(t, table, adding("c"))
@@ -127,7 +127,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	putLog(t, table, versionPrefix(1)+"."+versionPrefix(3)+".compacted.json", lines...)
 	store.Reset()
 	expect(t, "latest", paths(latest(t, cold(table))), "[a01 a02 a03 a04]")
-	expect(t, "files read, with the hint", len(store.Requests(storetest.Open)), "4")
+	expect(t, "files read, with the hint and the checksum", len(store.Requests(storetest.Open)), "5")
 	expect(t, "inside the compaction", paths(must(cold(table).AtVersion(t.Context(), 2))), "[a01 a02]")
 
 	commit(t, table, removing("a01"))
@@ -138,7 +138,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 
 func TestDamagedLogsAreRefusedWithTheirCause(t *testing.T) {
 	for line, cause := range map[string]string{
-		`{"add":{"path":"a"`: "line 1 of log file",
+		`{"add":{"path":"a"`: "action 1 of log file",
 		`{"add":{"size":1}}`: "has no path",
 		`{"metaData":{"schemaString":"{\"type\":\"struct\",\"fields\":[]}","partitionColumns":["gone"]}}`: `partition column "gone" is not in the schema`,
 		`{"metaData":{"schemaString":"{"}}`: "schema is not valid",
@@ -224,7 +224,7 @@ func TestCheckpointHoldsTheWholeState(t *testing.T) {
 		s := latest(t, cold(table))
 		expect(t, policy, describeState(s), want)
 		expect(t, "unexpired tombstones", len(s.Tombstones), "1")
-		expect(t, "NULL partition", must(s.Files.Partition("p")).IsNull(0), "true")
+		expect(t, "NULL partition", must(s.Files.Partition("p", time.UTC)).IsNull(0), "true")
 	}
 }
 

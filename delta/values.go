@@ -15,6 +15,7 @@ const (
 	secondsPerDay   = 24 * 60 * 60
 	microsPerMilli  = 1000
 	timeLayout      = "15:04:05.999999"
+	endOfDay        = "24:00:00"
 	maxDecimalShift = 100
 )
 
@@ -37,7 +38,7 @@ func parseValue(t *vector.Type, text string) (vector.Value, bool) {
 	case vector.Timestamp, vector.TimestampTZ:
 		value.Int, ok = parseInstant(text)
 	case vector.Time:
-		value.Int, ok = parseInstant("1970-01-01T" + text)
+		value.Int, ok = parseTime(text)
 	case vector.String, vector.Binary, vector.UUID, vector.JSON:
 		value.Text = text
 	default:
@@ -60,6 +61,20 @@ func parseInstant(text string) (int64, bool) {
 		}
 	}
 	return 0, false
+}
+
+func parseTime(text string) (int64, bool) {
+	if text == endOfDay {
+		return day.Microseconds(), true
+	}
+	return parseInstant("1970-01-01T" + text)
+}
+
+func formatTime(micros int64) string {
+	if micros == day.Microseconds() {
+		return endOfDay
+	}
+	return time.UnixMicro(micros).UTC().Format(timeLayout)
 }
 
 // parseDecimal returns a number times 10^scale, rounded half away from zero. It never passes through a float.
@@ -114,7 +129,7 @@ func formatValue(value vector.Value) (string, bool) {
 	case vector.TimestampTZ:
 		return formatInstant(time.UnixMicro(value.Int), "2006-01-02T15:04:05.000000Z")
 	case vector.Time:
-		return formatInstant(time.UnixMicro(value.Int), timeLayout)
+		return formatTime(value.Int), true
 	default:
 		return value.Text, true
 	}

@@ -1,10 +1,13 @@
 package delta
 
 import (
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 // integerDigits is the width that the protocol assumes of an integer type that widens to a decimal.
@@ -45,6 +48,37 @@ func (m FieldMetadata) WithTypeChange(from, to Type, path string) FieldMetadata 
 		changes = jsontext.AppendQuoted(appendJSONKey(changes, "fieldPath"), path)
 	}
 	return m.with(KeyTypeChanges, append(changes, "}]"...))
+}
+
+// checkTypeChanges refuses a schema whose older files hold a type that cannot be read as the present one.
+func (s Schema) checkTypeChanges() error {
+	for f := range s.named() {
+		if !f.Metadata.Has(KeyTypeChanges) {
+			continue
+		}
+		var changes []struct{ FromType, ToType string }
+		if json.Unmarshal(f.Metadata[KeyTypeChanges], &changes) != nil {
+			return sqlerr.Unsupported("the type change %s of column %q", f.Metadata[KeyTypeChanges], f.Name)
+		}
+		for _, change := range changes {
+			if !isReadableChange(change.FromType, change.ToType) {
+				return sqlerr.Unsupported("the type change of column %q from %s to %s", f.Name, change.FromType, change.ToType)
+			}
+		}
+	}
+	return nil
+}
+
+// textType matches Spark's names for what is stored as a string. It records changes among them too.
+var textType = regexp.MustCompile(`^(string|(var)?char\(\d+\))$`)
+
+func isReadableChange(fromName, toName string) bool {
+	if fromName == toName || textType.MatchString(fromName) && textType.MatchString(toName) {
+		return true
+	}
+	from, fromErr := parsePrimitive(fromName)
+	to, toErr := parsePrimitive(toName)
+	return fromErr == nil && toErr == nil && (from.Name == Void || CanWiden(from, to))
 }
 
 // wasFloat reports whether older files hold this double column in four bytes.

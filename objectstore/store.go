@@ -40,6 +40,9 @@ type Store interface {
 	// ErrOutcomeUnknown, a caller that must know reads the object back. Any
 	// other error means that nothing was written.
 	PutIfAbsent(ctx context.Context, at Location, data []byte) error
+	// PutHint is PutIfAbsent for an object that its readers can do without.
+	// It is not durable: after a power cut it may be missing, or cut short.
+	PutHint(ctx context.Context, at Location, data []byte) error
 	// Create starts an object that replaces any other when it is committed.
 	Create(ctx context.Context, at Location) (Writer, error)
 	// Delete removes objects. One that is missing is no error.

@@ -135,7 +135,7 @@ func (p *parser) dropActions(pos Pos) []AlterAction {
 
 // atRedefinition tells a column's new name from the keyword of an alteration.
 func (p *parser) atRedefinition() bool {
-	return !p.atAny("type", "set", "drop", "after") && p.isName(p.token) && p.isName(p.peek(1))
+	return !p.atAny("type", "set", "drop", "after") && !p.at("sync", "identity") && p.isName(p.token) && p.isName(p.peek(1))
 }
 
 // redefineColumn reads the rest of Hive's CHANGE COLUMN old new type [COMMENT …] [FIRST | AFTER …].
@@ -148,7 +148,7 @@ func (p *parser) redefineColumn(pos Pos, column Name) []AlterAction {
 	if p.atAny("first", "after") {
 		actions = append(actions, &MoveColumn{Pos: pos, Column: column, Placement: p.placement()})
 	}
-	if len(column) > 0 && !strings.EqualFold(to.Name, column.Last().Name) {
+	if len(column) > 0 && to.Name != column.Last().Name {
 		actions = append(actions, &RenameColumn{Pos: pos, Column: column, To: to})
 	}
 	return actions
@@ -173,6 +173,8 @@ func (p *parser) alterColumn(pos Pos, column Name) AlterAction {
 		return &SetColumnDefault{Pos: pos, Column: column}
 	case p.accept("comment"):
 		return &SetColumnComment{Pos: pos, Column: column, Comment: p.stringValue()}
+	case p.accept("sync", "identity"):
+		return &SyncIdentity{Pos: pos, Column: column}
 	case p.atAny("first", "after"):
 		return &MoveColumn{Pos: pos, Column: column, Placement: p.placement()}
 	}

@@ -69,6 +69,11 @@ func (p *parser) restore(pos Pos) Statement {
 	return s
 }
 
+func (p *parser) repair(pos Pos) Statement {
+	p.expect("fsck", "repair", "table")
+	return &Repair{Pos: pos, Table: p.tableOrPath(), DryRun: p.accept("dry", "run")}
+}
+
 func (p *parser) convert(pos Pos) Statement {
 	p.expect("convert", "to", "delta")
 	s := &Convert{Pos: pos, Table: p.tableOrPath(), NoStatistics: p.accept("no", "statistics")}

@@ -79,6 +79,8 @@ func statementRule(word string) func(*parser, Pos) Statement {
 		return (*parser).reorg
 	case "restore":
 		return (*parser).restore
+	case "fsck":
+		return (*parser).repair
 	case "convert":
 		return (*parser).convert
 	case "analyze", "analyse":

@@ -222,6 +222,12 @@ type SetColumnComment struct {
 	Comment string
 }
 
+// SyncIdentity is ALTER COLUMN … SYNC IDENTITY.
+type SyncIdentity struct {
+	Pos
+	Column Name
+}
+
 // MoveColumn is ALTER COLUMN … FIRST or AFTER.
 type MoveColumn struct {
 	Pos
@@ -282,6 +288,7 @@ func (*SetColumnType) isAlterAction()    {}
 func (*SetColumnNotNull) isAlterAction() {}
 func (*SetColumnDefault) isAlterAction() {}
 func (*SetColumnComment) isAlterAction() {}
+func (*SyncIdentity) isAlterAction()     {}
 func (*MoveColumn) isAlterAction()       {}
 func (*Constraint) isAlterAction()       {}
 func (*DropConstraint) isAlterAction()   {}

@@ -32,6 +32,13 @@ type Restore struct {
 	AsOf  *AsOf
 }
 
+// Repair is FSCK REPAIR TABLE t [DRY RUN].
+type Repair struct {
+	Pos
+	Table  TableName
+	DryRun bool
+}
+
 // Convert is CONVERT TO DELTA parquet."…" [NO STATISTICS] [PARTITIONED BY (…)].
 type Convert struct {
 	Pos
@@ -116,6 +123,7 @@ func (*Optimize) isStatement()        {}
 func (*Vacuum) isStatement()          {}
 func (*Reorg) isStatement()           {}
 func (*Restore) isStatement()         {}
+func (*Repair) isStatement()          {}
 func (*Convert) isStatement()         {}
 func (*Analyze) isStatement()         {}
 func (*DescribeTable) isStatement()   {}

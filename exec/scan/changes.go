@@ -125,7 +125,7 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 		for _, cdc := range commit.Actions.CDC {
 			files = append(files, changedFile{CDC: *cdc, commit: commit})
 		}
-		if len(commit.Actions.CDC) == 0 {
+		if len(commit.Actions.CDC) == 0 && !isIdleMerge(commit.Info) {
 			files = appendInferred(files, commit)
 		}
 		if len(files) > known && !used[definition] {
@@ -136,6 +136,14 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 		}
 	}
 	return files, nil
+}
+
+// isIdleMerge reports whether a commit is a MERGE that changed no row. Spark may rewrite files for one all the same.
+func isIdleMerge(info delta.CommitInfo) bool {
+	operation, _ := info.Text("operation")
+	metrics, _ := info.Members("operationMetrics")
+	none := func(metric string) bool { return slices.Contains(metrics, [2]string{metric, "0"}) }
+	return operation == "MERGE" && none("numTargetRowsInserted") && none("numTargetRowsUpdated") && none("numTargetRowsDeleted")
 }
 
 // checkRemoved checks the files that a redefining commit removes, which were written before it.

@@ -59,7 +59,7 @@ func (c *changeFeed) constants(file changedFile) (map[int]vector.Value, error) {
 
 func (c *changeFeed) hasPartitionKeys(values delta.PartitionValues) bool {
 	for _, column := range c.snapshot.PartitionColumns {
-		if _, ok := values[c.snapshot.Mapping.PhysicalName(column)]; !ok {
+		if _, ok := values.Lookup(c.snapshot.Mapping.PhysicalName(column)); !ok {
 			return false
 		}
 	}

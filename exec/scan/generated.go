@@ -104,10 +104,11 @@ func (t deltaTable) impliedBounds(field int) *prune.Bounds {
 			continue
 		}
 		g, ok := parseGeneration(partition.Metadata.Text(delta.KeyGeneration))
-		if !ok || !strings.EqualFold(g.column, t.Snapshot.Schema[field].Name) {
+		if !ok || t.Snapshot.Schema.Index(g.column) != field {
 			continue
 		}
-		values, err := t.Snapshot.Files.Partition(partition.Name)
+		// The margin for the writer's zone is reckoned from UTC.
+		values, err := t.Snapshot.Files.Partition(partition.Name, time.UTC)
 		switch {
 		case err != nil:
 		case g.function == "" && values.Type.Equal(source) && source.Kind != vector.TimestampTZ:

@@ -62,7 +62,7 @@ func (r *reader) Claim(context.Context) (int, bool, error) {
 	r.endMorsel()
 	m, number, err := r.scan.queue.claim()
 	r.morsel, r.started, r.yielded = m, false, 0
-	return number, m != nil, err
+	return number, m != nil, r.scan.explained(err)
 }
 
 // Close implements pipeline.Reader.
@@ -117,6 +117,11 @@ func (r *reader) start() error {
 
 // Next implements pipeline.Reader.
 func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
+	batch, err := r.next(ctx)
+	return batch, r.scan.explained(err)
+}
+
+func (r *reader) next(ctx context.Context) (*vector.Batch, error) {
 	if !r.started {
 		if err := r.start(); err != nil {
 			return nil, err

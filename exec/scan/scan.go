@@ -20,12 +20,15 @@ package scan
 
 import (
 	"context"
+	"errors"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/prune"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -165,6 +168,15 @@ func (s *scan) usefulWorkers(files []int32) int {
 		}
 	}
 	return workers
+}
+
+// explained says what can be done about a table's missing file.
+func (s *scan) explained(err error) error {
+	if _, isDelta := s.table.(deltaTable); !isDelta || !errors.Is(err, objectstore.ErrNotFound) {
+		return err
+	}
+	return sqlerr.From(err).WithHint("VACUUM deletes the files of old versions. If the latest version has lost a file, " +
+		"put it back, or give up its rows with FSCK REPAIR TABLE.")
 }
 
 // Close implements pipeline.Source.

@@ -82,7 +82,7 @@ func (t deltaTable) perFile(field int) (*vector.Vector, error) {
 		return vector.Of(vector.Int64Type, indexes), nil
 	}
 	if t.inSchema(field) && t.Snapshot.IsPartitionColumn(t.Snapshot.Schema[field].Name) {
-		return t.Snapshot.Files.Partition(t.Snapshot.Schema[field].Name)
+		return t.Snapshot.Files.Partition(t.Snapshot.Schema[field].Name, t.Snapshot.Zone())
 	}
 	return nil, nil
 }

@@ -25,8 +25,11 @@ type Consumer struct {
 	byKey       map[string]*lane
 	byPartition map[*partition]*lane
 	keys        KeyEncoder
-	touched     []*lane
-	gathered    vector.Batch
+	// origin is that of the rows being pushed, and ends their key.
+	origin   origin
+	key      []byte
+	touched  []*lane
+	gathered vector.Batch
 
 	bytes       int64
 	reservation *memory.Reservation
@@ -46,7 +49,7 @@ type lane struct {
 func (w *Writer) Consumer() *Consumer {
 	return &Consumer{
 		writer: w, byKey: map[string]*lane{}, byPartition: map[*partition]*lane{},
-		reservation: w.account.Reserve("writing a table"),
+		origin: originOf(w.table, w.options.Origin), reservation: w.account.Reserve("writing a table"),
 	}
 }
 
@@ -96,6 +99,10 @@ func (c *Consumer) route(batch *vector.Batch) error {
 
 func (c *Consumer) laneOf(batch *vector.Batch, row int) (*lane, error) {
 	key := c.keys.Key(row)
+	if c.origin.key != "" {
+		c.key = append(append(c.key[:0], key...), c.origin.key...)
+		key = c.key
+	}
 	if l := c.byKey[string(key)]; l != nil {
 		return l, nil
 	}
@@ -103,7 +110,7 @@ func (c *Consumer) laneOf(batch *vector.Batch, row int) (*lane, error) {
 	for i, position := range c.writer.layout.partitionBy {
 		values[i] = batch.Columns[position].Value(row)
 	}
-	p, err := c.writer.partitionOf(values)
+	p, err := c.writer.partitionOf(values, c.origin)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -25,11 +26,19 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 	for _, field := range table.PartitionColumns {
 		l.partitionBy = append(l.partitionBy, table.Schema.Index(field.Name))
 	}
-	storesPartitions := table.Protocol.Has(delta.FeatureMaterializePartitionColumns)
-	for i, field := range table.Schema {
-		if field.Type.Name != delta.Void && (storesPartitions || !slices.Contains(l.partitionBy, i)) {
-			l.stored, l.columns = append(l.stored, i), append(l.columns, storedColumn(table.Mapping, field, l.types[i], true))
+	for i := range table.Schema {
+		if table.Schema[i].Type.Name != delta.Void && !slices.Contains(l.partitionBy, i) {
+			l.stored = append(l.stored, i)
 		}
+	}
+	if table.StoresPartitionColumns() {
+		l.stored = append(l.stored, l.partitionBy...)
+	}
+	for _, i := range l.stored {
+		if !isStorable(table.Schema[i].Type) {
+			return nil, sqlerr.Unsupported("writing column %q, which has an array, a map or a struct of nothing but void,", table.Schema[i].Name)
+		}
+		l.columns = append(l.columns, storedColumn(table.Mapping, table.Schema[i], l.types[i], true))
 	}
 	for i := range l.columns {
 		// A row's old image may lack a value that its column has come to need.
@@ -44,9 +53,22 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 	return l, err
 }
 
+// isStorable reports whether a type is still the same to a reader when its void parts are left out, as they must be.
+func isStorable(t delta.Type) bool {
+	voids := 0
+	for _, part := range t.Fields {
+		if part.Type.Name == delta.Void {
+			voids++
+		} else if !isStorable(part.Type) {
+			return false
+		}
+	}
+	return voids == 0 || t.Name == delta.Struct && voids < len(t.Fields)
+}
+
 // storedColumn gives physical names and IDs to columns and struct members, which elements, keys and values lack.
 func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type, named bool) parquet.Column {
-	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable}
+	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable, Omitted: field.Type.Name == delta.Void}
 	if named {
 		column.Name, column.ID = mapping.PhysicalName(field), mapping.FieldID(field)
 	}

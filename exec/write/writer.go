@@ -21,7 +21,6 @@ import (
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/spill"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -45,6 +44,8 @@ type Options struct {
 	ChangeData bool
 	// Rearranges marks the files as holding only rows that the table had already.
 	Rearranges bool
+	// Origin, if set, is a file of the one delta.Partition that all rows come from.
+	Origin *delta.Add
 	// TargetFileSize is the size at which a file ends. Zero leaves it to the table.
 	TargetFileSize int64
 	// Track is told of each file before it is written.
@@ -64,8 +65,8 @@ type Writer struct {
 	account *memory.Account
 	spilled *spill.File
 
-	rows            atomic.Int64
-	emptyBecameNull atomic.Bool
+	rows        atomic.Int64
+	hasZoneless func() bool
 
 	mu         sync.Mutex
 	partitions []*partition
@@ -79,6 +80,7 @@ func New(ctx context.Context, table *delta.Snapshot, options Options) (*Writer, 
 	options.TargetFileSize = cmp.Or(options.TargetFileSize, table.Properties().TargetFileSize(defaultFileSize))
 	w := &Writer{ctx: ctx, table: table, options: options, byKey: map[string]*partition{}, openSlots: openFiles(options.Memory)}
 	w.account, w.spilled = options.Memory.NewAccount(), spill.NewFile(options.TempDir)
+	w.hasZoneless = sync.OnceValue(func() bool { return hasZonelessValues(table) })
 	var err error
 	w.layout, err = newLayout(table, options)
 	return w, err
@@ -89,14 +91,6 @@ func (w *Writer) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) { retu
 
 // Rows is the number of rows pushed so far.
 func (w *Writer) Rows() int64 { return w.rows.Load() }
-
-// Warning returns what the client should know about the rows that were pushed, or nil.
-func (w *Writer) Warning() *sqlerr.Error {
-	if !w.emptyBecameNull.Load() {
-		return nil
-	}
-	return sqlerr.New(sqlerr.Warning, "an empty string in a partition column is stored as NULL")
-}
 
 // TakeHeld returns all the rows instead of writing them, if they are few and no
 // file was begun. Otherwise it returns nil, and Close is still needed.
@@ -168,21 +162,12 @@ func (w *Writer) Abort() {
 }
 
 // partitionOf returns the partition that has the values, one for each partition column.
-func (w *Writer) partitionOf(values []vector.Value) (*partition, error) {
+func (w *Writer) partitionOf(values []vector.Value, from origin) (*partition, error) {
 	spelled, err := w.table.PartitionValues(values)
 	if err != nil {
 		return nil, err
 	}
-	for i, field := range w.table.PartitionColumns {
-		if values[i].Null || spelled[w.table.Mapping.PhysicalName(field)] != "" {
-			continue
-		}
-		if !field.Nullable {
-			return nil, sqlerr.New(sqlerr.NotNullViolation, "empty string in partition column %q violates not-null constraint", field.Name).
-				WithDetail("Delta stores an empty partition value as NULL.")
-		}
-		w.emptyBecameNull.Store(true)
-	}
+	w.table.Respell(spelled, from.zoneless)
 	key := spelled.Key()
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -72,7 +72,7 @@ func replayable(statement sql.Statement) bool {
 	switch st := statement.(type) {
 	case *sql.Insert, *sql.Update, *sql.Delete, *sql.Merge, *sql.Truncate,
 		*sql.CreateTable, *sql.CreateView, *sql.CreateSchema, *sql.AlterTable, *sql.Comment, *sql.Drop,
-		*sql.Optimize, *sql.Reorg, *sql.Vacuum, *sql.Restore, *sql.Convert:
+		*sql.Optimize, *sql.Reorg, *sql.Vacuum, *sql.Restore, *sql.Repair, *sql.Convert:
 		return true
 	case *sql.Copy:
 		return st.From && st.Path != ""
@@ -196,7 +196,7 @@ func (s *Session) startStatement(ctx context.Context) error {
 		Isolation:  isolationLevels[s.settings.Text(settings.Isolation)],
 		ReadOnly:   s.engine.config.ReadOnly || s.settings.Bool(settings.ReadOnly) || !asOf.IsZero(),
 		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf,
-		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify,
+		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify, Zone: s.settings.Zone,
 	}
 	if spelled := s.settings.Text(settings.TxnVersion); spelled != "" {
 		version, _ := strconv.ParseInt(spelled, 10, 64) // checked when it was set

@@ -157,7 +157,14 @@ func (s *Session) uncreate(ctx context.Context, table *staged) bool {
 	defer cancel()
 	log := table.base.Table
 	commits, err := objectstore.ListAll(ctx, log.Store, log.Root.Join(delta.LogFolder), objectstore.ListOptions{})
-	if err != nil || len(commits) != 1 || log.Store.Delete(ctx, commits[0].Location) != nil {
+	var files []objectstore.Location
+	for _, file := range commits {
+		if !strings.HasPrefix(file.Location.Name(), "00000000000000000000.") {
+			return false
+		}
+		files = append(files, file.Location)
+	}
+	if err != nil || log.Store.Delete(ctx, files...) != nil {
 		return false
 	}
 	_ = log.Store.DeleteEmptyFolders(ctx, log.Root)

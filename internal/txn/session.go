@@ -67,6 +67,8 @@ type Statement struct {
 	// App, if set, skips the writes to a table that has recorded this version or a later one.
 	App    *delta.AppTransaction
 	Notice func(*sqlerr.Error)
+	// Zone gives the connection's time zone.
+	Zone func() *time.Location
 }
 
 // Isolation says which commits of others a statement sees.

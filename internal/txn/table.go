@@ -23,7 +23,9 @@ func (s *Session) Log(who Principal, relation *catalog.Relation) *delta.Table {
 	if IsTemporary(relation) {
 		return s.temporary.table(relation.Location)
 	}
-	return delta.NewTable(who.Store, relation.Location, s.manager.cache)
+	log := delta.NewTable(who.Store, relation.Location, s.manager.cache)
+	log.Client = delta.Client{Zone: s.statement.Zone, Warn: s.statement.Notice}
+	return log
 }
 
 // Read returns a resolved table as a query sees it.

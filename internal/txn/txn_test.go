@@ -156,7 +156,7 @@ func race(t *testing.T, c *sqltest.Conn, writers, rounds int, statement func(wri
 func TestRacingStatementsAllSucceed(t *testing.T) {
 	c := sqltest.Open(t)
 	race(t, c, 8, 1, func(int, int) string { return `CREATE TABLE IF NOT EXISTS t AS SELECT 0 AS n` })
-	if folders, _ := filepath.Glob(c.Warehouse + "/*/_delta_log/*"); len(folders) != 1 {
+	if folders, _ := filepath.Glob(c.Warehouse + "/*/_delta_log/*.json"); len(folders) != 1 {
 		t.Errorf("commits after racing to create: %v", folders)
 	}
 	race(t, c, 8, 10, func(int, int) string { return `UPDATE t SET n = n + 1` })

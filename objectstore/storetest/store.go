@@ -30,6 +30,7 @@ const (
 	Stat        Op = "Stat"
 	List        Op = "List"
 	PutIfAbsent Op = "PutIfAbsent"
+	PutHint     Op = "PutHint"
 	Put         Op = "Put"
 	Delete      Op = "Delete"
 )
@@ -196,6 +197,11 @@ func (s *Store) List(ctx context.Context, folder objectstore.Location, options o
 // PutIfAbsent implements objectstore.Store.
 func (s *Store) PutIfAbsent(ctx context.Context, at objectstore.Location, data []byte) error {
 	return s.do(PutIfAbsent, at, func() error { return s.Store.PutIfAbsent(ctx, at, data) })
+}
+
+// PutHint implements objectstore.Store.
+func (s *Store) PutHint(ctx context.Context, at objectstore.Location, data []byte) error {
+	return s.do(PutHint, at, func() error { return s.Store.PutHint(ctx, at, data) })
 }
 
 // Create implements objectstore.Store.

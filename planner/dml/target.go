@@ -40,8 +40,6 @@ type Target struct {
 	// inputs lists the columns that each generated column follows from.
 	inputs   map[int][]int
 	presumed []presumedLiteral
-	// readBack holds what becomes of the columns whose values storing can change.
-	readBack map[expr.ColumnID]expr.Expr
 	// evolves lets a source lack columns, and fields of structs.
 	evolves bool
 }
@@ -58,23 +56,10 @@ func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Tar
 		t.Rules.Layout = append(t.Rules.Layout, column.ID)
 		t.positions[strings.ToLower(column.Name)] = i
 	}
-	t.readBack = t.emptyPartitionsAsNull()
 	if err := t.bindGenerated(); err != nil {
 		return nil, err
 	}
 	return t, t.bindChecks()
-}
-
-// emptyPartitionsAsNull follows Delta, which has one spelling for an empty and a missing partition value.
-func (t *Target) emptyPartitionsAsNull() map[expr.ColumnID]expr.Expr {
-	values := map[expr.ColumnID]expr.Expr{}
-	for _, field := range t.Snapshot.PartitionColumns {
-		if c := t.row[t.Snapshot.Schema.Index(field.Name)]; c.Type.Kind == vector.String || c.Type.Kind == vector.Binary {
-			isEmpty := &expr.Compare{Op: expr.Eq, Left: c.Ref(), Right: expr.Const(vector.Value{Type: c.Type})}
-			values[c.ID] = firstOf([]expr.When{{Condition: isEmpty, Result: expr.Null(c.Type)}}, c.Ref())
-		}
-	}
-	return values
 }
 
 // NewColumns returns a fresh column for each field.
@@ -172,7 +157,6 @@ func (t *Target) bindGenerated() error {
 		if err != nil {
 			return err
 		}
-		generation = expr.Substitute(generation, t.readBack)
 		for _, id := range expr.Columns(generation) {
 			t.inputs[i] = append(t.inputs[i], slices.Index(t.Rules.Layout, id))
 		}
@@ -213,21 +197,13 @@ func (t *Target) bindChecks() error {
 		if err != nil {
 			return err
 		}
-		t.requireStored(name, condition)
+		t.require(name, condition)
 	}
 	return nil
 }
 
 func (t *Target) require(name string, condition expr.Expr) {
 	t.Rules.Checks = append(t.Rules.Checks, Check{name, IsNotTrue(condition)})
-}
-
-// requireStored asks a condition of each row both as it is given and as it will be read.
-func (t *Target) requireStored(name string, condition expr.Expr) {
-	t.require(name, condition)
-	if stored := expr.Substitute(condition, t.readBack); stored != condition {
-		t.require(name+", since an empty partition value is stored as NULL", stored)
-	}
 }
 
 // Require makes every row that the statement writes meet a condition of the statement's own.
@@ -237,7 +213,7 @@ func (t *Target) Require(name, alias string, condition sql.Expr) error {
 	if err != nil {
 		return err
 	}
-	t.requireStored(name, bound)
+	t.require(name, bound)
 	return scope.CheckNoSubquery(name)
 }
 
@@ -260,7 +236,7 @@ func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
 	}
 	t.Returning = &Returning{Fields: result.Fields()}
 	for _, item := range project.Items {
-		t.Returning.Exprs = append(t.Returning.Exprs, expr.Substitute(item.Expr, t.readBack))
+		t.Returning.Exprs = append(t.Returning.Exprs, item.Expr)
 	}
 	return nil
 }

@@ -13,10 +13,15 @@ import (
 // restate replaces the statistics in a table's commit, and drops its tags, as if another engine had written it.
 func (d database) restate(table string, version int, stats string) database {
 	d.Helper()
+	return d.rewriteCommit(table, version, `"stats":"(\\.|[^"\\])*"(,"tags":\{[^}]*\})?`, `"stats":`+strconv.Quote(stats))
+}
+
+func (d database) rewriteCommit(table string, version int, pattern, replacement string) database {
+	d.Helper()
 	path := filepath.Join(d.folder, table, "_delta_log", fmt.Sprintf("%020d.json", version))
 	text, err := os.ReadFile(path)
 	d.check(err)
-	text = regexp.MustCompile(`"stats":"(\\.|[^"\\])*"(,"tags":\{[^}]*\})?`).ReplaceAllLiteral(text, []byte(`"stats":`+strconv.Quote(stats)))
+	text = regexp.MustCompile(pattern).ReplaceAllLiteral(text, []byte(replacement))
 	d.check(os.WriteFile(path, text, 0o600))
 	return openAt(d.T, d.folder)
 }
@@ -59,7 +64,8 @@ func TestAddedColumnIsNullInOldRows(t *testing.T) {
 }
 
 func TestEmptyPartitionIsNullAfterACheckpoint(t *testing.T) {
-	d := open(t, "CREATE TABLE t (p text, v int) PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '1')", "INSERT INTO t VALUES ('', 1), ('a', 2)")
+	d := open(t, "CREATE TABLE t (p text, v int) PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '2')", "INSERT INTO t VALUES (NULL, 1)")
+	d.rewriteCommit("t", 1, `"p":null`, `"p":""`).run("INSERT INTO t VALUES ('a', 2)")
 	openAt(t, d.folder).expect("SELECT v FROM t WHERE p IS NULL", "1")
 }
 

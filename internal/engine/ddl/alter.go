@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,7 @@ type alteration struct {
 	actions    delta.Actions
 	definition delta.Definition
 	operation  delta.Operation
+	reads      delta.Reads
 	// unfilled are the added columns in which the existing rows, which read as NULL there, need a value.
 	unfilled []sql.Ident
 	// defaults parallels it, with the default that each was added with.
@@ -59,7 +61,7 @@ func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...
 	}
 	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
 	for _, action := range actions {
-		if err := a.apply(action); err != nil {
+		if err := a.apply(ctx, action); err != nil {
 			return sqlerr.From(err).At(action.Position())
 		}
 	}
@@ -78,7 +80,8 @@ func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...
 // stage stages the definition, and then makes sure that the rows suit it.
 func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	a.noteProtocol(a.table, a.actions)
-	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation}); err != nil {
+	a.noteAwkwardNames(a.table, a.table.Snapshot.Schema, a.definition)
+	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: a.reads}); err != nil {
 		return err
 	}
 	if len(a.unfilled) == 0 {
@@ -121,7 +124,7 @@ func (a *alteration) describe(name string, parameters map[string]string) {
 	}
 }
 
-func (a *alteration) apply(action sql.AlterAction) error {
+func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 	switch action := action.(type) {
 	case *sql.AddColumn:
 		return a.addColumn(action)
@@ -133,6 +136,8 @@ func (a *alteration) apply(action sql.AlterAction) error {
 		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
 		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[delta.PropConstraintPrefix+name]})
 		return err
+	case *sql.SyncIdentity:
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.syncIdentity(ctx, ref.field()) })
 	case *sql.DropConstraint:
 		return a.dropConstraint(action)
 	case *sql.SetProperties:
@@ -151,7 +156,7 @@ func (a *alteration) apply(action sql.AlterAction) error {
 }
 
 func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
-	name := strings.ToLower(action.Name.Name)
+	name := constraintNamed(a.definition.Properties.Constraints(), action.Name.Name)
 	condition, exists := a.definition.Properties[delta.PropConstraintPrefix+name]
 	switch {
 	case !exists && action.IfExists:
@@ -164,6 +169,19 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 	delete(a.definition.Properties, delta.PropConstraintPrefix+name)
 	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})
 	return nil
+}
+
+// constraintNamed returns a constraint's name as it is stored. Other engines keep its case.
+func constraintNamed(constraints map[string]string, name string) string {
+	if _, exact := constraints[name]; exact {
+		return name
+	}
+	for _, stored := range slices.Sorted(maps.Keys(constraints)) {
+		if strings.EqualFold(stored, name) {
+			return stored
+		}
+	}
+	return name
 }
 
 // setProperties settles at once, since column mapping must record each column's name before an action changes it.

@@ -135,6 +135,7 @@ func (a *alteration) dropColumn(action *sql.DropColumn) error {
 		return err
 	}
 	*ref.siblings = slices.Delete(*ref.siblings, ref.index, ref.index+1)
+	a.definition.Properties.DropStatsColumn(action.Column.Spellings())
 	a.describe("DROP COLUMNS", map[string]string{"columns": delta.JSONList([]string{dotted(action.Column)})})
 	if len(action.Column) == 1 && a.snapshot.IsPartitionColumn(action.Column[0].Text) {
 		return sqlerr.Unsupported("dropping partition column %q", dotted(action.Column))
@@ -155,6 +156,7 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 	}
 	ref.field().Name = action.To.Text
 	old := action.Column.Spellings()
+	a.definition.Properties.RenameStatsColumn(old, action.To.Text)
 	rename := func(path []string) {
 		if len(path) >= len(old) && slices.EqualFunc(path[:len(old)], old, strings.EqualFold) {
 			path[len(old)-1] = action.To.Text

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/sql"
@@ -23,7 +24,20 @@ func (c *creation) definition(ctx context.Context) (definition delta.Definition,
 	if err != nil {
 		return definition, err
 	}
-	return definition, c.applyClauses(&definition)
+	if err := c.applyClauses(&definition); err != nil {
+		return definition, err
+	}
+	c.noteAwkwardNames(c.table, nil, definition)
+	return definition, nil
+}
+
+// noteAwkwardNames tells of a new name that keeps Spark from altering the table.
+func (d definer) noteAwkwardNames(table *txn.Table, before delta.Schema, definition delta.Definition) {
+	name := definition.NameNeedingMapping()
+	if name == "" || txn.IsTemporary(table.Relation) || (delta.Definition{Schema: before}).NameNeedingMapping() != "" {
+		return
+	}
+	d.Notice("Spark cannot alter table %q, because a column name such as %q needs '%s' = 'name' there", table.Name.Name, name, delta.PropColumnMapping)
 }
 
 // applyClauses adds what follows the columns.

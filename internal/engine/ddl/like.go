@@ -58,8 +58,8 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (delt
 		return delta.Definition{}, err
 	}
 	definition := source.Definition()
-	maps.DeleteFunc(definition.Properties, func(key, _ string) bool {
-		return !delta.UserSettable(key) && !strings.HasPrefix(key, delta.PropConstraintPrefix)
+	maps.DeleteFunc(definition.Properties, func(key, value string) bool {
+		return !delta.UserSettable(key, value) && !strings.HasPrefix(key, delta.PropConstraintPrefix)
 	})
 	omitted := []string{delta.KeyColumnID, delta.KeyPhysicalName, delta.KeyIdentityHighWaterMark, delta.KeyTypeChanges}
 	for part, keys := range likeMetadata {

@@ -27,6 +27,9 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	if from.Equal(to) {
 		return nil
 	}
+	if ref.field().Type.UserDefined() {
+		return sqlerr.Unsupported("changing the user-defined type of %q", dotted(action.Column))
+	}
 	if isLongerText(from, to) && len(ref.within) == 0 {
 		*ref.field(), err = ref.field().Retyped(to)
 		return err

@@ -59,7 +59,7 @@ func (t table) createTable(translate dml.Translator) string {
 	}
 	var settings []string
 	for _, p := range sortedPairs(t.Properties()) {
-		if delta.UserSettable(p[0]) {
+		if delta.UserSettable(p[0], p[1]) {
 			settings = append(settings, sql.QuoteString(p[0])+" = "+sql.QuoteString(p[1]))
 		}
 	}

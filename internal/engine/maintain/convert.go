@@ -211,7 +211,7 @@ func (c conversion) partitionOf(table *delta.Snapshot, path string) (delta.Parti
 			text = ""
 		}
 		var err error
-		if values[i], err = delta.ParsePartitionValue(c.partitionBy[i], unescapeFolder(text)); err != nil {
+		if values[i], err = delta.ParsePartitionValue(c.partitionBy[i], unescapeFolder(text), table.Zone()); err != nil {
 			return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot convert %q: %s", path, err.Error())
 		}
 	}

@@ -1,12 +1,12 @@
 // Package maintain runs the statements that look after a table's files: OPTIMIZE,
-// REORG, VACUUM, RESTORE and CONVERT TO DELTA.
+// REORG, VACUUM, RESTORE, FSCK and CONVERT TO DELTA.
 //
 // OPTIMIZE and REORG are one procedure with different policies. A policy picks the
 // files of a partition that are worth rewriting; each such job is an ordinary plan, a
 // scan and perhaps a sort, that feeds the table writer; and one commit swaps the files.
 // Every policy picks nothing among the files that it wrote, so a second run does nothing.
 //
-// Those two and VACUUM change no rows, and commit by themselves. RESTORE and CONVERT
+// Those two and VACUUM change no rows, and commit by themselves. RESTORE, FSCK and CONVERT
 // are staged in the transaction like any write.
 package maintain
 
@@ -36,6 +36,8 @@ func Bind(ctx context.Context, env *command.Env, statement sql.Statement) (*comm
 		return bindVacuum(ctx, env, s)
 	case *sql.Restore:
 		return bindRestore(ctx, env, s)
+	case *sql.Repair:
+		return bindRepair(ctx, env, s)
 	case *sql.Convert:
 		return bindConvert(ctx, env, s)
 	}

@@ -33,7 +33,10 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	if err := env.Txn.BeginWrite(ctx, table); err != nil {
 		return nil, err
 	}
-	actions := table.Snapshot.Restore(earlier)
+	actions, err := table.Snapshot.Restore(ctx, earlier)
+	if err != nil {
+		return nil, err
+	}
 	if err := table.Snapshot.CheckRemovable(); err != nil && len(actions.Removes) > 0 {
 		return nil, err
 	}

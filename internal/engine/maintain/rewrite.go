@@ -73,15 +73,15 @@ func (r rewriter) run(ctx context.Context, j *job) (err error) {
 	return err
 }
 
-func (r rewriter) newWriter(ctx context.Context, fileSize int64) (*write.Writer, error) {
+func (r rewriter) newWriter(ctx context.Context, j *job, fileSize int64) (*write.Writer, error) {
 	return write.New(ctx, r.table, write.Options{
-		Extra: dml.TrackingFields(r.table), Rearranges: true, TargetFileSize: fileSize,
+		Extra: dml.TrackingFields(r.table), Rearranges: true, Origin: r.table.Files.Adds[j.files[0]], TargetFileSize: fileSize,
 		Track: r.track, Memory: r.env.Exec.Memory, TempDir: r.env.Exec.TempDir,
 	})
 }
 
 func (r rewriter) compact(ctx context.Context, j *job) ([]*delta.Add, error) {
-	w, err := r.newWriter(ctx, r.targetSize())
+	w, err := r.newWriter(ctx, j, r.targetSize())
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (r rewriter) order(ctx context.Context, j *job) ([]*delta.Add, error) {
 	curve, places := sample.curve(keys)
 	placed := rows.Preserved()
 	placed.Items = append(placed.Items, plan.Item{Column: ids.NewColumn("place", curve.Type()), Expr: curve})
-	out := newCutter(sample.rows, ceilDiv(j.bytes, r.targetSize()), func() (*write.Writer, error) { return r.newWriter(ctx, math.MaxInt64) })
+	out := newCutter(sample.rows, ceilDiv(j.bytes, r.targetSize()), func() (*write.Writer, error) { return r.newWriter(ctx, j, math.MaxInt64) })
 	defer out.abort()
 	if err := exec.SortInRanges(ctx, placed, r.env.Exec, order.Sample{Keys: places, Rows: sample.rows}, out.from); err != nil {
 		return nil, err

@@ -21,7 +21,9 @@ type applier struct {
 	// selected holds, for each kind of action, the rows of the batch that take it.
 	selected [sql.MergeInsert + 1][]int32
 	counts   []int64
-	keys     write.KeyEncoder
+	// origins has the file of each row of the batch, unless it is inserted.
+	origins []int64
+	keys    write.KeyEncoder
 
 	actions, files, positions, label vector.Vector
 	values, tracking                 picker
@@ -61,6 +63,7 @@ func (a *applier) claim(batch *vector.Batch) error {
 	actions := vector.Values[int32](batch.Columns[m.ActionColumn].Flatten(&a.actions))
 	files := vector.Values[int64](batch.Columns[m.FileColumn].Flatten(&a.files))
 	positions := vector.Values[int64](batch.Columns[m.PositionColumn].Flatten(&a.positions))
+	a.origins = files
 	for kind := range a.selected {
 		a.selected[kind] = a.selected[kind][:0]
 	}
@@ -127,7 +130,7 @@ func (a *applier) retire(batch *vector.Batch, rows []int32, changeType string) e
 			return err
 		}
 	}
-	return a.describe(old, changeType)
+	return a.describe(old, rows, changeType)
 }
 
 // store writes the new values of rows.
@@ -139,18 +142,26 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	if err != nil {
 		return err
 	}
-	if err := a.dataLane.Push(a.extend(values, a.tracking.pick(batch, a.mutation.Tracking, rows).Columns...)); err != nil {
+	if err := a.push(a.dataLane, a.extend(values, a.tracking.pick(batch, a.mutation.Tracking, rows).Columns...), rows, changeType); err != nil {
 		return err
 	}
-	return a.describe(values, changeType)
+	return a.describe(values, rows, changeType)
 }
 
-func (a *applier) describe(rows *vector.Batch, changeType string) error {
+func (a *applier) describe(values *vector.Batch, rows []int32, changeType string) error {
 	if a.feedLane == nil {
 		return nil
 	}
-	a.label.SetConstant(vector.StringValue(changeType), rows.Rows)
-	return a.feedLane.Push(a.extend(rows, &a.label))
+	a.label.SetConstant(vector.StringValue(changeType), values.Rows)
+	return a.push(a.feedLane, a.extend(values, &a.label), rows, changeType)
+}
+
+// push writes the values of some rows of the batch.
+func (a *applier) push(lane *write.Consumer, values *vector.Batch, rows []int32, changeType string) error {
+	if changeType == changeInsert {
+		return lane.Push(values)
+	}
+	return lane.PushFrom(values, a.origins, rows)
 }
 
 func (a *applier) extend(rows *vector.Batch, columns ...*vector.Vector) *vector.Batch {

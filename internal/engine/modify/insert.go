@@ -147,7 +147,6 @@ func (j *job) write(ctx context.Context, rows plan.Node) (Written, error) {
 
 // push runs a plan of the table's rows into a writer. Sorted rows keep their order, and so their files' narrow bounds.
 func (j *job) push(ctx context.Context, rows plan.Node, w *write.Writer) error {
-	defer j.passOnWarning(w)
 	sink := pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
 		conformer, err := j.newConformer()
 		return &inserter{w.Consumer(), conformer}, err

@@ -122,12 +122,6 @@ func (j *job) newWriter(ctx context.Context, extra []vector.Field) (*write.Write
 	return write.New(ctx, j.target.Snapshot, options)
 }
 
-func (j *job) passOnWarning(w *write.Writer) {
-	if warning := w.Warning(); warning != nil {
-		j.env.Txn.Notify(warning)
-	}
-}
-
 // Removals returns the actions that take files, with their rows, out of a table.
 func Removals(files []*delta.Add) []*delta.Remove {
 	removes := make([]*delta.Remove, len(files))

@@ -76,7 +76,7 @@ func (j *job) displaceStatic(static map[int]expr.Expr) (delta.Transaction, error
 		if err != nil {
 			return delta.Transaction{}, err
 		}
-		if wanted[table.Mapping.PhysicalName(table.Schema[i])], err = delta.FormatPartitionValue(value); err != nil {
+		if wanted[table.Mapping.PhysicalName(table.Schema[i])], err = delta.FormatPartitionValue(table.Schema[i].Name, value); err != nil {
 			return delta.Transaction{}, err
 		}
 	}

@@ -46,7 +46,6 @@ func (m *mutator) settle(ctx context.Context) error {
 	if m.addedFiles, err = m.data.Close(); err != nil {
 		return err
 	}
-	m.passOnWarning(m.data)
 	m.actions.Adds = append(m.actions.Adds, m.addedFiles...)
 	if m.feed != nil {
 		m.actions.CDC, err = closeFeed(m.feed)
@@ -152,5 +151,5 @@ func (c *copier) Push(batch *vector.Batch) error {
 		c.gathered.Gather(rows, c.kept)
 		rows = &c.gathered
 	}
-	return c.Consumer.Push(rows)
+	return c.PushFrom(rows, files, c.kept)
 }

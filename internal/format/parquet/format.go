@@ -92,10 +92,12 @@ const microsPerDay = 86_400_000_000
 type Column struct {
 	// Name is the stored name.
 	Name string
-	// ID is the field ID, or 0 for none. A reader prefers it to the name.
+	// ID is the field ID, or 0 for none. With one, a reader ignores the name.
 	ID      int32
 	Type    *vector.Type
 	NotNull bool
+	// Omitted leaves a struct's field out of a file that is written.
+	Omitted bool
 	// Children, if not nil, parallel Type.Fields and give their stored names and IDs.
 	Children []Column
 }

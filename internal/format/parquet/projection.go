@@ -3,6 +3,7 @@ package parquet
 import (
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -51,6 +52,9 @@ func (p *Projection) bindFields(columns []Column, parent *node, slots levels) ([
 	finder := newFieldFinder(parent.fields)
 	bindings := make([]*binding, len(columns))
 	for i, column := range columns {
+		if column.ID != 0 && len(finder.byID) == 0 {
+			return nil, sqlerr.New(sqlerr.DataCorrupted, "it has no field IDs, by which the table's columns are mapped")
+		}
 		var err error
 		if bindings[i], err = p.bind(column, finder.find(column), slots); err != nil {
 			return nil, err
@@ -133,7 +137,7 @@ func newFieldFinder(fields []*node) fieldFinder {
 }
 
 func (f fieldFinder) find(column Column) *node {
-	if column.ID != 0 && len(f.byID) > 0 {
+	if column.ID != 0 {
 		return f.byID[column.ID]
 	}
 	if exact := f.byName[column.Name]; exact != nil {

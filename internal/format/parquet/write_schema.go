@@ -21,6 +21,8 @@ type writtenNode struct {
 	Column
 	levels
 	path []string
+	// position is the node's among the children of its parent's vector.
+	position int
 	// fields are a struct's or a variant's, a list's element, or a map's key and value.
 	fields []*writtenNode
 }
@@ -40,14 +42,18 @@ func (s *writtenSchema) addFields(columns []Column, path []string, at levels) ([
 	if len(columns) == 0 {
 		return nil, sqlerr.Unsupported("writing a table or struct without columns to Parquet")
 	}
-	nodes := make([]*writtenNode, len(columns))
+	nodes := make([]*writtenNode, 0, len(columns))
 	for i, column := range columns {
+		if column.Omitted {
+			continue
+		}
 		column.NotNull = column.NotNull && column.Type.Kind != vector.Null
-		nodes[i] = &writtenNode{Column: column, levels: at, path: append(slices.Clip(path), column.Name)}
-		nodes[i].definition += int32(oneIf(!column.NotNull))
-		if err := s.add(nodes[i]); err != nil {
+		n := &writtenNode{Column: column, levels: at, path: append(slices.Clip(path), column.Name), position: i}
+		n.definition += int32(oneIf(!column.NotNull))
+		if err := s.add(n); err != nil {
 			return nil, err
 		}
+		nodes = append(nodes, n)
 	}
 	return nodes, nil
 }

@@ -83,8 +83,8 @@ func (s *shredder) write(v *vector.Vector, above *entries) error {
 	case vector.Map:
 		below, children = s.expand(v), v.Children[0].Flatten(&s.parts).Children
 	}
-	for i, field := range s.fields {
-		if err := field.write(children[i], below); err != nil {
+	for _, field := range s.fields {
+		if err := field.write(children[field.position], below); err != nil {
 			return err
 		}
 	}

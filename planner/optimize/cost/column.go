@@ -158,7 +158,7 @@ func deltaColumn(snapshot *delta.Snapshot, field vector.Field, origin *table) co
 func fileBounds(snapshot *delta.Snapshot, name string) (lows, highs *vector.Vector) {
 	if slices.Contains(snapshot.Metadata.PartitionColumns, name) {
 		// The scan reports a partition value that cannot be read.
-		values, _ := snapshot.Files.Partition(name)
+		values, _ := snapshot.Files.Partition(name, snapshot.Zone())
 		return values, values
 	}
 	if bounds := snapshot.Files.Bounds(name); bounds != nil {

@@ -1,0 +1,182 @@
+package delta
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// totals sums up a table's live files.
+type totals struct{ files, bytes, deletedRows int64 }
+
+func (t totals) plus(adds []*Add) totals {
+	t.files += int64(len(adds))
+	for _, add := range adds {
+		t.bytes += add.Size
+		t.deletedRows += add.DeletionVector.Rows()
+	}
+	return t
+}
+
+// checksum is the content of <version>.crc: the state that the log must lead to.
+// It is written after its commit, so a version may lack one.
+type checksum struct {
+	TxnID             string    `json:"txnId,omitempty"`
+	TableSizeBytes    *int64    `json:"tableSizeBytes"`
+	NumFiles          *int64    `json:"numFiles"`
+	NumDeletedRecords *int64    `json:"numDeletedRecordsOpt,omitempty"`
+	NumMetadata       int64     `json:"numMetadata"`
+	NumProtocol       int64     `json:"numProtocol"`
+	InCommitTimestamp int64     `json:"inCommitTimestampOpt,omitempty"`
+	Metadata          *Metadata `json:"metadata"`
+	Protocol          *Protocol `json:"protocol"`
+}
+
+func (t *Table) checksumFile(version int64) objectstore.Location {
+	return t.logFile(versionPrefix(version) + ".crc")
+}
+
+// readChecksum returns nil for a file that is gone or is no checksum, as a power cut can leave it.
+func (t *Table) readChecksum(ctx context.Context, version int64) (*checksum, error) {
+	at := t.checksumFile(version)
+	reader, err := t.Store.Open(ctx, at)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	content, err := io.ReadAll(io.LimitReader(reader, maxActionBytes))
+	if err != nil {
+		return nil, objectstore.Failure("read", at, err)
+	}
+	var sum checksum
+	if json.Unmarshal(content, &sum) != nil || !sum.valid() {
+		return nil, nil
+	}
+	return &sum, nil
+}
+
+// valid reports whether a checksum keeps the protocol's rules, without which it proves nothing:
+// it has its counts, and a timestamp only if its own metadata enables in-commit timestamps.
+func (c *checksum) valid() bool {
+	strayTimestamp := c.InCommitTimestamp != 0 && c.Metadata != nil && !c.Metadata.Configuration.Bool(PropInCommitTimestamps)
+	return c.NumFiles != nil && c.TableSizeBytes != nil && !strayTimestamp
+}
+
+// isOf is false of what a dropped table left in the folder.
+func (c *checksum) isOf(table *Metadata) bool {
+	return c != nil && (c.Metadata == nil || c.Metadata.ID == table.ID)
+}
+
+// verify compares the state at a version with its checksum, which may be nil.
+// Only a commit that is not known to be whole can have lost its protocol or metadata.
+func (c *checksum) verify(s *Snapshot, version int64, whole bool) error {
+	mismatch := func(format string, args ...any) error {
+		return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q is damaged: version %d does not match its checksum file", s.Table.Root, version).
+			WithDetail(format, args...).
+			WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.checksumFile(version))
+	}
+	switch {
+	case !c.isOf(s.Metadata):
+	case *c.NumFiles != s.totals.files || *c.TableSizeBytes != s.totals.bytes:
+		return mismatch("The log gives %d files of %d bytes, and the checksum %d of %d.", s.totals.files, s.totals.bytes, *c.NumFiles, *c.TableSizeBytes)
+	case c.NumDeletedRecords != nil && *c.NumDeletedRecords != s.totals.deletedRows:
+		return mismatch("The log gives %d deleted rows, and the checksum %d.", s.totals.deletedRows, *c.NumDeletedRecords)
+	case whole:
+	case c.Protocol != nil && !c.Protocol.Equal(s.Protocol):
+		return mismatch("The protocols differ.")
+	case c.Metadata != nil && !c.Metadata.definesSame(s.Metadata):
+		return mismatch("The schemas, partition columns or properties differ.")
+	}
+	return nil
+}
+
+// checkNoneLost refuses a log in which a checksum has outlived its commit.
+func (s *Snapshot) checkNoneLost(ctx context.Context, l *listing) error {
+	next := s.Version + 1
+	if !l.hasChecksum(next) {
+		return nil
+	}
+	sum, err := s.Table.readChecksum(ctx, next)
+	if err != nil || !sum.isOf(s.Metadata) {
+		return err
+	}
+	// A listing may miss a file that is written meanwhile, and see the one after it.
+	if _, err := s.Table.Store.Stat(ctx, s.Table.commitFile(next)); !errors.Is(err, objectstore.ErrNotFound) {
+		return err
+	}
+	return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q %w: commit %d is missing, although it has a checksum file", s.Table.Root, errGap, next).
+		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.checksumFile(next))
+}
+
+// appendsOnly is true of the commits of ours whose files are all new: only a RESTORE or a clone,
+// which set the metadata, and adds that change no data name a file that the table may have.
+func (a Actions) appendsOnly() bool {
+	return a.Metadata == nil && len(a.Removes) == 0 && !slices.ContainsFunc(a.Adds, func(add *Add) bool { return !add.DataChange })
+}
+
+// totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
+func (c *committer) totalsAfter() totals {
+	sum, appended := c.previous.totals.plus(c.Actions.Adds), c.Actions.appendsOnly()
+	var steps []Actions
+	for _, winner := range c.winners {
+		sum = sum.plus(winner.Adds)
+		appended = appended && winner.whole && winner.appendsOnly()
+		steps = append(steps, winner.Actions)
+	}
+	if appended {
+		return sum
+	}
+	adds, _ := reconcile(append(steps, c.Actions)).applyToFiles(c.previous.Files.Adds)
+	return totals{}.plus(adds)
+}
+
+// checksumOf describes the table after the actions, as they are encoded.
+func (c *committer) checksumOf(actions Actions, info commitInfo) *checksum {
+	sum := c.totalsAfter()
+	return &checksum{
+		TxnID: info.TxnID, TableSizeBytes: &sum.bytes, NumFiles: &sum.files, NumMetadata: 1, NumProtocol: 1, InCommitTimestamp: info.InCommitTimestamp,
+		Metadata: cmp.Or(actions.Metadata, c.target.Metadata).Clone(), Protocol: new(c.target.Protocol.normalized()),
+	}
+}
+
+// confirm checks the commit that was just put, and writes its checksum during the same round trip.
+func (c *committer) confirm(ctx context.Context, content []byte, stalled time.Duration) error {
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	writing.Go(func() {
+		_ = c.previous.Table.writeChecksum(context.WithoutCancel(ctx), c.previous.Version+1, c.checksum)
+	})
+	return c.previous.checkSuccessor(ctx, content, stalled, &writing)
+}
+
+// writeChecksum replaces only another table's, whose metadata Spark would take for this one's.
+func (t *Table) writeChecksum(ctx context.Context, version int64, sum *checksum) (err error) {
+	defer sqlerr.Recover(&err)
+	content, err := marshalLine(sum)
+	if err != nil {
+		return err
+	}
+	at := t.checksumFile(version)
+	if err := t.Store.PutHint(ctx, at, content); !errors.Is(err, objectstore.ErrExists) {
+		return err
+	}
+	existing, err := t.readChecksum(ctx, version)
+	if existing == nil || existing.isOf(sum.Metadata) {
+		return err
+	}
+	if err := t.Store.Delete(ctx, at); err != nil {
+		return err
+	}
+	return t.Store.PutHint(ctx, at, content)
+}

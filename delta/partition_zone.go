@@ -1,0 +1,63 @@
+package delta
+
+import (
+	"strings"
+	"time"
+)
+
+// Spark once wrote a timestamp partition value in its session's time zone, without naming it, and
+// reads such a value in the reader's. So do we. The writer's zone being unknown, no rewrite may settle it.
+
+// Zone is the time zone in which the snapshot's client reads a partition value that names none.
+func (s *Snapshot) Zone() *time.Location {
+	if s.Table.Client.Zone == nil {
+		return time.UTC
+	}
+	return s.Table.Client.Zone()
+}
+
+// ZonelessValues returns those of a file's partition values that depend on the reader's time zone, or nil.
+func (s *Snapshot) ZonelessValues(file *Add) PartitionValues {
+	var zoneless PartitionValues
+	for _, column := range s.PartitionColumns {
+		if column.Type.Name != Timestamp {
+			continue
+		}
+		name := s.Mapping.PhysicalName(column)
+		if text := file.PartitionValues.Get(name); text != "" && lacksZone(text) {
+			if zoneless == nil {
+				zoneless = PartitionValues{}
+			}
+			zoneless[name] = text
+		}
+	}
+	return zoneless
+}
+
+// Respell gives the values of rewritten rows the ZonelessValues of their file, unless they have become others.
+func (s *Snapshot) Respell(values, zoneless PartitionValues) {
+	for name, text := range zoneless {
+		wall, _ := parseInstant(text)
+		if instant, ok := parseInstant(values[name]); ok && instant == inZone(wall, s.Zone()) {
+			values[name] = text
+		}
+	}
+}
+
+func lacksZone(timestamp string) bool {
+	return !strings.ContainsAny(timestamp[min(len(timestamp), len(time.DateOnly)):], "Z+-")
+}
+
+// inZone returns the instant at which a zone's clocks show a time, both in microseconds. As in Java,
+// a time that is skipped or repeated has the offset from before the change.
+func inZone(wall int64, zone *time.Location) int64 {
+	offsetAt := func(instant int64) int64 {
+		_, seconds := time.UnixMicro(instant).In(zone).Zone()
+		return int64(seconds) * time.Second.Microseconds()
+	}
+	before, after := offsetAt(wall-day.Microseconds()), offsetAt(wall+day.Microseconds())
+	if offsetAt(wall-before) != before && offsetAt(wall-after) == after {
+		return wall - after
+	}
+	return wall - before
+}

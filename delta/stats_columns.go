@@ -1,0 +1,77 @@
+package delta
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// RenameStatsColumn makes the list of columns with statistics follow a column or field to its new name.
+func (p Properties) RenameStatsColumn(old []string, name string) {
+	p.editStatsColumns(old, func(path []string) []string {
+		path[len(old)-1] = name
+		return path
+	})
+}
+
+// DropStatsColumn takes a column or field off that list.
+func (p Properties) DropStatsColumn(dropped []string) {
+	p.editStatsColumns(dropped, func([]string) []string { return nil })
+}
+
+// editStatsColumns replaces each path at or under a column, or drops it for nil.
+func (p Properties) editStatsColumns(column []string, edit func(path []string) []string) {
+	var list []string
+	edited := false
+	for _, path := range parseColumnList(p[PropStatsColumns]) {
+		if len(path) >= len(column) && slices.EqualFunc(path[:len(column)], column, strings.EqualFold) {
+			path = edit(path)
+			edited = true
+		}
+		if path != nil {
+			list = append(list, spellPath(path))
+		}
+	}
+	switch {
+	case edited && len(list) == 0:
+		delete(p, PropStatsColumns)
+	case edited:
+		p[PropStatsColumns] = strings.Join(list, ",")
+	}
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func spellPath(path []string) string {
+	names := slices.Clone(path)
+	for i, name := range names {
+		if !plainName.MatchString(name) {
+			names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+		}
+	}
+	return strings.Join(names, ".")
+}
+
+// parseColumnList reads names such as "a, s.b, `odd, name`" into paths.
+func parseColumnList(list string) [][]string {
+	if strings.TrimSpace(list) == "" {
+		return nil
+	}
+	paths, quoted := [][]string{{""}}, false
+	for i, c := range list {
+		path := paths[len(paths)-1]
+		switch {
+		case c == '`':
+			if quoted = !quoted; quoted && i > 0 && list[i-1] == '`' {
+				path[len(path)-1] += "`"
+			}
+		case quoted || !strings.ContainsRune(",. \t\n", c):
+			path[len(path)-1] += string(c)
+		case c == ',':
+			paths = append(paths, []string{""})
+		case c == '.':
+			paths[len(paths)-1] = append(path, "")
+		}
+	}
+	return paths
+}

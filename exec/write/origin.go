@@ -1,0 +1,52 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// origin is what rewritten rows keep of their file: the partition values that name no time zone.
+type origin struct {
+	zoneless delta.PartitionValues
+	key      string
+}
+
+func originOf(table *delta.Snapshot, file *delta.Add) origin {
+	if file == nil {
+		return origin{}
+	}
+	zoneless := table.ZonelessValues(file)
+	if zoneless == nil {
+		return origin{}
+	}
+	return origin{zoneless, zoneless.Key()}
+}
+
+func hasZonelessValues(table *delta.Snapshot) bool {
+	return slices.ContainsFunc(table.PartitionColumns, func(f delta.Field) bool { return f.Type.Name == delta.Timestamp }) &&
+		slices.ContainsFunc(table.Files.Adds, func(file *delta.Add) bool { return table.ZonelessValues(file) != nil })
+}
+
+// PushFrom is Push for rows that the table has. Row i is from the table's file files[rows[i]].
+func (c *Consumer) PushFrom(batch *vector.Batch, files []int64, rows []int32) error {
+	if !c.writer.hasZoneless() {
+		return c.Push(batch)
+	}
+	defer func(usual origin) { c.origin = usual }(c.origin)
+	table := c.writer.table
+	var run vector.Batch
+	for from := 0; from < batch.Rows; from += run.Rows {
+		file, to := files[rows[from]], from+1
+		for to < batch.Rows && files[rows[to]] == file {
+			to++
+		}
+		run.Slice(batch, from, to)
+		c.origin = originOf(table, table.Files.Adds[file])
+		if err := c.Push(&run); err != nil {
+			return err
+		}
+	}
+	return nil
+}

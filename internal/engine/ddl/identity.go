@@ -1,0 +1,38 @@
+package ddl
+
+import (
+	"context"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// syncIdentity moves an identity column's next value past those that its rows were given.
+func (a *alteration) syncIdentity(ctx context.Context, field *delta.Field) error {
+	step, isIdentity := field.Metadata.Int(delta.KeyIdentityStep)
+	if !isIdentity {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "column %q of relation %q is not an identity column", field.Name, a.table.Name.Name)
+	}
+	position := a.snapshot.Schema.Index(field.Name)
+	if position < 0 || !a.snapshot.Schema[position].Metadata.Has(delta.KeyIdentityStep) {
+		return sqlerr.Unsupported("SYNC IDENTITY in the statement that adds or renames column %q", field.Name).WithHint("Use two statements.")
+	}
+	a.reads.WholeTable = true
+	rows := dml.ScanRows(a.Binder.IDs, a.snapshot, nil)
+	var furthest *int64
+	err := a.Each(ctx, &plan.Project{Input: rows.Scan, Items: plan.PassThrough(rows.Columns[position : position+1])}, func(batch *vector.Batch) error {
+		for row := range batch.Rows {
+			if value := batch.Columns[0].Value(row); !value.Null && (furthest == nil || (value.Int > *furthest) == (step > 0)) {
+				furthest = new(value.Int)
+			}
+		}
+		return nil
+	})
+	if furthest != nil {
+		*field = field.WithIdentityBeyond(*furthest)
+	}
+	return err
+}
