@@ -67,7 +67,7 @@ func sameCell(a, b string) bool {
 	x, errX := strconv.ParseFloat(a, 64)
 	y, errY := strconv.ParseFloat(b, 64)
 	inexact := errX == nil && errY == nil && (strings.ContainsAny(a+b, ".e") || x == 0)
-	return a == b || inexact && math.Abs(x-y) <= 1e-12*max(math.Abs(x), math.Abs(y))+1e-15
+	return a == b || inexact && math.Abs(x-y) <= 1e-14*max(math.Abs(x), math.Abs(y))+1e-15
 }
 
 func errorClass(err error) string {
