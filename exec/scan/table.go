@@ -48,7 +48,7 @@ func tableOf(source plan.Source) (table, error) {
 	case *plan.DeltaTable:
 		return deltaTable{source}, nil
 	case *plan.ParquetFiles:
-		return parquetFiles{source}, nil
+		return parquetFiles{source, parquet.Columns(source.Schema)}, nil
 	}
 	return nil, sqlerr.New(sqlerr.InternalError, "a %T is not made of Parquet files", source)
 }
@@ -144,7 +144,10 @@ func (t deltaTable) open(file int) (dataFile, error) {
 	return f, err
 }
 
-type parquetFiles struct{ *plan.ParquetFiles }
+type parquetFiles struct {
+	*plan.ParquetFiles
+	columns []parquet.Column
+}
 
 func (t parquetFiles) candidates() ([]int32, int) {
 	return vector.Identity(nil, len(t.Files)), len(t.Files)
@@ -169,7 +172,9 @@ func (parquetFiles) impliedBounds(int) *prune.Bounds { return nil }
 func (t parquetFiles) size(file int) int64           { return t.Files[file].Size }
 
 func (t parquetFiles) storedColumn(field int) parquet.Column {
-	return parquet.Column{Name: t.Schema[field].Name, Type: t.Schema[field].Type}
+	column := t.columns[field]
+	column.RefuseNanoseconds = !t.TruncateNanoseconds
+	return column
 }
 
 func (t parquetFiles) open(file int) (dataFile, error) {

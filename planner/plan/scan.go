@@ -85,6 +85,8 @@ type ParquetFiles struct {
 	Schema []vector.Field
 	// EstimatedRows is 0 when unknown.
 	EstimatedRows int64
+	// TruncateNanoseconds cuts the times that microseconds cannot hold, which are otherwise refused.
+	TruncateNanoseconds bool
 }
 
 // ParquetFile locates one of ParquetFiles.

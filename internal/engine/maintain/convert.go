@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/format/sinklog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -94,6 +95,9 @@ func (c conversion) readFooters(ctx context.Context) ([]parquetFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	if listed, err = sinklog.Apply(ctx, c.env.Store(), c.table.Location, listed); err != nil {
+		return nil, err
+	}
 	var visible []string
 	for _, column := range c.partitionBy {
 		visible = append(visible, delta.EscapeFolderName(column.Name)+"=")
@@ -111,6 +115,9 @@ func (c conversion) readFooters(ctx context.Context) ([]parquetFile, error) {
 		f := &files[i]
 		footer, err := parquet.Open(ctx, c.env.Store(), f.Location, f.Size)
 		if err != nil {
+			return err
+		}
+		if err := footer.CheckForSpark(); err != nil {
 			return err
 		}
 		if f.fields, err = footer.SparkFields(); err != nil {
@@ -145,8 +152,6 @@ func (c conversion) define(files []parquetFile) (delta.Actions, error) {
 // merge returns a type with the struct members of both. The first may be nil.
 func merge(a, b *vector.Type, column string) (*vector.Type, error) {
 	switch {
-	case b.Kind == vector.UUID || b.Kind == vector.Time:
-		return nil, sqlerr.Unsupported("Parquet type %s of column %q in a Delta table", b, column)
 	case a != nil && (a.Kind != b.Kind || !a.IsNested() && !a.Equal(b)):
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s, but of type %s in another file", column, b, a)
 	case !b.IsNested():
@@ -156,7 +161,13 @@ func merge(a, b *vector.Type, column string) (*vector.Type, error) {
 	if a != nil {
 		merged.Fields = slices.Clone(a.Fields)
 	}
+	seen := make(map[string]bool, len(b.Fields))
 	for position, f := range b.Fields {
+		path := strings.TrimPrefix(column+"."+f.Name, ".")
+		if seen[strings.ToLower(f.Name)] {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q differs from another only in case, which Delta does not allow", path)
+		}
+		seen[strings.ToLower(f.Name)] = true
 		i := position
 		if i >= len(merged.Fields) || merged.Fields[i].Name != f.Name {
 			if i = vector.FieldIndex(merged.Fields, f.Name); i < 0 {
@@ -164,7 +175,7 @@ func merge(a, b *vector.Type, column string) (*vector.Type, error) {
 			}
 		}
 		var err error
-		if merged.Fields[i].Type, err = merge(merged.Fields[i].Type, f.Type, strings.TrimPrefix(column+"."+f.Name, ".")); err != nil {
+		if merged.Fields[i].Type, err = merge(merged.Fields[i].Type, f.Type, path); err != nil {
 			return nil, err
 		}
 	}
@@ -206,6 +217,9 @@ func (c conversion) partitionOf(table *delta.Snapshot, path string) (delta.Parti
 		i := vector.FieldIndex(c.partitionBy, unescapeFolder(name))
 		if i < 0 || values[i].Type != nil {
 			return nil, mismatch
+		}
+		if text == "" {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot convert %q: Delta reads an empty partition value as NULL", path)
 		}
 		if text == delta.NullPartitionFolder {
 			text = ""

@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -172,7 +173,13 @@ func importScalars(v *vector.Vector, source arrow.Array) (err error) {
 		fill(v, a, func(row int) int64 { return a.Value(row).ToTime(unit).UnixMicro() })
 	case *array.Time64:
 		unit := a.DataType().(*arrow.Time64Type).Unit
-		fill(v, a, func(row int) int64 { return int64(a.Value(row)) * int64(unit.Multiplier()) / 1000 })
+		perDay := arrow.Time64(24 * time.Hour / unit.Multiplier())
+		fill(v, a, func(row int) int64 {
+			if a.Value(row) < 0 || a.Value(row) > perDay {
+				err = sqlerr.New(sqlerr.DatetimeFieldOverflow, "row %d is not a time of day", row+1)
+			}
+			return int64(a.Value(row)) * int64(unit.Multiplier()) / 1000
+		})
 	case *array.MonthDayNanoInterval:
 		fill(v, a, func(row int) vector.IntervalValue {
 			i := a.Value(row)

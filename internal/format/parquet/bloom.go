@@ -68,7 +68,7 @@ func (n *node) storedBytes(v vector.Value) ([]byte, bool) {
 	sameUnit := natural.IsInteger() && v.Type.IsInteger() || natural.Kind == v.Type.Kind && natural.Scale == v.Type.Scale
 	switch {
 	case n.stored >= storedBytes && isBytesOrText(natural) && natural.Kind != vector.UUID:
-		return []byte(v.Text), true
+		return []byte(v.Text), n.comparesAsStored(v.Type)
 	case !sameUnit || n.perSecond != 0 && n.perSecond != 1e6:
 		return nil, false
 	case n.stored == storedInt32 || n.stored == storedInt64:
@@ -79,4 +79,10 @@ func (n *node) storedBytes(v vector.Value) ([]byte, bool) {
 		return []byte(encodeBound(v)), true
 	}
 	return nil, false
+}
+
+// comparesAsStored is false where bytes spell values that have other spellings too,
+// and another order: times of day kept as text, and JSON.
+func (n *node) comparesAsStored(t *vector.Type) bool {
+	return n.stored < storedBytes || t.Kind != vector.Time && t.Kind != vector.JSON
 }

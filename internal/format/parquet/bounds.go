@@ -66,7 +66,7 @@ func (b *binding) bounds(runs []runStatistics) *Bounds {
 
 // decodeBounds returns the least and the greatest value, or nil if they make no sense.
 func (b *binding) decodeBounds(run runStatistics, raw *vector.Vector, scratch *converter) *vector.Vector {
-	if run.min == nil || run.max == nil {
+	if run.min == nil || run.max == nil || !b.node.comparesAsStored(b.t) {
 		return nil
 	}
 	raw.Reset(rawTypes[b.node.stored], 0)

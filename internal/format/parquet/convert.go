@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/google/uuid"
@@ -20,8 +21,8 @@ type step struct {
 	convert kernel
 }
 
-// conversion takes raw values to the type that was asked for. Every step keeps
-// order, so bounds are converted as values are.
+// conversion takes raw values to the type that was asked for. Every step but
+// parseTimes keeps order, so bounds are converted as values are.
 type conversion []step
 
 // then adds a step. A nil kernel means that the values are already right.
@@ -70,11 +71,11 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 	case from.IsInteger() && (to.IsInteger() || to.Kind == vector.Date || isTimestamp(to) && from.Kind == vector.Int64):
 		return steps.then(to, resizing(from, to)), nil
 	case from.IsInteger() && to.Kind == vector.Float64:
-		return steps.then(vector.Int64Type, resizing(from, vector.Int64Type)).then(to, toFloat64[int64]), nil
+		return steps.then(vector.Int64Type, resizing(from, vector.Int64Type)).then(to, exactFloat64), nil
 	case from.Kind == vector.String && to.Kind == vector.Time:
 		return steps.then(to, parseTimes), nil
 	case from.Kind == vector.Float32 && to.Kind == vector.Float64:
-		return steps.then(to, toFloat64[float32]), nil
+		return steps.then(to, fromFloat32), nil
 	case from.Kind == vector.Date && to.Kind == vector.Timestamp:
 		return steps.then(vector.Int64Type, resizing(from, to)).then(to, multiplying(microsPerDay)), nil
 	}
@@ -153,11 +154,19 @@ func mapping[From, To vector.Element](convert func(From) To) kernel {
 	}
 }
 
-func toFloat64[From int64 | float32](dst, src *vector.Vector) error {
-	return mapping(func(n From) float64 { return float64(n) })(dst, src)
+func exactFloat64(dst, src *vector.Vector) error {
+	out := vector.Values[float64](dst)
+	for i, n := range vector.Values[int64](src) {
+		out[i] = float64(n)
+		if out[i] >= math.MaxInt64 || int64(out[i]) != n {
+			return sqlerr.New(sqlerr.NumericValueOutOfRange, "%d has more digits than type %s keeps", n, dst.Type)
+		}
+	}
+	return nil
 }
 
 var (
+	fromFloat32 = mapping(func(n float32) float64 { return float64(n) })
 	fromUint32  = mapping(func(n int32) int64 { return int64(uint32(n)) })
 	fromUint64  = mapping(func(n int64) vector.Int128 { return vector.Int128{Lo: uint64(n)} })
 	fromFloat16 = mapping(func(s string) float32 { return float16.FromLEBytes(vector.BorrowBytes(s)).Float32() })
@@ -198,6 +207,42 @@ func multiplying(factor int64) kernel {
 			}
 			out[i] = n * factor
 		}
+		return nil
+	}
+}
+
+func checkTimesOfDay(dst, src *vector.Vector) error {
+	values := vector.Values[int64](src)
+	if slices.ContainsFunc(values, func(micros int64) bool { return micros < 0 || micros > microsPerDay }) {
+		return sqlerr.New(sqlerr.DatetimeFieldOverflow, "a time of day is negative or beyond 24:00")
+	}
+	copy(vector.Values[int64](dst), values)
+	return nil
+}
+
+// nanosecondCheck is a first step that refuses raw values that microseconds cannot hold, if the leaf may have such.
+func (n *node) nanosecondCheck() conversion {
+	switch {
+	case n.stored == storedInt96:
+		return conversion{{rawTypes[n.stored], wholeMicros(n.name, func(s string) int64 {
+			return int64(binary.LittleEndian.Uint64(vector.BorrowBytes(s)))
+		})}}
+	case n.stored == storedInt64 && n.perSecond == 1e9:
+		return conversion{{rawTypes[n.stored], wholeMicros(n.name, func(nanos int64) int64 { return nanos })}}
+	}
+	return nil
+}
+
+func wholeMicros[T int64 | string](column string, nanos func(T) int64) kernel {
+	return func(dst, src *vector.Vector) error {
+		values := vector.Values[T](src)
+		for _, value := range values {
+			if nanos(value)%1000 != 0 {
+				return sqlerr.New(sqlerr.DatetimeFieldOverflow,
+					"column %q has nanoseconds, which no type here keeps; truncate_nanoseconds => true cuts them to microseconds", column)
+			}
+		}
+		copy(vector.Values[T](dst), values)
 		return nil
 	}
 }

@@ -129,6 +129,28 @@ func (f *File) SparkFields() ([]vector.Field, error) {
 	return fields, f.object.blame(err)
 }
 
+// CheckForSpark refuses a file with a column that Spark cannot read as any of Delta's types.
+func (f *File) CheckForSpark() error {
+	for _, leaf := range f.leaves {
+		var stored string
+		switch m := leaf.meaning; {
+		case m == meansTimestamp && leaf.perSecond == 1e9:
+			stored = "timestamp in nanoseconds"
+		case (m == meansText || m == meansJSON) && leaf.stored == storedFixed:
+			stored = "text of a fixed length"
+		default:
+			stored = map[meaningOfType]string{
+				meansUUID: "UUID", meansTime: "TIME", meansInterval: "INTERVAL", meansFloat16: "FLOAT16", meansNull: "UNKNOWN",
+			}[m]
+		}
+		if stored != "" {
+			return sqlerr.Unsupported("Parquet type %s, which column %q has in %s, in a Delta table", stored, leaf.name, f.object.Location).
+				WithHint("Spark could not read it. Copy the rows instead: CREATE TABLE t AS SELECT * FROM read_parquet('…').")
+		}
+	}
+	return nil
+}
+
 // Read passes every row to each, in borrowed batches of flat vectors.
 func (f *File) Read(ctx context.Context, columns []Column, each func(*vector.Batch) error) error {
 	return f.readGroups(ctx, 0, len(f.groups), columns, each)

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -100,13 +101,21 @@ type Column struct {
 	Omitted bool
 	// Children, if not nil, parallel Type.Fields and give their stored names and IDs.
 	Children []Column
+	// ExactName keeps a reader from taking a name that differs in case, which is a sibling's.
+	ExactName bool
+	// RefuseNanoseconds makes it an error to read a time that microseconds cannot hold.
+	RefuseNanoseconds bool
 }
 
 // Columns stores fields under their own names.
 func Columns(fields []vector.Field) []Column {
 	columns := make([]Column, len(fields))
+	spellings := make(map[string]int, len(fields))
+	for _, f := range fields {
+		spellings[strings.ToLower(f.Name)]++
+	}
 	for i, f := range fields {
-		columns[i] = Column{Name: f.Name, Type: f.Type, NotNull: f.NotNull}
+		columns[i] = Column{Name: f.Name, Type: f.Type, NotNull: f.NotNull, ExactName: spellings[strings.ToLower(f.Name)] > 1}
 	}
 	return columns
 }
@@ -115,7 +124,11 @@ func (c Column) children() []Column {
 	if c.Children != nil {
 		return c.Children
 	}
-	return Columns(c.Type.Fields)
+	children := Columns(c.Type.Fields)
+	for i := range children {
+		children[i].RefuseNanoseconds = c.RefuseNanoseconds
+	}
+	return children
 }
 
 // plainBytes views numbers as PLAIN values, which are little-endian as vectors are.

@@ -55,8 +55,11 @@ func (p *Projection) bindFields(columns []Column, parent *node, slots levels) ([
 		if column.ID != 0 && len(finder.byID) == 0 {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "it has no field IDs, by which the table's columns are mapped")
 		}
-		var err error
-		if bindings[i], err = p.bind(column, finder.find(column), slots); err != nil {
+		n, err := finder.find(column)
+		if err != nil {
+			return nil, err
+		}
+		if bindings[i], err = p.bind(column, n, slots); err != nil {
 			return nil, err
 		}
 	}
@@ -85,6 +88,9 @@ func (p *Projection) bindStored(b *binding, column Column) (err error) {
 	case n.shape == leafShape:
 		p.leaves = append(p.leaves, b)
 		b.steps, err = n.conversionTo(b.t)
+		if column.RefuseNanoseconds {
+			b.steps = append(n.nanosecondCheck(), b.steps...)
+		}
 	case n.shape == structShape && kind == vector.Struct:
 		b.children, err = p.bindFields(column.children(), n, b.slots)
 	case n.shape == structShape && kind == vector.Variant:
@@ -121,7 +127,8 @@ func (p *Projection) addWitness(b *binding) {
 
 // fieldFinder looks up a group's fields in constant time, for wide schemas.
 type fieldFinder struct {
-	byID           map[int32]*node
+	byID map[int32]*node
+	// These hold nil for a name that several fields have.
 	byName, folded map[string]*node
 }
 
@@ -131,19 +138,31 @@ func newFieldFinder(fields []*node) fieldFinder {
 		if field.id > 0 {
 			f.byID[field.id] = field
 		}
-		f.byName[field.name], f.folded[strings.ToLower(field.name)] = field, field
+		addOnce(f.byName, field.name, field)
+		addOnce(f.folded, strings.ToLower(field.name), field)
 	}
 	return f
 }
 
-func (f fieldFinder) find(column Column) *node {
+func addOnce(fields map[string]*node, name string, field *node) {
+	if _, taken := fields[name]; taken {
+		field = nil
+	}
+	fields[name] = field
+}
+
+func (f fieldFinder) find(column Column) (*node, error) {
 	if column.ID != 0 {
-		return f.byID[column.ID]
+		return f.byID[column.ID], nil
 	}
-	if exact := f.byName[column.Name]; exact != nil {
-		return exact
+	n, found := f.byName[column.Name]
+	if !found && !column.ExactName {
+		n, found = f.folded[strings.ToLower(column.Name)]
 	}
-	return f.folded[strings.ToLower(column.Name)]
+	if found && n == nil {
+		return nil, repeatedName(column.Name)
+	}
+	return n, nil
 }
 
 // resolve follows a column's position, then those of struct fields. It stops

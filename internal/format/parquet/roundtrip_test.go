@@ -59,6 +59,8 @@ func (s sampler) value(f vector.Field) vector.Value {
 		}
 	case t.Kind == vector.UUID:
 		v.Text = uuid.NewMD5(uuid.Nil, fmt.Append(nil, n)).String()
+	case t.Kind == vector.Time:
+		v.Int = n + s.distinct/2
 	case t.Kind == vector.Decimal:
 		v.Decimal, _ = vector.Int128From(n).Mul(vector.Pow10(t.Precision - 9))
 	default:

@@ -187,7 +187,12 @@ func (n *node) plainSize() int {
 // naturalFields are the types that a struct's fields have when nobody asks for others.
 func (n *node) naturalFields(int96 *vector.Type) ([]vector.Field, error) {
 	fields := make([]vector.Field, len(n.fields))
+	seen := make(map[string]bool, len(n.fields))
 	for i, field := range n.fields {
+		if seen[field.name] {
+			return nil, repeatedName(field.name)
+		}
+		seen[field.name] = true
 		t, err := field.naturalType(int96)
 		if err != nil {
 			return nil, err
@@ -195,6 +200,10 @@ func (n *node) naturalFields(int96 *vector.Type) ([]vector.Field, error) {
 		fields[i] = vector.Field{Name: field.name, Type: t}
 	}
 	return fields, nil
+}
+
+func repeatedName(name string) error {
+	return sqlerr.New(sqlerr.DuplicateColumn, "it has more than one column named %q", name)
 }
 
 func (n *node) naturalType(int96 *vector.Type) (*vector.Type, error) {
@@ -269,11 +278,12 @@ func (n *node) interpretInteger() (*vector.Type, conversion, error) {
 	case n.meaning == meansNull:
 		return interpreted(vector.NullType, func(_, _ *vector.Vector) error { return nil })
 	case n.meaning == meansTime || n.meaning == meansTimestamp:
-		t = vector.TimeType
-		if n.meaning == meansTimestamp {
-			t = map[bool]*vector.Type{true: vector.TimestampTZType, false: vector.TimestampType}[n.utc]
+		widened := conversion{}.then(vector.Int64Type, resizing(raw, vector.Int64Type))
+		if n.meaning == meansTime {
+			return vector.TimeType, widened.then(vector.TimeType, toMicros(n.perSecond)).then(vector.TimeType, checkTimesOfDay), nil
 		}
-		return t, conversion{}.then(vector.Int64Type, resizing(raw, vector.Int64Type)).then(t, toMicros(n.perSecond)), nil
+		t = map[bool]*vector.Type{true: vector.TimestampTZType, false: vector.TimestampType}[n.utc]
+		return t, widened.then(t, toMicros(n.perSecond)), nil
 	case n.meaning == meansDate:
 		t = vector.DateType
 	case n.unsigned && n.stored == storedInt64:
