@@ -1,7 +1,7 @@
 -- Partition a table so that a query skips files, and compact one that has many.
 -- :'csv' is examples/pantry.csv, or any file with the columns FOODNAME and GROUP.
 
-CREATE OR REPLACE TEMP VIEW food_csv AS SELECT * FROM read_csv(:'csv');
+CREATE OR REPLACE TEMP VIEW food_csv AS SELECT * FROM read_csv(:'csv', header => true);
 CREATE OR REPLACE TABLE food AS SELECT * FROM food_csv;
 CREATE OR REPLACE TABLE food_by_group PARTITIONED BY ("GROUP") AS SELECT * FROM food_csv;
 

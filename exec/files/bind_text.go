@@ -19,6 +19,8 @@ import (
 type inference struct {
 	fields  []vector.Field
 	formats []cell.Format
+	// columns numbers the names in delimited files.
+	columns *nameIndex
 	header  *bool
 	rows    int64
 	notices []*sqlerr.Error
@@ -92,7 +94,8 @@ func (o *opener) infer(ctx context.Context) (*inference, error) {
 		return nil, err
 	}
 	found := &inference{header: o.options.hints.Header, rows: s.rows.Load()}
-	if found.fields, found.formats = s.decide(); len(found.fields) == 0 {
+	s.decide(found)
+	if len(found.fields) == 0 {
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "found no columns in %s: it holds no data", o.inputs[0].name())
 	}
 	if o.options.skipErrors && (o.options.types != nil || o.options.allText) {
@@ -123,10 +126,11 @@ func (o *opener) sourceOf(found *inference) *textSource {
 	return &textSource{
 		opener: *o, fields: found.fields, formats: found.formats, rows: found.rows, report: &report{},
 		place: func(file *textFile) (placement, error) {
-			names := indexNames(file.names)
-			p := placement{width: file.layout.Width}
-			for _, field := range found.fields {
-				p.columns = append(p.columns, names.find(field.Name))
+			p := placement{columns: slices.Repeat([]int{-1}, len(found.fields)), width: file.layout.Width}
+			for position, name := range file.names {
+				if i := found.columns.find(name); i >= 0 && i < len(p.columns) {
+					p.columns[i] = position
+				}
 			}
 			return p, nil
 		},

@@ -56,7 +56,20 @@ func TestLoadLosesNothing(t *testing.T) {
 	for _, c := range []struct{ name, target, content, options, want string }{
 		{"sparse start.csv", "a text, b text, c text", "Al,,\nBo,x,y\nCy,p,q\n", "", "a|b|c / Al|NULL|NULL / Bo|x|y / Cy|p|q"},
 		{"stray comma.csv", "a int, b numeric(9,3)", "a,b\n1,12.345\n2,\"7,5\"\n", "", "error: decimal_separator"},
-		{"nested.json", "s array<struct<city: text>>", `{"s":[{"city":"Rome","zip":"00100"}]}`, "", `error: has a key "s.zip"`},
+		{"points beside decimal commas.csv", "a numeric(9,3), b numeric(9,3)", "a;b\n1.234;1,5\n", "", "error: decimal_separator"},
+		{"proven thousands.csv", "a int, b numeric(9,1)", "a;b\n1.234;1.000,5\n", "", "a|b / 1234|1000.5"},
+		{"both marks.csv", "a numeric(9,3)", "a\n1.234\n\"1,234\"\n", "", "error: decimal_separator"},
+		{"comments.csv", "a int, b text", "# x,\"y\na,b\n#1,z\n2,#\n", "comment '#'", "a|b / 2|#"},
+		{"by name.csv", "a int", "1\n", "by_name, header false", "error: needs a header"},
+		{"exact.csv", "e text", "E,e\n1,x\n", "ignore_extra_columns", "e / x"},
+		{"exact.json", "e text", `{"E":1,"e":"x"}{"E":2}`, "ignore_extra_columns", "e / x / NULL"},
+		{"twins.json", "e text", `{"E":1,"e":"x"}`, "", `error: key "E" matches no column`},
+		{"respelled.json", "id int", `{"ID":1}{"id":2}{"Id":3}`, "", "id / 1 / 2 / 3"},
+		{"nested twins.json", "s struct<e: text>", `{"s":{"e":"x","E":1}}`, "", `error: the key "s.E"`},
+		{"in a map.json", "m map<text, struct<a: int>>", `{"m":{"k":{"a":1,"b":2}}}`, "", `error: the key "m.k.b"`},
+		{"nested date.json", "l date[]", `{"l":["01/02/2024"]}`, "date_format 'DMY'", "error: day-first or month-first"},
+		{"capitals.csv", "kıyı int", "KIYI\n1\n", "", "kıyı / 1"},
+		{"nested.json", "s array<struct<city: text>>", `{"s":[{"city":"Rome","zip":"00100"}]}`, "", `error: the key "s.zip"`},
 		{"ignored.json", "s struct<city: text>", `{"s":{"city":"Rome","zip":"00100"}}`, "ignore_extra_columns", "s / (Rome)"},
 	} {
 		f := newFixture(t, map[string]string{c.name: c.content})
@@ -81,6 +94,9 @@ func TestLoadStreamFollowsPostgreSQL(t *testing.T) {
 		{"p,q\n1,2\n", "format csv, header", "1|2"},
 		{"b,a\n1,2\n", "format csv, header", "2|1"},
 		{"'it\\'s';-\n", `format csv, delimiter ';', quote '''', escape '\', null '-'`, "it's|NULL"},
+		{"#\"\n1,2\n#", "format csv, comment '#'", "1|2"},
+		{`{"A":"x","b":"y"}`, "format json", "x|y"},
+		{"x\ty\n", "force_null (a)", `error: "force_null" not recognized`},
 		{"PGCOPY\n", "format binary", "error: signature"},
 		{"PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x7f\xff\xff\xff", "format binary", "error: unexpected EOF"},
 	} {
@@ -88,6 +104,12 @@ func TestLoadStreamFollowsPostgreSQL(t *testing.T) {
 		got, err := f.load(f.loadStream(c.content, c.options, f.fields("a text, b text")))
 		f.expect(strings.TrimPrefix(got, "a|b / "), err, c.want)
 	}
+}
+
+func TestStreamedJSONKeepsNestedKeys(t *testing.T) {
+	f := newFixture(t, nil)
+	got, err := f.load(f.loadStream(`{"s":{"a":1,"b":2}}`, "format json", f.fields("s struct<a: int>")))
+	f.expect(got, err, `error: key "s.b"`)
 }
 
 // batch builds rows from PostgreSQL's text of each value, or NULL.
@@ -261,7 +283,9 @@ func (f *fixture) roundTrips(fields []vector.Field, batch *vector.Batch) map[str
 	results := map[string]string{}
 	for _, name := range []string{"a.csv", "a.tsv.gz", "a.json.zst", "a.parquet"} {
 		f.must(f.export(name, "", fields, batch, nil))
-		got, err := f.load(Load(f.Context(), f.env, root+name, nil, fields))
+		// Quoted tabs and line breaks may look like rows.
+		options := map[string]string{"a.tsv.gz": `quote '"'`}[name]
+		got, err := f.load(Load(f.Context(), f.env, root+name, f.options(options), fields))
 		if results[name] = got; err != nil {
 			results[name] = err.Error()
 		}

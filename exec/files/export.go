@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/format/sinklog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -133,6 +134,15 @@ func (e *Export) toFolderFiles(ctx context.Context, rows Rows) error {
 	return e.env.Store.DeleteEmptyFolders(ctx, e.Location)
 }
 
+// refuseSink keeps APPEND from adding files that no reader would see.
+func (e *Export) refuseSink(ctx context.Context) error {
+	isSink, err := sinklog.IsSink(ctx, e.env.Store, e.Location)
+	if isSink {
+		return sqlerr.New(sqlerr.WrongObjectType, "%s belongs to a streaming query, and only the files in its %s are read", e.Location, sinklog.Folder)
+	}
+	return err
+}
+
 // filesToReplace lists what OVERWRITE deletes. It refuses a folder that is more
 // than an earlier export, since a mistyped path would otherwise cost its contents.
 func (e *Export) filesToReplace(ctx context.Context) ([]objectstore.Location, error) {
@@ -142,7 +152,7 @@ func (e *Export) filesToReplace(ctx context.Context) ([]objectstore.Location, er
 		return nil, err
 	}
 	if e.options.append {
-		return nil, nil
+		return nil, e.refuseSink(ctx)
 	}
 	var old []objectstore.Location
 	for object, err := range e.env.Store.List(ctx, e.Location, objectstore.ListOptions{Recursive: true}) {

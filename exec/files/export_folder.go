@@ -17,6 +17,9 @@ const maxHeldBytes = 64 << 20
 // maxOpenFiles bounds the descriptors and upload buffers in use.
 const maxOpenFiles = 32
 
+// nullKey stands for NULL among a partition's values. No text holds this byte.
+const nullKey = 0xff
+
 // folderWriter writes a file for each partition, or more where rows of many
 // partitions are mixed. Rows keep their order within a partition.
 type folderWriter struct {
@@ -88,7 +91,11 @@ func (w *folderWriter) partitionOf(batch *vector.Batch, row int) *partition {
 	if !known {
 		p = &partition{folder: w.Location}
 		for i, column := range w.options.partitions {
-			p.folder = p.folder.Join(escapeHive(w.fields[column].Name) + "=" + escapeHive(string(w.appendValue(nil, batch, i, row))))
+			value := hiveNull
+			if !batch.Columns[column].IsNull(row) {
+				value = escapeHive(string(w.appendValue(nil, batch, i, row)))
+			}
+			p.folder = p.folder.Join(folderName(w.fields[column].Name, value))
 		}
 		w.byValues[string(w.key)], w.all = p, append(w.all, p)
 	}
@@ -98,7 +105,7 @@ func (w *folderWriter) partitionOf(batch *vector.Batch, row int) *partition {
 func (w *folderWriter) appendValue(dst []byte, batch *vector.Batch, partition, row int) []byte {
 	column := batch.Columns[w.options.partitions[partition]]
 	if column.IsNull(row) {
-		return append(dst, hiveNull...)
+		return append(dst, nullKey)
 	}
 	return w.formatters[partition](dst, column, row)
 }

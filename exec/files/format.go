@@ -170,8 +170,8 @@ func (s *optionSet) dialect(syntax csv.Syntax) (d csv.Dialect, hasDelimiter, has
 			d.Escape = d.Quote
 		}
 	}
-	if problem := dialectProblem(d); problem != "" && s.err == nil {
-		s.err = sqlerr.New(sqlerr.InvalidParameterValue, "%s", problem)
+	if problem := dialectProblem(d); problem != "" {
+		s.refuse(problem)
 	}
 	return d, delimiter != nil, escape != nil
 }

@@ -17,11 +17,11 @@ const (
 	filenameColumn = "filename"
 )
 
-// partitions yields the names and values of the folders written name=value.
+// partitions yields the names of the folders written name=value, and their values as written.
 func (in input) partitions() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for folder := range strings.SplitSeq(in.folders, "/") {
-			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(unescapeHive(name), unescapeHive(value)) {
+			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(unescapeHive(name), value) {
 				return
 			}
 		}
@@ -35,11 +35,11 @@ func unescapeHive(s string) string {
 	return s
 }
 
-// escapeHive makes text safe in a folder's name, as Hive and Spark do.
+// escapeHive makes text safe in a folder's name, as Hive and Spark do, and unlike their spelling of NULL.
 func escapeHive(s string) string {
 	var escaped strings.Builder
 	for i := range len(s) {
-		if c := s[i]; c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^<>|", c) >= 0 {
+		if c := s[i]; c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^<>|", c) >= 0 || i == 0 && s == hiveNull {
 			fmt.Fprintf(&escaped, "%%%02X", c)
 		} else {
 			escaped.WriteByte(c)
@@ -48,46 +48,76 @@ func escapeHive(s string) string {
 	return escaped.String()
 }
 
-// partitionNames lists the partition columns of any of the inputs.
-func partitionNames(inputs []input) []string {
-	var names nameIndex
-	for _, in := range inputs {
-		for name := range in.partitions() {
-			names.add(name)
-		}
+// folderName puts a column's name before an escaped value. A leading point would hide the folder.
+func folderName(column, value string) string {
+	name := escapeHive(column)
+	if rest, found := strings.CutPrefix(name, "."); found {
+		name = "%2E" + rest
 	}
-	return names.names
+	return name + "=" + value
 }
 
-// addPartition gives each input its value of a partition column. The type is
-// inferred if it is nil.
-func addPartition(env Env, inputs []input, name string, t *vector.Type, given cell.Conventions) (vector.Field, error) {
+// partitionNames numbers the partition columns of all the inputs.
+func partitionNames(inputs []input) *nameIndex {
+	var lists distinctLists
+	for _, in := range inputs {
+		var names []string
+		for name := range in.partitions() {
+			names = append(names, name)
+		}
+		lists.add(names)
+	}
+	return indexNames(lists...)
+}
+
+// partitionCells returns each input's text of one of the partition columns.
+func partitionCells(inputs []input, names *nameIndex, column int) (*vector.Vector, error) {
 	cells := vector.New(vector.StringType, len(inputs))
 	for i, in := range inputs {
-		value := hiveNull
-		for key, written := range in.partitions() {
-			if strings.EqualFold(key, name) {
-				value = written
+		value, found := hiveNull, false
+		for name, written := range in.partitions() {
+			if names.find(name) != column {
+				continue
 			}
+			if found && written != value {
+				return nil, sqlerr.New(sqlerr.DuplicateColumn, `the folders of %s give column "%s" two values`, in.name(), name).
+					WithHint("Set the option hive_partitioning to false.")
+			}
+			value, found = written, true
 		}
 		if value == hiveNull {
 			cells.SetNull(i)
 		} else {
-			vector.Values[string](cells)[i] = value
+			vector.Values[string](cells)[i] = unescapeHive(value)
 		}
 	}
-	profile := cell.NewProfile(given)
+	return cells, nil
+}
+
+// addPartition gives each input its value of a partition column. The type is
+// inferred if it is nil.
+func addPartition(env Env, inputs []input, names *nameIndex, column int, t *vector.Type, order cell.DateOrder) (vector.Field, error) {
+	name := names.names[column]
+	cells, err := partitionCells(inputs, names, column)
+	if err != nil {
+		return vector.Field{}, err
+	}
+	// Programs name folders, so the files' decimal mark says nothing of them.
+	profile := cell.NewProfile(cell.Conventions{DateOrder: order})
 	profile.ObserveAll(cells)
-	format, _ := profile.Decide(name, cell.Evidence{})
+	format, doubt := profile.Decide(name, cell.Evidence{})
 	if t != nil {
 		format.Type = t
+	} else if doubt != nil {
+		env.Notice(doubt)
 	}
 	var failure error
 	values := cell.NewParser(format, env.Text).Parse(cells, func(row int, err error) {
 		failure = fmt.Errorf("folder %s: %w", inputs[row].Location.Parent(), err)
 	})
 	if t == nil && failure == nil && mergesSpellings(cells, values, env.Text) {
-		return addPartition(env, inputs, name, vector.StringType, given)
+		env.Notice(notice(`column "%s" is read as text: as %s, two folders would have one value; the types option says otherwise`, name, format.Type))
+		format.Type, values = vector.StringType, cells
 	}
 	for i := range inputs {
 		inputs[i].constants = append(inputs[i].constants, values.Value(i))
@@ -95,12 +125,15 @@ func addPartition(env Env, inputs []input, name string, t *vector.Type, given ce
 	return vector.Field{Name: name, Type: format.Type}, failure
 }
 
-// mergesSpellings reports whether two folders, such as 1.1 and 1.10, have become one value.
+// mergesSpellings reports whether two folders, such as 1.1 and 1.10, have become one value, or a blank one NULL.
 func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
 	format, spellings := text.NewFormatter(values.Type, options), map[string]string{}
 	for row, written := range vector.Values[string](cells) {
-		if values.IsNull(row) {
+		if cells.IsNull(row) {
 			continue
+		}
+		if values.IsNull(row) {
+			return true
 		}
 		value := string(format(nil, values, row))
 		if earlier, seen := spellings[value]; seen && earlier != written {
@@ -114,11 +147,12 @@ func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
 // addPathColumns appends to a function's columns those that come from paths. A
 // column that the files hold themselves is not taken from their folders.
 func addPathColumns(env Env, inputs []input, fields []vector.Field, options *readOptions) ([]vector.Field, error) {
-	for _, name := range partitionNames(inputs) {
-		if vector.FieldIndex(fields, name) >= 0 {
+	stored, partitions := len(fields), partitionNames(inputs)
+	for column, name := range partitions.names {
+		if vector.FieldIndex(fields[:stored], name) >= 0 {
 			continue
 		}
-		field, err := addPartition(env, inputs, name, options.declaredType(name), options.conventions)
+		field, err := addPartition(env, inputs, partitions, column, options.declaredType(name, partitions.names), options.conventions.DateOrder)
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/deltasql/deltasql/internal/format/sinklog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -70,11 +71,12 @@ func listPath(ctx context.Context, env Env, path string, f format) (root objects
 }
 
 func listFolder(ctx context.Context, env Env, folder objectstore.Location, f format) ([]objectstore.Object, error) {
+	listed, err := listCommitted(ctx, env.Store, folder, true)
+	if err != nil {
+		return nil, err
+	}
 	var objects []objectstore.Object
-	for object, err := range env.Store.List(ctx, folder, objectstore.ListOptions{Recursive: true}) {
-		if err != nil {
-			return nil, err
-		}
+	for _, object := range listed {
 		// Its folder also holds the files of rows that were deleted.
 		if log := object.Location.Parent(); log.Name() == deltaLogFolder {
 			return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is a Delta table, not plain files", log.Parent()).
@@ -103,6 +105,17 @@ func listFolder(ctx context.Context, env Env, folder objectstore.Location, f for
 	return objects, nil
 }
 
+// listCommitted lists a folder without the files that a streaming query abandoned.
+func listCommitted(ctx context.Context, store objectstore.Store, folder objectstore.Location, deep bool) ([]objectstore.Object, error) {
+	listed, err := objectstore.ListAll(ctx, store, folder, objectstore.ListOptions{Recursive: deep})
+	// A table's log supersedes that of the sink that it was converted from.
+	isLog := func(o objectstore.Object) bool { return o.Location.Parent().Name() == deltaLogFolder }
+	if err != nil || len(listed) == 0 || slices.ContainsFunc(listed, isLog) {
+		return listed, err
+	}
+	return sinklog.Apply(ctx, store, folder, listed)
+}
+
 // isHidden recognizes what Spark and Hadoop leave beside data, such as _SUCCESS.
 func isHidden(relative string) bool {
 	for segment := range strings.SplitSeq(relative, "/") {
@@ -129,12 +142,12 @@ func listGlob(ctx context.Context, store objectstore.Store, folder objectstore.L
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%.200q is not a valid glob", pattern)
 	}
+	listed, err := listCommitted(ctx, store, folder, strings.Contains(pattern, "/") || strings.Contains(pattern, "**"))
+	if err != nil {
+		return nil, err
+	}
 	var objects []objectstore.Object
-	deep := strings.Contains(pattern, "/") || strings.Contains(pattern, "**")
-	for object, err := range store.List(ctx, folder, objectstore.ListOptions{Recursive: deep}) {
-		if err != nil {
-			return nil, err
-		}
+	for _, object := range listed {
 		relative, _ := folder.Relative(object.Location)
 		if !object.IsFolder && doublestar.MatchUnvalidated(pattern, relative) && (!isHidden(relative) || isHidden(pattern)) {
 			objects = append(objects, object)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/format/cell"
+	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/format/pgcopy"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -98,7 +99,8 @@ func LoadStream(env Env, open func(isBinary bool) (io.Reader, error), written []
 		formats[i] = cell.Format{Type: field.Type, Conventions: options.conventions, JSON: f == formatJSON}
 		formats[i].Strict = f != formatJSON && options.conventions == cell.Conventions{}
 	}
-	return l.text(&textSource{fields: target, formats: formats, place: l.placeInStream}, fieldNames(target))
+	otherKeys := json.OtherKeys{Match: l.matcher.find, Ignore: options.ignoreExtraColumns, CheckNested: true}
+	return l.text(&textSource{fields: target, formats: formats, place: l.placeInStream, otherKeys: otherKeys}, fieldNames(target))
 }
 
 func (l *loader) loading(source plan.Source, columns []string) *Loading {
@@ -120,12 +122,12 @@ func (l *loader) text(source *textSource, columns []string) (_ *Loading, err err
 
 // addPartitions appends the target's columns that folders supply.
 func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vector.Field, []string, error) {
-	for _, name := range partitionNames(l.inputs) {
-		i := l.matcher.find(name)
+	partitions := partitionNames(l.inputs)
+	for column, i := range l.pair(partitions.names) {
 		if i < 0 || slices.Contains(columns, l.target[i].Name) {
 			continue
 		}
-		field, err := addPartition(l.env, l.inputs, name, l.target[i].Type, l.options.conventions)
+		field, err := addPartition(l.env, l.inputs, partitions, column, l.target[i].Type, l.options.conventions.DateOrder)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -134,15 +136,32 @@ func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vecto
 	return fields, columns, nil
 }
 
+// pair returns the target's column for each name, or -1. A column that one name
+// spells exactly is no other's.
+func (l *loader) pair(names []string) []int {
+	columns, exact := make([]int, len(names)), make([]bool, len(l.target))
+	for i, name := range names {
+		columns[i] = l.matcher.find(name)
+		if columns[i] >= 0 && l.target[columns[i]].Name == name {
+			exact[columns[i]] = true
+		}
+	}
+	for i, column := range columns {
+		if column >= 0 && exact[column] && l.target[column].Name != names[i] {
+			columns[i] = -1
+		}
+	}
+	return columns
+}
+
 // match returns the target's column for each of a file's names, or -1 for one
 // that is to be ignored.
 func (l *loader) match(in input, names []string) ([]int, error) {
-	columns, taken := make([]int, len(names)), make([]bool, len(l.target))
-	for i, name := range names {
-		column := l.matcher.find(name)
-		switch columns[i] = column; {
+	columns, taken := l.pair(names), make([]bool, len(l.target))
+	for i, column := range columns {
+		switch {
 		case column < 0 && !l.options.ignoreExtraColumns:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a column "%.60s" that is not among those copied`, in.name(), name).
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a column "%.60s" that is not among those copied`, in.name(), names[i]).
 				WithDetail("The columns copied are: %s.", listNames(l.target)).
 				WithHint("IGNORE_EXTRA_COLUMNS passes over it. For CSV, BY_NAME false matches columns by position.")
 		case column >= 0 && taken[column]:
@@ -155,59 +174,6 @@ func (l *loader) match(in input, names []string) ([]int, error) {
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "%s has none of the columns %s", in.name(), listNames(l.target))
 	}
 	return columns, nil
-}
-
-func (l *loader) parquet(ctx context.Context) (*Loading, error) {
-	stored, rows, err := readFooters(ctx, l.env, l.inputs)
-	if err != nil {
-		return nil, err
-	}
-	matches, err := l.match(l.inputs[0], fieldNames(stored))
-	if err != nil {
-		return nil, err
-	}
-	var fields []vector.Field
-	var columns []string
-	for i, column := range matches {
-		if column >= 0 {
-			fields, columns = append(fields, stored[i]), append(columns, l.target[column].Name)
-		}
-	}
-	fields, columns, err = l.addPartitions(fields, columns)
-	return l.loading(parquetSource(l.env, l.inputs, fields, rows), columns), err
-}
-
-// json surveys the files for their keys, so that a column that none of them has
-// gets its default.
-func (l *loader) json(ctx context.Context) (*Loading, error) {
-	s := newSurvey(&l.opener)
-	if err := s.run(ctx); err != nil {
-		return nil, err
-	}
-	keys := s.shape.Keys()
-	if len(keys) == 0 {
-		keys = fieldNames(l.target)
-	}
-	matches, err := l.match(l.inputs[0], keys)
-	if err != nil {
-		return nil, err
-	}
-	source := &textSource{}
-	var columns []string
-	for i, column := range matches {
-		if column < 0 {
-			continue
-		}
-		if path := s.shape.Unplaced(keys[i], l.target[column].Type); path != "" && !l.options.ignoreExtraColumns {
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a key "%.120s" for which column "%s" has no field`, l.inputs[0].name(), path, l.target[column].Name).
-				WithHint("IGNORE_EXTRA_COLUMNS passes over it.")
-		}
-		format, _ := s.shape.Decide(keys[i])
-		format.Type = l.target[column].Type
-		source.fields, source.formats = append(source.fields, vector.Field{Name: keys[i], Type: format.Type}), append(source.formats, format)
-		columns = append(columns, l.target[column].Name)
-	}
-	return l.text(source, columns)
 }
 
 func (l *loader) binary() *Loading {

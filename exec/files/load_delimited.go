@@ -19,10 +19,11 @@ func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 	if err := l.settleHeader(ctx, l.report); err != nil {
 		return nil, err
 	}
-	profiles, commaDelimited := make([]*cell.Profile, len(l.target)), false
+	profiles := make([]*cell.Profile, len(l.target))
+	var delimiters string
 	for file, err := range l.files(ctx) {
 		if err == nil && file.layout.Width > 0 {
-			commaDelimited = commaDelimited || file.isCommaDelimited()
+			delimiters = file.addDelimiter(delimiters)
 			err = l.sample(ctx, file, profiles)
 		}
 		if err != nil {
@@ -46,10 +47,9 @@ func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 		return p, err
 	}}
 	source.fields, profiles = pick(l.target, present), pick(profiles, present)
-	evidence := cell.EvidenceOf(profiles, commaDelimited)
+	evidence := cell.EvidenceOf(profiles, delimiters)
 	for i, field := range source.fields {
 		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(evidence)}
-		l.report.guess(profiles[i].Remark(field.Name, evidence))
 		format.Strict = l.options.format == formatText && l.options.conventions == cell.Conventions{}
 		source.formats = append(source.formats, format)
 	}

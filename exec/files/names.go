@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,53 +11,77 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// nameIndex numbers names in the order of their first appearance, ignoring case
-// and how an accent is composed.
+// nameIndex numbers the columns of several files in the order of their first
+// appearance. It ignores case, and how an accent is composed, except among
+// names that some file tells apart by nothing else.
 type nameIndex struct {
 	names   []string
-	indexes map[string]int
+	indexes map[nameKey]int
+	// twins holds the folded names that some file spells in two ways.
+	twins map[string]bool
 }
+
+type nameKey struct{ folded, exact string }
 
 func foldName(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
-func indexNames(names []string) *nameIndex {
-	index := &nameIndex{}
-	for _, name := range names {
-		index.add(name)
+// indexNames takes each file's names.
+func indexNames(files ...[]string) *nameIndex {
+	index := &nameIndex{indexes: map[nameKey]int{}, twins: map[string]bool{}}
+	for _, names := range files {
+		spellings := make(map[string]string, len(names))
+		for _, name := range names {
+			folded := foldName(name)
+			if other, seen := spellings[folded]; seen && other != name {
+				index.twins[folded] = true
+			}
+			spellings[folded] = name
+		}
+	}
+	for _, name := range slices.Concat(files...) {
+		if index.find(name) < 0 {
+			index.indexes[index.key(name)] = len(index.names)
+			index.names = append(index.names, name)
+		}
 	}
 	return index
 }
 
-// find returns -1 for a name that was not added.
+func (n *nameIndex) key(name string) nameKey {
+	key := nameKey{folded: foldName(name)}
+	if n.twins[key.folded] {
+		key.exact = name
+	}
+	return key
+}
+
+// find returns -1 for a name that no file has.
 func (n *nameIndex) find(name string) int {
-	if i, found := n.indexes[foldName(name)]; found {
+	if i, found := n.indexes[n.key(name)]; found {
 		return i
 	}
 	return -1
 }
 
-func (n *nameIndex) add(name string) int {
-	if i := n.find(name); i >= 0 {
-		return i
+// distinctLists collects files' lists of names, leaving out one that repeats the last.
+type distinctLists [][]string
+
+func (l *distinctLists) add(names []string) {
+	if len(*l) == 0 || !slices.Equal((*l)[len(*l)-1], names) {
+		*l = append(*l, names)
 	}
-	if n.indexes == nil {
-		n.indexes = map[string]int{}
-	}
-	n.indexes[foldName(name)] = len(n.names)
-	n.names = append(n.names, name)
-	return len(n.names) - 1
 }
 
 // columnMatcher finds a table's column for a name in a file, for which
 // "Unit Price" will do for unit_price.
 type columnMatcher struct {
-	exact *nameIndex
+	folded *nameIndex
 	// loose holds -1 where two columns differ only in punctuation.
 	loose map[string]int
 }
 
 func newColumnMatcher(fields []vector.Field) columnMatcher {
-	m := columnMatcher{exact: indexNames(fieldNames(fields)), loose: map[string]int{}}
+	m := columnMatcher{folded: indexNames(fieldNames(fields)), loose: map[string]int{}}
 	for i, f := range fields {
 		if _, taken := m.loose[looseName(f.Name)]; taken {
 			i = -1
@@ -72,12 +97,12 @@ func looseName(name string) string {
 			return -1
 		}
 		return r
-	}, foldName(name))
+	}, strings.ToUpper(foldName(name))) // Turkish ı and i have one capital.
 }
 
 // find returns -1 if no column matches.
 func (m columnMatcher) find(name string) int {
-	if i := m.exact.find(name); i >= 0 {
+	if i := m.folded.find(name); i >= 0 {
 		return i
 	}
 	if i, found := m.loose[looseName(name)]; found {

@@ -48,6 +48,13 @@ func (s *optionSet) invalid(option sql.Option, expected string) {
 	s.fail(option, sqlerr.New(sqlerr.InvalidParameterValue, `option "%s" must be %s, not %.60q`, option.Name, expected, option.Value()))
 }
 
+// refuse notes options that do not go together.
+func (s *optionSet) refuse(problem string) {
+	if s.err == nil {
+		s.err = sqlerr.New(sqlerr.InvalidParameterValue, "%s", problem)
+	}
+}
+
 func (s *optionSet) take(name string) (sql.Option, bool) {
 	s.known = append(s.known, name)
 	option, given := s.unread[name]

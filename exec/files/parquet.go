@@ -27,13 +27,14 @@ func bindParquet(ctx context.Context, env Env, inputs []input, options *readOpti
 	if fields, err = addPathColumns(env, inputs, fields, options); err != nil {
 		return nil, err
 	}
-	return parquetSource(env, inputs, fields, rows), nil
+	o := opener{env: env, options: options, inputs: inputs}
+	return o.parquetSource(fields, rows), nil
 }
 
-func parquetSource(env Env, inputs []input, fields []vector.Field, rows int64) *plan.ParquetFiles {
-	source := &plan.ParquetFiles{Schema: fields, EstimatedRows: rows}
-	for _, in := range inputs {
-		source.Files = append(source.Files, plan.ParquetFile{Store: env.Store, Location: in.Location, Size: in.Size, Constants: in.constants})
+func (o *opener) parquetSource(fields []vector.Field, rows int64) *plan.ParquetFiles {
+	source := &plan.ParquetFiles{Schema: fields, EstimatedRows: rows, TruncateNanoseconds: o.options.truncateNanoseconds}
+	for _, in := range o.inputs {
+		source.Files = append(source.Files, plan.ParquetFile{Store: o.env.Store, Location: in.Location, Size: in.Size, Constants: in.constants})
 	}
 	return source
 }
@@ -69,10 +70,10 @@ func readFooters(ctx context.Context, env Env, inputs []input) (fields []vector.
 }
 
 func unionFields(a, b []vector.Field) ([]vector.Field, error) {
-	union, names := slices.Clone(a), indexNames(fieldNames(a))
+	union, names := slices.Clone(a), indexNames(fieldNames(a), fieldNames(b))
 	for _, field := range b {
 		i := names.find(field.Name)
-		if i < 0 {
+		if i == len(union) {
 			union = append(union, field)
 			continue
 		}
@@ -101,9 +102,10 @@ func unionType(a *vector.Type, field vector.Field) (*vector.Type, error) {
 	switch {
 	case a.Equal(b), a.Kind == vector.Null, a.IsInteger() && b.IsInteger(), a.IsFloat() && b.IsFloat():
 		return b, nil
-	case a.IsInteger() && a.Kind != vector.Int64 && b.IsFloat():
+	case a.IsInteger() && b.IsFloat():
+		// Reading refuses a bigint that a double would round.
 		return vector.Float64Type, nil
-	case a.IsNumeric() && b.Kind == vector.Decimal:
+	case a.IsNumeric() && !a.IsFloat() && b.Kind == vector.Decimal:
 		a = decimal.TypeOf(a)
 		if t := decimal.CommonType(a, b); t.Scale == max(a.Scale, b.Scale) {
 			return t, nil

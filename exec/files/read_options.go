@@ -39,6 +39,8 @@ type readOptions struct {
 	filename, allText bool
 	names             []string
 	types             []vector.Field
+	// truncateNanoseconds allows Parquet's times to lose what microseconds cannot hold.
+	truncateNanoseconds bool
 
 	// These belong to COPY.
 	byName                  *bool
@@ -58,10 +60,14 @@ func (env Env) parseReadOptions(set *optionSet, f format, u usage) (*readOptions
 		set.alwaysOn("union_by_name")
 		if f != formatParquet {
 			o.allText = set.flag("all_text") || !valueOr(set.optionalFlag("inferschema"), true)
+		} else {
+			o.truncateNanoseconds = set.flag("truncate_nanoseconds")
 		}
 		o.types = parsed(set, "types", env.parseTypes)
 	} else {
 		set.flag("freeze")
+		// A table's column declares its precision.
+		o.truncateNanoseconds = true
 		o.ignoreExtraColumns = f != formatBinary && set.flag("ignore_extra_columns")
 	}
 	if f != formatParquet {
@@ -96,19 +102,38 @@ func (o *readOptions) parseDelimitedOptions(set *optionSet) {
 	} else if o.usage == inCopyFromClient {
 		syntax = csv.CopyCSV
 	}
+	_, hasQuote := set.unread["quote"]
 	dialect, hasDelimiter, hasEscape := set.dialect(syntax)
+	if syntax != csv.CopyText {
+		dialect.Comment = valueOr(set.character("comment"), 0)
+	}
+	if c := dialect.Comment; c != 0 && (c == dialect.Delimiter || c == dialect.Quote) {
+		set.refuse("the comment character must differ from the delimiter and the quote")
+	}
 	if header := set.unread["header"]; strings.EqualFold(header.Value(), "match") && o.usage != inFunction {
 		o.headerMustMatch, set.unread["header"] = true, sql.Option{Name: "header"}
 	}
 	o.hints = csv.Hints{Dialect: dialect, Header: set.optionalFlag("header")}
 	if mark := set.choice("decimal_separator", ".", ","); mark != "" {
 		o.conventions.DecimalMark = mark[0]
+		o.conventions.Thousands = true
 	}
 	if o.usage == inFunction {
 		o.names = set.list("names")
 	} else {
 		o.byName = set.optionalFlag("by_name")
+	}
+	if o.usage != inFunction && syntax != csv.CopyText {
 		o.forceNull, o.forceNotNull = set.list("force_null"), set.list("force_not_null")
+	}
+	if o.forceNotNull != nil && len(dialect.Nulls) > 1 {
+		set.refuse("FORCE_NOT_NULL needs a single spelling of NULL")
+	}
+	// Columns are matched by name only under a header.
+	if valueOr(o.byName, false) && o.hints.Header == nil {
+		o.hints.Header = new(true)
+	} else if valueOr(o.byName, false) && !*o.hints.Header {
+		set.refuse("BY_NAME needs a header")
 	}
 	if syntax != csv.Files {
 		o.hints.Header = new(valueOr(o.hints.Header, false))
@@ -116,6 +141,7 @@ func (o *readOptions) parseDelimitedOptions(set *optionSet) {
 	}
 	o.hints.Skip, o.hints.Trim = set.count("skip"), set.optionalFlag("trim")
 	o.hints.SkipEmptyRows, o.hints.Dialect.PadShortRows = set.optionalFlag("skip_empty_rows"), set.flag("null_padding")
+	o.hints.GuessQuote = !hasQuote && !hasEscape
 	if !hasDelimiter {
 		o.hints.Dialect.Delimiter = 0
 	}
@@ -141,6 +167,9 @@ func (env Env) parseTypes(list string) ([]vector.Field, error) {
 	}
 	fields := make([]vector.Field, len(written))
 	for i, field := range written {
+		if slices.ContainsFunc(fields[:i], func(f vector.Field) bool { return f.Name == field.Name }) {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, `the types option names "%s" twice`, field.Name)
+		}
 		fields[i].Name = field.Name
 		if fields[i].Type, err = env.Type(field.Type); err != nil {
 			return nil, sqlerr.New(sqlerr.From(err).Code, "invalid types option: %v", err)
@@ -149,9 +178,13 @@ func (env Env) parseTypes(list string) ([]vector.Field, error) {
 	return fields, nil
 }
 
-// declaredType returns the type that the options give a column, or nil.
-func (o *readOptions) declaredType(name string) *vector.Type {
-	if i := vector.FieldIndex(o.types, name); i >= 0 {
+// declaredType returns the type that the options give one of some columns, or nil.
+func (o *readOptions) declaredType(name string, among []string) *vector.Type {
+	i := slices.IndexFunc(o.types, func(f vector.Field) bool { return f.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(o.types, func(f vector.Field) bool { return strings.EqualFold(f.Name, name) && !slices.Contains(among, f.Name) })
+	}
+	if i >= 0 {
 		return o.types[i].Type
 	}
 	if o.allText {

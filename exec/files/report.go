@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -20,7 +21,7 @@ type report struct {
 	// skipped counts rows, and skippedLines their lines.
 	skipped, skippedLines int64
 	earliest              []skippedRow
-	emptyRows             int
+	omitted               csv.Omitted
 }
 
 type skippedRow struct {
@@ -83,19 +84,31 @@ func (r *report) opened(f *textFile) {
 	if lines := f.layout.TitleLines; lines > 0 {
 		r.guess(notice("passed over %s above the header of %s; the skip option sets how many", plural(lines, "line"), f.name()))
 	}
+	if f.layout.Unsplit != 0 {
+		r.guess(notice("%s is read as one column, though most of its lines hold %q; the delimiter and skip options say otherwise",
+			f.name(), f.layout.Unsplit))
+	}
+	if f.options.hints.GuessQuote && f.layout.Dialect.Quote == 0 {
+		r.guess(notice("the quotes in %s are read as ordinary characters; the quote option says otherwise", f.name()))
+	}
 }
 
-func (r *report) addEmptyRows(n int) {
+func (r *report) addOmitted(omitted csv.Omitted) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.emptyRows += n
+	r.omitted.EmptyRows += omitted.EmptyRows
+	r.omitted.Remarks += omitted.Remarks
 }
 
 // notices is called once the workers are done.
 func (r *report) notices() []*sqlerr.Error {
 	all := slices.Clone(r.guesses)
-	if r.emptyRows > 0 {
-		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", plural(r.emptyRows, "empty row")))
+	if r.omitted.Remarks > 0 {
+		all = append(all, notice("passed over %s with a leading #; with the skip option none is, and with the comment option all are",
+			plural(r.omitted.Remarks, "line")))
+	}
+	if r.omitted.EmptyRows > 0 {
+		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", plural(r.omitted.EmptyRows, "empty row")))
 	}
 	for _, row := range r.earliest {
 		extent := ""

@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,20 +18,26 @@ import (
 // survey is a pass over files that finds their columns and profiles the values.
 type survey struct {
 	*opener
-	report  report
-	columns nameIndex
-	// profiles parallel columns, for delimited files.
-	profiles []*cell.Profile
-	// unnamed marks the columns that no header has named.
-	unnamed []bool
-	// commaDelimited says that some file is.
-	commaDelimited bool
-	shape          *json.Shape
-	rows           atomic.Int64
+	report report
+	rows   atomic.Int64
+	// shape belongs to JSON files, and the rest to delimited ones.
+	shape      *json.Shape
+	headers    distinctLists
+	spellings  []*surveyedColumn
+	bySpelling map[string]*surveyedColumn
+	delimiters string
+}
+
+// surveyedColumn is what the files hold under one spelling of a name.
+type surveyedColumn struct {
+	name    string
+	profile cell.Profile
+	// named says that a header or an option has given the name.
+	named bool
 }
 
 func newSurvey(o *opener) *survey {
-	return &survey{opener: o, shape: json.NewShape(o.options.conventions)}
+	return &survey{opener: o, shape: json.NewShape(o.options.conventions), bySpelling: map[string]*surveyedColumn{}}
 }
 
 // run observes chunks side by side, and merges what each shows in their order.
@@ -97,19 +102,26 @@ func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
 
 // csvObserver also reports whether any of the file's columns has a type to infer.
 func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, infers bool) {
-	s.commaDelimited = s.commaDelimited || file.isCommaDelimited()
+	s.delimiters = file.addDelimiter(s.delimiters)
+	s.headers.add(file.names)
 	shared := make([]*cell.Profile, len(file.names))
 	for i, name := range file.names {
-		declared, column := s.options.declaredType(name), s.columns.add(name)
-		if column == len(s.profiles) {
-			profile := cell.NewProfile(s.options.conventions)
-			if declared != nil {
-				profile = cell.NewProfileOf(declared, s.options.conventions)
+		named := s.options.names != nil || file.layout.Header == nil || file.layout.Header[i] != ""
+		declared := s.options.declaredType(name, file.names)
+		// Only its values show whether a nameless column is one at all.
+		inferred := declared == nil || !named && declared.Kind == vector.String
+		column := s.bySpelling[name]
+		if column == nil {
+			column = &surveyedColumn{name: name, profile: cell.NewProfile(s.options.conventions)}
+			if !inferred {
+				column.profile = cell.NewProfileOf(declared, s.options.conventions)
 			}
-			s.profiles, s.unnamed = append(s.profiles, &profile), append(s.unnamed, true)
+			s.bySpelling[name] = column
+			s.spellings = append(s.spellings, column)
 		}
-		s.unnamed[column] = s.unnamed[column] && s.options.names == nil && file.layout.Header != nil && file.layout.Header[i] == ""
-		shared[i], infers = s.profiles[column], infers || declared == nil
+		column.named = column.named || named
+		shared[i] = &column.profile
+		infers = infers || inferred
 	}
 	scanners := &sync.Pool{New: func() any { return csv.NewScanner(file.layout.Dialect, file.layout.Width) }}
 	return func(c *chunk.Chunk) task {
@@ -123,7 +135,7 @@ func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, i
 			defer scanners.Put(scanner)
 			rows, err := observeChunk(scanner, c, own, s.report.rejecter(file))
 			s.rows.Add(rows)
-			s.report.addEmptyRows(scanner.EmptyRows())
+			s.report.addOmitted(scanner.Omitted())
 			return func() error {
 				for i, profile := range own {
 					shared[i].Merge(profile)
@@ -153,28 +165,45 @@ func observeChunk(from scanner, c *chunk.Chunk, profiles []*cell.Profile, reject
 	}
 }
 
-// decide returns the columns and how to read each.
-func (s *survey) decide() (fields []vector.Field, formats []cell.Format) {
-	evidence := cell.EvidenceOf(s.profiles, s.commaDelimited)
-	names, decide := s.shape.Keys(), func(_ int, name string) (cell.Format, *sqlerr.Error) { return s.shape.Decide(name) }
-	if s.options.format != formatJSON {
-		// A delimiter at the end of every line makes no column.
-		names = slices.Clone(s.columns.names)
-		for last := len(names) - 1; last > 0 && s.unnamed[last] && s.profiles[last].Empty(); last-- {
-			names = names[:last]
+// decide fills in the columns and how to read each.
+func (s *survey) decide(found *inference) {
+	if s.options.format == formatJSON {
+		for _, key := range s.shape.Keys() {
+			format, doubt := s.shape.Decide(key)
+			s.addField(found, key, s.options.declaredType(key, s.shape.Keys()), format, doubt)
 		}
-		decide = func(i int, name string) (cell.Format, *sqlerr.Error) { return s.profiles[i].Decide(name, evidence) }
+		return
 	}
-	for i, name := range names {
-		format, doubt := decide(i, name)
-		if declared := s.options.declaredType(name); declared != nil {
-			if format.Type = declared; s.options.format != formatJSON && declared.IsNumeric() {
-				s.report.guess(s.profiles[i].Remark(name, evidence))
-			}
-		} else {
-			s.report.guess(doubt)
+	found.columns = indexNames(s.headers...)
+	columns := make([]*surveyedColumn, len(found.columns.names))
+	var profiles []*cell.Profile
+	for _, spelling := range s.spellings {
+		i := found.columns.find(spelling.name)
+		if columns[i] == nil {
+			columns[i] = spelling
+			profiles = append(profiles, &spelling.profile)
+			continue
 		}
-		fields, formats = append(fields, vector.Field{Name: name, Type: format.Type}), append(formats, format)
+		columns[i].profile.Merge(&spelling.profile)
+		columns[i].named = columns[i].named || spelling.named
 	}
-	return fields, formats
+	// A delimiter at the end of every line makes no column.
+	for last := len(columns) - 1; last > 0 && !columns[last].named && columns[last].profile.Empty(); last-- {
+		columns = columns[:last]
+	}
+	evidence := cell.EvidenceOf(profiles, s.delimiters)
+	for _, column := range columns {
+		format, doubt := column.profile.Decide(column.name, evidence)
+		s.addField(found, column.name, s.options.declaredType(column.name, found.columns.names), format, doubt)
+	}
+}
+
+func (s *survey) addField(found *inference, name string, declared *vector.Type, format cell.Format, doubt *sqlerr.Error) {
+	if declared != nil {
+		format.Type = declared
+	} else {
+		s.report.guess(doubt)
+	}
+	found.fields = append(found.fields, vector.Field{Name: name, Type: format.Type})
+	found.formats = append(found.formats, format)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"sync"
 
 	"github.com/deltasql/deltasql/internal/format/chunk"
@@ -30,6 +31,8 @@ type opener struct {
 	client func() (io.Reader, error)
 	// meter is nil for a mere look at the start of files.
 	meter *progress.Meter
+	// leader, if set, is the file from which it was guessed whether all have a header.
+	leader *textFile
 }
 
 // metered returns an opener whose reading of all the inputs shows as progress.
@@ -127,6 +130,9 @@ func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
 		f.chunks = chunk.NewReader(plain, cmp.Or(o.env.chunkSize, chunk.DefaultSize))
 		err = f.sniff()
 	}
+	if err == nil && o.leader != nil {
+		err = f.checkFirstRow(o.leader)
+	}
 	if err != nil {
 		release()
 		return nil, f.failure(err)
@@ -153,30 +159,13 @@ func (f *textFile) sniff() (err error) {
 	return nil
 }
 
-// settleHeader makes the first file that has rows decide whether all have a
-// header, since a short part of an export is too little to guess from.
-func (o *opener) settleHeader(ctx context.Context, to *report) error {
-	hints := &o.options.hints
-	for order := 0; order < len(o.inputs) && hints.Header == nil && o.options.format == formatCSV; order++ {
-		f, err := o.open(ctx, order)
-		if err != nil {
-			return err
-		}
-		if f.close(); f.layout.Width == 0 {
-			continue
-		}
-		switch hints.Header = new(f.layout.Header != nil); {
-		case *hints.Header && o.options.names != nil:
-			to.guess(notice("the first row of %s is read as a header; if it is data, set the option header to false", f.name()))
-		case !*hints.Header && o.options.names == nil:
-			to.guess(notice("the first row of %s is read as data; if it is a header, set the option header to true", f.name()))
-		}
+// addDelimiter adds the file's to a set of delimiters, unless it has one column.
+func (f *textFile) addDelimiter(set string) string {
+	delimiter := f.layout.Dialect.Delimiter
+	if f.layout.Width < 2 || strings.IndexByte(set, delimiter) >= 0 {
+		return set
 	}
-	return nil
-}
-
-func (f *textFile) isCommaDelimited() bool {
-	return f.layout.Dialect.Delimiter == ',' && f.layout.Width > 1
+	return set + string([]byte{delimiter})
 }
 
 // files yields the inputs in order. Each is open until the next is asked for.

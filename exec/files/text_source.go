@@ -32,8 +32,10 @@ type textSource struct {
 	formats []cell.Format
 	rows    int64
 	// place finds the fields among a delimited file's columns.
-	place  func(*textFile) (placement, error)
-	report *report
+	place func(*textFile) (placement, error)
+	// otherKeys finds them among a JSON file's.
+	otherKeys json.OtherKeys
+	report    *report
 	// forceNull and forceNotNull are nil, or have a flag for each field.
 	forceNull, forceNotNull []bool
 }
@@ -103,7 +105,7 @@ func (s *textSource) placeFields(f *textFile) (placement, error) {
 
 func (s *textSource) newScanner(f *placedFile) scanner {
 	if s.options.format == formatJSON {
-		return json.NewScanner(f.framing, s.fields[:len(s.formats)], s.options.ignoreExtraColumns)
+		return json.NewScanner(f.framing, s.fields[:len(s.formats)], s.otherKeys)
 	}
 	return csv.NewScanner(f.layout.Dialect, f.width)
 }
@@ -172,7 +174,7 @@ func (d *decoder) decode(file *placedFile, c *chunk.Chunk, emit func(*vector.Bat
 		}
 	}
 	if delimited, ok := d.scanner.(*csv.Scanner); ok {
-		d.report.addEmptyRows(delimited.EmptyRows())
+		d.report.addOmitted(delimited.Omitted())
 	}
 	return nil
 }
@@ -203,11 +205,11 @@ func (d *decoder) forceNulls(field int, cells *vector.Vector) {
 	if !quotedToo && !never {
 		return
 	}
-	texts, nulls, spelling := vector.Values[string](cells), cells.WritableNulls(), d.file.layout.Dialect.Nulls[0]
+	texts, nulls, spellings := vector.Values[string](cells), cells.WritableNulls(), d.file.layout.Dialect.Nulls
 	for row, isNull := range nulls {
 		if isNull && never {
-			texts[row], nulls[row] = spelling, false
-		} else if !isNull && quotedToo && texts[row] == spelling {
+			texts[row], nulls[row] = spellings[0], false
+		} else if !isNull && quotedToo && slices.Contains(spellings, texts[row]) {
 			texts[row], nulls[row] = "", true
 		}
 	}

@@ -81,8 +81,11 @@ func (o *writeOptions) parseDelimitedOptions(set *optionSet, name string) (force
 	if !hasDelimiter && extension(name) == ".tsv" {
 		dialect.Delimiter = '\t'
 	}
-	if o.format == formatCSV && dialect.Quote == 0 && set.err == nil {
-		set.err = sqlerr.New(sqlerr.InvalidParameterValue, "writing CSV needs a quote")
+	if o.format == formatCSV && dialect.Quote == 0 {
+		set.refuse("writing CSV needs a quote")
+	}
+	if len(dialect.Nulls) > 1 {
+		set.refuse("NULL is written in one spelling")
 	}
 	o.delimited = csv.EncoderOptions{Dialect: dialect, EscapeFormulas: set.flag("escape_formulas")}
 	return forceQuote
@@ -101,12 +104,17 @@ func (o *writeOptions) divideColumns(fields []vector.Field, partitionBy []string
 			o.partitions = append(o.partitions, i)
 		}
 	}
-	var names nameIndex
+	if name, found := repeatedName(fields); found && (o.format == formatJSON || o.format == formatParquet) {
+		return appearsTwice(name)
+	}
+	folders := indexNames(fieldNames(pick(fields, o.partitions)))
 	for i, field := range fields {
-		if names.add(field.Name) != i && (o.format == formatJSON || o.format == formatParquet) {
-			return sqlerr.New(sqlerr.DuplicateColumn, `column "%s" appears twice`, field.Name).WithHint("Give each column a name of its own with AS.")
-		}
-		if !slices.Contains(o.partitions, i) {
+		switch {
+		case slices.Contains(o.partitions, i):
+		case folders.find(field.Name) >= 0:
+			// On reading, the file's column would hide the folder's.
+			return appearsTwice(field.Name)
+		default:
 			o.stored = append(o.stored, i)
 		}
 	}
@@ -114,6 +122,25 @@ func (o *writeOptions) divideColumns(fields []vector.Field, partitionBy []string
 		return sqlerr.New(sqlerr.InvalidParameterValue, "there is no column to write, beside those of PARTITION_BY")
 	}
 	return nil
+}
+
+func appearsTwice(column string) error {
+	return sqlerr.New(sqlerr.DuplicateColumn, `column "%s" appears twice`, column).WithHint("Give each column a name of its own with AS.")
+}
+
+// repeatedName finds a name that two fields share, at any depth.
+func repeatedName(fields []vector.Field) (name string, found bool) {
+	seen := make(map[string]bool, len(fields))
+	for _, field := range fields {
+		if seen[field.Name] {
+			return field.Name, true
+		}
+		seen[field.Name] = true
+		if inner, found := repeatedName(field.Type.Fields); found {
+			return field.Name + "." + inner, true
+		}
+	}
+	return "", false
 }
 
 // suffix ends the name of a file in a folder.

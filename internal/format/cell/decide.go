@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -19,6 +20,7 @@ type Format struct {
 func (p *Profile) Conventions(e Evidence) Conventions {
 	c := p.given
 	c.DecimalMark = p.decimalMark(e)
+	c.Thousands = p.hasThousands(c.DecimalMark, e)
 	if c.DateOrder == UnknownOrder && !p.shortYear {
 		switch p.possible {
 		case asDayFirst:
@@ -32,13 +34,14 @@ func (p *Profile) Conventions(e Evidence) Conventions {
 
 const outlierHint = "Name a mark for missing values with null => '…', or a type with types => 'column type'."
 
-// Decide returns the narrowest format that loses nothing. A notice tells of a
-// doubtful guess, or why a column that looked like something else is text.
+// Decide returns the narrowest format that the values prove and that loses
+// nothing. A notice tells why a column that looked like something else is text.
 func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqlerr.Error) {
 	format = Format{Type: vector.StringType, Conventions: p.Conventions(e)}
 	asText := func(reason string, args ...any) *sqlerr.Error {
 		return sqlerr.New(sqlerr.SuccessfulCompletion, `column "%s" is read as text: `+reason, append([]any{column}, args...)...)
 	}
+	numbers, unproven := p.numbers(format.DecimalMark), p.unprovenNumber(format.DecimalMark, e)
 	switch {
 	case !p.seen:
 	case p.leader != "":
@@ -47,16 +50,17 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 		}
 	case p.possible == asBool && p.truths.convincing():
 		format.Type = vector.BoolType
-	case p.possible&asNumber != 0 && format.DecimalMark == 0 && p.twoWays != "":
-		notice = asText("%s could have decimals or thousands; say which with decimal_separator => ',' or '.'", p.twoWays)
-	case format.DecimalMark == disputedMark:
-		notice = asText("a point in %s may or may not mark thousands; say which with decimal_separator => ',' or '.'", p.comma.pointed)
-	case p.possible&asNumber != 0 && p.given.DecimalMark == 0 && p.point.mayBeCodes():
-		notice = asText("%s could be a code or a number; for a number, say so with the types option", p.point.code)
-	case p.possible&asNumber != 0 && format.DecimalMark == ',':
-		format.Type, notice = p.comma.narrowestType(), p.Remark(column, e)
+	case p.possible&asNumber != 0 && !p.declared && numbers.digits+numbers.scale == 0:
+		// Words such as INF are no numbers unless there is one beside them.
+	case p.possible&asNumber != 0 && unproven != "":
+		notice = asText("nothing proves which number %.60q is, if any; say so with the options decimal_separator and types", unproven)
+	case p.possible&asNumber != 0 && !p.declared && numbers.mayBeCodes():
+		notice = asText("%.60q could be a code or a number; for a number, say so with the types option", numbers.code)
 	case p.possible&asNumber != 0:
-		format.Type = p.point.narrowestType()
+		format.Type = numbers.narrowestType()
+		if format.Type == vector.StringType {
+			notice = asText("no type of number keeps all its digits; the types option names one that rounds them")
+		}
 	case p.possible&asDate != 0 && p.shortYear:
 		notice = asText("if %s is a date, give its order with date_format => 'DMY', 'MDY' or 'YMD'", p.twoWays)
 	case p.possible&asDate != 0 && format.DateOrder == UnknownOrder && p.twoWays != "":
@@ -71,7 +75,7 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 	return format, notice
 }
 
-func (p numberProfile) mayBeCodes() bool { return p.code != "" && p.scale == 0 && !p.hasTrueExponent }
+func (p numberProfile) mayBeCodes() bool { return p.code != "" && p.scale == 0 && !p.hasSignedExponent }
 
 func (p numberProfile) narrowestType() *vector.Type {
 	digits := p.digits + p.scale
@@ -84,9 +88,9 @@ func (p numberProfile) narrowestType() *vector.Type {
 	case p.scale == 0 && !p.beyondInt64:
 		return vector.Int64Type
 	case digits <= vector.MaxInt64Precision:
-		return vector.DecimalOf(vector.MaxInt64Precision, p.scale)
+		return decimal.Sized(vector.MaxInt64Precision-p.scale, p.scale)
 	}
-	return vector.DecimalOf(vector.MaxPrecision, p.scale)
+	return decimal.Sized(vector.MaxPrecision-p.scale, p.scale)
 }
 
 func (k clockKind) narrowestType() *vector.Type {
@@ -99,13 +103,35 @@ func (k clockKind) narrowestType() *vector.Type {
 	return vector.TimestampType
 }
 
-// IsTyped reports whether one value looks like a number, a date or a boolean
-// rather than a name.
-func IsTyped(s string) bool {
+// Class is what one value looks like.
+type Class uint8
+
+// The classes. A Year is a whole number that may also name a column.
+const (
+	Text Class = iota
+	Truth
+	Number
+	Year
+	Date
+)
+
+// ClassOf tells a number, a date or a boolean from a name.
+func ClassOf(s string) Class {
 	p := NewProfile(Conventions{})
-	p.tolerant = true
+	p.declared = true
 	p.Observe(s)
-	return p.looksTyped()
+	switch {
+	case !p.looksTyped():
+		return Text
+	case p.possible == asBool:
+		return Truth
+	case p.possible&asDate != 0:
+		return Date
+	}
+	if digits, _ := cutDigits(s); len(s) == 4 && digits == s && s >= "1900" && s < "2100" {
+		return Year
+	}
+	return Number
 }
 
 // looksTyped leaves out a column of words such as no or F, which may well be text.
@@ -117,3 +143,6 @@ func (p *Profile) looksTyped() bool {
 func (p *Profile) IsPlainDates() bool {
 	return p.possible == asDate && p.twoWays == "" && p.given.DateOrder == UnknownOrder
 }
+
+// DoubtfulDate returns a value of a column of dates that SQL's month-first rule may misread, or "".
+func (p *Profile) DoubtfulDate() string { return p.twoWays }

@@ -1,36 +1,32 @@
 package cell
 
-import (
-	"strings"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
-)
-
-// disputedMark is the decimal mark of a column in which neither mark can be trusted.
-const disputedMark = '?'
+import "strings"
 
 // Evidence is what all the columns of some files show about their numbers.
 type Evidence struct {
-	// mark is the decimal mark that some columns prove and none contradicts, or 0.
-	// It settles columns in which 1,234 is all there is to see.
-	mark byte
-	// pointsGroup says that a value such as 1.234,5 was seen.
-	pointsGroup bool
-	// commaDelimited files rarely have decimal commas, so a stray one proves little about points.
-	commaDelimited bool
+	// semicolons separate the fields, as they do where the comma marks decimals.
+	semicolons bool
+	// mixed files differ in delimiter, so one proves nothing about another's thousands.
+	mixed bool
+	// marks are the decimal marks that some column proves, and grouped those seen after groups of thousands.
+	marks, grouped readings
 }
 
-// EvidenceOf sums up the profiles of all columns.
-func EvidenceOf(profiles []*Profile, commaDelimited bool) Evidence {
-	e := Evidence{commaDelimited: commaDelimited}
-	var proven readings
+// EvidenceOf sums up the profiles of all columns, given each delimiter that the files use.
+func EvidenceOf(profiles []*Profile, delimiters string) Evidence {
+	e := Evidence{semicolons: delimiters == ";", mixed: len(delimiters) > 1}
 	for _, p := range profiles {
-		if p.possible == asPointNumber && p.point.scale > 0 || p.possible == asCommaNumber && p.comma.scale > 0 {
-			proven |= p.possible
+		if p.possible != asPointNumber && p.possible != asCommaNumber {
+			continue
 		}
-		e.pointsGroup = e.pointsGroup || p.possible == asCommaNumber && p.comma.hasBothMarks
+		n := p.numbers(markOf(p.possible))
+		if n.provesGroups {
+			e.grouped |= p.possible
+		}
+		if n.provesGroups || n.scale > 0 && (p.possible == asPointNumber || p.declared || e.semicolons) {
+			e.marks |= p.possible
+		}
 	}
-	e.mark = markOf(proven)
 	return e
 }
 
@@ -44,36 +40,44 @@ func markOf(r readings) byte {
 	return 0
 }
 
-func (p *Profile) likelyMark(e Evidence) byte {
+func (p *Profile) numbers(mark byte) *numberProfile {
+	if mark == ',' {
+		return &p.comma
+	}
+	return &p.point
+}
+
+// decimalMark is 0 if nothing tells. A point is SQL's own mark, so it needs no proof.
+func (p *Profile) decimalMark(e Evidence) byte {
 	switch {
 	case p.possible&asNumber != asNumber:
 		return markOf(p.possible)
-	case e.mark != 0:
-		return e.mark
+	case markOf(e.marks) != 0:
+		return markOf(e.marks)
 	case strings.Contains(p.twoWays, "."):
 		return '.'
 	}
 	return 0
 }
 
-// dropsPoints reports whether 1.250 would become 1250 on indirect evidence alone.
-func (p *Profile) dropsPoints(e Evidence) bool {
-	return p.given.DecimalMark == 0 && p.likelyMark(e) == ',' && p.comma.pointed != "" && !e.pointsGroup
+// hasThousands reports whether the other mark, in a column known to hold numbers, groups thousands.
+func (p *Profile) hasThousands(mark byte, e Evidence) bool {
+	proven := mark == '.' && e.marks&asPointNumber != 0 || mark == ',' && e.grouped&asCommaNumber != 0
+	return p.given.Thousands || proven && !e.mixed
 }
 
-func (p *Profile) decimalMark(e Evidence) byte {
-	if e.commaDelimited && p.dropsPoints(e) {
-		return disputedMark
+// unprovenNumber returns a value that may as well be a list, a code or another number; or "".
+func (p *Profile) unprovenNumber(mark byte, e Evidence) string {
+	n := p.numbers(mark)
+	switch {
+	case mark == 0 && p.twoWays != "":
+		return p.twoWays
+	case n.provesGroups && !e.mixed:
+		return ""
+	case n.grouped != "" && (p.given.DecimalMark == 0 || !strings.ContainsAny(n.grouped, ".,")):
+		return n.grouped
+	case mark == ',' && p.given.DecimalMark == 0 && !e.semicolons:
+		return n.fractional
 	}
-	return p.likelyMark(e)
-}
-
-// Remark returns a notice if the column's points are taken for marks of thousands without proof.
-func (p *Profile) Remark(column string, e Evidence) *sqlerr.Error {
-	if e.commaDelimited || !p.dropsPoints(e) {
-		return nil
-	}
-	return sqlerr.New(sqlerr.SuccessfulCompletion,
-		`column "%s" is read with points between thousands, as in %s; the decimal_separator and types options say otherwise`,
-		column, p.comma.pointed)
+	return ""
 }

@@ -116,6 +116,13 @@ func (n number) appendSQL(dst []byte) []byte {
 	return append(dst, n.exponent...)
 }
 
+func (n number) isGrouped() bool { return len(n.whole) > n.digits }
+
+// readsTwoWays reports whether the number's only mark, as in 1.234, would do for a decimal one.
+func (n number) readsTwoWays() bool {
+	return n.fraction == "" && len(n.whole) == n.digits+1 && strings.ContainsAny(n.whole, ".,")
+}
+
 func (n number) hasLeadingZero() bool { return n.digits > 1 && n.whole[0] == '0' }
 
 func (n number) fitsInt64() bool {

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -137,15 +138,12 @@ func (p *Parser) parseOne(s string, row int) (err error) {
 }
 
 func (p *Parser) parseNumber(s string, row int) error {
-	mark := p.format.DecimalMark
-	if mark == 0 && strings.Contains(s, ",") || mark == disputedMark && strings.ContainsAny(s, ".,") {
+	n, ok := readNumber(s, cmp.Or(p.format.DecimalMark, '.'))
+	if p.format.DecimalMark == 0 && strings.Contains(s, ",") || ok && n.readsTwoWays() && !p.format.Thousands {
 		return sqlerr.New(sqlerr.InvalidTextRepresentation,
 			"the separator in %.60q could mark decimals or thousands; say which with the decimal_separator option", s)
 	}
-	if mark != ',' {
-		mark = '.'
-	}
-	if n, ok := readNumber(s, mark); ok {
+	if ok {
 		// 12.0 is a whole number, but 12.000 may be twelve thousand.
 		if p.format.Type.IsInteger() && n.exponent == "" && len(n.fraction) != 3 && strings.Trim(n.fraction, "0") == "" {
 			n.fraction = ""

@@ -3,12 +3,13 @@
 // A Profile starts out with every reading of a column possible, and each value
 // rules some out: 007 is no number, and 31/01/2024 is not month-first. What is
 // left at the end holds every value without loss. Where two readings are left
-// that give different values, the column stays text and a notice names the
-// option that settles it.
+// that give different values, or a number may as well be a list or a code, the
+// column stays text and a notice names the option that settles it.
 package cell
 
 import (
 	"cmp"
+	"math/bits"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -33,15 +34,17 @@ const (
 type Conventions struct {
 	// DecimalMark is '.' or ','.
 	DecimalMark byte
-	DateOrder   DateOrder
+	// Thousands says that the other of the two is known to group thousands.
+	Thousands bool
+	DateOrder DateOrder
 }
 
 // Profile is what is known of a column from the values seen so far.
 type Profile struct {
 	given    Conventions
 	possible readings
-	// tolerant profiles pass over the values that fit no reading.
-	tolerant bool
+	// declared columns have a known type, and pass over the values that fit no reading.
+	declared bool
 	seen     bool
 	// spoiler is the value that ruled out the last reading of those before it.
 	spoiler string
@@ -59,12 +62,13 @@ type Profile struct {
 type numberProfile struct {
 	digits, scale                           int
 	beyondInt64, needsDouble, exceedsDouble bool
-	// pointed is a value with points between its thousands, and hasBothMarks says that one had a fraction too.
-	pointed      string
-	hasBothMarks bool
-	// code is a value such as 12E3, which no program writes for a number. Any other exponent is a true one.
-	code            string
-	hasTrueExponent bool
+	// grouped is a value with marks between its thousands, and fractional one with a decimal mark.
+	grouped, fractional string
+	// provesGroups says that some value, such as 1.234,5, can be read in no other way.
+	provesGroups bool
+	// code is a value such as 12E3, which is a number only beside a fraction or a signed exponent.
+	code              string
+	hasSignedExponent bool
 }
 
 // NewProfile returns the profile of a column whose type is to be inferred.
@@ -86,7 +90,7 @@ func NewDateProfile(given Conventions) Profile { return Profile{given: given, po
 // finds the conventions that its values follow.
 func NewProfileOf(t *vector.Type, given Conventions) Profile {
 	p := NewProfile(given)
-	p.tolerant = true
+	p.declared = true
 	switch {
 	case t.IsNumeric():
 		p.possible &= asNumber
@@ -157,7 +161,7 @@ func (p *Profile) observeUnusual(s string) {
 		return
 	}
 	fits := p.observeTruth(s) | p.observeNumber(s) | p.observeDate(s)
-	if fits == 0 && p.tolerant {
+	if fits == 0 && p.declared {
 		return
 	}
 	if fits == 0 && p.Empty() {
@@ -170,47 +174,41 @@ func (p *Profile) observeUnusual(s string) {
 	p.possible, p.seen = fits, true
 }
 
-func (p *Profile) noteTwoWays(s string) {
-	if p.twoWays == "" {
-		p.twoWays = strings.Clone(s)
-	}
-}
-
 func (p *Profile) observeNumber(s string) (fits readings) {
-	if p.possible&asPointNumber != 0 && p.point.observe(s, '.', p.tolerant) {
+	if p.possible&asPointNumber != 0 && p.point.observe(s, '.', p.declared) {
 		fits |= asPointNumber
 	}
-	if p.possible&asCommaNumber != 0 && p.comma.observe(s, ',', p.tolerant) {
+	if p.possible&asCommaNumber != 0 && p.comma.observe(s, ',', p.declared) {
 		fits |= asCommaNumber
 	}
-	if fits == asNumber && strings.ContainsAny(s, ".,") {
-		p.noteTwoWays(s)
-	}
+	keepFirst(&p.twoWays, s, fits == asNumber && strings.ContainsAny(s, ".,"))
 	return fits
 }
 
-func (p *numberProfile) observe(s string, mark byte, allowLeadingZero bool) bool {
+func (p *numberProfile) observe(s string, mark byte, declared bool) bool {
 	n, ok := readNumber(s, mark)
 	if !ok {
 		special := isSpecialFloat(s)
 		p.needsDouble = p.needsDouble || special
 		return special
 	}
-	if strings.Contains(n.whole, ".") {
-		if p.hasBothMarks = p.hasBothMarks || n.fraction != ""; p.pointed == "" {
-			p.pointed = strings.Clone(s)
-		}
-	}
-	if isCode := n.exponent != "" && n.exponent[0] == 'E' && isDigit(n.exponent[1]); !isCode {
-		p.hasTrueExponent = p.hasTrueExponent || n.exponent != ""
-	} else if p.code == "" {
-		p.code = strings.Clone(s)
-	}
+	keepFirst(&p.grouped, s, n.isGrouped())
+	keepFirst(&p.fractional, s, n.fraction != "")
+	keepFirst(&p.code, s, n.exponent != "")
 	p.merge(numberProfile{
 		digits: n.digits, scale: len(n.fraction),
 		beyondInt64: !n.fitsInt64(), needsDouble: n.exponent != "", exceedsDouble: !p.exceedsDouble && !n.fitsDouble(),
+		provesGroups:      n.isGrouped() && (n.fraction != "" || declared && !n.readsTwoWays() && strings.ContainsAny(s, ".,")),
+		hasSignedExponent: strings.ContainsAny(n.exponent, "+-"),
 	})
-	return allowLeadingZero || !n.hasLeadingZero()
+	return declared || !n.hasLeadingZero()
+}
+
+// keepFirst stores a copy of the first value that is an example of something.
+func keepFirst(example *string, s string, isExample bool) {
+	if isExample && *example == "" {
+		*example = strings.Clone(s)
+	}
 }
 
 func (p *numberProfile) merge(other numberProfile) {
@@ -218,8 +216,11 @@ func (p *numberProfile) merge(other numberProfile) {
 	p.beyondInt64 = p.beyondInt64 || other.beyondInt64
 	p.needsDouble = p.needsDouble || other.needsDouble
 	p.exceedsDouble = p.exceedsDouble || other.exceedsDouble
-	p.pointed, p.hasBothMarks = cmp.Or(p.pointed, other.pointed), p.hasBothMarks || other.hasBothMarks
-	p.code, p.hasTrueExponent = cmp.Or(p.code, other.code), p.hasTrueExponent || other.hasTrueExponent
+	p.provesGroups = p.provesGroups || other.provesGroups
+	p.hasSignedExponent = p.hasSignedExponent || other.hasSignedExponent
+	p.grouped = cmp.Or(p.grouped, other.grouped)
+	p.fractional = cmp.Or(p.fractional, other.fractional)
+	p.code = cmp.Or(p.code, other.code)
 }
 
 func (p *Profile) observeDate(s string) (fits readings) {
@@ -236,10 +237,13 @@ func (p *Profile) observeDate(s string) (fits readings) {
 	}
 	p.clocks |= clock
 	if p.given.DateOrder != UnknownOrder {
-		if _, ok := written.in(p.given.DateOrder); ok {
-			return p.possible & asDate
+		date, ok := written.in(p.given.DateOrder)
+		if !ok {
+			return 0
 		}
-		return 0
+		monthFirst, _ := written.in(MonthFirst)
+		keepFirst(&p.twoWays, s, date != monthFirst)
+		return p.possible & asDate
 	}
 	dayFirst, ok := written.in(DayFirst)
 	if ok {
@@ -252,25 +256,17 @@ func (p *Profile) observeDate(s string) (fits readings) {
 	if fits != 0 && !written.hasCentury() {
 		p.shortYear = true
 	}
-	if fits == asDate && dayFirst != monthFirst || p.shortYear {
-		p.noteTwoWays(s)
-	}
+	keepFirst(&p.twoWays, s, fits == asDate && dayFirst != monthFirst || p.shortYear)
 	return fits & p.possible
 }
 
-// truths records the spellings of true and false that were seen: a bit for
-// each of truthWords, and one for a capital T or F.
+// truths has a bit for each of truthWords that was seen.
 type truths uint16
 
 var truthWords = [...]string{"true", "false", "t", "f", "yes", "no", "y", "n", "on", "off"}
 
-const (
-	trueOrFalse truths = 0b11
-	trueWords   truths = 0b0101010101
-	falseWords  truths = trueWords << 1
-	tOrF        truths = 0b1100
-	capitalized truths = 1 << len(truthWords)
-)
+// trueOrFalse is the first pair of words.
+const trueOrFalse truths = 0b11
 
 func (p *Profile) observeTruth(s string) readings {
 	if p.possible&asBool == 0 {
@@ -278,19 +274,17 @@ func (p *Profile) observeTruth(s string) readings {
 	}
 	for i, word := range truthWords {
 		if strings.EqualFold(s, word) {
-			if p.truths |= 1 << i; s == "T" || s == "F" {
-				p.truths |= capitalized
-			}
+			p.truths |= 1 << i
 			return asBool
 		}
 	}
 	return 0
 }
 
-// convincing tells booleans from a column of F for female or NO for Norway.
+// convincing tells booleans, which are both words of one pair, from F for female or NO for Norway.
 func (t truths) convincing() bool {
-	hasPair := (t&trueWords)<<1&(t&falseWords) != 0
-	return hasPair || t&trueOrFalse != 0 || t&^tOrF == 0
+	pair := bits.TrailingZeros16(uint16(t)) &^ 1
+	return t == trueOrFalse<<pair || t&^trueOrFalse == 0
 }
 
 // Merge takes in what a profile of the same column has seen.

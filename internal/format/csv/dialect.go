@@ -32,6 +32,12 @@ type Dialect struct {
 	Delimiter byte
 	// Quote is 0 if fields are never quoted. Escape comes before a quote within quotes.
 	Quote, Escape byte
+	// Comment, unless 0, begins the lines that are not records.
+	Comment byte
+	// SkipRemarks passes over the lines that begin with # and a space, or with # and the wrong number of fields.
+	SkipRemarks bool
+	// DoubtQuotes refuses quotes that enclose what looks like whole rows.
+	DoubtQuotes bool
 	// Nulls are the unquoted spellings of NULL. The first is the one written.
 	Nulls []string
 	// Trim removes the spaces around unquoted fields.
@@ -103,6 +109,10 @@ func (d *Dialect) nextOpeningQuote(data []byte, at int) int {
 		if i < 0 {
 			break
 		}
+		if d.Comment != 0 && d.endsInComment(data[at:at+i], at == 0) {
+			at += i + lineLength(data[at+i:])
+			continue
+		}
 		before := at + i - 1
 		for before >= 0 && data[before] == ' ' && d.Delimiter != ' ' {
 			before--
@@ -111,6 +121,20 @@ func (d *Dialect) nextOpeningQuote(data []byte, at int) int {
 			return at + i
 		}
 		at += i + 1
+	}
+	return len(data)
+}
+
+// endsInComment reports whether a comment begins in the last line of text that is outside quotes.
+func (d *Dialect) endsInComment(text []byte, startsLine bool) bool {
+	line := bytes.LastIndexAny(text, "\r\n") + 1
+	return (line > 0 || startsLine) && line < len(text) && text[line] == d.Comment
+}
+
+// lineLength leaves out the line's end.
+func lineLength(data []byte) int {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 {
+		return end
 	}
 	return len(data)
 }

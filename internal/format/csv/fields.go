@@ -25,6 +25,8 @@ type field struct {
 // in place.
 type splitter struct {
 	*Dialect
+	// width is the number of fields in a row, or 0 while that is not known.
+	width int
 	// data is the chunk, and padded the same with line feeds after it.
 	data, padded []byte
 	// stops has a bit for each byte of padded that may end a field.
@@ -61,6 +63,14 @@ func (s *splitter) text(f field) string { return vector.Borrow(s.data[f.from:f.t
 func (s *splitter) stopsFrom(at int) (block uint, stops uint64) {
 	block = uint(at) / blockSize
 	return block, s.stops[block] >> (uint(at) % blockSize) << (uint(at) % blockSize)
+}
+
+// atRecord passes over comments, and reports whether a record follows.
+func (s *splitter) atRecord() bool {
+	for s.Comment != 0 && s.at < len(s.data) && s.data[s.at] == s.Comment {
+		s.at += firstLineEnd(s.padded[s.at:])
+	}
+	return s.at < len(s.data)
 }
 
 // splitRecord appends the next record's fields, and passes its line end.
@@ -125,10 +135,20 @@ func (s *splitter) unusualField(plain field, column int) (f field, end int) {
 		return plain, int(plain.to)
 	}
 	to, end := s.unquote(open+1, open, column)
+	if s.DoubtQuotes && s.enclosesRows(s.data[open+1:to]) {
+		s.complain(column, "the quotes enclose what looks like whole rows; say with the quote option whether they are quotes",
+			`Pass quote => '' if they are ordinary characters, and quote => '"' if not.`)
+	}
 	for end = s.skipSpaces(end); !s.endsField(s.padded[end]); end++ {
 		s.complain(column, "there is text after a closing quote", "A quote within quotes is written twice. The quote and escape options name other rules.")
 	}
 	return field{from: int32(open + 1), to: int32(to), quoted: true}, end
+}
+
+// enclosesRows reports whether each line break in a value comes with one row's delimiters.
+func (s *splitter) enclosesRows(value []byte) bool {
+	lines := bytes.Count(value, []byte{'\n'})
+	return lines > 0 && s.width > 1 && bytes.Count(value, []byte{s.Delimiter}) == lines*(s.width-1)
 }
 
 func (s *splitter) skipSpaces(at int) int {

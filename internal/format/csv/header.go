@@ -8,11 +8,30 @@ import (
 	"github.com/deltasql/deltasql/internal/format/cell"
 )
 
-// findFirst passes blank lines and, if a header clearly follows it, a title.
+// remarkMark begins the lines that many programs write above a header.
+const remarkMark = '#'
+
+// Verdict is what the first row of a file looks like.
+type Verdict uint8
+
+// The verdicts.
+const (
+	IsData Verdict = iota
+	// MayBeHeader is a row that would do as data too.
+	MayBeHeader
+	IsHeader
+)
+
+// findFirst passes blank lines, remarks that cannot be rows and, if a header clearly follows it, a title.
 func (s *sample) findFirst(hints Hints) {
-	if s.first = slices.IndexFunc(s.records, record.hasValues); s.first < 0 {
+	isAside := func(r record) bool {
+		return !r.hasValues() || hints.Skip == nil && r.isRemark() && len(r.cells) != s.width
+	}
+	s.first = slices.IndexFunc(s.records, func(r record) bool { return !isAside(r) })
+	if s.first < 0 {
 		// Rows of NULLs are rows all the same.
-		if s.first = 0; choose(hints.Header, true) {
+		s.first = 0
+		if choose(hints.Header, true) {
 			s.first = len(s.records)
 		}
 		return
@@ -26,56 +45,74 @@ func (s *sample) findFirst(hints Hints) {
 			extent = max(extent, r.extent)
 		}
 	}
-	isSparse := func(r record) bool {
-		return len(r.cells) < s.width || r.extent < extent && r.filled <= max(1, extent/2) || isComment(r) && len(r.cells) != s.width
+	header := slices.IndexFunc(s.records, func(r record) bool {
+		isSparse := len(r.cells) < s.width || r.extent < extent && r.filled <= max(1, extent/2)
+		return !isAside(r) && !r.isRemark() && !isSparse
+	})
+	if header <= s.first || header > maxTitleRecords {
+		return
 	}
-	header := slices.IndexFunc(s.records, func(r record) bool { return r.hasValues() && !isSparse(r) })
-	if header > s.first && header <= maxTitleRecords && s.isHeaderAfterTitle(header, hints) {
+	// Above text, a title must be set off by an empty row, be padded as a spreadsheet pads it, or be a remark.
+	above := s.records[header-1]
+	isSetOff := !above.hasValues() || above.filled == 1 && len(above.cells) == s.width || readsAsRemark(above.cells[0], true)
+	if v := s.judge(header, hints.IsColumn); v == IsHeader || v == MayBeHeader && isSetOff {
 		s.first = header
 	}
 }
 
-func isComment(r record) bool { return strings.HasPrefix(r.cells[0], "#") }
+func (r record) isRemark() bool { return r.cells[0] != "" && r.cells[0][0] == remarkMark }
 
-func (s *sample) isHeaderAfterTitle(header int, hints Hints) bool {
-	title := s.records[s.first:header]
-	if names, _ := s.evidence(header); names > 0 {
-		return true
-	}
-	if slices.ContainsFunc(s.records[header].cells, cell.IsTyped) {
-		return false
-	}
-	namesColumn := func(name string) bool { return hints.IsColumn(strings.TrimSpace(name)) }
-	if hints.Header == nil && hints.IsColumn != nil && !slices.ContainsFunc(s.records[header].cells, namesColumn) {
-		return false
-	}
-	// Among columns of text, only a title that could not be a header itself will do.
-	couldBeHeader := func(r record) bool { return !isComment(r) && (r.filled > 1 || r.filled == 1 && len(r.cells) == 2) }
-	return !title[len(title)-1].hasValues() || !slices.ContainsFunc(title, couldBeHeader)
+// readsAsRemark tells a remark from a row that begins with a value such as #fff.
+func readsAsRemark(line string, fitsWidth bool) bool {
+	return line != "" && line[0] == remarkMark && (!fitsWidth || strings.HasPrefix(line[1:], " "))
 }
 
-// evidence compares a record with the rows below it. It counts the columns of
-// numbers, dates or booleans in which its cell is a name, and is a value too.
-func (s *sample) evidence(index int) (names, values int) {
+// comparison counts how the cells of a record relate to the columns below it.
+type comparison struct {
+	// names are text above numbers, dates or booleans, and words those of them without a digit.
+	names, words int
+	// periods are years or dates above values of another class.
+	periods int
+	// values are the other numbers, dates and booleans.
+	values int
+}
+
+func (s *sample) compare(index int) (c comparison) {
 	for column, text := range s.records[index].cells {
-		typed, untyped := 0, 0
-		for _, r := range s.records[index+1 : min(index+1+maxTitleRecords, len(s.records))] {
-			switch {
-			case column >= len(r.cells) || strings.TrimSpace(r.cells[column]) == "":
-			case cell.IsTyped(r.cells[column]):
-				typed++
-			default:
-				untyped++
+		class, below := cell.ClassOf(text), s.classBelow(index, column)
+		switch {
+		case (class == cell.Year || class == cell.Date) && below != cell.Text && below != class:
+			c.periods++
+		case class != cell.Text:
+			c.values++
+		case below != cell.Text && !s.isMissing(text):
+			c.names++
+			if !strings.ContainsAny(text, "0123456789") {
+				c.words++
 			}
 		}
-		switch isTyped := cell.IsTyped(text); {
-		case isTyped && typed >= untyped:
-			values++
-		case !isTyped && typed > untyped && !s.isMissing(text):
-			names++
+	}
+	return c
+}
+
+// classBelow returns a class that the column has, or Text if half of its values are that.
+func (s *sample) classBelow(index, column int) cell.Class {
+	found, lead := cell.Text, 0
+	for _, r := range s.records[index+1 : min(index+1+maxTitleRecords, len(s.records))] {
+		if column >= len(r.cells) || strings.TrimSpace(r.cells[column]) == "" || readsAsRemark(r.cells[0], len(r.cells) == s.width) {
+			continue
+		}
+		if class := cell.ClassOf(r.cells[column]); class == cell.Text {
+			lead--
+		} else {
+			lead++
+			found = max(found, class)
 		}
 	}
-	return names, values
+	if lead <= 0 {
+		return cell.Text
+	}
+	return found
 }
 
 var missingValueMarks = []string{"", "na", "n/a", "#n/a", "null", `\n`, "-"}
@@ -85,22 +122,32 @@ func (s *sample) isMissing(text string) bool {
 	return slices.Contains(missingValueMarks, strings.ToLower(text)) || slices.Contains(s.dialect.Nulls, text)
 }
 
-func (s *sample) hasHeader(isColumn func(string) bool) bool {
-	names, values := s.evidence(s.first)
-	switch {
-	case slices.ContainsFunc(s.records[:s.first], record.hasValues):
-		return true
-	case isColumn == nil:
-		return names > 0 || values == 0
+// judge says whether a record is a header, by the rows below it and, if they are known, the columns' names.
+func (s *sample) judge(index int, isColumn func(string) bool) Verdict {
+	c := s.compare(index)
+	if isColumn == nil {
+		switch {
+		case c.values == 0 && c.words > 0:
+			return IsHeader
+		case c.names > c.values, c.values == 0 && c.periods != 1:
+			return MayBeHeader
+		}
+		return IsData
 	}
-	cells, matches := s.records[s.first].cells, 0
+	cells, matches := s.records[index].cells, 0
 	for _, name := range cells {
 		if isColumn(strings.TrimSpace(name)) {
 			matches++
 		}
 	}
 	// A bad value in the first row must be an error, not a header that is dropped.
-	return matches == len(cells) || values == 0 && (names > 1 || 2*matches >= len(cells) || matches > 0 && names > 0)
+	switch {
+	case matches == s.records[index].filled && matches > 0, c.values == 0 && (matches > 1 || matches > 0 && c.names > 0):
+		return IsHeader
+	case c.values+c.periods == 0 && (c.names > 1 || 2*matches >= len(cells)):
+		return MayBeHeader
+	}
+	return IsData
 }
 
 // Names returns a distinct name for each column, whatever the header lacks or repeats.
@@ -110,10 +157,10 @@ func (l Layout) Names() []string {
 	taken := map[string]bool{}
 	var unnamed []int
 	for i, name := range names {
-		if key := strings.ToLower(name); name == "" || taken[key] {
+		if name == "" || taken[name] {
 			unnamed = append(unnamed, i)
 		} else {
-			taken[key] = true
+			taken[name] = true
 		}
 	}
 	repeats := map[string]int{}
@@ -121,11 +168,11 @@ func (l Layout) Names() []string {
 		if names[i] == "" {
 			names[i] = "column" + strconv.Itoa(i+1)
 		}
-		for base := names[i]; taken[strings.ToLower(names[i])]; {
+		for base := names[i]; taken[names[i]]; {
 			repeats[base]++
 			names[i] = base + "_" + strconv.Itoa(repeats[base]+1)
 		}
-		taken[strings.ToLower(names[i])] = true
+		taken[names[i]] = true
 	}
 	return names
 }

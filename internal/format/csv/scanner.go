@@ -13,37 +13,50 @@ import (
 // Scanner reads the rows of chunks, a batch at a time, for one worker.
 type Scanner struct {
 	splitter
-	width     int
 	lines     chunk.Locator
 	validText bool
 	// starts holds the offset of each row of the batch.
-	starts    []int
-	emptyRows int
+	starts  []int
+	omitted Omitted
+}
+
+// Omitted counts lines that were taken for no rows without an option that says so.
+type Omitted struct {
+	// EmptyRows have delimiters and nothing else. Remarks begin with #.
+	EmptyRows, Remarks int
 }
 
 // NewScanner returns a scanner of rows that have width fields.
 func NewScanner(dialect Dialect, width int) *Scanner {
-	return &Scanner{splitter: splitter{Dialect: &dialect}, width: width}
+	return &Scanner{splitter: splitter{Dialect: &dialect, width: width}}
 }
 
 // Reset starts on a chunk, which the scanner overwrites.
 func (s *Scanner) Reset(c *chunk.Chunk) {
 	s.reset(c.Data)
-	s.lines, s.validText, s.emptyRows = chunk.NewLocator(c), chunk.CheckText(c.Data) == nil, 0
+	s.lines = chunk.NewLocator(c)
+	s.validText = chunk.CheckText(c.Data) == nil
+	s.omitted = Omitted{}
 }
 
 // Next reads up to limit rows and returns how many; 0 at the chunk's end.
 func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 	s.fields, s.starts = s.fields[:0], s.starts[:0]
-	for len(s.starts) < limit && s.at < len(s.data) {
+	for len(s.starts) < limit && s.atRecord() {
 		start, first := s.at, len(s.fields)
 		s.splitRecord()
-		if s.SkipEmptyRows && s.problem.Err == nil && s.isEmpty(s.fields[first:]) {
-			s.emptyRows += min(len(s.fields)-first-1, 1)
+		found := len(s.fields) - first
+		if s.SkipRemarks && s.isRemark(start, found) {
+			s.omitted.Remarks++
 			s.fields = s.fields[:first]
 			continue
 		}
-		if s.problem.Err == nil && (len(s.fields)-first != s.width || !s.validText) {
+		if s.SkipEmptyRows && s.problem.Err == nil && s.isEmpty(s.fields[first:]) {
+			s.omitted.EmptyRows += min(found-1, 1)
+			s.fields = s.fields[:first]
+			continue
+		}
+		if s.problem.Err == nil && (found != s.width || !s.validText) {
 			s.fit(first)
 		}
 		if s.problem.Err == nil {
@@ -57,6 +70,12 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 		}
 	}
 	return len(s.starts), nil
+}
+
+// isRemark judges the last record, which has so many fields. A quote in a remark must not hide further lines.
+func (s *Scanner) isRemark(start, fields int) bool {
+	record := s.data[start:min(s.at, len(s.data))]
+	return readsAsRemark(vector.Borrow(record), fields == s.width) && lineLength(record) == len(bytes.TrimRight(record, "\r\n"))
 }
 
 func (s *splitter) isEmpty(fields []field) bool {
@@ -85,6 +104,9 @@ func (s *Scanner) fit(first int) {
 		s.fields = append(s.fields, make([]field, s.width-found)...)
 	default:
 		err := sqlerr.New(sqlerr.BadCopyFileFormat, "expected %d fields but found %d", s.width, found)
+		if s.Syntax == Files && strings.HasPrefix(s.text(record[0]), string(remarkMark)) {
+			err = err.WithHint("With the option comment set to '#', such lines are passed over.")
+		}
 		s.problem = chunk.Problem{Column: min(found, s.width) + 1, Err: err}
 	}
 }
@@ -119,8 +141,8 @@ func (s *Scanner) Column(index int, cells *vector.Vector) {
 // Line returns the line on which a row of the batch begins.
 func (s *Scanner) Line(row int) int64 { return s.lines.Line(s.starts[row]) }
 
-// EmptyRows counts the chunk's skipped rows that had delimiters and nothing else.
-func (s *Scanner) EmptyRows() int { return s.emptyRows }
+// Omitted counts what the chunk's rows leave out.
+func (s *Scanner) Omitted() Omitted { return s.omitted }
 
 // BeforeEndMarker returns the data before the line \. with which a client may
 // end COPY FROM STDIN.

@@ -27,6 +27,8 @@ const (
 type Hints struct {
 	// Dialect's Delimiter and Escape are guessed if they are 0.
 	Dialect Dialect
+	// GuessQuote allows for tab-separated text in which quotes are ordinary characters.
+	GuessQuote bool
 	// Header, Trim and SkipEmptyRows are guessed if they are nil.
 	Header, Trim, SkipEmptyRows *bool
 	// Skip is the number of lines above the header. It is guessed if it is nil.
@@ -45,6 +47,10 @@ type Layout struct {
 	Header []string
 	// TitleLines counts the lines above the header that were guessed to be a title.
 	TitleLines int64
+	// First is what the first row looks like, whatever the hints say.
+	First Verdict
+	// Unsplit is a delimiter that most lines have, in a file that is read as one column; or 0.
+	Unsplit byte
 }
 
 // Sniff finds the layout of a file, and leaves the reader at its first row of data.
@@ -53,21 +59,26 @@ func Sniff(r *chunk.Reader, hints Hints) (Layout, error) {
 		return Layout{}, err
 	}
 	best, err := bestSample(r, hints)
-	for err == nil && best.first == len(best.records) && best.first > 0 {
-		r.Discard(best.records[best.first-1].to)
+	for err == nil && best.first == len(best.records) && best.end > 0 {
+		r.Discard(best.end)
 		best, err = bestSample(r, hints)
 	}
 	if err != nil || len(best.records) == 0 {
 		return Layout{Dialect: hints.Dialect}, err
 	}
 	first := best.records[best.first]
-	layout := Layout{Dialect: best.dialect, Width: len(first.cells)}
+	layout := Layout{Dialect: best.dialect, Width: len(first.cells), First: best.judge(best.first, hints.IsColumn)}
+	if layout.Width == 1 {
+		layout.Unsplit = best.unsplit
+	}
 	if hints.Dialect.Syntax == Files {
 		layout.Dialect.Trim = choose(hints.Trim, best.isSpaced())
 		// With one column, a blank line is the only way to write NULL.
 		layout.Dialect.SkipEmptyRows = choose(hints.SkipEmptyRows, layout.Width > 1)
+		layout.Dialect.SkipRemarks = slices.ContainsFunc(best.records[:best.first], record.isRemark)
+		layout.Dialect.DoubtQuotes = hints.GuessQuote && best.dialect.Delimiter == '\t'
 	}
-	if !choose(hints.Header, best.hasHeader(hints.IsColumn)) {
+	if !choose(hints.Header, layout.First != IsData) {
 		return layout, nil
 	}
 	if first.problem != nil {
@@ -129,7 +140,7 @@ func bestSample(r *chunk.Reader, hints Hints) (*sample, error) {
 	// With any one delimiter, a quote might seem to stay open to the file's end.
 	cut := func(data []byte) (length int) {
 		for size := sampleBytes; length < sampleBytes/2 && size/2 < max(len(data), sampleBytes); size *= 2 {
-			for _, d := range candidates(hints.Dialect) {
+			for _, d := range candidates(hints) {
 				length = max(length, d.Cut(data[:min(size, len(data))]))
 			}
 		}
@@ -143,19 +154,37 @@ func bestSample(r *chunk.Reader, hints Hints) (*sample, error) {
 		c.Data = c.Data[:length]
 	}
 	var best *sample
-	for _, dialect := range candidates(hints.Dialect) {
+	var unsplit byte
+	for _, dialect := range candidates(hints) {
 		if dialect.Escape != dialect.Quote && hints.Dialect.Escape == 0 && !bytes.Contains(c.Data, []byte{dialect.Escape, dialect.Quote}) {
 			continue
 		}
+		if dialect.Quote != hints.Dialect.Quote && bytes.IndexByte(c.Data, dialect.Delimiter) < 0 {
+			continue
+		}
 		s := newSample(c, dialect, hints)
+		if dialect.Quote != hints.Dialect.Quote && !s.needsNoQuotes() {
+			continue
+		}
+		if s.width > 1 && hints.Dialect.Delimiter == 0 {
+			unsplit = dialect.Delimiter
+		}
 		if best == nil || s.score > best.score || s.score == best.score && s.score <= 0 {
 			best = s
 		}
 	}
+	best.unsplit = unsplit
 	return best, nil
 }
 
-func candidates(given Dialect) []Dialect {
+// needsNoQuotes reports whether the lines make a table as they are.
+func (s *sample) needsNoQuotes() bool {
+	misfit := func(r record) bool { return r.hasValues() && len(r.cells) != s.width }
+	return s.width > 1 && !slices.ContainsFunc(s.records[s.first:], misfit)
+}
+
+func candidates(hints Hints) []Dialect {
+	given := hints.Dialect
 	delimiters, escapes := []byte(Delimiters), []byte{given.Quote, '\\'}
 	if given.Delimiter != 0 {
 		delimiters = []byte{given.Delimiter}
@@ -167,6 +196,11 @@ func candidates(given Dialect) []Dialect {
 	for _, given.Delimiter = range delimiters {
 		for _, given.Escape = range escapes {
 			all = append(all, given)
+		}
+		if given.Delimiter == '\t' && hints.GuessQuote {
+			unquoted := given
+			unquoted.Quote, unquoted.Escape = 0, 0
+			all = append(all, unquoted)
 		}
 	}
 	return all
@@ -190,22 +224,27 @@ type sample struct {
 	chunk   *chunk.Chunk
 	dialect Dialect
 	records []record
+	// end is the offset after the records and comments.
+	end int
 	// width is the commonest number of fields.
 	width int
 	// first is the index of the header or, without one, of the first row.
 	first int
 	// score is higher the better the dialect fits, and positive if it finds columns.
 	score int
+	// unsplit is a delimiter that most lines have, whether or not it is this dialect's.
+	unsplit byte
 }
 
 func newSample(c *chunk.Chunk, dialect Dialect, hints Hints) *sample {
 	s := &sample{chunk: c, dialect: dialect}
 	s.readRecords()
+	onlyRemarks := !slices.ContainsFunc(s.records, func(r record) bool { return r.hasValues() && !r.isRemark() })
 	counts := map[int]int{}
 	for _, r := range s.records {
 		if r.problem != nil {
 			s.score -= 2
-		} else if r.hasValues() {
+		} else if r.hasValues() && (!r.isRemark() || onlyRemarks) {
 			counts[len(r.cells)]++
 		}
 	}
@@ -222,7 +261,7 @@ func newSample(c *chunk.Chunk, dialect Dialect, hints Hints) *sample {
 }
 
 func (s *sample) rate(counts map[int]int) {
-	if s.dialect.Escape != s.dialect.Quote {
+	if s.dialect.Escape != s.dialect.Quote || s.dialect.Quote == 0 {
 		s.score--
 	}
 	if s.first == len(s.records) {
@@ -244,7 +283,8 @@ func (s *sample) rate(counts map[int]int) {
 func (s *sample) readRecords() {
 	split := splitter{Dialect: &s.dialect}
 	split.reset(slices.Clone(s.chunk.Data))
-	for filled := 0; filled < sampleRecords && len(s.records) < maxSampled && split.at < len(split.data); {
+	defer func() { s.end = min(split.at, len(split.data)) }()
+	for filled := 0; filled < sampleRecords && len(s.records) < maxSampled && split.atRecord(); {
 		r := record{from: split.at}
 		split.fields = split.fields[:0]
 		split.splitRecord()
@@ -262,13 +302,15 @@ func (s *sample) readRecords() {
 				}
 			}
 		}
-		if r.problem == nil && len(s.records) < maxTitleRecords && !slices.ContainsFunc(r.cells, cell.IsTyped) {
+		if r.problem == nil && len(s.records) < maxTitleRecords && !slices.ContainsFunc(r.cells, isTyped) {
 			r.problem = chunk.CheckText(s.chunk.Data[r.from:r.to])
 		}
 		s.records = append(s.records, r)
 		filled += min(r.filled, 1)
 	}
 }
+
+func isTyped(text string) bool { return cell.ClassOf(text) != cell.Text }
 
 // isSpaced reports whether the file puts a space after each delimiter.
 func (s *sample) isSpaced() bool {

@@ -1,5 +1,5 @@
-// Package json reads and writes files of JSON objects: one on each line, in one
-// array, or simply one after another.
+// Package json reads and writes files of JSON objects: one on each line, in
+// arrays, or simply one after another.
 //
 // A [Framing] finds the objects, a [Shape] infers their columns, and a [Scanner]
 // hands out columns of text, which package cell converts.
@@ -44,7 +44,8 @@ func Sniff(r *chunk.Reader) (Framing, error) {
 	for range 2 {
 		var line []byte
 		line, data, _ = bytes.Cut(data, []byte("\n"))
-		if bytes.HasPrefix(line, []byte("{")) && stdjson.Valid(line) {
+		line = bytes.TrimRight(line, blanks)
+		if new(splitter).split(vector.Borrow(line), 0) == len(line) {
 			return Lines, nil
 		}
 	}
@@ -80,9 +81,16 @@ func (f Framing) Finish(last []byte) ([]byte, error) {
 	return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "the file does not end with the bracket that closes its array")
 }
 
+// skipSeparators passes commas, and the brackets between one array and the next.
 func skipSeparators(data []byte, at int) int {
 	for {
 		c, from := token(vector.Borrow(data), at)
+		if c == ']' {
+			if next, open := token(vector.Borrow(data), from+1); next == '[' {
+				at = open + 1
+				continue
+			}
+		}
 		if c != ',' {
 			return from
 		}
@@ -192,5 +200,5 @@ func (o *objects) diagnose(record []byte, offset int) chunk.Problem {
 }
 
 func repeatedKey(key string) error {
-	return sqlerr.New(sqlerr.DuplicateColumn, "the key %.60q appears twice in one object, ignoring case", key)
+	return sqlerr.New(sqlerr.DuplicateColumn, "the key %.60q appears twice in one object", key)
 }

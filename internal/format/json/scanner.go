@@ -1,18 +1,22 @@
 package json
 
 import (
+	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// keyIndex finds keys ignoring case.
+// keyIndex numbers keys by their exact spelling.
 type keyIndex struct {
-	names  []string
-	folded map[string]int
+	names   []string
+	indexes map[string]int
 }
 
 // find tries a guess first, since objects mostly list their keys in one order.
@@ -20,34 +24,47 @@ func (k *keyIndex) find(key string, guess int) (index int, found bool) {
 	if guess < len(k.names) && k.names[guess] == key {
 		return guess, true
 	}
-	index, found = k.folded[strings.ToLower(key)]
+	index, found = k.indexes[key]
 	return index, found
 }
 
 func (k *keyIndex) add(key string) int {
-	if k.folded == nil {
-		k.folded = map[string]int{}
+	if k.indexes == nil {
+		k.indexes = map[string]int{}
 	}
 	key = strings.Clone(key)
-	k.folded[strings.ToLower(key)] = len(k.names)
+	k.indexes[key] = len(k.names)
 	k.names = append(k.names, key)
 	return len(k.names) - 1
+}
+
+// OtherKeys says what becomes of the keys that no field spells exactly.
+type OtherKeys struct {
+	// Match, if set, returns the field that such a key fills where the exact one is missing, or -1.
+	Match func(key string) int
+	// Ignore passes over those that fill no field.
+	Ignore bool
+	// CheckNested does for each value what [Shape.CheckNested] does for a file that can be read twice.
+	CheckNested bool
 }
 
 // Scanner reads the objects of chunks as rows, a batch at a time, for one worker.
 type Scanner struct {
 	objects
-	fields          []vector.Field
-	keys            keyIndex
-	ignoreOtherKeys bool
+	fields []vector.Field
+	keys   keyIndex
+	others OtherKeys
+	// matched remembers what others.Match said, and inexact is room for the members that it is asked about.
+	matched map[string]int
+	inexact []jsontext.Pair
 	// values holds each row's JSON for each field, or "" for a missing key.
 	values []string
 	starts []int
 }
 
 // NewScanner returns a scanner of the keys that fields name.
-func NewScanner(framing Framing, fields []vector.Field, ignoreOtherKeys bool) *Scanner {
-	s := &Scanner{objects: objects{framing: framing}, fields: fields, ignoreOtherKeys: ignoreOtherKeys}
+func NewScanner(framing Framing, fields []vector.Field, others OtherKeys) *Scanner {
+	s := &Scanner{objects: objects{framing: framing}, fields: fields, others: others, matched: map[string]int{}}
 	for _, f := range fields {
 		s.keys.add(f.Name)
 	}
@@ -79,24 +96,87 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 }
 
 func (s *Scanner) spread(row []string) error {
+	s.inexact = s.inexact[:0]
 	next := 0
 	for _, member := range s.members {
-		key, value := member.Key, member.Value
-		index, found := s.keys.find(key, next)
+		index, found := s.keys.find(member.Key, next)
 		switch {
-		case !found && s.ignoreOtherKeys:
-			continue
 		case !found:
-			return sqlerr.New(sqlerr.UndefinedColumn, "the key %.60q matches no column", key).
-				WithHint("IGNORE_EXTRA_COLUMNS passes over such keys.")
+			s.inexact = append(s.inexact, member)
 		case row[index] != "":
-			return repeatedKey(key)
-		case s.hasEscapes && strings.Contains(value, `\u0000`) && strings.Contains(strings.ReplaceAll(value, `\\`, ""), `\u0000`):
-			return sqlerr.New(sqlerr.CharacterNotInRepertoire, `the value of %.60q holds \u0000, which text cannot`, key)
+			return repeatedKey(member.Key)
+		default:
+			row[index] = member.Value
+			next = index + 1
 		}
-		row[index], next = value, index+1
+	}
+	for _, member := range s.inexact {
+		if index := s.match(member.Key); index >= 0 && row[index] == "" {
+			row[index] = member.Value
+		} else if !s.others.Ignore {
+			return unplacedKey(member.Key)
+		}
+	}
+	if s.hasEscapes || s.others.CheckNested {
+		return s.check(row)
 	}
 	return nil
+}
+
+func (s *Scanner) match(key string) int {
+	if s.others.Match == nil {
+		return -1
+	}
+	index, known := s.matched[key]
+	if !known {
+		index = s.others.Match(key)
+		if len(s.matched) < maxColumns {
+			s.matched[strings.Clone(key)] = index
+		}
+	}
+	return index
+}
+
+// check refuses the values that their fields would not keep whole.
+func (s *Scanner) check(row []string) error {
+	for i, value := range row {
+		field := s.fields[i]
+		if escape := illegalEscape(value); escape != "" {
+			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "the value of %.60q holds %s, which text cannot", field.Name, escape)
+		}
+		if s.others.CheckNested && field.Type.IsNested() && value != "" {
+			shape := NewShape(cell.Conventions{})
+			shape.observe(value, 1)
+			if err := shape.fit(field.Name, field.Type, s.others.Ignore); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// illegalEscape finds \u0000, or half of a surrogate pair, in valid JSON; or returns "".
+func illegalEscape(doc string) string {
+	const length = len(`\u0000`)
+	code := func(s string) rune {
+		if !strings.HasPrefix(s, `\u`) {
+			return utf8.RuneError
+		}
+		n, _ := strconv.ParseUint(s[2:length], 16, 16) // The splitter has checked the digits.
+		return rune(n)
+	}
+	for at := strings.IndexByte(doc, '\\'); at >= 0; at = strings.IndexByte(doc, '\\') {
+		doc = doc[at:]
+		switch r := code(doc); {
+		case r != 0 && !utf16.IsSurrogate(r):
+			doc = doc[2:]
+		case r != 0 && utf16.DecodeRune(r, code(doc[length:])) != utf8.RuneError:
+			doc = doc[2*length:]
+		default:
+			return doc[:length]
+		}
+	}
+	return ""
 }
 
 // Column makes cells the text of one column of the batch: JSON for a nested or

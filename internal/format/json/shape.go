@@ -51,7 +51,7 @@ type Shape struct {
 
 // NewShape returns the shape of no value yet.
 func NewShape(given cell.Conventions) *Shape {
-	return &Shape{given: given, numbers: cell.NewProfile(cell.Conventions{DecimalMark: '.'}), dates: cell.NewDateProfile(given)}
+	return &Shape{given: given, numbers: cell.NewProfileOf(vector.Float64Type, cell.Conventions{DecimalMark: '.'}), dates: cell.NewDateProfile(given)}
 }
 
 // ObserveChunk takes in a chunk's objects, and returns how many there were.
@@ -171,31 +171,6 @@ func (s *Shape) Decide(key string) (cell.Format, *sqlerr.Error) {
 	return format, notice
 }
 
-// Unplaced returns the path of a key, nested under the given one, for which a type has no field; or "".
-func (s *Shape) Unplaced(key string, t *vector.Type) string {
-	index, found := s.keys.find(key, 0)
-	if !found {
-		return ""
-	}
-	member := s.members[index]
-	for t.Kind == vector.List && member.element != nil {
-		member, t = member.element, t.Element()
-	}
-	if t.Kind != vector.Struct {
-		return ""
-	}
-	for _, name := range member.keys.names {
-		i := vector.FieldIndex(t.Fields, name)
-		if i < 0 {
-			return key + "." + name
-		}
-		if path := member.Unplaced(name, t.Fields[i].Type); path != "" {
-			return key + "." + path
-		}
-	}
-	return ""
-}
-
 func (s *Shape) format(name string) (cell.Format, *sqlerr.Error) {
 	t := vector.JSONType
 	switch {
@@ -225,7 +200,7 @@ func (s *Shape) format(name string) (cell.Format, *sqlerr.Error) {
 }
 
 func (s *Shape) fitsStruct() bool {
-	_, unnamed := s.keys.folded[""]
+	_, unnamed := s.keys.indexes[""]
 	return len(s.members) > 0 && len(s.members) <= maxStructFields && !unnamed
 }
 

@@ -98,7 +98,9 @@ func (s *splitter) value(text string, c byte, at, depth int) int {
 	case c == '"':
 		return s.quoted(text, at)
 	case c <= '9':
-		return number(text, at)
+		if end := number(text, at); end != malformed {
+			return end
+		}
 	case c == '{' && depth < maxDepth:
 		return s.object(text, at, depth+1)
 	case c == '[' && depth < maxDepth:
@@ -107,6 +109,12 @@ func (s *splitter) value(text string, c byte, at, depth int) int {
 		return at + len("true")
 	case strings.HasPrefix(text[at:], "false"):
 		return at + len("false")
+	}
+	// Python writes these where JSON has no number.
+	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
+		if strings.HasPrefix(text[at:], word) {
+			return at + len(word)
+		}
 	}
 	return malformed
 }
