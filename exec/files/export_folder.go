@@ -130,6 +130,9 @@ func (w *folderWriter) add(ctx context.Context, p *partition, rows *vector.Batch
 
 func (w *folderWriter) open(ctx context.Context, p *partition) (err error) {
 	at := p.folder.Join(fmt.Sprintf("part-%s-%05d%s", w.id, len(w.created), w.options.suffix()))
+	if tooLong := objectstore.CheckLength(at); tooLong != nil {
+		return tooLong.WithHint("The values of PARTITION_BY become the names of folders. Partition by shorter ones.")
+	}
 	if p.file, err = w.create(ctx, at); err == nil {
 		w.created = append(w.created, at)
 		w.openFiles++

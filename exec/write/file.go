@@ -3,6 +3,7 @@ package write
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,7 +59,7 @@ func (p *partition) join() (*file, error) {
 
 func (p *partition) create() error {
 	w := p.writer
-	folder, name := w.table.PartitionFolder(p.values), "part-"
+	folder, name := fitFolder(w.table.Table.Root, w.table.PartitionFolder(p.values)), "part-"
 	if w.options.ChangeData {
 		folder, name = delta.ChangeDataFolder+"/"+folder, "cdc-"
 	}
@@ -76,6 +77,18 @@ func (p *partition) create() error {
 	p.files = append(p.files, p.open)
 	p.open.parquet, err = parquet.NewWriter(object, w.layout.columns, parquet.WriterOptions{Codec: w.layout.codec})
 	return err
+}
+
+// fitFolder leaves out the innermost folders with which a file's key would be too long.
+// Only the log decides a file's partition.
+func fitFolder(root objectstore.Location, folder string) string {
+	// This is for the file's name, and the folder of change data.
+	const reserved = 100
+	room := max(objectstore.MaxKeyBytes-reserved-len(root.Key()), 0)
+	if len(folder) <= room {
+		return folder
+	}
+	return folder[:strings.LastIndexByte(folder[:room], '/')+1]
 }
 
 // leave closes a full file when its last stream leaves it.
