@@ -69,7 +69,11 @@ func (r *recordReader) Next() bool {
 	if r.record != nil {
 		r.err = withConn(r.handle, func(*conn) error { return r.stream.fetch() })
 	}
-	if r.record = nil; r.err == nil && r.stream.batch.Rows > 0 {
+	r.record = nil
+	if r.err == nil {
+		r.err = publicError(arrowio.CheckExportable(r.stream.batch.Columns))
+	}
+	if r.err == nil && r.stream.batch.Rows > 0 {
 		r.record = arrowio.Export(r.schema, r.stream.batch)
 	}
 	return r.record != nil

@@ -6,6 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
 	"github.com/deltasql/deltasql"
 )
 
@@ -51,5 +55,35 @@ func TestWhatGoCannotCarryIsRefused(t *testing.T) {
 	expectValue(t, db, "-infinity", `SELECT '-infinity'::date`)
 	if err := db.QueryRowContext(t.Context(), `SELECT 'infinity'::timestamptz`).Scan(new(time.Time)); err == nil {
 		t.Error("infinity was scanned into a time.Time")
+	}
+}
+
+func TestArrowTimesAreKeptOrRefused(t *testing.T) {
+	conn := must(open(t).Conn(t.Context()))
+	defer conn.Close()
+	write := func(nanos arrow.Timestamp) error {
+		schema := arrow.NewSchema([]arrow.Field{{Name: "at", Type: &arrow.TimestampType{Unit: arrow.Nanosecond}}}, nil)
+		builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+		builder.Field(0).(*array.TimestampBuilder).Append(nanos)
+		sources := map[string]array.RecordReader{"given": must(array.NewRecordReader(schema, []arrow.RecordBatch{builder.NewRecordBatch()}))}
+		_, err := deltasql.Write(t.Context(), conn, deltasql.WriteOptions{Sources: sources}, `CREATE TABLE t AS TABLE given`)
+		return err
+	}
+	expectOverflow(t, write(1_001))
+	if err := write(1_000); err != nil {
+		t.Fatal(err)
+	}
+	expectValue(t, conn, "1970-01-01 00:00:00.000001", `SELECT at::text FROM t`)
+
+	reader := must(deltasql.QueryArrow(t.Context(), conn, `SELECT ARRAY[interval '3000000 hours']`))
+	defer reader.Release()
+	reader.Next()
+	expectOverflow(t, reader.Err())
+}
+
+func expectOverflow(t *testing.T, err error) {
+	t.Helper()
+	if failure, ok := errors.AsType[*deltasql.Error](err); !ok || failure.Code != "22008" {
+		t.Errorf("got %v, want 22008", err)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -53,6 +54,21 @@ func arrowFields(fields []vector.Field) []arrow.Field {
 
 // Schema describes the records that Export makes. UUIDs, JSON and variants are strings.
 func Schema(fields []vector.Field) *arrow.Schema { return arrow.NewSchema(arrowFields(fields), nil) }
+
+// CheckExportable refuses an interval whose hours are more nanoseconds than Arrow can count.
+func CheckExportable(columns []*vector.Vector) error {
+	for _, v := range columns {
+		if err := CheckExportable(v.Children); err != nil {
+			return err
+		}
+		for row := 0; v.Type.Kind == vector.Interval && row < v.Len(); row++ {
+			if micros := vector.At[vector.IntervalValue](v, row).Micros; !v.IsNull(row) && micros*1000/1000 != micros {
+				return sqlerr.New(sqlerr.DatetimeFieldOverflow, "an interval has too many hours for Arrow").WithHint("Apply justify_hours to it.")
+			}
+		}
+	}
+	return nil
+}
 
 // Export copies a batch into a record.
 func Export(schema *arrow.Schema, batch *vector.Batch) arrow.RecordBatch {

@@ -68,7 +68,7 @@ func typeOf(t arrow.DataType) (*vector.Type, error) {
 	return nil, sqlerr.Unsupported("Arrow's type %s", t)
 }
 
-// Import copies a record whose schema gave the fields. Nanoseconds are cut to microseconds.
+// Import copies a record whose schema gave the fields. It refuses times finer than a microsecond.
 func Import(fields []vector.Field, record arrow.RecordBatch) (*vector.Batch, error) {
 	batch := &vector.Batch{Rows: int(record.NumRows())}
 	for i, f := range fields {
@@ -135,6 +135,12 @@ func fill[T vector.Element](v *vector.Vector, source arrow.Array, value func(row
 }
 
 func importScalars(v *vector.Vector, source arrow.Array) (err error) {
+	checkNanoseconds := func(row int, nanos int64) {
+		if nanos%1000 != 0 && err == nil {
+			err = sqlerr.New(sqlerr.DatetimeFieldOverflow, "row %d is finer than a microsecond", row+1).
+				WithHint("Round the values, or give them in microseconds.")
+		}
+	}
 	switch a := source.(type) {
 	case *array.Boolean:
 		fill(v, a, a.Value)
@@ -170,7 +176,15 @@ func importScalars(v *vector.Vector, source arrow.Array) (err error) {
 		}
 	case *array.Timestamp:
 		unit := a.DataType().(*arrow.TimestampType).Unit
-		fill(v, a, func(row int) int64 { return a.Value(row).ToTime(unit).UnixMicro() })
+		fill(v, a, func(row int) int64 {
+			instant := a.Value(row).ToTime(unit)
+			checkNanoseconds(row, int64(instant.Nanosecond()))
+			micros := instant.UnixMicro()
+			if time.UnixMicro(micros).Unix() != instant.Unix() {
+				err = sqlerr.New(sqlerr.DatetimeFieldOverflow, "row %d is out of range for a timestamp", row+1)
+			}
+			return micros
+		})
 	case *array.Time64:
 		unit := a.DataType().(*arrow.Time64Type).Unit
 		perDay := arrow.Time64(24 * time.Hour / unit.Multiplier())
@@ -178,11 +192,14 @@ func importScalars(v *vector.Vector, source arrow.Array) (err error) {
 			if a.Value(row) < 0 || a.Value(row) > perDay {
 				err = sqlerr.New(sqlerr.DatetimeFieldOverflow, "row %d is not a time of day", row+1)
 			}
-			return int64(a.Value(row)) * int64(unit.Multiplier()) / 1000
+			nanos := int64(a.Value(row)) * int64(unit.Multiplier())
+			checkNanoseconds(row, nanos)
+			return nanos / 1000
 		})
 	case *array.MonthDayNanoInterval:
 		fill(v, a, func(row int) vector.IntervalValue {
 			i := a.Value(row)
+			checkNanoseconds(row, i.Nanoseconds)
 			return vector.IntervalValue{Months: i.Months, Days: i.Days, Micros: i.Nanoseconds / 1000}
 		})
 	case interface{ Value(int) []byte }:
