@@ -78,6 +78,10 @@ func (v *statementView) SetSetting(name, value string, local bool) error {
 	return v.session.set(name, value, local)
 }
 
+func (v *statementView) ResetSetting(name string, local bool) error {
+	return v.session.settings.Reset(name, local)
+}
+
 func (v *statementView) Signal(pid int32, terminate bool) (bool, error) {
 	return v.session.signal(pid, terminate)
 }

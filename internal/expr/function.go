@@ -125,6 +125,7 @@ type Session interface {
 	Setting(name string) (string, error)
 	// SetSetting is SET, or SET LOCAL.
 	SetSetting(name, value string, local bool) error
+	ResetSetting(name string, local bool) error
 	User() string
 	// SearchPath lists the schemas of search_path that exist.
 	SearchPath() []string

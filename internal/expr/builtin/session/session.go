@@ -30,10 +30,8 @@ func Functions() []*expr.Function {
 		Doc("The search path, with `pg_catalog` if the argument is true.")
 	s.Func("current_setting", t, define.Bool).Returns(t, inSession(define.Of2(setting))).Defaults(vector.BoolValue(false)).Stable().
 		Doc("A setting. If the second argument is true, an unknown one is NULL.")
-	s.Func("set_config", t, t, define.Bool).Returns(t, inSession(define.Of3(func(r *define.Row, name, value string, local bool) string {
-		r.Check(r.Env.Session.SetSetting(strings.Clone(name), strings.Clone(value), local))
-		return setting(r, name, false)
-	}))).Volatile().Doc("`SET`, or `SET LOCAL` if the third argument is true.")
+	s.Func("set_config", t, t, define.Bool).Returns(t, inSession(setConfig)).SeesNulls().Volatile().
+		Doc("`SET`, or `SET LOCAL` if the third argument is true.")
 	s.Func("current_timezone").Means(t, func(b *define.Builder, _ []expr.Expr) expr.Expr {
 		return b.Call("current_setting", define.String("TimeZone"))
 	}).Doc("The session's time zone.")
@@ -42,6 +40,33 @@ func Functions() []*expr.Function {
 		return ""
 	}))).Volatile().Doc("Waits that many seconds.")
 	return s.Functions()
+}
+
+// setConfig resets a setting whose value is NULL.
+func setConfig(env *expr.Env, _ *expr.Call) (expr.Kernel, error) {
+	return func(out *vector.Vector, args []*vector.Vector) (err error) {
+		for row := range out.Len() {
+			name, value, local := args[0].Value(row), args[1].Value(row), args[2].Value(row)
+			isLocal := !local.Null && local.Bool
+			switch {
+			case name.Null:
+				err = sqlerr.New(sqlerr.NullValueNotAllowed, "SET requires parameter name")
+			case value.Null:
+				err = env.Session.ResetSetting(strings.Clone(name.Text), isLocal)
+			default:
+				err = env.Session.SetSetting(strings.Clone(name.Text), strings.Clone(value.Text), isLocal)
+			}
+			if err != nil {
+				return err
+			}
+			shown, err := env.Session.Setting(name.Text)
+			if err != nil {
+				return err
+			}
+			out.SetValue(row, vector.StringValue(shown))
+		}
+		return nil
+	}, nil
 }
 
 func inSession(kernel expr.KernelMaker) expr.KernelMaker {
