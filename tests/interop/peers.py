@@ -55,6 +55,7 @@ class Minio:
 
     def __init__(self, folder: Path) -> None:
         self.access_key, self.secret_key = uuid.uuid4().hex[:12], uuid.uuid4().hex
+        self.folder = folder
         self.port = free_port()
         self.endpoint = f"http://127.0.0.1:{self.port}"
         settings = {
