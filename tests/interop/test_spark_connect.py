@@ -113,6 +113,19 @@ def test_each_kind_of_write(server: Server) -> None:
             assert "Spark" in server.query("SELECT engineInfo FROM (DESCRIBE HISTORY theirs LIMIT 1) h")[0][0]
 
 
+def test_empty_partition_value_is_refused(server: Server) -> None:
+    server.query("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS id, 'a' AS p")
+    for write in [
+        "INSERT INTO t SELECT id, substr(p, {start}) FROM t",
+        "UPDATE t SET p = substr(p, {start})",
+        "MERGE INTO t USING (SELECT 1 AS id, substr('a', {start}) AS p) s ON true WHEN MATCHED THEN UPDATE SET *",
+    ]:
+        with pytest.raises(psycopg.Error, match="cannot hold an empty string"):
+            server.query(ON_SPARK + write.format(start=2))
+        server.query(ON_SPARK + write.format(start=1))
+    assert server.query("TABLE t") == [(1, "a")] * 2
+
+
 def test_cancelling_stops_the_job(server: Server) -> None:
     server.query("CREATE TABLE t AS SELECT n::bigint FROM generate_series(1, 5000) n")
     endless = "SELECT count(*) FROM t a, t b, t c WHERE a.n * b.n % c.n = 7;"

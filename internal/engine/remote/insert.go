@@ -84,7 +84,8 @@ func (t *translation) insert(insert *sql.Insert) (*command.Command, error) {
 		return nil, err
 	}
 	verb := map[bool]string{false: "INSERT INTO ", true: "INSERT OVERWRITE "}[insert.Overwrite]
-	text := verb + t.text.Table(table.Location) + " " + columnList(targets[:len(stored.Items)]) + " " + rows
+	targets = targets[:len(stored.Items)]
+	text := verb + t.text.Table(table.Location) + " " + columnList(targets) + " " + guardedRows(table.Snapshot, targets, rows)
 	return t.write(table, text, func(m metrics) command.Result {
 		result := command.Counted("INSERT 0", m["numOutputRows"])
 		result.Inserted = result.Rows

@@ -52,7 +52,7 @@ func (m *mutation) value(scope *planner.Relation, e sql.Expr, to planner.Target)
 	if joined.Node != scope.Node {
 		m.refuse("a subquery in a condition or an assignment of a write")
 	}
-	return m.text.Expr(expr.Fold(m.Exec.Env, bound))
+	return guardedValue(m.table.Snapshot, to, m.text.Expr(expr.Fold(m.Exec.Env, bound)))
 }
 
 func (m *mutation) condition(keyword string, scope *planner.Relation, e *sql.SourceExpr) string {
@@ -193,7 +193,7 @@ func (m *mutation) rowOf(c sql.MergeClause, scope *planner.Relation, source []pl
 		if i := vector.FieldIndex(m.columns, column.Name); c.Star && i >= 0 {
 			value, err := planner.Assign(column.Ref(), all[i])
 			if m.err = cmp.Or(m.err, err); err == nil {
-				targets, values = append(targets, all[i]), append(values, m.text.Expr(value))
+				targets, values = append(targets, all[i]), append(values, guardedValue(m.table.Snapshot, all[i], m.text.Expr(value)))
 			}
 		}
 	}
