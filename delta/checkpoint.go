@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -66,5 +67,10 @@ func (t *Table) readCheckpointFile(ctx context.Context, file objectstore.Object)
 	if strings.HasSuffix(file.Location.Name(), ".json") {
 		return t.readLogFile(ctx, file.Location)
 	}
-	return t.readParquetCheckpoint(ctx, file)
+	content, err := t.readParquetCheckpoint(ctx, file)
+	if sqlerr.Is(err, sqlerr.DatatypeMismatch) || sqlerr.Is(err, sqlerr.FeatureNotSupported) {
+		// The protocol fixes a checkpoint's columns, so such a file is no sound one.
+		err = corrupt("%w", err)
+	}
+	return content, err
 }

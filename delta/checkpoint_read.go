@@ -18,6 +18,9 @@ func (t *Table) readParquetCheckpoint(ctx context.Context, object objectstore.Ob
 	if err != nil {
 		return logContent{}, err
 	}
+	if err := file.CheckNames(); err != nil {
+		return logContent{}, err
+	}
 	// Each row group is read as two tasks, since adds are most of the work.
 	tasks := indexes(0, 2*file.RowGroups())
 	pieces, err := mapInParallel(tasks, max(4, runtime.GOMAXPROCS(0)), func(task int) (logContent, error) {

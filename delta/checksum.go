@@ -15,13 +15,16 @@ import (
 )
 
 // totals sums up a table's live files.
-type totals struct{ files, bytes, deletedRows int64 }
+type totals struct{ files, bytes, deletionVectors, deletedRows int64 }
 
 func (t totals) plus(adds []*Add) totals {
 	t.files += int64(len(adds))
 	for _, add := range adds {
 		t.bytes += add.Size
-		t.deletedRows += add.DeletionVector.Rows()
+		if add.DeletionVector != nil {
+			t.deletionVectors++
+			t.deletedRows += add.DeletionVector.Cardinality
+		}
 	}
 	return t
 }
@@ -29,15 +32,16 @@ func (t totals) plus(adds []*Add) totals {
 // checksum is the content of <version>.crc: the state that the log must lead to.
 // It is written after its commit, so a version may lack one.
 type checksum struct {
-	TxnID             string    `json:"txnId,omitempty"`
-	TableSizeBytes    *int64    `json:"tableSizeBytes"`
-	NumFiles          *int64    `json:"numFiles"`
-	NumDeletedRecords *int64    `json:"numDeletedRecordsOpt,omitempty"`
-	NumMetadata       int64     `json:"numMetadata"`
-	NumProtocol       int64     `json:"numProtocol"`
-	InCommitTimestamp int64     `json:"inCommitTimestampOpt,omitempty"`
-	Metadata          *Metadata `json:"metadata"`
-	Protocol          *Protocol `json:"protocol"`
+	TxnID              string    `json:"txnId,omitempty"`
+	TableSizeBytes     *int64    `json:"tableSizeBytes"`
+	NumFiles           *int64    `json:"numFiles"`
+	NumDeletedRecords  *int64    `json:"numDeletedRecordsOpt,omitempty"`
+	NumDeletionVectors *int64    `json:"numDeletionVectorsOpt,omitempty"`
+	NumMetadata        int64     `json:"numMetadata"`
+	NumProtocol        int64     `json:"numProtocol"`
+	InCommitTimestamp  int64     `json:"inCommitTimestampOpt,omitempty"`
+	Metadata           *Metadata `json:"metadata"`
+	Protocol           *Protocol `json:"protocol"`
 }
 
 func (t *Table) checksumFile(version int64) objectstore.Location {
@@ -78,9 +82,9 @@ func (c *checksum) isOf(table *Metadata) bool {
 	return c != nil && (c.Metadata == nil || c.Metadata.ID == table.ID)
 }
 
-// verify compares the state at a version with its checksum, which may be nil.
-// Only a commit that is not known to be whole can have lost its protocol or metadata.
-func (c *checksum) verify(s *Snapshot, version int64, whole bool) error {
+// verify compares the state at a version with its checksum.
+// The protocol and metadata are in doubt if a checkpoint gave them, or a commit that may be cut could have.
+func (c *checksum) verify(s *Snapshot, version int64, definitionInDoubt bool) error {
 	mismatch := func(format string, args ...any) error {
 		return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q is damaged: version %d does not match its checksum file", s.Table.Root, version).
 			WithDetail(format, args...).
@@ -92,7 +96,7 @@ func (c *checksum) verify(s *Snapshot, version int64, whole bool) error {
 		return mismatch("The log gives %d files of %d bytes, and the checksum %d of %d.", s.totals.files, s.totals.bytes, *c.NumFiles, *c.TableSizeBytes)
 	case c.NumDeletedRecords != nil && *c.NumDeletedRecords != s.totals.deletedRows:
 		return mismatch("The log gives %d deleted rows, and the checksum %d.", s.totals.deletedRows, *c.NumDeletedRecords)
-	case whole:
+	case !definitionInDoubt:
 	case c.Protocol != nil && !c.Protocol.Equal(s.Protocol):
 		return mismatch("The protocols differ.")
 	case c.Metadata != nil && !c.Metadata.definesSame(s.Metadata):
@@ -144,10 +148,14 @@ func (c *committer) totalsAfter() totals {
 // checksumOf describes the table after the actions, as they are encoded.
 func (c *committer) checksumOf(actions Actions, info commitInfo) *checksum {
 	sum := c.totalsAfter()
-	return &checksum{
+	after := &checksum{
 		TxnID: info.TxnID, TableSizeBytes: &sum.bytes, NumFiles: &sum.files, NumMetadata: 1, NumProtocol: 1, InCommitTimestamp: info.InCommitTimestamp,
 		Metadata: cmp.Or(actions.Metadata, c.target.Metadata).Clone(), Protocol: new(c.target.Protocol.normalized()),
 	}
+	if c.target.Protocol.Has(FeatureDeletionVectors) {
+		after.NumDeletionVectors, after.NumDeletedRecords = &sum.deletionVectors, &sum.deletedRows
+	}
+	return after
 }
 
 // confirm checks the commit that was just put, and writes its checksum during the same round trip.

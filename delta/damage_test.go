@@ -164,3 +164,18 @@ func TestCleanupTakesChecksumsToo(t *testing.T) {
 	appendCommits(t, table, 1)
 	expect(t, "Hadoop's checksum of the hint", exists("._last_checkpoint.crc"), "false")
 }
+
+func TestCheckpointWithADamagedColumnNameIsReplayedAround(t *testing.T) {
+	table, _ := newTable(t, Properties{PropCheckpointInterval: "1", PropDeletionVectors: "true"})
+	actions := adding("a", "b")
+	actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
+	actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
+	want := describeState(commit(t, table, actions))
+	name := versionPrefix(1) + ".checkpoint.parquet"
+	sound := logText(t, table, name)
+	for _, column := range []string{"partitionValues", "deletionVector\x15", "configuration", "appId"} {
+		putLog(t, table, name, strings.Replace(sound, column, "x"+column[1:], 1))
+		s := latest(t, cold(table))
+		expect(t, column, fmt.Sprint(s.detour != nil, " ", describeState(s)), "true "+want)
+	}
+}

@@ -172,8 +172,8 @@ func (s *Snapshot) replayVerified(ctx context.Context, files []logFile, l *listi
 	if err != nil {
 		return nil, err
 	}
-	whole := covered == 0 || before[len(before)-1].whole
-	if err := sum.verify(next, version, whole); err != nil {
+	fromCheckpoint := s.Schema == nil && s.Version >= 0
+	if err := sum.verify(next, version, fromCheckpoint || !before[len(before)-1].whole); err != nil {
 		return nil, err
 	}
 	return next.replay(steps[len(before):])

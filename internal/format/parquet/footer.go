@@ -25,6 +25,8 @@ type footer struct {
 	// size is that of the encoded footer.
 	size  int
 	index keptIndex
+	// misnamed says that the schema and the row groups disagree on a column's path.
+	misnamed bool
 }
 
 type groupInfo struct {
@@ -93,6 +95,7 @@ func parseFooter(encoded []byte, fileSize int64) (parsed *footer, err error) {
 		parsed.groups = append(parsed.groups, info)
 		parsed.rows += group.NumRows
 	}
+	parsed.misnamed = !namesAgree(meta, parsed.root.element)
 	parsed.measureBlooms(fileSize - trailerSize - int64(len(encoded)))
 	return parsed, nil
 }
