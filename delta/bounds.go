@@ -154,8 +154,8 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 		if direction > 0 {
 			value.Int += microsPerMilli
 		}
-		if p.typ.Kind == vector.TimestampTZ && mayLackOffsetSeconds(value.Int, text) {
-			value.Int += int64(direction) * time.Minute.Microseconds()
+		if p.typ.Kind == vector.TimestampTZ {
+			value.Int += int64(direction) * offsetDoubt(value.Int, text).Microseconds()
 		}
 		return value, false
 	case vector.Decimal:
@@ -171,11 +171,19 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 	}
 }
 
-// mayLackOffsetSeconds allows for Spark, which writes a bound in its own zone but cuts the offset
+// WidestOffset is how far from UTC the clocks of a writer whose zone is unknown may be.
+const WidestOffset = 18 * time.Hour
+
+// offsetDoubt is how far a bound may be off by its time zone. Spark writes its own zone's offset, cut
 // to minutes. Offsets had seconds until 1972, and none after 1920 was so small that it became Z.
-func mayLackOffsetSeconds(micros int64, text string) bool {
-	year := time.UnixMicro(micros).UTC().Year()
-	return year <= 1920 || year <= 1972 && !strings.HasSuffix(text, "Z")
+func offsetDoubt(micros int64, text string) time.Duration {
+	switch year := time.UnixMicro(micros).UTC().Year(); {
+	case lacksZone(text):
+		return WidestOffset
+	case year <= 1920 || year <= 1972 && !strings.HasSuffix(text, "Z"):
+		return time.Minute
+	}
+	return 0
 }
 
 // float64Digits is how many decimal digits survive a trip through a double.

@@ -41,6 +41,9 @@ func (s *Snapshot) Alter(d Definition) (Actions, error) {
 	if from != to && (from != MappingNone || to != MappingName) {
 		return Actions{}, sqlerr.Unsupported("changing column mapping from %s to %s", from, to)
 	}
+	if err := s.checkPartitionTypes(d); err != nil {
+		return Actions{}, err
+	}
 	actions, err := s.define(d, from == MappingNone)
 	if err == nil && d.Properties.Bool(PropRowTracking) && !s.Properties().Bool(PropRowTracking) {
 		actions.Adds = s.filesWithoutRowIDs()
@@ -60,6 +63,9 @@ func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
 	maps.Copy(metadata.Configuration, d.Properties)
 	d.Schema, d.Properties = d.Schema.Clone(), metadata.Configuration
 	if err := d.check(); err != nil {
+		return Actions{}, err
+	}
+	if err := d.checkStatsColumns(s.Properties()); err != nil {
 		return Actions{}, err
 	}
 	if d.Properties.columnMapping() != MappingNone {
@@ -133,11 +139,6 @@ func (d Definition) check() error {
 	for _, reserved := range []string{"_change_type", "_commit_version", "_commit_timestamp"} {
 		if d.Properties.Bool(PropChangeDataFeed) && d.Schema.Index(reserved) >= 0 {
 			return sqlerr.New(sqlerr.ReservedName, "column name %q is reserved in a table with a change data feed", reserved)
-		}
-	}
-	for _, path := range parseColumnList(d.Properties[PropStatsColumns]) {
-		if d.Schema.Resolve(path...) == nil {
-			return missingColumn(strings.Join(path, "."), PropStatsColumns)
 		}
 	}
 	if err := d.checkPartitioning(); err != nil {

@@ -68,7 +68,11 @@ const NullPartitionFolder = "__HIVE_DEFAULT_PARTITION__"
 // maxFolderName is below what file systems and MinIO allow in a path segment.
 const maxFolderName = 200
 
-const defaultRandomPrefixLength = 2
+const (
+	defaultRandomPrefixLength = 2
+	// maxRandomPrefixLength is what rand.Text gives.
+	maxRandomPrefixLength = 26
+)
 
 // PartitionFolder returns where a new file of a partition goes, such as "a=1/b=x/", or "".
 // Only the log decides a file's partition, so a name that is too long is cut.
@@ -76,7 +80,7 @@ func (s *Snapshot) PartitionFolder(values PartitionValues) string {
 	if s.Properties().Bool(propRandomPrefixes) {
 		prefix := strings.ToLower(rand.Text())
 		length := s.Properties().integer(propRandomPrefixLength, defaultRandomPrefixLength)
-		return prefix[:min(max(length, 1), int64(len(prefix)))] + "/"
+		return prefix[:min(max(length, 1), maxRandomPrefixLength)] + "/"
 	}
 	if s.Mapping != MappingNone {
 		return ""

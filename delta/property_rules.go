@@ -1,6 +1,8 @@
 package delta
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,10 +40,12 @@ func parsedBy[T any](expected string, parse func(string) (T, bool)) valueRule {
 	}}
 }
 
-func integerFrom(lowest int64) valueRule {
-	return parsedBy("an integer of at least "+strconv.FormatInt(lowest, 10), func(s string) (int64, bool) {
-		n, err := strconv.ParseInt(s, 10, 32)
-		return n, err == nil && n >= lowest
+func integerFrom(lowest int64) valueRule { return integerBetween(lowest, math.MaxInt32) }
+
+func integerBetween(lowest, highest int64) valueRule {
+	return parsedBy(fmt.Sprintf("an integer from %d to %d", lowest, highest), func(s string) (int64, bool) {
+		n, err := strconv.ParseInt(s, 10, 64)
+		return n, err == nil && n >= lowest && n <= highest
 	})
 }
 
@@ -79,7 +83,7 @@ var settableProperties = map[string]valueRule{
 	propStatsAsStruct:        booleanValue,
 	propCheckpointRetention:  intervalValue,
 	propRandomPrefixes:       booleanValue,
-	propRandomPrefixLength:   integerFrom(1),
+	propRandomPrefixLength:   integerBetween(1, maxRandomPrefixLength),
 	// Every write makes as few files as its partitions and the target size allow.
 	"delta.autoOptimize.optimizeWrite": booleanValue,
 

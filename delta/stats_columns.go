@@ -6,6 +6,22 @@ import (
 	"strings"
 )
 
+// checkStatsColumns refuses a missing column and, as Spark does, a partition column that was not listed before.
+func (d Definition) checkStatsColumns(before Properties) error {
+	listed := parseColumnList(before[PropStatsColumns])
+	for _, path := range parseColumnList(d.Properties[PropStatsColumns]) {
+		isColumn := func(name string) bool { return d.Schema.Index(name) == d.Schema.Index(path[0]) }
+		switch {
+		case d.Schema.Resolve(path...) == nil:
+			return missingColumn(strings.Join(path, "."), PropStatsColumns)
+		case slices.ContainsFunc(listed, func(old []string) bool { return slices.Equal(old, path) }):
+		case slices.ContainsFunc(d.PartitionColumns, isColumn):
+			return invalidDefinition("partition column %q has no statistics, and cannot be in %s", path[0], PropStatsColumns)
+		}
+	}
+	return nil
+}
+
 // RenameStatsColumn makes the list of columns with statistics follow a column or field to its new name.
 func (p Properties) RenameStatsColumn(old []string, name string) {
 	p.editStatsColumns(old, func(path []string) []string {

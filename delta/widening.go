@@ -50,6 +50,21 @@ func (m FieldMetadata) WithTypeChange(from, to Type, path string) FieldMetadata 
 	return m.with(KeyTypeChanges, append(changes, "}]"...))
 }
 
+// checkPartitionTypes refuses the one widening that would change values: the log has a
+// float's shortest digits, which as a double are another number.
+func (s *Snapshot) checkPartitionTypes(d Definition) error {
+	for i, before := range s.PartitionColumns {
+		if before.Type.Name != Float || i >= len(d.PartitionColumns) {
+			continue
+		}
+		if now := d.Schema.Resolve(d.PartitionColumns[i]); now != nil && now[0].Type.Name == Double {
+			return sqlerr.Unsupported("changing partition column %q from real to double precision", before.Name).
+				WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
+		}
+	}
+	return nil
+}
+
 // checkTypeChanges refuses a schema whose older files hold a type that cannot be read as the present one.
 func (s Schema) checkTypeChanges() error {
 	for f := range s.named() {

@@ -11,11 +11,7 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-const (
-	microsPerDay = int64(24 * time.Hour / time.Microsecond)
-	// widestOffset allows for the writer's time zone, which the log does not record.
-	widestOffset = 18 * time.Hour
-)
+const microsPerDay = int64(24 * time.Hour / time.Microsecond)
 
 // The parts of a period, from the longest.
 const (
@@ -203,7 +199,8 @@ func periodBounds(t *vector.Type, periods []period) *prune.Bounds {
 		case vector.Date:
 			first, last = first/microsPerDay, end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro()/microsPerDay
 		case vector.TimestampTZ:
-			first, last = first-widestOffset.Microseconds(), last+widestOffset.Microseconds()
+			// The log does not record the writer's time zone.
+			first, last = first-delta.WidestOffset.Microseconds(), last+delta.WidestOffset.Microseconds()
 		}
 		low.SetValue(file, vector.IntValue(t, first))
 		high.SetValue(file, vector.IntValue(t, last))

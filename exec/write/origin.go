@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -27,6 +28,15 @@ func originOf(table *delta.Snapshot, file *delta.Add) origin {
 func hasZonelessValues(table *delta.Snapshot) bool {
 	return slices.ContainsFunc(table.PartitionColumns, func(f delta.Field) bool { return f.Type.Name == delta.Timestamp }) &&
 		slices.ContainsFunc(table.Files.Adds, func(file *delta.Add) bool { return table.ZonelessValues(file) != nil })
+}
+
+// SinkFrom returns the writer as a sink for the rows of files that have the same delta.ZonelessValues as this one.
+func (w *Writer) SinkFrom(file *delta.Add) pipeline.Sink {
+	return pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
+		c := w.Consumer()
+		c.origin = originOf(w.table, file)
+		return c, nil
+	})
 }
 
 // PushFrom is Push for rows that the table has. Row i is from the table's file files[rows[i]].

@@ -54,17 +54,31 @@ func describer(env *command.Env) txn.Describer {
 		for _, r := range actions.Removes {
 			removed = append(removed, &delta.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: r.Size, DeletionVector: r.DeletionVector})
 		}
-		if err := describeFiles(ctx, resources, withFiles(table, table.FilesOf(removed)), changeDelete, feed); err != nil {
+		if err := describeFiles(ctx, resources, table, removed, changeDelete, feed); err != nil {
 			return nil, err
 		}
-		if err := describeFiles(ctx, resources, withFiles(table, table.FilesOf(actions.Adds)), changeInsert, feed); err != nil {
+		if err := describeFiles(ctx, resources, table, actions.Adds, changeInsert, feed); err != nil {
 			return nil, err
 		}
 		return closeFeed(feed)
 	}
 }
 
-func describeFiles(ctx context.Context, resources exec.Options, files *delta.Snapshot, changeType string, feed pipeline.Sink) error {
+func describeFiles(ctx context.Context, resources exec.Options, table *delta.Snapshot, files []*delta.Add, changeType string, feed *write.Writer) error {
+	byOrigin := map[string][]*delta.Add{}
+	for _, file := range files {
+		key := table.ZonelessValues(file).Key()
+		byOrigin[key] = append(byOrigin[key], file)
+	}
+	for _, alike := range byOrigin {
+		if err := describeRows(ctx, resources, withFiles(table, table.FilesOf(alike)), changeType, feed.SinkFrom(alike[0])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describeRows(ctx context.Context, resources exec.Options, files *delta.Snapshot, changeType string, feed pipeline.Sink) error {
 	ids := &plan.IDs{}
 	rows := dml.ScanRows(ids, files, nil)
 	label := plan.Item{Column: ids.NewColumn(changeTypeField.Name, changeTypeField.Type), Expr: expr.Const(vector.StringValue(changeType))}

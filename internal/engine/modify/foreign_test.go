@@ -78,3 +78,12 @@ func TestConstraintIsDroppedWhateverItsCase(t *testing.T) {
 	editCommit(t, c, 0, "constraints.positive", "constraints.Positive")
 	c.Exec(`ALTER TABLE t DROP CONSTRAINT positive`, `INSERT INTO t VALUES (0)`)
 }
+
+func TestChangeFeedKeepsAPartitionValueWithoutAZone(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (id int, p timestamptz) PARTITIONED BY (p) TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')`,
+		`INSERT INTO t VALUES (1, '2024-01-15 16:00Z'), (2, '2024-01-15 16:00Z')`)
+	editCommit(t, c, 1, `"2024-01-15T16:00:00.000000Z"`, `"2024-01-15 16:00:00"`)
+	c.Exec(`BEGIN`, `UPDATE t SET id = 3 WHERE id = 1`, `TRUNCATE t`, `COMMIT`, `SET TimeZone = 'Asia/Tokyo'`)
+	c.Expect(`SELECT extract(hour FROM p)::int, count(*) FROM table_changes('t', 2) GROUP BY 1`, "16|4")
+}
