@@ -43,7 +43,7 @@ func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
 		s, err = t.advance(ctx, s, l)
 	}
 	if isDamage(err) && (hasCheckpoint || len(l.compactions) > 0) {
-		return t.loadAround(ctx, c, l.lastVersion(), err)
+		return t.loadAround(ctx, l, version, err)
 	}
 	return s, err
 }
@@ -54,13 +54,14 @@ func isDamage(err error) bool {
 }
 
 // loadAround does without the last checkpoint and the compactions, which only repeat
-// what commits say. If that gives no sound snapshot either, the error is the cause.
-func (t *Table) loadAround(ctx context.Context, last checkpoint, version int64, cause error) (*Snapshot, error) {
+// what commits say. If the commits are not all there, the error is the cause.
+func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, cause error) (*Snapshot, error) {
+	last, _ := failed.lastCheckpoint()
 	l, err := t.list(ctx, 0, version)
 	if err != nil {
 		return nil, err
 	}
-	if l.lastVersion() != version || l.leaving {
+	if l.lastVersion() < failed.lastVersion() || l.leaving {
 		return nil, cause
 	}
 	l.compactions = nil
@@ -69,9 +70,6 @@ func (t *Table) loadAround(ctx context.Context, last checkpoint, version int64, 
 		return nil, cmp.Or(err, cause)
 	}
 	s, err := t.advance(ctx, base, l)
-	if isDamage(err) || errors.Is(err, errGap) {
-		return nil, cause
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +90,9 @@ func (t *Table) earlierBase(ctx context.Context, l *listing, skipped checkpoint)
 		if base, err := t.readCheckpoint(ctx, c); !isDamage(err) {
 			return base, err
 		}
+	}
+	if _, missing := l.after(-1); missing >= 0 {
+		return nil, nil
 	}
 	return t.Empty(), nil
 }

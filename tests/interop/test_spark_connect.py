@@ -116,13 +116,13 @@ def test_each_kind_of_write(server: Server) -> None:
 def test_empty_partition_value_is_refused(server: Server) -> None:
     server.query("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS id, 'a' AS p")
     for write in [
-        "INSERT INTO t SELECT id, substr(p, {start}) FROM t",
-        "UPDATE t SET p = substr(p, {start})",
-        "MERGE INTO t USING (SELECT 1 AS id, substr('a', {start}) AS p) s ON true WHEN MATCHED THEN UPDATE SET *",
+        "INSERT INTO t SELECT id, {p} FROM t",
+        "UPDATE t SET p = {p}",
+        "MERGE INTO t USING (SELECT id, {p} AS p FROM t LIMIT 1) s ON true WHEN MATCHED THEN UPDATE SET *",
     ]:
         with pytest.raises(psycopg.Error, match="cannot hold an empty string"):
-            server.query(ON_SPARK + write.format(start=2))
-        server.query(ON_SPARK + write.format(start=1))
+            server.query(ON_SPARK + write.format(p="replace(p, 'a', '')"))
+        server.query(ON_SPARK + write.format(p="p"))
     assert server.query("TABLE t") == [(1, "a")] * 2
 
 
