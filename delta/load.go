@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -70,6 +71,9 @@ func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, 
 		return nil, cmp.Or(err, cause)
 	}
 	s, err := t.advance(ctx, base, l)
+	if isDamage(err) && err.Error() != cause.Error() {
+		return nil, fmt.Errorf("%w; besides, %s", err, cause.Error())
+	}
 	if err != nil {
 		return nil, err
 	}
