@@ -51,6 +51,12 @@ func (s Settings) validate() error {
 	if (s.AccessKeyID == "") != (s.SecretAccessKey == "") {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "an S3 access key ID and its secret key must be given together")
 	}
+	if s.SessionToken != "" && s.AccessKeyID == "" {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "an S3 session token needs its access key ID and secret key")
+	}
+	if s.Anonymous && s.AccessKeyID != "" {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "S3 settings cannot both be anonymous and have keys")
+	}
 	return nil
 }
 

@@ -154,3 +154,10 @@ func TestLayersKeepServicesApart(t *testing.T) {
 	_, err = base.With(first.Root, s3store.Settings{Endpoint: "localhost:9000"})
 	wantError(t, err, sqlerr.InvalidParameterValue, "http://")
 }
+
+func TestSettingsThatWouldBeIgnoredAreRefused(t *testing.T) {
+	_, err := s3store.New().With(objectstore.Location{}, s3store.Settings{SessionToken: "token"})
+	wantError(t, err, sqlerr.InvalidParameterValue, "session token")
+	_, err = s3store.New().With(objectstore.Location{}, s3store.Settings{Anonymous: true, AccessKeyID: "id", SecretAccessKey: "key"})
+	wantError(t, err, sqlerr.InvalidParameterValue, "anonymous")
+}
