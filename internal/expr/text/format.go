@@ -158,7 +158,7 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
 	case magnitude >= limit || magnitude < smallest && f != 0:
-		return strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+		return appendScientific(dst, f, bitSize)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
 }

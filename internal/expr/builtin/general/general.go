@@ -37,7 +37,12 @@ func bindNullIf(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	common, err := expr.CommonType("NULLIF", call.Args...)
 	for i := 0; i < len(call.Args) && err == nil; i++ {
 		if arg := call.Args[i]; expr.IsUntyped(arg) || !common.IsInteger() && arg.Type().Kind != common.Kind {
-			call.Args[i], err = expr.Coerce(arg, common, expr.Implicit)
+			to := common
+			if common.Kind == vector.Float32 && !expr.IsUntyped(arg) {
+				// A real meets other numbers as double precision.
+				to = vector.Float64Type
+			}
+			call.Args[i], err = expr.Coerce(arg, to, expr.Implicit)
 		}
 	}
 	if err != nil {

@@ -181,7 +181,8 @@ func quotientType(args []expr.Expr) *vector.Type {
 	}
 	whole := max(decimal.Digits(a.Decimal)-a.Type.Scale-decimal.Digits(b.Decimal)+b.Type.Scale+1, 0)
 	scale := decimal.QuotientScale(decimal.Number{Digits: a.Decimal, Scale: a.Type.Scale}, decimal.Number{Digits: b.Decimal, Scale: b.Type.Scale})
-	return decimal.Inexact(decimal.Sized(whole, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type))
+	// Rounding may carry into one more digit.
+	return decimal.Inexact(decimal.Sized(whole+1, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type))
 }
 
 func dividing(divide func(r *define.Row, a, b vector.Int128) (vector.Int128, bool)) expr.KernelMaker {
