@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/engine"
 	"github.com/deltasql/deltasql/internal/engine/rights"
@@ -24,8 +25,10 @@ type Config struct {
 	// Threads is the number of workers in a query. The default is one for each processor.
 	Threads int
 	// TempDir receives what does not fit in memory.
-	TempDir  string
-	ReadOnly bool
+	TempDir string
+	// DropRetention is how long UNDROP TABLE can restore a table. The default is a day, and a negative one is none.
+	DropRetention time.Duration
+	ReadOnly      bool
 	// User is the name in tables' histories.
 	User string
 	// Settings are the initial settings of every connection, such as "TimeZone" or "deltasql.as_of".
@@ -61,7 +64,7 @@ func NewConnector(config Config) (*Connector, error) {
 	}
 	e, err := engine.Open(engine.Config{
 		Warehouse: config.Warehouse, Storage: storage, MemoryLimit: config.MemoryLimit,
-		Threads: config.Threads, TempDir: config.TempDir, ReadOnly: config.ReadOnly,
+		Threads: config.Threads, TempDir: config.TempDir, ReadOnly: config.ReadOnly, DropRetention: config.DropRetention,
 	})
 	if err != nil {
 		return nil, publicError(err)

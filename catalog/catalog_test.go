@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,21 +28,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// open identifies a table by the content of its first commit.
-func (w warehouse) open() *Catalog {
-	return New(w.store, w.root, func(ctx context.Context, table objectstore.Location) (string, error) {
-		id, err := objectstore.Get(ctx, w.store, table.Join("_delta_log/0.json"))
-		if errors.Is(err, objectstore.ErrNotFound) {
-			err = nil
-		}
-		return string(id), err
-	})
-}
+func (w warehouse) open() *Catalog { return New(w.store, w.root, nil) }
 
 func (w warehouse) putTable(path, id string) {
-	for _, file := range []string{"_delta_log/0.json", "part.parquet"} {
-		w.expect(objectstore.Put(w.Context(), w.store, w.root.Join(path, file), []byte(id)), "")
+	commit := fmt.Sprintf(`{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"id":%q,"schemaString":%q}}`, id, `{"type":"struct","fields":[{"name":"n","type":"long","nullable":true}]}`)
+	for _, file := range []string{"_delta_log/" + firstCommit, "part.parquet"} {
+		w.expect(objectstore.Put(w.Context(), w.store, w.root.Join(path, file), []byte(commit)), "")
 	}
+}
+
+func (w warehouse) commit(c *Catalog, changes ...Change) error {
+	committed, err := c.Commit(w.Context(), changes)
+	return errors.Join(err, committed.Warning)
 }
 
 func (w warehouse) table(name string) Relation {
@@ -72,7 +69,7 @@ func TestEntriesSurviveCheckpointsAndReachOtherServers(t *testing.T) {
 	writer, follower := w.open(), w.open()
 	const tables = 2*checkpointInterval + 3
 	for i := range tables {
-		w.expect(writer.Commit(t.Context(), []Change{Create(w.table(fmt.Sprint("t", i)))}), "")
+		w.expect(w.commit(writer, Create(w.table(fmt.Sprint("t", i)))), "")
 		if got := len(w.names(follower)); got != i+1 {
 			t.Fatalf("the follower sees %d tables after %d commits", got, i+1)
 		}
@@ -86,11 +83,11 @@ func TestEntriesSurviveCheckpointsAndReachOtherServers(t *testing.T) {
 func TestRacingChangesHaveOneWinner(t *testing.T) {
 	w := newWarehouse(t)
 	a, b := w.open(), w.open()
-	w.expect(a.Commit(t.Context(), []Change{Create(w.table("t"))}), "")
-	w.expect(b.Commit(t.Context(), []Change{Create(w.table("t"))}), sqlerr.DuplicateTable)
+	w.expect(w.commit(a, Create(w.table("t"))), "")
+	w.expect(w.commit(b, Create(w.table("t"))), sqlerr.DuplicateTable)
 	seen := must(b.Load(t.Context())).Entry(Name{DefaultSchema, "t"})
-	w.expect(a.Commit(t.Context(), []Change{Replace(seen, w.table("u"))}), "")
-	w.expect(b.Commit(t.Context(), []Change{Drop(seen)}), sqlerr.SerializationFailure)
+	w.expect(w.commit(a, Replace(seen, w.table("u"))), "")
+	w.expect(w.commit(b, Drop(seen)), sqlerr.SerializationFailure)
 }
 
 func TestDiscoveryIgnoresCaseAndClaimedFolders(t *testing.T) {
@@ -101,7 +98,7 @@ func TestDiscoveryIgnoresCaseAndClaimedFolders(t *testing.T) {
 	c := w.open()
 	renamed := w.table("moved")
 	renamed.Name.Name = "renamed"
-	w.expect(c.Commit(t.Context(), []Change{Create(renamed)}), "")
+	w.expect(w.commit(c, Create(renamed)), "")
 	if got, want := w.names(c), []string{"hr.people", "ops.jobs", "public.Sales", "public.renamed"}; !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
@@ -116,16 +113,19 @@ func TestDiscoveryIgnoresCaseAndClaimedFolders(t *testing.T) {
 	}
 }
 
-func TestDropDeletesOnlyTheTableThatWasDropped(t *testing.T) {
+func TestInterruptedDropOfFormat1DeletesOnlyItsOwnTable(t *testing.T) {
 	w := newWarehouse(t)
 	c := w.open()
-	for _, name := range []string{"ours", "replaced"} {
+	for i, name := range []string{"ours", "replaced"} {
 		w.putTable(name, name)
-		w.expect(c.Commit(t.Context(), []Change{Create(w.table(name))}), "")
-		entry := must(c.Load(t.Context())).Entry(Name{DefaultSchema, name})
-		w.expect(c.Commit(t.Context(), []Change{DropWithFiles(entry, "ours")}), "")
+		drop := fmt.Sprintf(`{"format":1,"id":"x","steps":[{"bury":%q,"buriedAt":"2026-01-01T00:00:00Z","path":%q}]}`, []string{"ours", "earlier"}[i], name)
+		w.expect(objectstore.Put(t.Context(), w.store, c.file(int64(i+1), commitSuffix), []byte(drop)), "")
 	}
-	if got := w.names(c); !slices.Equal(got, []string{"public.replaced"}) || must(holdsAnything(t.Context(), w.store, w.root.Join("ours"))) {
+	if got := w.names(c); len(got) > 0 {
+		t.Fatalf("%v are listed", got)
+	}
+	w.expect(c.Tidy(t.Context()), "")
+	if got := w.names(c); !slices.Equal(got, []string{"public.replaced"}) || len(must(listFiles(t.Context(), w.store, w.root.Join("ours")))) > 0 {
 		t.Fatalf("left %v", got)
 	}
 }
@@ -150,7 +150,7 @@ func TestTablesGetOneFreeSegmentAndNeverNest(t *testing.T) {
 func TestALaterFormatIsRefused(t *testing.T) {
 	w := newWarehouse(t)
 	c := w.open()
-	w.expect(objectstore.Put(t.Context(), w.store, c.file(1, commitSuffix), []byte(`{"format":2}`)), "")
+	w.expect(objectstore.Put(t.Context(), w.store, c.file(1, commitSuffix), []byte(`{"format":3}`)), "")
 	_, err := c.Load(t.Context())
 	w.expect(err, sqlerr.FeatureNotSupported)
 }

@@ -1,26 +1,23 @@
 package catalog
 
 import (
-	"time"
-
 	"github.com/google/uuid"
-
-	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Change is one step of a DDL transaction. It applies only while what it replaces is unchanged.
 type Change struct {
 	before, after             *Relation
 	schemaBefore, schemaAfter *Schema
-	bury                      *tombstone
-	forget                    string
-}
+	// forget is the ID of a dropped table, an arrival or a hold that goes.
+	forget string
+	// At most one of these is put, in the place of any other with its ID.
+	dropped *Dropped
+	arrival *Arrival
+	hold    *hold
+	clone   *Clone
 
-// tombstone claims the folder of a dropped table until its files are gone.
-type tombstone struct {
-	location  objectstore.Location
-	tableID   string
-	droppedAt time.Time
+	// restores is the ID of the dropped table that must still be there to be restored.
+	restores string
 }
 
 // Create adds a relation. In any schema but public, stage EnsureSchema before it.
@@ -34,11 +31,6 @@ func Replace(before *Relation, after Relation) Change {
 
 // Drop forgets a relation and leaves any files alone.
 func Drop(relation *Relation) Change { return Change{before: relation} }
-
-// DropWithFiles forgets a table, and has Commit delete its files if it still has that Delta ID.
-func DropWithFiles(table *Relation, tableID string) Change {
-	return Change{before: table, bury: &tombstone{table.Location, tableID, time.Now().UTC()}}
-}
 
 // CreateSchema adds a schema from NewSchema.
 func CreateSchema(schema Schema) Change { return ReplaceSchema(nil, schema) }

@@ -7,25 +7,32 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
 const (
-	deltaLogFolder = "_delta_log"
+	firstCommit = "00000000000000000000.json"
 	// sparkSchemaSuffix ends the folder of a database in Spark's warehouses.
 	sparkSchemaSuffix = ".db"
 )
 
-func holdsAnything(ctx context.Context, store objectstore.Store, folder objectstore.Location) (bool, error) {
-	for _, err := range store.List(ctx, folder, objectstore.ListOptions{}) {
-		return err == nil, err
-	}
-	return false, nil
+func isTable(ctx context.Context, store objectstore.Store, folder objectstore.Location) (bool, error) {
+	return delta.NewTable(store, folder, nil).HasBeginning(ctx)
 }
 
-func isTable(ctx context.Context, store objectstore.Store, folder objectstore.Location) (bool, error) {
-	return holdsAnything(ctx, store, folder.Join(deltaLogFolder))
+// holdsOthersTable reports whether a folder without an entry has a table. Where one of ours has been,
+// only a version 0 counts, and only if no mover is about: the rest may be a late write of that table's.
+func (c *Catalog) holdsOthersTable(ctx context.Context, state *State, folder objectstore.Location) (bool, error) {
+	if state.held(folder) {
+		return false, nil
+	}
+	if len(state.droppedAt(folder)) > 0 {
+		_, err := c.store.Stat(ctx, folder.Join(delta.LogFolder, firstCommit))
+		return err == nil, ignoreAbsence(err)
+	}
+	return isTable(ctx, c.store, folder)
 }
 
 // folders lists the visible, unclaimed sub-folders that a name filter accepts,
@@ -42,7 +49,7 @@ func (c *Catalog) folders(ctx context.Context, state *State, parent objectstore.
 	})
 	hasLog := make([]bool, len(objects))
 	err = inParallel(ctx, len(objects), func(ctx context.Context, i int) (err error) {
-		hasLog[i], err = isTable(ctx, c.store, objects[i].Location)
+		hasLog[i], err = c.holdsOthersTable(ctx, state, objects[i].Location)
 		if sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 			// One unreadable folder must not hide the others; opening it names the cause.
 			hasLog[i], err = true, nil
@@ -83,7 +90,20 @@ func (c *Catalog) discoverTables(ctx context.Context, state *State, schema *Sche
 			found = append(found, &Relation{Name: Name{schema.Name, unescapeName(table.Name())}, Location: table, Origin: Found})
 		}
 	}
-	return found, nil
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return c.withoutLaterTables(ctx, state, found)
+}
+
+// withoutLaterTables leaves out what was seen only because the listing is newer than the state.
+func (c *Catalog) withoutLaterTables(ctx context.Context, state *State, found []*Relation) ([]*Relation, error) {
+	latest, err := c.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	used, err := c.rootsUsed(ctx, state.version, latest.version)
+	return slices.DeleteFunc(found, func(table *Relation) bool { return used[table.Location] }), err
 }
 
 // discoverSchemas finds the folders without an entry that hold at least one table.
@@ -202,6 +222,11 @@ func (c *Catalog) SchemaAt(ctx context.Context, state *State, at objectstore.Loc
 	for _, relation := range state.relations {
 		if relation.View == nil && relation.Origin != External && relation.Location.Contains(at) {
 			return relation.Schema, nil
+		}
+	}
+	for _, d := range state.dropped {
+		if d.ownsFiles() && d.root().Contains(at) && d.Table.Schema != "" {
+			return d.Table.Schema, nil
 		}
 	}
 	folder, _, nested := strings.Cut(path, "/")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -27,23 +29,22 @@ const (
 	parallelRequests   = 16
 )
 
-// Identify returns the Delta ID of the table at a location, or "" if there is none.
-type Identify func(ctx context.Context, table objectstore.Location) (string, error)
-
 // Catalog is one warehouse's catalog. It is safe for concurrent use.
 type Catalog struct {
 	store     objectstore.Store
 	warehouse objectstore.Location
-	identify  Identify
+	snapshots *delta.Cache
 	cached    atomic.Pointer[State]
 	// committing spares this process's own connections from racing for a version.
-	committing sync.Mutex
+	committing chan struct{}
 	found      sync.Map // Name to *Relation, for Recall
+	// replacedIDs has the IDs that other engines gave to tables, by the ID in their entry.
+	replacedIDs sync.Map
 }
 
 // New returns a warehouse's catalog without touching the store.
-func New(store objectstore.Store, warehouse objectstore.Location, identify Identify) *Catalog {
-	c := &Catalog{store: store, warehouse: warehouse, identify: identify}
+func New(store objectstore.Store, warehouse objectstore.Location, snapshots *delta.Cache) *Catalog {
+	c := &Catalog{store: store, warehouse: warehouse, snapshots: snapshots, committing: make(chan struct{}, 1)}
 	c.cached.Store(emptyState())
 	return c
 }
@@ -121,13 +122,13 @@ func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State
 	for ; next <= log.latest; next++ {
 		files = append(files, c.file(next, commitSuffix))
 	}
-	contents := make([][]byte, len(files))
+	changes := make([][]Change, len(files))
 	err := inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		contents[i], err = objectstore.Get(ctx, c.store, files[i])
+		changes[i], err = c.read(ctx, files[i])
 		return err
 	})
-	for i := 0; err == nil && i < len(files); i++ {
-		err = c.replay(state, files[i], contents[i])
+	for _, change := range slices.Concat(changes...) {
+		state.apply(change)
 	}
 	state.version, state.etag = log.latest, log.etags[log.latest]
 	return state, err
@@ -145,32 +146,44 @@ func inParallel(ctx context.Context, n int, request func(ctx context.Context, i 
 	return group.Wait()
 }
 
-// Commit makes the changes durable as one entry, on top of whatever others have
-// committed, and then deletes the files of the tables that they dropped.
-func (c *Catalog) Commit(ctx context.Context, changes []Change) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	state, err := c.append(ctx, changes)
-	if err == nil {
-		c.sweep(ctx, state, changes)
-	}
-	return err
+// decision says what to change in the latest state. It is asked again whenever another commit comes first.
+type decision func(latest *State) ([]Change, error)
+
+// update is append for what must be recorded on a full disk too.
+func (c *Catalog) update(ctx context.Context, decide decision) (state *State, err error) {
+	err = c.usingReserve(ctx, func() error {
+		state, err = c.append(ctx, decide)
+		return err
+	})
+	return state, err
 }
 
-func (c *Catalog) append(ctx context.Context, changes []Change) (*State, error) {
-	content, err := c.encode(uuid.NewString(), changes)
-	if err != nil {
-		return nil, err
+func (c *Catalog) record(ctx context.Context, changes ...Change) (*State, error) {
+	return c.update(ctx, func(*State) ([]Change, error) { return changes, nil })
+}
+
+// append commits a decision, unless it is to change nothing, and returns the state after it.
+func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
+	select {
+	case c.committing <- struct{}{}:
+		defer func() { <-c.committing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	c.committing.Lock()
-	defer c.committing.Unlock()
 	for {
 		base, err := c.Load(ctx)
 		if err != nil {
 			return nil, err
 		}
+		changes, err := decide(base)
+		if err != nil || len(changes) == 0 {
+			return base, err
+		}
 		state, err := base.Apply(changes...)
+		if err != nil {
+			return nil, err
+		}
+		content, err := c.encode(uuid.NewString(), changes)
 		if err != nil {
 			return nil, err
 		}

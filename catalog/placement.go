@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -38,31 +40,80 @@ func unescapeName(segment string) string {
 	return segment
 }
 
-// freeFolder returns the name's own folder under parent, or a unique one if that is taken.
-func (c *Catalog) freeFolder(state *State, parent objectstore.Location, name string, occupied func(objectstore.Location) (bool, error)) (objectstore.Location, error) {
+func uniqueFolder(parent objectstore.Location, name string) objectstore.Location {
 	segment := escapeName(name)
-	if len(segment) > maxFolderBytes {
-		return parent.Join(strings.ToValidUTF8(segment[:maxFolderBytes], "") + "-" + uuid.NewString()), nil
-	}
-	folder := parent.Join(segment)
-	taken, err := occupied(folder)
-	if taken || state.claims()[folder] || parent == c.warehouse && state.schemaInFolder(segment) != nil {
-		folder = parent.Join(segment + "-" + uuid.NewString())
-	}
-	return folder, err
+	return parent.Join(strings.ToValidUTF8(segment[:min(len(segment), maxFolderBytes)], "") + "-" + uuid.NewString())
 }
 
-// NewTableLocation chooses the folder of a managed table.
+// freeFolder returns the name's own folder under parent, or a unique one if that is taken.
+func (c *Catalog) freeFolder(state *State, parent objectstore.Location, name string, free func(objectstore.Location) (bool, error)) (objectstore.Location, error) {
+	segment := escapeName(name)
+	folder := parent.Join(segment)
+	if len(segment) > maxFolderBytes || state.TableAt(folder) != nil || parent == c.warehouse && state.schemaInFolder(segment) != nil {
+		return uniqueFolder(parent, name), nil
+	}
+	if usable, err := free(folder); !usable {
+		return uniqueFolder(parent, name), err
+	}
+	return folder, nil
+}
+
+// NewTableLocation chooses the folder of a managed table. The state has the transaction's own changes.
 func (c *Catalog) NewTableLocation(ctx context.Context, state *State, schema *Schema, name string) (objectstore.Location, error) {
 	return c.freeFolder(state, c.warehouse.Join(schema.Folder), name, func(folder objectstore.Location) (bool, error) {
-		return holdsAnything(ctx, c.store, folder)
+		predecessors := state.droppedAt(folder)
+		if len(predecessors) == 0 {
+			return c.isUnused(ctx, state, folder)
+		}
+		// Rights go by folder, so the files of another schema's table must not come under this one's.
+		if slices.ContainsFunc(predecessors, func(d *Dropped) bool { return d.Table.Schema != schema.Name }) {
+			return false, nil
+		}
+		return c.logPlaceIsFree(ctx, state, folder)
 	})
+}
+
+// isUnused reports whether a folder has nothing but what the creation of a table leaves when it is interrupted.
+func (c *Catalog) isUnused(ctx context.Context, state *State, folder objectstore.Location) (bool, error) {
+	if state.held(folder) {
+		if released, err := c.awaitRelease(ctx, folder); !released {
+			return false, err
+		}
+	}
+	for object, err := range c.store.List(ctx, folder, objectstore.ListOptions{Recursive: true}) {
+		if err != nil || !isLogLitter(object.Location) && !objectstore.IsScratch(object.Location) && !folder.Join(LogFolder).Contains(object.Location) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// isLogLitter reports whether a file is one that a log can be left with and be none: a write that
+// never got its name, or a checksum that came after its table had left.
+func isLogLitter(at objectstore.Location) bool {
+	return at.Parent().Name() == delta.LogFolder && (strings.HasPrefix(at.Name(), ".") || strings.HasSuffix(at.Name(), ".crc"))
+}
+
+// logPlaceIsFree reports whether a log can be put in the folder of a dropped table when the transaction commits.
+func (c *Catalog) logPlaceIsFree(ctx context.Context, state *State, folder objectstore.Location) (bool, error) {
+	if released, err := c.awaitRelease(ctx, folder); !released || state.TableAt(folder) != nil {
+		return false, err
+	}
+	if d := state.leavingAt(folder); d != nil && d.Staged() {
+		return true, nil
+	}
+	if c.Cached().moving(folder) {
+		return false, nil
+	}
+	files, err := listFiles(ctx, c.store, folder.Join(delta.LogFolder))
+	return err == nil && len(slices.DeleteFunc(files, isLogLitter)) == 0, err
 }
 
 // NewSchema returns a schema whose folder is no table's root.
 func (c *Catalog) NewSchema(ctx context.Context, state *State, name string) (Schema, error) {
 	folder, err := c.freeFolder(state, c.warehouse, name, func(folder objectstore.Location) (bool, error) {
-		return isTable(ctx, c.store, folder)
+		table, err := isTable(ctx, c.store, folder)
+		return err == nil && !table && len(state.droppedAt(folder)) == 0, err
 	})
 	return Schema{Name: name, Folder: folder.Name()}, err
 }
@@ -74,12 +125,10 @@ func (c *Catalog) CheckTableLocation(ctx context.Context, store objectstore.Stor
 	if at.Parent() == c.warehouse && state.schemaInFolder(at.Name()) != nil {
 		return misplaced(at, "it is a schema's folder")
 	}
-	for _, buried := range state.tombstones {
-		if buried.location == at {
-			return misplaced(at, "the files of a dropped table are being deleted there")
-		}
+	if state.moving(at) || state.held(at) && state.TableAt(at) == nil {
+		return misplaced(at, "a table is being created or dropped there")
 	}
-	if table, err := isTable(ctx, store, at); table || err != nil {
+	if table, err := isTable(ctx, store, at); table || err != nil || len(state.droppedAt(at)) > 0 {
 		return err
 	}
 	return c.CheckClearOfTables(ctx, store, state, at)
@@ -95,6 +144,11 @@ func (c *Catalog) CheckClearOfTables(ctx context.Context, store objectstore.Stor
 	for root := range state.claims() {
 		if overlaps(root.Real()) {
 			return misplaced(at, "it overlaps the table in "+root.String())
+		}
+	}
+	for _, d := range state.dropped {
+		if d.ownsFiles() && overlaps(d.root().Real()) {
+			return misplaced(at, "it overlaps the files of a dropped table, which are kept in "+d.root().String())
 		}
 	}
 	for above := real; above != above.Parent(); {
@@ -114,7 +168,7 @@ func (c *Catalog) CheckClearOfTables(ctx context.Context, store objectstore.Stor
 		if err != nil {
 			return err
 		}
-		if folder := object.Location.Parent(); folder.Name() == deltaLogFolder {
+		if folder := object.Location.Parent(); folder.Name() == delta.LogFolder && !isLogLitter(object.Location) {
 			return misplaced(at, "it holds the Delta table in "+folder.Parent().String())
 		}
 	}

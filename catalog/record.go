@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -9,7 +11,7 @@ import (
 )
 
 // formatVersion rises when an older release would misread the log.
-const formatVersion = 1
+const formatVersion = 2
 
 // record is one file of the log. A checkpoint's steps start from nothing.
 type record struct {
@@ -24,72 +26,89 @@ type step struct {
 	Put        *Relation `json:"put,omitempty"`
 	DropSchema string    `json:"dropSchema,omitempty"`
 	PutSchema  *Schema   `json:"putSchema,omitempty"`
-	Bury       string    `json:"bury,omitempty"`
-	BuriedAt   time.Time `json:"buriedAt,omitzero"`
 	Forget     string    `json:"forget,omitempty"`
-	// Path or URI locates the table that is put or buried. Path is relative to
+	Dropped    *Dropped  `json:"dropped,omitempty"`
+	Arrival    *Arrival  `json:"arrival,omitempty"`
+	Hold       *hold     `json:"hold,omitempty"`
+	Clone      *Clone    `json:"clone,omitempty"`
+	// Bury is how format 1 names, by its ID, a table that is purged.
+	Bury     string    `json:"bury,omitempty"`
+	BuriedAt time.Time `json:"buriedAt,omitzero"`
+	// Path or URI locates the table that the step is about. Path is relative to
 	// the warehouse, so that a warehouse can be moved or copied whole.
 	Path string `json:"path,omitempty"`
 	URI  string `json:"uri,omitempty"`
 }
 
+// location returns the field in which a change has its one location, or nil.
+func (c Change) location() *objectstore.Location {
+	switch {
+	case c.after != nil:
+		return &c.after.Location
+	case c.dropped != nil:
+		return &c.dropped.Table.Location
+	case c.arrival != nil:
+		return &c.arrival.root
+	case c.hold != nil:
+		return &c.hold.root
+	case c.clone != nil:
+		return &c.clone.root
+	}
+	return nil
+}
+
 func (c *Catalog) encode(id string, changes []Change) ([]byte, error) {
 	steps := make([]step, len(changes))
 	for i, change := range changes {
-		s := step{Put: change.after, PutSchema: change.schemaAfter, Forget: change.forget}
-		var location objectstore.Location
+		s := step{
+			Put: change.after, PutSchema: change.schemaAfter, Forget: change.forget,
+			Dropped: change.dropped, Arrival: change.arrival, Hold: change.hold, Clone: change.clone,
+		}
 		if change.before != nil {
 			s.Drop = &change.before.Name
-		}
-		if change.after != nil {
-			location = change.after.Location
 		}
 		if change.schemaBefore != nil {
 			s.DropSchema = change.schemaBefore.Name
 		}
-		if change.bury != nil {
-			s.Bury, s.BuriedAt, location = change.bury.tableID, change.bury.droppedAt, change.bury.location
-		}
-		if path, inside := c.warehouse.Relative(location); inside {
-			s.Path = path
-		} else if !location.IsZero() {
-			s.URI = location.URI()
+		if location := change.location(); location != nil && !location.IsZero() {
+			if path, inside := c.warehouse.Relative(*location); inside {
+				s.Path = path
+			} else {
+				s.URI = location.URI()
+			}
 		}
 		steps[i] = s
 	}
 	return json.Marshal(record{Format: formatVersion, ID: id, Steps: steps})
 }
 
-// replay applies one file of the log to a state that nobody else holds yet.
-func (c *Catalog) replay(state *State, file objectstore.Location, content []byte) error {
+// read returns the changes in one file of the log.
+func (c *Catalog) read(ctx context.Context, file objectstore.Location) ([]Change, error) {
+	content, err := objectstore.Get(ctx, c.store, file)
+	if err != nil {
+		return nil, err
+	}
 	var r record
-	err := json.Unmarshal(content, &r)
+	err = json.Unmarshal(content, &r)
 	if r.Format > formatVersion {
-		return sqlerr.Unsupported("catalog format version %d, in %s,", r.Format, file).WithHint("Upgrade deltasql.")
+		return nil, sqlerr.Unsupported("catalog format version %d, in %s,", r.Format, file).WithHint("Upgrade deltasql.")
 	}
-	if err != nil || r.Format == 0 {
-		return sqlerr.New(sqlerr.DataCorrupted, "catalog file %s is damaged", file)
+	if err != nil || r.Format == 0 || slices.ContainsFunc(r.Steps, func(s step) bool { return s.Dropped != nil && s.Dropped.Table == nil }) {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "catalog file %s is damaged", file)
 	}
-	for _, s := range r.Steps {
-		change, err := c.decode(s)
-		if err != nil {
-			return err
+	changes := make([]Change, len(r.Steps))
+	for i, s := range r.Steps {
+		if changes[i], err = c.decode(s); err != nil {
+			return nil, err
 		}
-		state.apply(change)
 	}
-	return nil
+	return changes, nil
 }
 
-func (c *Catalog) decode(s step) (change Change, err error) {
-	var location objectstore.Location
-	if s.Path != "" {
-		location = c.warehouse.Join(s.Path)
-	} else if s.URI != "" {
-		location, err = c.warehouse.Resolve(s.URI)
-	}
-	change = Change{after: s.Put, schemaAfter: s.PutSchema, forget: s.Forget}
-	if s.Put != nil {
-		s.Put.Location = location
+func (c *Catalog) decode(s step) (Change, error) {
+	change := Change{
+		after: s.Put, schemaAfter: s.PutSchema, forget: s.Forget,
+		dropped: s.Dropped, arrival: s.Arrival, hold: s.Hold, clone: s.Clone,
 	}
 	if s.Drop != nil {
 		change.before = &Relation{Name: *s.Drop}
@@ -98,7 +117,16 @@ func (c *Catalog) decode(s step) (change Change, err error) {
 		change.schemaBefore = &Schema{Name: s.DropSchema}
 	}
 	if s.Bury != "" {
-		change.bury = &tombstone{location, s.Bury, s.BuriedAt}
+		table := &Relation{Origin: Managed, TableID: s.Bury}
+		change.dropped = &Dropped{ID: s.Bury, Table: table, At: s.BuriedAt, Until: s.BuriedAt, Stage: leaving}
+	}
+	var err error
+	switch location := change.location(); {
+	case location == nil:
+	case s.Path != "":
+		*location = c.warehouse.Join(s.Path)
+	case s.URI != "":
+		*location, err = c.warehouse.Resolve(s.URI)
 	}
 	return change, err
 }

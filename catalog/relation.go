@@ -1,14 +1,3 @@
-// Package catalog maps names to tables and views. It is not a supported API.
-//
-// Names come from two places. Entries, made by DDL, live in one numbered log
-// under <warehouse>/_deltasql, which is committed by put-if-absent, so servers
-// share it without a coordinator and hold no state. Tables that other engines
-// put in the warehouse are discovered by listing, and reading never writes.
-//
-// A [State] is an immutable view of the entries. A transaction stages [Change]
-// values, sees them through [State.Apply], and makes them durable with
-// [Catalog.Commit]. Each change remembers the revision that it replaces, so of
-// two racing changes to one name exactly one wins.
 package catalog
 
 import (
@@ -35,7 +24,7 @@ type Origin string
 
 // The origins.
 const (
-	// Managed tables were created in the warehouse, and DROP deletes their files.
+	// Managed tables were created in the warehouse, and their files go some time after DROP.
 	Managed Origin = "managed"
 	// External tables were named with a LOCATION, and DROP only forgets them.
 	External Origin = "external"

@@ -11,23 +11,29 @@ import (
 
 // State is the catalog's entries at one moment. It is immutable.
 type State struct {
-	version    int64  // of the last commit applied, from 1
-	etag       string // of that commit, to notice a warehouse that was replaced
-	schemas    map[string]*Schema
-	relations  map[Name]*Relation
-	tombstones map[string]*tombstone // by table ID
+	version   int64  // of the last commit applied, from 1
+	etag      string // of that commit, to notice a warehouse that was replaced
+	schemas   map[string]*Schema
+	relations map[Name]*Relation
+	// These are by their own IDs.
+	dropped  map[string]*Dropped
+	arrivals map[string]*Arrival
+	holds    map[string]*hold
+	clones   map[string]*Clone
 }
 
 func emptyState() *State {
 	return &State{
-		schemas:    map[string]*Schema{DefaultSchema: {Name: DefaultSchema}},
-		relations:  map[Name]*Relation{},
-		tombstones: map[string]*tombstone{},
+		schemas: map[string]*Schema{DefaultSchema: {Name: DefaultSchema}}, relations: map[Name]*Relation{},
+		dropped: map[string]*Dropped{}, arrivals: map[string]*Arrival{}, holds: map[string]*hold{}, clones: map[string]*Clone{},
 	}
 }
 
 func (s *State) clone() *State {
-	return &State{s.version, s.etag, maps.Clone(s.schemas), maps.Clone(s.relations), maps.Clone(s.tombstones)}
+	return &State{
+		s.version, s.etag, maps.Clone(s.schemas), maps.Clone(s.relations),
+		maps.Clone(s.dropped), maps.Clone(s.arrivals), maps.Clone(s.holds), maps.Clone(s.clones),
+	}
 }
 
 // Entry returns the relation registered under a name, or nil. Catalog.Find also discovers.
@@ -56,18 +62,34 @@ func (s *State) ExternalTablesAt(at objectstore.Location) []*Relation {
 	return tables
 }
 
-// claims lists the table roots that entries and tombstones hold.
+// TableAt returns the table that owns a root, or else one that was named with it as its LOCATION, or nil.
+func (s *State) TableAt(root objectstore.Location) *Relation {
+	var found *Relation
+	for _, relation := range s.relations {
+		if relation.View == nil && relation.Location == root && (found == nil || found.Origin == External) {
+			found = relation
+		}
+	}
+	return found
+}
+
+// claims lists the roots in which no table is to be discovered: those of entries, and those whose log may be moving.
 func (s *State) claims() map[objectstore.Location]bool {
-	claimed := make(map[objectstore.Location]bool, len(s.relations))
+	claimed := s.movingRoots()
 	for _, relation := range s.relations {
 		if relation.View == nil {
 			claimed[relation.Location] = true
 		}
 	}
-	for _, buried := range s.tombstones {
-		claimed[buried.location] = true
-	}
 	return claimed
+}
+
+// Names reports whether a table, as another state had it, still goes by its name.
+func (s *State) Names(table *Relation) bool {
+	if entry := s.relations[table.Name]; entry != nil {
+		return entry.Location == table.Location && (table.Revision == "" && entry.Origin == Found || entry.TableID == table.TableID)
+	}
+	return table.Revision == "" && !s.claims()[table.Location]
 }
 
 // Apply returns the state after the changes, or the conflict that forbids them.
@@ -88,6 +110,9 @@ func (s *State) Apply(changes ...Change) (*State, error) {
 func (s *State) check(c Change) error {
 	if c.schemaBefore != nil || c.schemaAfter != nil {
 		return s.checkSchema(c.schemaBefore, c.schemaAfter)
+	}
+	if d := s.dropped[c.restores]; c.restores != "" && (d == nil || d.Stage != leaving && d.Stage != kept) {
+		return concurrentChange("dropped table", c.restores)
 	}
 	if c.before != nil {
 		current := cmp.Or(s.relations[c.before.Name], &Relation{})
@@ -153,10 +178,19 @@ func (s *State) apply(c Change) {
 	if c.schemaAfter != nil {
 		s.schemas[c.schemaAfter.Name] = c.schemaAfter
 	}
-	if c.bury != nil {
-		s.tombstones[c.bury.tableID] = c.bury
+	delete(s.dropped, c.forget)
+	delete(s.arrivals, c.forget)
+	delete(s.holds, c.forget)
+	switch {
+	case c.dropped != nil:
+		s.dropped[c.dropped.ID] = c.dropped
+	case c.arrival != nil:
+		s.arrivals[c.arrival.ID] = c.arrival
+	case c.hold != nil:
+		s.holds[c.hold.ID] = c.hold
+	case c.clone != nil:
+		s.clones[c.clone.ID] = c.clone
 	}
-	delete(s.tombstones, c.forget)
 }
 
 // rebuild lists the changes that lead from nothing to s.
@@ -168,8 +202,17 @@ func (s *State) rebuild() []Change {
 	for _, relation := range s.Entries() {
 		changes = append(changes, Change{after: relation})
 	}
-	for _, buried := range s.tombstones {
-		changes = append(changes, Change{bury: buried})
+	for _, d := range s.dropped {
+		changes = append(changes, Change{dropped: d})
+	}
+	for _, a := range s.arrivals {
+		changes = append(changes, a.Change())
+	}
+	for _, h := range s.holds {
+		changes = append(changes, h.take())
+	}
+	for _, clone := range s.clones {
+		changes = append(changes, Change{clone: clone})
 	}
 	return changes
 }

@@ -189,7 +189,8 @@ func copyLog(ctx context.Context, from, to *Table, files []objectstore.Object) e
 // copyLogFile passes over a file that is gone: whoever deleted it had finished the same copy.
 func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Location) error {
 	content, err := objectstore.Get(ctx, from.Store, source)
-	if errors.Is(err, objectstore.ErrNotFound) {
+	// A stray after the seal hides it from a second mover, who adds another.
+	if errors.Is(err, objectstore.ErrNotFound) || bytes.Equal(content, seal) {
 		return nil
 	}
 	if err != nil {

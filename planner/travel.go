@@ -19,11 +19,11 @@ func (a *AsOf) Open(ctx context.Context, table *delta.Table) (*delta.Snapshot, e
 	return table.AtTime(ctx, time.UnixMicro(a.Timestamp.Int))
 }
 
-// Travel opens a table at the version or time that a clause names.
-func (b *Binder) Travel(table *delta.Table, clause *sql.AsOf) (*delta.Snapshot, error) {
+// Travel returns the function that opens a table at the version or time that a clause names.
+func (b *Binder) Travel(clause *sql.AsOf) func(context.Context, *delta.Table) (*delta.Snapshot, error) {
 	asOf, err := b.AsOf(clause)
 	if err != nil {
-		return nil, err
+		return func(context.Context, *delta.Table) (*delta.Snapshot, error) { return nil, err }
 	}
-	return asOf.Open(b.ctx, table)
+	return asOf.Open
 }

@@ -121,13 +121,7 @@ func (p *parser) describe(pos Pos) Statement {
 	p.advance()
 	switch {
 	case p.acceptQualifier("history"):
-		s := &DescribeHistory{Pos: pos, Table: p.tableOrPath(), Limit: -1}
-		if p.accept("limit") {
-			if s.Limit = p.integer(); s.Limit < 0 {
-				p.fail(pos, sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative"))
-			}
-		}
-		return s
+		return &DescribeHistory{Pos: pos, Table: p.tableOrPath(), Limit: p.listingLimit(pos)}
 	case p.acceptQualifier("detail"):
 		return &DescribeDetail{Pos: pos, Table: p.tableOrPath()}
 	case p.acceptQualifier("query"), !p.accept("table") && (p.atQuery() || p.at("(")):
@@ -143,6 +137,8 @@ func (p *parser) describe(pos Pos) Statement {
 func (p *parser) show(pos Pos) Statement {
 	p.advance()
 	switch {
+	case p.accept("tables", "dropped"):
+		return &ShowDropped{Pos: pos, Schema: p.inSchema(), Limit: p.listingLimit(pos)}
 	case p.atAny("tables", "views"):
 		return &ShowTables{Pos: pos, Views: p.advance().word == "views", Schema: p.inSchema(), Pattern: p.showPattern()}
 	case p.at("functions"):

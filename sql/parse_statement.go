@@ -65,6 +65,8 @@ func statementRule(word string) func(*parser, Pos) Statement {
 		return (*parser).alter
 	case "drop":
 		return (*parser).drop
+	case "undrop":
+		return (*parser).undrop
 	case "comment":
 		return (*parser).comment
 	case "truncate":

@@ -72,10 +72,17 @@ func addEngineFlags(flags *pflag.FlagSet) *engineFlags {
 	flags.IntVar(&f.config.Threads, "threads", 0, "workers in a query (default one for each processor)")
 	flags.StringVar(&f.storage, "storage", "", "a JSON `file` that maps S3 prefixes to endpoints and keys")
 	flags.StringVar(&f.config.TempDir, "temp-dir", "", "the `folder` for what does not fit in memory (default the system's)")
+	flags.DurationVar(&f.config.DropRetention, "drop-retention", engine.DefaultDropRetention, "how long UNDROP TABLE can restore a table")
 	return f
 }
 
 func (f *engineFlags) open() (e *engine.Engine, err error) {
+	switch {
+	case f.config.DropRetention < 0:
+		return nil, misuse("--drop-retention cannot be negative")
+	case f.config.DropRetention == 0:
+		f.config.DropRetention = engine.NoDropRetention
+	}
 	if f.memoryLimit != "" {
 		if f.config.MemoryLimit, err = units.RAMInBytes(f.memoryLimit); err != nil {
 			return nil, misuse("--memory-limit: %w", err)

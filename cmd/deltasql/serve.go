@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/engine"
 	"github.com/deltasql/deltasql/internal/engine/remote"
 	"github.com/deltasql/deltasql/internal/engine/rights"
 	"github.com/deltasql/deltasql/internal/monitor"
@@ -116,6 +117,7 @@ func serve(args []string) error {
 	fmt.Printf("Connect with: psql -h %s -p %s deltasql\n", host, port)
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
+	go tidyRegularly(signalled, f.server.Engine, logger)
 	select {
 	case err = <-served:
 	case <-signalled.Done():
@@ -126,4 +128,23 @@ func serve(args []string) error {
 	defer cancel()
 	server.Shutdown(patience)
 	return err
+}
+
+// tidyRegularly costs no request until something is due, and waits longer while that keeps failing.
+func tidyRegularly(ctx context.Context, e *engine.Engine, logger *slog.Logger) {
+	const usualPause, longestPause = time.Second, time.Hour
+	for pause := usualPause; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		err := e.Tidy(ctx)
+		if err == nil || ctx.Err() != nil {
+			pause = usualPause
+			continue
+		}
+		logger.Warn("dropped tables could not be cleared away", "error", err.Error())
+		pause = min(2*pause, longestPause)
+	}
 }

@@ -124,6 +124,7 @@ func (s *Session) supervise(ctx context.Context, statement string, step func(con
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) && sqlerr.From(err).Code == sqlerr.QueryCanceled {
 		err = context.DeadlineExceeded
 	}
+	err = s.txn.Blame(ctx, err)
 	s.Fail(ctx)
 	return sqlerr.From(err)
 }

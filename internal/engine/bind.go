@@ -71,7 +71,7 @@ func ofCommand(c *command.Command, err error) (*bound, error) {
 func replayable(statement sql.Statement) bool {
 	switch st := statement.(type) {
 	case *sql.Insert, *sql.Update, *sql.Delete, *sql.Merge, *sql.Truncate,
-		*sql.CreateTable, *sql.CreateView, *sql.CreateSchema, *sql.AlterTable, *sql.Comment, *sql.Drop,
+		*sql.CreateTable, *sql.CreateView, *sql.CreateSchema, *sql.AlterTable, *sql.Comment, *sql.Drop, *sql.Undrop,
 		*sql.Optimize, *sql.Reorg, *sql.Vacuum, *sql.Restore, *sql.Repair, *sql.Convert:
 		return true
 	case *sql.Copy:
@@ -238,7 +238,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	}
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
 	r.env = &command.Env{
-		Txn: s.txn, Settings: s.settings, Binder: binder,
+		Txn: s.txn, Settings: s.settings, Binder: binder, DropRetention: s.engine.config.DropRetention,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)

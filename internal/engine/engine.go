@@ -13,11 +13,11 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -41,6 +41,12 @@ import (
 // DefaultWarehouse is used when none is named.
 const DefaultWarehouse = "./warehouse"
 
+// The retention of dropped tables when none is given, and one that makes every DROP a PURGE.
+const (
+	DefaultDropRetention = 24 * time.Hour
+	NoDropRetention      = -time.Nanosecond
+)
+
 const (
 	minMemoryLimit = 1 << 20
 	// defaultMemoryPercent leaves room for caches, garbage and the page cache.
@@ -62,6 +68,8 @@ type Config struct {
 	MemoryLimit int64
 	Threads     int
 	TempDir     string
+	// DropRetention is how long the files of a dropped table are kept. Zero is a day, and a negative one is none.
+	DropRetention time.Duration
 	// Users returns everybody's rights, so that a view can read with its owner's.
 	Users func() (map[string]rights.Rights, error)
 	// Cluster, if set, takes the statements of connections that ask for Spark.
@@ -116,8 +124,8 @@ func Open(config Config) (*Engine, error) {
 	e.store = e.newStore(e.s3)
 	e.memory = memory.NewPool(e.config.MemoryLimit)
 	e.footers, e.surveys = parquet.NewCache(int(e.config.MemoryLimit/footerCacheShare)), files.NewCache()
-	e.catalog = catalog.New(e.store, e.warehouse, e.identify)
-	e.transactions = txn.NewManager(e.catalog, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
+	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
+	e.transactions = txn.NewManager(e.catalog)
 	return e, nil
 }
 
@@ -146,19 +154,9 @@ func withDefaults(config Config) (Config, error) {
 	}
 	config.Warehouse = cmp.Or(config.Warehouse, DefaultWarehouse)
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
+	config.DropRetention = max(cmp.Or(config.DropRetention, DefaultDropRetention), 0)
 	config.TempDir = cmp.Or(config.TempDir, os.TempDir())
 	return config, nil
-}
-
-func (e *Engine) identify(ctx context.Context, root objectstore.Location) (string, error) {
-	snapshot, err := delta.NewTable(e.store, root, nil).Latest(ctx)
-	if errors.Is(err, delta.ErrNoTable) {
-		return "", nil
-	}
-	if err != nil {
-		return "", err
-	}
-	return snapshot.Metadata.ID, nil
 }
 
 // Warehouse is where the engine's tables are.
@@ -171,4 +169,13 @@ func (e *Engine) Memory() *memory.Pool { return e.memory }
 func (e *Engine) Ping(ctx context.Context) error {
 	_, err := e.catalog.Load(ctx)
 	return err
+}
+
+// Tidy deletes the dropped tables whose time is up, and finishes what a crash left of a CREATE or DROP.
+func (e *Engine) Tidy(ctx context.Context) (err error) {
+	defer sqlerr.Recover(&err)
+	if e.config.ReadOnly {
+		return nil
+	}
+	return e.catalog.Tidy(ctx)
 }

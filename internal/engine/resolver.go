@@ -57,7 +57,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 	}
 	var snapshot *delta.Snapshot
 	if asOf != nil {
-		snapshot, err = asOf.Open(ctx, r.session.txn.Log(r.who, relation))
+		snapshot, err = r.session.txn.ReadVersion(ctx, r.who, relation, asOf.Open)
 	} else {
 		snapshot, err = r.session.txn.Read(ctx, r.who, relation)
 	}

@@ -21,7 +21,7 @@ const lookupTimeout = 2 * time.Second
 var (
 	statementWords = strings.Fields(`alter analyze begin by commit copy create delete describe detail distinct drop explain
 		from group having history insert into join left limit matched merge optimize order overwrite partitioned
-		read_csv read_json read_parquet replace restore rollback schema select set show table tables timestamp truncate
+		read_csv read_json read_parquet replace restore rollback schema select set show table tables timestamp truncate undrop
 		union update using vacuum values version view when where with zorder`)
 	// beforeTable are the words that a table's name follows.
 	beforeTable = strings.Fields(`\d copy describe detail from history into join optimize overwrite restore table truncate update using vacuum view`)

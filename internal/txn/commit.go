@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Outcome says what a transaction committed.
@@ -35,21 +35,68 @@ func (s *Session) commitWork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var done []*staged
+	var newcomers []newcomer
+	var direct, temporary []*staged
 	for _, table := range tables {
-		if err := s.commitTable(ctx, table); err != nil {
-			return s.undo(ctx, done, err)
+		switch {
+		case table.temporary:
+			temporary = append(temporary, table)
+		case s.isNamed(table):
+			newcomers = append(newcomers, newcomer{table, catalog.NewArrival(table.placedIn, table.base.Table)})
+		default:
+			direct = append(direct, table)
 		}
-		done = append(done, table)
 	}
-	if err := s.Catalog().Commit(ctx, s.work.changes); err != nil {
-		if sqlerr.Is(err, sqlerr.DuplicateTable) || sqlerr.Is(err, sqlerr.DuplicateSchema) {
-			err = asConflict(err)
+	if err := s.commitInWarehouse(ctx, direct, newcomers); err != nil {
+		return err
+	}
+	for _, table := range temporary {
+		if err := s.commitTable(context.WithoutCancel(ctx), table); err != nil {
+			return err
 		}
-		return s.undo(ctx, done, err)
 	}
 	s.commitTemporaries(ctx)
 	s.outcome.UsedApp, s.outcome.Skipped = s.outcome.UsedApp || s.work.usedApp, s.outcome.Skipped || s.work.skipped
+	return nil
+}
+
+// commitInWarehouse commits to the logs that others see, one after another, and then to the catalog.
+func (s *Session) commitInWarehouse(ctx context.Context, direct []*staged, newcomers []newcomer) error {
+	changes := slices.Clone(s.work.changes)
+	for _, n := range newcomers {
+		if err := s.park(ctx, n); err != nil {
+			abandon(ctx, newcomers)
+			return err
+		}
+		changes = append(changes, n.arrival.Change())
+	}
+	for i, table := range direct {
+		if err := s.commitTable(ctx, table); err != nil {
+			abandon(ctx, newcomers)
+			return failedAfter(direct[:i], err)
+		}
+	}
+	committed, err := s.Catalog().Commit(ctx, changes)
+	if mayBeCommitted(err) {
+		s.keepFilesOf(newcomers)
+	} else {
+		abandon(ctx, newcomers)
+	}
+	if len(changes) > 0 {
+		clear(s.opened)
+	}
+	if sqlerr.Is(err, sqlerr.DuplicateTable) || sqlerr.Is(err, sqlerr.DuplicateSchema) {
+		err = asConflict(err)
+	}
+	if err != nil {
+		return failedAfter(direct, err)
+	}
+	if len(newcomers) > 0 {
+		s.outcome.Committed, s.outcome.Version = true, 0
+	}
+	if committed.Warning != nil {
+		s.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but other engines may not see that yet: %s", committed.Warning.Error()))
+	}
 	return nil
 }
 
@@ -57,8 +104,8 @@ func (s *Session) commitWork(ctx context.Context) error {
 // tables so that those whose commit may conflict come first.
 func (s *Session) prepare(ctx context.Context) ([]*staged, error) {
 	if len(s.work.changes) > 0 && len(s.work.tables) > 0 {
-		s.state = nil
-		if _, err := s.State(ctx); err != nil {
+		var err error
+		if s.state, err = s.latestState(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -136,38 +183,15 @@ func mayBeCommitted(err error) bool {
 	return err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
 }
 
-// undo takes back the tables that a failed transaction created, and names what stays committed.
-func (s *Session) undo(ctx context.Context, done []*staged, cause error) error {
-	var standing []string
-	for _, table := range done {
-		if !table.temporary && (table.shared() || mayBeCommitted(cause) || !s.uncreate(ctx, table)) {
-			standing = append(standing, table.name)
-		}
-	}
-	if len(standing) == 0 {
+// failedAfter names the tables that stay committed although their transaction failed.
+func failedAfter(done []*staged, cause error) error {
+	if len(done) == 0 {
 		return cause
 	}
+	names := make([]string, len(done))
+	for i, table := range done {
+		names[i] = table.name
+	}
 	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the transaction was committed only in part, to %s: %s",
-		strings.Join(standing, ", "), cause.Error())
-}
-
-// uncreate deletes a table's first commit, unless someone has already built on it.
-func (s *Session) uncreate(ctx context.Context, table *staged) bool {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-	defer cancel()
-	log := table.base.Table
-	commits, err := objectstore.ListAll(ctx, log.Store, log.Root.Join(delta.LogFolder), objectstore.ListOptions{})
-	var files []objectstore.Location
-	for _, file := range commits {
-		if !strings.HasPrefix(file.Location.Name(), "00000000000000000000.") {
-			return false
-		}
-		files = append(files, file.Location)
-	}
-	if err != nil || log.Store.Delete(ctx, files...) != nil {
-		return false
-	}
-	_ = log.Store.DeleteEmptyFolders(ctx, log.Root)
-	s.files.mark(log.Root, func(objectstore.Location) bool { return false })
-	return true
+		strings.Join(names, ", "), cause.Error())
 }

@@ -109,6 +109,8 @@ func TestEveryFailedRequestLeavesTheOldVersionOrTheNew(t *testing.T) {
 		{plain, `CREATE TABLE u AS SELECT * FROM t`},
 		{plain, `CREATE OR REPLACE TABLE t AS SELECT 9 AS id`},
 		{plain, `DROP TABLE t`},
+		{plain, `DROP TABLE t PURGE`},
+		{plain, `DROP TABLE t; CREATE TABLE t AS SELECT 9 AS id`},
 	} {
 		t.Run(test.write, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { failEachRequest(t, test.table+rows, test.write) })

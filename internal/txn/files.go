@@ -46,10 +46,27 @@ func (l *fileList) count() int { return len(l.files) }
 
 // keep spares the files that a commit refers to.
 func (l *fileList) keep(root objectstore.Location, actions delta.Actions) {
+	l.mark(root, references(root, actions))
+}
+
+// referencedBy lists the files that a commit refers to.
+func (l *fileList) referencedBy(root objectstore.Location, actions delta.Actions) []objectstore.Location {
+	var files []objectstore.Location
+	referenced := references(root, actions)
+	for _, f := range l.files {
+		if f.table.Root == root && referenced(f.at) {
+			files = append(files, f.at)
+		}
+	}
+	return files
+}
+
+func references(root objectstore.Location, actions delta.Actions) func(objectstore.Location) bool {
 	referenced := map[objectstore.Location]bool{}
 	resolved := true
 	note := func(at objectstore.Location, err error) {
-		referenced[at], resolved = true, resolved && err == nil
+		referenced[at] = true
+		resolved = resolved && err == nil
 	}
 	for _, add := range actions.Adds {
 		note(root.Resolve(add.Path))
@@ -58,7 +75,7 @@ func (l *fileList) keep(root objectstore.Location, actions delta.Actions) {
 	for _, change := range actions.CDC {
 		note(root.Resolve(change.Path))
 	}
-	l.mark(root, func(at objectstore.Location) bool { return referenced[at] || !resolved })
+	return func(at objectstore.Location) bool { return referenced[at] || !resolved }
 }
 
 func (l *fileList) mark(root objectstore.Location, committed func(objectstore.Location) bool) {
@@ -84,7 +101,6 @@ func (l *fileList) discardFrom(ctx context.Context, position int) {
 		}
 	}
 	for root, f := range samples {
-		// Even an empty folder would make the next table of this name go elsewhere.
 		if f.table.Store.Delete(ctx, locations[root]...) == nil && f.inNewTable {
 			_ = f.table.Store.DeleteEmptyFolders(ctx, root)
 		}

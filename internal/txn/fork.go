@@ -10,7 +10,7 @@ import (
 // for use by another goroutine. It must not write, commit or roll back.
 func (s *Session) Fork() *Session {
 	return &Session{
-		manager: s.manager, statement: s.statement, state: s.state, work: s.work, temporary: s.temporary,
+		manager: s.manager, statement: s.statement, state: s.state, pinned: s.pinned, work: s.work, temporary: s.temporary,
 		opened: maps.Clone(s.opened), read: map[objectstore.Location]bool{},
 	}
 }

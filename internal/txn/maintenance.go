@@ -41,6 +41,9 @@ func (m *Maintenance) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if latest.Metadata.ID != m.Snapshot.Metadata.ID {
+		return lostName(m.table)
+	}
 	m.Snapshot = latest
 	return latest.CheckWritable()
 }

@@ -20,9 +20,15 @@ func (s *Session) State(ctx context.Context) (*catalog.State, error) {
 	if s.state != nil {
 		return s.state, nil
 	}
-	committed, err := s.Catalog().Load(ctx)
-	if err != nil {
-		return nil, err
+	var err error
+	committed := s.pinned
+	if committed == nil || s.statement.Isolation == ReadCommitted {
+		if committed, err = s.Catalog().Load(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.statement.Isolation != ReadCommitted {
+		s.pinned = committed
 	}
 	s.state, err = committed.Apply(s.work.changes...)
 	return s.state, asConflict(err)

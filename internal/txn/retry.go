@@ -51,10 +51,12 @@ func (s *Session) Autocommit(ctx context.Context, run func() error) (Outcome, er
 
 func (s *Session) attempt(ctx context.Context, run func() error) (Outcome, error) {
 	if err := run(); err != nil {
+		err = s.Blame(ctx, err)
 		s.Rollback(ctx)
 		return Outcome{}, err
 	}
-	return s.Commit(ctx)
+	outcome, err := s.Commit(ctx)
+	return outcome, s.Blame(ctx, err)
 }
 
 // awaitRetry takes the table's turn, so that this engine's other statements stop

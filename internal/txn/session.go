@@ -3,7 +3,8 @@
 // Every name is resolved through a [Session], which lays its uncommitted work over
 // the catalog and over each table's latest snapshot. Statements write data files
 // as they run, but only stage their actions. Commit turns what was staged into one
-// Delta commit for each table and then one catalog entry; Rollback deletes the files.
+// Delta commit for each table and then one catalog entry, which is the commit point of
+// the tables that it creates; Rollback deletes the files.
 //
 // Staged work is immutable, so a savepoint is a copy of one struct. The rows of
 // small inserts stay in memory until the table is read or committed. That lets a
@@ -28,7 +29,6 @@ import (
 // Manager is what the sessions of one engine share.
 type Manager struct {
 	catalog *catalog.Catalog
-	cache   *delta.Cache
 
 	mu      sync.Mutex
 	appends map[appendKey][]*sharedAppend
@@ -36,9 +36,9 @@ type Manager struct {
 }
 
 // NewManager returns the manager of a warehouse.
-func NewManager(warehouse *catalog.Catalog, cache *delta.Cache) *Manager {
+func NewManager(warehouse *catalog.Catalog) *Manager {
 	return &Manager{
-		catalog: warehouse, cache: cache,
+		catalog: warehouse,
 		appends: map[appendKey][]*sharedAppend{}, turns: map[objectstore.Location]chan struct{}{},
 	}
 }
@@ -52,6 +52,11 @@ type Principal struct {
 	InView bool
 	// Authorize checks a right to a schema, where "" is any place outside all schemas. Nil allows everything.
 	Authorize func(schema string, write bool) error
+}
+
+// MayRead reports whether the principal has the right to read a schema.
+func (p Principal) MayRead(schema string) bool {
+	return p.Authorize == nil || p.Authorize(schema, false) == nil
 }
 
 // Statement holds the settings under which one statement runs.
@@ -78,7 +83,7 @@ type Isolation uint8
 const (
 	// ReadCommitted shows each statement the latest version of a table.
 	ReadCommitted Isolation = iota
-	// RepeatableRead pins each table at its first use.
+	// RepeatableRead pins the catalog, and each table, at its first use.
 	RepeatableRead
 	// Serializable also fails a write if the table, having been read, was changed by others.
 	Serializable
@@ -90,6 +95,8 @@ type Session struct {
 	statement Statement
 	// state is the catalog with the staged changes, loaded once for each statement.
 	state *catalog.State
+	// pinned is the committed catalog as a transaction above READ COMMITTED first saw it.
+	pinned *catalog.State
 	// opened are the committed snapshots that the statement, or the pinning transaction, uses.
 	opened map[objectstore.Location]*delta.Snapshot
 	// read are the tables whose rows the statement, or the serializable transaction, has seen.
@@ -116,6 +123,8 @@ type work struct {
 	tables    []*staged
 	temporary map[string]temporaryRelation
 	target    namedTarget
+	// restored are the roots of the tables that UNDROP brings back.
+	restored []objectstore.Location
 	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.
 	usedApp, skipped bool
 }
@@ -175,7 +184,8 @@ func (s *Session) end() {
 }
 
 func (s *Session) resetWork() {
-	s.work, s.state = work{temporary: s.temporary.committed}, nil
+	s.work = work{temporary: s.temporary.committed}
+	s.state, s.pinned = nil, nil
 }
 
 // Savepoint marks the work so far.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -34,6 +35,8 @@ type staged struct {
 	// replaced says that the table has started over. Its rows of before may not fit its
 	// columns, so the commit has no change files: its adds and removes say all that changed.
 	replaced bool
+	// placedIn is the catalog in which the folder of a new table was found free.
+	placedIn *catalog.State
 }
 
 // Describer writes change files that say that all rows of the files were inserted, or deleted.
@@ -182,6 +185,12 @@ func (s *Session) StageRows(ctx context.Context, table *Table, change Change) er
 	before := s.stagedAt(table.Location)
 	if before == nil {
 		before = &staged{name: table.Name.Name, temporary: IsTemporary(table.Relation), base: table.Snapshot, view: table.Snapshot}
+		if !table.Snapshot.Exists() && !before.temporary {
+			var err error
+			if before.placedIn, err = s.State(ctx); err != nil {
+				return err
+			}
+		}
 	}
 	next, err := before.then(change.Actions)
 	if err != nil {

@@ -18,14 +18,35 @@ type Table struct {
 	Snapshot *delta.Snapshot
 }
 
-// Log returns a table's committed history, for time travel and the like.
-func (s *Session) Log(who Principal, relation *catalog.Relation) *delta.Table {
+// ReadVersion opens a committed version of a table, even if the table has been dropped since the statement began.
+func (s *Session) ReadVersion(ctx context.Context, who Principal, relation *catalog.Relation, read catalog.Read) (*delta.Snapshot, error) {
 	if IsTemporary(relation) {
-		return s.temporary.table(relation.Location)
+		return read(ctx, s.temporary.table(relation.Location))
 	}
-	log := delta.NewTable(who.Store, relation.Location, s.manager.cache)
+	asClient := func(ctx context.Context, log *delta.Table) (*delta.Snapshot, error) {
+		return read(ctx, s.asClient(log))
+	}
+	if IsPath(relation) {
+		return asClient(ctx, s.Catalog().Log(who.Store, relation.Location))
+	}
+	state, err := s.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Catalog().Open(ctx, who.Store, state, relation, asClient)
+}
+
+func (s *Session) asClient(log *delta.Table) *delta.Table {
 	log.Client = delta.Client{Zone: s.statement.Zone, Warn: s.statement.Notice}
 	return log
+}
+
+// NewTable returns a table that does not exist yet.
+func (s *Session) NewTable(relation *catalog.Relation) *Table {
+	if IsTemporary(relation) {
+		return &Table{relation, s.temporary.table(relation.Location).Empty()}
+	}
+	return &Table{relation, s.asClient(s.Catalog().Log(s.Principal().Store, relation.Location)).Empty()}
 }
 
 // Read returns a resolved table as a query sees it.
@@ -34,7 +55,9 @@ func (s *Session) Read(ctx context.Context, who Principal, relation *catalog.Rel
 		return nil, err
 	}
 	if !s.statement.AsOf.IsZero() && !IsTemporary(relation) {
-		return s.Log(who, relation).AtOrBefore(ctx, s.statement.AsOf)
+		return s.ReadVersion(ctx, who, relation, func(ctx context.Context, log *delta.Table) (*delta.Snapshot, error) {
+			return log.AtOrBefore(ctx, s.statement.AsOf)
+		})
 	}
 	s.read[relation.Location] = true
 	return s.current(ctx, who, relation, true)
@@ -99,7 +122,7 @@ func (s *Session) recallTarget(name sql.TableName) *catalog.Relation {
 func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
 	table, err := s.open(ctx, relation, true)
 	if errors.Is(err, delta.ErrNoTable) {
-		return &Table{relation, s.Log(s.Principal(), relation).Empty()}, nil
+		return s.NewTable(relation), nil
 	}
 	return table, err
 }
@@ -114,7 +137,20 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	if err := s.awaitTurn(ctx, relation.Location); err != nil {
 		return nil, err
 	}
+	first := !s.HasStaged(relation.Location)
+	if first && !IsPath(relation) {
+		if err := s.Settle(ctx, relation); err != nil {
+			return nil, err
+		}
+	}
 	snapshot, err := s.current(ctx, s.Principal(), relation, withRows)
+	switch {
+	case err != nil:
+	case !snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location:
+		err = lostName(relation)
+	case first && withRows:
+		err = s.checkStillNamed(ctx, relation)
+	}
 	return &Table{relation, snapshot}, err
 }
 
@@ -155,7 +191,7 @@ func (s *Session) committed(ctx context.Context, who Principal, relation *catalo
 	if snapshot := s.opened[relation.Location]; snapshot != nil {
 		return snapshot, nil
 	}
-	snapshot, err := s.Log(who, relation).Latest(ctx)
+	snapshot, err := s.ReadVersion(ctx, who, relation, catalog.Latest)
 	if err == nil {
 		s.opened[relation.Location] = snapshot
 	}

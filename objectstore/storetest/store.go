@@ -33,6 +33,7 @@ const (
 	PutHint     Op = "PutHint"
 	Put         Op = "Put"
 	Delete      Op = "Delete"
+	Rename      Op = "Rename"
 )
 
 // Request is one call.
@@ -232,4 +233,9 @@ func (s *Store) Delete(ctx context.Context, objects ...objectstore.Location) err
 		}
 	}
 	return nil
+}
+
+// Rename implements objectstore.Store.
+func (s *Store) Rename(ctx context.Context, from, to objectstore.Location) error {
+	return s.do(Rename, from, func() error { return s.Store.Rename(ctx, from, to) })
 }

@@ -8,6 +8,7 @@ package command
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -30,6 +31,8 @@ type Env struct {
 	Optimize func(root plan.Node, skippedPasses ...string) (plan.Node, error)
 	// Exec has no parameter values while a statement is only being described.
 	Exec exec.Options
+	// DropRetention is how long the files of a dropped table are kept.
+	DropRetention time.Duration
 }
 
 // Command is a bound statement. It is run at most once.

@@ -22,7 +22,7 @@ func (d definer) sourceTable(ctx context.Context, name sql.TableName, version *s
 	if version == nil || relation.View != nil {
 		return d.Txn.Read(ctx, who, relation)
 	}
-	return d.Binder.Travel(d.Txn.Log(who, relation), version)
+	return d.Txn.ReadVersion(ctx, who, relation, d.Binder.Travel(version))
 }
 
 // clone gives the table another's definition, and refers to that table's files where they are.
@@ -56,6 +56,9 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 		actions.Protocol = &old.Protocol
 	}
 	actions.Protocol, c.cloneOf = new(actions.Protocol.Union(source.Protocol)), source.Metadata.ID
+	if err := c.noteUnownedClone(ctx, actions.Metadata); err != nil {
+		return delta.Transaction{}, err
+	}
 	for _, file := range source.Files.Adds {
 		add, err := referenceTo(file, source.Table.Root)
 		if err != nil {
@@ -91,7 +94,19 @@ func (c *creation) renewSource(ctx context.Context) error {
 	if err != nil || source == nil || source.Origin != catalog.Managed || txn.IsPath(c.table.Relation) {
 		return err
 	}
+	// Settling may move the files, and then this change conflicts.
+	if err := c.Txn.Settle(ctx, source); err != nil {
+		return err
+	}
 	return c.Txn.ChangeCatalog(ctx, catalog.Replace(source, *source))
+}
+
+// noteUnownedClone tells the catalog of a clone that it would not know of otherwise, or would forget with its name.
+func (c *creation) noteUnownedClone(ctx context.Context, metadata *delta.Metadata) error {
+	if c.table.Origin == catalog.Managed {
+		return nil
+	}
+	return c.Txn.Catalog().NoteClone(ctx, c.table.Location, metadata.ID, c.cloneOf)
 }
 
 func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error) {

@@ -143,7 +143,7 @@ func (c *creation) openManaged(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	c.table = &txn.Table{Relation: relation, Snapshot: c.Txn.Log(c.Txn.Principal(), relation).Empty()}
+	c.table = c.Txn.NewTable(relation)
 	return nil
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// Bind binds CREATE, ALTER, DROP or COMMENT for tables, views, schemas and
+// Bind binds CREATE, ALTER, DROP, UNDROP or COMMENT for tables, views, schemas and
 // indexes. It returns nil for any other statement.
 func Bind(_ context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
 	d := definer{env}
@@ -32,6 +32,8 @@ func Bind(_ context.Context, env *command.Env, statement sql.Statement) (*comman
 		return tagged("ALTER "+string(s.Kind), s, d.alter), nil
 	case *sql.Drop:
 		return tagged("DROP "+string(s.Kind), s, d.drop), nil
+	case *sql.Undrop:
+		return tagged("UNDROP TABLE", s, d.undrop), nil
 	case *sql.Comment:
 		return tagged("COMMENT", s, d.comment), nil
 	}

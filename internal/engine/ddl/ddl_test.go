@@ -59,9 +59,9 @@ func TestDropDeletesOnlyWhatWasCreatedHere(t *testing.T) {
 	c.Refuses(`DROP TABLE t`, "2BP01", "reads its files")
 	c.Refuses(`DROP TABLE found`, "55000", "not created here")
 	c.Refuses(`DROP VIEW t`, "42809", "not a view")
-	c.Exec(`DROP TABLE copy`)
+	c.Exec(`DROP TABLE copy PURGE`)
 	c.Expect(`SELECT * FROM t`, "1")
-	c.Exec(`DROP TABLE t`, `DROP TABLE found PURGE`)
+	c.Exec(`DROP TABLE t PURGE`, `DROP TABLE found PURGE`)
 	if exists(c, "t") || exists(c, "found") || exists(c, "copy") {
 		t.Error("a dropped table's folder remains")
 	}

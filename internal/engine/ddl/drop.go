@@ -2,12 +2,15 @@ package ddl
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
+	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -40,19 +43,25 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if err := p.addDependents(ctx); err != nil {
 		return err
 	}
-	var changes []catalog.Change
+	if err := p.settle(ctx); err != nil {
+		return err
+	}
 	for _, relation := range p.relations {
-		if txn.IsTemporary(relation) {
-			d.Txn.DropTemporary(relation.Name.Name)
-			continue
-		}
-		change, err := p.changeFor(ctx, relation)
-		if err != nil {
+		if err := p.dropOne(ctx, relation); err != nil {
 			return err
 		}
-		changes = append(changes, change)
 	}
-	return d.Txn.ChangeCatalog(ctx, append(changes, schemas...)...)
+	return d.Txn.ChangeCatalog(ctx, schemas...)
+}
+
+// settle comes before any change is staged, since it may commit earlier statements.
+func (p *dropping) settle(ctx context.Context) error {
+	for _, relation := range p.relations {
+		if err := p.Txn.Settle(ctx, relation); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *dropping) add(relation *catalog.Relation) {
@@ -145,48 +154,89 @@ func (p *dropping) addReader(ctx context.Context, view, read *catalog.Relation) 
 	return nil
 }
 
-// changeFor decides whether a relation's files go with it.
-func (p *dropping) changeFor(ctx context.Context, relation *catalog.Relation) (catalog.Change, error) {
-	switch {
+// dropOne decides whether a relation's files go with it.
+func (p *dropping) dropOne(ctx context.Context, relation *catalog.Relation) error {
+	state, err := p.Txn.State(ctx)
+	switch external := relation.Origin == catalog.External; {
+	case err != nil:
+		return err
+	case txn.IsTemporary(relation):
+		p.Txn.DropTemporary(relation.Name.Name)
+		return nil
 	case relation.View != nil:
-		return catalog.Drop(relation), nil
-	case relation.Origin == catalog.External:
-		if p.Purge {
-			p.Notice("the files of table %q stay in %s, since it was named with a LOCATION", relation.Name.Name, relation.Location)
-		}
-		return catalog.Drop(relation), nil
-	case relation.Origin == catalog.Found && !p.Purge:
-		return catalog.Change{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q was not created here, and dropping it would delete its files", relation.Name.Name).
-			WithHint("Use DROP TABLE … PURGE to delete %s.", relation.Location)
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
+	case external && p.Purge:
+		p.Notice("the files of table %q stay in %s, since it was named with a LOCATION", relation.Name.Name, relation.Location)
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
+	case external:
+		return p.Txn.ChangeCatalog(ctx, state.DropTable(relation, relation.TableID, p.DropRetention))
+	case p.Txn.IsUncommitted(relation.Location):
+		p.Txn.Unstage(relation.Location)
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
 	}
-	defer p.Txn.Unstage(relation.Location)
-	if p.Txn.IsUncommitted(relation.Location) {
-		return catalog.Drop(relation), nil
-	}
-	id := relation.TableID
-	if relation.Origin == catalog.Found {
-		switch snapshot, err := p.Txn.Definition(ctx, relation); {
-		case sqlerr.Is(err, sqlerr.DataCorrupted):
-			id = catalog.DamagedID(relation.Location)
-		case err != nil:
-			return catalog.Change{}, err
-		default:
-			id = snapshot.Metadata.ID
-		}
-	}
-	return catalog.DropWithFiles(relation, id), p.checkFilesUnused(ctx, relation, id)
+	return p.dropWithFiles(ctx, state, relation)
 }
 
-func (p *dropping) checkFilesUnused(ctx context.Context, table *catalog.Relation, id string) error {
-	state, err := p.Txn.State(ctx)
+func (p *dropping) dropWithFiles(ctx context.Context, state *catalog.State, table *catalog.Relation) error {
+	id, ours, err := p.identify(ctx, table)
 	if err != nil {
 		return err
 	}
+	if !ours && !p.Purge {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q was not created here, and dropping it would delete its files", table.Name.Name).
+			WithHint("Use DROP TABLE … PURGE to delete %s.", table.Location)
+	}
+	if err := p.checkFilesUnused(ctx, state, table, id); err != nil {
+		return err
+	}
+	p.Txn.Unstage(table.Location)
+	if p.Purge {
+		return p.Txn.ChangeCatalog(ctx, append(state.PurgeCopies(id), state.DropTable(table, id, 0))...)
+	}
+	return p.Txn.ChangeCatalog(ctx, state.DropTable(table, id, p.DropRetention))
+}
+
+// identify returns the ID in a table's log, and whether that log is one that was begun here.
+func (p *dropping) identify(ctx context.Context, table *catalog.Relation) (id string, ours bool, err error) {
+	managed := table.Origin == catalog.Managed
+	snapshot, err := p.Txn.Definition(ctx, table)
+	switch {
+	case sqlerr.Is(err, sqlerr.DataCorrupted), managed && (errors.Is(err, delta.ErrNoTable) || sqlerr.Is(err, sqlerr.FeatureNotSupported)):
+		return table.TableID, managed, nil
+	case err != nil:
+		return "", false, err
+	case !managed || snapshot.Metadata.ID == table.TableID:
+		return snapshot.Metadata.ID, managed, nil
+	}
+	first, err := snapshot.Table.FirstID(ctx)
+	return snapshot.Metadata.ID, first == table.TableID, err
+}
+
+func (p *dropping) checkFilesUnused(ctx context.Context, state *catalog.State, table *catalog.Relation, id string) error {
+	inUse := func(other *catalog.Relation) *sqlerr.Error {
+		return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop table %q because %s reads its files", table.Name.Name, strings.TrimPrefix(other.String(), "."))
+	}
+	doomedRoots := map[objectstore.Location]bool{}
 	for _, other := range state.Entries() {
-		if !p.doomed[other.Name] && (other.CloneOf == id || other.Location == table.Location) {
-			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop table %q because %s reads its files", table.Name.Name, other.Name).
-				WithHint("Drop that table first.")
+		if !p.doomed[other.Name] && (id != "" && other.CloneOf == id || other.Location == table.Location) {
+			return inUse(other).WithHint("Drop that table first.")
 		}
 	}
-	return nil
+	for _, other := range p.relations {
+		doomedRoots[other.Location] = true
+	}
+	clones, err := p.Txn.Catalog().ReadersOf(ctx, p.Store(), state, id)
+	for _, clone := range clones {
+		if txn.IsPath(clone.Table) && !doomedRoots[clone.Table.Location] && readsFilesOf(clone.Snapshot, table.Location) {
+			return inUse(clone.Table).WithHint("Delete that clone's folder, or truncate it, first.")
+		}
+	}
+	return err
+}
+
+func readsFilesOf(clone *delta.Snapshot, root objectstore.Location) bool {
+	return slices.ContainsFunc(clone.Files.Adds, func(file *delta.Add) bool {
+		at, err := clone.Table.Root.Resolve(file.Path)
+		return err == nil && root.Contains(at)
+	})
 }

@@ -43,6 +43,8 @@ func (in Inspector) Bind(ctx context.Context, statement sql.Statement) (plan.Bat
 		return in.showCreate(ctx, s)
 	case *sql.ShowTables:
 		return in.showTables(ctx, s)
+	case *sql.ShowDropped:
+		return in.showDropped(ctx, s)
 	case *sql.ShowSchemas:
 		return in.showSchemas(ctx, s)
 	}
@@ -63,7 +65,7 @@ func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf
 	case t.View != nil && asOf != nil:
 		err = notATable(name)
 	case asOf != nil:
-		t.Snapshot, err = in.Binder.Travel(in.Session.Log(in.Who, t.Relation), asOf)
+		t.Snapshot, err = in.Session.ReadVersion(ctx, in.Who, t.Relation, in.Binder.Travel(asOf))
 	case t.View == nil:
 		t.Snapshot, err = in.Session.Read(ctx, in.Who, t.Relation)
 	}

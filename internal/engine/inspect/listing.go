@@ -78,7 +78,7 @@ func (in Inspector) showSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.B
 		return nil, err
 	}
 	schemas, err := in.Session.Catalog().Schemas(ctx, state)
-	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || in.mayRead(s) != nil })
+	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.MayRead(s.Name) })
 	return reportOf(schemas, text("namespace", func(s *catalog.Schema) string { return s.Name })), err
 }
 

@@ -30,7 +30,7 @@ func (v vacuum) findGarbage(ctx context.Context, work *txn.Maintenance) ([]objec
 	}
 	table := work.Snapshot
 	uses := newUsage(table.Table.Root, cutoff)
-	if err := errors.Join(uses.addSnapshot(table), v.addClones(ctx, uses, table)); err != nil {
+	if err := errors.Join(uses.addSnapshot(table), v.addOthers(ctx, uses, table)); err != nil {
 		return nil, err
 	}
 	complete := true
@@ -45,30 +45,26 @@ func (v vacuum) findGarbage(ctx context.Context, work *txn.Maintenance) ([]objec
 	return uses.garbage(files, complete), nil
 }
 
-// addClones protects the files that the catalog's shallow clones read.
-func (v vacuum) addClones(ctx context.Context, uses *usage, table *delta.Snapshot) error {
+// addOthers protects the files that shallow clones read, and those of dropped tables that had the same folder.
+func (v vacuum) addOthers(ctx context.Context, uses *usage, table *delta.Snapshot) error {
 	state, err := v.env.Txn.State(ctx)
 	if err != nil {
 		return err
 	}
-	// A clone of a clone reads the files too.
-	sources := []string{table.Metadata.ID}
-	for i := 0; i < len(sources); i++ {
-		for _, entry := range state.Entries() {
-			if entry.CloneOf != sources[i] || slices.Contains(sources, entry.TableID) {
-				continue
-			}
-			sources = append(sources, entry.TableID)
-			clone, err := table.Table.At(entry.Location).Latest(ctx)
-			if err == nil {
-				err = uses.addSnapshot(clone)
-			}
-			if err != nil && !errors.Is(err, delta.ErrNoTable) {
-				return err
-			}
+	clones, err := v.env.Txn.Catalog().ReadersOf(ctx, table.Table.Store, state, table.Metadata.ID)
+	if err != nil {
+		return err
+	}
+	for _, clone := range clones {
+		if err := uses.addSnapshot(clone.Snapshot); err != nil {
+			return err
 		}
 	}
-	return nil
+	kept, err := v.env.Txn.Catalog().FilesKeptAt(ctx, uses.root)
+	for _, path := range kept {
+		uses.needed[path] = true
+	}
+	return err
 }
 
 // listDataFiles leaves out hidden files and folders, except scratch files, and any other table under the root.

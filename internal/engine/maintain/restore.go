@@ -18,7 +18,7 @@ func bindRestore(ctx context.Context, env *command.Env, s *sql.Restore) (*comman
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := env.Binder.Travel(table.Snapshot.Table, s.AsOf)
+	earlier, err := env.Binder.Travel(s.AsOf)(ctx, table.Snapshot.Table)
 	if err != nil {
 		return nil, err
 	}

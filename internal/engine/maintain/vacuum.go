@@ -89,7 +89,10 @@ func (v vacuum) delete(ctx context.Context) error {
 		return err
 	}
 	// A RESTORE may have brought garbage back meanwhile. It changes the metadata, so this commit then conflicts.
-	if err := work.Commit(ctx, delta.Transaction{Operation: start}); err != nil {
+	err = work.Commit(ctx, delta.Transaction{Operation: start})
+	// A disk that is too full for that commit is too full for a RESTORE.
+	full := sqlerr.Is(err, sqlerr.DiskFull)
+	if err != nil && !full {
 		return err
 	}
 	folders, err := deleteFiles(ctx, work.Snapshot.Table, garbage)
@@ -97,13 +100,33 @@ func (v vacuum) delete(ctx context.Context) error {
 		return err
 	}
 	v.env.Notice("deleted %d files of %d bytes in all", len(garbage), start.Metrics["sizeOfDataToDelete"])
-	if err := work.Refresh(ctx); err != nil {
-		return err
+	if err := v.env.Txn.Catalog().Tidy(ctx); err != nil {
+		v.env.Warn("dropped tables could not be cleared away: %s", err.Error())
 	}
-	return work.Commit(ctx, delta.Transaction{Operation: delta.Operation{
+	operations := []delta.Operation{{
 		Name: "VACUUM END", Parameters: map[string]string{"status": "COMPLETED"},
 		Metrics: map[string]int64{"numDeletedFiles": int64(len(garbage)), "numVacuumedDirectories": folders},
-	}})
+	}}
+	if full {
+		operations = slices.Insert(operations, 0, start)
+	}
+	if err = record(ctx, work, operations); sqlerr.Is(err, sqlerr.DiskFull) {
+		v.env.Warn("the disk is still too full to record this VACUUM in the table's history")
+		return nil
+	}
+	return err
+}
+
+func record(ctx context.Context, work *txn.Maintenance, operations []delta.Operation) error {
+	for _, operation := range operations {
+		if err := work.Refresh(ctx); err != nil {
+			return err
+		}
+		if err := work.Commit(ctx, delta.Transaction{Operation: operation}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (v vacuum) startOperation(table *delta.Snapshot, garbage []objectstore.Object) (delta.Operation, error) {

@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// Committed is the outcome of a commit that is durable.
+type Committed struct {
+	// Warning is a failure to move a log afterwards, which a later statement makes good.
+	Warning error
+}
+
+// Commit makes the changes durable as one entry, on top of whatever others have
+// committed, and then moves the logs of the tables that they created or dropped.
+func (c *Catalog) Commit(ctx context.Context, changes []Change) (Committed, error) {
+	if len(changes) == 0 {
+		return Committed{}, nil
+	}
+	holds, stores := c.holdsFor(changes)
+	for _, change := range changes {
+		if a := change.arrival; a != nil && c.Cached().held(a.root) {
+			if _, err := c.awaitRelease(ctx, a.root); err != nil {
+				return Committed{}, err
+			}
+		}
+	}
+	all := slices.Clone(changes)
+	for _, h := range holds {
+		all = append(all, h.take())
+	}
+	commit := c.append
+	if slices.ContainsFunc(changes, Change.mayFreeRoom) {
+		commit = c.update
+	}
+	state, err := commit(ctx, func(latest *State) ([]Change, error) {
+		return all, c.checkFolders(ctx, latest, changes)
+	})
+	if err != nil {
+		return Committed{}, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	failures := make([]error, len(holds))
+	err = inParallel(ctx, len(holds), func(ctx context.Context, i int) error {
+		failures[i] = c.finishMoves(ctx, stores[holds[i].root], state, holds[i])
+		return nil
+	})
+	if failure := errors.Join(failures...); errors.Is(failure, delta.ErrLogTaken) {
+		return Committed{}, sqlerr.New(sqlerr.TransactionResolutionUnknown, "the transaction was committed only in part: %s", failure.Error())
+	}
+	_ = c.Tidy(ctx) // What it could not do is not this commit's.
+	c.restoreReserve(ctx)
+	return Committed{errors.Join(append(failures, err)...)}, nil
+}
+
+// mayFreeRoom counts UNDROP, after which a dropped table can be purged.
+func (c Change) mayFreeRoom() bool { return c.dropped != nil || c.restores != "" }
+
+// holdsFor returns a hold for each folder whose log the changes move, and the store that reaches it.
+func (c *Catalog) holdsFor(changes []Change) ([]*hold, map[objectstore.Location]objectstore.Store) {
+	stores := map[objectstore.Location]objectstore.Store{}
+	for _, change := range changes {
+		switch {
+		case change.arrival != nil:
+			stores[change.arrival.root] = change.arrival.store
+		case change.dropped != nil && change.dropped.Stage == leaving:
+			stores[change.dropped.root()] = c.store
+		}
+	}
+	var holds []*hold
+	for root := range stores {
+		holds = append(holds, newHold(root))
+	}
+	return holds, stores
+}
+
+// checkFolders refuses to move a log that is on its way, or into a folder that others have used since it was chosen.
+func (c *Catalog) checkFolders(ctx context.Context, latest *State, changes []Change) error {
+	for _, change := range changes {
+		if d := change.dropped; d != nil && change.before != nil && latest.moving(d.root()) {
+			return concurrentChange("folder", d.root().String())
+		}
+		a := change.arrival
+		if a == nil {
+			continue
+		}
+		// A table that left meanwhile may have taken the newcomer's files along.
+		used, err := c.rootsUsed(ctx, a.since, latest.version)
+		if err != nil {
+			return err
+		}
+		if used[a.root] || latest.held(a.root) || latest.moving(a.root) {
+			return concurrentChange("folder", a.root.String())
+		}
+	}
+	return nil
+}
+
+// rootsUsed returns the folders that a table came to, or left, after one version of the catalog and up to another.
+func (c *Catalog) rootsUsed(ctx context.Context, since, latest int64) (map[objectstore.Location]bool, error) {
+	commits := make([][]Change, max(latest-since, 0))
+	err := inParallel(ctx, len(commits), func(ctx context.Context, i int) (err error) {
+		commits[i], err = c.read(ctx, c.file(since+1+int64(i), commitSuffix))
+		return err
+	})
+	used := map[objectstore.Location]bool{}
+	for _, change := range slices.Concat(commits...) {
+		if change.arrival != nil || change.dropped != nil && change.dropped.Stage == leaving {
+			used[*change.location()] = true
+		}
+	}
+	return used, err
+}

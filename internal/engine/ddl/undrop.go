@@ -1,0 +1,73 @@
+package ddl
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
+	state, err := d.Txn.State(ctx)
+	if err != nil {
+		return err
+	}
+	dropped := d.findDropped(state, s)
+	if dropped == nil {
+		return d.nothingToRestore(ctx, s)
+	}
+	name := dropped.Table.Name
+	p, err := d.placeOf(ctx, sql.TableName{Database: s.Name.Database, Schema: name.Schema, Name: name.Name}, false)
+	switch {
+	case err != nil:
+		return err
+	case p.existing != nil:
+		return sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists", name.Name).WithHint("Rename it first.")
+	case state.SourceIsGone(dropped):
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q is a clone of a table that was dropped too", name.Name).
+			WithHint("Restore that table first, to its own folder.")
+	}
+	table, err := d.Txn.Restore(ctx, dropped)
+	if err != nil {
+		return err
+	}
+	return d.register(ctx, p.schema, nil, table)
+}
+
+// findDropped returns the table that was last dropped under the name or ID, or nil.
+func (d definer) findDropped(state *catalog.State, s *sql.Undrop) *catalog.Dropped {
+	who := d.Txn.Principal()
+	all := slices.DeleteFunc(state.Dropped(), func(dropped *catalog.Dropped) bool { return !who.MayRead(dropped.Table.Schema) })
+	if s.ID != "" {
+		if i := slices.IndexFunc(all, func(dropped *catalog.Dropped) bool { return dropped.Table.TableID == s.ID }); i >= 0 {
+			return all[i]
+		}
+		return nil
+	}
+	schemas := who.SearchPath
+	if s.Name.Schema != "" {
+		schemas = []string{s.Name.Schema}
+	}
+	for _, schema := range schemas {
+		name := catalog.Name{Schema: schema, Name: s.Name.Name}
+		if i := slices.IndexFunc(all, func(dropped *catalog.Dropped) bool { return dropped.Table.Name == name }); i >= 0 {
+			return all[i]
+		}
+	}
+	return nil
+}
+
+func (d definer) nothingToRestore(ctx context.Context, s *sql.Undrop) error {
+	const hint = "SHOW TABLES DROPPED lists the tables that can be restored."
+	if s.ID != "" {
+		return sqlerr.New(sqlerr.UndefinedTable, "no dropped table has the ID %q", s.ID).WithHint(hint)
+	}
+	if s.Name.Schema != "" {
+		if err := d.Txn.CheckMayChangeSchema(ctx, s.Name.Schema); err != nil {
+			return err
+		}
+	}
+	return sqlerr.New(sqlerr.UndefinedTable, "there is no dropped table %q", s.Name.String()).WithHint(hint).At(s.Name.Position())
+}

@@ -1,0 +1,51 @@
+package txn
+
+import (
+	"context"
+	"errors"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+func lostName(relation *catalog.Relation) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to table %q: a concurrent transaction dropped or renamed it", relation.Name.Name).
+		WithHint("Run the transaction again.")
+}
+
+// checkStillNamed follows the reading of a snapshot whose rows are to be changed. If the table had
+// another name by then, it may have rows that were written to that name, and are not this statement's.
+func (s *Session) checkStillNamed(ctx context.Context, relation *catalog.Relation) error {
+	if IsPath(relation) || IsTemporary(relation) {
+		return nil
+	}
+	latest, err := s.latestState(ctx)
+	if err == nil && !latest.Names(relation) {
+		return lostName(relation)
+	}
+	return err
+}
+
+func (s *Session) latestState(ctx context.Context) (*catalog.State, error) {
+	committed, err := s.Catalog().Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	state, err := committed.Apply(s.work.changes...)
+	return state, asConflict(err)
+}
+
+// Blame makes a conflict of a statement's failure to find a file, if one of its tables was dropped meanwhile.
+func (s *Session) Blame(ctx context.Context, failure error) error {
+	if !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, delta.ErrNoTable) {
+		return failure
+	}
+	for _, relation := range s.resolved {
+		if err := s.checkStillNamed(ctx, relation); relation.View == nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
+			return err
+		}
+	}
+	return failure
+}
