@@ -15,6 +15,8 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	}
 	call = standardCall(call)
 	switch {
+	case s.spark:
+		return s.sparkCall(call)
 	case call.Over != nil:
 		return s.windowCall(call)
 	case aggregate.IsAggregate(call.Name), aggregate.IsWindow(call.Name) && call.WithinGroup != nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -14,6 +15,11 @@ const maxParams = 65535
 
 // expr binds an expression. The result may have no type yet.
 func (s *scope) expr(e sql.Expr) (expr.Expr, error) {
+	if s.spark {
+		if err := checkSparkSyntax(e); err != nil {
+			return nil, at(err, e)
+		}
+	}
 	bound, err := s.dispatch(e)
 	return bound, at(err, e)
 }
@@ -92,7 +98,7 @@ func (s *scope) apply(name string, operands ...sql.Expr) (expr.Expr, error) {
 
 func (s *scope) resolve(name string, args ...expr.Expr) (expr.Expr, error) {
 	if s.spark {
-		return s.resolveSpark(name, args)
+		return sparksql.Call(s.functions, name, args)
 	}
 	return s.functions.Resolve(name, args...)
 }
@@ -158,11 +164,18 @@ func (s *scope) caseExpr(e *sql.Case) (expr.Expr, error) {
 		s.skips[len(s.skips)-1] = condition
 		whens[i] = expr.When{Condition: condition, Result: result}
 	}
-	if e.Else == nil {
-		return expr.NewCase(whens, nil)
+	var otherwise expr.Expr = expr.Null(vector.NullType)
+	if e.Else != nil {
+		var err error
+		if otherwise, err = s.expr(e.Else); err != nil {
+			return nil, err
+		}
 	}
-	otherwise, err := s.expr(e.Else)
-	if err != nil {
+	results := []expr.Expr{otherwise}
+	for _, when := range whens {
+		results = append(results, when.Result)
+	}
+	if err := s.checkOperands(sparksql.Case, results...); err != nil {
 		return nil, err
 	}
 	return expr.NewCase(whens, otherwise)
@@ -185,7 +198,7 @@ func (s *scope) caseCondition(operand expr.Expr, written sql.Expr) (expr.Expr, e
 	if err != nil {
 		return nil, err
 	}
-	condition, err := expr.NewCompare(expr.Eq, operand, value)
+	condition, err := s.resolve("=", operand, value)
 	return condition, at(err, written)
 }
 
@@ -204,6 +217,9 @@ func (s *scope) coalesce(written []sql.Expr) (expr.Expr, error) {
 			s.skips = append(s.skips, &expr.IsNull{Arg: args[i], Negated: true})
 		}
 	}
+	if err := s.checkOperands("coalesce", args...); err != nil {
+		return nil, err
+	}
 	return expr.NewCoalesce(args...)
 }
 
@@ -220,15 +236,13 @@ func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
 }
 
 // convert applies a written cast to its bound operand.
-func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (_ expr.Expr, err error) {
-	if s.spark {
-		if operand, err = s.sparkCast(operand, to); err != nil {
-			return nil, err
-		}
-	}
-	mode := expr.Explicit
+func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (expr.Expr, error) {
+	mode, construct := expr.Explicit, sparksql.Cast
 	if e.Try {
-		mode = expr.Try
+		mode, construct = expr.Try, sparksql.TryCast
+	}
+	if s.spark {
+		return sparksql.Convert(s.functions, construct, operand, to)
 	}
 	converted, err := expr.Coerce(operand, to, mode)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -270,6 +271,9 @@ func (s *scope) in(e *sql.In) (expr.Expr, error) {
 	}
 	list, err := s.exprs(e.List...)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkOperands(sparksql.In, append([]expr.Expr{operand}, list...)...); err != nil {
 		return nil, err
 	}
 	in, err := expr.NewInList(s.repeatable(operand), list, e.Not)

@@ -183,7 +183,7 @@ func (p *parser) keywordExpr() Expr {
 			return p.array()
 		}
 	}
-	if _, ok := valueFunctions[word]; ok && (!p.spark || strings.HasPrefix(word, "current_")) {
+	if _, ok := valueFunctions[word]; ok && (!p.spark || strings.HasPrefix(word, "current_") && word != "current_role") {
 		return p.valueFunction()
 	}
 	if e := p.specialCall(); e != nil {

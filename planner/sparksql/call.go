@@ -1,163 +1,130 @@
 package sparksql
 
 import (
+	"cmp"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// operators maps each operator that Spark has to its spelling there.
-var operators = map[string]string{
-	"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "&": "&", "|": "|", "||": "||",
-	"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE", "!~~*": "NOT ILIKE", "~": "RLIKE", "!~": "NOT RLIKE",
-	"rlike": "RLIKE", "regexp": "RLIKE",
-}
-
-type signature struct {
-	name      string
-	arguments int
-}
-
-// anyCount is the number of arguments of a signature that takes any number.
-const anyCount = -1
-
-// functions maps each signature that means the same in Spark to its name there.
-var functions = map[signature]string{
-	{"lower", 1}: "lower", {"upper", 1}: "upper", {"length", 1}: "length", {"char_length", 1}: "length",
-	{"character_length", 1}: "length", {"octet_length", 1}: "octet_length",
-	{"replace", 3}: "replace", {"reverse", 1}: "reverse",
-	{"md5", 1}: "md5", {"repeat", 2}: "repeat", {"lpad", 3}: "lpad", {"rpad", 3}: "rpad", {"split_part", 3}: "split_part",
-	{"abs", 1}: "abs", {"mod", 2}: "mod",
-	{"nullif", 2}: "nullif", {"greatest", anyCount}: "greatest", {"least", anyCount}: "least", {"array", anyCount}: "array",
-	{"cardinality", 1}: "cardinality", {"year", 1}: "year", {"month", 1}: "month", {"day", 1}: "day", {"hour", 1}: "hour",
-	{"date_format", 2}: "date_format", {"now", 0}: "current_timestamp", {"current_timestamp", 0}: "current_timestamp",
-	{"transaction_timestamp", 0}: "current_timestamp", {"localtimestamp", 0}: "localtimestamp",
-	{"current_date", 0}: "current_date", {"current_user", 0}: "current_user", {"gen_random_uuid", 0}: "uuid", {"uuid", 0}: "uuid",
-}
-
-var calendarFields = []string{"year", "quarter", "month", "week", "day", "hour", "minute"}
-
+// call spells a function, an operator or a cast by its declared form.
 func (f *formatter) call(e *expr.Call) string {
-	name := e.Func.Name
-	if _, ok := operators[name]; ok {
-		return f.operator(e)
+	form, ok := find(e.Func.Name, e.Args, Signature.IsWritten)
+	if !ok {
+		return f.refuse("%s", describe(e.Func.Name, e.Args))
 	}
-	if trimsSpaces(e) {
-		return name + "(" + f.expression(e.Args[0]) + ")"
-	}
-	for _, count := range []int{len(e.Args), anyCount} {
-		if spelled, ok := functions[signature{name, count}]; ok {
-			return spelled + "(" + f.list(e.Args) + ")"
-		}
-	}
-	if !slices.ContainsFunc(e.Args, func(arg expr.Expr) bool { return arg.Type().Kind != vector.String && !arg.Type().IsInteger() }) {
-		switch name {
-		case "concat":
-			// Spark's concat is NULL if any argument is, where PostgreSQL's leaves it out.
-			return "concat_ws('', " + f.list(e.Args) + ")"
-		case "concat_ws":
-			return "concat_ws(" + f.list(e.Args) + ")"
-		case "position", "strpos", "instr":
-			return "instr(" + f.list(e.Args) + ")"
-		case "starts_with", "startswith", "^@":
-			// delta-rs lacks Spark's startswith.
-			return "(instr(" + f.list(e.Args) + ") = 1)"
-		}
-	}
-	if spelled, ok := agreesForArguments(e); ok {
-		return f.castTo(spelled+"("+f.list(e.Args)+")", e.Typ)
-	}
-	return f.refuse("function %s", name)
+	return form.write(f, e)
 }
 
-// trimsSpaces finds the trims that were written without characters, which binding fills in.
-func trimsSpaces(e *expr.Call) bool {
-	if !slices.Contains([]string{"btrim", "ltrim", "rtrim"}, e.Func.Name) || len(e.Args) != 2 || e.Typ.Kind != vector.String {
-		return false
-	}
-	characters, ok := expr.ValueOf(e.Args[1])
-	return ok && characters.Text == " "
+// function spells a call under a name, or under its own if that is empty.
+func function(name string) writeFunc {
+	return func(f *formatter, e *expr.Call) string { return cmp.Or(name, e.Func.Name) + "(" + f.list(e.Args) + ")" }
 }
 
-// agreesForArguments covers the functions that differ from Spark's only in the
-// type of their result, or for arguments that the call does not have.
-func agreesForArguments(e *expr.Call) (string, bool) {
-	switch name := e.Func.Name; name {
-	case "round", "floor", "ceil", "ceiling":
-		return name, !e.Args[0].Type().IsFloat()
-	case "substring", "substr", "left", "right":
-		return name, !slices.ContainsFunc(e.Args[1:], func(arg expr.Expr) bool { return !isPositive(arg) })
-	case "extract", "date_part":
-		return "date_part", isCalendarField(e.Args[0]) && isInstant(e.Args[1].Type())
-	case "date_trunc":
-		return name, len(e.Args) == 2 && isCalendarField(e.Args[0]) && isInstant(e.Args[1].Type())
-	case "sqrt", "exp", "ln", "power", "pow":
-		return name, e.Typ.IsFloat()
-	}
-	return "", false
+// typed is function for a result to which Spark gives another type.
+func typed(name string) writeFunc {
+	return func(f *formatter, e *expr.Call) string { return f.castTo(function(name)(f, e), e.Typ) }
 }
 
-func isPositive(e expr.Expr) bool {
-	v, ok := expr.ValueOf(e)
-	return ok && v.Type.IsInteger() && v.Int > 0
-}
-
-func isCalendarField(e expr.Expr) bool {
-	v, ok := expr.ValueOf(e)
-	return ok && slices.Contains(calendarFields, strings.ToLower(v.Text))
-}
-
-func (f *formatter) operator(e *expr.Call) string {
-	name := e.Func.Name
-	switch {
-	case len(e.Args) == 1 && name == "-" && e.Typ.IsNumeric():
-		return "- " + f.operand(e.Args[0])
-	case len(e.Args) != 2:
-	case (name == "~" || name == "!~") && usesPostgresSyntax(e.Args[1]):
-		return f.refuse("a regular expression that Java reads differently")
-	case name == "/" && e.Typ.IsInteger():
-		return f.castTo(f.infix("DIV", e.Args...), e.Typ)
-	case e.Args[0].Type().Kind == vector.Date && e.Args[1].Type().IsInteger():
-		return f.operand(e.Args[0]) + " " + name + " " + f.castTo(f.expression(e.Args[1]), vector.Int32Type)
-	case operatesAlike(name, e.Args[0].Type(), e.Args[1].Type()):
-		return f.infix(operators[name], e.Args...)
-	}
-	return f.refuse("operator %s on %s", name, e.Args[0].Type())
+// operator spells a call as an operator, or as itself if that is empty.
+func operator(spelled string) writeFunc {
+	return func(f *formatter, e *expr.Call) string { return f.infix(cmp.Or(spelled, e.Func.Name), e.Args...) }
 }
 
 // postgresSyntax finds POSIX classes and the escapes that Java lacks or gives another meaning.
-var postgresSyntax = regexp.MustCompile(`\[[:=.]\w+[:=.]\]|(^|[^\\])(\\\\)*\\[ymMYbBZ]`)
+var postgresSyntax = regexp.MustCompile(`\[[:=.]\w+[:=.]\]|^\*\*\*|\(\?[a-z]*[a-hj-z][a-z]*\)|(^|[^\\])(\\\\)*\\[ymMYbBZ]`)
 
-func usesPostgresSyntax(pattern expr.Expr) bool {
-	v, ok := expr.ValueOf(pattern)
-	return ok && postgresSyntax.MatchString(v.Text)
+// matching is operator for one of PostgreSQL's regular expressions.
+func matching(spelled string) writeFunc {
+	return func(f *formatter, e *expr.Call) string {
+		pattern := constantText(e.Args[1])
+		if postgresSyntax.MatchString(pattern) {
+			return f.refuse("a regular expression that Java reads differently")
+		}
+		return f.infix(spelled, e.Args[0], expr.Const(vector.StringValue(withoutLineEnds(pattern))))
+	}
 }
 
-func operatesAlike(name string, left, right *vector.Type) bool {
+// patternToken finds an escape, a bracket expression, a dot or a dollar sign.
+var patternToken = regexp.MustCompile(`(?s)\\.|\[\^?\]?(\\.|[^]])*\]|[.$]`)
+
+// withoutLineEnds keeps Java from treating a line's end specially: its . would not match one, and its $ would match before one.
+func withoutLineEnds(pattern string) string {
+	flags := ""
+	pattern = patternToken.ReplaceAllStringFunc(pattern, func(token string) string {
+		switch token {
+		case ".":
+			flags = "(?s)"
+		case "$":
+			return `\z`
+		}
+		return token
+	})
+	return flags + pattern
+}
+
+// substring leaves out a length that Spark's integer cannot hold.
+func (f *formatter) substring(e *expr.Call) string {
+	args := e.Args
+	if isUnbounded(args[2]) {
+		args = args[:2]
+	}
+	return f.castTo("substring("+f.list(args)+")", e.Typ)
+}
+
+func (f *formatter) negation(e *expr.Call) string { return "- " + f.operand(e.Args[0]) }
+
+func (f *formatter) wholeQuotient(e *expr.Call) string {
+	return f.castTo(f.infix("DIV", e.Args...), e.Typ)
+}
+
+func (f *formatter) addDays(e *expr.Call) string {
+	return f.operand(e.Args[0]) + " " + e.Func.Name + " " + f.castTo(f.expression(e.Args[1]), vector.Int32Type)
+}
+
+func (f *formatter) trimSpaces(e *expr.Call) string {
+	return e.Func.Name + "(" + f.expression(e.Args[0]) + ")"
+}
+
+// startsWith does without Spark's startswith, which delta-rs lacks.
+func (f *formatter) startsWith(e *expr.Call) string { return "(instr(" + f.list(e.Args) + ") = 1)" }
+
+// concat leaves out NULLs, as PostgreSQL's does and Spark's does not.
+func (f *formatter) concat(e *expr.Call) string { return "concat_ws('', " + f.list(e.Args) + ")" }
+
+var castFunction = &expr.Function{Name: Cast}
+
+func (f *formatter) cast(e *expr.Cast) string {
+	from, to := e.Arg.Type(), e.To
+	cuts := to.Length > 0 && e.Mode > expr.Assignment
 	switch {
-	case left.Kind == vector.Decimal && right.Kind == vector.Decimal:
-		return isExactInSpark(name, left, right)
-	case left.Kind == vector.Timestamp || left.Kind == vector.TimestampTZ:
-		return right.Kind == vector.Interval
-	case left.Kind == vector.Float32 && name == "/":
-		return false
+	case cuts || e.Mode == expr.Try, refusesToRound(e):
+		return f.refuse("a cast from %s to %s", from, to)
+	case from.Alias == vector.AliasBpchar && to.Kind == vector.String && to.Alias != vector.AliasBpchar:
+		return "rtrim(" + f.expression(e.Arg) + ")"
+	case e.Mode == expr.Saturating, from.Kind == to.Kind && to.Physical() == vector.PhysicalString:
+		return f.expression(e.Arg)
+	case to.Kind == vector.String:
+		// The column checks the length.
+		to = vector.StringType
 	}
-	return left.IsNumeric() && right.IsNumeric() || left.Kind == vector.String && right.Kind == vector.String
+	return f.call(&expr.Call{Func: castFunction, Args: []expr.Expr{e.Arg, ofType(to)}, Typ: to})
 }
 
-// isExactInSpark reports whether Spark keeps every digit: it rounds a decimal
-// whose type would have more than 38, and every quotient.
-func isExactInSpark(name string, left, right *vector.Type) bool {
-	switch name {
-	case "/":
-		return false
-	case "*":
-		const scaleAlwaysKept = 6
-		return left.Precision+right.Precision < vector.MaxPrecision || left.Scale+right.Scale <= scaleAlwaysKept
+// refusesToRound finds a cast that may fail here, because nobody declared its scale, where Spark's would round.
+func refusesToRound(e *expr.Cast) bool {
+	from, to := e.Arg.Type(), e.To
+	return to.Kind == vector.Decimal && to.ScaleOrigin != vector.DeclaredScale && e.Mode != expr.Saturating && !from.Inexact &&
+		(from.Kind == vector.String || from.Kind == vector.Decimal && from.Scale > to.Scale)
+}
+
+func (f *formatter) plainCast(e *expr.Call) string { return f.castTo(f.expression(e.Args[0]), e.Typ) }
+
+// roundingCast rounds a fraction, as PostgreSQL's cast does, where Spark's would cut it off.
+func (f *formatter) roundingCast(e *expr.Call) string {
+	if e.Args[0].Type().Scale == 0 {
+		return f.plainCast(e)
 	}
-	whole := max(left.Precision-left.Scale, right.Precision-right.Scale)
-	return whole+max(left.Scale, right.Scale) < vector.MaxPrecision
+	return f.castTo("round("+f.expression(e.Args[0])+")", e.Typ)
 }

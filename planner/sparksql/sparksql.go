@@ -1,7 +1,8 @@
 // Package sparksql spells bound expressions and plans in Spark SQL: the language
 // in which Delta stores constraints, defaults and generated columns, and in which
 // statements go to a Spark cluster. Other engines evaluate that text, so whatever
-// Spark would compute differently is refused.
+// Spark would compute differently is refused. It also gives the functions in such
+// text Spark's meaning. Both directions go by the one declaration in forms.go.
 //
 // The package is not a supported API.
 package sparksql
@@ -100,7 +101,7 @@ func (f *formatter) operand(e expr.Expr) string {
 	case *expr.Column, *expr.Field, *expr.Constant, *expr.Coalesce:
 		return text
 	case *expr.Call:
-		if _, isOperator := operators[e.Func.Name]; !isOperator {
+		if name := e.Func.Name; !expr.IsOperator(name) && name != "rlike" && name != "regexp" {
 			return text
 		}
 	}

@@ -98,7 +98,7 @@ func joined[T any](items []T, spell func(T) string) string {
 func (f *formatter) typedCall(e *expr.Call) string {
 	name := e.Func.Name
 	switch {
-	case e.Typ.Kind != vector.Decimal || len(e.Args) != 2 || operators[name] == "":
+	case e.Typ.Kind != vector.Decimal || len(e.Args) != 2 || !expr.IsOperator(name):
 		return f.castTo(f.call(e), e.Typ)
 	case name == "/":
 		return f.quotient(f.operand(e.Args[0]), f.operand(e.Args[1]), e.Args[1].Type().Scale, e.Typ)

@@ -4,9 +4,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -69,7 +69,15 @@ func (f *formatter) constant(v vector.Value) string {
 	case vector.Interval:
 		return f.interval(v.Interval)
 	case vector.List:
-		return f.castTo("array("+f.list(constants(v.Items))+")", v.Type)
+		return f.castTo("array("+joined(v.Items, f.part)+")", v.Type)
+	case vector.Map:
+		return f.castTo("map("+joined(v.Items, func(entry vector.Value) string { return joined(entry.Items, f.part) })+")", v.Type)
+	case vector.Struct:
+		fields := make([]string, len(v.Items))
+		for i, item := range v.Items {
+			fields[i] = sql.QuoteSparkString(v.Type.Fields[i].Name) + ", " + f.part(item)
+		}
+		return "named_struct(" + strings.Join(fields, ", ") + ")"
 	default:
 		return f.castTo(sql.QuoteSparkString(plain), v.Type)
 	}
@@ -89,44 +97,10 @@ func (f *formatter) interval(i vector.IntervalValue) string {
 	return f.refuse("an interval of several units")
 }
 
-func constants(values []vector.Value) []expr.Expr {
-	exprs := make([]expr.Expr, len(values))
-	for i, value := range values {
-		exprs[i] = expr.Const(value)
+// part spells a constant within a nested one, where a NULL needs its type.
+func (f *formatter) part(v vector.Value) string {
+	if v.Null {
+		return f.castTo("NULL", v.Type)
 	}
-	return exprs
-}
-
-func (f *formatter) cast(e *expr.Cast) string {
-	from, to := e.Arg.Type(), e.To
-	cuts := to.Length > 0 && e.Mode > expr.Assignment
-	switch {
-	case cuts || e.Mode == expr.Try:
-	case e.Mode == expr.Saturating, from.Kind == to.Kind && to.Physical() == vector.PhysicalString:
-		return f.expression(e.Arg)
-	case from.Kind == vector.Decimal && from.Scale > 0 && to.IsInteger():
-		// Spark's cast drops the fraction, where PostgreSQL's rounds.
-		return f.castTo("round("+f.expression(e.Arg)+")", to)
-	case castsAlike(from, to):
-		return f.castTo(f.expression(e.Arg), to)
-	}
-	return f.refuse("a cast from %s to %s", from, to)
-}
-
-// castsAlike reports whether both dialects convert every value to the same result.
-func castsAlike(from, to *vector.Type) bool {
-	switch {
-	case from.IsNumeric() && to.IsNumeric():
-		return !from.IsFloat() || !to.IsInteger()
-	case to.Kind == vector.String:
-		return from.IsInteger() || from.Kind == vector.Decimal || from.Kind == vector.Date ||
-			from.Kind == vector.Bool || from.Kind == vector.UUID
-	case from.Kind == vector.String:
-		return to.IsNumeric() || isInstant(to)
-	}
-	return isInstant(from) && isInstant(to)
-}
-
-func isInstant(t *vector.Type) bool {
-	return t.Kind == vector.Date || t.Kind == vector.Timestamp || t.Kind == vector.TimestampTZ
+	return f.constant(v)
 }

@@ -32,6 +32,7 @@ split(s, ' ') ¦ str_to_map('a=1;b|2', '[;]', '=|\\|')['b'] ¦ get_json_object('
 round(f) ¦ round(f, 2) ¦ round(f, 3) ¦ round(n, 1) ¦ round(i, -1) ¦ bround(n, 1) ¦ floor(f) ¦ ceil(n) ¦ abs(i) ¦ sign(f)
 i / 3 ¦ i DIV 3 ¦ i % 3 ¦ pmod(i, 3) ¦ n / 3 ¦ n * i ¦ i & 6 ¦ i ^ 3 ¦ shiftleft(i, 2) ¦ pow(i, 2)
 log(abs(f) + 7.875) > 2
+array_append(if(i > 0, array(i), NULL), id) ¦ array_remove(array(i, 2), i) ¦ unix_timestamp(d)
 greatest(i, 1) ¦ least(i, id) ¦ nullif(i, 0) ¦ nvl(i, 7) ¦ if(i > 0, s, 'x') ¦ isnan(f) ¦ i <=> NULL ¦ i IN (2, NULL)
 format_number(f, 2) ¦ format_number(n + 1, 0) ¦ slice(array(1, 2, 3, id), -5, 2) ¦ array(i, 3)[1] ¦ size(array(i))
 cast(f AS INT) ¦ cast(n AS INT) ¦ cast(n AS STRING) ¦ cast(t AS STRING) ¦ cast(d AS STRING) ¦ cast(i > 0 AS STRING)
@@ -47,7 +48,7 @@ from_utc_timestamp(t, 'CET') ¦ to_utc_timestamp(t, 'IST') ¦ from_utc_timestamp
 """
 REFUSED = r"""
 initcap(s) ¦ cast(f AS STRING) ¦ concat(s, f) ¦ s RLIKE '[a-c&&[^b]]' ¦ array_position(array(1), i) ¦ chr(i + 300)
-regexp_replace(s, 'a', s)
+regexp_replace(s, 'a', s) ¦ typeof(i) ¦ asinh(f)
 """
 
 

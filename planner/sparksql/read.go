@@ -1,0 +1,129 @@
+package sparksql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// castFunctions are Spark's functions that cast their argument.
+var castFunctions = map[string]*vector.Type{
+	"boolean": vector.BoolType, "tinyint": vector.Int8Type, "smallint": vector.Int16Type, "int": vector.Int32Type,
+	"bigint": vector.Int64Type, "float": vector.Float32Type, "double": vector.Float64Type, "string": vector.StringType,
+	"date": vector.DateType, "timestamp": vector.TimestampTZType,
+}
+
+// Call binds a call of one of Spark's functions or operators, with Spark's meaning.
+func Call(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, error) {
+	if to := castFunctions[name]; to != nil && len(args) == 1 {
+		return Convert(functions, Cast, args[0], to)
+	}
+	args = mapped(args, jsonAsText)
+	form, ok := find(name, args, Signature.IsRead)
+	if !ok {
+		return nil, refuseToRead(name, args)
+	}
+	return define.Build(functions, func(b *define.Builder) expr.Expr {
+		r := reader{b, functions}
+		if !slices.Contains(ignorePadding, name) {
+			args = mapped(args, r.asStored)
+		}
+		return form.read(r, name, args)
+	})
+}
+
+// jsonAsText shows a JSON column as the string that it is to Spark.
+func jsonAsText(e expr.Expr) expr.Expr {
+	if t := e.Type(); t.Kind == vector.JSON && !t.Equal(vector.VariantType) {
+		return &expr.Cast{Arg: e, To: vector.StringType, Mode: expr.Explicit}
+	}
+	return e
+}
+
+// ignorePadding lists the operators for which Spark pads both sides of a char(n) alike.
+var ignorePadding = strings.Fields("= <> < <= > >= <=>")
+
+// Convert binds Spark's Cast or TryCast.
+func Convert(functions *expr.Registry, kind string, operand expr.Expr, to *vector.Type) (expr.Expr, error) {
+	if isLiteral(operand) && (to.Kind == vector.Interval || to.IsNested()) {
+		// Spark has no such cast. It is a typed literal, as is INTERVAL '1' DAY.
+		return expr.Coerce(operand, to, expr.Explicit)
+	}
+	return Call(functions, kind, []expr.Expr{operand, ofType(to)})
+}
+
+// Check refuses the operands of Case, In or coalesce unless Spark gives them the type that we do.
+func Check(construct string, operands []expr.Expr) error {
+	if _, ok := find(construct, operands, Signature.IsRead); !ok {
+		return refuseToRead(construct, operands)
+	}
+	return nil
+}
+
+func refuseToRead(name string, args []expr.Expr) error {
+	return sqlerr.Unsupported("Spark's meaning of %s", describe(name, args))
+}
+
+// reader composes Spark's functions from PostgreSQL's.
+type reader struct {
+	*define.Builder
+	functions *expr.Registry
+}
+
+func (r reader) namesake(name string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
+
+// as reads a function as ours of another name.
+func as(name string) readFunc {
+	return func(r reader, _ string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
+}
+
+// shownAs computes an expression of some arguments, each of them once, and looks like a plain call where a definition is shown.
+func (r reader) shownAs(name string, args []expr.Expr, compose func(args []expr.Expr) expr.Expr) expr.Expr {
+	var set define.Set
+	set.Func(name).SeesNulls().Composes(nil, func(_ *define.Builder, args []expr.Expr) expr.Expr { return compose(args) })
+	function := set.Functions()[0]
+	return r.Check(function.Bind(r.functions, &expr.Call{Func: function, Args: args}))
+}
+
+// refusing is our namesake, but for the rows where a condition of its arguments holds: those fail.
+func (r reader) refusing(name string, args []expr.Expr, condition func(args []expr.Expr) expr.Expr) expr.Expr {
+	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr { return r.unless(condition(args), name, r.Call(name, args...)) })
+}
+
+// unless is e, or an error where the condition holds.
+func (r reader) unless(condition expr.Expr, name string, e expr.Expr) expr.Expr {
+	fail := func(*vector.Vector, []*vector.Vector) error {
+		return sqlerr.Unsupported("Spark's meaning of %s for these values", name)
+	}
+	function := &expr.Function{Name: "refuse " + name, SeesNulls: true, Kernel: define.Plain(fail)}
+	return r.If(condition, &expr.Call{Func: function, Typ: e.Type()}, e)
+}
+
+func anyNull(args []expr.Expr) expr.Expr {
+	return expr.AnyOf(mapped(args, func(e expr.Expr) expr.Expr { return &expr.IsNull{Arg: expr.Settle(e)} })...)
+}
+
+// strict is our namesake, made NULL if any argument is.
+func (r reader) strict(name string, args []expr.Expr) expr.Expr {
+	return r.If(anyNull(args), expr.Null(vector.NullType), r.Call(name, args...))
+}
+
+func mapped(args []expr.Expr, change func(expr.Expr) expr.Expr) []expr.Expr {
+	changed := make([]expr.Expr, len(args))
+	for i, arg := range args {
+		changed[i] = change(arg)
+	}
+	return changed
+}
+
+// asStored gives a char(n) its padding, which Spark's functions see.
+func (r reader) asStored(e expr.Expr) expr.Expr {
+	if t := e.Type(); t.Alias == vector.AliasBpchar && t.Length > 0 {
+		return r.Call("rpad", e, define.Integer(int32(t.Length)))
+	}
+	return e
+}

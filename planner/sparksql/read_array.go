@@ -1,0 +1,38 @@
+package sparksql
+
+import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// editArray is NULL for a NULL array, and array_remove for a NULL element too.
+func (r reader) editArray(name string, args []expr.Expr) expr.Expr {
+	if name == "array_remove" {
+		return r.strict(name, args)
+	}
+	return r.If(anyNull(args[:1]), expr.Null(vector.NullType), r.Call(name, args...))
+}
+
+func (r reader) elementAt(name string, args []expr.Expr) expr.Expr {
+	return r.refusing(name, args, func(args []expr.Expr) expr.Expr { return r.Call("=", args[1], define.Integer(0)) })
+}
+
+func (r reader) slice(name string, args []expr.Expr) expr.Expr {
+	return r.refusing(name, args, func(args []expr.Expr) expr.Expr {
+		return expr.AnyOf(r.Call("=", args[1], define.Integer(0)), r.Call("<", args[2], define.Integer(0)))
+	})
+}
+
+// overlap is NULL, and not false, where a NULL element might have matched.
+func (r reader) overlap(name string, args []expr.Expr) expr.Expr {
+	return r.shownAs(name, args, func(args []expr.Expr) expr.Expr {
+		size := func(array expr.Expr) expr.Expr { return r.Call("size", array) }
+		mightMatch := func(array, other expr.Expr) expr.Expr {
+			hasNull := r.Call(">", size(array), size(r.Call("array_compact", array)))
+			return expr.AllOf(hasNull, r.Call(">", size(other), define.Integer(0)))
+		}
+		doubtful := expr.AnyOf(mightMatch(args[0], args[1]), mightMatch(args[1], args[0]))
+		return expr.AnyOf(r.Call(name, args...), expr.AllOf(doubtful, expr.Null(vector.BoolType)))
+	})
+}

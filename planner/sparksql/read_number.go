@@ -1,0 +1,151 @@
+package sparksql
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// scaleAlwaysKept is the number of fractional digits that Spark keeps however large a decimal's type.
+const scaleAlwaysKept = 6
+
+// integerDigits is the precision that Spark gives an integer beside a decimal.
+var integerDigits = map[vector.Kind]int{vector.Int8: 3, vector.Int16: 5, vector.Int32: 10, vector.Int64: 20}
+
+// decimalType is the type of an exact number in Spark's arithmetic, where a constant has just its digits.
+func decimalType(e expr.Expr) *vector.Type {
+	if isDecimal(e) {
+		return e.Type()
+	}
+	if value, ok := expr.ValueOf(e); ok {
+		return vector.DecimalOf(len(strconv.FormatUint(uint64(max(value.Int, -value.Int)), 10)), 0)
+	}
+	return vector.DecimalOf(integerDigits[e.Type().Kind], 0)
+}
+
+// resultType is Spark's type for an operator on decimals. Beyond 38 digits it gives up fractional ones.
+func resultType(operator string, left, right *vector.Type) *vector.Type {
+	leftWhole, rightWhole := left.Precision-left.Scale, right.Precision-right.Scale
+	whole, scale := max(leftWhole, rightWhole)+1, max(left.Scale, right.Scale)
+	switch operator {
+	case "*":
+		whole, scale = leftWhole+rightWhole+1, left.Scale+right.Scale
+	case "/":
+		whole, scale = leftWhole+right.Scale, max(scaleAlwaysKept, left.Scale+right.Precision+1)
+	case "%", "mod":
+		whole = min(leftWhole, rightWhole)
+	}
+	if whole+scale > vector.MaxPrecision {
+		return vector.DecimalOf(vector.MaxPrecision, max(vector.MaxPrecision-whole, min(scale, scaleAlwaysKept)))
+	}
+	return vector.DecimalOf(whole+scale, scale)
+}
+
+func areDecimals(args []expr.Expr) bool {
+	return slices.ContainsFunc(args, isDecimal) && !slices.ContainsFunc(args, either(isFloat, expr.IsUntyped))
+}
+
+func (r reader) arithmetic(name string, args []expr.Expr) expr.Expr {
+	result := r.Call(name, args...)
+	if !areDecimals(args) {
+		return result
+	}
+	to := resultType(name, decimalType(args[0]), decimalType(args[1]))
+	if result.Type().Scale < to.Scale {
+		return r.Check(nil, refuseToRead(name, args))
+	}
+	if result.Type().Scale == to.Scale && result.Type().Precision == to.Precision {
+		return result
+	}
+	return r.Cast(result, to)
+}
+
+func (r reader) quotient(name string, args []expr.Expr) expr.Expr {
+	if areDecimals(args) {
+		return r.arithmetic(name, args)
+	}
+	// PostgreSQL lets NaN be divided by zero.
+	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
+		return expr.AllOf(r.Call("isnan", args[0]), r.Call("=", args[1], define.Integer(0)))
+	})
+}
+
+func (r reader) wholeQuotient(_ string, args []expr.Expr) expr.Expr {
+	return r.Call("/", r.Cast(args[0], vector.Int64Type), args[1])
+}
+
+func (r reader) doubles(args []expr.Expr) []expr.Expr {
+	return mapped(args, func(e expr.Expr) expr.Expr { return r.Cast(e, vector.Float64Type) })
+}
+
+// ofDoubles computes in double precision whatever the arguments are.
+func (r reader) ofDoubles(name string, args []expr.Expr) expr.Expr {
+	return r.Call(name, r.doubles(args)...)
+}
+
+// power refuses 1 to a power that is not finite, which is 1 in C and NaN in Java.
+func (r reader) power(name string, args []expr.Expr) expr.Expr {
+	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
+		isFinite := r.Call("<", r.Call("abs", args[1]), expr.Const(vector.Float64Value(math.Inf(1))))
+		return expr.AllOf(r.Call("=", r.Call("abs", args[0]), define.Integer(1)), expr.Negate(isFinite))
+	})
+}
+
+// angle takes -0 for 0.
+func (r reader) angle(name string, args []expr.Expr) expr.Expr {
+	return r.Call(name, mapped(r.doubles(args), func(e expr.Expr) expr.Expr { return r.Call("+", e, define.Integer(0)) })...)
+}
+
+func (r reader) logOfNext(name string, args []expr.Expr) expr.Expr {
+	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr { return r.Call("<=", args[0], define.Integer(-1)) })
+}
+
+// factorial is a bigint.
+func (r reader) factorial(name string, args []expr.Expr) expr.Expr {
+	return r.Cast(r.Call(name, args...), vector.Int64Type)
+}
+
+func (r reader) sign(name string, args []expr.Expr) expr.Expr {
+	return r.shownAs(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
+		return r.If(r.Call("isnan", args[0]), args[0], r.Call(name, args...))
+	})
+}
+
+// roundExact keeps an integer's type.
+func (r reader) roundExact(name string, args []expr.Expr) expr.Expr {
+	switch {
+	case !isInteger(args[0]):
+		return r.Call(name, args...)
+	case len(args) == 1:
+		return args[0]
+	}
+	return r.Cast(r.Call(name, args...), args[0].Type())
+}
+
+func (r reader) logarithm(name string, args []expr.Expr) expr.Expr {
+	if len(args) == 1 {
+		name = "ln"
+	}
+	return r.ofDoubles(name, args)
+}
+
+// roundFloat rounds the shortest decimal that reads as the float, halves away from zero.
+func (r reader) roundFloat(name string, args []expr.Expr) expr.Expr {
+	exact := r.Cast(r.Cast(r.Cast(args[0], vector.Float64Type), vector.StringType), vector.DecimalOf(vector.MaxPrecision, 18))
+	return r.Cast(r.Call(name, append([]expr.Expr{exact}, args[1:]...)...), args[0].Type())
+}
+
+// roundToWhole gives a bigint for anything but a decimal.
+func (r reader) roundToWhole(name string, args []expr.Expr) expr.Expr {
+	switch {
+	case isDecimal(args[0]):
+		return r.Call(name, args...)
+	case isFloat(args[0]):
+		return r.Cast(r.Call(name, args...), vector.Int64Type)
+	}
+	return r.Cast(args[0], vector.Int64Type)
+}

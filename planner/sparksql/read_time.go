@@ -1,0 +1,71 @@
+package sparksql
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func (r reader) extract(name string, args []expr.Expr) expr.Expr {
+	switch field := strings.ToLower(constantText(args[0])); field {
+	case "dow":
+		return r.Call("dayofweek", args[1])
+	case "second":
+		return r.Cast(r.Call("extract", args...), vector.DecimalOf(8, 6))
+	}
+	return r.Cast(r.Call(name, args...), vector.Int32Type)
+}
+
+// shiftDate keeps a date a date, unless the interval has a time of day.
+func (r reader) shiftDate(name string, args []expr.Expr) expr.Expr {
+	shifted := r.Call(name, args...)
+	if interval, _ := expr.ValueOf(expr.Fold(nil, args[1])); interval.Interval.Micros == 0 {
+		return r.Cast(shifted, vector.DateType)
+	}
+	return r.Cast(shifted, vector.TimestampTZType)
+}
+
+func (r reader) castToInstant(name string, args []expr.Expr) expr.Expr {
+	if name == "to_date" {
+		return r.convert(args[0], vector.DateType, expr.Explicit)
+	}
+	return r.convert(args[0], vector.TimestampTZType, expr.Explicit)
+}
+
+// ofParsed reads a function whose first argument Spark casts from text to a type.
+func ofParsed(to *vector.Type) readFunc {
+	return func(r reader, name string, args []expr.Expr) expr.Expr {
+		return r.Call(name, append([]expr.Expr{r.convert(args[0], to, expr.Explicit)}, args[1:]...)...)
+	}
+}
+
+// wholeSeconds cuts a fraction off towards 1970.
+func (r reader) wholeSeconds(_ string, args []expr.Expr) expr.Expr {
+	const microsPerSecond = 1_000_000
+	return r.Call("/", r.Call("unix_micros", r.Cast(args[0], vector.TimestampTZType)), define.Integer(microsPerSecond))
+}
+
+// unpaddedField finds a letter of a Java pattern that takes a number with or without a leading zero.
+var unpaddedField = regexp.MustCompile(`\b[MdHhms]\b`)
+
+// parseSeconds reads text by a Java pattern. Spark demands all of the pattern and no more, so the result must print as the text.
+func (r reader) parseSeconds(name string, args []expr.Expr) expr.Expr {
+	pattern := args[1]
+	comparable := func(text expr.Expr) expr.Expr {
+		if unpaddedField.MatchString(constantText(pattern)) {
+			text = r.Call("regexp_replace", text, define.String(`\b0(\d)\b`), define.String(`\1`), define.String("gj"))
+		}
+		return r.Call("lower", text)
+	}
+	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr {
+		seconds := r.Call("unix_timestamp", args[0], pattern)
+		return r.unless(r.Call("<>", comparable(r.Call("from_unixtime", seconds, pattern)), comparable(args[0])), name, seconds)
+	})
+}
+
+func (r reader) parseInstant(name string, args []expr.Expr) expr.Expr {
+	return r.castToInstant(name, []expr.Expr{r.Call("timestamp_seconds", r.parseSeconds("unix_timestamp", args))})
+}
