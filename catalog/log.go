@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,10 +24,11 @@ import (
 const LogFolder = "_deltasql"
 
 const (
-	commitSuffix       = ".json"
-	checkpointSuffix   = ".checkpoint.json"
-	checkpointInterval = 20
-	parallelRequests   = 16
+	commitSuffix         = ".json"
+	checkpointSuffix     = ".checkpoint.json"
+	checkpointInterval   = 20
+	droppedPerCheckpoint = 500
+	parallelRequests     = 16
 )
 
 // Catalog is one warehouse's catalog. It is safe for concurrent use.
@@ -68,6 +70,11 @@ type listing struct {
 }
 
 func (c *Catalog) list(ctx context.Context, from int64) (listing, error) {
+	if from > 0 && c.warehouse.Scheme() == objectstore.SchemeFile {
+		if found, complete, err := c.probe(ctx, from); complete || err != nil {
+			return found, err
+		}
+	}
 	found := listing{etags: map[int64]string{}}
 	options := objectstore.ListOptions{From: fileName(from, "")}
 	for object, err := range c.store.List(ctx, c.warehouse.Join(LogFolder), options) {
@@ -87,8 +94,30 @@ func (c *Catalog) list(ctx context.Context, from int64) (listing, error) {
 	return found, nil
 }
 
+// probe is list for a few new commits on a disk, where a listing reads the whole folder.
+func (c *Catalog) probe(ctx context.Context, from int64) (found listing, complete bool, err error) {
+	found.etags = map[int64]string{}
+	for version := from; version < from+checkpointInterval; version++ {
+		commit, err := c.store.Stat(ctx, c.file(version, commitSuffix))
+		if err != nil {
+			return found, true, ignoreAbsence(err)
+		}
+		found.etags[version], found.latest = commit.ETag, version
+	}
+	return found, false, nil
+}
+
 // Load returns the latest state, with one request if nothing has changed.
 func (c *Catalog) Load(ctx context.Context) (*State, error) {
+	state, err := c.load(ctx)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		// A checkpoint goes when there are two newer ones.
+		return c.load(ctx)
+	}
+	return state, err
+}
+
+func (c *Catalog) load(ctx context.Context) (*State, error) {
 	cached := c.cached.Load()
 	base := cached
 	log, err := c.list(ctx, base.version)
@@ -220,10 +249,22 @@ func (c *Catalog) claim(ctx context.Context, file objectstore.Location, content 
 
 // checkpoint only shortens later loads, so its failure is not the commit's.
 func (c *Catalog) checkpoint(ctx context.Context, state *State) {
-	if state.version%checkpointInterval != 0 {
+	// Many dropped tables make it long, and then it is written less often.
+	interval := int64(checkpointInterval) << bits.Len(uint(len(state.dropped)/droppedPerCheckpoint))
+	if state.version%interval != 0 {
 		return
 	}
-	if content, err := c.encode(uuid.NewString(), state.rebuild()); err == nil {
-		_ = c.store.PutIfAbsent(ctx, c.file(state.version, checkpointSuffix), content)
+	content, err := c.encode(uuid.NewString(), state.rebuild())
+	if err != nil || c.store.PutIfAbsent(ctx, c.file(state.version, checkpointSuffix), content) != nil {
+		return
 	}
+	const recent, kept = 8, 2
+	options := objectstore.ListOptions{From: fileName(max(state.version-recent*interval, 0), "")}
+	var checkpoints []objectstore.Location
+	for object, err := range c.store.List(ctx, c.warehouse.Join(LogFolder), options) {
+		if err == nil && strings.HasSuffix(object.Location.Name(), checkpointSuffix) {
+			checkpoints = append(checkpoints, object.Location)
+		}
+	}
+	_ = c.store.Delete(ctx, checkpoints[:max(len(checkpoints)-kept, 0)]...)
 }

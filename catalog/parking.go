@@ -79,6 +79,13 @@ func (p parking) remove(ctx context.Context, store objectstore.Store) error {
 	if err := store.Delete(ctx, files...); err != nil {
 		return err
 	}
+	if err := store.DeleteEmptyFolders(ctx, p.folder()); err != nil {
+		return err
+	}
+	for _, err := range store.List(ctx, p.folder().Parent(), objectstore.ListOptions{}) {
+		// Walking through the other parkings would take as long as there are.
+		return ignoreAbsence(err)
+	}
 	return store.DeleteEmptyFolders(ctx, p.folder().Parent())
 }
 
@@ -127,14 +134,58 @@ func (c *Catalog) FilesKeptAt(ctx context.Context, root objectstore.Location) ([
 
 // filesOf lists what is under the root of a table whose log has just left, and is no other table's.
 func (c *Catalog) filesOf(ctx context.Context, state *State, own parking) ([]objectstore.Location, error) {
-	files, err := listFiles(ctx, c.store, own.root)
+	files, err := c.listBesideParkings(ctx, own.root)
 	if err != nil {
 		return nil, err
 	}
 	parkings := state.parkingsAt(own.root)
-	others, err := c.inventories(ctx, slices.DeleteFunc(slices.Clone(parkings), func(p parking) bool { return p == own }))
-	return slices.DeleteFunc(files, func(file objectstore.Location) bool {
-		return others[file] || own.root.Join(delta.LogFolder).Contains(file) ||
-			slices.ContainsFunc(parkings, func(p parking) bool { return p.folder().Contains(file) })
-	}), err
+	litter, err := c.listUnknownParkings(ctx, own.root, parkings)
+	if err != nil {
+		return nil, err
+	}
+	others, err := c.inventories(ctx, slices.DeleteFunc(parkings, func(p parking) bool { return p == own }))
+	inLog := own.root.Join(delta.LogFolder).Contains
+	return slices.DeleteFunc(append(files, litter...), func(file objectstore.Location) bool { return others[file] || inLog(file) }), err
+}
+
+// listBesideParkings skips the parked logs, which can be many times the rest.
+func (c *Catalog) listBesideParkings(ctx context.Context, root objectstore.Location) ([]objectstore.Location, error) {
+	var files []objectstore.Location
+	past := objectstore.PastFolder(LogFolder)
+	for _, from := range []string{"", past} {
+		for object, err := range c.store.List(ctx, root, objectstore.ListOptions{From: from, Recursive: true}) {
+			if err != nil {
+				return nil, err
+			}
+			if path, _ := root.Relative(object.Location); from == "" && path >= LogFolder+"/" {
+				break
+			}
+			files = append(files, object.Location)
+		}
+	}
+	return files, nil
+}
+
+// listUnknownParkings returns the files of creations that never committed.
+func (c *Catalog) listUnknownParkings(ctx context.Context, root objectstore.Location, known []parking) ([]objectstore.Location, error) {
+	folders, err := objectstore.ListAll(ctx, c.store, root.Join(LogFolder), objectstore.ListOptions{})
+	if err != nil {
+		return nil, ignoreAbsence(err)
+	}
+	isKnown := map[string]bool{}
+	for _, p := range known {
+		isKnown[p.id] = true
+	}
+	var files []objectstore.Location
+	for _, folder := range folders {
+		if isKnown[folder.Location.Name()] {
+			continue
+		}
+		more, err := listFiles(ctx, c.store, folder.Location)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
+	return files, nil
 }

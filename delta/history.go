@@ -63,9 +63,15 @@ func (s *Snapshot) timeline(ctx context.Context) (*timeline, error) {
 	if s.inCommitTimestamps() {
 		line.stampedFrom = s.Properties().integer(propTimestampsFromVersion, 0)
 	}
+	var recorded commitTimes
+	if l.hasTimes {
+		if recorded, err = s.Table.readTimes(ctx); err != nil {
+			return nil, err
+		}
+	}
 	var previous int64
 	for i, commit := range l.commits {
-		previous = max(commit.ModTime.UnixMilli(), previous+1)
+		previous = max(cmp.Or(recorded[commit.first], commit.ModTime.UnixMilli()), previous+1)
 		line.times[i] = time.UnixMilli(previous)
 	}
 	return line, nil

@@ -58,6 +58,8 @@ type listing struct {
 	partial map[[2]int64][]objectstore.Object
 	// leaving says that the log is being deleted.
 	leaving bool
+	// hasTimes says that the log is a copy, whose files are younger than their commits.
+	hasTimes bool
 }
 
 // list returns the log's files for the versions from and to, inclusive.
@@ -93,6 +95,9 @@ func (l *listing) add(file logFile, words []string) {
 		l.commits = append(l.commits, file)
 	case n == 1 && words[0] == "crc":
 		l.checksums = append(l.checksums, file.first)
+	case n == 1 && words[0] == timesSuffix:
+		l.hasTimes = true
+		return
 	case n == 3 && words[1] == "compacted" && words[2] == "json":
 		if file.last, _ = parseCount(words[0]); file.last > file.first && file.Size > 0 {
 			l.compactions = append(l.compactions, file)

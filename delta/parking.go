@@ -141,6 +141,9 @@ func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objec
 		return sealed, err
 	}
 	files = slices.DeleteFunc(files, func(file objectstore.Object) bool { return file.Location == sealed })
+	if err := copyTimes(ctx, t, t.Parked(folder), files); err != nil {
+		return sealed, err
+	}
 	if err := copyLog(ctx, t, t.Parked(folder), files); err != nil {
 		return sealed, err
 	}
@@ -156,13 +159,20 @@ func (t *Table) Unpark(ctx context.Context, folder objectstore.Location) error {
 	case !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, objectstore.ErrExists):
 		return err
 	}
-	return t.Parked(folder).CopyLogTo(ctx, t)
+	files, err := objectstore.ListAll(ctx, t.Store, folder, objectstore.ListOptions{Recursive: true})
+	if err != nil {
+		return err
+	}
+	return copyLog(ctx, t.Parked(folder), t, files)
 }
 
-// CopyLogTo copies the log's files to another table, or fails with ErrLogTaken.
+// CopyLogTo copies the log to a table that has none.
 func (t *Table) CopyLogTo(ctx context.Context, target *Table) error {
 	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
 	if err != nil {
+		return err
+	}
+	if err := copyTimes(ctx, t, target, files); err != nil {
 		return err
 	}
 	return copyLog(ctx, t, target, files)
@@ -212,9 +222,14 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 }
 
 func (t *Table) isCommit(at objectstore.Location) bool {
+	_, ok := t.commitVersion(at)
+	return ok
+}
+
+func (t *Table) commitVersion(at objectstore.Location) (int64, bool) {
 	name := at.Name()
 	version, ok := parseCount(name[:min(len(name), versionDigits)])
-	return ok && at == t.commitFile(version)
+	return version, ok && at == t.commitFile(version)
 }
 
 // Holds reports whether a version of the log is these very bytes.

@@ -166,3 +166,6 @@ func (l Location) Relative(other Location) (string, bool) {
 	}
 	return strings.TrimPrefix(rest, "/"), true
 }
+
+// PastFolder returns the ListOptions.From that skips a sub-folder and all before it.
+func PastFolder(name string) string { return name + string('/'+1) }

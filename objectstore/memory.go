@@ -16,8 +16,10 @@ import (
 // Memory keeps objects until it is garbage.
 type Memory struct {
 	mutex   sync.RWMutex
-	objects map[Location]memoryObject
-	writes  int
+	objects map[string]memoryObject
+	// paths are those of the objects, in order.
+	paths  []string
+	writes int
 }
 
 type memoryObject struct {
@@ -26,7 +28,7 @@ type memoryObject struct {
 }
 
 // NewMemory returns an empty store.
-func NewMemory() *Memory { return &Memory{objects: map[Location]memoryObject{}} }
+func NewMemory() *Memory { return &Memory{objects: map[string]memoryObject{}} }
 
 // MemoryRoot is the location memory://.
 func MemoryRoot() Location { return Location{scheme: SchemeMemory, path: "/"} }
@@ -37,7 +39,7 @@ func (m *Memory) find(ctx context.Context, at Location) (memoryObject, error) {
 	}
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()
-	object, ok := m.objects[at]
+	object, ok := m.objects[at.path]
 	if !ok {
 		return object, NotFound(at)
 	}
@@ -75,37 +77,35 @@ func (m *Memory) Stat(ctx context.Context, at Location) (Object, error) {
 // List implements Store.
 func (m *Memory) List(_ context.Context, folder Location, options ListOptions) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		entries := m.entries(folder, options)
-		paths := make([]string, 0, len(entries))
-		for relative := range entries {
-			paths = append(paths, relative)
-		}
-		slices.Sort(paths)
-		for _, relative := range paths {
-			if !yield(entries[relative], nil) {
+		for _, object := range m.entries(folder, options) {
+			if !yield(object, nil) {
 				return
 			}
 		}
 	}
 }
 
-// entries maps relative paths, folders' with a final slash, to what List yields.
-func (m *Memory) entries(folder Location, options ListOptions) map[string]Object {
+func (m *Memory) entries(folder Location, options ListOptions) []Object {
 	m.mutex.RLock()
 	defer m.mutex.RUnlock()
-	entries := map[string]Object{}
-	for at, object := range m.objects {
-		relative, ok := folder.Relative(at)
-		if !ok || relative == "" || relative < options.From {
+	var entries []Object
+	prefix := strings.TrimSuffix(folder.path, "/") + "/"
+	for i := m.position(prefix + options.From); i < len(m.paths) && strings.HasPrefix(m.paths[i], prefix); {
+		name, _, nested := strings.Cut(m.paths[i][len(prefix):], "/")
+		if nested && !options.Recursive {
+			entries = append(entries, Object{Location: folder.Join(name), IsFolder: true})
+			i = m.position(prefix + PastFolder(name))
 			continue
 		}
-		if name, _, nested := strings.Cut(relative, "/"); nested && !options.Recursive {
-			entries[name+"/"] = Object{Location: folder.Join(name), IsFolder: true}
-		} else {
-			entries[relative] = object.Object
-		}
+		entries = append(entries, m.objects[m.paths[i]].Object)
+		i++
 	}
 	return entries
+}
+
+func (m *Memory) position(path string) int {
+	i, _ := slices.BinarySearch(m.paths, path)
+	return i
 }
 
 func (m *Memory) put(ctx context.Context, at Location, content []byte, replace bool) error {
@@ -114,12 +114,15 @@ func (m *Memory) put(ctx context.Context, at Location, content []byte, replace b
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if _, taken := m.objects[at]; taken && !replace {
+	switch _, taken := m.objects[at.path]; {
+	case !taken:
+		m.paths = slices.Insert(m.paths, m.position(at.path), at.path)
+	case !replace:
 		return Exists(at)
 	}
 	m.writes++
 	object := Object{Location: at, Size: int64(len(content)), ModTime: time.Now(), ETag: strconv.Itoa(m.writes)}
-	m.objects[at] = memoryObject{object, content}
+	m.objects[at.path] = memoryObject{object, content}
 	return nil
 }
 
@@ -148,7 +151,11 @@ func (m *Memory) Delete(_ context.Context, objects ...Location) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for _, at := range objects {
-		delete(m.objects, at)
+		if _, found := m.objects[at.path]; found {
+			i := m.position(at.path)
+			m.paths = slices.Delete(m.paths, i, i+1)
+			delete(m.objects, at.path)
+		}
 	}
 	return nil
 }

@@ -132,3 +132,22 @@ func TestDamagedTableCanBePurged(t *testing.T) {
 	c.run(`DROP TABLE t PURGE`)
 	c.expectNoLog("t")
 }
+
+func TestRestoredTableKeepsTheTimesOfItsCommits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(t)
+		for _, script := range []string{
+			`CREATE TABLE t AS SELECT 1 AS id`, `INSERT INTO t VALUES (2)`, `DROP TABLE t`, `UNDROP TABLE t`, `INSERT INTO t VALUES (3)`,
+			`DROP TABLE t`, `CREATE TABLE t (id int)`, `ALTER TABLE t RENAME TO u`, `UNDROP TABLE t`,
+		} {
+			c.run(script)
+			time.Sleep(time.Hour)
+		}
+		if got := c.run(`SELECT string_agg(to_char("timestamp", 'HH24'), ' ' ORDER BY version) FROM (DESCRIBE HISTORY t) h`); got != "00 01 04" {
+			t.Errorf("the commits are from the hours %s", got)
+		}
+		if got := c.run(`SELECT sum(id)::text FROM t TIMESTAMP AS OF '2000-01-01 02:00Z'`); got != "3" {
+			t.Errorf("the sum was %s", got)
+		}
+	})
+}
