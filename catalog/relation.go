@@ -59,9 +59,10 @@ type View struct {
 	Uses []Name `json:"uses,omitempty"`
 	// Inputs are the tables and views as the query found them, by the names that it gives them.
 	Inputs map[string]ViewInput `json:"inputs,omitempty"`
-	// Zone and Defined are the time zone and the moment in which the query's literals are read.
-	Zone    string    `json:"zone,omitempty"`
-	Defined time.Time `json:"defined,omitzero"`
+	// Zone, DateStyle and Defined are the settings and the moment in which the query's literals are read.
+	DateStyle string    `json:"dateStyle,omitempty"`
+	Zone      string    `json:"zone,omitempty"`
+	Defined   time.Time `json:"defined,omitzero"`
 }
 
 // ViewInput is a table or view at the time when a view of it was defined.

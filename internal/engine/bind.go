@@ -197,6 +197,7 @@ func (s *Session) startStatement(ctx context.Context) error {
 		ReadOnly:   s.engine.config.ReadOnly || s.settings.Bool(settings.ReadOnly) || !asOf.IsZero(),
 		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf,
 		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify, Zone: s.settings.Zone,
+		LockTimeout: s.settings.Duration(settings.LockTimeout),
 	}
 	if spelled := s.settings.Text(settings.TxnVersion); spelled != "" {
 		version, _ := strconv.ParseInt(spelled, 10, 64) // checked when it was set
@@ -205,15 +206,16 @@ func (s *Session) startStatement(ctx context.Context) error {
 	if statement.App != nil && statement.App.AppID == "" {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s is set, but %s is not", settings.TxnVersion, settings.TxnAppID)
 	}
-	statement.Principal = s.principal(ctx, s.config.User, s.config.Rights, s.searchPath())
+	path, beforeTemporary := s.searchPath()
+	statement.Principal = s.principal(ctx, s.config.User, s.config.Rights, path)
+	statement.BeforeTemporary = beforeTemporary
 	s.txn.StartStatement(statement)
 	s.transaction.queried = true
 	return nil
 }
 
-// searchPath leaves out the schemas that are always searched first.
-func (s *Session) searchPath() []string {
-	var path []string
+// searchPath leaves out the system's schema and the temporary one, whose place it returns.
+func (s *Session) searchPath() (path []string, beforeTemporary int) {
 	for _, schema := range settings.SplitList(s.settings.Text(settings.SearchPath)) {
 		switch schema {
 		case "$user":
@@ -221,12 +223,14 @@ func (s *Session) searchPath() []string {
 			if s.engine.catalog.Cached().HasSchema(s.config.User) {
 				path = append(path, s.config.User)
 			}
-		case system.CatalogSchema, txn.TemporarySchema:
+		case system.CatalogSchema:
+		case txn.TemporarySchema:
+			beforeTemporary = len(path)
 		default:
 			path = append(path, schema)
 		}
 	}
-	return path
+	return path, beforeTemporary
 }
 
 func (s *Session) newResolver(ctx context.Context, request binding) *resolver {

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/engine/inspect"
+	"github.com/deltasql/deltasql/internal/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -80,10 +81,18 @@ func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*plann
 	if source := r.session.attached[name.Name]; source != nil && name.Schema == "" && r.ownTables {
 		return &planner.Table{Name: name.Name, Source: source}, nil
 	}
-	for _, schema := range append([]string{system.CatalogSchema}, r.who.SearchPath...) {
-		if t := system.FindTable(catalog.Name{Schema: cmp.Or(name.Schema, schema), Name: name.Name}); t != nil {
-			return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, Source: systemSource{r.view.catalog, t}}, nil
+	for i, schema := range append([]string{system.CatalogSchema}, r.who.SearchPath...) {
+		t := system.FindTable(catalog.Name{Schema: cmp.Or(name.Schema, schema), Name: name.Name})
+		if t == nil {
+			continue
 		}
+		if i > 0 {
+			earlier := txn.Principal{SearchPath: r.who.SearchPath[:i-1]}
+			if own, err := r.session.txn.Find(ctx, earlier, name); own != nil || err != nil {
+				return nil, err
+			}
+		}
+		return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, Source: systemSource{r.view.catalog, t}}, nil
 	}
 	return nil, nil
 }
@@ -143,20 +152,23 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	for _, column := range relation.View.Columns {
 		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})
 	}
-	return view, recallDefinition(view, relation.View)
+	return view, recallDefinition(view, relation.View, r.env.Exec.Env)
 }
 
-// recallDefinition gives a view the inputs, time zone and moment with which it was defined.
-func recallDefinition(view *planner.View, stored *catalog.View) error {
+// recallDefinition gives a view the inputs, time zone, date order and moment with which it was defined.
+// One without a zone of its own takes the reader's.
+func recallDefinition(view *planner.View, stored *catalog.View, reader *expr.Env) error {
 	view.Inputs = map[string]planner.ViewInput{}
 	for name, input := range stored.Inputs {
 		view.Inputs[name] = planner.ViewInput(input)
 	}
 	if stored.Zone == "" {
+		view.Env = &expr.Env{Zone: reader.Zone, Now: reader.Now}
 		return nil
 	}
 	zone, err := calendar.LoadZone(stored.Zone)
 	view.Env = &expr.Env{Zone: zone, Now: stored.Defined}
+	view.Env.Style.DateOrder = settings.DateOrder(stored.DateStyle)
 	return err
 }
 

@@ -96,6 +96,7 @@ const (
 	TooManyColumns                  Code = "54011"
 	ObjectNotInPrerequisiteState    Code = "55000"
 	CantChangeRuntimeParam          Code = "55P02"
+	LockNotAvailable                Code = "55P03"
 	QueryCanceled                   Code = "57014"
 	AdminShutdown                   Code = "57P01"
 	IOError                         Code = "58030"

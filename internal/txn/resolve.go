@@ -47,16 +47,21 @@ func (s *Session) find(ctx context.Context, who Principal, name sql.TableName, r
 	if err := checkDatabase(name); err != nil {
 		return nil, err
 	}
-	if temporary, ok := s.work.temporary[name.Name]; ok && name.Schema == "" || name.Schema == TemporarySchema {
+	schemas := who.SearchPath
+	temporary, isTemporary := s.work.temporary[name.Name]
+	var fallback *catalog.Relation
+	switch {
+	case name.Schema == TemporarySchema, isTemporary && name.Schema == "" && who.BeforeTemporary == 0:
 		return temporary.Relation, nil
+	case name.Schema != "":
+		schemas = []string{name.Schema}
+	case isTemporary:
+		schemas = schemas[:who.BeforeTemporary]
+		fallback = temporary.Relation
 	}
 	state, err := s.State(ctx)
 	if err != nil {
 		return nil, err
-	}
-	schemas := who.SearchPath
-	if name.Schema != "" {
-		schemas = []string{name.Schema}
 	}
 	for _, schema := range schemas {
 		qualified := catalog.Name{Schema: schema, Name: name.Name}
@@ -67,7 +72,7 @@ func (s *Session) find(ctx context.Context, who Principal, name sql.TableName, r
 			return relation, err
 		}
 	}
-	return nil, nil
+	return fallback, nil
 }
 
 func checkDatabase(name sql.TableName) error {

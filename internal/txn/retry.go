@@ -63,7 +63,7 @@ func (s *Session) attempt(ctx context.Context, run func() error) (Outcome, error
 // overtaking the loser. Against other processes it can only back off.
 func (s *Session) awaitRetry(ctx context.Context, attempt int) (err error) {
 	if s.retry.release == nil && !s.retry.lost.IsZero() {
-		s.retry.release, err = s.manager.takeTurn(ctx, s.retry.lost)
+		s.retry.release, err = s.manager.takeTurn(ctx, s.retry.lost, s.statement.LockTimeout)
 		return err
 	}
 	select {
@@ -79,14 +79,18 @@ func (s *Session) awaitTurn(ctx context.Context, root objectstore.Location) erro
 	if s.retry == nil || s.retry.release != nil {
 		return nil
 	}
-	release, err := s.manager.takeTurn(ctx, root)
+	release, err := s.manager.takeTurn(ctx, root, s.statement.LockTimeout)
 	if err == nil {
 		release()
 	}
 	return err
 }
 
-func (m *Manager) takeTurn(ctx context.Context, root objectstore.Location) (release func(), err error) {
+func (m *Manager) takeTurn(ctx context.Context, root objectstore.Location, timeout time.Duration) (release func(), err error) {
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
 	for {
 		m.mu.Lock()
 		ended, taken := m.turns[root]
@@ -99,6 +103,8 @@ func (m *Manager) takeTurn(ctx context.Context, root objectstore.Location) (rele
 		}
 		select {
 		case <-ended:
+		case <-expired:
+			return nil, sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout")
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

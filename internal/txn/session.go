@@ -48,6 +48,8 @@ type Principal struct {
 	User       string
 	Store      objectstore.Store
 	SearchPath []string
+	// BeforeTemporary counts the schemas of SearchPath that are searched before the temporary one.
+	BeforeTemporary int
 	// InView says that the names are in a view's query, and not in the statement.
 	InView bool
 	// Authorize checks a right to a schema, where "" is any place outside all schemas. Nil allows everything.
@@ -69,6 +71,8 @@ type Statement struct {
 	// AsOf, unless it is zero, is the instant at which tables are read.
 	AsOf         time.Time
 	UserMetadata string
+	// LockTimeout, unless it is zero, bounds each wait for a table's turn.
+	LockTimeout time.Duration
 	// App, if set, skips the writes to a table that has recorded this version or a later one.
 	App    *delta.AppTransaction
 	Notice func(*sqlerr.Error)

@@ -12,7 +12,7 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// TemporarySchema holds a session's temporary tables and views, and is searched first.
+// TemporarySchema holds a session's temporary tables and views, and is searched first unless search_path names it.
 const TemporarySchema = "pg_temp"
 
 type temporaryRelation struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/engine/command"
+	"github.com/deltasql/deltasql/internal/engine/settings"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/sql"
@@ -62,6 +63,12 @@ type place struct {
 	existing *catalog.Relation
 }
 
+// createsTemporaries reports whether search_path begins with the temporary schema.
+func (d definer) createsTemporaries() bool {
+	path := settings.SplitList(d.Settings.Text(settings.SearchPath))
+	return len(path) > 0 && path[0] == txn.TemporarySchema
+}
+
 func (d definer) placeOf(ctx context.Context, name sql.TableName, temporary bool) (place, error) {
 	var p place
 	switch {
@@ -69,7 +76,7 @@ func (d definer) placeOf(ctx context.Context, name sql.TableName, temporary bool
 		return p, sqlerr.New(sqlerr.WrongObjectType, "a name is needed here, not a path").At(name.Position())
 	case temporary && name.Schema != "" && name.Schema != txn.TemporarySchema:
 		return p, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Position())
-	case temporary || name.Schema == txn.TemporarySchema:
+	case temporary || name.Schema == txn.TemporarySchema || name.Schema == "" && d.createsTemporaries():
 		name.Schema = txn.TemporarySchema
 	default:
 		var err error

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/engine/settings"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/sql"
@@ -82,6 +83,7 @@ func (d definer) recordSurroundings(view *catalog.View) (err error) {
 		view.Inputs[name] = catalog.ViewInput(input)
 	}
 	view.Defined = d.Exec.Env.Now.UTC()
+	view.DateStyle = d.Settings.Text(settings.DateStyle)
 	view.Zone, err = d.Exec.Env.Session.Setting("timezone")
 	return err
 }

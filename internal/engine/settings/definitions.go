@@ -11,6 +11,7 @@ const (
 	DefaultReadOnly      = "default_transaction_read_only"
 	ExtraFloatDigits     = "extra_float_digits"
 	IsSuperuser          = "is_superuser"
+	LockTimeout          = "lock_timeout"
 	Role                 = "role"
 	SearchPath           = "search_path"
 	SessionAuthorization = "session_authorization"
@@ -73,7 +74,7 @@ var definitions = []Definition{
 	{"lc_monetary", "C", "The locale of amounts of money.", false, only("C")},
 	{"lc_numeric", "C", "The locale of numbers.", false, only("C")},
 	{"lc_time", "C", "The locale of month and day names.", false, only("C")},
-	{"lock_timeout", "0", "No statement waits for a lock.", false, duration},
+	{LockTimeout, "0", "How long a write may wait for another that has its table's turn; 0 is for ever.", false, duration},
 	{"max_identifier_length", "63", "The length of a name that clients may assume.", false, nil},
 	{"max_index_keys", "32", "The most columns in a key.", false, nil},
 	{Role, "none", "The current role, which is always the user.", false, only("none")},

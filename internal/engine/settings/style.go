@@ -36,8 +36,11 @@ func dateStyle(value string) (string, error) {
 	return style, nil
 }
 
+// DateOrder reads a value of DateStyle as it is shown. The empty one is MDY.
+func DateOrder(style string) calendar.Order { return dateOrders[style] }
+
 // Style says how dates are read and floats are written.
 func (s *Settings) Style() text.Style {
 	extra := s.Int(ExtraFloatDigits)
-	return text.Style{DateOrder: dateOrders[s.Text(DateStyle)], RoundsFloats: extra <= 0, FewerDigits: max(-extra, 0)}
+	return text.Style{DateOrder: DateOrder(s.Text(DateStyle)), RoundsFloats: extra <= 0, FewerDigits: max(-extra, 0)}
 }
