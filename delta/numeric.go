@@ -1,6 +1,8 @@
 package delta
 
 import (
+	"strings"
+
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -31,10 +33,23 @@ func noteDecimalType(t *vector.Type, owner *Field, key string) {
 	}
 }
 
-// WithScaleOriginOf returns a copy that says of a decimal's scale what another field's metadata does.
-func (m FieldMetadata) WithScaleOriginOf(other FieldMetadata) FieldMetadata {
-	if !other.Has(keySQLType) {
-		return m.Without(keySQLType)
+// WithScaleOriginOf returns a copy that says of decimals' scales what another field's metadata does.
+// The path leads through arrays and maps to the part that the other field stands for.
+func (m FieldMetadata) WithScaleOriginOf(other FieldMetadata, path ...string) FieldMetadata {
+	prefix := strings.Join(append([]string{keySQLType}, path...), ".")
+	for key := range m {
+		if strings.HasPrefix(key, prefix) && m.notesScale(key) {
+			m = m.Without(key)
+		}
 	}
-	return m.with(keySQLType, other[keySQLType])
+	for key, note := range other {
+		if rest, ok := strings.CutPrefix(key, keySQLType); ok && other.notesScale(key) {
+			m = m.with(prefix+rest, note)
+		}
+	}
+	return m
+}
+
+func (m FieldMetadata) notesScale(key string) bool {
+	return m.Text(key) == bareNumeric || m.Text(key) == derivedNumeric
 }

@@ -46,6 +46,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "widening column %q needs type widening", dotted(action.Column)).
 			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", delta.PropTypeWidening)
 	}
+	ref.owner.Metadata = ref.owner.Metadata.WithScaleOriginOf(stored.Metadata, ref.within...)
 	// A stored expression may compute something else from the wider type.
 	column := a.definition.Schema.Index(action.Column[0].Text)
 	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
