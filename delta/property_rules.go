@@ -122,9 +122,12 @@ func (p Properties) Unset(key string) (bool, error) {
 	if err != nil && !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 		return false, err
 	}
+	// Other engines may have stored it in another case.
+	_, foundAsGiven := p[key]
 	_, found := p[canonical]
+	delete(p, key)
 	delete(p, canonical)
-	return found, nil
+	return found || foundAsGiven, nil
 }
 
 var maintainedProperties = []string{

@@ -72,6 +72,14 @@ func TestFileWithoutFieldIDsIsRefusedInIDMode(t *testing.T) {
 	c.Refuses(`SELECT a FROM t`, "XX001", "no field IDs")
 }
 
+func TestPropertyIsUnsetAsItIsSpelled(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (a int) TBLPROPERTIES ('delta.appendOnly' = 'true')`)
+	editCommit(t, c, 0, "delta.appendOnly", "delta.appendonly")
+	c.Exec(`ALTER TABLE t UNSET TBLPROPERTIES ('delta.appendonly')`)
+	c.Expect(`SELECT count(*) FROM (SHOW TBLPROPERTIES t) p WHERE key ILIKE '%append%'`, "0")
+}
+
 func TestConstraintIsDroppedWhateverItsCase(t *testing.T) {
 	c := sqltest.Open(t)
 	c.Exec(`CREATE TABLE t (a int CONSTRAINT positive CHECK (a > 0))`)
@@ -86,4 +94,15 @@ func TestChangeFeedKeepsAPartitionValueWithoutAZone(t *testing.T) {
 	editCommit(t, c, 1, `"2024-01-15T16:00:00.000000Z"`, `"2024-01-15 16:00:00"`)
 	c.Exec(`BEGIN`, `UPDATE t SET id = 3 WHERE id = 1`, `TRUNCATE t`, `COMMIT`, `SET TimeZone = 'Asia/Tokyo'`)
 	c.Expect(`SELECT extract(hour FROM p)::int, count(*) FROM table_changes('t', 2) GROUP BY 1`, "16|4")
+}
+
+func TestDamagedTableCanBeDropped(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (id int)`, `INSERT INTO t VALUES (1)`)
+	if err := os.Truncate(filepath.Join(c.Warehouse, "t", "_delta_log", "00000000000000000001.json"), 0); err != nil {
+		t.Fatal(err)
+	}
+	c.Refuses(`INSERT INTO t VALUES (2)`, "XX001", "it is empty")
+	c.Exec(`DROP TABLE t`, `CREATE TABLE t AS SELECT 3 AS id`)
+	c.Expect(`TABLE t`, "3")
 }
