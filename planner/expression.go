@@ -244,11 +244,7 @@ func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (expr.E
 	if s.spark {
 		return sparksql.Convert(s.functions, construct, operand, to)
 	}
-	converted, err := expr.Coerce(operand, to, mode)
-	if err != nil {
-		return nil, err
-	}
-	return s.restrict(converted, e.Type)
+	return expr.Coerce(operand, to, mode)
 }
 
 // byteOrderCollations are the collations that compare text as deltasql does.

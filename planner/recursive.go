@@ -72,7 +72,12 @@ func (b *Binder) recursiveUnion(c *cte, union *sql.SetOp) (*output, error) {
 		return nil, err
 	}
 	for _, column := range r.working {
-		column.value, column.origin = expr.Settle(column.value), Origin{}
+		column.origin = Origin{}
+		// The first row's length or precision must not cut or round the later ones.
+		settled := expr.Settle(column.value)
+		if column.value, err = expr.Coerce(settled, settled.Type().Unlimited(), expr.Implicit); err != nil {
+			return nil, err
+		}
 	}
 	r.id = b.IDs.NewCTE()
 	step, err := b.recursiveStep(c, union)

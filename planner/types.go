@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -38,11 +37,7 @@ var unsupportedTypes = []string{
 	"tsvector", "tsquery", "jsonpath", "int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
 }
 
-const (
-	maxTextLength = 10 << 20
-	// secondsPrecision is the number of fractional digits that times have.
-	secondsPrecision = 6
-)
+const maxTextLength = 10 << 20
 
 // Type resolves the type of a column, for which a bare NUMERIC is decimal(38,18).
 func Type(name *sql.TypeName) (*vector.Type, error) { return typeOf(name, decimal.Unconstrained) }
@@ -111,8 +106,10 @@ func simpleType(name *sql.TypeName) (*vector.Type, error) {
 	switch {
 	case t == nil:
 		return undefinedType(name)
-	case name.Modifiers == nil, len(name.Modifiers) == 1 && hasSeconds(t):
+	case name.Modifiers == nil && name.IntervalTo == "":
 		return t, nil
+	case t.HasSeconds():
+		return withResolution(t, name)
 	case len(name.Modifiers) > 1 || t.Alias != vector.AliasVarchar && t.Alias != vector.AliasBpchar:
 		return nil, sqlerr.New(sqlerr.SyntaxError, "type modifier is not allowed for type %q", name.Name)
 	case name.Modifiers[0] < 1 || name.Modifiers[0] > maxTextLength:
@@ -124,7 +121,8 @@ func simpleType(name *sql.TypeName) (*vector.Type, error) {
 // undefinedType resolves the catalog's names for arrays, such as _int4, and otherwise explains.
 func undefinedType(name *sql.TypeName) (*vector.Type, error) {
 	if len(name.Name) > 1 && name.Name[0] == '_' && simpleTypes[name.Name[1:]] != nil {
-		return vector.ListOf(simpleTypes[name.Name[1:]]), nil
+		element, err := simpleType(&sql.TypeName{Name: name.Name[1:], Modifiers: name.Modifiers})
+		return vector.ListOf(element), err
 	}
 	if slices.Contains(unsupportedTypes, name.Name) {
 		return nil, sqlerr.Unsupported("type %s", name.Name)
@@ -137,15 +135,25 @@ func undefinedType(name *sql.TypeName) (*vector.Type, error) {
 	return nil, err
 }
 
-func hasSeconds(t *vector.Type) bool { return t.Kind >= vector.Time && t.Kind <= vector.Interval }
+// intervalFields are the units that an interval may run from and to.
+var intervalFields = []string{
+	"", "year", "month", "day", "hour", "minute", "second",
+	"year to month", "day to hour", "day to minute", "day to second", "hour to minute", "hour to second", "minute to second",
+}
 
-// restrict applies to a cast's result what its type cannot hold: the digits of timestamp(p), the last unit of an interval.
-func (s *scope) restrict(e expr.Expr, name *sql.TypeName) (expr.Expr, error) {
-	switch {
-	case name.IntervalTo != "" && name.IntervalTo != "second":
-		return s.resolve("date_trunc", expr.Const(vector.StringValue(name.IntervalTo)), e)
-	case hasSeconds(e.Type()) && len(name.Modifiers) == 1 && name.Modifiers[0] < secondsPrecision:
-		return s.resolve("round", e, integer(int32(name.Modifiers[0])))
+func withResolution(t *vector.Type, name *sql.TypeName) (*vector.Type, error) {
+	fields := name.IntervalFrom
+	if name.IntervalTo != fields {
+		fields += " to " + name.IntervalTo
 	}
-	return e, nil
+	t = &vector.Type{Kind: t.Kind, Resolution: vector.Resolution{Fields: fields}}
+	switch {
+	case !slices.Contains(intervalFields, fields):
+		return nil, sqlerr.New(sqlerr.SyntaxError, "an interval cannot have the fields %q", fields)
+	case name.Modifiers == nil:
+		return t, nil
+	case len(name.Modifiers) > 1 || name.Modifiers[0] < 0:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the precision of type %s must be one number that is not negative", name.Name)
+	}
+	return t.WithDigits(name.Modifiers[0]), nil
 }

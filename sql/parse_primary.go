@@ -267,9 +267,6 @@ func (p *parser) intervalLiteral() Expr {
 	case p.token.kind == tokenString:
 		text.Value = p.advance().text
 		p.intervalFields(typeName)
-		if _, err := strconv.ParseFloat(text.Value, 64); err == nil && typeName.IntervalTo != "" {
-			text.Value += " " + typeName.IntervalTo
-		}
 	default:
 		*p = before
 		return nil

@@ -98,7 +98,7 @@ func (p *parser) keywordType() *TypeName {
 	}
 	t.Modifiers = p.typeModifiers()
 	switch {
-	case word == "interval":
+	case word == "interval" && t.Modifiers == nil:
 		p.intervalFields(t)
 	case word == "time", word == "timestamp":
 		if p.accept("with", "time", "zone") || !p.accept("without", "time", "zone") && p.spark && word == "timestamp" {

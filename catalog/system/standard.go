@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -69,6 +70,9 @@ func addDimensions(cells row, t *vector.Type) {
 	const maxBytes, bytesPerCharacter = 1 << 30, 4
 	switch t.Kind {
 	case vector.String:
+		if t.Alias == vector.AliasName || t.Alias == vector.AliasChar {
+			break
+		}
 		cells["character_octet_length"] = number(choose(t.Length > 0, t.Length*bytesPerCharacter, maxBytes))
 		if t.Length > 0 {
 			cells["character_maximum_length"] = number(t.Length)
@@ -76,7 +80,10 @@ func addDimensions(cells row, t *vector.Type) {
 	case vector.Decimal:
 		cells["numeric_precision"], cells["numeric_precision_radix"], cells["numeric_scale"] = number(t.Precision), number(10), number(t.Scale)
 	case vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ, vector.Interval:
-		cells["datetime_precision"] = number(choose(t.Kind == vector.Date, 0, 6))
+		cells["datetime_precision"] = number(choose(t.Kind == vector.Date, 0, t.Resolution.SecondDigits()))
+		if t.Resolution.Fields != "" {
+			cells["interval_type"] = text(strings.ToUpper(strings.TrimPrefix(t.String(), "interval ")))
+		}
 	}
 	if bits, binary := bitsOfKind[t.Kind]; binary && t.Alias == "" {
 		cells["numeric_precision"], cells["numeric_precision_radix"] = number(bits), number(2)

@@ -129,6 +129,8 @@ func (t *pgType) format(modifier int64) string {
 		return fmt.Sprintf("numeric(%d,%d)", (modifier-header)>>16, (modifier-header)&0xffff)
 	case modifier >= header && (t.name == "varchar" || t.name == "bpchar"):
 		return fmt.Sprintf("%s(%d)", t.sqlName, modifier-header)
+	case modifier >= 0 && t.typ.HasSeconds():
+		return pg.ResolutionOf(int32(modifier)).Spell(t.sqlName)
 	}
 	return t.sqlName
 }

@@ -39,12 +39,10 @@ func TypeName(t *vector.Type) string {
 	switch {
 	case t.Kind == vector.Decimal:
 		return "numeric"
-	case t.Length > 0:
-		return string(t.Alias)
 	case t.Kind == vector.List && t.Alias == "":
 		return TypeName(t.Element()) + "[]"
 	}
-	return t.String()
+	return t.Unlimited().String()
 }
 
 // Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
@@ -88,7 +86,7 @@ func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, err
 	if mode == Explicit {
 		to = withDimensions(to, literalDimensions(literal.Text))
 	}
-	if to.Kind == vector.String && to.Length == 0 {
+	if to.Kind == vector.String && !to.LimitsText() {
 		return Const(vector.Value{Type: to, Text: literal.Text}), nil
 	}
 	converted := &Cast{Const(vector.StringValue(literal.Text)), to, mode}
@@ -96,7 +94,7 @@ func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, err
 		return converted, nil
 	}
 	value, err := text.Parse(to, literal.Text, text.Options{})
-	if err != nil && mode >= Explicit {
+	if err != nil && (mode == Try || mode >= Explicit && to.Kind != vector.Interval) {
 		// The cast may yet cut the text to its length, or give NULL.
 		value, err = Evaluate(nil, converted)
 	}
@@ -128,7 +126,7 @@ func withDimensions(t *vector.Type, dimensions int) *vector.Type {
 // convert applies a cast that is allowed. One that fails on a constant is left to fail if it is reached.
 func convert(e Expr, to *vector.Type, mode CastMode) Expr {
 	if param, ok := e.(*Param); ok && IsUntyped(e) {
-		param.Typ = unlimited(to)
+		param.Typ = to.Unlimited()
 	}
 	if e.Type().Equal(to) && e.Type().SameScaleOrigins(to) {
 		return e
@@ -142,14 +140,6 @@ func convert(e Expr, to *vector.Type, mode CastMode) Expr {
 		return evaluated(nil, converted)
 	}
 	return converted
-}
-
-// unlimited drops a length, which a value must not be cut to unasked.
-func unlimited(t *vector.Type) *vector.Type {
-	if t.Length == 0 {
-		return t
-	}
-	return &vector.Type{Kind: t.Kind, Alias: t.Alias}
 }
 
 // CanCast reports whether the mode allows converting one type to another.
@@ -174,6 +164,9 @@ func CanCast(from, to *vector.Type, mode CastMode) bool {
 		return true
 	case from.IsNumeric() && to.IsNumeric():
 		return from.Kind < to.Kind || mode >= Assignment
+	case from.IsInteger() && to.Alias == vector.AliasChar, from.Alias == vector.AliasChar && to.IsInteger():
+		// PostgreSQL converts these by the byte's code, and not by way of text.
+		return false
 	case to.Kind == vector.String:
 		return mode >= Assignment
 	case from.Kind == vector.String:
@@ -229,7 +222,7 @@ func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
 	case common.Kind == vector.Null:
 		return vector.StringType, nil
 	case slices.ContainsFunc(exprs, IsUntyped):
-		return decimal.Undeclared(unlimited(common)), nil
+		return decimal.Undeclared(common.Unlimited()), nil
 	}
 	return common, nil
 }
@@ -248,11 +241,11 @@ func widerType(a, b *vector.Type) *vector.Type {
 		return decimal.CommonType(decimal.TypeOf(a), b)
 	case a.Kind == vector.String && b.Kind == vector.String:
 		if a.Alias == b.Alias {
-			return unlimited(a)
+			return a.Unlimited()
 		}
 		return vector.StringType
 	case CanCast(a, b, Implicit):
-		return b
+		return b.Unlimited()
 	}
 	return nil
 }
@@ -304,7 +297,7 @@ func castVolatility(c *Cast) Volatility {
 	from, to := c.Arg.Type(), c.To
 	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsObjectName() }
 	if from.Kind == vector.String && hasType(to, func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
-		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnClock(value.Text) || hasType(to, isDatetime) && calendar.DependsOnOrder(value.Text) {
+		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnSession(value.Text, to.IsNested()) {
 			return Stable
 		}
 	}

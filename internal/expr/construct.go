@@ -74,7 +74,21 @@ func comparisonType(operands []Expr) (*vector.Type, error) {
 		// The parameter's value is not known yet, and must not be rounded to the other's scale.
 		return decimal.CommonType(common, decimal.Unconstrained), nil
 	}
-	return unlimited(common), nil
+	switch {
+	case common.Alias == vector.AliasName:
+		// Our names can be longer than the type, and one that is sought must not be cut.
+		return vector.StringType, nil
+	case common.Kind == vector.String && slices.ContainsFunc(operands, isPadded) && !slices.ContainsFunc(operands, keepsTrailingSpaces):
+		return vector.CharOf(0), nil
+	}
+	return common.Unlimited(), nil
+}
+
+func isPadded(e Expr) bool { return e.Type().Alias == vector.AliasBpchar }
+
+// keepsTrailingSpaces reports whether they count even beside char(n), which those of varchar do not.
+func keepsTrailingSpaces(e Expr) bool {
+	return !IsUntyped(e) && !isPadded(e) && e.Type().Alias != vector.AliasVarchar
 }
 
 func isExactNumber(e Expr) bool { return e.Type().IsNumeric() && !e.Type().IsFloat() }

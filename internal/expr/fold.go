@@ -159,7 +159,7 @@ func unwrapCast(env *Env, e Expr, constants []Expr) (arg Expr, narrowed []Expr, 
 		return nil, nil, false
 	}
 	for _, constant := range constants {
-		narrow := evaluated(env, &Cast{constant, unlimited(from), Assignment})
+		narrow := evaluated(env, &Cast{constant, from.Unlimited(), Assignment})
 		back, ok := ValueOf(evaluated(env, &Cast{narrow, widening.To, Implicit}))
 		if original, _ := ValueOf(constant); !ok || !isConstant(narrow) || back.Compare(original) != 0 {
 			return nil, nil, false

@@ -73,6 +73,8 @@ func isLossless(from, to *vector.Type) bool {
 	case from.IsNumeric() && !from.IsFloat() && to.Kind == vector.Decimal:
 		from = decimal.TypeOf(from)
 		return from.Scale <= to.Scale && decimal.IntegerDigits(from) <= decimal.IntegerDigits(to)
+	case from.HasSeconds():
+		return from.Kind == to.Kind && !to.Rounds()
 	}
-	return from.Kind == vector.String && storedAlike(from, to) && to.Length == 0
+	return from.Kind == vector.String && storedAlike(from, to) && !to.LimitsText()
 }

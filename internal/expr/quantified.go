@@ -17,7 +17,7 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	var err error
 	if IsUntyped(array) {
 		left = Settle(left)
-		element := unlimited(left.Type())
+		element := left.Type().Unlimited()
 		if element.Kind == vector.Decimal {
 			element = decimal.CommonType(element, decimal.Unconstrained)
 		}
@@ -25,7 +25,7 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	} else if array.Type().Kind != vector.List {
 		err = sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	} else if IsUntyped(left) {
-		element := unlimited(array.Type().Element())
+		element := array.Type().Element().Unlimited()
 		if element.Kind == vector.Decimal {
 			element = Numeric
 		}

@@ -97,13 +97,13 @@ var castFunction = &expr.Function{Name: Cast}
 
 func (f *formatter) cast(e *expr.Cast) string {
 	from, to := e.Arg.Type(), e.To
-	cuts := to.Length > 0 && e.Mode > expr.Assignment
+	cuts := (to.LimitsText() || to.Rounds()) && e.Mode > expr.Assignment
 	switch {
 	case cuts || e.Mode == expr.Try, refusesToRound(e):
 		return f.refuse("a cast from %s to %s", from, to)
 	case from.Alias == vector.AliasBpchar && to.Kind == vector.String && to.Alias != vector.AliasBpchar:
 		return "rtrim(" + f.expression(e.Arg) + ")"
-	case e.Mode == expr.Saturating, from.Kind == to.Kind && to.Physical() == vector.PhysicalString:
+	case e.Mode == expr.Saturating, from.Kind == to.Kind && (to.Physical() == vector.PhysicalString || to.HasSeconds()):
 		return f.expression(e.Arg)
 	case to.Kind == vector.String:
 		// The column checks the length.

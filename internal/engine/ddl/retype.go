@@ -20,17 +20,14 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	if err != nil {
 		return err
 	}
-	from := ref.owner.Column().Type
-	for _, part := range ref.within {
-		from = from.Fields[vector.FieldIndex(from.Fields, part)].Type
-	}
+	from := ref.sqlType()
 	if from.Equal(to) {
 		return nil
 	}
 	if ref.field().Type.UserDefined() {
 		return sqlerr.Unsupported("changing the user-defined type of %q", dotted(action.Column))
 	}
-	if isLongerText(from, to) && len(ref.within) == 0 {
+	if onlyLoosens(from, to) && len(ref.within) == 0 {
 		*ref.field(), err = ref.field().Retyped(to)
 		return err
 	}
@@ -38,7 +35,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	if err != nil {
 		return err
 	}
-	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) {
+	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) || !hasLimitsOf(ref.sqlType(), to) {
 		return sqlerr.Unsupported("changing column %q from %s to %s", dotted(action.Column), from, to).
 			WithHint("A type can only be widened in place. Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
 	}
@@ -52,9 +49,33 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
 }
 
-func isLongerText(from, to *vector.Type) bool {
-	return from.Kind == vector.String && to.Kind == vector.String && to.Alias != vector.AliasBpchar &&
-		(to.Length == 0 || from.Length > 0 && to.Length >= from.Length)
+func (ref fieldRef) sqlType() *vector.Type {
+	t := ref.owner.Column().Type
+	for _, part := range ref.within {
+		t = t.Fields[vector.FieldIndex(t.Fields, part)].Type
+	}
+	return t
+}
+
+// onlyLoosens reports whether the new type takes every stored value as it is, by a greater length or more digits.
+func onlyLoosens(from, to *vector.Type) bool {
+	switch {
+	case from.Kind != to.Kind:
+		return false
+	case from.Kind == vector.List:
+		return onlyLoosens(from.Element(), to.Element())
+	case from.HasSeconds():
+		return to.Resolution.SecondDigits() >= from.Resolution.SecondDigits()
+	}
+	// The padding of char(n) is stored, and is no part of the value.
+	return from.Kind == vector.String && from.Alias != vector.AliasBpchar && to.Alias != vector.AliasBpchar &&
+		(!to.LimitsText() || from.Length > 0 && to.Length >= from.Length)
+}
+
+// hasLimitsOf reports whether two types of one shape have the same lengths and resolutions, which widening leaves alone.
+func hasLimitsOf(a, b *vector.Type) bool {
+	return a.Length == b.Length && a.Resolution == b.Resolution &&
+		slices.EqualFunc(a.Fields, b.Fields, func(a, b vector.Field) bool { return hasLimitsOf(a.Type, b.Type) })
 }
 
 // widen widens a type, or those inside an array or a map, and records that in the owner's metadata.

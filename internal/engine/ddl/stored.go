@@ -102,6 +102,10 @@ func (d definer) checkGenerated(schema delta.Schema, columns []plan.Column) erro
 		if err != nil {
 			return err
 		}
+		if cast, ok := e.(*expr.Cast); ok && cast.To.Rounds() {
+			return sqlerr.Unsupported("rounding generated column %q to %s", field.Name, cast.To).
+				WithHint("Other engines would compute it unrounded. Leave the precision out, or use date_trunc.")
+		}
 		if expr.Contains(e, variesByItself) {
 			return sqlerr.New(sqlerr.InvalidObjectDefinition, "the generation expression of column %q is not immutable", field.Name)
 		}

@@ -112,23 +112,19 @@ func encoding(value string) (string, error) {
 // timeZone reads an interval, or a bare number of hours, as east, where an offset with a name or a colon lies west.
 func timeZone(value string) (string, error) {
 	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 16 {
-		value = zoneEastBy(int(hours * 3600))
+		value = calendar.ZoneEastBy(int(hours * 3600))
 	} else if written, ok := strings.CutPrefix(strings.ToLower(value), "interval "); ok {
 		offset, err := calendar.ParseInterval(strings.Trim(written, " '"))
 		if err != nil || offset.Months != 0 || offset.Days != 0 || offset.Micros%calendar.Minute != 0 || math.Abs(float64(offset.Micros/calendar.Hour)) >= 16 {
 			return "", errors.New("an offset is whole minutes, and less than 16 hours")
 		}
-		value = zoneEastBy(int(offset.Micros / calendar.Second))
+		value = calendar.ZoneEastBy(int(offset.Micros / calendar.Second))
 	}
 	zone, err := calendar.LoadZone(value)
 	if err != nil {
 		return "", errors.New("there is no such time zone")
 	}
 	return zone.String(), nil
-}
-
-func zoneEastBy(seconds int) string {
-	return time.Time{}.In(time.FixedZone("", -seconds)).Format("UTC-07:00")
 }
 
 // SplitList reads names separated by commas, folding those that are not in double quotes.

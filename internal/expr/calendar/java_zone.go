@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -23,7 +24,28 @@ func LoadJavaZone(name string) (*time.Location, error) {
 	if east, ok := parseOffset(strings.TrimLeft(name, "GMTUC")); ok {
 		return time.FixedZone(name, east), nil
 	}
-	return LoadZone(cmp.Or(javaShortZones[name], name))
+	clocks, err := LoadClocks(cmp.Or(javaShortZones[name], name))
+	return clocks.Zone, err
+}
+
+// parseOffset reads [+-]HH[:MM[:SS]] or [+-]HHMM as seconds.
+func parseOffset(s string) (seconds int, ok bool) {
+	sign := 1
+	if s != "" && (s[0] == '+' || s[0] == '-') {
+		sign, s = signOf(s[0]), s[1:]
+	}
+	if len(s) > 2 && len(s) <= 4 && !strings.Contains(s, ":") {
+		s = s[:len(s)-2] + ":" + s[len(s)-2:]
+	}
+	unit, limit := 3600, 24
+	for part := range strings.SplitSeq(s, ":") {
+		n, err := strconv.ParseUint(part, 10, 8)
+		if err != nil || unit == 0 || int(n) >= limit {
+			return 0, false
+		}
+		seconds, unit, limit = seconds+int(n)*unit, unit/60, 60
+	}
+	return sign * seconds, true
 }
 
 // FromJavaWall is FromWall, but takes the first instant of a time that the clocks repeat.

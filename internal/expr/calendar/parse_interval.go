@@ -1,8 +1,10 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,15 +14,17 @@ import (
 
 // ParseInterval reads PostgreSQL's forms (1 day 02:03:04 ago, 1-2) and ISO 8601's (P1DT2H).
 func ParseInterval(s string) (vector.IntervalValue, error) {
+	return ParseIntervalAs(s, vector.Resolution{})
+}
+
+// ParseIntervalAs reads an interval of a resolution, whose last field is the unit of a number that has none.
+func ParseIntervalAs(s string, resolution vector.Resolution) (vector.IntervalValue, error) {
 	var sum intervalSum
 	var err error
-	if trimmed := strings.TrimSpace(s); strings.HasPrefix(trimmed, "P") {
-		err = sum.readISO(trimmed[1:])
+	if len(s) > 1 && s[0] == 'P' {
+		err = sum.readISO(s[1:])
 	} else {
-		err = sum.readWords(strings.TrimPrefix(trimmed, "@"))
-	}
-	if err == nil && sum.seen == 0 {
-		err = errSyntax
+		err = sum.readWords(s, resolution)
 	}
 	if errors.Is(err, errSyntax) {
 		return vector.IntervalValue{}, inputError(err, "interval", s)
@@ -29,45 +33,49 @@ func ParseInterval(s string) (vector.IntervalValue, error) {
 	if err != nil || overflow != nil {
 		return interval, sqlerr.New(sqlerr.IntervalFieldOverflow, "interval field value out of range: %q", s)
 	}
-	return interval, nil
+	return FitInterval(interval, resolution)
 }
 
 type intervalSum struct {
 	months, days int64
 	micros       vector.Int128
-	seen         uint16 // a bit for each unit, which may appear once
+	seen         unitSet
 }
+
+// unitSet has a bit for each unit.
+type unitSet uint16
+
+const (
+	secondUnits unitSet = 1<<Microseconds | 1<<Milliseconds | 1<<Seconds
+	clockUnits          = secondUnits | 1<<Minutes | 1<<Hours
+)
 
 // amount is a number in two parts of one sign, so that large whole numbers stay exact.
 type amount struct {
 	whole    int64
 	fraction float64
-	sign     int64
 }
 
-func cutAmount(s string) (amount, string, error) {
-	a := amount{sign: 1}
-	if s != "" && (s[0] == '+' || s[0] == '-') {
-		a.sign, s = int64(signOf(s[0])), strings.TrimLeft(s[1:], " ")
+// parseAmount reads [±]digits[.digits], of which either run may be missing.
+func parseAmount(s string) (a amount, err error) {
+	whole, fraction, _ := strings.Cut(s, ".")
+	if skip(fraction, isDigit, "") != "" {
+		return a, errSyntax
 	}
-	digits, rest := cutWhile(s, func(c byte) bool { return isDigit(c) || c == '.' })
-	whole, fraction, _ := strings.Cut(digits, ".")
-	var err error
-	if a.fraction, err = strconv.ParseFloat("0."+fraction, 64); err != nil || whole+fraction == "" {
-		return a, "", errSyntax
+	a.whole, err = strconv.ParseInt(cmp.Or(whole, "0"), 10, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return a, errField
+	case err != nil:
+		return a, errSyntax
+	case fraction != "":
+		a.fraction, err = strconv.ParseFloat("0."+fraction, 64)
+		a.fraction *= float64(signOf(s[0]))
 	}
-	if a.whole, err = strconv.ParseInt("0"+whole, 10, 64); err != nil {
-		return a, "", errField
-	}
-	a.whole, a.fraction = a.sign*a.whole, float64(a.sign)*a.fraction
-	return a, rest, nil
+	return a, err
 }
 
 func (sum *intervalSum) add(a amount, unit Unit) error {
-	if unit == NoUnit || sum.seen&(1<<unit) != 0 {
-		return errSyntax
-	}
-	sum.seen |= 1 << unit
 	switch {
 	case unit < Days:
 		sum.addMicros(a, unit.Micros())
@@ -80,14 +88,15 @@ func (sum *intervalSum) add(a amount, unit Unit) error {
 		sum.months += a.whole
 		sum.addFractionalDays(a.fraction * DaysPerMonth)
 	default:
-		sum.months += a.whole*unit.Months() + int64(math.RoundToEven(a.fraction*float64(unit.Months())))
+		sum.months += a.whole*unit.Months() + int64(math.RoundToEven(a.fraction*float64(unit.Months()/12)*12))
 	}
 	return nil
 }
 
+// addMicros rounds half a microsecond toward zero.
 func (sum *intervalSum) addMicros(a amount, unit int64) {
-	fraction := vector.Int128From(int64(math.RoundToEven(a.fraction * float64(unit))))
-	sum.micros = sum.micros.Add(vector.MulInt64(a.whole, unit)).Add(fraction)
+	micros, rest := math.Modf(a.fraction * float64(unit))
+	sum.micros = sum.micros.Add(vector.MulInt64(a.whole, unit)).Add(vector.Int128From(int64(micros + math.RoundToEven(rest))))
 }
 
 func (sum *intervalSum) addFractionalDays(days float64) {
@@ -96,82 +105,92 @@ func (sum *intervalSum) addFractionalDays(days float64) {
 	sum.addMicros(amount{fraction: fraction}, Day)
 }
 
-func (sum *intervalSum) readWords(s string) error {
-	for s = strings.TrimLeft(s, " "); s != ""; s = strings.TrimLeft(s, " ,\t\n") {
-		if strings.EqualFold(s, "ago") {
-			sum.months, sum.days, sum.micros = -sum.months, -sum.days, sum.micros.Neg()
-			return nil
+// claim refuses a unit that has appeared before.
+func (sum *intervalSum) claim(units unitSet) error {
+	if sum.seen&units != 0 {
+		return errSyntax
+	}
+	sum.seen |= units
+	return nil
+}
+
+// readWords goes backward, since what follows a number gives its unit.
+func (sum *intervalSum) readWords(s string, resolution vector.Resolution) error {
+	var space [maxTokens]token
+	tokens, err := appendTokens(space[:0], s)
+	if err != nil || len(tokens) == 0 {
+		return errSyntax
+	}
+	unit := cmp.Or(UnitNamed(resolution.LastField()), Seconds)
+	ago := false
+	for i, t := range slices.Backward(tokens) {
+		switch {
+		case i == len(tokens)-1 && strings.EqualFold(t.text, "ago"):
+			ago = true
+			unit = NoUnit
+		case t.kind == wordToken:
+			if unit = intervalUnitNamed(t.text); unit == NoUnit || i == 0 || tokens[i-1].kind == wordToken {
+				return errSyntax
+			}
+		case strings.Contains(t.text, ":"):
+			err = sum.addClock(t.text, resolution.Fields == "minute to second")
+			unit = Days
+		default:
+			unit, err = sum.addNumber(t.text, unit)
 		}
-		a, rest, err := cutAmount(s)
 		if err != nil {
 			return err
 		}
-		if s, err = sum.readTerm(a, rest); err != nil {
-			return err
-		}
+	}
+	if ago {
+		*sum = intervalSum{-sum.months, -sum.days, sum.micros.Neg(), sum.seen}
+	}
+	if sum.seen == 0 {
+		return errSyntax
 	}
 	return nil
 }
 
-// readTerm adds an amount in the unit that the text after it gives or implies.
-func (sum *intervalSum) readTerm(a amount, s string) (string, error) {
+func (sum *intervalSum) addClock(s string, minutesFirst bool) error {
+	c, err := parseClock(strings.TrimLeft(s, "+-"), minutesFirst)
+	if err != nil && isSign(s[0]) {
+		return errSyntax
+	}
+	sign := int64(signOf(s[0]))
+	sum.addMicros(amount{whole: sign * int64(c.hours)}, Hour)
+	sum.addMicros(amount{whole: sign * c.withinHour()}, 1)
+	return cmp.Or(err, sum.claim(clockUnits))
+}
+
+// addNumber adds a number of the unit, or years-months. It returns the unit of a bare number before it.
+func (sum *intervalSum) addNumber(s string, unit Unit) (Unit, error) {
+	if dash := strings.IndexByte(s[1:], '-') + 1; dash > 0 {
+		return Months, sum.addYearsAndMonths(s[:dash], s[dash+1:])
+	}
+	a, err := parseAmount(s)
+	if err != nil || unit == NoUnit {
+		return unit, cmp.Or(err, errSyntax)
+	}
+	units := unitSet(1) << unit
+	if unit == Seconds && a.fraction != 0 {
+		units = secondUnits
+	}
+	err = cmp.Or(sum.add(a, unit), sum.claim(units))
+	if unit == Hours {
+		return Days, err
+	}
+	return unit, err
+}
+
+func (sum *intervalSum) addYearsAndMonths(years, months string) error {
+	a, err := parseAmount(years)
+	n, rest := cutNumber(months)
 	switch {
-	case strings.HasPrefix(s, ":"):
-		return sum.readClock(a, s)
-	case strings.HasPrefix(s, "-"):
-		months, rest := cutNumber(s[1:])
-		if months.digits == 0 || months.value > 11 {
-			return "", errField
-		}
-		return rest, errors.Join(sum.add(a, Years), sum.add(amount{whole: a.sign * int64(months.value)}, Months))
+	case n.value > 11 || strings.HasPrefix(months, "-"):
+		return errField
+	case rest != "" || strings.Contains(years, "."):
+		return errSyntax
 	}
-	s = strings.TrimLeft(s, " \t\n")
-	word, rest := cutWhile(s, isLetter)
-	switch {
-	case word != "" && !strings.EqualFold(word, "ago"):
-		return rest, sum.add(a, UnitNamed(word))
-	case word == "" && s != "":
-		return s, sum.add(a, Days)
-	}
-	return s, sum.add(a, Seconds)
-}
-
-func (sum *intervalSum) readClock(hours amount, s string) (string, error) {
-	minutes, s := cutNumber(s[1:])
-	var seconds number
-	if strings.HasPrefix(s, ":") {
-		seconds, s = cutNumber(s[1:])
-	} else if strings.HasPrefix(s, ".") {
-		hours.whole, minutes, seconds = 0, number{value: int(hours.sign * hours.whole)}, minutes
-	}
-	fraction, s := cutFraction(s)
-	if minutes.value > 59 || seconds.value > 60 {
-		return "", errField
-	}
-	sum.addMicros(amount{whole: hours.sign * fraction}, 1)
-	return s, errors.Join(sum.add(hours, Hours), sum.add(amount{whole: hours.sign * int64(minutes.value)}, Minutes),
-		sum.add(amount{whole: hours.sign * int64(seconds.value)}, Seconds))
-}
-
-func (sum *intervalSum) readISO(s string) error {
-	date, clock, _ := strings.Cut(s, "T")
-	return errors.Join(sum.readDesignated(date, "YMWD", Years, Months, Weeks, Days),
-		sum.readDesignated(clock, "HMS", Hours, Minutes, Seconds))
-}
-
-func (sum *intervalSum) readDesignated(s, letters string, units ...Unit) error {
-	for s != "" {
-		a, rest, err := cutAmount(s)
-		if err != nil {
-			return err
-		}
-		if rest == "" || !strings.Contains(letters, rest[:1]) {
-			return errSyntax
-		}
-		if err := sum.add(a, units[strings.IndexByte(letters, rest[0])]); err != nil {
-			return err
-		}
-		s = rest[1:]
-	}
-	return nil
+	sum.months += int64(signOf(years[0]) * n.value)
+	return cmp.Or(err, sum.add(a, Years), sum.claim(1<<Months))
 }

@@ -24,23 +24,41 @@ const (
 )
 
 var unitNames = [...][]string{
-	Microseconds: {"microsecond", "microseconds", "us", "usec", "usecs", "useconds"},
-	Milliseconds: {"millisecond", "milliseconds", "ms", "msec", "msecs", "mseconds"},
+	Microseconds: {"microsecond", "microseconds", "us", "usec", "usecs", "usecond", "useconds"},
+	Milliseconds: {"millisecond", "milliseconds", "ms", "msec", "msecs", "msecond", "mseconds"},
 	Seconds:      {"second", "seconds", "s", "sec", "secs"},
 	Minutes:      {"minute", "minutes", "m", "min", "mins"},
 	Hours:        {"hour", "hours", "h", "hr", "hrs"},
-	Days:         {"day", "days", "d", "dd"},
+	Days:         {"day", "days", "d"},
 	Weeks:        {"week", "weeks", "w"},
-	Months:       {"month", "months", "mon", "mons", "mm"},
+	Months:       {"month", "months", "mon", "mons"},
 	Quarters:     {"quarter", "quarters", "qtr"},
-	Years:        {"year", "years", "y", "yr", "yrs", "yyyy", "yy"},
+	Years:        {"year", "years", "y", "yr", "yrs"},
 	Decades:      {"decade", "decades", "dec", "decs"},
 	Centuries:    {"century", "centuries", "c", "cent"},
 	Millennia:    {"millennium", "millennia", "millenniums", "mil", "mils"},
 }
 
+// sparkUnitNames are those that only Spark's functions have.
+var sparkUnitNames = map[string]Unit{"dd": Days, "mm": Months, "yy": Years, "yyyy": Years}
+
 // UnitNamed finds a unit by any of its names, or returns NoUnit.
 func UnitNamed(name string) Unit {
+	if unit := postgresUnitNamed(name); unit != NoUnit {
+		return unit
+	}
+	return sparkUnitNames[strings.ToLower(name)]
+}
+
+// intervalUnitNamed finds a unit that the text of an interval may have.
+func intervalUnitNamed(name string) Unit {
+	if unit := postgresUnitNamed(name); unit != Quarters {
+		return unit
+	}
+	return NoUnit
+}
+
+func postgresUnitNamed(name string) Unit {
 	for unit, names := range unitNames {
 		for _, candidate := range names {
 			if len(name) == len(candidate) && strings.EqualFold(name, candidate) {

@@ -1,34 +1,19 @@
 package calendar
 
 import (
-	"strconv"
+	"errors"
 	"strings"
 	"time"
 	_ "time/tzdata" // the binary must know the zones on a host that has none
-	"unicode"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// abbreviationMinutes gives the offsets east of UTC that PostgreSQL's common abbreviations have.
-var abbreviationMinutes = map[string]int{
-	"UTC": 0, "GMT": 0, "Z": 0, "UT": 0, "ZULU": 0, "WET": 0, "BST": 60, "CET": 60, "MET": 60, "WAT": 60,
-	"CEST": 120, "EET": 120, "SAST": 120, "IST": 120, "EEST": 180, "MSK": 180, "EAT": 180, "PKT": 300,
-	"HKT": 480, "SGT": 480, "AWST": 480, "JST": 540, "KST": 540, "ACST": 570, "AEST": 600, "AEDT": 660,
-	"NZST": 720, "NZDT": 780, "BRT": -180, "ADT": -180, "NST": -210, "AST": -240, "EDT": -240, "EST": -300,
-	"CDT": -300, "CST": -360, "MDT": -360, "MST": -420, "PDT": -420, "PST": -480, "AKDT": -480, "AKST": -540,
-	"HST": -600,
-}
-
-// LoadZone finds a zone by its IANA name in any case, by an abbreviation, or by
-// a POSIX offset such as UTC+3, which lies west of Greenwich.
+// LoadZone finds a zone by its IANA name in any case, or reads a POSIX one such as UTC+3, which lies west of Greenwich.
 func LoadZone(name string) (*time.Location, error) {
 	upper := strings.ToUpper(name)
-	if minutes, ok := abbreviationMinutes[upper]; ok {
-		return fixedZone(upper, minutes*60), nil
-	}
-	if west, ok := parseOffset(strings.TrimLeftFunc(name, unicode.IsLetter)); ok {
-		return fixedZone(upper, -west), nil
+	if upper == "UTC" {
+		return time.UTC, nil
 	}
 	if name != "" && upper != "LOCAL" {
 		for _, spelling := range []string{name, zoneSpelling(name), upper} {
@@ -37,14 +22,24 @@ func LoadZone(name string) (*time.Location, error) {
 			}
 		}
 	}
+	if zone, ok := loadPOSIXZone(upper); ok {
+		return zone, nil
+	}
 	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone %q not recognized", name)
 }
 
-func fixedZone(name string, seconds int) *time.Location {
-	if name == "UTC" {
-		return time.UTC
+// LoadISOClocks is LoadClocks, but reads a bare offset such as +02:00 as east of Greenwich.
+func LoadISOClocks(name string) (Clocks, error) {
+	offset, err := parseDisplacement(name)
+	switch {
+	case err == nil:
+		return Clocks{Zone: time.FixedZone(name, int(offset/Second))}, nil
+	case errors.Is(err, errDisplacement):
+		return Clocks{}, sqlerr.New(sqlerr.InvalidParameterValue, "numeric time zone %q out of range", name)
+	case isDigit(firstOf(name)):
+		return Clocks{}, sqlerr.New(sqlerr.InvalidParameterValue, "numeric time zone %q must start with a sign", name)
 	}
-	return time.FixedZone(name, seconds)
+	return LoadClocks(name)
 }
 
 var zoneSpellings = strings.NewReplacer("Us/", "US/", "Utc", "UTC", "Gmt", "GMT", "_Of_", "_of_", "_Es_", "_es_", "-Au-", "-au-")
@@ -60,33 +55,6 @@ func zoneSpelling(name string) string {
 	return zoneSpellings.Replace(string(spelled))
 }
 
-// parseOffset reads [+-]HH[:MM[:SS]] or [+-]HHMM as seconds.
-func parseOffset(s string) (seconds int, ok bool) {
-	sign := 1
-	if s != "" && (s[0] == '+' || s[0] == '-') {
-		sign, s = signOf(s[0]), s[1:]
-	}
-	if len(s) > 2 && len(s) <= 4 && !strings.Contains(s, ":") {
-		s = s[:len(s)-2] + ":" + s[len(s)-2:]
-	}
-	unit, limit := 3600, 24
-	for part := range strings.SplitSeq(s, ":") {
-		n, err := strconv.ParseUint(part, 10, 8)
-		if err != nil || unit == 0 || int(n) >= limit {
-			return 0, false
-		}
-		seconds, unit, limit = seconds+int(n)*unit, unit/60, 60
-	}
-	return sign * seconds, true
-}
-
-func signOf(c byte) int {
-	if c == '-' {
-		return -1
-	}
-	return 1
-}
-
 // IsUTC reports whether wall clocks in the zone need no conversion.
 func IsUTC(zone *time.Location) bool { return zone == nil || zone == time.UTC }
 
@@ -95,8 +63,23 @@ func Offset(instant int64, zone *time.Location) int64 {
 	if IsUTC(zone) || IsInfinite(instant) {
 		return 0
 	}
-	_, seconds := time.UnixMicro(instant).In(zone).Zone()
+	_, seconds := ZoneAt(instant, zone)
 	return int64(seconds) * Second
+}
+
+// ZoneAt returns the abbreviation and the seconds east of UTC that a zone has at an instant.
+func ZoneAt(instant int64, zone *time.Location) (abbreviation string, seconds int) {
+	if instant < 0 && isAllRule(zone) {
+		// Package time applies a rule a day late before 1970. The calendar repeats with each era.
+		instant = FloorMod(instant, daysPerEra*Day)
+	}
+	return time.UnixMicro(instant).In(zone).Zone()
+}
+
+// isAllRule reports whether a zone's clocks have always been changing, as only those of a POSIX zone have.
+func isAllRule(zone *time.Location) bool {
+	start, _ := time.UnixMicro(minDay * Day).In(zone).ZoneBounds()
+	return !start.IsZero()
 }
 
 // ToWall returns what the zone's clocks show at an instant.

@@ -68,6 +68,8 @@ func converter(from, to *vector.Type, options Options) Func {
 		return nested(from, to, options)
 	case to.Kind == vector.String:
 		return toText(from, to, options)
+	case to.Resolution != vector.Resolution{}:
+		return through(to.Unlimited(), converter(from, to.Unlimited(), options), rounding(to))
 	case from.Kind == vector.String, from.Kind == vector.JSON && to.Kind == vector.JSON:
 		return fromText(text.NewParser(to, options.Text))
 	case from.IsJSONB() && (to.IsNumeric() || to.Kind == vector.Bool):
@@ -183,7 +185,7 @@ func toText(from, to *vector.Type, options Options) Func {
 	default:
 		write = formatted(text.NewFormatter(from, options.Text))
 	}
-	if to.Length == 0 {
+	if !to.LimitsText() {
 		return write
 	}
 	return through(vector.StringType, write, fit)

@@ -45,3 +45,13 @@ func timeOfDay(zone *time.Location) Func {
 		return nil
 	}
 }
+
+// rounding keeps of each value what the type's resolution does.
+func rounding(to *vector.Type) Func {
+	if to.Kind == vector.Interval {
+		return each(func(i vector.IntervalValue) (vector.IntervalValue, error) {
+			return calendar.FitInterval(i, to.Resolution)
+		})
+	}
+	return each(func(micros int64) (int64, error) { return calendar.Fit(micros, to), nil })
+}

@@ -64,13 +64,13 @@ func NewParser(t *vector.Type, options Options) Parser {
 	case vector.Date:
 		return parserOf(reader.Date)
 	case vector.Time:
-		return parserOf(reader.Time)
+		return clockParser(t, reader.Time)
 	case vector.Timestamp:
-		return parserOf(reader.Timestamp)
+		return clockParser(t, reader.Timestamp)
 	case vector.TimestampTZ:
-		return parserOf(reader.Instant)
+		return clockParser(t, reader.Instant)
 	case vector.Interval:
-		return parserOf(calendar.ParseInterval)
+		return parserOf(func(s string) (vector.IntervalValue, error) { return calendar.ParseIntervalAs(s, t.Resolution) })
 	case vector.UUID:
 		return appendingParser(appendParsedUUID)
 	case vector.JSON:
@@ -82,6 +82,16 @@ func NewParser(t *vector.Type, options Options) Parser {
 	default:
 		return numberParser(t, options)
 	}
+}
+
+func clockParser(t *vector.Type, parse func(string) (int64, error)) Parser {
+	if !t.Rounds() {
+		return parserOf(parse)
+	}
+	return parserOf(func(s string) (int64, error) {
+		micros, err := parse(s)
+		return calendar.Fit(micros, t), err
+	})
 }
 
 func numberParser(t *vector.Type, options Options) Parser {
@@ -202,28 +212,6 @@ func stringParser(t *vector.Type) Parser {
 		vector.Values[string](out)[row] = out.Keep(s)
 		return err
 	}
-}
-
-// FitLength pads text to char(n), and shortens it to char(n) or varchar(n). Unless
-// told to cut, it refuses to drop anything but spaces.
-func FitLength(s string, t *vector.Type, cut bool) (string, error) {
-	if t.Length == 0 || len(s) <= t.Length && t.Alias != vector.AliasBpchar {
-		return s, nil
-	}
-	count := 0
-	for at := range s {
-		if count == t.Length {
-			if !cut && strings.TrimLeft(s[at:], " ") != "" {
-				return "", sqlerr.New(sqlerr.StringDataRightTruncation, "value too long for type %s", t)
-			}
-			return s[:at], nil
-		}
-		count++
-	}
-	if t.Alias == vector.AliasBpchar {
-		s += strings.Repeat(" ", t.Length-count)
-	}
-	return s, nil
 }
 
 // AppendParsedBytes reads bytea in its hex form, or with backslashes and octal escapes.

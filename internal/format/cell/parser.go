@@ -33,7 +33,7 @@ func NewParser(format Format, options text.Options) *Parser {
 // handed to reject and becomes NULL. The result is valid until the next call.
 func (p *Parser) Parse(cells *vector.Vector, reject func(row int, err error)) *vector.Vector {
 	t := p.format.Type
-	if t.Kind == vector.String && t.Length == 0 {
+	if t.Kind == vector.String && !t.LimitsText() {
 		p.out.Slice(cells, 0, cells.Len())
 		p.out.Type = t
 		return &p.out

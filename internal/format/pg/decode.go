@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -66,6 +67,26 @@ func fromEpoch[T int32 | int64](value, shift, infinity T) (T, bool) {
 
 // NewBinaryDecoder reads the binary format of a type.
 func NewBinaryDecoder(t *vector.Type, options text.Options) Decoder {
+	decode := binaryDecoder(t, options)
+	if t.IsNested() || !t.Rounds() {
+		return decode
+	}
+	return func(src []byte, out *vector.Vector, row int) (err error) {
+		if err := decode(src, out, row); err != nil {
+			return err
+		}
+		if t.Kind == vector.Interval {
+			intervals := vector.Values[vector.IntervalValue](out)
+			intervals[row], err = calendar.FitInterval(intervals[row], t.Resolution)
+			return err
+		}
+		times := vector.Values[int64](out)
+		times[row] = calendar.Fit(times[row], t)
+		return nil
+	}
+}
+
+func binaryDecoder(t *vector.Type, options text.Options) Decoder {
 	switch t.Kind {
 	case vector.Bool:
 		return sized(t, func(b []byte) (bool, bool) { return b[0] != 0, true })

@@ -78,7 +78,7 @@ func OID(t *vector.Type) uint32 { return describe(t).oid }
 // Size is that type's width in bytes, or -1 if it varies.
 func Size(t *vector.Type) int16 { return describe(t).size }
 
-// Modifier packs a length, or a precision and scale, as atttypmod does.
+// Modifier packs a length, a resolution, or a precision and scale, as atttypmod does.
 func Modifier(t *vector.Type) int32 {
 	const header = 4
 	switch {
@@ -88,6 +88,8 @@ func Modifier(t *vector.Type) int32 {
 		return int32(t.Precision<<16|t.Scale) + header
 	case t.Length > 0:
 		return int32(t.Length) + header
+	case t.Resolution != vector.Resolution{}:
+		return packResolution(t)
 	}
 	return -1
 }

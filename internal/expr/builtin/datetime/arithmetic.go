@@ -94,8 +94,8 @@ func defineTimestampArithmetic(s *define.Set) {
 		})).Infallible()
 		s.Func(f.name, define.Instant, i).Means(define.Instant, func(b *define.Builder, args []expr.Expr) expr.Expr { return b.Call(f.op, args...) }).
 			Doc("`" + f.op + "` with an interval, on the clocks of the zone given.")
-		s.Func(f.name, define.Instant, i, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, zone *time.Location) int64 {
-			shifted, err := f.shift(define.Arg[int64](r, 0), define.Arg[interval](r, 1), zone)
+		s.Func(f.name, define.Instant, i, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, clocks calendar.Clocks) int64 {
+			shifted, err := f.shift(define.Arg[int64](r, 0), define.Arg[interval](r, 1), clocks.Zone)
 			r.Check(err)
 			return shifted
 		}))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
-	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -23,66 +22,67 @@ func defineClock(s *define.Set) {
 	for _, f := range []struct {
 		name string
 		t    *vector.Type
-	}{
-		{"current_timestamp", instant}, {"localtimestamp", define.Timestamp}, {"current_time", define.Time},
-		{"localtime", define.Time}, {"current_date", define.Date},
-	} {
+	}{{"current_timestamp", instant}, {"localtimestamp", define.Timestamp}, {"localtime", define.Time}, {"current_date", define.Date}} {
 		s.Func(f.name).Means(f.t, func(b *define.Builder, _ []expr.Expr) expr.Expr { return b.Cast(b.Call("now"), f.t) }).
 			Doc("`now()` as this type.")
 		if f.t != define.Date {
 			s.Func(f.name, define.Int).Means(f.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
-				return b.Call("round", b.Call(f.name), args[0])
+				digits, known := define.ConstantArg(args[0])
+				if !known || digits.Int < 0 {
+					return b.Check(nil, sqlerr.New(sqlerr.SyntaxError, "the precision of %s must be a constant that is not negative", f.name))
+				}
+				return b.Cast(b.Call("now"), f.t.WithDigits(int(digits.Int)))
 			})
 		}
 	}
 	for _, t := range []*vector.Type{instant, define.Timestamp, define.Time} {
-		s.Func("round", t, define.Int).Returns(t, define.Of2(roundSeconds)).Infallible().Doc("Keeps that many digits of the fraction of a second.")
+		s.Func("round", t, define.Int).Returns(t, define.Pure2(func(micros int64, digits int32) int64 {
+			return calendar.Fit(micros, t.WithDigits(max(int(digits), 0)))
+		})).Infallible().Doc("Keeps that many digits of the fraction of a second.")
 	}
 	s.Func("round", define.Interval, define.Int).Returns(define.Interval, define.Try2(func(i interval, digits int32) (interval, error) {
-		const scale = 6
-		places := int(min(max(digits, 0), scale))
-		kept, _ := decimal.Rescale(vector.Int128From(i.Micros), scale, places)
-		micros, _ := decimal.Rescale(kept, places, scale)
-		return calendar.NewInterval(int64(i.Months), int64(i.Days), micros)
+		return calendar.FitInterval(i, define.Interval.WithDigits(max(int(digits), 0)).Resolution)
 	}))
 }
 
-// roundSeconds rounds half away from the year 2000, from which PostgreSQL counts.
-func roundSeconds(r *define.Row, micros int64, digits int32) int64 {
-	if calendar.IsInfinite(micros) {
-		return micros
-	}
-	unit := int64(math.Pow10(6 - int(min(max(digits, 0), 6))))
-	half := unit / 2
-	if r.Out.Type.Kind != vector.Time && micros < (calendar.Date{Year: 2000, Month: 1, Day: 1}).Days()*calendar.Day {
-		half = (unit - 1) / 2
-	}
-	return calendar.FloorDiv(micros+half, unit) * unit
-}
-
 // inZone adapts a function of the zone that an argument names.
-func inZone(arg int, f func(r *define.Row, zone *time.Location) int64) expr.KernelMaker {
+func inZone(arg int, f func(r *define.Row, clocks calendar.Clocks) int64) expr.KernelMaker {
 	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
-		zones := define.Memo[*time.Location]{Compile: calendar.LoadZone}
+		zones := define.Memo[calendar.Clocks]{Compile: calendar.LoadClocks}
 		return define.Of0(func(r *define.Row) int64 {
-			zone, _ := zones.Get(r, define.Arg[string](r, arg))
-			return f(r, zone)
+			clocks, _ := zones.Get(r, define.Arg[string](r, arg))
+			return f(r, clocks)
 		})
 	})
+}
+
+// inRange fails for a timestamp that a change of zone has moved out of the calendar.
+func inRange(r *define.Row, timestamp int64) int64 {
+	if !calendar.IsInfinite(timestamp) {
+		_, err := calendar.Join(0, timestamp)
+		r.Check(err)
+	}
+	return timestamp
 }
 
 func defineZones(s *define.Set) {
 	for _, f := range []struct {
 		from, to *vector.Type
-		convert  func(int64, *time.Location) int64
-		op       string
-	}{{define.Instant, define.Timestamp, calendar.ToWall, "+"}, {define.Timestamp, define.Instant, calendar.FromWall, "-"}} {
-		s.Func("timezone", define.Text, f.from).Returns(f.to, inZone(0, func(r *define.Row, zone *time.Location) int64 {
-			return f.convert(define.Arg[int64](r, 1), zone)
+		convert  func(calendar.Clocks, int64) int64
+		shift    func(int64, interval, *time.Location) (int64, error)
+	}{
+		{define.Instant, define.Timestamp, calendar.Clocks.ToWall, calendar.AddInterval},
+		{define.Timestamp, define.Instant, calendar.Clocks.FromWall, calendar.SubtractInterval},
+	} {
+		s.Func("timezone", define.Text, f.from).Returns(f.to, inZone(0, func(r *define.Row, clocks calendar.Clocks) int64 {
+			return inRange(r, f.convert(clocks, define.Arg[int64](r, 1)))
 		})).Doc("`AT TIME ZONE`: converts between an instant and a zone's wall clock.")
-		s.Func("timezone", define.Interval, f.from).Means(f.to, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			return b.Call(f.op, b.Call("timezone", define.String("UTC"), args[1]), args[0])
-		})
+		s.Func("timezone", define.Interval, f.from).Returns(f.to, define.Try2(func(offset interval, timestamp int64) (int64, error) {
+			if (offset.Months != 0 || offset.Days != 0) && !calendar.IsInfinite(timestamp) {
+				return 0, sqlerr.New(sqlerr.InvalidParameterValue, "interval time zone %q must not include months or days", calendar.AppendInterval(nil, offset))
+			}
+			return f.shift(timestamp, calendar.TruncateInterval(offset, calendar.Seconds), nil)
+		}))
 	}
 }
 
@@ -96,9 +96,7 @@ func defineConstructors(s *define.Set) {
 	s.Func("make_timestamptz", n, n, n, n, n, d).Means(define.Instant, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("make_timestamp", args...), define.Instant)
 	}).Doc("The same, in the session's zone or the one given.")
-	s.Func("make_timestamptz", n, n, n, n, n, d, define.Text).Means(define.Instant, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("timezone", args[6], b.Call("make_timestamp", args[:6]...))
-	})
+	s.Func("make_timestamptz", n, n, n, n, n, d, define.Text).Returns(define.Instant, define.PerCall(makingInstants))
 	s.Func("make_interval", n, n, n, n, n, n, d).Returns(define.Interval, define.Of0(makeInterval)).
 		Defaults(zero, zero, zero, zero, zero, zero, vector.Float64Value(0)).Named("years", "months", "weeks", "days", "hours", "mins", "secs").
 		Doc("The interval of `years`, `months`, `weeks`, `days`, `hours`, `mins` and `secs`, which may be given by name.")
@@ -130,10 +128,22 @@ func makeDate(r *define.Row) int32 {
 
 func makeTime(r *define.Row, hour, minute int32, second float64) int64 {
 	micros := int64(hour)*calendar.Hour + int64(minute)*calendar.Minute + int64(math.RoundToEven(second*1e6))
-	if hour < 0 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60) || micros > calendar.Day {
+	if hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60) || micros > calendar.Day {
 		r.Fail(sqlerr.DatetimeFieldOverflow, "time field value out of range: %d:%02d:%02g", hour, minute, second)
 	}
 	return micros
+}
+
+func makingInstants(*expr.Env, *expr.Call) expr.KernelMaker {
+	zones := define.Memo[calendar.Clocks]{Compile: calendar.LoadISOClocks}
+	return define.Of0(func(r *define.Row) int64 {
+		date := makeDate(r)
+		micros := makeTime(r, define.Arg[int32](r, 3), define.Arg[int32](r, 4), define.Arg[float64](r, 5))
+		wall, err := calendar.Join(int64(date), micros)
+		r.Check(err)
+		clocks, _ := zones.Get(r, define.Arg[string](r, 6))
+		return inRange(r, clocks.FromWall(wall))
+	})
 }
 
 func makeInterval(r *define.Row) interval {

@@ -22,8 +22,12 @@ type field struct {
 	ofTime     func(micros int64) int64
 	ofOffset   func(offset int64) int64
 	ofInterval func(i interval) int64
-	isEpoch    bool
+	// An epoch and a Julian day take in the whole of a timestamp.
+	isEpoch, isJulian bool
 }
+
+// julianScale is the number of digits of the fraction of a day.
+const julianScale = 20
 
 func eraYear(year int) int64 {
 	if year <= 0 {
@@ -87,8 +91,10 @@ func fieldNamed(name string) (*field, error) {
 		f.ofDay = func(d int64) int64 { return int64(calendar.DateOf(d).YearDay()) }
 	case "isoyear":
 		f = field{rising: true, ofDay: func(d int64) int64 { year, _ := calendar.ISOWeek(d); return eraYear(year) }}
-	case "julian":
-		f = field{rising: true, ofDay: func(d int64) int64 { return d + calendar.JulianEpoch }}
+	case "julian", "j", "jd":
+		f = field{scale: julianScale, rising: true, isJulian: true}
+	case "mm":
+		f = unitField(calendar.Minutes)
 	case "timezone":
 		f.ofOffset = func(offset int64) int64 { return offset / calendar.Second }
 	case "timezone_hour":
@@ -144,6 +150,8 @@ func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	switch call.Typ = decimal.Sized(fieldDigits, f.scale); {
 	case f.isEpoch && source == vector.Date:
 		call.Typ = decimal.Sized(epochDigits, 0)
+	case f.isJulian && source == vector.Date:
+		call.Typ = decimal.Sized(fieldDigits, 0)
 	case f.isEpoch:
 		call.Typ = decimal.Sized(epochDigits, f.scale)
 	}
@@ -236,6 +244,8 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 		r.Check(f.ofInfinity(r.Out, r.Index))
 	case f.isEpoch:
 		return vector.MulInt64(days, calendar.Day).Add(vector.Int128From(micros - offset))
+	case f.isJulian && kind != vector.Time:
+		return julianDay(days, micros)
 	case f.ofDay != nil && kind != vector.Time:
 		return vector.Int128From(f.ofDay(days))
 	case f.ofTime != nil && kind != vector.Date:
@@ -246,6 +256,16 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 		refuseUnit(r)
 	}
 	return vector.Int128{}
+}
+
+// julianDay has julianScale fractional digits, which it finds ten at a time.
+func julianDay(days, micros int64) vector.Int128 {
+	// A day is 864 * 10^8 microseconds.
+	const dayFactor, tenDigits = 864, 10_000_000_000
+	whole, _ := decimal.Rescale(vector.Int128From(days+calendar.JulianEpoch), 0, julianScale)
+	upper := 100 * micros / dayFactor
+	lower := (100*micros%dayFactor*tenDigits + dayFactor/2) / dayFactor
+	return whole.Add(vector.MulInt64(upper, tenDigits)).Add(vector.Int128From(lower))
 }
 
 func (f *field) extractFromInterval(r *define.Row, i interval) vector.Int128 {

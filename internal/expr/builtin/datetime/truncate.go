@@ -17,12 +17,12 @@ func defineTruncation(s *define.Set) {
 			Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.")
 	})
 	s.Func("date_trunc", define.Text, define.Interval).Returns(define.Interval, byUnit(truncateInterval))
-	s.Func("date_trunc", define.Text, define.Instant, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, zone *time.Location) int64 {
+	s.Func("date_trunc", define.Text, define.Instant, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, clocks calendar.Clocks) int64 {
 		unit, err := unitNamed(define.Arg[string](r, 0))
 		if !r.Check(err) {
 			return 0
 		}
-		return truncate(r, unit, define.Arg[int64](r, 1), zone)
+		return truncate(r, unit, define.Arg[int64](r, 1), clocks.Zone)
 	}))
 }
 
@@ -109,17 +109,11 @@ func startOf(date calendar.Date, unit calendar.Unit) calendar.Date {
 }
 
 func truncateInterval(r *define.Row, unit calendar.Unit, i interval) interval {
-	switch {
-	case unit < calendar.Days:
-		i.Micros -= i.Micros % unit.Micros()
-	case unit == calendar.Days:
-		i.Micros = 0
-	case unit == calendar.Weeks:
+	if unit == calendar.Weeks {
 		refuseUnit(r)
-	default:
-		i = interval{Months: i.Months - i.Months%int32(unit.Months())}
+		return i
 	}
-	return i
+	return calendar.TruncateInterval(i, unit)
 }
 
 func bin(r *define.Row, stride interval, timestamp, origin int64) int64 {

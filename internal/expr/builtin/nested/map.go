@@ -34,7 +34,7 @@ func bindKey(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		call.Typ = fields[1].Type
 	}
 	var err error
-	call.Args[1], err = expr.Coerce(call.Args[1], fields[0].Type, expr.Assignment)
+	call.Args[1], err = expr.Coerce(call.Args[1], fields[0].Type.Unlimited(), expr.Assignment)
 	return call, err
 }
 

@@ -41,6 +41,8 @@ const (
 	offsetHours
 	offset
 	literal
+	// exactness is FX, which changes how the rest is read.
+	exactness
 	partCount
 )
 
@@ -54,6 +56,8 @@ type item struct {
 	// unpadded is the prefix FM, and ordinal the suffix TH as written.
 	unpadded bool
 	ordinal  string
+	// separates marks a literal space or punctuation mark that is not in quotes.
+	separates bool
 	// thisCentury marks Java's yy, which reads as 2000 to 2099.
 	thisCentury bool
 }
@@ -80,14 +84,15 @@ var dateKeywords = []item{
 	{text: "WW", part: weekOfYear, width: 2}, {text: "W", part: weekOfMonth, width: 1}, {text: "CC", part: century, width: 2},
 	{text: "J", part: julianDay}, {text: "Q", part: quarter, width: 1}, {text: "RM", part: romanMonth, width: 4},
 	{text: "TZH", part: offsetHours}, {text: "TZM", part: offsetMinutes, width: 2}, {text: "TZ", part: zoneName}, {text: "OF", part: offset},
+	{text: "FX", part: exactness},
 }
 
 func compileDateTemplate(s string) (items []item, _ error) {
 	for s != "" {
-		_, s, _ = cutKeyword(s, "FX")
 		_, rest, unpadded := cutKeyword(s, "FM")
+		translated := false
 		if !unpadded {
-			_, rest, unpadded = cutKeyword(s, "TM")
+			_, rest, translated = cutKeyword(s, "TM")
 		}
 		if s = rest; s == "" {
 			break
@@ -95,12 +100,17 @@ func compileDateTemplate(s string) (items []item, _ error) {
 		next := item{part: literal}
 		for _, keyword := range dateKeywords {
 			if written, rest, found := cutKeyword(s, keyword.text); found && (written == keyword.text || keyword.text == strings.ToUpper(written)) {
-				next, s = item{part: keyword.part, width: keyword.width, text: written, unpadded: unpadded}, rest
-				next.ordinal, s, _ = cutKeyword(s, "TH")
+				next, s = item{part: keyword.part, width: keyword.width, text: written}, rest
+				next.unpadded = unpadded || translated && (next.part == monthName || next.part == dayName)
+				if next.ordinal, s, found = cutKeyword(s, "TH"); !found {
+					// PostgreSQL reserves this suffix, and gives it no meaning.
+					s = strings.TrimPrefix(s, "SP")
+				}
 				break
 			}
 		}
 		if next.part == literal {
+			next.separates = isSeparator(s[0]) && s[0] != '"'
 			next.text, s = cutLiteral(s)
 		}
 		items = append(items, next)
@@ -117,7 +127,8 @@ func compileJavaPattern(s string) (items []item, _ error) {
 		case c == '\'':
 			next.text, rest, _ = strings.Cut(s[1:], "'")
 		case (c|0x20)-'a' >= 26:
-			next.text, rest = s[:1], s[1:]
+			next.text, rest = cutCharacter(s)
+			next.separates = isSeparator(c)
 		default:
 			var known bool
 			if next, known = javaItem(c, len(s)-len(rest)); !known {

@@ -5,96 +5,189 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
+const spaces = " \t\n\v\f\r"
+
 // dateReader collects the parts that a template finds in text.
 type dateReader struct {
-	*define.Row
-	rest   string
-	values [partCount]int
-	has    [partCount]bool
-	// afterMinus says that the separator before the next item was a minus sign.
-	afterMinus, westward bool
+	dateParts
+	text, rest string
+	// exact is the prefix FX, without which spaces around a field do not count.
+	exact bool
+	// surplus is how many more characters have been passed over since the last field than the template has.
+	surplus int
+	// calendars has a bit for each way to name a day that the template has used.
+	calendars uint8
 }
 
-func readDate(r *define.Row, s string, items []item) *dateReader {
-	d := &dateReader{Row: r, rest: s}
+func readDate(r *define.Row, s string, items []item) *dateParts {
+	d := &dateReader{dateParts: dateParts{Row: r}, text: s, rest: s}
 	for i, it := range items {
-		if it.part == literal {
-			d.skip(it.text)
-			continue
-		}
-		if d.rest = strings.TrimLeft(d.rest, " "); d.rest == "" {
+		if d.rest == "" {
 			break
 		}
-		crowded := i+1 < len(items) && items[i+1].part < monthName && !it.unpadded && it.ordinal == ""
-		if d.read(it, crowded); it.ordinal != "" {
-			d.rest = d.rest[min(2, len(d.rest)):]
+		if it.part == exactness {
+			d.exact = true
+			continue
 		}
+		if i == 0 || it.part != literal {
+			d.skipSpaces()
+		}
+		if it.part == literal {
+			d.skipLiteral(it)
+			continue
+		}
+		d.read(it, i+1 < len(items) && items[i+1].startsWithDigit() && !it.unpadded && it.ordinal == "")
+		if it.ordinal != "" && it.isNumber() {
+			d.skipCharacter()
+			d.skipCharacter()
+		}
+		d.surplus = 0
+		d.skipSpaces()
 	}
-	return d
+	return &d.dateParts
 }
 
-// skip passes over a character for each of the literal's, but for a separator only over another.
-func (d *dateReader) skip(text string) {
-	isSeparator := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
-	for _, wanted := range text {
-		if wanted != ' ' {
-			d.rest = strings.TrimLeft(d.rest, " ")
+func (it item) isNumber() bool { return it.part < monthName || it.part == groupedYear }
+
+func (it item) startsWithDigit() bool {
+	return it.isNumber() || it.part == literal && it.text != "" && isDigit(it.text[0])
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// isSeparator reports whether a byte is a space or ASCII punctuation.
+func isSeparator(c byte) bool {
+	return c >= ' ' && c <= '~' && !isDigit(c) && (c|0x20)-'a' >= 26 || c >= '\t' && c <= '\r'
+}
+
+func (d *dateReader) skipSpaces() {
+	if !d.exact {
+		rest := strings.TrimLeft(d.rest, spaces)
+		d.surplus += len(d.rest) - len(rest)
+		d.rest = rest
+	}
+}
+
+func (d *dateReader) skipCharacter() {
+	_, d.rest = cutCharacter(d.rest)
+}
+
+// skipLiteral lets a separator pass over another or over nothing. Other text passes over
+// as many characters, whatever they are, of which spaces that were skipped already count.
+func (d *dateReader) skipLiteral(it item) {
+	if it.separates && !d.exact {
+		if isSeparator(d.rest[0]) {
+			d.rest = d.rest[1:]
+		} else {
+			d.surplus--
 		}
-		if c, size := utf8.DecodeRuneInString(d.rest); isSeparator(c) || !isSeparator(wanted) {
-			d.rest, d.afterMinus = d.rest[size:], c == '-'
+		return
+	}
+	for range it.text {
+		if d.surplus > 0 && !d.exact {
+			d.surplus--
+		} else {
+			d.skipCharacter()
 		}
 	}
 }
 
+// set takes a zero for no value, as PostgreSQL does.
 func (d *dateReader) set(p part, value int) {
-	if d.has[p] && d.values[p] != value {
+	if d.values[p] != 0 && d.values[p] != value {
 		d.Fail(sqlerr.InvalidDatetimeFormat, "conflicting values for a field in formatting string")
 	}
-	d.values[p], d.has[p] = value, true
+	d.values[p] = value
 }
 
 func (d *dateReader) invalid(it item) {
 	d.Fail(sqlerr.InvalidDatetimeFormat, "invalid value %q for %q", d.rest, it.text)
 }
 
+func (d *dateReader) noteCalendar(p part) {
+	const gregorian, isoWeeks = 1, 2
+	switch p {
+	case year, groupedYear, month, monthName, romanMonth, day, dayOfYear, dayOfWeek, weekOfMonth, weekOfYear:
+		d.calendars |= gregorian
+	case isoYear, isoWeek, isoDayOfYear, isoDayOfWeek:
+		d.calendars |= isoWeeks
+		d.byISOWeeks = true
+	}
+	if d.calendars == gregorian|isoWeeks {
+		d.Check(sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid combination of date conventions").
+			WithHint("Do not mix Gregorian and ISO week date conventions in a formatting template."))
+	}
+}
+
+// read takes a field, which is crowded if another number follows at once.
 func (d *dateReader) read(it item, crowded bool) {
+	d.noteCalendar(it.part)
 	switch it.part {
 	case monthName:
-		d.set(month, 1+d.name(it, 12, func(i int) string { return time.Month(i + 1).String() }))
+		d.set(month, d.name(it, 12, func(i int) string { return time.Month(i).String() }))
 	case dayName:
-		d.name(it, 7, func(i int) string { return time.Weekday(i).String() })
+		d.set(dayOfWeek, d.name(it, 7, func(i int) string { return time.Weekday(i - 1).String() }))
 	case romanMonth:
-		d.set(month, 1+d.name(it, 12, func(i int) string { return roman(i + 1) }))
+		d.set(month, d.name(it, 12, roman))
 	case meridiem:
-		d.set(meridiem, d.name(it, 2, func(i int) string { return initials(it, "AM", "PM", i == 1) }))
+		d.set(meridiem, d.name(it, 2, func(i int) string { return initials(it, "AM", "PM", i == 2) })-1)
+		d.twelveHours = true
 	case era:
-		d.set(era, d.name(it, 2, func(i int) string { return initials(it, "AD", "BC", i == 1) }))
+		d.set(era, d.name(it, 2, func(i int) string { return initials(it, "AD", "BC", i == 2) })-1)
 	case offsetHours, offset:
 		d.readOffset(it, crowded)
 	case zoneName, groupedYear:
 		d.Check(sqlerr.Unsupported("reading the field %q", it.text))
+	default:
+		d.readNumber(it, crowded)
+	}
+}
+
+func (d *dateReader) readNumber(it item, crowded bool) {
+	n, length := d.number(it, crowded)
+	switch it.part {
 	case fraction:
-		n, digits := d.number(it, crowded)
-		d.set(fraction, int(math.Round(float64(n)*math.Pow10(6-digits))))
+		d.setFraction(it, n, length)
 	case year, isoYear:
-		n, digits := d.number(it, crowded)
-		if it.thisCentury && digits <= 2 {
+		if it.thisCentury && length <= 2 {
 			n += 2000
-		} else if it.width < 4 && digits < 4 {
+		} else if it.width < 4 && length < 4 {
 			n = nearestYear(n)
 		}
-		d.set(it.part, n)
+		d.set(year, n)
+		d.yearWidth = it.width
+	case hour12:
+		d.set(hour24, n)
+		d.twelveHours = true
+	case isoDayOfWeek:
+		d.set(dayOfWeek, min(n, 7)%7+1)
+	case isoDayOfYear:
+		d.set(dayOfYear, n)
+	case isoWeek:
+		d.set(weekOfYear, n)
+	case offsetMinutes:
+		d.set(offsetMinutes, n)
+		d.hasOffset = true
+	case quarter:
 	default:
-		n, _ := d.number(it, crowded)
 		d.set(it.part, n)
+	}
+}
+
+// setFraction keeps MS apart, since it adds to the other fractions.
+func (d *dateReader) setFraction(it item, n, length int) {
+	if strings.EqualFold(it.text, "MS") {
+		d.milliseconds = n * int(math.Pow10(max(3-length, 0)))
+		return
+	}
+	d.set(fraction, n*int(math.Pow10(max(6-length, 0))))
+	if it.text[0]|0x20 == 'f' {
+		d.fractionDigits = it.width
 	}
 }
 
@@ -109,10 +202,10 @@ func nearestYear(n int) int {
 	return 1000 + n
 }
 
-// name returns the number of the longest name that the text starts with.
+// name returns the number, from 1, of the longest name that the text starts with.
 func (d *dateReader) name(it item, count int, nameOf func(int) string) (found int) {
 	length := 0
-	for i := range count {
+	for i := 1; i <= count; i++ {
 		name := nameOf(i)
 		if it.width == 3 {
 			name = name[:3]
@@ -128,23 +221,38 @@ func (d *dateReader) name(it item, count int, nameOf func(int) string) (found in
 	return found
 }
 
-// number reads all the digits there are, or just the item's width if another number follows at once.
-func (d *dateReader) number(it item, crowded bool) (n, digits int) {
-	digits = len(d.rest) - len(strings.TrimLeft(d.rest, "0123456789"))
-	if crowded && it.width > 0 {
-		digits = min(digits, it.width)
+// number reads a sign and all the digits there are, or just the item's width if it is crowded.
+// It also returns how many characters it has taken.
+func (d *dateReader) number(it item, crowded bool) (n, length int) {
+	s := strings.TrimLeft(d.rest, spaces)
+	end := 0
+	if strings.HasPrefix(s, "-") || strings.HasPrefix(s, "+") {
+		end++
 	}
-	value, err := strconv.ParseInt(d.rest[:digits], 10, 32)
-	if err != nil || crowded && digits < it.width {
+	width := it.width
+	if width == 0 {
+		width = len(it.text)
+	}
+	for end < len(s) && isDigit(s[end]) && (!crowded || end < width) {
+		end++
+	}
+	value, err := strconv.ParseInt(s[:end], 10, 32)
+	if err != nil || crowded && end < width {
 		d.invalid(it)
 	}
-	d.rest = d.rest[digits:]
-	return int(value), digits
+	length = len(d.rest) - len(s) + end
+	d.rest = s[end:]
+	return int(value), length
 }
 
 func (d *dateReader) readOffset(it item, crowded bool) {
-	if d.westward = d.afterMinus; d.rest[0] == '+' || d.rest[0] == '-' {
-		d.westward, d.rest = d.rest[0] == '-', d.rest[1:]
+	d.hasOffset = true
+	if d.rest != "" && strings.IndexByte("+- ", d.rest[0]) >= 0 {
+		d.westward = d.rest[0] == '-'
+		d.rest = d.rest[1:]
+	} else {
+		// A minus sign may have been taken for a separator.
+		d.westward = d.surplus > 0 && strings.HasSuffix(d.text[:len(d.text)-len(d.rest)], "-")
 	}
 	it.width = 2
 	hours, _ := d.number(it, crowded)
@@ -154,68 +262,4 @@ func (d *dateReader) readOffset(it item, crowded bool) {
 		minutes, _ := d.number(it, false)
 		d.set(offsetMinutes, minutes)
 	}
-}
-
-func (d *dateReader) outOfRange() {
-	d.Fail(sqlerr.DatetimeFieldOverflow, "date/time field value out of range: %q", define.Arg[string](d.Row, 0))
-}
-
-func (d *dateReader) days() int64 {
-	v := &d.values
-	date := calendar.Date{Year: v[year] + v[isoYear], Month: max(v[month], 1), Day: max(v[day], 1)}
-	if d.has[century] {
-		date.Year = 100*(v[century]-1) + (date.Year+99)%100*min(date.Year, 1) + 1
-	}
-	if v[era] == 1 {
-		date.Year = 1 - date.Year
-	}
-	switch {
-	case d.has[julianDay]:
-		return int64(v[julianDay]) - calendar.JulianEpoch
-	case d.has[isoWeek]:
-		return calendar.ISOYearStart(date.Year) + int64(7*(v[isoWeek]-1)+max(v[isoDayOfWeek], 1)-1)
-	case d.has[isoDayOfYear]:
-		return calendar.ISOYearStart(date.Year) + int64(v[isoDayOfYear]-1)
-	case d.has[weekOfYear]:
-		v[dayOfYear] = 7*v[weekOfYear] - 6
-	case d.has[weekOfMonth]:
-		date.Day = 7*v[weekOfMonth] - 6
-	}
-	if !date.IsValid() || v[dayOfYear] > (calendar.Date{Year: date.Year, Month: 12, Day: 31}).YearDay() {
-		d.outOfRange()
-		return 0
-	}
-	if v[dayOfYear] > 0 {
-		date.Month, date.Day = 1, v[dayOfYear]
-	}
-	return date.Days()
-}
-
-func (d *dateReader) micros() int64 {
-	v := &d.values
-	hour := v[hour24] + v[hour12]
-	if d.has[hour12] || d.has[meridiem] {
-		if hour < 1 || hour > 12 {
-			d.Fail(sqlerr.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, hour)
-		}
-		hour = hour%12 + 12*v[meridiem]
-	}
-	if hour > 23 || v[minute] > 59 || v[second] > 59 || v[secondOfDay] >= 86400 || v[offsetHours] > 15 || v[offsetMinutes] > 59 {
-		d.outOfRange()
-	}
-	return int64(3600*hour+60*v[minute]+v[second]+v[secondOfDay])*calendar.Second + int64(v[fraction])
-}
-
-func readInstant(r *define.Row, s string, items []item) int64 {
-	d := readDate(r, s, items)
-	wall, err := calendar.Join(d.days(), d.micros())
-	r.Check(err)
-	ahead := int64(60*d.values[offsetHours]+d.values[offsetMinutes]) * calendar.Minute
-	switch {
-	case !d.has[offsetHours]:
-		return calendar.FromWall(wall, r.Env.Zone)
-	case d.westward:
-		return wall + ahead
-	}
-	return wall - ahead
 }

@@ -43,9 +43,15 @@ func defineDates(s *define.Set) {
 		r.Check(err)
 		return date
 	})).Doc("Reads a date by a template.")
-	s.Func("to_timestamp", t, t).Returns(define.Instant, define.With(compileDateTemplate, readInstant)).Stable().Doc("Reads an instant by a template.")
+	s.Func("to_timestamp", t, t).Returns(define.Instant, define.With(compileDateTemplate, func(r *define.Row, s string, items []item) int64 {
+		return readDate(r, s, items).instant()
+	})).Stable().Doc("Reads an instant by a template.")
 	s.Func("unix_timestamp", t, t).Returns(define.Bigint, define.With(compileJavaPattern, func(r *define.Row, s string, items []item) int64 {
-		return calendar.FloorDiv(readInstant(r, s, items), calendar.Second)
+		read := readDate(r, s, items)
+		if read.yearWidth == 0 {
+			read.values[year] = 1970
+		}
+		return calendar.FloorDiv(read.instant(), calendar.Second)
 	})).Stable().Also("to_unix_timestamp").Doc("The seconds from 1970 to an instant that is read by a Java pattern.")
 }
 
@@ -72,8 +78,7 @@ func cutLiteral(s string) (literal, rest string) {
 		return `"`, s[2:]
 	}
 	if s[0] != '"' {
-		_, size := utf8.DecodeRuneInString(s)
-		return s[:size], s[size:]
+		return cutCharacter(s)
 	}
 	var b strings.Builder
 	for s = s[1:]; s != "" && s[0] != '"'; s = s[1:] {
@@ -83,6 +88,11 @@ func cutLiteral(s string) (literal, rest string) {
 		b.WriteByte(s[0])
 	}
 	return b.String(), strings.TrimPrefix(s, `"`)
+}
+
+func cutCharacter(s string) (character, rest string) {
+	_, size := utf8.DecodeRuneInString(s)
+	return s[:size], s[size:]
 }
 
 // cutKeyword takes a keyword in upper or lower case, and returns it as it was written.

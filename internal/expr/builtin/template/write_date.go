@@ -3,6 +3,7 @@ package template
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +40,7 @@ func writeTimestamp(r *define.Row, timestamp int64, items []item) string {
 func writeInterval(r *define.Row, i vector.IntervalValue, items []item) string {
 	p := point{date: calendar.Date{Year: int(i.Months / 12), Month: int(i.Months % 12), Day: int(i.Days)}, micros: i.Micros, isInterval: true}
 	for _, it := range items {
-		if it.part > day && it.part != meridiem && it.part != literal || it.part == isoYear {
+		if it.part > day && it.part != meridiem && it.part < literal || it.part == isoYear {
 			r.Fail(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value")
 			return ""
 		}
@@ -64,7 +65,7 @@ func (p *point) write(r *define.Row, items []item) string {
 
 func (p *point) appendNumber(b []byte, it item) []byte {
 	n, width := p.number(it), it.width
-	if it.unpadded && it.part != fraction {
+	if it.unpadded && it.part != fraction && it.part != offsetMinutes {
 		width = 0
 	}
 	if n < 0 {
@@ -73,10 +74,14 @@ func (p *point) appendNumber(b []byte, it item) []byte {
 			width--
 		}
 	}
-	if b = calendar.AppendPadded(b, n, width); it.ordinal != "" {
-		b = append(b, inCaseOf(it.ordinal, ordinalSuffix(b))...)
+	return it.appendOrdinal(calendar.AppendPadded(b, n, width))
+}
+
+func (it item) appendOrdinal(b []byte) []byte {
+	if it.ordinal == "" {
+		return b
 	}
-	return b
+	return append(b, inCaseOf(it.ordinal, ordinalSuffix(b))...)
 }
 
 func (p *point) number(it item) int64 {
@@ -158,8 +163,10 @@ func (p *point) appendName(b []byte, it item) []byte {
 	switch it.part {
 	case literal:
 		return append(b, it.text...)
+	case exactness:
+		return b
 	case groupedYear:
-		return fmt.Appendf(b, "%d,%03d", p.date.EraYear()/1000, p.date.EraYear()%1000)
+		return it.appendOrdinal(fmt.Appendf(b, "%d,%03d", p.date.EraYear()/1000, p.date.EraYear()%1000))
 	case offset, offsetHours:
 		return p.appendOffset(b, it)
 	case monthName:
@@ -174,7 +181,7 @@ func (p *point) appendName(b []byte, it item) []byte {
 		name = initials(it, "AD", "BC", p.date.Year <= 0)
 	default:
 		if p.zone != nil {
-			name, _ = time.UnixMicro(p.instant).In(p.zone).Zone()
+			name, _ = calendar.ZoneAt(p.instant, p.zone)
 		}
 	}
 	if it.width == 3 {
@@ -195,6 +202,9 @@ func (p *point) appendOffset(b []byte, it item) []byte {
 	start := len(b)
 	if b = style.AppendOffset(b, minutes*calendar.Minute); it.part == offsetHours {
 		return b[:start+len("+00")]
+	}
+	if it.unpadded && b[start+1] == '0' {
+		return slices.Delete(b, start+1, start+2)
 	}
 	return b
 }

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -42,10 +43,39 @@ func (r Resolution) Spell(typeName string) string {
 	return name + zone
 }
 
+// HasSeconds reports whether t is a time, a timestamp or an interval.
+func (t *Type) HasSeconds() bool { return t.Kind >= Time && t.Kind <= Interval }
+
 // WithDigits returns a time, timestamp or interval type that rounds seconds to that many digits.
 func (t *Type) WithDigits(digits int) *Type {
 	rounded := *t
 	rounded.Resolution.Digits = min(digits, MaxSecondDigits)
 	rounded.Resolution.HasDigits = true
 	return &rounded
+}
+
+// Rounds reports whether t, or a type inside it, drops part of a time or an interval.
+func (t *Type) Rounds() bool {
+	last := t.Resolution.LastField()
+	return t.Resolution.SecondDigits() < MaxSecondDigits || last != "" && last != "second" ||
+		slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Rounds() })
+}
+
+// LimitsText reports whether t is text of a bounded length.
+func (t *Type) LimitsText() bool { return t.Length > 0 || t.Alias == AliasName || t.Alias == AliasChar }
+
+// Unlimited returns t without a length or a resolution at any depth, and t itself if it has none.
+func (t *Type) Unlimited() *Type {
+	if !t.isLimited() {
+		return t
+	}
+	plain := &Type{Kind: t.Kind, Alias: t.Alias, Fields: slices.Clone(t.Fields)}
+	for i, field := range t.Fields {
+		plain.Fields[i].Type = field.Type.Unlimited()
+	}
+	return plain
+}
+
+func (t *Type) isLimited() bool {
+	return t.Length > 0 || t.Resolution != Resolution{} || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.isLimited() })
 }
