@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/engine/command"
 	"github.com/deltasql/deltasql/internal/engine/modify"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/txn"
 	"github.com/deltasql/deltasql/planner"
@@ -250,7 +251,8 @@ func (c *creation) adopt(ctx context.Context) error {
 
 func firstDifference(stated, actual delta.Definition) string {
 	sameColumn := func(a, b delta.Field) bool {
-		return actual.Schema.Index(a.Name) == actual.Schema.Index(b.Name) && a.Column().Type.Equal(b.Column().Type) && (a.Nullable || !b.Nullable)
+		sameType := decimal.AsStored(a.Column().Type).Equal(decimal.AsStored(b.Column().Type))
+		return actual.Schema.Index(a.Name) == actual.Schema.Index(b.Name) && sameType && (a.Nullable || !b.Nullable)
 	}
 	sameName := func(a, b string) bool { return actual.Schema.Index(a) == actual.Schema.Index(b) }
 	switch {

@@ -63,6 +63,11 @@ func ForNewColumn(t *vector.Type) *vector.Type {
 	})
 }
 
+// AsStored returns any type t as other engines see it, for which every scale is declared.
+func AsStored(t *vector.Type) *vector.Type {
+	return mapDecimals(t, func(t *vector.Type) *vector.Type { return vector.DecimalOf(t.Precision, t.Scale) })
+}
+
 // mapDecimals replaces the decimal types at any depth. A type without any is returned itself.
 func mapDecimals(t *vector.Type, replace func(*vector.Type) *vector.Type) *vector.Type {
 	if t.Kind == vector.Decimal {
