@@ -25,6 +25,7 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 	calls := splitUnnest(written.Calls)
 	unnest := &plan.Unnest{}
 	var columns []*column
+	hasRecord := false
 	for _, call := range calls {
 		setCall, isRecord, err := s.setCallInFrom(call, written.Alias)
 		if err != nil {
@@ -32,6 +33,7 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 		}
 		unnest.Calls = append(unnest.Calls, setCall)
 		if isRecord {
+			hasRecord = true
 			columns = append(columns, fieldsOf(setCall.Ref())...)
 			continue
 		}
@@ -46,7 +48,7 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 		columns = append(columns, &column{name: "ordinality", value: unnest.Ordinality.Ref()})
 	}
 	from, err := aliased(b.stack(unnest, plan.SingleRow()), &fromItem{name: calls[0].Label}, columns, written.Alias)
-	if err == nil && len(columns) == 1 {
+	if err == nil && len(columns) == 1 && !hasRecord {
 		from.items[0].scalar = true
 	}
 	return from, err

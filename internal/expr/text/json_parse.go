@@ -15,6 +15,11 @@ func NewJSONParser(t *vector.Type, options Options) Parser {
 	return jsonParsers{options: options}.nullable(t)
 }
 
+// NewJSONInput is NewJSONParser for a value that is given to be kept whole, so it refuses a key that has no field.
+func NewJSONInput(t *vector.Type, options Options) Parser {
+	return jsonParsers{options: options, needsEveryKey: true}.nullable(t)
+}
+
 // NewRecordParser reads a struct or a list of them as json_to_record and json_to_recordset do.
 // Keys are spelled exactly, arrays are rectangular, and a string may hold the text of one.
 func NewRecordParser(t *vector.Type, options Options) Parser {
@@ -36,8 +41,9 @@ func expecting(fits func(doc string) bool, what string, parse Parser) Parser {
 
 // jsonParsers makes the parsers of a type and its parts.
 type jsonParsers struct {
-	options      Options
-	likePostgres bool
+	options       Options
+	likePostgres  bool
+	needsEveryKey bool
 }
 
 func (p jsonParsers) nullable(t *vector.Type) Parser {
@@ -172,6 +178,11 @@ func (p jsonParsers) ofStruct(t *vector.Type) Parser {
 				offerInOtherCase(t.Fields, members, key, value)
 			}
 		}
+		if p.needsEveryKey {
+			if err := checkKeysTaken(doc, t, members); err != nil {
+				return err
+			}
+		}
 		for i, member := range members {
 			if member.rival != "" {
 				return sqlerr.New(sqlerr.AmbiguousColumn, "the JSON keys %q and %q could both mean the field %q", member.rival, member.key, t.Fields[i].Name)
@@ -182,6 +193,22 @@ func (p jsonParsers) ofStruct(t *vector.Type) Parser {
 		}
 		return nil
 	}
+}
+
+func checkKeysTaken(doc string, t *vector.Type, members []jsonMember) error {
+	// Keys usually come in the order of the fields.
+	next := 0
+	for key := range jsontext.Members(doc) {
+		if next >= len(members) || members[next].key != key {
+			next = slices.IndexFunc(members, func(m jsonMember) bool { return m.key == key })
+		}
+		if next < 0 || key == "" {
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "the JSON key %q is not a field of %s", key, t).
+				WithHint("A cast from json leaves out such keys.")
+		}
+		next++
+	}
+	return nil
 }
 
 // offerInOtherCase gives a value to the first field of its key's name that has not met its own spelling.

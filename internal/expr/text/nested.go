@@ -14,8 +14,7 @@ const spaces = " \t\n\r\v\f"
 const raggedDetail = "Multidimensional arrays must have sub-arrays with matching dimensions."
 
 // nestedParser reads PostgreSQL's {a,b} for a list and (a,b) for a struct, and JSON for any nested type.
-func nestedParser(t *vector.Type, options Options) Parser {
-	fromJSON := NewJSONParser(t, options)
+func nestedParser(t *vector.Type, options Options, fromJSON Parser) Parser {
 	var native Parser = func(s string, _ *vector.Vector, _ int) error { return malformed(t, s) }
 	jsonOpening := "{"
 	switch {
@@ -39,6 +38,11 @@ func nestedParser(t *vector.Type, options Options) Parser {
 		}
 		return fromJSON(s, out, row)
 	}
+}
+
+// NewNestedCastParser is the Parser of an explicit cast of text, which may leave out keys of JSON.
+func NewNestedCastParser(t *vector.Type, options Options) Parser {
+	return nestedParser(t, options, NewJSONParser(t, options))
 }
 
 // hasBounds recognizes the start of a literal such as [0:1]={a,b}.

@@ -76,7 +76,7 @@ func NewParser(t *vector.Type, options Options) Parser {
 	case vector.JSON:
 		return appendingParser(func(dst []byte, s string) ([]byte, error) { return appendParsedJSON(dst, s, t) })
 	case vector.List, vector.Struct, vector.Map:
-		return nestedParser(t, options)
+		return nestedParser(t, options, NewJSONInput(t, options))
 	case vector.Variant:
 		return func(string, *vector.Vector, int) error { return sqlerr.Unsupported("making a variant value") }
 	default:

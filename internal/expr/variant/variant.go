@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -159,9 +160,12 @@ func (d *decoder) primitive(kind int, s string) {
 	}
 }
 
+// spelledOut names the infinities as PostgreSQL and Spark do.
+var spelledOut = strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity")
+
 func (d *decoder) float(f float64, bitSize int) {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
-		d.dst = jsontext.AppendQuoted(d.dst, strconv.FormatFloat(f, 'g', -1, bitSize))
+		d.dst = jsontext.AppendQuoted(d.dst, spelledOut.Replace(strconv.FormatFloat(f, 'g', -1, bitSize)))
 	} else {
 		d.dst = strconv.AppendFloat(d.dst, f, 'g', -1, bitSize)
 	}
