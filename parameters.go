@@ -153,7 +153,7 @@ func compositeParameter(t *vector.Type, value driver.Value, options text.Options
 		return vector.NullValue(t), nil
 	}
 	out := vector.New(t, 1)
-	if err := text.NewJSONParser(t, options)(string(encoded), out, 0); err != nil {
+	if err := text.NewJSONInput(t, options)(string(encoded), out, 0); err != nil {
 		return vector.Value{}, err
 	}
 	return out.Value(0), nil

@@ -10,6 +10,7 @@ package keys
 import (
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -119,10 +120,14 @@ func hashRow(v *vector.Vector, row int) uint64 {
 	hash := uint64(hashSeed)
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
+		text := vector.Values[string](v)[row]
 		if v.Type.IsJSONB() {
-			return hashJSONB(vector.Values[string](v)[row])
+			return hashJSONB(text)
 		}
-		return xxh3.HashString(vector.Values[string](v)[row])
+		if v.Type.Alias == vector.AliasBpchar {
+			text = strings.TrimRight(text, " ")
+		}
+		return xxh3.HashString(text)
 	case vector.PhysicalStruct:
 		for _, field := range v.Children {
 			hash = mixMember(hash, hashRow(field, row))

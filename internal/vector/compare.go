@@ -2,7 +2,6 @@ package vector
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/vector/jsonb"
@@ -41,12 +40,10 @@ func (v Value) Compare(other Value) int {
 		return v.Interval.Span().Compare(other.Interval.Span())
 	case t.IsFloat():
 		return CompareFloats(v.Float, other.Float)
-	case t.Dimensions() > 1:
+	case t.IsNested():
 		return CompareRows(FromValues(t, v), 0, FromValues(t, other), 0)
 	case t.IsJSONB():
 		return jsonb.Compare(v.Text, other.Text)
-	case t.IsNested():
-		return slices.CompareFunc(v.Items, other.Items, Value.Compare)
 	case t.Physical() == PhysicalString:
 		return strings.Compare(v.Text, other.Text)
 	}
@@ -89,11 +86,19 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 		return compareElements(a.Children[0], Values[Span](a)[i], b.Children[0], Values[Span](b)[j])
 	}
 	for k, child := range a.Children {
-		if order := CompareRows(child, i, b.Children[k], j); order != 0 {
+		if order := CompareMembers(child, i, b.Children[k], j); order != 0 {
 			return order
 		}
 	}
 	return 0
+}
+
+// CompareMembers is CompareRows for the elements and fields of nested values, where no cast has removed the padding of char(n).
+func CompareMembers(a *Vector, i int, b *Vector, j int) int {
+	if a.Type.Alias == AliasBpchar && !a.IsNull(i) && !b.IsNull(j) {
+		return strings.Compare(strings.TrimRight(At[string](a, i), " "), strings.TrimRight(At[string](b, j), " "))
+	}
+	return CompareRows(a, i, b, j)
 }
 
 func compareElements(a *Vector, x Span, b *Vector, y Span) int {
@@ -103,7 +108,7 @@ func compareElements(a *Vector, x Span, b *Vector, y Span) int {
 		}
 	}
 	for k := range min(x.Length, y.Length) {
-		if order := CompareRows(a, int(x.Offset+k), b, int(y.Offset+k)); order != 0 {
+		if order := CompareMembers(a, int(x.Offset+k), b, int(y.Offset+k)); order != 0 {
 			return order
 		}
 	}

@@ -62,7 +62,7 @@ func compareUnlikeShapes(a *Vector, x Span, b *Vector, y Span) int {
 	for a.Type.Kind == List {
 		a, b = a.Children[0], b.Children[0]
 	}
-	order := slices.CompareFunc(xs, ys, func(i, j int) int { return CompareRows(a, i, b, j) })
+	order := slices.CompareFunc(xs, ys, func(i, j int) int { return CompareMembers(a, i, b, j) })
 	return cmp.Or(order, cmp.Compare(x.Length, y.Length))
 }
 

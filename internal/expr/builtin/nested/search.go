@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
@@ -12,18 +11,10 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// compare orders two elements. The padding of char(n) does not count.
-func compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
-	if a.Type.Alias == vector.AliasBpchar && !a.IsNull(i) && !b.IsNull(j) {
-		return strings.Compare(strings.TrimRight(vector.At[string](a, i), " "), strings.TrimRight(vector.At[string](b, j), " "))
-	}
-	return vector.CompareRows(a, i, b, j)
-}
-
 // find returns the first row of a list that is not distinct from a vector's row, or noElement.
 func find(list define.List, v *vector.Vector, row int) int {
 	for i := list.From; i < list.To; i++ {
-		if compare(list.Values, i, v, row) == 0 {
+		if vector.CompareMembers(list.Values, i, v, row) == 0 {
 			return i
 		}
 	}
@@ -36,7 +27,7 @@ func sortedRows(list define.List) []int32 {
 	for i := range rows {
 		rows[i] = int32(list.From + i)
 	}
-	slices.SortStableFunc(rows, func(i, j int32) int { return compare(list.Values, int(i), list.Values, int(j)) })
+	slices.SortStableFunc(rows, func(i, j int32) int { return vector.CompareMembers(list.Values, int(i), list.Values, int(j)) })
 	return rows
 }
 
@@ -48,7 +39,7 @@ func finder(list define.List) func(v *vector.Vector, row int) int {
 	}
 	rows := sortedRows(list)
 	return func(v *vector.Vector, row int) int {
-		if at, found := sort.Find(len(rows), func(i int) int { return compare(v, row, list.Values, int(rows[i])) }); found {
+		if at, found := sort.Find(len(rows), func(i int) int { return vector.CompareMembers(v, row, list.Values, int(rows[i])) }); found {
 			return int(rows[at])
 		}
 		return noElement
@@ -79,7 +70,7 @@ func rebuilding(f func(r *define.Row, list define.List, elements *vector.Vector)
 func eachMatch(visit func(r *define.Row, elements *vector.Vector, list define.List, i int, matches bool)) expr.KernelMaker {
 	return rebuilding(func(r *define.Row, list define.List, elements *vector.Vector) {
 		for i := list.From; i < list.To; i++ {
-			visit(r, elements, list, i, compare(list.Values, i, r.Args[1], r.Index) == 0)
+			visit(r, elements, list, i, vector.CompareMembers(list.Values, i, r.Args[1], r.Index) == 0)
 		}
 	})
 }
@@ -127,7 +118,7 @@ func defineSearching(s *define.Set) {
 		if hasNull(bounds) {
 			r.Fail(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
 		}
-		return int32(sort.Search(bounds.Len(), func(i int) bool { return compare(bounds.Values, bounds.From+i, r.Args[0], r.Index) > 0 }))
+		return int32(sort.Search(bounds.Len(), func(i int) bool { return vector.CompareMembers(bounds.Values, bounds.From+i, r.Args[0], r.Index) > 0 }))
 	})).Doc("How many of the ascending bounds the value reaches.")
 	s.Func("array_compact", a).Returns(a, rebuilding(func(_ *define.Row, list define.List, elements *vector.Vector) {
 		for i := list.From; i < list.To; i++ {
@@ -226,7 +217,7 @@ func defineOrdering(s *define.Set) {
 		s.Func(f.name, a).Returns(expr.AnyElement, picking(elementsOf, func(r *define.Row) int {
 			list, best := r.List(0), noElement
 			for i := list.From; i < list.To; i++ {
-				if !list.Values.IsNull(i) && (best == noElement || compare(list.Values, i, list.Values, best) == f.order) {
+				if !list.Values.IsNull(i) && (best == noElement || vector.CompareMembers(list.Values, i, list.Values, best) == f.order) {
 					best = i
 				}
 			}
