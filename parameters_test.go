@@ -45,6 +45,7 @@ func TestWhatGoCannotCarryIsRefused(t *testing.T) {
 	}{
 		{`SELECT $1::text[]`, []any{[]string{"\xff"}}, "22021"},
 		{`SELECT $1::struct<b: bytea>`, []any{map[string][]byte{"b": {1}}}, "42804"},
+		{`SELECT $1::struct<city: text>`, []any{map[string]string{"city": "Oslo", "phone": "555"}}, "22P02"},
 		{`SET idle_in_transaction_session_timeout = '1s'`, nil, "0A000"},
 	} {
 		_, err := db.ExecContext(t.Context(), c.statement, c.args...)

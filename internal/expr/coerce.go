@@ -296,21 +296,17 @@ func coerceAll(exprs []Expr, to *vector.Type, mode CastMode) ([]Expr, error) {
 func castVolatility(c *Cast) Volatility {
 	from, to := c.Arg.Type(), c.To
 	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsObjectName() }
-	if from.Kind == vector.String && hasType(to, func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
+	if from.Kind == vector.String && to.Contains(func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
 		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnSession(value.Text, to.IsNested()) {
 			return Stable
 		}
 	}
 	isFloat := func(t *vector.Type) bool { return t.Kind == vector.Float32 || t.Kind == vector.Float64 }
-	if hasType(from, isFloat) && hasType(to, func(t *vector.Type) bool { return t.Kind == vector.String || t.Kind == vector.JSON }) {
+	if from.Contains(isFloat) && to.Contains(func(t *vector.Type) bool { return t.Kind == vector.String || t.Kind == vector.JSON }) {
 		return Stable
 	}
-	if (hasType(from, sessional) || hasType(to, sessional)) && (!from.IsInteger() || !to.IsInteger()) {
+	if (from.Contains(sessional) || to.Contains(sessional)) && (!from.IsInteger() || !to.IsInteger()) {
 		return Stable
 	}
 	return Immutable
-}
-
-func hasType(t *vector.Type, matches func(*vector.Type) bool) bool {
-	return matches(t) || slices.ContainsFunc(t.Fields, func(f vector.Field) bool { return hasType(f.Type, matches) })
 }

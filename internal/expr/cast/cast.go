@@ -15,7 +15,7 @@ import (
 // Options say what a cast depends on, and what becomes of a value that does not fit.
 type Options struct {
 	Text text.Options
-	// Cut shortens text to its type's length.
+	// Cut shortens text to its type's length, and leaves out the JSON keys that a struct lacks.
 	Cut bool
 	// Try gives NULL in place of an error.
 	Try bool
@@ -70,6 +70,8 @@ func converter(from, to *vector.Type, options Options) Func {
 		return toText(from, to, options)
 	case to.Resolution != vector.Resolution{}:
 		return through(to.Unlimited(), converter(from, to.Unlimited(), options), rounding(to))
+	case from.Kind == vector.String && to.IsNested() && options.Cut:
+		return fromText(text.NewNestedCastParser(to, options.Text))
 	case from.Kind == vector.String, from.Kind == vector.JSON && to.Kind == vector.JSON:
 		return fromText(text.NewParser(to, options.Text))
 	case from.IsJSONB() && (to.IsNumeric() || to.Kind == vector.Bool):

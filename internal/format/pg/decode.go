@@ -28,7 +28,7 @@ func CheckText(s string) error {
 func NewTextDecoder(t *vector.Type, options text.Options) Decoder {
 	var parse func(string, *vector.Vector, int) error
 	if text.ShownAsJSON(t) {
-		parse = text.NewJSONParser(t, options)
+		parse = text.NewJSONInput(t, options)
 	} else {
 		parse = text.NewParser(t, options)
 	}
