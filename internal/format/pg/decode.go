@@ -1,7 +1,6 @@
 package pg
 
 import (
-	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -47,22 +46,39 @@ func malformed(t *vector.Type) error {
 // sized reads a fixed-width value; read also reports whether it is in range.
 func sized[T vector.Element](t *vector.Type, read func([]byte) (T, bool)) Decoder {
 	size := int(Size(t))
+	overflow := sqlerr.DatetimeFieldOverflow
+	if t.IsNumeric() {
+		overflow = sqlerr.NumericValueOutOfRange
+	}
 	return func(src []byte, out *vector.Vector, row int) error {
 		if len(src) != size {
 			return malformed(t)
 		}
 		value, inRange := read(src)
 		if !inRange {
-			return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", t)
+			return sqlerr.New(overflow, "%s out of range", t)
 		}
 		vector.Values[T](out)[row] = value
 		return nil
 	}
 }
 
-func fromEpoch[T int32 | int64](value, shift, infinity T) (T, bool) {
-	moved := sinceEpoch(value, -shift, infinity)
-	return moved, moved >= value
+func readDate(src []byte) (int32, bool) {
+	days := int32(bigEndian.Uint32(src))
+	if days == calendar.InfiniteDate || days == calendar.NegativeInfiniteDate {
+		return days, true
+	}
+	date, err := calendar.CheckedDate(int64(days) + epochDays)
+	return date, err == nil
+}
+
+func readTimestamp(src []byte) (int64, bool) {
+	micros := int64(bigEndian.Uint64(src))
+	if calendar.IsInfinite(micros) {
+		return micros, true
+	}
+	timestamp, err := calendar.Join(epochDays, micros)
+	return timestamp, err == nil
 }
 
 // NewBinaryDecoder reads the binary format of a type.
@@ -104,9 +120,9 @@ func binaryDecoder(t *vector.Type, options text.Options) Decoder {
 	case vector.Time:
 		return sized(t, func(b []byte) (uint64, bool) { return bigEndian.Uint64(b), bigEndian.Uint64(b) <= 86_400_000_000 })
 	case vector.Date:
-		return sized(t, func(b []byte) (int32, bool) { return fromEpoch(int32(bigEndian.Uint32(b)), epochDays, math.MaxInt32) })
+		return sized(t, readDate)
 	case vector.Timestamp, vector.TimestampTZ:
-		return sized(t, func(b []byte) (int64, bool) { return fromEpoch(int64(bigEndian.Uint64(b)), epochMicros, math.MaxInt64) })
+		return sized(t, readTimestamp)
 	case vector.Interval:
 		return sized(t, func(b []byte) (vector.IntervalValue, bool) {
 			return vector.IntervalValue{

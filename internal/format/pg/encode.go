@@ -46,7 +46,7 @@ func fixed[T vector.Element](appendValue func([]byte, T) []byte) Encoder {
 	return func(dst []byte, v *vector.Vector, row int) []byte { return appendValue(dst, vector.At[T](v, row)) }
 }
 
-// sinceEpoch moves a date or timestamp between epochs, leaving the infinities alone.
+// sinceEpoch moves a date or timestamp to PostgreSQL's epoch, leaving the infinities alone.
 func sinceEpoch[T int32 | int64](value, shift, infinity T) T {
 	if value == infinity || value == -infinity-1 {
 		return value

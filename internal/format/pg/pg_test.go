@@ -63,6 +63,21 @@ func TestANumericParameterIsNotRoundedToItsDescribedType(t *testing.T) {
 	}
 }
 
+func TestBinaryTimesStayWithinTheCalendar(t *testing.T) {
+	for typ, src := range map[*vector.Type]string{
+		vector.DateType: "\x80\x00\x00\x01", vector.TimestampType: "\xc0\x00\x00\x00\x00\x00\x00\x00",
+		vector.TimestampTZType: "\x7f\xff\xff\xff\xff\xff\xff\xfe", vector.TimeType: "\xff\xff\xff\xff\xff\xff\xff\xff",
+	} {
+		if value, err := DecodeParameter(typ, []byte(src), true, text.Options{}); !sqlerr.Is(err, sqlerr.DatetimeFieldOverflow) {
+			t.Errorf("%s: got %+v, %v", typ, value, err)
+		}
+	}
+	value, err := DecodeParameter(vector.DateType, []byte("\x80\x00\x00\x00"), true, text.Options{})
+	if err != nil || text.Format(value, text.Options{}) != "-infinity" {
+		t.Errorf("got %+v, %v", value, err)
+	}
+}
+
 func FuzzBinaryParameters(f *testing.F) {
 	for i := range samples {
 		f.Add(uint8(i), []byte{0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 23, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 9})
