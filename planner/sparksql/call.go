@@ -2,6 +2,7 @@ package sparksql
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -77,6 +78,15 @@ func (f *formatter) negation(e *expr.Call) string { return "- " + f.operand(e.Ar
 
 func (f *formatter) wholeQuotient(e *expr.Call) string {
 	return f.castTo(f.infix("DIV", e.Args...), e.Typ)
+}
+
+// resolutions gives, for a number of fractional digits, the unit of time and half of it in seconds.
+var resolutions = map[int64]struct{ unit, half string }{0: {"second", "0.5"}, 3: {"millisecond", "0.0005"}, 6: {"microsecond", "0"}}
+
+// roundClock spells current_timestamp(n).
+func (f *formatter) roundClock(e *expr.Call) string {
+	to := resolutions[constantInt(e.Args[1])]
+	return f.castTo(fmt.Sprintf("date_trunc('%s', %s + INTERVAL '%s' SECOND)", to.unit, f.expression(e.Args[0]), to.half), e.Typ)
 }
 
 func (f *formatter) addDays(e *expr.Call) string {

@@ -56,6 +56,7 @@ var classes = map[Class]test{
 	"instant":   kinds(vector.TimestampTZ),
 	"timestamp": isTimestamp,
 	"moment":    either(isMoment, isLiteral),
+	"clock":     isClock,
 	"interval":  func(e expr.Expr) bool { return e.Type().Kind == vector.Interval && isConstant(e) },
 	"nested":    isNested,
 	"struct":    kinds(vector.Struct),
@@ -74,6 +75,7 @@ var classes = map[Class]test{
 	"positive":    func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 1) },
 	"length":      func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 0) || isUnbounded(e) },
 	"posix":       func(e expr.Expr) bool { return isText(e) && isConstant(e) },
+	"resolution":  func(e expr.Expr) bool { return isSmallConstant(e) && resolutions[constantInt(e)].unit != "" },
 	"flag":        func(e expr.Expr) bool { return expr.IsBool(e, true) || expr.IsBool(e, false) },
 	"label":       isLiteral,
 	"space":       func(e expr.Expr) bool { return constantText(e) == " " },
@@ -81,7 +83,7 @@ var classes = map[Class]test{
 	"reading":     func(e expr.Expr) bool { return constantText(e) != "" && !strings.Contains(constantText(e), "S") },
 	"unit":        words("year quarter month week day hour minute"),
 	"field":       words("year quarter month week day dow doy hour minute second"),
-	"period":      words("year quarter month week day hour minute second"),
+	"period":      words("year quarter month week day hour minute second millisecond microsecond"),
 	"months":      words("year yyyy yy quarter month mon mm week"),
 	"step":        words("year quarter month week day hour minute second"),
 }
@@ -123,6 +125,17 @@ func isSmallConstant(e expr.Expr) bool {
 func isAtLeast(e expr.Expr, least int64) bool {
 	value, ok := expr.ValueOf(e)
 	return ok && isInteger(e) && !value.Null && value.Int >= least
+}
+
+// isClock finds now() and its kin.
+func isClock(e expr.Expr) bool {
+	call, ok := e.(*expr.Call)
+	return ok && len(call.Args) == 0 && isTimestamp(e)
+}
+
+func constantInt(e expr.Expr) int64 {
+	value, _ := expr.ValueOf(e)
+	return value.Int
 }
 
 // isUnbounded finds the length that binding gives a substring without one.

@@ -134,6 +134,7 @@ var forms = []form{
 	// Dates and times
 	reads("current_date current_timestamp now localtimestamp", "", nil),
 	writes("now current_timestamp transaction_timestamp", "", function("current_timestamp")),
+	writes("round", "clock resolution", (*formatter).roundClock),
 	writes("current_date localtimestamp", "", function("")),
 	reads("year quarter month day dayofmonth dayofweek dayofyear weekday weekofyear hour minute second last_day", "moment", nil),
 	reads("year quarter month day dayofmonth dayofweek dayofyear weekday weekofyear last_day", "text", ofParsed(vector.DateType)),

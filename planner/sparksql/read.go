@@ -22,6 +22,10 @@ func Call(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, e
 	if to := castFunctions[name]; to != nil && len(args) == 1 {
 		return Convert(functions, Cast, args[0], to)
 	}
+	if name == "round" && len(args) == 2 && isClock(args[0]) {
+		// Spark rounds no timestamp, so only deltasql can have stored this.
+		return functions.Resolve(name, args...)
+	}
 	args = mapped(args, jsonAsText)
 	form, ok := find(name, args, Signature.IsRead)
 	if !ok {
@@ -49,7 +53,7 @@ var ignorePadding = strings.Fields("= <> < <= > >= <=>")
 
 // Convert binds Spark's Cast or TryCast.
 func Convert(functions *expr.Registry, kind string, operand expr.Expr, to *vector.Type) (expr.Expr, error) {
-	if isLiteral(operand) && (to.Kind == vector.Interval || to.IsNested()) {
+	if isLiteral(operand) && (to.Kind == vector.Interval || to.IsNested() || isMoment(ofType(to)) && isInfinity(constantText(operand))) {
 		// Spark has no such cast. It is a typed literal, as is INTERVAL '1' DAY.
 		return expr.Coerce(operand, to, expr.Explicit)
 	}
@@ -63,6 +67,8 @@ func Check(construct string, operands []expr.Expr) error {
 	}
 	return nil
 }
+
+func isInfinity(text string) bool { return text == "infinity" || text == "-infinity" }
 
 func refuseToRead(name string, args []expr.Expr) error {
 	return sqlerr.Unsupported("Spark's meaning of %s", describe(name, args))

@@ -53,6 +53,9 @@ func (f *formatter) constant(v vector.Value) string {
 		return "NULL"
 	}
 	plain := text.Format(v, text.Options{})
+	if isMoment(ofType(v.Type)) && isInfinity(plain) {
+		return f.refuse("an infinite %s", v.Type)
+	}
 	switch v.Type.Kind {
 	case vector.Bool:
 		return strconv.FormatBool(v.Bool)

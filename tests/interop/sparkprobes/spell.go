@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -19,7 +20,10 @@ var steadied = map[string]string{
 	"rand": "%s < 1", "random": "%s < 1", "current_user": "length(%s) > 0",
 }
 
-const isRecent = "%s > '2025-01-01'"
+const (
+	isRecent = "%s > '2025-01-01'"
+	clock    = "now()"
+)
 
 // spell writes a call in Spark's dialect or in ours.
 func spell(name string, args []sample, spark bool) string {
@@ -59,6 +63,9 @@ func spell(name string, args []sample, spark bool) string {
 	if !spark {
 		// Quotes keep a name such as position from its special syntax.
 		call = `"` + name + `"(` + list + ")"
+	}
+	if slices.Contains(texts, clock) {
+		return fmt.Sprintf(isRecent, call)
 	}
 	if fact := steadied[name]; fact != "" {
 		return fmt.Sprintf(fact, call)

@@ -102,7 +102,7 @@ func intervals(spans ...string) []sample {
 	return samples
 }
 
-var units = quoted(fields("year YEAR yyyy yy quarter month mon MM week day dow doy hour minute second")...)
+var units = quoted(fields("year YEAR yyyy yy quarter month mon MM week day dow doy hour minute second millisecond microsecond")...)
 
 // constants are the arguments of the classes that no column suits.
 var constants = map[sparksql.Class][]sample{
@@ -111,6 +111,8 @@ var constants = map[sparksql.Class][]sample{
 	"flag": {{text: "true", bound: expr.Bool(true)}, {text: "false", bound: expr.Bool(false)}},
 	"unit": units, "field": units, "period": units, "months": units, "step": bareWords("YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND"),
 	"interval":    intervals("1 month", "-13 month", "2 day", "90 second"),
+	"resolution":  integers(0, 3, 6),
+	"clock":       {{text: clock, bound: &expr.Call{Typ: vector.TimestampTZType}}},
 	"label":       quoted("a"),
 	"space":       quoted(" "),
 	"escape":      quoted("!", `\`),
