@@ -18,6 +18,7 @@ var absentFunctions = []struct{ names, hint string }{
 	},
 	{"txid_current txid_current_if_assigned pg_current_xact_id", "Transactions have no numbers. DESCRIBE HISTORY shows a table's versions."},
 	{"input_file_name", "table_files('t') lists a table's files. read_csv, read_json and read_parquet take filename => true."},
+	{"system_user", "Use session_user."},
 	{"hash xxhash64", "Use md5 or sha2."},
 	{"stack", "Use a LATERAL join with VALUES."},
 	{"json_tuple", "Use ->> for each key."},

@@ -140,15 +140,19 @@ func (l *loader) placeByName(file *textFile) (placement, error) {
 	return p, err
 }
 
-// placeInStream follows a client's header only if it names just the target's
-// columns, since PostgreSQL's users expect it to be passed over.
+// placeInStream passes over a client's header, as PostgreSQL does, unless by_name is set.
+// A header that shows the columns to be in another order is refused.
 func (l *loader) placeInStream(file *textFile) (placement, error) {
 	if err := l.checkHeader(file); err != nil || file.layout.Header == nil || !valueOr(l.options.byName, true) {
 		return inOrder(len(l.target)), err
 	}
 	p, err := l.placeByName(file)
-	if l.options.byName != nil || err == nil && !slices.Contains(p.columns, -1) {
+	if l.options.byName != nil {
 		return p, err
+	}
+	if err == nil && !slices.Contains(p.columns, -1) && !slices.IsSorted(p.columns) {
+		return p, sqlerr.New(sqlerr.BadCopyFileFormat, "the header has the columns %s in another order", listNames(l.target)).
+			WithHint("List the columns after the table's name in the header's order, or set the option by_name to true or false.")
 	}
 	return inOrder(len(l.target)), nil
 }

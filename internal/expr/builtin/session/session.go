@@ -19,7 +19,7 @@ func Functions() []*expr.Function {
 	t, name := define.Text, vector.NameType
 	s.Func("version").Returns(t, asking(expr.Session.Version)).Stable().Doc("The server's version.")
 	s.Func("current_user").Returns(name, asking(expr.Session.User)).Stable().
-		Also("current_role", "session_user", "system_user", "user").Doc("The connection's user.")
+		Also("current_role", "session_user", "user").Doc("The connection's user.")
 	s.Func("current_database").Returns(name, define.Of0(func(*define.Row) string { return "deltasql" })).
 		Infallible().Also("current_catalog").Doc("The name of the one database.")
 	s.Func("pg_backend_pid").Returns(define.Int, asking(expr.Session.BackendPID)).Stable().Doc("The connection's number.")
