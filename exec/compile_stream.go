@@ -23,10 +23,14 @@ func (c *compiler) filter(n *plan.Filter, hints []hint) (relation, error) {
 }
 
 func (c *compiler) project(n *plan.Project, hints []hint) (relation, error) {
-	columns, positions := c.wanted(n.Columns())
-	exprs := make([]expr.Expr, len(positions))
-	for i, position := range positions {
-		exprs[i] = n.Items[position].Expr
+	var columns []plan.Column
+	var exprs []expr.Expr
+	for _, item := range n.Items {
+		// A volatile call that can fail, such as set_config, may have an effect even if nobody reads its value.
+		if c.needed[item.ID] > 0 || expr.VolatilityOf(item.Expr) == expr.Volatile && expr.CanFail(item.Expr) {
+			columns = append(columns, item.Column)
+			exprs = append(exprs, item.Expr)
+		}
 	}
 	produce, err := c.computed(n.Input, exprs, renamed(hints, n.Items))
 	return relation{columns, produce}, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -81,10 +82,22 @@ func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, s.suggestFunction(err, call.Name)
 	}
+	s.noteSettingCall(bound)
 	if slices.ContainsFunc(s.functions.Signatures(call.Name), (*expr.Function).ReturnsSet) {
 		return bound, s.require(setFunctions)
 	}
 	return bound, nil
+}
+
+// noteSettingCall keeps a setting that is read after set_config from being read before the statement runs.
+func (b *Binder) noteSettingCall(e expr.Expr) {
+	switch call, ok := e.(*expr.Call); {
+	case !ok:
+	case call.Func.Name == "set_config":
+		b.changesSettings = true
+	case call.Func.Name == "current_setting" && b.changesSettings:
+		define.Refine(call).Volatility = expr.Volatile
+	}
 }
 
 // isSpecialForm reports whether the binder itself, or the aggregate package, gives a name its meaning.

@@ -102,6 +102,8 @@ type Binder struct {
 	inputs map[string]ViewInput
 	// changedInput is the fault of the first column that a view read and that is not as it was.
 	changedInput *sqlerr.Error
+	// changesSettings says that a call of set_config has been bound.
+	changesSettings bool
 	// relations counts the queries and items of FROM bound so far.
 	relations int
 }

@@ -101,6 +101,7 @@ func (p *parser) addColumn(ifNotExists bool) []AlterAction {
 		Pos: path[0].Pos, Parent: path[:len(path)-1], Column: column, IfNotExists: ifNotExists, Placement: p.placement(),
 	}}
 	for _, constraint := range constraints {
+		constraint.IfColumnAdded = ifNotExists
 		actions = append(actions, constraint)
 	}
 	return actions

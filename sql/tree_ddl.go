@@ -88,6 +88,8 @@ type Constraint struct {
 	// Columns holds a key's columns, or the column that a CHECK stands beside.
 	Columns []Ident
 	Check   *SourceExpr
+	// IfColumnAdded is set beside ADD COLUMN IF NOT EXISTS, the action before it.
+	IfColumnAdded bool
 }
 
 // CreateView is CREATE VIEW.

@@ -60,6 +60,7 @@ func passList() []pass {
 	)
 	return []pass{
 		{name: "normalize", run: (*optimizer).normalize, required: true},
+		{name: "hoist_from_recursion", run: (*optimizer).hoistFromRecursion, required: true},
 		{name: "tie_volatile_calls", run: (*optimizer).tieVolatileCalls, required: true},
 		{name: "inline_ctes", run: (*optimizer).inlineCTEs},
 		fold,

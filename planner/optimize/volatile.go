@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"sync/atomic"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -67,6 +68,39 @@ func cachedInput(node plan.Node) *plan.Node {
 		}
 	}
 	return nil
+}
+
+// hoistFromRecursion computes a volatile subquery of a recursive term once, and not for each round, if it reads nothing around it.
+func (o *optimizer) hoistFromRecursion(root plan.Node) plan.Node {
+	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+		union, ok := node.(*plan.RecursiveUnion)
+		if !ok {
+			return node
+		}
+		plan.Walk(union.Step, func(reader plan.Node) bool {
+			if input := cachedInput(reader); input != nil && rewrite.AnyNode(*input, hasVolatileExpr) && standsAlone(*input) {
+				with := &plan.With{ID: o.ids.NewCTE(), Name: "subquery", Body: node, Materialized: true}
+				with.Definition = rewrite.Pinned(rewrite.Clone(*input, o.ids))
+				*input = rewrite.Pinned(rewrite.ScanOf(with.ID, with.Name, (*input).Columns()))
+				node = with
+			}
+			return true
+		})
+		return node
+	})
+}
+
+// standsAlone reports whether a plan reads no CTE, and no column but its own.
+func standsAlone(root plan.Node) bool {
+	own := rewrite.ColumnSet{}
+	readsCTE := rewrite.AnyNode(root, func(node plan.Node) bool {
+		maps.Copy(own, rewrite.ColumnsOf(node))
+		_, isScan := node.(*plan.CTEScan)
+		return isScan
+	})
+	return !readsCTE && !rewrite.AnyNode(root, func(node plan.Node) bool {
+		return rewrite.AnyExpr(node, func(e expr.Expr) bool { return !own.Covers(e) })
+	})
 }
 
 // uniqueNumber never gives the same value twice.

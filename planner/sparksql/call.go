@@ -103,12 +103,16 @@ func (f *formatter) startsWith(e *expr.Call) string { return "(instr(" + f.list(
 // concat leaves out NULLs, as PostgreSQL's does and Spark's does not.
 func (f *formatter) concat(e *expr.Call) string { return "concat_ws('', " + f.list(e.Args) + ")" }
 
-var castFunction = &expr.Function{Name: Cast}
+// These stand for casts among the forms.
+var castFunction, roundFunction = &expr.Function{Name: Cast}, &expr.Function{Name: "round"}
 
 func (f *formatter) cast(e *expr.Cast) string {
 	from, to := e.Arg.Type(), e.To
 	cuts := (to.LimitsText() || to.Rounds()) && e.Mode > expr.Assignment
 	switch {
+	case cuts && isClock(e.Arg) && isTimestamp(e):
+		digits := expr.Const(vector.Int32Value(int32(to.Resolution.SecondDigits())))
+		return f.call(&expr.Call{Func: roundFunction, Args: []expr.Expr{e.Arg, digits}, Typ: to})
 	case cuts || e.Mode == expr.Try, refusesToRound(e):
 		return f.refuse("a cast from %s to %s", from, to)
 	case from.Alias == vector.AliasBpchar && to.Kind == vector.String && to.Alias != vector.AliasBpchar:

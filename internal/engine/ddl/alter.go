@@ -28,6 +28,8 @@ type alteration struct {
 	unfilled []sql.Ident
 	// defaults parallels it, with the default that each was added with.
 	defaults []string
+	// skippedColumn says that the latest ADD COLUMN IF NOT EXISTS found its column there.
+	skippedColumn bool
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
@@ -133,6 +135,9 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 	case *sql.RenameColumn:
 		return a.renameColumn(action)
 	case *sql.Constraint:
+		if action.IfColumnAdded && a.skippedColumn {
+			return nil
+		}
 		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
 		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[delta.PropConstraintPrefix+name]})
 		return err

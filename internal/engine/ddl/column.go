@@ -61,7 +61,8 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 			return sqlerr.Unsupported("adding anything but a plain field of a struct to %q", dotted(action.Parent))
 		}
 	}
-	if delta.Schema(*siblings).Index(column.Name.Text) >= 0 {
+	a.skippedColumn = delta.Schema(*siblings).Index(column.Name.Text) >= 0
+	if a.skippedColumn {
 		if action.IfNotExists {
 			a.Notice("column %q of relation %q already exists, skipping", column.Name.Text, a.table.Name.Name)
 			return nil

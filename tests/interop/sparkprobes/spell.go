@@ -91,5 +91,5 @@ var constructs = []string{
 	"coalesce(int0, -2147483648)", "coalesce(ints0, '{1,NULL}')", "coalesce(texts0, '{}')", "coalesce(date0, '0987-06-05')",
 	`coalesce(map0, '{"a": 1, "b": null}'::json::map<text,integer>)`, "coalesce(map0, '{}'::json::map<text,integer>)",
 	`coalesce(struct0, '{"a": null, "b": "x"}'::json::struct<a: integer, b: text>)`, "texts0 <> '{}'",
-	"coalesce(wide0, 1234567890123456789012345678.0123456789)",
+	"localtimestamp(3) > '2025-01-01'", "coalesce(wide0, 1234567890123456789012345678.0123456789)",
 }
