@@ -147,7 +147,7 @@ func (l lexer) resolveUnicode(t token) token {
 	marker := `\`
 	if after, _ := l.skipBlanks(t.end); l.scanWord(after).word == "uescape" {
 		open, _ := l.skipBlanks(after + len("uescape"))
-		if l.byteAt(open) != '\'' || l.byteAt(open+2) != '\'' {
+		if l.byteAt(open) != '\'' || l.byteAt(open+2) != '\'' || strings.IndexByte("0123456789abcdefABCDEF+'\" \t\r\n", l.byteAt(open+1)) >= 0 {
 			return l.invalid(t.start, open, "invalid Unicode escape character")
 		}
 		marker, t.end = l.source[open+1:open+2], open+3

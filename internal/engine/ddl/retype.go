@@ -74,7 +74,7 @@ func onlyLoosens(from, to *vector.Type) bool {
 
 // hasLimitsOf reports whether two types of one shape have the same lengths and resolutions, which widening leaves alone.
 func hasLimitsOf(a, b *vector.Type) bool {
-	return a.Length == b.Length && a.Resolution == b.Resolution &&
+	return (a.Kind == b.Kind || a.Physical() != vector.PhysicalString) && a.Length == b.Length && a.Resolution == b.Resolution &&
 		slices.EqualFunc(a.Fields, b.Fields, func(a, b vector.Field) bool { return hasLimitsOf(a.Type, b.Type) })
 }
 

@@ -14,9 +14,9 @@ const javaLineEnds = `\n\r\x{85}\x{2028}\x{2029}`
 // defineJavaRegexp defines Spark's functions, whose patterns are Java's.
 func defineJavaRegexp(s *define.Set) {
 	t, n, one := define.Text, define.Int, vector.Int32Value(1)
-	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.MatchString(s) })).
+	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).
 		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.")
-	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.re.FindStringSubmatchIndex(m.text)) })).
+	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.first(0)) })).
 		Defaults(one).Doc("A group of the first match, or the empty string.")
 	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m match, elements *vector.Vector) {
 		for _, found := range m.all(0, -1) {
@@ -38,9 +38,9 @@ func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 		if !outerValid || !innerValid {
 			return
 		}
-		for _, entry := range outer.Split(define.Arg[string](r, 0), -1) {
+		for _, entry := range outer.quick.Split(define.Arg[string](r, 0), -1) {
 			key, value := entry, vector.NullValue(define.Text)
-			if at := inner.FindStringIndex(entry); at != nil {
+			if at := inner.quick.FindStringIndex(entry); at != nil {
 				key, value = entry[:at[0]], vector.StringValue(entry[at[1]:])
 			}
 			entries.AppendValue(vector.Value{Items: []vector.Value{vector.StringValue(key), value}})
@@ -50,11 +50,20 @@ func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 
 // compileJavaTest lets $ stand before a final line end, which only a mere test can afford to match.
 func compileJavaTest(pattern string) (*regex, error) {
-	translated, err := translateJava(pattern, `(?:(?:\r\n|[`+javaLineEnds+`])?$)`)
+	return compileJava(pattern, `(?:(?:\r\n|[`+javaLineEnds+`])?$)`, options{})
+}
+
+func compileJava(pattern, end string, o options) (*regex, error) {
+	translated, err := translateJava(pattern, end)
 	if err != nil {
 		return nil, err
 	}
-	return compileGo(translated, options{java: true})
+	for flag, on := range map[string]bool{"(?i)": o.ignoreCase, "(?s)": o.dotMatchesNewline, "(?m)": o.multiline} {
+		if on {
+			translated = flag + translated
+		}
+	}
+	return compileGo(translated, o)
 }
 
 // translateJava respells the few things in which Java's syntax is not Go's, or refuses them.
@@ -72,8 +81,9 @@ func translateJava(pattern, end string) (string, error) {
 			if size < len(s) {
 				token, size = token+`\E`, size+2
 			}
-		case strings.HasPrefix(s, `\u`):
-			token, size = translateEscape(s)
+		case strings.HasPrefix(s, `\u`) && len(s) >= len(`\u0000`):
+			size = len(`\u0000`)
+			token = `\x{` + s[2:size] + `}`
 		case c == '\\' && len(s) > 1 && strings.IndexByte("123456789kv", s[1]) >= 0:
 			return "", sqlerr.Unsupported("%s in a regular expression", s[:2])
 		case c == '\\' && len(s) > 1:

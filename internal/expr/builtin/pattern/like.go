@@ -23,22 +23,29 @@ func Functions() []*expr.Function {
 	return s.Functions()
 }
 
+// subjectTypes are what the operators match. A char(n) keeps its padding, which it loses as text.
+var subjectTypes = []*vector.Type{define.Text, vector.CharOf(0)}
+
 func defineLike(s *define.Set) {
 	t := define.Text
-	s.Func("~~", t, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
-	s.Func("~~*", t, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
-		p.folded = appendLower(p.folded[:0], s)
-		return p.matches(vector.Borrow(p.folded))
-	})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.")
+	for _, subject := range subjectTypes {
+		s.Func("~~", subject, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
+		s.Func("~~*", subject, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
+			p.folded = appendLower(p.folded[:0], s)
+			return p.matches(vector.Borrow(p.folded))
+		})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.")
+	}
 	defineNegation(s, "~~", "`NOT LIKE`.")
 	defineNegation(s, "~~*", "`NOT ILIKE`.")
 	s.Func("like_escape", t, t).Returns(t, define.Of2(likeEscape)).Doc("Rewrites a LIKE pattern that has another escape character.")
 }
 
 func defineNegation(s *define.Set, op, doc string) {
-	s.Func("!"+op, define.Text, define.Text).Means(define.Bool, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return &expr.Not{Arg: b.Call(op, args...)}
-	}).Doc(doc)
+	for _, subject := range subjectTypes {
+		s.Func("!"+op, subject, define.Text).Means(define.Bool, func(b *define.Builder, args []expr.Expr) expr.Expr {
+			return &expr.Not{Arg: b.Call(op, args...)}
+		}).Doc(doc)
+	}
 }
 
 // liking has a loop of its own for a constant pattern.

@@ -18,10 +18,12 @@ func defineRegexp(s *define.Set) {
 	none, zero, one := vector.StringValue(""), vector.Int32Value(0), vector.Int32Value(1)
 	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
 		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
-		s.Func(f[0], t, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.MatchString(s) })).Doc(f[2])
+		for _, subject := range subjectTypes {
+			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).Doc(f[2])
+		}
 		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")
 	}
-	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.re.MatchString(m.text) })).
+	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.matches(m.text) })).
 		Defaults(none).Doc("Whether a regular expression matches, with flags.")
 	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, func(m match) int32 { return int32(len(m.from(2, -1))) })).
 		Defaults(one, none).Doc("Counts the matches from a position on.")
@@ -38,7 +40,7 @@ func defineRegexp(s *define.Set) {
 	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.")
 	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
 	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m match) string {
-		return m.group(m.re.FindStringSubmatchIndex(m.text), min(m.re.NumSubexp(), 1))
+		return m.group(m.first(0), min(m.groups, 1))
 	})).Doc("The first match of a regular expression, or of its first group; with an escape character, of a SIMILAR TO pattern.")
 	s.Func("substring", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("substring", args[0], b.Call("similar_to_escape", args[1:]...))
@@ -50,8 +52,7 @@ func defineRegexp(s *define.Set) {
 // match is a row whose first argument is text and whose second is a regular expression.
 type match struct {
 	*define.Row
-	re   *regex
-	text string
+	subject
 }
 
 // matcher compiles each row's expression with the flags in an argument, or none if that is negative.
@@ -73,7 +74,10 @@ func matcher(flagsArg int) func(r *define.Row) (match, bool) {
 		if name := r.Call.Func.Name; ok && re.global && name != "regexp_replace" && name != "regexp_matches" {
 			r.Fail(sqlerr.InvalidParameterValue, `%s() does not support the "global" option`, name)
 		}
-		return match{r, re, define.Arg[string](r, 0)}, ok
+		if !ok {
+			return match{}, false
+		}
+		return match{r, re.in(define.Arg[string](r, 0))}, true
 	}
 }
 
@@ -119,51 +123,7 @@ func (m match) from(startArg, limit int) [][]int {
 		_, size := utf8.DecodeRuneInString(m.text[offset:])
 		offset += size
 	}
-	if offset > 0 && strings.HasPrefix(define.Arg[string](m.Row, 1), "^") {
-		lineEnd := strings.IndexByte(m.text[offset-1:], '\n')
-		if !m.re.multiline || lineEnd < 0 {
-			return nil
-		}
-		offset += lineEnd
-	}
 	return m.all(offset, limit)
-}
-
-// all differs from Go's search in finding an empty match right after another, as PostgreSQL does.
-func (m match) all(offset, limit int) (matches [][]int) {
-	found := m.re.FindAllStringSubmatchIndex(m.text[offset:], limit)
-	for i, indexes := range found {
-		end := indexes[1]
-		matches = append(matches, shifted(indexes, offset))
-		if indexes[0] < indexes[1] && (i+1 == len(found) || found[i+1][0] > end) {
-			if empty := m.re.emptyMatchAt(m.text[offset+end:]); empty != nil {
-				matches = append(matches, shifted(empty, offset+end))
-			}
-		}
-	}
-	if limit >= 0 && len(matches) > limit {
-		return matches[:limit]
-	}
-	return matches
-}
-
-// emptyMatchAt returns the match at the start of the rest of a text, if it is empty.
-func (re *regex) emptyMatchAt(rest string) []int {
-	if re.matchesEmpty {
-		if found := re.FindStringSubmatchIndex(rest); found != nil && found[1] == 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-func shifted(indexes []int, offset int) []int {
-	for i, index := range indexes {
-		if index >= 0 {
-			indexes[i] += offset
-		}
-	}
-	return indexes
 }
 
 func (m match) nth(startArg, nthArg int) []int {
@@ -177,7 +137,7 @@ func (m match) nth(startArg, nthArg int) []int {
 // groupNumber reads an argument in which 1 means the whole match of an expression without groups.
 func (m match) groupNumber(arg int) int {
 	number := m.number(arg, "subexpr", 0)
-	if number == 1 && m.re.NumSubexp() == 0 {
+	if number == 1 && m.groups == 0 {
 		return 0
 	}
 	return number
@@ -195,7 +155,7 @@ func (m match) group(found []int, group int) string {
 
 func (m match) extract(found []int) string {
 	group := m.groupNumber(2)
-	if group > m.re.NumSubexp() {
+	if group > m.groups {
 		m.Fail(sqlerr.InvalidParameterValue, "the regular expression has no group %d", group)
 	}
 	if !tookPart(found, group) {
@@ -216,10 +176,10 @@ func position(m match) int32 {
 }
 
 func (m match) flaggedMatches() [][]int {
-	if m.re.global {
+	if m.global {
 		return m.all(0, -1)
 	}
-	if found := m.re.FindStringSubmatchIndex(m.text); found != nil {
+	if found := m.first(0); found != nil {
 		return [][]int{found}
 	}
 	return nil
@@ -268,7 +228,7 @@ func (m match) expand(b []byte, template string, found []int) []byte {
 }
 
 func (m match) pushGroups(elements *vector.Vector, found []int) {
-	for group := min(m.re.NumSubexp(), 1); group <= m.re.NumSubexp(); group++ {
+	for group := min(m.groups, 1); group <= m.groups; group++ {
 		if tookPart(found, group) {
 			define.Push(elements, m.group(found, group))
 		} else {
@@ -278,7 +238,7 @@ func (m match) pushGroups(elements *vector.Vector, found []int) {
 }
 
 func firstGroups(m match, elements *vector.Vector) {
-	if found := m.re.FindStringSubmatchIndex(m.text); found != nil {
+	if found := m.first(0); found != nil {
 		m.pushGroups(elements, found)
 	} else {
 		m.Null()
@@ -297,7 +257,7 @@ func allGroups(m match, arrays *vector.Vector) {
 // split ignores an empty match at either end of the text.
 func split(m match, elements *vector.Vector) {
 	done := 0
-	for _, found := range m.re.FindAllStringIndex(m.text, -1) {
+	for _, found := range m.all(0, -1) {
 		if found[1] > done && found[0] < len(m.text) {
 			define.Push(elements, m.text[done:found[0]])
 			done = found[1]

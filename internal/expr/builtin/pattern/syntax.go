@@ -1,211 +1,292 @@
 package pattern
 
 import (
-	"errors"
-	"regexp"
-	"regexp/syntax"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
-	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-type regex struct {
-	*regexp.Regexp
-	global, multiline bool
-	// matchesEmpty says that it can match nothing in the middle of a text.
-	matchesEmpty bool
+const (
+	maxRepeats = 255
+	maxNesting = 500
+)
+
+// parser reads PostgreSQL's regular expressions. At its first error it drops the rest of the pattern.
+type parser struct {
+	options
+	rest          string
+	groups, depth int
+	// dropsGroups says that a group was repeated {0} times, and so is not in the tree.
+	dropsGroups bool
+	err         error
 }
 
-type options struct{ ignoreCase, dotMatchesNewline, multiline, literal, expanded, global, java bool }
+func invalidRegex(reason string) error {
+	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
+}
 
-func (o *options) set(flags string) error {
-	for _, flag := range flags {
-		switch flag {
-		case 'g':
-			o.global = true
-		case 'i', 'c':
-			o.ignoreCase = flag == 'i'
-		case 'n', 'm', 'p', 'w', 's':
-			o.dotMatchesNewline, o.multiline = flag == 's' || flag == 'w', flag != 's' && flag != 'p'
-		case 'x', 't':
-			o.expanded = flag == 'x'
-		case 'j':
-			o.java, o.dotMatchesNewline = true, false
-		case 'q':
-			o.literal = true
-		default:
-			return sqlerr.New(sqlerr.InvalidParameterValue, "invalid regular expression option: %q", string(flag))
+func (p *parser) fail(err error) *node {
+	if p.err == nil {
+		p.err = err
+	}
+	p.rest = ""
+	return sequenceNode()
+}
+
+func (p *parser) accept(s string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, s)
+	return found
+}
+
+func (p *parser) next() rune {
+	c, size := utf8.DecodeRuneInString(p.rest)
+	p.rest = p.rest[size:]
+	return c
+}
+
+func (p *parser) parse() *node {
+	if p.literal {
+		var parts []*node
+		for p.rest != "" {
+			parts = append(parts, p.plain(p.next()))
 		}
+		return sequenceNode(parts...)
 	}
-	return nil
+	tree := p.branches()
+	if p.rest != "" {
+		return p.fail(invalidRegex("parentheses () not balanced"))
+	}
+	return tree
 }
 
-// compileRegex runs PostgreSQL's syntax on Go's engine, whose time is linear in the text.
-func compileRegex(pattern, flags string) (*regex, error) {
-	o := options{dotMatchesNewline: true}
-	if err := o.set(flags); err != nil {
-		return nil, err
-	}
-	if o.java {
-		translated, err := translateJava(pattern, "$")
-		if err != nil {
-			return nil, err
+// skipComments passes over (?#…) and, in the expanded syntax, spaces and what follows # on its line.
+func (p *parser) skipComments() {
+	for {
+		if p.expanded {
+			p.rest = strings.TrimLeftFunc(p.rest, namedClasses()["space"].has)
 		}
-		return compileGo(translated, o)
-	}
-	if embedded, rest, found := strings.Cut(pattern, ")"); found && !o.literal && strings.HasPrefix(embedded, "(?") {
-		if with := o; with.set(embedded[2:]) == nil && !with.java {
-			o, pattern = with, rest
-		}
-	}
-	translated, err := translate(pattern, o)
-	if err != nil {
-		return nil, err
-	}
-	return compileGo(translated, o)
-}
-
-func compileGo(translated string, o options) (*regex, error) {
-	for flag, on := range map[string]bool{"(?i)": o.ignoreCase, "(?s)": o.dotMatchesNewline, "(?m)": o.multiline} {
-		if on {
-			translated = flag + translated
-		}
-	}
-	re, err := regexp.Compile(translated)
-	if failure, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", failure.Code)
-	}
-	if !o.java && prefersLongest(translated) {
-		re.Longest()
-	}
-	anchored := strings.Contains(strings.ReplaceAll(translated, "[^", ""), "^") || strings.Contains(translated, `\A`)
-	return &regex{re, o.global, o.multiline, re.MatchString("") && !anchored}, nil
-}
-
-// prefersLongest reports whether there is an alternation, of which POSIX takes the
-// longest branch, and no lazy quantifier. Elsewhere Go's faster default agrees with it.
-func prefersLongest(pattern string) bool {
-	var lazy func(*syntax.Regexp) bool
-	lazy = func(re *syntax.Regexp) bool {
-		found := re.Flags&syntax.NonGreedy != 0
-		for _, sub := range re.Sub {
-			found = found || lazy(sub)
-		}
-		return found
-	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	return err == nil && strings.Contains(pattern, "|") && !lazy(parsed)
-}
-
-// PostgreSQL's classes follow Unicode, where Go's of the same names are ASCII.
-var unicodeClasses = map[string]string{
-	`\w`: `\pL\pN_`, `[:word:]`: `\pL\pN_`, `[:alpha:]`: `\pL`, `[:alnum:]`: `\pL\pN`, `[:upper:]`: `\p{Lu}`, `[:lower:]`: `\p{Ll}`,
-}
-
-var escapes = map[byte]string{
-	'y': `\b`, 'm': `\b`, 'M': `\b`, 'Y': `\B`, 'Z': `\z`, 'b': `\x08`, 'B': `\\`, 'e': `\x1b`,
-	'w': `[\pL\pN_]`, 'W': `[^\pL\pN_]`,
-}
-
-func translate(pattern string, o options) (string, error) {
-	if o.literal {
-		return regexp.QuoteMeta(pattern), nil
-	}
-	var b strings.Builder
-	for s := pattern; s != ""; {
-		token, size := s[:1], 1
-		switch c := s[0]; {
-		case c == '[':
-			token, size = translateBracket(s, o)
-		case c == '\\' && len(s) > 1 && s[1] >= '1' && s[1] <= '9':
-			return "", sqlerr.Unsupported("a back reference in a regular expression")
-		case c == '\\' && len(s) > 1:
-			token, size = translateEscape(s)
-		case strings.HasPrefix(s, "(?=") || strings.HasPrefix(s, "(?!") || strings.HasPrefix(s, "(?<=") || strings.HasPrefix(s, "(?<!"):
-			return "", sqlerr.Unsupported("lookahead or lookbehind in a regular expression")
-		case o.expanded && c == '#':
-			comment, _, _ := strings.Cut(s, "\n")
-			token, size = "", len(comment)
-		case o.expanded && c <= ' ':
-			token = ""
-		}
-		b.WriteString(token)
-		s = s[size:]
-	}
-	return b.String(), nil
-}
-
-func translateEscape(s string) (token string, size int) {
-	if replacement, ok := escapes[s[1]]; ok {
-		return replacement, 2
-	}
-	if digits := map[byte]int{'u': 4, 'U': 8}[s[1]]; digits > 0 && len(s) >= 2+digits {
-		return `\x{` + s[2:2+digits] + `}`, 2 + digits
-	}
-	if s[1] >= utf8.RuneSelf {
-		return "", 1
-	}
-	return s[:2], 2
-}
-
-func translateBracket(s string, o options) (token string, size int) {
-	size = 1
-	if token = "["; strings.HasPrefix(s, "[^") {
-		token, size = "[^", 2
-	}
-	for first := size; size < len(s); {
-		rest := s[size:]
-		member, length := rest[:1], 1
-		switch end := strings.Index(rest[:min(len(rest), len("[:xdigit:]"))], ":]"); {
-		case rest[0] == ']' && size > first:
-			if s[1] == '^' && !o.dotMatchesNewline {
-				token = `[^\n` + token[2:]
-			}
-			return token + "]", size + 1
-		case rest[0] == ']':
-			member = `\]`
-		case strings.HasPrefix(rest, "[:") && end > 0:
-			member, length = rest[:end+2], end+2
-		case rest[0] == '\\' && len(rest) > 1:
-			if member, length = translateEscape(rest); rest[1]|0x20 == 'w' {
-				member = rest[:2]
-			}
-		}
-		if o.ignoreCase && (member == "[:upper:]" || member == "[:lower:]") {
-			// As in PostgreSQL, this takes in the letters that have no case.
-			member = "[:alpha:]"
-		}
-		if class, ok := unicodeClasses[member]; ok {
-			member = class
-		}
-		token, size = token+member, size+length
-	}
-	return token, size
-}
-
-// similarToRegex translates a pattern of SIMILAR TO. Escaped double quotes mark the part that substring returns.
-func similarToRegex(r *define.Row, pattern, escape string) string {
-	marker, b := escapeCharacter(r, escape), append(r.Buffer(), "^(?:"...)
-	separators := []string{"){1,1}?(", "){1,1}(?:"}
-	replacements := map[rune]string{'%': ".*", '_': ".", '(': "(?:", '.': `\.`, '^': `\^`, '$': `\$`, '\\': `\\`}
-	escaped, inBracket := false, false
-	for _, c := range pattern {
 		switch {
-		case escaped && c == '"' && !inBracket && len(separators) == 0:
-			r.Fail(sqlerr.InvalidUseOfEscapeCharacter, "SQL regular expression may not contain more than two escape-double-quote separators")
-		case escaped && c == '"' && !inBracket:
-			b, separators = append(b, separators[0]...), separators[1:]
-		case escaped:
-			b = utf8.AppendRune(append(b, '\\'), c)
-		case c == marker:
-		case replacements[c] != "" && (!inBracket || c == '\\'):
-			b = append(b, replacements[c]...)
+		case p.expanded && p.accept("#"):
+			_, p.rest, _ = strings.Cut(p.rest, "\n")
+		case p.accept("(?#"):
+			_, p.rest, _ = strings.Cut(p.rest, ")")
 		default:
-			b, inBracket = utf8.AppendRune(b, c), c == '[' || inBracket && c != ']'
+			return
 		}
-		escaped = !escaped && c == marker
 	}
-	return r.Keep(append(b, ")$"...))
+}
+
+func (p *parser) branches() *node {
+	branches := []*node{p.branch()}
+	for p.accept("|") {
+		branches = append(branches, p.branch())
+	}
+	return alternationNode(branches)
+}
+
+func (p *parser) branch() *node {
+	var parts []*node
+	for p.skipComments(); p.rest != "" && p.rest[0] != '|' && p.rest[0] != ')'; p.skipComments() {
+		isGroup := p.rest[0] == '('
+		part := p.atom()
+		if p.skipComments(); (isGroup || part.kind != constraint) && p.atQuantifier() {
+			part = p.quantified(part)
+		}
+		parts = append(parts, part)
+	}
+	return sequenceNode(parts...)
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func (p *parser) atQuantifier() bool {
+	bound := *p
+	if bound.accept("{") {
+		bound.skipComments()
+		return bound.rest != "" && isDigit(bound.rest[0])
+	}
+	return p.rest != "" && strings.IndexByte("*+?", p.rest[0]) >= 0
+}
+
+func (p *parser) quantified(part *node) *node {
+	least, most, prefers := 0, unbounded, longest
+	switch p.next() {
+	case '+':
+		least = 1
+	case '?':
+		most = 1
+	case '{':
+		least, most, prefers = p.bounds()
+	}
+	if p.accept("?") && prefers == longest {
+		prefers = shortest
+	}
+	p.dropsGroups = p.dropsGroups || most == 0 && part.has&hasCapture != 0
+	return repetitionNode(part, least, most, prefers)
+}
+
+func (p *parser) bounds() (least, most int, prefers preference) {
+	least = p.count()
+	most = least
+	if p.accept(",") {
+		most, prefers = p.count(), longest
+	}
+	if !p.accept("}") || least > maxRepeats || most > maxRepeats || most != unbounded && most < least {
+		p.fail(invalidRegex("invalid repetition count(s)"))
+	}
+	return least, most, prefers
+}
+
+func (p *parser) count() int {
+	n := unbounded
+	for p.skipComments(); p.rest != "" && isDigit(p.rest[0]); p.skipComments() {
+		n = min(10*max(n, 0)+int(p.next()-'0'), maxRepeats+1)
+	}
+	return n
+}
+
+func (p *parser) atom() *node {
+	switch {
+	case p.atQuantifier():
+		return p.fail(invalidRegex("quantifier operand invalid"))
+	case p.accept("[[:<:]]"):
+		return constraintNode(wordStart)
+	case p.accept("[[:>:]]"):
+		return constraintNode(wordEnd)
+	}
+	switch c := p.next(); {
+	case c == '(':
+		return p.group()
+	case c == '[':
+		return characterNode(p.bracket())
+	case c == '\\':
+		return p.escape()
+	case c == '.' && p.dotMatchesNewline:
+		return characterNode(everything)
+	case c == '.':
+		return characterNode(everything.without(newline))
+	case c == '^' && p.multiline:
+		return constraintNode(lineStart)
+	case c == '$' && p.multiline:
+		return constraintNode(lineEnd)
+	case c == '^':
+		return constraintNode(textStart)
+	case c == '$':
+		return constraintNode(textEnd)
+	default:
+		return p.plain(c)
+	}
+}
+
+func (p *parser) plain(c rune) *node { return characterNode(p.cased(runeRange{c, c})) }
+
+func (p *parser) cased(r runeRange) class {
+	if p.ignoreCase {
+		return r.inBothCases()
+	}
+	return class{r}
+}
+
+func (p *parser) group() *node {
+	if p.accept("?=") || p.accept("?!") || p.accept("?<=") || p.accept("?<!") {
+		return p.fail(sqlerr.Unsupported("lookahead or lookbehind in a regular expression"))
+	}
+	if p.depth++; p.depth > maxNesting {
+		return p.fail(invalidRegex("regular expression is too complex"))
+	}
+	number := 0
+	if !p.accept("?:") {
+		p.groups++
+		number = p.groups
+	}
+	inside := p.branches()
+	p.depth--
+	if !p.accept(")") {
+		return p.fail(invalidRegex("parentheses () not balanced"))
+	}
+	if number == 0 {
+		return inside
+	}
+	return captureNode(inside, number)
+}
+
+var escapedPlaces = map[string]place{"A": textStart, "Z": textEnd, "y": wordEdge, "Y": noWordEdge, "m": wordStart, "M": wordEnd}
+
+func (p *parser) escape() *node {
+	if where, ok := escapedPlaces[p.rest[:min(1, len(p.rest))]]; ok {
+		p.next()
+		return constraintNode(where)
+	}
+	if c, ok := p.escapedClass(); ok {
+		return characterNode(c)
+	}
+	return p.plain(p.escapedCharacter())
+}
+
+func (p *parser) escapedClass() (class, bool) {
+	for letter, name := range map[string]string{"d": "digit", "s": "space", "w": "word"} {
+		if p.accept(letter) {
+			return namedClasses()[name], true
+		}
+		if p.accept(strings.ToUpper(letter)) {
+			return namedClasses()[name].negated(), true
+		}
+	}
+	return nil, false
+}
+
+var escapedCharacters = map[rune]rune{'a': '\a', 'b': '\b', 'B': '\\', 'e': 0x1b, 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t', 'v': '\v'}
+
+func (p *parser) escapedCharacter() rune {
+	if p.rest != "" && isDigit(p.rest[0]) {
+		return p.octal()
+	}
+	ended := p.rest == ""
+	switch c := p.next(); {
+	case ended:
+	case escapedCharacters[c] != 0:
+		return escapedCharacters[c]
+	case c == 'c' && p.rest != "":
+		return p.next() & 0x1f
+	case c == 'u':
+		return p.code(16, 4, 4)
+	case c == 'U':
+		return p.code(16, 8, 8)
+	case c == 'x':
+		return p.code(16, 1, maxRepeats)
+	case c >= utf8.RuneSelf || !unicode.IsLetter(c):
+		return c
+	}
+	p.fail(invalidRegex(`invalid escape \ sequence`))
+	return 0
+}
+
+// octal reads a character's code, unless the number is that of a group.
+func (p *parser) octal() rune {
+	digits := p.rest[:len(p.rest)-len(strings.TrimLeft(p.rest, "0123456789"))]
+	if group, _ := strconv.Atoi(digits); digits[0] != '0' && (len(digits) == 1 || group <= p.groups) {
+		p.fail(sqlerr.Unsupported("a back reference in a regular expression"))
+		return 0
+	}
+	if digits[0] > '3' {
+		return p.code(8, 1, 2)
+	}
+	return p.code(8, 1, 3)
+}
+
+func (p *parser) code(base, least, most int) rune {
+	digits := "01234567"
+	if base == 16 {
+		digits += "89abcdefABCDEF"
+	}
+	length := min(len(p.rest)-len(strings.TrimLeft(p.rest, digits)), most)
+	code, err := strconv.ParseUint(p.rest[:length], base, 31)
+	if p.rest = p.rest[length:]; err != nil || length < least || code > unicode.MaxRune {
+		p.fail(invalidRegex(`invalid escape \ sequence`))
+		return 0
+	}
+	return rune(code)
 }

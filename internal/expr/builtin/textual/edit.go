@@ -1,6 +1,7 @@
 package textual
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -50,7 +51,7 @@ func unescapeUnicode(r *define.Row, s string) string {
 	for {
 		plain, rest, found := strings.Cut(s, `\`)
 		if units = append(units, utf16.Encode([]rune(plain))...); !found {
-			return string(utf16.Decode(units))
+			return decodePairs(r, units)
 		}
 		if s, found = strings.CutPrefix(rest, `\`); found {
 			units = append(units, '\\')
@@ -71,6 +72,15 @@ func unescapeUnicode(r *define.Row, s string) string {
 			units = utf16.AppendRune(units, rune(code))
 		}
 	}
+}
+
+// decodePairs refuses half a surrogate pair, which decoding would replace.
+func decodePairs(r *define.Row, units []uint16) string {
+	decoded := utf16.Decode(units)
+	if !slices.Equal(utf16.Encode(decoded), units) {
+		r.Fail(sqlerr.SyntaxError, "invalid Unicode surrogate pair")
+	}
+	return string(decoded)
 }
 
 func normalForm(name string) (norm.Form, error) {

@@ -70,12 +70,14 @@ func defineMeasures(s *define.Set) {
 	for _, a := range alphabets() {
 		s.Func("length", a.t).Returns(n, define.Pure1(func(s string) int32 { return int32(a.count(s)) })).
 			Infallible().Also("char_length", "character_length", "len").Doc("The number of characters, or of bytes.")
-		s.Func("octet_length", a.t).Returns(n, define.Pure1(func(s string) int32 { return int32(len(s)) })).Infallible().Doc("The number of bytes.")
 		s.Func("bit_length", a.t).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("*", b.Call("octet_length", args[0]), define.Integer(8))
 		}).Doc("The number of bits.")
 		s.Func("position", a.t, a.t).Returns(n, define.Pure2(a.position)).Infallible().Also("strpos", "instr").
 			Doc("Where the second argument first occurs in the first, or 0.")
+	}
+	for _, measured := range []*vector.Type{t, define.Bytes, vector.CharOf(0)} {
+		s.Func("octet_length", measured).Returns(n, define.Pure1(func(s string) int32 { return int32(len(s)) })).Infallible().Doc("The number of bytes.")
 	}
 	s.Func("locate", t, t, n).Returns(n, define.Of3(func(_ *define.Row, part, s string, from int32) int32 {
 		skipped := characterOffset(s, int64(from)-1)
