@@ -133,6 +133,10 @@ func formatType(_ *Catalog, args []vector.Value) (vector.Value, error) {
 	case t == nil:
 		return text(choose(args[0].Int == 0, "-", "???")), nil
 	}
+	if t.name == "bpchar" && !args[1].Null && args[1].Int < 0 {
+		// The name character would be read back as character(1).
+		return text(t.name), nil
+	}
 	return text(t.format(args[1].Int)), nil
 }
 

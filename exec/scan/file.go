@@ -91,8 +91,8 @@ func (f *openFile) split(q *queue) error {
 	}}
 	groups := s.pruner.Keep(zones, vector.Identity(nil, file.RowGroups()))
 	if order := s.node.Order; order != nil && len(groups) > 1 {
-		// A file bounds jsonb as text, which is not its order.
-		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil && !s.column(order.Column).Type.IsJSONB() {
+		// A file bounds such a column as text, which is not its order.
+		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil && !s.column(order.Column).Type.HasTextKey() {
 			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.deleted == nil)
 		}
 	}

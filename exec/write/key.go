@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/internal/vector/jsonb"
 )
 
 // KeyEncoder turns some scalar columns of a row into bytes that are equal only for equal values.
@@ -73,8 +72,8 @@ func (e *KeyEncoder) appendValue(key []byte, v *vector.Vector, row int) []byte {
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		text := vector.At[string](v, row)
-		if e.AsCompared && v.Type.IsJSONB() {
-			text = vector.Borrow(jsonb.AppendKey(nil, text))
+		if e.AsCompared && v.Type.HasTextKey() {
+			text = vector.Borrow(v.Type.AppendTextKey(nil, text))
 		}
 		return append(binary.AppendUvarint(key, uint64(len(text))), text...)
 	case vector.PhysicalInt128:

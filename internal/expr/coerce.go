@@ -240,7 +240,7 @@ func widerType(a, b *vector.Type) *vector.Type {
 	case b.Kind == vector.Decimal && a.IsNumeric():
 		return decimal.CommonType(decimal.TypeOf(a), b)
 	case a.Kind == vector.String && b.Kind == vector.String:
-		if a.Alias == b.Alias {
+		if a.Alias == b.Alias || a.Alias == vector.AliasBpchar && (b.Alias == "" || b.Alias == vector.AliasVarchar) {
 			return a.Unlimited()
 		}
 		return vector.StringType

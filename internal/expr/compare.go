@@ -27,7 +27,7 @@ func truthTest(want bool) test {
 
 func compareTest(op CompareOp, t *vector.Type) test {
 	switch {
-	case t.IsNested(), t.IsJSONB():
+	case t.IsNested(), t.HasTextKey():
 		return rowTest(func(a, b *vector.Vector, row int) bool { return op.Holds(vector.CompareRows(a, row, b, row)) })
 	case op.IsStrict():
 		return valueTest(op, t.Physical())

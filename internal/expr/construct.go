@@ -78,7 +78,9 @@ func comparisonType(operands []Expr) (*vector.Type, error) {
 	case common.Alias == vector.AliasName:
 		// Our names can be longer than the type, and one that is sought must not be cut.
 		return vector.StringType, nil
-	case common.Kind == vector.String && slices.ContainsFunc(operands, isPadded) && !slices.ContainsFunc(operands, keepsTrailingSpaces):
+	case common.Kind == vector.String && slices.ContainsFunc(operands, keepsTrailingSpaces) && slices.ContainsFunc(operands, isPadded):
+		return vector.StringType, nil
+	case common.Kind == vector.String && slices.ContainsFunc(operands, isPadded):
 		return vector.CharOf(0), nil
 	}
 	return common.Unlimited(), nil

@@ -76,5 +76,5 @@ func isLossless(from, to *vector.Type) bool {
 	case from.HasSeconds():
 		return from.Kind == to.Kind && !to.Rounds()
 	}
-	return from.Kind == vector.String && storedAlike(from, to) && !to.LimitsText()
+	return from.Kind == vector.String && storedAlike(from, to) && !to.LimitsText() && !to.HasTextKey()
 }

@@ -27,7 +27,7 @@ type pairs struct {
 }
 
 func (p *pairs) compare() {
-	if p.a.Type.IsJSONB() {
+	if p.a.Type.HasTextKey() {
 		p.compareEach()
 		return
 	}

@@ -63,8 +63,8 @@ func hashColumn(hashes []uint64, v *vector.Vector) {
 	case vector.PhysicalInt64:
 		hashIntegers(hashes, vector.Values[int64](v), v.Nulls)
 	case vector.PhysicalString:
-		if v.Type.IsJSONB() {
-			hashValues(hashes, vector.Values[string](v), v.Nulls, hashJSONB)
+		if v.Type.HasTextKey() {
+			hashValues(hashes, vector.Values[string](v), v.Nulls, textKeyHasher(v.Type))
 		} else {
 			hashValues(hashes, vector.Values[string](v), v.Nulls, xxh3.HashString)
 		}
@@ -121,8 +121,8 @@ func hashRow(v *vector.Vector, row int) uint64 {
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		text := vector.Values[string](v)[row]
-		if v.Type.IsJSONB() {
-			return hashJSONB(text)
+		if v.Type.HasTextKey() {
+			return textKeyHasher(v.Type)(text)
 		}
 		if v.Type.Alias == vector.AliasBpchar {
 			text = strings.TrimRight(text, " ")
@@ -176,7 +176,7 @@ type hashedColumn struct {
 }
 
 func isFrozenText(v *vector.Vector) bool {
-	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString && !v.Type.IsJSONB()
+	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString && !v.Type.HasTextKey()
 }
 
 // Hash returns the columns made flat and the rows' hashes, valid until the next call.

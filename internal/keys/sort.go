@@ -67,7 +67,7 @@ const SortBytesPerRow = 32
 
 // Sort reorders rows, which are rows of the flat columns.
 func (s *Sorter) Sort(rows []int32, columns []*vector.Vector, order []Order) {
-	s.columns = withJSONBKeys(columns, order, rows)
+	s.columns = withTextKeys(columns, order, rows)
 	s.order = order
 	s.entries, s.scratch = Sized(s.entries, len(rows)), Sized(s.scratch, len(rows))
 	for i, row := range rows {
@@ -82,8 +82,8 @@ func (s *Sorter) Sort(rows []int32, columns []*vector.Vector, order []Order) {
 // Prefixes returns a word for each row of a flat vector, such that a row with a
 // lower word sorts first. Rows with equal words may still differ.
 func (s *Sorter) Prefixes(buffer []uint64, v *vector.Vector, key Order) []uint64 {
-	if v.Type.IsJSONB() {
-		v = jsonbKeys(v, vector.Identity(nil, v.Len()))
+	if v.Type.HasTextKey() {
+		v = textKeys(v, vector.Identity(nil, v.Len()))
 	}
 	words := Sized(buffer, v.Len())
 	null := uint64(math.MaxUint64)

@@ -183,7 +183,7 @@ func (c *compiler) membership(list *expr.InList, negated bool) test {
 func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 	bounded := c.within(operand, points(values))
 	field, ok := fieldOf(operand)
-	if !ok || operand.Type().IsJSONB() {
+	if !ok || operand.Type().HasTextKey() {
 		return bounded
 	}
 	c.probed[field.key()] = field
@@ -196,7 +196,7 @@ func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 }
 
 func (c *compiler) within(operand expr.Expr, set rangeSet) test {
-	if t := operand.Type(); t.IsNested() || t.IsJSONB() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
+	if t := operand.Type(); t.IsNested() || t.HasTextKey() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
 		return keepAll
 	}
 	return c.onBounds(operand, set.overlapping)

@@ -112,7 +112,7 @@ func Comparer(a, b *vector.Vector) func(i, j int) int {
 	case vector.PhysicalInt64:
 		return comparing[int64](a, b)
 	case vector.PhysicalString:
-		if !a.Type.IsJSONB() {
+		if !a.Type.HasTextKey() {
 			return comparing[string](a, b)
 		}
 	}

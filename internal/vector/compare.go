@@ -3,8 +3,6 @@ package vector
 import (
 	"cmp"
 	"strings"
-
-	"github.com/deltasql/deltasql/internal/vector/jsonb"
 )
 
 // CompareFloats orders as PostgreSQL and Spark do: NaN is highest and equals itself.
@@ -42,8 +40,8 @@ func (v Value) Compare(other Value) int {
 		return CompareFloats(v.Float, other.Float)
 	case t.IsNested():
 		return CompareRows(FromValues(t, v), 0, FromValues(t, other), 0)
-	case t.IsJSONB():
-		return jsonb.Compare(v.Text, other.Text)
+	case t.HasTextKey():
+		return t.compareTextKeys(v.Text, other.Text)
 	case t.Physical() == PhysicalString:
 		return strings.Compare(v.Text, other.Text)
 	}
@@ -76,8 +74,8 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 	case PhysicalFloat64:
 		return CompareFloats(Values[float64](a)[i], Values[float64](b)[j])
 	case PhysicalString:
-		if a.Type.IsJSONB() {
-			return jsonb.Compare(Values[string](a)[i], Values[string](b)[j])
+		if a.Type.HasTextKey() {
+			return a.Type.compareTextKeys(Values[string](a)[i], Values[string](b)[j])
 		}
 		return strings.Compare(Values[string](a)[i], Values[string](b)[j])
 	case PhysicalInterval:

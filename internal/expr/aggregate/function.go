@@ -140,6 +140,13 @@ func Resolve(name string, args ...*vector.Type) (*Function, error) {
 }
 
 func (d *Definition) resolve(bind binder, args []*vector.Type) (*Function, error) {
+	args = slices.Clone(args)
+	for i, t := range args {
+		if t.Rounds() {
+			// A table made from the result must not round as the argument's column does.
+			args[i] = t.Unlimited()
+		}
+	}
 	f := bind(args)
 	if f == nil {
 		return nil, errUndefined(d.Names[0], args)
