@@ -160,7 +160,12 @@ func (f *Function) elementType(args []Expr) (*vector.Type, error) {
 			elements = append(elements, &Column{Typ: arg.Type().Element()})
 		}
 	}
-	return CommonType(strings.ToUpper(f.Name), elements...)
+	common, err := CommonType(strings.ToUpper(f.Name), elements...)
+	if err != nil || !common.Rounds() && !slices.ContainsFunc(args, IsUntyped) {
+		return common, err
+	}
+	// One argument's length or precision must not cut or round another, nor stay with the result.
+	return common.Unlimited(), nil
 }
 
 func (f *Function) apply(args []Expr) (*Call, error) {

@@ -109,7 +109,10 @@ func typeSyntax(t *vector.Type) string {
 	case vector.Struct:
 		members := mapped(t.Fields, func(f vector.Field) string { return sql.QuoteIdent(f.Name) + ": " + typeSyntax(f.Type) })
 		return "struct<" + strings.Join(members, ", ") + ">"
-	default:
-		return t.String()
 	}
+	if t.Equal(vector.CharOf(0)) {
+		// The name character would be read back as character(1).
+		return "bpchar"
+	}
+	return t.String()
 }

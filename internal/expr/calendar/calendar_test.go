@@ -39,3 +39,21 @@ func TestTextIsReadBack(t *testing.T) {
 		}
 	})
 }
+
+func TestOrderOfFields(t *testing.T) {
+	for written, want := range map[string][3]string{
+		"01/02/03":   {MDY: "2003-01-02", DMY: "2003-02-01", YMD: "2001-02-03"},
+		"04 Feb 05":  {MDY: "2005-02-04", DMY: "2005-02-04", YMD: "2004-02-05"},
+		"4 Feb 2005": {MDY: "2005-02-04", DMY: "2005-02-04", YMD: "2005-02-04"},
+	} {
+		for _, order := range []Order{MDY, DMY, YMD} {
+			date, err := (&Reader{Order: order}).Date(written)
+			if got := string(AppendDate(nil, date)); err != nil || got != want[order] {
+				t.Errorf("%s in order %d is %s, %v; want %s", written, order, got, err, want[order])
+			}
+		}
+		if varies := want[MDY] != want[YMD]; DependsOnSession(written, false) != varies {
+			t.Errorf("DependsOnSession(%q) is not %t", written, varies)
+		}
+	}
+}

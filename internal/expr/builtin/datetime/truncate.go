@@ -127,7 +127,10 @@ func bin(r *define.Row, stride interval, timestamp, origin int64) int64 {
 		r.Fail(sqlerr.DatetimeFieldOverflow, "stride must be greater than zero")
 	default:
 		n := int64(length.Lo)
-		return timestamp - calendar.FloorMod(calendar.FloorMod(timestamp, n)-calendar.FloorMod(origin, n), n)
+		days, micros := calendar.Split(timestamp)
+		start, err := calendar.Join(days, micros-calendar.FloorMod(calendar.FloorMod(timestamp, n)-calendar.FloorMod(origin, n), n))
+		r.Check(err)
+		return start
 	}
 	return timestamp
 }

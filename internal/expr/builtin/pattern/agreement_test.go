@@ -1,0 +1,50 @@
+package pattern
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func drawPattern(t *rapid.T, depth int) string {
+	var b strings.Builder
+	for i := range rapid.IntRange(1, 4).Draw(t, "items") {
+		if i > 0 {
+			b.WriteString(rapid.SampledFrom([]string{"", "", "", "", "|", `\y`, "$"}).Draw(t, "joint"))
+		}
+		atom := rapid.SampledFrom([]string{"a", "b", "[ab]", ".", " ", "(", "(?:"}).Draw(t, "atom")
+		if atom[0] == '(' && depth < 2 {
+			atom += drawPattern(t, depth+1) + ")"
+		} else if atom[0] == '(' {
+			atom += "a)"
+		}
+		b.WriteString(atom + rapid.SampledFrom([]string{"", "", "", "*", "+", "?", "{2}", "{0,2}", "*?", "+?"}).Draw(t, "quantifier"))
+	}
+	return b.String()
+}
+
+func TestQuickSearchAgreesWithExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := drawPattern(t, 0)
+		re, err := compileRegex(pattern, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range rapid.SliceOfN(rapid.StringMatching(`[ab ]{0,8}`), 20, 20).Draw(t, "texts") {
+			quick, exact := re.in(text).all(0, -1), subject{regex: re, text: text}.all(0, -1)
+			if !slices.EqualFunc(quick, exact, slices.Equal) {
+				t.Fatalf("%s in %q: got %v, want %v", pattern, text, quick, exact)
+			}
+		}
+	})
+}
+
+func TestPlainPatternsNeedNoSecondPass(t *testing.T) {
+	for _, pattern := range []string{`^https?://(?:www\.)?([^/]+)/.*$`, `(\d+)-(\d+)`, `<(.*?)>`, `(\d+)(\.\d+)?`, `(GET|POST) (\S+)`, `^\s+|\s+$`} {
+		if re, err := compileRegex(pattern, ""); err != nil || !re.quickEnds || !re.quickGroups {
+			t.Errorf("%s is not left to package regexp (error %v)", pattern, err)
+		}
+	}
+}
