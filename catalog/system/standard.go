@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -78,7 +79,10 @@ func addDimensions(cells row, t *vector.Type) {
 			cells["character_maximum_length"] = number(t.Length)
 		}
 	case vector.Decimal:
-		cells["numeric_precision"], cells["numeric_precision_radix"], cells["numeric_scale"] = number(t.Precision), number(10), number(t.Scale)
+		cells["numeric_precision_radix"] = number(10)
+		if !decimal.IsUnconstrained(t) {
+			cells["numeric_precision"], cells["numeric_scale"] = number(t.Precision), number(t.Scale)
+		}
 	case vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ, vector.Interval:
 		cells["datetime_precision"] = number(choose(t.Kind == vector.Date, 0, t.Resolution.SecondDigits()))
 		if t.Resolution.Fields != "" {

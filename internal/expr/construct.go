@@ -21,7 +21,7 @@ func NewCompare(op CompareOp, left, right Expr) (Expr, error) {
 
 // NewInList converts a value and a list so that they compare.
 func NewInList(arg Expr, list []Expr, negated bool) (Expr, error) {
-	operands, err := comparableOperands(Eq, append([]Expr{arg}, list...))
+	operands, err := comparableOperands(Eq, append([]Expr{arg}, listedAsReals(arg, list)...))
 	if err != nil {
 		return nil, err
 	}

@@ -148,3 +148,21 @@ func numberText(e Expr) string {
 		return value.Text
 	}
 }
+
+// listedAsReals rounds the constants that IN compares with a real, as PostgreSQL does if there are several.
+func listedAsReals(arg Expr, list []Expr) []Expr {
+	if arg.Type().Kind != vector.Float32 {
+		return list
+	}
+	constants := slices.DeleteFunc(slices.Clone(list), func(e Expr) bool { return len(Columns(e)) > 0 })
+	if len(constants) < 2 || slices.ContainsFunc(constants, func(e Expr) bool { return e.Type().Kind == vector.Float64 }) {
+		return list
+	}
+	reals := slices.Clone(list)
+	for i, e := range list {
+		if isExactNumber(e) && len(Columns(e)) == 0 {
+			reals[i] = convert(e, vector.Float32Type, Implicit)
+		}
+	}
+	return reals
+}

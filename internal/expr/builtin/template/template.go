@@ -61,14 +61,15 @@ func defineNumbers(s *define.Set) {
 	s.Func("to_char", define.Bigint, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("to_char", b.Cast(args[0], n), args[1])
 	})
-	s.Func("to_char", define.Double, t).Returns(t, define.With(compileNumberTemplate, writeFloat))
+	s.Func("to_char", define.Double, t).Returns(t, define.With(compileNumberTemplate, writeFloat[float64]))
+	s.Func("to_char", vector.Float32Type, t).Returns(t, define.With(compileNumberTemplate, writeFloat[float32]))
 	s.Func("to_number", t, t).Returns(decimal.Unconstrained, define.PerCall(readNumbers)).Doc("Reads a number by a template.")
 	s.Func("format_number", n, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		fraction := b.If(b.Call(">", args[1], define.Integer(0)), b.Call("||", define.String("."), b.Call("repeat", define.String("0"), args[1])), define.String(""))
 		return b.Call("to_char", b.Call("bround", args...), b.Call("||", define.String("FM"+strings.Repeat("999,", 12)+"990"), fraction))
 	}).Doc("Writes a number with commas, and that many fractional digits.")
 	s.Func("format_number", define.Double, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("format_number", b.Cast(args[0], n), args[1])
+		return b.Call("format_number", b.Cast(b.Call("bround", args...), n), args[1])
 	})
 }
 

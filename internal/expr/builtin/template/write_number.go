@@ -45,15 +45,18 @@ func writeDecimals(*expr.Env, *expr.Call) expr.KernelMaker {
 }
 
 // writeFloat shows no more fractional digits than the type is sure of.
-func writeFloat(r *define.Row, value float64, t *numberTemplate) string {
+func writeFloat[T float32 | float64](r *define.Row, value T, t *numberTemplate) string {
 	switch {
 	case t.has["RN"]:
-		return t.writeRoman(r, math.RoundToEven(value))
+		return t.writeRoman(r, math.RoundToEven(float64(value)))
 	case t.has["EEEE"]:
-		return t.scientific(value)
+		return t.scientific(float64(value))
 	}
-	const sure = 15
-	f := value * math.Pow10(t.shift)
+	sure := 15
+	if r.Args[0].Type.Kind == vector.Float32 {
+		sure = 6
+	}
+	f := float64(value * T(math.Pow10(t.shift)))
 	fraction := max(min(t.fraction, sure-len(floatDigits(f, 0))), 0)
 	return t.lay(math.Signbit(f) && !math.IsNaN(f), floatDigits(f, fraction), fraction).write(r)
 }
