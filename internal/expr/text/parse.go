@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -165,7 +166,7 @@ func ParseInteger(s string) (int64, error) {
 	}
 	s = strings.TrimSpace(s)
 	digits := strings.TrimLeft(s, "+-")
-	if len(digits) > 1 && digits[0] == '0' && digits[1]|0x20 < 'a' {
+	if len(digits) > 1 && digits[0] == '0' && !unicode.IsLetter(rune(digits[1])) {
 		// Go would read a leading zero as octal.
 		return strconv.ParseInt(s, 10, 64)
 	}
