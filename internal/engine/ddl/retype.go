@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -21,7 +22,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return err
 	}
 	from := ref.sqlType()
-	if from.Equal(to) {
+	if from.Equal(to) && from.SameScaleOrigins(to) {
 		return nil
 	}
 	if ref.field().Type.UserDefined() {
@@ -34,6 +35,11 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	stored, err := delta.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
 	if err != nil {
 		return err
+	}
+	if decimal.AsStored(from).Equal(decimal.AsStored(to)) && !to.Contains(isStruct) {
+		// Whether a scale rounds is only a note, which takes no widening.
+		ref.owner.Metadata = ref.owner.Metadata.WithScaleOriginOf(stored.Metadata, ref.within...)
+		return nil
 	}
 	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) || !hasLimitsOf(ref.sqlType(), to) {
 		return sqlerr.Unsupported("changing column %q from %s to %s", dotted(action.Column), from, to).
@@ -48,6 +54,8 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 	column := a.definition.Schema.Index(action.Column[0].Text)
 	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
 }
+
+func isStruct(t *vector.Type) bool { return t.Kind == vector.Struct }
 
 func (ref fieldRef) sqlType() *vector.Type {
 	t := ref.owner.Column().Type
