@@ -48,3 +48,11 @@ func TestPlainPatternsNeedNoSecondPass(t *testing.T) {
 		}
 	}
 }
+
+func TestHugePatternsAreRefused(t *testing.T) {
+	for _, part := range []string{`\w`, `(a*?)b*`, `(`} {
+		if _, err := compileRegex(strings.Repeat(part, 5000), ""); err == nil || !strings.Contains(err.Error(), "too complex") {
+			t.Errorf("%s many times over gives %v", part, err)
+		}
+	}
+}

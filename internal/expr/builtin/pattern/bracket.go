@@ -19,7 +19,7 @@ func (p *parser) bracket() class {
 		case !first && p.atRangeDash():
 			p.fail(invalidRegex("invalid character range"))
 		default:
-			members = append(members, p.member()...)
+			members = append(members, p.counted(p.member())...)
 		}
 	}
 	if !negated {

@@ -99,6 +99,9 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	re.words = tree.has & (hasWordEdge | hasWordSide)
 	re.quickEnds = agrees || tree.endsWithText() || tree.prefers != shortest
 	re.quickGroups = !p.dropsGroups && (agrees || tree.groupsAgree())
+	if shares := !re.quickEnds || !re.quickGroups || re.words != 0; shares && p.groups > 0 && p.groups+p.quantifiers > maxSharedParts {
+		return nil, errTooComplex()
+	}
 	if re.longest = !agrees && !tree.endsWithText() && tree.prefers != shortest; re.longest {
 		re.quick.Longest()
 	}

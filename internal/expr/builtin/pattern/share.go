@@ -2,6 +2,9 @@ package pattern
 
 import "slices"
 
+// maxSharedParts bounds the groups and quantifiers of an expression, since each part has an automaton for all that follows it.
+const maxSharedParts = 1000
+
 // sharer finds where a match ends and what each group takes of it, by PostgreSQL's rule: earlier
 // and outer parts get the length that they prefer, so long as the rest can still match.
 type sharer struct {

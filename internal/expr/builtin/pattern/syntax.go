@@ -12,13 +12,16 @@ import (
 const (
 	maxRepeats = 255
 	maxNesting = 500
+	// maxRanges bounds the classes of one expression together, of which \w has some 800.
+	maxRanges = 1 << 21
 )
 
 // parser reads PostgreSQL's regular expressions. At its first error it drops the rest of the pattern.
 type parser struct {
 	options
-	rest          string
-	groups, depth int
+	rest                string
+	groups, depth       int
+	ranges, quantifiers int
 	// dropsGroups says that a group was repeated {0} times, and so is not in the tree.
 	dropsGroups bool
 	err         error
@@ -26,6 +29,15 @@ type parser struct {
 
 func invalidRegex(reason string) error {
 	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
+}
+
+func errTooComplex() error { return invalidRegex("regular expression is too complex") }
+
+func (p *parser) counted(c class) class {
+	if p.ranges += len(c); p.ranges > maxRanges {
+		p.fail(errTooComplex())
+	}
+	return c
 }
 
 func (p *parser) fail(err error) *node {
@@ -112,6 +124,7 @@ func (p *parser) atQuantifier() bool {
 }
 
 func (p *parser) quantified(part *node) *node {
+	p.quantifiers++
 	least, most, prefers := 0, unbounded, longest
 	switch p.next() {
 	case '+':
@@ -195,7 +208,7 @@ func (p *parser) group() *node {
 		return p.fail(sqlerr.Unsupported("lookahead or lookbehind in a regular expression"))
 	}
 	if p.depth++; p.depth > maxNesting {
-		return p.fail(invalidRegex("regular expression is too complex"))
+		return p.fail(errTooComplex())
 	}
 	number := 0
 	if !p.accept("?:") {
@@ -221,7 +234,7 @@ func (p *parser) escape() *node {
 		return constraintNode(where)
 	}
 	if c, ok := p.escapedClass(); ok {
-		return characterNode(c)
+		return characterNode(p.counted(c))
 	}
 	return p.plain(p.escapedCharacter())
 }
