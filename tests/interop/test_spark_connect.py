@@ -87,7 +87,7 @@ def test_our_semantics_are_kept(server: Server) -> None:
         expect_same(server, query)
     with pytest.raises(psycopg.errors.NumericValueOutOfRange):
         server.query(ON_SPARK + "SELECT n + 1 FROM t")
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="function to_char on Spark"):
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match=r"function to_char\(.*\) on Spark"):
         server.query(ON_SPARK + "SELECT to_char(n, '999') FROM t")
 
 
