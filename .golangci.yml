@@ -5,6 +5,10 @@ linters:
     - errorlint
     - misspell
     - unconvert
+  settings:
+    misspell:
+      ignore-rules:
+        - taht # Tahiti's time zone
   exclusions:
     presets:
       - std-error-handling

@@ -17,10 +17,11 @@ import (
 //  2. The files are copied, and copiedMarker says that the copy is whole.
 //  3. leavingMarker says that what is left of the log is no table, and the files are deleted.
 const (
-	sealFeature   Feature = "deltasqlDropped"
-	copiedMarker          = "_copied"
-	leavingMarker         = "_dropped"
+	copiedMarker  = "_copied"
+	leavingMarker = "_dropped"
 )
+
+const sealFeature Feature = "deltasqlDropped"
 
 var seal = []byte(`{"commitInfo":{"operation":"DROP TABLE","engineInfo":"` + engineInfo + `"}}
 {"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["` + sealFeature + `"],"writerFeatures":["` + sealFeature + `"]}}

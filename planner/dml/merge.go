@@ -183,7 +183,7 @@ func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
 		if len(found) == 0 {
 			continue
 		}
-		var value expr.Expr = found[0].Ref()
+		value := found[0].Ref()
 		if m.evolves && row.old != nil {
 			value = withOldFields(value, row.old[i])
 		}
