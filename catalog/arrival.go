@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -78,6 +79,9 @@ func (c *Catalog) Restore(ctx context.Context, state *State, d *Dropped) (Restor
 	if !d.ownsFiles() {
 		return Restoration{Table: table, Changes: []Change{{restores: d.ID, forget: d.ID}}}, nil
 	}
+	if err := c.checkRestorable(ctx, d); err != nil {
+		return Restoration{}, err
+	}
 	free, err := c.logPlaceIsFree(ctx, state, d.root())
 	if err != nil {
 		return Restoration{}, err
@@ -91,6 +95,45 @@ func (c *Catalog) Restore(ctx context.Context, state *State, d *Dropped) (Restor
 	replaced := d.reaches(superseded)
 	replaced.restores = d.ID
 	return Restoration{table, []Change{replaced, arrival.Change()}, written}, err
+}
+
+// checkRestorable refuses a table whose log, or whose source's files, were deleted while it was dropped.
+func (c *Catalog) checkRestorable(ctx context.Context, d *Dropped) error {
+	lost := c.findLoss(ctx, d)
+	if !errors.Is(lost, delta.ErrNoTable) && !errors.Is(lost, objectstore.ErrNotFound) {
+		// A damaged table comes back as it was.
+		return nil
+	}
+	latest, err := c.Load(ctx)
+	if err != nil {
+		return err
+	}
+	if current := latest.dropped[d.ID]; current == nil || current.Stage != kept {
+		return concurrentChange("dropped table", d.Table.String())
+	}
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q cannot be restored: %s", d.Table.Name.Name, lost.Error())
+}
+
+func (c *Catalog) findLoss(ctx context.Context, d *Dropped) error {
+	log := c.logIn(c.store, logPlace{root: d.root(), parking: d.ID})
+	if begins, err := log.HasBeginning(ctx); err == nil && !begins {
+		return fmt.Errorf("%w in %s", delta.ErrNoTable, d.root())
+	}
+	if d.Table.CloneOf == "" {
+		return nil
+	}
+	clone, err := log.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	// A source's files go together, so one tells of all.
+	for _, add := range clone.Files.Adds {
+		if file, err := d.root().Resolve(add.Path); err == nil && !d.root().Contains(file) {
+			_, err = c.store.Stat(ctx, file)
+			return err
+		}
+	}
+	return nil
 }
 
 // copyElsewhere copies a parked table to a folder that nobody else knows, and returns the files that it wrote.

@@ -217,17 +217,8 @@ func (c *Catalog) SchemaAt(ctx context.Context, state *State, at objectstore.Loc
 	if !inside {
 		return "", nil
 	}
-	// A table that was moved to another schema keeps its folder.
-	at = c.warehouse.Join(path)
-	for _, relation := range state.relations {
-		if relation.View == nil && relation.Origin != External && relation.Location.Contains(at) {
-			return relation.Schema, nil
-		}
-	}
-	for _, d := range state.dropped {
-		if d.ownsFiles() && d.root().Contains(at) && d.Table.Schema != "" {
-			return d.Table.Schema, nil
-		}
+	if schema, err := c.schemaOfTableAt(ctx, state, c.warehouse.Join(path)); schema != "" || err != nil {
+		return schema, err
 	}
 	folder, _, nested := strings.Cut(path, "/")
 	if schema := state.schemaInFolder(folder); schema != nil {

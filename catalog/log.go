@@ -42,6 +42,8 @@ type Catalog struct {
 	found      sync.Map // Name to *Relation, for Recall
 	// replacedIDs has the IDs that other engines gave to tables, by the ID in their entry.
 	replacedIDs sync.Map
+	// knownInventories has, by their IDs, the files of the dropped tables that share a folder with another schema's.
+	knownInventories sync.Map
 }
 
 // New returns a warehouse's catalog without touching the store.

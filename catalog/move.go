@@ -216,5 +216,9 @@ func (c *Catalog) deleteDropped(ctx context.Context, d *Dropped) error {
 	if err != nil {
 		return err
 	}
+	if files, err = c.withoutAdopted(ctx, d.root(), files); err != nil {
+		return err
+	}
+	c.knownInventories.Delete(d.ID)
 	return c.deleteFiles(ctx, d.parking(), files)
 }

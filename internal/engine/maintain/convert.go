@@ -69,6 +69,14 @@ func (c conversion) run(ctx context.Context) error {
 	if err := c.env.Txn.Catalog().CheckTableLocation(ctx, c.env.Store(), state, c.table.Location); err != nil {
 		return err
 	}
+	kept, err := c.env.Txn.Catalog().FilesKeptAt(ctx, c.table.Location)
+	if err != nil {
+		return err
+	}
+	if len(kept) > 0 {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q has the files of a dropped table, with the rows that were deleted from it", c.table.Location).
+			WithHint("UNDROP TABLE restores it, and DROP TABLE … PURGE then clears the folder.")
+	}
 	files, err := c.readFooters(ctx)
 	if err != nil {
 		return err
