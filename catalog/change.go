@@ -18,6 +18,9 @@ type Change struct {
 
 	// restores is the ID of the dropped table that must still be there to be restored.
 	restores string
+	// requires is a name that must still have an entry.
+	requires *Name
+	comment  *comment
 }
 
 // Create adds a relation. In any schema but public, stage EnsureSchema before it.
@@ -31,6 +34,9 @@ func Replace(before *Relation, after Relation) Change {
 
 // Drop forgets a relation and leaves any files alone.
 func Drop(relation *Relation) Change { return Change{before: relation} }
+
+// Require changes nothing, and conflicts with a concurrent DROP of a relation that has an entry.
+func Require(relation *Relation) Change { return Change{requires: &relation.Name} }
 
 // CreateSchema adds a schema from NewSchema.
 func CreateSchema(schema Schema) Change { return ReplaceSchema(nil, schema) }

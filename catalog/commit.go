@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,7 +40,10 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change) (Committed, erro
 		commit = c.update
 	}
 	state, err := commit(ctx, func(latest *State) ([]Change, error) {
-		return all, c.checkFolders(ctx, latest, changes)
+		if err := cmp.Or(latest.checkViews(changes), c.checkFolders(ctx, latest, changes)); err != nil {
+			return nil, err
+		}
+		return withCommentsSettled(ctx, latest, all)
 	})
 	if err != nil {
 		return Committed{}, err
@@ -77,6 +81,29 @@ func (c *Catalog) holdsFor(changes []Change) ([]*hold, map[objectstore.Location]
 		holds = append(holds, newHold(root))
 	}
 	return holds, stores
+}
+
+// checkViews refuses to drop a relation from under a view that the transaction did not know of.
+func (s *State) checkViews(changes []Change) error {
+	changed, dropped := map[Name]bool{}, map[Name]bool{}
+	for _, change := range changes {
+		if change.before == nil {
+			continue
+		}
+		changed[change.before.Name] = true
+		if change.after == nil {
+			dropped[change.before.Name] = true
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	for name, relation := range s.relations {
+		if relation.View != nil && !changed[name] && slices.ContainsFunc(relation.View.Uses, func(used Name) bool { return dropped[used] }) {
+			return concurrentChange("view", name.String())
+		}
+	}
+	return nil
 }
 
 // checkFolders refuses to move a log that is on its way, or into a folder that others have used since it was chosen.

@@ -114,6 +114,9 @@ func (s *State) check(c Change) error {
 	if d := s.dropped[c.restores]; c.restores != "" && (d == nil || d.Stage != leaving && d.Stage != kept) {
 		return concurrentChange("dropped table", c.restores)
 	}
+	if c.requires != nil && s.relations[*c.requires] == nil {
+		return concurrentChange("relation", c.requires.String())
+	}
 	if c.before != nil {
 		current := cmp.Or(s.relations[c.before.Name], &Relation{})
 		if current.Revision != c.before.Revision {
@@ -190,6 +193,12 @@ func (s *State) apply(c Change) {
 		s.holds[c.hold.ID] = c.hold
 	case c.clone != nil:
 		s.clones[c.clone.ID] = c.clone
+	case c.comment != nil:
+		for _, entry := range s.commentedBy(c.comment) {
+			commented := *entry
+			commented.Comment = c.comment.text
+			s.relations[entry.Name] = &commented
+		}
 	}
 }
 

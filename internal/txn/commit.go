@@ -85,7 +85,7 @@ func (s *Session) commitInWarehouse(ctx context.Context, direct []*staged, newco
 	if len(changes) > 0 {
 		clear(s.opened)
 	}
-	if sqlerr.Is(err, sqlerr.DuplicateTable) || sqlerr.Is(err, sqlerr.DuplicateSchema) {
+	if isOvertaken(err) {
 		err = asConflict(err)
 	}
 	if err != nil {
@@ -177,6 +177,12 @@ func (s *Session) noteCommitted(name string, temporary bool, committed delta.Com
 	if committed.Warning != nil {
 		s.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))
 	}
+}
+
+// isOvertaken reports whether the catalog refused a change that it had allowed when the change was staged.
+func isOvertaken(err error) bool {
+	refusals := []sqlerr.Code{sqlerr.DuplicateTable, sqlerr.DuplicateSchema, sqlerr.InvalidSchemaName, sqlerr.DependentObjectsStillExist}
+	return slices.ContainsFunc(refusals, func(code sqlerr.Code) bool { return sqlerr.Is(err, code) })
 }
 
 func mayBeCommitted(err error) bool {

@@ -26,6 +26,9 @@ func (s *Session) ReadVersion(ctx context.Context, who Principal, relation *cata
 	asClient := func(ctx context.Context, log *delta.Table) (*delta.Snapshot, error) {
 		return read(ctx, s.asClient(log))
 	}
+	if s.IsUncommitted(relation.Location) {
+		return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "table %q has no versions until the transaction that creates it commits", relation.Name.Name)
+	}
 	if IsPath(relation) {
 		return asClient(ctx, s.Catalog().Log(who.Store, relation.Location))
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -70,13 +71,23 @@ func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...
 	if err := a.settle(); err != nil || a.actions.Empty() {
 		return err
 	}
-	if err := a.stage(ctx, name); err != nil || table.Revision == "" || table.Comment == a.definition.Description {
+	if err := a.stage(ctx, name); err != nil {
 		return err
 	}
-	// The catalog repeats the comment, so that listing tables opens no log.
-	commented := *table.Relation
-	commented.Comment = a.definition.Description
-	return d.update(ctx, table.Relation, commented)
+	return d.repeatComment(ctx, table, a.definition.Description)
+}
+
+// repeatComment tells a table's entry, if it has one, of the description that was staged for its log.
+func (d definer) repeatComment(ctx context.Context, table *txn.Table, text string) error {
+	switch {
+	case table.Revision == "" || text == table.Comment && text == table.Snapshot.Metadata.Description:
+		return nil
+	case txn.IsTemporary(table.Relation):
+		commented := *table.Relation
+		commented.Comment = text
+		return d.update(ctx, table.Relation, commented)
+	}
+	return d.Txn.ChangeCatalog(ctx, catalog.RepeatComment(table.Relation, table.Snapshot.Table, text))
 }
 
 // stage stages the definition, and then makes sure that the rows suit it.

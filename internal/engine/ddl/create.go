@@ -277,15 +277,16 @@ func (c *creation) name(ctx context.Context, metadata *delta.Metadata) error {
 		return nil
 	}
 	before, after := c.place.existing, *c.table.Relation
-	after.TableID, after.Comment = metadata.ID, metadata.Description
+	after.TableID = metadata.ID
 	if c.cloneOf != "" {
 		after.CloneOf = c.cloneOf
 	}
 	if before == nil {
 		after.Owner = c.Txn.Principal().User
 	} else if after == *before || before.Revision == "" && c.cloneOf == "" {
-		return nil
+		return c.repeatComment(ctx, c.table, metadata.Description)
 	}
+	after.Comment = metadata.Description
 	if err := c.register(ctx, c.place.schema, before, after); err != nil {
 		return err
 	}

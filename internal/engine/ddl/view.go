@@ -42,7 +42,23 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 			return err.WithHint("Drop the view and create it again.")
 		}
 	}
+	if !temporary {
+		if err := d.requireInputs(ctx); err != nil {
+			return err
+		}
+	}
 	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view})
+}
+
+// requireInputs makes a view conflict with a concurrent DROP of what it reads.
+func (d definer) requireInputs(ctx context.Context) error {
+	var changes []catalog.Change
+	for _, used := range d.Txn.Named() {
+		if used.Revision != "" {
+			changes = append(changes, catalog.Require(used))
+		}
+	}
+	return d.Txn.ChangeCatalog(ctx, changes...)
 }
 
 func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {

@@ -1,0 +1,62 @@
+package txn_test
+
+import (
+	"testing"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/testkit/sqltest"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/objectstore/storetest"
+)
+
+func isCommitOfCatalog(r storetest.Request) bool {
+	return r.Op == storetest.PutIfAbsent && r.Location.Parent() == objectstore.MemoryRoot().Join(catalog.LogFolder)
+}
+
+func TestCommentIsNeverCommittedInPart(t *testing.T) {
+	const comments = `SELECT coalesce(string_agg(relname || ' ' || obj_description(oid, 'pg_class'), ''), '') FROM pg_class WHERE relname IN ('t', 'u')`
+	for _, ours := range []string{`COMMENT ON TABLE t IS 'ours'`, `CREATE OR REPLACE TABLE t (id int) COMMENT 'ours'`} {
+		for theirs, want := range map[string]string{
+			`COMMENT ON TABLE t IS 'theirs'`:        "t theirs",
+			`COMMENT ON TABLE t IS 'first'`:         "t first",
+			`ALTER TABLE t RENAME TO u`:             "u ours",
+			`DROP TABLE t`:                          "",
+			`DROP TABLE t; CREATE TABLE t (id int)`: "",
+		} {
+			c := newClient(t)
+			c.run(`CREATE TABLE t (id int) COMMENT 'first'`)
+			c.beforeFirst(isCommitOfCatalog, theirs)
+			c.run(ours)
+			if got := c.run(comments); got != want {
+				t.Errorf("%s, and then %s, left %q, want %q", ours, theirs, got, want)
+			}
+		}
+	}
+}
+
+func TestDropSchemaCascadesToATableThatOvertookIt(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE SCHEMA s`)
+	c.beforeFirst(isCommitOfCatalog, `CREATE TABLE s.t (id int)`)
+	c.run(`DROP SCHEMA s CASCADE`)
+	if got := c.run(`SELECT "tableName" FROM (SHOW TABLES DROPPED) d`); got != "t" {
+		t.Errorf("%q was dropped", got)
+	}
+}
+
+func TestViewAndDropOfItsTableConflict(t *testing.T) {
+	const view, drop = `CREATE VIEW v AS SELECT * FROM t`, `DROP TABLE t`
+	for ours, theirs := range map[string]string{view: drop, drop: view} {
+		c := sqltest.Open(t)
+		c.Exec(`CREATE TABLE t (id int)`, `BEGIN`, ours)
+		c.Another().Exec(theirs)
+		c.Refuses(`COMMIT`, "40001", "concurrent transaction")
+	}
+}
+
+func TestUncommittedTableHasNoPast(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `BEGIN`, `DROP TABLE t`, `CREATE TABLE t AS SELECT 2 AS id`)
+	c.Expect(`SELECT count(*) FROM (DESCRIBE HISTORY t) h`, "0")
+	c.Refuses(`SELECT * FROM t VERSION AS OF 0`, "25001", "no versions")
+}
