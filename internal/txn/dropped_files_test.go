@@ -23,6 +23,27 @@ func (c *client) filesUnder(path ...string) []objectstore.Object {
 	return files
 }
 
+func (c client) writerOf(schema string) *client {
+	var err error
+	if c.session, err = c.engine.Connect(engine.SessionConfig{User: "writer", Rights: rights.Rights{Write: []string{schema}}}); err != nil {
+		c.t.Fatal(err)
+	}
+	return &c
+}
+
+func TestUndropGivesNoRightsToALocation(t *testing.T) {
+	admin := newClient(t)
+	admin.run(`CREATE SCHEMA closed; CREATE SCHEMA open; CREATE TABLE closed.t AS SELECT 'secret' AS x`)
+	admin.run(`CREATE TABLE open.lent LOCATION 'memory:///closed/t'; CREATE TABLE open.near (id int) LOCATION 'memory:///open/deep/near'`)
+	admin.run(`DROP TABLE open.lent, open.near`)
+	user := admin.writerOf("open")
+	if _, err := user.try(`UNDROP TABLE open.lent`); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+		t.Errorf("UNDROP ended with %v", err)
+	}
+	user.run(`UNDROP TABLE open.near`)
+	admin.run(`UNDROP TABLE open.lent`)
+}
+
 func TestDroppedFilesKeepTheirSchemaWhenTheNextTableMoves(t *testing.T) {
 	admin := newClient(t)
 	admin.run(`CREATE SCHEMA closed; CREATE SCHEMA open; CREATE TABLE closed.t AS SELECT 'secret' AS x`)
@@ -30,11 +51,7 @@ func TestDroppedFilesKeepTheirSchemaWhenTheNextTableMoves(t *testing.T) {
 	secrets := admin.filesUnder("closed", "t")
 	admin.run(`CREATE TABLE closed.t AS SELECT 'known' AS x`)
 	admin.run(`ALTER TABLE closed.t SET SCHEMA open`)
-	user := admin.another()
-	var err error
-	if user.session, err = admin.engine.Connect(engine.SessionConfig{Rights: rights.Rights{Write: []string{"open"}}}); err != nil {
-		t.Fatal(err)
-	}
+	user := admin.writerOf("open")
 	for _, script := range []string{`INSERT INTO open.t VALUES ('more'); VACUUM open.t`, `DROP TABLE open.t`, `UNDROP TABLE open.t`} {
 		user.run(script)
 		for _, file := range secrets {

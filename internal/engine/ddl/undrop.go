@@ -29,11 +29,23 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q is a clone of a table that was dropped too", name.Name).
 			WithHint("Restore that table first, to its own folder.")
 	}
+	if err := d.checkMayLendRights(ctx, dropped.Table); err != nil {
+		return err
+	}
 	table, err := d.Txn.Restore(ctx, dropped)
 	if err != nil {
 		return err
 	}
 	return d.register(ctx, p.schema, nil, table)
+}
+
+// checkMayLendRights guards a table with a LOCATION, which reaches its files with its owner's rights:
+// DROP took those from its schema's users, who must not get them back by themselves.
+func (d definer) checkMayLendRights(ctx context.Context, table *catalog.Relation) error {
+	if table.Origin != catalog.External || table.Owner == d.Txn.Principal().User {
+		return nil
+	}
+	return d.Txn.CheckMayChange(ctx, &catalog.Relation{Location: table.Location})
 }
 
 // findDropped returns the table that was last dropped under the name or ID, or nil.
