@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -45,7 +46,17 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 	if err := s.Table.Store.Delete(ctx, hadoopChecksums(at)...); err != nil {
 		return err
 	}
-	return objectstore.Put(ctx, s.Table.Store, at, hint)
+	if err := objectstore.Put(ctx, s.Table.Store, at, hint); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+		return err
+	}
+	// A bucket's policy may forbid overwriting in the log. Readers who find no hint list the log.
+	if err := s.Table.Store.Delete(ctx, at); err != nil {
+		return err
+	}
+	if err := s.Table.Store.PutIfAbsent(ctx, at, hint); !errors.Is(err, objectstore.ErrExists) {
+		return err
+	}
+	return nil
 }
 
 // section is the actions of one kind.
