@@ -73,6 +73,16 @@ func (s *State) TableAt(root objectstore.Location) *Relation {
 	return found
 }
 
+// HasTable reports whether the table with an ID has an entry at a root, whatever other entries are there.
+func (s *State) HasTable(root objectstore.Location, tableID string) bool {
+	for _, relation := range s.relations {
+		if relation.Location == root && relation.TableID == tableID {
+			return true
+		}
+	}
+	return false
+}
+
 // claims lists the roots in which no table is to be discovered: those of entries, and those whose log may be moving.
 func (s *State) claims() map[objectstore.Location]bool {
 	claimed := s.movingRoots()
@@ -104,7 +114,33 @@ func (s *State) Apply(changes ...Change) (*State, error) {
 		}
 		next.apply(change)
 	}
+	if err := next.checkOwners(changes); err != nil {
+		return nil, err
+	}
 	return next, nil
+}
+
+// checkOwners refuses a state in which the changes have given a folder a second owner.
+func (s *State) checkOwners(changes []Change) error {
+	owners := map[objectstore.Location]int{}
+	for _, change := range changes {
+		if change.before == nil && change.after != nil && change.after.Origin == Managed {
+			owners[change.after.Location] = 0
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	for _, entry := range s.relations {
+		switch count, watched := owners[entry.Location]; {
+		case !watched || entry.Origin == External:
+		case count > 0:
+			return concurrentChange("folder", entry.Location.String())
+		default:
+			owners[entry.Location]++
+		}
+	}
+	return nil
 }
 
 func (s *State) check(c Change) error {

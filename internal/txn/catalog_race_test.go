@@ -1,9 +1,13 @@
 package txn_test
 
 import (
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/testkit/sqltest"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -59,4 +63,48 @@ func TestUncommittedTableHasNoPast(t *testing.T) {
 	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `BEGIN`, `DROP TABLE t`, `CREATE TABLE t AS SELECT 2 AS id`)
 	c.Expect(`SELECT count(*) FROM (DESCRIBE HISTORY t) h`, "0")
 	c.Refuses(`SELECT * FROM t VERSION AS OF 0`, "25001", "no versions")
+}
+
+// A renamed table keeps its folder, so two names can be on their way to one.
+func TestNewTableLosesItsFolderToAnUndrop(t *testing.T) {
+	for _, last := range []string{`COMMIT`, `SELECT n::text FROM c`} {
+		for range 8 {
+			creator := newClient(t)
+			creator.run(`CREATE TABLE a AS SELECT 1 AS n; COMMIT; ALTER TABLE a RENAME TO c; COMMIT; DROP TABLE c`)
+			creator.run(`BEGIN; CREATE TABLE a AS SELECT 2 AS n`)
+			restorer := creator.another()
+			var raced atomic.Bool
+			creator.store.Inject(func(r storetest.Request) storetest.Fault {
+				if r.Op != storetest.PutIfAbsent || r.Location.Parent().Name() != delta.LogFolder || raced.Swap(true) {
+					return storetest.None
+				}
+				if _, err := creator.try(last); !sqlerr.Is(err, sqlerr.SerializationFailure) {
+					t.Errorf("%s ended with %v", last, err)
+				}
+				return storetest.None
+			})
+			if got := restorer.run(`UNDROP TABLE c; COMMIT; SELECT n::text FROM c`); got != "1" || !raced.Load() {
+				t.Errorf("the restored table has %s", got)
+			}
+		}
+	}
+}
+
+func TestTwoNamesForOneNewLocationConflict(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for range 8 {
+			c := newClient(t)
+			c.run(`BEGIN; CREATE TABLE a (n int) LOCATION 'memory:///deep/x'`)
+			var raced atomic.Bool
+			c.store.Inject(func(r storetest.Request) storetest.Fault {
+				if r.Op == storetest.PutIfAbsent && r.Location.Parent().Name() == delta.LogFolder && !raced.Swap(true) {
+					if _, err := c.try(`COMMIT`); !sqlerr.Is(err, sqlerr.SerializationFailure) {
+						t.Errorf("COMMIT ended with %v", err)
+					}
+				}
+				return storetest.None
+			})
+			c.another().run(`CREATE TABLE b (m int) LOCATION 'memory:///deep/x'; COMMIT; INSERT INTO b (m) VALUES (1)`)
+		}
+	})
 }

@@ -21,8 +21,7 @@ func (s *Session) isNamed(table *staged) bool {
 	if table.temporary || table.base.Exists() || len(s.work.changes) == 0 {
 		return false
 	}
-	entry := s.state.TableAt(table.root())
-	return entry != nil && entry.TableID == table.view.Metadata.ID
+	return s.state.HasTable(table.root(), table.view.Metadata.ID)
 }
 
 func (s *Session) park(ctx context.Context, n newcomer) error {
