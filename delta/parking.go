@@ -216,6 +216,10 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 		return nil
 	}
 	stored, err := objectstore.Get(ctx, to.Store, target)
+	// A faster mover's table may have been dropped already.
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return copyLogFile(ctx, from, to, source)
+	}
 	if err == nil && !bytes.Equal(stored, content) {
 		return sqlerr.New(sqlerr.SerializationFailure, "cannot put the table in %q: %w", to.Root, ErrLogTaken)
 	}

@@ -108,3 +108,29 @@ func TestTwoNamesForOneNewLocationConflict(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowMoverOutlastsItsTable(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := newClient(t)
+		other := slow.elsewhere()
+		first := objectstore.MemoryRoot().Join("t", delta.LogFolder, "00000000000000000000.json")
+		var requests atomic.Int32
+		slow.store.Inject(func(r storetest.Request) storetest.Fault {
+			if r.Location != first {
+				return storetest.None
+			}
+			switch requests.Add(1) {
+			case 1:
+				other.run(`INSERT INTO t VALUES (1)`)
+			case 2:
+				other.run(`DROP TABLE t PURGE`)
+			}
+			return storetest.None
+		})
+		slow.run(`CREATE TABLE t (id int)`)
+		if notices := slow.session.TakeNotices(); len(notices) > 0 || requests.Load() < 2 {
+			t.Errorf("after %d requests the mover says %v", requests.Load(), notices)
+		}
+		slow.expectNoLog("t")
+	})
+}
