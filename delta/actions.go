@@ -20,6 +20,8 @@ type Add struct {
 	BaseRowID               *int64            `json:"baseRowId,omitempty"`
 	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
 	ClusteringProvider      string            `json:"clusteringProvider,omitempty"`
+
+	unparsed *unparsed
 }
 
 // Remove returns the action that takes the file out of the table.
@@ -35,6 +37,7 @@ func (a *Add) Remove(dataChange bool) *Remove {
 		DeletionVector:          a.DeletionVector,
 		BaseRowID:               a.BaseRowID,
 		DefaultRowCommitVersion: a.DefaultRowCommitVersion,
+		unparsed:                a.unparsed.ofTags(),
 	}
 }
 
@@ -51,6 +54,10 @@ type Remove struct {
 	DeletionVector          *DeletionVector   `json:"deletionVector,omitempty"`
 	BaseRowID               *int64            `json:"baseRowId,omitempty"`
 	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
+	// Stats is named because Spark writes it, and a line with an unknown member is decoded twice.
+	Stats passedOver `json:"stats,omitzero"`
+
+	unparsed *unparsed
 }
 
 // CDC names a file of changed rows, under ChangeDataFolder.

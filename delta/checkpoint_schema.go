@@ -25,7 +25,7 @@ var addLayout = layout[Add]{"add", []attribute[Add]{
 	number("modificationTime", vector.Int64Type, func(a *Add) *int64 { return &a.ModificationTime }),
 	alwaysFalse[Add]("dataChange"),
 	optionalText("stats", func(a *Add) *string { return &a.Stats }),
-	textMap("tags", emptyIsNullMap, func(a *Add) *map[string]string { return &a.Tags }),
+	withNullTags(textMap("tags", emptyIsNullMap, func(a *Add) *map[string]string { return &a.Tags })),
 	deletionVector(func(a *Add) **DeletionVector { return &a.DeletionVector }),
 	optionalNumber("baseRowId", vector.Int64Type, func(a *Add) **int64 { return &a.BaseRowID }),
 	optionalNumber("defaultRowCommitVersion", vector.Int64Type, func(a *Add) **int64 { return &a.DefaultRowCommitVersion }),
@@ -132,4 +132,34 @@ func withNullProperties(plain attribute[Metadata]) attribute[Metadata] {
 		return value
 	}
 	return a
+}
+
+// withNullTags keeps a tag that is null apart from an empty one.
+func withNullTags(plain attribute[Add]) attribute[Add] {
+	exact := plain.thenRead(func(add *Add, value vector.Value) {
+		var nullTags []string
+		for _, entry := range value.Items {
+			if entry.Items[1].Null {
+				nullTags = append(nullTags, strings.Clone(entry.Items[0].Text))
+			}
+		}
+		if nullTags != nil {
+			add.unparsed = &unparsed{nullTags: nullTags}
+		}
+	})
+	read := func(adds []Add, v *vector.Vector, rows []int32) {
+		if values := v.Children[0].Children[1]; slices.Contains(values.Nulls, true) {
+			exact.read(adds, v, rows)
+		} else {
+			plain.read(adds, v, rows)
+		}
+	}
+	write := func(add *Add) vector.Value {
+		value := plain.write(add)
+		for _, entry := range value.Items {
+			entry.Items[1].Null = entry.Items[1].Text == "" && add.unparsed.isNullTag(entry.Items[0].Text)
+		}
+		return value
+	}
+	return attribute[Add]{plain.Field, read, write}
 }

@@ -8,6 +8,10 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+func spelled(p Protocol) string {
+	return fmt.Sprintf("{%d %d %v %v}", p.MinReaderVersion, p.MinWriterVersion, p.ReaderFeatures, p.WriterFeatures)
+}
+
 func TestNewTablesGetTheLowestProtocol(t *testing.T) {
 	identity := Field{Name: "i", Type: Type{Name: Long}, Metadata: FieldMetadata{}.WithInt(KeyIdentityStart, 1)}
 	for want, d := range map[string]Definition{
@@ -24,7 +28,7 @@ func TestNewTablesGetTheLowestProtocol(t *testing.T) {
 			Properties: Properties{PropColumnMapping: "name", PropDeletionVectors: "true"}},
 	} {
 		d.Schema = append(d.Schema, column("id", Long))
-		expect(t, "protocol", defined(d).Protocol, want)
+		expect(t, "protocol", spelled(defined(d).Protocol), want)
 	}
 }
 
@@ -33,7 +37,7 @@ func TestUpgradesListWhatLegacyVersionsImplied(t *testing.T) {
 	s := alter(t, table, func(d *Definition) {
 		d.Properties, d.Schema = nil, append(d.Schema, column("t", TimestampNTZ))
 	})
-	expect(t, "protocol", s.Protocol,
+	expect(t, "protocol", spelled(s.Protocol),
 		"{3 7 [timestampNtz] [appendOnly changeDataFeed checkConstraints generatedColumns invariants timestampNtz]}")
 	if must(s.Alter(s.Definition())).Protocol != nil {
 		t.Error("the protocol changed unasked")

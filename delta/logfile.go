@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -21,7 +22,7 @@ const (
 	tagActionCount = "deltasql.numActions"
 )
 
-// logLine is one action. Unknown actions and fields are ignored.
+// logLine is one action. Unknown actions are ignored.
 type logLine struct {
 	CommitInfo json.RawMessage `json:"commitInfo,omitempty"`
 	Protocol   *Protocol       `json:"protocol,omitempty"`
@@ -83,8 +84,11 @@ func (c *logContent) add(line logLine) error {
 func (t *Table) readLogFile(ctx context.Context, at objectstore.Location) (logContent, error) {
 	var content logContent
 	var found int64
-	err := scanLogFile(ctx, t.Store, at, func(line logLine) (bool, error) {
+	err := scanLogFile(ctx, t.Store, at, func(line logLine, source lineSource) (bool, error) {
 		found++
+		if line.Add != nil && (source.hasUnknown || line.Add.hasEmptyTag()) {
+			line.Add.keepUnparsed(string(source.text))
+		}
 		return true, content.add(line)
 	})
 	content.follows, _ = content.info.Text(followsKey)
@@ -116,18 +120,23 @@ func (t *Table) readCommits(ctx context.Context, first, last int64) ([]logConten
 // readCommitInfo reads a commit only as far as its commitInfo.
 func (t *Table) readCommitInfo(ctx context.Context, at objectstore.Location) (CommitInfo, error) {
 	var info CommitInfo
-	type infoLine struct {
-		CommitInfo json.RawMessage `json:"commitInfo"`
-	}
-	err := scanLogFile(ctx, t.Store, at, func(line infoLine) (bool, error) {
-		info = CommitInfo(line.CommitInfo)
+	err := scanLogFile(ctx, t.Store, at, func(line map[string]json.RawMessage, _ lineSource) (bool, error) {
+		info = CommitInfo(line["commitInfo"])
 		return info == "" || info == "null", nil
 	})
 	return info, err
 }
 
+// lineSource is what an action was decoded from.
+type lineSource struct {
+	// text is valid until the next action is read.
+	text []byte
+	// hasUnknown says that it has a member for which there is no field.
+	hasUnknown bool
+}
+
 // scanLogFile passes each action to visit, while that asks for more. An action may span lines.
-func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at objectstore.Location, visit func(Line) (bool, error)) error {
+func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at objectstore.Location, visit func(Line, lineSource) (bool, error)) error {
 	reader, err := store.Open(ctx, at)
 	if err != nil {
 		return err
@@ -135,13 +144,22 @@ func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at obje
 	defer reader.Close()
 	source := &watchedReader{Reader: reader}
 	limited := &io.LimitedReader{R: source}
-	decoder := json.NewDecoder(limited)
+	var unvisited bytes.Buffer
+	decoder := json.NewDecoder(io.TeeReader(limited, &unvisited))
+	decoder.DisallowUnknownFields()
 	for number, more := 1, true; more && ctx.Err() == nil; number++ {
 		var line Line
 		limited.N = maxActionBytes
+		start := decoder.InputOffset()
 		err := decoder.Decode(&line)
+		text := unvisited.Next(int(decoder.InputOffset() - start))
+		// If well-formed JSON is refused only by the strict decoder, an unknown member is the cause.
+		hasUnknown := err != nil && len(text) > 0
+		if hasUnknown {
+			err = json.Unmarshal(text, &line)
+		}
 		if err == nil {
-			more, err = visit(line)
+			more, err = visit(line, lineSource{text, hasUnknown})
 		}
 		switch {
 		case err == nil:
@@ -199,9 +217,28 @@ func writeCommit(w io.Writer, info json.RawMessage, a Actions) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	for _, line := range lines {
-		if err := encoder.Encode(line); err != nil {
+		if err := line.write(w, encoder); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// write takes an encoder that writes to w.
+func (l logLine) write(w io.Writer, encoder *json.Encoder) error {
+	var rest *unparsed
+	if l.Add != nil {
+		rest = l.Add.unparsed
+	} else if l.Remove != nil {
+		rest = l.Remove.unparsed
+	}
+	if rest == nil {
+		return encoder.Encode(l)
+	}
+	text, err := marshalLine(l)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(rest.restore(string(text)))
+	return err
 }

@@ -19,6 +19,8 @@ type Protocol struct {
 	MinWriterVersion int       `json:"minWriterVersion"`
 	ReaderFeatures   []Feature `json:"readerFeatures,omitzero"`
 	WriterFeatures   []Feature `json:"writerFeatures,omitzero"`
+
+	others members
 }
 
 // Has reports whether the protocol lists or implies a feature. A property may still leave it off.
@@ -74,7 +76,7 @@ func (p Protocol) Union(q Protocol) Protocol {
 
 // normalized has feature lists exactly where the versions call for them.
 func (p Protocol) normalized() Protocol {
-	normal := Protocol{MinReaderVersion: p.MinReaderVersion, MinWriterVersion: p.MinWriterVersion}
+	normal := Protocol{MinReaderVersion: p.MinReaderVersion, MinWriterVersion: p.MinWriterVersion, others: p.others}
 	if p.MinReaderVersion >= listingReader {
 		normal.ReaderFeatures = append([]Feature{}, p.ReaderFeatures...)
 	}
@@ -86,7 +88,7 @@ func (p Protocol) normalized() Protocol {
 
 // raise lifts the versions. Where they come to list features, the implied ones are listed too.
 func (p Protocol) raise(reader, writer int, added ...Feature) Protocol {
-	raised := Protocol{MinReaderVersion: max(p.MinReaderVersion, reader), MinWriterVersion: max(p.MinWriterVersion, writer)}
+	raised := Protocol{MinReaderVersion: max(p.MinReaderVersion, reader), MinWriterVersion: max(p.MinWriterVersion, writer), others: p.others}
 	if raised.MinReaderVersion < listingReader && raised.MinWriterVersion < listingWriter {
 		return raised
 	}
