@@ -87,9 +87,19 @@ var settableProperties = map[string]valueRule{
 	// Every write makes as few files as its partitions and the target size allow.
 	"delta.autoOptimize.optimizeWrite": booleanValue,
 
-	propSymlinkManifest:              lacking("Nothing writes manifests."),
-	"delta.autoOptimize.autoCompact": lacking("Run OPTIMIZE."),
-	"delta.tuneFileSizesForRewrites": lacking("Set " + PropTargetFileSize + "."),
+	propAutoCompact:     booleanValue,
+	propTuneFileSizes:   booleanValue,
+	propSymlinkManifest: lacking("Nothing writes manifests."),
+}
+
+const (
+	propAutoCompact   = "delta.autoOptimize.autoCompact"
+	propTuneFileSizes = "delta.tuneFileSizesForRewrites"
+)
+
+// LeftToOtherEngines reports whether a setting asks for files to be resized unprompted, which changes no value.
+func LeftToOtherEngines(key, value string) bool {
+	return (strings.EqualFold(key, propAutoCompact) || strings.EqualFold(key, propTuneFileSizes)) && strings.EqualFold(value, "true")
 }
 
 // lacking is the rule for a switch that can only be off.

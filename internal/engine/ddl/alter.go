@@ -207,7 +207,7 @@ func (a *alteration) setProperties(options []sql.Option) error {
 		given[option.Name] = option.Value()
 	}
 	a.describe("SET TBLPROPERTIES", map[string]string{"properties": modify.JSONParameter(given)})
-	if err := setProperties(&a.definition, options); err != nil {
+	if err := a.definer.setProperties(&a.definition, options); err != nil {
 		return err
 	}
 	return a.settle()

@@ -41,7 +41,7 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 	// The clone numbers its rows afresh, so it must not see the IDs that are stored in the files.
 	delete(definition.Properties, delta.PropRowIDColumn)
 	delete(definition.Properties, delta.PropRowCommitVersionColumn)
-	if err := setProperties(&definition, c.Properties); err != nil {
+	if err := c.setProperties(&definition, c.Properties); err != nil {
 		return delta.Transaction{}, err
 	}
 	if definition.Properties[delta.PropColumnMapping] != source.Properties()[delta.PropColumnMapping] {
@@ -59,6 +59,7 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 	if err := c.noteUnownedClone(ctx, actions.Metadata); err != nil {
 		return delta.Transaction{}, err
 	}
+	actions.CopyUnknownMembers(source)
 	for _, file := range source.Files.Adds {
 		add, err := referenceTo(file, source.Table.Root)
 		if err != nil {

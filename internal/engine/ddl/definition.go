@@ -56,18 +56,21 @@ func (c *creation) applyClauses(definition *delta.Definition) error {
 			return err
 		}
 	}
-	return setProperties(definition, c.Properties)
+	return c.setProperties(definition, c.Properties)
 }
 
 // commentProperty is the key by which Spark sets a table's description.
 const commentProperty = "comment"
 
-func setProperties(definition *delta.Definition, options []sql.Option) error {
+func (d definer) setProperties(definition *delta.Definition, options []sql.Option) error {
 	for _, option := range options {
 		if option.Name == commentProperty {
 			definition.Description = option.Value()
 		} else if err := definition.Properties.Set(option.Name, option.Value()); err != nil {
 			return sqlerr.From(err).At(option.Position())
+		}
+		if delta.LeftToOtherEngines(option.Name, option.Value()) {
+			d.Notice("%s is stored for other engines; deltasql compacts files only when you run OPTIMIZE", option.Name)
 		}
 	}
 	return nil
