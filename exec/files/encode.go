@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/format/pgcopy"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -54,7 +55,25 @@ func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 		}
 	}
 	w.encode = w.newEncoder()
+	if o.format == formatBinary {
+		return binaryWriter{w, fields}, err
+	}
 	return w, err
+}
+
+// binaryWriter refuses the values that PostgreSQL's binary format cannot hold.
+type binaryWriter struct {
+	*rowWriter
+	fields []vector.Field
+}
+
+func (w binaryWriter) Write(batch *vector.Batch) error {
+	for i, field := range w.fields {
+		if err := pg.CheckBinary(field.Name, batch.Columns[i], batch.Rows); err != nil {
+			return err
+		}
+	}
+	return w.rowWriter.Write(batch)
 }
 
 type parquetWriter struct{ *parquet.Writer }

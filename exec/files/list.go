@@ -21,7 +21,7 @@ type input struct {
 	objectstore.Object
 	// folders is the part of its path that may name partitions.
 	folders string
-	// constants are the values of the columns that come from its path.
+	// constants are the values of the columns that come from its path, and of those that describe it.
 	constants []vector.Value
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/pgcopy"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -19,8 +20,11 @@ import (
 // Loading is the rows that COPY FROM reads for a table.
 type Loading struct {
 	Source plan.Source
-	// Columns names the table's column for each of the source's fields.
+	// Columns names the table's column for each of the source's first fields.
 	Columns []string
+	// Partial are the indexes of the Columns that only some files have. Each adds
+	// a boolean field to the source's end, which tells whether the row's file does.
+	Partial []int
 
 	env    Env
 	report *report
@@ -36,10 +40,13 @@ type loader struct {
 	target  []vector.Field
 	matcher columnMatcher
 	report  *report
+	// held marks the target's columns that each file has. An empty file may have no entry.
+	held    map[objectstore.Location][]bool
+	partial []int
 }
 
 func newLoader(o opener, target []vector.Field) *loader {
-	return &loader{opener: o, target: target, matcher: newColumnMatcher(target), report: &report{}}
+	return &loader{opener: o, target: target, matcher: newColumnMatcher(target), report: &report{}, held: map[objectstore.Location][]bool{}}
 }
 
 // Load reads a file, a folder or a glob into those of the target's columns that
@@ -104,7 +111,7 @@ func LoadStream(env Env, open func(isBinary bool) (io.Reader, error), written []
 }
 
 func (l *loader) loading(source plan.Source, columns []string) *Loading {
-	return &Loading{Source: source, Columns: columns, env: l.env, report: l.report}
+	return &Loading{Source: source, Columns: columns, Partial: l.partial, env: l.env, report: l.report}
 }
 
 // text completes a source whose fields are those that the files hold.
@@ -115,13 +122,19 @@ func (l *loader) text(source *textSource, columns []string) (_ *Loading, err err
 	if source.forceNotNull, err = selectColumns(source.fields, l.options.forceNotNull); err != nil {
 		return nil, err
 	}
-	source.fields, columns, err = l.addPartitions(source.fields, columns)
+	if source.fields, columns, err = l.addPartitions(source.fields, columns); err != nil {
+		return nil, err
+	}
+	source.fields = append(source.fields, l.presenceFields(columns)...)
 	source.opener, source.report, source.rows = l.opener, l.report, estimateRows(totalSize(l.inputs), len(columns))
-	return l.loading(source, columns), err
+	return l.loading(source, columns), nil
 }
 
 // addPartitions appends the target's columns that folders supply.
 func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vector.Field, []string, error) {
+	if err := l.noteFolders(columns); err != nil {
+		return nil, nil, err
+	}
 	partitions := partitionNames(l.inputs)
 	for column, i := range l.pair(partitions.names) {
 		if i < 0 || slices.Contains(columns, l.target[i].Name) {

@@ -83,6 +83,7 @@ func (l *loader) sample(ctx context.Context, file *textFile, profiles []*cell.Pr
 			profiles[column] = new(cell.NewProfileOf(l.target[column].Type, l.options.conventions))
 		}
 		inFile[position] = profiles[column]
+		l.heldBy(file.input)[column] = true
 	}
 	for c, err := range file.rest(ctx) {
 		if err == nil {

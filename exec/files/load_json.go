@@ -12,6 +12,7 @@ import (
 // gets its default.
 func (l *loader) json(ctx context.Context) (*Loading, error) {
 	s := newSurvey(&l.opener)
+	s.sawKeys = l.noteNames
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}

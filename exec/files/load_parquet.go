@@ -9,7 +9,14 @@ import (
 )
 
 func (l *loader) parquet(ctx context.Context) (*Loading, error) {
-	stored, rows, err := readFooters(ctx, l.env, l.inputs)
+	schemas, rows, err := readFooters(ctx, l.env, l.inputs)
+	if err != nil {
+		return nil, err
+	}
+	for i, schema := range schemas {
+		l.noteNames(l.inputs[i], fieldNames(schema))
+	}
+	stored, err := unionOfSchemas(l.inputs, schemas)
 	if err != nil {
 		return nil, err
 	}
@@ -32,8 +39,11 @@ func (l *loader) parquet(ctx context.Context) (*Loading, error) {
 		fields = append(fields, vector.Field{Name: stored[i].Name, Type: t})
 		columns = append(columns, target.Name)
 	}
-	fields, columns, err = l.addPartitions(fields, columns)
-	return l.loading(l.parquetSource(fields, rows), columns), err
+	if fields, columns, err = l.addPartitions(fields, columns); err != nil {
+		return nil, err
+	}
+	fields = append(fields, l.presenceFields(columns)...)
+	return l.loading(l.parquetSource(fields, rows), columns), nil
 }
 
 // reshape gives the structs in a stored type the target's fields, matched by

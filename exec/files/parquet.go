@@ -14,7 +14,11 @@ import (
 )
 
 func bindParquet(ctx context.Context, env Env, inputs []input, options *readOptions) (plan.Source, error) {
-	fields, rows, err := readFooters(ctx, env, inputs)
+	schemas, rows, err := readFooters(ctx, env, inputs)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := unionOfSchemas(inputs, schemas)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +43,8 @@ func (o *opener) parquetSource(fields []vector.Field, rows int64) *plan.ParquetF
 	return source
 }
 
-// readFooters returns the columns of all the files, matched by name, and the rows.
-func readFooters(ctx context.Context, env Env, inputs []input) (fields []vector.Field, total int64, err error) {
+// readFooters returns the columns of each file, and the rows of all.
+func readFooters(ctx context.Context, env Env, inputs []input) (_ [][]vector.Field, total int64, _ error) {
 	const concurrentRequests = 32
 	schemas, rows := make([][]vector.Field, len(inputs)), make([]int64, len(inputs))
 	group, ctx := errgroup.WithContext(ctx)
@@ -59,14 +63,21 @@ func readFooters(ctx context.Context, env Env, inputs []input) (fields []vector.
 	if err := group.Wait(); err != nil {
 		return nil, 0, err
 	}
-	fields, total = schemas[0], rows[0]
+	for _, count := range rows {
+		total += count
+	}
+	return schemas, total, nil
+}
+
+// unionOfSchemas matches the files' columns by name.
+func unionOfSchemas(inputs []input, schemas [][]vector.Field) (fields []vector.Field, err error) {
+	fields = schemas[0]
 	for i := 1; i < len(inputs); i++ {
 		if fields, err = unionFields(fields, schemas[i]); err != nil {
-			return nil, 0, inputs[i].failure(err)
+			return nil, inputs[i].failure(err)
 		}
-		total += rows[i]
 	}
-	return fields, total, nil
+	return fields, nil
 }
 
 func unionFields(a, b []vector.Field) ([]vector.Field, error) {

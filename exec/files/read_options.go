@@ -34,13 +34,13 @@ type readOptions struct {
 	skipErrors  bool
 	// hive is nil to take the folders below the path alone.
 	hive *bool
+	// truncateNanoseconds allows Parquet's times to lose what microseconds cannot hold.
+	truncateNanoseconds bool
 
 	// These belong to table functions.
 	filename, allText bool
 	names             []string
 	types             []vector.Field
-	// truncateNanoseconds allows Parquet's times to lose what microseconds cannot hold.
-	truncateNanoseconds bool
 
 	// These belong to COPY.
 	byName                  *bool
@@ -60,17 +60,15 @@ func (env Env) parseReadOptions(set *optionSet, f format, u usage) (*readOptions
 		set.alwaysOn("union_by_name")
 		if f != formatParquet {
 			o.allText = set.flag("all_text") || !valueOr(set.optionalFlag("inferschema"), true)
-		} else {
-			o.truncateNanoseconds = set.flag("truncate_nanoseconds")
 		}
 		o.types = parsed(set, "types", env.parseTypes)
 	} else {
 		set.flag("freeze")
-		// A table's column declares its precision.
-		o.truncateNanoseconds = true
 		o.ignoreExtraColumns = f != formatBinary && set.flag("ignore_extra_columns")
 	}
-	if f != formatParquet {
+	if f == formatParquet {
+		o.truncateNanoseconds = set.flag("truncate_nanoseconds")
+	} else {
 		o.compression = set.compression()
 	}
 	if f != formatParquet && f != formatBinary {

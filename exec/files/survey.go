@@ -26,6 +26,8 @@ type survey struct {
 	spellings  []*surveyedColumn
 	bySpelling map[string]*surveyedColumn
 	delimiters string
+	// sawKeys is told the keys in each chunk of a JSON file.
+	sawKeys func(input, []string)
 }
 
 // surveyedColumn is what the files hold under one spelling of a name.
@@ -37,7 +39,7 @@ type surveyedColumn struct {
 }
 
 func newSurvey(o *opener) *survey {
-	return &survey{opener: o, shape: json.NewShape(o.options.conventions), bySpelling: map[string]*surveyedColumn{}}
+	return &survey{opener: o, shape: json.NewShape(o.options.conventions), bySpelling: map[string]*surveyedColumn{}, sawKeys: func(input, []string) {}}
 }
 
 // run observes chunks side by side, and merges what each shows in their order.
@@ -95,7 +97,11 @@ func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
 			shape := json.NewShape(s.options.conventions)
 			rows, err := shape.ObserveChunk(file.framing, c, s.report.rejecter(file))
 			s.rows.Add(int64(rows))
-			return func() error { s.shape.Merge(shape); return nil }, err
+			return func() error {
+				s.sawKeys(file.input, shape.Keys())
+				s.shape.Merge(shape)
+				return nil
+			}, err
 		}
 	}
 }

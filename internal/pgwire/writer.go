@@ -105,6 +105,7 @@ func (c *conn) sendDescription(columns []engine.Column) {
 type rowWriter struct {
 	*conn
 	describe bool
+	columns  []engine.Column
 	encoders []pg.Encoder
 }
 
@@ -113,6 +114,7 @@ func (w *rowWriter) Columns(columns []engine.Column) error {
 		w.sendDescription(columns)
 	}
 	options := w.session.TextOptions()
+	w.columns = columns
 	w.encoders = make([]pg.Encoder, len(columns))
 	for i, column := range columns {
 		if column.Binary {
@@ -125,6 +127,14 @@ func (w *rowWriter) Columns(columns []engine.Column) error {
 }
 
 func (w *rowWriter) Rows(batch *vector.Batch) error {
+	for i, column := range w.columns {
+		if !column.Binary {
+			continue
+		}
+		if err := pg.CheckBinary(column.Name, batch.Columns[i], batch.Rows); err != nil {
+			return err
+		}
+	}
 	for row := range batch.Rows {
 		start := len(w.out) + 1
 		out := binary.BigEndian.AppendUint16(append(w.out, 'D', 0, 0, 0, 0), uint16(len(w.encoders)))

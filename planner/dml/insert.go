@@ -180,7 +180,10 @@ func (t *Target) project(input plan.Node, values []expr.Expr) (plan.Node, error)
 
 // Load returns the rows of a relation as rows of the table. Its columns go by
 // position to the named ones, or to all, and may override identity columns.
-func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident) (plan.Node, error) {
+// For each position in partial, a boolean column at the end is false where the default applies.
+func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident, partial []int) (plan.Node, error) {
+	isGiven := from[len(from)-len(partial):]
+	from = from[:len(from)-len(partial)]
 	columns, err := t.columnList(names, nil)
 	if err != nil {
 		return nil, err
@@ -194,10 +197,25 @@ func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident) (p
 			return nil, err
 		}
 	}
+	for flag, n := range partial {
+		i := columns[n]
+		if values[i], err = t.orDefault(i, values[i], isGiven[flag].Ref()); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.checkLiterals(input); err != nil {
 		return nil, err
 	}
 	return t.project(input, values)
+}
+
+// orDefault replaces a column's value, which is NULL where it is not given.
+func (t *Target) orDefault(i int, value, isGiven expr.Expr) (expr.Expr, error) {
+	otherwise, err := t.defaultOf(i)
+	if err != nil || expr.IsNullConstant(otherwise) {
+		return value, err
+	}
+	return expr.NewCase([]expr.When{{Condition: isGiven, Result: value}}, otherwise)
 }
 
 // Loadable returns the columns that a load fills unless it names others: all but the generated ones.

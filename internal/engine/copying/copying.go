@@ -63,7 +63,7 @@ func bindFrom(ctx context.Context, env *command.Env, s *sql.Copy, client Client)
 	for i, name := range loading.Columns {
 		columns[i] = sql.Ident{Pos: s.Table.Pos, Name: name, Text: name, Quoted: true}
 	}
-	insert, err := modify.InsertFrom(ctx, env, s.Table, columns, loading.Source, s.Where)
+	insert, err := modify.InsertFrom(ctx, env, s.Table, columns, loading.Partial, loading.Source, s.Where)
 	if err != nil {
 		return nil, err
 	}

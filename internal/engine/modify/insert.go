@@ -49,7 +49,8 @@ func InsertableFields(ctx context.Context, env *command.Env, table sql.TableName
 
 // InsertFrom binds COPY FROM. The source's fields go by position to the columns, or
 // without any to the InsertableFields. The condition, which may be nil, reads the source's fields.
-func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, columns []sql.Ident, source plan.Source, where sql.Expr) (*command.Command, error) {
+// Partial is as in dml.Target.Load.
+func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, columns []sql.Ident, partial []int, source plan.Source, where sql.Expr) (*command.Command, error) {
 	j, err := openJob(ctx, env, env.Txn.ForAppend, table)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, colu
 			return nil, err
 		}
 	}
-	rows, err := j.target.Load(input.Node, input.Columns(), columns)
+	rows, err := j.target.Load(input.Node, input.Columns(), columns, partial)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +126,7 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 	if err != nil {
 		return Written{}, err
 	}
-	rows, err := j.target.Load(query, query.Columns(), nil)
+	rows, err := j.target.Load(query, query.Columns(), nil, nil)
 	if err != nil {
 		return Written{}, err
 	}

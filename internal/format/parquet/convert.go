@@ -73,7 +73,7 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 	case from.IsInteger() && to.Kind == vector.Float64:
 		return steps.then(vector.Int64Type, resizing(from, vector.Int64Type)).then(to, exactFloat64), nil
 	case from.Kind == vector.String && to.Kind == vector.Time:
-		return steps.then(to, parseTimes), nil
+		return steps.then(to, n.parseTimes), nil
 	case from.Kind == vector.Float32 && to.Kind == vector.Float64:
 		return steps.then(to, fromFloat32), nil
 	case from.Kind == vector.Date && to.Kind == vector.Timestamp:
@@ -239,7 +239,7 @@ func wholeMicros[T int64 | string](column string, nanos func(T) int64) kernel {
 		for _, value := range values {
 			if nanos(value)%1000 != 0 {
 				return sqlerr.New(sqlerr.DatetimeFieldOverflow,
-					"column %q has nanoseconds, which no type here keeps; truncate_nanoseconds => true cuts them to microseconds", column)
+					"column %q has nanoseconds, which no type here keeps; the option truncate_nanoseconds cuts them to microseconds", column)
 			}
 		}
 		copy(vector.Values[T](dst), values)
@@ -252,11 +252,11 @@ func fromUUID(dst, src *vector.Vector) error {
 }
 
 // parseTimes reads a time of day that is stored as text, since Delta has no such type.
-func parseTimes(dst, src *vector.Vector) error {
+func (n *node) parseTimes(dst, src *vector.Vector) error {
 	parse := text.NewParser(dst.Type, text.Options{})
 	for row, s := range vector.Values[string](src) {
 		if err := parse(s, dst, row); err != nil {
-			return err
+			return sqlerr.New(sqlerr.From(err).Code, "column %q: %w", n.name, err)
 		}
 	}
 	return nil

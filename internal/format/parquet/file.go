@@ -145,7 +145,8 @@ func (f *File) CheckForSpark() error {
 		}
 		if stored != "" {
 			return sqlerr.Unsupported("Parquet type %s, which column %q has in %s, in a Delta table", stored, leaf.name, f.object.Location).
-				WithHint("Spark could not read it. Copy the rows instead: CREATE TABLE t AS SELECT * FROM read_parquet('…').")
+				WithHint("Spark could not read it. Copy the rows instead: CREATE TABLE t AS SELECT * FROM read_parquet('…'). " +
+					"Add truncate_nanoseconds => true to cut finer times to microseconds.")
 		}
 	}
 	return nil

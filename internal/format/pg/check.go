@@ -1,0 +1,38 @@
+package pg
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// CheckBinary refuses a column whose rows have no binary format: another engine may store any string as a uuid.
+func CheckBinary(name string, column *vector.Vector, rows int) error {
+	t := column.Type
+	if t.Kind == vector.List {
+		t = t.Element()
+	}
+	if t.Kind != vector.UUID {
+		return nil
+	}
+	return checkUUIDs(name, column, 0, rows)
+}
+
+func checkUUIDs(name string, v *vector.Vector, from, to int) error {
+	for row := from; row < to; row++ {
+		switch {
+		case v.IsNull(row):
+		case v.Type.Kind == vector.List:
+			holder, _ := v.Locate(row)
+			span := vector.At[vector.Span](v, row)
+			if err := checkUUIDs(name, holder.Children[0], int(span.Offset), int(span.Offset+span.Length)); err != nil {
+				return err
+			}
+		case uuid.Validate(vector.At[string](v, row)) != nil:
+			return sqlerr.New(sqlerr.InvalidTextRepresentation, "column %q holds %.60q, which is no uuid", name, vector.At[string](v, row)).
+				WithHint("Another engine may have written it. Cast the column to text to read it.")
+		}
+	}
+	return nil
+}
