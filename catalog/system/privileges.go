@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -123,6 +124,22 @@ func schemaOfType(c *Catalog, object []vector.Value) (string, error) {
 	return CatalogSchema, nil
 }
 
+// schemaOfFunction goes by the name in a signature, since functions here take more types than they list.
+func schemaOfFunction(c *Catalog, object []vector.Value) (string, error) {
+	if object[0].Type.Kind != vector.String {
+		return choose(c.procedure(object[0].Int).name != "", CatalogSchema, ""), nil
+	}
+	name, _, _ := strings.Cut(object[0].Text, "(")
+	unqualified := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), CatalogSchema+".")
+	if aggregate.IsAggregate(unqualified) || aggregate.IsWindow(unqualified) {
+		return CatalogSchema, nil
+	}
+	if _, err := c.ObjectID(vector.RegprocType, name); err != nil {
+		return "", err
+	}
+	return CatalogSchema, nil
+}
+
 func builtIn(*Catalog, []vector.Value) (string, error) { return CatalogSchema, nil }
 
 // privilegeFunction defines has_<kind>_privilege([user,] object, [column,] privileges).
@@ -199,7 +216,7 @@ func privilegeFunctions() []*expr.Function {
 		privilegeFunction("column", []string{"text", "int2"}, columnPrivileges, schemaOfRelation),
 		privilegeFunction("schema", whole, schemaPrivileges, schemaItself),
 		privilegeFunction("database", whole, databasePrivileges, builtIn),
-		privilegeFunction("function", whole, map[string]need{"execute": needsNothing}, builtIn),
+		privilegeFunction("function", whole, map[string]need{"execute": needsNothing}, schemaOfFunction),
 		privilegeFunction("type", whole, map[string]need{"usage": needsNothing}, schemaOfType),
 		define("pg_has_role(name text | oid text | name name text | name oid text | oid name text | oid oid text) bool",
 			"Whether the user is that role, or an administrator.", hasRole),
