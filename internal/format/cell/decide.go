@@ -109,8 +109,8 @@ type Class uint8
 // The classes. A Year is a whole number that may also name a column.
 const (
 	Text Class = iota
-	Truth
-	Number
+	// Value is any other number, or a boolean.
+	Value
 	Year
 	Date
 )
@@ -123,15 +123,13 @@ func ClassOf(s string) Class {
 	switch {
 	case !p.looksTyped():
 		return Text
-	case p.possible == asBool:
-		return Truth
 	case p.possible&asDate != 0:
 		return Date
 	}
 	if digits, _ := cutDigits(s); len(s) == 4 && digits == s && s >= "1900" && s < "2100" {
 		return Year
 	}
-	return Number
+	return Value
 }
 
 // looksTyped leaves out a column of words such as no or F, which may well be text.

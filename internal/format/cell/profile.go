@@ -295,9 +295,7 @@ func (p *Profile) Merge(other *Profile) {
 	if p.possible != 0 {
 		p.spoiler = other.spoiler
 	}
-	if p.twoWays == "" {
-		p.twoWays = other.twoWays
-	}
+	p.twoWays = cmp.Or(p.twoWays, other.twoWays)
 	p.possible &= other.possible
 	p.seen, p.shortYear = true, p.shortYear || other.shortYear
 	p.point.merge(other.point)

@@ -2,10 +2,10 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -81,8 +81,8 @@ func Sniff(r *chunk.Reader, hints Hints) (Layout, error) {
 	if !choose(hints.Header, layout.First != IsData) {
 		return layout, nil
 	}
-	if first.problem != nil {
-		return layout, sqlerr.New(sqlerr.From(first.problem).Code, "line %d: %w", best.chunk.LineAt(first.from), first.problem)
+	if err := cmp.Or(first.problem, chunk.CheckText(best.chunk.Data[first.from:first.to])); err != nil {
+		return layout, sqlerr.New(sqlerr.From(err).Code, "line %d: %w", best.chunk.LineAt(first.from), err)
 	}
 	for _, name := range first.cells {
 		layout.Header = append(layout.Header, strings.TrimSpace(name))
@@ -302,15 +302,10 @@ func (s *sample) readRecords() {
 				}
 			}
 		}
-		if r.problem == nil && len(s.records) < maxTitleRecords && !slices.ContainsFunc(r.cells, isTyped) {
-			r.problem = chunk.CheckText(s.chunk.Data[r.from:r.to])
-		}
 		s.records = append(s.records, r)
 		filled += min(r.filled, 1)
 	}
 }
-
-func isTyped(text string) bool { return cell.ClassOf(text) != cell.Text }
 
 // isSpaced reports whether the file puts a space after each delimiter.
 func (s *sample) isSpaced() bool {
