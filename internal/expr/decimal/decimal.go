@@ -27,6 +27,13 @@ func Overflow(t *vector.Type) *sqlerr.Error {
 	return err
 }
 
+// Underflow is the error of a result of which a decimal type would leave nothing.
+func Underflow(t *vector.Type) *sqlerr.Error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value out of range: underflow").
+		WithDetail("The result is not zero, but would be with %d fractional digits.", t.Scale).
+		WithHint("Cast the argument to double precision.")
+}
+
 // At reads a row of a decimal vector of either width.
 func At(v *vector.Vector, row int) vector.Int128 {
 	if v.Type.Precision > vector.MaxInt64Precision {

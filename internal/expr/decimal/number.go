@@ -6,7 +6,6 @@ import (
 
 	"github.com/holiman/uint256"
 
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -52,9 +51,7 @@ func Store(out *vector.Vector, row int, result Number, err error) error {
 	scaled, fits := Rescale(result.Digits, result.Scale, out.Type.Scale)
 	switch {
 	case errors.Is(err, ErrTooSmall):
-		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value out of range: underflow").
-			WithDetail("The result is not zero, but would be with %d fractional digits.", out.Type.Scale).
-			WithHint("Cast the argument to double precision.")
+		return Underflow(out.Type)
 	case errors.Is(err, ErrTooLarge), !fits, !scaled.FitsPrecision(out.Type.Precision):
 		return Overflow(out.Type).WithHint("Cast the argument to double precision.")
 	}

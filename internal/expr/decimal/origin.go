@@ -47,11 +47,11 @@ func Undeclared(t *vector.Type) *vector.Type {
 	})
 }
 
-// ForNewColumn returns the type of a column that is made for values of any type t. An open
-// scale becomes that of a bare numeric, or the nearest that holds the values.
+// ForNewColumn returns the type of a column that is made for values of any type t. An open scale,
+// or that of a quotient, becomes that of a bare numeric, or the nearest that holds the values.
 func ForNewColumn(t *vector.Type) *vector.Type {
 	return mapDecimals(t, func(t *vector.Type) *vector.Type {
-		if t.ScaleOrigin != vector.OpenScale && !IsUnconstrained(t) {
+		if t.ScaleOrigin != vector.OpenScale && !IsUnconstrained(t) && !t.Inexact {
 			return t
 		}
 		scale := max(t.Scale, Unconstrained.Scale)

@@ -4,21 +4,26 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/deltasql/deltasql/internal/expr/elementary"
 	"github.com/deltasql/deltasql/internal/expr/fixed"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // The functions of this file round the true result to the scale that PostgreSQL
-// chooses from an estimate of its size, or to a limit if that is less.
+// chooses from an estimate of its size, or to a limit if that is less. They turn to
+// big integers only when an estimate leaves the last digit in doubt.
 
 // maxExactExponent bounds the powers that are multiplied out. No higher one ends in a tie within 38 digits.
 const maxExactExponent = 64
 
 // Exp raises e to a power.
 func Exp(limit int, x Number) (Number, error) {
-	scale := max(scaleFor(x.Float()/math.Ln10), x.Scale)
-	return exponential(fixed.Ratio(x.ratio()), min(scale, limit))
+	scale := min(max(scaleFor(x.Float()/math.Ln10), x.Scale), limit)
+	if result, sure := settled(x.estimate().Exp(), scale); sure {
+		return result, nil
+	}
+	return exponential(fixed.Ratio(x.ratio()), scale)
 }
 
 // Ln is the natural logarithm.
@@ -26,9 +31,12 @@ func Ln(limit int, x Number) (Number, error) {
 	if err := CheckLogarithm(x.Digits.Sign()); err != nil {
 		return Number{}, err
 	}
-	logarithm := fixed.Ln(x.ratio())
-	scale := max(SignificantDigits-logarithmWeight(x, logarithm), x.Scale)
-	return rounded(logarithm, fixed.One(), min(scale, limit))
+	logarithm := x.estimate().Ln()
+	scale := min(max(SignificantDigits-logarithmWeight(x, logarithm), x.Scale), limit)
+	if result, sure := settled(logarithm, scale); sure {
+		return result, nil
+	}
+	return rounded(fixed.Ln(x.ratio()), fixed.One(), scale)
 }
 
 // Log is the logarithm to a base.
@@ -39,13 +47,17 @@ func Log(limit int, base, x Number) (Number, error) {
 	if err := CheckLogarithm(x.Digits.Sign()); err != nil {
 		return Number{}, err
 	}
-	dividend, divisor := fixed.Ln(x.ratio()), fixed.Ln(base.ratio())
-	if divisor.Sign() == 0 {
+	if base.Digits == vector.Pow10(base.Scale) {
 		return Number{}, sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 	}
+	dividend := x.estimate().Ln()
+	divisor := base.estimate().Ln()
 	weight := logarithmWeight(x, dividend) - logarithmWeight(base, divisor)
-	scale := max(SignificantDigits-weight, base.Scale, x.Scale)
-	return rounded(dividend, divisor, min(scale, limit))
+	scale := min(max(SignificantDigits-weight, base.Scale, x.Scale), limit)
+	if result, sure := settled(dividend.Over(divisor), scale); sure {
+		return result, nil
+	}
+	return rounded(fixed.Ln(x.ratio()), fixed.Ln(base.ratio()), scale)
 }
 
 // CheckLogarithm refuses a number of a sign that has no logarithm.
@@ -60,7 +72,7 @@ func CheckLogarithm(sign int) error {
 }
 
 // logarithmWeight estimates the power of ten of a logarithm: near 1 by the distance from it.
-func logarithmWeight(x Number, logarithm *big.Int) int {
+func logarithmWeight(x Number, logarithm elementary.Estimate) int {
 	distance := x.Digits.Sub(vector.Pow10(x.Scale)).Abs()
 	switch {
 	case distance.Sign() == 0:
@@ -68,7 +80,7 @@ func logarithmWeight(x Number, logarithm *big.Int) int {
 	case x.Scale > 0 && !vector.Pow10(x.Scale-1).Less(distance):
 		return Digits(distance) - 1 - x.Scale
 	}
-	return int(math.Log10(math.Abs(fixed.Float(logarithm))))
+	return int(math.Log10(math.Abs(logarithm.Float())))
 }
 
 // Power raises a base to an exponent.
@@ -82,19 +94,27 @@ func Power(limit int, base, exponent Number) (Number, error) {
 	}
 	size := Number{base.Digits.Abs(), base.Scale}
 	scale := min(max(scaleFor(exponent.Float()*size.log10()), base.Scale, exponent.Scale), limit)
-	if n := whole.Float(); whole.Scale == 0 && math.Abs(n) <= maxExactExponent {
+	result, err := unsignedPower(size, whole, scale)
+	if base.Digits.Sign() < 0 && whole.Digits.Lo&1 == 1 {
+		result.Digits = result.Digits.Neg()
+	}
+	return result, err
+}
+
+// unsignedPower takes a base that is not negative, and an exponent without trailing zeros.
+func unsignedPower(base, exponent Number, scale int) (Number, error) {
+	if result, sure := settled(base.estimate().Ln().Times(exponent.estimate()).Exp(), scale); sure {
+		return result, nil
+	}
+	if n := exponent.Float(); exponent.Scale == 0 && math.Abs(n) <= maxExactExponent {
 		return wholePower(base, int64(n), scale)
 	}
 	if base.Digits.Sign() == 0 {
 		return Number{Scale: scale}, nil
 	}
 	dividend, divisor := exponent.ratio()
-	dividend.Mul(dividend, fixed.Ln(size.ratio()))
-	result, err := exponential(dividend.Quo(dividend, divisor), scale)
-	if base.Digits.Sign() < 0 && whole.Digits.Lo&1 == 1 {
-		result.Digits = result.Digits.Neg()
-	}
-	return result, err
+	dividend.Mul(dividend, fixed.Ln(base.ratio()))
+	return exponential(dividend.Quo(dividend, divisor), scale)
 }
 
 // CheckPower refuses the signs of a base and an exponent that have no real power.
@@ -140,6 +160,16 @@ func (n Number) log10() float64 {
 
 func (n Number) ratio() (dividend, divisor *big.Int) {
 	return n.Digits.Big(), vector.Pow10(n.Scale).Big()
+}
+
+func (n Number) estimate() elementary.Estimate {
+	return elementary.EstimateOf(n.Digits).Over(elementary.EstimateOf(vector.Pow10(n.Scale)))
+}
+
+// settled rounds an estimate. It is not sure of a zero, which may be an underflow.
+func settled(e elementary.Estimate, scale int) (result Number, sure bool) {
+	digits, sure := e.Times(elementary.EstimateOf(vector.Pow10(scale))).Round()
+	return Number{digits, scale}, sure && digits.Sign() != 0
 }
 
 // rounded divides, overwriting the dividend.

@@ -48,6 +48,12 @@ func bindNullIf(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if second := call.Args[1].Type(); call.Args[0].Type().Alias == vector.AliasBpchar && second.Alias == "" {
+		// Beside text, character is compared as text, without its padding.
+		if call.Args[0], err = expr.Coerce(call.Args[0], second, expr.Implicit); err != nil {
+			return nil, err
+		}
+	}
 	call.Typ = call.Args[0].Type()
 	_, err = equality(call)
 	return call, err

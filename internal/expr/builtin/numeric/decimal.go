@@ -125,6 +125,9 @@ func multiplyDecimals(out *vector.Vector, args []*vector.Vector) error {
 		if !ok || !product.FitsPrecision(out.Type.Precision) {
 			return decimal.Overflow(out.Type)
 		}
+		if product.Sign() == 0 && x.Sign() != 0 && y.Sign() != 0 {
+			return decimal.Underflow(out.Type)
+		}
 		decimal.Set(out, row, product)
 	}
 	return nil
@@ -168,7 +171,8 @@ func bindQuotient(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	call.Typ = quotientType(call.Args)
 	divisor, known := define.ConstantArg(call.Args[1])
 	roomy := decimal.IntegerDigits(call.Typ) >= decimal.IntegerDigits(call.Args[0].Type())+call.Args[1].Type().Scale
-	define.Refine(call).Infallible = known && divisor.Decimal.Sign() != 0 && roomy
+	fine := call.Typ.Scale >= call.Args[0].Type().Scale+decimal.IntegerDigits(call.Args[1].Type())
+	define.Refine(call).Infallible = known && divisor.Decimal.Sign() != 0 && roomy && fine
 	return call, nil
 }
 
@@ -207,7 +211,10 @@ func quotient(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
 	shift := r.Out.Type.Scale + r.Args[1].Type.Scale - r.Args[0].Type.Scale
 	result, ok := decimal.Divide(a, b, max(shift, 0))
 	if ok && shift < 0 {
-		return decimal.Rescale(result, -shift, 0)
+		result, ok = decimal.Rescale(result, -shift, 0)
+	}
+	if ok && result.Sign() == 0 && a.Sign() != 0 {
+		r.Check(decimal.Underflow(r.Out.Type))
 	}
 	return result, ok
 }
