@@ -120,6 +120,10 @@ func FieldOf(column vector.Field) (Field, error) {
 
 // storedType notes in the owner's metadata what the stored type does not say.
 func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
+	if t.IsZonedTime() {
+		return Type{}, sqlerr.Unsupported("storing type time with time zone in column %q", owner.Name).
+			WithHint("Cast it to time, or use localtime.")
+	}
 	if spelling, ok := digitsSpellings[t.Kind]; ok && t.Resolution.HasDigits {
 		owner.Metadata = owner.Metadata.WithText(key, fmt.Sprintf(spelling, t.Resolution.Digits))
 	}

@@ -131,7 +131,7 @@ func (s *scope) starValue(star *sql.Star) (expr.Expr, error) {
 	if item == nil {
 		return nil, s.missingItem(star.Qualifier.Last().Name)
 	}
-	row := &column{name: item.name, value: level.wholeRow(item, star), isRow: !item.scalar}
+	row := &column{name: item.name, value: level.wholeRow(item, star)}
 	s.block.remember(star, row)
 	return row.value, nil
 }

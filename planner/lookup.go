@@ -78,7 +78,7 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		}
 	}
 	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
-		return &column{name: item.name, value: level.wholeRow(item, name), isRow: !item.scalar}, nil, nil
+		return &column{name: item.name, value: level.wholeRow(item, name)}, nil, nil
 	}
 	// This comes last, because to PostgreSQL such a name means nothing.
 	if s.allows&outputNames != 0 {
@@ -135,6 +135,7 @@ func (s *scope) wholeRow(item *fromItem, written sql.Node) expr.Expr {
 		names[i] = c.name
 	}
 	row := expr.NewStruct(names, valuesOf(columns))
+	row.Type().WholeRow = true
 	if len(item.padded) == 0 {
 		return row
 	}

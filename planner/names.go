@@ -19,8 +19,6 @@ type column struct {
 	table string
 	// written is the expression of a select list's item.
 	written sql.Expr
-	// isRow says that the value is the whole row of a FROM item.
-	isRow bool
 	// quoted says that the name is an alias with capitals, which PostgreSQL matches only as spelled.
 	quoted bool
 	// fault is why a view must not read the column.

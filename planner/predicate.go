@@ -99,7 +99,7 @@ func (s *scope) isNull(e *sql.Is) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.isWholeRow(e.Operand) || !isRow(e.Operand) && operands[0].Type().Positional {
+	if !isRow(e.Operand) && (operands[0].Type().Positional || operands[0].Type().WholeRow) {
 		operands = valuesOf(fieldsOf(operands[0]))
 	}
 	for i, operand := range operands {
@@ -138,12 +138,6 @@ func (s *scope) operands(e sql.Expr) ([]expr.Expr, error) {
 func isRow(e sql.Expr) bool {
 	_, ok := e.(*sql.Row)
 	return ok
-}
-
-// isWholeRow reports whether an expression, once bound, stands for the row of a FROM item.
-func (s *scope) isWholeRow(e sql.Expr) bool {
-	c := s.block.resolved[e]
-	return c != nil && c.isRow
 }
 
 var comparisonOperators = []string{"=", "<>", "<", "<=", ">", ">=", "<=>"}
@@ -185,7 +179,7 @@ func (s *scope) compareValues(op string, left, right sql.Expr) (expr.Expr, error
 	if err != nil {
 		return nil, err
 	}
-	if s.isWholeRow(left) && s.isWholeRow(right) {
+	if args[0].Type().WholeRow && args[1].Type().WholeRow {
 		positional := &vector.Type{Kind: vector.Struct, Fields: args[1].Type().Fields, Positional: true}
 		args[1] = &expr.Cast{Arg: args[1], To: positional}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 func newCall(pos Pos, name string, args ...Expr) *Call {
@@ -97,9 +95,6 @@ var valueFunctions = map[string]string{
 
 func (p *parser) valueFunction() *Call {
 	t := p.advance()
-	if t.word == "current_time" {
-		p.fail(t.pos(), sqlerr.Unsupported("current_time, a time with time zone,").WithHint("Use localtime."))
-	}
 	call := newCall(t.pos(), valueFunctions[t.word])
 	call.Label = t.word
 	if !p.accept("(", ")") && p.at("(") {

@@ -44,6 +44,7 @@ var scalarTypes = []pgType{
 	{typ: vector.TimestampType, name: "timestamp", category: "D", io: "timestamp_"},
 	{typ: vector.TimestampTZType, name: "timestamptz", category: "D", io: "timestamptz_"},
 	{typ: vector.IntervalType, name: "interval", category: "T", io: "interval_"},
+	{typ: vector.ZonedTimeType, name: "timetz", category: "D", io: "timetz_"},
 	{typ: pg.AnyNumeric, name: "numeric", category: "N", io: "numeric_"},
 	{typ: vector.RegclassType, name: "regclass", category: "N", io: "regclass"},
 	{typ: vector.RegtypeType, name: "regtype", category: "N", io: "regtype"},

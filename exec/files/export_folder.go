@@ -49,10 +49,13 @@ type partition struct {
 func newFolderWriter(e *Export) *folderWriter {
 	// Ordered by time, so that appended files are read in the order written.
 	w := &folderWriter{Export: e, id: uuid.Must(uuid.NewV7()), byValues: map[string]*partition{}}
+	// A folder's name stands for its values in a file of any format, so no setting may round it.
+	options := e.env.Text
+	options.Style = text.Style{}
 	for _, field := range pick(e.fields, e.options.partitions) {
-		format := text.NewFormatter(field.Type, e.env.Text)
+		format := text.NewFormatter(field.Type, options)
 		if field.Type.Kind == vector.Bool {
-			format = text.NewJSONFormatter(field.Type, e.env.Text)
+			format = text.NewJSONFormatter(field.Type, options)
 		}
 		w.formatters = append(w.formatters, format)
 	}

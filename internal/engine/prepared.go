@@ -137,6 +137,8 @@ func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (e
 		if declared[i], err = planner.Type(name); err != nil {
 			return err
 		}
+		// As in PostgreSQL, a parameter's modifier changes no value.
+		declared[i] = declared[i].Unlimited()
 	}
 	prepared := &Prepared{parsed: prepare.Body}
 	if err := s.describe(ctx, prepared, declared, nil); err != nil {

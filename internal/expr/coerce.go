@@ -222,6 +222,9 @@ func CommonType(construct string, exprs ...Expr) (*vector.Type, error) {
 	case common.Kind == vector.Null:
 		return vector.StringType, nil
 	case slices.ContainsFunc(exprs, IsUntyped):
+		for _, e := range exprs {
+			common = holdingElements(common, e)
+		}
 		return decimal.Undeclared(common.Unlimited()), nil
 	}
 	return common, nil
@@ -244,6 +247,8 @@ func widerType(a, b *vector.Type) *vector.Type {
 			return a.Unlimited()
 		}
 		return vector.StringType
+	case a.IsZonedTime() && b.Kind == vector.Time:
+		return a.Unlimited()
 	case CanCast(a, b, Implicit):
 		return b.Unlimited()
 	}
@@ -258,7 +263,7 @@ func widerFields(a, b *vector.Type) *vector.Type {
 	if sources == nil {
 		return nil
 	}
-	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields), Positional: a.Positional}
+	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields), Positional: a.Positional, WholeRow: a.WholeRow && b.WholeRow}
 	if a.Alias == b.Alias {
 		wider.Alias = a.Alias
 	}
@@ -295,7 +300,7 @@ func coerceAll(exprs []Expr, to *vector.Type, mode CastMode) ([]Expr, error) {
 // castVolatility is Stable for a cast that depends on a setting, the clock or the catalog.
 func castVolatility(c *Cast) Volatility {
 	from, to := c.Arg.Type(), c.To
-	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsObjectName() }
+	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsZonedTime() || t.IsObjectName() }
 	if from.Kind == vector.String && to.Contains(func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
 		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnSession(value.Text, to.IsNested()) {
 			return Stable

@@ -164,8 +164,13 @@ func (f *Function) elementType(args []Expr) (*vector.Type, error) {
 	if err != nil || !common.Rounds() && !slices.ContainsFunc(args, IsUntyped) {
 		return common, err
 	}
+	for i, arg := range args {
+		if f.param(i) == AnyArray {
+			common = holdingElements(common, arg)
+		}
+	}
 	// One argument's length or precision must not cut or round another, nor stay with the result.
-	return common.Unlimited(), nil
+	return decimal.Undeclared(common.Unlimited()), nil
 }
 
 func (f *Function) apply(args []Expr) (*Call, error) {
@@ -192,6 +197,8 @@ func (f *Function) apply(args []Expr) (*Call, error) {
 			call.Args[i] = Settle(arg)
 		case param == AnyMap && IsUntyped(arg):
 			call.Args[i], err = Coerce(arg, vector.MapOf(vector.StringType, vector.StringType), Implicit)
+		case param == vector.TimeType && arg.Type().IsZonedTime():
+			// The functions of times heed the zone themselves.
 		case param == Untouched, param == AnyMap, param == AnyArray && arg.Type().Kind == vector.List && arg.Type().Element().Equal(element):
 		default:
 			call.Args[i], err = Coerce(arg, actual(param), Implicit)

@@ -11,6 +11,7 @@ const (
 	AliasChar         Alias = `"char"`
 	AliasName         Alias = "name"
 	AliasJSONB        Alias = "jsonb"
+	AliasZonedTime    Alias = "time with time zone"
 	AliasOID          Alias = "oid"
 	AliasRegclass     Alias = "regclass"
 	AliasRegtype      Alias = "regtype"
@@ -26,6 +27,7 @@ var (
 	CharType         = &Type{Kind: String, Alias: AliasChar}
 	NameType         = &Type{Kind: String, Alias: AliasName}
 	JSONBType        = &Type{Kind: JSON, Alias: AliasJSONB}
+	ZonedTimeType    = &Type{Kind: Time, Alias: AliasZonedTime}
 	OIDType          = &Type{Kind: Int64, Alias: AliasOID}
 	RegclassType     = &Type{Kind: Int64, Alias: AliasRegclass}
 	RegtypeType      = &Type{Kind: Int64, Alias: AliasRegtype}
@@ -38,6 +40,9 @@ var (
 
 // IsJSONB reports whether t is jsonb, which is stored as text but compares by value.
 func (t *Type) IsJSONB() bool { return t.Kind == JSON && t.Alias != "" }
+
+// IsZonedTime reports whether t is the type of current_time. Its values are times on the session's clock, and hold no offset of their own.
+func (t *Type) IsZonedTime() bool { return t.Kind == Time && t.Alias != "" }
 
 // IsObjectName reports whether t is an oid that is shown as the name of its object.
 func (t *Type) IsObjectName() bool {

@@ -77,6 +77,8 @@ type Type struct {
 	Fields []Field
 	// Positional marks the struct of a ROW(…), whose fields match others by place and not by name.
 	Positional bool
+	// WholeRow marks the struct of a FROM item's row, of which IS NULL tests every field. Equal ignores it.
+	WholeRow bool
 }
 
 // Field is a named member of a struct or a column of a result.
@@ -204,7 +206,7 @@ func (t *Type) String() string {
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Alias, t.Length)
 	case t.Resolution != Resolution{}:
-		return t.Resolution.Spell(nameOfKind[t.Kind])
+		return t.Resolution.Spell(t.Unlimited().String())
 	case t.Alias != "":
 		return string(t.Alias)
 	case t.Kind == Decimal:

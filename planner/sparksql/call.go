@@ -3,6 +3,7 @@ package sparksql
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -80,13 +81,11 @@ func (f *formatter) wholeQuotient(e *expr.Call) string {
 	return f.castTo(f.infix("DIV", e.Args...), e.Typ)
 }
 
-// resolutions gives, for a number of fractional digits, the unit of time and half of it in seconds.
-var resolutions = map[int64]struct{ unit, half string }{0: {"second", "0.5"}, 3: {"millisecond", "0.0005"}, 6: {"microsecond", "0"}}
-
 // roundClock spells current_timestamp(n).
 func (f *formatter) roundClock(e *expr.Call) string {
-	to := resolutions[constantInt(e.Args[1])]
-	return f.castTo(fmt.Sprintf("date_trunc('%s', %s + INTERVAL '%s' SECOND)", to.unit, f.expression(e.Args[0]), to.half), e.Typ)
+	step := int64(math.Pow10(vector.MaxSecondDigits - int(constantInt(e.Args[1]))))
+	micros := "unix_micros(" + f.castTo(f.expression(e.Args[0]), vector.TimestampTZType) + ")"
+	return f.castTo(fmt.Sprintf("timestamp_micros(((%s + %d) DIV %d) * %[3]d)", micros, step/2, step), e.Typ)
 }
 
 func (f *formatter) addDays(e *expr.Call) string {

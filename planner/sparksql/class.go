@@ -71,11 +71,13 @@ var classes = map[Class]test{
 	"path": isText, "pattern": isText, "written": isText, "zone": isText, "weekday": isText,
 
 	// These are constants.
-	"digits":      isSmallConstant,
-	"positive":    func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 1) },
-	"length":      func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 0) || isUnbounded(e) },
-	"posix":       func(e expr.Expr) bool { return isText(e) && isConstant(e) },
-	"resolution":  func(e expr.Expr) bool { return isSmallConstant(e) && resolutions[constantInt(e)].unit != "" },
+	"digits":   isSmallConstant,
+	"positive": func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 1) },
+	"length":   func(e expr.Expr) bool { return isSmallConstant(e) && isAtLeast(e, 0) || isUnbounded(e) },
+	"posix":    func(e expr.Expr) bool { return isText(e) && isConstant(e) },
+	"resolution": func(e expr.Expr) bool {
+		return isSmallConstant(e) && constantInt(e) >= 0 && constantInt(e) <= vector.MaxSecondDigits
+	},
 	"flag":        func(e expr.Expr) bool { return expr.IsBool(e, true) || expr.IsBool(e, false) },
 	"label":       isLiteral,
 	"space":       func(e expr.Expr) bool { return constantText(e) == " " },

@@ -105,12 +105,10 @@ func bindTotal(args []*vector.Type, average bool) *Function {
 		return &Function{Params: args, Result: exactTotalType(t, average), Compact: true,
 			newStates: func(*expr.Env) States { return &exactSums{scale: t.Scale, average: average} }}
 	case t.IsFloat() || t.Kind == vector.Null:
-		result := vector.Float64Type
 		if t.Kind == vector.Float32 && !average {
-			result = t
+			return floatTotal[float32](t, average)
 		}
-		return &Function{Params: []*vector.Type{vector.Float64Type}, Result: result, Compact: true,
-			newStates: func(*expr.Env) States { return &floatSums{average: average} }}
+		return floatTotal[float64](vector.Float64Type, average)
 	case t.Kind == vector.Interval:
 		return intervalTotal(average)
 	}
@@ -252,12 +250,12 @@ func (s *exactSums) Results(out *vector.Vector, first int) error {
 }
 
 // floatSum keeps infinite inputs apart, so that an infinite total is an overflow.
-type floatSum struct {
-	total, infinite float64
+type floatSum[F float32 | float64] struct {
+	total, infinite F
 	count           int64
 }
 
-func (s *floatSum) add(value float64) {
+func (s *floatSum[F]) add(value F) {
 	if value-value == 0 {
 		s.total += value
 	} else {
@@ -266,14 +264,19 @@ func (s *floatSum) add(value float64) {
 	s.count++
 }
 
-type floatSums struct {
-	flat[floatSum]
+func floatTotal[F float32 | float64](t *vector.Type, average bool) *Function {
+	return &Function{Params: []*vector.Type{t}, Result: t, Compact: true,
+		newStates: func(*expr.Env) States { return &floatSums[F]{average: average} }}
+}
+
+type floatSums[F float32 | float64] struct {
+	flat[floatSum[F]]
 	average bool
 }
 
-func (s *floatSums) Update(groups []int32, args []*vector.Vector) error {
+func (s *floatSums[F]) Update(groups []int32, args []*vector.Vector) error {
 	states, nulls := s.states, args[0].Nulls
-	for row, value := range vector.Values[float64](args[0]) {
+	for row, value := range vector.Values[F](args[0]) {
 		if !isNull(nulls, row) {
 			states[groups[row]].add(value)
 		}
@@ -281,8 +284,8 @@ func (s *floatSums) Update(groups []int32, args []*vector.Vector) error {
 	return nil
 }
 
-func (s *floatSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	state, values, nulls := s.states[group], vector.Values[float64](args[0]), args[0].Nulls
+func (s *floatSums[F]) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
+	state, values, nulls := s.states[group], vector.Values[F](args[0]), args[0].Nulls
 	for _, row := range rows {
 		if !isNull(nulls, int(row)) {
 			state.add(values[row])
@@ -292,34 +295,28 @@ func (s *floatSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector
 	return nil
 }
 
-func (s *floatSums) Merge(to []int32, other States, from []int32) error {
-	source := other.(*floatSums).states
+func (s *floatSums[F]) Merge(to []int32, other States, from []int32) error {
+	source := other.(*floatSums[F]).states
 	for i, group := range to {
 		state, added := &s.states[group], source[from[i]]
-		*state = floatSum{state.total + added.total, state.infinite + added.infinite, state.count + added.count}
+		*state = floatSum[F]{state.total + added.total, state.infinite + added.infinite, state.count + added.count}
 	}
 	return nil
 }
 
-func (s *floatSums) Results(out *vector.Vector, first int) error {
-	limit := math.MaxFloat64
-	if out.Type.Kind == vector.Float32 {
-		limit = math.MaxFloat32
-	}
+func (s *floatSums[F]) Results(out *vector.Vector, first int) error {
 	for row, state := range s.states[first : first+out.Len()] {
 		result := state.total + state.infinite
 		if s.average {
-			result /= float64(state.count)
+			result /= F(state.count)
 		}
 		switch {
 		case state.count == 0:
 			out.SetNull(row)
-		case state.infinite == 0 && !(math.Abs(result) <= limit):
+		case state.infinite == 0 && !(math.Abs(float64(result)) <= math.MaxFloat64):
 			return errFloatOverflow()
-		case out.Type.Kind == vector.Float32:
-			vector.Values[float32](out)[row] = float32(result)
 		default:
-			vector.Values[float64](out)[row] = result
+			vector.Values[F](out)[row] = result
 		}
 	}
 	return nil

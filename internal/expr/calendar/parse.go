@@ -95,6 +95,15 @@ func (r *Reader) Time(s string) (int64, error) {
 	return m.micros, inputError(err, "time", s)
 }
 
+// SessionTime parses a time of day that names no zone, and so is on the reader's clock.
+func (r *Reader) SessionTime(s string) (int64, error) {
+	m, err := r.read(s, true)
+	if err == nil && (m.offset != 0 || m.clocks.Zone != r.Zone) {
+		return 0, sqlerr.Unsupported("a time with a zone of its own, such as %q,", s)
+	}
+	return m.micros, inputError(err, "time with time zone", s)
+}
+
 // Timestamp parses a wall-clock time, ignoring any zone.
 func (r *Reader) Timestamp(s string) (int64, error) {
 	m, err := r.read(s, false)

@@ -152,6 +152,10 @@ func (sum *intervalSum) readWords(s string, resolution vector.Resolution) error 
 }
 
 func (sum *intervalSum) addClock(s string, minutesFirst bool) error {
+	if sum.micros.Sign() != 0 {
+		// PostgreSQL drops the fraction of a day that follows a clock, as in 1:00 1.5 days.
+		return errSyntax
+	}
 	c, err := parseClock(strings.TrimLeft(s, "+-"), minutesFirst)
 	if err != nil && isSign(s[0]) {
 		return errSyntax

@@ -89,7 +89,7 @@ func NewFormatter(t *vector.Type, options Options) Formatter {
 	case vector.Date:
 		return formatterOf(calendar.AppendDate)
 	case vector.Time:
-		return formatterOf(calendar.AppendTime)
+		return timeFormatter(t, options)
 	case vector.Timestamp, vector.TimestampTZ:
 		return timestampFormatter(t, calendar.SQL, options)
 	case vector.Interval:

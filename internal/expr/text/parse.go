@@ -65,6 +65,9 @@ func NewParser(t *vector.Type, options Options) Parser {
 	case vector.Date:
 		return parserOf(reader.Date)
 	case vector.Time:
+		if t.IsZonedTime() {
+			return clockParser(t, reader.SessionTime)
+		}
 		return clockParser(t, reader.Time)
 	case vector.Timestamp:
 		return clockParser(t, reader.Timestamp)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -65,7 +66,15 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 		return fixed(bigEndian.AppendUint16)
 	case vector.Int32, vector.Float32:
 		return fixed(bigEndian.AppendUint32)
-	case vector.Int64, vector.Float64, vector.Time:
+	case vector.Time:
+		if t.IsZonedTime() {
+			secondsWest := uint32(-options.Offset() / calendar.Second)
+			return fixed(func(dst []byte, micros uint64) []byte {
+				return bigEndian.AppendUint32(bigEndian.AppendUint64(dst, micros), secondsWest)
+			})
+		}
+		return fixed(bigEndian.AppendUint64)
+	case vector.Int64, vector.Float64:
 		if t.Alias != "" {
 			return fixed(func(dst []byte, oid int64) []byte { return bigEndian.AppendUint32(dst, uint32(oid)) })
 		}

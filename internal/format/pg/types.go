@@ -48,6 +48,7 @@ var wireTypes = []wireType{
 	{vector.TimestampType, 1114, 1115, 8},
 	{vector.TimestampTZType, 1184, 1185, 8},
 	{vector.IntervalType, 1186, 1187, 16},
+	{vector.ZonedTimeType, 1266, 1270, 12},
 	{AnyNumeric, 1700, 1231, variableSize},
 	{vector.RegclassType, 2205, 2210, 4},
 	{vector.RegtypeType, 2206, 2211, 4},
@@ -99,10 +100,12 @@ func Modifier(t *vector.Type) int32 {
 func TypeOf(oid uint32) (*vector.Type, bool) {
 	const unknownOID = 705
 	for _, w := range wireTypes {
-		switch oid {
-		case w.oid:
+		switch {
+		case w.typ.IsZonedTime():
+			// It is only ever a result.
+		case oid == w.oid:
 			return w.typ, true
-		case w.arrayOID:
+		case oid == w.arrayOID:
 			return vector.ListOf(w.typ), true
 		}
 	}

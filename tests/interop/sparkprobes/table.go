@@ -111,7 +111,7 @@ var constants = map[sparksql.Class][]sample{
 	"flag": {{text: "true", bound: expr.Bool(true)}, {text: "false", bound: expr.Bool(false)}},
 	"unit": units, "field": units, "period": units, "months": units, "step": bareWords("YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND"),
 	"interval":    intervals("1 month", "-13 month", "2 day", "90 second"),
-	"resolution":  integers(0, 3, 6),
+	"resolution":  integers(0, 2, 3, 6),
 	"clock":       {{text: clock, bound: &expr.Call{Typ: vector.TimestampTZType}}},
 	"label":       quoted("a"),
 	"space":       quoted(" "),

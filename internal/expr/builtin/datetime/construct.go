@@ -22,7 +22,10 @@ func defineClock(s *define.Set) {
 	for _, f := range []struct {
 		name string
 		t    *vector.Type
-	}{{"current_timestamp", instant}, {"localtimestamp", define.Timestamp}, {"localtime", define.Time}, {"current_date", define.Date}} {
+	}{
+		{"current_timestamp", instant}, {"localtimestamp", define.Timestamp},
+		{"current_time", vector.ZonedTimeType}, {"localtime", define.Time}, {"current_date", define.Date},
+	} {
 		s.Func(f.name).Means(f.t, func(b *define.Builder, _ []expr.Expr) expr.Expr { return b.Cast(b.Call("now"), f.t) }).
 			Doc("`now()` as this type.")
 		if f.t != define.Date {

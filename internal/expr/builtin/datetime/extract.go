@@ -234,6 +234,9 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 		days, infinite = int64(define.Arg[int32](r, 1)), calendar.IsInfiniteDate(define.Arg[int32](r, 1))
 	case vector.Time:
 		micros = define.Arg[int64](r, 1)
+		if r.Args[1].Type.IsZonedTime() {
+			offset = r.Env.Text().Offset()
+		}
 	default:
 		timestamp := define.Arg[int64](r, 1)
 		offset, infinite = calendar.Offset(timestamp, zoneOf(r, 1)), calendar.IsInfinite(timestamp)
@@ -250,7 +253,7 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 		return vector.Int128From(f.ofDay(days))
 	case f.ofTime != nil && kind != vector.Date:
 		return vector.Int128From(f.ofTime(micros))
-	case f.ofOffset != nil && kind == vector.TimestampTZ:
+	case f.ofOffset != nil && (kind == vector.TimestampTZ || r.Args[1].Type.IsZonedTime()):
 		return vector.Int128From(f.ofOffset(offset))
 	default:
 		refuseUnit(r)
