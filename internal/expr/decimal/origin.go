@@ -38,6 +38,13 @@ func Inexact(t *vector.Type) *vector.Type {
 	return &inexact
 }
 
+// IsAboutZero reports whether a value is zero, or just what rounding left of one, as of x / 3 * 3 - x.
+// What is computed from it may be zero without an underflow.
+func IsAboutZero(a vector.Int128, t *vector.Type) bool {
+	const doubtfulDigits = 3
+	return a.Sign() == 0 || t.Inexact && t.Scale >= SignificantDigits && a.FitsPrecision(doubtfulDigits)
+}
+
 // Undeclared returns the type of what is computed from values of any type t, to which no declaration extends.
 func Undeclared(t *vector.Type) *vector.Type {
 	return mapDecimals(t, func(t *vector.Type) *vector.Type {

@@ -125,7 +125,7 @@ func multiplyDecimals(out *vector.Vector, args []*vector.Vector) error {
 		if !ok || !product.FitsPrecision(out.Type.Precision) {
 			return decimal.Overflow(out.Type)
 		}
-		if product.Sign() == 0 && x.Sign() != 0 && y.Sign() != 0 {
+		if product.Sign() == 0 && !decimal.IsAboutZero(x, a.Type) && !decimal.IsAboutZero(y, b.Type) {
 			return decimal.Underflow(out.Type)
 		}
 		decimal.Set(out, row, product)
@@ -213,7 +213,7 @@ func quotient(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
 	if ok && shift < 0 {
 		result, ok = decimal.Rescale(result, -shift, 0)
 	}
-	if ok && result.Sign() == 0 && a.Sign() != 0 {
+	if ok && result.Sign() == 0 && !decimal.IsAboutZero(a, r.Args[0].Type) {
 		r.Check(decimal.Underflow(r.Out.Type))
 	}
 	return result, ok

@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"errors"
 	"math"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -51,6 +52,9 @@ func (compute computation) kernel() expr.KernelMaker {
 				numbers[i] = decimal.NumberOf(decimal.At(arg, r.Index), call.Args[i].Type())
 			}
 			result, err := compute(r.Out.Type.Scale, numbers)
+			if errors.Is(err, decimal.ErrTooSmall) && decimal.IsAboutZero(decimal.At(r.Args[0], r.Index), call.Args[0].Type()) {
+				err = nil
+			}
 			r.Check(decimal.Store(r.Out, r.Index, result, err))
 		})
 	})
