@@ -16,6 +16,8 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
+const describeAttempts = 10
+
 // Prepared is a parsed statement with the types of its parameters and results.
 type Prepared struct {
 	parsed sql.Parsed // its Statement is nil if the text held none
@@ -78,7 +80,12 @@ func (s *Session) describe(ctx context.Context, prepared *Prepared, declared []*
 	prepared.declared = make([]*vector.Type, max(len(declared), prepared.parsed.Params))
 	copy(prepared.declared, declared)
 	earlier := s.TakeNotices()
-	b, err := s.bind(ctx, binding{prepared: prepared, types: prepared.declared, values: values})
+	request := binding{prepared: prepared, types: prepared.declared, values: values}
+	b, err := s.bind(ctx, request)
+	// A table that lost its name while it was opened is no conflict yet: nothing has run.
+	for attempt := 1; attempt < describeAttempts && sqlerr.Is(s.txn.Blame(ctx, err), sqlerr.SerializationFailure); attempt++ {
+		b, err = s.bind(ctx, request)
+	}
 	s.replaceNotices(earlier) // running binds again, and raises the same ones
 	if err != nil {
 		return err

@@ -134,3 +134,14 @@ func TestSlowMoverOutlastsItsTable(t *testing.T) {
 		slow.expectNoLog("t")
 	})
 }
+
+func TestPreparingAWriteOutlastsASwap(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE TABLE t (id int); CREATE TABLE next (id int)`)
+	c.beforeFirst(func(r storetest.Request) bool {
+		return objectstore.MemoryRoot().Join("t").Contains(r.Location)
+	}, `BEGIN; DROP TABLE t; ALTER TABLE next RENAME TO t; COMMIT`)
+	if _, err := c.session.Prepare(t.Context(), `UPDATE t SET id = $1`, nil); err != nil {
+		t.Error(err)
+	}
+}
