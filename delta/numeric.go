@@ -33,23 +33,24 @@ func noteDecimalType(t *vector.Type, owner *Field, key string) {
 	}
 }
 
-// WithScaleOriginOf returns a copy that says of decimals' scales what another field's metadata does.
+// WithRemarksOf returns a copy that says of decimals' scales and arrays' dimensions what another field's metadata does.
 // The path leads through arrays and maps to the part that the other field stands for.
-func (m FieldMetadata) WithScaleOriginOf(other FieldMetadata, path ...string) FieldMetadata {
+func (m FieldMetadata) WithRemarksOf(other FieldMetadata, path ...string) FieldMetadata {
 	prefix := strings.Join(append([]string{keySQLType}, path...), ".")
 	for key := range m {
-		if strings.HasPrefix(key, prefix) && m.notesScale(key) {
+		if strings.HasPrefix(key, prefix) && m.isRemark(key) {
 			m = m.Without(key)
 		}
 	}
 	for key, note := range other {
-		if rest, ok := strings.CutPrefix(key, keySQLType); ok && other.notesScale(key) {
+		if rest, ok := strings.CutPrefix(key, keySQLType); ok && other.isRemark(key) {
 			m = m.with(prefix+rest, note)
 		}
 	}
 	return m
 }
 
-func (m FieldMetadata) notesScale(key string) bool {
-	return m.Text(key) == bareNumeric || m.Text(key) == derivedNumeric
+// isRemark reports whether a note can change without regard to the stored values.
+func (m FieldMetadata) isRemark(key string) bool {
+	return m.Text(key) == bareNumeric || m.Text(key) == derivedNumeric || m.Text(key) == matrixNote
 }

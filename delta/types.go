@@ -22,6 +22,9 @@ var storedAsString = map[string]*vector.Type{
 	"varchar": vector.VarcharOf(0), "bpchar": vector.CharOf(0), "name": vector.NameType, `"char"`: vector.CharType,
 }
 
+// matrixNote is how field metadata names an array of arrays that was declared as PostgreSQL's int[][].
+const matrixNote = "multidimensional array"
+
 // Columns returns the schema as SQL sees it.
 func (s Schema) Columns() []vector.Field {
 	columns := make([]vector.Field, len(s))
@@ -54,6 +57,7 @@ func (f Field) column(metadata FieldMetadata, key string) vector.Field {
 		for _, part := range f.Type.Fields {
 			column.Type.Fields = append(column.Type.Fields, part.column(metadata, key+"."+part.Name))
 		}
+		column.Type.Matrix = column.Type.Dimensions() > 1 && metadata.Text(key) == matrixNote
 	}
 	return column
 }
@@ -138,6 +142,9 @@ func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
 		members, err := SchemaOf(t.Fields)
 		return Type{Name: Struct, Fields: members}, err
 	case vector.List:
+		if t.Matrix {
+			owner.Metadata = owner.Metadata.WithText(key, matrixNote)
+		}
 		return storedCollection(Array, []string{"element"}, t, owner, key)
 	case vector.Map:
 		return storedCollection(Map, []string{"key", "value"}, t, owner, key)

@@ -105,7 +105,7 @@ func (s *scope) subscripts(e sql.Expr) (expr.Expr, error) {
 // dimension of its own, gives another meaning than taking the steps in turn.
 func checkDimensions(t *vector.Type, steps []sql.Expr) error {
 	switch {
-	case t.Kind != vector.List:
+	case t.Kind != vector.List, t.HasArraysAsElements():
 	case isSlice(steps[0]) && len(steps) == 1:
 	case slices.ContainsFunc(steps[:min(len(steps), t.Dimensions())], isSlice):
 		return sqlerr.Unsupported("a slice together with other subscripts").WithHint("Use parentheses or element_at to take them in turn.")

@@ -156,7 +156,7 @@ func roomFor(have, want *vector.Type) *vector.Type {
 	case have.Kind == vector.Decimal:
 		return decimal.Sized(vector.MaxPrecision, have.Scale, have, want)
 	}
-	wide := &vector.Type{Kind: have.Kind, Positional: have.Positional}
+	wide := &vector.Type{Kind: have.Kind, Positional: have.Positional, Matrix: have.Matrix}
 	for i, field := range have.Fields {
 		if field.Type = roomFor(field.Type, want.Fields[i].Type); field.Type == nil {
 			return nil

@@ -53,7 +53,7 @@ func typeOf(name *sql.TypeName, bareNumeric *vector.Type) (t *vector.Type, err e
 			bareNumeric = decimal.Unconstrained
 		}
 		if t, err = typeOf(name.Fields[0].Type, bareNumeric); err == nil {
-			t = vector.ListOf(t)
+			t = listOf(t, name)
 		}
 	case name.Name == "struct" || name.Name == "map" && len(name.Fields) == 2:
 		t, err = recordType(name)
@@ -65,6 +65,13 @@ func typeOf(name *sql.TypeName, bareNumeric *vector.Type) (t *vector.Type, err e
 		t, err = simpleType(name)
 	}
 	return t, at(err, name)
+}
+
+func listOf(element *vector.Type, name *sql.TypeName) *vector.Type {
+	if name.Dimension {
+		return vector.Stacked(element)
+	}
+	return vector.ListOf(element)
 }
 
 func recordType(name *sql.TypeName) (*vector.Type, error) {

@@ -28,13 +28,14 @@ func (p *parser) typeName() *TypeName {
 	if p.accept("array") && !p.at("[") {
 		return arrayOf(t)
 	}
-	for p.accept("[") {
+	for pairs := 0; p.accept("["); pairs++ {
 		p.deepen()
 		if !p.at("]") {
 			p.integer()
 		}
 		p.expect("]")
 		t = arrayOf(t)
+		t.Dimension = pairs > 0
 	}
 	return t
 }

@@ -81,6 +81,8 @@ type TypeName struct {
 	// Modifiers are the length, or the precision and scale.
 	Modifiers []int
 	Fields    []TypeField
+	// Dimension is set for an array that a further pair of brackets makes, as in int[][].
+	Dimension bool
 	// IntervalFrom and IntervalTo are the units in INTERVAL DAY TO SECOND, in
 	// the singular and in lower case. They are equal when only one is written.
 	IntervalFrom, IntervalTo string

@@ -47,7 +47,7 @@ func TypeName(t *vector.Type) string {
 
 // Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
 func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
-	if mode >= Explicit {
+	if mode >= Explicit && e.Type().Matrix {
 		to = withDimensions(to, e.Type().Dimensions())
 	}
 	if !CanCast(e.Type(), to, mode) {
@@ -117,7 +117,7 @@ func literalDimensions(literal string) int {
 func withDimensions(t *vector.Type, dimensions int) *vector.Type {
 	if t.Kind == vector.List {
 		for range dimensions - t.Dimensions() {
-			t = vector.ListOf(t)
+			t = vector.Stacked(t)
 		}
 	}
 	return t
@@ -128,7 +128,7 @@ func convert(e Expr, to *vector.Type, mode CastMode) Expr {
 	if param, ok := e.(*Param); ok && IsUntyped(e) {
 		param.Typ = to.Unlimited()
 	}
-	if e.Type().Equal(to) && e.Type().SameScaleOrigins(to) {
+	if e.Type().Equal(to) && e.Type().SameScaleOrigins(to) && e.Type().Matrix == to.Matrix {
 		return e
 	}
 	e = bypassBareNumeric(e, to, mode)
@@ -147,7 +147,7 @@ func CanCast(from, to *vector.Type, mode CastMode) bool {
 	switch {
 	case from.Kind == vector.Null:
 		return true
-	case to.Kind == vector.List && from.Dimensions() > to.Dimensions():
+	case to.Kind == vector.List && from.Dimensions() > to.Dimensions() && (from.Matrix || mode < Explicit):
 		// Its rows would become text.
 		return false
 	case from.IsNested() && from.Kind == to.Kind:
@@ -264,6 +264,7 @@ func widerFields(a, b *vector.Type) *vector.Type {
 		return nil
 	}
 	wider := &vector.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields), Positional: a.Positional, WholeRow: a.WholeRow && b.WholeRow}
+	wider.Matrix = a.Matrix && b.Matrix
 	if a.Alias == b.Alias {
 		wider.Alias = a.Alias
 	}

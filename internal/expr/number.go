@@ -105,7 +105,9 @@ func sized(to *vector.Type, e Expr, mode CastMode) *vector.Type {
 		if from.Kind == vector.List {
 			from = from.Element()
 		}
-		return vector.ListOf(sized(to.Element(), &Column{Typ: from}, mode))
+		list := vector.ListOf(sized(to.Element(), &Column{Typ: from}, mode))
+		list.Matrix = to.Matrix
+		return list
 	case !isNumericPattern(to):
 		return to
 	case mode == Implicit:

@@ -173,6 +173,20 @@ func (f *Function) elementType(args []Expr) (*vector.Type, error) {
 	return decimal.Undeclared(common.Unlimited()), nil
 }
 
+// takesMatrices reports whether a call's arrays have several dimensions in PostgreSQL's sense.
+func (f *Function) takesMatrices(args []Expr) (found bool) {
+	for i, arg := range args {
+		if f.param(i) != AnyArray {
+			continue
+		}
+		if arg.Type().HasArraysAsElements() {
+			return false
+		}
+		found = found || arg.Type().Matrix
+	}
+	return found
+}
+
 func (f *Function) apply(args []Expr) (*Call, error) {
 	element, err := f.elementType(args)
 	if err != nil {
@@ -183,7 +197,9 @@ func (f *Function) apply(args []Expr) (*Call, error) {
 		case AnyElement:
 			return element
 		case AnyArray:
-			return vector.ListOf(element)
+			array := vector.ListOf(element)
+			array.Matrix = f.takesMatrices(args)
+			return array
 		}
 		return t
 	}

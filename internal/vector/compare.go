@@ -81,6 +81,9 @@ func CompareRows(a *Vector, i int, b *Vector, j int) int {
 	case PhysicalInterval:
 		return Values[IntervalValue](a)[i].Span().Compare(Values[IntervalValue](b)[j].Span())
 	case PhysicalSpan:
+		if a.Type.Matrix && b.Type.Matrix {
+			return compareMatrices(a.Children[0], Values[Span](a)[i], b.Children[0], Values[Span](b)[j])
+		}
 		return compareElements(a.Children[0], Values[Span](a)[i], b.Children[0], Values[Span](b)[j])
 	}
 	for k, child := range a.Children {
@@ -99,12 +102,16 @@ func CompareMembers(a *Vector, i int, b *Vector, j int) int {
 	return CompareRows(a, i, b, j)
 }
 
-func compareElements(a *Vector, x Span, b *Vector, y Span) int {
-	if a.Type.Kind == List && !sameShapes(a, x, b, y) {
+func compareMatrices(a *Vector, x Span, b *Vector, y Span) int {
+	if !sameShapes(a, x, b, y) {
 		if order := compareUnlikeShapes(a, x, b, y); order != 0 {
 			return order
 		}
 	}
+	return compareElements(a, x, b, y)
+}
+
+func compareElements(a *Vector, x Span, b *Vector, y Span) int {
 	for k := range min(x.Length, y.Length) {
 		if order := CompareMembers(a, int(x.Offset+k), b, int(y.Offset+k)); order != 0 {
 			return order

@@ -69,7 +69,7 @@ func (t *Type) Unlimited() *Type {
 	if !t.isLimited() {
 		return t
 	}
-	plain := &Type{Kind: t.Kind, Alias: t.Alias, Fields: slices.Clone(t.Fields), Positional: t.Positional, WholeRow: t.WholeRow}
+	plain := &Type{Kind: t.Kind, Alias: t.Alias, Fields: slices.Clone(t.Fields), Positional: t.Positional, WholeRow: t.WholeRow, Matrix: t.Matrix}
 	for i, field := range t.Fields {
 		plain.Fields[i].Type = field.Type.Unlimited()
 	}

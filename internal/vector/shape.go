@@ -13,6 +13,18 @@ func (t *Type) Dimensions() (n int) {
 	return n
 }
 
+// HasArraysAsElements reports whether t is Delta's array of arrays, which PostgreSQL's rules do not cover.
+func (t *Type) HasArraysAsElements() bool {
+	return t.Kind == List && t.Element().Kind == List && !t.Matrix
+}
+
+// Stacked is ListOf for PostgreSQL's syntax, in which an array of its arrays has a further dimension.
+func Stacked(element *Type) *Type {
+	t := ListOf(element)
+	t.Matrix = element.Kind == List && !element.HasArraysAsElements()
+	return t
+}
+
 // SameShape reports whether two rows of lists have the same length and NULL lists at every level.
 func SameShape(a *Vector, i int, b *Vector, j int) bool {
 	if a.IsNull(i) || b.IsNull(j) {

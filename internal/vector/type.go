@@ -79,6 +79,8 @@ type Type struct {
 	Positional bool
 	// WholeRow marks the struct of a FROM item's row, of which IS NULL tests every field. Equal ignores it.
 	WholeRow bool
+	// Matrix marks a list of lists that was written in PostgreSQL's syntax, where it is one array of several dimensions.
+	Matrix bool
 }
 
 // Field is a named member of a struct or a column of a result.
@@ -180,7 +182,7 @@ func (t *Type) IsNumeric() bool { return t.Kind >= Int8 && t.Kind <= Float64 }
 // IsNested reports whether t is a list, struct or map.
 func (t *Type) IsNested() bool { return t.Kind >= List }
 
-// Equal compares types, ignoring nullability and the origins of scales.
+// Equal compares types, ignoring nullability, Matrix and the origins of scales.
 func (t *Type) Equal(other *Type) bool {
 	if t == other {
 		return true

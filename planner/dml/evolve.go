@@ -95,7 +95,7 @@ func (e *evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schem
 	if e.widens && !field.Type.Nested() && delta.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
 		field.Metadata = field.Metadata.WithTypeChange(field.Type, incoming.Type, "")
 		if field.Type.Scale != incoming.Type.Scale {
-			field.Metadata = field.Metadata.WithScaleOriginOf(incoming.Metadata)
+			field.Metadata = field.Metadata.WithRemarksOf(incoming.Metadata)
 		}
 		field.Type = incoming.Type
 		e.widened = true

@@ -22,7 +22,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return err
 	}
 	from := ref.sqlType()
-	if from.Equal(to) && from.SameScaleOrigins(to) {
+	if from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix {
 		return nil
 	}
 	if ref.field().Type.UserDefined() {
@@ -37,8 +37,8 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return err
 	}
 	if decimal.AsStored(from).Equal(decimal.AsStored(to)) && !to.Contains(isStruct) {
-		// Whether a scale rounds is only a note, which takes no widening.
-		ref.owner.Metadata = ref.owner.Metadata.WithScaleOriginOf(stored.Metadata, ref.within...)
+		// Whether a scale rounds, or an array has dimensions, is only a note, which takes no widening.
+		ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
 		return nil
 	}
 	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) || !hasLimitsOf(ref.sqlType(), to) {
@@ -49,7 +49,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "widening column %q needs type widening", dotted(action.Column)).
 			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", delta.PropTypeWidening)
 	}
-	ref.owner.Metadata = ref.owner.Metadata.WithScaleOriginOf(stored.Metadata, ref.within...)
+	ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
 	// A stored expression may compute something else from the wider type.
 	column := a.definition.Schema.Index(action.Column[0].Text)
 	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
@@ -80,9 +80,11 @@ func onlyLoosens(from, to *vector.Type) bool {
 		(!to.LimitsText() || from.Length > 0 && to.Length >= from.Length)
 }
 
-// hasLimitsOf reports whether two types of one shape have the same lengths and resolutions, which widening leaves alone.
+// hasLimitsOf reports whether two types of one shape agree in what only metadata tells, which widening leaves alone.
 func hasLimitsOf(a, b *vector.Type) bool {
-	return (a.Kind == b.Kind || a.Physical() != vector.PhysicalString) && a.Length == b.Length && a.Resolution == b.Resolution &&
+	widens := a.IsNumeric() || a.Kind == vector.Date
+	alike := a.Kind == b.Kind && a.IsJSONB() == b.IsJSONB() && a.LimitsText() == b.LimitsText()
+	return (widens || alike) && a.Length == b.Length && a.Resolution == b.Resolution &&
 		slices.EqualFunc(a.Fields, b.Fields, func(a, b vector.Field) bool { return hasLimitsOf(a.Type, b.Type) })
 }
 

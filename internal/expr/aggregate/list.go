@@ -149,9 +149,13 @@ func bindList(spark, distinct bool) binder {
 			return nil
 		}
 		element := settled(args)[0]
+		result := vector.Stacked(element)
+		if spark {
+			result = vector.ListOf(element)
+		}
 		list := holistic{skipNulls: spark, finishEmpty: spark, newFinisher: func(*expr.Env, *Function) finisher {
 			return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-				if element.Kind == vector.List && !spark {
+				if result.Matrix {
 					if err := checkAccumulated(args[0], rows); err != nil {
 						return err
 					}
@@ -160,7 +164,7 @@ func bindList(spark, distinct bool) binder {
 				return nil
 			}
 		}}
-		f := list.inOrder(vector.ListOf(element), element)
+		f := list.inOrder(result, element)
 		if distinct {
 			all := f.newStates
 			f.newStates = func(env *expr.Env) States { return newDistinct(all(env), f.Params, 1) }

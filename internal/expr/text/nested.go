@@ -173,7 +173,7 @@ func arrayParser(t *vector.Type, options Options) Parser {
 				return err
 			}
 		}
-		if nested && !vector.IsRectangular(out, row) {
+		if t.Matrix && !vector.IsRectangular(out, row) {
 			return sqlerr.From(malformed(t, s)).WithDetail(raggedDetail)
 		}
 		return nil

@@ -55,7 +55,7 @@ func sinceEpoch[T int32 | int64](value, shift, infinity T) T {
 	return value - shift
 }
 
-// NewBinaryEncoder returns the binary format of a type.
+// NewBinaryEncoder returns the binary format of a type, for values that pass CheckBinary.
 func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 	switch t.Kind {
 	case vector.Bool:
@@ -95,11 +95,7 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 		return fixed(func(dst []byte, s string) []byte { return append(dst, s...) })
 	case vector.UUID:
 		return fixed(func(dst []byte, s string) []byte {
-			id, err := uuid.Parse(s)
-			if err != nil {
-				// Another writer may have stored any string in the column. No client takes no bytes for a UUID.
-				return dst
-			}
+			id, _ := uuid.Parse(s)
 			return append(dst, id[:]...)
 		})
 	case vector.List:

@@ -1,7 +1,7 @@
 // Package nested holds the functions of arrays, maps and structs.
 //
 // Subscripts count from 1. An array of arrays may have rows that differ in length.
-// PostgreSQL's functions never make one so, and Spark's work on its outer level.
+// PostgreSQL's syntax makes a Matrix, whose rows do not. Spark's functions work on the outer level of either.
 package nested
 
 import (

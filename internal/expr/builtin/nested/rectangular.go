@@ -19,11 +19,12 @@ func Rectangular(array expr.Expr) (expr.Expr, error) {
 	call, ok := array.(*expr.Call)
 	dimensions := array.Type().Dimensions()
 	switch {
-	case !ok || dimensions < 2:
+	case !ok || !vector.Stacked(array.Type().Element()).Matrix:
 		return array, nil
 	case dimensions > expr.MaxDimensions:
 		return nil, tooManyDimensions(dimensions)
 	}
+	call.Typ = vector.Stacked(call.Typ.Element())
 	f := define.Refine(call)
 	f.Name = "ARRAY"
 	f.Infallible = false
@@ -45,7 +46,7 @@ func stack(r *define.Row, rows *vector.Vector) {
 }
 
 func bindConcatenation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
-	if call.Typ.Dimensions() > 1 {
+	if call.Typ.Matrix {
 		f := define.Refine(call)
 		f.Infallible = false
 		f.Kernel = define.Lists(joinRows)
@@ -53,7 +54,7 @@ func bindConcatenation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	return call, nil
 }
 
-// joinRows is joining for arrays of arrays. Operands that PostgreSQL could hold must give a result that it could.
+// joinRows is joining for arrays of several dimensions. Operands that PostgreSQL could hold must give a result that it could.
 func joinRows(r *define.Row, rows *vector.Vector) {
 	start := rows.Len()
 	wereRectangular := true
@@ -91,7 +92,7 @@ func bindFill(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		return nil, tooManyDimensions(dimensions)
 	}
 	for range dimensions - 1 {
-		call.Typ = vector.ListOf(call.Typ)
+		call.Typ = vector.Stacked(call.Typ)
 	}
 	return call, nil
 }
@@ -136,8 +137,11 @@ func hasNull(list define.List) bool {
 	return list.Values.Nulls != nil && slices.Contains(list.Values.Nulls[list.From:list.To], true)
 }
 
-// bindInnermost makes an operator of two arrays work on their innermost elements.
+// bindInnermost makes an operator of two arrays of several dimensions work on their innermost elements.
 func bindInnermost(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	if !call.Args[0].Type().Matrix || !call.Args[1].Type().Matrix {
+		return bindComparing(r, call)
+	}
 	for i, arg := range call.Args {
 		var err error
 		if call.Args[i], err = r.Innermost(arg); err != nil {
