@@ -57,7 +57,7 @@ dist:
 		os=$${platform%/*}; arch=$${platform#*/}; name=deltasql-$(VERSION)-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch go build -trimpath -o "$(DIST)/$$name/" \
 			-ldflags "-s -w -X github.com/deltasql/deltasql/internal/version.Number=$(VERSION)" ./cmd/deltasql; \
-		cp -R README.md docs examples "$(DIST)/$$name"; \
+		cp -R README.md CHANGELOG.md docs examples "$(DIST)/$$name"; \
 		if [ $$os = windows ]; then (cd "$(DIST)" && python3 -m zipfile -c $$name.zip $$name); \
 		else tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; fi; \
 		rm -r "$(DIST)/$$name"; \
