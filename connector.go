@@ -6,8 +6,8 @@ import (
 	"database/sql/driver"
 	"time"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/objectstore/s3store"
 )
 

@@ -11,9 +11,9 @@ const module = "github.com/deltasql/deltasql"
 
 // layers lists the packages from the top. Each may import only those below it, and its own sub-packages.
 var layers = []string{
-	"/cmd", "/internal/spark", "/internal/monitor", "/internal/shell", "", "/internal/pgwire", "/internal/engine",
-	"/exec", "/internal/txn", "/planner", "/catalog", "/delta", "/internal/format", "/internal/prune", "/internal/expr",
-	"/internal/keys", "/objectstore", "/sql", "/internal/vector", "/internal/sqlerr", "/internal/progress", "/internal/version",
+	"/cmd", "", "/server", "/engine", "/exec", "/txn", "/planner", "/catalog", "/delta",
+	"/internal/format", "/internal/prune", "/internal/expr", "/internal/keys", "/objectstore", "/sql",
+	"/internal/vector", "/internal/sqlerr", "/internal/progress", "/internal/version",
 }
 
 func layerOf(path string) int {

@@ -3,7 +3,7 @@ package deltasql
 import (
 	"context"
 
-	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 

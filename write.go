@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/engine/settings"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/format/arrowio"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"

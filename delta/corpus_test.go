@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 type corpusTable struct {

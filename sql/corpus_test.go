@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 func TestBenchmarkQueriesParse(t *testing.T) {

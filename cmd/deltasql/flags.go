@@ -12,7 +12,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/pflag"
 
-	"github.com/deltasql/deltasql/internal/engine"
+	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/objectstore/s3store"
 )
 

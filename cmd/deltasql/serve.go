@@ -10,19 +10,19 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/engine/remote"
-	"github.com/deltasql/deltasql/internal/engine/rights"
-	"github.com/deltasql/deltasql/internal/monitor"
-	"github.com/deltasql/deltasql/internal/pgwire"
-	"github.com/deltasql/deltasql/internal/pgwire/users"
-	"github.com/deltasql/deltasql/internal/spark"
+	"github.com/deltasql/deltasql/cmd/deltasql/monitor"
+	"github.com/deltasql/deltasql/cmd/deltasql/spark"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/remote"
+	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/version"
+	"github.com/deltasql/deltasql/server"
+	"github.com/deltasql/deltasql/server/users"
 )
 
 type serveFlags struct {
 	*engineFlags
-	server                  pgwire.Config
+	server                  server.Config
 	listen, metricsListen   string
 	sparkConnect            string
 	sparkS3Writes           bool
@@ -37,7 +37,7 @@ func parseServeFlags(args []string) (*serveFlags, error) {
 	flags.StringArrayVar(&f.config.Allow, "allow", nil, "a folder or `URI` prefix that SQL may reach beside the warehouse (repeatable)")
 	flags.StringVar(&f.server.UsersFile, "users", "", "the users `file`, kept with deltasql user add")
 	f.tls.add(flags)
-	flags.IntVar(&f.server.MaxConnections, "max-connections", pgwire.DefaultMaxConnections, "the most clients at once")
+	flags.IntVar(&f.server.MaxConnections, "max-connections", server.DefaultMaxConnections, "the most clients at once")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "the `address` of /metrics, /healthz and /readyz")
 	flags.StringVar(&f.sparkConnect, "spark-connect", "", "a Spark Connect server, as sc://HOST:PORT, for SET deltasql.engine = 'spark'")
 	flags.BoolVar(&f.sparkS3Writes, "spark-s3-writes-are-safe", false, "declare that Spark's commits to S3 cannot overwrite those of other writers")
@@ -101,9 +101,9 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	server := pgwire.NewServer(f.server)
+	running := server.NewServer(f.server)
 	if f.metricsListen != "" {
-		stop, err := watcher.Listen(f.metricsListen, f.server.Engine, server.Draining)
+		stop, err := watcher.Listen(f.metricsListen, f.server.Engine, running.Draining)
 		if err != nil {
 			return fmt.Errorf("--metrics-listen: %w", err)
 		}
@@ -116,7 +116,7 @@ func serve(args []string) error {
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	fmt.Printf("Connect with: psql -h %s -p %s deltasql\n", host, port)
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- running.Serve(listener) }()
 	go tidyRegularly(signalled, f.server.Engine, logger)
 	select {
 	case err = <-served:
@@ -126,7 +126,7 @@ func serve(args []string) error {
 	logger.Info("draining")
 	patience, cancel := context.WithTimeout(context.Background(), f.drainTimeout)
 	defer cancel()
-	server.Shutdown(patience)
+	running.Shutdown(patience)
 	return err
 }
 

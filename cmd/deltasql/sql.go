@@ -6,7 +6,7 @@ import (
 	"os/user"
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/shell"
+	"github.com/deltasql/deltasql/cmd/deltasql/shell"
 )
 
 func runSQL(args []string) error {

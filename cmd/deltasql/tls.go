@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/server"
 )
 
 const (
@@ -43,23 +43,23 @@ func (f *tlsFlags) check() error {
 }
 
 // configure leaves loopback without TLS unless it is asked for, since most clients use what is offered.
-func (f *tlsFlags) configure(server *pgwire.Config, listen net.IP) (err error) {
-	server.DemandsTLS = f.mode == tlsRequired || f.mode == "" && !listen.IsLoopback()
+func (f *tlsFlags) configure(config *server.Config, listen net.IP) (err error) {
+	config.DemandsTLS = f.mode == tlsRequired || f.mode == "" && !listen.IsLoopback()
 	var certificate tls.Certificate
 	switch {
 	case f.certificate != "":
 		if certificate, err = tls.LoadX509KeyPair(f.certificate, f.key); err != nil {
 			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
-	case server.DemandsTLS || !listen.IsLoopback():
+	case config.DemandsTLS || !listen.IsLoopback():
 		if certificate, err = selfSigned(listen); err != nil {
 			return fmt.Errorf("could not make a TLS certificate: %w", err)
 		}
 	default:
 		return nil
 	}
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-	server.Logger.Info("TLS certificate", "sha256_fingerprint", fingerprint(certificate), "self_signed", f.certificate == "", "required", server.DemandsTLS)
+	config.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	config.Logger.Info("TLS certificate", "sha256_fingerprint", fingerprint(certificate), "self_signed", f.certificate == "", "required", config.DemandsTLS)
 	return nil
 }
 

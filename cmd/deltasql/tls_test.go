@@ -15,14 +15,14 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/server"
 )
 
 // serveAs serves on loopback with the TLS settings of a server at the given address, and returns its log at startup.
 func serveAs(t *testing.T, listen net.IP, flags tlsFlags) (url, log string) {
 	var logged bytes.Buffer
-	config := pgwire.Config{Logger: slog.New(slog.NewJSONHandler(&logged, nil))}
+	config := server.Config{Logger: slog.New(slog.NewJSONHandler(&logged, nil))}
 	err := flags.configure(&config, listen)
 	if err == nil {
 		config.Engine, err = engine.Open(engine.Config{Warehouse: "memory://"})
@@ -35,9 +35,9 @@ func serveAs(t *testing.T, listen net.IP, flags tlsFlags) (url, log string) {
 		t.Fatal(err)
 	}
 	config.Logger = nil
-	server := pgwire.NewServer(config)
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { server.Shutdown(t.Context()) })
+	running := server.NewServer(config)
+	go func() { _ = running.Serve(listener) }()
+	t.Cleanup(func() { running.Shutdown(t.Context()) })
 	return fmt.Sprintf("postgres://tester@%s/deltasql", listener.Addr()), logged.String()
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/deltasql/deltasql/internal/engine/rights"
-	"github.com/deltasql/deltasql/internal/pgwire/users"
+	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/server/users"
 )
 
 func maintainUsers(args []string) error {

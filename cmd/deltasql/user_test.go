@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/deltasql/deltasql/internal/pgwire/users"
+	"github.com/deltasql/deltasql/server/users"
 )
 
 func addUser(t *testing.T, path string, args ...string) error {

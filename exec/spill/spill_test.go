@@ -7,7 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/exec/internal/harness"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/testkit/sample"
+	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 func TestEveryTypeComesBackFromDisk(t *testing.T) {

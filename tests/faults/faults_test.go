@@ -18,9 +18,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/server"
 )
 
 type testCase struct {
@@ -105,11 +105,11 @@ func connect(t *testing.T, onNotice pgconn.NoticeHandler) *pgconn.PgConn {
 	check(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	server := pgwire.NewServer(pgwire.Config{Engine: e, Logger: slog.New(slog.DiscardHandler)})
+	running := server.NewServer(server.Config{Engine: e, Logger: slog.New(slog.DiscardHandler)})
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- running.Serve(listener) }()
 	t.Cleanup(func() {
-		server.Shutdown(context.Background())
+		running.Shutdown(context.Background())
 		check(t, <-served)
 	})
 	config, err := pgconn.ParseConfig("postgres://tester@" + listener.Addr().String() + "/deltasql?sslmode=disable&TimeZone=UTC")

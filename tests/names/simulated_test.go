@@ -13,8 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"

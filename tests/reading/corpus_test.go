@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 type expectation struct {

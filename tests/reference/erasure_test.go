@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
-	"github.com/deltasql/deltasql/internal/testkit/sqltest"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/tests/testkit/sqltest"
 )
 
 func TestErasureLeavesNoTrace(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deltasql/deltasql/internal/testkit/sqltest"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/tests/testkit/sqltest"
 )
 
 const root = "../.."

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/pgwire"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/server"
 )
 
 func check(t *testing.T, err error) {
@@ -30,11 +30,11 @@ func serve(t *testing.T) string {
 	check(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	server := pgwire.NewServer(pgwire.Config{Engine: e, UsersFile: filepath.Join(folder, "users.json"), Logger: slog.New(slog.DiscardHandler)})
+	running := server.NewServer(server.Config{Engine: e, UsersFile: filepath.Join(folder, "users.json"), Logger: slog.New(slog.DiscardHandler)})
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- running.Serve(listener) }()
 	t.Cleanup(func() {
-		server.Shutdown(context.Background())
+		running.Shutdown(context.Background())
 		check(t, <-served)
 	})
 	return listener.Addr().String()

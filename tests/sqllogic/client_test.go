@@ -10,12 +10,12 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/deltasql/deltasql/internal/engine"
-	"github.com/deltasql/deltasql/internal/engine/rights"
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/expr/text"
-	"github.com/deltasql/deltasql/internal/pgwire"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/server"
 )
 
 const nullText, emptyText = "NULL", "(empty)"
@@ -106,11 +106,11 @@ func overTheWire(t *testing.T) client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := pgwire.NewServer(pgwire.Config{Engine: openEngine(t), Logger: slog.New(slog.DiscardHandler)})
+	running := server.NewServer(server.Config{Engine: openEngine(t), Logger: slog.New(slog.DiscardHandler)})
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- running.Serve(listener) }()
 	t.Cleanup(func() {
-		server.Shutdown(context.Background())
+		running.Shutdown(context.Background())
 		if err := <-served; err != nil {
 			t.Error(err)
 		}

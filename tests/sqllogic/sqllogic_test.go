@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/planner/optimize"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 var (

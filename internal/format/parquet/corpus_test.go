@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 func openBytes(data []byte) (*File, error) {

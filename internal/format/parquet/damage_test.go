@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/testkit"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 // exercise reads everything that a scan may read of a file, and boxes some values to follow their spans.

@@ -1,0 +1,258 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/copying"
+	"github.com/deltasql/deltasql/engine/ddl"
+	"github.com/deltasql/deltasql/engine/maintain"
+	"github.com/deltasql/deltasql/engine/modify"
+	"github.com/deltasql/deltasql/engine/settings"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/optimize"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// maxResultColumns is what the protocol can count.
+const maxResultColumns = 1<<15 - 1
+
+// binding asks for a statement to be bound: with types to describe it, or with values to run it.
+type binding struct {
+	prepared *Prepared
+	types    []*vector.Type
+	values   []vector.Value
+	received time.Time
+	// describing says that the values, if any, may still be read as other types.
+	describing bool
+}
+
+// bound is a statement that is ready to run: a command, or else a query.
+type bound struct {
+	columns []Column
+	params  []*vector.Type
+	command *command.Command
+	query   plan.Node
+	env     *command.Env
+	view    *statementView
+}
+
+func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, error) {
+	if b.command != nil {
+		return b.command.Run(ctx, emit)
+	}
+	var rows int64
+	err := b.env.Each(ctx, b.query, func(batch *vector.Batch) error {
+		rows += int64(batch.Rows)
+		return emit(batch)
+	})
+	return command.Counted("SELECT", rows), err
+}
+
+func ofCommand(c *command.Command, err error) (*bound, error) {
+	if c == nil || err != nil {
+		return nil, err
+	}
+	return &bound{command: c, columns: columnsOf(c.Columns)}, nil
+}
+
+// replayable reports whether a statement changes the warehouse from input that can be read again.
+func replayable(statement sql.Statement) bool {
+	switch st := statement.(type) {
+	case *sql.Insert, *sql.Update, *sql.Delete, *sql.Merge, *sql.Truncate,
+		*sql.CreateTable, *sql.CreateView, *sql.CreateSchema, *sql.AlterTable, *sql.Comment, *sql.Drop, *sql.Undrop,
+		*sql.Optimize, *sql.Reorg, *sql.Vacuum, *sql.Restore, *sql.Repair, *sql.Convert:
+		return true
+	case *sql.Copy:
+		return st.From && st.Path != ""
+	}
+	return false
+}
+
+func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
+	parsed := request.prepared.parsed
+	if err := s.checkNotFailed(parsed.Statement); err != nil {
+		return nil, err
+	}
+	if request.describing = len(request.types) > 0; !request.describing {
+		for _, value := range request.values {
+			request.types = append(request.types, value.Type)
+		}
+	}
+	if parsed.Params > len(request.types) {
+		return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", parsed.Params)
+	}
+	if b, err := s.bindSessionStatement(parsed.Statement); b != nil || err != nil {
+		s.bound.prepared = nil
+		return b, err
+	}
+	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
+		s.bound.prepared, s.bound.at = request.prepared, time.Now()
+		if err := s.startStatement(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r := s.newResolver(ctx, request)
+	b, err := s.bindWith(ctx, r, parsed.Statement)
+	if err != nil {
+		return nil, err
+	}
+	if len(b.columns) > maxResultColumns {
+		return nil, sqlerr.New(sqlerr.TooManyColumns, "a result can have at most %d columns", maxResultColumns)
+	}
+	b.params = r.env.Binder.ParamTypes()
+	return b, nil
+}
+
+// bindSessionStatement binds what needs no table, and returns nil for the rest.
+func (s *Session) bindSessionStatement(statement sql.Statement) (*bound, error) {
+	switch st := statement.(type) {
+	case *sql.Fetch:
+		return s.bindFetch(st)
+	case *sql.Close:
+		return ofCommand(s.closeCursor(st), nil)
+	}
+	c, err := s.settingCommand(statement)
+	return ofCommand(cmp.Or(c, s.transactionCommand(statement), s.preparedCommand(statement), s.secretCommand(statement)), err)
+}
+
+func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sql.Statement) (*bound, error) {
+	switch st := statement.(type) {
+	case *sql.Query:
+		return bindQuery(r.env, st)
+	case *sql.Execute:
+		return s.bindExecute(ctx, r.env, st)
+	case *sql.Analyze:
+		return ofCommand(command.Tagged("ANALYZE", func(ctx context.Context) error { return r.analyze(ctx, st) }), nil)
+	case *sql.Copy:
+		return ofCommand(copying.Bind(ctx, r.env, st, s.config.Copy))
+	case *sql.Declare:
+		query, err := s.bindWith(ctx, r, st.Query)
+		return ofCommand(s.declare(st, query), err)
+	case *sql.Explain:
+		target, err := s.bindWith(ctx, r, st.Statement)
+		return ofCommand(explain(st, target), cmp.Or(checkExplainOptions(st.Options), err))
+	}
+	for _, bindCommand := range []func(context.Context, *command.Env, sql.Statement) (*command.Command, error){modify.Bind, ddl.Bind, maintain.Bind} {
+		if b, err := ofCommand(bindCommand(ctx, r.env, statement)); b != nil || err != nil {
+			return b, err
+		}
+	}
+	described, err := r.Statement(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
+	_, scan := r.env.Binder.Scan(described, "")
+	return &bound{query: scan, columns: columnsOf(described.Source.Fields())}, nil
+}
+
+// bindWith leaves to EXECUTE's statement the environment that holds its own parameters.
+func (s *Session) bindWith(ctx context.Context, r *resolver, statement sql.Statement) (*bound, error) {
+	b, err := s.bindInWarehouse(ctx, r, statement)
+	if err == nil && s.usesCluster() && !r.describing {
+		var sent *command.Command
+		if sent, err = s.engine.config.Cluster.Bind(ctx, r.env, statement); sent != nil {
+			b = &bound{command: sent, columns: columnsOf(sent.Columns)}
+		}
+	}
+	if err == nil && b.env == nil {
+		b.env, b.view = r.env, r.view
+	}
+	return b, err
+}
+
+func bindQuery(env *command.Env, query *sql.Query) (*bound, error) {
+	result, err := env.Binder.Query(query)
+	if err != nil {
+		return nil, err
+	}
+	columns := columnsOf(result.Fields())
+	for i, column := range result.Columns {
+		columns[i].TableOID, columns[i].Number = column.Origin.TableOID, uint16(column.Origin.Number)
+	}
+	return &bound{query: result.Root, columns: columns}, nil
+}
+
+var isolationLevels = map[string]txn.Isolation{"repeatable read": txn.RepeatableRead, "serializable": txn.Serializable}
+
+// startStatement hands the settings to the transaction, which then looks for newer commits.
+func (s *Session) startStatement(ctx context.Context) error {
+	asOf, err := s.asOf()
+	if err != nil {
+		return err
+	}
+	statement := txn.Statement{
+		Isolation:  isolationLevels[s.settings.Text(settings.Isolation)],
+		ReadOnly:   s.engine.config.ReadOnly || s.settings.Bool(settings.ReadOnly) || !asOf.IsZero(),
+		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf,
+		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify, Zone: s.settings.Zone,
+		LockTimeout: s.settings.Duration(settings.LockTimeout),
+	}
+	if spelled := s.settings.Text(settings.TxnVersion); spelled != "" {
+		version, _ := strconv.ParseInt(spelled, 10, 64) // checked when it was set
+		statement.App = &delta.AppTransaction{AppID: s.settings.Text(settings.TxnAppID), Version: version}
+	}
+	if statement.App != nil && statement.App.AppID == "" {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "%s is set, but %s is not", settings.TxnVersion, settings.TxnAppID)
+	}
+	path, beforeTemporary := s.searchPath()
+	statement.Principal = s.principal(ctx, s.config.User, s.config.Rights, path)
+	statement.BeforeTemporary = beforeTemporary
+	s.txn.StartStatement(statement)
+	s.transaction.queried = true
+	return nil
+}
+
+// searchPath leaves out the system's schema and the temporary one, whose place it returns.
+func (s *Session) searchPath() (path []string, beforeTemporary int) {
+	for _, schema := range settings.SplitList(s.settings.Text(settings.SearchPath)) {
+		switch schema {
+		case "$user":
+			// Only a registered schema counts: discovering one would cost every statement a listing.
+			if s.engine.catalog.Cached().HasSchema(s.config.User) {
+				path = append(path, s.config.User)
+			}
+		case system.CatalogSchema:
+		case txn.TemporarySchema:
+			beforeTemporary = len(path)
+		default:
+			path = append(path, schema)
+		}
+	}
+	return path, beforeTemporary
+}
+
+func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
+	view := s.newView(ctx)
+	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: request.describing}
+	values := &expr.Env{
+		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: time.Now(),
+		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(),
+	}
+	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
+	r.env = &command.Env{
+		Txn: s.txn, Settings: s.settings, Binder: binder, DropRetention: s.engine.config.DropRetention,
+		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
+			query := &plan.Query{Root: root, IDs: binder.IDs}
+			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)
+			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: disabled})
+			return query.Root, err
+		},
+		Exec: exec.Options{
+			Env: values, Workers: cmp.Or(s.settings.Int(settings.Threads), s.engine.config.Threads), BatchSize: s.settings.Int(settings.BatchSize),
+			Memory: s.engine.memory, TempDir: s.engine.config.TempDir, Footers: s.engine.footers,
+		},
+	}
+	return r
+}

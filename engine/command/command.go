@@ -1,0 +1,99 @@
+// Package command is the seam between the engine and the statements that are not queries.
+//
+// A statement is bound into a [Command] against an [Env]. Binding changes nothing,
+// so it also serves to describe a statement, and it is repeated for each execution.
+// Running stages changes in the transaction, which the engine then commits.
+package command
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/deltasql/deltasql/engine/settings"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// Env is what one statement may use of its connection.
+type Env struct {
+	Txn      *txn.Session
+	Settings *settings.Settings
+	// Binder holds the statement's parameters and column IDs.
+	Binder *planner.Binder
+	// Optimize prepares a plan of that binder's for running. It consumes its argument.
+	Optimize func(root plan.Node, skippedPasses ...string) (plan.Node, error)
+	// Exec has no parameter values while a statement is only being described.
+	Exec exec.Options
+	// DropRetention is how long the files of a dropped table are kept.
+	DropRetention time.Duration
+}
+
+// Command is a bound statement. It is run at most once.
+type Command struct {
+	// Columns describe the rows that Run emits, and are nil if it returns none.
+	Columns []vector.Field
+	// Plan, if set, is what EXPLAIN shows. It is not optimized yet.
+	Plan plan.Node
+	// Sent, if set, is what goes to a Spark cluster, and EXPLAIN shows it in place of a plan.
+	Sent string
+	Run  func(ctx context.Context, emit Emit) (Result, error)
+}
+
+// Emit takes a batch of a command's result, which it borrows.
+type Emit func(*vector.Batch) error
+
+// Result is what a command did.
+type Result struct {
+	// Tag is the whole command tag, such as "INSERT 0 3".
+	Tag                        string
+	Rows                       int64
+	Inserted, Updated, Deleted int64
+}
+
+// Counted returns the result of a command whose tag ends in a number of rows.
+func Counted(verb string, rows int64) Result {
+	return Result{Tag: verb + " " + strconv.FormatInt(rows, 10), Rows: rows}
+}
+
+// Tagged returns a command that reports only its tag.
+func Tagged(tag string, run func(context.Context) error) *Command {
+	return &Command{Run: func(ctx context.Context, _ Emit) (Result, error) { return Result{Tag: tag}, run(ctx) }}
+}
+
+// Store reaches what the connection's user may reach.
+func (e *Env) Store() objectstore.Store { return e.Txn.Principal().Store }
+
+// Notice tells the client of something harmless.
+func (e *Env) Notice(format string, args ...any) {
+	e.Txn.Notify(sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+}
+
+// Warn tells the client of something that it may not expect.
+func (e *Env) Warn(format string, args ...any) {
+	e.Txn.Notify(sqlerr.New(sqlerr.Warning, format, args...))
+}
+
+// Run optimizes a plan and pushes its rows into a sink from all workers.
+func (e *Env) Run(ctx context.Context, root plan.Node, sink pipeline.Sink) error {
+	root, err := e.Optimize(root)
+	if err != nil {
+		return err
+	}
+	return exec.Run(ctx, root, e.Exec, sink)
+}
+
+// Each optimizes a plan and emits its rows in order.
+func (e *Env) Each(ctx context.Context, root plan.Node, emit Emit) error {
+	root, err := e.Optimize(root)
+	if err != nil {
+		return err
+	}
+	return exec.Each(ctx, root, e.Exec, emit)
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// declare runs the query lazily. It reads snapshots that never change, so
+// WITH HOLD needs no copy of the rows.
+func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command {
+	return command.Tagged("DECLARE CURSOR", func(context.Context) (err error) {
+		if query.command != nil {
+			return sqlerr.Unsupported("a cursor for a query that Spark runs")
+		}
+		cursor := s.Start(sql.Parsed{Statement: statement}, nil)
+		cursor.started, cursor.hold, cursor.columns = true, statement.Hold, query.columns
+		for i := range cursor.columns {
+			cursor.columns[i].Binary = statement.Binary
+		}
+		if err := s.addPortal(statement.Name, cursor); err != nil {
+			return err
+		}
+		cursor.rows, err = streamed(query)
+		return err
+	})
+}
+
+func (s *Session) closeCursor(statement *sql.Close) *command.Command {
+	if statement.Cursor == "" {
+		return command.Tagged("CLOSE CURSOR ALL", func(context.Context) error {
+			s.closePortals(true)
+			return nil
+		})
+	}
+	return command.Tagged("CLOSE CURSOR", func(context.Context) error {
+		_, err := s.Portal(statement.Cursor)
+		s.ClosePortal(statement.Cursor)
+		return err
+	})
+}
+
+func (s *Session) bindFetch(fetch *sql.Fetch) (*bound, error) {
+	cursor, err := s.Portal(fetch.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	if cursor.failed {
+		return nil, cursor.cannotRun()
+	}
+	if !cursor.started {
+		return nil, sqlerr.Unsupported("FETCH from the portal of a command that was not executed")
+	}
+	b, verb := &bound{columns: cursor.columns}, "FETCH"
+	if fetch.Move {
+		b.columns, verb = nil, "MOVE"
+	}
+	b.command = &command.Command{Run: func(ctx context.Context, emit command.Emit) (command.Result, error) {
+		if fetch.Move {
+			emit = Discard{}.Rows
+		}
+		rows, err := cursor.fetch(ctx, fetch, emit)
+		if err != nil {
+			cursor.failed = true
+			cursor.Close()
+		}
+		return command.Counted(verb, rows), err
+	}}
+	return b, nil
+}
+
+func (p *Portal) fetch(ctx context.Context, fetch *sql.Fetch, emit command.Emit) (int64, error) {
+	if p.rows == nil {
+		return 0, nil
+	}
+	skip, count := int64(0), fetch.Count
+	switch {
+	case fetch.Absolute && count > 0:
+		skip, count = count-p.rows.taken-1, 1
+	case fetch.Relative && count > 0:
+		skip, count = count-1, 1
+	}
+	// A count of 0 asks for the current row again, or for the start.
+	if skip < 0 || count < 0 || count == 0 && p.rows.taken > 0 {
+		return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can only scan forward")
+	}
+	if _, err := p.rows.take(ctx, skip, Discard{}.Rows); err != nil {
+		return 0, err
+	}
+	return p.rows.take(ctx, count, emit)
+}

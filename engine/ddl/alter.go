@@ -1,0 +1,231 @@
+package ddl
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/modify"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// alteration applies the actions of one ALTER TABLE to a copy of the table's definition.
+type alteration struct {
+	definer
+	table *txn.Table
+	// snapshot is the table with actions, and definition is that with the edits since.
+	snapshot   *delta.Snapshot
+	actions    delta.Actions
+	definition delta.Definition
+	operation  delta.Operation
+	reads      delta.Reads
+	// unfilled are the added columns in which the existing rows, which read as NULL there, need a value.
+	unfilled []sql.Ident
+	// defaults parallels it, with the default that each was added with.
+	defaults []string
+	// skippedColumn says that the latest ADD COLUMN IF NOT EXISTS found its column there.
+	skippedColumn bool
+}
+
+func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
+	relation, err := d.findToChange(ctx, s.Name, s.IfExists)
+	if relation == nil || err != nil {
+		return err
+	}
+	if s.Kind == sql.ViewObject {
+		if err := checkKind(relation, s.Kind); err != nil {
+			return err
+		}
+	}
+	if len(s.Actions) == 1 {
+		switch action := s.Actions[0].(type) {
+		case *sql.RenameTo:
+			return d.rename(ctx, relation, action.To)
+		case *sql.SetSchema:
+			return d.rename(ctx, relation, sql.TableName{Pos: action.Pos, Schema: action.Schema.Name, Name: relation.Name.Name})
+		}
+	}
+	return d.alterTable(ctx, s.Name, s.Actions...)
+}
+
+func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...sql.AlterAction) error {
+	table, err := d.Txn.ForWrite(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := d.Txn.BeginWrite(ctx, table); err != nil {
+		return err
+	}
+	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
+	for _, action := range actions {
+		if err := a.apply(ctx, action); err != nil {
+			return sqlerr.From(err).At(action.Position())
+		}
+	}
+	if err := a.settle(); err != nil || a.actions.Empty() {
+		return err
+	}
+	if err := a.stage(ctx, name); err != nil {
+		return err
+	}
+	return d.repeatComment(ctx, table, a.definition.Description)
+}
+
+// repeatComment tells a table's entry, if it has one, of the description that was staged for its log.
+func (d definer) repeatComment(ctx context.Context, table *txn.Table, text string) error {
+	switch {
+	case table.Revision == "" || text == table.Comment && text == table.Snapshot.Metadata.Description:
+		return nil
+	case txn.IsTemporary(table.Relation):
+		commented := *table.Relation
+		commented.Comment = text
+		return d.update(ctx, table.Relation, commented)
+	}
+	return d.Txn.ChangeCatalog(ctx, catalog.RepeatComment(table.Relation, table.Snapshot.Table, text))
+}
+
+// stage stages the definition, and then makes sure that the rows suit it.
+func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
+	a.noteProtocol(a.table, a.actions)
+	a.noteAwkwardNames(a.table, a.table.Snapshot.Schema, a.definition)
+	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: a.reads}); err != nil {
+		return err
+	}
+	if len(a.unfilled) == 0 {
+		return a.validate(ctx)
+	}
+	if a.Txn.NoteRead(a.table); a.snapshot.Files.Len() == 0 {
+		return nil
+	}
+	for i, column := range a.unfilled {
+		at := a.snapshot.Schema.Index(column.Text)
+		if at < 0 || a.snapshot.Schema[at].Metadata.Text(delta.KeyDefault) != a.defaults[i] {
+			return sqlerr.Unsupported("changing column %q in the statement that fills it", column.Text).WithHint("Use two statements.")
+		}
+	}
+	// Every row is written again, and so is checked.
+	return modify.Backfill(ctx, a.Env, name, a.unfilled, a.operation)
+}
+
+// settle turns the edits so far into actions, unless they change nothing.
+func (a *alteration) settle() error {
+	actions, err := a.snapshot.Alter(a.definition)
+	if err != nil {
+		return err
+	}
+	next, err := a.snapshot.With(actions)
+	if err != nil {
+		return err
+	}
+	if !next.SameDefinition(a.snapshot) || next.Metadata.Description != a.snapshot.Metadata.Description || len(actions.Domains) > 0 {
+		a.snapshot, a.actions = next, a.actions.Then(actions)
+	}
+	a.definition = a.snapshot.Definition()
+	return nil
+}
+
+// describe names the commit after the statement's first action.
+func (a *alteration) describe(name string, parameters map[string]string) {
+	if a.operation.Name == "" {
+		a.operation = delta.Operation{Name: name, Parameters: parameters}
+	}
+}
+
+func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
+	switch action := action.(type) {
+	case *sql.AddColumn:
+		return a.addColumn(action)
+	case *sql.DropColumn:
+		return a.dropColumn(action)
+	case *sql.RenameColumn:
+		return a.renameColumn(action)
+	case *sql.Constraint:
+		if action.IfColumnAdded && a.skippedColumn {
+			return nil
+		}
+		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
+		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[delta.PropConstraintPrefix+name]})
+		return err
+	case *sql.SyncIdentity:
+		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.syncIdentity(ctx, ref.field()) })
+	case *sql.DropConstraint:
+		return a.dropConstraint(action)
+	case *sql.SetProperties:
+		return a.setProperties(action.Properties)
+	case *sql.UnsetProperties:
+		return a.unsetProperties(action)
+	case *sql.SetClusterBy:
+		before := strings.Join(dottedPaths(a.definition.ClusterBy), ",")
+		a.definition.ClusterBy = paths(action.Columns)
+		a.describe("CLUSTER BY", map[string]string{
+			"oldClusteringColumns": before, "newClusteringColumns": strings.Join(dottedPaths(a.definition.ClusterBy), ","),
+		})
+		return nil
+	}
+	return a.applyToColumn(action)
+}
+
+func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
+	name := constraintNamed(a.definition.Properties.Constraints(), action.Name.Name)
+	condition, exists := a.definition.Properties[delta.PropConstraintPrefix+name]
+	switch {
+	case !exists && action.IfExists:
+		a.Notice("constraint %q of relation %q does not exist, skipping", name, a.table.Name.Name)
+		return nil
+	case !exists:
+		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name).
+			WithHint("Only CHECK constraints are kept. Use IF EXISTS for a primary, unique or foreign key.")
+	}
+	delete(a.definition.Properties, delta.PropConstraintPrefix+name)
+	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})
+	return nil
+}
+
+// constraintNamed returns a constraint's name as it is stored. Other engines keep its case.
+func constraintNamed(constraints map[string]string, name string) string {
+	if _, exact := constraints[name]; exact {
+		return name
+	}
+	for _, stored := range slices.Sorted(maps.Keys(constraints)) {
+		if strings.EqualFold(stored, name) {
+			return stored
+		}
+	}
+	return name
+}
+
+// setProperties settles at once, since column mapping must record each column's name before an action changes it.
+func (a *alteration) setProperties(options []sql.Option) error {
+	given := map[string]string{}
+	for _, option := range options {
+		given[option.Name] = option.Value()
+	}
+	a.describe("SET TBLPROPERTIES", map[string]string{"properties": modify.JSONParameter(given)})
+	if err := a.definer.setProperties(&a.definition, options); err != nil {
+		return err
+	}
+	return a.settle()
+}
+
+func (a *alteration) unsetProperties(action *sql.UnsetProperties) error {
+	a.describe("UNSET TBLPROPERTIES", map[string]string{"properties": delta.JSONList(action.Keys), "ifExists": strconv.FormatBool(action.IfExists)})
+	if slices.Contains(action.Keys, commentProperty) {
+		a.definition.Description = ""
+	}
+	for _, key := range action.Keys {
+		found, err := a.definition.Properties.Unset(key)
+		if err != nil {
+			return err
+		}
+		if !found && !action.IfExists && key != commentProperty {
+			return sqlerr.New(sqlerr.UndefinedObject, "table %q has no property %q", a.table.Name.Name, key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package ddl
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// sourceTable reads the table that another is made from. The version may be nil.
+func (d definer) sourceTable(ctx context.Context, name sql.TableName, version *sql.AsOf) (*delta.Snapshot, error) {
+	who := d.Txn.Principal()
+	relation, err := d.Txn.Resolve(ctx, who, name)
+	if err != nil {
+		return nil, err
+	}
+	if version == nil || relation.View != nil {
+		return d.Txn.Read(ctx, who, relation)
+	}
+	return d.Txn.ReadVersion(ctx, who, relation, d.Binder.Travel(version))
+}
+
+// clone gives the table another's definition, and refers to that table's files where they are.
+func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
+	source, err := c.sourceTable(ctx, c.Clone.Name, c.Clone.AsOf)
+	if err != nil {
+		return delta.Transaction{}, err
+	}
+	if err := c.checkCloneable(source); err != nil {
+		return delta.Transaction{}, err
+	}
+	if err := c.renewSource(ctx); err != nil {
+		return delta.Transaction{}, err
+	}
+	definition := source.Definition()
+	// The clone numbers its rows afresh, so it must not see the IDs that are stored in the files.
+	delete(definition.Properties, delta.PropRowIDColumn)
+	delete(definition.Properties, delta.PropRowCommitVersionColumn)
+	if err := c.setProperties(&definition, c.Properties); err != nil {
+		return delta.Transaction{}, err
+	}
+	if definition.Properties[delta.PropColumnMapping] != source.Properties()[delta.PropColumnMapping] {
+		return delta.Transaction{}, sqlerr.Unsupported("changing the column mapping in a clone")
+	}
+	old := c.table.Snapshot
+	actions, err := old.Create(definition)
+	if err != nil {
+		return delta.Transaction{}, err
+	}
+	if actions.Protocol == nil {
+		actions.Protocol = &old.Protocol
+	}
+	actions.Protocol, c.cloneOf = new(actions.Protocol.Union(source.Protocol)), source.Metadata.ID
+	if err := c.noteUnownedClone(ctx, actions.Metadata); err != nil {
+		return delta.Transaction{}, err
+	}
+	actions.CopyUnknownMembers(source)
+	for _, file := range source.Files.Adds {
+		add, err := referenceTo(file, source.Table.Root)
+		if err != nil {
+			return delta.Transaction{}, err
+		}
+		actions.Adds = append(actions.Adds, add)
+	}
+	return delta.Transaction{Actions: actions, Operation: cloneOperation(source, old)}, nil
+}
+
+func (c *creation) checkCloneable(source *delta.Snapshot) error {
+	for _, relation := range append(c.Txn.Resolved(), c.table.Relation) {
+		if txn.IsTemporary(relation) {
+			return sqlerr.Unsupported("cloning from or to a temporary table")
+		}
+	}
+	switch {
+	case len(c.PartitionBy)+len(c.ClusterBy)+len(c.Columns) > 0:
+		return sqlerr.Unsupported("changing the columns or the layout in a clone")
+	case source.Table.Root == c.table.Location:
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "a table cannot be a clone of itself").WithHint("Use RESTORE.")
+	case c.table.Snapshot.Files.Len() > 0:
+		return sqlerr.Unsupported("replacing a table that has rows with a clone").WithHint("Drop or truncate it first.")
+	case c.Txn.HasStaged(source.Table.Root):
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "cannot clone a table that this transaction has changed")
+	}
+	return source.CheckWritable()
+}
+
+// renewSource restates the source's entry in the catalog, so that the clone conflicts with a concurrent DROP of it.
+func (c *creation) renewSource(ctx context.Context) error {
+	source, err := c.Txn.Find(ctx, c.Txn.Principal(), c.Clone.Name)
+	if err != nil || source == nil || source.Origin != catalog.Managed || txn.IsPath(c.table.Relation) {
+		return err
+	}
+	// Settling may move the files, and then this change conflicts.
+	if err := c.Txn.Settle(ctx, source); err != nil {
+		return err
+	}
+	return c.Txn.ChangeCatalog(ctx, catalog.Replace(source, *source))
+}
+
+// noteUnownedClone tells the catalog of a clone that it would not know of otherwise, or would forget with its name.
+func (c *creation) noteUnownedClone(ctx context.Context, metadata *delta.Metadata) error {
+	if c.table.Origin == catalog.Managed {
+		return nil
+	}
+	return c.Txn.Catalog().NoteClone(ctx, c.table.Location, metadata.ID, c.cloneOf)
+}
+
+func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error) {
+	at, err := root.Resolve(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	add := *file
+	add.Path, add.DataChange, add.BaseRowID, add.DefaultRowCommitVersion = delta.AbsolutePath(at), true, nil, nil
+	add.DeletionVector, err = file.DeletionVector.Absolute(root)
+	return &add, err
+}
+
+func cloneOperation(source, old *delta.Snapshot) delta.Operation {
+	return delta.Operation{
+		Name:       "CLONE",
+		Parameters: map[string]string{"source": source.Table.Root.String(), "sourceVersion": strconv.FormatInt(source.Version, 10)},
+		Metrics: map[string]int64{
+			"sourceTableSize": source.Files.Bytes(), "sourceNumOfFiles": int64(source.Files.Len()),
+			"numRemovedFiles": int64(old.Files.Len()), "removedFilesSize": old.Files.Bytes(), "numCopiedFiles": 0, "copiedFilesSize": 0,
+		},
+	}
+}

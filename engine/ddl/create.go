@@ -1,0 +1,312 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/modify"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// creation is one CREATE TABLE.
+type creation struct {
+	definer
+	*sql.CreateTable
+	query *planner.Result
+
+	place place
+	table *txn.Table
+	// cloneOf is the ID of the table whose files a clone reads.
+	cloneOf string
+	rows    int64
+}
+
+func (d definer) bindCreateTable(s *sql.CreateTable) (*command.Command, error) {
+	if s.OnCommit == "delete rows" {
+		return nil, sqlerr.Unsupported("ON COMMIT DELETE ROWS")
+	}
+	c, bound := &creation{definer: d, CreateTable: s}, &command.Command{}
+	if s.Query != nil {
+		var err error
+		if c.query, err = d.Binder.Query(s.Query); err != nil {
+			return nil, err
+		}
+		bound.Plan = c.query.Root
+	}
+	bound.Run = func(ctx context.Context, _ command.Emit) (command.Result, error) {
+		proceed, err := c.locate(ctx)
+		if proceed && err == nil {
+			err = c.create(ctx)
+		}
+		if !proceed || s.Query == nil || s.NoData {
+			return command.Result{Tag: "CREATE TABLE"}, err
+		}
+		result := command.Counted("SELECT", c.rows)
+		result.Inserted = c.rows
+		return result, err
+	}
+	return bound, nil
+}
+
+// locate opens the table to create or replace, and reports whether there is anything to do.
+func (c *creation) locate(ctx context.Context) (proceed bool, err error) {
+	if c.Name.Path != "" && !c.Temporary && c.Location == "" {
+		if c.table, err = c.openPath(ctx, c.Name); err != nil {
+			return false, err
+		}
+		return c.mayProceed(c.table.Snapshot.Exists())
+	}
+	if c.place, err = c.placeOf(ctx, c.Name, c.Temporary); err != nil {
+		return false, err
+	}
+	if proceed, err = c.mayProceed(c.place.existing != nil); !proceed {
+		return false, err
+	}
+	if existing := c.place.existing; existing != nil {
+		if err := checkKind(existing, sql.TableObject); err != nil {
+			return false, err
+		}
+	}
+	if c.Location != "" {
+		return true, c.openExternal(ctx)
+	}
+	return true, c.openManaged(ctx)
+}
+
+func (c *creation) mayProceed(exists bool) (bool, error) {
+	switch {
+	case exists && !c.OrReplace:
+		return false, c.alreadyExists(c.Name.String(), c.IfNotExists)
+	case !exists && c.MustExist:
+		return false, txn.UnknownRelation(c.Name)
+	}
+	return true, nil
+}
+
+func (c *creation) openPath(ctx context.Context, path sql.TableName) (*txn.Table, error) {
+	relation, err := txn.RelationAt(path)
+	if err != nil {
+		return nil, err
+	}
+	table, err := c.Txn.ForCreate(ctx, relation)
+	if err != nil {
+		return nil, err
+	}
+	if c.Txn.IsUncommitted(relation.Location) {
+		return table, nil
+	}
+	state, err := c.Txn.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return table, c.Txn.Catalog().CheckTableLocation(ctx, c.Store(), state, relation.Location)
+}
+
+func (c *creation) openExternal(ctx context.Context) (err error) {
+	if c.place.schema == nil {
+		return sqlerr.Unsupported("LOCATION for a temporary table").WithHint("Create a temporary view of delta.\"path\".")
+	}
+	if c.table, err = c.openPath(ctx, sql.TableName{Path: c.Location, Format: "delta"}); err != nil {
+		return err
+	}
+	at := c.table.Location
+	c.table.Relation = &catalog.Relation{Name: c.place.name, Location: at, Origin: catalog.External}
+	if existing := c.place.existing; existing != nil {
+		if existing.Location != at {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "table %q is in %s, and replacing it cannot move it", c.Name.Name, existing.Location)
+		}
+		c.table.Relation = existing
+	}
+	return nil
+}
+
+func (c *creation) openManaged(ctx context.Context) (err error) {
+	if c.place.existing != nil {
+		c.table, err = c.Txn.ForCreate(ctx, c.place.existing)
+		return err
+	}
+	relation := &catalog.Relation{Name: c.place.name, Location: txn.NewTemporaryLocation(), Origin: catalog.Managed}
+	if c.place.schema != nil {
+		state, err := c.Txn.State(ctx)
+		if err != nil {
+			return err
+		}
+		if relation.Location, err = c.Txn.Catalog().NewTableLocation(ctx, state, c.place.schema, relation.Name.Name); err != nil {
+			return err
+		}
+	}
+	c.table = c.Txn.NewTable(relation)
+	return nil
+}
+
+func (c *creation) create(ctx context.Context) error {
+	old := c.table.Snapshot
+	if old.Exists() && (!c.OrReplace || len(c.Columns) == 0 && c.hasNoSource()) {
+		return c.adopt(ctx)
+	}
+	if !old.Exists() && c.Location != "" && len(c.Columns) == 0 && c.hasNoSource() {
+		return sqlerr.New(sqlerr.UndefinedTable, "%w at %q", delta.ErrNoTable, c.table.Location).WithHint("To create one, list its columns.")
+	}
+	if err := cmp.Or(old.CheckWritable(), old.CheckRemovable()); err != nil {
+		return err
+	}
+	if err := c.Txn.BeginWrite(ctx, c.table); err != nil || c.Txn.AlreadyApplied(c.table) {
+		return err
+	}
+	change, err := c.contents(ctx)
+	if err != nil {
+		return err
+	}
+	change.Actions.Removes, change.Reads.WholeTable = modify.Removals(old.Files.Adds), old.Exists()
+	c.noteProtocol(c.table, change.Actions)
+	if err := c.Txn.StageRows(ctx, c.table, txn.Change{Transaction: change, Replaces: old.Exists()}); err != nil {
+		return err
+	}
+	return c.name(ctx, change.Actions.Metadata)
+}
+
+func (c *creation) hasNoSource() bool { return c.Query == nil && c.Like == nil && c.Clone == nil }
+
+// contents returns the table's definition and its first files.
+func (c *creation) contents(ctx context.Context) (delta.Transaction, error) {
+	if c.Clone != nil {
+		return c.clone(ctx)
+	}
+	definition, err := c.definition(ctx)
+	if err != nil {
+		return delta.Transaction{}, err
+	}
+	actions, err := c.table.Snapshot.Create(definition)
+	if err != nil {
+		return delta.Transaction{}, err
+	}
+	change := delta.Transaction{Actions: actions, Operation: c.operation(actions.Metadata, definition.ClusterBy)}
+	if c.query == nil || c.NoData {
+		return change, nil
+	}
+	defined, err := c.table.Snapshot.With(delta.Actions{
+		Protocol: actions.Protocol, Metadata: actions.Metadata, Domains: actions.Domains, Removes: modify.Removals(c.table.Snapshot.Files.Adds),
+	})
+	if err != nil {
+		return delta.Transaction{}, err
+	}
+	written, err := modify.Fill(ctx, c.Env, c.table, defined, c.query.Root)
+	change.Actions.Adds, change.Operation.Metrics, c.rows = written.Files, written.Metrics(), written.Rows
+	return change, err
+}
+
+func (c *creation) operation(metadata *delta.Metadata, clusterBy [][]string) delta.Operation {
+	name := "CREATE TABLE"
+	switch {
+	case c.MustExist:
+		name = "REPLACE TABLE"
+	case c.OrReplace:
+		name = "CREATE OR REPLACE TABLE"
+	}
+	if c.Query != nil {
+		name += " AS SELECT"
+	}
+	parameters := map[string]string{
+		"isManaged":   strconv.FormatBool(c.table.Origin == catalog.Managed),
+		"partitionBy": delta.JSONList(metadata.PartitionColumns),
+		"clusterBy":   delta.JSONList(dottedPaths(clusterBy)),
+		"properties":  modify.JSONParameter(metadata.Configuration),
+	}
+	if metadata.Description != "" {
+		parameters["description"] = metadata.Description
+	}
+	return delta.Operation{Name: name, Parameters: parameters}
+}
+
+// adopt names a table that is at the LOCATION already. Whatever the statement says of it must be so.
+func (c *creation) adopt(ctx context.Context) error {
+	snapshot := c.table.Snapshot
+	if !c.hasNoSource() {
+		return sqlerr.New(sqlerr.DuplicateTable, "there is a table at %q already", c.table.Location).WithHint("Use CREATE OR REPLACE to overwrite it.")
+	}
+	stated := snapshot.Definition()
+	if len(c.Columns) > 0 {
+		var err error
+		if stated, err = c.definition(ctx); err != nil {
+			return err
+		}
+	} else if err := c.applyClauses(&stated); err != nil {
+		return err
+	}
+	if differing := firstDifference(stated, snapshot.Definition()); differing != "" {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "the table at %q has other %s than the statement gives", c.table.Location, differing).
+			WithHint("Give only the name and LOCATION, or use CREATE OR REPLACE to overwrite the table.")
+	}
+	return c.name(ctx, snapshot.Metadata)
+}
+
+func firstDifference(stated, actual delta.Definition) string {
+	sameColumn := func(a, b delta.Field) bool {
+		sameType := decimal.AsStored(a.Column().Type).Equal(decimal.AsStored(b.Column().Type))
+		return actual.Schema.Index(a.Name) == actual.Schema.Index(b.Name) && sameType && (a.Nullable || !b.Nullable)
+	}
+	sameName := func(a, b string) bool { return actual.Schema.Index(a) == actual.Schema.Index(b) }
+	switch {
+	case !slices.EqualFunc(stated.Schema, actual.Schema, sameColumn):
+		return "columns"
+	case len(stated.PartitionColumns) > 0 && !slices.EqualFunc(stated.PartitionColumns, actual.PartitionColumns, sameName):
+		return "partition columns"
+	case len(stated.ClusterBy) > 0 && !slices.EqualFunc(dottedPaths(stated.ClusterBy), dottedPaths(actual.ClusterBy), sameName):
+		return "clustering columns"
+	}
+	for key, value := range stated.Properties {
+		if actual.Properties[key] != value {
+			return "properties or constraints"
+		}
+	}
+	return ""
+}
+
+// name enters the table in the catalog, unless it goes by its path or its entry stays the same.
+func (c *creation) name(ctx context.Context, metadata *delta.Metadata) error {
+	if txn.IsPath(c.table.Relation) {
+		return nil
+	}
+	before, after := c.place.existing, *c.table.Relation
+	after.TableID = metadata.ID
+	if c.cloneOf != "" {
+		after.CloneOf = c.cloneOf
+	}
+	if before == nil {
+		after.Owner = c.Txn.Principal().User
+	} else if after == *before || before.Revision == "" && c.cloneOf == "" {
+		return c.repeatComment(ctx, c.table, metadata.Description)
+	}
+	after.Comment = metadata.Description
+	if err := c.register(ctx, c.place.schema, before, after); err != nil {
+		return err
+	}
+	if c.OnCommit == "drop" {
+		c.Txn.DropOnCommit(after.Name.Name)
+	}
+	return nil
+}
+
+// noteProtocol tells of a protocol that older readers cannot open.
+func (d definer) noteProtocol(table *txn.Table, actions delta.Actions) {
+	before, after := table.Snapshot.Protocol, actions.Protocol
+	if after == nil || txn.IsTemporary(table.Relation) {
+		return
+	}
+	added := slices.DeleteFunc(slices.Clone(after.ReaderFeatures), before.Has)
+	if after.MinReaderVersion == 2 && before.MinReaderVersion < 2 {
+		added = append(added, delta.FeatureColumnMapping)
+	}
+	for _, feature := range added {
+		d.Notice("readers of table %q need Delta feature %s, which older engines lack", table.Name.Name, feature)
+	}
+}

@@ -1,0 +1,150 @@
+// Package ddl creates, alters and drops tables, views and schemas.
+//
+// A table's definition lives in its Delta log, and its name in the catalog. A
+// statement stages changes to either or both in the transaction. Names are looked
+// up when it runs, so that preparing a statement does not depend on what exists.
+package ddl
+
+import (
+	"context"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/settings"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// Bind binds CREATE, ALTER, DROP, UNDROP or COMMENT for tables, views, schemas and
+// indexes. It returns nil for any other statement.
+func Bind(_ context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
+	d := definer{env}
+	switch s := statement.(type) {
+	case *sql.CreateTable:
+		return d.bindCreateTable(s)
+	case *sql.CreateView:
+		return tagged("CREATE VIEW", s, d.createView), nil
+	case *sql.CreateSchema:
+		return tagged("CREATE SCHEMA", s, d.createSchema), nil
+	case *sql.CreateIndex:
+		return tagged("CREATE INDEX", s, d.createIndex), nil
+	case *sql.AlterTable:
+		return tagged("ALTER "+string(s.Kind), s, d.alter), nil
+	case *sql.Drop:
+		return tagged("DROP "+string(s.Kind), s, d.drop), nil
+	case *sql.Undrop:
+		return tagged("UNDROP TABLE", s, d.undrop), nil
+	case *sql.Comment:
+		return tagged("COMMENT", s, d.comment), nil
+	}
+	return nil, nil
+}
+
+func tagged[S sql.Statement](tag string, statement S, run func(context.Context, S) error) *command.Command {
+	return command.Tagged(tag, func(ctx context.Context) error { return run(ctx, statement) })
+}
+
+type definer struct{ *command.Env }
+
+func (d definer) createIndex(ctx context.Context, s *sql.CreateIndex) error {
+	if _, err := d.Txn.ForAppend(ctx, s.Table); err != nil {
+		return err
+	}
+	d.Warn("no index is built, and uniqueness is not enforced: Delta tables have no indexes; see CLUSTER BY")
+	return nil
+}
+
+// place is where a relation is to be created, and what is there already.
+type place struct {
+	name catalog.Name
+	// schema is nil for a temporary relation and for a path.
+	schema   *catalog.Schema
+	existing *catalog.Relation
+}
+
+// createsTemporaries reports whether search_path begins with the temporary schema.
+func (d definer) createsTemporaries() bool {
+	path := settings.SplitList(d.Settings.Text(settings.SearchPath))
+	return len(path) > 0 && path[0] == txn.TemporarySchema
+}
+
+func (d definer) placeOf(ctx context.Context, name sql.TableName, temporary bool) (place, error) {
+	var p place
+	switch {
+	case name.Path != "":
+		return p, sqlerr.New(sqlerr.WrongObjectType, "a name is needed here, not a path").At(name.Position())
+	case temporary && name.Schema != "" && name.Schema != txn.TemporarySchema:
+		return p, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(name.Position())
+	case temporary || name.Schema == txn.TemporarySchema || name.Schema == "" && d.createsTemporaries():
+		name.Schema = txn.TemporarySchema
+	default:
+		var err error
+		if p.schema, err = d.Txn.SchemaFor(ctx, name); err != nil {
+			return p, err
+		}
+		name.Schema = p.schema.Name
+	}
+	if err := d.Txn.CheckMayChangeSchema(ctx, name.Schema); err != nil {
+		return p, err
+	}
+	var err error
+	p.name = catalog.Name{Schema: name.Schema, Name: name.Name}
+	p.existing, err = d.Txn.Find(ctx, d.Txn.Principal(), name)
+	return p, err
+}
+
+// register gives a name to a relation, in place of an earlier one, which may be nil or have another name.
+func (d definer) register(ctx context.Context, schema *catalog.Schema, before *catalog.Relation, after catalog.Relation) error {
+	if txn.IsTemporary(&after) {
+		d.Txn.ReplaceTemporary(before, after)
+		return nil
+	}
+	return d.Txn.ChangeCatalog(ctx, append(catalog.EnsureSchema(schema), catalog.Replace(before, after))...)
+}
+
+// update stages a changed copy of a relation that keeps its name.
+func (d definer) update(ctx context.Context, before *catalog.Relation, after catalog.Relation) error {
+	if txn.IsTemporary(before) {
+		return d.register(ctx, nil, before, after)
+	}
+	schema, err := d.Txn.SchemaFor(ctx, sql.TableName{Schema: before.Schema})
+	if err != nil {
+		return err
+	}
+	return d.register(ctx, schema, before, after)
+}
+
+// alreadyExists is an error, or only a notice with IF NOT EXISTS.
+func (d definer) alreadyExists(name string, tolerated bool) error {
+	if tolerated {
+		d.Notice("relation %q already exists, skipping", name)
+		return nil
+	}
+	return sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists", name)
+}
+
+// findToChange returns a relation of a kind that may be changed, or nil if its absence is tolerated.
+func (d definer) findToChange(ctx context.Context, name sql.TableName, tolerated bool) (*catalog.Relation, error) {
+	relation, err := d.Txn.Find(ctx, d.Txn.Principal(), name)
+	switch {
+	case err != nil:
+		return nil, err
+	case relation == nil && tolerated:
+		d.Notice("relation %q does not exist, skipping", name.String())
+		return nil, nil
+	case relation == nil:
+		return nil, txn.UnknownRelation(name)
+	}
+	return relation, d.Txn.CheckMayChange(ctx, relation)
+}
+
+func checkKind(relation *catalog.Relation, kind sql.ObjectKind) error {
+	switch isView := relation.View != nil; {
+	case isView && kind == sql.TableObject:
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", relation.Name.Name)
+	case !isView && kind == sql.ViewObject:
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a view", relation.Name.Name)
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// dropping is one DROP.
+type dropping struct {
+	definer
+	*sql.Drop
+	relations []*catalog.Relation
+	doomed    map[catalog.Name]bool
+}
+
+func (d definer) drop(ctx context.Context, s *sql.Drop) error {
+	if s.Kind == sql.IndexObject {
+		d.Warn("there is nothing to drop: Delta tables have no indexes")
+		return nil
+	}
+	p := &dropping{definer: d, Drop: s, doomed: map[catalog.Name]bool{}}
+	var schemas []catalog.Change
+	for _, name := range s.Names {
+		var err error
+		if s.Kind == sql.SchemaObject {
+			schemas, err = p.addSchema(ctx, schemas, name.Name)
+		} else {
+			err = p.addNamed(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := p.addDependents(ctx); err != nil {
+		return err
+	}
+	if err := p.settle(ctx); err != nil {
+		return err
+	}
+	for _, relation := range p.relations {
+		if err := p.dropOne(ctx, relation); err != nil {
+			return err
+		}
+	}
+	return d.Txn.ChangeCatalog(ctx, schemas...)
+}
+
+// settle comes before any change is staged, since it may commit earlier statements.
+func (p *dropping) settle(ctx context.Context) error {
+	for _, relation := range p.relations {
+		if err := p.Txn.Settle(ctx, relation); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *dropping) add(relation *catalog.Relation) {
+	if !p.doomed[relation.Name] {
+		p.doomed[relation.Name], p.relations = true, append(p.relations, relation)
+	}
+}
+
+func (p *dropping) addNamed(ctx context.Context, name sql.TableName) error {
+	if name.Path != "" {
+		return sqlerr.Unsupported("dropping a table by its path").WithHint("A path is not in the catalog. Delete its folder, or use TRUNCATE.")
+	}
+	relation, err := p.findToChange(ctx, name, p.IfExists)
+	if relation == nil || err != nil {
+		return err
+	}
+	p.add(relation)
+	return checkKind(relation, p.Kind)
+}
+
+func (p *dropping) addSchema(ctx context.Context, changes []catalog.Change, name string) ([]catalog.Change, error) {
+	schema, err := p.schemaToChange(ctx, name)
+	if p.IfExists && sqlerr.Is(err, sqlerr.InvalidSchemaName) {
+		p.Notice("%s, skipping", err.Error())
+		return changes, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	state, err := p.Txn.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	relations, err := p.Txn.Catalog().Relations(ctx, state, schema)
+	if err != nil {
+		return nil, err
+	}
+	for _, relation := range relations {
+		if !p.Cascade {
+			return nil, stillUsed("schema "+name, relation)
+		}
+		p.add(relation)
+	}
+	return append(changes, catalog.DropSchema(schema)), nil
+}
+
+func stillUsed(what string, user *catalog.Relation) error {
+	return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", what).
+		WithDetail("%s depends on it.", user.Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+}
+
+// addDependents adds, or refuses to leave behind, the views of what is dropped, and theirs in turn.
+func (p *dropping) addDependents(ctx context.Context) error {
+	state, err := p.Txn.State(ctx)
+	if err != nil {
+		return err
+	}
+	readers := map[catalog.Name][]*catalog.Relation{}
+	for _, relation := range slices.Concat(state.Entries(), p.Txn.Temporaries()) {
+		if relation.View == nil {
+			continue
+		}
+		for _, used := range relation.View.Uses {
+			readers[used] = append(readers[used], relation)
+		}
+	}
+	// The list grows while it is read.
+	for i := 0; i < len(p.relations); i++ {
+		for _, view := range readers[p.relations[i].Name] {
+			if err := p.addReader(ctx, view, p.relations[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *dropping) addReader(ctx context.Context, view, read *catalog.Relation) error {
+	if p.doomed[view.Name] {
+		return nil
+	}
+	if !p.Cascade {
+		return stillUsed(strings.ToLower(string(p.Kind))+" "+read.Name.Name, view)
+	}
+	if err := p.Txn.CheckMayChange(ctx, view); err != nil {
+		return err
+	}
+	p.Notice("drop cascades to view %s", view.Name)
+	p.add(view)
+	return nil
+}
+
+// dropOne decides whether a relation's files go with it.
+func (p *dropping) dropOne(ctx context.Context, relation *catalog.Relation) error {
+	state, err := p.Txn.State(ctx)
+	switch external := relation.Origin == catalog.External; {
+	case err != nil:
+		return err
+	case txn.IsTemporary(relation):
+		p.Txn.DropTemporary(relation.Name.Name)
+		return nil
+	case relation.View != nil:
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
+	case external && p.Purge:
+		p.Notice("the files of table %q stay in %s, since it was named with a LOCATION", relation.Name.Name, relation.Location)
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
+	case external:
+		return p.Txn.ChangeCatalog(ctx, state.DropTable(relation, relation.TableID, p.DropRetention))
+	case p.Txn.IsUncommitted(relation.Location):
+		p.Txn.Unstage(relation.Location)
+		return p.Txn.ChangeCatalog(ctx, catalog.Drop(relation))
+	}
+	return p.dropWithFiles(ctx, state, relation)
+}
+
+func (p *dropping) dropWithFiles(ctx context.Context, state *catalog.State, table *catalog.Relation) error {
+	id, ours, err := p.identify(ctx, table)
+	if err != nil {
+		return err
+	}
+	if !ours && !p.Purge {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q was not created here, and dropping it would delete its files", table.Name.Name).
+			WithHint("Use DROP TABLE … PURGE to delete %s.", table.Location)
+	}
+	if err := p.checkFilesUnused(ctx, state, table, id); err != nil {
+		return err
+	}
+	p.Txn.Unstage(table.Location)
+	if p.Purge {
+		return p.Txn.ChangeCatalog(ctx, append(state.PurgeCopies(id), state.DropTable(table, id, 0))...)
+	}
+	return p.Txn.ChangeCatalog(ctx, state.DropTable(table, id, p.DropRetention))
+}
+
+// identify returns the ID in a table's log, and whether that log is one that was begun here.
+func (p *dropping) identify(ctx context.Context, table *catalog.Relation) (id string, ours bool, err error) {
+	managed := table.Origin == catalog.Managed
+	snapshot, err := p.Txn.Definition(ctx, table)
+	switch {
+	case sqlerr.Is(err, sqlerr.DataCorrupted), managed && (errors.Is(err, delta.ErrNoTable) || sqlerr.Is(err, sqlerr.FeatureNotSupported)):
+		return table.TableID, managed, nil
+	case err != nil:
+		return "", false, err
+	case !managed || snapshot.Metadata.ID == table.TableID:
+		return snapshot.Metadata.ID, managed, nil
+	}
+	first, err := snapshot.Table.FirstID(ctx)
+	return snapshot.Metadata.ID, first == table.TableID, err
+}
+
+func (p *dropping) checkFilesUnused(ctx context.Context, state *catalog.State, table *catalog.Relation, id string) error {
+	inUse := func(other *catalog.Relation) *sqlerr.Error {
+		return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop table %q because %s reads its files", table.Name.Name, strings.TrimPrefix(other.String(), "."))
+	}
+	doomedRoots := map[objectstore.Location]bool{}
+	for _, other := range state.Entries() {
+		if !p.doomed[other.Name] && (id != "" && other.CloneOf == id || other.Location == table.Location) {
+			return inUse(other).WithHint("Drop that table first.")
+		}
+	}
+	for _, other := range p.relations {
+		doomedRoots[other.Location] = true
+	}
+	clones, err := p.Txn.Catalog().ReadersOf(ctx, p.Store(), state, id)
+	for _, clone := range clones {
+		if txn.IsPath(clone.Table) && !doomedRoots[clone.Table.Location] && readsFilesOf(clone.Snapshot, table.Location) {
+			return inUse(clone.Table).WithHint("Delete that clone's folder, or truncate it, first.")
+		}
+	}
+	return err
+}
+
+func readsFilesOf(clone *delta.Snapshot, root objectstore.Location) bool {
+	return slices.ContainsFunc(clone.Files.Adds, func(file *delta.Add) bool {
+		at, err := clone.Table.Root.Resolve(file.Path)
+		return err == nil && root.Contains(at)
+	})
+}

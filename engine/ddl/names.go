@@ -1,0 +1,110 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+func (d definer) createSchema(ctx context.Context, s *sql.CreateSchema) error {
+	name := s.Name.Name
+	if strings.HasPrefix(name, "pg_") || name == "information_schema" {
+		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name %q", name).WithDetail("It is reserved for system schemas.")
+	}
+	switch _, err := d.schemaToChange(ctx, name); {
+	case err == nil && s.IfNotExists:
+		d.Notice("schema %q already exists, skipping", name)
+		return nil
+	case err == nil:
+		return sqlerr.New(sqlerr.DuplicateSchema, "schema %q already exists", name)
+	case !sqlerr.Is(err, sqlerr.InvalidSchemaName):
+		return err
+	}
+	state, err := d.Txn.State(ctx)
+	if err != nil {
+		return err
+	}
+	schema, err := d.Txn.Catalog().NewSchema(ctx, state, name)
+	if err != nil {
+		return err
+	}
+	schema.Owner, schema.Comment = d.Txn.Principal().User, s.Comment
+	return d.Txn.ChangeCatalog(ctx, catalog.CreateSchema(schema))
+}
+
+func (d definer) schemaToChange(ctx context.Context, name string) (*catalog.Schema, error) {
+	if err := d.Txn.CheckMayChangeSchema(ctx, name); err != nil {
+		return nil, err
+	}
+	return d.Txn.SchemaFor(ctx, sql.TableName{Schema: name})
+}
+
+// rename changes a relation's name or schema. A table's files stay where they are.
+func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.TableName) error {
+	if txn.IsPath(relation) {
+		return sqlerr.Unsupported("renaming a path").WithHint("Name the table with CREATE TABLE … LOCATION.")
+	}
+	to.Schema = cmp.Or(to.Schema, relation.Schema)
+	if txn.IsTemporary(relation) != (to.Schema == txn.TemporarySchema) {
+		return sqlerr.Unsupported("moving a relation into or out of the temporary schema")
+	}
+	p, err := d.placeOf(ctx, to, false)
+	if err != nil {
+		return err
+	}
+	if p.existing != nil {
+		return d.alreadyExists(to.Name, false)
+	}
+	renamed := *relation
+	renamed.Name = p.name
+	return d.register(ctx, p.schema, relation, renamed)
+}
+
+func (d definer) comment(ctx context.Context, s *sql.Comment) error {
+	if s.Kind == sql.SchemaObject {
+		schema, err := d.schemaToChange(ctx, s.Name.Name)
+		if err != nil {
+			return err
+		}
+		commented := *schema
+		commented.Comment = s.Text
+		return d.Txn.ChangeCatalog(ctx, catalog.ReplaceSchema(schema, commented))
+	}
+	if s.Kind == sql.IndexObject {
+		return sqlerr.Unsupported("COMMENT ON INDEX")
+	}
+	relation, err := d.findToChange(ctx, s.Name, false)
+	if err == nil {
+		err = checkKind(relation, s.Kind)
+	}
+	switch {
+	case err != nil:
+		return err
+	case relation.View != nil:
+		return d.commentView(ctx, relation, s)
+	case s.Kind == sql.ColumnObject:
+		return d.alterTable(ctx, s.Name, &sql.SetColumnComment{Pos: s.Pos, Column: sql.Name{s.Column}, Comment: s.Text})
+	}
+	return d.alterTable(ctx, s.Name, &sql.SetProperties{Pos: s.Pos, Properties: []sql.Option{{Name: commentProperty, Values: []string{s.Text}}}})
+}
+
+func (d definer) commentView(ctx context.Context, relation *catalog.Relation, s *sql.Comment) error {
+	commented, view := *relation, *relation.View
+	if s.Kind != sql.ColumnObject {
+		commented.Comment = s.Text
+		return d.update(ctx, relation, commented)
+	}
+	view.Columns, commented.View = slices.Clone(view.Columns), &view
+	i := slices.IndexFunc(view.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, s.Column.Text) })
+	if i < 0 {
+		return sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", s.Column.Text, relation.Name.Name)
+	}
+	view.Columns[i].Comment = s.Text
+	return d.update(ctx, relation, commented)
+}

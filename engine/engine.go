@@ -1,0 +1,181 @@
+// Package engine holds connections' state, and takes a statement from text to rows.
+// The server, the shell and the Go driver are thin adapters on it.
+//
+// A [Session] parses text into statements. A statement and its parameter values
+// make a [Portal], whose Run binds it against the tables as they are now, and
+// pushes its rows into a [Receiver], all at once or a part at a time. Preparing
+// binds too, but only to learn the types of parameters and results: no plan is
+// kept, so none can be stale.
+//
+// A session is for one goroutine at a time, except for Cancel.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/inspect"
+	"github.com/deltasql/deltasql/engine/remote"
+	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/exec/files"
+	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/builtin"
+	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/objectstore/s3store"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// DefaultWarehouse is used when none is named.
+const DefaultWarehouse = "./warehouse"
+
+// The retention of dropped tables when none is given, and one that makes every DROP a PURGE.
+const (
+	DefaultDropRetention = 24 * time.Hour
+	NoDropRetention      = -time.Nanosecond
+)
+
+const (
+	minMemoryLimit = 1 << 20
+	// defaultMemoryPercent leaves room for caches, garbage and the page cache.
+	defaultMemoryPercent = 60
+	// The caches may add these fractions to the memory limit.
+	snapshotCacheShare = 8
+	footerCacheShare   = 32
+)
+
+// Config describes an engine. Every field may be left out.
+type Config struct {
+	Warehouse string
+	// Confined limits SQL to the warehouse and the Allow prefixes.
+	Confined bool
+	Allow    []string
+	ReadOnly bool
+	// Storage maps S3 prefixes to their settings; "" is all of S3.
+	Storage     map[string]s3store.Settings
+	MemoryLimit int64
+	Threads     int
+	TempDir     string
+	// DropRetention is how long the files of a dropped table are kept. Zero is a day, and a negative one is none.
+	DropRetention time.Duration
+	// Users returns everybody's rights, so that a view can read with its owner's.
+	Users func() (map[string]rights.Rights, error)
+	// Cluster, if set, takes the statements of connections that ask for Spark.
+	Cluster *remote.Cluster
+	// OnStatement is told of each statement that ends.
+	OnStatement func(StatementEvent)
+	// WrapStore, if set, sees every request, so that tests can count or fail them.
+	WrapStore func(objectstore.Store) objectstore.Store
+}
+
+// Engine is what the connections to one warehouse share. It is safe for concurrent use.
+type Engine struct {
+	config    Config
+	warehouse objectstore.Location
+	reach     []objectstore.Location
+	inMemory  *objectstore.Memory
+	s3        *s3store.Store
+	store     objectstore.Store
+
+	catalog      *catalog.Catalog
+	transactions *txn.Manager
+	functions    *expr.Registry
+	memory       *memory.Pool
+	footers      *parquet.Cache
+	surveys      *files.Cache
+
+	mu       sync.Mutex
+	sessions map[int32]*Session
+	lastPID  int32
+}
+
+// Open checks a configuration and returns its engine, without touching the warehouse.
+func Open(config Config) (*Engine, error) {
+	e := &Engine{inMemory: objectstore.NewMemory(), functions: Functions(), sessions: map[int32]*Session{}}
+	var err error
+	if e.config, err = withDefaults(config); err != nil {
+		return nil, err
+	}
+	for _, prefix := range append([]string{e.config.Warehouse}, config.Allow...) {
+		root, err := objectstore.Parse(prefix)
+		if err != nil {
+			return nil, err
+		}
+		e.reach = append(e.reach, root)
+	}
+	e.warehouse, e.s3 = e.reach[0], s3store.New()
+	for prefix, settings := range config.Storage {
+		if e.s3, err = withStorage(e.s3, prefix, settings); err != nil {
+			return nil, fmt.Errorf("storage for %q: %w", prefix, err)
+		}
+	}
+	e.store = e.newStore(e.s3)
+	e.memory = memory.NewPool(e.config.MemoryLimit)
+	e.footers, e.surveys = parquet.NewCache(int(e.config.MemoryLimit/footerCacheShare)), files.NewCache()
+	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
+	e.transactions = txn.NewManager(e.catalog)
+	return e, nil
+}
+
+// Functions returns every scalar and set-returning function that SQL can call.
+func Functions() *expr.Registry {
+	registry := builtin.NewRegistry()
+	registry.Add("Tables", inspect.Functions()...)
+	system.Register(registry)
+	return registry
+}
+
+func withDefaults(config Config) (Config, error) {
+	if config.Threads < 0 {
+		return config, sqlerr.New(sqlerr.InvalidParameterValue, "the number of threads cannot be negative")
+	}
+	if config.MemoryLimit == 0 {
+		available, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+		if err != nil {
+			return config, fmt.Errorf("the machine's memory is unknown, so a memory limit is needed: %w", err)
+		}
+		config.MemoryLimit = int64(available / 100 * defaultMemoryPercent)
+	}
+	if config.MemoryLimit < minMemoryLimit {
+		return config, sqlerr.New(sqlerr.InvalidParameterValue, "a memory limit of %d bytes is too small", config.MemoryLimit).
+			WithHint("Give a unit, as in 512MB.")
+	}
+	config.Warehouse = cmp.Or(config.Warehouse, DefaultWarehouse)
+	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
+	config.DropRetention = max(cmp.Or(config.DropRetention, DefaultDropRetention), 0)
+	config.TempDir = cmp.Or(config.TempDir, os.TempDir())
+	return config, nil
+}
+
+// Warehouse is where the engine's tables are.
+func (e *Engine) Warehouse() objectstore.Location { return e.warehouse }
+
+// Memory is the budget that all queries share.
+func (e *Engine) Memory() *memory.Pool { return e.memory }
+
+// Ping checks that the warehouse can be read.
+func (e *Engine) Ping(ctx context.Context) error {
+	_, err := e.catalog.Load(ctx)
+	return err
+}
+
+// Tidy deletes the dropped tables whose time is up, and finishes what a crash left of a CREATE or DROP.
+func (e *Engine) Tidy(ctx context.Context) (err error) {
+	defer sqlerr.Recover(&err)
+	if e.config.ReadOnly {
+		return nil
+	}
+	return e.catalog.Tidy(ctx)
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// detailOptions choose what PostgreSQL adds to a plan. Plans here have one level of detail.
+var detailOptions = []string{"costs", "timing", "summary", "buffers", "wal", "settings"}
+
+func checkExplainOptions(options []sql.Option) error {
+	for _, option := range options {
+		if slices.Contains(detailOptions, option.Name) {
+			if _, err := option.Bool(); err != nil {
+				return sqlerr.From(err).At(option.Position())
+			}
+		} else if option.Name != "format" || !strings.EqualFold(option.Value(), "text") {
+			return sqlerr.Unsupported("EXPLAIN (%s)", strings.TrimSpace(strings.ToUpper(option.Name)+" "+option.Value())).At(option.Position())
+		}
+	}
+	return nil
+}
+
+func explain(statement *sql.Explain, target *bound) *command.Command {
+	return &command.Command{Columns: textFields("QUERY PLAN"), Run: func(ctx context.Context, emit command.Emit) (command.Result, error) {
+		lines, err := explainLines(ctx, target, statement.Analyze)
+		if err != nil {
+			return command.Result{}, err
+		}
+		rows := make([][]string, len(lines))
+		for i, line := range lines {
+			rows[i] = []string{line}
+		}
+		return command.Result{Tag: "EXPLAIN"}, emit(textBatch(1, rows))
+	}}
+}
+
+func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, error) {
+	root := target.query
+	if target.command != nil {
+		if root = target.command.Plan; analyze {
+			return analyzeCommand(ctx, target)
+		}
+	}
+	if target.command != nil && target.command.Sent != "" {
+		return []string{"Sent to Spark:", target.command.Sent}, nil
+	}
+	if root == nil {
+		return nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")
+	}
+	root, err := target.env.Optimize(root)
+	if err != nil {
+		return nil, err
+	}
+	return exec.Explain(ctx, root, target.env.Exec, analyze)
+}
+
+// analyzeCommand carries the statement out, as PostgreSQL does.
+func analyzeCommand(ctx context.Context, target *bound) ([]string, error) {
+	var lines []string
+	target.env.Exec.Analyzed = func(plan []string) { lines = append(lines, plan...) }
+	started := time.Now()
+	result, err := target.run(ctx, Discard{}.Rows)
+	summary := fmt.Sprintf("%s: %d inserted, %d updated, %d deleted, in %s",
+		result.Tag, result.Inserted, result.Updated, result.Deleted, time.Since(started).Round(time.Microsecond))
+	return append(lines, summary), err
+}

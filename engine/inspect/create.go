@@ -1,0 +1,118 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+func (in Inspector) showCreate(ctx context.Context, s *sql.ShowCreateTable) (plan.BatchSource, error) {
+	t, err := in.open(ctx, s.Table, nil)
+	if err != nil {
+		return nil, err
+	}
+	var statement string
+	if t.View != nil {
+		names := mapped(t.View.Columns, func(c catalog.Column) string { return sql.QuoteIdent(c.Name) })
+		statement = fmt.Sprintf("CREATE %s (%s) AS\n%s", t.heading("VIEW"), strings.Join(names, ", "), t.View.Query)
+	} else {
+		statement = t.createTable(dml.NewTranslator(in.Binder, t.Snapshot))
+	}
+	return reportOf([]string{statement}, text("createtab_stmt", itself)), nil
+}
+
+func (t table) heading(kind string) string {
+	switch {
+	case txn.IsTemporary(t.Relation):
+		return "TEMPORARY " + kind + " " + sql.QuoteIdent(t.Name.Name)
+	case txn.IsPath(t.Relation):
+		return kind + " delta." + sql.QuoteIdent(t.Location.String())
+	}
+	return kind + " " + sql.QuoteIdent(t.Name.Schema) + "." + sql.QuoteIdent(t.Name.Name)
+}
+
+func (t table) createTable(translate dml.Translator) string {
+	elements := mapped(t.Schema, func(f delta.Field) string { return columnDefinition(f, translate) })
+	for _, check := range sortedPairs(t.Properties().Constraints()) {
+		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
+	}
+	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(elements), "USING DELTA"}
+	if names := mapped(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
+		lines = append(lines, "PARTITIONED BY ("+strings.Join(names, ", ")+")")
+	}
+	if names := t.clusteringColumns(sql.QuoteIdent); len(names) > 0 {
+		lines = append(lines, "CLUSTER BY ("+strings.Join(names, ", ")+")")
+	}
+	if t.Metadata.Description != "" {
+		lines = append(lines, "COMMENT "+sql.QuoteString(t.Metadata.Description))
+	}
+	if t.Origin == catalog.External && !txn.IsPath(t.Relation) {
+		lines = append(lines, "LOCATION "+sql.QuoteString(t.Location.String()))
+	}
+	var settings []string
+	for _, p := range sortedPairs(t.Properties()) {
+		if delta.UserSettable(p[0], p[1]) {
+			settings = append(settings, sql.QuoteString(p[0])+" = "+sql.QuoteString(p[1]))
+		}
+	}
+	if len(settings) > 0 {
+		lines = append(lines, "TBLPROPERTIES"+indentedList(settings))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func indentedList(items []string) string { return " (\n  " + strings.Join(items, ",\n  ") + ")" }
+
+func columnDefinition(f delta.Field, translate dml.Translator) string {
+	words := []string{sql.QuoteIdent(f.Name), typeSyntax(f.Column().Type)}
+	if !f.Nullable {
+		words = append(words, "NOT NULL")
+	}
+	if f.Metadata.Has(delta.KeyDefault) {
+		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(delta.KeyDefault))+")")
+	}
+	if f.Metadata.Has(delta.KeyGeneration) {
+		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(delta.KeyGeneration))+") STORED")
+	}
+	if start, ok := f.Metadata.Int(delta.KeyIdentityStart); ok {
+		step, _ := f.Metadata.Int(delta.KeyIdentityStep)
+		when := "ALWAYS"
+		if f.Metadata.Bool(delta.KeyIdentityAllowExplicit) {
+			when = "BY DEFAULT"
+		}
+		words = append(words, fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", when, start, step))
+	}
+	if invariant := f.Invariant(); invariant != "" {
+		words = append(words, "CHECK ("+translate.Condition(invariant)+")")
+	}
+	if comment := f.Metadata.Text(delta.KeyComment); comment != "" {
+		words = append(words, "COMMENT "+sql.QuoteString(comment))
+	}
+	return strings.Join(words, " ")
+}
+
+// typeSyntax spells a type so that it parses again, whatever its fields are called.
+func typeSyntax(t *vector.Type) string {
+	switch t.Kind {
+	case vector.List:
+		return "array<" + typeSyntax(t.Element()) + ">"
+	case vector.Map:
+		return "map<" + typeSyntax(t.Fields[0].Type) + ", " + typeSyntax(t.Fields[1].Type) + ">"
+	case vector.Struct:
+		members := mapped(t.Fields, func(f vector.Field) string { return sql.QuoteIdent(f.Name) + ": " + typeSyntax(f.Type) })
+		return "struct<" + strings.Join(members, ", ") + ">"
+	}
+	if t.Equal(vector.CharOf(0)) {
+		// The name character would be read back as character(1).
+		return "bpchar"
+	}
+	return t.String()
+}

@@ -1,0 +1,93 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+func (in Inspector) showTables(ctx context.Context, s *sql.ShowTables) (plan.BatchSource, error) {
+	pattern, err := compilePattern(s.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	relations, err := in.relations(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	relations = slices.DeleteFunc(relations, func(r *catalog.Relation) bool {
+		return s.Views && r.View == nil || !pattern.MatchString(r.Name.Name)
+	})
+	heading := "tableName"
+	if s.Views {
+		heading = "viewName"
+	}
+	return reportOf(relations, []column[*catalog.Relation]{
+		text("namespace", func(r *catalog.Relation) string { return r.Schema }),
+		text(heading, func(r *catalog.Relation) string { return r.Name.Name }),
+		{"isTemporary", vector.BoolType, func(r *catalog.Relation) vector.Value { return vector.BoolValue(txn.IsTemporary(r)) }},
+	}...), nil
+}
+
+// relations lists a named schema, or else the current one and the temporary relations.
+func (in Inspector) relations(ctx context.Context, s *sql.ShowTables) ([]*catalog.Relation, error) {
+	if s.Schema == txn.TemporarySchema {
+		return in.Session.Temporaries(), nil
+	}
+	schema, err := in.Session.SchemaFor(ctx, sql.TableName{Pos: s.Pos, Schema: s.Schema})
+	if err != nil {
+		return nil, err
+	}
+	if err := in.mayRead(schema); err != nil {
+		return nil, err
+	}
+	state, err := in.Session.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	relations, err := in.Session.Catalog().Relations(ctx, state, schema)
+	if s.Schema == "" {
+		relations = append(relations, in.Session.Temporaries()...)
+	}
+	return relations, err
+}
+
+func (in Inspector) mayRead(schema *catalog.Schema) error {
+	if in.Who.Authorize == nil {
+		return nil
+	}
+	return in.Who.Authorize(schema.Name, false)
+}
+
+func (in Inspector) showSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.BatchSource, error) {
+	pattern, err := compilePattern(s.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	state, err := in.Session.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schemas, err := in.Session.Catalog().Schemas(ctx, state)
+	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.MayRead(s.Name) })
+	return reportOf(schemas, text("namespace", func(s *catalog.Schema) string { return s.Name })), err
+}
+
+// compilePattern takes both Spark's * and |, and LIKE's % and _. An empty pattern matches all.
+func compilePattern(pattern string) (*regexp.Regexp, error) {
+	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", "_", ".", `\|`, "|")
+	compiled, err := regexp.Compile("(?is)^(?:" + wildcards.Replace(regexp.QuoteMeta(cmp.Or(pattern, "*"))) + ")$")
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "invalid pattern: %w", err)
+	}
+	return compiled, nil
+}

@@ -1,0 +1,77 @@
+// Package maintain runs the statements that look after a table's files: OPTIMIZE,
+// REORG, VACUUM, RESTORE, FSCK and CONVERT TO DELTA.
+//
+// OPTIMIZE and REORG are one procedure with different policies. A policy picks the
+// files of a partition that are worth rewriting; each such job is an ordinary plan, a
+// scan and perhaps a sort, that feeds the table writer; and one commit swaps the files.
+// Every policy picks nothing among the files that it wrote, so a second run does nothing.
+//
+// Those two and VACUUM change no rows, and commit by themselves. RESTORE, FSCK and CONVERT
+// are staged in the transaction like any write.
+package maintain
+
+import (
+	"cmp"
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// concurrentRequests hides the store's latency when each of many files is looked at.
+const concurrentRequests = 16
+
+// Bind returns the command for a statement, or nil if it is not one of this package's.
+func Bind(ctx context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
+	switch s := statement.(type) {
+	case *sql.Optimize:
+		return bindOptimize(ctx, env, s)
+	case *sql.Reorg:
+		return bindReorg(ctx, env, s)
+	case *sql.Vacuum:
+		return bindVacuum(ctx, env, s)
+	case *sql.Restore:
+		return bindRestore(ctx, env, s)
+	case *sql.Repair:
+		return bindRepair(ctx, env, s)
+	case *sql.Convert:
+		return bindConvert(ctx, env, s)
+	}
+	return nil, nil
+}
+
+// counting returns a command whose result is one row with a number for each name.
+func counting(tag string, names []string, run func(context.Context) ([]int64, error)) *command.Command {
+	columns := make([]vector.Field, len(names))
+	for i, name := range names {
+		columns[i] = vector.Field{Name: name, Type: vector.Int64Type}
+	}
+	return &command.Command{Columns: columns, Run: func(ctx context.Context, emit command.Emit) (command.Result, error) {
+		counts, err := run(ctx)
+		if err != nil {
+			return command.Result{}, err
+		}
+		row := &vector.Batch{Rows: 1}
+		for _, n := range counts {
+			row.Columns = append(row.Columns, vector.Of(vector.Int64Type, []int64{n}))
+		}
+		return command.Result{Tag: tag}, emit(row)
+	}}
+}
+
+// forEach calls do for each index below count, with at most limit calls at once, until one fails.
+func forEach(ctx context.Context, count, limit int, do func(ctx context.Context, i int) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(limit)
+	for i := 0; i < count && running.Err() == nil; i++ {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			return do(running, i)
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}

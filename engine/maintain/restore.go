@@ -1,0 +1,95 @@
+package maintain
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+func bindRestore(ctx context.Context, env *command.Env, s *sql.Restore) (*command.Command, error) {
+	table, err := env.Txn.ForWrite(ctx, s.Table)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := env.Binder.Travel(s.AsOf)(ctx, table.Snapshot.Table)
+	if err != nil {
+		return nil, err
+	}
+	columns := []string{
+		"table_size_after_restore", "num_of_files_after_restore", "num_removed_files", "num_restored_files",
+		"removed_files_size", "restored_files_size",
+	}
+	return counting("RESTORE", columns, func(ctx context.Context) ([]int64, error) { return restore(ctx, env, table, earlier) }), nil
+}
+
+func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *delta.Snapshot) ([]int64, error) {
+	if err := env.Txn.BeginWrite(ctx, table); err != nil {
+		return nil, err
+	}
+	actions, err := table.Snapshot.Restore(ctx, earlier)
+	if err != nil {
+		return nil, err
+	}
+	if err := table.Snapshot.CheckRemovable(); err != nil && len(actions.Removes) > 0 {
+		return nil, err
+	}
+	if err := checkFilesExist(ctx, earlier, actions.Adds); err != nil {
+		return nil, err
+	}
+	var removedBytes int64
+	for _, file := range actions.Removes {
+		removedBytes += file.Size
+	}
+	counts := []int64{
+		earlier.Files.Bytes(), int64(earlier.Files.Len()), int64(len(actions.Removes)), int64(len(actions.Adds)),
+		removedBytes, earlier.FilesOf(actions.Adds).Bytes(),
+	}
+	operation := delta.Operation{
+		Name: "RESTORE", Parameters: map[string]string{"version": strconv.FormatInt(earlier.Version, 10)}, Metrics: map[string]int64{},
+	}
+	for i, name := range []string{
+		"tableSizeAfterRestore", "numOfFilesAfterRestore", "numRemovedFiles", "numRestoredFiles", "removedFilesSize", "restoredFilesSize",
+	} {
+		operation.Metrics[name] = counts[i]
+	}
+	return counts, env.Txn.Stage(ctx, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}})
+}
+
+func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*delta.Add) error {
+	return forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
+		locations, err := locate(earlier.Table.Root, files[i].Path, files[i].DeletionVector)
+		for _, at := range locations {
+			if _, err = earlier.Table.Store.Stat(ctx, at); err != nil {
+				break
+			}
+		}
+		if errors.Is(err, objectstore.ErrNotFound) {
+			return sqlerr.New(sqlerr.UndefinedFile, "cannot restore version %d: %w", earlier.Version, err).
+				WithHint("VACUUM deletes the files of versions that are older than its retention.")
+		}
+		return err
+	})
+}
+
+// locate returns a data file and, unless it has none or that is inline, the file of its deletion vector.
+func locate(root objectstore.Location, path string, deleted *delta.DeletionVector) ([]objectstore.Location, error) {
+	data, err := root.Resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	vector, err := deleted.Location(root)
+	switch {
+	case err != nil:
+		return nil, err
+	case vector.IsZero():
+		return []objectstore.Location{data}, nil
+	}
+	return []objectstore.Location{data, vector}, nil
+}

@@ -1,0 +1,182 @@
+package modify
+
+import (
+	"context"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// mutationCommand runs a mutation, which describe puts into the history's terms.
+func (j *job) mutationCommand(verb string, mutation *dml.Mutation, describe func(*mutated) delta.Operation) (*command.Command, error) {
+	if mutation.Has(sql.MergeUpdate) || mutation.Has(sql.MergeDelete) {
+		if err := j.table.Snapshot.CheckRemovable(); err != nil {
+			return nil, err
+		}
+	}
+	return j.command(verb, mutation.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
+		m, err := j.mutate(ctx, mutation)
+		if err != nil {
+			return txn.Change{}, command.Result{}, err
+		}
+		return txn.Change{Transaction: delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: describe(m)}},
+			command.Result{Inserted: m.count(sql.MergeInsert), Updated: m.count(sql.MergeUpdate), Deleted: m.count(sql.MergeDelete)}, nil
+	}), nil
+}
+
+func openReturning(ctx context.Context, env *command.Env, resolve resolver, name sql.TableName, alias sql.Ident, items []sql.SelectItem) (*job, error) {
+	j, err := openJob(ctx, env, resolve, name)
+	if err != nil {
+		return nil, err
+	}
+	return j, j.target.BindReturning(dml.Alias(name, alias), items)
+}
+
+func bindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.Command, error) {
+	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
+	if err != nil {
+		return nil, err
+	}
+	mutation, err := j.target.Update(s)
+	if err != nil {
+		return nil, err
+	}
+	return j.mutationCommand("UPDATE", mutation, func(m *mutated) delta.Operation {
+		return m.rewriteOperation("UPDATE", "numUpdatedRows", s.Where)
+	})
+}
+
+// Backfill gives every row the default or generated values of columns that were just added.
+func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns []sql.Ident, operation delta.Operation) error {
+	j, err := openJob(ctx, env, env.Txn.ForWrite, name)
+	if err != nil {
+		return err
+	}
+	if err := j.table.Snapshot.CheckRemovable(); err != nil {
+		return err
+	}
+	update := &sql.Update{Table: name}
+	for _, column := range columns {
+		update.Set = append(update.Set, sql.Assignment{Target: sql.Name{column}, Value: &sql.Default{}})
+	}
+	mutation, err := j.target.Update(update)
+	if err != nil {
+		return err
+	}
+	m, err := j.mutate(ctx, mutation)
+	if err != nil {
+		return err
+	}
+	operation.Metrics = m.rewriteOperation("", "numUpdatedRows", nil).Metrics
+	return j.stageChange(ctx, txn.Change{Transaction: delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: operation}})
+}
+
+func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
+	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
+	if err != nil {
+		return nil, err
+	}
+	mutation, err := j.target.Delete(s)
+	if err != nil {
+		return nil, err
+	}
+	return j.mutationCommand("DELETE", mutation, func(m *mutated) delta.Operation {
+		return m.rewriteOperation("DELETE", "numDeletedRows", s.Where)
+	})
+}
+
+func bindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Command, error) {
+	j, err := openMerge(ctx, env, s)
+	if err != nil {
+		return nil, err
+	}
+	mutation, err := j.target.Merge(s)
+	if err != nil {
+		return nil, err
+	}
+	return j.mutationCommand("MERGE", mutation, func(m *mutated) delta.Operation {
+		return m.mergeOperation(&s.On, s.Clauses, mutation.SourceRows.Load())
+	})
+}
+
+func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error) {
+	table, err := env.Txn.ForWrite(ctx, s.Table)
+	if err != nil {
+		return nil, err
+	}
+	if !s.SchemaEvolution {
+		return newJob(env, table, table.Snapshot)
+	}
+	evolution, err := dml.Evolve(env.Binder, table.Snapshot, s)
+	if err != nil {
+		return nil, err
+	}
+	evolved, err := table.Snapshot.With(evolution)
+	if err != nil {
+		return nil, err
+	}
+	j, err := newJob(env, table, evolved)
+	if err != nil {
+		return nil, err
+	}
+	j.evolution = evolution
+	j.target.Added = len(evolved.Schema) - len(table.Snapshot.Schema)
+	return j, nil
+}
+
+func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {
+	if s.Overwrite || s.ReplaceWhere != nil {
+		return nil, sqlerr.Unsupported("ON CONFLICT in an INSERT that overwrites").At(s.OnConflict.Position())
+	}
+	mutation, err := j.target.Upsert(s)
+	if err != nil {
+		return nil, err
+	}
+	on := &sql.SourceExpr{Text: "ON CONFLICT (" + strings.Join(mutation.KeyNames, ", ") + ")"}
+	return j.mutationCommand(insertVerb, mutation, func(m *mutated) delta.Operation {
+		return m.mergeOperation(on, dml.ConflictClauses(s.OnConflict), mutation.SourceRows.Load())
+	})
+}
+
+func bindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
+	for _, name := range s.Tables {
+		if _, err := env.Txn.ForAppend(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return command.Tagged("TRUNCATE TABLE", func(ctx context.Context) error {
+		for _, name := range s.Tables {
+			if err := truncate(ctx, env, name, s.RestartIdentity); err != nil {
+				return err
+			}
+		}
+		return nil
+	}), nil
+}
+
+func truncate(ctx context.Context, env *command.Env, name sql.TableName, restartIdentity bool) error {
+	table, err := env.Txn.ForWrite(ctx, name)
+	if err != nil {
+		return err
+	}
+	snapshot := table.Snapshot
+	if err := snapshot.CheckRemovable(); err != nil {
+		return err
+	}
+	if err := env.Txn.BeginWrite(ctx, table); err != nil || env.Txn.AlreadyApplied(table) {
+		return err
+	}
+	change := delta.Transaction{
+		Actions: delta.Actions{Removes: Removals(snapshot.Files.Adds)}, Reads: delta.Reads{WholeTable: true},
+		Operation: delta.Operation{Name: "TRUNCATE", Metrics: map[string]int64{"numRemovedFiles": int64(snapshot.Files.Len())}},
+	}
+	if restartIdentity {
+		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
+	}
+	return env.Txn.Stage(ctx, table, change)
+}

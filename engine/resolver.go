@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/inspect"
+	"github.com/deltasql/deltasql/engine/settings"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// resolver finds what a statement reads, as the connection's user or as a view's owner.
+type resolver struct {
+	session *Session
+	view    *statementView
+	env     *command.Env
+	who     txn.Principal
+	// ownTables lets names mean the connection's temporary and attached tables, which a stored view never does.
+	ownTables bool
+	// describing says that the parameters have no values yet.
+	describing bool
+}
+
+func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.AsOf) (*planner.Table, error) {
+	if table, err := r.virtualTable(ctx, name); table != nil || err != nil {
+		if asOf != nil && err == nil {
+			err = noHistory(name)
+		}
+		return table, err
+	}
+	relation, err := r.resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name}
+	if !txn.IsPath(relation) {
+		table.OID = system.RelationOID(relation.Name)
+	}
+	if relation.View != nil {
+		if asOf != nil {
+			return nil, noHistory(name)
+		}
+		table.View, err = r.storedView(ctx, relation)
+		return table, err
+	}
+	var snapshot *delta.Snapshot
+	if asOf != nil {
+		snapshot, err = r.session.txn.ReadVersion(ctx, r.who, relation, asOf.Open)
+	} else {
+		snapshot, err = r.session.txn.Read(ctx, r.who, relation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	table.Source = &plan.DeltaTable{Snapshot: snapshot, Schema: snapshot.Schema.Columns()}
+	return table, nil
+}
+
+func noHistory(name sql.TableName) error {
+	return sqlerr.New(sqlerr.WrongObjectType, "%q is not a Delta table, so it has no versions", name.String()).At(name.Position())
+}
+
+// virtualTable finds what is neither a Delta table nor a view, or returns nil.
+func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*planner.Table, error) {
+	if name.Path != "" && name.Format != "delta" {
+		return r.TableFunction(ctx, &planner.TableCall{Name: "read_" + name.Format, Args: []vector.Value{vector.StringValue(name.Path)}})
+	}
+	if source := r.session.attached[name.Name]; source != nil && name.Schema == "" && r.ownTables {
+		return &planner.Table{Name: name.Name, Source: source}, nil
+	}
+	for i, schema := range append([]string{system.CatalogSchema}, r.who.SearchPath...) {
+		t := system.FindTable(catalog.Name{Schema: cmp.Or(name.Schema, schema), Name: name.Name})
+		if t == nil {
+			continue
+		}
+		if i > 0 {
+			earlier := txn.Principal{SearchPath: r.who.SearchPath[:i-1]}
+			if own, err := r.session.txn.Find(ctx, earlier, name); own != nil || err != nil {
+				return nil, err
+			}
+		}
+		return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, Source: systemSource{r.view.catalog, t}}, nil
+	}
+	return nil, nil
+}
+
+func (r *resolver) resolve(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
+	relation, err := r.session.txn.Resolve(ctx, r.who, name)
+	if err == nil && txn.IsTemporary(relation) && !r.ownTables {
+		err = txn.UnknownRelation(name)
+		for i := 0; i < len(r.who.SearchPath) && sqlerr.Is(err, sqlerr.UndefinedTable); i++ {
+			name.Schema = r.who.SearchPath[i]
+			relation, err = r.session.txn.Resolve(ctx, r.who, name)
+		}
+	}
+	if sqlerr.Is(err, sqlerr.UndefinedTable) && name.Path == "" {
+		return nil, r.suggest(ctx, name, sqlerr.From(err))
+	}
+	return relation, err
+}
+
+func (r *resolver) suggest(ctx context.Context, name sql.TableName, failure *sqlerr.Error) error {
+	relations, _ := r.view.Relations(ctx) // a hint is not worth another error
+	names := make([]string, len(relations))
+	for i, relation := range relations {
+		names[i] = relation.Name.Name
+	}
+	closest := slices.Index(names, sqlerr.Closest(name.Name, names))
+	if closest < 0 {
+		return failure
+	}
+	found := relations[closest]
+	return failure.WithHint("Perhaps you meant %s.%s.", sql.QuoteIdent(found.Schema), sql.QuoteIdent(found.Name.Name))
+}
+
+func (r *resolver) analyze(ctx context.Context, statement *sql.Analyze) error {
+	for _, name := range statement.Tables {
+		if _, err := r.resolve(ctx, name); err != nil {
+			return err
+		}
+	}
+	r.env.Notice("there is nothing to analyze: every write records its statistics")
+	return nil
+}
+
+func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (*planner.View, error) {
+	query, err := sql.ParseQuery(relation.View.Query)
+	if err != nil {
+		return nil, fmt.Errorf("view %s: %w", relation.Name, err)
+	}
+	granted, err := r.session.rightsOf(relation.Owner)
+	if err != nil {
+		return nil, err
+	}
+	owners := *r
+	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
+	owners.who.InView, owners.ownTables = true, txn.IsTemporary(relation)
+	view := &planner.View{Query: query, Resolver: &owners}
+	for _, column := range relation.View.Columns {
+		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})
+	}
+	return view, recallDefinition(view, relation.View, r.env.Exec.Env)
+}
+
+// recallDefinition gives a view the inputs, time zone, date order and moment with which it was defined.
+// One without a zone of its own takes the reader's.
+func recallDefinition(view *planner.View, stored *catalog.View, reader *expr.Env) error {
+	view.Inputs = map[string]planner.ViewInput{}
+	for name, input := range stored.Inputs {
+		view.Inputs[name] = planner.ViewInput(input)
+	}
+	if stored.Zone == "" {
+		view.Env = &expr.Env{Zone: reader.Zone, Now: reader.Now}
+		return nil
+	}
+	zone, err := calendar.LoadZone(stored.Zone)
+	view.Env = &expr.Env{Zone: zone, Now: stored.Defined}
+	view.Env.Style.DateOrder = settings.DateOrder(stored.DateStyle)
+	return err
+}
+
+func (r *resolver) Statement(ctx context.Context, statement sql.Statement) (*planner.Table, error) {
+	switch st := statement.(type) {
+	case *sql.DescribeQuery:
+		result, err := r.env.Binder.Query(st.Query)
+		if err != nil {
+			return nil, err
+		}
+		return &planner.Table{Source: inspect.DescribeColumns(result.Fields())}, nil
+	case *sql.DescribeTable:
+		if table, err := r.virtualTable(ctx, st.Table); err != nil {
+			return nil, err
+		} else if table != nil {
+			return &planner.Table{Source: inspect.DescribeColumns(table.Source.Fields())}, nil
+		}
+	case *sql.Show:
+		fields, rows, err := r.session.show(st.Name)
+		return &planner.Table{Source: Batches(fields, rows)}, err
+	}
+	source, err := inspect.Inspector{Session: r.session.txn, Who: r.who, Binder: r.env.Binder}.Bind(ctx, statement)
+	if source == nil && err == nil {
+		err = sqlerr.Unsupported("this kind of statement, in this place,").At(statement.Position())
+	}
+	return &planner.Table{Source: source}, err
+}

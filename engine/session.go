@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/engine/copying"
+	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/engine/settings"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/progress"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// SessionConfig describes a connection.
+type SessionConfig struct {
+	User   string
+	Rights rights.Rights
+	// Settings are the values to which RESET returns.
+	Settings map[string]string
+	// Client is the peer's address, if it has one.
+	Client string
+	// Copy is nil where there is no STDIN or STDOUT.
+	Copy copying.Client
+	// Terminate ends the connection, for pg_terminate_backend. Any goroutine may call it.
+	Terminate func()
+}
+
+// Notice is a message that is no failure.
+type Notice struct {
+	// Severity is "WARNING" or "NOTICE".
+	Severity string
+	*sqlerr.Error
+}
+
+// Session is one connection.
+type Session struct {
+	engine   *Engine
+	config   SessionConfig
+	pid      int32
+	settings *settings.Settings
+	txn      *txn.Session
+	secrets  []secret
+	store    objectstore.Store
+
+	transaction transaction
+	prepared    map[string]*Prepared
+	portals     map[string]*Portal
+	// namedPortals counts those ever made, cursors among them.
+	namedPortals int
+	attached     map[string]plan.BatchSource
+	// bound is the statement whose view of the tables the transaction holds, and since when.
+	bound struct {
+		prepared *Prepared
+		at       time.Time
+	}
+
+	// mu guards what other connections and the workers reach.
+	mu       sync.Mutex
+	activity system.Activity
+	cancel   context.CancelCauseFunc
+	meter    *progress.Meter
+	notices  []Notice
+}
+
+// Connect starts a session, which must be closed.
+func (e *Engine) Connect(config SessionConfig) (*Session, error) {
+	config.User = cmp.Or(config.User, catalog.Database)
+	fixed := map[string]string{
+		settings.SessionAuthorization: config.User,
+		settings.IsSuperuser:          settings.OnOff(config.Rights.Admin),
+	}
+	if e.config.ReadOnly {
+		fixed[settings.DefaultReadOnly] = settings.OnOff(true)
+	}
+	values, err := settings.New(config.Settings, fixed)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		engine: e, config: config, settings: values, txn: e.transactions.NewSession(), store: e.store,
+		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+	}
+	if err := s.checkSettings(); err != nil {
+		return nil, err
+	}
+	e.register(s)
+	return s, nil
+}
+
+// Close rolls back what is uncommitted, and frees the session.
+func (s *Session) Close() {
+	s.closePortals(true)
+	s.rollback(context.Background())
+	s.engine.unregister(s)
+}
+
+// PID identifies the session within its engine.
+func (s *Session) PID() int32 { return s.pid }
+
+// Settings are the session's own.
+func (s *Session) Settings() *settings.Settings { return s.settings }
+
+// Attach makes rows readable under table names, until the next call.
+func (s *Session) Attach(sources map[string]plan.BatchSource) { s.attached = sources }
+
+// TextOptions say how this session spells and reads values.
+func (s *Session) TextOptions() text.Options {
+	return text.Options{Zone: s.settings.Zone(), Now: time.Now(), Objects: s.newView(context.Background()).catalog, Style: s.settings.Style()}
+}
+
+func (s *Session) notify(notice *sqlerr.Error) {
+	severity, floor := "WARNING", s.settings.Text(settings.ClientMinMessages)
+	if notice.Code == sqlerr.SuccessfulCompletion {
+		severity = "NOTICE"
+	}
+	if floor == "error" || floor == "warning" && severity == "NOTICE" {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notices = append(s.notices, Notice{severity, notice})
+}
+
+// TakeNotices returns the notices that were raised since the last call.
+func (s *Session) TakeNotices() []Notice { return s.replaceNotices(nil) }
+
+func (s *Session) replaceNotices(notices []Notice) (replaced []Notice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	replaced, s.notices = s.notices, notices
+	return replaced
+}

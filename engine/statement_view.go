@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/internal/version"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// statementView is the connection as one statement's functions and system tables
+// see it. Workers call it, and a cursor's do so while later statements run, so it
+// works on forks of the transaction.
+type statementView struct {
+	session *Session
+	catalog *system.Catalog
+	who     txn.Principal
+	// loaded returns the transaction with its catalog state, to be forked again for each use.
+	loaded     func() (*txn.Session, error)
+	searchPath func() []string
+
+	// ctx ends with the statement, unless it is detached, and then by abort.
+	ctx    context.Context
+	abort  context.CancelCauseFunc
+	detach func() bool
+}
+
+func (s *Session) newView(statement context.Context) *statementView {
+	v := &statementView{session: s, who: s.txn.Principal()}
+	v.ctx, v.abort = context.WithCancelCause(context.WithoutCancel(statement))
+	v.detach = context.AfterFunc(statement, func() { v.abort(context.Cause(statement)) })
+	fork := s.txn.Fork()
+	v.loaded = sync.OnceValues(func() (*txn.Session, error) {
+		_, err := fork.State(v.ctx)
+		return fork, err
+	})
+	v.catalog, v.searchPath = system.New(v.ctx, v), sync.OnceValue(v.existingSearchPath)
+	return v
+}
+
+func (v *statementView) state(ctx context.Context) (*txn.Session, *catalog.State, error) {
+	base, err := v.loaded()
+	if err != nil {
+		return nil, nil, err
+	}
+	fork := base.Fork()
+	state, err := fork.State(ctx)
+	return fork, state, err
+}
+
+func (v *statementView) User() string                                { return v.session.config.User }
+func (v *statementView) BackendPID() int32                           { return v.session.pid }
+func (v *statementView) SearchPath() []string                        { return v.searchPath() }
+func (v *statementView) Functions() *expr.Registry                   { return v.session.engine.functions }
+func (v *statementView) Reach() (context.Context, objectstore.Store) { return v.ctx, v.who.Store }
+
+func (v *statementView) Version() string { return version.Banner() }
+
+func (v *statementView) Setting(name string) (string, error) {
+	_, value, err := v.session.settings.Show(name)
+	return value, err
+}
+
+func (v *statementView) SetSetting(name, value string, local bool) error {
+	return v.session.set(name, value, local)
+}
+
+func (v *statementView) ResetSetting(name string, local bool) error {
+	return v.session.settings.Reset(name, local)
+}
+
+func (v *statementView) Signal(pid int32, terminate bool) (bool, error) {
+	return v.session.signal(pid, terminate)
+}
+
+func (v *statementView) Sleep(length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-v.ctx.Done():
+		return context.Cause(v.ctx)
+	}
+}
+
+func (v *statementView) existingSearchPath() []string {
+	fork, state, err := v.state(v.ctx)
+	if err != nil {
+		return v.who.SearchPath
+	}
+	return slices.DeleteFunc(slices.Clone(v.who.SearchPath), func(name string) bool {
+		schema, err := fork.Catalog().FindSchema(v.ctx, state, name)
+		return schema == nil && err == nil && name != system.InformationSchema
+	})
+}
+
+func (v *statementView) Schemas(ctx context.Context) ([]*catalog.Schema, error) {
+	fork, state, err := v.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schemas, err := fork.Catalog().Schemas(ctx, state)
+	schemas = slices.DeleteFunc(schemas, func(schema *catalog.Schema) bool { return !v.session.config.Rights.CanRead(schema.Name) })
+	if len(fork.Temporaries()) > 0 {
+		schemas = append(schemas, &catalog.Schema{Name: txn.TemporarySchema})
+	}
+	return schemas, err
+}
+
+func (v *statementView) Relations(ctx context.Context) ([]*catalog.Relation, error) {
+	fork, state, err := v.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schemas, err := v.Schemas(ctx)
+	relations := fork.Temporaries()
+	for i := 0; err == nil && i < len(schemas) && schemas[i].Name != txn.TemporarySchema; i++ {
+		var listed []*catalog.Relation
+		listed, err = fork.Catalog().Relations(ctx, state, schemas[i])
+		relations = append(relations, listed...)
+	}
+	return relations, err
+}
+
+func (v *statementView) Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
+	fork, _, err := v.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return fork.Find(ctx, v.who, name)
+}
+
+func (v *statementView) Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error) {
+	fork, _, err := v.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return fork.Definition(ctx, table)
+}
+
+func (v *statementView) Translator(table *delta.Snapshot) system.Translator {
+	return dml.NewTranslator(planner.New(v.ctx, planner.Options{Functions: v.Functions()}), table)
+}
+
+func (*statementView) ParseType(text string) (*vector.Type, error) {
+	name, err := sql.ParseType(text)
+	if err != nil {
+		return nil, err
+	}
+	return planner.Type(name)
+}
+
+func (v *statementView) everybody() (map[string]rights.Rights, error) {
+	all := map[string]rights.Rights{}
+	if users := v.session.engine.config.Users; users != nil {
+		listed, err := users()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, listed)
+	}
+	all[v.User()] = v.session.config.Rights
+	return all, nil
+}
+
+func (v *statementView) Roles() (roles []system.Role, _ error) {
+	all, err := v.everybody()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		roles = append(roles, system.Role{Name: name, Admin: all[name].Admin})
+	}
+	return roles, err
+}
+
+func (v *statementView) Settings() (all []system.Setting) {
+	for d, value := range v.session.settings.All() {
+		all = append(all, system.Setting{Name: d.Name, Value: value, Default: d.Default, Description: d.Description, Fixed: d.Fixed()})
+	}
+	return all
+}
+
+// Activity shows what other users run only to an administrator.
+func (v *statementView) Activity() []system.Activity {
+	all := v.session.engine.Activity()
+	for i, a := range all {
+		if a.User != v.User() && !v.session.config.Rights.Admin {
+			all[i] = system.Activity{PID: a.PID, User: a.User, Application: a.Application, Statement: "<insufficient privilege>", Progress: -1}
+		}
+	}
+	return all
+}
