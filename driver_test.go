@@ -114,7 +114,8 @@ func TestAContextEndsItsQuery(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	_, err := open(t).ExecContext(ctx, `SELECT count(*) FROM generate_series(1, 1000000000000000)`)
-	if expectCode(t, err, "57014"); !errors.Is(err, context.DeadlineExceeded) {
+	expectCode(t, err, "57014")
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("%v hides its cause", err)
 	}
 }
@@ -141,7 +142,8 @@ func TestAWarehouseOnS3IsSharedBetweenEngines(t *testing.T) {
 	service := s3test.Start(t)
 	keys := deltasql.S3{Endpoint: service.Settings.Endpoint, AccessKeyID: service.Settings.AccessKeyID, SecretAccessKey: service.Settings.SecretAccessKey}
 	config := deltasql.Config{Warehouse: service.Root.Join("warehouse").String(), Storage: map[string]deltasql.S3{"": keys}}
-	writer, reader := sql.OpenDB(must(deltasql.NewConnector(config))), sql.OpenDB(must(deltasql.NewConnector(config)))
+	writer := sql.OpenDB(must(deltasql.NewConnector(config)))
+	reader := sql.OpenDB(must(deltasql.NewConnector(config)))
 	defer writer.Close()
 	defer reader.Close()
 	for _, n := range []int{1, 2} {

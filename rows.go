@@ -113,7 +113,8 @@ func (r *rows) Next(dest []driver.Value) error {
 		}
 	}
 	for i, column := range r.stream.batch.Columns {
-		if dest[i] = nil; !column.IsNull(r.next) {
+		dest[i] = nil
+		if !column.IsNull(r.next) {
 			dest[i] = r.readers[i].read(column, r.next)
 		}
 	}

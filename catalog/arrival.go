@@ -184,7 +184,8 @@ func (c *Catalog) relocate(ctx context.Context, state *State, a *Arrival) error 
 		return c.cancelArrival(ctx, a)
 	}
 	moved, written, err := c.copyElsewhere(ctx, state, a.parking(), table.Name.Name)
-	h, won := newHold(moved.root), false
+	h := newHold(moved.root)
+	won := false
 	if err == nil {
 		state, err = c.update(ctx, func(latest *State) ([]Change, error) {
 			before := latest.TableAt(a.root)
@@ -192,7 +193,8 @@ func (c *Catalog) relocate(ctx context.Context, state *State, a *Arrival) error 
 			if !won {
 				return nil, nil
 			}
-			after, now := *before, time.Now().UTC()
+			after := *before
+			now := time.Now().UTC()
 			after.Location = moved.root
 			left := &Dropped{ID: a.ID, Table: before, At: now, Until: now.Add(abandonedAfter), Stage: superseded}
 			return []Change{Replace(before, after), {forget: a.ID, dropped: left}, moved.Change(), h.take()}, nil

@@ -72,7 +72,8 @@ func schemaNameOf(folder string) string { return strings.TrimSuffix(folder, spar
 
 // schemaFolders lists where a schema's tables may be.
 func (c *Catalog) schemaFolders(schema *Schema) []objectstore.Location {
-	own, sparks := c.warehouse.Join(schema.Folder), c.warehouse.Join(escapeName(schema.Name)+sparkSchemaSuffix)
+	own := c.warehouse.Join(schema.Folder)
+	sparks := c.warehouse.Join(escapeName(schema.Name) + sparkSchemaSuffix)
 	if own == sparks {
 		return []objectstore.Location{own}
 	}

@@ -46,7 +46,8 @@ type Dropped struct {
 // DropTable takes a table's name, and has Commit take its log away. Its files stay for the retention,
 // unless it has a LOCATION: then nothing is touched. The ID is the one in the table's log.
 func (s *State) DropTable(table *Relation, tableID string, retention time.Duration) Change {
-	record, now := *table, time.Now().UTC()
+	record := *table
+	now := time.Now().UTC()
 	record.TableID = tableID
 	d := &Dropped{ID: uuid.NewString(), Table: &record, At: now, Until: now.Add(retention), Stage: leaving, staged: true}
 	for _, earlier := range s.dropped {
@@ -115,7 +116,8 @@ func (s *State) PurgeCopies(tableID string) []Change {
 // depart parks a dropped table's log and notes which files are its own, or deletes both.
 // The caller holds the folder.
 func (c *Catalog) depart(ctx context.Context, state *State, d *Dropped) error {
-	log, place := c.OwnLog(d.root()), d.parking()
+	log := c.OwnLog(d.root())
+	place := d.parking()
 	vacate := log.Park
 	if d.purged() {
 		vacate = log.Discard

@@ -142,9 +142,11 @@ func (c *Catalog) load(ctx context.Context) (*State, error) {
 
 func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State, error) {
 	var files []objectstore.Location
-	state, next := base.clone(), base.version+1
+	state := base.clone()
+	next := base.version + 1
 	if log.checkpoint > next && log.checkpoint <= log.latest {
-		state, next = emptyState(), log.checkpoint+1
+		state = emptyState()
+		next = log.checkpoint + 1
 		files = append(files, c.file(log.checkpoint, checkpointSuffix))
 	}
 	if missing := log.latest - next + 1; missing > int64(len(log.etags))+checkpointInterval {
@@ -161,7 +163,8 @@ func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State
 	for _, change := range slices.Concat(changes...) {
 		state.apply(change)
 	}
-	state.version, state.etag = log.latest, log.etags[log.latest]
+	state.version = log.latest
+	state.etag = log.etags[log.latest]
 	return state, err
 }
 

@@ -93,7 +93,8 @@ func (c *Catalog) Settle(ctx context.Context, store objectstore.Store, root obje
 	if err != nil || !first.moving(root) {
 		return err
 	}
-	arrival, departure := first.arrivalAt(root), first.leavingAt(root)
+	arrival := first.arrivalAt(root)
+	departure := first.leavingAt(root)
 	settled := func(s *State) bool {
 		return (arrival == nil || s.arrivals[arrival.ID] == nil) && (departure == nil || s.departed(departure) == nil)
 	}

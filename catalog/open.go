@@ -121,7 +121,8 @@ func (c *Catalog) follow(ctx context.Context, store objectstore.Store, table *Re
 		return nil, err
 	}
 	for {
-		places, since := state.placesOf(table), state.version
+		places := state.placesOf(table)
+		since := state.version
 		snapshot, failure := c.readFirst(ctx, store, places, table, read)
 		if state, err = c.Load(ctx); err != nil {
 			return nil, err

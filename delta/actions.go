@@ -136,7 +136,8 @@ func (a Actions) Then(next Actions) Actions {
 	}
 	earlierAdds, laterRemoves := cancel(a.Adds, next.Removes)
 	laterAdds, earlierRemoves := cancel(next.Adds, a.Removes)
-	a.Adds, a.Removes = slices.Concat(earlierAdds, laterAdds), slices.Concat(earlierRemoves, laterRemoves)
+	a.Adds = slices.Concat(earlierAdds, laterAdds)
+	a.Removes = slices.Concat(earlierRemoves, laterRemoves)
 	a.CDC = slices.Concat(a.CDC, next.CDC)
 	a.AppTransactions = lastOfEach(slices.Concat(a.AppTransactions, next.AppTransactions),
 		func(t AppTransaction) string { return t.AppID })

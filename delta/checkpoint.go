@@ -40,7 +40,9 @@ func (t *Table) readCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, er
 	}
 	s := t.Empty()
 	s.applyTableActions(all.Actions)
-	s.Version, s.Files.Adds, s.Tombstones = c.version, all.Adds, all.Removes
+	s.Version = c.version
+	s.Files.Adds = all.Adds
+	s.Tombstones = all.Removes
 	return s, nil
 }
 
@@ -48,7 +50,8 @@ func (t *Table) readCheckpoint(ctx context.Context, c checkpoint) (*Snapshot, er
 func concatenate(pieces []logContent) logContent {
 	var all logContent
 	for _, piece := range pieces {
-		all.Protocol, all.Metadata = cmp.Or(piece.Protocol, all.Protocol), cmp.Or(piece.Metadata, all.Metadata)
+		all.Protocol = cmp.Or(piece.Protocol, all.Protocol)
+		all.Metadata = cmp.Or(piece.Metadata, all.Metadata)
 		all.Adds = append(all.Adds, piece.Adds...)
 		all.Removes = append(all.Removes, piece.Removes...)
 		all.AppTransactions = append(all.AppTransactions, piece.AppTransactions...)

@@ -85,7 +85,8 @@ func text[T any](name string, at func(*T) *string) attribute[T] {
 		var owned strings.Builder
 		owned.Grow(size)
 		for i := range items {
-			start, s := owned.Len(), at(&items[i])
+			start := owned.Len()
+			s := at(&items[i])
 			owned.WriteString(*s)
 			*s = owned.String()[start:]
 		}
@@ -96,7 +97,8 @@ func text[T any](name string, at func(*T) *string) attribute[T] {
 
 // thenRead returns an attribute that also passes on each value that it reads and is not NULL.
 func (a attribute[T]) thenRead(also func(item *T, value vector.Value)) attribute[T] {
-	first, second := a.read, eachPresent(func(item *T, v *vector.Vector, row int) { also(item, v.Value(row)) })
+	first := a.read
+	second := eachPresent(func(item *T, v *vector.Vector, row int) { also(item, v.Value(row)) })
 	a.read = func(items []T, v *vector.Vector, rows []int32) {
 		first(items, v, rows)
 		second(items, v, rows)
@@ -223,7 +225,8 @@ type mapPool struct {
 }
 
 func (p *mapPool) at(v *vector.Vector, row int) map[string]string {
-	span, entries := vector.At[vector.Span](v, row), v.Children[0]
+	span := vector.At[vector.Span](v, row)
+	entries := v.Children[0]
 	if span.Length == 0 {
 		return nil
 	}

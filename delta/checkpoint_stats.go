@@ -32,7 +32,8 @@ func (s *Snapshot) parsedPartitionValues() attribute[Add] {
 	for i, column := range s.PartitionColumns {
 		fields[i] = vector.Field{Name: s.Mapping.PhysicalName(column), Type: storedScalar(column)}
 	}
-	t, zone := vector.StructOf(fields...), s.Zone()
+	t := vector.StructOf(fields...)
+	zone := s.Zone()
 	return attribute[Add]{Field: vector.Field{Name: "partitionValues_parsed", Type: t}, write: func(a *Add) vector.Value {
 		values := vector.Value{Type: t}
 		for _, field := range fields {

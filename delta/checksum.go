@@ -131,7 +131,8 @@ func (a Actions) appendsOnly() bool {
 
 // totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
 func (c *committer) totalsAfter() totals {
-	sum, appended := c.previous.totals.plus(c.Actions.Adds), c.Actions.appendsOnly()
+	sum := c.previous.totals.plus(c.Actions.Adds)
+	appended := c.Actions.appendsOnly()
 	var steps []Actions
 	for _, winner := range c.winners {
 		sum = sum.plus(winner.Adds)

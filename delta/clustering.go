@@ -40,7 +40,8 @@ func (d Definition) checkClustering() error {
 	}
 	var seen []string
 	for _, path := range d.ClusterBy {
-		name, steps := strings.Join(path, "."), d.Schema.Resolve(path...)
+		name := strings.Join(path, ".")
+		steps := d.Schema.Resolve(path...)
 		switch {
 		case len(steps) == 0:
 			return missingColumn(name, "CLUSTER BY")

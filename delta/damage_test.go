@@ -85,7 +85,8 @@ func TestChecksumCountsWhatWinnersDid(t *testing.T) {
 		check(t, writeCommit(&lines, json.RawMessage("{}"), winner))
 		putLog(t, table, commitName(latest(t, table).Version+1), lines.String())
 		version := must(read.Commit(t.Context(), Transaction{Actions: adding(fmt.Sprint("d", i))})).Version
-		sum, s := must(table.readChecksum(t.Context(), version)), latest(t, cold(table))
+		sum := must(table.readChecksum(t.Context(), version))
+		s := latest(t, cold(table))
 		expect(t, "files and bytes", fmt.Sprint(*sum.NumFiles, *sum.TableSizeBytes), fmt.Sprint(s.Files.Len(), s.Files.Bytes()))
 	}
 }

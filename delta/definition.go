@@ -37,7 +37,8 @@ func (s *Snapshot) Definition() Definition {
 // Alter returns the actions that give the table a definition while it keeps its data: metadata with
 // IDs for added columns, and the lowest protocol that it needs if that is above the present one.
 func (s *Snapshot) Alter(d Definition) (Actions, error) {
-	from, to := s.Mapping, d.Properties.columnMapping()
+	from := s.Mapping
+	to := d.Properties.columnMapping()
 	if from != to && (from != MappingNone || to != MappingName) {
 		return Actions{}, sqlerr.Unsupported("changing column mapping from %s to %s", from, to)
 	}
@@ -61,7 +62,8 @@ func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
 	}
 	metadata.Configuration = Properties{}
 	maps.Copy(metadata.Configuration, d.Properties)
-	d.Schema, d.Properties = d.Schema.Clone(), metadata.Configuration
+	d.Schema = d.Schema.Clone()
+	d.Properties = metadata.Configuration
 	if err := d.check(); err != nil {
 		return Actions{}, err
 	}
@@ -81,7 +83,9 @@ func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
 	if err := s.checkLayoutChange(protocol, d.PartitionColumns); err != nil {
 		return Actions{}, err
 	}
-	metadata.SchemaString, metadata.Description, metadata.PartitionColumns = d.Schema.JSON(), d.Description, []string{}
+	metadata.SchemaString = d.Schema.JSON()
+	metadata.Description = d.Description
+	metadata.PartitionColumns = []string{}
 	for _, name := range d.PartitionColumns {
 		metadata.PartitionColumns = append(metadata.PartitionColumns, d.Schema[d.Schema.Index(name)].Name)
 	}
@@ -101,7 +105,8 @@ func (d Definition) takeProtocol(current Protocol) Protocol {
 			delete(d.Properties, key)
 		}
 	}
-	reader, writer := d.Properties.integer(propMinReaderVersion, 1), d.Properties.integer(propMinWriterVersion, 2)
+	reader := d.Properties.integer(propMinReaderVersion, 1)
+	writer := d.Properties.integer(propMinWriterVersion, 2)
 	delete(d.Properties, propMinReaderVersion)
 	delete(d.Properties, propMinWriterVersion)
 	protocol := current.raise(1, 2).raise(int(reader), int(writer))

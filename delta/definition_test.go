@@ -35,7 +35,8 @@ func TestNewTablesGetTheLowestProtocol(t *testing.T) {
 func TestUpgradesListWhatLegacyVersionsImplied(t *testing.T) {
 	table, _ := newTable(t, Properties{PropChangeDataFeed: "true"})
 	s := alter(t, table, func(d *Definition) {
-		d.Properties, d.Schema = nil, append(d.Schema, column("t", TimestampNTZ))
+		d.Schema = append(d.Schema, column("t", TimestampNTZ))
+		d.Properties = nil
 	})
 	expect(t, "protocol", spelled(s.Protocol),
 		"{3 7 [timestampNtz] [appendOnly changeDataFeed checkConstraints generatedColumns invariants timestampNtz]}")

@@ -135,7 +135,8 @@ func (t *Table) WriteDeletionVectors(ctx context.Context, sets []*roaring64.Bitm
 	if len(sets) == 0 {
 		return nil, nil
 	}
-	id, file := uuid.New(), []byte{dv.FileVersion}
+	id := uuid.New()
+	file := []byte{dv.FileVersion}
 	vectors := make([]*DeletionVector, len(sets))
 	for i, rows := range sets {
 		payload, err := dv.Encode(rows)
@@ -162,7 +163,8 @@ func (a *Add) WithDeletionVector(d *DeletionVector, numRecords int64) *Add {
 		// Tight counts leave out the rows deleted before, so they cannot be compared with numRecords.
 		stats.nullCount = ""
 	}
-	stats.numRecords, stats.tightBounds = strconv.FormatInt(numRecords, 10), "false"
+	stats.numRecords = strconv.FormatInt(numRecords, 10)
+	stats.tightBounds = "false"
 	again := *a
 	again.DataChange, again.DeletionVector, again.Stats = true, d, stats.join()
 	return &again

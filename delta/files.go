@@ -66,7 +66,8 @@ func (f *Files) Partition(name string, zone *time.Location) (*vector.Vector, err
 	if i < 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", name)
 	}
-	column, physical := f.schema[i].Column(), f.mapping.PhysicalName(f.schema[i])
+	column := f.schema[i].Column()
+	physical := f.mapping.PhysicalName(f.schema[i])
 	key := "partition " + physical
 	if column.Type.Kind == vector.TimestampTZ {
 		key += "\x00" + zone.String()
@@ -149,7 +150,8 @@ func (f *Files) inherit(earlier *Files, kept []int32) {
 	earlier.mu.Lock()
 	defer earlier.mu.Unlock()
 	if len(earlier.parsed) > 0 {
-		f.inherited, f.origin = maps.Clone(earlier.parsed), kept
+		f.inherited = maps.Clone(earlier.parsed)
+		f.origin = kept
 		return
 	}
 	shared, _ := slices.BinarySearch(kept, int32(len(earlier.origin)))

@@ -114,7 +114,8 @@ func (l *timeline) countUntil(ctx context.Context, instant time.Time) (count int
 		})
 	}
 	stamped := l.position(l.stampedFrom)
-	if count = search(stamped, len(l.commits)); count == stamped {
+	count = search(stamped, len(l.commits))
+	if count == stamped {
 		count = search(0, stamped)
 	}
 	return count, err

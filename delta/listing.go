@@ -108,7 +108,8 @@ func (l *listing) add(file logFile, words []string) {
 	case n == 4:
 		count, _ := strconv.ParseInt(words[2], 10, 64)
 		set := [2]int64{file.first, count}
-		if l.partial[set] = append(l.partial[set], file.Object); int64(len(l.partial[set])) == count {
+		l.partial[set] = append(l.partial[set], file.Object)
+		if int64(len(l.partial[set])) == count {
 			l.checkpoints = append(l.checkpoints, checkpoint{file.first, l.partial[set]})
 		}
 	default:
@@ -182,7 +183,8 @@ func (l *listing) after(version int64) (files []logFile, missing int64) {
 				return nil, version + 1
 			}
 		}
-		files, version = append(files, file), file.last
+		files = append(files, file)
+		version = file.last
 	}
 	return files, -1
 }

@@ -66,7 +66,8 @@ func (c *logContent) add(line logLine) error {
 		return errors.New("a file action has no path")
 	}
 	c.redefines = c.redefines || line.Protocol != nil && c.Protocol != nil || line.Metadata != nil && c.Metadata != nil
-	c.Protocol, c.Metadata = cmp.Or(line.Protocol, c.Protocol), cmp.Or(line.Metadata, c.Metadata)
+	c.Protocol = cmp.Or(line.Protocol, c.Protocol)
+	c.Metadata = cmp.Or(line.Metadata, c.Metadata)
 	c.info = cmp.Or(c.info, CommitInfo(line.CommitInfo))
 	c.Adds = appendPresent(c.Adds, []*Add{line.Add})
 	c.Removes = appendPresent(c.Removes, []*Remove{line.Remove})

@@ -23,7 +23,8 @@ func (p PartitionValues) MarshalJSON() ([]byte, error) { return []byte(p.Key()),
 func (p PartitionValues) Key() string {
 	b := []byte{'{'}
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		if b = appendJSONKey(b, name); p[name] == "" {
+		b = appendJSONKey(b, name)
+		if p[name] == "" {
 			b = append(b, "null"...)
 		} else {
 			b = jsontext.AppendQuoted(b, p[name])

@@ -32,9 +32,11 @@ type StatsWriter struct {
 // StatsWriter returns the writer of statistics for files of this version's schema.
 func (s *Snapshot) StatsWriter() *StatsWriter {
 	w := &StatsWriter{indexed: map[string]bool{}, tight: s.Protocol.Has(FeatureDeletionVectors)}
-	chosen, budget := s.ClusterBy(), s.Properties().integer(PropIndexedColumns, defaultIndexedColumns)
+	chosen := s.ClusterBy()
+	budget := s.Properties().integer(PropIndexedColumns, defaultIndexedColumns)
 	if list, ok := s.Properties()[PropStatsColumns]; ok {
-		chosen, budget = append(chosen, parseColumnList(list)...), 0
+		chosen = append(chosen, parseColumnList(list)...)
+		budget = 0
 	}
 	if budget < 0 {
 		budget = math.MaxInt64
@@ -128,7 +130,8 @@ func (o *nestedObject) set(path []string, value string) {
 	for _, name := range parents[shared:] {
 		o.text = append(appendJSONKey(o.text, name), '{')
 	}
-	o.text, o.open = append(appendJSONKey(o.text, path[len(parents)]), value...), parents
+	o.text = append(appendJSONKey(o.text, path[len(parents)]), value...)
+	o.open = parents
 }
 
 func (o *nestedObject) close() string {
@@ -158,7 +161,8 @@ func formatBound(value vector.Value, upper bool) string {
 		if upper {
 			instant = instant.Add(time.Millisecond - time.Microsecond)
 		}
-		if text, ok = formatInstant(instant, "2006-01-02T15:04:05.000"); kind == vector.TimestampTZ {
+		text, ok = formatInstant(instant, "2006-01-02T15:04:05.000")
+		if kind == vector.TimestampTZ {
 			text += "Z"
 		}
 	}
@@ -172,7 +176,8 @@ func formatBound(value vector.Value, upper bool) string {
 func truncateBound(text string, upper bool) string {
 	count := 0
 	for offset, c := range text {
-		switch count++; {
+		count++
+		switch {
 		case count <= stringBoundLength:
 		case !upper:
 			return text[:offset]

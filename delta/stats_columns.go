@@ -73,12 +73,14 @@ func parseColumnList(list string) [][]string {
 	if strings.TrimSpace(list) == "" {
 		return nil
 	}
-	paths, quoted := [][]string{{""}}, false
+	paths := [][]string{{""}}
+	quoted := false
 	for i, c := range list {
 		path := paths[len(paths)-1]
 		switch {
 		case c == '`':
-			if quoted = !quoted; quoted && i > 0 && list[i-1] == '`' {
+			quoted = !quoted
+			if quoted && i > 0 && list[i-1] == '`' {
 				path[len(path)-1] += "`"
 			}
 		case quoted || !strings.ContainsRune(",. \t\n", c):

@@ -40,7 +40,8 @@ func (s *Snapshot) statsStruct(fields Schema, leafType func(Field) *vector.Type)
 			member = s.statsStruct(f.Type.Fields, leafType)
 		}
 		member.physicalName = s.Mapping.PhysicalName(f)
-		node.members, node.typ.Fields = append(node.members, member), append(node.typ.Fields, vector.Field{Name: f.Name, Type: member.typ})
+		node.members = append(node.members, member)
+		node.typ.Fields = append(node.typ.Fields, vector.Field{Name: f.Name, Type: member.typ})
 	}
 	return node
 }

@@ -177,9 +177,11 @@ func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
 		{Definition{Properties: Properties{PropIndexedColumns: "0"}, ClusterBy: [][]string{{"c"}}}, `{"c":1.0} {"c":2}`},
 	} {
 		c.d.Schema = schema
-		s, add := defined(c.d), &Add{}
+		s := defined(c.d)
+		add := &Add{}
 		s.StatsWriter().Record(add, &parquet.Summary{Rows: 3, Leaves: leaves})
-		maxValues, nullCount := jsonMember(add.Stats, "maxValues"), jsonMember(add.Stats, "nullCount")
+		maxValues := jsonMember(add.Stats, "maxValues")
+		nullCount := jsonMember(add.Stats, "nullCount")
 		expect(t, "statistics", maxValues+" "+nullCount, c.want)
 		expect(t, "NaN", s.FilesOf([]*Add{add}).Bounds("s", "b,").MayHaveNaN, "[true]")
 		if strings.Contains(maxValues, `"c"`) {
@@ -198,7 +200,8 @@ func TestParsedColumnsFollowTheFilesAcrossVersions(t *testing.T) {
 			for _, add := range actions.Adds {
 				add.Stats = `{"minValues":{"id":` + add.Path + `}}`
 			}
-			if s = must(s.With(actions)); rapid.Bool().Draw(t, "query") {
+			s = must(s.With(actions))
+			if rapid.Bool().Draw(t, "query") {
 				for i, add := range s.Files.Adds {
 					if got := s.Files.Bounds("id").Min.Value(i).Int; fmt.Sprint(got) != add.Path {
 						t.Fatalf("file %s has the bound of %d", add.Path, got)

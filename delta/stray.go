@@ -151,7 +151,8 @@ func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 // Evict makes the stray commits blank. Deleting one could open a gap under a writer who builds on
 // it, so the versions before it are filled instead. No new table may be put at the root meanwhile.
 func (s Strays) Evict(ctx context.Context) error {
-	t, now := s.table, time.Now().UnixMilli()
+	t := s.table
+	now := time.Now().UnixMilli()
 	blank := func(version int64) []byte {
 		const layout = `{"commitInfo":{"inCommitTimestamp":%d,"timestamp":%d,"operation":%q,"operationParameters":{},"isBlindAppend":true,"engineInfo":%q}}` + "\n"
 		return fmt.Appendf(nil, layout, now+version, now, blankOperation, engineInfo)

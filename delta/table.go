@@ -112,7 +112,8 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		if base = t.cache.nearest(key); base == nil {
+		base = t.cache.nearest(key)
+		if base == nil {
 			defer unlock()
 			return t.reload(ctx, key)
 		}
@@ -164,7 +165,8 @@ func (t *Table) versionUnavailable(ctx context.Context, version int64) error {
 	if err != nil {
 		return err
 	}
-	first, last := l.earliestVersion(), l.lastVersion()
+	first := l.earliestVersion()
+	last := l.lastVersion()
 	switch {
 	case last < 0 || l.leaving:
 		return t.noTable()

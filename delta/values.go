@@ -20,7 +20,8 @@ const (
 )
 
 func parseValue(t *vector.Type, text string) (vector.Value, bool) {
-	value, ok := vector.Value{Type: t}, true
+	value := vector.Value{Type: t}
+	ok := true
 	var err error
 	switch t.Kind {
 	case vector.Bool:
@@ -98,7 +99,8 @@ func parseDecimal(text string, scale int) (vector.Int128, bool) {
 		if !n.FitsPrecision(vector.MaxPrecision - 1) {
 			return n, false
 		}
-		if n, _ = n.Mul(vector.Pow10(1)); i < len(digits) {
+		n, _ = n.Mul(vector.Pow10(1))
+		if i < len(digits) {
 			n = n.Add(vector.Int128From(int64(digits[i] - '0')))
 		}
 	}

@@ -105,12 +105,15 @@ func (s *Session) supervise(ctx context.Context, statement string, step func(con
 		defer time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) }).Stop()
 	}
 	s.beginTransaction()
-	now, meter := time.Now(), &progress.Meter{}
+	now := time.Now()
+	meter := &progress.Meter{}
 	ctx = progress.With(ctx, meter)
 	s.mu.Lock()
 	s.cancel, s.meter = cancel, meter
 	s.activity.State, s.activity.Statement = "active", statement
-	s.activity.TransactionStart, s.activity.StatementStart, s.activity.ChangedAt = s.transaction.began, now, now
+	s.activity.TransactionStart = s.transaction.began
+	s.activity.StatementStart = now
+	s.activity.ChangedAt = now
 	s.mu.Unlock()
 	defer s.showIdle()
 
@@ -133,7 +136,9 @@ func (s *Session) showIdle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancel, s.meter = nil, nil
-	s.activity.State, s.activity.TransactionStart, s.activity.ChangedAt = stateNames[s.Status()], s.transaction.began, time.Now()
+	s.activity.State = stateNames[s.Status()]
+	s.activity.TransactionStart = s.transaction.began
+	s.activity.ChangedAt = time.Now()
 }
 
 func (s *Session) record(statement string, started time.Time, rows int64, err error) {

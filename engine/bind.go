@@ -85,7 +85,8 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	if err := s.checkNotFailed(parsed.Statement); err != nil {
 		return nil, err
 	}
-	if request.describing = len(request.types) > 0; !request.describing {
+	request.describing = len(request.types) > 0
+	if !request.describing {
 		for _, value := range request.values {
 			request.types = append(request.types, value.Type)
 		}
@@ -98,7 +99,8 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 		return b, err
 	}
 	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
-		s.bound.prepared, s.bound.at = request.prepared, time.Now()
+		s.bound.prepared = request.prepared
+		s.bound.at = time.Now()
 		if err := s.startStatement(ctx); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,9 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 			return sqlerr.Unsupported("a cursor for a query that Spark runs")
 		}
 		cursor := s.Start(sql.Parsed{Statement: statement}, nil)
-		cursor.started, cursor.hold, cursor.columns = true, statement.Hold, query.columns
+		cursor.started = true
+		cursor.hold = statement.Hold
+		cursor.columns = query.columns
 		for i := range cursor.columns {
 			cursor.columns[i].Binary = statement.Binary
 		}
@@ -53,7 +55,8 @@ func (s *Session) bindFetch(fetch *sql.Fetch) (*bound, error) {
 	if !cursor.started {
 		return nil, sqlerr.Unsupported("FETCH from the portal of a command that was not executed")
 	}
-	b, verb := &bound{columns: cursor.columns}, "FETCH"
+	b := &bound{columns: cursor.columns}
+	verb := "FETCH"
 	if fetch.Move {
 		b.columns, verb = nil, "MOVE"
 	}

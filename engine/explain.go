@@ -46,7 +46,8 @@ func explain(statement *sql.Explain, target *bound) *command.Command {
 func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, error) {
 	root := target.query
 	if target.command != nil {
-		if root = target.command.Plan; analyze {
+		root = target.command.Plan
+		if analyze {
 			return analyzeCommand(ctx, target)
 		}
 	}

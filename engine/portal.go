@@ -272,7 +272,8 @@ func (p *Portal) runWhole(ctx context.Context, b *bound, to Receiver) (Outcome, 
 func (p *Portal) collect(ctx context.Context, b *bound) (*rowSource, error) {
 	held := command.NewHeldRows(ctx, p.session.engine.memory)
 	result, err := b.run(ctx, held.Add)
-	if p.result = &result; err != nil {
+	p.result = &result
+	if err != nil {
 		held.Close()
 		return nil, err
 	}
@@ -288,7 +289,8 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 		s.replaceNotices(earlier) // without those of a lost attempt
 		rows.discard()
 		b, err := p.bind(ctx, step)
-		if step.Received = (time.Time{}); err == nil {
+		step.Received = (time.Time{})
+		if err == nil {
 			rows, err = p.collect(ctx, b)
 		}
 		return err

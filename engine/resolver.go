@@ -147,7 +147,8 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	}
 	owners := *r
 	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
-	owners.who.InView, owners.ownTables = true, txn.IsTemporary(relation)
+	owners.ownTables = txn.IsTemporary(relation)
+	owners.who.InView = true
 	view := &planner.View{Query: query, Resolver: &owners}
 	for _, column := range relation.View.Columns {
 		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})

@@ -122,7 +122,9 @@ func (r *rowSource) take(ctx context.Context, limit int64, emit command.Emit) (r
 		}
 		n := int(min(int64(r.pending.Rows-r.offset), limit-rows))
 		r.view.Slice(r.pending, r.offset, r.offset+n)
-		r.offset, r.taken, rows = r.offset+n, r.taken+int64(n), rows+int64(n)
+		r.offset = r.offset + n
+		r.taken = r.taken + int64(n)
+		rows = rows + int64(n)
 		err = emit(&r.view)
 	}
 	return rows, err

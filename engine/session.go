@@ -117,7 +117,8 @@ func (s *Session) TextOptions() text.Options {
 }
 
 func (s *Session) notify(notice *sqlerr.Error) {
-	severity, floor := "WARNING", s.settings.Text(settings.ClientMinMessages)
+	severity := "WARNING"
+	floor := s.settings.Text(settings.ClientMinMessages)
 	if notice.Code == sqlerr.SuccessfulCompletion {
 		severity = "NOTICE"
 	}

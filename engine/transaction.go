@@ -265,6 +265,7 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 			s.ClosePortal(name)
 		}
 	}
-	s.transaction.rollbacks, s.transaction.failed = s.transaction.rollbacks[:i+1], false
+	s.transaction.rollbacks = s.transaction.rollbacks[:i+1]
+	s.transaction.failed = false
 	return nil
 }

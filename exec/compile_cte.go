@@ -36,7 +36,8 @@ func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	rows, profile := c.share(n.ID), c.profile
+	rows := c.share(n.ID)
+	profile := c.profile
 	body, err := c.input(n.Body, hints)
 	return relation{body.columns, func(ctx context.Context, sink pipeline.Sink) error {
 		store := spill.NewStore(c.query, profile)
@@ -88,7 +89,8 @@ func (r *recursion) produce(ctx context.Context, sink pipeline.Sink) error {
 		store := spill.NewStore(r.query, r.profile)
 		blocks, err := store.KeepAll(ctx, round)
 		last.Close()
-		if last = store; err != nil || len(blocks) == 0 {
+		last = store
+		if err != nil || len(blocks) == 0 {
 			return err
 		}
 		r.previous.produce = store.Producer(blocks)

@@ -43,9 +43,11 @@ func (c *compiler) aggregate(n *plan.Aggregate, hints []hint) (relation, error) 
 		inputs.append(item.Expr)
 	}
 	a := &group.Aggregation{Query: c.query, Profile: c.profile, KeyTypes: inputs.types()}
-	if hints = renamed(hints, n.Groups); n.Sets != nil {
+	hints = renamed(hints, n.Groups)
+	if n.Sets != nil {
 		// A key may be made NULL, so it cannot serve as an argument too.
-		hints, inputs = nil, row{exprs: inputs.exprs}
+		hints = nil
+		inputs = row{exprs: inputs.exprs}
 	}
 	for _, call := range n.Calls {
 		a.Calls = append(a.Calls, inputs.addCall(call))
@@ -130,7 +132,8 @@ func totalsOfNoRows(n *plan.Aggregate, types []*vector.Type) *vector.Batch {
 }
 
 func (c *compiler) setOp(n *plan.SetOp, hints []hint) (relation, error) {
-	columns, positions := n.Output, keys.Positions(len(n.Output))
+	columns := n.Output
+	positions := keys.Positions(len(n.Output))
 	if n.Kind == plan.Union {
 		columns, positions = c.wanted(n.Output)
 	}

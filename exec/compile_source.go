@@ -20,7 +20,8 @@ func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
 	if source, ok := n.Source.(plan.BatchSource); ok {
 		return relation{columns, c.batchScan(n, source)}, nil
 	}
-	layout, profile := idsOf(columns), c.profile
+	layout := idsOf(columns)
+	profile := c.profile
 	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool { return !slices.Contains(layout, h.column) })
 	for _, h := range hints {
 		h.filter.Wanted = true

@@ -119,7 +119,8 @@ func (s *Stream) Next() (*vector.Batch, error) {
 		s.taken <- struct{}{}
 	}
 	var batch *vector.Batch
-	if batch, s.holding = <-s.batches; !s.holding {
+	batch, s.holding = <-s.batches
+	if !s.holding {
 		return nil, s.err
 	}
 	return batch, nil

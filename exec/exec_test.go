@@ -87,7 +87,8 @@ func TestFailuresEndTheQuery(t *testing.T) {
 			}
 			return nil
 		}), Options{Workers: 3}, func(*vector.Batch) error { return nil })
-		if cancel(); err == nil || sqlerr.From(err).Code != code {
+		cancel()
+		if err == nil || sqlerr.From(err).Code != code {
 			t.Errorf("got %v, want %s", err, code)
 		}
 	}

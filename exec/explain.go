@@ -130,7 +130,8 @@ func describe(node plan.Node) (title string, d details) {
 	case *plan.Join:
 		return describeJoin(n)
 	case *plan.SetOp:
-		if title = n.Kind.String()[:1] + strings.ToLower(n.Kind.String()[1:]); n.All {
+		title = n.Kind.String()[:1] + strings.ToLower(n.Kind.String()[1:])
+		if n.All {
 			title += " All"
 		}
 	case *plan.With:
@@ -144,7 +145,8 @@ func describe(node plan.Node) (title string, d details) {
 }
 
 func describeScan(n *plan.Scan) (title string, d details) {
-	if title = "Scan " + n.Name; n.Alias != "" && n.Alias != n.Name {
+	title = "Scan " + n.Name
+	if n.Alias != "" && n.Alias != n.Name {
 		title += " " + n.Alias
 	}
 	d = d.with("columns", texts(n.Output, func(c plan.ScanColumn) string { return c.Name })...).with("filters", texts(n.Filters, expr.String)...)
@@ -155,7 +157,8 @@ func describeScan(n *plan.Scan) (title string, d details) {
 }
 
 func describeAggregate(n *plan.Aggregate) (title string, d details) {
-	if title = "Aggregate"; len(n.Groups) > 0 {
+	title = "Aggregate"
+	if len(n.Groups) > 0 {
 		title = "Hash Aggregate"
 	}
 	sets := texts(n.Sets, func(set []int) string {
@@ -165,7 +168,8 @@ func describeAggregate(n *plan.Aggregate) (title string, d details) {
 }
 
 func describeJoin(n *plan.Join) (title string, d details) {
-	if title = "Hash Join"; len(n.Keys) == 0 && testKeys(n.Test, relation{columns: n.Left.Columns()}, relation{columns: n.Right.Columns()}) == nil {
+	title = "Hash Join"
+	if len(n.Keys) == 0 && testKeys(n.Test, relation{columns: n.Left.Columns()}, relation{columns: n.Right.Columns()}) == nil {
 		title = "Nested Loop Join"
 	}
 	equalities := texts(n.Keys, func(key plan.JoinKey) string {

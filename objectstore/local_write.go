@@ -77,7 +77,8 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	if err != nil {
 		return n, Failure("write", w.target, err)
 	}
-	if w.written += int64(n); w.written-w.flushing >= writebackBytes {
+	w.written += int64(n)
+	if w.written-w.flushing >= writebackBytes {
 		startWriteback(w.temporary, w.flushing, w.written-w.flushing)
 		w.flushing = w.written
 	}

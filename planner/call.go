@@ -126,7 +126,8 @@ func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr) (expr.Expr, er
 	if call.Named == nil {
 		return s.apply(call.Name, positional...)
 	}
-	names, written := make([]string, len(positional)), slices.Clone(positional)
+	names := make([]string, len(positional))
+	written := slices.Clone(positional)
 	for _, arg := range call.Named {
 		names, written = append(names, arg.Name.Name), append(written, arg.Value)
 	}

@@ -101,7 +101,8 @@ func (b *Binder) definition(c *cte) (out *output, err error) {
 	defer func(sight cteSight) { b.ctes, c.recursion = sight, nil }(b.ctes)
 	b.ctes = cteSight{c.clause, c.index}
 	if c.clause.recursive {
-		b.ctes.count, c.recursion = len(c.clause.byName), &recursion{}
+		b.ctes.count = len(c.clause.byName)
+		c.recursion = &recursion{}
 		out, err = b.recursiveQuery(c)
 	} else {
 		out, err = b.query(c.written.Query, c.clause.outer, nil)

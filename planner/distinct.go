@@ -21,7 +21,8 @@ func (b *Binder) distinct(out *output, orderBy []sql.OrderItem) error {
 		c.value = node.Groups[i].Ref()
 	}
 	for i, key := range out.order {
-		if out.order[i].Expr = groups[key.Expr.(*expr.Column).ID]; out.order[i].Expr == nil {
+		out.order[i].Expr = groups[key.Expr.(*expr.Column).ID]
+		if out.order[i].Expr == nil {
 			return at(sqlerr.New(sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list"), orderBy[i].Expr)
 		}
 	}

@@ -16,7 +16,8 @@ const maxRelations = 100_000
 
 // spend counts a query or an item of FROM, and notices cancellation.
 func (b *Binder) spend() error {
-	if b.relations++; b.relations > maxRelations {
+	b.relations++
+	if b.relations > maxRelations {
 		return sqlerr.New(sqlerr.StatementTooComplex, "the statement has more than %d tables, joins and subqueries, with its views expanded", maxRelations)
 	}
 	return b.ctx.Err()

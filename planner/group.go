@@ -151,7 +151,8 @@ func (s *scope) addGroup(c *column) int {
 }
 
 func (s *scope) newGroup(c *column) int {
-	value, name := expr.Settle(c.value), c.name
+	value := expr.Settle(c.value)
+	name := c.name
 	if ref, ok := value.(*expr.Column); ok {
 		name = ref.Name
 	}
@@ -184,7 +185,8 @@ func groupingSets(clause *sql.GroupBy, numbers []int) [][]int {
 		slices.Sort(set)
 		set = slices.Compact(set)
 		if key := fmt.Sprint(set); !clause.Distinct || !seen[key] {
-			sets, seen[key] = append(sets, set), true
+			sets = append(sets, set)
+			seen[key] = true
 		}
 	}
 	return sets

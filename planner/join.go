@@ -104,7 +104,9 @@ func (b *Binder) joinWithSubqueries(node *plan.Join) (plan.Node, error) {
 	case node.Kind == plan.FullJoin:
 		return nil, sqlerr.Unsupported("a subquery that reads both sides of a FULL JOIN")
 	default:
-		node.Right, node.Condition, node.Dependent = b.filter(node.Right, condition), nil, true
+		node.Right = b.filter(node.Right, condition)
+		node.Condition = nil
+		node.Dependent = true
 	}
 	return node, nil
 }

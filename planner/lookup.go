@@ -236,7 +236,8 @@ func (s *scope) suggestColumn(err *sqlerr.Error, name sql.Ident) error {
 	for level := s; level != nil; level = level.outer {
 		for _, c := range level.from.columns.all {
 			if _, seen := tables[c.name]; !seen {
-				names, tables[c.name] = append(names, c.name), c.table
+				names = append(names, c.name)
+				tables[c.name] = c.table
 			}
 		}
 	}

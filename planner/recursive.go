@@ -138,7 +138,8 @@ func (c *cte) widenFor(step *output) (widened bool, err error) {
 				WithHint("Cast the output of the non-recursive term to the correct type.")
 		}
 		if !wide.Equal(have) {
-			column.value, widened = expr.Null(wide), true
+			column.value = expr.Null(wide)
+			widened = true
 		}
 	}
 	return widened, nil
@@ -158,7 +159,8 @@ func roomFor(have, want *vector.Type) *vector.Type {
 	}
 	wide := &vector.Type{Kind: have.Kind, Positional: have.Positional, Matrix: have.Matrix}
 	for i, field := range have.Fields {
-		if field.Type = roomFor(field.Type, want.Fields[i].Type); field.Type == nil {
+		field.Type = roomFor(field.Type, want.Fields[i].Type)
+		if field.Type == nil {
 			return nil
 		}
 		wide.Fields = append(wide.Fields, field)

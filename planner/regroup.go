@@ -106,7 +106,8 @@ func (r *regrouper) groupingValue(call groupingCall) expr.Expr {
 			r.err = at(sqlerr.New(sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level"), call.written.Args[i])
 		}
 		for j, set := range node.Sets {
-			if masks[j] <<= 1; !slices.Contains(set, number) {
+			masks[j] <<= 1
+			if !slices.Contains(set, number) {
 				masks[j] |= 1
 			}
 		}

@@ -193,9 +193,13 @@ func (b *Binder) AsOf(clause *sql.AsOf) (*AsOf, error) {
 	if clause == nil {
 		return nil, nil
 	}
-	written, typeName, name := clause.Version, "int8", "VERSION AS OF"
+	written := clause.Version
+	typeName := "int8"
+	name := "VERSION AS OF"
 	if written == nil {
-		written, typeName, name = clause.Timestamp, "timestamptz", "TIMESTAMP AS OF"
+		written = clause.Timestamp
+		typeName = "timestamptz"
+		name = "TIMESTAMP AS OF"
 	}
 	bound, err := b.rowless(&sql.Cast{Pos: sql.Pos(written.Position()), Operand: written, Type: &sql.TypeName{Name: typeName}}, nil, name)
 	if err != nil || b.lacksParams(bound) {

@@ -17,7 +17,8 @@ func (b *Binder) setOp(written *sql.SetOp, outer *scope) (*output, error) {
 		if err != nil {
 			return nil, err
 		}
-		if branches = append(branches, branch); len(branch.columns) != len(branches[0].columns) {
+		branches = append(branches, branch)
+		if len(branch.columns) != len(branches[0].columns) {
 			return nil, at(errBranchWidth(setOpKinds[written.Kind]), body)
 		}
 	}

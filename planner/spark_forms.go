@@ -34,7 +34,8 @@ func standardCall(written *sql.Call) *sql.Call {
 		call.Args = []sql.Expr{&sql.Case{Pos: call.Pos, Whens: []sql.When{{Condition: complete, Result: row}}}}
 	case slices.Contains(takesIgnoreNulls, call.Name) && len(call.Args) == 2:
 		if flag, ok := call.Args[1].(*sql.Literal); ok && flag.Kind == sql.BoolLiteral {
-			call.Args, call.IgnoreNulls = call.Args[:1], call.IgnoreNulls || flag.Value == "true"
+			call.Args = call.Args[:1]
+			call.IgnoreNulls = call.IgnoreNulls || flag.Value == "true"
 		}
 	case slices.Contains(takesUnit, call.Name) && len(call.Args) == 3:
 		if unit, ok := bareName(call.Args[0]); ok {

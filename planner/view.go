@@ -160,7 +160,8 @@ func (b *Binder) view(table *Table) (*output, error) {
 	defer func(resolver Resolver, ctes cteSight, views []*Table) {
 		b.resolver, b.ctes, b.views = resolver, ctes, views
 	}(b.resolver, b.ctes, b.views)
-	b.ctes, b.views = cteSight{}, append(b.views, table)
+	b.ctes = cteSight{}
+	b.views = append(b.views, table)
 	if table.View.Resolver != nil {
 		b.resolver = table.View.Resolver
 	}
@@ -171,7 +172,8 @@ func (b *Binder) view(table *Table) (*output, error) {
 	if err != nil {
 		// The position is one in the view's text, which the client never sent.
 		inView := sqlerr.From(err)
-		inView.Position, inView.Detail = 0, cmp.Or(inView.Detail, "The error is in the definition of view "+sql.QuoteIdent(table.Name)+".")
+		inView.Detail = cmp.Or(inView.Detail, "The error is in the definition of view "+sql.QuoteIdent(table.Name)+".")
+		inView.Position = 0
 		return nil, inView
 	}
 	if table.View.Columns != nil {

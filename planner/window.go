@@ -214,7 +214,8 @@ func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []
 // rangeBound binds an offset in the units of the sort key. It widens the key so
 // that moving it by the offset neither overflows nor rounds.
 func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.SortKey) (err error) {
-	keyType, offsetType := key.Expr.Type(), vector.IntervalType
+	keyType := key.Expr.Type()
+	offsetType := vector.IntervalType
 	wideType := keyType
 	switch {
 	case keyType.IsInteger():

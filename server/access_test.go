@@ -50,7 +50,9 @@ func TestOnlyTheRightPasswordLogsIn(t *testing.T) {
 
 func TestRightsHoldForNamesPathsAndTheCatalog(t *testing.T) {
 	s, folder := startWithUsers(t, Config{})
-	admin, reader, clerk := s.connectAs("admin:secret"), s.connectAs("reader:secret"), s.connectAs("clerk:secret")
+	admin := s.connectAs("admin:secret")
+	reader := s.connectAs("reader:secret")
+	clerk := s.connectAs("clerk:secret")
 	admin.run(`CREATE SCHEMA hr; CREATE SCHEMA sales; CREATE TABLE t AS SELECT 1 AS n; CREATE TABLE hr.pay AS SELECT 100 AS amount;
 		CREATE VIEW total AS SELECT sum(amount)::int FROM hr.pay`)
 	admin.run(`CREATE TABLE outside LOCATION '` + folder + `/allowed/outside' AS SELECT 7 AS n`)

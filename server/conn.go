@@ -231,7 +231,8 @@ func (c *conn) ready() error {
 	if err := c.flush(); err != nil {
 		return err
 	}
-	if c.idle.Store(status == engine.Idle); status == engine.Idle && c.server.Draining() {
+	c.idle.Store(status == engine.Idle)
+	if status == engine.Idle && c.server.Draining() {
 		return errShutdown
 	}
 	return nil

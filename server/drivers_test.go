@@ -22,7 +22,8 @@ var valuesByType = map[string]string{
 
 func TestDriversSendBackEveryTypeAsTheyReceivedIt(t *testing.T) {
 	s := startServer(t, engine.Config{}, Config{})
-	c, db := s.connect(), must(sql.Open("postgres", s.url("tester")))
+	c := s.connect()
+	db := must(sql.Open("postgres", s.url("tester")))
 	defer db.Close()
 	for name, spelled := range valuesByType {
 		receive, send := "SELECT '"+spelled+"'::"+name, "SELECT $1::"+name+"::text"

@@ -87,8 +87,10 @@ func binaryArray(elementOID, lowerBound uint32) message {
 }
 
 func TestStatementsAndPortalsLiveAsInPostgreSQL(t *testing.T) {
-	all, count := parse(`SELECT n FROM t ORDER BY n`), simple(`SELECT count(*) FROM t`)
-	begin, copying := simple(`BEGIN`), parse(`COPY t FROM STDIN`)
+	all := parse(`SELECT n FROM t ORDER BY n`)
+	count := simple(`SELECT count(*) FROM t`)
+	begin := simple(`BEGIN`)
+	copying := parse(`COPY t FROM STDIN`)
 	for name, c := range map[string]struct {
 		sent []message
 		want string
@@ -142,7 +144,8 @@ func TestStatementsAndPortalsLiveAsInPostgreSQL(t *testing.T) {
 
 func TestAPortalSeesNoCommitAfterItsBind(t *testing.T) {
 	s := startServer(t, engine.Config{}, Config{})
-	w, other := s.login(t), s.connect()
+	w := s.login(t)
+	other := s.connect()
 	other.run(`CREATE TABLE t AS SELECT 1 AS n`)
 	w.send(simple(`BEGIN`), parse(`TABLE t`), bind("p"), syncing)
 	w.expect("BEGIN Z Z")

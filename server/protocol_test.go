@@ -31,7 +31,8 @@ func (s *testServer) exchange(sent []byte) string {
 	received, _ := io.ReadAll(socket)
 	var replies strings.Builder
 	for len(received) >= 5 && int(binary.BigEndian.Uint32(received[1:])) < len(received) {
-		kind, body := received[0], received[5:1+binary.BigEndian.Uint32(received[1:])]
+		kind := received[0]
+		body := received[5 : 1+binary.BigEndian.Uint32(received[1:])]
 		received = received[5+len(body):]
 		if kind == 'E' {
 			var failure pgproto3.ErrorResponse

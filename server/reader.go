@@ -63,7 +63,8 @@ func (r *reader) Next(n int) ([]byte, error) {
 		}
 	default:
 		var chunk []byte
-		if chunk, r.failure = r.buffered.Peek(n); r.failure == nil {
+		chunk, r.failure = r.buffered.Peek(n)
+		if r.failure == nil {
 			_, r.failure = r.buffered.Discard(n)
 		}
 		return chunk[:len(chunk):len(chunk)], r.failure
@@ -79,7 +80,8 @@ func (r *reader) receive() (message pgproto3.FrontendMessage, err error) {
 	defer func() {
 		// pgproto3 indexes past the end of some truncated messages.
 		if recover() != nil {
-			message, err = nil, violation("malformed message")
+			err = violation("malformed message")
+			message = nil
 		}
 	}()
 	if message, err = r.backend.Receive(); err != nil {

@@ -34,7 +34,8 @@ func (c *conn) flush() error {
 		_ = c.socket.SetWriteDeadline(deadline)
 		_, c.writeFailure = c.socket.Write(c.out)
 	}
-	if c.out = c.out[:0]; cap(c.out) > 16*flushThreshold {
+	c.out = c.out[:0]
+	if cap(c.out) > 16*flushThreshold {
 		c.out = nil
 	}
 	return c.writeFailure

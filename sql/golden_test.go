@@ -41,7 +41,8 @@ func checkCases[T any](t *testing.T, name string, parse func(string) (T, error))
 		} else {
 			outcome += strings.NewReplacer("\n", "⏎", "\t", "⇥").Replace(show(tree)) + "\n"
 		}
-		if got.WriteString(outcome); !*update && !strings.Contains(want, outcome) {
+		got.WriteString(outcome)
+		if !*update && !strings.Contains(want, outcome) {
 			t.Errorf("got %s", outcome)
 		}
 	}

@@ -196,7 +196,8 @@ func (l lexer) scanNumber(start int) token {
 		return t
 	}
 	suffix := l.scanWord(t.end)
-	t.end, t.suffixType = suffix.end, numberSuffixTypes[suffix.word]
+	t.end = suffix.end
+	t.suffixType = numberSuffixTypes[suffix.word]
 	switch {
 	case t.suffixType != "":
 		return t

@@ -11,7 +11,8 @@ import (
 
 // scanQuoted reads a string or a quoted identifier, if one begins at start.
 func (l lexer) scanQuoted(start int) (token, bool) {
-	c, next := l.source[start], l.byteAt(start+1)
+	c := l.source[start]
+	next := l.byteAt(start + 1)
 	letter := c | 0x20
 	switch {
 	case c == '`':
@@ -185,7 +186,8 @@ func appendCodePoint(dst []byte, text string, skip, digits int, pairPrefix strin
 	used := skip + digits
 	if rest, paired := strings.CutPrefix(text[used:], pairPrefix); paired && utf16.IsSurrogate(r) {
 		low, length := leadingNumber(rest, 16, 4)
-		if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r == utf8.RuneError {
 			return dst, 0
 		}
 		used += len(pairPrefix) + length

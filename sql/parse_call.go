@@ -30,7 +30,8 @@ func (p *parser) call(name Name) *Call {
 	call := newCall(name[0].Pos, function)
 	call.Schema = schema
 	p.expect("(")
-	if call.Star = p.accept("*"); !call.Star && !p.at(")") {
+	call.Star = p.accept("*")
+	if !call.Star && !p.at(")") {
 		p.arguments(call)
 	}
 	p.expect(")")
@@ -235,7 +236,8 @@ func (p *parser) substring(pos Pos) Expr {
 		p.argumentAfter("for", call)
 	case p.accept("for"):
 		length := p.expr()
-		if p.argumentAfter("from", call); len(call.Args) == 1 {
+		p.argumentAfter("from", call)
+		if len(call.Args) == 1 {
 			call.Args = append(call.Args, integerLiteral(pos, "1"))
 		}
 		call.Args = append(call.Args, length)
@@ -265,7 +267,8 @@ func (p *parser) trim(pos Pos) Expr {
 	call.Args = []Expr{p.expr()}
 	// Spark's trim(characters, text) has the order of the standard's form.
 	if p.accept("from") || p.spark && p.accept(",") {
-		if call.Args = append(list(p, p.expr), call.Args[0]); p.spark && side != "" && side != "both" {
+		call.Args = append(list(p, p.expr), call.Args[0])
+		if p.spark && side != "" && side != "both" {
 			// Spark's ltrim and rtrim take the characters first.
 			slices.Reverse(call.Args)
 		}

@@ -118,7 +118,8 @@ func (p *parser) sequenceOption(identity *Identity) bool {
 		identity.Start = p.integer()
 	case p.accept("increment"):
 		p.accept("by")
-		if identity.Step = p.integer(); identity.Step == 0 {
+		identity.Step = p.integer()
+		if identity.Step == 0 {
 			p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "INCREMENT must not be zero"))
 		}
 	case p.accept("cache"):

@@ -66,7 +66,8 @@ func (p *parser) createTable(s *CreateTable) Statement {
 	if s.Like == nil && s.Clone == nil && (p.accept("as") || p.atQuery() || p.at("(")) {
 		p.refuse("execute")
 		s.Query = p.query()
-		if s.NoData = p.accept("with", "no", "data"); !s.NoData {
+		s.NoData = p.accept("with", "no", "data")
+		if !s.NoData {
 			p.accept("with", "data")
 		}
 	}
@@ -88,7 +89,8 @@ func (p *parser) tableElements(s *CreateTable) {
 			s.Constraints = append(s.Constraints, p.constraint(p.constraintName(), nil))
 		default:
 			column, constraints := p.columnDef(p.columnName())
-			s.Columns, s.Constraints = append(s.Columns, column), append(s.Constraints, constraints...)
+			s.Columns = append(s.Columns, column)
+			s.Constraints = append(s.Constraints, constraints...)
 		}
 	}
 	p.expect(")")
@@ -231,7 +233,8 @@ func (p *parser) createIndex(pos Pos) Statement {
 	s := &CreateIndex{Pos: pos, Unique: p.accept("unique")}
 	p.expect("index")
 	p.accept("concurrently")
-	if s.IfNotExists = p.ifNotExists(); !p.at("on") {
+	s.IfNotExists = p.ifNotExists()
+	if !p.at("on") {
 		s.Name = p.ident()
 	}
 	p.expect("on")

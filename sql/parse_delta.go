@@ -39,7 +39,8 @@ func (p *parser) vacuum(pos Pos) Statement {
 }
 
 func (p *parser) hours() float64 {
-	pos, text := p.pos(), p.numberText()
+	pos := p.pos()
+	text := p.numberText()
 	hours, err := strconv.ParseFloat(text, 64)
 	if err != nil || hours < 0 {
 		p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "invalid retention: %s hours", excerpt(text)))
@@ -63,7 +64,8 @@ func (p *parser) restore(pos Pos) Statement {
 	p.accept("table")
 	s := &Restore{Pos: pos, Table: p.tableOrPath()}
 	p.accept("to")
-	if s.AsOf = p.asOf(); s.AsOf == nil {
+	s.AsOf = p.asOf()
+	if s.AsOf == nil {
 		p.unexpected()
 	}
 	return s

@@ -15,7 +15,8 @@ func (p *parser) insert(s *Insert) Statement {
 	if p.accept("partition") {
 		s.Partition = parenList(p, p.partitionValue)
 	}
-	if s.ByName = p.accept("by", "name"); !s.ByName && !p.atParenthesizedQuery() {
+	s.ByName = p.accept("by", "name")
+	if !s.ByName && !p.atParenthesizedQuery() {
 		s.Columns = p.optionalColumns()
 	}
 	if p.accept("overriding") {
@@ -84,7 +85,8 @@ func (p *parser) assignments() []Assignment {
 func (p *parser) multipleAssignment() []Assignment {
 	targets := parenList(p, p.name)
 	p.expect("=")
-	pos, values := p.pos(), p.rowValues(len(targets))
+	pos := p.pos()
+	values := p.rowValues(len(targets))
 	if len(values) != len(targets) {
 		p.failSyntax(pos, "number of columns does not match number of values")
 		return nil
@@ -101,7 +103,8 @@ func (p *parser) rowValues(width int) []Expr {
 	if p.accept("row") || !p.at("(") || !p.startsQuery(1) {
 		return parenList(p, p.exprOrDefault)
 	}
-	pos, query := p.pos(), parenthesized(p, p.query)
+	pos := p.pos()
+	query := parenthesized(p, p.query)
 	values := make([]Expr, width)
 	for i := range values {
 		values[i] = &SubqueryColumn{Pos: pos, Query: query, Index: i, Width: width}
@@ -193,7 +196,8 @@ func (p *parser) mergeClause() MergeClause {
 	default:
 		p.expect("update", "set")
 		clause.Action = MergeUpdate
-		if clause.Star = clause.Match == Matched && p.accept("*"); !clause.Star {
+		clause.Star = clause.Match == Matched && p.accept("*")
+		if !clause.Star {
 			clause.Set = p.assignments()
 		}
 	}
@@ -203,7 +207,8 @@ func (p *parser) mergeClause() MergeClause {
 func (p *parser) mergeInsert(clause *MergeClause) {
 	p.expect("insert")
 	clause.Action = MergeInsert
-	if clause.Star = p.accept("*"); clause.Star || p.accept("default", "values") {
+	clause.Star = p.accept("*")
+	if clause.Star || p.accept("default", "values") {
 		return
 	}
 	if p.at("(") {
@@ -220,7 +225,8 @@ func (p *parser) truncate(pos Pos) Statement {
 	p.advance()
 	p.accept("table")
 	s := &Truncate{Pos: pos, Tables: list(p, p.relation)}
-	if s.RestartIdentity = p.accept("restart", "identity"); !s.RestartIdentity {
+	s.RestartIdentity = p.accept("restart", "identity")
+	if !s.RestartIdentity {
 		p.accept("continue", "identity")
 	}
 	if p.at("partition") {
@@ -274,7 +280,8 @@ func (p *parser) oldCopyOptions() []Option {
 		option := Option{Pos: p.pos(), Name: p.token.word}
 		switch {
 		case p.atAny("binary", "csv"):
-			option.Name, option.Values = "format", []string{p.advance().word}
+			option.Values = []string{p.advance().word}
+			option.Name = "format"
 		case p.acceptAny("header", "freeze") != "":
 		case p.acceptAny("delimiter", "null", "quote", "escape", "encoding") != "":
 			p.accept("as")

@@ -24,7 +24,9 @@ func (p *parser) toTableName(name Name) TableName {
 		return table
 	}
 	for _, part := range name {
-		table.Database, table.Schema, table.Name = table.Schema, table.Name, part.Name
+		table.Database = table.Schema
+		table.Schema = table.Name
+		table.Name = part.Name
 	}
 	return table
 }
@@ -56,7 +58,8 @@ func (p *parser) tableOrPath() TableName {
 }
 
 func (p *parser) path() string {
-	pos, path := p.pos(), p.stringValue()
+	pos := p.pos()
+	path := p.stringValue()
 	if path == "" {
 		p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "the path is empty"))
 	}
@@ -124,7 +127,8 @@ func (p *parser) lateralView(left TableExpr) TableExpr {
 	join := &Join{Pos: p.pos(), Kind: CrossJoin, Left: left}
 	p.expect("lateral", "view")
 	if p.accept("outer") {
-		join.Kind, join.On = LeftJoin, &Literal{Pos: join.Pos, Kind: BoolLiteral, Value: "true"}
+		join.Kind = LeftJoin
+		join.On = &Literal{Pos: join.Pos, Kind: BoolLiteral, Value: "true"}
 	}
 	call := p.call(p.name())
 	table := &FunctionTable{Pos: call.Pos, Calls: []*Call{call}}
@@ -140,7 +144,8 @@ func (p *parser) lateralView(left TableExpr) TableExpr {
 }
 
 func (p *parser) tablePrimary() TableExpr {
-	pos, lateral := p.pos(), p.accept("lateral")
+	pos := p.pos()
+	lateral := p.accept("lateral")
 	switch {
 	case p.at("("):
 		return p.parenthesizedTable(pos, lateral)
@@ -219,7 +224,8 @@ func (p *parser) sample() *Sample {
 	sample := &Sample{Pos: p.advance().pos(), Method: "bernoulli"}
 	if !p.at("(") {
 		method := p.label()
-		if sample.Method = method.Name; method.Name != "bernoulli" && method.Name != "system" {
+		sample.Method = method.Name
+		if method.Name != "bernoulli" && method.Name != "system" {
 			p.fail(method.Pos, sqlerr.New(sqlerr.UndefinedObject, "tablesample method %s does not exist", method.Name))
 		}
 	}

@@ -189,7 +189,8 @@ func (p *parser) chain(first Expr, word string, level precedence) []Expr {
 }
 
 func (p *parser) binary(left Expr, level precedence) Expr {
-	pos, op := p.pos(), p.operator()
+	pos := p.pos()
+	op := p.operator()
 	if p.atQuantifier() {
 		return p.quantified(pos, op, left)
 	}
@@ -233,7 +234,8 @@ func (p *parser) atQuantifier() bool {
 func (p *parser) quantified(pos Pos, op string, left Expr) Expr {
 	node := &Quantified{Pos: pos, Op: op, Left: left, All: p.advance().word == "all"}
 	values, query := p.listOrQuery()
-	if node.Query = query; len(values) == 1 {
+	node.Query = query
+	if len(values) == 1 {
 		node.Array = values[0]
 	} else if query == nil {
 		node.Array = &Array{Pos: pos, Elements: values}
@@ -266,7 +268,8 @@ func (p *parser) isTest(left Expr) Expr {
 }
 
 func (p *parser) predicate(left Expr) Expr {
-	pos, not := p.pos(), p.accept("not")
+	pos := p.pos()
+	not := p.accept("not")
 	switch word := p.advance().word; word {
 	case "between":
 		node := &Between{Pos: pos, Operand: left, Not: not}

@@ -161,7 +161,8 @@ func (p *parser) atFunctionKeyword() bool {
 
 // keywordExpr reads an expression that begins with a keyword, or returns nil.
 func (p *parser) keywordExpr() Expr {
-	pos, word := p.pos(), p.token.word
+	pos := p.pos()
+	word := p.token.word
 	switch word {
 	case "null":
 		p.advance()
@@ -279,9 +280,11 @@ func (p *parser) intervalLiteral() Expr {
 func (p *parser) intervalAmount() (amount string, ok bool) {
 	before := *p
 	if p.atNumber() {
-		amount, ok = p.numberText(), true
+		amount = p.numberText()
+		ok = true
 	} else if _, err := strconv.Atoi(p.token.text); err == nil && p.token.kind == tokenString {
-		amount, ok = p.advance().text, true
+		amount = p.advance().text
+		ok = true
 	}
 	if next := p.peek(1).word; !ok || intervalUnit(p.token) == "" || next == "to" || next == "(" {
 		*p = before

@@ -149,7 +149,8 @@ func (p *parser) setOperator(left QueryBody) *SetOp {
 }
 
 func (p *parser) queryTerm() QueryBody {
-	pos, into := p.pos(), p.into
+	pos := p.pos()
+	into := p.into
 	p.into = nil
 	switch {
 	case p.at("values"):
@@ -166,7 +167,8 @@ func (p *parser) values() *Values {
 	values := &Values{Pos: p.advance().pos()}
 	width := 0
 	values.Rows = list(p, func() []Expr {
-		pos, row := p.pos(), parenList(p, p.exprOrDefault)
+		pos := p.pos()
+		row := parenList(p, p.exprOrDefault)
 		if width == 0 {
 			width = len(row)
 		} else if len(row) != width {
@@ -320,7 +322,8 @@ func (p *parser) limits(q *Query) {
 			q.Limit = p.operand()
 		}
 		p.expectAny("row", "rows")
-		if q.WithTies = p.accept("with", "ties"); !q.WithTies {
+		q.WithTies = p.accept("with", "ties")
+		if !q.WithTies {
 			p.expect("only")
 		}
 	}

@@ -141,7 +141,8 @@ func (p *parser) set(pos Pos) Statement {
 	if p.accept("transaction") {
 		return &SetTransaction{Pos: pos, Modes: p.transactionModes()}
 	}
-	if s.Name = p.spelledSetting(); s.Name == "" {
+	s.Name = p.spelledSetting()
+	if s.Name == "" {
 		s.Name = p.settingName()
 		p.expectAny("to", "=")
 	} else {
@@ -168,8 +169,10 @@ func (p *parser) settingValue() string {
 // intervalSetting gives the text that SET also takes in quotes: interval '5 hour'.
 func (p *parser) intervalSetting() string {
 	p.advance()
-	value, fields := p.advance().text, &TypeName{}
-	if p.intervalFields(fields); !strings.Contains(value, ":") {
+	value := p.advance().text
+	fields := &TypeName{}
+	p.intervalFields(fields)
+	if !strings.Contains(value, ":") {
 		value = strings.TrimSpace(value + " " + fields.IntervalTo)
 	}
 	return "interval '" + value + "'"

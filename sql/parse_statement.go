@@ -97,7 +97,8 @@ func statementRule(word string) func(*parser, Pos) Statement {
 
 // dataStatement reads a query or a write, either of which may begin with WITH.
 func (p *parser) dataStatement() Statement {
-	pos, with := p.pos(), p.with()
+	pos := p.pos()
+	with := p.with()
 	switch p.acceptAny("insert", "update", "delete", "merge") {
 	case "insert":
 		return p.insert(&Insert{Pos: pos, With: with})

@@ -127,7 +127,8 @@ func TestPrecedenceAgreesWithAnotherParser(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, want := show(ours.Body.(*sql.Select).Where), showOther(theirs.(*sqlparser.Select).Where.Expr)
+		got := show(ours.Body.(*sql.Select).Where)
+		want := showOther(theirs.(*sqlparser.Select).Where.Expr)
 		if got != want {
 			t.Fatalf("%s\n got %s\nwant %s", text, got, want)
 		}

@@ -120,7 +120,8 @@ func (p *parser) ifVarying(varying, fixed string) string {
 
 func (p *parser) floatType() string {
 	const realBits, doubleBits = 24, 53
-	pos, bits := p.pos(), int64(doubleBits)
+	pos := p.pos()
+	bits := int64(doubleBits)
 	if p.spark {
 		bits = realBits
 	} else if p.at("(") {

@@ -152,7 +152,8 @@ func (p *parser) ascend(outerReach int) {
 
 // deepen accounts for a node put above all that was read since descend.
 func (p *parser) deepen() {
-	if p.reach++; p.reach > MaxDepth {
+	p.reach++
+	if p.reach > MaxDepth {
 		p.fail(p.pos(), sqlerr.New(sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", MaxDepth))
 	}
 }
@@ -263,7 +264,8 @@ func (p *parser) atNumber() bool {
 func isNumber(t token) bool { return t.kind == tokenInteger || t.kind == tokenDecimal }
 
 func (p *parser) integer() int64 {
-	pos, text := p.pos(), p.numberText()
+	pos := p.pos()
+	text := p.numberText()
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
 		p.failSyntax(pos, `syntax error at or near "%s"`, excerpt(text))

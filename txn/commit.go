@@ -172,7 +172,8 @@ func (s *Session) commitTable(ctx context.Context, table *staged) error {
 
 func (s *Session) noteCommitted(name string, temporary bool, committed delta.Committed) {
 	if !temporary {
-		s.outcome.Committed, s.outcome.Version = true, committed.Version
+		s.outcome.Committed = true
+		s.outcome.Version = committed.Version
 	}
 	if committed.Warning != nil {
 		s.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))

@@ -125,16 +125,19 @@ func failEachRequest(t *testing.T, setUp, write string) {
 		c.store.Reset()
 		return c
 	}
-	before, c := prepared().contents(), prepared()
+	before := prepared().contents()
+	c := prepared()
 	c.run(write)
-	requests, after := len(c.store.Requests()), c.contents()
+	requests := len(c.store.Requests())
+	after := c.contents()
 	for number := range requests {
 		for name, choose := range faultsAt(number) {
 			c := prepared()
 			c.store.Inject(choose)
 			_, err := c.try(write)
 			c.store.Inject(nil)
-			got, unknown := c.contents(), sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
+			got := c.contents()
+			unknown := sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
 			if got == after && (err == nil || unknown) || got == before && err != nil {
 				continue
 			}

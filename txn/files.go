@@ -94,7 +94,8 @@ func (l *fileList) discardFrom(ctx context.Context, position int) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	locations, samples := map[objectstore.Location][]objectstore.Location{}, map[objectstore.Location]file{}
+	locations := map[objectstore.Location][]objectstore.Location{}
+	samples := map[objectstore.Location]file{}
 	for _, f := range doomed {
 		if root := f.table.Root; !f.committed {
 			locations[root], samples[root] = append(locations[root], f.at), f

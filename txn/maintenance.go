@@ -54,7 +54,8 @@ func (m *Maintenance) Tracker() Tracker { return m.files.tracker(m.Snapshot) }
 // Commit makes a change that was computed from Snapshot the table's next version.
 func (m *Maintenance) Commit(ctx context.Context, change delta.Transaction) error {
 	s, root := m.session, m.Snapshot.Table.Root
-	change.Operation.User, change.Operation.UserMetadata = s.statement.User, s.statement.UserMetadata
+	change.Operation.User = s.statement.User
+	change.Operation.UserMetadata = s.statement.UserMetadata
 	committed, err := m.Snapshot.Commit(ctx, change)
 	if mayBeCommitted(err) {
 		m.files.keep(root, change.Actions)

@@ -100,7 +100,8 @@ func (s *Session) Resolve(ctx context.Context, who Principal, name sql.TableName
 	if err != nil {
 		return nil, err
 	}
-	if s.resolved = append(s.resolved, relation); !who.InView {
+	s.resolved = append(s.resolved, relation)
+	if !who.InView {
 		s.named = append(s.named, relation)
 	}
 	return relation, nil
@@ -205,7 +206,8 @@ func (s *Session) ChangeCatalog(ctx context.Context, changes ...catalog.Change) 
 	if state, err = state.Apply(changes...); err != nil {
 		return err
 	}
-	s.state, s.work.changes = state, slices.Concat(s.work.changes, changes)
+	s.state = state
+	s.work.changes = slices.Concat(s.work.changes, changes)
 	return nil
 }
 

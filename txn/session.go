@@ -146,7 +146,11 @@ func (m *Manager) NewSession() *Session {
 
 // StartStatement must precede the binding of each statement. It makes the commits of others visible.
 func (s *Session) StartStatement(statement Statement) {
-	s.statement, s.state, s.named, s.resolved, s.recordsApp = statement, nil, nil, nil, false
+	s.statement = statement
+	s.state = nil
+	s.named = nil
+	s.resolved = nil
+	s.recordsApp = false
 	if statement.Isolation == ReadCommitted {
 		clear(s.opened)
 	}

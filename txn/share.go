@@ -37,7 +37,8 @@ func (m *Manager) commitShared(ctx context.Context, table *staged) (delta.Commit
 	if err := ctx.Err(); err != nil {
 		return delta.Committed{}, err
 	}
-	key, own := appendKey{cacheKey, operation.User, operation.UserMetadata}, &sharedAppend{table: table, woken: make(chan struct{}, 1)}
+	key := appendKey{cacheKey, operation.User, operation.UserMetadata}
+	own := &sharedAppend{table: table, woken: make(chan struct{}, 1)}
 	if !m.enqueue(key, own) {
 		select {
 		case <-own.woken:
@@ -91,7 +92,9 @@ func (m *Manager) finish(key appendKey, group []*sharedAppend, committed delta.C
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, member := range group {
-		member.finished, member.committed, member.err = true, committed, err
+		member.finished = true
+		member.committed = committed
+		member.err = err
 	}
 	for _, follower := range group[1:] {
 		follower.woken <- struct{}{}

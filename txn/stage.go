@@ -160,7 +160,8 @@ func (s *Session) AlreadyApplied(table *Table) bool {
 		base = own.base
 	}
 	recorded, ok := base.AppVersion(app.AppID)
-	if s.recordsApp = !ok || recorded < app.Version; s.recordsApp {
+	s.recordsApp = !ok || recorded < app.Version
+	if s.recordsApp {
 		return false
 	}
 	s.work.skipped = true
@@ -177,7 +178,8 @@ func (s *Session) Stage(ctx context.Context, table *Table, change delta.Transact
 // StageRows adds a statement's change to the transaction. One that changes nothing makes no commit.
 func (s *Session) StageRows(ctx context.Context, table *Table, change Change) error {
 	if s.recordsApp {
-		change.Actions.AppTransactions, s.recordsApp = []delta.AppTransaction{*s.statement.App}, false
+		change.Actions.AppTransactions = []delta.AppTransaction{*s.statement.App}
+		s.recordsApp = false
 	}
 	if change.Actions.Empty() && change.Rows == nil {
 		return nil
@@ -196,7 +198,8 @@ func (s *Session) StageRows(ctx context.Context, table *Table, change Change) er
 	if err != nil {
 		return err
 	}
-	if next.replaced = next.replaced || change.Replaces; next.replaced {
+	next.replaced = next.replaced || change.Replaces
+	if next.replaced {
 		next.transaction.Actions.CDC = nil
 	}
 	if change.Describe != nil {
@@ -205,7 +208,8 @@ func (s *Session) StageRows(ctx context.Context, table *Table, change Change) er
 	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
 	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)
 	next.transaction.Operation = combine(next.transaction.Operation, change.Operation)
-	next.transaction.Operation.User, next.transaction.Operation.UserMetadata = s.statement.User, s.statement.UserMetadata
+	next.transaction.Operation.User = s.statement.User
+	next.transaction.Operation.UserMetadata = s.statement.UserMetadata
 	next.pending = next.pending.with(change.Rows)
 	if next.pending != nil && next.pending.bytes > maxPendingBytes {
 		if next, err = next.flushed(ctx, s.Tracker(table)); err != nil {

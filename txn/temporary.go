@@ -94,7 +94,8 @@ func (s *Session) commitTemporaries(ctx context.Context) {
 		unnamed[before.Location] = before.View == nil
 	}
 	for _, table := range s.work.tables {
-		if unnamed[table.root()] = table.temporary; table.temporary {
+		unnamed[table.root()] = table.temporary
+		if table.temporary {
 			deleteRemoved(ctx, table)
 		}
 	}
@@ -111,7 +112,8 @@ func (s *Session) commitTemporaries(ctx context.Context) {
 
 // deleteRemoved frees the files that a commit took out of a temporary table, which keeps no past rows.
 func deleteRemoved(ctx context.Context, table *staged) {
-	actions, kept := table.transaction.Actions, map[string]bool{}
+	actions := table.transaction.Actions
+	kept := map[string]bool{}
 	for _, add := range actions.Adds {
 		kept[add.Path] = true
 	}

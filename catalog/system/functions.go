@@ -224,7 +224,8 @@ func serverFunctions() []*expr.Function {
 			found, err := c.connection.Signal(int32(args[0].Int), terminate)
 			return flag(found), err
 		})
-		functions[0].Volatility, functions[0].SeesNulls = expr.Volatile, true
+		functions[0].Volatility = expr.Volatile
+		functions[0].SeesNulls = true
 		return functions
 	}
 	return slices.Concat(

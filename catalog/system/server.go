@@ -54,7 +54,9 @@ func fillRoles(s *scan) error {
 	}
 	roles, err := s.roles()
 	for i, role := range roles {
-		oid, name, admin := number(roleOID(role.Name)), text(role.Name), flag(role.Admin)
+		oid := number(roleOID(role.Name))
+		name := text(role.Name)
+		admin := flag(role.Admin)
 		s.add(row{
 			"oid": oid, "rolname": name, "rolsuper": admin, "rolinherit": flag(true), "rolcanlogin": flag(i < len(users)),
 			"rolconnlimit": number(-1), "rolpassword": text("********"),

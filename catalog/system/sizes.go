@@ -48,7 +48,8 @@ func prettySize(bytes int64) string {
 	if bytes > -limit && bytes < limit {
 		return fmt.Sprintf("%d bytes", bytes)
 	}
-	units, halves := []string{"kB", "MB", "GB", "TB", "PB"}, bytes/512
+	units := []string{"kB", "MB", "GB", "TB", "PB"}
+	halves := bytes / 512
 	for len(units) > 1 && max(halves, -halves) >= 2*limit-1 {
 		units, halves = units[1:], halves/1024
 	}

@@ -162,7 +162,8 @@ func fillColumnPrivileges(s *scan) error {
 			for _, cells := range grants {
 				cells["column_name"] = text(c.Name)
 			}
-			rows, failure = append(rows, grants...), cmp.Or(failure, err)
+			rows = append(rows, grants...)
+			failure = cmp.Or(failure, err)
 		}
 		return rows
 	})

@@ -28,7 +28,8 @@ func paceCollector() {
 	const leastRoom, leastHeap = 64 << 20, 4 << 20
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(samples)
-	live, traced := max(samples[0].Value.Uint64(), leastHeap), samples[1].Value.Uint64()
+	live := max(samples[0].Value.Uint64(), leastHeap)
+	traced := samples[1].Value.Uint64()
 	debug.SetGCPercent(int(100 * (leastRoom + live/4 + 2*min(traced, live)) / live))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
 }

@@ -81,7 +81,9 @@ func serve(args []string) error {
 	}
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	watcher := monitor.New(logger, f.slowQuery)
-	f.config.Confined, f.config.OnStatement, f.server.Logger = true, watcher.Record, logger
+	f.config.Confined = true
+	f.config.OnStatement = watcher.Record
+	f.server.Logger = logger
 	if f.server.UsersFile != "" {
 		f.config.Users = func() (map[string]rights.Rights, error) { return users.LoadRights(f.server.UsersFile) }
 	}

@@ -23,7 +23,8 @@ func maintainUsers(args []string) error {
 	}
 	flags := newFlags("user " + action + " NAME --users FILE [flags]")
 	if action == "list" {
-		flags, names = newFlags("user list --users FILE"), 0
+		flags = newFlags("user list --users FILE")
+		names = 0
 	} else if action != "add" && action != "remove" {
 		return misuse("usage: deltasql user add|remove|list [NAME] --users FILE")
 	}

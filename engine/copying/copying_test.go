@@ -23,7 +23,8 @@ func write(t *testing.T, folder, name, content string) string {
 }
 
 func TestCopyFromIsOneCommitOrNothing(t *testing.T) {
-	c, folder := sqltest.Open(t), t.TempDir()
+	c := sqltest.Open(t)
+	folder := t.TempDir()
 	c.Exec("CREATE TABLE t (id int NOT NULL, name varchar(3), kind text DEFAULT 'plain')")
 	write(t, folder, "a.csv", "name,id\nAda,1\n")
 	write(t, folder, "b.csv", "ID\n2\n3\n")
@@ -55,7 +56,8 @@ func TestEveryFormatReadsBack(t *testing.T) {
 }
 
 func TestCopyToStaysClearOfTables(t *testing.T) {
-	c, elsewhere := sqltest.Open(t), t.TempDir()
+	c := sqltest.Open(t)
+	elsewhere := t.TempDir()
 	c.Exec("CREATE TABLE t AS SELECT 1 AS n", "CREATE TABLE delta."+sql.QuoteIdent(elsewhere+"/u")+" AS TABLE t")
 	for _, path := range []string{c.Warehouse + "/t/", c.Warehouse + "/t/x.csv", c.Warehouse + "/", elsewhere + "/", elsewhere + "/u/_delta_log/x.json"} {
 		c.Refuses("COPY t TO "+sql.QuoteString(path)+" (OVERWRITE)", "42P17", "cannot use location")
@@ -71,7 +73,8 @@ func TestLateTextDoesNotFailATable(t *testing.T) {
 }
 
 func TestCorpusFiles(t *testing.T) {
-	c, folder := sqltest.Open(t), testkit.Corpus(t, "csv")
+	c := sqltest.Open(t)
+	folder := testkit.Corpus(t, "csv")
 	read := func(name string) string { return "read_csv(" + sql.QuoteString(filepath.Join(folder, name)) + ")" }
 	c.Expect(`SELECT count(*), count(DISTINCT "GROUP"), count(*) FILTER (WHERE "GROUP" = 'Herbs and Spices') FROM `+read("food.csv"), "907|24|108")
 	c.Expect("SELECT count(*), sum(LocationID) FROM "+read("nyc_taxi_zone.csv"), "265|35245")

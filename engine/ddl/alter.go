@@ -100,7 +100,8 @@ func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	if len(a.unfilled) == 0 {
 		return a.validate(ctx)
 	}
-	if a.Txn.NoteRead(a.table); a.snapshot.Files.Len() == 0 {
+	a.Txn.NoteRead(a.table)
+	if a.snapshot.Files.Len() == 0 {
 		return nil
 	}
 	for i, column := range a.unfilled {

@@ -55,7 +55,8 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 	if actions.Protocol == nil {
 		actions.Protocol = &old.Protocol
 	}
-	actions.Protocol, c.cloneOf = new(actions.Protocol.Union(source.Protocol)), source.Metadata.ID
+	actions.Protocol = new(actions.Protocol.Union(source.Protocol))
+	c.cloneOf = source.Metadata.ID
 	if err := c.noteUnownedClone(ctx, actions.Metadata); err != nil {
 		return delta.Transaction{}, err
 	}
@@ -116,7 +117,10 @@ func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error)
 		return nil, err
 	}
 	add := *file
-	add.Path, add.DataChange, add.BaseRowID, add.DefaultRowCommitVersion = delta.AbsolutePath(at), true, nil, nil
+	add.Path = delta.AbsolutePath(at)
+	add.DataChange = true
+	add.BaseRowID = nil
+	add.DefaultRowCommitVersion = nil
 	add.DeletionVector, err = file.DeletionVector.Absolute(root)
 	return &add, err
 }

@@ -23,17 +23,21 @@ func (r fieldRef) field() *delta.Field { return &(*r.siblings)[r.index] }
 
 func (a *alteration) find(name sql.Name) (fieldRef, error) {
 	var ref fieldRef
-	siblings, named := (*[]delta.Field)(&a.definition.Schema), true
+	siblings := (*[]delta.Field)(&a.definition.Schema)
+	named := true
 	for _, part := range name {
-		if ref.siblings, ref.index = siblings, delta.Schema(*siblings).Index(part.Text); ref.index < 0 {
+		ref.siblings, ref.index = siblings, delta.Schema(*siblings).Index(part.Text)
+		if ref.index < 0 {
 			return ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", dotted(name), a.table.Name.Name).
 				At(part.Position())
 		}
 		field := ref.field()
-		if ref.within = append(ref.within, field.Name); named {
+		ref.within = append(ref.within, field.Name)
+		if named {
 			ref.owner, ref.within = field, nil
 		}
-		siblings, named = &field.Type.Fields, field.Type.Name == delta.Struct
+		siblings = &field.Type.Fields
+		named = field.Type.Name == delta.Struct
 	}
 	return ref, nil
 }
@@ -50,14 +54,16 @@ func (a *alteration) findMember(name sql.Name) (fieldRef, error) {
 func dotted(name sql.Name) string { return strings.Join(name.Spellings(), ".") }
 
 func (a *alteration) addColumn(action *sql.AddColumn) error {
-	siblings, column := (*[]delta.Field)(&a.definition.Schema), action.Column
+	siblings := (*[]delta.Field)(&a.definition.Schema)
+	column := action.Column
 	computed := column.Default != nil || column.Generated != nil || column.Identity != nil
 	if len(action.Parent) > 0 {
 		parent, err := a.find(action.Parent)
 		if err != nil {
 			return err
 		}
-		if siblings = &parent.field().Type.Fields; parent.field().Type.Name != delta.Struct || computed {
+		siblings = &parent.field().Type.Fields
+		if parent.field().Type.Name != delta.Struct || computed {
 			return sqlerr.Unsupported("adding anything but a plain field of a struct to %q", dotted(action.Parent))
 		}
 	}

@@ -106,7 +106,8 @@ func (c *creation) querySchema() (delta.Schema, error) {
 		return nil, err
 	}
 	for i, column := range c.Columns {
-		if schema[i].Name = column.Name.Text; column.Type == nil {
+		schema[i].Name = column.Name.Text
+		if column.Type == nil {
 			continue
 		}
 		if column.Identity != nil {
@@ -166,7 +167,8 @@ func setComments(field *delta.Field, comment string, declared *sql.TypeName) {
 }
 
 func setComment(field *delta.Field, comment string) {
-	if field.Metadata = field.Metadata.Without(delta.KeyComment); comment != "" {
+	field.Metadata = field.Metadata.Without(delta.KeyComment)
+	if comment != "" {
 		field.Metadata = field.Metadata.WithText(delta.KeyComment, comment)
 	}
 }

@@ -66,7 +66,8 @@ func (p *dropping) settle(ctx context.Context) error {
 
 func (p *dropping) add(relation *catalog.Relation) {
 	if !p.doomed[relation.Name] {
-		p.doomed[relation.Name], p.relations = true, append(p.relations, relation)
+		p.relations = append(p.relations, relation)
+		p.doomed[relation.Name] = true
 	}
 }
 

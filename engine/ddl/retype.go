@@ -94,7 +94,8 @@ func widen(owner *delta.Field, t *delta.Type, to delta.Type, path []string) bool
 		if !delta.CanWiden(*t, to) {
 			return false
 		}
-		owner.Metadata, *t = owner.Metadata.WithTypeChange(*t, to, strings.Join(path, ".")), to
+		owner.Metadata = owner.Metadata.WithTypeChange(*t, to, strings.Join(path, "."))
+		*t = to
 		return true
 	}
 	if t.Name == delta.Struct {
@@ -106,7 +107,8 @@ func widen(owner *delta.Field, t *delta.Type, to delta.Type, path []string) bool
 		if !part.Type.Nested() && part.Type.String() == wanted.String() {
 			continue
 		}
-		if widened = widen(owner, &part.Type, wanted, append(slices.Clip(path), part.Name)); !widened {
+		widened = widen(owner, &part.Type, wanted, append(slices.Clip(path), part.Name))
+		if !widened {
 			return false
 		}
 	}

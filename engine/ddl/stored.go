@@ -127,7 +127,8 @@ func variesByItself(e expr.Expr) bool {
 
 // setDefault sets or, with nil, drops a default. NULL needs no storing, and so no table feature.
 func (d definer) setDefault(field *delta.Field, source *sql.SourceExpr) error {
-	if field.Metadata = field.Metadata.Without(delta.KeyDefault); source == nil {
+	field.Metadata = field.Metadata.Without(delta.KeyDefault)
+	if source == nil {
 		return nil
 	}
 	if isComputed(*field) {

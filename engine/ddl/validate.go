@@ -66,7 +66,8 @@ func (a *alteration) validateNotNull(ctx context.Context, before, after delta.Sc
 
 // lacksValue holds where a field is NULL although the struct around it is not.
 func (a *alteration) lacksValue(columns []plan.Column, path []string) (expr.Expr, error) {
-	value, present := columns[a.snapshot.Schema.Index(path[0])].Ref(), expr.Expr(expr.Bool(true))
+	value := columns[a.snapshot.Schema.Index(path[0])].Ref()
+	present := expr.Expr(expr.Bool(true))
 	for _, name := range path[1:] {
 		if value.Type().Kind != vector.Struct {
 			return nil, sqlerr.Unsupported("adding NOT NULL inside an array or a map")

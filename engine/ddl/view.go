@@ -72,7 +72,8 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 	if len(s.Columns) > len(query.Columns) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	}
-	view, seen := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}, map[string]bool{}
+	view := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}
+	seen := map[string]bool{}
 	for i, column := range query.Columns {
 		source := column.Name
 		if i < len(s.Columns) {

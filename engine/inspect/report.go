@@ -126,7 +126,8 @@ func sortedPairs(m map[string]string) []pair {
 }
 
 func mapValue(pairs []pair, box func(string) vector.Value) vector.Value {
-	value, entry := vector.Value{Type: textMapType}, textMapType.Element()
+	value := vector.Value{Type: textMapType}
+	entry := textMapType.Element()
 	for _, p := range pairs {
 		value.Items = append(value.Items, vector.Value{Type: entry, Items: []vector.Value{vector.StringValue(p[0]), box(p[1])}})
 	}

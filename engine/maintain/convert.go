@@ -178,8 +178,10 @@ func merge(a, b *vector.Type, column string) (*vector.Type, error) {
 		seen[strings.ToLower(f.Name)] = true
 		i := position
 		if i >= len(merged.Fields) || merged.Fields[i].Name != f.Name {
-			if i = vector.FieldIndex(merged.Fields, f.Name); i < 0 {
-				i, merged.Fields = len(merged.Fields), append(merged.Fields, vector.Field{Name: f.Name})
+			i = vector.FieldIndex(merged.Fields, f.Name)
+			if i < 0 {
+				i = len(merged.Fields)
+				merged.Fields = append(merged.Fields, vector.Field{Name: f.Name})
 			}
 		}
 		var err error

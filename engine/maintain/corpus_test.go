@@ -16,7 +16,8 @@ func TestMaintenanceKeepsTheRowsOfOtherWritersTables(t *testing.T) {
 			c := sqltest.Open(t)
 			check(t, os.CopyFS(filepath.Join(c.Warehouse, "t"), os.DirFS(root)))
 			rows := func() []string { return slices.Sorted(strings.SplitSeq(c.Rows(`SELECT * FROM t`), "; ")) }
-			before, version := rows(), c.Rows(lastVersion)
+			before := rows()
+			version := c.Rows(lastVersion)
 			if err := c.Try(`OPTIMIZE t`); err != nil {
 				c.Refuses(`VACUUM t`, "0A000", "writing to a Delta table with feature")
 				return

@@ -122,7 +122,8 @@ func (r *cutRange) Push(batch *vector.Batch) (err error) {
 // Finish implements pipeline.Consumer.
 func (r *cutRange) Finish() error {
 	consumer := r.consumer
-	if r.consumer = nil; consumer == nil {
+	r.consumer = nil
+	if consumer == nil {
 		return nil
 	}
 	if err := consumer.Finish(); err != nil {

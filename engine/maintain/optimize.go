@@ -60,7 +60,9 @@ func optimizePolicy(table *delta.Snapshot, s *sql.Optimize) (policy, error) {
 		return p, sqlerr.New(sqlerr.WrongObjectType, "ZORDER BY cannot be used on a clustered table").
 			WithHint("Run OPTIMIZE alone, or change the columns with ALTER TABLE … CLUSTER BY.")
 	case len(clusterBy) > 0:
-		p.keys, p.clustered, p.pick = clusterBy, true, policy.unclustered
+		p.keys = clusterBy
+		p.clustered = true
+		p.pick = policy.unclustered
 		if s.Full {
 			p.pick = policy.unordered
 		}
@@ -77,7 +79,8 @@ func optimizePolicy(table *delta.Snapshot, s *sql.Optimize) (policy, error) {
 		if slices.ContainsFunc(p.keys, func(other []string) bool { return slices.Equal(key, other) }) {
 			return p, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", strings.Join(key, ".")).At(name.Position())
 		}
-		p.keys, p.pick = append(p.keys, key), policy.unordered
+		p.keys = append(p.keys, key)
+		p.pick = policy.unordered
 	}
 	return p, nil
 }
@@ -88,7 +91,8 @@ func orderingKey(table *delta.Snapshot, name sql.Name) ([]string, error) {
 	for i, part := range name {
 		path[i] = part.Text
 	}
-	steps, shown := table.Schema.Resolve(path...), strings.Join(path, ".")
+	steps := table.Schema.Resolve(path...)
+	shown := strings.Join(path, ".")
 	switch {
 	case steps == nil:
 		return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q does not exist", shown).At(name.Position())
@@ -137,7 +141,8 @@ func (r reorganization) run(ctx context.Context, table *txn.Table) ([]int64, err
 		return nil, err
 	}
 	metrics := rewriteMetrics(actions)
-	if parameters["predicate"] = "[]"; r.where != nil {
+	parameters["predicate"] = "[]"
+	if r.where != nil {
 		parameters["predicate"] = delta.JSONList([]string{r.where.Text})
 	}
 	if !actions.Empty() {
@@ -225,7 +230,8 @@ func rewriteMetrics(actions delta.Actions) map[string]int64 {
 		metrics["numAddedBytes"] += file.Size
 		sizes = append(sizes, file.Size)
 	}
-	if slices.Sort(sizes); len(sizes) > 0 {
+	slices.Sort(sizes)
+	if len(sizes) > 0 {
 		for quartile, name := range []string{"minFileSize", "p25FileSize", "p50FileSize", "p75FileSize", "maxFileSize"} {
 			metrics[name] = sizes[min(quartile*len(sizes)/4, len(sizes)-1)]
 		}

@@ -67,7 +67,8 @@ func (p policy) smallFiles(_ context.Context, files []int) ([]int, error) {
 
 // unordered picks all files, unless they are exactly what the last such run wrote.
 func (p policy) unordered(_ context.Context, files []int) ([]int, error) {
-	cube, keys := p.table.Files.Adds[files[0]].Tags[tagCube], p.keyNames()
+	cube := p.table.Files.Adds[files[0]].Tags[tagCube]
+	keys := p.keyNames()
 	settled := p.filter(files, func(file *delta.Add) bool {
 		return file.Tags[tagCube] == cube && file.Tags[tagKeys] == keys && p.cutForTarget(file) && !hasDeletions(file)
 	})
@@ -96,7 +97,8 @@ func (p policy) needingPurge(ctx context.Context, files []int) ([]int, error) {
 	stale := make([]bool, len(files))
 	err := forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
 		file := p.table.Files.Adds[files[i]]
-		if stale[i] = hasDeletions(file); !stale[i] && p.table.Mapping != delta.MappingNone {
+		stale[i] = hasDeletions(file)
+		if !stale[i] && p.table.Mapping != delta.MappingNone {
 			stale[i], err = p.storesDroppedColumn(ctx, file)
 		}
 		return err
@@ -153,7 +155,8 @@ func (p policy) mark(files []*delta.Add) {
 	for _, file := range files {
 		merged := maps.Clone(tags)
 		maps.Copy(merged, file.Tags)
-		if file.Tags = merged; p.clustered {
+		file.Tags = merged
+		if p.clustered {
 			file.ClusteringProvider = "liquid"
 		}
 	}

@@ -35,7 +35,8 @@ func TestRestoreReusesNoIdentifiers(t *testing.T) {
 }
 
 func TestConvertAdoptsPartitionedFiles(t *testing.T) {
-	c, folder := sqltest.Open(t), t.TempDir()
+	c := sqltest.Open(t)
+	folder := t.TempDir()
 	put := func(path, query string) {
 		c.Exec(fmt.Sprintf(`COPY (%s) TO '%s/%s' (FORMAT parquet)`, query, folder, path))
 	}
@@ -52,7 +53,8 @@ func TestConvertAdoptsPartitionedFiles(t *testing.T) {
 }
 
 func TestConvertRefusesFilesThatDisagree(t *testing.T) {
-	c, folder := sqltest.Open(t), t.TempDir()
+	c := sqltest.Open(t)
+	folder := t.TempDir()
 	convert := `CONVERT TO DELTA parquet."` + folder + `"`
 	c.Refuses(convert, "58P01", "no Parquet files")
 	c.Exec(`COPY (SELECT 1 AS id) TO '`+folder+`/1.parquet' (FORMAT parquet)`, `COPY (SELECT 'x' AS id) TO '`+folder+`/2.parquet' (FORMAT parquet)`)

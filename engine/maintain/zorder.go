@@ -99,7 +99,8 @@ func (s *sample) curve(by []expr.Expr) (expr.Expr, *vector.Vector) {
 	if len(by) == 1 {
 		return by[0], sampled[0]
 	}
-	spread, bits := spreadTable(len(by)), min(rankBits, curveBits/len(by))
+	spread := spreadTable(len(by))
+	bits := min(rankBits, curveBits/len(by))
 	place := func(out *vector.Vector, args []*vector.Vector, ranks []int32) []int32 {
 		places := vector.Values[int64](out)
 		clear(places)

@@ -98,8 +98,10 @@ func (a *applier) isFirstOfKey(row int) bool {
 		return true
 	}
 	const entryBytes = 40
-	key, before := a.keys.Key(row), len(a.insertedKeys)
-	if a.insertedKeys[string(key)] = struct{}{}; len(a.insertedKeys) == before {
+	key := a.keys.Key(row)
+	before := len(a.insertedKeys)
+	a.insertedKeys[string(key)] = struct{}{}
+	if len(a.insertedKeys) == before {
 		return false
 	}
 	a.keyBytes += int64(len(key) + entryBytes)
@@ -107,7 +109,8 @@ func (a *applier) isFirstOfKey(row int) bool {
 }
 
 func (a *applier) repeated(batch *vector.Batch, row int) error {
-	names, values := make([]string, len(a.mutation.Keys)), make([]vector.Value, len(a.mutation.Keys))
+	names := make([]string, len(a.mutation.Keys))
+	values := make([]vector.Value, len(a.mutation.Keys))
 	for i, position := range a.mutation.Keys {
 		names[i], values[i] = a.mutation.KeyNames[i], batch.Columns[position].Value(row)
 	}
@@ -165,7 +168,8 @@ func (a *applier) push(lane *write.Consumer, values *vector.Batch, rows []int32,
 }
 
 func (a *applier) extend(rows *vector.Batch, columns ...*vector.Vector) *vector.Batch {
-	a.extended.Columns, a.extended.Rows = append(append(a.extended.Columns[:0], rows.Columns...), columns...), rows.Rows
+	a.extended.Columns = append(append(a.extended.Columns[:0], rows.Columns...), columns...)
+	a.extended.Rows = rows.Rows
 	return &a.extended
 }
 
@@ -187,7 +191,8 @@ func (a *applier) Finish() error {
 type picker struct{ columns, gathered vector.Batch }
 
 func (p *picker) pick(batch *vector.Batch, positions []int, rows []int32) *vector.Batch {
-	p.columns.Columns, p.columns.Rows = p.columns.Columns[:0], batch.Rows
+	p.columns.Columns = p.columns.Columns[:0]
+	p.columns.Rows = batch.Rows
 	for _, position := range positions {
 		p.columns.Columns = append(p.columns.Columns, batch.Columns[position])
 	}

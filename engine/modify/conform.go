@@ -23,7 +23,9 @@ type conformer struct {
 }
 
 func (j *job) newConformer() (*conformer, error) {
-	c, env, rules := &conformer{job: j}, j.env.Exec.Env, j.target.Rules
+	c := &conformer{job: j}
+	env := j.env.Exec.Env
+	rules := j.target.Rules
 	var err error
 	if rules.Completed != nil {
 		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
@@ -93,7 +95,8 @@ func (j *job) spell(values []vector.Value) string {
 	const longest = 64
 	parts := make([]string, len(values))
 	for i, value := range values {
-		if parts[i] = "null"; !value.Null {
+		parts[i] = "null"
+		if !value.Null {
 			parts[i] = text.Format(value, j.env.Exec.Env.Text())
 		}
 		if len(parts[i]) > longest {
@@ -117,7 +120,8 @@ func findNull(field vector.Field, v *vector.Vector, rows []int32) string {
 		return ""
 	}
 	v = v.Flatten(&vector.Vector{})
-	parts, inner := v.Children, innerRows(v, rows)
+	parts := v.Children
+	inner := innerRows(v, rows)
 	if field.Type.Kind == vector.Map {
 		parts = parts[0].Children
 	}

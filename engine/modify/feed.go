@@ -26,7 +26,8 @@ const (
 var changeTypeField = vector.Field{Name: "_change_type", Type: vector.StringType}
 
 func newFeedWriter(ctx context.Context, table *delta.Snapshot, options write.Options) (*write.Writer, error) {
-	options.ChangeData, options.Extra = true, []vector.Field{changeTypeField}
+	options.ChangeData = true
+	options.Extra = []vector.Field{changeTypeField}
 	return write.New(ctx, table, options)
 }
 
@@ -42,7 +43,8 @@ func closeFeed(feed *write.Writer) ([]*delta.CDC, error) {
 // describer returns what writes the change files for whole files that were added or removed.
 // It may run after the statement, so it uses nothing of the statement's but its resources.
 func describer(env *command.Env) txn.Describer {
-	resources, options := env.Exec, writerOptions(env, nil)
+	resources := env.Exec
+	options := writerOptions(env, nil)
 	return func(ctx context.Context, table *delta.Snapshot, actions delta.Actions, track txn.Tracker) ([]*delta.CDC, error) {
 		options.Track = track
 		feed, err := newFeedWriter(ctx, table, options)

@@ -17,7 +17,8 @@ import (
 const insertVerb = "INSERT 0"
 
 func bindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.Command, error) {
-	resolve, overwrites := env.Txn.ForAppend, s.Overwrite || s.ReplaceWhere != nil
+	resolve := env.Txn.ForAppend
+	overwrites := s.Overwrite || s.ReplaceWhere != nil
 	if overwrites || s.OnConflict != nil {
 		resolve = env.Txn.ForWrite
 	}

@@ -63,7 +63,8 @@ func TestRandomWritesMatchTheModel(t *testing.T) {
 }
 
 func (r *modelRun) create(vectors, tracked bool) {
-	statement, properties := `CREATE TABLE t (id int, p text, n int)`, []string{`'delta.enableTypeWidening' = 'true'`}
+	statement := `CREATE TABLE t (id int, p text, n int)`
+	properties := []string{`'delta.enableTypeWidening' = 'true'`}
 	if r.partitioned {
 		statement += ` PARTITIONED BY (p)`
 	}
@@ -150,7 +151,8 @@ func (r *modelRun) write() {
 }
 
 func (r *modelRun) update(where string, selected func(int) bool) {
-	column, partition := r.IntN(len(r.columns)), r.randomPartition()
+	column := r.IntN(len(r.columns))
+	partition := r.randomPartition()
 	r.c.Exec(fmt.Sprintf(`UPDATE t SET %s = id * 2, p = %s WHERE %s`, r.columns[column], literal(partition), where))
 	for id, row := range r.rows {
 		if selected(id) {
@@ -172,7 +174,8 @@ func literal(partition string) string {
 
 // randomRows returns rows with some of the allowed ids, and a query for them.
 func (r *modelRun) randomRows(allowed func(int) bool) (map[int]modelRow, string) {
-	rows, tuples := map[int]modelRow{}, []string{"(-1, ''" + strings.Repeat(", 0", len(r.columns)) + ")"}
+	rows := map[int]modelRow{}
+	tuples := []string{"(-1, ''" + strings.Repeat(", 0", len(r.columns)) + ")"}
 	for id := range modelKeys {
 		if !allowed(id) || r.IntN(3) > 0 {
 			continue
@@ -188,7 +191,8 @@ func (r *modelRun) randomRows(allowed func(int) bool) (map[int]modelRow, string)
 
 func (r *modelRun) alter() {
 	r.named++
-	column, name := r.IntN(len(r.columns)), fmt.Sprint("c", r.named)
+	column := r.IntN(len(r.columns))
+	name := fmt.Sprint("c", r.named)
 	reshape := func(change func([]string) []string) {
 		for id, row := range r.rows {
 			r.rows[id] = modelRow{row.partition, change(slices.Clone(row.values))}

@@ -104,7 +104,8 @@ func (m *mutator) removeWholeFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, described := m.snapshot.Files.Rows(), m.feed != nil && len(partial) > 0
+	rows := m.snapshot.Files.Rows()
+	described := m.feed != nil && len(partial) > 0
 	for _, file := range whole {
 		if described && rows[file] > 0 {
 			// Change files, once there are any, must hold every deleted row.
@@ -134,7 +135,8 @@ func (m *mutator) classifyFiles(ctx context.Context) (whole, partial []int, err 
 		return nil, nil, err
 	}
 	slices.Sort(spared.Some)
-	rows, partial := m.snapshot.Files.Rows(), []int{}
+	rows := m.snapshot.Files.Rows()
+	partial = []int{}
 	for _, file := range selected.Some {
 		if _, mayKeepRows := slices.BinarySearch(spared.Some, file); rows[file] < 0 || mayKeepRows && rows[file] > 0 {
 			partial = append(partial, file)

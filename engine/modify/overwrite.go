@@ -34,7 +34,8 @@ func (j *job) bindOverwrite(s *sql.Insert, insertion *dml.Insertion) (*command.C
 		operation := j.writeOperation("Overwrite", written)
 		maps.Copy(operation.Parameters, change.Operation.Parameters)
 		maps.Copy(operation.Metrics, change.Operation.Metrics)
-		change.Operation, change.Actions.Adds = operation, append(change.Actions.Adds, written.Files...)
+		change.Operation = operation
+		change.Actions.Adds = append(change.Actions.Adds, written.Files...)
 		return txn.Change{Transaction: change}, command.Result{Inserted: written.Rows}, err
 	}), nil
 }

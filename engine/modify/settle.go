@@ -31,7 +31,8 @@ func (m *mutator) settle(ctx context.Context) error {
 			masked = append(masked, file)
 			continue
 		}
-		if m.removedFiles = append(m.removedFiles, m.snapshot.Files.Adds[file]); left != 0 {
+		m.removedFiles = append(m.removedFiles, m.snapshot.Files.Adds[file])
+		if left != 0 {
 			copied = append(copied, file)
 		}
 	}
@@ -58,7 +59,8 @@ func (m *mutator) mask(ctx context.Context, files []int) error {
 	if len(files) == 0 {
 		return nil
 	}
-	table, adds := m.snapshot.Table, filesAt(m.snapshot, files)
+	table := m.snapshot.Table
+	adds := filesAt(m.snapshot, files)
 	sets := make([]*roaring64.Bitmap, len(files))
 	var reading errgroup.Group
 	reading.SetLimit(concurrentVectorReads)
@@ -90,7 +92,8 @@ func (m *mutator) replaceVector(add *delta.Add, replacement *delta.DeletionVecto
 	records, _ := add.NumRecords()
 	m.actions.Removes = append(m.actions.Removes, add.Remove(true))
 	m.actions.Adds = append(m.actions.Adds, add.WithDeletionVector(replacement, records))
-	if m.vectorsAdded++; add.DeletionVector != nil {
+	m.vectorsAdded++
+	if add.DeletionVector != nil {
 		m.vectorsUpdated++
 	}
 }
@@ -99,7 +102,8 @@ func (m *mutator) copyUnmarked(ctx context.Context, files []int) error {
 	if len(files) == 0 {
 		return nil
 	}
-	rows, before := dml.ScanRows(&plan.IDs{}, m.snapshot, files), m.data.Rows()
+	rows := dml.ScanRows(&plan.IDs{}, m.snapshot, files)
+	before := m.data.Rows()
 	err := exec.Run(ctx, rows.Preserved(rows.File, rows.Position), m.env.Exec, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
 		return &copier{Consumer: m.data.Consumer(), marked: m.marked}, nil
 	}))
@@ -124,7 +128,8 @@ type copier struct {
 
 func (c *copier) seek() {
 	c.nextMarked = math.MaxInt64
-	if c.ahead.AdvanceIfNeeded(c.position); c.ahead.HasNext() {
+	c.ahead.AdvanceIfNeeded(c.position)
+	if c.ahead.HasNext() {
 		c.nextMarked = int64(c.ahead.PeekNext())
 	}
 }
@@ -139,7 +144,8 @@ func (c *copier) Push(batch *vector.Batch) error {
 		if int(file) != c.file || position <= c.position || c.ahead == nil {
 			c.file, c.ahead, c.nextMarked = int(file), c.marked[int(file)].Iterator(), -1
 		}
-		if c.position = position; c.nextMarked < positions[row] {
+		c.position = position
+		if c.nextMarked < positions[row] {
 			c.seek()
 		}
 		if positions[row] != c.nextMarked {

@@ -46,7 +46,8 @@ func (m *mutation) value(scope *planner.Relation, e sql.Expr, to planner.Target)
 	if err == nil {
 		bound, err = planner.Assign(bound, to)
 	}
-	if m.err = cmp.Or(m.err, err); err != nil {
+	m.err = cmp.Or(m.err, err)
+	if err != nil {
 		return ""
 	}
 	if joined.Node != scope.Node {
@@ -83,7 +84,9 @@ func (m *mutation) finish(text, verb, inserted, updated, deleted string) (*comma
 	}
 	return m.write(m.table, text, func(measured metrics) command.Result {
 		result := command.Counted(verb, measured[inserted]+measured[updated]+measured[deleted])
-		result.Inserted, result.Updated, result.Deleted = measured[inserted], measured[updated], measured[deleted]
+		result.Inserted = measured[inserted]
+		result.Updated = measured[updated]
+		result.Deleted = measured[deleted]
 		return result
 	})
 }
@@ -192,7 +195,8 @@ func (m *mutation) rowOf(c sql.MergeClause, scope *planner.Relation, source []pl
 	for _, column := range source {
 		if i := vector.FieldIndex(m.columns, column.Name); c.Star && i >= 0 {
 			value, err := planner.Assign(column.Ref(), all[i])
-			if m.err = cmp.Or(m.err, err); err == nil {
+			m.err = cmp.Or(m.err, err)
+			if err == nil {
 				targets, values = append(targets, all[i]), append(values, guardedValue(m.table.Snapshot, all[i], m.text.Expr(value)))
 			}
 		}

@@ -27,7 +27,8 @@ func optional(normalize func(string) (string, error)) func(string) (string, erro
 
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(value string) (string, error) {
-		if value = strings.ToLower(value); !slices.Contains(choices, value) {
+		value = strings.ToLower(value)
+		if !slices.Contains(choices, value) {
 			return "", fmt.Errorf("it must be one of: %s", strings.Join(choices, ", "))
 		}
 		return value, nil
@@ -135,7 +136,8 @@ func SplitList(value string) []string {
 		quoted = quoted != (r == '"')
 		return r == ',' && !quoted
 	}) {
-		if name = strings.TrimSpace(name); len(name) > 1 && name[0] == '"' {
+		name = strings.TrimSpace(name)
+		if len(name) > 1 && name[0] == '"' {
 			names = append(names, strings.ReplaceAll(name[1:len(name)-1], `""`, `"`))
 		} else if name != "" {
 			names = append(names, strings.ToLower(name))

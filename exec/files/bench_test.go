@@ -26,7 +26,8 @@ func orderLines() string {
 
 // store returns the arguments that read a file with the content.
 func store(b *testing.B, content string) (Env, []vector.Value) {
-	env, at := Env{Store: objectstore.NewMemory(), Workers: 1}, objectstore.MemoryRoot().Join("lines")
+	env := Env{Store: objectstore.NewMemory(), Workers: 1}
+	at := objectstore.MemoryRoot().Join("lines")
 	if err := objectstore.Put(b.Context(), env.Store, at, []byte(content)); err != nil {
 		b.Fatal(err)
 	}

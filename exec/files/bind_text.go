@@ -117,7 +117,8 @@ func (s *survey) recount(ctx context.Context, found *inference) error {
 			return err
 		}
 	}
-	s.report.skipped, s.report.skippedLines = source.report.skipped, source.report.skippedLines
+	s.report.skipped = source.report.skipped
+	s.report.skippedLines = source.report.skippedLines
 	s.report.earliest = source.report.earliest
 	return nil
 }

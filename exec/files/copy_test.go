@@ -121,7 +121,8 @@ func (f *fixture) batch(fields []vector.Field, rows ...[]string) *vector.Batch {
 		values := make([]vector.Value, len(fields))
 		for i, written := range row {
 			var err error
-			if values[i] = vector.NullValue(fields[i].Type); written != "NULL" {
+			values[i] = vector.NullValue(fields[i].Type)
+			if written != "NULL" {
 				values[i], err = text.Parse(fields[i].Type, written, text.Options{})
 			}
 			f.must(err)
@@ -178,7 +179,8 @@ func TestLargeBatchesKeepTheirOrder(t *testing.T) {
 func TestOverwrite(t *testing.T) {
 	f := newFixture(t, map[string]string{"out/old.csv": "n\n0\n", "out/_SUCCESS": "", "home/thesis.docx": ""})
 	fields := f.fields("n int")
-	batch, before := f.batch(fields, []string{"1"}), f.list()
+	batch := f.batch(fields, []string{"1"})
+	before := f.list()
 	f.expect("", f.export("out/", "", fields, batch, nil), "error: is not empty")
 	f.expect("", f.export("out", "overwrite", fields, batch, nil), "error: is a folder")
 	f.expect("", f.export("home/", "overwrite", fields, batch, nil), "error: thesis.docx")
@@ -288,7 +290,8 @@ func (f *fixture) roundTrips(fields []vector.Field, batch *vector.Batch) map[str
 		// Quoted tabs and line breaks may look like rows.
 		options := map[string]string{"a.tsv.gz": `quote '"'`}[name]
 		got, err := f.load(Load(f.Context(), f.env, root+name, f.options(options), fields))
-		if results[name] = got; err != nil {
+		results[name] = got
+		if err != nil {
 			results[name] = err.Error()
 		}
 	}
@@ -299,7 +302,8 @@ func (f *fixture) roundTrips(fields []vector.Field, batch *vector.Batch) map[str
 		open := func(bool) (io.WriteCloser, error) { return nopWriteCloser{&stream}, nil }
 		f.must(export.ToStream(open, func(emit func(*vector.Batch) error) error { return emit(batch) }))
 		got, err := f.load(f.loadStream(stream.String(), options, fields))
-		if results[options] = got; err != nil {
+		results[options] = got
+		if err != nil {
 			results[options] = err.Error()
 		}
 	}

@@ -27,7 +27,8 @@ type rowEncoder func(dst []byte, batch *vector.Batch, row int) []byte
 
 // newWriter starts a file, or a client's stream if eachRow asks for a Write for each row.
 func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
-	o, fields := e.options, pick(e.fields, e.options.stored)
+	o := e.options
+	fields := pick(e.fields, e.options.stored)
 	if o.format == formatParquet {
 		w, err := parquet.NewWriter(out, parquet.Columns(fields), parquet.WriterOptions{Codec: o.codec})
 		return parquetWriter{w}, err
@@ -45,7 +46,8 @@ func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 		w.newEncoder = func() rowEncoder { return json.NewEncoder(fields, e.env.Text).AppendRow }
 	case formatBinary:
 		w.newEncoder = func() rowEncoder { return pgcopy.NewEncoder(fields, e.env.Text).AppendRow }
-		w.pending, w.trailer = []byte(pgcopy.Header), pgcopy.Trailer
+		w.pending = []byte(pgcopy.Header)
+		w.trailer = pgcopy.Trailer
 	default:
 		delimited := o.delimited
 		delimited.Text = e.env.Text
@@ -116,7 +118,8 @@ func (w *rowWriter) Write(batch *vector.Batch) error {
 	}
 	err := w.encoding.wait(0)
 	for row := 0; row < batch.Rows && err == nil; row++ {
-		if w.pending = w.encode(w.pending, batch, row); w.eachRow || row == batch.Rows-1 {
+		w.pending = w.encode(w.pending, batch, row)
+		if w.eachRow || row == batch.Rows-1 {
 			err = w.flush()
 		}
 	}

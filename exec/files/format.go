@@ -166,7 +166,8 @@ func (s *optionSet) dialect(syntax csv.Syntax) (d csv.Dialect, hasDelimiter, has
 	var escape *byte
 	if syntax != csv.CopyText {
 		d.Quote, escape = valueOr(s.character("quote"), d.Quote), s.character("escape")
-		if d.Escape = valueOr(escape, 0); d.Escape == 0 {
+		d.Escape = valueOr(escape, 0)
+		if d.Escape == 0 {
 			d.Escape = d.Quote
 		}
 	}

@@ -127,7 +127,8 @@ func addPartition(env Env, inputs []input, names *nameIndex, column int, t *vect
 
 // mergesSpellings reports whether two folders, such as 1.1 and 1.10, have become one value, or a blank one NULL.
 func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
-	format, spellings := text.NewFormatter(values.Type, options), map[string]string{}
+	format := text.NewFormatter(values.Type, options)
+	spellings := map[string]string{}
 	for row, written := range vector.Values[string](cells) {
 		if cells.IsNull(row) {
 			continue
@@ -147,7 +148,8 @@ func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
 // addPathColumns appends to a function's columns those that come from paths. A
 // column that the files hold themselves is not taken from their folders.
 func addPathColumns(env Env, inputs []input, fields []vector.Field, options *readOptions) ([]vector.Field, error) {
-	stored, partitions := len(fields), partitionNames(inputs)
+	stored := len(fields)
+	partitions := partitionNames(inputs)
 	for column, name := range partitions.names {
 		if vector.FieldIndex(fields[:stored], name) >= 0 {
 			continue

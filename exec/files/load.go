@@ -170,7 +170,8 @@ func (l *loader) pair(names []string) []int {
 // match returns the target's column for each of a file's names, or -1 for one
 // that is to be ignored.
 func (l *loader) match(in input, names []string) ([]int, error) {
-	columns, taken := l.pair(names), make([]bool, len(l.target))
+	columns := l.pair(names)
+	taken := make([]bool, len(l.target))
 	for i, column := range columns {
 		switch {
 		case column < 0 && !l.options.ignoreExtraColumns:

@@ -58,7 +58,8 @@ func reshape(stored, target *vector.Type) (t *vector.Type, unplaced string) {
 		t.Fields[i].NotNull = false
 		from, step := i, ""
 		if stored.Kind == vector.Struct {
-			from, step = vector.FieldIndex(stored.Fields, field.Name), "."+field.Name
+			from = vector.FieldIndex(stored.Fields, field.Name)
+			step = "." + field.Name
 		}
 		if from < 0 {
 			continue

@@ -81,7 +81,8 @@ func unionOfSchemas(inputs []input, schemas [][]vector.Field) (fields []vector.F
 }
 
 func unionFields(a, b []vector.Field) ([]vector.Field, error) {
-	union, names := slices.Clone(a), indexNames(fieldNames(a), fieldNames(b))
+	union := slices.Clone(a)
+	names := indexNames(fieldNames(a), fieldNames(b))
 	for _, field := range b {
 		i := names.find(field.Name)
 		if i == len(union) {

@@ -109,7 +109,8 @@ func (o *readOptions) parseDelimitedOptions(set *optionSet) {
 		set.refuse("the comment character must differ from the delimiter and the quote")
 	}
 	if header := set.unread["header"]; strings.EqualFold(header.Value(), "match") && o.usage != inFunction {
-		o.headerMustMatch, set.unread["header"] = true, sql.Option{Name: "header"}
+		o.headerMustMatch = true
+		set.unread["header"] = sql.Option{Name: "header"}
 	}
 	o.hints = csv.Hints{Dialect: dialect, Header: set.optionalFlag("header")}
 	if mark := set.choice("decimal_separator", ".", ","); mark != "" {

@@ -34,8 +34,10 @@ func (s *sequence) start(work task) {
 func (s *sequence) wait(left int) (err error) {
 	for ; len(s.running) > left || err != nil && len(s.running) > 0; s.running = s.running[1:] {
 		oldest := s.running[0]
-		if oldest.done.Wait(); err == nil {
-			if err = oldest.err; err == nil {
+		oldest.done.Wait()
+		if err == nil {
+			err = oldest.err
+			if err == nil {
 				err = oldest.then()
 			}
 		}

@@ -65,7 +65,8 @@ func (s *survey) eachObservation(ctx context.Context, start func(task) error) er
 			return err
 		}
 		s.report.opened(file)
-		observe, wholeFile := s.jsonObserver(file), true
+		observe := s.jsonObserver(file)
+		wholeFile := true
 		if s.options.format != formatJSON {
 			observe, wholeFile = s.csvObserver(file)
 		}

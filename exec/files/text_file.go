@@ -53,7 +53,8 @@ type storedReader struct {
 // so a pipe would lose its beginning.
 func (r *storedReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
-	if r.left -= int64(n); r.left < 0 {
+	r.left -= int64(n)
+	if r.left < 0 {
 		return 0, sqlerr.New(sqlerr.IOError, "it is a pipe, or a file that grew while it was read").WithHint("COPY FROM STDIN reads a stream.")
 	}
 	r.meter.Advance(int64(n))
@@ -150,7 +151,8 @@ func (f *textFile) sniff() (err error) {
 	}
 	named := f.layout
 	if given := f.options.names; given != nil {
-		if named.Header = given; len(given) != named.Width {
+		named.Header = given
+		if len(given) != named.Width {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "the names option has %s but the file has %s",
 				plural(len(given), "name"), plural(named.Width, "column"))
 		}
@@ -191,7 +193,8 @@ func (o *opener) files(ctx context.Context) iter.Seq2[*textFile, error] {
 			}
 			head := queue[0]
 			head.done.Wait()
-			if wanted = wanted && yield(head.file, head.err) && head.err == nil; head.file != nil {
+			wanted = wanted && yield(head.file, head.err) && head.err == nil
+			if head.file != nil {
 				head.file.close()
 			}
 		}

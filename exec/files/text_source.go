@@ -180,7 +180,9 @@ func (d *decoder) decode(file *placedFile, c *chunk.Chunk, emit func(*vector.Bat
 }
 
 func (d *decoder) convert(rows int) {
-	d.batch.Columns, d.batch.Rows, d.failures = d.batch.Columns[:0], rows, d.failures[:0]
+	d.batch.Columns = d.batch.Columns[:0]
+	d.batch.Rows = rows
+	d.failures = d.failures[:0]
 	for i, field := range d.read {
 		column := &d.cells[i]
 		switch {
@@ -201,11 +203,14 @@ func (d *decoder) convert(rows int) {
 
 // forceNulls applies COPY's FORCE_NULL and FORCE_NOT_NULL.
 func (d *decoder) forceNulls(field int, cells *vector.Vector) {
-	quotedToo, never := d.forceNull != nil && d.forceNull[field], d.forceNotNull != nil && d.forceNotNull[field]
+	quotedToo := d.forceNull != nil && d.forceNull[field]
+	never := d.forceNotNull != nil && d.forceNotNull[field]
 	if !quotedToo && !never {
 		return
 	}
-	texts, nulls, spellings := vector.Values[string](cells), cells.WritableNulls(), d.file.layout.Dialect.Nulls
+	texts := vector.Values[string](cells)
+	nulls := cells.WritableNulls()
+	spellings := d.file.layout.Dialect.Nulls
 	for row, isNull := range nulls {
 		if isNull && never {
 			texts[row], nulls[row] = spellings[0], false

@@ -73,7 +73,8 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 func (o *writeOptions) parseDelimitedOptions(set *optionSet, name string) (forceQuote []string) {
 	syntax := csv.CopyText
 	if o.format == formatCSV {
-		if syntax, forceQuote = csv.Files, set.list("force_quote"); name == "" {
+		syntax, forceQuote = csv.Files, set.list("force_quote")
+		if name == "" {
 			syntax = csv.CopyCSV
 		}
 	}

@@ -117,7 +117,8 @@ func (b *builder) isStale() bool {
 	if b.table.Len() < runBatches*b.Query.BatchSize {
 		return false
 	}
-	recent, old := int32(b.table.Len()-2*b.Query.BatchSize), 0
+	recent := int32(b.table.Len() - 2*b.Query.BatchSize)
+	old := 0
 	for _, group := range b.groupOf {
 		if group < recent {
 			old++

@@ -51,7 +51,8 @@ func (c *codeCache) encode(batch *vector.Batch) bool {
 		if changed {
 			c.groups = c.groups[:0]
 		}
-		if count *= c.domains[i].size + 1; !fits || count > maxCodes {
+		count *= c.domains[i].size + 1
+		if !fits || count > maxCodes {
 			return false
 		}
 	}
@@ -146,7 +147,8 @@ func (c *codeCache) lookup(groupOf []int32) (missing []int32) {
 	if unknown >= 0 {
 		return nil
 	}
-	missing, n := keys.Sized(c.missing, len(c.codes)), 0
+	missing = keys.Sized(c.missing, len(c.codes))
+	n := 0
 	for row, code := range c.codes {
 		missing[n] = int32(row)
 		group := groups[code]

@@ -34,9 +34,12 @@ func (g *groupedRows) reset(groupOf []int32, groups int) {
 }
 
 func (g *groupedRows) update(states aggregate.Clustered, call *Call, args []*vector.Vector) error {
-	position, condition := unfiltered, (*vector.Vector)(nil)
+	position := unfiltered
+	condition := (*vector.Vector)(nil)
 	if last := len(args) - 1; call.Filtered {
-		position, condition, args = call.Positions[last], args[last], args[:last]
+		position = call.Positions[last]
+		condition = args[last]
+		args = args[:last]
 	}
 	if g.lists == nil {
 		g.lists = map[int]*rowLists{}

@@ -118,7 +118,9 @@ func (f *repeatFinder) insert(number int32, groups []int32, shift uint) {
 		if first := slots[at]; first.run == 0 {
 			slots[at] = occurrence{hash, number + 1, groups[i]}
 		} else {
-			f.owners, f.to, f.from = append(f.owners, first.run-1), append(f.to, first.group), append(f.from, groups[i])
+			f.owners = append(f.owners, first.run-1)
+			f.to = append(f.to, first.group)
+			f.from = append(f.from, groups[i])
 		}
 	}
 }

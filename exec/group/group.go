@@ -127,7 +127,8 @@ func (r *results) batch(groups *run, first int) (*vector.Batch, error) {
 	if groups.folded == nil {
 		return &r.output, nil
 	}
-	if r.rows = keys.SelectFlags(r.rows, groups.folded[first:first+r.output.Rows], false); len(r.rows) == r.output.Rows {
+	r.rows = keys.SelectFlags(r.rows, groups.folded[first:first+r.output.Rows], false)
+	if len(r.rows) == r.output.Rows {
 		return &r.output, nil
 	}
 	r.live.Gather(&r.output, r.rows)

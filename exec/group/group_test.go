@@ -43,7 +43,9 @@ func expected(rows *vector.Batch, listed bool) (results [][]vector.Value) {
 		groups[key], members[key] = row[:last:last], append(members[key], row[last])
 	}
 	for key, group := range groups {
-		sum, highest, distinct := vector.NullValue(vector.DecimalOf(38, 0)), vector.NullValue(vector.Int64Type), map[int64]bool{}
+		sum := vector.NullValue(vector.DecimalOf(38, 0))
+		highest := vector.NullValue(vector.Int64Type)
+		distinct := map[int64]bool{}
 		for _, member := range members[key] {
 			if member.Null {
 				continue
@@ -53,7 +55,8 @@ func expected(rows *vector.Batch, listed bool) (results [][]vector.Value) {
 				highest = member
 			}
 		}
-		if group = append(group, sum, highest, vector.Int64Value(int64(len(distinct)))); listed {
+		group = append(group, sum, highest, vector.Int64Value(int64(len(distinct))))
+		if listed {
 			group = append(group, vector.Value{Type: vector.ListOf(vector.Int64Type), Items: members[key], Null: members[key] == nil})
 		}
 		results = append(results, group)
@@ -128,11 +131,13 @@ func TestKeysWithTheSameHashStayApart(t *testing.T) {
 	}
 	// A row's hash mixes its second column into the first one's hash by XOR.
 	first := vector.Of(vector.Int64Type, firsts)
-	hashes, seconds := keys.Hash(nil, []*vector.Vector{first}, len(firsts)), make([]int64, len(firsts))
+	hashes := keys.Hash(nil, []*vector.Vector{first}, len(firsts))
+	seconds := make([]int64, len(firsts))
 	last := len(firsts) - 1
 	seconds[last] = int64(hashes[0] ^ hashes[last])
 	rows := &vector.Batch{Columns: []*vector.Vector{first, vector.Of(vector.Int64Type, seconds), first}, Rows: len(firsts)}
-	if hashes = keys.Hash(hashes, rows.Columns[:2], rows.Rows); hashes[0] != hashes[last] {
+	hashes = keys.Hash(hashes, rows.Columns[:2], rows.Rows)
+	if hashes[0] != hashes[last] {
 		t.Fatal("the sample has no collision")
 	}
 	q := harness.Query(t, s, 0)

@@ -60,7 +60,8 @@ func (s *stage) consume(ctx context.Context) error {
 func (s *stage) add(r *run, diverted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.runs, s.diverted = append(s.runs, r), s.diverted || diverted
+	s.runs = append(s.runs, r)
+	s.diverted = s.diverted || diverted
 }
 
 func (s *stage) groups() (groups int) {

@@ -53,7 +53,8 @@ func (t *table) fillFilters() {
 		default:
 			continue
 		}
-		filter.Values, filter.Ready = listKeys(column, rows), true
+		filter.Values = listKeys(column, rows)
+		filter.Ready = true
 	}
 }
 
@@ -120,7 +121,10 @@ func (b *bloom) newMatcher() pipeline.Matcher {
 	var hashes []uint64
 	return func(v *vector.Vector, rows []int32) []int32 {
 		hashes = keys.Hash(hashes, []*vector.Vector{v}, v.Len())
-		hashes, words, shift, n := hashes, b.words, b.shift&63, 0
+		hashes := hashes
+		words := b.words
+		shift := b.shift & 63
+		n := 0
 		for _, row := range rows {
 			hash := hashes[row]
 			rows[n] = row

@@ -42,7 +42,8 @@ func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list 
 		}
 	}
 	if len(list) == 1 && (!list[0].NullsEqual || x.columns[0].Nulls == nil) {
-		if x.dense = newBitmap(x.columns[0], rows); x.dense != nil {
+		x.dense = newBitmap(x.columns[0], rows)
+		if x.dense != nil {
 			x.linkDense(rows, build.Rows)
 			return x, nil
 		}
@@ -138,7 +139,11 @@ func (x *index) step(c *cursor, limit int, probe, build []int32) (_, _ []int32) 
 	}
 	each := max(limit/len(c.rows), 1)
 	probe, build = keys.Sized(probe, each*len(c.rows)), keys.Sized(build, each*len(c.rows))
-	rows, positions, next, pairs, n := c.rows, c.at, x.next, 0, 0
+	rows := c.rows
+	positions := c.at
+	next := x.next
+	pairs := 0
+	n := 0
 	for i, row := range rows {
 		at := positions[i]
 		for end := pairs + each; at >= 0 && pairs < end; pairs++ {

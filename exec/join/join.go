@@ -76,7 +76,8 @@ func (j *Join) Produce(ctx context.Context, sink pipeline.Sink) error {
 
 // run joins two inputs whose rows have been divided level times.
 func (j *Join) run(ctx context.Context, probe, build pipeline.Producer, sink pipeline.Sink, level int) error {
-	store, reservation := spill.NewStore(j.Query, j.Profile), j.Query.Memory.Reserve("a join")
+	store := spill.NewStore(j.Query, j.Profile)
+	reservation := j.Query.Memory.Reserve("a join")
 	defer store.Close()
 	defer reservation.Release()
 	probeKeys, buildKeys := positions(j.Keys)

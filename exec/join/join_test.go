@@ -48,7 +48,8 @@ func newScenario(s *sample.Source, q *pipeline.Query, kind plan.JoinKind, leftRo
 	}
 	if kind == plan.MarkJoin && s.IntN(4) > 0 {
 		c.testOp = sample.Choose(s, expr.Eq, expr.Eq, expr.Gt)
-		if c.Test = c.compare(c.testOp, testColumn); c.testOp == expr.Eq {
+		c.Test = c.compare(c.testOp, testColumn)
+		if c.testOp == expr.Eq {
 			c.TestKeys = []Key{{Probe: testColumn, Build: testColumn}}
 		}
 	}
@@ -94,10 +95,12 @@ func (c *scenario) expected() (rows [][]vector.Value, several bool) {
 		var partners [][]vector.Value
 		for i, right := range c.right {
 			if c.matches(left, right) {
-				partners, matched[i] = append(partners, right), true
+				partners = append(partners, right)
+				matched[i] = true
 			}
 		}
-		switch several = several || len(partners) > 1; {
+		several = several || len(partners) > 1
+		switch {
 		case c.Kind == plan.MarkJoin:
 			rows = append(rows, append(slices.Clone(left), c.mark(left, partners)))
 		case len(partners) == 0 && c.yieldsUnmatchedProbe(), len(partners) > 0 && c.Kind == plan.SemiJoin:
@@ -164,7 +167,8 @@ func TestFiltersKeepEveryPartnerAndFewOthers(t *testing.T) {
 	for seed := range 60 {
 		s := sample.New(seed, 500)
 		c := newScenario(s, harness.Query(t, s, 0), plan.InnerJoin, 200, sample.Choose(s, 20, 100))
-		column, filter := seed%2, &Filter{Wanted: true}
+		column := seed % 2
+		filter := &Filter{Wanted: true}
 		c.Keys, c.Filters = []Key{{Probe: column, Build: column}}, []*Filter{filter}
 		if err := harness.Discard(t, c.Produce); err != nil || filter.Ready == c.Probe.Types[column].IsNested() {
 			t.Fatalf("seed %d: error %v, ready %v", seed, err, filter.Ready)

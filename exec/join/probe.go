@@ -73,7 +73,8 @@ func (p *prober) pushPairs(batch *vector.Batch) error {
 }
 
 func (p *prober) emitProbeRows(batch *vector.Batch, found bool) error {
-	if p.selection = keys.SelectFlags(p.selection, p.found, found); len(p.selection) == 0 {
+	p.selection = keys.SelectFlags(p.selection, p.found, found)
+	if len(p.selection) == 0 {
 		return nil
 	}
 	p.out.gatherProbe(batch, p.selection)

@@ -30,14 +30,17 @@ type search struct {
 
 func (t *table) newSearch(ctx context.Context, x *index, condition expr.Expr) (s *search, err error) {
 	s = &search{table: t, ctx: ctx, index: x}
-	if s.probeKeys, _ = positions(x.keys); condition == nil {
+	s.probeKeys, _ = positions(x.keys)
+	if condition == nil {
 		return s, nil
 	}
-	layout, read := slices.Concat(t.Probe.IDs, t.Build.IDs), expr.Columns(condition)
+	layout := slices.Concat(t.Probe.IDs, t.Build.IDs)
+	read := expr.Columns(condition)
 	s.pair.Columns = make([]*vector.Vector, len(layout))
 	for position, id := range layout {
 		if _, found := slices.BinarySearch(read, id); found {
-			s.reads, s.pair.Columns[position] = append(s.reads, position), &vector.Vector{}
+			s.reads = append(s.reads, position)
+			s.pair.Columns[position] = &vector.Vector{}
 		}
 	}
 	s.condition, err = expr.NewFilter(t.Query.Env, layout, condition)

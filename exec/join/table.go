@@ -34,7 +34,8 @@ type table struct {
 func (j *Join) newTable(ctx context.Context, rows *vector.Batch) (t *table, err error) {
 	t = &table{Join: j, rows: rows, residual: j.Condition}
 	for _, column := range rows.Columns {
-		if column.Frozen = true; !column.HasNulls() {
+		column.Frozen = true
+		if !column.HasNulls() {
 			column.Nulls = nil
 		}
 	}
@@ -73,7 +74,8 @@ func (t *table) mark(row int32) bool {
 
 // emitBuildRows yields, once probing is over, the build rows with or without a match.
 func (t *table) emitBuildRows(ctx context.Context, sink pipeline.Sink) error {
-	size, wanted := t.Query.BatchSize, t.Kind == plan.RightSemiJoin
+	size := t.Query.BatchSize
+	wanted := t.Kind == plan.RightSemiJoin
 	return pipeline.DriveMorsels(ctx, t.Query.WorkersFor(t.rows.Rows), (t.rows.Rows+size-1)/size, sink, func() pipeline.MorselFunc {
 		out := t.newOutput()
 		var rows []int32

@@ -149,7 +149,8 @@ func (r *Reservation) TryGrow(bytes int64) bool {
 
 // ceiling is how full the pool may be after bytes that could be spilled instead.
 func (r *Reservation) ceiling(bytes int64) int64 {
-	limit, share := r.account.Limit(), r.account.Share()
+	limit := r.account.Limit()
+	share := r.account.Share()
 	switch {
 	case r.Size()+bytes <= share/16:
 		// Spilling a small structure would cost much and free little.

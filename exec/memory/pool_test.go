@@ -26,7 +26,8 @@ func TestSpillingOperatorsLeaveRoomForOthers(t *testing.T) {
 func TestGrowWaitsForOtherQueries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := NewPool(100)
-		holder, waiter := pool.NewAccount(), pool.NewAccount().Reserve("a join")
+		holder := pool.NewAccount()
+		waiter := pool.NewAccount().Reserve("a join")
 		if err := holder.Reserve("a sort").Grow(t.Context(), 90); err != nil {
 			t.Fatal(err)
 		}

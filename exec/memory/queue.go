@@ -84,7 +84,8 @@ func (a *Account) Deliver(send func() error) error {
 	}
 	a.turn.delivering.Store(time.Now().UnixNano())
 	err := send()
-	if a.turn.delivering.Store(0); err != nil || !a.turn.unseated.Swap(false) {
+	a.turn.delivering.Store(0)
+	if err != nil || !a.turn.unseated.Swap(false) {
 		return err
 	}
 	return a.sit()
@@ -112,7 +113,8 @@ func (a *Account) sit() error {
 func (p *Pool) unseatIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	seats, deadline := len(p.seated), time.Now().Add(-idleClient).UnixNano()
+	seats := len(p.seated)
+	deadline := time.Now().Add(-idleClient).UnixNano()
 	p.seated = slices.DeleteFunc(p.seated, func(a *Account) bool {
 		if since := a.turn.delivering.Load(); since == 0 || since > deadline {
 			return false
@@ -132,7 +134,8 @@ func (a *Account) enqueue() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !t.seated.Load() && t.called == nil {
-		t.due, t.called = time.Now().Add(time.Duration(a.size()>>20)*queueDelayPerMB), make(chan struct{})
+		t.due = time.Now().Add(time.Duration(a.size()>>20) * queueDelayPerMB)
+		t.called = make(chan struct{})
 		place := sort.Search(len(p.waiting), func(i int) bool { return p.waiting[i].turn.due.After(t.due) })
 		p.waiting = slices.Insert(p.waiting, place, a)
 		p.callNext()
@@ -142,11 +145,13 @@ func (a *Account) enqueue() <-chan struct{} {
 
 // leave gives up the query's seat, or its place in the queue.
 func (a *Account) leave() {
-	p, isOwn := a.pool, func(other *Account) bool { return other == a }
+	p := a.pool
+	isOwn := func(other *Account) bool { return other == a }
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if a.turn.seated.Swap(false) || a.turn.called != nil {
-		p.seated, p.waiting = slices.DeleteFunc(p.seated, isOwn), slices.DeleteFunc(p.waiting, isOwn)
+		p.seated = slices.DeleteFunc(p.seated, isOwn)
+		p.waiting = slices.DeleteFunc(p.waiting, isOwn)
 		p.callNext()
 	}
 }

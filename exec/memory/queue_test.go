@@ -33,7 +33,8 @@ func (a arrival) runs() bool {
 
 func TestLargeQueriesQueueAndShortOnesPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool, ctx := NewPool(twoSeats), t.Context()
+		pool := NewPool(twoSeats)
+		ctx := t.Context()
 		first, second := arrive(ctx, pool, 1<<30), arrive(ctx, pool, 1<<30)
 		longer, shorter := arrive(ctx, pool, 1<<30), arrive(ctx, pool, 1<<29)
 		if !first.runs() || !second.runs() || pool.Queued() != 2 {
@@ -44,12 +45,14 @@ func TestLargeQueriesQueueAndShortOnesPass(t *testing.T) {
 			t.Fatal("a short query waits behind long ones")
 		}
 		medium.Close()
-		if first.Close(); !shorter.runs() || longer.runs() {
+		first.Close()
+		if !shorter.runs() || longer.runs() {
 			t.Fatal("the free seat must go to the shorter query")
 		}
 		time.Sleep(time.Hour)
 		late := arrive(ctx, pool, 1<<28)
-		if second.Close(); !longer.runs() || late.runs() {
+		second.Close()
+		if !longer.runs() || late.runs() {
 			t.Fatal("a query that has waited long must not be overtaken")
 		}
 	})
@@ -69,7 +72,8 @@ func TestQueryThatGrowsLargeQueuesUntilCancelled(t *testing.T) {
 		if err := growing.Grow(ctx, 1<<24); !errors.Is(err, context.Canceled) {
 			t.Fatalf("got %v, want to wait until the cancellation", err)
 		}
-		if query.Close(); pool.Queued() != 0 || pool.Used() != 0 {
+		query.Close()
+		if pool.Queued() != 0 || pool.Used() != 0 {
 			t.Fatalf("%d queries wait and %d bytes are used", pool.Queued(), pool.Used())
 		}
 	})
@@ -85,7 +89,8 @@ func TestIdleClientGivesUpItsSeat(t *testing.T) {
 			t.Fatal(err)
 		}
 		fetched <- nil
-		if synctest.Wait(); pool.Queued() != 1 {
+		synctest.Wait()
+		if pool.Queued() != 1 {
 			t.Fatal("the cursor must queue again")
 		}
 		next.Close()
@@ -98,7 +103,8 @@ func TestIdleClientGivesUpItsSeat(t *testing.T) {
 func TestSeatedQueriesShareThePool(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := NewPool(twoSeats)
-		first, second := arrive(t.Context(), pool, 1<<30).Reserve("a sort"), arrive(t.Context(), pool, 1<<30).Reserve("a sort")
+		first := arrive(t.Context(), pool, 1<<30).Reserve("a sort")
+		second := arrive(t.Context(), pool, 1<<30).Reserve("a sort")
 		const third = twoSeats / 6 * 2
 		if !first.TryGrow(third) || first.TryGrow(1<<20) || !second.TryGrow(third) {
 			t.Fatal("each of two queries must get a third")
@@ -108,7 +114,8 @@ func TestSeatedQueriesShareThePool(t *testing.T) {
 
 func TestOneOfTwoThatWaitForEachOtherFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool, outcomes := NewPool(twoSeats), make(chan error)
+		pool := NewPool(twoSeats)
+		outcomes := make(chan error)
 		for _, query := range []arrival{arrive(t.Context(), pool, 1<<30), arrive(t.Context(), pool, 1<<30)} {
 			window := query.Reserve("a window")
 			if err := window.Grow(t.Context(), twoSeats/2); err != nil {

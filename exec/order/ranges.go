@@ -118,7 +118,8 @@ func (w *rangeSorter) sortInMemory(ctx context.Context, blocks []spill.Block, ou
 	w.sorted = vector.Identity(w.sorted, rows.Rows)
 	w.sorter.Sort(w.sorted, rows.Columns, w.Order)
 	// Copying a whole column at a time, text included, keeps the random reads within the cache.
-	if rows = pipeline.Pick(&w.view, rows, w.Output); w.ordered == nil {
+	rows = pipeline.Pick(&w.view, rows, w.Output)
+	if w.ordered == nil {
 		w.ordered = vector.NewBatch(spill.TypesOf(rows))
 	}
 	w.ordered.Clear()

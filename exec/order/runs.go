@@ -47,7 +47,8 @@ func (r *runs) write(rows *vector.Batch) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.count++; r.firsts == nil {
+	r.count++
+	if r.firsts == nil {
 		r.firsts = vector.NewBatch(r.Types)
 	}
 	r.blocks = append(r.blocks, blocks...)
@@ -77,7 +78,8 @@ func (r *runs) merge(ctx context.Context, _ int, emit pipeline.ConsumerFunc) err
 		sorted = vector.Identity(sorted, held.Rows)
 		e.sorter.Sort(sorted, held.Columns, r.Order)
 		ready := len(sorted)
-		if queue = queue[step:]; len(queue) > 0 {
+		queue = queue[step:]
+		if len(queue) > 0 {
 			ready = sort.Search(len(sorted), func(i int) bool {
 				return keys.CompareRows(r.Order, held, int(sorted[i]), r.firsts, int(queue[0])) > 0
 			})

@@ -53,7 +53,8 @@ func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
 		buffers[w.ID] = &buffer{runs: disk, ctx: ctx, memory: s.Query.Memory.Reserve("a sort")}
 		return spill.Coalesce(s.Query, buffers[w.ID].keep), nil
 	}))
-	if buffers = slices.DeleteFunc(buffers, func(b *buffer) bool { return b == nil }); err != nil {
+	buffers = slices.DeleteFunc(buffers, func(b *buffer) bool { return b == nil })
+	if err != nil {
 		return err
 	}
 	if disk.count > 0 {
@@ -104,7 +105,8 @@ func (b *buffer) release() {
 }
 
 func (s *Sort) emitFromMemory(ctx context.Context, store *spill.Store, blocks []spill.Block, sink pipeline.Sink) error {
-	start, workers := time.Now(), s.Query.WorkersFor(spill.Rows(blocks))
+	start := time.Now()
+	workers := s.Query.WorkersFor(spill.Rows(blocks))
 	rows, err := store.Concat(ctx, workers, vector.NewBatch(s.Types), blocks)
 	if err != nil {
 		return err
@@ -125,7 +127,8 @@ func (s *Sort) emitFromMemory(ctx context.Context, store *spill.Store, blocks []
 
 // divide lists the rows by ranges of their first key, which a sample makes about equal.
 func (s *Sort) divide(ctx context.Context, rows *vector.Batch, workers int) (*keys.Clusters, int, error) {
-	labels, ranges := make([]int32, rows.Rows), &keys.Clusters{}
+	labels := make([]int32, rows.Rows)
+	ranges := &keys.Clusters{}
 	count := min(rows.Rows/(rangeBatches*s.Query.BatchSize), 1024)
 	if count < 2 || workers < 2 || len(s.Order) == 0 {
 		ranges.Build(labels, 1)

@@ -26,7 +26,8 @@ func (s *Sort) Top(count int) pipeline.Producer {
 			}
 			return pipeline.ConsumerFunc(workers[w.ID].push), nil
 		}))
-		if workers = slices.DeleteFunc(workers, func(l *leaders) bool { return l == nil }); err != nil || len(workers) == 0 {
+		workers = slices.DeleteFunc(workers, func(l *leaders) bool { return l == nil })
+		if err != nil || len(workers) == 0 {
 			return err
 		}
 		all := workers[0]

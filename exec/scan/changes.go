@@ -181,7 +181,9 @@ func appendInferred(files []changedFile, commit *delta.Commit) []changedFile {
 		file := changedFile{delta.CDC{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size}, commit, "delete", nil, remove.DeletionVector}
 		add := added[remove.Path]
 		if add != nil {
-			file.PartitionValues, file.Size, file.only = add.PartitionValues, add.Size, add.DeletionVector
+			file.PartitionValues = add.PartitionValues
+			file.Size = add.Size
+			file.only = add.DeletionVector
 		}
 		if remove.DataChange && (add == nil || file.only != nil) {
 			files = append(files, file)
@@ -210,7 +212,8 @@ func (c *changeFeed) describeRemoved(ctx context.Context, file *changedFile) err
 		return err
 	}
 	if at := slices.IndexFunc(before.Files.Adds, func(add *delta.Add) bool { return add.Path == file.Path }); at >= 0 {
-		file.Size, file.PartitionValues = before.Files.Adds[at].Size, before.Files.Adds[at].PartitionValues
+		file.Size = before.Files.Adds[at].Size
+		file.PartitionValues = before.Files.Adds[at].PartitionValues
 	}
 	return nil
 }

@@ -104,12 +104,14 @@ type changeOutput struct {
 }
 
 func (o *changeOutput) push(stored *vector.Batch) error {
-	whole, columns := vector.Batch{Rows: stored.Rows}, stored.Columns
+	whole := vector.Batch{Rows: stored.Rows}
+	columns := stored.Columns
 	for _, field := range o.request.Fields {
 		if value, constant := o.constants[field]; constant {
 			whole.Columns = append(whole.Columns, vector.NewConstant(value, stored.Rows))
 		} else {
-			whole.Columns, columns = append(whole.Columns, columns[0]), columns[1:]
+			whole.Columns = append(whole.Columns, columns[0])
+			columns = columns[1:]
 		}
 	}
 	o.selection = o.selection[:0]

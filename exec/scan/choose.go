@@ -41,7 +41,9 @@ func (s *scan) chooseFiles() []int32 {
 	byPartition := s.pruner.Keep(prune.Zones{Values: s.valuesPerFile, Bounds: s.impliedBounds}, s.settleUniformFilters(all))
 	byPartition = s.matchUniformKeys(byPartition)
 	chosen := s.pruner.Keep(prune.Zones{Values: s.valuesPerFile, Bounds: s.logBounds}, byPartition)
-	s.counters.files, s.counters.byPartition, s.counters.byStatistics = total, len(all)-len(byPartition), len(byPartition)-len(chosen)
+	s.counters.files = total
+	s.counters.byPartition = len(all) - len(byPartition)
+	s.counters.byStatistics = len(byPartition) - len(chosen)
 	return chosen
 }
 
@@ -107,9 +109,11 @@ func (s *scan) limitFiles(files []int32) []int32 {
 	if s.node.Order != nil {
 		return s.orderFiles(files)
 	}
-	rows, wanted := s.table.liveRows(), s.node.Limit
+	rows := s.table.liveRows()
+	wanted := s.node.Limit
 	for i, file := range files {
-		if wanted -= max(rows[file], 0); wanted <= 0 {
+		wanted -= max(rows[file], 0)
+		if wanted <= 0 {
 			return files[:i+1]
 		}
 	}

@@ -21,7 +21,8 @@ func selectAVX2(out, selection, codes, passes *int32, rows int, dense bool, lane
 // selectGroups takes the selection 8 rows at a time. The decoder has checked that
 // every code is in its dictionary, and so in passes.
 func selectGroups(out, selection, codes, passes []int32) (done, kept int) {
-	if done = len(selection) &^ 7; done == 0 || !cpu.X86.HasAVX2 {
+	done = len(selection) &^ 7
+	if done == 0 || !cpu.X86.HasAVX2 {
 		return 0, 0
 	}
 	return done, selectAVX2(&out[:done][0], &selection[0], &codes[0], &passes[0], done, len(selection) == len(codes), &setLanes)

@@ -16,10 +16,12 @@ func TestSelectByCodeAgreesWithItsPortableTwin(t *testing.T) {
 			passes[i] = -r.Int32N(2)
 		}
 		var v vector.Vector
-		codes, gaps := v.ResetDictionary(vector.New(vector.Int32Type, len(passes)), r.IntN(100)), r.IntN(3)
+		codes := v.ResetDictionary(vector.New(vector.Int32Type, len(passes)), r.IntN(100))
+		gaps := r.IntN(3)
 		var selection []int32
 		for row := range codes {
-			if codes[row] = r.Int32N(int32(len(passes))); r.IntN(3) >= gaps {
+			codes[row] = r.Int32N(int32(len(passes)))
+			if r.IntN(3) >= gaps {
 				selection = append(selection, int32(row))
 			}
 		}

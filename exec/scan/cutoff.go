@@ -37,7 +37,8 @@ func (s *scan) newCutoff() *cutoff {
 	if order == nil || order.Rows < 1 || order.Rows > maxCutoffRows {
 		return nil
 	}
-	position, t := s.positions[order.Column], s.column(order.Column).Type
+	position := s.positions[order.Column]
+	t := s.column(order.Column).Type
 	if position >= len(s.node.Output) || t.IsNested() {
 		return nil
 	}
@@ -67,7 +68,8 @@ func (c *cutoff) learn(batch *vector.Batch) error {
 			c.rows = append(c.rows, int32(row))
 		}
 	}
-	if c.best.AppendSelected(keys, c.rows); c.best.Len() <= wanted+wanted/4 {
+	c.best.AppendSelected(keys, c.rows)
+	if c.best.Len() <= wanted+wanted/4 {
 		return nil
 	}
 	compare := prune.Comparer(c.best, c.best)
@@ -84,7 +86,8 @@ func (c *cutoff) learn(batch *vector.Batch) error {
 
 // setLimit keeps ties, which a later sort key may break either way.
 func (c *cutoff) setLimit(last vector.Value) (err error) {
-	key, op := &expr.Column{ID: c.order.Column, Typ: last.Type}, expr.Le
+	key := &expr.Column{ID: c.order.Column, Typ: last.Type}
+	op := expr.Le
 	if c.order.Descending {
 		op = expr.Ge
 	}

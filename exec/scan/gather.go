@@ -31,7 +31,8 @@ func (r *reader) selectedRuns() []vector.Span {
 		r.runs, r.runsOf = r.runs[:0], len(r.selection)
 		for rest := r.selection; len(rest) > 0; {
 			length := sort.Search(len(rest), func(i int) bool { return rest[i] != rest[0]+int32(i) })
-			r.runs, rest = append(r.runs, vector.Span{Offset: rest[0], Length: int32(length)}), rest[length:]
+			r.runs = append(r.runs, vector.Span{Offset: rest[0], Length: int32(length)})
+			rest = rest[length:]
 		}
 	}
 	return r.runs

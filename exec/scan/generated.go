@@ -48,7 +48,8 @@ func (p *period) set(t time.Time, finest int) {
 
 // limits returns the period's start and the next one's.
 func (p *period) limits() (start, end time.Time) {
-	parts, depth := [...]int{0, 1, 1, 0}, 0
+	parts := [...]int{0, 1, 1, 0}
+	depth := 0
 	for ; depth < periodParts && p.known[depth]; depth++ {
 		parts[depth] = p.parts[depth]
 	}
@@ -72,7 +73,8 @@ func parseGeneration(text string) (g generation, ok bool) {
 	operands := []sql.Expr{tree}
 	switch tree := tree.(type) {
 	case *sql.Cast:
-		g.function, operands = "cast "+tree.Type.Name, []sql.Expr{tree.Operand}
+		g.function = "cast " + tree.Type.Name
+		operands = []sql.Expr{tree.Operand}
 	case *sql.Call:
 		g.function, operands = tree.Name, tree.Args
 	}
@@ -194,7 +196,8 @@ func periodBounds(t *vector.Type, periods []period) *prune.Bounds {
 			continue
 		}
 		start, end := periods[file].limits()
-		first, last := start.UnixMicro(), end.UnixMicro()-1
+		first := start.UnixMicro()
+		last := end.UnixMicro() - 1
 		switch t.Kind {
 		case vector.Date:
 			first, last = first/microsPerDay, end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro()/microsPerDay

@@ -34,7 +34,8 @@ type rowGroup struct {
 // appendRanges adds the morsel's share of its prepared group's ranges.
 func (m morsel) appendRanges(ranges []parquet.RowRange) []parquet.RowRange {
 	for _, r := range m.ranges {
-		if r.From, r.To = max(r.From, m.From), min(r.To, m.To); r.From < r.To {
+		r.From, r.To = max(r.From, m.From), min(r.To, m.To)
+		if r.From < r.To {
 			ranges = append(ranges, r)
 		}
 	}
@@ -55,7 +56,8 @@ func (g *rowGroup) prepare(ctx context.Context) error {
 	if len(bounded) > 0 {
 		g.stored.Ranges = g.matchingRanges(bounded)
 	}
-	if g.ranges = g.stored.Ranges; len(g.ranges) == 0 {
+	g.ranges = g.stored.Ranges
+	if len(g.ranges) == 0 {
 		return nil
 	}
 	skipped := g.stored.Rows()
@@ -80,7 +82,9 @@ func (s *scan) storedPaths(fields []prune.Field) [][]int {
 // matchingRanges prunes by Bloom filters and the page index. Columns end their
 // pages at different rows, so the zones are the runs between any two page ends.
 func (g *rowGroup) matchingRanges(paths [][]int) []parquet.RowRange {
-	s, pages, cuts := g.file.scan, map[string]*parquet.Bounds{}, []int64{0, g.stored.Rows()}
+	s := g.file.scan
+	pages := map[string]*parquet.Bounds{}
+	cuts := []int64{0, g.stored.Rows()}
 	for _, path := range paths {
 		if bounds := g.stored.PageBounds(path); bounds != nil {
 			pages[fmt.Sprint(path)] = bounds
@@ -127,7 +131,9 @@ func boundsAt(pages *parquet.Bounds, starts []int64) *prune.Bounds {
 			page++
 			end += pages.Rows[page]
 		}
-		chosen, b.Nulls, b.Rows = append(chosen, int32(page)), append(b.Nulls, pages.Nulls[page]), append(b.Rows, pages.Rows[page])
+		chosen = append(chosen, int32(page))
+		b.Nulls = append(b.Nulls, pages.Nulls[page])
+		b.Rows = append(b.Rows, pages.Rows[page])
 	}
 	b.Min.Gather(pages.Min, chosen)
 	b.Max.Gather(pages.Max, chosen)

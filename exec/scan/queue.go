@@ -154,7 +154,8 @@ func (q *queue) openAhead() error {
 	}
 	for len(q.files) > 0 && len(q.opening) <= q.ahead(q.window(), q.taken) {
 		index := int(q.files[0])
-		if q.files = q.files[1:]; q.scan.top.excludes(index) {
+		q.files = q.files[1:]
+		if q.scan.top.excludes(index) {
 			continue
 		}
 		file, err := q.newFile(index, queued < bytesAhead)
@@ -164,7 +165,8 @@ func (q *queue) openAhead() error {
 		if len(q.opening) > 0 && file.morsels == nil {
 			q.start(&file.opened)
 		}
-		q.opening, queued = append(q.opening, file), queued+file.Size
+		q.opening = append(q.opening, file)
+		queued = queued + file.Size
 	}
 	return nil
 }

@@ -87,7 +87,8 @@ func (r *reader) endMorsel() {
 
 func (r *reader) start() error {
 	m := r.morsel
-	if r.started, r.ranges, r.deleted = true, nil, nil; r.scan.top.excludes(m.file.index) {
+	r.started, r.ranges, r.deleted = true, nil, nil
+	if r.scan.top.excludes(m.file.index) {
 		return nil
 	}
 	if err := m.prepared.wait(); err != nil {
@@ -96,7 +97,8 @@ func (r *reader) start() error {
 	if err := m.file.deletionsRead.wait(); err != nil {
 		return err
 	}
-	if r.ranges = m.appendRanges(nil); m.file.deletedRows != nil {
+	r.ranges = m.appendRanges(nil)
+	if m.file.deletedRows != nil {
 		r.deleted = m.file.deletedRows.Iterator()
 	}
 	// A later piece of the same row group goes on where the decoder is.
@@ -139,7 +141,8 @@ func (r *reader) next(ctx context.Context) (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	if r.out.Rows = len(r.selection); r.out.Rows == 0 {
+	r.out.Rows = len(r.selection)
+	if r.out.Rows == 0 {
 		return &r.out, nil
 	}
 	for i := range r.out.Columns {
@@ -163,16 +166,19 @@ func (r *reader) advance() bool {
 		return false
 	}
 	next := &r.ranges[0]
-	r.from, r.rows = next.From, int(min(next.To-next.From, int64(r.scan.query.BatchSize)))
+	r.from = next.From
+	r.rows = int(min(next.To-next.From, int64(r.scan.query.BatchSize)))
 	next.From += int64(r.rows)
 	r.runsOf = 0
 	for i := range r.columns {
 		r.columns[i].decoded = nil
 	}
 	if len(r.all) < r.rows {
-		r.all, r.kept = vector.Identity(r.all, r.rows), make([]int32, r.rows)
+		r.all = vector.Identity(r.all, r.rows)
+		r.kept = make([]int32, r.rows)
 	}
-	if r.selection = r.all[:r.rows]; r.deleted != nil {
+	r.selection = r.all[:r.rows]
+	if r.deleted != nil {
 		r.dropDeleted()
 	}
 	return true
@@ -183,7 +189,8 @@ func (r *reader) dropDeleted() {
 	live, next := r.kept[:0], 0
 	for r.deleted.AdvanceIfNeeded(first); r.deleted.HasNext() && r.deleted.PeekNext() < first+uint64(r.rows); {
 		row := int(r.deleted.Next() - first)
-		live, next = append(live, r.all[next:row]...), row+1
+		live = append(live, r.all[next:row]...)
+		next = row + 1
 	}
 	if next > 0 {
 		r.selection = append(live, r.all[next:r.rows]...)
@@ -202,7 +209,8 @@ func (r *reader) decode(ctx context.Context, position int) (_ *vector.Vector, er
 		state.decoded = &state.made
 	default:
 		state.made.Reset(vector.Int64Type, r.rows)
-		positions, first := vector.Values[int64](&state.made), r.morsel.stored.FirstRow()+r.from
+		positions := vector.Values[int64](&state.made)
+		first := r.morsel.stored.FirstRow() + r.from
 		for i := range positions {
 			positions[i] = first + int64(i)
 		}

@@ -163,7 +163,8 @@ func (s *scan) usefulWorkers(files []int32) int {
 	const bytesPerWorker = 16 << 10
 	workers := 0
 	for _, file := range files {
-		if workers += 1 + int(s.table.size(int(file))/bytesPerWorker); workers >= s.query.Workers {
+		workers += 1 + int(s.table.size(int(file))/bytesPerWorker)
+		if workers >= s.query.Workers {
 			return s.query.Workers
 		}
 	}

@@ -63,11 +63,13 @@ func (s *scan) newStages() ([]*stage, error) {
 func groupFilters(filters []expr.Expr) []expr.Expr {
 	var grouped []expr.Expr
 	for from := 0; from < len(filters); {
-		to, columns := from+1, expr.Columns(filters[from])
+		to := from + 1
+		columns := expr.Columns(filters[from])
 		for to < len(filters) && slices.Equal(expr.Columns(filters[to]), columns) {
 			to++
 		}
-		grouped, from = append(grouped, expr.AllOf(filters[from:to]...)), to
+		grouped = append(grouped, expr.AllOf(filters[from:to]...))
+		from = to
 	}
 	return grouped
 }
@@ -91,7 +93,8 @@ func (st *stage) apply(ctx context.Context, r *reader) error {
 		return nil
 	}
 	err := st.narrow(ctx, r)
-	if st.tried, st.passed = st.tried+before, st.passed+len(r.selection); st.optional && st.tried >= trialRows {
+	st.tried, st.passed = st.tried+before, st.passed+len(r.selection)
+	if st.optional && st.tried >= trialRows {
 		if 4*st.passed > 3*st.tried {
 			st.resting = restRows
 		}

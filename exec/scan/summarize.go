@@ -94,7 +94,8 @@ func (l logSummary) count(rows, nulls []int64) (vector.Value, bool) {
 		if rows[file] < 0 || nulls != nil && nulls[file] < 0 {
 			return vector.Value{}, false
 		}
-		if total += rows[file]; nulls != nil {
+		total += rows[file]
+		if nulls != nil {
 			total -= nulls[file]
 		}
 	}
@@ -103,7 +104,8 @@ func (l logSummary) count(rows, nulls []int64) (vector.Value, bool) {
 
 // extreme needs every file to be bounded, but only one with the outermost bound to be exact.
 func (l logSummary) extreme(bounds *prune.Bounds, exact func(int32) bool, ends *vector.Vector, direction int) (vector.Value, bool) {
-	best, compare := int32(-1), prune.Comparer(ends, ends)
+	best := int32(-1)
+	compare := prune.Comparer(ends, ends)
 	for _, file := range l.files {
 		switch {
 		case bounds.Rows[file] == 0 || bounds.AllNull(int(file)):

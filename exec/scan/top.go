@@ -21,7 +21,8 @@ type ranking struct {
 func (r ranking) end(zone int, earliest bool) *vector.Vector {
 	values := r.bounds.Min
 	if earliest == r.order.Descending {
-		if values = r.bounds.Max; r.bounds.NaNPossible(zone) {
+		values = r.bounds.Max
+		if r.bounds.NaNPossible(zone) {
 			return nil
 		}
 	}
@@ -59,7 +60,8 @@ func (t *topRows) arrange(zones []int32, everyRowCounts bool) []int32 {
 	var ends *vector.Vector
 	for _, zone := range zones {
 		if end := t.end(int(zone), true); end != nil {
-			ends, bounded = end, append(bounded, zone)
+			ends = end
+			bounded = append(bounded, zone)
 		} else {
 			unbounded = append(unbounded, zone)
 		}
@@ -88,7 +90,8 @@ func (t *topRows) record(zone int, rows int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	at := sort.Search(len(t.yielded), func(i int) bool { return t.compare(latest, t.yielded[i].zone, latest, zone) > 0 })
-	t.yielded, t.rows = slices.Insert(t.yielded, at, yield{zone, rows}), t.rows+rows
+	t.yielded = slices.Insert(t.yielded, at, yield{zone, rows})
+	t.rows = t.rows + rows
 	for last := len(t.yielded) - 1; last > 0 && t.rows-t.yielded[last].rows >= t.order.Rows; last-- {
 		t.yielded, t.rows = t.yielded[:last], t.rows-t.yielded[last].rows
 	}

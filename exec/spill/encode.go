@@ -62,7 +62,8 @@ func decodeVector(v *vector.Vector, data []byte) []byte {
 	case vector.PhysicalString:
 		values := vector.Values[string](v)
 		for row := range values {
-			if values[row] = ""; !hasNulls || !v.Nulls[row] {
+			values[row] = ""
+			if !hasNulls || !v.Nulls[row] {
 				length, n := binary.Uvarint(data)
 				values[row], data = vector.Borrow(data[n:n+int(length)]), data[n+int(length):]
 			}

@@ -47,7 +47,8 @@ type Block struct {
 func NewFile(dir string) *File { return &File{dir: dir} }
 
 func (f *File) create() {
-	if f.file, f.failure = os.CreateTemp(f.dir, "deltasql-spill-"); f.failure == nil {
+	f.file, f.failure = os.CreateTemp(f.dir, "deltasql-spill-")
+	if f.failure == nil {
 		f.failure = os.Remove(f.file.Name())
 	}
 }
@@ -67,7 +68,8 @@ func (f *File) encoder() *encoder {
 }
 
 func (f *File) write(batch *vector.Batch, data []byte) (Block, error) {
-	if f.once.Do(f.create); f.failure != nil {
+	f.once.Do(f.create)
+	if f.failure != nil {
 		return Block{}, ioError("create", f.failure)
 	}
 	block := Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), offset: f.size.Add(int64(len(data))) - int64(len(data))}

@@ -13,7 +13,8 @@ func (s *Store) Pack(batch *vector.Batch) (Block, error) {
 	e := s.encoder()
 	defer s.buffers.Put(e)
 	data := e.encode(batch)
-	size, limit := int64(len(data)), s.query.Memory.Limit()
+	size := int64(len(data))
+	limit := s.query.Memory.Limit()
 	if limit > 0 && s.memory.Size()+size > limit/4 || !s.memory.TryGrow(size) {
 		return s.write(batch, data)
 	}

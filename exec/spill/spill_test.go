@@ -14,7 +14,8 @@ func TestEveryTypeComesBackFromDisk(t *testing.T) {
 	for seed := range 8 {
 		s := sample.New(seed, 50)
 		q := harness.Query(t, s, 1)
-		rows, store := s.Batch(100, sample.Types()...), NewStore(q, nil)
+		rows := s.Batch(100, sample.Types()...)
+		store := NewStore(q, nil)
 		blocks, err := store.KeepAll(t.Context(), harness.Input(q, s, rows))
 		if err != nil || store.Size() == 0 {
 			t.Fatalf("wrote %d bytes with error %v", store.Size(), err)

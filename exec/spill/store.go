@@ -151,7 +151,8 @@ func (f *File) Concat(ctx context.Context, workers int, whole *vector.Batch, blo
 	if len(batches) == 1 {
 		return batches[0], nil
 	}
-	whole.Rows, workers = Rows(blocks), min(workers, len(whole.Columns))
+	whole.Rows = Rows(blocks)
+	workers = min(workers, len(whole.Columns))
 	return whole, pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
 		for column := id; column < len(whole.Columns); column += workers {
 			whole.Columns[column].Reset(whole.Columns[column].Type, whole.Rows)
@@ -180,7 +181,8 @@ func appendSharingText(whole, part *vector.Vector) {
 	}
 	at := whole.Len()
 	whole.Resize(at + part.Len())
-	if copy(vector.Values[string](whole)[at:], vector.Values[string](part)); part.Nulls != nil {
+	copy(vector.Values[string](whole)[at:], vector.Values[string](part))
+	if part.Nulls != nil {
 		copy(whole.WritableNulls()[at:], part.Nulls)
 	}
 }

@@ -33,7 +33,8 @@ func (u *Unnest) Operator(w *pipeline.Worker, next pipeline.Consumer) (pipeline.
 				return err
 			}
 			repeated.Gather(pipeline.Pick(&view, batch, u.Output), parents)
-			output.Columns, output.Rows = append(append(output.Columns[:0], repeated.Columns...), results.Columns...), results.Rows
+			output.Columns = append(append(output.Columns[:0], repeated.Columns...), results.Columns...)
+			output.Rows = results.Rows
 			if u.Ordinality {
 				output.Columns = append(output.Columns, viewOrdinals(&ordinality, ordinals))
 			}
@@ -60,12 +61,14 @@ func viewOrdinals(v *vector.Vector, ordinals []int64) *vector.Vector {
 func GroupingSets(keys int, sets [][]int) pipeline.Operator {
 	return func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
 		var output vector.Batch
-		nulls, index := make([]vector.Vector, keys), &vector.Vector{}
+		nulls := make([]vector.Vector, keys)
+		index := &vector.Vector{}
 		return func(batch *vector.Batch) error {
 			for key := range nulls {
 				nulls[key].SetConstant(vector.NullValue(batch.Columns[key].Type), batch.Rows)
 			}
-			output.Columns, output.Rows = slices.Insert(append(output.Columns[:0], batch.Columns...), keys, index), batch.Rows
+			output.Columns = slices.Insert(append(output.Columns[:0], batch.Columns...), keys, index)
+			output.Rows = batch.Rows
 			for number, set := range sets {
 				for key := range nulls {
 					output.Columns[key] = &nulls[key]
@@ -91,17 +94,20 @@ func Repeat(q *pipeline.Query, copies func(a, b int64) int64) pipeline.Operator 
 		var rows []int32
 		flush := func(columns []*vector.Vector) error {
 			output.Gather(&vector.Batch{Columns: columns}, rows)
-			if rows = rows[:0]; output.Rows == 0 {
+			rows = rows[:0]
+			if output.Rows == 0 {
 				return nil
 			}
 			return next.Push(&output)
 		}
 		return func(batch *vector.Batch) error {
 			kept := len(batch.Columns) - 2
-			as, bs := vector.Values[int64](batch.Columns[kept]), vector.Values[int64](batch.Columns[kept+1])
+			as := vector.Values[int64](batch.Columns[kept])
+			bs := vector.Values[int64](batch.Columns[kept+1])
 			for row := range batch.Rows {
 				for range copies(as[row], bs[row]) {
-					if rows = append(rows, int32(row)); len(rows) < q.BatchSize {
+					rows = append(rows, int32(row))
+					if len(rows) < q.BatchSize {
 						continue
 					}
 					if err := flush(batch.Columns[:kept]); err != nil {

@@ -44,7 +44,8 @@ type selector struct {
 
 // push takes rows in rising order, without repeats.
 func (s *selector) push(batch *vector.Batch, rows []int32) error {
-	switch pipeline.Pick(&s.view, batch, s.output); len(rows) {
+	pipeline.Pick(&s.view, batch, s.output)
+	switch len(rows) {
 	case 0:
 		return nil
 	case batch.Rows:
@@ -107,7 +108,8 @@ func Limit(input pipeline.Producer, count, offset int64) pipeline.Producer {
 			return func(batch *vector.Batch) error {
 				from := min(skip, int64(batch.Rows))
 				rows := min(wanted, int64(batch.Rows)-from)
-				if skip, wanted = skip-from, wanted-rows; rows == 0 {
+				skip, wanted = skip-from, wanted-rows
+				if rows == 0 {
 					return nil
 				}
 				piece.Slice(batch, int(from), int(from+rows))

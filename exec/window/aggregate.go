@@ -12,7 +12,8 @@ import (
 
 // aggregate computes an aggregate over each row's frame, once for neighbours with the same frame.
 func (p *part) aggregate(ctx context.Context, call *Call, args []*vector.Vector) (*vector.Vector, error) {
-	frames, frameOf := p.frames(call), make([]int32, p.rows.Rows)
+	frames := p.frames(call)
+	frameOf := make([]int32, p.rows.Rows)
 	// owners has a row for each distinct frame.
 	var owners []int32
 	for row, frame := range frames {
@@ -38,7 +39,8 @@ func (p *part) aggregate(ctx context.Context, call *Call, args []*vector.Vector)
 // accumulate serves frames that start with their partition. Each frame's state
 // takes the rows that the one before lacks, and then that one's state.
 func (p *part) accumulate(call *Call, args []*vector.Vector, frames []span, owners []int32) (*vector.Vector, error) {
-	groups, unframed := make([]int32, p.rows.Rows), int32(len(owners))
+	groups := make([]int32, p.rows.Rows)
+	unframed := int32(len(owners))
 	for row := range groups {
 		groups[row] = unframed
 	}
@@ -99,7 +101,8 @@ func (p *part) overTree(ctx context.Context, call *Call, args []*vector.Vector, 
 	if err := t.levels[0].Update(p.sequence, args); err != nil {
 		return nil, err
 	}
-	results, reservation := vector.New(call.Function.Result, 0), p.Query.Memory.Reserve("a window aggregate")
+	results := vector.New(call.Function.Result, 0)
+	reservation := p.Query.Memory.Reserve("a window aggregate")
 	defer reservation.Release()
 	var pieces [][3]span
 	var rows int
@@ -194,7 +197,8 @@ func (t *tree) build(levels int) error {
 		for range t.levels {
 			nodes /= fanout
 		}
-		parents, children := make([]int32, nodes*fanout), vector.Identity(nil, nodes*fanout)
+		parents := make([]int32, nodes*fanout)
+		children := vector.Identity(nil, nodes*fanout)
 		for child := range parents {
 			parents[child] = int32(child / fanout)
 		}

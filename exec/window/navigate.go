@@ -18,7 +18,9 @@ func fill[T vector.Element](t *vector.Type, rows int, value func(row int) T) *ve
 }
 
 func (p *part) rank(f *aggregate.Function) *vector.Vector {
-	partitions, peers, rows := &p.partitions, &p.peers, p.rows.Rows
+	partitions := &p.partitions
+	peers := &p.peers
+	rows := p.rows.Rows
 	size := func(row int) float64 { return float64(partitions.end(row) - partitions.start(row)) }
 	switch f.Window {
 	case aggregate.Rank:
@@ -36,14 +38,17 @@ func (p *part) rank(f *aggregate.Function) *vector.Vector {
 // ntile reads the number of buckets from each partition's first row. The first buckets are the larger.
 func (p *part) ntile(arg *vector.Vector) (*vector.Vector, error) {
 	out := vector.New(vector.Int32Type, p.rows.Rows)
-	counts, tiles := vector.Values[int64](arg), vector.Values[int32](out)
+	counts := vector.Values[int64](arg)
+	tiles := vector.Values[int32](out)
 	for row := range tiles {
 		start := p.partitions.start(row)
 		if arg.IsNull(int(start)) {
 			out.SetNull(row)
 			continue
 		}
-		buckets, rows, position := counts[start], int64(p.partitions.end(row)-start), int64(row)-int64(start)
+		buckets := counts[start]
+		rows := int64(p.partitions.end(row) - start)
+		position := int64(row) - int64(start)
 		if buckets <= 0 {
 			return nil, sqlerr.New(sqlerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 		}
@@ -96,7 +101,8 @@ func (c counted) count(s span) int64 {
 
 // shift is lag for the direction -1, and lead for 1.
 func (p *part) shift(call *Call, args []*vector.Vector, direction int64) *vector.Vector {
-	seen, source := newCounted(args[0], call.IgnoreNulls), args[0]
+	seen := newCounted(args[0], call.IgnoreNulls)
+	source := args[0]
 	if len(args) > 2 {
 		source = args[0].Clone()
 		source.Append(args[2])
@@ -109,12 +115,14 @@ func (p *part) shift(call *Call, args []*vector.Vector, direction int64) *vector
 	for row := range picks {
 		offset := direction
 		if offsets != nil {
-			if picks[row] = -1; args[1].IsNull(row) {
+			picks[row] = -1
+			if args[1].IsNull(row) {
 				continue
 			}
 			offset *= max(offsets[row], -math.MaxInt64)
 		}
-		if picks[row] = p.neighbour(seen, row, offset); picks[row] < 0 && len(args) > 2 {
+		picks[row] = p.neighbour(seen, row, offset)
+		if picks[row] < 0 && len(args) > 2 {
 			picks[row] = int32(p.rows.Rows + row)
 		}
 	}
@@ -140,10 +148,13 @@ func gathered(source *vector.Vector, picks []int32) *vector.Vector {
 
 // frameValue is first_value, last_value and nth_value.
 func (p *part) frameValue(call *Call, args []*vector.Vector) (*vector.Vector, error) {
-	seen, picks := newCounted(args[0], call.IgnoreNulls), make([]int32, p.rows.Rows)
+	seen := newCounted(args[0], call.IgnoreNulls)
+	picks := make([]int32, p.rows.Rows)
 	for row, frame := range p.frames(call) {
-		pieces, index := p.pieces(call, frame, row), int64(0)
-		switch picks[row] = -1; {
+		pieces := p.pieces(call, frame, row)
+		index := int64(0)
+		picks[row] = -1
+		switch {
 		case call.Function.Window == aggregate.LastValue:
 			index = seen.count(pieces[0]) + seen.count(pieces[1]) + seen.count(pieces[2]) - 1
 		case call.Function.Window == aggregate.FirstValue:
@@ -151,7 +162,8 @@ func (p *part) frameValue(call *Call, args []*vector.Vector) (*vector.Vector, er
 			continue
 		default:
 			n := vector.At[int64](args[1], row)
-			if index = n - 1; n <= 0 {
+			index = n - 1
+			if n <= 0 {
 				return nil, sqlerr.New(sqlerr.InvalidArgumentForNthValue, "argument of nth_value must be greater than zero")
 			}
 		}

@@ -41,7 +41,8 @@ func (w *Window) dropOutranked(_ *pipeline.Worker, next pipeline.Consumer) (pipe
 		if r.partitions.Len() > maxTrackedPartitions || !r.track(batch) {
 			return next.Push(batch)
 		}
-		if r.output.Gather(batch, r.contenders(batch)); r.output.Rows == 0 {
+		r.output.Gather(batch, r.contenders(batch))
+		if r.output.Rows == 0 {
 			return nil
 		}
 		return next.Push(&r.output)

@@ -64,7 +64,8 @@ type Bound struct {
 
 // Produce is a pipeline.Producer.
 func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
-	store, reservation := spill.NewStore(w.Query, w.Profile), w.Query.Memory.Reserve("a window")
+	store := spill.NewStore(w.Query, w.Profile)
+	reservation := w.Query.Memory.Reserve("a window")
 	defer store.Close()
 	defer reservation.Release()
 	var rows atomic.Int64
@@ -79,7 +80,8 @@ func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 		input = input.Then(w.dropOutranked)
 	}
 	blocks, divided, err := gather.Run(ctx, input)
-	if reservation.Release(); err != nil {
+	reservation.Release()
+	if err != nil {
 		return err
 	}
 	parts := 1
@@ -120,7 +122,8 @@ func (p *part) run(ctx context.Context, blocks []spill.Block, level int, emit pi
 	if len(blocks) == 0 {
 		return nil
 	}
-	reservation, bytes := p.Query.Memory.Reserve("a window"), int64(0)
+	reservation := p.Query.Memory.Reserve("a window")
+	bytes := int64(0)
 	defer reservation.Release()
 	for _, block := range blocks {
 		bytes += int64(2*block.Bytes + block.Rows*(bytesPerRow+16*len(p.Calls)))
@@ -183,7 +186,8 @@ func (p *part) arrange(unsorted *vector.Batch, anyOrder bool) {
 
 func (p *part) numberPartitions(rows *vector.Batch) *vector.Vector {
 	columns := pipeline.Pick(&vector.Batch{}, rows, p.PartitionBy)
-	table, numbers := keys.NewTable(spill.TypesOf(columns)), make([]int32, rows.Rows)
+	table := keys.NewTable(spill.TypesOf(columns))
+	numbers := make([]int32, rows.Rows)
 	var piece vector.Batch
 	for from := 0; from < rows.Rows; from += p.Query.BatchSize {
 		piece.Slice(columns, from, min(from+p.Query.BatchSize, rows.Rows))
@@ -207,7 +211,8 @@ func (p *part) findRuns(r *runs, order []keys.Order) {
 		columns = append(columns, p.rows.Columns[key.Column])
 	}
 	p.differs, _ = keys.Differ(p.differs, columns, p.sequence[1:], columns, p.sequence)
-	r.of, r.starts = keys.Sized(r.of, p.rows.Rows), append(r.starts[:0], 0)
+	r.of = keys.Sized(r.of, p.rows.Rows)
+	r.starts = append(r.starts[:0], 0)
 	r.of[0] = 0
 	for before, differs := range p.differs {
 		if differs {

@@ -50,11 +50,14 @@ func newScenario(t *testing.T, s *sample.Source, q *pipeline.Query, count int) *
 	}
 	c.Input, c.rows = harness.Input(q, s, batch), sample.Rows(batch)
 	for _, name := range c.functions() {
-		call, err := c.frame, error(nil)
+		call := c.frame
+		err := error(nil)
 		if call.Function, err = aggregate.Resolve(name, vector.Int32Type); err != nil {
 			t.Fatal(err)
 		}
-		call.Inputs, call.Positions, call.IgnoreNulls = call.Function.Params, []int{valueColumn}, name == "last_value"
+		call.Inputs = call.Function.Params
+		call.Positions = []int{valueColumn}
+		call.IgnoreNulls = name == "last_value"
 		c.Calls = append(c.Calls, call)
 	}
 	return c
@@ -129,7 +132,9 @@ func (c *scenario) expected() (results [][]vector.Value) {
 				start.Offset, end.Offset = 0, 0
 			}
 			for other, place := range places {
-				peer, self, offset := place == places[row], other == row, place-places[row]
+				peer := place == places[row]
+				self := other == row
+				offset := place - places[row]
 				excluded := []bool{false, self, peer, peer && !self}[c.frame.Exclude]
 				if !excluded && offset >= distance(start) && offset <= distance(end) {
 					frame = append(frame, partition[other][valueColumn])
@@ -143,15 +148,22 @@ func (c *scenario) expected() (results [][]vector.Value) {
 
 func summarize(frame []vector.Value) []vector.Value {
 	null := vector.NullValue(vector.Int64Type)
-	sum, highest, list, first, last := null, null, null, null, null
+	sum := null
+	highest := null
+	list := null
+	first := null
+	last := null
 	if len(frame) > 0 {
-		list, first = vector.Value{Type: vector.ListOf(vector.Int32Type), Items: frame}, frame[0]
+		list = vector.Value{Type: vector.ListOf(vector.Int32Type), Items: frame}
+		first = frame[0]
 	}
 	for _, value := range frame {
 		if value.Null {
 			continue
 		}
-		if sum, last = vector.Int64Value(sum.Int+value.Int), value; highest.Null || value.Int > highest.Int {
+		sum = vector.Int64Value(sum.Int + value.Int)
+		last = value
+		if highest.Null || value.Int > highest.Int {
 			highest = value
 		}
 	}

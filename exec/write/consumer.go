@@ -155,7 +155,8 @@ func (c *Consumer) add(l *lane, batch *vector.Batch) error {
 // drain streams what the lane holds.
 func (l *lane) drain() error {
 	held := l.held
-	if l.held = nil; held == nil {
+	l.held = nil
+	if held == nil {
 		return nil
 	}
 	return l.write(held)
@@ -178,7 +179,8 @@ func (l *lane) spill() error {
 	block, err := p.writer.spilled.Append(l.held)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l.held, p.spilled = nil, append(p.spilled, block)
+	l.held = nil
+	p.spilled = append(p.spilled, block)
 	return err
 }
 

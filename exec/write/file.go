@@ -59,7 +59,8 @@ func (p *partition) join() (*file, error) {
 
 func (p *partition) create() error {
 	w := p.writer
-	folder, name := fitFolder(w.table.Table.Root, w.table.PartitionFolder(p.values)), "part-"
+	folder := fitFolder(w.table.Table.Root, w.table.PartitionFolder(p.values))
+	name := "part-"
 	if w.options.ChangeData {
 		folder, name = delta.ChangeDataFolder+"/"+folder, "cdc-"
 	}

@@ -82,7 +82,8 @@ func readIDs(ctx context.Context, table *delta.Snapshot, add *delta.Add) (ids []
 
 func expectEachRowOnce(t *testing.T, table *delta.Snapshot, adds []*delta.Add, rows, partitions int) {
 	t.Helper()
-	seen, total := make([]bool, rows), 0
+	seen := make([]bool, rows)
+	total := 0
 	for _, add := range adds {
 		partition, _ := table.PartitionOf(add.PartitionValues)
 		ids, err := readIDs(t.Context(), table, add)
@@ -129,7 +130,8 @@ func TestFilesEndNearTheTargetSize(t *testing.T) {
 	expectEachRowOnce(t, table, adds, rows, 1)
 	var total int64
 	for _, add := range adds {
-		if total += add.Size; add.Size > 2*target {
+		total += add.Size
+		if add.Size > 2*target {
 			t.Errorf("a file has %d bytes", add.Size)
 		}
 	}

@@ -92,7 +92,8 @@ func (a *application) throughDictionary(v *vector.Vector) bool {
 			a.dictionary.refuse()
 			return false
 		}
-		if a.entries = &a.out; v.Dict.Frozen {
+		a.entries = &a.out
+		if v.Dict.Frozen {
 			a.entries = a.out.Clone()
 			a.entries.Frozen = true
 		}
@@ -187,7 +188,8 @@ func (c *dictionaryCache) consider(dict *vector.Vector, rows int) (usable, stale
 		// More batches with this dictionary are likely to follow.
 		rows *= 4
 	}
-	if c.rowsSeen += rows; c.refused || c.rowsSeen < dict.Len() || dict.Len() == 0 {
+	c.rowsSeen += rows
+	if c.refused || c.rowsSeen < dict.Len() || dict.Len() == 0 {
 		return false, false
 	}
 	stale, c.done = !c.done, true

@@ -271,7 +271,8 @@ func widerFields(a, b *vector.Type) *vector.Type {
 	for i, source := range sources {
 		field, other := &wider.Fields[i], b.Fields[source]
 		field.NotNull = field.NotNull && other.NotNull
-		if field.Type = widerType(field.Type, other.Type); field.Type == nil {
+		field.Type = widerType(field.Type, other.Type)
+		if field.Type == nil {
 			return nil
 		}
 	}
@@ -300,7 +301,8 @@ func coerceAll(exprs []Expr, to *vector.Type, mode CastMode) ([]Expr, error) {
 
 // castVolatility is Stable for a cast that depends on a setting, the clock or the catalog.
 func castVolatility(c *Cast) Volatility {
-	from, to := c.Arg.Type(), c.To
+	from := c.Arg.Type()
+	to := c.To
 	sessional := func(t *vector.Type) bool { return t.Kind == vector.TimestampTZ || t.IsZonedTime() || t.IsObjectName() }
 	if from.Kind == vector.String && to.Contains(func(t *vector.Type) bool { return isDatetime(t) || t.Kind == vector.Time }) {
 		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnSession(value.Text, to.IsNested()) {

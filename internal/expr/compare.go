@@ -16,7 +16,8 @@ type test func(a, b *vector.Vector, sel, out []int32) []int32
 
 func truthTest(want bool) test {
 	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
-		values, n := vector.Values[bool](v), 0
+		values := vector.Values[bool](v)
+		n := 0
 		for _, row := range sel {
 			out[n] = row
 			n += oneIf(values[row] == want)
@@ -32,7 +33,8 @@ func compareTest(op CompareOp, t *vector.Type) test {
 	case op.IsStrict():
 		return valueTest(op, t.Physical())
 	}
-	values, nulls := valueTest(op, t.Physical()), compareTest(op, vector.StructOf())
+	values := valueTest(op, t.Physical())
+	nulls := compareTest(op, vector.StructOf())
 	return func(a, b *vector.Vector, sel, out []int32) []int32 {
 		if a.Nulls == nil && b.Nulls == nil {
 			return values(a, b, sel, out)
@@ -128,7 +130,8 @@ func floatTest[T float32 | float64](equality, negated bool) test {
 		for _, row := range sel {
 			x, y := float64(xs[row&xMask]), float64(ys[row&yMask])
 			xNaN, yNaN := oneIf(math.IsNaN(x)), oneIf(math.IsNaN(y))
-			if out[n] = row; equality {
+			out[n] = row
+			if equality {
 				n += (oneIf(x == y) | xNaN&yNaN) ^ flip
 			} else {
 				n += (oneIf(x < y) | yNaN&^xNaN) ^ flip
@@ -145,7 +148,8 @@ func wideTest(equality, negated bool) test {
 		n := 0
 		for _, row := range sel {
 			x, y := xs[row&xMask], ys[row&yMask]
-			if out[n] = row; equality {
+			out[n] = row
+			if equality {
 				n += oneIf(x.Hi == y.Hi)&oneIf(x.Lo == y.Lo) ^ flip
 			} else {
 				n += (oneIf(x.Hi < y.Hi) | oneIf(x.Hi == y.Hi)&oneIf(x.Lo < y.Lo)) ^ flip
@@ -191,7 +195,8 @@ func spanOf(e Expr) (span, bool) {
 	case op == Lt, op == Le:
 		s.low, s.high = math.MinInt64, n-int64(oneIf(op == Lt))
 	case op == Gt, op == Ge:
-		s.low, s.high = n+int64(oneIf(op == Gt)), math.MaxInt64
+		s.low = n + int64(oneIf(op == Gt))
+		s.high = math.MaxInt64
 	}
 	return s, true
 }

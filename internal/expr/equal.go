@@ -101,7 +101,8 @@ type Set struct {
 
 // Add returns the number of the member that equals e, and whether e became it.
 func (s *Set) Add(e Expr) (number int, added bool) {
-	if number = s.Index(e); number >= 0 {
+	number = s.Index(e)
+	if number >= 0 {
 		return number, false
 	}
 	hash := s.hash(e)
@@ -113,7 +114,9 @@ func (s *Set) Add(e Expr) (number int, added bool) {
 // Index returns the number of the member that equals e, or -1.
 func (s *Set) Index(e Expr) int {
 	if s.byHash == nil {
-		s.seed, s.byHash, s.hashes = maphash.MakeSeed(), map[uint64][]int{}, map[Expr]uint64{}
+		s.seed = maphash.MakeSeed()
+		s.byHash = map[uint64][]int{}
+		s.hashes = map[Expr]uint64{}
 	}
 	for _, number := range s.byHash[s.hash(e)] {
 		if Equal(s.Items[number], e) {

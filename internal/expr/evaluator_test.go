@@ -197,7 +197,8 @@ func resolve(t testing.TB, name string, args ...expr.Expr) expr.Expr {
 }
 
 func TestFoldLeavesWhatPruningCanUse(t *testing.T) {
-	a, day := &expr.Column{Name: "a", Typ: vector.Int32Type}, &expr.Column{ID: 1, Name: "day", Typ: vector.DateType}
+	a := &expr.Column{Name: "a", Typ: vector.Int32Type}
+	day := &expr.Column{ID: 1, Name: "day", Typ: vector.DateType}
 	big := func(n int64) expr.Expr { return expr.Const(vector.Int64Value(n)) }
 	month, _ := expr.Coerce(&expr.Literal{Text: "1 month"}, vector.IntervalType, expr.Explicit)
 	list, _ := registry.Quantified("=", false, a, &expr.Literal{Text: "{1,2}"})
@@ -232,7 +233,8 @@ func TestVolatileCallsAreNotShared(t *testing.T) {
 }
 
 func BenchmarkDiscountedPrice(b *testing.B) {
-	money, one := vector.DecimalOf(15, 2), expr.Const(vector.Int32Value(1))
+	money := vector.DecimalOf(15, 2)
+	one := expr.Const(vector.Int32Value(1))
 	column := func(id expr.ColumnID) expr.Expr { return &expr.Column{ID: id, Typ: money} }
 	discounted := resolve(b, "*", column(0), resolve(b, "-", one, column(1)))
 	evaluator, err := expr.NewEvaluator(nil, layout(), discounted, resolve(b, "*", discounted, resolve(b, "+", one, column(2))))

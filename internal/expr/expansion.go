@@ -45,7 +45,9 @@ func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expa
 
 // Start takes a batch, which must stay valid until Next has given all its rows.
 func (x *Expansion) Start(batch *vector.Batch) error {
-	x.counts, x.row, x.done = withLength(x.counts, batch.Rows), 0, 0
+	x.counts = withLength(x.counts, batch.Rows)
+	x.row = 0
+	x.done = 0
 	if batch.Rows == 0 {
 		return nil
 	}
@@ -89,9 +91,11 @@ func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordina
 		}
 		for range n {
 			x.done++
-			x.parents, x.ordinals = append(x.parents, int32(x.row)), append(x.ordinals, min(x.done, x.counts[x.row]))
+			x.parents = append(x.parents, int32(x.row))
+			x.ordinals = append(x.ordinals, min(x.done, x.counts[x.row]))
 		}
-		if x.out.Rows += int(n); x.done == total {
+		x.out.Rows += int(n)
+		if x.done == total {
 			x.row, x.done = x.row+1, 0
 		}
 	}

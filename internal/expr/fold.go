@@ -19,7 +19,8 @@ func foldNode(env *Env, e Expr) Expr {
 		return Null(e.Type())
 	}
 	if allConstant(children) {
-		if e = evaluated(env, e); isConstant(e) {
+		e = evaluated(env, e)
+		if isConstant(e) {
 			return e
 		}
 	}
@@ -103,7 +104,8 @@ func mergeEqualities(terms []Expr) []Expr {
 		if !isEqualityTest(term) || !allConstant(operands[1:]) || VolatilityOf(term) == Volatile {
 			merged = append(merged, term)
 		} else if number, added := tested.Add(operands[0]); added {
-			lists, places = append(lists, &InList{Arg: operands[0], List: operands[1:]}), append(places, len(merged))
+			lists = append(lists, &InList{Arg: operands[0], List: operands[1:]})
+			places = append(places, len(merged))
 			merged = append(merged, term)
 		} else {
 			lists[number].List = append(lists[number].List, operands[1:]...)

@@ -96,7 +96,8 @@ func stringSetTest(members []vector.Value, flip int) test {
 		outlines[outline(member.Text)/64] |= 1 << (outline(member.Text) % 64)
 	}
 	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
-		values, n := vector.Values[string](v), 0
+		values := vector.Values[string](v)
+		n := 0
 		for _, row := range sel {
 			o := outline(values[row])
 			out[n] = row

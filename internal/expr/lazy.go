@@ -12,7 +12,8 @@ type mosaic struct {
 
 func (m *mosaic) start(batchRows int) {
 	if m.typ.IsNested() {
-		m.places, batchRows = withLength(m.places, batchRows), 0
+		m.places = withLength(m.places, batchRows)
+		batchRows = 0
 	}
 	m.pieces.Reset(m.typ, batchRows)
 }
@@ -139,7 +140,8 @@ func (c *compiler) caseStep(e *Case) step {
 }
 
 func (p *program) coalesceStep(e *Coalesce) step {
-	first, rest := p.add(e.Args[0]), p.branches(e.Args[1:])
+	first := p.add(e.Args[0])
+	rest := p.branches(e.Args[1:])
 	m := mosaic{typ: e.Type()}
 	var open []int32
 	return func(in input) (*vector.Vector, error) {
@@ -156,7 +158,8 @@ func (p *program) coalesceStep(e *Coalesce) step {
 				open[n] = row
 				n += oneIf(piece.IsNull(i))
 			}
-			if open = open[:n]; n == 0 {
+			open = open[:n]
+			if n == 0 {
 				break
 			}
 			var err error
@@ -205,7 +208,8 @@ func combineTruths(out, term *vector.Vector, rows []int32, decisive bool) {
 		case term.IsNull(i):
 			out.SetNull(int(row))
 		case vector.At[bool](term, i) == decisive:
-			if values[row] = decisive; out.Nulls != nil {
+			values[row] = decisive
+			if out.Nulls != nil {
 				out.Nulls[row] = false
 			}
 		}

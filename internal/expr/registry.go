@@ -28,7 +28,8 @@ func (r *Registry) Add(topic string, functions ...*Function) {
 	}
 	at := slices.IndexFunc(r.topics, func(t Topic) bool { return t.Title == topic })
 	if at < 0 {
-		at, r.topics = len(r.topics), append(r.topics, Topic{Title: topic})
+		at = len(r.topics)
+		r.topics = append(r.topics, Topic{Title: topic})
 	}
 	r.topics[at].Functions = append(r.topics[at].Functions, functions...)
 }

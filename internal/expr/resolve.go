@@ -102,7 +102,8 @@ func (f *Function) fit(args []Expr) (fit, bool) {
 		return score, false
 	}
 	for i, arg := range args {
-		param, t := f.param(i), arg.Type()
+		param := f.param(i)
+		t := arg.Type()
 		switch {
 		case t.Kind == vector.Null:
 			score[guessedTypes] += f.guessCost(i, args)

@@ -66,7 +66,8 @@ func (c *compiler) conjunction(terms []Expr) selector {
 		}
 		b, seen := bounds[column.ID]
 		if !seen {
-			b, all = bounded{s, len(all)}, append(all, nil)
+			b = bounded{s, len(all)}
+			all = append(all, nil)
 		}
 		b.low, b.high = max(b.low, s.low), min(b.high, s.high)
 		bounds[column.ID], all[b.at] = b, c.leaf(b.test(), column)
@@ -103,7 +104,8 @@ func (d *disjunction) choose(in input, out []int32) ([]int32, error) {
 			return nil, err
 		}
 		if len(taken) > 0 {
-			if fruitful++; fruitful == 1 {
+			fruitful++
+			if fruitful == 1 {
 				d.first = append(d.first[:0], taken...)
 			}
 			d.open = without(d.open, taken)
@@ -176,7 +178,8 @@ func (l *leaf) apply(sel, out []int32) []int32 {
 		out = l.test(stored(l.left), stored(l.right), sel, out)
 	}
 	if l.strict {
-		if out = dropNulls(a, out); a != b {
+		out = dropNulls(a, out)
+		if a != b {
 			out = dropNulls(b, out)
 		}
 	}
@@ -219,7 +222,8 @@ func dropNulls(v *vector.Vector, rows []int32) []int32 {
 	if v.Nulls == nil {
 		return rows
 	}
-	n, mask := 0, indexMask(len(v.Nulls))
+	n := 0
+	mask := indexMask(len(v.Nulls))
 	for _, row := range rows {
 		rows[n] = row
 		n += oneIf(!v.Nulls[int(row)&mask])

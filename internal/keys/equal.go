@@ -79,7 +79,8 @@ func compareStored[T Integer | vector.Int128 | string](p *pairs) {
 
 // SelectFlags returns the rows whose flag is as wanted, in buffer if it has room.
 func SelectFlags(buffer []int32, flags []bool, wanted bool) []int32 {
-	rows, n := Sized(buffer, len(flags)), 0
+	rows := Sized(buffer, len(flags))
+	n := 0
 	for row, flag := range flags {
 		rows[n] = int32(row)
 		n += One(flag == wanted)

@@ -203,7 +203,8 @@ func (c *hashedColumn) dictionaryWords(v *vector.Vector) []uint64 {
 	if c.dictionary != v.Dict {
 		c.dictionary, c.rows, c.words = v.Dict, 0, c.words[:0]
 	}
-	if c.rows += v.Len(); len(c.words) == 0 && c.rows >= v.Dict.Len() {
+	c.rows += v.Len()
+	if len(c.words) == 0 && c.rows >= v.Dict.Len() {
 		for _, s := range vector.Values[string](v.Dict) {
 			c.words = append(c.words, xxh3.HashString(s))
 		}

@@ -41,7 +41,9 @@ func TestTableNumbersKeysInOrderOfArrival(t *testing.T) {
 	for seed := range 100 {
 		s := sample.New(seed, 1<<(seed%10))
 		batch, types := drawKeys(s, 500)
-		table, numbers, want := NewTable(types), make([]int32, 100), map[string]int32{}
+		table := NewTable(types)
+		numbers := make([]int32, 100)
+		want := map[string]int32{}
 		var piece vector.Batch
 		for from := 0; from < batch.Rows; from += len(numbers) {
 			piece.Slice(batch, from, from+len(numbers))
@@ -61,11 +63,13 @@ func TestTableNumbersKeysInOrderOfArrival(t *testing.T) {
 
 // Among 300,000 keys some share the 32 bits of hash that a slot holds.
 func TestTableTellsApartKeysWhoseHashesCollide(t *testing.T) {
-	s, values := sample.New(1, 1), make([]int64, 300_000)
+	s := sample.New(1, 1)
+	values := make([]int64, 300_000)
 	for i := range values {
 		values[i] = s.Int64()
 	}
-	columns, numbers := []*vector.Vector{vector.Of(vector.Int64Type, values)}, make([]int32, len(values))
+	columns := []*vector.Vector{vector.Of(vector.Int64Type, values)}
+	numbers := make([]int32, len(values))
 	tags := map[uint64]bool{}
 	for _, hash := range Hash(nil, columns, len(values)) {
 		tags[hash>>32] = true

@@ -17,7 +17,8 @@ type Order struct {
 
 // Compare orders row i of a and row j of b, which are the key's columns.
 func (o Order) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
-	order, reversed := vector.CompareRows(a, i, b, j), o.Descending
+	order := vector.CompareRows(a, i, b, j)
+	reversed := o.Descending
 	if a.IsNull(i) || b.IsNull(j) {
 		reversed = o.NullsFirst
 	}
@@ -94,7 +95,8 @@ func (s *Sorter) Prefixes(buffer []uint64, v *vector.Vector, key Order) []uint64
 		to := min(from+vector.DefaultBatchRows, len(words))
 		entries := Sized(s.entries, to-from)[:0]
 		for row := from; row < to; row++ {
-			if words[row] = null; v.Nulls == nil || !v.Nulls[row] {
+			words[row] = null
+			if v.Nulls == nil || !v.Nulls[row] {
 				entries = append(entries, entry{row: int32(row)})
 			}
 		}
@@ -121,7 +123,8 @@ func (s *Sorter) sortByKey(entries []entry, key int) {
 	}
 	if nulls := s.columns[s.order[key].Column].Nulls; nulls != nil {
 		first, last := s.split(entries, nulls, s.order[key].NullsFirst)
-		if entries = first; s.order[key].NullsFirst {
+		entries = first
+		if s.order[key].NullsFirst {
 			entries, last = last, first
 		}
 		s.sortByKey(last, key+1)
@@ -145,7 +148,8 @@ func (s *Sorter) split(entries []entry, flags []bool, leading bool) (front, back
 }
 
 func (s *Sorter) sortByWord(entries []entry, key, depth int) {
-	column, flip := s.columns[s.order[key].Column], s.order[key].flip()
+	column := s.columns[s.order[key].Column]
+	flip := s.order[key].flip()
 	loadWords(entries, column, depth)
 	if flip != 0 {
 		for i := range entries {

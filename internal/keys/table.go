@@ -60,7 +60,8 @@ func (t *Table) Detach(room int) {
 	for _, column := range t.Keys.Columns {
 		fresh.Columns = append(fresh.Columns, vector.New(column.Type, room))
 	}
-	t.Keys, t.Hashes = fresh, make([]uint64, room)
+	t.Keys = fresh
+	t.Hashes = make([]uint64, room)
 	t.Clear()
 }
 
@@ -135,7 +136,8 @@ func PrefetchText(texts []string) (sum uint64) {
 // store appends the keys of some rows.
 func (t *Table) store(columns, flat []*vector.Vector, hashes []uint64, rows []int32) {
 	first := t.Len()
-	if t.Keys.Rows += len(rows); len(rows) == 0 {
+	t.Keys.Rows += len(rows)
+	if len(rows) == 0 {
 		return
 	}
 	if cap(t.Hashes) < t.Len() {
@@ -164,7 +166,8 @@ func (t *Table) probe(hashes []uint64, numbers []int32, skip int) int {
 	const numberMask = 1<<32 - 1
 	slots, mask, shift := t.slots, uint64(len(t.slots)-1), t.shift&63
 	added, compared, found := t.added, t.compared, t.found
-	next, n := int32(t.Len()), 0
+	next := int32(t.Len())
+	n := 0
 	for _, row := range t.pending {
 		hash := hashes[row] &^ numberMask
 		for at, passed := hash>>shift, 0; ; at = (at + 1) & mask {

@@ -188,7 +188,8 @@ func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 	}
 	c.probed[field.key()] = field
 	return func(r *run, candidates []int32) []int32 {
-		if candidates = bounded(r, candidates); len(candidates) > 0 && r.MayContain != nil && !r.MayContain(field, values) {
+		candidates = bounded(r, candidates)
+		if len(candidates) > 0 && r.MayContain != nil && !r.MayContain(field, values) {
 			return nil
 		}
 		return candidates

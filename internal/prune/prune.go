@@ -136,7 +136,8 @@ func anyOf(tests []test) test {
 	return func(r *run, candidates []int32) []int32 {
 		undecided := candidates
 		for _, t := range tests {
-			if undecided = without(undecided, t(r, undecided)); len(undecided) == 0 {
+			undecided = without(undecided, t(r, undecided))
+			if len(undecided) == 0 {
 				break
 			}
 		}

@@ -23,7 +23,8 @@ func compare(left expr.Expr, op expr.CompareOp, right expr.Expr) expr.Expr {
 
 // sampleZones are: 0 from 1 to 3; 1 only 5; 2 only NULLs; 3 unknown; 4 from 7 to 9, with a NULL and perhaps NaN.
 func sampleZones() Zones {
-	low, high := vector.Of(vector.Float64Type, []float64{1, 5, 0, 0, 7}), vector.Of(vector.Float64Type, []float64{3, 5, 0, 0, 9})
+	low := vector.Of(vector.Float64Type, []float64{1, 5, 0, 0, 7})
+	high := vector.Of(vector.Float64Type, []float64{3, 5, 0, 0, 9})
 	low.Nulls = []bool{false, false, true, true, false}
 	high.Nulls = low.Nulls
 	bounds := &Bounds{low, high, []int64{0, 0, 4, -1, 1}, []int64{4, 4, 4, -1, 4}, []bool{false, false, false, true, true}}

@@ -27,7 +27,8 @@ type rangeSet struct {
 
 func sortedEdges(values []vector.Value) *vector.Vector {
 	all := vector.FromValues(values[0].Type, values...)
-	compare, order := Comparer(all, all), vector.Identity(nil, len(values))
+	compare := Comparer(all, all)
+	order := vector.Identity(nil, len(values))
 	slices.SortFunc(order, func(a, b int32) int { return compare(int(a), int(b)) })
 	edges := &vector.Vector{}
 	edges.Gather(all, slices.CompactFunc(order, func(a, b int32) bool { return compare(int(a), int(b)) == 0 }))
@@ -78,7 +79,9 @@ func (s rangeSet) hasNaN() bool {
 
 // overlapping keeps the zones that may hold a value of the set.
 func (s rangeSet) overlapping(b *Bounds, candidates []int32) []int32 {
-	minAgainst, maxAgainst, hasNaN := Comparer(b.Min, s.edges), Comparer(b.Max, s.edges), s.hasNaN()
+	minAgainst := Comparer(b.Min, s.edges)
+	maxAgainst := Comparer(b.Max, s.edges)
+	hasNaN := s.hasNaN()
 	return keepIf(candidates, func(zone int) bool {
 		if b.AllNull(zone) {
 			return false

@@ -59,12 +59,17 @@ func (t term) apply(env *expr.Env, field *Bounds) *Bounds {
 		return field
 	}
 	// ends holds the function of every Min, and then of every Max.
-	zones, ends := field.Min.Len(), vector.New(t.function.Type(), 0)
+	zones := field.Min.Len()
+	ends := vector.New(t.function.Type(), 0)
 	t.evaluate(env, ends, field.Min)
 	t.evaluate(env, ends, field.Max)
 	result := &Bounds{Min: &vector.Vector{}, Max: &vector.Vector{}, Nulls: field.Nulls, Rows: field.Rows, MayHaveNaN: make([]bool, zones)}
-	lows, highs, unknown := make([]int32, zones), make([]int32, zones), make([]bool, zones)
-	compare, keepsNaN, makesNaN := Comparer(ends, ends), !expr.Contains(t.function, changesNaN), expr.Contains(t.function, mayMakeNaN)
+	lows := make([]int32, zones)
+	highs := make([]int32, zones)
+	unknown := make([]bool, zones)
+	compare := Comparer(ends, ends)
+	keepsNaN := !expr.Contains(t.function, changesNaN)
+	makesNaN := expr.Contains(t.function, mayMakeNaN)
 	for zone := range zones {
 		low, high := zone, zones+zone
 		unknown[zone] = ends.IsNull(low) || ends.IsNull(high) || field.NaNPossible(zone) && !keepsNaN

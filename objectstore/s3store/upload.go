@@ -50,7 +50,8 @@ func (u *upload) Write(p []byte) (int, error) {
 			continue
 		}
 		n := min(len(rest), size-len(u.pending))
-		u.pending, rest = append(u.pending, rest[:n]...), rest[n:]
+		u.pending = append(u.pending, rest[:n]...)
+		rest = rest[n:]
 	}
 	return len(p), nil
 }

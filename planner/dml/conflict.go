@@ -35,7 +35,8 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 			return nil, err
 		}
 		proposed = t.withGenerated(proposed)
-		m, written := &merger{Target: t, alias: Alias(s.Table, s.Alias)}, ConflictClauses(s.OnConflict)
+		m := &merger{Target: t, alias: Alias(s.Table, s.Alias)}
+		written := ConflictClauses(s.OnConflict)
 		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), m.equalKeys(s.OnConflict), written); err != nil {
 			return nil, err
 		}
@@ -48,9 +49,11 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 			clauses = append(clauses, update)
 		}
 		mutation := m.finish(append(clauses, clause{Action: Action{sql.NotMatched, sql.MergeInsert}, values: refs(m.source)}))
-		mutation.RepeatsAllowed, mutation.KeyNames = m.onlyUnmatched, nil
+		mutation.RepeatsAllowed = m.onlyUnmatched
+		mutation.KeyNames = nil
 		for _, i := range keys {
-			mutation.Unique, mutation.KeyNames = append(mutation.Unique, mutation.New[i]), append(mutation.KeyNames, t.Fields[i].Name)
+			mutation.Unique = append(mutation.Unique, mutation.New[i])
+			mutation.KeyNames = append(mutation.KeyNames, t.Fields[i].Name)
 		}
 		mutation.Keys = mutation.Unique
 		return mutation, nil

@@ -28,7 +28,8 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 	if err != nil {
 		return delta.Actions{}, err
 	}
-	definition, written := table.Definition(), writtenColumns(s, table.Schema.Columns())
+	definition := table.Definition()
+	written := writtenColumns(s, table.Schema.Columns())
 	widens := table.Properties().Bool(delta.PropTypeWidening)
 	for _, column := range columns {
 		if !written(column.Name) {
@@ -49,7 +50,8 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		}
 		definition.Schema = new(evolution).merge(definition.Schema, added)
 		e := evolution{widens: widens}
-		if definition.Schema = e.merge(definition.Schema, field); e.widened {
+		definition.Schema = e.merge(definition.Schema, field)
+		if e.widened {
 			// A stored expression may compute something else from the wider type.
 			without := slices.DeleteFunc(slices.Clone(table.Schema), func(f delta.Field) bool { return strings.EqualFold(f.Name, column.Name) })
 			if err := CheckUnused(binder, without, table.Properties(), column.Name); err != nil {

@@ -59,7 +59,8 @@ func (s *sequence) fill(out *vector.Vector, _ []*vector.Vector) error {
 	for i := range values {
 		values[i] = s.next.Int64() + int64(i)*s.step
 	}
-	s.last, s.used = last.Int64(), true
+	s.last = last.Int64()
+	s.used = true
 	s.next = last.Add(last, big.NewInt(s.step))
 	return nil
 }
@@ -91,7 +92,8 @@ func RestartedIdentities(table *delta.Snapshot) *delta.Metadata {
 // withSchema returns nil if the schema is the one that the table has.
 func withSchema(table *delta.Snapshot, schema delta.Schema) *delta.Metadata {
 	metadata := table.Metadata.Clone()
-	if metadata.SchemaString = schema.JSON(); metadata.SchemaString == table.Schema.JSON() {
+	metadata.SchemaString = schema.JSON()
+	if metadata.SchemaString == table.Schema.JSON() {
 		return nil
 	}
 	return metadata

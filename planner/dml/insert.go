@@ -146,7 +146,8 @@ func (t *Target) columnList(names []sql.Ident, static map[int]expr.Expr) ([]int,
 		if seen[i] || static[i] != nil {
 			return nil, repeatedColumn(name)
 		}
-		seen[i], columns = true, append(columns, i)
+		columns = append(columns, i)
+		seen[i] = true
 	}
 	return columns, nil
 }

@@ -79,7 +79,10 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 	switch {
 	case !wants[sql.NotMatched]:
 	case len(wants) == 1:
-		kind, left, right, m.onlyUnmatched = plan.AntiJoin, source, table, true
+		kind = plan.AntiJoin
+		left = source
+		right = table
+		m.onlyUnmatched = true
 	case wants[sql.NotMatchedBySource]:
 		kind, m.lacksTarget = plan.FullJoin, &expr.IsNull{Arg: m.rows.Position.Ref()}
 	default:

@@ -74,7 +74,8 @@ func decide(from matching, clauses []clause) (expr.Expr, []clause) {
 	for _, c := range clauses {
 		when := expr.When{Condition: c.condition, Result: number(noAction)}
 		if c.Kind != sql.MergeNothing {
-			when.Result, changing = number(len(changing)), append(changing, c)
+			when.Result = number(len(changing))
+			changing = append(changing, c)
 		}
 		whens[c.Match] = append(whens[c.Match], when)
 	}
@@ -146,7 +147,8 @@ func (t *Target) addOrigin(m *Mutation, out *output, from matching) {
 	}
 	m.FileColumn, m.PositionColumn = out.add("file", from.rows.File.Ref()), out.add("position", from.rows.Position.Ref())
 	for _, key := range from.keys {
-		m.Keys, m.KeyNames = append(m.Keys, out.add(key.Name, key.Ref())), append(m.KeyNames, key.Name)
+		m.Keys = append(m.Keys, out.add(key.Name, key.Ref()))
+		m.KeyNames = append(m.KeyNames, key.Name)
 	}
 	if t.Snapshot.ChangeDataFeed() || t.Returning != nil && m.Has(sql.MergeDelete) {
 		for _, column := range from.rows.Columns {

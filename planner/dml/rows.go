@@ -52,7 +52,9 @@ func ScanRows(ids *plan.IDs, table *delta.Snapshot, files []int) *Rows {
 func (r *Rows) orFromFile(stored plan.Column, offset expr.Expr, number func(*delta.Add) *int64) expr.Expr {
 	adds := r.Source.Snapshot.Files.Adds
 	kernel := func(out *vector.Vector, args []*vector.Vector) error {
-		files, offsets, results := vector.Values[int64](args[0]), vector.Values[int64](args[1]), vector.Values[int64](out)
+		files := vector.Values[int64](args[0])
+		offsets := vector.Values[int64](args[1])
+		results := vector.Values[int64](out)
 		for row, file := range files {
 			if args[0].IsNull(row) || number(adds[file]) == nil {
 				out.SetNull(row)

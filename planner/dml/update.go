@@ -88,7 +88,8 @@ func (t *Target) Delete(s *sql.Delete) (*Mutation, error) {
 			return nil, err
 		}
 		m := t.mutation(matching{node: relation.Node, rows: rows}, []clause{{Action: Action{sql.Matched, sql.MergeDelete}}})
-		m.RepeatsAllowed, m.Selection = true, selection(relation.Node, rows.Scan)
+		m.Selection = selection(relation.Node, rows.Scan)
+		m.RepeatsAllowed = true
 		return m, nil
 	})
 }

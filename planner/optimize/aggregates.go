@@ -74,7 +74,8 @@ type split struct {
 func newSplit(aggregate *plan.Aggregate, deferring bool) (*split, bool) {
 	s := &split{aggregate: aggregate, late: plan.Aggregate{Groups: aggregate.Groups}}
 	for _, call := range aggregate.Calls {
-		early, late := call, plan.AggregateCall{Column: call.Column}
+		early := call
+		late := plan.AggregateCall{Column: call.Column}
 		switch repeatsAreHarmless := call.Distinct || call.Function.IgnoresDuplicates; {
 		case repeatsAreHarmless && !call.Function.OrderSensitive && (deferring || !hasStages(call)):
 			early, late = plan.AggregateCall{}, call
@@ -161,7 +162,8 @@ func countsPaddedRows(call plan.AggregateCall) bool {
 }
 
 func (o *optimizer) applySplit(s *split) {
-	early, renaming := &plan.Aggregate{Input: *s.input}, rewrite.Replacements{}
+	early := &plan.Aggregate{Input: *s.input}
+	renaming := rewrite.Replacements{}
 	for _, key := range s.keys {
 		renaming[key.ID] = o.addGroup(early, key.Name, key.Ref()).Ref()
 	}
@@ -196,8 +198,10 @@ func (o *optimizer) addGroup(aggregate *plan.Aggregate, name string, e expr.Expr
 func (o *optimizer) addCall(aggregate *plan.Aggregate, call plan.AggregateCall) int {
 	i := slices.IndexFunc(aggregate.Calls, func(known plan.AggregateCall) bool { return matcher{}.sameCall(known, call) })
 	if i < 0 {
-		call.Column, call.Args = o.ids.NewColumn(call.Function.Name, call.Function.Result), slices.Clone(call.Args)
-		i, aggregate.Calls = len(aggregate.Calls), append(aggregate.Calls, call)
+		call.Column = o.ids.NewColumn(call.Function.Name, call.Function.Result)
+		call.Args = slices.Clone(call.Args)
+		i = len(aggregate.Calls)
+		aggregate.Calls = append(aggregate.Calls, call)
 	}
 	return len(aggregate.Groups) + i
 }

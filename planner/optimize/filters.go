@@ -67,7 +67,8 @@ func work(e expr.Expr) (total float64) {
 		case *expr.Call:
 			total += callCost
 		case *expr.Column:
-			if total++; e.Type().Physical() == vector.PhysicalString {
+			total++
+			if e.Type().Physical() == vector.PhysicalString {
 				total += textCost - 1
 			}
 		}

@@ -52,7 +52,8 @@ func openShopTable(name string) (*planner.Table, error) {
 	var lows, highs []string
 	for _, c := range table.columns {
 		fields = append(fields, vector.Field{Name: c.name, Type: vector.Int32Type})
-		lows, highs = append(lows, fmt.Sprintf("%q:1", c.name)), append(highs, fmt.Sprintf("%q:%d", c.name, c.maximum))
+		lows = append(lows, fmt.Sprintf("%q:1", c.name))
+		highs = append(highs, fmt.Sprintf("%q:%d", c.name, c.maximum))
 	}
 	schema, err := delta.SchemaOf(fields)
 	if err != nil {
@@ -123,7 +124,8 @@ func describe(node plan.Node) string {
 			parts = append(parts, fmt.Sprint("first ", node.Order.Rows))
 		}
 	case *plan.Join:
-		parts, exprs = append(parts, node.Kind.String()), exprs[2*len(node.Keys):]
+		parts = append(parts, node.Kind.String())
+		exprs = exprs[2*len(node.Keys):]
 		for _, key := range node.Keys {
 			op := map[bool]string{false: "=", true: "<=>"}[key.NullsEqual]
 			parts = append(parts, "["+expr.String(key.Left)+op+expr.String(key.Right)+"]")
@@ -132,9 +134,11 @@ func describe(node plan.Node) string {
 		for _, call := range node.Calls {
 			parts = append(parts, call.Function.Name)
 		}
-		parts, exprs = append(parts, "by"), exprs[:len(node.Groups)]
+		parts = append(parts, "by")
+		exprs = exprs[:len(node.Groups)]
 	case *plan.Values:
-		parts, exprs = append(parts, fmt.Sprint(len(node.Rows), " rows")), nil
+		parts = append(parts, fmt.Sprint(len(node.Rows), " rows"))
+		exprs = nil
 	}
 	_, isProject := node.(*plan.Project)
 	for _, e := range exprs {

@@ -28,7 +28,9 @@ func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
 				continue
 			}
 			mark := plan.Item{Column: join.Mark, Expr: expr.Bool(join.Kind == plan.SemiJoin)}
-			join.Condition, join.Test, join.Mark = rewrite.Conjunction(join.Condition, join.Test), nil, plan.Column{}
+			join.Condition = rewrite.Conjunction(join.Condition, join.Test)
+			join.Test = nil
+			join.Mark = plan.Column{}
 			return rewrite.Filtered(rewrite.Extended(join, mark), slices.Delete(conjuncts, i, i+1)...)
 		}
 		return node
@@ -48,7 +50,8 @@ func (o *optimizer) keepOnlyUnmatched(node plan.Node) plan.Node {
 	if !ok {
 		return node
 	}
-	right, notNullIfMatched := rewrite.ColumnsOf(join.Right), untrueWhenNull(join.Condition)
+	right := rewrite.ColumnsOf(join.Right)
+	notNullIfMatched := untrueWhenNull(join.Condition)
 	tests, rest := rewrite.Partition(expr.Conjuncts(filter.Predicate), func(e expr.Expr) bool {
 		test, ok := e.(*expr.IsNull)
 		if !ok || test.Negated {
@@ -73,7 +76,8 @@ func (o *optimizer) keepOnlyUnmatched(node plan.Node) plan.Node {
 }
 
 func asFilteredJoin(node plan.Node, kind plan.JoinKind) (filter *plan.Filter, join *plan.Join, ok bool) {
-	if filter, ok = node.(*plan.Filter); ok {
+	filter, ok = node.(*plan.Filter)
+	if ok {
 		join, ok = filter.Input.(*plan.Join)
 	}
 	return filter, join, ok && join.Kind == kind
@@ -86,7 +90,8 @@ func simplifyBelow(node plan.Node, rejected rewrite.ColumnSet) {
 		simplifyBelow(node.Input, alsoRejecting(rejected, node.Predicate))
 	case *plan.Join:
 		simplifyJoin(node, rejected)
-		sides, matching := filterableSides(node), alsoRejecting(rejected, node.Condition)
+		sides := filterableSides(node)
+		matching := alsoRejecting(rejected, node.Condition)
 		for _, side := range []plan.Node{node.Left, node.Right} {
 			switch {
 			case node.Kind == plan.SingleJoin && side == node.Right:

@@ -106,7 +106,8 @@ func Optimize(query *plan.Query, options Options) error {
 		if !p.required && slices.Contains(o.Disabled, p.name) {
 			continue
 		}
-		if query.Root = p.run(o, query.Root); o.err != nil {
+		query.Root = p.run(o, query.Root)
+		if o.err != nil {
 			return o.err
 		}
 		if o.Verify {

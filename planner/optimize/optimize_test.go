@@ -36,7 +36,8 @@ func TestGoldenPlans(t *testing.T) {
 	eachGoldenFile(t, func(t *testing.T, path string, cases []string) {
 		for i, want := range cases {
 			query, _, _ := strings.Cut(want, divider)
-			if cases[i] = query + divider + strings.TrimSpace(outline(optimized(t, query), "")); cases[i] != want && !*update {
+			cases[i] = query + divider + strings.TrimSpace(outline(optimized(t, query), ""))
+			if cases[i] != want && !*update {
 				t.Errorf("got\n%s\nwant\n%s", cases[i], want)
 			}
 		}

@@ -70,7 +70,8 @@ func restrict(e expr.Expr, columns rewrite.ColumnSet) expr.Expr {
 	case *expr.Or:
 		parts := make([]expr.Expr, len(e.Args))
 		for i, arg := range e.Args {
-			if parts[i] = restrict(arg, columns); expr.IsBool(parts[i], true) {
+			parts[i] = restrict(arg, columns)
+			if expr.IsBool(parts[i], true) {
 				return parts[i]
 			}
 		}

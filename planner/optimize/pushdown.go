@@ -46,7 +46,8 @@ func divide(node plan.Node, predicates []expr.Expr) (below, above []expr.Expr) {
 	if passable == nil {
 		return nil, predicates
 	}
-	definitions, columns := rewrite.Definitions(passable), rewrite.ColumnSet{}
+	definitions := rewrite.Definitions(passable)
+	columns := rewrite.ColumnSet{}
 	input := rewrite.ColumnsOf((*node.Inputs()[0]))
 	for _, item := range passable {
 		columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr)
@@ -110,7 +111,8 @@ func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 		return join
 	}
 	if join.Kind == plan.InnerJoin {
-		on, where = append(on, where...), nil
+		on = append(on, where...)
+		where = nil
 	}
 	var left, right, whereLeft []expr.Expr
 	leftColumns, rightColumns := rewrite.ColumnsOf(join.Left), rewrite.ColumnsOf(join.Right)

@@ -80,7 +80,8 @@ func (o *optimizer) newLevel(original *plan.Aggregate, set []int, finer []*level
 		for _, function := range stages.Partials {
 			partials = append(partials, o.addCall(l.aggregate, plan.AggregateCall{Function: function, Args: call.Args, Filter: call.Filter}))
 		}
-		l.results, l.partials = append(l.results, o.addCall(l.aggregate, call)), append(l.partials, partials)
+		l.results = append(l.results, o.addCall(l.aggregate, call))
+		l.partials = append(l.partials, partials)
 	}
 	return l
 }

@@ -154,7 +154,8 @@ func (o *optimizer) share(f *family) *plan.With {
 			call.Filter = rewrite.Conjunction(expr.AllOf(own...), call.Filter)
 			scan.Positions[len(groups)+i] = o.addCall(shared, call)
 		}
-		wanted, *m.place = append(wanted, expr.AllOf(own...)), scan
+		wanted = append(wanted, expr.AllOf(own...))
+		*m.place = scan
 	}
 	shared.Input = rewrite.Filtered(rows, append(common, expr.Fold(nil, expr.AnyOf(rewrite.Unique(wanted)...)))...)
 	with.Definition = rewrite.Pinned(shared)

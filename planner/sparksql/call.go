@@ -106,7 +106,8 @@ func (f *formatter) concat(e *expr.Call) string { return "concat_ws('', " + f.li
 var castFunction, roundFunction = &expr.Function{Name: Cast}, &expr.Function{Name: "round"}
 
 func (f *formatter) cast(e *expr.Cast) string {
-	from, to := e.Arg.Type(), e.To
+	from := e.Arg.Type()
+	to := e.To
 	cuts := (to.LimitsText() || to.Rounds()) && e.Mode > expr.Assignment
 	switch {
 	case cuts && isClock(e.Arg) && isTimestamp(e):
@@ -127,7 +128,8 @@ func (f *formatter) cast(e *expr.Cast) string {
 
 // refusesToRound finds a cast that may fail here, because nobody declared its scale, where Spark's would round.
 func refusesToRound(e *expr.Cast) bool {
-	from, to := e.Arg.Type(), e.To
+	from := e.Arg.Type()
+	to := e.To
 	return to.Kind == vector.Decimal && to.ScaleOrigin != vector.DeclaredScale && e.Mode != expr.Saturating && !from.Inexact &&
 		(from.Kind == vector.String || from.Kind == vector.Decimal && from.Scale > to.Scale)
 }

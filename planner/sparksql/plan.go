@@ -162,7 +162,9 @@ func (s *Statement) join(n *plan.Join) string {
 		op := map[bool]expr.CompareOp{true: expr.NotDistinct, false: expr.Eq}[key.NullsEqual]
 		conditions = append(conditions, &expr.Compare{Op: op, Left: key.Left, Right: key.Right})
 	}
-	left, right, kept := s.subquery(n.Left), s.subquery(n.Right), s.ColumnList(n.Left.Columns())
+	left := s.subquery(n.Left)
+	right := s.subquery(n.Right)
+	kept := s.ColumnList(n.Left.Columns())
 	matches := func(also ...expr.Expr) string {
 		return " FROM " + right + s.where(slices.Concat(conditions, also)...) + ")"
 	}

@@ -30,12 +30,14 @@ func decimalType(e expr.Expr) *vector.Type {
 // resultType is Spark's type for an operator on decimals. Beyond 38 digits it gives up fractional ones.
 func resultType(operator string, left, right *vector.Type) *vector.Type {
 	leftWhole, rightWhole := left.Precision-left.Scale, right.Precision-right.Scale
-	whole, scale := max(leftWhole, rightWhole)+1, max(left.Scale, right.Scale)
+	whole := max(leftWhole, rightWhole) + 1
+	scale := max(left.Scale, right.Scale)
 	switch operator {
 	case "*":
 		whole, scale = leftWhole+rightWhole+1, left.Scale+right.Scale
 	case "/":
-		whole, scale = leftWhole+right.Scale, max(scaleAlwaysKept, left.Scale+right.Precision+1)
+		whole = leftWhole + right.Scale
+		scale = max(scaleAlwaysKept, left.Scale+right.Precision+1)
 	case "%", "mod":
 		whole = min(leftWhole, rightWhole)
 	}

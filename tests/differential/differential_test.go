@@ -49,7 +49,8 @@ func ask(db *sql.DB, query string) (a answer) {
 		err = rows.Scan(targets...)
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			if row[i] = cell.String; !cell.Valid {
+			row[i] = cell.String
+			if !cell.Valid {
 				row[i] = "∅"
 			} else if _, err := decimal.Scan(cell.String); err == nil && !strings.Contains(cell.String, "e") {
 				// A numeric has the scale of its type here, and of its value in PostgreSQL.

@@ -53,7 +53,8 @@ func (g *grammar) add(kind, text string) {
 	case fallible:
 		g.tops = append(g.tops, rule{kind, text})
 	case placeholder.MatchString(text):
-		g.tops, g.branches[kind] = append(g.tops, rule{kind, text}), append(g.branches[kind], text)
+		g.tops = append(g.tops, rule{kind, text})
+		g.branches[kind] = append(g.branches[kind], text)
 	default:
 		g.leaves[kind] = append(g.leaves[kind], text)
 	}

@@ -38,7 +38,9 @@ func startPostgres(t *testing.T) *sql.DB {
 	owner := unprivileged(t, folder)
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(programs, name), append(args, "-D", folder)...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = folder, []string{}, &syscall.SysProcAttr{Credential: owner}
+		cmd.Dir = folder
+		cmd.Env = []string{}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: owner}
 		return cmd
 	}
 	if output, err := command("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync").CombinedOutput(); err != nil {

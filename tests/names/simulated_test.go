@@ -69,7 +69,8 @@ type simulatedServer struct {
 }
 
 func (s *simulation) start() *simulatedServer {
-	server, store := &simulatedServer{}, storetest.Wrap(s.store)
+	server := &simulatedServer{}
+	store := storetest.Wrap(s.store)
 	store.Inject(func(storetest.Request) storetest.Fault {
 		if server.killed.Load() {
 			return storetest.Fail

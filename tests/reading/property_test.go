@@ -76,7 +76,8 @@ func variedTable(t *testing.T) database {
 
 // A condition inside an aggregate, and a sort key that is computed, see every row.
 func TestSkippingNeverChangesAnAnswer(t *testing.T) {
-	d, r := variedTable(t), rand.New(rand.NewPCG(2024, 1))
+	d := variedTable(t)
+	r := rand.New(rand.NewPCG(2024, 1))
 	for range 400 {
 		p := randomPredicate(r, r.IntN(3))
 		d.expect("SELECT count(*), sum(id) FROM t WHERE "+p,
@@ -84,7 +85,8 @@ func TestSkippingNeverChangesAnAnswer(t *testing.T) {
 	}
 	for range 100 {
 		where := pick(r, "true", "p = 1", "id < 100", randomPredicate(r, 0))
-		key, rest := pick(r, "i", "p", "f", "s", "ts", "m", "added"), fmt.Sprintf("%s NULLS %s, id LIMIT %d", pick(r, "ASC", "DESC"), pick(r, "FIRST", "LAST"), 1+r.IntN(8))
+		key := pick(r, "i", "p", "f", "s", "ts", "m", "added")
+		rest := fmt.Sprintf("%s NULLS %s, id LIMIT %d", pick(r, "ASC", "DESC"), pick(r, "FIRST", "LAST"), 1+r.IntN(8))
 		d.expect(fmt.Sprintf("SELECT id FROM t WHERE %s ORDER BY %s %s", where, key, rest),
 			d.rows(fmt.Sprintf("SELECT id FROM t WHERE %s ORDER BY CASE WHEN id > -99 THEN %s END %s", where, key, rest))...)
 	}

@@ -21,7 +21,8 @@ func (g *gate) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "snappy.parquet") {
 			g.mu.Lock()
-			if g.missing--; g.missing == 0 {
+			g.missing--
+			if g.missing == 0 {
 				close(g.opened)
 			}
 			g.mu.Unlock()

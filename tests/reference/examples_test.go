@@ -96,7 +96,8 @@ func TestDocumentedExamples(t *testing.T) {
 	}
 	for _, page := range append(pages, "README.md") {
 		t.Run(page, func(t *testing.T) {
-			blocks, premise := examplesOf(t, page), ""
+			blocks := examplesOf(t, page)
+			premise := ""
 			if script := premises[page]; script != "" {
 				premise = read(t, script)
 			}

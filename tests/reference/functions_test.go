@@ -40,10 +40,12 @@ func entries(topic expr.Topic) (all []*entry) {
 	for _, f := range topic.Functions {
 		at := slices.IndexFunc(all, func(e *entry) bool { return e.name == f.Name })
 		if at < 0 {
-			at, all = len(all), append(all, &entry{name: f.Name})
+			at = len(all)
+			all = append(all, &entry{name: f.Name})
 		}
 		e := all[at]
-		if e.functions = append(e.functions, f); f.Doc != "" && !slices.Contains(e.docs, f.Doc) {
+		e.functions = append(e.functions, f)
+		if f.Doc != "" && !slices.Contains(e.docs, f.Doc) {
 			e.docs = append(e.docs, f.Doc)
 		}
 	}

@@ -90,7 +90,8 @@ func (c *collector) Rows(batch *vector.Batch) error {
 	for i := range batch.Rows {
 		row := make([]string, len(batch.Columns))
 		for j, value := range batch.Row(i) {
-			if row[j] = nullText; !value.Null {
+			row[j] = nullText
+			if !value.Null {
 				row[j] = cmp.Or(string(text.NewOutputFormatter(value.Type, c.options)(nil, batch.Columns[j], i)), emptyText)
 			}
 		}
@@ -153,7 +154,8 @@ func readResult(reader *pgconn.ResultReader) *answer {
 	for _, values := range result.Rows {
 		row := make([]string, len(values))
 		for i, value := range values {
-			if row[i] = nullText; value != nil {
+			row[i] = nullText
+			if value != nil {
 				row[i] = cmp.Or(string(value), emptyText)
 			}
 		}

@@ -91,14 +91,16 @@ func eachScript(t *testing.T, pattern string, test func(t *testing.T, path strin
 
 func runScript(t *testing.T, path string, c client) {
 	t.Helper()
-	scratch, failures := t.TempDir(), 0
+	scratch := t.TempDir()
+	failures := 0
 	for _, r := range readScript(t, path) {
 		if slices.Contains(postgresFails[filepath.Base(path)], r.line) {
 			continue
 		}
 		if err := r.check(c(t.Context(), strings.ReplaceAll(r.sql, "${DIR}", scratch))); err != nil {
 			t.Errorf("%s:%d\n%s\n%v", path, r.line, r.sql, err)
-			if failures++; failures == maxFailures {
+			failures++
+			if failures == maxFailures {
 				t.FailNow()
 			}
 		}

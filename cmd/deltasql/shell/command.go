@@ -102,7 +102,8 @@ func (s *shell) toggle(setting *bool, what, argument string) error {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "expected on or off, not %.60q", argument)
 	}
 	state := "off"
-	if *setting = argument == "on" || argument == "" && !*setting; *setting {
+	*setting = argument == "on" || argument == "" && !*setting
+	if *setting {
 		state = "on"
 	}
 	if s.interactive {

@@ -60,7 +60,8 @@ func (c *completer) complete(line string, cursor int) (head string, completions 
 	word := before[len(head):]
 	c.refreshTables()
 	if earlier := wordsOf(c.pending + head); len(earlier) > 0 && slices.Contains(beforeTable, strings.ToLower(earlier[len(earlier)-1])) {
-		if completions = matching(c.tables, word); len(completions) > 0 {
+		completions = matching(c.tables, word)
+		if len(completions) > 0 {
 			return head, completions, tail
 		}
 	}
@@ -68,7 +69,8 @@ func (c *completer) complete(line string, cursor int) (head string, completions 
 	if dot := strings.LastIndexByte(word, '.'); dot >= 0 {
 		return head + word[:dot+1], matching(candidates, word[dot+1:]), tail
 	}
-	if completions = matching(candidates, word); len(completions) > 0 || word == "" {
+	completions = matching(candidates, word)
+	if len(completions) > 0 || word == "" {
 		return head, completions, tail
 	}
 	for _, keyword := range matching(statementWords, word) {
@@ -114,8 +116,10 @@ func (c *completer) refreshTables() {
 	}
 	c.tables = nil
 	for _, row := range found.rows {
-		schema, name := row[0].Text, sql.QuoteIdent(row[1].Text)
-		if c.tables = append(c.tables, sql.QuoteIdent(schema)+"."+name); schema == "public" || strings.HasPrefix(schema, "pg_temp") {
+		schema := row[0].Text
+		name := sql.QuoteIdent(row[1].Text)
+		c.tables = append(c.tables, sql.QuoteIdent(schema)+"."+name)
+		if schema == "public" || strings.HasPrefix(schema, "pg_temp") {
 			c.tables[len(c.tables)-1] = name
 		}
 	}

@@ -36,7 +36,8 @@ type printer struct {
 func (s *shell) newPrinter() *printer { return &printer{shell: s, options: s.session.TextOptions()} }
 
 func (p *printer) Columns(columns []engine.Column) error {
-	fields, s := engine.Fields(columns), p.shell
+	fields := engine.Fields(columns)
+	s := p.shell
 	switch s.Format {
 	case formatCSV:
 		encoder := csv.NewEncoder(fields, csv.EncoderOptions{Dialect: csv.DialectOf(csv.Files), Text: p.options})

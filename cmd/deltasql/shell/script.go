@@ -62,7 +62,8 @@ func (s *shell) runPending(atEnd bool) error {
 
 func (s *shell) consume(length int) string {
 	text := s.pending[:length]
-	s.pending, s.line = s.pending[length:], s.line+strings.Count(text, "\n")
+	s.pending = s.pending[length:]
+	s.line = s.line + strings.Count(text, "\n")
 	return text
 }
 
@@ -74,7 +75,8 @@ func (s *shell) CopyIn(context.Context, int, bool) (io.ReadCloser, error) {
 	}
 	length := 0
 	for line := range strings.Lines(s.pending) {
-		if length += len(line); strings.TrimRight(line, "\r\n") == `\.` {
+		length += len(line)
+		if strings.TrimRight(line, "\r\n") == `\.` {
 			return s.inlineData(length), nil
 		}
 	}

@@ -80,7 +80,8 @@ func (s *shell) run(script io.Reader) (err error) {
 	if script == nil && s.In == os.Stdin && isTerminal(os.Stdin) && isTerminal(s.Out) {
 		return s.converse()
 	}
-	if s.scriptIsInput = script == nil || script == s.In; s.scriptIsInput {
+	s.scriptIsInput = script == nil || script == s.In
+	if s.scriptIsInput {
 		script = s.In
 	}
 	return s.runScript(script)

@@ -82,7 +82,8 @@ func TestTableFitsTheScreen(t *testing.T) {
 			t.Fatal(err)
 		}
 		table.end()
-		if out.Flush(); got.String() != want {
+		out.Flush()
+		if got.String() != want {
 			t.Errorf("in %d columns, got\n%s", screen, got.String())
 		}
 	}

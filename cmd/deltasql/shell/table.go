@@ -49,11 +49,13 @@ func newTable(out *bufio.Writer, fields []vector.Field, options text.Options, sc
 func (t *table) row(batch *vector.Batch, row int) error {
 	cells := make([]string, len(batch.Columns))
 	for i, column := range batch.Columns {
-		if cells[i] = "NULL"; !column.IsNull(row) {
+		cells[i] = "NULL"
+		if !column.IsNull(row) {
 			cells[i] = printable(string(t.formatters[i](nil, column, row)))
 		}
 	}
-	if t.page = append(t.page, cells); len(t.page) < pageRows {
+	t.page = append(t.page, cells)
+	if len(t.page) < pageRows {
 		return nil
 	}
 	t.writePage()
@@ -75,12 +77,15 @@ func (t *table) end() {
 func (t *table) writePage() {
 	widths, fits := t.measure()
 	if !t.started {
-		if t.started, t.expanded = true, t.expanded || !fits && len(t.page) > 0; !t.expanded {
+		t.started = true
+		t.expanded = t.expanded || !fits && len(t.page) > 0
+		if !t.expanded {
 			t.writeHeader(widths)
 		}
 	}
 	for _, cells := range t.page {
-		if t.written++; t.expanded {
+		t.written++
+		if t.expanded {
 			t.writeRecord(cells)
 		} else {
 			t.writeLine(cells, widths)

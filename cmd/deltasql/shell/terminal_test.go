@@ -58,7 +58,8 @@ func (t *terminal) press(keys string, texts ...string) {
 	for _, text := range texts {
 		for !strings.Contains(t.unread, text) {
 			n, err := t.device.Read(buffer)
-			if t.unread += string(buffer[:n]); err != nil {
+			t.unread += string(buffer[:n])
+			if err != nil {
 				t.Fatalf("after %q, waiting for %q: %v; the screen has %q", keys, text, err, t.unread)
 			}
 		}

@@ -44,9 +44,11 @@ func Input(q *pipeline.Query, s *sample.Source, rows *vector.Batch) pipeline.Pro
 }
 
 func dictionary(column *vector.Vector) *vector.Vector {
-	values, encoded := column.Clone(), &vector.Vector{}
+	values := column.Clone()
+	encoded := &vector.Vector{}
 	values.Nulls, values.Frozen = nil, true
-	codes, first := encoded.ResetDictionary(values, column.Len()), map[string]int32{}
+	codes := encoded.ResetDictionary(values, column.Len())
+	first := map[string]int32{}
 	for row := range codes {
 		key := sample.Text(column.Value(row))
 		if _, seen := first[key]; !seen {

@@ -111,15 +111,19 @@ func TestMergingEqualsUpdating(t *testing.T) {
 // checkMerge leaves the last group without rows.
 func checkMerge(t *testing.T, s *sample.Source, call *Call) {
 	const rows = 60
-	batch, groups, cut := drawInputs(s, call, rows), make([]int32, rows), s.IntN(rows)
+	batch := drawInputs(s, call, rows)
+	groups := make([]int32, rows)
+	cut := s.IntN(rows)
 	for row := range groups {
 		groups[row] = s.Int32N(testGroups - 1)
 	}
-	merged, all := update(t, call, groups, batch, 0, cut), vector.Identity(nil, testGroups)
+	merged := update(t, call, groups, batch, 0, cut)
+	all := vector.Identity(nil, testGroups)
 	if err := merged.Merge(all, update(t, call, groups, batch, cut, rows), all); err != nil {
 		t.Fatal(err)
 	}
-	got, want := results(t, call, merged), results(t, call, update(t, call, groups, batch, 0, rows))
+	got := results(t, call, merged)
+	want := results(t, call, update(t, call, groups, batch, 0, rows))
 	if !slices.EqualFunc(got, want, alike) || !alike(got[testGroups-1], call.Function.Empty()) {
 		t.Errorf("%v: merging gives %s, updating %s", call.Inputs, sample.Text(got...), sample.Text(want...))
 	}
@@ -136,7 +140,8 @@ func TestApproximateCountIsClose(t *testing.T) {
 		for i := range values {
 			values[i] = int64(i / 2)
 		}
-		batch, groups := &vector.Batch{Columns: []*vector.Vector{vector.Of(vector.Int64Type, values)}}, make([]int32, len(values))
+		batch := &vector.Batch{Columns: []*vector.Vector{vector.Of(vector.Int64Type, values)}}
+		groups := make([]int32, len(values))
 		states := update(t, call, groups, batch, 0, 50)
 		if err := states.Merge(groups[:1], update(t, call, groups, batch, 50, len(values)), groups[:1]); err != nil {
 			t.Fatal(err)

@@ -84,7 +84,8 @@ func (f *Function) Equal(other *Function) bool {
 
 // Empty is the value of an aggregate over no rows.
 func (f *Function) Empty() vector.Value {
-	states, out := f.NewStates(&expr.Env{}), vector.New(f.Result, 1)
+	states := f.NewStates(&expr.Env{})
+	out := vector.New(f.Result, 1)
 	states.Resize(1)
 	if states.Results(out, 0) != nil {
 		return vector.NullValue(f.Result)
@@ -168,7 +169,8 @@ func errUndefined(name string, args []*vector.Type) error {
 // ResolveWithinGroup resolves name(direct...) WITHIN GROUP (ORDER BY key). The
 // function's arguments are the key and then the direct ones; it needs no ORDER BY.
 func ResolveWithinGroup(name string, key *vector.Type, descending, nullsFirst bool, direct ...*vector.Type) (*Function, error) {
-	args, d := append([]*vector.Type{key}, direct...), lookup(name)
+	args := append([]*vector.Type{key}, direct...)
+	d := lookup(name)
 	if d == nil {
 		return nil, errUndefined(name, args)
 	}

@@ -119,7 +119,8 @@ func (s *holisticStates) Results(out *vector.Vector, first int) error {
 	count := out.Len()
 	out.Reset(out.Type, 0)
 	for at := range count {
-		if s.rows = s.appendRows(s.rows[:0], int32(first+at)); len(s.rows) == 0 && !s.finishEmpty {
+		s.rows = s.appendRows(s.rows[:0], int32(first+at))
+		if len(s.rows) == 0 && !s.finishEmpty {
 			out.AppendNulls(1)
 		} else if err := s.finish(out, s.stored.Columns, s.rows); err != nil {
 			return err
@@ -130,7 +131,8 @@ func (s *holisticStates) Results(out *vector.Vector, first int) error {
 
 // appendList adds a list of the source's rows to out.
 func appendList(out, source *vector.Vector, rows []int32) {
-	elements, at := out.Children[0], out.Len()
+	elements := out.Children[0]
+	at := out.Len()
 	out.Resize(at + 1)
 	vector.Values[vector.Span](out)[at] = vector.Span{Offset: int32(elements.Len()), Length: int32(len(rows))}
 	elements.AppendSelected(source, rows)
@@ -229,7 +231,8 @@ func bindJSON(result *vector.Type, arguments int) binder {
 
 func newJSONWriter(env *expr.Env, f *Function) finisher {
 	last := len(f.Params) - 1
-	formatKey, formatValue := text.NewJSONKeyFormatter(f.Params[0], env.Text()), text.NewJSONFormatter(f.Params[last], env.Text())
+	formatKey := text.NewJSONKeyFormatter(f.Params[0], env.Text())
+	formatValue := text.NewJSONFormatter(f.Params[last], env.Text())
 	opening, closing := "[", "]"
 	if last > 0 {
 		opening, closing = "{ ", " }"

@@ -83,11 +83,13 @@ func (s *integerExtremes[T]) Update(groups []int32, args []*vector.Vector) error
 }
 
 func (s *integerExtremes[T]) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	values, nulls := vector.Values[T](args[0]), args[0].Nulls
+	values := vector.Values[T](args[0])
+	nulls := args[0].Nulls
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, row := range rows {
 		if !isNull(nulls, int(row)) {
-			low, high = min(low, int64(values[row])), max(high, int64(values[row]))
+			low = min(low, int64(values[row]))
+			high = max(high, int64(values[row]))
 		}
 	}
 	if low <= high {
@@ -111,7 +113,8 @@ func (s *integerExtremes[T]) Results(out *vector.Vector, first int) error {
 	values := vector.Values[T](out)
 	for row := range values {
 		state := s.states[first+row]
-		if values[row] = state.value; !state.set {
+		values[row] = state.value
+		if !state.set {
 			out.SetNull(row)
 		}
 	}

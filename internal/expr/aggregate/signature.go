@@ -63,7 +63,8 @@ func bindNavigation(kind WindowKind, least, most int) binder {
 		}
 		value := settled(args)[0]
 		if len(args) == 3 {
-			if value = commonType(args[0], args[2]); value == nil {
+			value = commonType(args[0], args[2])
+			if value == nil {
 				return nil
 			}
 		}

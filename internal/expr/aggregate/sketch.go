@@ -48,7 +48,8 @@ func (s *sketches) add(group *sketch, hash uint64) {
 	}
 	if at, found := slices.BinarySearch(group.hashes, hash); !found {
 		group.hashes = slices.Insert(group.hashes, at, hash)
-		if s.held += 8; len(group.hashes) > exactHashes {
+		s.held += 8
+		if len(group.hashes) > exactHashes {
 			s.takeRegisters(group)
 		}
 	}
@@ -75,7 +76,8 @@ func (s *sketches) Update(groups []int32, args []*vector.Vector) error {
 
 func (s *sketches) Merge(to []int32, other States, from []int32) error {
 	for i := range to {
-		group, added := &s.states[to[i]], other.(*sketches).states[from[i]]
+		group := &s.states[to[i]]
+		added := other.(*sketches).states[from[i]]
 		for _, hash := range added.hashes {
 			s.add(group, hash)
 		}
@@ -106,7 +108,8 @@ func (s *sketch) estimate() int64 {
 	}
 	var harmonic, unused float64
 	for _, rank := range s.ranks {
-		if harmonic += math.Ldexp(1, -int(rank)); rank == 0 {
+		harmonic += math.Ldexp(1, -int(rank))
+		if rank == 0 {
 			unused++
 		}
 	}

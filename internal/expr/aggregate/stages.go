@@ -26,7 +26,8 @@ func (f *Function) Stages() (Stages, bool) {
 		if f.Result.Kind != vector.Decimal {
 			break
 		}
-		sum, count := bindSum(f.Params), bindCount(f.Params)
+		sum := bindSum(f.Params)
+		count := bindCount(f.Params)
 		sum.Name, count.Name = "sum", "count"
 		return f.finishedBy(func(*expr.Env) States { return &meanOfTotals{exactSums{scale: sum.Result.Scale, average: true}} }, sum, count), true
 	}

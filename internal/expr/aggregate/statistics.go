@@ -40,7 +40,8 @@ type statistic[S any] func(s *S) (float64, bool)
 
 func (compute statistic[S]) store(s *S, out *vector.Vector, row int) error {
 	result, defined := compute(s)
-	if vector.Values[float64](out)[row] = result; !defined {
+	vector.Values[float64](out)[row] = result
+	if !defined {
 		out.SetNull(row)
 	}
 	return nil
@@ -62,7 +63,8 @@ func bindMoments(compute statistic[moments]) binder {
 				}
 			},
 			combine: func(a *moments, b moments) error {
-				if a.combine(b); math.IsInf(a.m2, 0) {
+				a.combine(b)
+				if math.IsInf(a.m2, 0) {
 					return errFloatOverflow()
 				}
 				return nil
@@ -95,7 +97,8 @@ type comoments struct {
 }
 
 func (a *comoments) combine(b comoments) error {
-	gapX, gapY := a.centerX.combine(a.n, b.centerX, b.n), a.centerY.combine(a.n, b.centerY, b.n)
+	gapX := a.centerX.combine(a.n, b.centerX, b.n)
+	gapY := a.centerY.combine(a.n, b.centerY, b.n)
 	weight := 1 / (a.n * b.n * (a.n + b.n))
 	a.xx += b.xx + gapX*gapX*weight
 	a.yy += b.yy + gapY*gapY*weight

@@ -58,7 +58,8 @@ func nullsOf(args []*vector.Vector) []bool {
 }
 
 func (c *counts) Update(groups []int32, args []*vector.Vector) error {
-	states, nulls := c.states, nullsOf(args)
+	states := c.states
+	nulls := nullsOf(args)
 	for row, group := range groups {
 		if !isNull(nulls, row) {
 			states[group]++
@@ -285,7 +286,9 @@ func (s *floatSums[F]) Update(groups []int32, args []*vector.Vector) error {
 }
 
 func (s *floatSums[F]) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	state, values, nulls := s.states[group], vector.Values[F](args[0]), args[0].Nulls
+	state := s.states[group]
+	values := vector.Values[F](args[0])
+	nulls := args[0].Nulls
 	for _, row := range rows {
 		if !isNull(nulls, int(row)) {
 			state.add(values[row])

@@ -21,7 +21,8 @@ func (d dispersion) bind(args []*vector.Type) *Function {
 }
 
 func (d dispersion) resultType(t *vector.Type) *vector.Type {
-	whole, scale := decimal.IntegerDigits(t), t.Scale
+	whole := decimal.IntegerDigits(t)
+	scale := t.Scale
 	if !d.root {
 		whole, scale = 2*whole, 2*scale
 	}

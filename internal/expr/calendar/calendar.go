@@ -150,7 +150,8 @@ func CheckedDate(days int64) (int32, error) {
 // Join makes a timestamp of a day and any number of microseconds after its start.
 func Join(days, micros int64) (int64, error) {
 	carried, micros := Split(micros)
-	if days += carried; days < minDay || days > maxTimestampDay {
+	days += carried
+	if days < minDay || days > maxTimestampDay {
 		return 0, OutOfRange("timestamp")
 	}
 	return days*Day + micros, nil

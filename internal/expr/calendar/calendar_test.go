@@ -12,7 +12,8 @@ import (
 func TestDatesAgreeWithTheStandardLibrary(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		days := rapid.Int64Range(minDay, maxDay).Draw(t, "days")
-		want, got := time.Unix(days*86400, 0).UTC(), DateOf(days)
+		want := time.Unix(days*86400, 0).UTC()
+		got := DateOf(days)
 		wantYear, wantWeek := want.ISOWeek()
 		year, week := ISOWeek(days)
 		if got != (Date{want.Year(), int(want.Month()), want.Day()}) || got.Days() != days || year != wantYear || week != wantWeek {

@@ -373,7 +373,8 @@ func (d *decoder) finishClock() error {
 	if d.pm {
 		hours += 12
 	}
-	if d.micros = int64(hours)*Hour + d.clock.withinHour(); d.micros > Day {
+	d.micros = int64(hours)*Hour + d.clock.withinHour()
+	if d.micros > Day {
 		return errField
 	}
 	return nil

@@ -151,7 +151,9 @@ func AppendInterval(dst []byte, i vector.IntervalValue) []byte {
 	begin(i.Micros < 0)
 	hours, micros := i.Micros/Hour, i.Micros%Hour
 	if i.Micros < 0 {
-		dst, hours, micros = append(dst, '-'), -hours, -micros
+		dst = append(dst, '-')
+		hours = -hours
+		micros = -micros
 	}
 	return appendClock(dst, hours, micros)
 }

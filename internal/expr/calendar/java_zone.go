@@ -32,7 +32,8 @@ func LoadJavaZone(name string) (*time.Location, error) {
 func parseOffset(s string) (seconds int, ok bool) {
 	sign := 1
 	if s != "" && (s[0] == '+' || s[0] == '-') {
-		sign, s = signOf(s[0]), s[1:]
+		sign = signOf(s[0])
+		s = s[1:]
 	}
 	if len(s) > 2 && len(s) <= 4 && !strings.Contains(s, ":") {
 		s = s[:len(s)-2] + ":" + s[len(s)-2:]

@@ -166,11 +166,14 @@ func (r *Reader) readISO(s string) (m moment, ok bool) {
 	if century < 0 || year < 0 || m.date.Year == 0 || !m.date.IsValid() {
 		return m, false
 	}
-	if s = s[dateLength:]; s != "" {
+	s = s[dateLength:]
+	if s != "" {
 		if len(s) < clockLength || s[0] != ' ' && s[0] != 'T' || s[3] != ':' || s[6] != ':' {
 			return m, false
 		}
-		hour, minute, second := twoDigits(s[1:]), twoDigits(s[4:]), twoDigits(s[7:])
+		hour := twoDigits(s[1:])
+		minute := twoDigits(s[4:])
+		second := twoDigits(s[7:])
 		if uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 {
 			return m, false
 		}

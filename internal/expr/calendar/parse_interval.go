@@ -129,7 +129,8 @@ func (sum *intervalSum) readWords(s string, resolution vector.Resolution) error 
 			ago = true
 			unit = NoUnit
 		case t.kind == wordToken:
-			if unit = intervalUnitNamed(t.text); unit == NoUnit || i == 0 || tokens[i-1].kind == wordToken {
+			unit = intervalUnitNamed(t.text)
+			if unit == NoUnit || i == 0 || tokens[i-1].kind == wordToken {
 				return errSyntax
 			}
 		case strings.Contains(t.text, ":"):

@@ -30,7 +30,11 @@ func loadPOSIXZone(spec string) (*time.Location, bool) {
 	if parts == nil {
 		return nil, false
 	}
-	standard, offset, summer, summerOffset, changes := strings.Trim(parts[1], "<>"), parts[2], parts[3], parts[4], parts[5]
+	standard := strings.Trim(parts[1], "<>")
+	offset := parts[2]
+	summer := parts[3]
+	summerOffset := parts[4]
+	changes := parts[5]
 	rule := "<" + standard + ">" + offset
 	if summer != "" {
 		rule += "<" + strings.Trim(summer, "<>") + ">" + summerOffset + cmp.Or(changes, usualChanges)

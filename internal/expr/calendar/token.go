@@ -90,7 +90,8 @@ func cutNumeric(s string) (token, string) {
 	if !isDigit(firstOf(rest[1:])) {
 		return tokenBefore(skip(rest, isAlphanumeric, separator), s, compoundToken)
 	}
-	switch rest = skip(rest[1:], isDigit, ""); {
+	rest = skip(rest[1:], isDigit, "")
+	switch {
 	case strings.HasPrefix(rest, separator):
 		return tokenBefore(skip(rest, isDigit, separator), s, compoundToken)
 	case separator == ".":

@@ -50,7 +50,8 @@ func tolerant(convert Func) Func {
 		out.Reset(out.Type, 0)
 		for row := range in.Len() {
 			one.Slice(in, row, row+1)
-			if converted.Reset(out.Type, 1); convert(&converted, &one) == nil {
+			converted.Reset(out.Type, 1)
+			if convert(&converted, &one) == nil {
 				out.Append(&converted)
 			} else {
 				out.AppendNulls(1)

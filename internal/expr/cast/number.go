@@ -98,7 +98,8 @@ func narrowInteger(out, in *vector.Vector) error {
 func narrow[T int8 | int16 | int32](out, in *vector.Vector) error {
 	results := vector.Values[T](out)
 	for row, n := range vector.Values[int64](in) {
-		if results[row] = T(n); int64(T(n)) != n && !in.IsNull(row) {
+		results[row] = T(n)
+		if int64(T(n)) != n && !in.IsNull(row) {
 			return OutOfRange(out.Type)
 		}
 	}
@@ -116,7 +117,8 @@ func narrowFloat(f float64) (float32, error) {
 // toBigint rounds floats half to even and decimals half away from zero. Errors name the final type.
 func toBigint(from, final *vector.Type) Func {
 	round := each(func(f float64) (int64, error) {
-		if f = math.RoundToEven(f); f >= math.MinInt64 && f < math.MaxInt64 {
+		f = math.RoundToEven(f)
+		if f >= math.MinInt64 && f < math.MaxInt64 {
 			return int64(f), nil
 		}
 		return 0, OutOfRange(final)
@@ -138,7 +140,8 @@ func toBigint(from, final *vector.Type) Func {
 
 // fromDecimal converts decimals of either width.
 func fromDecimal[To vector.Element](convert func(vector.Int128) (To, error)) Func {
-	wide, short := each(convert), each(func(n int64) (To, error) { return convert(vector.Int128From(n)) })
+	wide := each(convert)
+	short := each(func(n int64) (To, error) { return convert(vector.Int128From(n)) })
 	return func(out, in *vector.Vector) error {
 		if in.Type.Physical() == vector.PhysicalInt128 {
 			return wide(out, in)

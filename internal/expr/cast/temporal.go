@@ -38,7 +38,8 @@ func timeOfDay(zone *time.Location) Func {
 	return func(out, in *vector.Vector) error {
 		results := vector.Values[int64](out)
 		for row, t := range vector.Values[int64](in) {
-			if results[row] = calendar.FloorMod(calendar.ToWall(t, zone), calendar.Day); calendar.IsInfinite(t) {
+			results[row] = calendar.FloorMod(calendar.ToWall(t, zone), calendar.Day)
+			if calendar.IsInfinite(t) {
 				out.SetNull(row)
 			}
 		}

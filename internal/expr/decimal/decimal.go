@@ -131,7 +131,9 @@ func divideLong(dividend, divisor *uint256.Int, negative bool) (vector.Int128, b
 
 // Multiply returns a * b without its last digits, rounded.
 func Multiply(a, b vector.Int128, dropped int) (vector.Int128, bool) {
-	product, y, divisor := magnitude(a), magnitude(b), uint256.Int{1}
+	product := magnitude(a)
+	y := magnitude(b)
+	divisor := uint256.Int{1}
 	product.Mul(&product, &y)
 	scaleUp(&divisor, dropped)
 	return divideLong(&product, &divisor, (a.Hi < 0) != (b.Hi < 0))

@@ -30,7 +30,9 @@ func expectRounded(t *rapid.T, operation string, want *big.Rat, got vector.Int12
 
 func TestArithmeticAgreesWithFractions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, scale := drawNumber(t), drawNumber(t), rapid.IntRange(0, vector.MaxPrecision).Draw(t, "scale")
+		a := drawNumber(t)
+		b := drawNumber(t)
+		scale := rapid.IntRange(0, vector.MaxPrecision).Draw(t, "scale")
 		product, ok := Multiply(a, b, scale)
 		expectRounded(t, "Multiply", new(big.Rat).Mul(exact(a, scale), exact(b, 0)), product, ok)
 		rescaled, ok := Rescale(a, scale, 0)
@@ -47,7 +49,8 @@ func TestArithmeticAgreesWithFractions(t *testing.T) {
 
 func TestTextIsReadBackAndRounded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, scale := drawNumber(t), rapid.IntRange(0, vector.MaxPrecision).Draw(t, "scale")
+		a := drawNumber(t)
+		scale := rapid.IntRange(0, vector.MaxPrecision).Draw(t, "scale")
 		written := string(Append(nil, a, scale))
 		if back, err := Parse(written, vector.DecimalOf(vector.MaxPrecision, scale)); err != nil || back != a {
 			t.Fatalf("%s is read as %v, %v", written, back, err)

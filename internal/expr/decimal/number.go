@@ -104,7 +104,8 @@ func QuotientScale(a, b Number) int {
 
 // Bucket returns how many of count equal parts of a width an offset has passed. Both are unsigned.
 func Bucket(offset, width vector.Int128, count int32) int32 {
-	passed, whole := uint256.Int{offset.Lo, uint64(offset.Hi)}, uint256.Int{width.Lo, uint64(width.Hi)}
+	passed := uint256.Int{offset.Lo, uint64(offset.Hi)}
+	whole := uint256.Int{width.Lo, uint64(width.Hi)}
 	passed.Mul(&passed, &uint256.Int{uint64(count)})
 	return int32(passed.Div(&passed, &whole).Uint64())
 }

@@ -64,7 +64,8 @@ func (s *Spread) Deviation(t *vector.Type, freedom int64, limit int) (Number, er
 
 func (s *Spread) variance(t *vector.Type, freedom int64, limit int) (variance uint256.Int, scale int, err error) {
 	var dividend, divisor, remainder uint256.Int
-	count, sum := uint256.Int{uint64(s.Count)}, magnitude(s.sum)
+	count := uint256.Int{uint64(s.Count)}
+	sum := magnitude(s.sum)
 	if _, overflow := dividend.MulOverflow(&s.squares, &count); overflow {
 		return variance, 0, ErrTooLarge
 	}

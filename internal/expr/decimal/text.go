@@ -19,7 +19,8 @@ func Append(dst []byte, a vector.Int128, scale int) []byte {
 	var buffer [maxText]byte
 	digits := appendDigits(buffer[:0], a)
 	whole := max(len(digits)-scale, 0)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
+	dst = append(dst, digits[:whole]...)
+	if whole == 0 {
 		dst = append(dst, '0')
 	}
 	if scale == 0 {
@@ -89,7 +90,8 @@ func Scan(s string) (Written, error) {
 		if rest[0]|0x20 != 'e' || err != nil {
 			return w, notANumber(s, "")
 		}
-		if w.exponent = exponent; exponent > maxExponent || exponent < -maxExponent {
+		w.exponent = exponent
+		if exponent > maxExponent || exponent < -maxExponent {
 			return w, sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
 		}
 	}
@@ -118,7 +120,8 @@ func (w Written) Size() (integerDigits, scale int) {
 	leading := len(w.whole)
 	if leading == 0 {
 		significant := strings.TrimLeft(w.fraction, "0")
-		if leading = len(significant) - len(w.fraction); significant == "" {
+		leading = len(significant) - len(w.fraction)
+		if significant == "" {
 			leading = -w.exponent
 		}
 	}
@@ -135,7 +138,8 @@ func (w Written) digit(i int) byte {
 	if i >= 0 && i < len(w.whole) {
 		return w.whole[i]
 	}
-	if i -= len(w.whole); i >= 0 && i < len(w.fraction) {
+	i -= len(w.whole)
+	if i >= 0 && i < len(w.fraction) {
 		return w.fraction[i]
 	}
 	return '0'
@@ -181,7 +185,8 @@ func (w Written) Rounded(t *vector.Type) (vector.Int128, error) {
 		low++
 	}
 	a, _ = a.Mul(vector.Pow10(vector.MaxInt64Precision))
-	if a = a.Add(vector.Int128From(low)); !a.FitsPrecision(t.Precision) {
+	a = a.Add(vector.Int128From(low))
+	if !a.FitsPrecision(t.Precision) {
 		return a, Overflow(t)
 	}
 	if w.negative {

@@ -129,7 +129,9 @@ func asColumns(args []expr.Expr) (layout []expr.ColumnID, columns []expr.Expr) {
 
 // ReturnsRows makes the function return a set.
 func (d *Definition) ReturnsRows(t *vector.Type, rows func(*expr.Env, *expr.Call) (expr.RowSource, error)) *Definition {
-	d.function.Result, d.function.Rows, d.function.SeesNulls = t, rows, true
+	d.function.Result = t
+	d.function.Rows = rows
+	d.function.SeesNulls = true
 	return d
 }
 

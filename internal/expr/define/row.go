@@ -71,7 +71,10 @@ func batchwise(loop func(r *Row)) expr.KernelMaker {
 	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 		r := &Row{Env: env, Call: call}
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			r.Out, r.Args, r.Index, r.err = out, args, 0, nil
+			r.Out = out
+			r.Args = args
+			r.Index = 0
+			r.err = nil
 			loop(r)
 			return r.err
 		}, nil
@@ -103,7 +106,8 @@ func Of0[R vector.Element](f func(*Row) R) expr.KernelMaker {
 // Of1 adapts a function of the first argument.
 func Of1[A, R vector.Element](f func(*Row, A) R) expr.KernelMaker {
 	return batchwise(func(r *Row) {
-		results, as := vector.Values[R](r.Out), vector.Values[A](r.Args[0])
+		results := vector.Values[R](r.Out)
+		as := vector.Values[A](r.Args[0])
 		for i := 0; i < len(results) && r.err == nil; i++ {
 			r.Index = i
 			results[i] = f(r, as[i])
@@ -114,7 +118,9 @@ func Of1[A, R vector.Element](f func(*Row, A) R) expr.KernelMaker {
 // Of2 adapts a function of the first two arguments.
 func Of2[A, B, R vector.Element](f func(*Row, A, B) R) expr.KernelMaker {
 	return batchwise(func(r *Row) {
-		results, as, bs := vector.Values[R](r.Out), vector.Values[A](r.Args[0]), vector.Values[B](r.Args[1])
+		results := vector.Values[R](r.Out)
+		as := vector.Values[A](r.Args[0])
+		bs := vector.Values[B](r.Args[1])
 		for i := 0; i < len(results) && r.err == nil; i++ {
 			r.Index = i
 			results[i] = f(r, as[i], bs[i])
@@ -126,7 +132,9 @@ func Of2[A, B, R vector.Element](f func(*Row, A, B) R) expr.KernelMaker {
 func Of3[A, B, C, R vector.Element](f func(*Row, A, B, C) R) expr.KernelMaker {
 	return batchwise(func(r *Row) {
 		results := vector.Values[R](r.Out)
-		as, bs, cs := vector.Values[A](r.Args[0]), vector.Values[B](r.Args[1]), vector.Values[C](r.Args[2])
+		as := vector.Values[A](r.Args[0])
+		bs := vector.Values[B](r.Args[1])
+		cs := vector.Values[C](r.Args[2])
 		for i := 0; i < len(results) && r.err == nil; i++ {
 			r.Index = i
 			results[i] = f(r, as[i], bs[i], cs[i])
@@ -148,7 +156,8 @@ func Pure1[A, R vector.Element](f func(A) R) expr.KernelMaker {
 // Pure2 adapts a function of two arguments that needs no Row.
 func Pure2[A, B, R vector.Element](f func(A, B) R) expr.KernelMaker {
 	return Plain(func(out *vector.Vector, args []*vector.Vector) error {
-		results, bs := vector.Values[R](out), vector.Values[B](args[1])
+		results := vector.Values[R](out)
+		bs := vector.Values[B](args[1])
 		for i, a := range vector.Values[A](args[0]) {
 			results[i] = f(a, bs[i])
 		}
@@ -175,7 +184,8 @@ type memoized[T any] struct {
 // Get compiles text unless it has been. If that fails it fails the row, and reports false.
 func (m *Memo[T]) Get(r *Row, text string) (T, bool) {
 	if m.last == nil || m.last.text != text {
-		if m.last = m.known[text]; m.last == nil {
+		m.last = m.known[text]
+		if m.last == nil {
 			if m.known == nil || len(m.known) == maxMemoized {
 				m.known = map[string]*memoized[T]{}
 			}

@@ -16,7 +16,8 @@ func TestPowersAreTheNearestDoubles(t *testing.T) {
 		return nearest
 	}
 	for range 500 {
-		x, y := math.Exp2(40*random.NormFloat64()*math.Pow(random.Float64(), 8)), 3*random.NormFloat64()
+		x := math.Exp2(40 * random.NormFloat64() * math.Pow(random.Float64(), 8))
+		y := 3 * random.NormFloat64()
 		logarithm := fixed.Ln(fixed.Of(x), fixed.One())
 		if got, want := Ln(x), fixed.Float(logarithm); got != want {
 			t.Errorf("ln(%v) is %v, want %v", x, got, want)

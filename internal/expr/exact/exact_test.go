@@ -14,7 +14,8 @@ func draw(random *rand.Rand, n int) []int64 {
 	extremes := []int64{math.MinInt64, math.MinInt64 + 1, math.MaxInt64, math.MaxInt64 - 1, 1 << 62, -1 << 62, random.Int64()}
 	values := make([]int64, n)
 	for i := range values {
-		if values[i] = random.Int64N(7) - 3; random.IntN(8) == 0 {
+		values[i] = random.Int64N(7) - 3
+		if random.IntN(8) == 0 {
 			values[i] = extremes[random.IntN(len(extremes))]
 		}
 	}
@@ -25,7 +26,10 @@ func TestTwinsAgree(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		n := random.IntN(19)
-		as, bs, got, want := draw(random, n), draw(random, n), make([]int64, n), make([]int64, n)
+		as := draw(random, n)
+		bs := draw(random, n)
+		got := make([]int64, n)
+		want := make([]int64, n)
 		if Add(got, as, bs) != add(want, as, bs) || !slices.Equal(got, want) {
 			t.Fatalf("%v + %v = %v, or its verdict is wrong", as, bs, got)
 		}
@@ -33,9 +37,12 @@ func TestTwinsAgree(t *testing.T) {
 			t.Fatalf("%v - %v = %v, or its verdict is wrong", as, bs, got)
 		}
 
-		wide, gotWide, wantWide := make([]vector.Int128, n), make([]vector.Int128, n), make([]vector.Int128, n)
+		wide := make([]vector.Int128, n)
+		gotWide := make([]vector.Int128, n)
+		wantWide := make([]vector.Int128, n)
 		Multiply(gotWide, as, bs)
-		if multiply(wide, as, bs); !slices.Equal(gotWide, wide) {
+		multiply(wide, as, bs)
+		if !slices.Equal(gotWide, wide) {
 			t.Fatalf("%v * %v = %v", as, bs, gotWide)
 		}
 		if MultiplyWide(gotWide, wide, bs) != multiplyWide(wantWide, wide, bs) || !slices.Equal(gotWide, wantWide) {

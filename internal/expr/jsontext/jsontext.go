@@ -77,7 +77,8 @@ func CutValue(s string) (value, rest string) {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return s[:i], s[i:]
 			}
 		case ',', ':', ' ', '\t', '\n', '\r':
@@ -156,10 +157,12 @@ func Unquote(doc string) string {
 	if strings.IndexByte(doc, '\\') < 0 {
 		return doc[1 : len(doc)-1]
 	}
-	text, rest := make([]byte, 0, len(doc)), doc[1:len(doc)-1]
+	text := make([]byte, 0, len(doc))
+	rest := doc[1 : len(doc)-1]
 	for {
 		plain, escape, _ := strings.Cut(rest, `\`)
-		if text = append(text, plain...); escape == "" {
+		text = append(text, plain...)
+		if escape == "" {
 			return vector.Borrow(text)
 		}
 		var r rune
@@ -230,7 +233,8 @@ func AppendArray(dst []byte, elements iter.Seq[string]) []byte {
 	dst = append(dst, '[')
 	separator := ""
 	for element := range elements {
-		dst, separator = appendNormal(append(dst, separator...), element), ", "
+		dst = appendNormal(append(dst, separator...), element)
+		separator = ", "
 	}
 	return append(dst, ']')
 }
@@ -245,7 +249,8 @@ func AppendObject(dst []byte, pairs []Pair) []byte {
 	for i, pair := range pairs {
 		if i+1 == len(pairs) || pairs[i+1].Key != pair.Key {
 			dst = append(AppendQuoted(append(dst, separator...), pair.Key), ": "...)
-			dst, separator = appendNormal(dst, pair.Value), ", "
+			dst = appendNormal(dst, pair.Value)
+			separator = ", "
 		}
 	}
 	return append(dst, '}')

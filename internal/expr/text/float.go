@@ -41,7 +41,8 @@ func isHalfway(number []byte, bitSize int) (places int, halfway bool) {
 	}
 	odd >>= bits.TrailingZeros64(odd)
 	for fives := exponent - places; fives > 0; fives-- {
-		if odd *= 5; bits.Len64(odd) > significantBits+1 {
+		odd *= 5
+		if bits.Len64(odd) > significantBits+1 {
 			return places, false
 		}
 	}

@@ -150,7 +150,8 @@ func appendBytes(dst []byte, s string) []byte {
 func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 	smallest, limit := 1e-4, 1e15
 	if bitSize == 32 {
-		smallest, limit = float64(float32(1e-4)), 1e6
+		smallest = float64(float32(1e-4))
+		limit = 1e6
 	}
 	switch magnitude := math.Abs(f); {
 	case math.IsInf(f, 1):
@@ -175,7 +176,10 @@ func isCatalogVector(t *vector.Type) bool {
 }
 
 func arrayFormatter(t *vector.Type, options Options) Formatter {
-	format, opening, separator, closing := NewFormatter(t.Element(), options), "{", byte(','), "}"
+	format := NewFormatter(t.Element(), options)
+	opening := "{"
+	separator := byte(',')
+	closing := "}"
 	if isCatalogVector(t) {
 		opening, separator, closing = "", ' ', ""
 	} else if t.Element().Kind != vector.List {

@@ -33,7 +33,8 @@ func jsonFormatter(t *vector.Type, options Options) Formatter {
 	case t.Kind == vector.List:
 		return jsonContainerFormatter("[]", NewJSONFormatter(t.Element(), options))
 	case t.Kind == vector.Map:
-		key, value := NewJSONKeyFormatter(t.Fields[0].Type, options), NewJSONFormatter(t.Fields[1].Type, options)
+		key := NewJSONKeyFormatter(t.Fields[0].Type, options)
+		value := NewJSONFormatter(t.Fields[1].Type, options)
 		return jsonContainerFormatter("{}", func(dst []byte, entries *vector.Vector, row int) []byte {
 			return value(append(key(dst, entries.Children[0], row), ':'), entries.Children[1], row)
 		})
@@ -73,7 +74,8 @@ func jsonNumberFormatter(t *vector.Type, style Style) Formatter {
 	format := numberFormatter(t, style)
 	return func(dst []byte, v *vector.Vector, row int) []byte {
 		start := len(dst)
-		if dst = format(dst, v, row); dst[len(dst)-1] > '9' {
+		dst = format(dst, v, row)
+		if dst[len(dst)-1] > '9' {
 			return jsontext.AppendQuoted(dst[:start], string(dst[start:]))
 		}
 		return dst

@@ -21,7 +21,8 @@ func nestedParser(t *vector.Type, options Options, fromJSON Parser) Parser {
 	case isCatalogVector(t):
 		return catalogVectorParser(t, options)
 	case t.Kind == vector.List:
-		native, jsonOpening = arrayParser(t, options), "["
+		native = arrayParser(t, options)
+		jsonOpening = "["
 	case t.Kind == vector.Struct:
 		native = recordParser(t, options)
 	}
@@ -96,7 +97,9 @@ func (m *members) open(s, brackets string) bool {
 	if len(s) < 2 || s[0] != brackets[0] || s[len(s)-1] != brackets[1] {
 		return false
 	}
-	m.rest, m.inArray, m.done = s[1:len(s)-1], s[0] == '{', false
+	m.rest = s[1 : len(s)-1]
+	m.inArray = s[0] == '{'
+	m.done = false
 	return true
 }
 
@@ -146,7 +149,8 @@ func (m *members) unquote(written string) string {
 }
 
 func arrayParser(t *vector.Type, options Options) Parser {
-	parse, nested := NewParser(t.Element(), options), t.Element().Kind == vector.List
+	parse := NewParser(t.Element(), options)
+	nested := t.Element().Kind == vector.List
 	var m members
 	return func(s string, out *vector.Vector, row int) error {
 		if !m.open(s, "{}") {

@@ -225,18 +225,21 @@ func AppendParsedBytes(dst []byte, s string) ([]byte, error) {
 	}
 	for {
 		plain, escaped, found := strings.Cut(s, `\`)
-		if dst = append(dst, plain...); !found {
+		dst = append(dst, plain...)
+		if !found {
 			return dst, nil
 		}
 		if strings.HasPrefix(escaped, `\`) {
-			dst, s = append(dst, '\\'), escaped[1:]
+			dst = append(dst, '\\')
+			s = escaped[1:]
 			continue
 		}
 		code, err := strconv.ParseUint(escaped[:min(3, len(escaped))], 8, 8)
 		if err != nil || len(escaped) < 3 {
 			return dst, sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type bytea")
 		}
-		dst, s = append(dst, byte(code)), escaped[3:]
+		dst = append(dst, byte(code))
+		s = escaped[3:]
 	}
 }
 

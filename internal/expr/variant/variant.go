@@ -103,7 +103,8 @@ func (d *decoder) signed(s string, at, width int) int64 {
 
 func (d *decoder) value(s string, depth int) {
 	first := int(d.unsigned(s, 0, 1))
-	if d.budget--; d.corrupt || d.budget < 0 || depth > maxDepth {
+	d.budget--
+	if d.corrupt || d.budget < 0 || depth > maxDepth {
 		d.corrupt = true
 		return
 	}
@@ -131,7 +132,8 @@ func (d *decoder) container(s, brackets string, countWidth, idWidth, offsetWidth
 		}
 		if idWidth > 0 {
 			at := int(d.unsigned(s, countWidth+i*idWidth, idWidth)) * d.offsetWidth
-			from, to := d.unsigned(d.keyOffsets, at, d.offsetWidth), d.unsigned(d.keyOffsets, at+d.offsetWidth, d.offsetWidth)
+			from := d.unsigned(d.keyOffsets, at, d.offsetWidth)
+			to := d.unsigned(d.keyOffsets, at+d.offsetWidth, d.offsetWidth)
 			d.dst = append(jsontext.AppendQuoted(d.dst, d.slice(d.keys, int(from), int(to)-int(from))), ':')
 		}
 		d.value(d.tail(values, int(d.unsigned(s, offsetsAt+i*offsetWidth, offsetWidth))), depth+1)

@@ -81,7 +81,8 @@ func Export(schema *arrow.Schema, batch *vector.Batch) arrow.RecordBatch {
 
 // export takes over a cloned vector, whose lists lie in order and without gaps.
 func export(t arrow.DataType, v *vector.Vector) arrow.ArrayData {
-	buffers, nulls := []*memory.Buffer{nil}, 0
+	buffers := []*memory.Buffer{nil}
+	nulls := 0
 	if v.HasNulls() {
 		buffers[0] = bitmap(v.Nulls, false)
 		nulls = v.Len() - bitutil.CountSetBits(buffers[0].Bytes(), 0, v.Len())

@@ -116,7 +116,8 @@ func importDictionary(t *vector.Type, a *array.Dictionary) (*vector.Vector, erro
 	entries.AppendNulls(1)
 	codes := make([]int32, a.Len())
 	for row := range codes {
-		if codes[row] = null; a.IsValid(row) {
+		codes[row] = null
+		if a.IsValid(row) {
 			codes[row] = int32(a.GetValueIndex(row))
 		}
 	}

@@ -20,7 +20,9 @@ const (
 // OrderOf returns the order that a pattern such as DMY, DD/MM/YYYY or %m/%d/%Y has.
 func OrderOf(pattern string) DateOrder {
 	pattern = strings.ToLower(pattern)
-	day, month, year := strings.Index(pattern, "d"), strings.IndexAny(pattern, "mb"), strings.Index(pattern, "y")
+	day := strings.Index(pattern, "d")
+	month := strings.IndexAny(pattern, "mb")
+	year := strings.Index(pattern, "y")
 	switch {
 	case min(day, month, year) < 0:
 	case day < month && month < year:
@@ -38,7 +40,14 @@ func isoDate(s string) (calendar.Date, bool) {
 	if len(s) != len("2006-01-02") || s[4] != '-' || s[7] != '-' {
 		return calendar.Date{}, false
 	}
-	a, b, c, d, e, f, g, h := s[0]-'0', s[1]-'0', s[2]-'0', s[3]-'0', s[5]-'0', s[6]-'0', s[8]-'0', s[9]-'0'
+	a := s[0] - '0'
+	b := s[1] - '0'
+	c := s[2] - '0'
+	d := s[3] - '0'
+	e := s[5] - '0'
+	f := s[6] - '0'
+	g := s[8] - '0'
+	h := s[9] - '0'
 	date := calendar.Date{Year: int(a)*1000 + int(b)*100 + int(c)*10 + int(d), Month: int(e)*10 + int(f), Day: int(g)*10 + int(h)}
 	return date, max(a, b, c, d, e, f, g, h) <= 9 && isValid(date)
 }
@@ -160,9 +169,11 @@ func classifyClock(s string) (clockKind, bool) {
 			return 0, false
 		}
 	}
-	s, lastHour := strings.TrimPrefix(s, " "), 23
+	s = strings.TrimPrefix(s, " ")
+	lastHour := 23
 	if len(s) >= 2 && (strings.EqualFold(s[:2], "am") || strings.EqualFold(s[:2], "pm")) {
-		s, lastHour = strings.TrimPrefix(s[2:], " "), 12
+		s = strings.TrimPrefix(s[2:], " ")
+		lastHour = 12
 	}
 	valid := hasMinute && len(hour) >= 1 && len(hour) <= 2 && atoi(hour) <= lastHour
 	if s == "" {

@@ -41,7 +41,8 @@ func (p *Profile) Decide(column string, e Evidence) (format Format, notice *sqle
 	asText := func(reason string, args ...any) *sqlerr.Error {
 		return sqlerr.New(sqlerr.SuccessfulCompletion, `column "%s" is read as text: `+reason, append([]any{column}, args...)...)
 	}
-	numbers, unproven := p.numbers(format.DecimalMark), p.unprovenNumber(format.DecimalMark, e)
+	numbers := p.numbers(format.DecimalMark)
+	unproven := p.unprovenNumber(format.DecimalMark, e)
 	switch {
 	case !p.seen:
 	case p.leader != "":

@@ -48,7 +48,8 @@ var groupMarks = [...]string{" ", "\u00a0", "\u202f", "'"}
 // readNumber reads a number whose decimal mark is '.' or ','. The other of the
 // two may group thousands.
 func readNumber(s string, mark byte) (n number, ok bool) {
-	if s, n.negative = strings.CutPrefix(s, "-"); !n.negative {
+	s, n.negative = strings.CutPrefix(s, "-")
+	if !n.negative {
 		s, n.negative = strings.CutPrefix(s, "\u2212")
 	}
 	lead, rest := cutDigits(s)

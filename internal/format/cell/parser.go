@@ -91,7 +91,8 @@ func (p *Parser) parseUsual(texts []string) []int32 {
 func parseIntegers[T int32 | int64](texts []string, values []T, unusual []int32) []int32 {
 	for row, s := range texts {
 		n, _, scale, ok := plainNumber(s)
-		if values[row] = T(n); !ok || scale > 0 || int64(T(n)) != n {
+		values[row] = T(n)
+		if !ok || scale > 0 || int64(T(n)) != n {
 			unusual = append(unusual, int32(row))
 		}
 	}

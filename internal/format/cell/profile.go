@@ -157,7 +157,8 @@ func (p *Profile) observeUsual(s string) bool {
 }
 
 func (p *Profile) observeUnusual(s string) {
-	if s = strings.TrimSpace(s); s == "" {
+	s = strings.TrimSpace(s)
+	if s == "" {
 		return
 	}
 	fits := p.observeTruth(s) | p.observeNumber(s) | p.observeDate(s)
@@ -289,7 +290,8 @@ func (t truths) convincing() bool {
 
 // Merge takes in what a profile of the same column has seen.
 func (p *Profile) Merge(other *Profile) {
-	if p.leader = cmp.Or(p.leader, other.leader); !other.seen {
+	p.leader = cmp.Or(p.leader, other.leader)
+	if !other.seen {
 		return
 	}
 	if p.possible != 0 {

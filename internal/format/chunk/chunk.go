@@ -102,7 +102,9 @@ func (r *Reader) Next(cut Cut) (*Chunk, error) {
 		rest = &Chunk{pool: r.pool}
 	}
 	rest.Data, rest.Line = append(rest.Data[:0], whole.Data[length:]...), whole.LineAt(length)
-	whole.Data, whole.Last, r.pending = slices.Grow(whole.Data[:length], padding), r.ended, rest
+	whole.Data = slices.Grow(whole.Data[:length], padding)
+	whole.Last = r.ended
+	r.pending = rest
 	return whole, nil
 }
 
@@ -133,7 +135,8 @@ func (r *Reader) fill(size int) error {
 		}
 		n, err := r.source.Read(data[len(data):min(size, cap(data)-padding)])
 		data = data[:len(data)+n]
-		if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
+		r.ended = errors.Is(err, io.EOF)
+		if err != nil && !r.ended {
 			return err
 		}
 	}

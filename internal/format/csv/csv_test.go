@@ -24,7 +24,8 @@ func TestStopsAreMarked(t *testing.T) {
 		}
 		for _, mark := range []func([]uint64, []byte, byte, byte){markStops, markStopsPortable} {
 			got := make([]uint64, 2)
-			if mark(got, data, ',', '"'); !slices.Equal(got, want) {
+			mark(got, data, ',', '"')
+			if !slices.Equal(got, want) {
 				t.Fatalf("got %x, want %x", got, want)
 			}
 		}

@@ -82,7 +82,8 @@ func (d *Dialect) cutAfter(data []byte, offset int) (whole int) {
 		if open == len(data) {
 			return whole
 		}
-		if at = d.closingQuote(data, open+1) + 1; at == 0 {
+		at = d.closingQuote(data, open+1) + 1
+		if at == 0 {
 			return whole
 		}
 	}
@@ -158,7 +159,8 @@ func (d *Dialect) closingQuote(data []byte, at int) int {
 		if i < 0 {
 			return -1
 		}
-		if at += i; at+1 == len(data) || data[at+1] != d.Quote {
+		at += i
+		if at+1 == len(data) || data[at+1] != d.Quote {
 			return at
 		}
 		at += 2

@@ -97,7 +97,8 @@ func (e *Encoder) AppendRow(dst []byte, batch *vector.Batch, row int) []byte {
 			continue
 		}
 		start := len(dst)
-		if dst = e.formatters[i](dst, column, row); !e.harmless[i] {
+		dst = e.formatters[i](dst, column, row)
+		if !e.harmless[i] {
 			dst = e.protect(dst, start, e.EscapeFormulas && !column.Type.IsNumeric(), e.ForceQuote != nil && e.ForceQuote[i])
 		}
 	}

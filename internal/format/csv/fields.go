@@ -47,7 +47,8 @@ func (s *splitter) reset(data []byte) {
 		s.padded[i] = '\n'
 	}
 	s.data, s.at = s.padded[:len(data)], 0
-	switch s.special = '\n'; s.Syntax {
+	s.special = '\n'
+	switch s.Syntax {
 	case CopyCSV:
 		s.special = s.Quote
 	case CopyText:
@@ -83,7 +84,8 @@ func (s *splitter) splitRecord() {
 		if !plain {
 			f, end = s.unusualField(f, len(s.fields)-first+1)
 		}
-		s.fields, s.at = append(s.fields, f), end+1
+		s.fields = append(s.fields, f)
+		s.at = end + 1
 		if len(s.fields)-first > maxFields {
 			s.complain(0, "the row has more than "+strconv.Itoa(maxFields)+" fields", "The delimiter option names another delimiter.")
 			s.fields = s.fields[:first+maxFields]
@@ -101,7 +103,10 @@ func (s *splitter) splitRecord() {
 // one, and returns that. Its loop calls nothing, so that its state stays in registers.
 func (s *splitter) plainFields() (next field, plain bool) {
 	s.fields = slices.Grow(s.fields, blockSize)
-	data, from, delimiter, quote := s.padded, s.at, s.Delimiter, s.Quote
+	data := s.padded
+	from := s.at
+	delimiter := s.Delimiter
+	quote := s.Quote
 	fields, count := s.fields[:cap(s.fields)], len(s.fields)
 	block, stops := s.stopsFrom(from)
 	for ; ; count++ {
@@ -199,7 +204,8 @@ func (s *splitter) partlyQuotedField(from, column int) (f field, end int) {
 			f.quoted = true
 			to, end = s.unquote(to, end, column)
 		} else {
-			to, end = s.move(to, end, c), end+1
+			to = s.move(to, end, c)
+			end = end + 1
 		}
 	}
 	f.from, f.to = int32(from), int32(to)

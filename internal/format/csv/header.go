@@ -79,7 +79,8 @@ type comparison struct {
 
 func (s *sample) compare(index int) (c comparison) {
 	for column, text := range s.records[index].cells {
-		class, below := cell.ClassOf(text), s.classBelow(index, column)
+		class := cell.ClassOf(text)
+		below := s.classBelow(index, column)
 		switch {
 		case (class == cell.Year || class == cell.Date) && below != cell.Text && below != class:
 			c.periods++

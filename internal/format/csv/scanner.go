@@ -116,13 +116,16 @@ func (s *Scanner) Column(index int, cells *vector.Vector) {
 	cells.Reset(vector.StringType, len(s.starts))
 	texts := vector.Values[string](cells)
 	plain := !s.Trim && len(s.Nulls) == 1 && s.Nulls[0] == ""
-	data, fields, width := vector.Borrow(s.data), s.fields, s.width
+	data := vector.Borrow(s.data)
+	fields := s.fields
+	width := s.width
 	var nulls []bool
 	for row := range texts {
 		f := fields[index]
 		index += width
 		value := data[f.from:f.to]
-		if texts[row] = value; plain && value != "" || f.quoted {
+		texts[row] = value
+		if plain && value != "" || f.quoted {
 			continue
 		}
 		if s.Trim {

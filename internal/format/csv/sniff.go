@@ -185,7 +185,8 @@ func (s *sample) needsNoQuotes() bool {
 
 func candidates(hints Hints) []Dialect {
 	given := hints.Dialect
-	delimiters, escapes := []byte(Delimiters), []byte{given.Quote, '\\'}
+	delimiters := []byte(Delimiters)
+	escapes := []byte{given.Quote, '\\'}
 	if given.Delimiter != 0 {
 		delimiters = []byte{given.Delimiter}
 	}
@@ -288,7 +289,8 @@ func (s *sample) readRecords() {
 		r := record{from: split.at}
 		split.fields = split.fields[:0]
 		split.splitRecord()
-		r.to, r.problem = min(split.at, len(split.data)), split.problem.Err
+		r.to = min(split.at, len(split.data))
+		r.problem = split.problem.Err
 		// The sample may end within a record, where another dialect ends one.
 		if r.problem != nil && split.at > len(split.data) && filled > 0 {
 			return
@@ -298,7 +300,8 @@ func (s *sample) readRecords() {
 			if strings.TrimSpace(split.text(f)) != "" {
 				r.filled, r.extent = r.filled+1, i+1
 				if i > 0 && !f.quoted {
-					r.spaced, r.tight = r.spaced || split.data[f.from] == ' ', r.tight || split.data[f.from] != ' '
+					r.spaced = r.spaced || split.data[f.from] == ' '
+					r.tight = r.tight || split.data[f.from] != ' '
 				}
 			}
 		}

@@ -106,7 +106,8 @@ func nextValue(data []byte, at int) (from, to int) {
 		switch data[to] {
 		case '"':
 			for {
-				if to = plainRunEnd(vector.Borrow(data), to+1); to >= len(data) || data[to] == '"' {
+				to = plainRunEnd(vector.Borrow(data), to+1)
+				if to >= len(data) || data[to] == '"' {
 					break
 				} else if data[to] == '\\' {
 					to++
@@ -118,7 +119,8 @@ func nextValue(data []byte, at int) (from, to int) {
 			if depth <= 0 && to > from {
 				return from, to
 			}
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return from, to + 1
 			}
 		case ',', '\n':
@@ -160,7 +162,8 @@ func (o *objects) next(reject chunk.Reject) (offset int, found bool, err error) 
 		if len(record) > 0 && record[len(record)-1] != '}' {
 			record = bytes.TrimRight(record, blanks)
 		}
-		if o.at = to; len(record) == 0 {
+		o.at = to
+		if len(record) == 0 {
 			continue
 		}
 		if (o.validText || chunk.CheckText(record) == nil) && o.split(vector.Borrow(record), 0) == len(record) {

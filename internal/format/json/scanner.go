@@ -183,7 +183,8 @@ func illegalEscape(doc string) string {
 // json column, and otherwise without quotes. NULL rows are empty.
 func (s *Scanner) Column(index int, cells *vector.Vector) {
 	cells.Reset(vector.StringType, len(s.starts))
-	texts, t := vector.Values[string](cells), s.fields[index].Type
+	texts := vector.Values[string](cells)
+	t := s.fields[index].Type
 	keepsJSON := t.IsNested() || t.Kind == vector.JSON
 	for row := range texts {
 		switch value := s.values[row*len(s.fields)+index]; {

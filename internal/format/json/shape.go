@@ -79,7 +79,8 @@ func (s *Shape) observe(doc string, depth int) {
 		s.kinds |= nonFiniteKind
 		s.numbers.Observe(jsontext.Unquote(doc))
 	case jsontext.IsString(doc):
-		if s.kinds |= stringKind; !s.dates.Settled() {
+		s.kinds |= stringKind
+		if !s.dates.Settled() {
 			text := jsontext.Unquote(doc)
 			s.hasBlank = s.hasBlank || strings.TrimSpace(text) == ""
 			s.dates.Observe(text)
@@ -99,7 +100,8 @@ func (s *Shape) observe(doc string, depth int) {
 		for key, value := range jsontext.Members(doc) {
 			s.pairs = append(s.pairs, jsontext.Pair{Key: key, Value: value})
 		}
-		if s.kinds |= objectKind; s.observeObject(s.pairs, depth, maxStructFields) != nil {
+		s.kinds |= objectKind
+		if s.observeObject(s.pairs, depth, maxStructFields) != nil {
 			s.kinds |= irregularKind
 		}
 	}

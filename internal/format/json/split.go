@@ -55,12 +55,14 @@ func (s *splitter) object(text string, at, depth int) int {
 		return at + 1
 	}
 	for c == '"' {
-		keyFrom, keyTo := at, s.quoted(text, at)
+		keyFrom := at
+		keyTo := s.quoted(text, at)
 		if c, at = token(text, keyTo); c != ':' {
 			break
 		}
 		first, from := token(text, at+1)
-		if at = s.value(text, first, from, depth); at != malformed && depth == 1 {
+		at = s.value(text, first, from, depth)
+		if at != malformed && depth == 1 {
 			key := text[keyFrom+1 : keyTo-1]
 			if s.hasEscapes {
 				key = jsontext.Unquote(text[keyFrom:keyTo])
@@ -121,7 +123,8 @@ func (s *splitter) value(text string, c byte, at, depth int) int {
 
 func (s *splitter) quoted(text string, at int) int {
 	for at++; ; at += 2 {
-		if at = plainRunEnd(text, at); byteAt(text, at) == '"' {
+		at = plainRunEnd(text, at)
+		if byteAt(text, at) == '"' {
 			return at + 1
 		} else if byteAt(text, at) != '\\' {
 			return malformed

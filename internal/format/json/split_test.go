@@ -35,7 +35,8 @@ func TestSplitterAgreesWithTheStandardLibrary(t *testing.T) {
 		object = `{"id": -10.25e+3,"n\u00e9e":"a long, plain run of téxt \"q\" \\ \/\n", "":[0,true,{"x":[ ]},null],` + "\r\n\t" + `"o":{},"f":false }`
 		edits  = "{}[]\",:\\ \n\x00\x1f\x7f!#/-+.019eEutn"
 	)
-	random, valid := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	valid := 0
 	for range 50_000 {
 		text := object
 		for range 1 + random.IntN(2) {

@@ -20,7 +20,8 @@ func (g *RowGroup) MayContain(path []int, values []vector.Value) bool {
 	if chunk == nil || chunk.bloom.length == 0 {
 		return true
 	}
-	blocks, leaf := parseBloom(g.blooms.of(chunk.bloom)), g.projection.resolve(path).node
+	blocks := parseBloom(g.blooms.of(chunk.bloom))
+	leaf := g.projection.resolve(path).node
 	for _, value := range values {
 		if plain, ok := leaf.storedBytes(value); !ok || blocks == nil || bloomContains(blocks, xxhash.Sum64(plain)) {
 			return true
@@ -31,7 +32,9 @@ func (g *RowGroup) MayContain(path []int, values []vector.Value) bool {
 
 // parseBloom returns the blocks of a filter, or nil if it is of a kind that is not known.
 func parseBloom(data []byte) []byte {
-	r, size, known := thrift.Reader{Rest: data}, 0, true
+	r := thrift.Reader{Rest: data}
+	size := 0
+	known := true
 	for id, kind := range r.Fields() {
 		if kind != thrift.Struct {
 			readCount(&r, id, kind, &size)

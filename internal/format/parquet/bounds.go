@@ -30,7 +30,9 @@ func (p *Projection) Bounds(path []int) *Bounds {
 			runs[i].nulls = group.rows
 		} else if b.node.shape == leafShape {
 			chunk := &group.chunks[b.node.column]
-			runs[i].min, runs[i].max, runs[i].nulls = chunk.min, chunk.max, chunk.nulls
+			runs[i].min = chunk.min
+			runs[i].max = chunk.max
+			runs[i].nulls = chunk.nulls
 		}
 	}
 	if b.node == nil { // What the file lacks may be a struct above the field.

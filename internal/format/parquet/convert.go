@@ -58,7 +58,8 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch steps = n.rebased(from, steps); {
+	steps = n.rebased(from, steps)
+	switch {
 	case to.Kind == vector.Decimal && (from.Kind == vector.Decimal || from.IsInteger()):
 		if from.Kind == vector.Decimal && from.Scale == to.Scale && from.Precision <= to.Precision {
 			return steps.then(to, resizing(from, to)), nil
@@ -293,7 +294,8 @@ func parseBigEndian(s string) (n vector.Int128, ok bool) {
 	if s == "" {
 		return n, true
 	}
-	n, ok = vector.Int128From(int64(int8(s[0]))), true
+	n = vector.Int128From(int64(int8(s[0])))
+	ok = true
 	for i := 1; i < len(s); i++ {
 		ok = ok && n.Hi<<8>>8 == n.Hi
 		n = vector.Int128{Lo: n.Lo<<8 | uint64(s[i]), Hi: n.Hi<<8 | int64(n.Lo>>56)}
@@ -302,7 +304,8 @@ func parseBigEndian(s string) (n vector.Int128, ok bool) {
 }
 
 func rescale(dst, src *vector.Vector) error {
-	values, factor := vector.Values[vector.Int128](src), vector.Pow10(dst.Type.Scale-src.Type.Scale)
+	values := vector.Values[vector.Int128](src)
+	factor := vector.Pow10(dst.Type.Scale - src.Type.Scale)
 	return storeDecimals(dst, func(row int) (vector.Int128, bool) {
 		n, ok := values[row].Mul(factor)
 		return n, ok && n.FitsPrecision(dst.Type.Precision)

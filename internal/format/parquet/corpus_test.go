@@ -14,7 +14,8 @@ import (
 )
 
 func openBytes(data []byte) (*File, error) {
-	store, at := objectstore.NewMemory(), objectstore.MemoryRoot().Join("sample.parquet")
+	store := objectstore.NewMemory()
+	at := objectstore.MemoryRoot().Join("sample.parquet")
 	if err := objectstore.Put(context.Background(), store, at, data); err != nil {
 		return nil, err
 	}

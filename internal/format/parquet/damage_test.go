@@ -31,7 +31,8 @@ func exercise(data []byte) error {
 		return err
 	}
 	for i := range min(len(fields), 3) * min(file.RowGroups(), 1) {
-		group, path := projection.RowGroup(0), []int{i}
+		group := projection.RowGroup(0)
+		path := []int{i}
 		if err := group.LoadIndexes(ctx, [][]int{path}, [][]int{path}); err != nil {
 			return err
 		}

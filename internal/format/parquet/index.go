@@ -69,7 +69,8 @@ func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) err
 			blooms = append(blooms, chunk.bloom)
 		}
 	}
-	file, indexes := g.projection.file, g.indexSpans(bounded)
+	file := g.projection.file
+	indexes := g.indexSpans(bounded)
 	var err error
 	if len(indexes) > 0 && file.index.length > 0 {
 		if g.indexes, err = file.index.load(ctx, file.object); err == nil {
@@ -114,7 +115,8 @@ func (g *RowGroup) parseOffsetIndexes() error {
 	for i, leaf := range g.projection.leaves {
 		if chunk := g.chunk(leaf); chunk.offsetIndex.length > 0 {
 			r := thrift.Reader{Rest: g.indexes.of(chunk.offsetIndex)}
-			if g.pages[i] = parseOffsetIndex(&r); r.Err != nil || !tilesChunk(g.pages[i], chunk.pages, g.Rows()) {
+			g.pages[i] = parseOffsetIndex(&r)
+			if r.Err != nil || !tilesChunk(g.pages[i], chunk.pages, g.Rows()) {
 				return errBadIndex
 			}
 		}
@@ -151,14 +153,16 @@ func tilesChunk(pages []pageLocation, chunk span, rows int64) bool {
 		if p.offset < offset || !p.within(chunk.end()) || p.firstRow < row || p.firstRow > rows {
 			return false
 		}
-		offset, row = p.end(), p.firstRow
+		offset = p.end()
+		row = p.firstRow
 	}
 	return len(pages) == 0 || pages[0].firstRow == 0
 }
 
 // PageBounds describes the pages of a field whose index was loaded, or returns nil.
 func (g *RowGroup) PageBounds(path []int) *Bounds {
-	chunk, leaf := g.leafChunk(path), g.projection.resolve(path)
+	chunk := g.leafChunk(path)
+	leaf := g.projection.resolve(path)
 	if chunk == nil || chunk.columnIndex.length == 0 || len(g.pagesOf(leaf.firstLeaf)) < 2 {
 		return nil
 	}

@@ -19,7 +19,8 @@ type inflater struct {
 
 // split copies a page's uncompressed levels, and returns what is left for its codec to do.
 func (l *leafReader) split(h *pageHeader, dst, src []byte) (codec.ID, codec.Page, error) {
-	levels, id := h.repetitionBytes+h.definitionBytes, l.source.chunk.codec
+	levels := h.repetitionBytes + h.definitionBytes
+	id := l.source.chunk.codec
 	if levels > len(src) || levels > len(dst) {
 		return id, codec.Page{}, errBadHeader
 	}
@@ -44,7 +45,8 @@ func (l *leafReader) inflate(ctx context.Context, h *pageHeader) ([]byte, error)
 	l.lastEnd = l.source.position + int64(h.compressed)
 	if l.earlyAt == l.source.position {
 		l.source.skipBody(h)
-		l.early, l.earlyAt = l.buffers.swap(l.early), 0
+		l.early = l.buffers.swap(l.early)
+		l.earlyAt = 0
 		return l.buffers.last(), nil
 	}
 	if inSequence && l.pairingPays(h) {

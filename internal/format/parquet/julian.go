@@ -56,7 +56,8 @@ func fromJulianTimestamps(zoneName string) kernel {
 		var zone *time.Location
 		out := vector.Values[int64](dst)
 		for i, micros := range vector.Values[int64](src) {
-			if out[i] = micros; micros >= firstExactMicros {
+			out[i] = micros
+			if micros >= firstExactMicros {
 				continue
 			}
 			if zone == nil {

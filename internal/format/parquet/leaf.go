@@ -50,7 +50,10 @@ type leafReader struct {
 func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decompressor) {
 	l.binding, l.decompressor, l.locations = group.projection.leaves[index], decompressor, group.pagesOf(index)
 	l.source.start(group, group.chunk(l.binding))
-	l.page, l.row, l.ahead, l.dictionary = page{}, 0, nil, nil
+	l.page = page{}
+	l.row = 0
+	l.ahead = nil
+	l.dictionary = nil
 	l.inflater = inflater{early: l.early}
 }
 
@@ -91,14 +94,18 @@ func (l *leafReader) jump(ctx context.Context, row int64) error {
 			return err
 		}
 	}
-	l.source.position, l.row, l.page.left, l.ahead = target.offset, target.firstRow, 0, nil
+	l.source.position = target.offset
+	l.row = target.firstRow
+	l.page.left = 0
+	l.ahead = nil
 	return nil
 }
 
 // skipPage drops the rest of the page, and the next one too if it ends before the row.
 func (l *leafReader) skipPage(ctx context.Context, row int64) error {
 	l.row += int64(l.page.left)
-	if l.page.left = 0; l.row == row {
+	l.page.left = 0
+	if l.row == row {
 		return nil
 	}
 	h, err := l.nextDataHeader(ctx)
@@ -125,7 +132,9 @@ func (l *leafReader) nextPage(ctx context.Context) error {
 func (l *leafReader) decode(ctx context.Context, rows int) error {
 	l.buffers.recycle()
 	l.entries, l.isRaw, l.inOnePage = 0, false, false
-	l.definitions, l.repetitions, l.codes = l.definitions[:0], l.repetitions[:0], l.codes[:0]
+	l.definitions = l.definitions[:0]
+	l.repetitions = l.repetitions[:0]
+	l.codes = l.codes[:0]
 	l.row += int64(rows)
 	l.presence.Reset(rows)
 	if l.node.repetition > 0 {
@@ -173,7 +182,8 @@ func (l *leafReader) decodeRepeated(ctx context.Context, rows int) error {
 		for ; n < len(l.ahead) && (rows > 0 || l.ahead[n] != 0); n++ {
 			rows -= oneIf(l.ahead[n] == 0)
 		}
-		l.repetitions, l.ahead = append(l.repetitions, l.ahead[:n]...), l.ahead[n:]
+		l.repetitions = append(l.repetitions, l.ahead[:n]...)
+		l.ahead = l.ahead[n:]
 		if err := l.decodeEntries(n); err != nil || len(l.ahead) > 0 {
 			return err
 		}
@@ -230,7 +240,8 @@ func (l *leafReader) decodeValues(n int) (err error) {
 
 // viewNumbers spares copying n PLAIN numbers, which lie in the page as they do in a vector.
 func (l *leafReader) viewNumbers(n int) bool {
-	size, first := l.node.plainSize(), unsafe.Pointer(unsafe.SliceData(l.page.plain))
+	size := l.node.plainSize()
+	first := unsafe.Pointer(unsafe.SliceData(l.page.plain))
 	switch t := rawTypes[l.node.stored]; {
 	case !t.IsNumeric() || n*size > len(l.page.plain):
 		return false

@@ -23,7 +23,8 @@ func (l *leafReader) vector() (*vector.Vector, error) {
 		l.out.AppendNulls(l.countSlots(l.slots))
 		return &l.out, nil
 	}
-	codes, nulls := l.codes, []bool(nil)
+	codes := l.codes
+	nulls := []bool(nil)
 	if l.hasNulls(len(codes)) {
 		codes = l.spreadCodes()
 		nulls = l.nulls
@@ -52,7 +53,9 @@ func (l *leafReader) spreadCodes() []int32 {
 			values += oneIf(level == l.node.definition)
 		}
 	}
-	l.codes, l.spread, l.nulls = codes[:len(l.codes)], spread[:slots], nulls[:slots]
+	l.codes = codes[:len(l.codes)]
+	l.spread = spread[:slots]
+	l.nulls = nulls[:slots]
 	return l.spread
 }
 
@@ -78,7 +81,8 @@ func (l *leafReader) markNulls(out *vector.Vector, b *binding) {
 	if !slices.ContainsFunc(l.definitions, func(level int32) bool { return level < defined && level >= b.slots.definition }) {
 		return
 	}
-	nulls, slot := out.WritableNulls(), 0
+	nulls := out.WritableNulls()
+	slot := 0
 	for entry, level := range l.definitions {
 		if l.startsSlot(entry, b.slots) {
 			nulls[slot] = level < defined
@@ -89,7 +93,9 @@ func (l *leafReader) markNulls(out *vector.Vector, b *binding) {
 
 // measureLists sets the spans of a list or map above the leaf, and returns their total length.
 func (l *leafReader) measureLists(spans []vector.Span, b *binding) int {
-	entries, slot, total := b.node.entries(), -1, int32(0)
+	entries := b.node.entries()
+	slot := -1
+	total := int32(0)
 	for entry := range l.definitions {
 		if l.startsSlot(entry, b.slots) {
 			slot++

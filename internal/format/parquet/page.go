@@ -49,8 +49,14 @@ func (b *buffers) swap(filled []byte) []byte {
 
 func (b *buffers) last() []byte { return b.current[len(b.current)-1] }
 
-func (b *buffers) endPage() { b.spent, b.current = append(b.spent, b.current...), b.current[:0] }
-func (b *buffers) recycle() { b.free, b.spent = append(b.free, b.spent...), b.spent[:0] }
+func (b *buffers) endPage() {
+	b.spent = append(b.spent, b.current...)
+	b.current = b.current[:0]
+}
+func (b *buffers) recycle() {
+	b.free = append(b.free, b.spent...)
+	b.spent = b.spent[:0]
+}
 
 // nextDataHeader reads on to the body of the next data page, loading a dictionary on its way.
 func (l *leafReader) nextDataHeader(ctx context.Context) (pageHeader, error) {
@@ -138,7 +144,8 @@ func splitLevels(data []byte, h *pageHeader, highest int32, levelEncoding, size 
 	case len(data) < 4:
 		return encoding.Hybrid{}, nil, encoding.ErrTruncated
 	default:
-		size, data = int(binary.LittleEndian.Uint32(data)), data[4:]
+		size = int(binary.LittleEndian.Uint32(data))
+		data = data[4:]
 	}
 	if size > len(data) {
 		return encoding.Hybrid{}, nil, encoding.ErrTruncated
@@ -153,7 +160,8 @@ func (l *leafReader) startValues(data []byte, h *pageHeader) (err error) {
 		if l.dictionary == nil || data[0] > encoding.MaxHybridWidth {
 			return errors.New("a page refers to a dictionary that is not there")
 		}
-		l.page.coded, l.page.codes = true, encoding.NewHybrid(data[1:], int(data[0]), l.dictionary.Len())
+		l.page.codes = encoding.NewHybrid(data[1:], int(data[0]), l.dictionary.Len())
+		l.page.coded = true
 	case h.encoding == plainEncoding && l.node.stored != storedBool:
 		l.page.plain = data
 	default:
@@ -198,7 +206,8 @@ func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byt
 }
 
 func appendRaw(raw *vector.Vector, leaf *node, plain []byte, n int) ([]byte, error) {
-	at, size := raw.Len(), leaf.plainSize()
+	at := raw.Len()
+	size := leaf.plainSize()
 	if n*max(size, 1) > len(plain) {
 		return nil, encoding.ErrTruncated
 	}

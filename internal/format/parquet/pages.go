@@ -54,7 +54,8 @@ func parsePageHeader(r *thrift.Reader) (h pageHeader) {
 	for id, kind := range r.Fields() {
 		switch {
 		case id == 4 && kind == thrift.Int32:
-			h.checksum, h.hasChecksum = uint32(r.Int()), true
+			h.checksum = uint32(r.Int())
+			h.hasChecksum = true
 		case id == 5 && kind == thrift.Struct:
 			readCounts(r, &h.values, &h.encoding, &h.definitionEncoding, &h.repetitionEncoding)
 		case id == 7 && kind == thrift.Struct:
@@ -144,7 +145,8 @@ func (s *pageSource) header(ctx context.Context) (pageHeader, error) {
 			continue
 		}
 		h.offset, h.size = s.position, len(data)-len(r.Rest)
-		if s.position += int64(h.size); r.Err != nil || !s.isPlausible(&h) {
+		s.position += int64(h.size)
+		if r.Err != nil || !s.isPlausible(&h) {
 			return h, errBadHeader
 		}
 		if h.uncompressed > maxPage {
@@ -167,7 +169,8 @@ func (s *pageSource) following(ctx context.Context, h *pageHeader) (pageHeader, 
 	}
 	r := thrift.Reader{Rest: data[h.compressed:]}
 	next := parsePageHeader(&r)
-	next.offset, next.size = s.position+int64(h.compressed), len(data)-h.compressed-len(r.Rest)
+	next.offset = s.position + int64(h.compressed)
+	next.size = len(data) - h.compressed - len(r.Rest)
 	return next, r.Err == nil && s.isPlausible(&next)
 }
 
@@ -180,7 +183,8 @@ func (s *pageSource) body(ctx context.Context, h *pageHeader) ([]byte, error) {
 		return nil, err
 	}
 	s.skipBody(h)
-	if data = data[:h.compressed]; !h.matches(data) {
+	data = data[:h.compressed]
+	if !h.matches(data) {
 		return nil, errChecksum
 	}
 	return data, nil

@@ -47,7 +47,8 @@ func (s sampler) value(f vector.Field) vector.Value {
 	if !f.NotNull && s.Float64() < s.nulls {
 		return vector.NullValue(t)
 	}
-	n, v := s.Int64N(s.distinct)-s.distinct/2, vector.Value{Type: t}
+	n := s.Int64N(s.distinct) - s.distinct/2
+	v := vector.Value{Type: t}
 	switch {
 	case t.Kind == vector.Struct:
 		for _, field := range t.Fields {
@@ -64,7 +65,10 @@ func (s sampler) value(f vector.Field) vector.Value {
 	case t.Kind == vector.Decimal:
 		v.Decimal, _ = vector.Int128From(n).Mul(vector.Pow10(t.Precision - 9))
 	default:
-		v.Bool, v.Int, v.Float, v.Text = n%2 == 0, n, float64(n)/4, fmt.Sprint(n, strings.Repeat("é", int(n&63)))
+		v.Bool = n%2 == 0
+		v.Int = n
+		v.Float = float64(n) / 4
+		v.Text = fmt.Sprint(n, strings.Repeat("é", int(n&63)))
 	}
 	return v
 }

@@ -63,7 +63,8 @@ func (g *RowGroup) pagesOf(leaf int) []pageLocation {
 func (g *RowGroup) spans() []span {
 	var spans []span
 	for i, leaf := range g.projection.leaves {
-		chunk, pages := g.chunk(leaf).pages, g.pagesOf(i)
+		chunk := g.chunk(leaf).pages
+		pages := g.pagesOf(i)
 		if g.Glance {
 			chunk.length = min(chunk.length, glanceSize)
 		}

@@ -109,7 +109,8 @@ func linkElements(flat []element, depth int) ([]element, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.children, rest = append(e.children, &rest[0]), next
+		e.children = append(e.children, &rest[0])
+		rest = next
 	}
 	return rest, nil
 }
@@ -136,7 +137,8 @@ func (b *schemaBuilder) value(e *element, at levels) *node {
 	if e.meaning != meansList && e.meaning != meansMap || len(e.children) != 1 || e.children[0].occurrence != repeated {
 		return b.structOf(e, at)
 	}
-	n, inner := &node{element: e, shape: listShape, levels: at}, e.children[0]
+	n := &node{element: e, shape: listShape, levels: at}
+	inner := e.children[0]
 	switch {
 	case e.meaning == meansMap && len(inner.children) == 2:
 		n.shape, n.fields = mapShape, []*node{b.structOf(inner, n.entries())}
@@ -231,7 +233,8 @@ func (n *node) naturalType(int96 *vector.Type) (*vector.Type, error) {
 
 // interpret returns a leaf's natural type, and how raw values become that.
 func (n *node) interpret() (*vector.Type, conversion, error) {
-	isInteger, isBytes := n.stored == storedInt32 || n.stored == storedInt64, n.stored >= storedBytes
+	isInteger := n.stored == storedInt32 || n.stored == storedInt64
+	isBytes := n.stored >= storedBytes
 	switch m := n.meaning; {
 	case n.stored == storedInt96:
 		return interpreted(vector.TimestampType, fromInt96)

@@ -85,7 +85,8 @@ func extremeRows[T cmp.Ordered](values []T, e *Extremes) (least, greatest int) {
 	for least < len(values) && isNaN(values[least]) {
 		least, e.HasNaN = least+1, true
 	}
-	if greatest = least; least == len(values) {
+	greatest = least
+	if least == len(values) {
 		return least, greatest
 	}
 	low, high := values[least], values[least]
@@ -151,7 +152,8 @@ func (f *File) Summary(columns []Column) (*Summary, error) {
 }
 
 func (b *Bounds) summarize() LeafSummary {
-	leaf, bounded := LeafSummary{Extremes: noExtremes(b.Min.Type)}, true
+	leaf := LeafSummary{Extremes: noExtremes(b.Min.Type)}
+	bounded := true
 	for i, nulls := range b.Nulls {
 		leaf.Nulls += nulls
 		bounded = bounded && (!b.Min.IsNull(i) || nulls == b.Rows[i])

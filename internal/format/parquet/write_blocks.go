@@ -24,7 +24,8 @@ func (b *blocks) add(data []byte) {
 		block := b.list[b.open]
 		n := min(len(data), cap(block)-len(block))
 		b.list[b.open], data = append(block, data[:n]...), data[n:]
-		if b.size += n; len(data) > 0 {
+		b.size += n
+		if len(data) > 0 {
 			b.open++
 		}
 	}

@@ -142,7 +142,8 @@ func findNumbers[T integer](d *dictionary, codes []int32, values []T) (found int
 }
 
 func (d *dictionary) codeOfString(s string) int32 {
-	key, mask := xxh3.HashString(s), len(d.slots)-1
+	key := xxh3.HashString(s)
+	mask := len(d.slots) - 1
 	for at := home(key) & mask; d.slots[at].code != 0; at = (at + 1) & mask {
 		if found := d.slots[at]; found.key == key && vector.Values[string](&d.values)[found.code-1] == s {
 			return found.code - 1
@@ -192,7 +193,8 @@ func (d *dictionary) grow() {
 		}
 	}
 	if !d.placeWindow(used) {
-		d.slots, d.window = resize(d.slots, max(2*len(d.slots), 2<<bits.Len(uint(len(used))))), nil
+		d.slots = resize(d.slots, max(2*len(d.slots), 2<<bits.Len(uint(len(used)))))
+		d.window = nil
 	}
 	clear(d.slots)
 	d.hashed = 0
@@ -218,7 +220,8 @@ func (d *dictionary) placeWindow(used []slot) bool {
 
 // distinct lists the codes that occur, so that a page's bounds cost a comparison for each.
 func (d *dictionary) distinct(codes []int32) []int32 {
-	d.seen, d.distinctCodes = resize(d.seen, d.values.Len()), d.distinctCodes[:0]
+	d.seen = resize(d.seen, d.values.Len())
+	d.distinctCodes = d.distinctCodes[:0]
 	clear(d.seen)
 	for _, code := range codes {
 		d.seen[code] = true

@@ -26,7 +26,8 @@ func TestDictionaryNumbersEachValueOnce(t *testing.T) {
 		shape := shapes[random.IntN(len(shapes))]
 		var column, scratch vector.Vector
 		column.Reset(vector.Int64Type, 1+random.IntN(12_000))
-		values, distinct := vector.Values[int64](&column), map[int64]bool{}
+		values := vector.Values[int64](&column)
+		distinct := map[int64]bool{}
 		for row := range values {
 			values[row] = shape(row)
 			distinct[values[row]] = true

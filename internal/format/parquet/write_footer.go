@@ -208,7 +208,8 @@ func (c *writtenChunk) encodeStatistics(w *thrift.Writer) {
 	if c.Min.Null || c.HasNaN {
 		return
 	}
-	low, high := lowerBound(c.Min), upperBound(c.Max)
+	low := lowerBound(c.Min)
+	high := upperBound(c.Max)
 	w.String(5, encodeBound(high))
 	w.String(6, encodeBound(low))
 	w.Bool(7, high.Text == c.Max.Text)

@@ -75,7 +75,8 @@ func (l *leafWriter) pageIsFull() bool {
 // write adds the values that are not NULL. Without levels, there is one for each row.
 func (l *leafWriter) write(values *vector.Vector, levels *entries) error {
 	l.addLevels(values.Len(), levels)
-	switch l.values += values.Len(); {
+	l.values += values.Len()
+	switch {
 	case values.Len() == 0:
 		return nil
 	case l.coded:
@@ -91,7 +92,8 @@ func (l *leafWriter) addLevels(n int, levels *entries) {
 			l.padDefinitions()
 			l.definitions = append(l.definitions, levels.definitions...)
 		}
-		if n = len(levels.rows); l.repetition > 0 {
+		n = len(levels.rows)
+		if l.repetition > 0 {
 			l.repetitions = append(l.repetitions, levels.repetitions...)
 		}
 	}
@@ -130,7 +132,10 @@ func (l *leafWriter) endPage(row int64) error {
 	l.chunk.add(written)
 
 	l.entries, l.values, l.firstRow, l.extremes = 0, 0, row, noExtremes(l.Type)
-	l.definitions, l.repetitions, l.codes, l.plain = l.definitions[:0], l.repetitions[:0], l.codes[:0], l.plain[:0]
+	l.definitions = l.definitions[:0]
+	l.repetitions = l.repetitions[:0]
+	l.codes = l.codes[:0]
+	l.plain = l.plain[:0]
 	l.coded = l.coded && l.dictionary.bytes < maxDictionaryBytes
 	return err
 }

@@ -70,8 +70,11 @@ func (s *writtenSchema) add(n *writtenNode) (err error) {
 	case vector.List, vector.Map:
 		s.elements++
 		parts := slices.Clone(n.children())
-		if parts[0].Name = "element"; n.Type.Kind == vector.Map {
-			parts[0].Name, parts[0].NotNull, parts[1].Name = "key", true, "value"
+		parts[0].Name = "element"
+		if n.Type.Kind == vector.Map {
+			parts[0].Name = "key"
+			parts[0].NotNull = true
+			parts[1].Name = "value"
 		}
 		n.fields, err = s.addFields(parts, append(slices.Clip(n.path), n.wrapperName()), n.entries())
 	default:
@@ -146,7 +149,8 @@ func (n *writtenNode) encode(w *thrift.Writer) {
 func (n *writtenNode) encodeElement(w *thrift.Writer) {
 	if n.fields == nil {
 		stored, size := storedAs(n.Type)
-		if w.Int32(1, int(stored)); size > 0 {
+		w.Int32(1, int(stored))
+		if size > 0 {
 			w.Int32(2, size)
 		}
 	}

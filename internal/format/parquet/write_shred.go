@@ -29,7 +29,9 @@ func (e *entries) setRows(n int) {
 }
 
 func (e *entries) add(row, definition, repetition int32) {
-	e.rows, e.definitions, e.repetitions = append(e.rows, row), append(e.definitions, definition), append(e.repetitions, repetition)
+	e.rows = append(e.rows, row)
+	e.definitions = append(e.definitions, definition)
+	e.repetitions = append(e.repetitions, repetition)
 }
 
 // shredder takes the vectors of one node apart.
@@ -47,7 +49,8 @@ type shredder struct {
 func (e *Encoder) newShredder(n *writtenNode, summarized bool) *shredder {
 	s := &shredder{writtenNode: n}
 	if summarized && n.Type.Kind != vector.Struct {
-		e.summarized, summarized = append(e.summarized, s), false
+		e.summarized = append(e.summarized, s)
+		summarized = false
 	}
 	for _, field := range n.fields {
 		s.fields = append(s.fields, e.newShredder(field, summarized))
@@ -70,7 +73,8 @@ func (s *shredder) write(v *vector.Vector, above *entries) error {
 		s.values.Gather(v, s.present)
 		return s.leaf.write(&s.values, &s.defined)
 	}
-	v, below := v.Flatten(&s.values), &s.defined
+	v = v.Flatten(&s.values)
+	below := &s.defined
 	children := v.Children
 	switch s.Type.Kind {
 	case vector.Variant:
@@ -112,7 +116,9 @@ func (s *shredder) define(v *vector.Vector, above *entries) error {
 
 // expand replaces each list's entry with one for each of its elements.
 func (s *shredder) expand(lists *vector.Vector) *entries {
-	out, inner, spans := &s.expanded, s.entries(), vector.Values[vector.Span](lists)
+	out := &s.expanded
+	inner := s.entries()
+	spans := vector.Values[vector.Span](lists)
 	*out = entries{out.rows[:0], out.definitions[:0], out.repetitions[:0]}
 	for i, row := range s.defined.rows {
 		repetition := s.defined.repetitions[i]
@@ -130,7 +136,8 @@ func (s *shredder) expand(lists *vector.Vector) *entries {
 
 func (s *shredder) splitVariants(v *vector.Vector) (err error) {
 	s.parts.Reset(variantParts, v.Len())
-	metadata, values := vector.Values[string](s.parts.Children[0]), vector.Values[string](s.parts.Children[1])
+	metadata := vector.Values[string](s.parts.Children[0])
+	values := vector.Values[string](s.parts.Children[1])
 	for _, row := range s.present {
 		if metadata[row], values[row], err = variant.Split(vector.At[string](v, int(row))); err != nil {
 			return sqlerr.New(sqlerr.InvalidBinaryRepresentation, "column %q: %w", s.Name, err)

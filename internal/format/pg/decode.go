@@ -173,7 +173,8 @@ func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 		if len(src) < header {
 			return malformed(t)
 		}
-		dimensions, count := bigEndian.Uint32(src), 0
+		dimensions := bigEndian.Uint32(src)
+		count := 0
 		if dimensions > 1 {
 			return sqlerr.Unsupported("a binary array of several dimensions")
 		}

@@ -127,10 +127,12 @@ func lowerBound(t *vector.Type) uint32 {
 }
 
 func arrayEncoder(t *vector.Type, options text.Options) Encoder {
-	element, elementOID := NewBinaryEncoder(t.Element(), options), OID(t.Element())
+	element := NewBinaryEncoder(t.Element(), options)
+	elementOID := OID(t.Element())
 	return func(dst []byte, v *vector.Vector, row int) []byte {
 		holder, _ := v.Locate(row)
-		span, elements := vector.At[vector.Span](v, row), holder.Children[0]
+		span := vector.At[vector.Span](v, row)
+		elements := holder.Children[0]
 		from, to := int(span.Offset), int(span.Offset+span.Length)
 		header := []uint32{1, 0, elementOID, uint32(span.Length), lowerBound(t)}
 		if span.Length == 0 {

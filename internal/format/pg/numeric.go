@@ -22,10 +22,12 @@ var specialNumerics = map[uint16]string{0xC000: "NaN", 0xD000: "Infinity", 0xF00
 func numericEncoder(t *vector.Type) Encoder {
 	trims := decimal.IsUnconstrained(t)
 	return func(dst []byte, v *vector.Vector, row int) []byte {
-		value, scale := decimal.At(v, row), t.Scale
+		value := decimal.At(v, row)
+		scale := t.Scale
 		var sign uint16
 		if value.Hi < 0 {
-			value, sign = value.Neg(), numericNegative
+			value = value.Neg()
+			sign = numericNegative
 		}
 		for ; trims && scale > 0; scale-- {
 			tenth, digit := divide(value, 10)
@@ -80,7 +82,9 @@ func numericText(src []byte) (string, bool) {
 	if len(src) < numericHeader || len(src) != numericHeader+2*int(bigEndian.Uint16(src)) {
 		return "", false
 	}
-	weight, sign, scale := int(int16(bigEndian.Uint16(src[2:]))), bigEndian.Uint16(src[4:]), int(bigEndian.Uint16(src[6:]))
+	weight := int(int16(bigEndian.Uint16(src[2:])))
+	sign := bigEndian.Uint16(src[4:])
+	scale := int(bigEndian.Uint16(src[6:]))
 	if sign&^numericNegative != 0 {
 		special, known := specialNumerics[sign]
 		return special, known

@@ -34,7 +34,8 @@ func TestBinaryFormatMeansWhatTheTextDoes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		oid, encoded := OID(sample.typ), NewBinaryEncoder(sample.typ, text.Options{})(nil, vector.NewConstant(value, 1), 0)
+		oid := OID(sample.typ)
+		encoded := NewBinaryEncoder(sample.typ, text.Options{})(nil, vector.NewConstant(value, 1), 0)
 		peerType, _ := peer.TypeForOID(oid)
 		understood, err := peerType.Codec.DecodeValue(peer, oid, pgtype.BinaryFormatCode, encoded)
 		if err != nil {

@@ -115,7 +115,8 @@ func sourceRows(source plan.Source) float64 {
 		}
 		return float64(rows)
 	case *plan.ParquetFiles:
-		if rows = source.EstimatedRows; rows == 0 {
+		rows = source.EstimatedRows
+		if rows == 0 {
 			for _, file := range source.Files {
 				rows += file.Size / bytesPerRow
 			}

@@ -171,7 +171,8 @@ func (m *Model) distinctRows(exprs []expr.Expr, input *table) float64 {
 	for _, e := range exprs {
 		c := m.describe(e, input)
 		if combinations[c.table] == 0 {
-			tables, combinations[c.table] = append(tables, c.table), 1
+			tables = append(tables, c.table)
+			combinations[c.table] = 1
 		}
 		combinations[c.table] = clamp(min(combinations[c.table]*c.groups(), c.table.kept))
 	}
@@ -199,7 +200,8 @@ func (m *Model) setRows(node *plan.SetOp) float64 {
 
 func (m *Model) cteRows(scan *plan.CTEScan) float64 {
 	definition := m.ctes[scan.ID]
-	columns, rows := definition.Columns(), Rows(definition)
+	columns := definition.Columns()
+	rows := Rows(definition)
 	sources := make([]expr.Expr, len(scan.Positions))
 	for i, position := range scan.Positions {
 		sources[i] = columns[position].Ref()

@@ -45,7 +45,8 @@ func (m *Model) narrow(conjunct expr.Expr, share float64) {
 	switch e := conjunct.(type) {
 	case *expr.InList:
 		if c := m.find(e.Arg); c != nil && !e.Negated {
-			c.domain, c.guessed = min(c.domain, float64(len(e.List))), false
+			c.domain = min(c.domain, float64(len(e.List)))
+			c.guessed = false
 		}
 	case *expr.Compare:
 		c := m.find(e.Left)
@@ -188,7 +189,8 @@ func (m *Model) keyDomain(keys []plan.JoinKey, leftRows, rightRows float64) floa
 func (m *Model) matchedShare(keys []plan.JoinKey, leftRows, rightRows float64) float64 {
 	share := 1.0
 	for _, key := range keys {
-		left, right := m.describe(key.Left, &table{leftRows, leftRows}), m.describe(key.Right, &table{rightRows, rightRows})
+		left := m.describe(key.Left, &table{leftRows, leftRows})
+		right := m.describe(key.Right, &table{rightRows, rightRows})
 		present := min(1, min(rightRows, right.table.kept)/right.domain)
 		share = min(share, present*min(1, right.domain/left.domain))
 	}

@@ -91,7 +91,8 @@ func (s *subquery) bindWith(with *plan.With) bound {
 
 func (s *subquery) bindCTEScan(scan *plan.CTEScan) bound {
 	bindings := rewrite.Fresh(s.ids, s.outer)
-	scan.Output, scan.Positions = slices.Concat(scan.Output, bindings), slices.Clip(scan.Positions)
+	scan.Output = slices.Concat(scan.Output, bindings)
+	scan.Positions = slices.Clip(scan.Positions)
 	for i := range bindings {
 		scan.Positions = append(scan.Positions, s.boundCTEs[scan.ID]+i)
 	}

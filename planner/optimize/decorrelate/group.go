@@ -72,7 +72,8 @@ func (s *subquery) restoreEmptySets(domain bound, emptySets [][]expr.Expr, group
 	setIndex := node.SetIndex
 	indexes := rewrite.Fresh(s.ids, []plan.Column{setIndex, setIndex})
 	node.SetIndex = indexes[0]
-	present, wanted := append(slices.Clip(grouped.bindings), indexes[0]), append(slices.Clip(domain.bindings), indexes[1])
+	present := append(slices.Clip(grouped.bindings), indexes[0])
+	wanted := append(slices.Clip(domain.bindings), indexes[1])
 	merged := s.either(present, wanted)
 	merged[len(merged)-1].Column = setIndex
 	project := &plan.Project{
@@ -131,7 +132,8 @@ func takeOrder(node *plan.Node) []plan.SortKey {
 		return n.Keys
 	case *plan.Project:
 		keys := takeOrder(&n.Input)
-		read, yielded := rewrite.ColumnSet{}, rewrite.ColumnsOf(n)
+		read := rewrite.ColumnSet{}
+		yielded := rewrite.ColumnsOf(n)
 		read.AddRead(&plan.Sort{Keys: keys})
 		missing, _ := rewrite.Partition(n.Input.Columns(), func(c plan.Column) bool { return read[c.ID] && !yielded[c.ID] })
 		n.Items = append(slices.Clip(n.Items), plan.PassThrough(missing)...)

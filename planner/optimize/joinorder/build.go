@@ -47,7 +47,8 @@ func (g *graph) representative(c *class, side *tree, spanning []*class) expr.Exp
 		if !side.relations.meets(only(owner)) {
 			continue
 		}
-		keys, rows := 0, cost.Rows(g.relations[owner].node)
+		keys := 0
+		rows := cost.Rows(g.relations[owner].node)
 		for _, other := range spanning {
 			if other.relations.meets(only(owner)) {
 				keys++
@@ -95,7 +96,9 @@ func (g *graph) asKey(e expr.Expr, t *tree) (plan.JoinKey, bool) {
 	if !ok || compare.Op != expr.Eq && compare.Op != expr.NotDistinct {
 		return plan.JoinKey{}, false
 	}
-	a, b, left := g.readBy(compare.Left), g.readBy(compare.Right), t.left.relations
+	a := g.readBy(compare.Left)
+	b := g.readBy(compare.Right)
+	left := t.left.relations
 	return plan.JoinKey{Left: compare.Left, Right: compare.Right}, left.covers(a) && !left.meets(b) || left.covers(b) && !left.meets(a)
 }
 
@@ -106,7 +109,8 @@ func (g *graph) build(t *tree) plan.Node {
 		node = rewrite.Filtered(t.relation.node, append(g.equalitiesWithin(t.relations), g.due(t)...)...)
 	case t.right.pending() != nil:
 		join := t.right.pending().join
-		join.Left, join.Right = g.build(t.left), t.right.relation.node
+		join.Left = g.build(t.left)
+		join.Right = t.right.relation.node
 		node = rewrite.Filtered(join, g.due(t)...)
 	default:
 		var conjuncts []expr.Expr

@@ -109,7 +109,8 @@ func (c *cloner) cteScan(n *plan.CTEScan) {
 	if id, ok := c.ctes[n.ID]; ok {
 		n.ID = id
 	}
-	n.Output, n.Positions = copyEach(n.Output, c.rename), slices.Clone(n.Positions)
+	n.Output = copyEach(n.Output, c.rename)
+	n.Positions = slices.Clone(n.Positions)
 }
 
 func (c *cloner) join(n *plan.Join) {

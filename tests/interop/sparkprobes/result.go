@@ -66,7 +66,8 @@ func resultOf(v vector.Value) *result {
 }
 
 func momentOf(moment time.Time, layout string) *result {
-	if moment = moment.UTC(); moment.Year() < 2 || moment.Year() > 9998 {
+	moment = moment.UTC()
+	if moment.Year() < 2 || moment.Year() > 9998 {
 		return nil
 	}
 	return &result{Kind: "moment", Text: moment.Format(layout)}

@@ -29,7 +29,8 @@ const (
 func spell(name string, args []sample, spark bool) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
-		if texts[i] = arg.text; spark && arg.spark != "" {
+		texts[i] = arg.text
+		if spark && arg.spark != "" {
 			texts[i] = arg.spark
 		}
 	}

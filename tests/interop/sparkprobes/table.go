@@ -174,9 +174,12 @@ func newTable(ids *plan.IDs) *table {
 			t.columns = append(t.columns, column)
 			t.samples[position] = append(t.samples[position], sample{text: column.Name, bound: column.Ref(), kind: k})
 			for row, n := range random.Perm(rowCount) {
-				value, cell := vector.NullValue(column.Type), (*string)(nil)
-				if n %= len(k.values) + 1; n < len(k.values) {
-					value, cell = parse(column.Type, k.values[n]), &k.values[n]
+				value := vector.NullValue(column.Type)
+				cell := (*string)(nil)
+				n %= len(k.values) + 1
+				if n < len(k.values) {
+					value = parse(column.Type, k.values[n])
+					cell = &k.values[n]
 				}
 				t.cells[row] = append(t.cells[row], cell)
 				t.rows[row].Columns = append(t.rows[row].Columns, vector.FromValues(column.Type, value))
@@ -188,7 +191,8 @@ func newTable(ids *plan.IDs) *table {
 
 // query spells the table for Spark.
 func (t *table) query() string {
-	items, rows := []string{"col1 AS id"}, make([]string, rowCount)
+	items := []string{"col1 AS id"}
+	rows := make([]string, rowCount)
 	for i, column := range t.columns {
 		format := "CAST(col%d AS %s) AS %s"
 		if column.Type.IsNested() {

@@ -47,17 +47,20 @@ func (s *Source) Value(t *vector.Type) vector.Value {
 	if s.Float64() < s.NullShare {
 		return vector.NullValue(t)
 	}
-	value, n := vector.Value{Type: t}, int64(s.IntN(s.Distinct)-s.Distinct/3)
+	value := vector.Value{Type: t}
+	n := int64(s.IntN(s.Distinct) - s.Distinct/3)
 	extreme := s.Extremes && n%4 == 0
 	switch {
 	case t.Kind == vector.Bool:
 		value.Bool = n%2 == 0
 	case t.Kind == vector.Decimal:
-		if value.Decimal = vector.Int128From(n); extreme {
+		value.Decimal = vector.Int128From(n)
+		if extreme {
 			value.Decimal = vector.MulInt64(n, math.MaxInt64)
 		}
 	case t.IsFloat():
-		if value.Float = float64(n) / 4; extreme {
+		value.Float = float64(n) / 4
+		if extreme {
 			value.Float = Choose(s, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 0)
 		}
 	case t.Kind == vector.String:
@@ -74,7 +77,8 @@ func (s *Source) Value(t *vector.Type) vector.Value {
 		}
 	default:
 		unused := 64 - 8*t.Physical().Width()
-		if value.Int = n << unused >> unused; extreme {
+		value.Int = n << unused >> unused
+		if extreme {
 			value.Int = Choose[int64](s, math.MinInt64, math.MaxInt64) >> unused
 		}
 	}

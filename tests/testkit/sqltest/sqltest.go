@@ -90,7 +90,8 @@ func (c *Conn) rows(query string) (string, error) {
 		}
 		cells := make([]string, len(values))
 		for i, value := range values {
-			if cells[i] = "NULL"; value != nil {
+			cells[i] = "NULL"
+			if value != nil {
 				cells[i] = *value
 			}
 		}

@@ -150,7 +150,9 @@ func age(r *define.Row, to, from int64) interval {
 	toDay, toTime := calendar.Split(calendar.ToWall(to, zoneOf(r, 0)))
 	fromDay, fromTime := calendar.Split(calendar.ToWall(from, zoneOf(r, 0)))
 	end, start := calendar.DateOf(toDay), calendar.DateOf(fromDay)
-	months, days, micros := 12*(end.Year-start.Year)+end.Month-start.Month, end.Day-start.Day, toTime-fromTime
+	months := 12*(end.Year-start.Year) + end.Month - start.Month
+	days := end.Day - start.Day
+	micros := toTime - fromTime
 	if micros < 0 {
 		days, micros = days-1, micros+calendar.Day
 	}
@@ -190,7 +192,8 @@ func defineIntervalArithmetic(s *define.Set) {
 
 // carry moves whole units from small to large, and leaves the two with one sign.
 func carry(large, small, unit int64) (int64, int64) {
-	switch large, small = large+small/unit, small%unit; {
+	large, small = large+small/unit, small%unit
+	switch {
 	case large > 0 && small < 0:
 		return large - 1, small + unit
 	case large < 0 && small > 0:

@@ -90,7 +90,9 @@ func defineZones(s *define.Set) {
 }
 
 func defineConstructors(s *define.Set) {
-	n, d, zero := define.Int, define.Double, vector.Int32Value(0)
+	n := define.Int
+	d := define.Double
+	zero := vector.Int32Value(0)
 	s.Func("make_date", n, n, n).Returns(define.Date, define.Of0(makeDate)).Doc("The date of a year, month and day.")
 	s.Func("make_time", n, n, d).Returns(define.Time, define.Of3(makeTime)).Doc("The time of an hour, minute and second.")
 	s.Func("make_timestamp", n, n, n, n, n, d).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {

@@ -147,7 +147,8 @@ func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		return call, nil
 	}
 	source := call.Args[1].Type().Kind
-	switch call.Typ = decimal.Sized(fieldDigits, f.scale); {
+	call.Typ = decimal.Sized(fieldDigits, f.scale)
+	switch {
 	case f.isEpoch && source == vector.Date:
 		call.Typ = decimal.Sized(epochDigits, 0)
 	case f.isJulian && source == vector.Date:
@@ -187,7 +188,8 @@ func datePart(f *field) expr.Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := vector.Values[int64](out)
 		for row, date := range vector.Values[int32](args[1]) {
-			if results[row] = f.ofDay(int64(date)); calendar.IsInfiniteDate(date) {
+			results[row] = f.ofDay(int64(date))
+			if calendar.IsInfiniteDate(date) {
 				if err := f.ofInfinity(out, row); err != nil {
 					return err
 				}
@@ -218,7 +220,8 @@ func timestampPart(f *field, zone *time.Location) expr.Kernel {
 
 // ofInfinity is NULL for a part that repeats. The others are infinite, which numeric cannot be.
 func (f *field) ofInfinity(out *vector.Vector, row int) error {
-	if out.SetNull(row); f.rising {
+	out.SetNull(row)
+	if f.rising {
 		return sqlerr.Unsupported("infinity as a numeric value")
 	}
 	return nil

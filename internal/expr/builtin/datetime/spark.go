@@ -34,7 +34,8 @@ func defineSparkParts(s *define.Set) {
 		{"hour", "hour", 0, "The hour."}, {"minute", "minute", 0, "The minute."}, {"second", "second", 0, "The whole seconds."},
 	} {
 		s.Func(f.name, expr.AnyType).Means(define.Int, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			source, unit := args[0], calendar.UnitNamed(f.field)
+			source := args[0]
+			unit := calendar.UnitNamed(f.field)
 			if kind := source.Type().Kind; kind == vector.String || kind == vector.Date && unit != calendar.NoUnit && unit < calendar.Days {
 				source = asTimestamp(b, source)
 			}

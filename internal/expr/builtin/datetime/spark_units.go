@@ -37,7 +37,8 @@ func addUnits(r *define.Row, name string, count int32, timestamp int64) int64 {
 	if !r.Check(err) {
 		return 0
 	}
-	n, length := int64(count), unit.Micros()
+	n := int64(count)
+	length := unit.Micros()
 	step, err := calendar.NewInterval(n*unit.Months(), n*(length/calendar.Day), vector.Int128From(n*(length%calendar.Day)))
 	if r.Check(err) {
 		timestamp, err = calendar.AddInterval(timestamp, step, zoneOf(r, 2))

@@ -173,7 +173,8 @@ func defineSets(s *define.Set, t *vector.Type) {
 		suffix, as string
 		value      *vector.Type
 	}{{"", "", t}, {"_text", ", as text", define.Text}} {
-		key, value := vector.Field{Name: "key", Type: define.Text}, vector.Field{Name: "value", Type: f.value}
+		key := vector.Field{Name: "key", Type: define.Text}
+		value := vector.Field{Name: "value", Type: f.value}
 		s.Func(t.String()+"_each"+f.suffix, t).ReturnsRows(vector.StructOf(key, value), rows(func(r *define.Row, members *vector.Vector) {
 			for key, value := range jsontext.Members(expect(r, readable(r), "{}")) {
 				row := members.Len()
@@ -290,7 +291,8 @@ func pathSteps(path string) (steps []pathStep, err error) {
 			end := 1 + strings.IndexAny(rest[1:]+".", ".[")
 			name, rest, ok = rest[1:end], rest[end:], rest[0] == '.'
 		}
-		steps, ok = append(steps, pathStep{name, isIndex}), ok && name != "*"
+		steps = append(steps, pathStep{name, isIndex})
+		ok = ok && name != "*"
 	}
 	if !ok {
 		return nil, sqlerr.Unsupported("the JSON path %q", path).WithHint("A path is $ followed by .key and [index] steps.")
@@ -306,7 +308,8 @@ type pathStep struct {
 func defineSpark(s *define.Set) {
 	t, json := define.Text, vector.JSONType
 	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
-		if doc = jsontext.Trim(doc); jsontext.Validate(doc) != nil {
+		doc = jsontext.Trim(doc)
+		if jsontext.Validate(doc) != nil {
 			doc = ""
 		}
 		for i := 0; i < len(steps) && doc != ""; i++ {

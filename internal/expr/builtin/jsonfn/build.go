@@ -36,7 +36,8 @@ func asMembers(arg int, t *vector.Type, options text.Options) text.Formatter {
 }
 
 func defineBuilding(s *define.Set, t *vector.Type) {
-	name, anything := t.String(), expr.AnyType
+	name := t.String()
+	anything := expr.AnyType
 	converted := define.WritingAs(asValues, func(r *define.Row, write define.Writer) string { return result(r, write(r.Buffer(), 0)) })
 	conversion := s.Func("to_"+name, anything).Returns(t, converted).Bind(define.BindWriting).Doc("Any value as " + name + ".")
 	listing := s.Func(name+"_build_array", anything).Variadic().Returns(t, define.WritingAs(asValues, buildArray)).
@@ -100,12 +101,15 @@ func buildObject(r *define.Row, write define.Writer) string {
 }
 
 func objectOfTexts(r *define.Row) string {
-	keys, values, stride := r.List(0), r.List(len(r.Args)-1), 3-len(r.Args)
+	keys := r.List(0)
+	values := r.List(len(r.Args) - 1)
+	stride := 3 - len(r.Args)
 	if keys.Len() != values.Len() || keys.Len()%stride != 0 {
 		r.Fail(sqlerr.ArraySubscriptError, "the numbers of keys and values differ")
 		return ""
 	}
-	b, write := append(r.Buffer(), '{'), text.NewJSONFormatter(define.Text, text.Options{})
+	b := append(r.Buffer(), '{')
+	write := text.NewJSONFormatter(define.Text, text.Options{})
 	for i := 0; i < keys.Len(); i += stride {
 		if keys.Values.IsNull(keys.From + i) {
 			r.Fail(sqlerr.NullValueNotAllowed, "null value not allowed for object key")

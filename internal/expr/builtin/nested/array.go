@@ -47,7 +47,8 @@ func picking(source func(*vector.Vector) *vector.Vector, choose func(r *define.R
 			missing = missing[:0]
 			for row, place := range rows {
 				if place == noElement {
-					rows[row], missing = 0, append(missing, row)
+					missing = append(missing, row)
+					rows[row] = 0
 				}
 			}
 			if len(missing) == len(rows) {
@@ -103,7 +104,8 @@ func defineAccess(s *define.Set) {
 		return max(define.Arg[int64](r, 1), first) - first, min(define.Arg[int64](r, 2), math.MaxInt32) + 1 - first
 	})).Infallible().Doc("`x[from:to]`.")
 	s.Func("slice", a, define.Int, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {
-		if from = int64(define.Arg[int32](r, 1)) - 1; from < 0 {
+		from = int64(define.Arg[int32](r, 1)) - 1
+		if from < 0 {
 			from += length + 1
 		}
 		if from < 0 {
@@ -112,7 +114,8 @@ func defineAccess(s *define.Set) {
 		return from, from + int64(define.Arg[int32](r, 2))
 	})).Infallible().Doc("A number of elements from a position on.")
 	s.Func("trim_array", a, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {
-		if to = length - int64(define.Arg[int32](r, 1)); to < 0 || to > length {
+		to = length - int64(define.Arg[int32](r, 1))
+		if to < 0 || to > length {
 			r.Fail(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", length)
 		}
 		return 0, to
@@ -130,7 +133,8 @@ func lowerBound(t *vector.Type) int64 {
 // dimensions gives the length of an array, of its first element, and so on inward. An empty array has none.
 func dimensions(r *define.Row) (lengths []int32) {
 	for list := r.List(0); list.Len() > 0; list = define.ListAt(list.Values, list.From) {
-		if lengths = append(lengths, int32(list.Len())); list.Values.Type.Kind != vector.List {
+		lengths = append(lengths, int32(list.Len()))
+		if list.Values.Type.Kind != vector.List {
 			break
 		}
 	}
@@ -139,7 +143,8 @@ func dimensions(r *define.Row) (lengths []int32) {
 
 func ofDimension(measure func(length, lower int32) int32) expr.KernelMaker {
 	return define.Of0(func(r *define.Row) int32 {
-		lengths, n := dimensions(r), define.Arg[int64](r, 1)
+		lengths := dimensions(r)
+		n := define.Arg[int64](r, 1)
 		if n < 1 || n > int64(len(lengths)) {
 			r.Null()
 			return 0
@@ -173,7 +178,8 @@ func defineDimensions(s *define.Set) {
 		return int32(len(dimensions(r)))
 	})).Infallible().Doc("The number of dimensions.")
 	s.Func("array_dims", a).Returns(define.Text, define.Of0(func(r *define.Row) string {
-		b, lower := r.Buffer(), int32(lowerBound(r.Args[0].Type))
+		b := r.Buffer()
+		lower := int32(lowerBound(r.Args[0].Type))
 		for _, length := range dimensions(r) {
 			b = fmt.Appendf(b, "[%d:%d]", lower, lower+length-1)
 		}
@@ -215,7 +221,9 @@ func joining(r *define.Row, elements *vector.Vector) {
 }
 
 func defineBuilding(s *define.Set) {
-	a, e, join := expr.AnyArray, expr.AnyElement, define.Lists(joining)
+	a := expr.AnyArray
+	e := expr.AnyElement
+	join := define.Lists(joining)
 	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.")
 	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates arrays, or adds an element at either end.")
 	s.Func("||", a, e).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
@@ -225,7 +233,8 @@ func defineBuilding(s *define.Set) {
 	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
 	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
 		for list := r.List(0); list.From < list.To; list.From++ {
-			if pushAll(elements, define.ListAt(list.Values, list.From)); list.Values.IsNull(list.From) {
+			pushAll(elements, define.ListAt(list.Values, list.From))
+			if list.Values.IsNull(list.From) {
 				r.Null()
 			}
 		}
@@ -264,7 +273,9 @@ func appended(b *define.Builder, arrays []expr.Expr) expr.Expr {
 }
 
 func sequence(r *define.Row, elements *vector.Vector) {
-	start, stop, step := define.Arg[int64](r, 0), define.Arg[int64](r, 1), define.Arg[int64](r, 2)
+	start := define.Arg[int64](r, 0)
+	stop := define.Arg[int64](r, 1)
+	step := define.Arg[int64](r, 2)
 	distance := vector.Int128From(stop).Sub(vector.Int128From(start))
 	if step == 0 {
 		step = int64(distance.Sign()) | 1
@@ -300,7 +311,8 @@ func joiningText(env *expr.Env, call *expr.Call) expr.KernelMaker {
 		return b
 	}
 	return define.Of0(func(r *define.Row) string {
-		if before = ""; r.IsNull(0) || r.IsNull(1) {
+		before = ""
+		if r.IsNull(0) || r.IsNull(1) {
 			r.Null()
 			return ""
 		}

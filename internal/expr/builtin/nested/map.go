@@ -129,7 +129,8 @@ func defineStructs(s *define.Set) {
 		names := make([]string, len(labels))
 		for i, label := range labels {
 			name, _ := define.ConstantArg(expr.Settle(label))
-			if names[i] = name.Text; name.Text == "" {
+			names[i] = name.Text
+			if name.Text == "" {
 				b.Check(nil, sqlerr.New(sqlerr.InvalidParameterValue, "the field names of named_struct must be constant text"))
 			}
 		}

@@ -48,7 +48,8 @@ func finder(list define.List) func(v *vector.Vector, row int) int {
 
 // countShared counts the second argument's elements that equal one of the first's.
 func countShared(r *define.Row) (n int) {
-	search, wanted := finder(r.List(0)), r.List(1)
+	search := finder(r.List(0))
+	wanted := r.List(1)
 	for i := wanted.From; i < wanted.To; i++ {
 		if !wanted.Values.IsNull(i) && search(wanted.Values, i) != noElement {
 			n++
@@ -60,7 +61,8 @@ func countShared(r *define.Row) (n int) {
 // rebuilding adapts a function that sees NULLs, but is NULL when its first argument is.
 func rebuilding(f func(r *define.Row, list define.List, elements *vector.Vector)) expr.KernelMaker {
 	return define.Lists(func(r *define.Row, elements *vector.Vector) {
-		if f(r, r.List(0), elements); r.IsNull(0) {
+		f(r, r.List(0), elements)
+		if r.IsNull(0) {
 			r.Null()
 		}
 	})
@@ -139,7 +141,8 @@ func position(r *define.Row) int32 {
 	if r.IsNull(2) && !r.IsNull(0) {
 		r.Fail(sqlerr.NullValueNotAllowed, "initial position must not be null")
 	}
-	list, lower := r.List(0), int(lowerBound(r.Args[0].Type))
+	list := r.List(0)
+	lower := int(lowerBound(r.Args[0].Type))
 	first := list.From
 	list.From += max(int(define.Arg[int32](r, 2))-1, 0)
 	at := find(list, r.Args[1], r.Index)
@@ -198,7 +201,8 @@ func defineOrdering(s *define.Set) {
 	s.Func("sort_array", a, define.Bool).Returns(a, reordering(func(r *define.Row, list define.List) []int32 {
 		rows := sortedRows(list)
 		values := present(list, rows)
-		if rows = slices.Concat(rows[len(values):], values); !define.Arg[bool](r, 1) {
+		rows = slices.Concat(rows[len(values):], values)
+		if !define.Arg[bool](r, 1) {
 			slices.Reverse(rows)
 		}
 		return rows
@@ -215,7 +219,8 @@ func defineOrdering(s *define.Set) {
 		order      int
 	}{{"array_min", "lowest", -1}, {"array_max", "highest", 1}} {
 		s.Func(f.name, a).Returns(expr.AnyElement, picking(elementsOf, func(r *define.Row) int {
-			list, best := r.List(0), noElement
+			list := r.List(0)
+			best := noElement
 			for i := list.From; i < list.To; i++ {
 				if !list.Values.IsNull(i) && (best == noElement || vector.CompareMembers(list.Values, i, list.Values, best) == f.order) {
 					best = i

@@ -116,7 +116,8 @@ func divideIntegers[T integer](t *vector.Type, results, as, bs []T) error {
 		if b == 0 {
 			return DivisionByZero()
 		}
-		if results[i] = a / b; b == -1 && a < 0 && -a < 0 {
+		results[i] = a / b
+		if b == -1 && a < 0 && -a < 0 {
 			return cast.OutOfRange(t)
 		}
 	}
@@ -212,7 +213,8 @@ func multiplyFloats[T float](_ *vector.Type, results, as, bs []T) error {
 
 func divideFloats[T float](_ *vector.Type, results, as, bs []T) error {
 	for i, a := range as {
-		if results[i] = a / bs[i]; bs[i] == 0 && !math.IsNaN(float64(a)) {
+		results[i] = a / bs[i]
+		if bs[i] == 0 && !math.IsNaN(float64(a)) {
 			return DivisionByZero()
 		}
 	}

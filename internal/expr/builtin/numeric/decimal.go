@@ -103,7 +103,8 @@ func checkSums(t *vector.Type, sums []vector.Int128) error {
 // bindProduct puts the wider operand first, which spares the kernel one case.
 func bindProduct(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	a, b := call.Args[0], call.Args[1]
-	if call.Typ = decimal.ProductType(a.Type(), b.Type()); a.Type().Physical() < b.Type().Physical() {
+	call.Typ = decimal.ProductType(a.Type(), b.Type())
+	if a.Type().Physical() < b.Type().Physical() {
 		call.Args = []expr.Expr{b, a}
 	}
 	define.Refine(call).Infallible = a.Type().Precision+b.Type().Precision <= vector.MaxPrecision
@@ -202,7 +203,8 @@ func dividing(divide func(r *define.Row, a, b vector.Int128) (vector.Int128, boo
 }
 
 func store(r *define.Row, result vector.Int128, ok bool) {
-	if decimal.Set(r.Out, r.Index, result); !ok || !result.FitsPrecision(r.Out.Type.Precision) {
+	decimal.Set(r.Out, r.Index, result)
+	if !ok || !result.FitsPrecision(r.Out.Type.Precision) {
 		r.Check(decimal.Overflow(r.Out.Type))
 	}
 }

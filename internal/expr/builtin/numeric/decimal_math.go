@@ -119,7 +119,9 @@ func bindBucket(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 }
 
 func decimalBucket(r *define.Row) int32 {
-	value, first, last := decimal.At(r.Args[0], r.Index), decimal.At(r.Args[1], r.Index), decimal.At(r.Args[2], r.Index)
+	value := decimal.At(r.Args[0], r.Index)
+	first := decimal.At(r.Args[1], r.Index)
+	last := decimal.At(r.Args[2], r.Index)
 	count := define.Arg[int32](r, 3)
 	if count <= 0 || first == last {
 		r.Check(errBuckets())

@@ -171,7 +171,8 @@ func gcd[T integer](r *define.Row, a, b T) T {
 }
 
 func factorial(r *define.Row, n int64) vector.Int128 {
-	product, ok := vector.Int128From(1), true
+	product := vector.Int128From(1)
+	ok := true
 	if n < 0 {
 		r.Fail(sqlerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
 	}

@@ -77,7 +77,9 @@ func bindRound(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 
 // drop removes some last digits.
 func drop(a vector.Int128, digits int, away rounding) vector.Int128 {
-	kept, dropped, half := vector.Int128{}, a, vector.Int128{Hi: math.MaxInt64}
+	kept := vector.Int128{}
+	dropped := a
+	half := vector.Int128{Hi: math.MaxInt64}
 	if digits <= vector.MaxPrecision {
 		kept, dropped = decimal.Truncate(a, digits)
 		half, _ = vector.Pow10(digits - 1).Mul(vector.Int128From(5))
@@ -90,9 +92,11 @@ func drop(a vector.Int128, digits int, away rounding) vector.Int128 {
 
 func roundDecimals(away rounding) expr.KernelMaker {
 	return define.Each(func(r *define.Row) {
-		a, scale := decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale
+		a := decimal.At(r.Args[0], r.Index)
+		scale := r.Args[0].Type.Scale
 		if places := int(define.Arg[int32](r, 1)); places < scale {
-			a, scale = drop(a, scale-places, away), places
+			a = drop(a, scale-places, away)
+			scale = places
 		}
 		result, ok := decimal.Rescale(a, scale, r.Out.Type.Scale)
 		store(r, result, ok)

@@ -52,13 +52,16 @@ func (s *series) Start(args []*vector.Vector, counts []int64) error {
 		if args[0].IsNull(row) || args[1].IsNull(row) || args[2].IsNull(row) {
 			continue
 		}
-		start, stop, step := s.arg(0, row), s.arg(1, row), s.arg(2, row)
+		start := s.arg(0, row)
+		stop := s.arg(1, row)
+		step := s.arg(2, row)
 		if step.Sign() == 0 {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
 		}
 		if start.Compare(stop) != step.Sign() {
 			steps, _ := decimal.QuoRem(stop.Sub(start).Abs(), step.Abs())
-			if counts[row] = math.MaxInt64; steps.Less(vector.Int128From(math.MaxInt64)) {
+			counts[row] = math.MaxInt64
+			if steps.Less(vector.Int128From(math.MaxInt64)) {
 				counts[row] = int64(steps.Lo) + 1
 			}
 		}
@@ -67,7 +70,8 @@ func (s *series) Start(args []*vector.Vector, counts []int64) error {
 }
 
 func (s *series) Append(out *vector.Vector, row int, skip int64, n int) {
-	step, at := s.arg(2, row), out.Len()
+	step := s.arg(2, row)
+	at := out.Len()
 	skipped, _ := step.Mul(vector.Int128From(skip))
 	next := s.arg(0, row).Add(skipped)
 	out.Resize(at + n)

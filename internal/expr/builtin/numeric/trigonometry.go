@@ -83,7 +83,9 @@ func acuteCosine(x float64) float64 {
 
 // acute mirrors degrees into the first quadrant, and returns the signs that their sine and cosine had.
 func acute(x float64) (angle, sineSign, cosineSign float64) {
-	angle, sineSign, cosineSign = math.Mod(x, 360), 1, 1
+	angle = math.Mod(x, 360)
+	sineSign = 1
+	cosineSign = 1
 	if angle < 0 {
 		angle, sineSign = -angle, -1
 	}

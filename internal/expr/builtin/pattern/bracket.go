@@ -44,7 +44,8 @@ func (p *parser) member() class {
 	if p.atRangeDash() {
 		p.next()
 		_, isClass := p.memberClass()
-		if hi = p.memberCharacter(); isClass || hi < lo {
+		hi = p.memberCharacter()
+		if isClass || hi < lo {
 			p.fail(invalidRegex("invalid character range"))
 		}
 	}

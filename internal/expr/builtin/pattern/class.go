@@ -74,7 +74,8 @@ func (r runeRange) inBothCases() class {
 	ranges := []runeRange{r}
 	for _, cased := range unicode.CaseRanges {
 		for c := max(r.lo, rune(cased.Lo)); c <= min(r.hi, rune(cased.Hi)); c++ {
-			lower, upper := unicode.ToLower(c), unicode.ToUpper(c)
+			lower := unicode.ToLower(c)
+			upper := unicode.ToUpper(c)
 			ranges = append(ranges, runeRange{lower, lower}, runeRange{upper, upper})
 		}
 	}

@@ -62,7 +62,8 @@ func (o *options) setEmbedded(pattern string) (string, error) {
 	if o.literal {
 		return pattern, nil
 	}
-	if pattern, o.literal = strings.CutPrefix(pattern, "***="); o.literal {
+	pattern, o.literal = strings.CutPrefix(pattern, "***=")
+	if o.literal {
 		return pattern, nil
 	}
 	pattern = strings.TrimPrefix(pattern, "***:")
@@ -102,7 +103,8 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	if shares := !re.quickEnds || !re.quickGroups || re.words != 0; shares && p.groups > 0 && p.groups+p.quantifiers > maxSharedParts {
 		return nil, errTooComplex()
 	}
-	if re.longest = !agrees && !tree.endsWithText() && tree.prefers != shortest; re.longest {
+	re.longest = !agrees && !tree.endsWithText() && tree.prefers != shortest
+	if re.longest {
 		re.quick.Longest()
 	}
 	return re, nil
@@ -148,13 +150,15 @@ func (re *regex) matches(text string) bool {
 func (s subject) first(at int) []int {
 	var found []int
 	if s.quickSees {
-		if found = s.quickFirst(s.text, at); found == nil || s.quickStarts && s.quickEnds && s.quickGroups {
+		found = s.quickFirst(s.text, at)
+		if found == nil || s.quickStarts && s.quickEnds && s.quickGroups {
 			return found
 		}
 		at = found[0]
 	}
 	if !s.quickStarts {
-		if at = s.exact.automaton().firstStart(s.text, at); at < 0 {
+		at = s.exact.automaton().firstStart(s.text, at)
+		if at < 0 {
 			return nil
 		}
 	}
@@ -177,7 +181,8 @@ func (s subject) all(at, limit int) (matches [][]int) {
 			break
 		}
 		matches = append(matches, found)
-		if at = found[1]; found[0] == at {
+		at = found[1]
+		if found[0] == at {
 			_, size := utf8.DecodeRuneInString(s.text[at:])
 			at += max(size, 1)
 		}

@@ -13,7 +13,9 @@ const javaLineEnds = `\n\r\x{85}\x{2028}\x{2029}`
 
 // defineJavaRegexp defines Spark's functions, whose patterns are Java's.
 func defineJavaRegexp(s *define.Set) {
-	t, n, one := define.Text, define.Int, vector.Int32Value(1)
+	t := define.Text
+	n := define.Int
+	one := vector.Int32Value(1)
 	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).
 		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.")
 	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.first(0)) })).
@@ -31,7 +33,8 @@ func defineJavaRegexp(s *define.Set) {
 
 func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 	compile := func(pattern string) (*regex, error) { return compileRegex(pattern, "j") }
-	between, within := define.Memo[*regex]{Compile: compile}, define.Memo[*regex]{Compile: compile}
+	between := define.Memo[*regex]{Compile: compile}
+	within := define.Memo[*regex]{Compile: compile}
 	return define.Lists(func(r *define.Row, entries *vector.Vector) {
 		outer, outerValid := between.Get(r, define.Arg[string](r, 1))
 		inner, innerValid := within.Get(r, define.Arg[string](r, 2))
@@ -39,7 +42,8 @@ func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 			return
 		}
 		for _, entry := range outer.quick.Split(define.Arg[string](r, 0), -1) {
-			key, value := entry, vector.NullValue(define.Text)
+			key := entry
+			value := vector.NullValue(define.Text)
 			if at := inner.quick.FindStringIndex(entry); at != nil {
 				key, value = entry[:at[0]], vector.StringValue(entry[at[1]:])
 			}

@@ -231,13 +231,17 @@ func escapeCharacter(r *define.Row, escape string) rune {
 }
 
 func likeEscape(r *define.Row, pattern, escape string) string {
-	marker, escaped, b := escapeCharacter(r, escape), false, r.Buffer()
+	marker := escapeCharacter(r, escape)
+	escaped := false
+	b := r.Buffer()
 	for _, c := range pattern {
 		switch {
 		case escaped:
-			b, escaped = utf8.AppendRune(b, c), false
+			b = utf8.AppendRune(b, c)
+			escaped = false
 		case c == marker:
-			b, escaped = append(b, '\\'), true
+			b = append(b, '\\')
+			escaped = true
 		case c == '\\':
 			b = append(b, `\\`...)
 		default:

@@ -10,7 +10,8 @@ import (
 
 func TestLikeAgreesWithARegularExpression(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, pattern := rapid.StringMatching("[a`bé]{0,30}").Draw(t, "text"), rapid.StringMatching("%?([a`bé]{1,3}|%|_){0,4}%?").Draw(t, "pattern")
+		s := rapid.StringMatching("[a`bé]{0,30}").Draw(t, "text")
+		pattern := rapid.StringMatching("%?([a`bé]{1,3}|%|_){0,4}%?").Draw(t, "pattern")
 		want := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(pattern) + "$").MatchString(s)
 		if p, err := compileLike(pattern); err != nil || p.matches(s) != want {
 			t.Fatalf("%q LIKE %q is not %v (%v)", s, pattern, want, err)

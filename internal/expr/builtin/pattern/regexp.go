@@ -15,7 +15,9 @@ const noFlags, javaSyntax = -1, -2
 
 func defineRegexp(s *define.Set) {
 	t, n := define.Text, define.Int
-	none, zero, one := vector.StringValue(""), vector.Int32Value(0), vector.Int32Value(1)
+	none := vector.StringValue("")
+	zero := vector.Int32Value(0)
+	one := vector.Int32Value(1)
 	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
 		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
 		for _, subject := range subjectTypes {
@@ -165,7 +167,9 @@ func (m match) extract(found []int) string {
 }
 
 func position(m match) int32 {
-	found, group, end := m.nth(2, 3), m.groupNumber(6), m.number(4, "endoption", 0)
+	found := m.nth(2, 3)
+	group := m.groupNumber(6)
+	end := m.number(4, "endoption", 0)
 	if end > 1 {
 		m.Fail(sqlerr.InvalidParameterValue, `invalid value for parameter "endoption": %d`, end)
 	}
@@ -201,9 +205,13 @@ func (m match) replace(matches [][]int) string {
 	if len(matches) == 0 {
 		return m.text
 	}
-	b, done, template := m.Buffer(), 0, define.Arg[string](m.Row, 2)
+	b := m.Buffer()
+	done := 0
+	template := define.Arg[string](m.Row, 2)
 	for _, found := range matches {
-		if b, done = m.expand(append(b, m.text[done:found[0]]...), template, found), found[1]; !m.Fits(1, len(b)) {
+		b = m.expand(append(b, m.text[done:found[0]]...), template, found)
+		done = found[1]
+		if !m.Fits(1, len(b)) {
 			break
 		}
 	}
@@ -214,7 +222,8 @@ func (m match) expand(b []byte, template string, found []int) []byte {
 	for i := 0; i < len(template); i++ {
 		group := -1
 		if template[i] == '\\' && i+1 < len(template) {
-			if group = strings.IndexByte("&123456789", template[i+1]); group >= 0 || template[i+1] == '\\' {
+			group = strings.IndexByte("&123456789", template[i+1])
+			if group >= 0 || template[i+1] == '\\' {
 				i++
 			}
 		}

@@ -26,7 +26,8 @@ func (s *sharer) preferredEnd(text string, from, limit int, allowed func(end int
 	preferred := -1
 	for end := range s.automaton().ends(text, from, limit) {
 		if allowed(end) {
-			if preferred = end; s.n.prefers == shortest {
+			preferred = end
+			if s.n.prefers == shortest {
 				break
 			}
 		}

@@ -9,7 +9,8 @@ import (
 
 // similarToRegex translates a pattern of SIMILAR TO. Escaped double quotes mark the part that substring returns.
 func similarToRegex(r *define.Row, pattern, escape string) string {
-	marker, b := escapeCharacter(r, escape), append(r.Buffer(), "^(?:"...)
+	marker := escapeCharacter(r, escape)
+	b := append(r.Buffer(), "^(?:"...)
 	separators := []string{"){1,1}?(", "){1,1}(?:"}
 	replacements := map[rune]string{'%': ".*", '_': ".", '(': "(?:", '.': `\.`, '^': `\^`, '$': `\$`, '\\': `\\`}
 	// depth counts the open brackets, of which the outermost has its first member at b[first].
@@ -19,7 +20,8 @@ func similarToRegex(r *define.Row, pattern, escape string) string {
 		case escaped && c == '"' && depth == 0 && len(separators) == 0:
 			r.Fail(sqlerr.InvalidUseOfEscapeCharacter, "SQL regular expression may not contain more than two escape-double-quote separators")
 		case escaped && c == '"' && depth == 0:
-			b, separators = append(b, separators[0]...), separators[1:]
+			b = append(b, separators[0]...)
+			separators = separators[1:]
 		case escaped:
 			b = utf8.AppendRune(append(b, '\\'), c)
 		case c == marker:

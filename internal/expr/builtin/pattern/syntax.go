@@ -34,7 +34,8 @@ func invalidRegex(reason string) error {
 func errTooComplex() error { return invalidRegex("regular expression is too complex") }
 
 func (p *parser) counted(c class) class {
-	if p.ranges += len(c); p.ranges > maxRanges {
+	p.ranges += len(c)
+	if p.ranges > maxRanges {
 		p.fail(errTooComplex())
 	}
 	return c
@@ -104,7 +105,8 @@ func (p *parser) branch() *node {
 	for p.skipComments(); p.rest != "" && p.rest[0] != '|' && p.rest[0] != ')'; p.skipComments() {
 		isGroup := p.rest[0] == '('
 		part := p.atom()
-		if p.skipComments(); (isGroup || part.kind != constraint) && p.atQuantifier() {
+		p.skipComments()
+		if (isGroup || part.kind != constraint) && p.atQuantifier() {
 			part = p.quantified(part)
 		}
 		parts = append(parts, part)
@@ -145,7 +147,8 @@ func (p *parser) bounds() (least, most int, prefers preference) {
 	least = p.count()
 	most = least
 	if p.accept(",") {
-		most, prefers = p.count(), longest
+		most = p.count()
+		prefers = longest
 	}
 	if !p.accept("}") || least > maxRepeats || most > maxRepeats || most != unbounded && most < least {
 		p.fail(invalidRegex("invalid repetition count(s)"))
@@ -207,7 +210,8 @@ func (p *parser) group() *node {
 	if p.accept("?=") || p.accept("?!") || p.accept("?<=") || p.accept("?<!") {
 		return p.fail(sqlerr.Unsupported("lookahead or lookbehind in a regular expression"))
 	}
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		return p.fail(errTooComplex())
 	}
 	number := 0
@@ -297,7 +301,8 @@ func (p *parser) code(base, least, most int) rune {
 	}
 	length := min(len(p.rest)-len(strings.TrimLeft(p.rest, digits)), most)
 	code, err := strconv.ParseUint(p.rest[:length], base, 31)
-	if p.rest = p.rest[length:]; err != nil || length < least || code > unicode.MaxRune {
+	p.rest = p.rest[length:]
+	if err != nil || length < least || code > unicode.MaxRune {
 		p.fail(invalidRegex(`invalid escape \ sequence`))
 		return 0
 	}

@@ -137,7 +137,8 @@ func (n *node) pieces() (pieces []*node) {
 	var run []*node
 	var has traits
 	for _, part := range n.parts {
-		if has |= part.has; has&hasCapture == 0 && has&(hasGreedy|hasLazy) != hasGreedy|hasLazy {
+		has |= part.has
+		if has&hasCapture == 0 && has&(hasGreedy|hasLazy) != hasGreedy|hasLazy {
 			run = append(run, part)
 			continue
 		}

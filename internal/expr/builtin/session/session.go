@@ -46,7 +46,9 @@ func Functions() []*expr.Function {
 func setConfig(env *expr.Env, _ *expr.Call) (expr.Kernel, error) {
 	return func(out *vector.Vector, args []*vector.Vector) (err error) {
 		for row := range out.Len() {
-			name, value, local := args[0].Value(row), args[1].Value(row), args[2].Value(row)
+			name := args[0].Value(row)
+			value := args[1].Value(row)
+			local := args[2].Value(row)
 			isLocal := !local.Null && local.Bool
 			switch {
 			case name.Null:

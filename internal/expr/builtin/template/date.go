@@ -94,13 +94,15 @@ func compileDateTemplate(s string) (items []item, _ error) {
 		if !unpadded {
 			_, rest, translated = cutKeyword(s, "TM")
 		}
-		if s = rest; s == "" {
+		s = rest
+		if s == "" {
 			break
 		}
 		next := item{part: literal}
 		for _, keyword := range dateKeywords {
 			if written, rest, found := cutKeyword(s, keyword.text); found && (written == keyword.text || keyword.text == strings.ToUpper(written)) {
-				next, s = item{part: keyword.part, width: keyword.width, text: written}, rest
+				next = item{part: keyword.part, width: keyword.width, text: written}
+				s = rest
 				next.unpadded = unpadded || translated && (next.part == monthName || next.part == dayName)
 				if next.ordinal, s, found = cutKeyword(s, "TH"); !found {
 					// PostgreSQL reserves this suffix, and gives it no meaning.
@@ -120,7 +122,8 @@ func compileDateTemplate(s string) (items []item, _ error) {
 
 func compileJavaPattern(s string) (items []item, _ error) {
 	for s != "" {
-		next, rest := item{part: literal}, strings.TrimLeft(s, s[:1])
+		next := item{part: literal}
+		rest := strings.TrimLeft(s, s[:1])
 		switch c := s[0]; {
 		case strings.HasPrefix(s, "''"):
 			next.text, rest = "'", s[2:]
@@ -135,7 +138,8 @@ func compileJavaPattern(s string) (items []item, _ error) {
 				return nil, sqlerr.Unsupported("%q in a date pattern", s[:len(s)-len(rest)])
 			}
 		}
-		items, s = append(items, next), rest
+		items = append(items, next)
+		s = rest
 	}
 	return items, nil
 }

@@ -38,7 +38,8 @@ func (d *dateParts) year() int {
 		}
 		written = 100*(hundreds-1) + within
 	}
-	if written *= sign; written < 0 {
+	written *= sign
+	if written < 0 {
 		return written + 1
 	}
 	return written

@@ -110,7 +110,8 @@ func (n *numberReader) takePlace(s symbol) {
 	if n.sign == "" && s.keyword != "." && len(n.before)+len(n.after) == 0 {
 		n.takeSign(choose(n.has["PR"], "+-<", "+-"))
 	}
-	isDigit, isPoint := n.startsWith("0123456789"), n.startsWith(".") && n.has["."] && !n.hasPassedAPoint
+	isDigit := n.startsWith("0123456789")
+	isPoint := n.startsWith(".") && n.has["."] && !n.hasPassedAPoint
 	switch {
 	case isPoint:
 		n.hasPassedAPoint = true

@@ -28,7 +28,8 @@ func writeTimestamp(r *define.Row, timestamp int64, items []item) string {
 	}
 	p := point{instant: timestamp}
 	if r.Args[0].Type.Kind == vector.TimestampTZ {
-		if p.zone = r.Env.Zone; p.zone == nil {
+		p.zone = r.Env.Zone
+		if p.zone == nil {
 			p.zone = time.UTC
 		}
 	}
@@ -64,12 +65,14 @@ func (p *point) write(r *define.Row, items []item) string {
 }
 
 func (p *point) appendNumber(b []byte, it item) []byte {
-	n, width := p.number(it), it.width
+	n := p.number(it)
+	width := it.width
 	if it.unpadded && it.part != fraction && it.part != offsetMinutes {
 		width = 0
 	}
 	if n < 0 {
-		b, n = append(b, '-'), -n
+		b = append(b, '-')
+		n = -n
 		if it.part == day || it.part == fraction {
 			width--
 		}
@@ -195,12 +198,14 @@ func (p *point) appendName(b []byte, it item) []byte {
 }
 
 func (p *point) appendOffset(b []byte, it item) []byte {
-	minutes, style := calendar.Offset(p.instant, p.zone)/calendar.Minute, calendar.SQL
+	minutes := calendar.Offset(p.instant, p.zone) / calendar.Minute
+	style := calendar.SQL
 	if it.width == 3 {
 		style = calendar.ISO8601
 	}
 	start := len(b)
-	if b = style.AppendOffset(b, minutes*calendar.Minute); it.part == offsetHours {
+	b = style.AppendOffset(b, minutes*calendar.Minute)
+	if it.part == offsetHours {
 		return b[:start+len("+00")]
 	}
 	if it.unpadded && b[start+1] == '0' {

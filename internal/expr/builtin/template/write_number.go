@@ -21,7 +21,8 @@ func writeDecimals(*expr.Env, *expr.Call) expr.KernelMaker {
 		if !ok {
 			return ""
 		}
-		a, scale := decimal.At(r.Args[0], r.Index), r.Args[0].Type.Scale
+		a := decimal.At(r.Args[0], r.Index)
+		scale := r.Args[0].Type.Scale
 		switch {
 		case t.has["RN"]:
 			whole, _ := decimal.Rescale(a, scale, 0)
@@ -77,7 +78,8 @@ func (t *numberTemplate) scientific(f float64) string {
 
 // scientificDecimal rounds halves away from zero, and keeps digits that a double would lose.
 func (t *numberTemplate) scientificDecimal(a vector.Int128, scale int) string {
-	exponent, sign := decimal.Digits(a)-1-scale, " "
+	exponent := decimal.Digits(a) - 1 - scale
+	sign := " "
 	switch a.Sign() {
 	case -1:
 		sign = "-"
@@ -99,7 +101,8 @@ func (t *numberTemplate) writeRoman(r *define.Row, n float64) string {
 	if n >= 1 && n < 4000 {
 		numeral = roman(int(n))
 	}
-	l, b := &layout{numberTemplate: t}, r.Buffer()
+	l := &layout{numberTemplate: t}
+	b := r.Buffer()
 	for _, s := range t.symbols {
 		switch s.keyword {
 		case "RN":

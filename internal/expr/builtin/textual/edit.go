@@ -17,7 +17,9 @@ import (
 )
 
 func defineEdits(s *define.Set) {
-	t, n, space := define.Text, define.Bigint, vector.StringValue(" ")
+	t := define.Text
+	n := define.Bigint
+	space := vector.StringValue(" ")
 	s.Func("replace", t, t, t).Returns(t, define.Of3(replace)).Defaults(vector.StringValue("")).Doc("Replaces every occurrence.")
 	s.Func("translate", t, t, t).Returns(t, define.Of3(translate)).Infallible().
 		Doc("Replaces each character of the second argument with the one at its place in the third, or removes it.")
@@ -50,7 +52,8 @@ func unescapeUnicode(r *define.Row, s string) string {
 	var units []uint16
 	for {
 		plain, rest, found := strings.Cut(s, `\`)
-		if units = append(units, utf16.Encode([]rune(plain))...); !found {
+		units = append(units, utf16.Encode([]rune(plain))...)
+		if !found {
 			return decodePairs(r, units)
 		}
 		if s, found = strings.CutPrefix(rest, `\`); found {
@@ -66,7 +69,8 @@ func unescapeUnicode(r *define.Row, s string) string {
 			r.Fail(sqlerr.SyntaxError, "invalid Unicode escape")
 			return ""
 		}
-		if s = s[digits:]; utf16.IsSurrogate(rune(code)) {
+		s = s[digits:]
+		if utf16.IsSurrogate(rune(code)) {
 			units = append(units, uint16(code))
 		} else {
 			units = utf16.AppendRune(units, rune(code))
@@ -98,10 +102,12 @@ func replace(r *define.Row, s, old, replacement string) string {
 	b := r.Buffer()
 	for r.Fits(1, len(b)) {
 		before, after, found := strings.Cut(s, old)
-		if b = append(b, before...); !found {
+		b = append(b, before...)
+		if !found {
 			break
 		}
-		b, s = append(b, replacement...), after
+		b = append(b, replacement...)
+		s = after
 	}
 	return r.Keep(b)
 }
@@ -123,7 +129,8 @@ func reverse(r *define.Row, s string) string {
 	b := r.Buffer()
 	for s != "" {
 		_, size := utf8.DecodeLastRuneInString(s)
-		b, s = append(b, s[len(s)-size:]...), s[:len(s)-size]
+		b = append(b, s[len(s)-size:]...)
+		s = s[:len(s)-size]
 	}
 	return r.Keep(b)
 }
@@ -143,7 +150,8 @@ func padding(left bool) expr.KernelMaker {
 		if missing <= 0 || fill == "" || !r.Fits(length, utf8.UTFMax) {
 			return s[:characterOffset(s, length)]
 		}
-		b, period := r.Buffer(), int64(utf8.RuneCountInString(fill))
+		b := r.Buffer()
+		period := int64(utf8.RuneCountInString(fill))
 		if !left {
 			b = append(b, s...)
 		}
@@ -160,7 +168,8 @@ func defineCase(s *define.Set) {
 	s.Func("lower", t).Returns(t, changingCase('A', unicode.ToLower)).Infallible().Also("lcase").Doc("Converts to lower case.")
 	s.Func("upper", t).Returns(t, changingCase('a', unicode.ToUpper)).Infallible().Also("ucase").Doc("Converts to upper case.")
 	s.Func("initcap", t).Returns(t, define.Of1(func(r *define.Row, s string) string {
-		b, inWord := r.Buffer(), false
+		b := r.Buffer()
+		inWord := false
 		for _, c := range s {
 			if inWord {
 				b = utf8.AppendRune(b, unicode.ToLower(c))
@@ -177,7 +186,8 @@ func defineCase(s *define.Set) {
 func changingCase(first byte, convert func(rune) rune) expr.KernelMaker {
 	var flipped [256]byte
 	for c := range flipped {
-		if flipped[c] = byte(c); byte(c)-first < 26 {
+		flipped[c] = byte(c)
+		if byte(c)-first < 26 {
 			flipped[c] ^= 'a' - 'A'
 		}
 	}

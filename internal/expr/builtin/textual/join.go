@@ -51,10 +51,12 @@ func concatenate(r *define.Row, a, b string) string {
 }
 
 func joinArgs(r *define.Row, write define.Writer, first int, separator string) string {
-	b, before := r.Buffer(), ""
+	b := r.Buffer()
+	before := ""
 	for i := first; i < len(r.Args); i++ {
 		if !r.IsNull(i) {
-			b, before = write(append(b, before...), i), separator
+			b = write(append(b, before...), i)
+			before = separator
 		}
 	}
 	return r.Keep(b)
@@ -89,7 +91,8 @@ func quoteLiteral(s string) string {
 }
 
 func parseIdentifier(r *define.Row, elements *vector.Vector) {
-	rest, more := define.Arg[string](r, 0), true
+	rest := define.Arg[string](r, 0)
+	more := true
 	var name string
 	for more {
 		if name, rest = cutIdentifier(strings.TrimSpace(rest)); name == "" {
@@ -141,10 +144,13 @@ func format(r *define.Row, write define.Writer) string {
 		r.Null()
 		return ""
 	}
-	f, b := formatter{Row: r, write: write, template: define.Arg[string](r, 0)}, r.Buffer()
+	f := formatter{Row: r, write: write, template: define.Arg[string](r, 0)}
+	b := r.Buffer()
 	for {
 		plain, rest, found := strings.Cut(f.template, "%")
-		if b, f.template = append(b, plain...), rest; !found || !r.Fits(1, len(b)) {
+		b = append(b, plain...)
+		f.template = rest
+		if !found || !r.Fits(1, len(b)) {
 			return r.Keep(b)
 		}
 		if f.accept("%") {
@@ -173,7 +179,8 @@ func (f *formatter) number(suffix string) int {
 
 // take returns the text of the argument at a position, or of the next one if that is negative.
 func (f *formatter) take(position int) (s string, null bool) {
-	if f.lastArg++; position >= 0 {
+	f.lastArg++
+	if position >= 0 {
 		f.lastArg = position
 	}
 	if f.lastArg == 0 || f.lastArg >= len(f.Args) {
@@ -210,11 +217,13 @@ func (f *formatter) appendField(b []byte) []byte {
 	switch {
 	case f.accept("s"):
 	case f.accept("L"):
-		if s = quoteLiteral(s); null {
+		s = quoteLiteral(s)
+		if null {
 			s = "NULL"
 		}
 	case f.accept("I"):
-		if s = QuoteIdentifier(s); null {
+		s = QuoteIdentifier(s)
+		if null {
 			f.Fail(sqlerr.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier")
 		}
 	default:

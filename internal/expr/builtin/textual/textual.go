@@ -210,7 +210,8 @@ func splitPart(r *define.Row, s, delimiter string, n int64) string {
 	}
 	for found := true; found && n > 0; n-- {
 		var field string
-		if field, s, found = strings.Cut(s, delimiter); n == 1 {
+		field, s, found = strings.Cut(s, delimiter)
+		if n == 1 {
 			return field
 		}
 	}

@@ -145,7 +145,8 @@ func (d *Decompressor) decompressZstd(dst, src []byte) (n int, err error) {
 func decompressHadoopFrames(dst, src []byte) bool {
 	for len(src) >= 8 {
 		size, packed := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
-		if src = src[8:]; packed > len(src) || size > len(dst) {
+		src = src[8:]
+		if packed > len(src) || size > len(dst) {
 			return false
 		}
 		if n, err := lz4.UncompressBlock(src[:packed], dst[:size]); err != nil || n != size {

@@ -14,7 +14,8 @@ import (
 func sample(r *rand.Rand, size int) []byte {
 	var data []byte
 	for len(data) < size {
-		kind, period := r.IntN(3), 1+r.IntN(min(len(data), 1<<r.IntN(18))+1)
+		kind := r.IntN(3)
+		period := 1 + r.IntN(min(len(data), 1<<r.IntN(18))+1)
 		for range r.IntN(200) {
 			switch {
 			case kind == 0:
@@ -35,7 +36,8 @@ func TestCodecsRoundTrip(t *testing.T) {
 	var d Decompressor
 	for _, id := range []ID{Uncompressed, Snappy, Gzip, Brotli, Zstd, LZ4Raw} {
 		for _, size := range []int{1, 65, 67, 300, 200_000} {
-			data, got := sample(r, size), make([]byte, size)
+			data := sample(r, size)
+			got := make([]byte, size)
 			packed, err := c.Compress(id, data)
 			if err != nil || d.Decompress(id, got, packed) != nil || !bytes.Equal(got, data) {
 				t.Errorf("codec %d loses %d bytes: %v", id, size, err)

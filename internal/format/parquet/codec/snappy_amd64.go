@@ -93,7 +93,10 @@ func decodeSnappyPair(first, second Page) error {
 func (x *stream) safeRounds() int { return min(len(x.dst)-x.d, len(x.src)-x.s) / slack }
 
 func (x stream) finish() error {
-	dst, src, d, s := x.dst, x.src, x.d, x.s
+	dst := x.dst
+	src := x.src
+	d := x.d
+	s := x.s
 	for s < len(src) {
 		if d < len(dst)-slack && s < len(src)-slack {
 			d, s = decodeCommon(&dst[0], &src[0], d, s, len(dst)-slack, len(src)-slack, &elements)
@@ -114,7 +117,8 @@ func decodeElement(dst, src []byte, d, s int) (nextD, nextS int, ok bool) {
 	tag := int(src[s])
 	kind, length := tag&3, tag>>2+1
 	extraSize := [...]int{tagLiteral: max(length-longestShortLiteral, 0), tagCopy1: 1, tagCopy2: 2, tagCopy4: 4}[kind]
-	if s += 1 + extraSize; s > len(src) {
+	s += 1 + extraSize
+	if s > len(src) {
 		return 0, 0, false
 	}
 	extra := 0
@@ -125,7 +129,8 @@ func decodeElement(dst, src []byte, d, s int) (nextD, nextS int, ok bool) {
 	case kind == tagLiteral && extraSize > 0:
 		length = extra + 1
 	case kind == tagCopy1:
-		length, extra = int(elements[tag].length), extra+int(elements[tag].offsetBase)
+		length = int(elements[tag].length)
+		extra = extra + int(elements[tag].offsetBase)
 	}
 	end := d + length
 	if kind == tagLiteral {

@@ -67,10 +67,12 @@ func appendPacked(dst []byte, values []int32, width int) []byte {
 	var bits uint
 	for _, value := range values {
 		pending |= uint64(uint32(value)) << (bits & 63)
-		if bits += uint(width); bits >= 64 {
+		bits += uint(width)
+		if bits >= 64 {
 			binary.LittleEndian.PutUint64(out, pending)
 			bits -= 64
-			out, pending = out[8:], uint64(uint32(value))>>((uint(width)-bits)&63)
+			out = out[8:]
+			pending = uint64(uint32(value)) >> ((uint(width) - bits) & 63)
 		}
 	}
 	binary.LittleEndian.PutUint64(out, pending)

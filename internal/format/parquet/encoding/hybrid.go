@@ -41,7 +41,10 @@ func (h *Hybrid) nextRun() error {
 			return ErrTruncated
 		}
 	}
-	h.start, h.isPacked, h.next, h.left = h.at+n, header&1 == 1, 0, int(header>>1)
+	h.start = h.at + n
+	h.isPacked = header&1 == 1
+	h.next = 0
+	h.left = int(header >> 1)
 	if h.isPacked {
 		h.at, h.left = h.start+h.left*h.width, 8*h.left
 		if h.at > len(h.data) { // Some writers leave out the last group's padding.
@@ -50,7 +53,8 @@ func (h *Hybrid) nextRun() error {
 		return nil
 	}
 	size := uint(h.width+7) / 8
-	if h.at = h.start + int(size); h.at > len(h.data) {
+	h.at = h.start + int(size)
+	if h.at > len(h.data) {
 		h.left = 0
 		return ErrTruncated
 	}
@@ -99,7 +103,8 @@ func (h *Hybrid) readShortRepeats(dst []int32) []int32 {
 			break
 		}
 		// Blocks of 16 are written in pairs; what lies beyond the run is overwritten later.
-		pair, pairs := uint64(value)<<32|uint64(value), (*[longest / 16][8]uint64)(unsafe.Pointer(&dst[0]))
+		pair := uint64(value)<<32 | uint64(value)
+		pairs := (*[longest / 16][8]uint64)(unsafe.Pointer(&dst[0]))
 		for block := 0; 16*block < count; block++ {
 			to := &pairs[block&3]
 			to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = pair, pair, pair, pair, pair, pair, pair, pair

@@ -30,7 +30,8 @@ func TestHybridRoundTrip(t *testing.T) {
 		for range 200 {
 			values = append(values, slices.Repeat([]int32{int32(r.IntN(1 << width))}, []int{1, 1, 1, 9, 40}[r.IntN(5)])...)
 		}
-		decoder, got := NewHybrid(AppendHybrid(nil, values, width), width, 1<<width), make([]int32, len(values))
+		decoder := NewHybrid(AppendHybrid(nil, values, width), width, 1<<width)
+		got := make([]int32, len(values))
 		for part := range slices.Chunk(got, 1+r.IntN(100)) {
 			if err := decoder.Read(part); err != nil {
 				t.Fatal(err)
@@ -53,7 +54,8 @@ func TestHybridRefusesCodesBeyondTheDictionary(t *testing.T) {
 
 func TestLegacyLevelsStartAtTheHighestBit(t *testing.T) {
 	runs, rest, err := LegacyLevels([]byte{0b00000101, 0b00111001, 0b01110111, 9}, 8, 3)
-	decoder, got := NewHybrid(runs, 3, 8), make([]int32, 8)
+	decoder := NewHybrid(runs, 3, 8)
+	got := make([]int32, 8)
 	if err != nil || decoder.Read(got) != nil || !slices.Equal(got, []int32{0, 1, 2, 3, 4, 5, 6, 7}) || len(rest) != 1 {
 		t.Fatalf("got %v, %v", got, err)
 	}
@@ -62,7 +64,8 @@ func TestLegacyLevelsStartAtTheHighestBit(t *testing.T) {
 func TestPresenceSpreadsValuesAsItsPortableTwinDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 200 {
-		levels, oneIn := make([]int32, 1+r.IntN(500)), 1+r.IntN(40)
+		levels := make([]int32, 1+r.IntN(500))
+		oneIn := 1 + r.IntN(40)
 		for i := range levels {
 			levels[i] = int32(min(r.IntN(oneIn), 1))
 		}
@@ -79,7 +82,10 @@ func TestPresenceSpreadsValuesAsItsPortableTwinDoes(t *testing.T) {
 		for i := range dense {
 			dense[i] = int32(i)
 		}
-		got, gotNulls, want, wantNulls := make([]int32, room), make([]bool, room), make([]int32, room), make([]bool, room)
+		got := make([]int32, room)
+		gotNulls := make([]bool, room)
+		want := make([]int32, room)
+		wantNulls := make([]bool, room)
 		p.Spread(got, dense, gotNulls)
 		spreadPortable(want, dense, wantNulls, p.bytes())
 		var next int32

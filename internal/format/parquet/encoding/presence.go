@@ -15,7 +15,9 @@ type Presence struct {
 
 // Reset empties p, and makes room for that many rows.
 func (p *Presence) Reset(rows int) {
-	p.words, p.Rows, p.Values = append(p.words[:0], make([]uint64, rows/64+2)...), 0, 0
+	p.words = append(p.words[:0], make([]uint64, rows/64+2)...)
+	p.Rows = 0
+	p.Values = 0
 }
 
 // Read appends n levels of one bit, and returns how many of them are set.
@@ -24,7 +26,8 @@ func (p *Presence) Read(h *Hybrid, n int) (int, error) {
 	at, end := uint(p.Rows), uint(p.Rows+n)
 	for at < end {
 		if h.left == 0 {
-			if at = p.readShortRuns(h, at, end); at == end {
+			at = p.readShortRuns(h, at, end)
+			if at == end {
 				break
 			}
 			if err := h.nextRun(); err != nil {
@@ -65,7 +68,8 @@ func (p *Presence) readShortRuns(h *Hybrid, at, end uint) uint {
 		word := binary.LittleEndian.Uint64(data[next:])
 		header := uint(word & 0xff)
 		count, size, short := header/2, uint(2), word&0xfe80 == 0
-		if word >>= 8; header&1 == 1 {
+		word >>= 8
+		if header&1 == 1 {
 			count, size, short = 8*count, 1+count, count < 8
 		} else {
 			word = -(word & 1)
@@ -112,7 +116,9 @@ var spreadings = func() (table [256]spreading) {
 // NULL row gets any of dense's. All three must have room for 8 elements more.
 func (p *Presence) Spread(dst, dense []int32, nulls []bool) {
 	masks := p.bytes()
-	dst, nulls, dense = dst[:8*len(masks)], nulls[:8*len(masks)], dense[:p.Values+8]
+	dst = dst[:8*len(masks)]
+	nulls = nulls[:8*len(masks)]
+	dense = dense[:p.Values+8]
 	if len(masks) > 0 && !spreadGroups(dst, dense, nulls, masks) {
 		spreadPortable(dst, dense, nulls, masks)
 	}
@@ -120,7 +126,9 @@ func (p *Presence) Spread(dst, dense []int32, nulls []bool) {
 
 func spreadPortable(dst, dense []int32, nulls []bool, masks []byte) {
 	for i, mask := range masks {
-		s, from, to := &spreadings[mask], (*[8]int32)(dense), (*[8]int32)(dst[8*i:])
+		s := &spreadings[mask]
+		from := (*[8]int32)(dense)
+		to := (*[8]int32)(dst[8*i:])
 		*(*[8]bool)(nulls[8*i:]) = s.nulls
 		for row, lane := range s.lanes {
 			to[row] = from[lane&7]

@@ -37,7 +37,9 @@ func (r *deltaReader) take(n int) []byte {
 // deltaIntegers decodes at most limit integers, and returns the bytes after them.
 func deltaIntegers(src []byte, limit int) ([]int64, []byte, error) {
 	r := deltaReader{rest: src}
-	blockSize, miniblocks, count := r.uvarint(), r.uvarint(), r.uvarint()
+	blockSize := r.uvarint()
+	miniblocks := r.uvarint()
+	count := r.uvarint()
 	value := r.varint()
 	if r.bad || count > uint64(limit) || blockSize > math.MaxInt32 || miniblocks == 0 || miniblocks > blockSize {
 		return nil, nil, errBadDelta

@@ -111,7 +111,8 @@ func (r *Reader) Fields() iter.Seq2[int, Kind] {
 	return func(yield func(int, Kind) bool) {
 		id := 0
 		for header := r.byte(); header != 0; header = r.byte() {
-			if id += int(header >> 4); header>>4 == 0 {
+			id += int(header >> 4)
+			if header>>4 == 0 {
 				id = int(r.Int())
 			}
 			if !yield(id, Kind(header&15)) {

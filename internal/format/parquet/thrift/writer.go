@@ -83,5 +83,6 @@ func (w *Writer) StructElement(body func()) {
 	if body != nil {
 		body()
 	}
-	w.Bytes, w.lastID = append(w.Bytes, 0), outer
+	w.Bytes = append(w.Bytes, 0)
+	w.lastID = outer
 }

@@ -40,7 +40,8 @@ func Assemble(out, parts *vector.Vector) error {
 			out.SetNull(row)
 			continue
 		}
-		b.metadata, b.names = vector.At[string](metadata, row), nil
+		b.metadata = vector.At[string](metadata, row)
+		b.names = nil
 		encoded = b.appendOrNull(append(encoded[:0], b.metadata...), parts, row)
 		if b.err != nil {
 			return b.err
@@ -162,7 +163,8 @@ func (b *builder) appendObject(dst []byte, typed *vector.Vector, row int, residu
 	members, values := b.parseObject(residue)
 	for i, group := range typed.Children {
 		offset := len(values)
-		if values = b.appendGroup(values, group, row); len(values) > offset {
+		values = b.appendGroup(values, group, row)
+		if len(values) > offset {
 			members = append(members, member{slices.Index(b.names, typed.Type.Fields[i].Name), offset})
 		}
 	}
@@ -203,7 +205,9 @@ func (b *builder) parseObject(encoded string) (members []member, values []byte) 
 	}
 	c := cursor{rest: encoded}
 	header := c.number(1)
-	offsetSize, idSize, countSize := header>>2&3+1, header>>4&3+1, header>>6&1*3+1
+	offsetSize := header>>2&3 + 1
+	idSize := header>>4&3 + 1
+	countSize := header>>6&1*3 + 1
 	ids := c.numbers(c.number(countSize), idSize)
 	for _, id := range ids {
 		members = append(members, member{id, c.number(offsetSize)})
