@@ -13,7 +13,7 @@ const module = "github.com/deltasql/deltasql"
 var layers = []string{
 	"/cmd", "", "/server", "/engine", "/exec", "/txn", "/planner", "/catalog", "/delta",
 	"/internal/format", "/internal/prune", "/internal/expr", "/internal/keys", "/objectstore", "/sql",
-	"/internal/vector", "/internal/sqlerr", "/internal/progress", "/internal/version",
+	"/internal/vector", "/internal/jsontext", "/internal/sqlerr", "/internal/progress", "/internal/version",
 }
 
 func layerOf(path string) int {

@@ -2,7 +2,7 @@ package aggregate
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -263,7 +263,7 @@ func newJSONWriter(env *expr.Env, f *Function) finisher {
 		doc = append(doc, closing...)
 		if f.Result.IsJSONB() {
 			var err error
-			if normal, err = jsontext.AppendJSONB(normal[:0], vector.Borrow(doc)); err != nil {
+			if normal, err = jsonvalue.AppendJSONB(normal[:0], vector.Borrow(doc)); err != nil {
 				return err
 			}
 			doc, normal = normal, doc

@@ -4,8 +4,8 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/expr/variant"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 

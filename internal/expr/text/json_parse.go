@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )

@@ -3,7 +3,7 @@ package text
 import (
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -34,7 +34,7 @@ func nestedParser(t *vector.Type, options Options, fromJSON Parser) Parser {
 		if !strings.HasPrefix(s, jsonOpening) {
 			return native(s, out, row)
 		}
-		if err := jsontext.Validate(s); err != nil {
+		if err := jsonvalue.Validate(s); err != nil {
 			return malformed(t, s)
 		}
 		return fromJSON(s, out, row)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -284,11 +284,11 @@ func appendParsedJSON(dst []byte, s string, t *vector.Type) ([]byte, error) {
 	if err := CheckEncoding(s); err != nil {
 		return dst, err
 	}
-	if err := jsontext.Validate(s); err != nil {
+	if err := jsonvalue.Validate(s); err != nil {
 		return dst, err
 	}
 	if t.IsJSONB() {
-		return jsontext.AppendJSONB(dst, s)
+		return jsonvalue.AppendJSONB(dst, s)
 	}
 	return append(dst, s...), nil
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )

@@ -1,8 +1,8 @@
 package json
 
 import (
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 

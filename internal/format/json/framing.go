@@ -11,8 +11,8 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -45,7 +45,7 @@ func Sniff(r *chunk.Reader) (Framing, error) {
 		var line []byte
 		line, data, _ = bytes.Cut(data, []byte("\n"))
 		line = bytes.TrimRight(line, blanks)
-		if new(splitter).split(vector.Borrow(line), 0) == len(line) {
+		if new(jsontext.Splitter).Split(vector.Borrow(line), 0) == len(line) {
 			return Lines, nil
 		}
 	}
@@ -84,9 +84,9 @@ func (f Framing) Finish(last []byte) ([]byte, error) {
 // skipSeparators passes commas, and the brackets between one array and the next.
 func skipSeparators(data []byte, at int) int {
 	for {
-		c, from := token(vector.Borrow(data), at)
+		c, from := jsontext.Token(vector.Borrow(data), at)
 		if c == ']' {
-			if next, open := token(vector.Borrow(data), from+1); next == '[' {
+			if next, open := jsontext.Token(vector.Borrow(data), from+1); next == '[' {
 				at = open + 1
 				continue
 			}
@@ -101,40 +101,14 @@ func skipSeparators(data []byte, at int) int {
 // nextValue finds the extent of the next value by its brackets and quotes alone.
 func nextValue(data []byte, at int) (from, to int) {
 	from = skipSeparators(data, at)
-	depth := 0
-	for to = from; to < len(data); to++ {
-		switch data[to] {
-		case '"':
-			for {
-				to = plainRunEnd(vector.Borrow(data), to+1)
-				if to >= len(data) || data[to] == '"' {
-					break
-				} else if data[to] == '\\' {
-					to++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth <= 0 && to > from {
-				return from, to
-			}
-			depth--
-			if depth <= 0 {
-				return from, to + 1
-			}
-		case ',', '\n':
-			if depth == 0 {
-				return from, to
-			}
-		}
-	}
-	return from, len(data)
+	to = jsontext.ValueEnd(vector.Borrow(data), from)
+	// A stray closing bracket is a record of its own.
+	return from, min(max(to, from+1), len(data))
 }
 
 // objects walks the records of a chunk.
 type objects struct {
-	splitter
+	jsontext.Splitter
 	framing   Framing
 	data      []byte
 	at        int
@@ -152,7 +126,7 @@ func (o *objects) next(reject chunk.Reject) (offset int, found bool, err error) 
 		// An object's own syntax says where it ends, unless a line does.
 		if o.framing != Lines && o.validText {
 			from := skipSeparators(o.data, o.at)
-			if to := o.split(vector.Borrow(o.data), from); to != malformed {
+			if to := o.Split(vector.Borrow(o.data), from); to != jsontext.Malformed {
 				o.at = to
 				return from, true, nil
 			}
@@ -166,7 +140,7 @@ func (o *objects) next(reject chunk.Reject) (offset int, found bool, err error) 
 		if len(record) == 0 {
 			continue
 		}
-		if (o.validText || chunk.CheckText(record) == nil) && o.split(vector.Borrow(record), 0) == len(record) {
+		if (o.validText || chunk.CheckText(record) == nil) && o.Split(vector.Borrow(record), 0) == len(record) {
 			return from, true, nil
 		}
 		if err := reject(o.diagnose(record, from)); err != nil {
@@ -180,7 +154,7 @@ func (o *objects) nextRecord() (from, to int) {
 	if o.framing != Lines {
 		return nextValue(o.data, o.at)
 	}
-	_, from = token(vector.Borrow(o.data), o.at)
+	_, from = jsontext.Token(vector.Borrow(o.data), o.at)
 	line, _, _ := bytes.Cut(o.data[from:], []byte("\n"))
 	return from, from + len(line)
 }

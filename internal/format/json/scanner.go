@@ -1,14 +1,11 @@
 package json
 
 import (
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -98,7 +95,7 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 func (s *Scanner) spread(row []string) error {
 	s.inexact = s.inexact[:0]
 	next := 0
-	for _, member := range s.members {
+	for _, member := range s.Members {
 		index, found := s.keys.find(member.Key, next)
 		switch {
 		case !found:
@@ -117,7 +114,7 @@ func (s *Scanner) spread(row []string) error {
 			return unplacedKey(member.Key)
 		}
 	}
-	if s.hasEscapes || s.others.CheckNested {
+	if s.HasEscapes || s.others.CheckNested {
 		return s.check(row)
 	}
 	return nil
@@ -141,7 +138,7 @@ func (s *Scanner) match(key string) int {
 func (s *Scanner) check(row []string) error {
 	for i, value := range row {
 		field := s.fields[i]
-		if escape := illegalEscape(value); escape != "" {
+		if escape := jsontext.IllegalEscape(value); escape != "" {
 			return sqlerr.New(sqlerr.CharacterNotInRepertoire, "the value of %.60q holds %s, which text cannot", field.Name, escape)
 		}
 		if s.others.CheckNested && field.Type.IsNested() && value != "" {
@@ -153,30 +150,6 @@ func (s *Scanner) check(row []string) error {
 		}
 	}
 	return nil
-}
-
-// illegalEscape finds \u0000, or half of a surrogate pair, in valid JSON; or returns "".
-func illegalEscape(doc string) string {
-	const length = len(`\u0000`)
-	code := func(s string) rune {
-		if !strings.HasPrefix(s, `\u`) {
-			return utf8.RuneError
-		}
-		n, _ := strconv.ParseUint(s[2:length], 16, 16) // The splitter has checked the digits.
-		return rune(n)
-	}
-	for at := strings.IndexByte(doc, '\\'); at >= 0; at = strings.IndexByte(doc, '\\') {
-		doc = doc[at:]
-		switch r := code(doc); {
-		case r != 0 && !utf16.IsSurrogate(r):
-			doc = doc[2:]
-		case r != 0 && utf16.DecodeRune(r, code(doc[length:])) != utf8.RuneError:
-			doc = doc[2*length:]
-		default:
-			return doc[:length]
-		}
-	}
-	return ""
 }
 
 // Column makes cells the text of one column of the batch: JSON for a nested or

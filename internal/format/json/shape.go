@@ -3,9 +3,9 @@ package json
 import (
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -62,7 +62,7 @@ func (s *Shape) ObserveChunk(framing Framing, c *chunk.Chunk, reject chunk.Rejec
 		if !found {
 			return rows, err
 		}
-		if problem := s.observeObject(walk.members, 0, maxColumns); problem != nil {
+		if problem := s.observeObject(walk.Members, 0, maxColumns); problem != nil {
 			if err := reject(chunk.Problem{Line: walk.lines.Line(offset), Err: problem}); err != nil {
 				return rows, err
 			}

@@ -9,10 +9,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/jsontext"
 )
 
 // The first byte of a value's key.
@@ -31,7 +32,6 @@ const (
 )
 
 const (
-	maxDepth = 10000
 	// countBytes is the width of a container's size in a key.
 	countBytes = 4
 	// usualKeyBytes is room for the keys of most documents.
@@ -51,10 +51,8 @@ func Compare(a, b string) int {
 
 // AppendKey appends bytes that compare as the document does. Text that is not JSON comes last.
 func AppendKey(dst []byte, doc string) []byte {
-	e := encoder{key: dst, rest: doc}
-	ok := e.value(0)
-	e.skipSpace()
-	if !ok || e.rest != "" {
+	e := encoder{key: dst, doc: doc}
+	if !e.value(0) || e.peek() != 0 || e.at != len(doc) {
 		return append(append(dst, tagMalformed), doc...)
 	}
 	if top := e.key[len(dst):]; top[0] == tagArray && len(top) == 1+countBytes {
@@ -65,28 +63,30 @@ func AppendKey(dst []byte, doc string) []byte {
 
 // encoder moves values from text to a key. Its methods report whether the text had one.
 type encoder struct {
-	key  []byte
-	rest string
+	key []byte
+	doc string
+	at  int
 }
 
-func (e *encoder) skipSpace() {
-	for e.rest != "" && e.rest[0] <= ' ' {
-		e.rest = e.rest[1:]
+// peek moves to the next token, and returns its first byte.
+func (e *encoder) peek() (first byte) {
+	first, e.at = jsontext.Token(e.doc, e.at)
+	return first
+}
+
+func (e *encoder) accept(token string) bool {
+	if e.peek() != token[0] || !strings.HasPrefix(e.doc[e.at:], token) {
+		return false
 	}
-}
-
-func (e *encoder) accept(token string) (found bool) {
-	e.skipSpace()
-	e.rest, found = strings.CutPrefix(e.rest, token)
-	return found
+	e.at += len(token)
+	return true
 }
 
 func (e *encoder) value(depth int) bool {
-	e.skipSpace()
-	if e.rest == "" || depth > maxDepth {
+	if depth > jsontext.MaxDepth {
 		return false
 	}
-	switch e.rest[0] {
+	switch e.peek() {
 	case '{':
 		return e.object(depth)
 	case '[':
@@ -111,7 +111,7 @@ func (e *encoder) word(spelling string, tag byte) bool {
 
 // open begins a container, and returns where its members start in the key.
 func (e *encoder) open(tag byte) int {
-	e.rest = e.rest[1:]
+	e.at++
 	e.key = binary.BigEndian.AppendUint32(append(e.key, tag), 0)
 	return len(e.key)
 }
@@ -180,27 +180,11 @@ func (e *encoder) rearrange(start int, members []member) []member {
 }
 
 func (e *encoder) text() (string, bool) {
-	if !e.accept(`"`) {
+	text, end := jsontext.ReadString(e.doc, e.at)
+	if end == jsontext.Malformed {
 		return "", false
 	}
-	end := 0
-	for ; end < len(e.rest) && e.rest[end] != '"'; end++ {
-		if e.rest[end] == '\\' {
-			end++
-		}
-	}
-	if end >= len(e.rest) {
-		return "", false
-	}
-	text := e.rest[:end]
-	e.rest = e.rest[end+1:]
-	if strings.IndexByte(text, '\\') >= 0 {
-		var unescaped string
-		if json.Unmarshal([]byte(`"`+text+`"`), &unescaped) != nil {
-			return "", false
-		}
-		text = unescaped
-	}
+	e.at = end
 	// UTF-8 has no byte 255, so adding one frees zero to end the text.
 	key := append(e.key, tagString)
 	for i := range len(text) {
@@ -210,28 +194,19 @@ func (e *encoder) text() (string, bool) {
 	return text, true
 }
 
-func (e *encoder) digits() string {
-	n := 0
-	for n < len(e.rest) && e.rest[n]-'0' <= 9 {
-		n++
-	}
-	digits := e.rest[:n]
-	e.rest = e.rest[n:]
-	return digits
-}
-
 // number writes the place of the first digit that is not zero, and the digits from it to the last such.
 func (e *encoder) number() bool {
-	negative := e.accept("-")
-	whole := e.digits()
-	fraction := ""
-	if e.accept(".") {
-		fraction = e.digits()
-	}
-	exponent, ok := e.exponent()
-	if whole == "" || !ok {
+	end := jsontext.NumberEnd(e.doc, e.at)
+	if end == jsontext.Malformed {
 		return false
 	}
+	unsigned, negative := strings.CutPrefix(e.doc[e.at:end], "-")
+	e.at = end
+	digits, exponent, ok := cutExponent(unsigned)
+	if !ok {
+		return false
+	}
+	whole, fraction, _ := strings.Cut(digits, ".")
 	all := whole + fraction
 	significant := strings.TrimLeft(all, "0")
 	if significant == "" {
@@ -251,14 +226,12 @@ func (e *encoder) number() bool {
 	return true
 }
 
-func (e *encoder) exponent() (int64, bool) {
-	if !e.accept("e") && !e.accept("E") {
-		return 0, true
+func cutExponent(number string) (digits string, exponent int64, ok bool) {
+	for i := range len(number) {
+		if number[i] > '9' {
+			exponent, err := strconv.ParseInt(number[i+1:], 10, 32)
+			return number[:i], exponent, err == nil
+		}
 	}
-	negative := !e.accept("+") && e.accept("-")
-	exponent, err := strconv.ParseInt(e.digits(), 10, 32)
-	if negative {
-		exponent = -exponent
-	}
-	return exponent, err == nil
+	return number, 0, true
 }

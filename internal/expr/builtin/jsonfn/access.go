@@ -10,7 +10,8 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -36,7 +37,7 @@ func document(r *define.Row, arg int) string { return jsontext.Trim(define.Arg[s
 func readable(r *define.Row) string {
 	doc := document(r, 0)
 	if !r.Args[0].Type.IsJSONB() {
-		r.Check(jsontext.CheckEscapes(doc))
+		r.Check(jsonvalue.CheckEscapes(doc))
 	}
 	return doc
 }
@@ -309,7 +310,7 @@ func defineSpark(s *define.Set) {
 	t, json := define.Text, vector.JSONType
 	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
 		doc = jsontext.Trim(doc)
-		if jsontext.Validate(doc) != nil {
+		if jsonvalue.Validate(doc) != nil {
 			doc = ""
 		}
 		for i := 0; i < len(steps) && doc != ""; i++ {

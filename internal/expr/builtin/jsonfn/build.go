@@ -7,8 +7,9 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
+	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -19,7 +20,7 @@ func result(r *define.Row, built []byte) string {
 	if !r.Out.Type.IsJSONB() {
 		return doc
 	}
-	normal, err := jsontext.AppendJSONB(r.Buffer(), doc)
+	normal, err := jsonvalue.AppendJSONB(r.Buffer(), doc)
 	r.Check(err)
 	return r.Keep(normal)
 }
@@ -143,10 +144,10 @@ func appendWithoutNulls(b []byte, doc string) []byte {
 }
 
 func array(elements []string) string {
-	return string(jsontext.AppendArray(nil, slices.Values(elements)))
+	return string(jsonvalue.AppendArray(nil, slices.Values(elements)))
 }
 
-func object(pairs []jsontext.Pair) string { return string(jsontext.AppendObject(nil, pairs)) }
+func object(pairs []jsontext.Pair) string { return string(jsonvalue.AppendObject(nil, pairs)) }
 
 func defineEditing(s *define.Set) {
 	t, path := vector.JSONBType, define.TextArray

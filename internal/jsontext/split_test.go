@@ -1,31 +1,29 @@
-package json
+package jsontext
 
 import (
-	stdjson "encoding/json"
+	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/deltasql/deltasql/internal/expr/jsontext"
 )
 
 func expectStandardVerdict(t *testing.T, text string) (valid bool) {
 	t.Helper()
-	var s splitter
-	end := s.split(text, 0)
-	valid = end != malformed && strings.Trim(text[end:], blanks) == ""
-	if want := strings.HasPrefix(text, "{") && stdjson.Valid([]byte(text)); valid != want {
+	var s Splitter
+	end := s.Split(text, 0)
+	valid = end != Malformed && strings.Trim(text[end:], " \t\r\n") == ""
+	if want := strings.HasPrefix(text, "{") && json.Valid([]byte(text)); valid != want {
 		t.Fatalf("%.200q: valid is %v, want %v", text, valid, want)
 	}
 	if !valid {
 		return false
 	}
-	if want := jsontext.Pairs(text[:end]); !slices.Equal(s.members, want) {
-		t.Fatalf("%q: members are %q, want %q", text, s.members, want)
+	if want := Pairs(text[:end]); !slices.Equal(s.Members, want) {
+		t.Fatalf("%q: members are %q, want %q", text, s.Members, want)
 	}
-	if _, to := nextValue([]byte(text), 0); to != end {
-		t.Fatalf("%q: the framing ends it at %d, want %d", text, to, end)
+	if to := ValueEnd(text, 0); to != end {
+		t.Fatalf("%q: its brackets end it at %d, want %d", text, to, end)
 	}
 	return true
 }
@@ -53,7 +51,7 @@ func TestSplitterAgreesWithTheStandardLibrary(t *testing.T) {
 	for length := range len(object) {
 		expectStandardVerdict(t, object[:length])
 	}
-	for _, arrays := range []int{maxDepth - 1, maxDepth} {
+	for _, arrays := range []int{MaxDepth - 1, MaxDepth} {
 		expectStandardVerdict(t, `{"a":`+strings.Repeat("[", arrays)+strings.Repeat("]", arrays)+"}")
 	}
 }
