@@ -6,7 +6,6 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/sql"
 )
 
 // maxListed keeps a long IN list from swamping a plan.
@@ -16,13 +15,18 @@ const maxListed = 20
 func String(e Expr) string { return speller{}.expression(e) }
 
 // Source writes an expression as SQL to be read again: whole, with its names quoted and its constants typed.
-func Source(e Expr) string { return speller{exact: true}.expression(e) }
+func Source(e Expr, quoteName func(string) string) string {
+	return speller{exact: true, quoteName: quoteName}.expression(e)
+}
 
-type speller struct{ exact bool }
+type speller struct {
+	exact     bool
+	quoteName func(string) string
+}
 
 func (w speller) name(name string) string {
 	if w.exact {
-		return sql.QuoteIdent(name)
+		return w.quoteName(name)
 	}
 	return name
 }
@@ -77,7 +81,8 @@ func (w speller) condition(e Expr) string {
 	case *InList:
 		listed, more := e.List, ""
 		if len(listed) > maxListed && !w.exact {
-			listed, more = listed[:maxListed], fmt.Sprintf(" and %d more", len(listed)-maxListed)
+			more = fmt.Sprintf(" and %d more", len(listed)-maxListed)
+			listed = listed[:maxListed]
 		}
 		return w.operand(e.Arg) + " " + not[e.Negated] + "IN (" + join(listed, w.expression, ", ") + more + ")"
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
 )
 
 // Translator spells the Spark SQL that a table stores in the dialect that users type.
@@ -25,14 +26,14 @@ func (t Translator) Value(stored string) string {
 	if err != nil {
 		return stored
 	}
-	return expr.Source(bound)
+	return expr.Source(bound, sql.QuoteIdent)
 }
 
 // Condition allows for NULL, which passes a CHECK as typed and fails one as stored.
 func (t Translator) Condition(stored string) string {
 	bound, _ := bindSpark(t.binder, t.columns, stored)
 	if c, ok := bound.(*expr.Compare); ok && c.Op == expr.Distinct && expr.IsBool(c.Right, false) {
-		return expr.Source(c.Left)
+		return expr.Source(c.Left, sql.QuoteIdent)
 	}
 	return "(" + t.Value(stored) + ") IS TRUE"
 }

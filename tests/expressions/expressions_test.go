@@ -1,4 +1,4 @@
-package builtin_test
+package expressions
 
 import (
 	"database/sql"
