@@ -8,10 +8,10 @@ import (
 	"github.com/deltasql/deltasql/exec/internal/harness"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 // Each side has two columns for keys, one for the condition and one for a mark's test.

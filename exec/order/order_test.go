@@ -9,8 +9,8 @@ import (
 	"github.com/deltasql/deltasql/exec/internal/harness"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 // newSort sorts by all columns, so that there is one right answer.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/deltasql/deltasql/exec/internal/harness"
 	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 func TestRangesMakeUpTheOrder(t *testing.T) {

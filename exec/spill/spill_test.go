@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/exec/internal/harness"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 func TestEveryTypeComesBackFromDisk(t *testing.T) {

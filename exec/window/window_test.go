@@ -9,9 +9,9 @@ import (
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 // The columns of a scenario. The last two are the key moved to the frame's bounds.

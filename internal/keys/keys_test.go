@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 func drawKeys(s *sample.Source, rows int) (*vector.Batch, []*vector.Type) {

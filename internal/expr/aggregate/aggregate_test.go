@@ -9,8 +9,8 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/tests/testkit/sample"
 )
 
 const testGroups = 5
