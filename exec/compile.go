@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/deltasql/deltasql/exec/join"
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -12,17 +13,19 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// compiler turns a logical plan into producers.
+// compiler turns a logical plan into operators and their producers.
 type compiler struct {
-	query *pipeline.Query
+	options Options
+	query   *pipeline.Query
 	// needed counts the uses of each column by the nodes above the one being compiled.
 	needed map[expr.ColumnID]int
 	// maxRanks has the bounds that filters set on the windows directly below them.
 	maxRanks map[*plan.Window]int
 	shared   map[plan.CTEID]*sharedRows
-	// profile is that of the node being compiled; both are nil unless the plan is analyzed.
-	profiles profiles
-	profile  *pipeline.Profile
+	// operator is the one being compiled.
+	operator *Operator
+	// starts evaluate constants, such as a LIMIT, once before the plan runs.
+	starts []func() error
 }
 
 // relation is a compiled node: its producer, and the columns of that one's batches.
@@ -75,24 +78,47 @@ func (c *compiler) input(node plan.Node, hints []hint, reads ...expr.Expr) (rela
 	for _, id := range ids {
 		c.needed[id]++
 	}
-	parent := c.profile
-	c.profile = c.profiles.add(node)
-	r, err := c.compile(node, hints)
-	if c.profile != nil {
-		r.produce = pipeline.Measure(r.produce, c.profile, parent)
+	if c.options.Verify {
+		c.operator.reads = append(c.operator.reads, reads...)
 	}
-	c.profile = parent
+	r, err := c.below(func() (relation, error) {
+		c.operator.estimatedRows = node.Estimated().EstimatedRows
+		return c.compile(node, hints)
+	})
 	for _, id := range ids {
 		c.needed[id]--
 	}
 	return r, err
 }
 
+// below compiles a new operator as the next input of the current one.
+func (c *compiler) below(compile func() (relation, error)) (relation, error) {
+	parent := c.operator
+	op := c.options.NewOperator("")
+	parent.Inputs = append(parent.Inputs, op)
+	c.operator = op
+	r, err := compile()
+	c.operator = parent
+	op.columns = r.columns
+	if op.Profile != nil {
+		r.produce = pipeline.Measure(r.produce, op.Profile, parent.Profile)
+	}
+	return r, err
+}
+
+// describe names the current operator.
+func (c *compiler) describe(name string, details func() Details) {
+	c.operator.Name = name
+	c.operator.Details = details
+}
+
 func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
+		c.describe(scanName(n), func() Details { return scanDetails(n) })
 		return c.scan(n, hints)
 	case *plan.Values:
+		c.describe("Values", func() Details { return Details{}.With("rows", strconv.Itoa(len(n.Rows))) })
 		return c.values(n), nil
 	case *plan.Filter:
 		return c.filter(n, hints)
@@ -130,7 +156,8 @@ func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
 func (c *compiler) wanted(columns []plan.Column) (kept []plan.Column, positions []int) {
 	for position, column := range columns {
 		if c.needed[column.ID] > 0 {
-			kept, positions = append(kept, column), append(positions, position)
+			kept = append(kept, column)
+			positions = append(positions, position)
 		}
 	}
 	return kept, positions

@@ -22,6 +22,7 @@ func (c *compiler) share(id plan.CTEID) *sharedRows {
 }
 
 func (c *compiler) cteScan(n *plan.CTEScan) (relation, error) {
+	c.describe("CTE Scan "+n.Name, nil)
 	rows, ok := c.shared[n.ID]
 	if !ok {
 		return relation{}, sqlerr.New(sqlerr.InternalError, "%q is read outside its WITH", n.Name)
@@ -32,12 +33,13 @@ func (c *compiler) cteScan(n *plan.CTEScan) (relation, error) {
 }
 
 func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
+	c.describe("With "+n.Name, nil)
 	definition, err := c.exactly(n.Definition, n.Definition.Columns(), nil)
 	if err != nil {
 		return relation{}, err
 	}
 	rows := c.share(n.ID)
-	profile := c.profile
+	profile := c.operator.Profile
 	body, err := c.input(n.Body, hints)
 	return relation{body.columns, func(ctx context.Context, sink pipeline.Sink) error {
 		store := spill.NewStore(c.query, profile)
@@ -52,7 +54,8 @@ func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
 }
 
 func (c *compiler) recursiveUnion(n *plan.RecursiveUnion) (relation, error) {
-	r := &recursion{query: c.query, profile: c.profile}
+	c.describe("Recursive Union "+n.Name, nil)
+	r := &recursion{query: c.query, profile: c.operator.Profile}
 	var err error
 	if r.initial, err = c.exactly(n.Initial, n.Initial.Columns(), nil); err != nil {
 		return relation{}, err
@@ -62,6 +65,7 @@ func (c *compiler) recursiveUnion(n *plan.RecursiveUnion) (relation, error) {
 	output := relation{n.Output, r.produce}
 	if n.Distinct {
 		r.distinct = output.types()
+		c.operator.Details = func() Details { return Details{"repeated rows: dropped"} }
 	}
 	return output, err
 }
@@ -81,7 +85,8 @@ func (r *recursion) produce(ctx context.Context, sink pipeline.Sink) error {
 	if r.distinct != nil {
 		seen := &seenRows{table: keys.NewTable(r.distinct), memory: r.query.Memory.Reserve("a recursive UNION")}
 		defer seen.memory.Release()
-		round, step = round.Then(pipeline.InOrder).Then(seen.dropRepeats), step.Then(pipeline.InOrder).Then(seen.dropRepeats)
+		round = round.Then(pipeline.InOrder).Then(seen.dropRepeats)
+		step = step.Then(pipeline.InOrder).Then(seen.dropRepeats)
 	}
 	last := spill.NewStore(r.query, r.profile)
 	defer func() { last.Close() }()

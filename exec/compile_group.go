@@ -33,7 +33,8 @@ func (r *row) addCall(call plan.AggregateCall) group.Call {
 		}
 		inputs = append(inputs, call.Filter)
 	}
-	compiled.Inputs, compiled.Positions = typesOf(inputs), r.addAll(inputs)
+	compiled.Inputs = typesOf(inputs)
+	compiled.Positions = r.addAll(inputs)
 	return compiled
 }
 
@@ -42,59 +43,81 @@ func (c *compiler) aggregate(n *plan.Aggregate, hints []hint) (relation, error) 
 	for _, item := range n.Groups {
 		inputs.append(item.Expr)
 	}
-	a := &group.Aggregation{Query: c.query, Profile: c.profile, KeyTypes: inputs.types()}
-	hints = renamed(hints, n.Groups)
+	a := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, KeyTypes: inputs.types()}
 	if n.Sets != nil {
 		// A key may be made NULL, so it cannot serve as an argument too.
-		hints = nil
 		inputs = row{exprs: inputs.exprs}
 	}
 	for _, call := range n.Calls {
 		a.Calls = append(a.Calls, inputs.addCall(call))
 	}
-	var err error
-	if a.Input, err = c.computed(n.Input, inputs.exprs, hints); err != nil {
-		return relation{}, err
-	}
 	if n.Sets != nil {
-		return c.groupingSets(n, a), nil
+		return c.groupingSets(n, a, inputs.exprs)
 	}
-	deduplicateFirst(a, inputs.types())
-	scanProfile := c.profiles[n.Input]
+	name := "Hash Aggregate"
+	if len(n.Groups) == 0 {
+		name = "Aggregate"
+	}
+	c.describe(name, func() Details { return aggregateDetails(n) })
+	hints = renamed(hints, n.Groups)
+	var err error
+	if distinctOverSameColumns(a.Calls) {
+		err = c.deduplicateFirst(n, a, inputs.exprs, hints)
+	} else {
+		a.Input, err = c.computed(n.Input, inputs.exprs, hints)
+	}
+	// The log can answer only if the input is a scan, whose profile then says so.
+	source := c.operator
+	for len(source.Inputs) > 0 {
+		source = source.Inputs[0]
+	}
 	return relation{n.Columns(), func(ctx context.Context, sink pipeline.Sink) error {
-		if batch, ok := scan.Summarize(n, c.query, scanProfile); ok {
+		if batch, ok := scan.Summarize(n, c.query, source.Profile); ok {
 			return pipeline.Emit(ctx, c.query, batch, sink)
 		}
 		return a.Produce(ctx, sink)
-	}}, nil
+	}}, err
 }
 
-// deduplicateFirst turns calls that are all DISTINCT over the same columns into
-// plain ones over a grouping by those columns, which is parallel and can spill
-// however few groups there are.
-func deduplicateFirst(a *group.Aggregation, types []*vector.Type) {
-	if len(a.Calls) == 0 || slices.ContainsFunc(a.Calls, func(call group.Call) bool {
+func distinctOverSameColumns(calls []group.Call) bool {
+	return len(calls) > 0 && !slices.ContainsFunc(calls, func(call group.Call) bool {
 		return !call.Distinct || call.Filtered || call.Order != nil || call.Function.OrderSensitive ||
-			!slices.Equal(call.Positions, a.Calls[0].Positions)
-	}) {
-		return
-	}
-	a.Input = (&group.Aggregation{Query: a.Query, Profile: a.Profile, Input: a.Input, KeyTypes: types}).Produce
+			!slices.Equal(call.Positions, calls[0].Positions)
+	})
+}
+
+// deduplicateFirst turns DISTINCT calls into plain ones over a grouping by their
+// columns, which is parallel and can spill however few groups there are.
+func (c *compiler) deduplicateFirst(n *plan.Aggregate, a *group.Aggregation, inputs []expr.Expr, hints []hint) error {
 	for i := range a.Calls {
 		a.Calls[i].Distinct = false
 	}
+	distinct, err := c.below(func() (relation, error) {
+		c.describe("Hash Aggregate", func() Details { return Details{}.With("keys", texts(inputs, expr.String)...) })
+		input, err := c.computed(n.Input, inputs, hints)
+		grouping := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, Input: input, KeyTypes: typesOf(inputs)}
+		return relation{produce: grouping.Produce}, err
+	})
+	a.Input = distinct.produce
+	return err
 }
 
 // groupingSets groups copies of the input by the keys and the index of the set.
-func (c *compiler) groupingSets(n *plan.Aggregate, a *group.Aggregation) relation {
+func (c *compiler) groupingSets(n *plan.Aggregate, a *group.Aggregation, inputs []expr.Expr) (relation, error) {
+	c.describe("Hash Aggregate", func() Details { return aggregateDetails(n) })
 	keyCount := len(n.Groups)
 	for _, call := range a.Calls {
 		for i := range call.Positions {
 			call.Positions[i]++
 		}
 	}
+	copies, err := c.below(func() (relation, error) {
+		c.describe("Expand Grouping Sets", nil)
+		input, err := c.computed(n.Input, inputs, nil)
+		return relation{produce: input.Then(transform.GroupingSets(keyCount, n.Sets))}, err
+	})
 	a.KeyTypes = append(a.KeyTypes, vector.Int32Type)
-	a.Input = a.Input.Then(transform.GroupingSets(keyCount, n.Sets))
+	a.Input = copies.produce
 	columns := n.Columns()
 	r := relation{columns: slices.Insert(columns[:len(columns)-1], keyCount, n.SetIndex)}
 	r.produce = func(ctx context.Context, sink pipeline.Sink) error {
@@ -108,7 +131,7 @@ func (c *compiler) groupingSets(n *plan.Aggregate, a *group.Aggregation) relatio
 		}
 		return pipeline.Emit(ctx, c.query, totalsOfNoRows(n, r.types()), sink)
 	}
-	return r
+	return r, err
 }
 
 // totalsOfNoRows has the row that each empty grouping set yields for an empty input.
@@ -132,6 +155,34 @@ func totalsOfNoRows(n *plan.Aggregate, types []*vector.Type) *vector.Batch {
 }
 
 func (c *compiler) setOp(n *plan.SetOp, hints []hint) (relation, error) {
+	if n.Kind == plan.Union {
+		return c.unionAll(n, hints)
+	}
+	name := "Intersect"
+	if n.Kind == plan.Except {
+		name = "Except"
+	}
+	if n.All {
+		name += " All"
+	}
+	c.describe(name, nil)
+	counts, err := c.below(func() (relation, error) { return c.countBranches(n, hints) })
+	copies := func(left, right int64) int64 {
+		if !n.All {
+			left, right = min(left, 1), min(right, 1)
+		}
+		if n.Kind == plan.Intersect {
+			return min(left, right)
+		}
+		return max(left-right, 0)
+	}
+	return relation{n.Output, counts.produce.Then(transform.Repeat(c.query, copies))}, err
+}
+
+// unionAll yields one branch after another. For INTERSECT and EXCEPT, each row is
+// followed by two columns, of which that of its branch is not NULL.
+func (c *compiler) unionAll(n *plan.SetOp, hints []hint) (relation, error) {
+	c.describe("Union All", nil)
 	columns := n.Output
 	positions := keys.Positions(len(n.Output))
 	if n.Kind == plan.Union {
@@ -155,11 +206,7 @@ func (c *compiler) setOp(n *plan.SetOp, hints []hint) (relation, error) {
 			return relation{}, err
 		}
 	}
-	r := relation{columns, concatenate(branches)}
-	if n.Kind == plan.Union {
-		return r, nil
-	}
-	return c.compareCounts(n, r)
+	return relation{columns, concatenate(branches)}, nil
 }
 
 func concatenate(branches []pipeline.Producer) pipeline.Producer {
@@ -173,25 +220,19 @@ func concatenate(branches []pipeline.Producer) pipeline.Producer {
 	}
 }
 
-// compareCounts is INTERSECT and EXCEPT. Each row of both is followed by two
-// columns, of which that of its branch is not NULL; grouping counts them.
-func (c *compiler) compareCounts(n *plan.SetOp, both relation) (relation, error) {
+// countBranches yields each distinct row, and how often each of the two branches has it.
+func (c *compiler) countBranches(n *plan.SetOp, hints []hint) (relation, error) {
+	c.describe("Hash Aggregate", func() Details {
+		return Details{}.With("keys", texts(refs(n.Output), expr.String)...).With("calls", "count of each input")
+	})
 	count, err := aggregate.Resolve("count", vector.BoolType)
 	if err != nil {
 		return relation{}, err
 	}
-	a := &group.Aggregation{Query: c.query, Profile: c.profile, Input: both.produce, KeyTypes: both.types()}
+	both, err := c.below(func() (relation, error) { return c.unionAll(n, hints) })
+	a := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, Input: both.produce, KeyTypes: both.types()}
 	for side := range 2 {
 		a.Calls = append(a.Calls, group.Call{Call: aggregate.Call{Function: count, Inputs: count.Params}, Positions: []int{len(n.Output) + side}})
 	}
-	copies := func(left, right int64) int64 {
-		if !n.All {
-			left, right = min(left, 1), min(right, 1)
-		}
-		if n.Kind == plan.Intersect {
-			return min(left, right)
-		}
-		return max(left-right, 0)
-	}
-	return relation{n.Output, pipeline.Producer(a.Produce).Then(transform.Repeat(c.query, copies))}, nil
+	return relation{produce: a.Produce}, err
 }

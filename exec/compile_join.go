@@ -22,7 +22,7 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 	if n.Dependent {
 		return relation{}, sqlerr.New(sqlerr.InternalError, "a dependent join was not decorrelated")
 	}
-	j := &join.Join{Query: c.query, Profile: c.profile, Kind: n.Kind, Condition: n.Condition, Test: n.Test}
+	j := &join.Join{Query: c.query, Profile: c.operator.Profile, Kind: n.Kind, Condition: n.Condition, Test: n.Test}
 	hints = withEquals(hints, n)
 	left, err := c.joinSide(n, n.Left, slices.Concat(offerFilters(j, n), hints))
 	if err != nil {
@@ -41,7 +41,13 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 	case plan.RightSemiJoin, plan.RightAntiJoin:
 		left.output = nil
 	}
-	j.Keys, j.TestKeys = addJoinKeys(left, right, n.Keys), addJoinKeys(left, right, testKeys(n.Test, left.input, right.input))
+	j.Keys = addJoinKeys(left, right, n.Keys)
+	j.TestKeys = addJoinKeys(left, right, testKeys(n.Test, left.input, right.input))
+	algorithm := "Hash Join"
+	if len(j.Keys)+len(j.TestKeys) == 0 {
+		algorithm = "Nested Loop Join"
+	}
+	c.describe(algorithm+" ("+n.Kind.String()+")", func() Details { return joinDetails(n, j.Filters) })
 	tested := expr.Columns(slices.DeleteFunc([]expr.Expr{n.Condition, n.Test}, func(e expr.Expr) bool { return e == nil })...)
 	j.Probe, j.Build = c.finishSide(left, tested), c.finishSide(right, tested)
 	columns := slices.Concat(left.output, right.output)

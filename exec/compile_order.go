@@ -1,8 +1,10 @@
 package exec
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/transform"
@@ -24,23 +26,30 @@ func (r *row) addKeys(sortKeys []plan.SortKey) (list []keys.Order) {
 
 func (c *compiler) newSort(n, input plan.Node, sortKeys []plan.SortKey, hints []hint) (*order.Sort, []plan.Column, error) {
 	source, columns, row, err := c.carrying(input, hints, exprsOf(n))
-	s := &order.Sort{Query: c.query, Profile: c.profile, Order: row.addKeys(sortKeys), Output: keys.Positions(len(columns))}
-	s.Input, s.Types = c.evaluate(source, row.exprs), row.types()
+	s := &order.Sort{Query: c.query, Profile: c.operator.Profile, Order: row.addKeys(sortKeys), Output: keys.Positions(len(columns))}
+	s.Input = c.evaluate(source, row.exprs)
+	s.Types = row.types()
 	return s, columns, err
 }
 
 func (c *compiler) sort(n *plan.Sort, hints []hint) (relation, error) {
+	c.describe("Sort", func() Details { return sortDetails(n.Keys) })
 	s, columns, err := c.newSort(n, n.Input, n.Keys, hints)
 	return relation{columns, s.Produce}, err
 }
 
+// topN keeps the best rows so far if they are few, and otherwise limits a full sort, which can spill.
 func (c *compiler) topN(n *plan.TopN) (relation, error) {
-	s, columns, err := c.newSort(n, n.Input, n.Keys, nil)
-	sorted := s.Produce
 	if len(n.Keys) > 0 && n.Count <= order.MaxTop && n.Offset <= order.MaxTop-n.Count {
-		sorted = s.Top(int(n.Count + n.Offset))
+		c.describe("Top-N Sort", func() Details { return sortDetails(n.Keys).With("rows", fmt.Sprintf("%d after %d", n.Count, n.Offset)) })
+		s, columns, err := c.newSort(n, n.Input, n.Keys, nil)
+		return relation{columns, transform.Limit(s.Top(int(n.Count+n.Offset)), n.Count, n.Offset)}, err
 	}
-	return relation{columns, transform.Limit(sorted, n.Count, n.Offset)}, err
+	c.describe("Limit", func() Details {
+		return Details{}.With("count", fmt.Sprint(n.Count)).With("offset", fmt.Sprint(n.Offset))
+	})
+	sorted, err := c.input(&plan.Sort{Input: n.Input, Keys: n.Keys}, nil)
+	return relation{sorted.columns, transform.Limit(sorted.produce, n.Count, n.Offset)}, err
 }
 
 func (c *compiler) window(n *plan.Window, hints []hint) (relation, error) {
@@ -52,21 +61,29 @@ func (c *compiler) window(n *plan.Window, hints []hint) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	w := &window.Window{Query: c.query, Profile: c.profile, Carried: len(columns), MaxRank: c.maxRanks[n]}
-	w.PartitionBy, w.OrderBy = row.addAll(n.PartitionBy), row.addKeys(n.OrderBy)
+	w := &window.Window{Query: c.query, Profile: c.operator.Profile, Carried: len(columns), MaxRank: c.maxRanks[n]}
+	w.PartitionBy = row.addAll(n.PartitionBy)
+	w.OrderBy = row.addKeys(n.OrderBy)
 	for _, call := range n.Calls {
 		compiled := window.Call{IgnoreNulls: call.IgnoreNulls, Unit: call.Frame.Unit, Exclude: call.Frame.Exclude}
 		grouped := row.addCall(asAggregate(call))
 		compiled.Call, compiled.Positions = grouped.Call, grouped.Positions
-		if compiled.Start, err = c.frameBound(row, call.Frame.Start, "starting"); err != nil {
-			return relation{}, err
-		}
-		if compiled.End, err = c.frameBound(row, call.Frame.End, "ending"); err != nil {
-			return relation{}, err
-		}
-		w.Calls, columns = append(w.Calls, compiled), append(columns, call.Column)
+		compiled.Start = row.addBound(call.Frame.Start)
+		compiled.End = row.addBound(call.Frame.End)
+		w.Calls = append(w.Calls, compiled)
+		columns = append(columns, call.Column)
 	}
-	w.Input, w.Types = c.evaluate(source, row.exprs), row.types()
+	w.Input = c.evaluate(source, row.exprs)
+	w.Types = row.types()
+	c.starts = append(c.starts, func() error { return c.setOffsets(w, n) })
+	c.describe("Window", func() Details {
+		d := Details{}.With("partition by", texts(n.PartitionBy, expr.String)...).With("order by", texts(n.OrderBy, sortKeyText)...).
+			With("calls", texts(n.Calls, windowCallText)...)
+		if w.DropsOutranked() {
+			d = d.With("drops rows before sorting, beyond rank", strconv.Itoa(w.MaxRank))
+		}
+		return d
+	})
 	return relation{columns, w.Produce}, nil
 }
 
@@ -91,24 +108,41 @@ func maxRank(n *plan.Window, predicate expr.Expr) int {
 	return 0
 }
 
-func (c *compiler) frameBound(r *row, bound plan.FrameBound, which string) (window.Bound, error) {
+func (r *row) addBound(bound plan.FrameBound) window.Bound {
 	compiled := window.Bound{Kind: bound.Kind}
+	if bound.Offset != nil && bound.Value != nil {
+		compiled.Key = r.add(bound.Key)
+		compiled.Value = r.add(bound.Value)
+	}
+	return compiled
+}
+
+func (c *compiler) setOffsets(w *window.Window, n *plan.Window) (err error) {
+	for i, call := range n.Calls {
+		if w.Calls[i].Start.Offset, err = c.frameOffset(call.Frame.Start, "starting"); err != nil {
+			return err
+		}
+		if w.Calls[i].End.Offset, err = c.frameOffset(call.Frame.End, "ending"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compiler) frameOffset(bound plan.FrameBound, which string) (int, error) {
 	if bound.Offset == nil {
-		return compiled, nil
+		return 0, nil
 	}
 	offset, err := c.constant(bound.Offset)
 	switch {
 	case err != nil:
-		return compiled, err
+		return 0, err
 	case offset.Null:
-		return compiled, sqlerr.New(sqlerr.NullValueNotAllowed, "frame %s offset must not be null", which)
+		return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "frame %s offset must not be null", which)
 	case offset.Compare(vector.Value{Type: offset.Type}) < 0 || math.IsNaN(offset.Float):
-		return compiled, sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
-	case bound.Value != nil:
-		compiled.Key, compiled.Value = r.add(bound.Key), r.add(bound.Value)
+		return 0, sqlerr.New(sqlerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
 	}
-	compiled.Offset = int(min(offset.Int, math.MaxInt32))
-	return compiled, nil
+	return int(min(offset.Int, math.MaxInt32)), nil
 }
 
 // asAggregate is a window call without its frame.

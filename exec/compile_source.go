@@ -21,7 +21,7 @@ func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
 		return relation{columns, c.batchScan(n, source)}, nil
 	}
 	layout := idsOf(columns)
-	profile := c.profile
+	profile := c.operator.Profile
 	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool { return !slices.Contains(layout, h.column) })
 	for _, h := range hints {
 		h.filter.Wanted = true

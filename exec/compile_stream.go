@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
+	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/transform"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -11,6 +13,7 @@ import (
 )
 
 func (c *compiler) filter(n *plan.Filter, hints []hint) (relation, error) {
+	c.describe("Filter", func() Details { return Details{}.With("condition", expr.String(n.Predicate)) })
 	if expr.VolatilityOf(n.Predicate) == expr.Volatile {
 		hints = nil // Each evaluation counts.
 	}
@@ -32,21 +35,27 @@ func (c *compiler) project(n *plan.Project, hints []hint) (relation, error) {
 			exprs = append(exprs, item.Expr)
 		}
 	}
+	c.describe("Project", func() Details { return Details{}.With("columns", texts(exprs, expr.String)...) })
 	produce, err := c.computed(n.Input, exprs, renamed(hints, n.Items))
 	return relation{columns, produce}, err
 }
 
 func (c *compiler) limit(n *plan.Limit) (relation, error) {
-	count, err := c.rowCount(n.Count, math.MaxInt64, "LIMIT", sqlerr.InvalidRowCountInLimit)
-	if err != nil {
-		return relation{}, err
-	}
-	offset, err := c.rowCount(n.Offset, 0, "OFFSET", sqlerr.InvalidRowCountInOffset)
-	if err != nil {
-		return relation{}, err
-	}
+	c.describe("Limit", func() Details {
+		return Details{}.With("count", optional(n.Count)...).With("offset", optional(n.Offset)...)
+	})
+	var count, offset int64
+	c.starts = append(c.starts, func() (err error) {
+		if count, err = c.rowCount(n.Count, math.MaxInt64, "LIMIT", sqlerr.InvalidRowCountInLimit); err != nil {
+			return err
+		}
+		offset, err = c.rowCount(n.Offset, 0, "OFFSET", sqlerr.InvalidRowCountInOffset)
+		return err
+	})
 	input, err := c.input(n.Input, nil)
-	return relation{input.columns, transform.Limit(input.produce, count, offset)}, err
+	return relation{input.columns, func(ctx context.Context, sink pipeline.Sink) error {
+		return transform.Limit(input.produce, count, offset)(ctx, sink)
+	}}, err
 }
 
 func (c *compiler) rowCount(e expr.Expr, absent int64, clause string, code sqlerr.Code) (int64, error) {
@@ -65,26 +74,36 @@ func (c *compiler) rowCount(e expr.Expr, absent int64, clause string, code sqler
 
 // sample chooses row by row for SYSTEM too, which promises less.
 func (c *compiler) sample(n *plan.Sample) (relation, error) {
-	percent, err := c.constant(n.Percent)
-	if err != nil {
-		return relation{}, err
-	}
-	if percent.Null || !(percent.Float >= 0 && percent.Float <= 100) {
-		return relation{}, sqlerr.New(sqlerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
-	}
-	seed := rand.Uint64()
-	if n.Seed != nil {
-		value, err := c.constant(n.Seed)
-		if err != nil {
-			return relation{}, err
-		}
-		if value.Null {
-			return relation{}, sqlerr.New(sqlerr.InvalidTablesampleRepeat, "TABLESAMPLE REPEATABLE parameter cannot be null")
-		}
-		seed = math.Float64bits(value.Float)
-	}
+	c.describe("Sample", func() Details {
+		return Details{}.With("percent", expr.String(n.Percent)).With("seed", optional(n.Seed)...)
+	})
+	var probability float64
+	var seed uint64
+	c.starts = append(c.starts, func() (err error) {
+		probability, seed, err = c.sampling(n)
+		return err
+	})
 	input, err := c.input(n.Input, nil)
-	return relation{input.columns, input.produce.Then(transform.Sample(percent.Float/100, seed, len(input.columns)))}, err
+	return relation{input.columns, func(ctx context.Context, sink pipeline.Sink) error {
+		return input.produce.Then(transform.Sample(probability, seed, len(input.columns)))(ctx, sink)
+	}}, err
+}
+
+func (c *compiler) sampling(n *plan.Sample) (probability float64, seed uint64, err error) {
+	percent, err := c.constant(n.Percent)
+	switch {
+	case err != nil:
+		return 0, 0, err
+	case percent.Null || !(percent.Float >= 0 && percent.Float <= 100):
+		return 0, 0, sqlerr.New(sqlerr.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
+	case n.Seed == nil:
+		return percent.Float / 100, rand.Uint64(), nil
+	}
+	value, err := c.constant(n.Seed)
+	if err == nil && value.Null {
+		err = sqlerr.New(sqlerr.InvalidTablesampleRepeat, "TABLESAMPLE REPEATABLE parameter cannot be null")
+	}
+	return percent.Float / 100, math.Float64bits(value.Float), err
 }
 
 func (c *compiler) unnest(n *plan.Unnest, hints []hint) (relation, error) {
@@ -92,8 +111,12 @@ func (c *compiler) unnest(n *plan.Unnest, hints []hint) (relation, error) {
 	columns, output := c.wanted(input.columns)
 	unnest := &transform.Unnest{Query: c.query, Layout: input.layout(), Output: output, Outer: n.Outer, Ordinality: n.Ordinality != nil}
 	for _, call := range n.Calls {
-		unnest.Calls, columns = append(unnest.Calls, call.Call()), append(columns, call.Column)
+		unnest.Calls = append(unnest.Calls, call.Call())
+		columns = append(columns, call.Column)
 	}
+	c.describe("Unnest", func() Details {
+		return Details{}.With("calls", texts(n.Calls, func(call plan.SetCall) string { return expr.String(call.Call()) })...)
+	})
 	if n.Ordinality != nil {
 		columns = append(columns, *n.Ordinality)
 	}

@@ -1,9 +1,14 @@
 // Package exec runs optimized plans.
 //
-// It compiles a plan into a tree of pipeline.Producers. That is where columns
-// get positions, where each operator learns which of its columns are needed
-// above it, and where joins are wired to the scans that their keys can filter.
-// Compiling does no I/O, and a small query runs on its caller's goroutine.
+// Compile turns a logical plan into a physical one: a tree of Operators, and the
+// pipeline.Producer that runs it. That is where each algorithm is chosen, where
+// columns get positions, where each operator learns which of its columns are
+// needed above it, and where joins are wired to the scans that their keys can
+// filter. The code that chooses an operator also names it, so EXPLAIN prints what
+// runs. A logical node may become several operators.
+//
+// Compiling does no I/O and evaluates nothing, and a small query runs on its
+// caller's goroutine.
 //
 // The package is not a supported API.
 package exec
@@ -34,53 +39,107 @@ type Options struct {
 	// TempDir defaults to the system's.
 	TempDir string
 	Footers *parquet.Cache
+	// Verify checks each physical plan before it runs.
+	Verify bool
 	// Analyzed, if set, gets the lines of EXPLAIN ANALYZE for each plan that has run to its end.
 	Analyzed func(lines []string)
 }
 
-// execute compiles a plan and hands its producer to run.
-func (o Options) execute(ctx context.Context, root plan.Node, run func(*pipeline.Query, pipeline.Producer) error) (err error) {
+// Plan is a physical plan.
+type Plan struct {
+	Root *Operator
+	// Query has its Memory only while the plan runs.
+	Query *pipeline.Query
+
+	options  Options
+	consumer *Operator
+	output   relation
+	starts   []func() error
+}
+
+// Compile chooses the operators of an optimized plan. If consumer is not nil, they
+// become its next input, the sink's time is its time, and its owner calls Report.
+func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err error) {
 	defer sqlerr.Recover(&err)
 	q := &pipeline.Query{
-		Env: o.Env, Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(o.BatchSize, vector.DefaultBatchRows),
-		TempDir: o.TempDir, Footers: o.Footers,
+		Env: options.Env, Workers: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(options.BatchSize, vector.DefaultBatchRows),
+		TempDir: options.TempDir, Footers: options.Footers,
 	}
-	q.Memory = o.Memory.NewQuery(ctx, q.Workers)
-	defer q.Memory.Close()
 	if q.Env == nil {
 		q.Env = &expr.Env{}
 	}
-	c := &compiler{query: q, needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{}}
-	if o.Analyzed != nil {
-		c.profiles = profiles{}
+	result := &Operator{Name: "Result"}
+	if consumer != nil {
+		result.Profile = consumer.Profile
 	}
-	output, err := c.exactly(root, root.Columns(), nil)
+	c := &compiler{
+		options: options, query: q, operator: result,
+		needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{},
+	}
+	columns := root.Columns()
+	produce, err := c.exactly(root, columns, nil)
+	if err == nil && options.Verify {
+		err = result.verify()
+	}
 	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Root: result.Inputs[0], Query: q, options: options, consumer: consumer, output: relation{columns, produce}, starts: c.starts}
+	if consumer != nil {
+		consumer.addInput(p.Root)
+	}
+	return p, nil
+}
+
+// execute gives the plan its memory and its constants for one run.
+func (p *Plan) execute(ctx context.Context, run func() error) (err error) {
+	defer sqlerr.Recover(&err)
+	p.Query.Memory = p.options.Memory.NewQuery(ctx, p.Query.Workers)
+	defer p.Query.Memory.Close()
+	for _, start := range p.starts {
+		if err := start(); err != nil {
+			return err
+		}
+	}
+	if err := run(); err != nil || p.consumer != nil {
 		return err
 	}
-	if err := run(q, output); err != nil || o.Analyzed == nil {
-		return err
-	}
-	o.Analyzed(explain(root, c.profiles))
+	p.options.Report(p.Root)
 	return nil
 }
 
-// Run pushes a plan's rows into a sink, in parallel and in no order. The sink
+// Run pushes the plan's rows into a sink, in parallel and in no order. The sink
 // makes at most one consumer for each worker.
-func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sink) error {
-	return options.execute(ctx, root, func(q *pipeline.Query, output pipeline.Producer) error {
-		return pipeline.Collect(ctx, q, output, sink)
+func (p *Plan) Run(ctx context.Context, sink pipeline.Sink) error {
+	return p.execute(ctx, func() error { return pipeline.Collect(ctx, p.Query, p.output.produce, sink) })
+}
+
+// Each passes the plan's batches to a function, one at a time. They come in the
+// order of an ORDER BY, and from a plain scan in the order of its source.
+func (p *Plan) Each(ctx context.Context, take func(*vector.Batch) error) error {
+	return p.execute(ctx, func() error {
+		return pipeline.Each(ctx, p.output.produce, func(batch *vector.Batch) error {
+			return p.Query.Memory.Deliver(func() error { return take(batch) })
+		})
 	})
 }
 
-// Each passes a plan's batches to a function, one at a time. They come in the
-// order of an ORDER BY, and from a plain scan in the order of its source.
+// Run compiles a plan for Plan.Run.
+func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sink) error {
+	p, err := Compile(root, options, nil)
+	if err != nil {
+		return err
+	}
+	return p.Run(ctx, sink)
+}
+
+// Each compiles a plan for Plan.Each.
 func Each(ctx context.Context, root plan.Node, options Options, take func(*vector.Batch) error) error {
-	return options.execute(ctx, root, func(q *pipeline.Query, output pipeline.Producer) error {
-		return pipeline.Each(ctx, output, func(batch *vector.Batch) error {
-			return q.Memory.Deliver(func() error { return take(batch) })
-		})
-	})
+	p, err := Compile(root, options, nil)
+	if err != nil {
+		return err
+	}
+	return p.Each(ctx, take)
 }
 
 // Stream is a running plan whose batches are pulled, in the order of Each. The

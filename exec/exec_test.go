@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -111,5 +112,40 @@ func TestNestedLimitsEndAnEndlessSource(t *testing.T) {
 	}
 	if !strings.HasPrefix(explained[0], "Limit  (rows=3 time=") || !strings.HasPrefix(explained[3], "-> Limit  (rows=15 time=") {
 		t.Errorf("the analysis is\n%s", strings.Join(explained, "\n"))
+	}
+}
+
+func TestVerifyRefusesAPlanWhoseColumnsDoNotFit(t *testing.T) {
+	for want, read := range map[string]plan.Column{
+		"Sort reads column 2, which no input yields":    {ID: 2, Type: vector.Int64Type},
+		"Sort reads column 1 of type bigint as boolean": {ID: 1, Type: vector.BoolType},
+	} {
+		_, err := Compile(&plan.Sort{Input: countingScan(nil), Keys: []plan.SortKey{{Expr: read.Ref()}}}, Options{Verify: true}, nil)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAConsumerIsReportedWithItsPlans(t *testing.T) {
+	var reports [][]string
+	options := Options{Workers: 1, Analyzed: func(lines []string) { reports = append(reports, lines) }}
+	sink := options.NewOperator("Count")
+	for _, rows := range []int64{2, 3} {
+		p, err := Compile(&plan.Limit{Input: countingScan(func(int) error { return nil }), Count: expr.Const(vector.Int64Value(rows))}, options, sink)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := p.Each(t.Context(), func(batch *vector.Batch) error {
+			sink.Profile.AddRows(int64(batch.Rows))
+			return nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	options.Report(sink)
+	want := regexp.MustCompile(`(?s)^Count  \(rows=5 .*\n-> Limit  \(rows=2 .*\n-> Limit  \(rows=3 `)
+	if len(reports) != 1 || !want.MatchString(strings.Join(reports[0], "\n")) {
+		t.Errorf("the reports are %q", reports)
 	}
 }

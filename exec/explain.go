@@ -6,29 +6,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/join"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// profiles has a profile for each node of an analyzed plan, and is otherwise nil.
-type profiles map[plan.Node]*pipeline.Profile
-
-func (p profiles) add(node plan.Node) *pipeline.Profile {
-	if p == nil {
-		return nil
-	}
-	p[node] = &pipeline.Profile{}
-	return p[node]
-}
-
 // Explain describes a plan in lines of text. With analyze it runs the plan, and
 // adds each operator's rows, its own time summed over workers, and its counters.
 func Explain(ctx context.Context, root plan.Node, options Options, analyze bool) (lines []string, err error) {
 	if !analyze {
-		return explain(root, nil), nil
+		options.Analyzed = nil
+		p, err := Compile(root, options, nil)
+		if err != nil {
+			return nil, err
+		}
+		return p.Root.Lines(), nil
 	}
 	start := time.Now()
 	options.Analyzed = func(analyzed []string) { lines = append(analyzed, "Execution time: "+milliseconds(time.Since(start))) }
@@ -36,25 +30,21 @@ func Explain(ctx context.Context, root plan.Node, options Options, analyze bool)
 	return lines, err
 }
 
-func explain(root plan.Node, profiles profiles) []string {
-	e := &explainer{profiles: profiles}
-	e.node(root, 0)
-	return e.lines
-}
-
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3f ms", d.Seconds()*1000) }
 
-type explainer struct {
-	profiles profiles
-	lines    []string
-}
+// Lines describes an operator and those below it.
+func (op *Operator) Lines() []string { return op.appendLines(nil, 0) }
 
-func (e *explainer) node(node plan.Node, depth int) {
-	title, details := describe(node)
-	if estimate := node.Estimated().EstimatedRows; estimate > 0 {
-		title += fmt.Sprintf("  (estimated rows=%.0f)", estimate)
+func (op *Operator) appendLines(lines []string, depth int) []string {
+	title := strings.TrimSpace(op.Name)
+	var details Details
+	if op.Details != nil {
+		details = op.Details()
 	}
-	if profile := e.profiles[node]; profile != nil {
+	if op.estimatedRows > 0 {
+		title += fmt.Sprintf("  (estimated rows=%.0f)", op.estimatedRows)
+	}
+	if profile := op.Profile; profile != nil {
 		title += fmt.Sprintf("  (rows=%d time=%s)", profile.Rows.Load(), milliseconds(time.Duration(profile.Nanos.Load())))
 		notes, counters := profile.Details()
 		details = append(details, notes...)
@@ -66,20 +56,21 @@ func (e *explainer) node(node plan.Node, depth int) {
 	if depth > 0 {
 		title = indent[3:] + "-> " + title
 	}
-	e.lines = append(e.lines, title)
+	lines = append(lines, title)
 	for _, detail := range details {
-		e.lines = append(e.lines, indent+"  "+detail)
+		lines = append(lines, indent+"  "+detail)
 	}
-	for _, input := range node.Inputs() {
-		e.node(*input, depth+1)
+	for _, input := range op.Inputs {
+		lines = input.appendLines(lines, depth+1)
 	}
+	return lines
 }
 
-// details are the lines under an operator's title.
-type details []string
+// Details are the lines under an operator's name.
+type Details []string
 
-// with adds a line, unless it has nothing to list.
-func (d details) with(label string, items ...string) details {
+// With adds a line, unless it has nothing to list.
+func (d Details) With(label string, items ...string) Details {
 	if len(items) == 0 {
 		return d
 	}
@@ -102,76 +93,33 @@ func optional(e expr.Expr) []string {
 	return []string{expr.String(e)}
 }
 
-func describe(node plan.Node) (title string, d details) {
-	switch n := node.(type) {
-	case *plan.Scan:
-		return describeScan(n)
-	case *plan.Values:
-		return "Values", d.with("rows", fmt.Sprint(len(n.Rows)))
-	case *plan.Filter:
-		return "Filter", d.with("condition", expr.String(n.Predicate))
-	case *plan.Project:
-		return "Project", d.with("columns", texts(n.Items, itemText)...)
-	case *plan.Limit:
-		return "Limit", d.with("count", optional(n.Count)...).with("offset", optional(n.Offset)...)
-	case *plan.Sample:
-		return "Sample", d.with("percent", expr.String(n.Percent)).with("seed", optional(n.Seed)...)
-	case *plan.Unnest:
-		return "Unnest", d.with("calls", texts(n.Calls, func(c plan.SetCall) string { return expr.String(c.Call()) })...)
-	case *plan.Sort:
-		return "Sort", d.with("keys", texts(n.Keys, sortKeyText)...)
-	case *plan.TopN:
-		return "Top-N Sort", d.with("keys", texts(n.Keys, sortKeyText)...).with("rows", fmt.Sprintf("%d after %d", n.Count, n.Offset))
-	case *plan.Window:
-		return "Window", d.with("partition by", texts(n.PartitionBy, expr.String)...).with("order by", texts(n.OrderBy, sortKeyText)...).
-			with("calls", texts(n.Calls, windowCallText)...)
-	case *plan.Aggregate:
-		return describeAggregate(n)
-	case *plan.Join:
-		return describeJoin(n)
-	case *plan.SetOp:
-		title = n.Kind.String()[:1] + strings.ToLower(n.Kind.String()[1:])
-		if n.All {
-			title += " All"
-		}
-	case *plan.With:
-		title = "With " + n.Name
-	case *plan.CTEScan:
-		title = "CTE Scan " + n.Name
-	case *plan.RecursiveUnion:
-		title = "Recursive Union " + n.Name
-	}
-	return strings.TrimSpace(title), nil
-}
-
-func describeScan(n *plan.Scan) (title string, d details) {
-	title = "Scan " + n.Name
+func scanName(n *plan.Scan) string {
 	if n.Alias != "" && n.Alias != n.Name {
-		title += " " + n.Alias
+		return "Scan " + n.Name + " " + n.Alias
 	}
-	d = d.with("columns", texts(n.Output, func(c plan.ScanColumn) string { return c.Name })...).with("filters", texts(n.Filters, expr.String)...)
-	if n.Limit > 0 {
-		d = d.with("limit", fmt.Sprint(n.Limit))
-	}
-	return title, d
+	return "Scan " + n.Name
 }
 
-func describeAggregate(n *plan.Aggregate) (title string, d details) {
-	title = "Aggregate"
-	if len(n.Groups) > 0 {
-		title = "Hash Aggregate"
+func scanDetails(n *plan.Scan) (d Details) {
+	d = d.With("columns", texts(n.Output, func(c plan.ScanColumn) string { return c.Name })...).With("filters", texts(n.Filters, expr.String)...)
+	if n.Limit > 0 {
+		d = d.With("limit", fmt.Sprint(n.Limit))
 	}
+	return d
+}
+
+func sortDetails(sortKeys []plan.SortKey) (d Details) {
+	return d.With("keys", texts(sortKeys, sortKeyText)...)
+}
+
+func aggregateDetails(n *plan.Aggregate) (d Details) {
 	sets := texts(n.Sets, func(set []int) string {
 		return "(" + strings.Join(texts(set, func(i int) string { return expr.String(n.Groups[i].Expr) }), ", ") + ")"
 	})
-	return title, d.with("keys", texts(n.Groups, itemText)...).with("sets", sets...).with("calls", texts(n.Calls, aggregateCallText)...)
+	return d.With("keys", texts(n.Groups, itemText)...).With("sets", sets...).With("calls", texts(n.Calls, aggregateCallText)...)
 }
 
-func describeJoin(n *plan.Join) (title string, d details) {
-	title = "Hash Join"
-	if len(n.Keys) == 0 && testKeys(n.Test, relation{columns: n.Left.Columns()}, relation{columns: n.Right.Columns()}) == nil {
-		title = "Nested Loop Join"
-	}
+func joinDetails(n *plan.Join, filters []*join.Filter) (d Details) {
 	equalities := texts(n.Keys, func(key plan.JoinKey) string {
 		equality := &expr.Compare{Op: expr.Eq, Left: key.Left, Right: key.Right}
 		if key.NullsEqual {
@@ -179,7 +127,13 @@ func describeJoin(n *plan.Join) (title string, d details) {
 		}
 		return expr.String(equality)
 	})
-	return fmt.Sprintf("%s (%s)", title, n.Kind), d.with("keys", equalities...).with("condition", optional(n.Condition)...).with("test", optional(n.Test)...)
+	var filtered []string
+	for _, filter := range filters {
+		if filter.Wanted {
+			filtered = append(filtered, expr.String(n.Keys[filter.Key].Left))
+		}
+	}
+	return d.With("keys", equalities...).With("condition", optional(n.Condition)...).With("test", optional(n.Test)...).With("filters scans by", filtered...)
 }
 
 func itemText(item plan.Item) string { return expr.String(item.Expr) }

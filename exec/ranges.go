@@ -4,18 +4,27 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/exec/order"
-	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// SortInRanges orders a plan's rows by their last column, and passes the other
-// columns to the sink, several ranges of the order at a time.
+// SortInRanges orders the plan's rows by their last column, and passes the other
+// columns to the sink, several ranges of the order at a time. The sort is the
+// work of the plan's consumer.
+func (p *Plan) SortInRanges(ctx context.Context, sample order.Sample, sink order.RangeSink) error {
+	key := len(p.output.columns) - 1
+	sort := &order.Sort{Query: p.Query, Input: p.output.produce, Types: p.output.types(), Order: []keys.Order{{Column: key}}, Output: keys.Positions(key)}
+	if p.consumer != nil {
+		sort.Profile = p.consumer.Profile
+	}
+	return p.execute(ctx, func() error { return sort.InRanges(ctx, sample, sink) })
+}
+
+// SortInRanges compiles a plan for Plan.SortInRanges.
 func SortInRanges(ctx context.Context, root plan.Node, options Options, sample order.Sample, sink order.RangeSink) error {
-	return options.execute(ctx, root, func(q *pipeline.Query, output pipeline.Producer) error {
-		types := relation{columns: root.Columns()}.types()
-		key := len(types) - 1
-		sort := &order.Sort{Query: q, Input: output, Types: types, Order: []keys.Order{{Column: key}}, Output: keys.Positions(key)}
-		return sort.InRanges(ctx, sample, sink)
-	})
+	p, err := Compile(root, options, nil)
+	if err != nil {
+		return err
+	}
+	return p.SortInRanges(ctx, sample, sink)
 }

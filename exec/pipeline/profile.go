@@ -43,6 +43,13 @@ func (p *Profile) Add(name string, delta int64) {
 	p.counters[at].Value += delta
 }
 
+// AddRows counts rows for an operator that has no output to measure, such as a sink.
+func (p *Profile) AddRows(rows int64) {
+	if p != nil {
+		p.Rows.Add(rows)
+	}
+}
+
 // Note adds a line such as "files read: 1 of 24", shown before the counters.
 func (p *Profile) Note(line string) {
 	if p == nil {

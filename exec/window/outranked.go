@@ -30,6 +30,11 @@ type ranker struct {
 	numbers, kept []int32
 }
 
+// DropsOutranked reports whether the window makes use of MaxRank.
+func (w *Window) DropsOutranked() bool {
+	return w.MaxRank > 0 && w.MaxRank <= maxTrackedRank && len(w.OrderBy) > 0
+}
+
 // dropOutranked is the pipeline.Operator that drops rows for which it has already seen MaxRank better ones.
 func (w *Window) dropOutranked(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
 	var types []*vector.Type

@@ -76,7 +76,7 @@ func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 		return rows.Add(int64(block.Rows)) <= int64(wholeBatches*w.Query.BatchSize) && reservation.TryGrow(int64(block.Bytes)), nil
 	}}
 	input := w.Input
-	if w.MaxRank > 0 && w.MaxRank <= maxTrackedRank && len(w.OrderBy) > 0 {
+	if w.DropsOutranked() {
 		input = input.Then(w.dropOutranked)
 	}
 	blocks, divided, err := gather.Run(ctx, input)
