@@ -248,12 +248,12 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)
-			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: disabled})
+			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: disabled, Verify: s.engine.config.VerifyPlans})
 			return query.Root, err
 		},
 		Exec: exec.Options{
 			Env: values, Workers: cmp.Or(s.settings.Int(settings.Threads), s.engine.config.Threads), BatchSize: s.settings.Int(settings.BatchSize),
-			Memory: s.engine.memory, TempDir: s.engine.config.TempDir, Footers: s.engine.footers,
+			Memory: s.engine.memory, TempDir: s.engine.config.TempDir, Footers: s.engine.footers, Verify: s.engine.config.VerifyPlans,
 		},
 	}
 	return r

@@ -76,6 +76,8 @@ type Config struct {
 	Cluster *remote.Cluster
 	// OnStatement is told of each statement that ends.
 	OnStatement func(StatementEvent)
+	// VerifyPlans checks each plan after every pass of the optimizer, and again before it runs.
+	VerifyPlans bool
 	// WrapStore, if set, sees every request, so that tests can count or fail them.
 	WrapStore func(objectstore.Store) objectstore.Store
 }

@@ -32,7 +32,7 @@ type client func(ctx context.Context, statements string) (*answer, error)
 
 func openEngine(t *testing.T) *engine.Engine {
 	t.Helper()
-	e, err := engine.Open(engine.Config{Warehouse: "memory://", TempDir: t.TempDir()})
+	e, err := engine.Open(engine.Config{Warehouse: "memory://", TempDir: t.TempDir(), VerifyPlans: true})
 	if err != nil {
 		t.Fatal(err)
 	}
