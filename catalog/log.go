@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -36,6 +36,7 @@ type Catalog struct {
 	store     objectstore.Store
 	warehouse objectstore.Location
 	snapshots *delta.Cache
+	committer commit.Committer
 	cached    atomic.Pointer[State]
 	// committing spares this process's own connections from racing for a version.
 	committing chan struct{}
@@ -49,6 +50,7 @@ type Catalog struct {
 // New returns a warehouse's catalog without touching the store.
 func New(store objectstore.Store, warehouse objectstore.Location, snapshots *delta.Cache) *Catalog {
 	c := &Catalog{store: store, warehouse: warehouse, snapshots: snapshots, committing: make(chan struct{}, 1)}
+	c.committer = commit.ByPut{Store: store, File: c.commitFile}
 	c.cached.Store(emptyState())
 	return c
 }
@@ -63,6 +65,10 @@ func fileName(version int64, suffix string) string { return fmt.Sprintf("%020d%s
 
 func (c *Catalog) file(version int64, suffix string) objectstore.Location {
 	return c.warehouse.Join(LogFolder, fileName(version, suffix))
+}
+
+func (c *Catalog) commitFile(version int64) objectstore.Location {
+	return c.file(version, commitSuffix)
 }
 
 // listing is the part of the log from some version on.
@@ -100,11 +106,11 @@ func (c *Catalog) list(ctx context.Context, from int64) (listing, error) {
 func (c *Catalog) probe(ctx context.Context, from int64) (found listing, complete bool, err error) {
 	found.etags = map[int64]string{}
 	for version := from; version < from+checkpointInterval; version++ {
-		commit, err := c.store.Stat(ctx, c.file(version, commitSuffix))
+		object, err := c.store.Stat(ctx, c.commitFile(version))
 		if err != nil {
 			return found, true, ignoreAbsence(err)
 		}
-		found.etags[version], found.latest = commit.ETag, version
+		found.etags[version], found.latest = object.ETag, version
 	}
 	return found, false, nil
 }
@@ -153,7 +159,7 @@ func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog in %s lacks commits before %d", c.warehouse, log.latest)
 	}
 	for ; next <= log.latest; next++ {
-		files = append(files, c.file(next, commitSuffix))
+		files = append(files, c.commitFile(next))
 	}
 	changes := make([][]Change, len(files))
 	err := inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
@@ -222,34 +228,16 @@ func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
 			return nil, err
 		}
 		state.version++
-		won, err := c.claim(ctx, c.file(state.version, commitSuffix), content)
-		if err != nil {
-			return nil, err
-		}
-		if won {
+		switch outcome, err := c.committer.Commit(context.WithoutCancel(ctx), state.version, content); outcome {
+		case commit.Won:
 			c.checkpoint(ctx, state)
 			return state, nil
+		case commit.Unknown:
+			return nil, sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is unknown whether the catalog change was committed: %v", err)
+		case commit.Failed:
+			return nil, err
 		}
 	}
-}
-
-// claim reports whether the file holds our content. The reply to a write that
-// landed can be lost, so after any doubt the file is read back.
-func (c *Catalog) claim(ctx context.Context, file objectstore.Location, content []byte) (bool, error) {
-	const attempts = 3
-	ctx = context.WithoutCancel(ctx)
-	var err error
-	for attempt := range attempts {
-		err = c.store.PutIfAbsent(ctx, file, content)
-		inDoubt := attempt > 0 || errors.Is(err, objectstore.ErrExists) || errors.Is(err, objectstore.ErrOutcomeUnknown)
-		if err == nil || !inDoubt {
-			return err == nil, err
-		}
-		if stored, readErr := objectstore.Get(ctx, c.store, file); readErr == nil {
-			return bytes.Equal(stored, content), nil
-		}
-	}
-	return false, sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is unknown whether the catalog change was committed: %v", err)
 }
 
 // checkpoint only shortens later loads, so its failure is not the commit's.

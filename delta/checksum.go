@@ -130,7 +130,7 @@ func (a Actions) appendsOnly() bool {
 }
 
 // totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
-func (c *committer) totalsAfter() totals {
+func (c *pendingCommit) totalsAfter() totals {
 	sum := c.previous.totals.plus(c.Actions.Adds)
 	appended := c.Actions.appendsOnly()
 	var steps []Actions
@@ -147,7 +147,7 @@ func (c *committer) totalsAfter() totals {
 }
 
 // checksumOf describes the table after the actions, as they are encoded.
-func (c *committer) checksumOf(actions Actions, info commitInfo) *checksum {
+func (c *pendingCommit) checksumOf(actions Actions, info commitInfo) *checksum {
 	sum := c.totalsAfter()
 	after := &checksum{
 		TxnID: info.TxnID, TableSizeBytes: &sum.bytes, NumFiles: &sum.files, NumMetadata: 1, NumProtocol: 1, InCommitTimestamp: info.InCommitTimestamp,
@@ -160,7 +160,7 @@ func (c *committer) checksumOf(actions Actions, info commitInfo) *checksum {
 }
 
 // confirm checks the commit that was just put, and writes its checksum during the same round trip.
-func (c *committer) confirm(ctx context.Context, content []byte, stalled time.Duration) error {
+func (c *pendingCommit) confirm(ctx context.Context, content []byte, stalled time.Duration) error {
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() {

@@ -6,24 +6,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-const (
-	maxCommitAttempts = 1000
-	// putAttempts and resolveTimeout bound the effort to learn what became of one attempt.
-	putAttempts    = 4
-	resolveTimeout = 30 * time.Second
-	maxBackoff     = 100 * time.Millisecond
-)
+const maxCommitAttempts = 1000
 
 // Committed is the outcome of a commit that is durable.
 type Committed struct {
@@ -42,7 +36,7 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 	if err != nil {
 		return Committed{}, err
 	}
-	c := committer{Transaction: t, previous: s, target: target, info: t.describe(s, uuid.NewString())}
+	c := pendingCommit{Transaction: t, previous: s, target: target, info: t.describe(s, uuid.NewString())}
 	for attempt := range maxCommitAttempts {
 		listed := time.Now()
 		if err := c.catchUp(ctx); err != nil {
@@ -68,7 +62,7 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 			}
 			return Committed{version, warning}, nil
 		}
-		if err := backOff(ctx, attempt); err != nil {
+		if err := commit.BackOff(ctx, attempt); err != nil {
 			return Committed{}, err
 		}
 	}
@@ -95,8 +89,8 @@ func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
 	return target, cmp.Or(target.CheckWritable(), target.checkMirrors(a), s.checkLayoutChange(target.Protocol, target.Metadata.PartitionColumns))
 }
 
-// committer holds a transaction while it looks for a free version.
-type committer struct {
+// pendingCommit holds a transaction while it looks for a free version.
+type pendingCommit struct {
 	Transaction
 	// previous is the latest version that is known not to conflict. Its files are not kept up.
 	previous *Snapshot
@@ -111,7 +105,7 @@ type committer struct {
 
 // catchUp checks the commits of others. It runs before the first attempt too: in a log that
 // was cleaned or replaced, the version after the one that was read is free but wrong.
-func (c *committer) catchUp(ctx context.Context) error {
+func (c *pendingCommit) catchUp(ctx context.Context) error {
 	table := c.previous.Table
 	l, err := table.list(ctx, c.previous.Version, newest)
 	switch {
@@ -132,14 +126,14 @@ func (c *committer) catchUp(ctx context.Context) error {
 }
 
 // unlessGone makes a conflict of the error for a part of the log that has vanished.
-func (c *committer) unlessGone(err error) error {
+func (c *pendingCommit) unlessGone(err error) error {
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return c.previous.Table.conflict(TableReplaced, c.previous.Version)
 	}
 	return err
 }
 
-func (c *committer) rebase(winners []logContent, l *listing) error {
+func (c *pendingCommit) rebase(winners []logContent, l *listing) error {
 	next := *c.previous
 	next.appTransactions, next.domains = map[string]AppTransaction{}, next.Domains()
 	checker := newConflictChecker(c.Transaction, c.previous, c.info.IsolationLevel)
@@ -165,7 +159,7 @@ func (c *committer) rebase(winners []logContent, l *listing) error {
 }
 
 // encode fills in what depends on the version, and returns the commit file.
-func (c *committer) encode(ctx context.Context) ([]byte, error) {
+func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 	actions, info := c.Actions, c.info
 	info.Timestamp = time.Now().UnixMilli()
 	info.Tags = map[string]string{}
@@ -205,7 +199,7 @@ func (c *committer) encode(ctx context.Context) ([]byte, error) {
 }
 
 // stampMetadata keeps the properties that say since when commits state their time true of this log.
-func (c *committer) stampMetadata(timestamp int64) *Metadata {
+func (c *pendingCommit) stampMetadata(timestamp int64) *Metadata {
 	metadata := c.Actions.Metadata.Clone()
 	since := map[string]int64{propTimestampsFromVersion: c.previous.Version + 1, propTimestampsFromTime: timestamp}
 	for key, now := range since {
@@ -232,47 +226,23 @@ func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
 	return s.anchor.ModTime.UnixMilli(), nil
 }
 
-// claim tries to make content a version. A refusal may echo the store's own retry of a
-// request that succeeded, so only the stored bytes, which hold a unique ID, tell who won.
+// committer is what decides who gets each version of the table.
+func (t *Table) committer() commit.Committer {
+	return commit.ByPut{Store: t.Store, File: t.commitFile}
+}
+
+// claim tries to make content a version.
 func (t *Table) claim(ctx context.Context, version int64, content []byte) (won bool, err error) {
-	at := t.commitFile(version)
-	err = t.Store.PutIfAbsent(ctx, at, content)
-	if !errors.Is(err, objectstore.ErrExists) && !errors.Is(err, objectstore.ErrOutcomeUnknown) {
-		return err == nil, err
+	outcome, err := t.committer().Commit(ctx, version, content)
+	if outcome == commit.Unknown {
+		return false, t.unknownOutcome(version, err.Error())
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resolveTimeout)
-	defer cancel()
-	for attempt := range putAttempts {
-		var stored []byte
-		if stored, err = objectstore.Get(ctx, t.Store, at); err == nil {
-			return bytes.Equal(stored, content), nil
-		}
-		// The request may still be on its way. Sending the same bytes again settles it either way.
-		if errors.Is(err, objectstore.ErrNotFound) {
-			if err = t.Store.PutIfAbsent(ctx, at, content); err == nil {
-				return true, nil
-			}
-		}
-		if backOff(ctx, attempt) != nil {
-			break
-		}
-	}
-	return false, t.unknownOutcome(version, err.Error())
+	return outcome == commit.Won, err
 }
 
 func (t *Table) unknownOutcome(version int64, reason string) error {
 	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is not known whether version %d of table %q was committed: %s", version, t.Root, reason).
 		WithHint("Look for the commit in DESCRIBE HISTORY before running the statement again.")
-}
-
-// backOff waits for a random time that grows with the attempt.
-func backOff(ctx context.Context, attempt int) error {
-	select {
-	case <-time.After(rand.N(min(time.Millisecond<<min(attempt, 10), maxBackoff))):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // afterCommit writes a checkpoint and cleans the log when a version after s calls for it.

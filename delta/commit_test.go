@@ -60,7 +60,7 @@ func TestConflictRules(t *testing.T) {
 		"domain":                       {"", domain, domain, ConcurrentTransaction},
 	} {
 		table, _ := newTable(t, Properties{PropIsolationLevel: cmp.Or(c.isolation, serializable)})
-		read := commit(t, table, adding("a1", "b1"))
+		read := mustCommit(t, table, adding("a1", "b1"))
 		must(read.Commit(t.Context(), c.winner))
 		committed, err := read.Commit(t.Context(), c.loser)
 		got, _ := errors.AsType[Conflict](err)
@@ -91,10 +91,10 @@ func TestUnknownWriterFeatureStopsCommits(t *testing.T) {
 
 func TestAppendOnlyAllowsOnlyMovingRows(t *testing.T) {
 	table, _ := newTable(t, Properties{PropAppendOnly: "true"})
-	s := commit(t, table, adding("a1"))
+	s := mustCommit(t, table, adding("a1"))
 	_, err := s.Commit(t.Context(), Transaction{Actions: removing("a1")})
 	expectError(t, err, sqlerr.ObjectNotInPrerequisiteState, "append-only")
-	expect(t, "compacted", paths(commit(t, table, compacting("a1", "a2").Actions)), "[a2]")
+	expect(t, "compacted", paths(mustCommit(t, table, compacting("a1", "a2").Actions)), "[a2]")
 }
 
 func TestRacingAppendsGetTheirOwnVersionsRowIDsAndTimes(t *testing.T) {
@@ -127,14 +127,14 @@ func TestRacingAppendsGetTheirOwnVersionsRowIDsAndTimes(t *testing.T) {
 
 func TestEnablingRowTrackingNumbersExistingRows(t *testing.T) {
 	table, _ := newTable(t, nil)
-	read := commit(t, table, adding("a", "b"))
+	read := mustCommit(t, table, adding("a", "b"))
 	d := read.Definition()
 	d.Properties[PropRowTracking] = "true"
-	commit(t, table, adding("c"))
+	mustCommit(t, table, adding("c"))
 	if _, err := read.Commit(t.Context(), Transaction{Actions: must(read.Alter(d))}); !errors.Is(err, ConcurrentAppend) {
 		t.Errorf("a file was left without row IDs: %v", err)
 	}
-	s := commit(t, table, must(latest(t, table).Alter(d)))
+	s := mustCommit(t, table, must(latest(t, table).Alter(d)))
 	expect(t, "last base", *s.Files.Adds[2].BaseRowID, "20")
 	expect(t, "mark", s.Domains()[rowTrackingDomain], `{"rowIdHighWaterMark":29}`)
 }
@@ -185,8 +185,8 @@ func (s stallingStore) PutIfAbsent(ctx context.Context, at objectstore.Location,
 func TestCommitIntoACleanedLogIsNotAcknowledged(t *testing.T) {
 	table, store := newTable(t, Properties{PropCheckpointInterval: "1", PropLogRetention: "0 seconds"})
 	stalled := NewTable(stallingStore{store, func() {
-		commit(t, table, adding("a"))
-		commit(t, table, adding("b"))
+		mustCommit(t, table, adding("a"))
+		mustCommit(t, table, adding("b"))
 	}}, table.Root, nil)
 	_, err := latest(t, stalled).Commit(t.Context(), Transaction{Actions: adding("lost")})
 	expectError(t, err, sqlerr.TransactionResolutionUnknown, "the log was cleaned")
@@ -204,5 +204,5 @@ func (s echoingStore) PutIfAbsent(ctx context.Context, at objectstore.Location, 
 func TestRefusalByOurOwnCommitIsSuccess(t *testing.T) {
 	table, store := newTable(t, nil)
 	table.Store = echoingStore{store}
-	expect(t, "version", commit(t, table, adding("a")).Version, "1")
+	expect(t, "version", mustCommit(t, table, adding("a")).Version, "1")
 }

@@ -35,8 +35,8 @@ func expectEveryCutRefused(t *testing.T, table *Table) {
 
 func TestOurCutCommitIsRefusedWithoutItsChecksum(t *testing.T) {
 	table, store := newTable(t, nil)
-	commit(t, table, adding("a", "b"))
-	commit(t, table, removing("a").Then(adding("c", "d")))
+	mustCommit(t, table, adding("a", "b"))
+	mustCommit(t, table, removing("a").Then(adding("c", "d")))
 	check(t, store.Delete(t.Context(), table.checksumFile(2)))
 	expect(t, "files without a checksum", paths(latest(t, cold(table))), "[b c d]")
 	expectEveryCutRefused(t, table)
@@ -55,7 +55,7 @@ func TestOthersCutCommitIsRefusedByItsChecksum(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			table, _ := newTable(t, nil)
-			commit(t, table, change(latest(t, table)))
+			mustCommit(t, table, change(latest(t, table)))
 			putLog(t, table, commitName(1), strings.Replace(logText(t, table, commitName(1)), tagActionCount, "other", 1))
 			expectEveryCutRefused(t, table)
 
@@ -78,8 +78,8 @@ func TestCommitThatItsChecksumOutlivesIsMissed(t *testing.T) {
 
 func TestChecksumCountsWhatWinnersDid(t *testing.T) {
 	table, _ := newTable(t, nil)
-	read := commit(t, table, adding("a", "b"))
-	commit(t, table, adding("c"))
+	read := mustCommit(t, table, adding("a", "b"))
+	mustCommit(t, table, adding("c"))
 	for i, winner := range []Actions{{}, adding("b"), removing("a", "never")} {
 		var lines strings.Builder
 		check(t, writeCommit(&lines, json.RawMessage("{}"), winner))
@@ -93,12 +93,12 @@ func TestChecksumCountsWhatWinnersDid(t *testing.T) {
 
 func TestUnsoundChecksumsAreNoDamage(t *testing.T) {
 	other, _ := newTable(t, nil)
-	commit(t, other, adding("x", "y"))
+	mustCommit(t, other, adding("x", "y"))
 	name := versionPrefix(1) + ".crc"
 	for _, content := range []string{"", `{"numFiles":`, "{}", logText(t, other, name)} {
 		table, _ := newTable(t, nil)
 		putLog(t, table, name, content)
-		expect(t, content, paths(commit(t, table, adding("a"))), "[a]")
+		expect(t, content, paths(mustCommit(t, table, adding("a"))), "[a]")
 		if strings.Contains(logText(t, table, name), latest(t, other).Metadata.ID) {
 			t.Error("a dropped table's checksum was left for this one's version")
 		}
@@ -113,7 +113,7 @@ func TestFailedChecksumLeavesTheCommit(t *testing.T) {
 		}
 		return storetest.None
 	})
-	expect(t, "files", paths(commit(t, table, adding("a"))), "[a]")
+	expect(t, "files", paths(mustCommit(t, table, adding("a"))), "[a]")
 }
 
 func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
@@ -138,7 +138,7 @@ func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
 		t.Errorf("cleaning up to a damaged checkpoint gave %v", err)
 	}
 	warm := reader()
-	commit(t, warm, adding("b"))
+	mustCommit(t, warm, adding("b"))
 	warnings = 0
 	expect(t, "version and warnings after the next checkpoint", fmt.Sprint(latest(t, warm).Version, warnings), "6 0")
 
@@ -171,7 +171,7 @@ func TestCheckpointWithADamagedColumnNameIsReplayedAround(t *testing.T) {
 	actions := adding("a", "b")
 	actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
 	actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
-	want := describeState(commit(t, table, actions))
+	want := describeState(mustCommit(t, table, actions))
 	name := versionPrefix(1) + ".checkpoint.parquet"
 	sound := logText(t, table, name)
 	for _, column := range []string{"partitionValues", "deletionVector\x15", "configuration", "appId"} {

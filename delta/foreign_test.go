@@ -63,7 +63,7 @@ func TestUnknownStatisticsAndDomainMembersAreWrittenBack(t *testing.T) {
 
 	table, _ := emptyTable()
 	create(t, table, Definition{Schema: Schema{column("a", Long), column("b", Long)}, ClusterBy: [][]string{{"a"}}})
-	commit(t, table, Actions{Domains: []DomainMetadata{{Domain: clusteringDomain, Configuration: `{"clusteringColumns":[["a"]],"curve":"z"}`}}})
+	mustCommit(t, table, Actions{Domains: []DomainMetadata{{Domain: clusteringDomain, Configuration: `{"clusteringColumns":[["a"]],"curve":"z"}`}}})
 	s := alter(t, table, func(d *Definition) { d.ClusterBy = [][]string{{"b"}} })
 	expect(t, "domain", s.Domains()[clusteringDomain], `{"clusteringColumns":[["b"]],"domainName":"delta.clustering","curve":"z"}`)
 }
@@ -85,7 +85,7 @@ func TestTypeChangesAreValidated(t *testing.T) {
 func TestMaterializingPartitionColumnsFailsARacingWriter(t *testing.T) {
 	table, _ := newTable(t, nil)
 	read := latest(t, table)
-	commit(t, table, Actions{Protocol: new(read.Protocol.With(FeatureMaterializePartitionColumns))})
+	mustCommit(t, table, Actions{Protocol: new(read.Protocol.With(FeatureMaterializePartitionColumns))})
 	if _, err := read.Commit(t.Context(), Transaction{Actions: adding("a")}); !errors.Is(err, ProtocolChanged) {
 		t.Errorf("a file without its partition columns gave %v", err)
 	}
@@ -105,7 +105,7 @@ func TestCheckpointHoldsStatisticsAsAsked(t *testing.T) {
 		table, store := newTable(t, Properties{propStatsAsJSON: settings[0], propStatsAsStruct: settings[1], PropCheckpointInterval: "1"})
 		actions := adding("a", "b")
 		actions.Adds[0].Stats, actions.Adds[1].Stats = stats, ""
-		commit(t, table, actions)
+		mustCommit(t, table, actions)
 		object := must(store.Stat(t.Context(), table.logFile(versionPrefix(1)+".checkpoint.parquet")))
 		fields := must(must(parquet.Open(t.Context(), store, object.Location, object.Size)).SparkFields())
 		var found []string
@@ -125,7 +125,7 @@ func TestApplicationVersionLastsForItsRetention(t *testing.T) {
 	table, _ := newTable(t, Properties{propTransactionRetention: "1 day", PropCheckpointInterval: "2"})
 	putLog(t, table, commitName(1), `{"txn":{"appId":"old","version":1,"lastUpdated":1}}`)
 	_, old := latest(t, table).AppVersion("old")
-	commit(t, table, Actions{AppTransactions: []AppTransaction{{AppID: "new", Version: 1}}})
+	mustCommit(t, table, Actions{AppTransactions: []AppTransaction{{AppID: "new", Version: 1}}})
 	_, recent := latest(t, cold(table)).AppVersion("new")
 	expect(t, "old and recent", fmt.Sprint(old, recent), "false true")
 }

@@ -68,7 +68,7 @@ func latest(t testing.TB, table *Table) *Snapshot { return must(table.Latest(t.C
 // cold returns the table without what it has cached.
 func cold(table *Table) *Table { return NewTable(table.Store, table.Root, nil) }
 
-func commit(t testing.TB, table *Table, actions Actions) *Snapshot {
+func mustCommit(t testing.TB, table *Table, actions Actions) *Snapshot {
 	t.Helper()
 	committed, err := latest(t, table).Commit(t.Context(), Transaction{Actions: actions})
 	check(t, err)
@@ -79,7 +79,7 @@ func commit(t testing.TB, table *Table, actions Actions) *Snapshot {
 func alter(t testing.TB, table *Table, edit func(*Definition)) *Snapshot {
 	d := latest(t, table).Definition()
 	edit(&d)
-	return commit(t, table, must(latest(t, table).Alter(d)))
+	return mustCommit(t, table, must(latest(t, table).Alter(d)))
 }
 
 // file is in the partition that its name starts with, and has ten rows.

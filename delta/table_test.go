@@ -16,12 +16,12 @@ import (
 
 func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
 	table, store := newTable(t, nil)
-	commit(t, table, adding("a1"))
+	mustCommit(t, table, adding("a1"))
 	store.Reset()
 	latest(t, table)
 	expect(t, "requests when nothing changed", len(store.Requests()), "1")
 
-	commit(t, cold(table), adding("a2"))
+	mustCommit(t, cold(table), adding("a2"))
 	store.Reset()
 	expect(t, "files", paths(latest(t, table)), "[a1 a2]")
 	expect(t, "requests for one more commit and its checksum", len(store.Requests()), "3")
@@ -35,11 +35,11 @@ func dropTable(t *testing.T, table *Table) {
 
 func TestReplacedTableIsNoticed(t *testing.T) {
 	table, _ := newTable(t, nil)
-	stale := commit(t, table, adding("a-old"))
+	stale := mustCommit(t, table, adding("a-old"))
 	must(table.AtVersion(t.Context(), 0))
 	dropTable(t, table)
 	create(t, cold(table), Definition{Schema: Schema{column("other", Long)}})
-	commit(t, cold(table), adding("a-new"))
+	mustCommit(t, cold(table), adding("a-new"))
 
 	expect(t, "files", paths(latest(t, table)), "[a-new]")
 	expect(t, "first column", must(table.AtVersion(t.Context(), 0)).Schema[0].Name, "other")
@@ -71,11 +71,11 @@ func TestCacheIsBounded(t *testing.T) {
 func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 	table, _ := newTable(t, nil)
 	withVector := file("a 1").WithDeletionVector(&DeletionVector{StorageType: "i", PathOrInlineDV: "x", Cardinality: 3}, 10)
-	commit(t, table, adding("a%201", "b", "c"))
+	mustCommit(t, table, adding("a%201", "b", "c"))
 	putLog(t, table, versionPrefix(2)+".json", string(must(json.Marshal(logLine{Add: file("b")}))))
-	commit(t, table, Actions{Adds: []*Add{withVector}, Removes: removing("a 1", "c").Removes})
-	commit(t, table, removing("a 1"))
-	commit(t, table, adding("c"))
+	mustCommit(t, table, Actions{Adds: []*Add{withVector}, Removes: removing("a 1", "c").Removes})
+	mustCommit(t, table, removing("a 1"))
+	mustCommit(t, table, adding("c"))
 	for name, s := range map[string]*Snapshot{"advanced": latest(t, table), "loaded": latest(t, cold(table))} {
 		expect(t, name, fmt.Sprint(paths(s), s.Files.Rows(), len(s.Tombstones)), "[a 1 b c] [10 7 10] 1")
 	}
@@ -91,18 +91,18 @@ func TestStagedActionsMergeIntoOneCommit(t *testing.T) {
 		"restate, remove":     {restated, removing("b")},
 	} {
 		table, _ := newTable(t, nil)
-		staged := commit(t, table, adding("a", "b"))
+		staged := mustCommit(t, table, adding("a", "b"))
 		var merged Actions
 		for _, step := range steps {
 			staged, merged = must(staged.With(step)), merged.Then(step)
 		}
-		expect(t, name, paths(commit(t, table, merged)), fmt.Sprint(paths(staged)))
+		expect(t, name, paths(mustCommit(t, table, merged)), fmt.Sprint(paths(staged)))
 	}
 }
 
 func appendCommits(t *testing.T, table *Table, count int) {
 	for range count {
-		commit(t, table, adding(fmt.Sprintf("a%02d", latest(t, table).Version+1)))
+		mustCommit(t, table, adding(fmt.Sprintf("a%02d", latest(t, table).Version+1)))
 	}
 }
 
@@ -130,7 +130,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	expect(t, "files read, with the hint and the checksum", len(store.Requests(storetest.Open)), "5")
 	expect(t, "inside the compaction", paths(must(cold(table).AtVersion(t.Context(), 2))), "[a01 a02]")
 
-	commit(t, table, removing("a01"))
+	mustCommit(t, table, removing("a01"))
 	removal := string(must(json.Marshal(logLine{Remove: file("a01").Remove(true)})))
 	putLog(t, table, versionPrefix(1)+"."+versionPrefix(5)+".compacted.json", append(lines, removal)...)
 	expect(t, "with a compaction that is not reconciled", paths(latest(t, cold(table))), "[a02 a03 a04]")
@@ -214,11 +214,11 @@ func TestCheckpointHoldsTheWholeState(t *testing.T) {
 		actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
 		actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
 		actions.Domains = []DomainMetadata{{Domain: "kept", Configuration: "{}"}, {Domain: "gone"}}
-		commit(t, table, actions)
+		mustCommit(t, table, actions)
 		actions = removing("c", "d")
 		actions.Removes[1].DeletionTimestamp = 1
 		actions.Domains = []DomainMetadata{{Domain: "gone", Removed: true}}
-		want := describeState(commit(t, table, actions))
+		want := describeState(mustCommit(t, table, actions))
 
 		check(t, table.Store.Delete(t.Context(), table.commitFile(0), table.commitFile(1)))
 		s := latest(t, cold(table))

@@ -34,10 +34,10 @@ func TestUnknownMembersOfActionsAreWrittenBack(t *testing.T) {
 		`{"add":{"path":"b","size":1,"dataChange":true,"tags":{"blank":"","gone":null}}}`)
 	earlier := latest(t, table)
 	const tags = `"tags":{"blank":"","gone":null}`
-	emptied := commit(t, table, removalOfAll(earlier))
+	emptied := mustCommit(t, table, removalOfAll(earlier))
 	expectInCommit(t, table, 2, tags)
 
-	commit(t, table, must(emptied.Restore(t.Context(), earlier)))
+	mustCommit(t, table, must(emptied.Restore(t.Context(), earlier)))
 	expectInCommit(t, table, 3, tags, `"later":{"n":1e400}}}`)
 	expect(t, "files", latest(t, cold(table)).Files.Len(), "3")
 
@@ -45,7 +45,7 @@ func TestUnknownMembersOfActionsAreWrittenBack(t *testing.T) {
 	expectInCommit(t, table, 4, `"deletionVectors"`, `"hint":[1]}}`)
 
 	check(t, latest(t, table).Checkpoint(t.Context()))
-	commit(t, table, removalOfAll(latest(t, cold(table))))
+	mustCommit(t, table, removalOfAll(latest(t, cold(table))))
 	expectInCommit(t, table, 5, tags)
 }
 
