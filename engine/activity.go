@@ -59,7 +59,8 @@ func (e *Engine) Activity() []system.Activity {
 		all[i] = s.activity
 		all[i].Progress = s.meter.Fraction()
 		s.mu.Unlock()
-		all[i].Application, all[i].Statement = s.settings.Text(settings.ApplicationName), shown(all[i].Statement)
+		all[i].Application = s.settings.Text(settings.ApplicationName)
+		all[i].Statement = shown(all[i].Statement)
 	}
 	slices.SortFunc(all, func(a, b system.Activity) int { return cmp.Compare(a.PID, b.PID) })
 	return all

@@ -10,9 +10,6 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/copying"
-	"github.com/deltasql/deltasql/engine/ddl"
-	"github.com/deltasql/deltasql/engine/maintain"
-	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -61,23 +58,10 @@ func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, err
 }
 
 func ofCommand(c *command.Command, err error) (*bound, error) {
-	if c == nil || err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return &bound{command: c, columns: columnsOf(c.Columns)}, nil
-}
-
-// replayable reports whether a statement changes the warehouse from input that can be read again.
-func replayable(statement sql.Statement) bool {
-	switch st := statement.(type) {
-	case *sql.Insert, *sql.Update, *sql.Delete, *sql.Merge, *sql.Truncate,
-		*sql.CreateTable, *sql.CreateView, *sql.CreateSchema, *sql.AlterTable, *sql.Comment, *sql.Drop, *sql.Undrop,
-		*sql.Optimize, *sql.Reorg, *sql.Vacuum, *sql.Restore, *sql.Repair, *sql.Convert:
-		return true
-	case *sql.Copy:
-		return st.From && st.Path != ""
-	}
-	return false
 }
 
 func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
@@ -94,9 +78,9 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	if parsed.Params > len(request.types) {
 		return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", parsed.Params)
 	}
-	if b, err := s.bindSessionStatement(parsed.Statement); b != nil || err != nil {
+	if bind := kindOf(parsed.Statement).onSession; bind != nil {
 		s.bound.prepared = nil
-		return b, err
+		return bind(s, parsed.Statement)
 	}
 	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
 		s.bound.prepared = request.prepared
@@ -106,7 +90,7 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 		}
 	}
 	r := s.newResolver(ctx, request)
-	b, err := s.bindWith(ctx, r, parsed.Statement)
+	b, err := r.bind(ctx, parsed.Statement)
 	if err != nil {
 		return nil, err
 	}
@@ -117,54 +101,16 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	return b, nil
 }
 
-// bindSessionStatement binds what needs no table, and returns nil for the rest.
-func (s *Session) bindSessionStatement(statement sql.Statement) (*bound, error) {
-	switch st := statement.(type) {
-	case *sql.Fetch:
-		return s.bindFetch(st)
-	case *sql.Close:
-		return ofCommand(s.closeCursor(st), nil)
+// bind leaves to EXECUTE's statement the environment that holds its own parameters.
+func (r *resolver) bind(ctx context.Context, statement sql.Statement) (*bound, error) {
+	bind := kindOf(statement).onTables
+	if bind == nil {
+		return nil, misplaced(statement)
 	}
-	c, err := s.settingCommand(statement)
-	return ofCommand(cmp.Or(c, s.transactionCommand(statement), s.preparedCommand(statement), s.secretCommand(statement)), err)
-}
-
-func (s *Session) bindInWarehouse(ctx context.Context, r *resolver, statement sql.Statement) (*bound, error) {
-	switch st := statement.(type) {
-	case *sql.Query:
-		return bindQuery(r.env, st)
-	case *sql.Execute:
-		return s.bindExecute(ctx, r.env, st)
-	case *sql.Analyze:
-		return ofCommand(command.Tagged("ANALYZE", func(ctx context.Context) error { return r.analyze(ctx, st) }), nil)
-	case *sql.Copy:
-		return ofCommand(copying.Bind(ctx, r.env, st, s.config.Copy))
-	case *sql.Declare:
-		query, err := s.bindWith(ctx, r, st.Query)
-		return ofCommand(s.declare(st, query), err)
-	case *sql.Explain:
-		target, err := s.bindWith(ctx, r, st.Statement)
-		return ofCommand(explain(st, target), cmp.Or(checkExplainOptions(st.Options), err))
-	}
-	for _, bindCommand := range []func(context.Context, *command.Env, sql.Statement) (*command.Command, error){modify.Bind, ddl.Bind, maintain.Bind} {
-		if b, err := ofCommand(bindCommand(ctx, r.env, statement)); b != nil || err != nil {
-			return b, err
-		}
-	}
-	described, err := r.Statement(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	_, scan := r.env.Binder.Scan(described, "")
-	return &bound{query: scan, columns: columnsOf(described.Source.Fields())}, nil
-}
-
-// bindWith leaves to EXECUTE's statement the environment that holds its own parameters.
-func (s *Session) bindWith(ctx context.Context, r *resolver, statement sql.Statement) (*bound, error) {
-	b, err := s.bindInWarehouse(ctx, r, statement)
-	if err == nil && s.usesCluster() && !r.describing {
+	b, err := bind(ctx, r, statement)
+	if err == nil && r.session.usesCluster() && !r.describing {
 		var sent *command.Command
-		if sent, err = s.engine.config.Cluster.Bind(ctx, r.env, statement); sent != nil {
+		if sent, err = r.session.engine.config.Cluster.Bind(ctx, r.env, statement); sent != nil {
 			b = &bound{command: sent, columns: columnsOf(sent.Columns)}
 		}
 	}
@@ -174,16 +120,33 @@ func (s *Session) bindWith(ctx context.Context, r *resolver, statement sql.State
 	return b, err
 }
 
-func bindQuery(env *command.Env, query *sql.Query) (*bound, error) {
-	result, err := env.Binder.Query(query)
+func bindQuery(_ context.Context, r *resolver, query *sql.Query) (*bound, error) {
+	result, err := r.env.Binder.Query(query)
 	if err != nil {
 		return nil, err
 	}
 	columns := columnsOf(result.Fields())
 	for i, column := range result.Columns {
-		columns[i].TableOID, columns[i].Number = column.Origin.TableOID, uint16(column.Origin.Number)
+		columns[i].TableOID = column.Origin.TableOID
+		columns[i].Number = uint16(column.Origin.Number)
 	}
 	return &bound{query: result.Root, columns: columns}, nil
+}
+
+func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bound, error) {
+	if err := checkExplainOptions(statement.Options); err != nil {
+		return nil, err
+	}
+	target, err := r.bind(ctx, statement.Statement)
+	return ofCommand(explain(statement, target), err)
+}
+
+func bindCopy(ctx context.Context, r *resolver, statement *sql.Copy) (*bound, error) {
+	return ofCommand(copying.Bind(ctx, r.env, statement, r.session.config.Copy))
+}
+
+func bindAnalyze(_ context.Context, r *resolver, statement *sql.Analyze) (*bound, error) {
+	return ofCommand(command.Tagged("ANALYZE", func(ctx context.Context) error { return r.analyze(ctx, statement) }), nil)
 }
 
 var isolationLevels = map[string]txn.Isolation{"repeatable read": txn.RepeatableRead, "serializable": txn.Serializable}

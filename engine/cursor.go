@@ -8,6 +8,11 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
+func bindDeclare(ctx context.Context, r *resolver, statement *sql.Declare) (*bound, error) {
+	query, err := r.bind(ctx, statement.Query)
+	return ofCommand(r.session.declare(statement, query), err)
+}
+
 // declare runs the query lazily. It reads snapshots that never change, so
 // WITH HOLD needs no copy of the rows.
 func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command {
@@ -30,7 +35,7 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 	})
 }
 
-func (s *Session) closeCursor(statement *sql.Close) *command.Command {
+func (s *Session) bindClose(statement *sql.Close) *command.Command {
 	if statement.Cursor == "" {
 		return command.Tagged("CLOSE CURSOR ALL", func(context.Context) error {
 			s.closePortals(true)

@@ -72,9 +72,7 @@ func (s *Session) Bind(name string, prepared *Prepared, params []vector.Value, b
 
 // Pin makes a query see the tables as they are now, however much later it runs.
 func (p *Portal) Pin(ctx context.Context) error {
-	switch p.prepared.parsed.Statement.(type) {
-	case *sql.Query, *sql.Execute:
-	default:
+	if !kindOf(p.prepared.parsed.Statement).has(pinnable) {
 		return nil
 	}
 	return p.session.supervise(ctx, p.prepared.parsed.Text, func(ctx context.Context) error {
@@ -289,7 +287,7 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 		s.replaceNotices(earlier) // without those of a lost attempt
 		rows.discard()
 		b, err := p.bind(ctx, step)
-		step.Received = (time.Time{})
+		step.Received = time.Time{}
 		if err == nil {
 			rows, err = p.collect(ctx, b)
 		}

@@ -118,24 +118,22 @@ func (s *Session) deallocateNamed() {
 	maps.DeleteFunc(s.prepared, func(name string, _ *Prepared) bool { return name != "" })
 }
 
-func (s *Session) preparedCommand(statement sql.Statement) *command.Command {
-	switch st := statement.(type) {
-	case *sql.Prepare:
-		return command.Tagged("PREPARE", func(ctx context.Context) error { return s.prepareStatement(ctx, st) })
-	case *sql.Deallocate:
-		if st.Name == "" {
-			return command.Tagged("DEALLOCATE ALL", func(context.Context) error {
-				s.deallocateNamed()
-				return nil
-			})
-		}
-		return command.Tagged("DEALLOCATE", func(context.Context) error {
-			_, err := s.Prepared(st.Name)
-			s.Deallocate(st.Name)
-			return err
+func (s *Session) bindPrepare(st *sql.Prepare) *command.Command {
+	return command.Tagged("PREPARE", func(ctx context.Context) error { return s.prepareStatement(ctx, st) })
+}
+
+func (s *Session) bindDeallocate(st *sql.Deallocate) *command.Command {
+	if st.Name == "" {
+		return command.Tagged("DEALLOCATE ALL", func(context.Context) error {
+			s.deallocateNamed()
+			return nil
 		})
 	}
-	return nil
+	return command.Tagged("DEALLOCATE", func(context.Context) error {
+		_, err := s.Prepared(st.Name)
+		s.Deallocate(st.Name)
+		return err
+	})
 }
 
 func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (err error) {
@@ -155,8 +153,8 @@ func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (e
 }
 
 // bindExecute binds the named statement in place of EXECUTE.
-func (s *Session) bindExecute(ctx context.Context, env *command.Env, execute *sql.Execute) (*bound, error) {
-	prepared, err := s.Prepared(execute.Name)
+func bindExecute(ctx context.Context, r *resolver, execute *sql.Execute) (*bound, error) {
+	prepared, err := r.session.Prepared(execute.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -169,11 +167,11 @@ func (s *Session) bindExecute(ctx context.Context, env *command.Env, execute *sq
 	}
 	values := make([]vector.Value, len(execute.Args))
 	for i, arg := range execute.Args {
-		if values[i], err = argument(env, arg, prepared.Params[i]); err != nil {
+		if values[i], err = argument(r.env, arg, prepared.Params[i]); err != nil {
 			return nil, fmt.Errorf("parameter $%d: %w", i+1, err)
 		}
 	}
-	b, err := s.bind(ctx, binding{prepared: prepared, values: values})
+	b, err := r.session.bind(ctx, binding{prepared: prepared, values: values})
 	if err != nil {
 		failure := sqlerr.From(err)
 		failure.Position = 0 // it is in another text

@@ -174,26 +174,38 @@ func recallDefinition(view *planner.View, stored *catalog.View, reader *expr.Env
 }
 
 func (r *resolver) Statement(ctx context.Context, statement sql.Statement) (*planner.Table, error) {
-	switch st := statement.(type) {
-	case *sql.DescribeQuery:
-		result, err := r.env.Binder.Query(st.Query)
-		if err != nil {
-			return nil, err
-		}
-		return &planner.Table{Source: inspect.DescribeColumns(result.Fields())}, nil
-	case *sql.DescribeTable:
-		if table, err := r.virtualTable(ctx, st.Table); err != nil {
-			return nil, err
-		} else if table != nil {
-			return &planner.Table{Source: inspect.DescribeColumns(table.Source.Fields())}, nil
-		}
-	case *sql.Show:
-		fields, rows, err := r.session.show(st.Name)
-		return &planner.Table{Source: Batches(fields, rows)}, err
+	bind := kindOf(statement).rows
+	if bind == nil {
+		return nil, misplaced(statement)
 	}
-	source, err := inspect.Inspector{Session: r.session.txn, Who: r.who, Binder: r.env.Binder}.Bind(ctx, statement)
-	if source == nil && err == nil {
-		err = sqlerr.Unsupported("this kind of statement, in this place,").At(statement.Position())
-	}
+	source, err := bind(ctx, r, statement)
 	return &planner.Table{Source: source}, err
+}
+
+func (r *resolver) inspector() inspect.Inspector {
+	return inspect.Inspector{Session: r.session.txn, Who: r.who, Binder: r.env.Binder}
+}
+
+func (r *resolver) describeQuery(_ context.Context, st *sql.DescribeQuery) (plan.BatchSource, error) {
+	result, err := r.env.Binder.Query(st.Query)
+	if err != nil {
+		return nil, err
+	}
+	return inspect.DescribeColumns(result.Fields()), nil
+}
+
+func (r *resolver) describeTable(ctx context.Context, st *sql.DescribeTable) (plan.BatchSource, error) {
+	table, err := r.virtualTable(ctx, st.Table)
+	if err != nil {
+		return nil, err
+	}
+	if table != nil {
+		return inspect.DescribeColumns(table.Source.Fields()), nil
+	}
+	return r.inspector().DescribeTable(ctx, st)
+}
+
+func (r *resolver) show(_ context.Context, st *sql.Show) (plan.BatchSource, error) {
+	fields, rows, err := r.session.show(st.Name)
+	return Batches(fields, rows), err
 }

@@ -15,39 +15,43 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-func (s *Session) settingCommand(statement sql.Statement) (*command.Command, error) {
-	switch st := statement.(type) {
-	case *sql.Set:
-		return command.Tagged("SET", func(context.Context) error {
-			if len(st.Values) == 0 {
-				return s.settings.Reset(st.Name, st.Local)
-			}
-			value, err := settingText(st)
-			if err != nil {
-				return err
-			}
-			return s.set(st.Name, value, st.Local)
-		}), nil
-	case *sql.Reset:
-		return command.Tagged("RESET", func(context.Context) error {
-			if st.Name == "" {
-				s.settings.ResetAll()
-				return nil
-			}
-			return s.settings.Reset(st.Name, false)
-		}), nil
-	case *sql.Show:
-		fields, rows, err := s.show(st.Name)
-		return &command.Command{Columns: fields, Run: func(_ context.Context, emit command.Emit) (command.Result, error) {
-			return command.Result{Tag: "SHOW"}, emit(rows)
-		}}, err
-	case *sql.Discard:
-		return command.Tagged("DISCARD "+st.What, func(context.Context) error { return s.discard(st.What) }), nil
-	case *sql.Unlisten:
-		// LISTEN is refused, so there is never anything to stop listening to.
-		return command.Tagged("UNLISTEN", func(context.Context) error { return nil }), nil
-	}
-	return nil, nil
+func (s *Session) bindSet(st *sql.Set) *command.Command {
+	return command.Tagged("SET", func(context.Context) error {
+		if len(st.Values) == 0 {
+			return s.settings.Reset(st.Name, st.Local)
+		}
+		value, err := settingText(st)
+		if err != nil {
+			return err
+		}
+		return s.set(st.Name, value, st.Local)
+	})
+}
+
+func (s *Session) bindReset(st *sql.Reset) *command.Command {
+	return command.Tagged("RESET", func(context.Context) error {
+		if st.Name == "" {
+			s.settings.ResetAll()
+			return nil
+		}
+		return s.settings.Reset(st.Name, false)
+	})
+}
+
+func (s *Session) bindShow(st *sql.Show) (*bound, error) {
+	fields, rows, err := s.show(st.Name)
+	return ofCommand(&command.Command{Columns: fields, Run: func(_ context.Context, emit command.Emit) (command.Result, error) {
+		return command.Result{Tag: "SHOW"}, emit(rows)
+	}}, err)
+}
+
+func (s *Session) bindDiscard(st *sql.Discard) *command.Command {
+	return command.Tagged("DISCARD "+st.What, func(context.Context) error { return s.discard(st.What) })
+}
+
+// bindUnlisten has nothing to stop, since LISTEN is refused.
+func (*Session) bindUnlisten(*sql.Unlisten) *command.Command {
+	return command.Tagged("UNLISTEN", func(context.Context) error { return nil })
 }
 
 func settingText(set *sql.Set) (string, error) {

@@ -47,7 +47,8 @@ func (s *Session) newView(statement context.Context) *statementView {
 		_, err := fork.State(v.ctx)
 		return fork, err
 	})
-	v.catalog, v.searchPath = system.New(v.ctx, v), sync.OnceValue(v.existingSearchPath)
+	v.catalog = system.New(v.ctx, v)
+	v.searchPath = sync.OnceValue(v.existingSearchPath)
 	return v
 }
 

@@ -111,12 +111,12 @@ func (s *Session) rollback(ctx context.Context) {
 func (s *Session) endTransaction() {
 	s.closePortals(false)
 	s.settings.EndTransaction()
-	s.transaction, s.bound.prepared = transaction{}, nil
+	s.transaction = transaction{}
+	s.bound.prepared = nil
 }
 
 func (s *Session) checkNotFailed(statement sql.Statement) error {
-	switch statement.(type) {
-	case nil, *sql.Commit, *sql.Rollback, *sql.RollbackTo:
+	if !s.transaction.failed || statement == nil || kindOf(statement).has(endsFailure) {
 		return nil
 	}
 	return s.CheckUsable()
@@ -132,61 +132,69 @@ func (s *Session) CheckUsable() error {
 
 // checkOutsideBlock judges a statement whose transaction ends with it.
 func (s *Session) checkOutsideBlock(statement sql.Statement) error {
-	misplaced := func(what string) *sqlerr.Error {
+	needsBlock := func(what string) *sqlerr.Error {
 		return sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", what)
 	}
 	switch st := statement.(type) {
 	case *sql.Declare:
 		if !st.Hold {
-			return misplaced("DECLARE CURSOR")
+			return needsBlock("DECLARE CURSOR")
 		}
 	case *sql.Set:
 		if st.Local {
-			s.notify(misplaced("SET LOCAL"))
+			s.notify(needsBlock("SET LOCAL"))
 		}
 	case *sql.SetTransaction:
 		if !st.Session {
-			s.notify(misplaced("SET TRANSACTION"))
+			s.notify(needsBlock("SET TRANSACTION"))
 		}
 	}
 	return nil
 }
 
-func (s *Session) transactionCommand(statement sql.Statement) *command.Command {
-	switch st := statement.(type) {
-	case *sql.Begin:
-		tag := "BEGIN"
-		if st.Start {
-			tag = "START TRANSACTION"
-		}
-		return command.Tagged(tag, func(context.Context) error { return s.begin(st.Modes) })
-	case *sql.Commit:
-		if s.transaction.failed {
-			return s.ending("ROLLBACK", st.Chain)
-		}
-		return s.ending("COMMIT", st.Chain)
-	case *sql.Rollback:
-		return s.ending("ROLLBACK", st.Chain)
-	case *sql.SetTransaction:
-		return command.Tagged("SET", func(context.Context) error { return s.setModes(st.Modes, st.Session) })
-	case *sql.Savepoint:
-		return s.inBlock("SAVEPOINT", func(context.Context) error {
-			s.txn.Savepoint(st.Name)
-			s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals})
-			return nil
-		})
-	case *sql.Release:
-		return s.inBlock("RELEASE", func(context.Context) error {
-			err := s.txn.Release(st.Name)
-			if err == nil {
-				s.transaction.rollbacks = s.transaction.rollbacks[:s.savepointIndex(st.Name)]
-			}
-			return err
-		})
-	case *sql.RollbackTo:
-		return s.inBlock("ROLLBACK", func(ctx context.Context) error { return s.rollbackTo(ctx, st.Name) })
+func (s *Session) bindBegin(st *sql.Begin) *command.Command {
+	tag := "BEGIN"
+	if st.Start {
+		tag = "START TRANSACTION"
 	}
-	return nil
+	return command.Tagged(tag, func(context.Context) error { return s.begin(st.Modes) })
+}
+
+func (s *Session) bindCommit(st *sql.Commit) *command.Command {
+	if s.transaction.failed {
+		return s.ending("ROLLBACK", st.Chain)
+	}
+	return s.ending("COMMIT", st.Chain)
+}
+
+func (s *Session) bindRollback(st *sql.Rollback) *command.Command {
+	return s.ending("ROLLBACK", st.Chain)
+}
+
+func (s *Session) bindSetTransaction(st *sql.SetTransaction) *command.Command {
+	return command.Tagged("SET", func(context.Context) error { return s.setModes(st.Modes, st.Session) })
+}
+
+func (s *Session) bindSavepoint(st *sql.Savepoint) *command.Command {
+	return s.inBlock("SAVEPOINT", func(context.Context) error {
+		s.txn.Savepoint(st.Name)
+		s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals})
+		return nil
+	})
+}
+
+func (s *Session) bindRelease(st *sql.Release) *command.Command {
+	return s.inBlock("RELEASE", func(context.Context) error {
+		err := s.txn.Release(st.Name)
+		if err == nil {
+			s.transaction.rollbacks = s.transaction.rollbacks[:s.savepointIndex(st.Name)]
+		}
+		return err
+	})
+}
+
+func (s *Session) bindRollbackTo(st *sql.RollbackTo) *command.Command {
+	return s.inBlock("ROLLBACK", func(ctx context.Context) error { return s.rollbackTo(ctx, st.Name) })
 }
 
 func (s *Session) begin(modes sql.TransactionModes) error {

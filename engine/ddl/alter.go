@@ -125,7 +125,8 @@ func (a *alteration) settle() error {
 		return err
 	}
 	if !next.SameDefinition(a.snapshot) || next.Metadata.Description != a.snapshot.Metadata.Description || len(actions.Domains) > 0 {
-		a.snapshot, a.actions = next, a.actions.Then(actions)
+		a.snapshot = next
+		a.actions = a.actions.Then(actions)
 	}
 	a.definition = a.snapshot.Definition()
 	return nil

@@ -30,14 +30,16 @@ type creation struct {
 	rows    int64
 }
 
-func (d definer) bindCreateTable(s *sql.CreateTable) (*command.Command, error) {
+// BindCreateTable binds CREATE TABLE. Only its query is bound before it runs.
+func BindCreateTable(_ context.Context, env *command.Env, s *sql.CreateTable) (*command.Command, error) {
 	if s.OnCommit == "delete rows" {
 		return nil, sqlerr.Unsupported("ON COMMIT DELETE ROWS")
 	}
-	c, bound := &creation{definer: d, CreateTable: s}, &command.Command{}
+	c := &creation{definer: definer{env}, CreateTable: s}
+	bound := &command.Command{}
 	if s.Query != nil {
 		var err error
-		if c.query, err = d.Binder.Query(s.Query); err != nil {
+		if c.query, err = env.Binder.Query(s.Query); err != nil {
 			return nil, err
 		}
 		bound.Plan = c.query.Root
@@ -166,7 +168,8 @@ func (c *creation) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	change.Actions.Removes, change.Reads.WholeTable = modify.Removals(old.Files.Adds), old.Exists()
+	change.Actions.Removes = modify.Removals(old.Files.Adds)
+	change.Reads.WholeTable = old.Exists()
 	c.noteProtocol(c.table, change.Actions)
 	if err := c.Txn.StageRows(ctx, c.table, txn.Change{Transaction: change, Replaces: old.Exists()}); err != nil {
 		return err
@@ -200,7 +203,9 @@ func (c *creation) contents(ctx context.Context) (delta.Transaction, error) {
 		return delta.Transaction{}, err
 	}
 	written, err := modify.Fill(ctx, c.Env, c.table, defined, c.query.Root)
-	change.Actions.Adds, change.Operation.Metrics, c.rows = written.Files, written.Metrics(), written.Rows
+	change.Actions.Adds = written.Files
+	change.Operation.Metrics = written.Metrics()
+	c.rows = written.Rows
 	return change, err
 }
 

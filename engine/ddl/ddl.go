@@ -16,29 +16,39 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-// Bind binds CREATE, ALTER, DROP, UNDROP or COMMENT for tables, views, schemas and
-// indexes. It returns nil for any other statement.
-func Bind(_ context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
-	d := definer{env}
-	switch s := statement.(type) {
-	case *sql.CreateTable:
-		return d.bindCreateTable(s)
-	case *sql.CreateView:
-		return tagged("CREATE VIEW", s, d.createView), nil
-	case *sql.CreateSchema:
-		return tagged("CREATE SCHEMA", s, d.createSchema), nil
-	case *sql.CreateIndex:
-		return tagged("CREATE INDEX", s, d.createIndex), nil
-	case *sql.AlterTable:
-		return tagged("ALTER "+string(s.Kind), s, d.alter), nil
-	case *sql.Drop:
-		return tagged("DROP "+string(s.Kind), s, d.drop), nil
-	case *sql.Undrop:
-		return tagged("UNDROP TABLE", s, d.undrop), nil
-	case *sql.Comment:
-		return tagged("COMMENT", s, d.comment), nil
-	}
-	return nil, nil
+// BindCreateView binds CREATE VIEW.
+func BindCreateView(env *command.Env, s *sql.CreateView) *command.Command {
+	return tagged("CREATE VIEW", s, definer{env}.createView)
+}
+
+// BindCreateSchema binds CREATE SCHEMA.
+func BindCreateSchema(env *command.Env, s *sql.CreateSchema) *command.Command {
+	return tagged("CREATE SCHEMA", s, definer{env}.createSchema)
+}
+
+// BindCreateIndex binds CREATE INDEX.
+func BindCreateIndex(env *command.Env, s *sql.CreateIndex) *command.Command {
+	return tagged("CREATE INDEX", s, definer{env}.createIndex)
+}
+
+// BindAlter binds ALTER TABLE and ALTER VIEW.
+func BindAlter(env *command.Env, s *sql.AlterTable) *command.Command {
+	return tagged("ALTER "+string(s.Kind), s, definer{env}.alter)
+}
+
+// BindDrop binds DROP of tables, views, schemas or indexes.
+func BindDrop(env *command.Env, s *sql.Drop) *command.Command {
+	return tagged("DROP "+string(s.Kind), s, definer{env}.drop)
+}
+
+// BindUndrop binds UNDROP TABLE.
+func BindUndrop(env *command.Env, s *sql.Undrop) *command.Command {
+	return tagged("UNDROP TABLE", s, definer{env}.undrop)
+}
+
+// BindComment binds COMMENT ON.
+func BindComment(env *command.Env, s *sql.Comment) *command.Command {
+	return tagged("COMMENT", s, definer{env}.comment)
 }
 
 func tagged[S sql.Statement](tag string, statement S, run func(context.Context, S) error) *command.Command {

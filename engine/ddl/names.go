@@ -100,7 +100,8 @@ func (d definer) commentView(ctx context.Context, relation *catalog.Relation, s 
 		commented.Comment = s.Text
 		return d.update(ctx, relation, commented)
 	}
-	view.Columns, commented.View = slices.Clone(view.Columns), &view
+	view.Columns = slices.Clone(view.Columns)
+	commented.View = &view
 	i := slices.IndexFunc(view.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, s.Column.Text) })
 	if i < 0 {
 		return sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", s.Column.Text, relation.Name.Name)

@@ -14,7 +14,8 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-func (in Inspector) showCreate(ctx context.Context, s *sql.ShowCreateTable) (plan.BatchSource, error) {
+// ShowCreateTable gives the statement that creates a table or view.
+func (in Inspector) ShowCreateTable(ctx context.Context, s *sql.ShowCreateTable) (plan.BatchSource, error) {
 	t, err := in.open(ctx, s.Table, nil)
 	if err != nil {
 		return nil, err

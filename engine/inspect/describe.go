@@ -42,7 +42,8 @@ func (t table) columns() []catalog.Column {
 	return columns
 }
 
-func (in Inspector) describe(ctx context.Context, s *sql.DescribeTable) (plan.BatchSource, error) {
+// DescribeTable lists the columns of a table or view, with their types.
+func (in Inspector) DescribeTable(ctx context.Context, s *sql.DescribeTable) (plan.BatchSource, error) {
 	t, err := in.open(ctx, s.Table, s.AsOf)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,8 @@ func (t table) facts() []pair {
 		pair{"Table Properties", "[" + strings.Join(settings, ",") + "]"})
 }
 
-func (in Inspector) showColumns(ctx context.Context, s *sql.ShowColumns) (plan.BatchSource, error) {
+// ShowColumns lists the names of the columns of a table or view.
+func (in Inspector) ShowColumns(ctx context.Context, s *sql.ShowColumns) (plan.BatchSource, error) {
 	t, err := in.open(ctx, s.Table, nil)
 	if err != nil {
 		return nil, err

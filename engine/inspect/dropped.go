@@ -10,8 +10,8 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// showDropped lists every schema unless one is named, since a table's schema may have been dropped with it.
-func (in Inspector) showDropped(ctx context.Context, s *sql.ShowDropped) (plan.BatchSource, error) {
+// ShowDropped lists every schema unless one is named, since a table's schema may have been dropped with it.
+func (in Inspector) ShowDropped(ctx context.Context, s *sql.ShowDropped) (plan.BatchSource, error) {
 	if s.Schema != "" && in.Who.Authorize != nil {
 		if err := in.Who.Authorize(s.Schema, false); err != nil {
 			return nil, err

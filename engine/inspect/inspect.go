@@ -24,31 +24,24 @@ type Inspector struct {
 	Binder  *planner.Binder
 }
 
-// Bind returns the rows of a statement, or nil if it is not one of this package's.
-func (in Inspector) Bind(ctx context.Context, statement sql.Statement) (plan.BatchSource, error) {
-	switch s := statement.(type) {
-	case *sql.DescribeTable:
-		return in.describe(ctx, s)
-	case *sql.DescribeHistory:
-		return in.aboutTable(ctx, s.Table, func(t table) (plan.BatchSource, error) { return history(t, s.Limit), nil })
-	case *sql.DescribeDetail:
-		return in.aboutTable(ctx, s.Table, detail)
-	case *sql.ShowPartitions:
-		return in.aboutTable(ctx, s.Table, partitions)
-	case *sql.ShowProperties:
-		return in.aboutTable(ctx, s.Table, func(t table) (plan.BatchSource, error) { return properties(t, s.Key) })
-	case *sql.ShowColumns:
-		return in.showColumns(ctx, s)
-	case *sql.ShowCreateTable:
-		return in.showCreate(ctx, s)
-	case *sql.ShowTables:
-		return in.showTables(ctx, s)
-	case *sql.ShowDropped:
-		return in.showDropped(ctx, s)
-	case *sql.ShowSchemas:
-		return in.showSchemas(ctx, s)
-	}
-	return nil, nil
+// DescribeHistory lists a table's commits.
+func (in Inspector) DescribeHistory(ctx context.Context, s *sql.DescribeHistory) (plan.BatchSource, error) {
+	return in.aboutTable(ctx, s.Table, func(t table) (plan.BatchSource, error) { return history(t, s.Limit), nil })
+}
+
+// DescribeDetail sums a table up in one row.
+func (in Inspector) DescribeDetail(ctx context.Context, s *sql.DescribeDetail) (plan.BatchSource, error) {
+	return in.aboutTable(ctx, s.Table, detail)
+}
+
+// ShowPartitions lists a table's partitions.
+func (in Inspector) ShowPartitions(ctx context.Context, s *sql.ShowPartitions) (plan.BatchSource, error) {
+	return in.aboutTable(ctx, s.Table, partitions)
+}
+
+// ShowProperties lists a table's properties, or one of them.
+func (in Inspector) ShowProperties(ctx context.Context, s *sql.ShowProperties) (plan.BatchSource, error) {
+	return in.aboutTable(ctx, s.Table, func(t table) (plan.BatchSource, error) { return properties(t, s.Key) })
 }
 
 // table is a relation with its snapshot, which a view lacks.

@@ -15,7 +15,8 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-func (in Inspector) showTables(ctx context.Context, s *sql.ShowTables) (plan.BatchSource, error) {
+// ShowTables lists a schema's relations, or only its views.
+func (in Inspector) ShowTables(ctx context.Context, s *sql.ShowTables) (plan.BatchSource, error) {
 	pattern, err := compilePattern(s.Pattern)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,8 @@ func (in Inspector) mayRead(schema *catalog.Schema) error {
 	return in.Who.Authorize(schema.Name, false)
 }
 
-func (in Inspector) showSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.BatchSource, error) {
+// ShowSchemas lists the schemas that the user may read.
+func (in Inspector) ShowSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.BatchSource, error) {
 	pattern, err := compilePattern(s.Pattern)
 	if err != nil {
 		return nil, err

@@ -153,7 +153,8 @@ func deleteFiles(ctx context.Context, table *delta.Table, garbage []objectstore.
 	files := make([]objectstore.Location, len(garbage))
 	folders, outermost := map[objectstore.Location]bool{}, map[objectstore.Location]bool{}
 	for i, file := range garbage {
-		files[i], folders[file.Location.Parent()] = file.Location, true
+		files[i] = file.Location
+		folders[file.Location.Parent()] = true
 		relative, _ := table.Root.Relative(file.Location)
 		if name, _, nested := strings.Cut(relative, "/"); nested {
 			outermost[table.Root.Join(name)] = true

@@ -112,12 +112,16 @@ func (t *translation) createTable(create *sql.CreateTable) (*command.Command, er
 		if err := t.checkWrite(t.Txn.Catalog().Warehouse()); err != nil {
 			return command.Result{}, err
 		}
-		if err := t.commitLocally(ctx, &empty); err != nil {
+		creation, err := ddl.BindCreateTable(ctx, t.Env, &empty)
+		if err != nil {
+			return command.Result{}, err
+		}
+		if err := t.commitLocally(ctx, creation); err != nil {
 			return command.Result{}, err
 		}
 		filled, err := t.fill(ctx, create, emit)
 		if err != nil && !sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
-			drop := &sql.Drop{Kind: sql.TableObject, Names: []sql.TableName{create.Name}}
+			drop := ddl.BindDrop(t.Env, &sql.Drop{Kind: sql.TableObject, Names: []sql.TableName{create.Name}})
 			if failure := t.commitLocally(context.WithoutCancel(ctx), drop); failure != nil {
 				t.Warn("the empty table could not be dropped: %v", failure)
 			}
@@ -135,11 +139,8 @@ func (t *translation) fill(ctx context.Context, create *sql.CreateTable, emit co
 	return insert.Run(ctx, emit)
 }
 
-func (t *translation) commitLocally(ctx context.Context, statement sql.Statement) error {
-	bound, err := ddl.Bind(ctx, t.Env, statement)
-	if err == nil {
-		_, err = bound.Run(ctx, nil)
-	}
+func (t *translation) commitLocally(ctx context.Context, bound *command.Command) error {
+	_, err := bound.Run(ctx, nil)
 	if err == nil {
 		_, err = t.Txn.Commit(ctx)
 	}
