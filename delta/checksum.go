@@ -44,13 +44,9 @@ type checksum struct {
 	Protocol           *Protocol `json:"protocol"`
 }
 
-func (t *Table) checksumFile(version int64) objectstore.Location {
-	return t.logFile(versionPrefix(version) + ".crc")
-}
-
 // readChecksum returns nil for a file that is gone or is no checksum, as a power cut can leave it.
 func (t *Table) readChecksum(ctx context.Context, version int64) (*checksum, error) {
-	at := t.checksumFile(version)
+	at := t.log().checksumFile(version)
 	reader, err := t.Store.Open(ctx, at)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return nil, nil
@@ -88,7 +84,7 @@ func (c *checksum) verify(s *Snapshot, version int64, definitionInDoubt bool) er
 	mismatch := func(format string, args ...any) error {
 		return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q is damaged: version %d does not match its checksum file", s.Table.Root, version).
 			WithDetail(format, args...).
-			WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.checksumFile(version))
+			WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().checksumFile(version))
 	}
 	switch {
 	case !c.isOf(s.Metadata):
@@ -116,27 +112,27 @@ func (s *Snapshot) checkNoneLost(ctx context.Context, l *listing) error {
 		return err
 	}
 	// A listing may miss a file that is written meanwhile, and see the one after it.
-	if _, err := s.Table.Store.Stat(ctx, s.Table.commitFile(next)); !errors.Is(err, objectstore.ErrNotFound) {
+	if _, err := s.Table.Store.Stat(ctx, s.Table.log().commitFile(next)); !errors.Is(err, objectstore.ErrNotFound) {
 		return err
 	}
 	return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q %w: commit %d is missing, although it has a checksum file", s.Table.Root, errGap, next).
-		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.checksumFile(next))
+		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().checksumFile(next))
 }
 
 // appendsOnly is true of the commits of ours whose files are all new: only a RESTORE or a clone,
 // which set the metadata, and adds that change no data name a file that the table may have.
-func (a Actions) appendsOnly() bool {
+func appendsOnly(a Actions) bool {
 	return a.Metadata == nil && len(a.Removes) == 0 && !slices.ContainsFunc(a.Adds, func(add *Add) bool { return !add.DataChange })
 }
 
 // totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
 func (c *pendingCommit) totalsAfter() totals {
 	sum := c.previous.totals.plus(c.Actions.Adds)
-	appended := c.Actions.appendsOnly()
+	appended := appendsOnly(c.Actions)
 	var steps []Actions
 	for _, winner := range c.winners {
 		sum = sum.plus(winner.Adds)
-		appended = appended && winner.whole && winner.appendsOnly()
+		appended = appended && winner.whole && appendsOnly(winner.Actions)
 		steps = append(steps, winner.Actions)
 	}
 	if appended {
@@ -176,7 +172,7 @@ func (t *Table) writeChecksum(ctx context.Context, version int64, sum *checksum)
 	if err != nil {
 		return err
 	}
-	at := t.checksumFile(version)
+	at := t.log().checksumFile(version)
 	if err := t.Store.PutHint(ctx, at, content); !errors.Is(err, objectstore.ErrExists) {
 		return err
 	}

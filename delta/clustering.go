@@ -4,17 +4,17 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/deltasql/deltasql/internal/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-const (
-	clusteringDomain     = "delta.clustering"
-	maxClusteringColumns = 4
-)
+const clusteringDomain = "delta.clustering"
 
 // clusteringPaths returns the physical path of each clustering column.
 func (s *Snapshot) clusteringPaths() [][]string {
 	var paths [][]string
-	if json.Unmarshal([]byte(jsonMember(s.domains[clusteringDomain], "clusteringColumns")), &paths) != nil {
+	if json.Unmarshal([]byte(jsontext.Find(s.domains[clusteringDomain], "clusteringColumns")), &paths) != nil {
 		return nil
 	}
 	return paths
@@ -31,30 +31,6 @@ func (s *Snapshot) ClusterBy() [][]string {
 	return logical
 }
 
-func (d Definition) checkClustering() error {
-	if len(d.ClusterBy) > 0 && len(d.PartitionColumns) > 0 {
-		return invalidDefinition("a table cannot be both clustered and partitioned")
-	}
-	if len(d.ClusterBy) > maxClusteringColumns {
-		return invalidDefinition("a table can be clustered by at most %d columns", maxClusteringColumns)
-	}
-	var seen []string
-	for _, path := range d.ClusterBy {
-		name := strings.Join(path, ".")
-		steps := d.Schema.Resolve(path...)
-		switch {
-		case len(steps) == 0:
-			return missingColumn(name, "CLUSTER BY")
-		case slices.Contains(seen, strings.ToLower(name)):
-			return invalidDefinition("clustering column %q specified more than once", name)
-		case !steps[len(steps)-1].Type.hasBounds():
-			return invalidDefinition("cannot cluster by column %q: type %s has no statistics", name, steps[len(steps)-1].Type)
-		}
-		seen = append(seen, strings.ToLower(name))
-	}
-	return nil
-}
-
 // checkLayoutChange refuses to make a table both partitioned and clustered, which
 // for Spark it is as long as its protocol has the feature, whatever its columns.
 func (s *Snapshot) checkLayoutChange(protocol Protocol, partitionColumns []string) error {
@@ -62,7 +38,7 @@ func (s *Snapshot) checkLayoutChange(protocol Protocol, partitionColumns []strin
 	if wasBoth || !protocol.Has(FeatureClustering) || len(partitionColumns) == 0 {
 		return nil
 	}
-	return invalidDefinition("a table that is or was clustered cannot be partitioned").
+	return sqlerr.New(sqlerr.InvalidTableDefinition, "a table that is or was clustered cannot be partitioned").
 		WithHint("Use CLUSTER BY, or create another table.")
 }
 

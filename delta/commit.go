@@ -107,18 +107,18 @@ type pendingCommit struct {
 // was cleaned or replaced, the version after the one that was read is free but wrong.
 func (c *pendingCommit) catchUp(ctx context.Context) error {
 	table := c.previous.Table
-	l, err := table.list(ctx, c.previous.Version, newest)
+	l, err := table.log().list(ctx, c.previous.Version, newest)
 	switch {
 	case err != nil:
 		return c.unlessGone(err)
 	case c.previous.Version < 0 && l.lastVersion() >= 0:
 		return table.conflict(TableCreated, 0)
-	case c.previous.Version >= 0 && !l.continues(c.previous):
+	case c.previous.Version >= 0 && !c.previous.endsIn(l):
 		return table.conflict(TableReplaced, c.previous.Version)
 	case l.lastVersion() == c.previous.Version:
 		return nil
 	}
-	winners, err := table.readCommits(ctx, c.previous.Version+1, l.lastVersion())
+	winners, err := table.log().readCommits(ctx, c.previous.Version+1, l.lastVersion())
 	if err != nil {
 		return c.unlessGone(err)
 	}
@@ -135,7 +135,8 @@ func (c *pendingCommit) unlessGone(err error) error {
 
 func (c *pendingCommit) rebase(winners []logContent, l *listing) error {
 	next := *c.previous
-	next.appTransactions, next.domains = map[string]AppTransaction{}, next.Domains()
+	next.appTransactions = map[string]AppTransaction{}
+	next.domains = next.Domains()
 	checker := newConflictChecker(c.Transaction, c.previous, c.info.IsolationLevel)
 	for _, winner := range winners {
 		next.Version++
@@ -218,7 +219,7 @@ func (c *pendingCommit) stampMetadata(timestamp int64) *Metadata {
 // commitMillis is the time of the snapshot's own commit.
 func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
 	if s.inCommitTimestamps() {
-		info, err := s.Table.readCommitInfo(ctx, s.Table.commitFile(s.Version))
+		info, err := s.Table.log().readCommitInfo(ctx, s.Table.log().commitFile(s.Version))
 		if stamp, ok := info.inCommitTimestamp(); ok || err != nil {
 			return stamp.UnixMilli(), err
 		}
@@ -228,7 +229,7 @@ func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
 
 // committer is what decides who gets each version of the table.
 func (t *Table) committer() commit.Committer {
-	return commit.ByPut{Store: t.Store, File: t.commitFile}
+	return commit.ByPut{Store: t.Store, File: t.log().commitFile}
 }
 
 // claim tries to make content a version.
@@ -251,8 +252,8 @@ func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties Pr
 	if version == 0 || version%max(interval, 1) != 0 {
 		return nil
 	}
-	l, err := s.Table.list(ctx, s.Version, version)
-	if err != nil || !l.continues(s) {
+	l, err := s.Table.log().list(ctx, s.Version, version)
+	if err != nil || !s.endsIn(l) {
 		return err
 	}
 	committed, err := s.Table.advance(ctx, s, l)

@@ -81,7 +81,7 @@ func TestSecondCreateLoses(t *testing.T) {
 func TestUnknownWriterFeatureStopsCommits(t *testing.T) {
 	table, _ := newTable(t, nil)
 	before := latest(t, table)
-	putLog(t, table, versionPrefix(1)+".json",
+	putLog(t, table, digits(1)+".json",
 		`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["appendOnly","invariants","teleport"]}}`)
 	for _, s := range []*Snapshot{before, latest(t, table)} {
 		_, err := s.Commit(t.Context(), Transaction{Actions: adding("a")})

@@ -56,7 +56,7 @@ func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *co
 // check returns "" if the transaction may follow the winner.
 func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 	switch {
-	case winner.seals() || winner.straysFrom(c.snapshot.Metadata.ID):
+	case seals(winner.Actions) || winner.straysFrom(c.snapshot.Metadata.ID):
 		return TableReplaced, nil
 	case winner.Protocol != nil && !c.survives(*winner.Protocol):
 		return ProtocolChanged, nil

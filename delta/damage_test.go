@@ -14,10 +14,10 @@ import (
 )
 
 func logText(t *testing.T, table *Table, name string) string {
-	return string(must(objectstore.Get(t.Context(), table.Store, table.logFile(name))))
+	return string(must(objectstore.Get(t.Context(), table.Store, table.logFolder.Join(name))))
 }
 
-func commitName(version int64) string { return versionPrefix(version) + ".json" }
+func commitName(version int64) string { return digits(version) + ".json" }
 
 // expectEveryCutRefused cuts the last commit at each line's end, for a reader that had it and for a new one.
 func expectEveryCutRefused(t *testing.T, table *Table) {
@@ -37,7 +37,7 @@ func TestOurCutCommitIsRefusedWithoutItsChecksum(t *testing.T) {
 	table, store := newTable(t, nil)
 	mustCommit(t, table, adding("a", "b"))
 	mustCommit(t, table, removing("a").Then(adding("c", "d")))
-	check(t, store.Delete(t.Context(), table.checksumFile(2)))
+	check(t, store.Delete(t.Context(), table.log().checksumFile(2)))
 	expect(t, "files without a checksum", paths(latest(t, cold(table))), "[b c d]")
 	expectEveryCutRefused(t, table)
 	expect(t, "the version before", paths(must(table.AtVersion(t.Context(), 1))), "[a b]")
@@ -69,10 +69,10 @@ func TestOthersCutCommitIsRefusedByItsChecksum(t *testing.T) {
 func TestCommitThatItsChecksumOutlivesIsMissed(t *testing.T) {
 	table, store := newTable(t, nil)
 	appendCommits(t, table, 2)
-	check(t, store.Delete(t.Context(), table.commitFile(2)))
+	check(t, store.Delete(t.Context(), table.log().commitFile(2)))
 	_, err := table.Latest(t.Context())
 	expectError(t, err, sqlerr.DataCorrupted, "commit 2 is missing")
-	check(t, store.Delete(t.Context(), table.checksumFile(2)))
+	check(t, store.Delete(t.Context(), table.log().checksumFile(2)))
 	expect(t, "files", paths(latest(t, table)), "[a01]")
 }
 
@@ -94,7 +94,7 @@ func TestChecksumCountsWhatWinnersDid(t *testing.T) {
 func TestUnsoundChecksumsAreNoDamage(t *testing.T) {
 	other, _ := newTable(t, nil)
 	mustCommit(t, other, adding("x", "y"))
-	name := versionPrefix(1) + ".crc"
+	name := digits(1) + ".crc"
 	for _, content := range []string{"", `{"numFiles":`, "{}", logText(t, other, name)} {
 		table, _ := newTable(t, nil)
 		putLog(t, table, name, content)
@@ -126,7 +126,7 @@ func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
 		return fresh
 	}
 	for _, version := range []int64{4, 2} {
-		name := versionPrefix(version) + ".checkpoint.parquet"
+		name := digits(version) + ".checkpoint.parquet"
 		sound := logText(t, table, name)
 		for _, damaged := range []string{sound[:len(sound)/2], sound[:3], "PAR1" + strings.Repeat("x", 100) + sound[104:]} {
 			putLog(t, table, name, damaged)
@@ -134,7 +134,7 @@ func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
 			expect(t, "files and warnings", fmt.Sprint(paths(latest(t, reader())), warnings), "[a01 a02 a03 a04 a05] 1")
 		}
 	}
-	if err := latest(t, table).CleanLog(t.Context(), time.Now().Add(31*day)); !sqlerr.Is(err, sqlerr.DataCorrupted) {
+	if err := latest(t, table).CleanLog(t.Context(), time.Now().Add(31*24*time.Hour)); !sqlerr.Is(err, sqlerr.DataCorrupted) {
 		t.Errorf("cleaning up to a damaged checkpoint gave %v", err)
 	}
 	warm := reader()
@@ -142,23 +142,23 @@ func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
 	warnings = 0
 	expect(t, "version and warnings after the next checkpoint", fmt.Sprint(latest(t, warm).Version, warnings), "6 0")
 
-	check(t, store.Delete(t.Context(), table.commitFile(0)))
+	check(t, store.Delete(t.Context(), table.log().commitFile(0)))
 	_, err := reader().AtVersion(t.Context(), 5)
 	expectError(t, err, sqlerr.DataCorrupted, "checkpoint.parquet")
 }
 
 func TestCleanupTakesChecksumsToo(t *testing.T) {
-	table, at := timedTable(t, Properties{PropCheckpointInterval: "2", propCheckpointRetention: "40 days"}, 0, 1, 2, 3)
+	table, at := timedTable(t, Properties{PropCheckpointInterval: "2", "delta.checkpointRetentionDuration": "40 days"}, 0, 1, 2, 3)
 	hadoops := "." + commitName(1) + ".crc"
 	putLog(t, table, hadoops, "crc")
 	exists := func(name string) bool {
-		_, err := table.Store.Stat(t.Context(), table.logFile(name))
+		_, err := table.Store.Stat(t.Context(), table.logFolder.Join(name))
 		return !errors.Is(err, objectstore.ErrNotFound)
 	}
 	for days, want := range []string{30: "true true true", 41: "false false true"} {
 		if want != "" {
-			check(t, latest(t, table).CleanLog(t.Context(), at(3).Add(time.Duration(days)*day)))
-			expect(t, "files left", fmt.Sprint(exists(hadoops), exists(versionPrefix(1)+".crc"), exists(versionPrefix(2)+".crc")), want)
+			check(t, latest(t, table).CleanLog(t.Context(), at(3).Add(time.Duration(days)*24*time.Hour)))
+			expect(t, "files left", fmt.Sprint(exists(hadoops), exists(digits(1)+".crc"), exists(digits(2)+".crc")), want)
 		}
 	}
 	putLog(t, table, "._last_checkpoint.crc", "crc")
@@ -172,7 +172,7 @@ func TestCheckpointWithADamagedColumnNameIsReplayedAround(t *testing.T) {
 	actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
 	actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
 	want := describeState(mustCommit(t, table, actions))
-	name := versionPrefix(1) + ".checkpoint.parquet"
+	name := digits(1) + ".checkpoint.parquet"
 	sound := logText(t, table, name)
 	for _, column := range []string{"partitionValues", "deletionVector\x15", "configuration", "appId"} {
 		putLog(t, table, name, strings.Replace(sound, column, "x"+column[1:], 1))

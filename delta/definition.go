@@ -1,26 +1,6 @@
 package delta
 
-import (
-	"maps"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/google/uuid"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
-)
-
-// Definition is what DDL decides about a table.
-type Definition struct {
-	Schema           Schema
-	PartitionColumns []string
-	// ClusterBy holds the logical path of each clustering column.
-	ClusterBy [][]string
-	// Properties may also ask for a protocol, by delta.feature.* or delta.min*Version.
-	Properties  Properties
-	Description string
-}
+import "github.com/deltasql/deltasql/internal/sqlerr"
 
 // Definition returns a copy of the table's definition, to edit and pass to Alter.
 func (s *Snapshot) Definition() Definition {
@@ -56,38 +36,13 @@ func (s *Snapshot) Alter(d Definition) (Actions, error) {
 func (s *Snapshot) Create(d Definition) (Actions, error) { return s.define(d, false) }
 
 func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
-	metadata := s.Metadata.Clone()
-	if metadata.ID == "" {
-		metadata.ID, metadata.Format.Provider, metadata.CreatedTime = uuid.NewString(), "parquet", time.Now().UnixMilli()
-	}
-	metadata.Configuration = Properties{}
-	maps.Copy(metadata.Configuration, d.Properties)
 	d.Schema = d.Schema.Clone()
-	d.Properties = metadata.Configuration
-	if err := d.check(); err != nil {
-		return Actions{}, err
-	}
-	if err := d.checkStatsColumns(s.Properties()); err != nil {
-		return Actions{}, err
-	}
-	if d.Properties.columnMapping() != MappingNone {
-		d.assignColumnIDs(s.Properties().integer(propMaxColumnID, 0), keepNames)
-	}
-	if d.Properties.Bool(PropRowTracking) {
-		d.Properties.nameRowTrackingColumns()
-	}
-	protocol := d.takeProtocol(s.Protocol)
-	if err := d.checkWritableUnder(protocol); err != nil {
+	metadata, protocol, err := d.Apply(s.Metadata, s.Protocol, keepNames)
+	if err != nil {
 		return Actions{}, err
 	}
 	if err := s.checkLayoutChange(protocol, d.PartitionColumns); err != nil {
 		return Actions{}, err
-	}
-	metadata.SchemaString = d.Schema.JSON()
-	metadata.Description = d.Description
-	metadata.PartitionColumns = []string{}
-	for _, name := range d.PartitionColumns {
-		metadata.PartitionColumns = append(metadata.PartitionColumns, d.Schema[d.Schema.Index(name)].Name)
 	}
 	actions := Actions{Metadata: metadata, Domains: s.clusteringChange(d)}
 	if !protocol.Equal(s.Protocol) {
@@ -96,96 +51,35 @@ func (s *Snapshot) define(d Definition, keepNames bool) (Actions, error) {
 	return actions, nil
 }
 
-// takeProtocol returns the protocol that the definition needs, and drops the properties that only ask for one.
-func (d Definition) takeProtocol(current Protocol) Protocol {
-	var asked []Feature
-	for key := range d.Properties {
-		if name, ok := strings.CutPrefix(key, propFeaturePrefix); ok {
-			asked = append(asked, Feature(name))
-			delete(d.Properties, key)
+// checkPartitionTypes refuses the one widening that would change values: the log has a
+// float's shortest digits, which as a double are another number.
+func (s *Snapshot) checkPartitionTypes(d Definition) error {
+	for i, before := range s.PartitionColumns {
+		if before.Type.Name != Float || i >= len(d.PartitionColumns) {
+			continue
 		}
-	}
-	reader := d.Properties.integer(propMinReaderVersion, 1)
-	writer := d.Properties.integer(propMinWriterVersion, 2)
-	delete(d.Properties, propMinReaderVersion)
-	delete(d.Properties, propMinWriterVersion)
-	protocol := current.raise(1, 2).raise(int(reader), int(writer))
-	if protocol.MinReaderVersion == 2 {
-		asked = append(asked, FeatureColumnMapping)
-	}
-	return protocol.With(append(d.usedFeatures(), asked...)...)
-}
-
-func (d Definition) checkWritableUnder(protocol Protocol) error {
-	if anyFieldIs(Variant)(d) {
-		return sqlerr.Unsupported("writing a column of type variant")
-	}
-	return protocol.checkWritable(d)
-}
-
-func (d Definition) check() error {
-	if len(d.Schema) == 0 {
-		return invalidDefinition("a table must have at least one column")
-	}
-	if err := checkNames(d.Schema); err != nil {
-		return err
-	}
-	for f := range d.Schema.All() {
-		if f.Type.Name == Struct && len(f.Type.Fields) == 0 {
-			return invalidDefinition("struct %q must have at least one field", f.Name)
+		if now := d.Schema.Resolve(d.PartitionColumns[i]); now != nil && now[0].Type.Name == Double {
+			return sqlerr.Unsupported("changing partition column %q from real to double precision", before.Name).
+				WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
 		}
-		if f.Type.UserDefined() && !f.Type.aliasHolds() {
-			return sqlerr.Unsupported("changing the user-defined type of %q", f.Name)
-		}
-		if err := checkNames(f.members()); err != nil {
-			return err
-		}
-	}
-	for _, reserved := range []string{"_change_type", "_commit_version", "_commit_timestamp"} {
-		if d.Properties.Bool(PropChangeDataFeed) && d.Schema.Index(reserved) >= 0 {
-			return sqlerr.New(sqlerr.ReservedName, "column name %q is reserved in a table with a change data feed", reserved)
-		}
-	}
-	if err := d.checkPartitioning(); err != nil {
-		return err
-	}
-	return d.checkClustering()
-}
-
-func checkNames(fields Schema) error {
-	seen := make(map[string]bool, len(fields))
-	for _, f := range fields {
-		folded := strings.ToLower(f.Name)
-		if seen[folded] {
-			return sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", f.Name)
-		}
-		seen[folded] = true
 	}
 	return nil
 }
 
-func (d Definition) checkPartitioning() error {
-	var seen []int
-	for _, name := range d.PartitionColumns {
-		i := d.Schema.Index(name)
-		switch {
-		case i < 0:
-			return missingColumn(name, "PARTITIONED BY")
-		case slices.Contains(seen, i):
-			return sqlerr.New(sqlerr.DuplicateColumn, "partition column %q specified more than once", name)
-		case !d.Schema[i].Type.scalar():
-			return invalidDefinition("cannot partition by column %q of type %s", name, d.Schema[i].Type)
-		}
-		seen = append(seen, i)
+// Successor returns the name of a column or field that has taken the name of one in an earlier
+// definition without its data, as after REPLACE, or DROP and ADD. It is "" if there is none.
+func (s *Snapshot) Successor(earlier *Metadata) (string, error) {
+	before, err := ParseSchema(earlier.SchemaString)
+	if err != nil {
+		return "", err
 	}
-	if len(seen) == len(d.Schema) {
-		return invalidDefinition("cannot use all columns as partition columns")
-	}
-	return nil
+	return successor(before, earlier.Configuration.columnMapping(), s.Schema, s.Mapping), nil
 }
 
-func (t Type) scalar() bool { return !t.Nested() && t.Name != Variant && t.Name != Void }
-
-func missingColumn(name, clause string) error {
-	return sqlerr.New(sqlerr.UndefinedColumn, "column %q named in %s does not exist", name, clause)
+// SameDefinition reports whether rows that suit one snapshot suit the other, and are written alike.
+func (s *Snapshot) SameDefinition(other *Snapshot) bool {
+	return s.Metadata.ID == other.Metadata.ID && s.Metadata.definesSame(other.Metadata) && s.Protocol.Equal(other.Protocol)
 }
+
+// ProtocolAndMetadata implements action.Source.
+func (s *Snapshot) ProtocolAndMetadata() (Protocol, *Metadata) { return s.Protocol, s.Metadata }

@@ -108,8 +108,8 @@ func TestSQLTypesSurviveTheSchema(t *testing.T) {
 		vector.DecimalOf(38, 18), vector.ListOf(vector.VarcharOf(3)), vector.MapOf(vector.UUIDType, vector.ListOf(vector.JSONType)),
 		vector.ListOf(vector.StructOf(vector.Field{Name: `a"b`, Type: vector.TimeType})),
 	} {
-		schema := must(SchemaOf([]vector.Field{{Name: "c", Type: typ}}))
-		expect(t, "type", must(ParseSchema(schema.JSON())).Columns()[0].Type, typ.String())
+		stored := must(SchemaOf([]vector.Field{{Name: "c", Type: typ}}))
+		expect(t, "type", must(ParseSchema(stored.JSON())).Columns()[0].Type, typ.String())
 	}
 	_, err := FieldOf(vector.Field{Name: "c", Type: vector.ListOf(vector.IntervalType)})
 	expectError(t, err, sqlerr.FeatureNotSupported, "interval")

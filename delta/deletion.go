@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"strconv"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
@@ -15,71 +13,7 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-const (
-	storedInline   = "i"
-	storedByUUID   = "u"
-	storedAbsolute = "p"
-
-	encodedUUIDLength     = 20
-	maxDeletionVectorSize = 1 << 30
-)
-
-// DeletionVector says where to find the positions of a file's deleted rows.
-type DeletionVector struct {
-	StorageType    string `json:"storageType"`
-	PathOrInlineDV string `json:"pathOrInlineDv"`
-	Offset         *int32 `json:"offset,omitempty"`
-	SizeInBytes    int32  `json:"sizeInBytes"`
-	Cardinality    int64  `json:"cardinality"`
-}
-
-// ID tells the vectors of one data file apart. It is "" for nil.
-func (d *DeletionVector) ID() string {
-	switch {
-	case d == nil:
-		return ""
-	case d.Offset == nil:
-		return d.StorageType + d.PathOrInlineDV
-	}
-	return d.StorageType + d.PathOrInlineDV + "@" + strconv.Itoa(int(*d.Offset))
-}
-
-// Rows is the number of deleted rows. It is 0 for nil.
-func (d *DeletionVector) Rows() int64 {
-	if d == nil {
-		return 0
-	}
-	return d.Cardinality
-}
-
-// Location returns the file that holds the vector, which is zero if it is nil or inline.
-func (d *DeletionVector) Location(root objectstore.Location) (objectstore.Location, error) {
-	if d == nil || d.StorageType == storedInline {
-		return objectstore.Location{}, nil
-	}
-	if d.StorageType == storedAbsolute {
-		return root.Resolve(d.PathOrInlineDV)
-	}
-	if split := len(d.PathOrInlineDV) - encodedUUIDLength; d.StorageType == storedByUUID && split >= 0 {
-		if id, err := dv.DecodeZ85(d.PathOrInlineDV[split:]); err == nil {
-			return root.Join(path.Join(d.PathOrInlineDV[:split], deletionVectorFile(uuid.UUID(id)))), nil
-		}
-	}
-	return objectstore.Location{}, corrupt("deletion vector %q names no file", d.ID())
-}
-
-// Absolute returns the vector as a table with another root must name it.
-func (d *DeletionVector) Absolute(root objectstore.Location) (*DeletionVector, error) {
-	at, err := d.Location(root)
-	if err != nil || at.IsZero() {
-		return d, err
-	}
-	absolute := *d
-	absolute.StorageType, absolute.PathOrInlineDV = storedAbsolute, AbsolutePath(at)
-	return &absolute, nil
-}
-
-func deletionVectorFile(id uuid.UUID) string { return fmt.Sprintf("deletion_vector_%s.bin", id) }
+const maxDeletionVectorSize = 1 << 30
 
 // ReadDeletionVector returns the zero-based positions of the deleted rows, which the caller
 // owns. A nil vector has none.
@@ -146,26 +80,8 @@ func (t *Table) WriteDeletionVectors(ctx context.Context, sets []*roaring64.Bitm
 		if len(file)+len(payload) > maxDeletionVectorSize {
 			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "deletion vectors of one statement exceed %d bytes", maxDeletionVectorSize)
 		}
-		vectors[i] = &DeletionVector{
-			StorageType: storedByUUID, PathOrInlineDV: dv.EncodeZ85(id[:]), Offset: new(int32(len(file))),
-			SizeInBytes: int32(len(payload)), Cardinality: int64(rows.GetCardinality()),
-		}
+		vectors[i] = NewDeletionVector(id, int32(len(file)), int32(len(payload)), int64(rows.GetCardinality()))
 		file = dv.AppendFrame(file, payload)
 	}
 	return vectors, objectstore.Put(ctx, t.Store, t.Root.Join(deletionVectorFile(id)), file)
-}
-
-// WithDeletionVector returns the action that adds the file again with more rows deleted; the
-// commit also needs a.Remove. The count is of all rows in the data file, deleted ones included.
-func (a *Add) WithDeletionVector(d *DeletionVector, numRecords int64) *Add {
-	stats := splitStats(a.Stats)
-	if a.DeletionVector != nil && stats.tightBounds != "false" {
-		// Tight counts leave out the rows deleted before, so they cannot be compared with numRecords.
-		stats.nullCount = ""
-	}
-	stats.numRecords = strconv.FormatInt(numRecords, 10)
-	stats.tightBounds = "false"
-	again := *a
-	again.DataChange, again.DeletionVector, again.Stats = true, d, stats.join()
-	return &again
 }

@@ -160,3 +160,14 @@ func (f *Files) inherit(earlier *Files, kept []int32) {
 		f.origin[i] = earlier.origin[row]
 	}
 }
+
+// StatsWriter returns the writer of statistics for files of this version's schema.
+func (s *Snapshot) StatsWriter() *StatsWriter {
+	return newStatsWriter(statsTable{
+		Schema: s.Schema, DataColumns: s.DataColumns(), Mapping: s.Mapping,
+		ClusterBy: s.ClusterBy(), Properties: s.Properties(), Protocol: s.Protocol,
+	})
+}
+
+// StatsReader returns the reader for files of this version's schema.
+func (s *Snapshot) StatsReader() *StatsReader { return newStatsReader(s.DataColumns(), s.Mapping) }

@@ -46,7 +46,7 @@ func TestUnknownAndEmptyMetadataIsWrittenBack(t *testing.T) {
 	table := foreignTable(t, `{"name":"a","type":"long"}`, `,"description":"","configuration":{"gone":null,"blank":""},"later":{"x":1}`)
 	s := alter(t, table, func(d *Definition) { d.Properties["k"] = "<v>" })
 	const rest = `"partitionColumns":[],"configuration":{"blank":"","gone":null,"k":"<v>"},"description":""`
-	for _, name := range []string{commitName(1), versionPrefix(1) + ".crc"} {
+	for _, name := range []string{commitName(1), digits(1) + ".crc"} {
 		if text := logText(t, table, name); !strings.Contains(text, rest+`,"later":{"x":1}}`) {
 			t.Errorf("%s holds %s", name, text)
 		}
@@ -106,7 +106,7 @@ func TestCheckpointHoldsStatisticsAsAsked(t *testing.T) {
 		actions := adding("a", "b")
 		actions.Adds[0].Stats, actions.Adds[1].Stats = stats, ""
 		mustCommit(t, table, actions)
-		object := must(store.Stat(t.Context(), table.logFile(versionPrefix(1)+".checkpoint.parquet")))
+		object := must(store.Stat(t.Context(), table.logFolder.Join(digits(1)+".checkpoint.parquet")))
 		fields := must(must(parquet.Open(t.Context(), store, object.Location, object.Size)).SparkFields())
 		var found []string
 		for _, field := range fields[vector.FieldIndex(fields, "add")].Type.Fields {

@@ -111,5 +111,7 @@ func paths(s *Snapshot) []string {
 }
 
 func putLog(t testing.TB, table *Table, name string, lines ...string) {
-	check(t, objectstore.Put(t.Context(), table.Store, table.logFile(name), []byte(strings.Join(lines, "\n"))))
+	check(t, objectstore.Put(t.Context(), table.Store, table.logFolder.Join(name), []byte(strings.Join(lines, "\n"))))
 }
+
+func digits(version int64) string { return fmt.Sprintf("%020d", version) }

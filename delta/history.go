@@ -10,31 +10,6 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// CommitInfo is the JSON in which a writer describes its commit. It is free-form and may be empty.
-type CommitInfo string
-
-// Text returns a member: a string's content, or the JSON of any other value but null.
-func (c CommitInfo) Text(key string) (string, bool) {
-	value := jsonMember(string(c), key)
-	return jsonText(value), value != "" && value != "null"
-}
-
-// Members returns the keys and values of a member that is an object, as Text does. It leaves out nulls.
-func (c CommitInfo) Members(key string) (members [][2]string, isObject bool) {
-	object := jsonMember(string(c), key)
-	for name, value := range jsonMembers(object) {
-		if value != "null" {
-			members = append(members, [2]string{name, jsonText(value)})
-		}
-	}
-	return members, object != "" && object[0] == '{'
-}
-
-func (c CommitInfo) inCommitTimestamp() (time.Time, bool) {
-	millis, ok := parseCount(jsonMember(string(c), "inCommitTimestamp"))
-	return time.UnixMilli(millis), ok
-}
-
 // Commit is one version of the table.
 type Commit struct {
 	Version int64
@@ -55,7 +30,7 @@ type timeline struct {
 }
 
 func (s *Snapshot) timeline(ctx context.Context) (*timeline, error) {
-	l, err := s.Table.list(ctx, 0, s.Version)
+	l, err := s.Table.log().list(ctx, 0, s.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +40,7 @@ func (s *Snapshot) timeline(ctx context.Context) (*timeline, error) {
 	}
 	var recorded commitTimes
 	if l.hasTimes {
-		if recorded, err = s.Table.readTimes(ctx); err != nil {
+		if recorded, err = s.Table.log().readTimes(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +61,7 @@ func (l *timeline) describe(i int, info CommitInfo) Commit {
 }
 
 func (l *timeline) read(ctx context.Context, i int) (Commit, error) {
-	info, err := l.table.readCommitInfo(ctx, l.commits[i].Location)
+	info, err := l.table.log().readCommitInfo(ctx, l.commits[i].Location)
 	return l.describe(i, info), err
 }
 
@@ -121,14 +96,6 @@ func (l *timeline) countUntil(ctx context.Context, instant time.Time) (count int
 	return count, err
 }
 
-func indexes(from, to int) []int {
-	all := make([]int, 0, max(0, to-from))
-	for i := from; i < to; i++ {
-		all = append(all, i)
-	}
-	return all
-}
-
 // History returns the commits up to the snapshot's, newest first. A negative limit means all.
 func (s *Snapshot) History(ctx context.Context, limit int) ([]Commit, error) {
 	l, err := s.timeline(ctx)
@@ -158,7 +125,7 @@ func (s *Snapshot) Commits(ctx context.Context, from, to int64) ([]Commit, error
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the log of table %q does not have all commits from %d to %d", s.Table.Root, from, to)
 	}
 	return mapInParallel(wanted, concurrentRequests, func(i int) (Commit, error) {
-		content, err := s.Table.readLogFile(ctx, l.commits[i].Location)
+		content, err := s.Table.log().Read(ctx, l.commits[i].Location)
 		commit := l.describe(i, content.info)
 		commit.Actions = content.Actions
 		return commit, err

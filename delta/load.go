@@ -15,16 +15,16 @@ import (
 
 // load builds a snapshot from the last checkpoint at or before the version.
 func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
-	from, err := t.checkpointHint(ctx)
+	from, err := checkpointHint(ctx, t.log())
 	if err != nil {
 		return nil, err
 	}
 	if from > version {
 		from = 0
 	}
-	l, err := t.list(ctx, from, version)
+	l, err := t.log().list(ctx, from, version)
 	if err == nil && from > 0 && len(l.checkpoints) == 0 {
-		l, err = t.list(ctx, 0, version)
+		l, err = t.log().list(ctx, 0, version)
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func isDamage(err error) bool {
 // what commits say. If the commits are not all there, the error is the cause.
 func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, cause error) (*Snapshot, error) {
 	last, _ := failed.lastCheckpoint()
-	l, err := t.list(ctx, 0, version)
+	l, err := t.log().list(ctx, 0, version)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, 
 }
 
 // earlierBase returns the newest readable checkpoint but one, or else the empty table. It is nil if commits are missing after it.
-func (t *Table) earlierBase(ctx context.Context, l *listing, skipped checkpoint) (*Snapshot, error) {
+func (t *Table) earlierBase(ctx context.Context, l *listing, skipped checkpointFiles) (*Snapshot, error) {
 	for _, c := range slices.Backward(l.checkpoints) {
 		if _, missing := l.after(c.version); missing >= 0 {
 			return nil, nil
@@ -107,18 +107,6 @@ type detour struct {
 	warning    *sqlerr.Error
 }
 
-// checkpointHint returns the version in _last_checkpoint, or 0 if that is absent or broken.
-func (t *Table) checkpointHint(ctx context.Context) (int64, error) {
-	content, err := objectstore.Get(ctx, t.Store, t.logFile(lastCheckpointFile))
-	if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
-		return 0, err
-	}
-	if version, ok := parseCount(jsonMember(string(content), "version")); ok {
-		return version, nil
-	}
-	return 0, nil
-}
-
 // advance replays what the listing has after the base.
 func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snapshot, error) {
 	files, missing := l.after(base.Version)
@@ -132,7 +120,8 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snaps
 			return nil, err
 		}
 	}
-	s.Version, s.anchor = l.lastVersion(), l.anchor()
+	s.Version = l.lastVersion()
+	s.anchor = l.anchor()
 	if c, _ := l.lastCheckpoint(); s.detour != nil && c.version > s.detour.checkpoint {
 		s.detour = nil
 	}
@@ -157,14 +146,15 @@ func (s *Snapshot) replayVerified(ctx context.Context, files []logFile, l *listi
 			return err
 		})
 	}
-	read, err := mapInParallel(files, concurrentRequests, func(f logFile) ([]logContent, error) { return s.Table.readStep(ctx, f) })
+	read, err := mapInParallel(files, concurrentRequests, func(f logFile) ([]logContent, error) { return s.Table.log().readStep(ctx, f) })
 	if err := cmp.Or(err, fetching.Wait()); err != nil {
 		return nil, err
 	}
-	steps := actionsOf(slices.Concat(read...))
-	if err := s.Table.checkLineage(s.Metadata.ID, steps); err != nil {
+	contents := slices.Concat(read...)
+	if err := s.Table.checkLineage(s.Metadata.ID, contents); err != nil {
 		return nil, err
 	}
+	steps := actionsOf(contents)
 	if sum == nil {
 		return s.replay(steps)
 	}
@@ -190,14 +180,4 @@ func actionsOf(contents []logContent) []Actions {
 		actions[i] = content.Actions
 	}
 	return actions
-}
-
-// readStep reads a commit or a compaction. Some writers' compactions merely
-// concatenate commits, and since lines have no order, only the commits say what happened last.
-func (t *Table) readStep(ctx context.Context, f logFile) ([]logContent, error) {
-	content, err := t.readLogFile(ctx, f.Location)
-	if err != nil || f.first == f.last || content.reconciled() {
-		return []logContent{content}, err
-	}
-	return t.readCommits(ctx, f.first, f.last)
 }

@@ -15,11 +15,8 @@ import (
 //
 //  1. The seal takes the next version. It needs a feature that no engine has, so none builds on it.
 //  2. The files are copied, and copiedMarker says that the copy is whole.
-//  3. leavingMarker says that what is left of the log is no table, and the files are deleted.
-const (
-	copiedMarker  = "_copied"
-	leavingMarker = "_dropped"
-)
+//  3. logfile.LeavingMarker says that what is left of the log is no table, and the files are deleted.
+const copiedMarker = "_copied"
 
 const sealFeature Feature = "deltasqlDropped"
 
@@ -30,14 +27,14 @@ var seal = []byte(`{"commitInfo":{"operation":"DROP TABLE","engineInfo":"` + eng
 // ErrLogTaken means that another table's commits are where a parked log was to go.
 var ErrLogTaken = errors.New("another table was created there")
 
-func (a Actions) seals() bool {
+func seals(a Actions) bool {
 	return a.Protocol != nil && slices.Contains(a.Protocol.ReaderFeatures, sealFeature)
 }
 
 // Parked returns the table whose data is under the same root, and whose log is in the folder.
 func (t *Table) Parked(folder objectstore.Location) *Table {
 	parked := NewTable(t.Store, t.Root, nil)
-	parked.log = folder
+	parked.logFolder = folder
 	parked.Client = t.Client
 	return parked
 }
@@ -51,7 +48,7 @@ func (t *Table) Leaving() *Table {
 }
 
 // InPlace reports whether the table is neither parked nor leaving, and so can be written.
-func (t *Table) InPlace() bool { return t.log == t.Root.Join(LogFolder) && !t.ignoresSeal }
+func (t *Table) InPlace() bool { return t.logFolder == t.Root.Join(LogFolder) && !t.ignoresSeal }
 
 // Park moves the log to the folder, with every commit that any writer was told had succeeded.
 // Several may call it at once, but no new table may be put at the root until all have returned.
@@ -70,7 +67,7 @@ func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare
 	if key, err := t.Store.CacheKey(t.Root); err == nil {
 		defer t.cache.drop(cacheKey{key, newest})
 	}
-	switch err := t.Store.Rename(ctx, t.log, folder); {
+	switch err := t.Store.Rename(ctx, t.logFolder, folder); {
 	case errors.Is(err, objectstore.ErrNotFound), errors.Is(err, objectstore.ErrExists):
 		return nil
 	case !errors.Is(err, errors.ErrUnsupported):
@@ -80,11 +77,11 @@ func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare
 	if err != nil {
 		return err
 	}
-	marker := t.logFile(leavingMarker)
+	marker := t.logFolder.Join(leavingMarker)
 	if err := objectstore.Put(ctx, t.Store, marker, nil); err != nil {
 		return err
 	}
-	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	files, err := objectstore.ListAll(ctx, t.Store, t.logFolder, objectstore.ListOptions{Recursive: true})
 	if err != nil {
 		return err
 	}
@@ -106,7 +103,7 @@ func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare
 // seal ends the log, and returns the commit that does so. A log that is already going gets none.
 func (t *Table) seal(ctx context.Context) (objectstore.Location, error) {
 	for {
-		l, err := t.list(ctx, 0, newest)
+		l, err := t.log().list(ctx, 0, newest)
 		if err != nil || l.leaving || l.lastVersion() < 0 {
 			return objectstore.Location{}, err
 		}
@@ -121,7 +118,7 @@ func (t *Table) seal(ctx context.Context) (objectstore.Location, error) {
 			}
 		}
 		if won, err := t.claim(ctx, version, seal); won || err != nil {
-			return t.commitFile(version), err
+			return t.log().commitFile(version), err
 		}
 	}
 }
@@ -132,7 +129,7 @@ func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objec
 	if err != nil {
 		return sealed, err
 	}
-	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	files, err := objectstore.ListAll(ctx, t.Store, t.logFolder, objectstore.ListOptions{Recursive: true})
 	if err != nil {
 		return sealed, err
 	}
@@ -142,7 +139,7 @@ func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objec
 		return sealed, err
 	}
 	files = slices.DeleteFunc(files, func(file objectstore.Object) bool { return file.Location == sealed })
-	if err := copyTimes(ctx, t, t.Parked(folder), files); err != nil {
+	if err := copyTimes(ctx, t.log(), t.Parked(folder).log(), files); err != nil {
 		return sealed, err
 	}
 	if err := copyLog(ctx, t, t.Parked(folder), files); err != nil {
@@ -154,7 +151,7 @@ func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objec
 // Unpark puts the log that is in the folder in its place, or fails with ErrLogTaken.
 // Several may call it at once, and the caller deletes what remains in the folder.
 func (t *Table) Unpark(ctx context.Context, folder objectstore.Location) error {
-	switch err := t.Store.Rename(ctx, folder, t.log); {
+	switch err := t.Store.Rename(ctx, folder, t.logFolder); {
 	case errors.Is(err, objectstore.ErrNotFound):
 		return nil
 	case !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, objectstore.ErrExists):
@@ -169,11 +166,11 @@ func (t *Table) Unpark(ctx context.Context, folder objectstore.Location) error {
 
 // CopyLogTo copies the log to a table that has none.
 func (t *Table) CopyLogTo(ctx context.Context, target *Table) error {
-	files, err := objectstore.ListAll(ctx, t.Store, t.log, objectstore.ListOptions{Recursive: true})
+	files, err := objectstore.ListAll(ctx, t.Store, t.logFolder, objectstore.ListOptions{Recursive: true})
 	if err != nil {
 		return err
 	}
-	if err := copyTimes(ctx, t, target, files); err != nil {
+	if err := copyTimes(ctx, t.log(), target.log(), files); err != nil {
 		return err
 	}
 	return copyLog(ctx, t, target, files)
@@ -185,7 +182,7 @@ func copyLog(ctx context.Context, from, to *Table, files []objectstore.Object) e
 		return file.Location.Name() == copiedMarker || objectstore.IsScratch(file.Location)
 	})
 	slices.Reverse(files)
-	if last := slices.IndexFunc(files, func(file objectstore.Object) bool { return from.isCommit(file.Location) }); last >= 0 {
+	if last := slices.IndexFunc(files, func(file objectstore.Object) bool { return from.log().isCommit(file.Location) }); last >= 0 {
 		if err := copyLogFile(ctx, from, to, files[last].Location); err != nil {
 			return err
 		}
@@ -207,12 +204,12 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 	if err != nil {
 		return err
 	}
-	name, _ := from.log.Relative(source)
-	target := to.logFile(name)
+	name, _ := from.logFolder.Relative(source)
+	target := to.logFolder.Join(name)
 	if err := to.Store.PutIfAbsent(ctx, target, content); !errors.Is(err, objectstore.ErrExists) {
 		return err
 	}
-	if !from.isCommit(source) || !to.InPlace() {
+	if !from.log().isCommit(source) || !to.InPlace() {
 		return nil
 	}
 	stored, err := objectstore.Get(ctx, to.Store, target)
@@ -226,20 +223,9 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 	return err
 }
 
-func (t *Table) isCommit(at objectstore.Location) bool {
-	_, ok := t.commitVersion(at)
-	return ok
-}
-
-func (t *Table) commitVersion(at objectstore.Location) (int64, bool) {
-	name := at.Name()
-	version, ok := parseCount(name[:min(len(name), versionDigits)])
-	return version, ok && at == t.commitFile(version)
-}
-
 // Holds reports whether a version of the log is these very bytes.
 func (t *Table) Holds(ctx context.Context, version int64, content []byte) (bool, error) {
-	stored, err := objectstore.Get(ctx, t.Store, t.commitFile(version))
+	stored, err := objectstore.Get(ctx, t.Store, t.log().commitFile(version))
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return false, nil
 	}

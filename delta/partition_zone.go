@@ -1,9 +1,6 @@
 package delta
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // Spark once wrote a timestamp partition value in its session's time zone, without naming it, and
 // reads such a value in the reader's. So do we. The writer's zone being unknown, no rewrite may settle it.
@@ -42,22 +39,4 @@ func (s *Snapshot) Respell(values, zoneless PartitionValues) {
 			values[name] = text
 		}
 	}
-}
-
-func lacksZone(timestamp string) bool {
-	return !strings.ContainsAny(timestamp[min(len(timestamp), len(time.DateOnly)):], "Z+-")
-}
-
-// inZone returns the instant at which a zone's clocks show a time, both in microseconds. As in Java,
-// a time that is skipped or repeated has the offset from before the change.
-func inZone(wall int64, zone *time.Location) int64 {
-	offsetAt := func(instant int64) int64 {
-		_, seconds := time.UnixMicro(instant).In(zone).Zone()
-		return int64(seconds) * time.Second.Microseconds()
-	}
-	before, after := offsetAt(wall-day.Microseconds()), offsetAt(wall+day.Microseconds())
-	if offsetAt(wall-before) != before && offsetAt(wall-after) == after {
-		return wall - after
-	}
-	return wall - before
 }

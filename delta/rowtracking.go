@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/uuid"
-
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -19,14 +18,6 @@ func (s *Snapshot) RowTrackingColumns() (rowID, commitVersion string, enabled bo
 	p := s.Properties()
 	rowID, commitVersion = p[PropRowIDColumn], p[PropRowCommitVersionColumn]
 	return rowID, commitVersion, s.enabled(FeatureRowTracking, PropRowTracking) && rowID != "" && commitVersion != ""
-}
-
-func (p Properties) nameRowTrackingColumns() {
-	for key, prefix := range map[string]string{PropRowIDColumn: "_row-id-col-", PropRowCommitVersionColumn: "_row-commit-version-col-"} {
-		if p[key] == "" {
-			p[key] = prefix + uuid.NewString()
-		}
-	}
 }
 
 // filesWithoutRowIDs adds such files again, so that the commit numbers their rows.
@@ -45,7 +36,7 @@ func (s *Snapshot) filesWithoutRowIDs() []*Add {
 // assignRowIDs numbers the rows of added files from the high-water mark of the version
 // before the commit. It copies what it changes, so that a lost attempt leaves no trace.
 func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
-	mark, err := strconv.ParseInt(jsonMember(previous.domains[rowTrackingDomain], "rowIdHighWaterMark"), 10, 64)
+	mark, err := strconv.ParseInt(jsontext.Find(previous.domains[rowTrackingDomain], "rowIdHighWaterMark"), 10, 64)
 	if err != nil {
 		mark = -1
 	}

@@ -171,3 +171,6 @@ func (s *Snapshot) heldBy(t *Table) *Snapshot {
 	c.Table = t
 	return &c
 }
+
+// endsIn reports whether a listing still has the very file that the snapshot, which may be nil, ends with.
+func (s *Snapshot) endsIn(l *listing) bool { return s != nil && l.continues(s.Version, s.anchor) }

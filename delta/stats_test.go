@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -23,7 +24,7 @@ func defined(d Definition) *Snapshot {
 }
 
 func fieldOfType(name string) Field {
-	return Field{Name: "x", Type: must(parsePrimitive(name)), Nullable: true}
+	return Field{Name: "x", Type: must(ParseSchema(`{"type":"struct","fields":[{"type":"` + name + `"}]}`))[0].Type, Nullable: true}
 }
 
 func boundsOf(f Field, add *Add) *Bounds {
@@ -163,7 +164,7 @@ func TestAbsolutePathsAreSpelledAsHadoopDoes(t *testing.T) {
 }
 
 func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
-	schema := Schema{{Name: "s", Type: Type{Name: Struct, Fields: Schema{column("a", Double), column("b,", Double)}}}, column("c", Double)}
+	fields := Schema{{Name: "s", Type: Type{Name: Struct, Fields: Schema{column("a", Double), column("b,", Double)}}}, column("c", Double)}
 	one := vector.Float64Value(1)
 	leaves := []parquet.LeafSummary{leaf(one, "s", "a"), leaf(one, "s", "b,"), leaf(one, "c")}
 	leaves[1].HasNaN, leaves[2].Nulls = true, 2
@@ -176,12 +177,12 @@ func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
 		{Definition{Properties: Properties{PropStatsColumns: "S.`b,`, c"}}, `{"c":1.0} {"s":{"b,":0},"c":2}`},
 		{Definition{Properties: Properties{PropIndexedColumns: "0"}, ClusterBy: [][]string{{"c"}}}, `{"c":1.0} {"c":2}`},
 	} {
-		c.d.Schema = schema
+		c.d.Schema = fields
 		s := defined(c.d)
 		add := &Add{}
 		s.StatsWriter().Record(add, &parquet.Summary{Rows: 3, Leaves: leaves})
-		maxValues := jsonMember(add.Stats, "maxValues")
-		nullCount := jsonMember(add.Stats, "nullCount")
+		maxValues := jsontext.Find(add.Stats, "maxValues")
+		nullCount := jsontext.Find(add.Stats, "nullCount")
 		expect(t, "statistics", maxValues+" "+nullCount, c.want)
 		expect(t, "NaN", s.FilesOf([]*Add{add}).Bounds("s", "b,").MayHaveNaN, "[true]")
 		if strings.Contains(maxValues, `"c"`) {

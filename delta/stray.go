@@ -8,24 +8,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
 // A stray is a file that a stalled writer put in the log after its own table had left it. No
 // store can refuse such a put, so each of our commits names the table that it follows, and no
 // snapshot is built on a stray. Its author takes it back, or else whoever meets it.
-const (
-	followsKey     = "tableId"
-	blankOperation = "WITHDRAWN"
-)
+const blankOperation = "WITHDRAWN"
 
 // checkLineage refuses steps that do not all belong to the table with the ID, which may be empty.
-func (t *Table) checkLineage(id string, steps []Actions) error {
+func (t *Table) checkLineage(id string, steps []logContent) error {
 	for i, step := range steps {
 		switch {
-		case step.seals() && t.ignoresSeal:
-			steps[i] = Actions{}
-		case step.seals():
+		case seals(step.Actions) && t.ignoresSeal:
+			steps[i].Actions = Actions{}
+		case seals(step.Actions):
 			return t.noTable()
 		case step.straysFrom(id):
 			return corrupt("the log of table %q has a commit of another table, whose ID is %s", t.Root, step.follows)
@@ -36,24 +34,12 @@ func (t *Table) checkLineage(id string, steps []Actions) error {
 	return nil
 }
 
-func (a Actions) straysFrom(id string) bool { return id != "" && a.follows != "" && a.follows != id }
-
 // HasBeginning reports whether the log has a version 0 or a checkpoint. Without either it is no table.
-func (t *Table) HasBeginning(ctx context.Context) (bool, error) {
-	found := false
-	_, err := t.listWhile(ctx, 0, func(f logFile) bool {
-		found = f.Location == t.commitFile(0) || strings.HasPrefix(f.Location.Name()[versionDigits:], ".checkpoint.")
-		return !found
-	})
-	if errors.Is(err, objectstore.ErrNotFound) {
-		return false, nil
-	}
-	return found, err
-}
+func (t *Table) HasBeginning(ctx context.Context) (bool, error) { return t.log().HasBeginning(ctx) }
 
 // FirstID returns the table's ID where the log begins, or "" if it has no beginning.
 func (t *Table) FirstID(ctx context.Context) (string, error) {
-	l, err := t.list(ctx, 0, newest)
+	l, err := t.log().list(ctx, 0, newest)
 	if err != nil {
 		return "", err
 	}
@@ -78,9 +64,9 @@ func (t *Table) firstID(ctx context.Context, l *listing) (string, error) {
 func (t *Table) ownerOf(ctx context.Context, f logFile) (string, error) {
 	if strings.HasSuffix(f.Location.Name(), ".crc") {
 		content, err := objectstore.Get(ctx, t.Store, f.Location)
-		return jsonText(jsonMember(jsonMember(string(content), "metadata"), "id")), err
+		return jsontext.Unquote(jsontext.Find(jsontext.Find(string(content), "metadata"), "id")), err
 	}
-	content, err := t.readCheckpointFile(ctx, f.Object)
+	content, err := readCheckpointFile(ctx, t.log(), f.Object)
 	if err != nil || content.Metadata == nil {
 		return "", err
 	}
@@ -101,7 +87,7 @@ func (s Strays) Empty() bool { return len(s.commits)+len(s.gaps)+len(s.others) =
 // FindStrays reads the whole log.
 func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 	strays := Strays{table: t}
-	l, err := t.list(ctx, 0, newest)
+	l, err := t.log().list(ctx, 0, newest)
 	if err != nil || l.leaving {
 		return strays, err
 	}
@@ -109,7 +95,7 @@ func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 	if err != nil || id == "" {
 		return strays, err
 	}
-	commits, err := mapInParallel(l.commits, concurrentRequests, func(f logFile) (logContent, error) { return t.readLogFile(ctx, f.Location) })
+	commits, err := mapInParallel(l.commits, concurrentRequests, func(f logFile) (logContent, error) { return t.log().Read(ctx, f.Location) })
 	if err != nil {
 		return strays, err
 	}
@@ -120,7 +106,7 @@ func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 		switch operation, _ := commit.info.Text("operation"); {
 		case commit.straysFrom(id):
 			strays.commits = append(strays.commits, last)
-		case commit.seals():
+		case seals(commit.Actions):
 			return Strays{table: t}, nil
 		case commit.Metadata != nil:
 			id = commit.Metadata.ID
@@ -135,7 +121,7 @@ func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 			strays.gaps = append(strays.gaps, version)
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(l.all), func(f logFile) bool { return t.isCommit(f.Location) })
+	others := slices.DeleteFunc(slices.Clone(l.all), func(f logFile) bool { return t.log().isCommit(f.Location) })
 	owners, _ := mapInParallel(others, concurrentRequests, func(f logFile) (string, error) {
 		owner, _ := t.ownerOf(ctx, f) // A file that cannot be read proves nothing.
 		return owner, nil
@@ -161,7 +147,7 @@ func (s Strays) Evict(ctx context.Context) error {
 		return err
 	}
 	for _, version := range s.commits {
-		if err := objectstore.Put(ctx, t.Store, t.commitFile(version), blank(version)); err != nil {
+		if err := objectstore.Put(ctx, t.Store, t.log().commitFile(version), blank(version)); err != nil {
 			return err
 		}
 	}

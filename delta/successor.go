@@ -31,8 +31,8 @@ func (t *Table) Refereed(referee Referee) *Table {
 func (s *Snapshot) stillAnchored(ctx context.Context) (bool, error) {
 	// A log that is not renamed away is deleted in no order, so only a listing tells that it is leaving.
 	if s.Table.Root.Scheme() != objectstore.SchemeFile {
-		l, err := s.Table.list(ctx, s.Version, newest)
-		return err == nil && l.continues(s), err
+		l, err := s.Table.log().list(ctx, s.Version, newest)
+		return err == nil && s.endsIn(l), err
 	}
 	anchor, err := s.Table.Store.Stat(ctx, s.anchor.Location)
 	if errors.Is(err, objectstore.ErrNotFound) {
@@ -51,7 +51,7 @@ func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled t
 	}
 	ctx = context.WithoutCancel(ctx)
 	t, version := s.Table, s.Version+1
-	retention, _ := s.logRetention() // One that is malformed counts as none.
+	retention, _ := s.Properties().logRetention() // One that is malformed counts as none.
 	mayBeCleaned := stalled+clockSkew >= retention
 	switch anchored, err := s.stillAnchored(ctx); {
 	case err != nil && mayBeCleaned:
@@ -93,7 +93,7 @@ func (t *Table) withdrawOrphan(ctx context.Context, version int64) bool {
 	if begins, err := t.HasBeginning(ctx); begins || err != nil {
 		return false
 	}
-	if t.Store.Delete(ctx, t.checksumFile(version), t.commitFile(version)) != nil {
+	if t.Store.Delete(ctx, t.log().checksumFile(version), t.log().commitFile(version)) != nil {
 		return false
 	}
 	_ = t.Store.DeleteEmptyFolders(ctx, t.Root)
@@ -107,8 +107,8 @@ func (s *Snapshot) keepsCheckpoint(ctx context.Context) (bool, error) {
 		return anchored, err
 	}
 	t := s.Table
-	if err := t.Store.Delete(ctx, t.logFile(versionPrefix(s.Version)+".checkpoint.parquet"), t.logFile(lastCheckpointFile)); err != nil {
+	if err := t.Store.Delete(ctx, t.log().checkpointFile(s.Version), t.log().hintFile()); err != nil {
 		return false, err
 	}
-	return false, t.Store.DeleteEmptyFolders(ctx, t.log)
+	return false, t.Store.DeleteEmptyFolders(ctx, t.logFolder)
 }

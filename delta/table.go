@@ -10,12 +10,18 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
+// LogFolder is the folder of a table's root that holds its log.
+const LogFolder = "_delta_log"
+
 const (
 	// maxCommitsOverCheckpoint is how far a cached snapshot may lag a checkpoint and still be advanced.
 	maxCommitsOverCheckpoint = 64
 	// loadAttempts allows for a listing that races a writer or a clean-up.
 	loadAttempts = 3
 )
+
+// ErrNoTable means that a location holds no Delta log.
+var ErrNoTable = errors.New("there is no Delta table")
 
 // errGap marks a listing that lacks a commit.
 var errGap = errors.New("has a gap")
@@ -28,8 +34,8 @@ type Table struct {
 	// Client is who reads the table, if anyone does.
 	Client Client
 	cache  *Cache
-	// log is the folder of the log, which is LogFolder unless it is parked.
-	log         objectstore.Location
+	// logFolder is LogFolder in the root, unless the log is parked.
+	logFolder   objectstore.Location
 	ignoresSeal bool
 	referee     Referee
 }
@@ -47,8 +53,10 @@ func NewTable(store objectstore.Store, root objectstore.Location, cache *Cache) 
 	if cache == nil {
 		cache = NewCache(0)
 	}
-	return &Table{Store: store, Root: root, cache: cache, log: root.Join(LogFolder)}
+	return &Table{Store: store, Root: root, cache: cache, logFolder: root.Join(LogFolder)}
 }
+
+func (t *Table) log() tableLog { return tableLog{Store: t.Store, Folder: t.logFolder} }
 
 // At returns the table at another root, with the same store, client and cache.
 func (t *Table) At(root objectstore.Location) *Table {
@@ -68,7 +76,7 @@ func (t *Table) Empty() *Snapshot {
 // Exists reports whether the root has a log with a commit or a checkpoint.
 func (t *Table) Exists(ctx context.Context) (bool, error) {
 	found := false
-	_, err := t.listWhile(ctx, 0, func(f logFile) bool {
+	_, err := t.log().listWhile(ctx, 0, func(f logFile) bool {
 		found = strings.HasSuffix(f.Location.Name(), ".json") || strings.HasSuffix(f.Location.Name(), ".parquet")
 		return !found
 	})
@@ -119,17 +127,17 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		}
 		unlock()
 	}
-	l, err := t.list(ctx, base.Version, key.version)
+	l, err := t.log().list(ctx, base.Version, key.version)
 	if err != nil {
 		return nil, err
 	}
-	if newer := t.cache.nearest(key); l.continues(newer) {
+	if newer := t.cache.nearest(key); newer.endsIn(l) {
 		base = newer
 	}
 	c, _ := l.lastCheckpoint()
 	_, missing := l.after(base.Version)
 	reached := key.version == newest || key.version == l.lastVersion()
-	if !l.continues(base) || !reached || missing >= 0 || c.version-base.Version > maxCommitsOverCheckpoint {
+	if !base.endsIn(l) || !reached || missing >= 0 || c.version-base.Version > maxCommitsOverCheckpoint {
 		return t.reload(ctx, key)
 	}
 	s, err := t.advance(ctx, base.heldBy(t), l)
@@ -161,7 +169,7 @@ func (t *Table) gap(missing int64) error {
 
 // versionUnavailable says why a version cannot be read.
 func (t *Table) versionUnavailable(ctx context.Context, version int64) error {
-	l, err := t.list(ctx, 0, newest)
+	l, err := t.log().list(ctx, 0, newest)
 	if err != nil {
 		return err
 	}
@@ -179,4 +187,8 @@ func (t *Table) versionUnavailable(ctx context.Context, version int64) error {
 	}
 	return sqlerr.New(sqlerr.InvalidParameterValue,
 		"version %d of table %q does not exist: versions %d to %d are available", version, t.Root, first, last)
+}
+
+func corrupt(format string, args ...any) error {
+	return sqlerr.New(sqlerr.DataCorrupted, format, args...)
 }

@@ -72,7 +72,7 @@ func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 	table, _ := newTable(t, nil)
 	withVector := file("a 1").WithDeletionVector(&DeletionVector{StorageType: "i", PathOrInlineDV: "x", Cardinality: 3}, 10)
 	mustCommit(t, table, adding("a%201", "b", "c"))
-	putLog(t, table, versionPrefix(2)+".json", string(must(json.Marshal(logLine{Add: file("b")}))))
+	putLog(t, table, digits(2)+".json", string(must(json.Marshal(logLine{Add: file("b")}))))
 	mustCommit(t, table, Actions{Adds: []*Add{withVector}, Removes: removing("a 1", "c").Removes})
 	mustCommit(t, table, removing("a 1"))
 	mustCommit(t, table, adding("c"))
@@ -109,10 +109,10 @@ func appendCommits(t *testing.T, table *Table, count int) {
 func TestBrokenHintsAreIgnored(t *testing.T) {
 	table, _ := newTable(t, Properties{PropCheckpointInterval: "2"})
 	appendCommits(t, table, 5)
-	putLog(t, table, versionPrefix(5)+".checkpoint.0000000001.0000000002.parquet", "half of a checkpoint")
-	putLog(t, table, versionPrefix(5)+".checkpoint.parquet")
+	putLog(t, table, digits(5)+".checkpoint.0000000001.0000000002.parquet", "half of a checkpoint")
+	putLog(t, table, digits(5)+".checkpoint.parquet")
 	for _, hint := range []string{"", "{", "[]", `{"version":-4}`, `{"version":2}`, `{"version":3}`, `{"version":5}`, `{"version":99}`} {
-		putLog(t, table, lastCheckpointFile, hint)
+		putLog(t, table, "_last_checkpoint", hint)
 		expect(t, hint, paths(latest(t, cold(table))), "[a01 a02 a03 a04 a05]")
 	}
 }
@@ -124,7 +124,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	for _, add := range adding("a01", "a02", "a03").Adds {
 		lines = append(lines, string(must(json.Marshal(logLine{Add: add}))))
 	}
-	putLog(t, table, versionPrefix(1)+"."+versionPrefix(3)+".compacted.json", lines...)
+	putLog(t, table, digits(1)+"."+digits(3)+".compacted.json", lines...)
 	store.Reset()
 	expect(t, "latest", paths(latest(t, cold(table))), "[a01 a02 a03 a04]")
 	expect(t, "files read, with the hint and the checksum", len(store.Requests(storetest.Open)), "5")
@@ -132,7 +132,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 
 	mustCommit(t, table, removing("a01"))
 	removal := string(must(json.Marshal(logLine{Remove: file("a01").Remove(true)})))
-	putLog(t, table, versionPrefix(1)+"."+versionPrefix(5)+".compacted.json", append(lines, removal)...)
+	putLog(t, table, digits(1)+"."+digits(5)+".compacted.json", append(lines, removal)...)
 	expect(t, "with a compaction that is not reconciled", paths(latest(t, cold(table))), "[a02 a03 a04]")
 }
 
@@ -145,7 +145,7 @@ func TestDamagedLogsAreRefusedWithTheirCause(t *testing.T) {
 		`{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["catalogManaged"]}}`: "feature catalogManaged is not supported",
 	} {
 		table, _ := newTable(t, nil)
-		putLog(t, table, versionPrefix(1)+".json", line)
+		putLog(t, table, digits(1)+".json", line)
 		if _, err := table.Latest(t.Context()); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gave %v", line, err)
 		}
@@ -160,7 +160,7 @@ func timedTable(t *testing.T, properties Properties, minutes ...int) (*Table, fu
 	create(t, table, Definition{Schema: Schema{column("id", Long)}, Properties: properties})
 	appendCommits(t, table, len(minutes)-1)
 	for version, minute := range minutes {
-		check(t, os.Chtimes(table.commitFile(int64(version)).Path(), at(minute), at(minute)))
+		check(t, os.Chtimes(table.log().commitFile(int64(version)).Path(), at(minute), at(minute)))
 	}
 	return table, at
 }
@@ -185,7 +185,7 @@ func TestInCommitTimestampsOverrideFileTimes(t *testing.T) {
 	appendCommits(t, table, 2)
 	s := alter(t, table, func(d *Definition) { d.Properties = Properties{PropInCommitTimestamps: "true"} })
 	expect(t, "enabled at", s.Properties()[propTimestampsFromVersion], "2")
-	check(t, os.Chtimes(table.commitFile(3).Path(), at(0), at(0)))
+	check(t, os.Chtimes(table.log().commitFile(3).Path(), at(0), at(0)))
 	for _, c := range must(s.History(t.Context(), -1)) {
 		expect(t, "version at its own time", must(table.AtTime(t.Context(), c.Timestamp)).Version, fmt.Sprint(c.Version))
 	}
@@ -195,7 +195,7 @@ func TestInCommitTimestampsOverrideFileTimes(t *testing.T) {
 func TestCleanupKeepsWhatTheRetentionNeeds(t *testing.T) {
 	table, at := timedTable(t, Properties{PropCheckpointInterval: "3"}, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 	stale := must(table.AtVersion(t.Context(), 1))
-	check(t, latest(t, table).CleanLog(t.Context(), at(5).Add(30*day)))
+	check(t, latest(t, table).CleanLog(t.Context(), at(5).Add(30*24*time.Hour)))
 	for version := int64(3); version <= 9; version++ {
 		expect(t, "files", must(cold(table).AtVersion(t.Context(), version)).Files.Len(), fmt.Sprint(version))
 	}
@@ -220,7 +220,7 @@ func TestCheckpointHoldsTheWholeState(t *testing.T) {
 		actions.Domains = []DomainMetadata{{Domain: "gone", Removed: true}}
 		want := describeState(mustCommit(t, table, actions))
 
-		check(t, table.Store.Delete(t.Context(), table.commitFile(0), table.commitFile(1)))
+		check(t, table.Store.Delete(t.Context(), table.log().commitFile(0), table.log().commitFile(1)))
 		s := latest(t, cold(table))
 		expect(t, policy, describeState(s), want)
 		expect(t, "unexpired tombstones", len(s.Tombstones), "1")
@@ -246,12 +246,12 @@ func TestFailingAnyReadGivesAnErrorOrTheTruth(t *testing.T) {
 
 func FuzzLog(f *testing.F) {
 	table, _ := newTable(f, Properties{PropColumnMapping: "name", PropRowTracking: "true"})
-	first := string(must(objectstore.Get(f.Context(), table.Store, table.commitFile(0))))
+	first := string(must(objectstore.Get(f.Context(), table.Store, table.log().commitFile(0))))
 	f.Add(first + `{"add":{"path":"a","partitionValues":{"p":null},"stats":"{\"numRecords\":1,\"minValues\":{\"id\":1e3}}"}}`)
 	f.Add(first + `{"remove":{"path":"file:/a%","deletionVector":{"storageType":"i","pathOrInlineDv":"00000","sizeInBytes":9}}}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		table, _ := emptyTable()
-		putLog(t, table, versionPrefix(0)+".json", content)
+		putLog(t, table, digits(0)+".json", content)
 		s, err := table.Latest(t.Context())
 		if err != nil {
 			if sqlerr.From(err).Code == sqlerr.InternalError {

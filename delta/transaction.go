@@ -4,13 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-)
 
-// The isolation levels that a commit can state.
-const (
-	serializable      = "Serializable"
-	writeSerializable = "WriteSerializable"
-	snapshotIsolation = "SnapshotIsolation"
+	"github.com/deltasql/deltasql/internal/jsontext"
 )
 
 const engineInfo = "deltasql"
@@ -105,4 +100,13 @@ func (t Transaction) describe(read *Snapshot, id string) commitInfo {
 		info.OperationMetrics[name] = strconv.FormatInt(value, 10)
 	}
 	return info
+}
+
+// JSONList spells names or predicates as a commit's parameters hold them: a JSON array in a string.
+func JSONList(items []string) string {
+	b := []byte{'['}
+	for _, item := range items {
+		b = jsontext.AppendQuoted(jsontext.AppendComma(b), item)
+	}
+	return string(append(b, ']'))
 }

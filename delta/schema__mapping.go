@@ -1,10 +1,11 @@
 package delta
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 // ColumnMapping says how columns are found in data files.
@@ -16,13 +17,6 @@ const (
 	MappingName ColumnMapping = "name"
 	MappingID   ColumnMapping = "id"
 )
-
-func (p Properties) columnMapping() ColumnMapping {
-	if mode := p[PropColumnMapping]; mode != "" {
-		return ColumnMapping(strings.ToLower(mode))
-	}
-	return MappingNone
-}
 
 // PhysicalName is a field's name in data files, statistics and partition values.
 func (m ColumnMapping) PhysicalName(f Field) string {
@@ -69,14 +63,14 @@ func (m ColumnMapping) logicalPath(schema Schema, physical []string) []string {
 	return nil
 }
 
-// assignColumnIDs gives each field that lacks them an ID above lastID and a physical name.
-// A table that has data under its logical names keeps those.
-func (d Definition) assignColumnIDs(lastID int64, keepNames bool) {
-	for f := range d.Schema.named() {
+// assignColumnIDs gives each field that lacks them an ID above lastID and a physical name, in place,
+// and returns the highest ID. A table that has data under its logical names keeps those.
+func (s Schema) assignColumnIDs(lastID int64, keepNames bool) int64 {
+	for f := range s.named() {
 		id, _ := f.Metadata.Int(KeyColumnID)
 		lastID = max(lastID, id)
 	}
-	for f := range d.Schema.named() {
+	for f := range s.named() {
 		if !f.Metadata.Has(KeyColumnID) {
 			lastID++
 			f.Metadata = f.Metadata.WithInt(KeyColumnID, lastID)
@@ -88,47 +82,26 @@ func (d Definition) assignColumnIDs(lastID int64, keepNames bool) {
 			f.Metadata = f.Metadata.WithText(KeyPhysicalName, "col-"+uuid.NewString())
 		}
 	}
-	d.Properties[propMaxColumnID] = strconv.FormatInt(lastID, 10)
+	return lastID
 }
 
-// NameNeedingMapping returns a column or field whose name Spark takes only with column mapping, if the table has none.
-func (d Definition) NameNeedingMapping() string {
-	if d.Properties.columnMapping() != MappingNone {
-		return ""
-	}
-	for f := range d.Schema.named() {
-		if strings.ContainsAny(f.Name, " ,;{}()\n\t=") {
-			return f.Name
-		}
-	}
-	return ""
-}
-
+// check refuses an unknown mode, and a schema that lacks what the mode needs.
 func (m ColumnMapping) check(schema Schema) error {
 	if m == MappingNone {
 		return nil
 	}
 	if m != MappingName && m != MappingID {
-		return corrupt("column mapping mode %q is unknown", m)
+		return sqlerr.New(sqlerr.DataCorrupted, "column mapping mode %q is unknown", m)
 	}
 	for f := range schema.named() {
 		if !f.Metadata.Has(KeyPhysicalName) || m == MappingID && !f.Metadata.Has(KeyColumnID) {
-			return corrupt("column %q lacks the physical name or ID that column mapping needs", f.Name)
+			return sqlerr.New(sqlerr.DataCorrupted, "column %q lacks the physical name or ID that column mapping needs", f.Name)
 		}
 	}
 	return nil
 }
 
-// Successor returns the name of a column or field that has taken the name of one in an earlier
-// definition without its data, as after REPLACE, or DROP and ADD. It is "" if there is none.
-func (s *Snapshot) Successor(earlier *Metadata) (string, error) {
-	schema, err := ParseSchema(earlier.SchemaString)
-	if err != nil {
-		return "", err
-	}
-	return successor(schema, earlier.Configuration.columnMapping(), s.Schema, s.Mapping), nil
-}
-
+// successor returns a field that has the name of an earlier one and is stored under another, or "".
 func successor(before Schema, mappingBefore ColumnMapping, now Schema, mapping ColumnMapping) string {
 	stored := make(map[string]Field, len(now))
 	for _, f := range now {

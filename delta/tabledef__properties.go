@@ -1,11 +1,14 @@
 package delta
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -54,13 +57,22 @@ const (
 	propFeaturePrefix         = "delta.feature."
 )
 
+// The isolation levels that a commit can state.
+const (
+	serializable      = "Serializable"
+	writeSerializable = "WriteSerializable"
+	snapshotIsolation = "SnapshotIsolation"
+)
+
 const day = 24 * time.Hour
 
 // Bool reports whether a property is "true", in any case.
 func (p Properties) Bool(key string) bool { return strings.EqualFold(p[key], "true") }
 
+// v2Checkpoints reports whether the table asks for checkpoints with the V2 content.
 func (p Properties) v2Checkpoints() bool { return strings.EqualFold(p[PropCheckpointPolicy], "v2") }
 
+// integer returns a property that is a whole number, or else the fallback.
 func (p Properties) integer(key string, fallback int64) int64 {
 	if n, err := strconv.ParseInt(p[key], 10, 64); err == nil {
 		return n
@@ -143,4 +155,42 @@ func parseByteSize(text string) (int64, bool) {
 
 func invalidProperty(key, value, expected string) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "table property %s must be %s, not %q", key, expected, value)
+}
+
+// columnMapping is the mode that the table asks for, which holds only under a protocol that has the feature.
+func (p Properties) columnMapping() ColumnMapping {
+	if mode := p[PropColumnMapping]; mode != "" {
+		return ColumnMapping(strings.ToLower(mode))
+	}
+	return MappingNone
+}
+
+func (p Properties) nameRowTrackingColumns() {
+	for key, prefix := range map[string]string{PropRowIDColumn: "_row-id-col-", PropRowCommitVersionColumn: "_row-commit-version-col-"} {
+		if p[key] == "" {
+			p[key] = prefix + uuid.NewString()
+		}
+	}
+}
+
+// logRetention is how long the files of the log must stay.
+func (p Properties) logRetention() (time.Duration, error) {
+	commits, commitsErr := p.duration(PropLogRetention, 30*day)
+	// A checkpoint goes with its commit, so both stay for the longer of their periods.
+	checkpoints, checkpointsErr := p.duration(propCheckpointRetention, 0)
+	return max(commits, checkpoints), cmp.Or(commitsErr, checkpointsErr)
+}
+
+const (
+	defaultRandomPrefixLength = 2
+	// maxRandomPrefixLength is what rand.Text gives.
+	maxRandomPrefixLength = 26
+)
+
+// randomPrefixLength is the length of the random folder that each new file goes in, or 0 for none.
+func (p Properties) randomPrefixLength() int64 {
+	if !p.Bool(propRandomPrefixes) {
+		return 0
+	}
+	return min(max(p.integer(propRandomPrefixLength, defaultRandomPrefixLength), 1), maxRandomPrefixLength)
 }

@@ -9,16 +9,15 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// This file spells scalar values as partition values and statistics hold them.
-
 const (
+	oneDay          = 24 * time.Hour
 	secondsPerDay   = 24 * 60 * 60
-	microsPerMilli  = 1000
 	timeLayout      = "15:04:05.999999"
 	endOfDay        = "24:00:00"
 	maxDecimalShift = 100
 )
 
+// parseValue reads a value of a type. A timestamp without a zone is read as UTC.
 func parseValue(t *vector.Type, text string) (vector.Value, bool) {
 	value := vector.Value{Type: t}
 	ok := true
@@ -35,7 +34,7 @@ func parseValue(t *vector.Type, text string) (vector.Value, bool) {
 		ok = ok && value.Decimal.FitsPrecision(t.Precision)
 	case vector.Date:
 		value.Int, ok = parseInstant(text)
-		value.Int = time.UnixMicro(value.Int).UTC().Truncate(day).Unix() / secondsPerDay
+		value.Int = time.UnixMicro(value.Int).UTC().Truncate(oneDay).Unix() / secondsPerDay
 	case vector.Timestamp, vector.TimestampTZ:
 		value.Int, ok = parseInstant(text)
 	case vector.Time:
@@ -66,13 +65,13 @@ func parseInstant(text string) (int64, bool) {
 
 func parseTime(text string) (int64, bool) {
 	if text == endOfDay {
-		return day.Microseconds(), true
+		return oneDay.Microseconds(), true
 	}
 	return parseInstant("1970-01-01T" + text)
 }
 
 func formatTime(micros int64) string {
-	if micros == day.Microseconds() {
+	if micros == oneDay.Microseconds() {
 		return endOfDay
 	}
 	return time.UnixMicro(micros).UTC().Format(timeLayout)
@@ -137,6 +136,7 @@ func formatValue(value vector.Value) (string, bool) {
 	}
 }
 
+// formatInstant spells an instant in UTC, and fails for a year that other engines would misread.
 func formatInstant(instant time.Time, layout string) (string, bool) {
 	instant = instant.UTC()
 	return instant.Format(layout), instant.Year() >= 1 && instant.Year() <= 9999
@@ -176,4 +176,23 @@ func formatDecimal(unscaled vector.Int128, scale int) string {
 		return "-" + digits
 	}
 	return digits
+}
+
+// lacksZone reports whether a timestamp's text leaves its time zone open.
+func lacksZone(timestamp string) bool {
+	return !strings.ContainsAny(timestamp[min(len(timestamp), len(time.DateOnly)):], "Z+-")
+}
+
+// inZone returns the instant at which a zone's clocks show a time, both in microseconds. As in Java,
+// a time that is skipped or repeated has the offset from before the change.
+func inZone(wall int64, zone *time.Location) int64 {
+	offsetAt := func(instant int64) int64 {
+		_, seconds := time.UnixMicro(instant).In(zone).Zone()
+		return int64(seconds) * time.Second.Microseconds()
+	}
+	before, after := offsetAt(wall-oneDay.Microseconds()), offsetAt(wall+oneDay.Microseconds())
+	if offsetAt(wall-before) != before && offsetAt(wall-after) == after {
+		return wall - after
+	}
+	return wall - before
 }

@@ -43,26 +43,11 @@ func (m FieldMetadata) WithTypeChange(from, to Type, path string) FieldMetadata 
 	if earlier, ok := strings.CutSuffix(strings.TrimSpace(string(m[KeyTypeChanges])), "]"); ok {
 		changes = []byte(strings.TrimSpace(earlier))
 	}
-	changes = fmt.Appendf(appendComma(changes), `{"fromType":"%s","toType":"%s"`, from, to)
+	changes = fmt.Appendf(jsontext.AppendComma(changes), `{"fromType":"%s","toType":"%s"`, from, to)
 	if path != "" {
-		changes = jsontext.AppendQuoted(appendJSONKey(changes, "fieldPath"), path)
+		changes = jsontext.AppendQuoted(jsontext.AppendKey(changes, "fieldPath"), path)
 	}
 	return m.with(KeyTypeChanges, append(changes, "}]"...))
-}
-
-// checkPartitionTypes refuses the one widening that would change values: the log has a
-// float's shortest digits, which as a double are another number.
-func (s *Snapshot) checkPartitionTypes(d Definition) error {
-	for i, before := range s.PartitionColumns {
-		if before.Type.Name != Float || i >= len(d.PartitionColumns) {
-			continue
-		}
-		if now := d.Schema.Resolve(d.PartitionColumns[i]); now != nil && now[0].Type.Name == Double {
-			return sqlerr.Unsupported("changing partition column %q from real to double precision", before.Name).
-				WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
-		}
-	}
-	return nil
 }
 
 // checkTypeChanges refuses a schema whose older files hold a type that cannot be read as the present one.

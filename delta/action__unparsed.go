@@ -1,9 +1,9 @@
 package delta
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
+
+	"github.com/deltasql/deltasql/internal/jsontext"
 )
 
 // unparsed is what a file action of another engine holds that our fields cannot.
@@ -20,13 +20,7 @@ type passedOver struct{}
 // UnmarshalJSON implements json.Unmarshaler.
 func (*passedOver) UnmarshalJSON([]byte) error { return nil }
 
-func (l layout[T]) names() []string {
-	names := make([]string, len(l.attributes))
-	for i, a := range l.attributes {
-		names[i] = a.Name
-	}
-	return names
-}
+var addMembers = fieldNames[Add]()
 
 func (a *Add) hasEmptyTag() bool {
 	for _, value := range a.Tags {
@@ -39,9 +33,9 @@ func (a *Add) hasEmptyTag() bool {
 
 // keepUnparsed takes from the action's line in the log what decoding it has lost.
 func (a *Add) keepUnparsed(line string) {
-	object := jsonMember(line, "add")
-	a.unparsed = &unparsed{others: membersBesides(object, addLayout.names()...)}
-	for key, value := range jsonMembers(jsonMember(object, "tags")) {
+	object := jsontext.Find(line, "add")
+	a.unparsed = &unparsed{others: membersBesides(object, addMembers...)}
+	for key, value := range jsontext.Members(jsontext.Find(object, "tags")) {
 		if value == "null" {
 			a.unparsed.nullTags = append(a.unparsed.nullTags, key)
 		}
@@ -61,13 +55,13 @@ func (u *unparsed) ofTags() *unparsed {
 // restore puts what was not parsed back into a line that holds one action.
 func (u *unparsed) restore(line string) []byte {
 	b := []byte{'{'}
-	for kind, action := range jsonMembers(line) {
-		b = append(appendJSONKey(b, kind), '{')
-		for key, value := range jsonMembers(action) {
+	for kind, action := range jsontext.Members(line) {
+		b = append(jsontext.AppendKey(b, kind), '{')
+		for key, value := range jsontext.Members(action) {
 			if key == "tags" {
 				value = u.withNullTags(value)
 			}
-			b = append(appendJSONKey(b, key), value...)
+			b = append(jsontext.AppendKey(b, key), value...)
 		}
 		b = u.others.closeObject(b)
 	}
@@ -76,40 +70,33 @@ func (u *unparsed) restore(line string) []byte {
 
 func (u *unparsed) withNullTags(object string) string {
 	var tags members
-	for key, value := range jsonMembers(object) {
+	for key, value := range jsontext.Members(object) {
 		if value == `""` && u.isNullTag(key) {
 			value = "null"
 		}
-		tags = append(tags, member{key, value})
+		tags = append(tags, jsontext.Pair{Key: key, Value: value})
 	}
 	return string(tags.closeObject([]byte{'{'}))
 }
 
-// protocolFields has Protocol's fields without its methods.
-type protocolFields Protocol
+// IsNullTag reports whether a tag is written as null.
+func (a *Add) IsNullTag(key string) bool { return a.Tags[key] == "" && a.unparsed.isNullTag(key) }
 
-// UnmarshalJSON implements json.Unmarshaler.
-func (p *Protocol) UnmarshalJSON(data []byte) error {
-	p.others = membersBesides(string(data), protocolLayout.names()...)
-	return json.Unmarshal(data, (*protocolFields)(p))
-}
+// KeepNullTags notes that tags which read as "" were null, in an action that has nothing else unparsed.
+func (a *Add) KeepNullTags(keys []string) { a.unparsed = &unparsed{nullTags: keys} }
 
-// MarshalJSON implements json.Marshaler.
-func (p *Protocol) MarshalJSON() ([]byte, error) {
-	object, err := json.Marshal((*protocolFields)(p))
-	if err != nil {
-		return nil, err
-	}
-	return p.others.closeObject(bytes.TrimSuffix(object, []byte("}"))), nil
+// Source is a table that is being cloned.
+type Source interface {
+	ProtocolAndMetadata() (Protocol, *Metadata)
 }
 
 // CopyUnknownMembers gives the protocol and metadata of a clone what the source's have that is not understood.
-func (a Actions) CopyUnknownMembers(source *Snapshot) {
+func (a Actions) CopyUnknownMembers(source Source) {
+	protocol, metadata := source.ProtocolAndMetadata()
 	if a.Protocol != nil {
-		a.Protocol.others = source.Protocol.others
+		a.Protocol.keepUnknownOf(protocol)
 	}
 	if a.Metadata != nil {
-		a.Metadata.others = source.Metadata.others
-		a.Metadata.nullProperties = source.Metadata.nullProperties
+		a.Metadata.keepUnknownOf(metadata)
 	}
 }

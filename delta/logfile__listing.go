@@ -3,8 +3,6 @@ package delta
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,36 +10,14 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-const (
-	// LogFolder is the folder of a table's root that holds its log.
-	LogFolder = "_delta_log"
-
-	sidecarFolder      = "_sidecars"
-	lastCheckpointFile = "_last_checkpoint"
-	versionDigits      = 20
-
-	// newest stands for whichever version is the last.
-	newest = math.MaxInt64
-)
-
-func versionPrefix(version int64) string { return fmt.Sprintf("%0*d", versionDigits, version) }
-
-func (t *Table) logFile(name ...string) objectstore.Location {
-	return t.log.Join(name...)
-}
-
-func (t *Table) commitFile(version int64) objectstore.Location {
-	return t.logFile(versionPrefix(version) + ".json")
-}
-
 // logFile is a file of the log that covers the versions first to last.
 type logFile struct {
 	objectstore.Object
 	first, last int64
 }
 
-// checkpoint is a complete set of files with the state at a version.
-type checkpoint struct {
+// checkpointFiles is a complete set of files with the state at a version.
+type checkpointFiles struct {
 	version int64
 	parts   []objectstore.Object
 }
@@ -50,7 +26,7 @@ type checkpoint struct {
 type listing struct {
 	commits     []logFile
 	compactions []logFile
-	checkpoints []checkpoint
+	checkpoints []checkpointFiles
 	checksums   []int64
 	// all also has the parts of incomplete checkpoints.
 	all []logFile
@@ -63,13 +39,14 @@ type listing struct {
 }
 
 // list returns the log's files for the versions from and to, inclusive.
-func (t *Table) list(ctx context.Context, from, to int64) (*listing, error) {
-	return t.listWhile(ctx, from, func(f logFile) bool { return f.first <= to })
+func (g tableLog) list(ctx context.Context, from, to int64) (*listing, error) {
+	return g.listWhile(ctx, from, func(f logFile) bool { return f.first <= to })
 }
 
-func (t *Table) listWhile(ctx context.Context, from int64, wanted func(logFile) bool) (*listing, error) {
+// listWhile lists from a version on, and stops at the first file that is not wanted.
+func (g tableLog) listWhile(ctx context.Context, from int64, wanted func(logFile) bool) (*listing, error) {
 	l := &listing{partial: map[[2]int64][]objectstore.Object{}}
-	for object, err := range t.Store.List(ctx, t.logFile(), objectstore.ListOptions{From: versionPrefix(max(from, 0))}) {
+	for object, err := range g.Store.List(ctx, g.Folder, objectstore.ListOptions{From: versionPrefix(max(from, 0))}) {
 		if err != nil {
 			return nil, err
 		}
@@ -110,10 +87,10 @@ func (l *listing) add(file logFile, words []string) {
 		set := [2]int64{file.first, count}
 		l.partial[set] = append(l.partial[set], file.Object)
 		if int64(len(l.partial[set])) == count {
-			l.checkpoints = append(l.checkpoints, checkpoint{file.first, l.partial[set]})
+			l.checkpoints = append(l.checkpoints, checkpointFiles{file.first, l.partial[set]})
 		}
 	default:
-		l.checkpoints = append(l.checkpoints, checkpoint{file.first, []objectstore.Object{file.Object}})
+		l.checkpoints = append(l.checkpoints, checkpointFiles{file.first, []objectstore.Object{file.Object}})
 	}
 	l.all = append(l.all, file)
 }
@@ -130,13 +107,15 @@ func (l *listing) lastVersion() int64 {
 	return last
 }
 
-func (l *listing) lastCheckpoint() (checkpoint, bool) {
+// lastCheckpoint has version -1 if there is none.
+func (l *listing) lastCheckpoint() (checkpointFiles, bool) {
 	if len(l.checkpoints) == 0 {
-		return checkpoint{version: -1}, false
+		return checkpointFiles{version: -1}, false
 	}
 	return l.checkpoints[len(l.checkpoints)-1], true
 }
 
+// commit finds a version's commit.
 func (l *listing) commit(version int64) (logFile, bool) {
 	i, found := slices.BinarySearchFunc(l.commits, version, func(f logFile, v int64) int { return cmp.Compare(f.first, v) })
 	if !found {
@@ -145,6 +124,7 @@ func (l *listing) commit(version int64) (logFile, bool) {
 	return l.commits[i], true
 }
 
+// hasChecksum reports whether a version has a checksum file.
 func (l *listing) hasChecksum(version int64) bool {
 	_, found := slices.BinarySearch(l.checksums, version)
 	return found
@@ -159,11 +139,11 @@ func (l *listing) anchor() objectstore.Object {
 	return c.parts[0]
 }
 
-// continues reports whether the log still has the very file that the snapshot ends with.
-func (l *listing) continues(s *Snapshot) bool {
-	return s != nil && !l.leaving && slices.ContainsFunc(l.all, func(f logFile) bool {
-		return f.first == s.Version && f.Location == s.anchor.Location &&
-			f.ETag == s.anchor.ETag && f.Size == s.anchor.Size && f.ModTime.Equal(s.anchor.ModTime)
+// continues reports whether the log still has the very file that was the anchor of a version.
+func (l *listing) continues(version int64, anchor objectstore.Object) bool {
+	return !l.leaving && slices.ContainsFunc(l.all, func(f logFile) bool {
+		return f.first == version && f.Location == anchor.Location &&
+			f.ETag == anchor.ETag && f.Size == anchor.Size && f.ModTime.Equal(anchor.ModTime)
 	})
 }
 

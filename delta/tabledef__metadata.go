@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+
+	"github.com/deltasql/deltasql/internal/jsontext"
 )
 
 // Metadata describes the table. Each one replaces the previous one whole.
@@ -55,11 +57,11 @@ func (m *Metadata) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	text := string(data)
-	m.others = slices.DeleteFunc(membersBesides(text, "id", "format", "schemaString", "partitionColumns", "configuration"), func(o member) bool {
-		empty, optional := emptyMembers[o.key]
-		return optional && o.value != empty
+	m.others = slices.DeleteFunc(membersBesides(text, "id", "format", "schemaString", "partitionColumns", "configuration"), func(o jsontext.Pair) bool {
+		empty, optional := emptyMembers[o.Key]
+		return optional && o.Value != empty
 	})
-	for key, value := range jsonMembers(jsonMember(text, "configuration")) {
+	for key, value := range jsontext.Members(jsontext.Find(text, "configuration")) {
 		if value == "null" {
 			m.nullProperties = append(m.nullProperties, key)
 		}
@@ -84,10 +86,36 @@ func (m *Metadata) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	written := string(object)
-	others := slices.DeleteFunc(slices.Clone(m.others), func(o member) bool { return jsonMember(written, o.key) != "" })
+	others := slices.DeleteFunc(slices.Clone(m.others), func(o jsontext.Pair) bool { return jsontext.Find(written, o.Key) != "" })
 	return others.closeObject(bytes.TrimSuffix(object, []byte("}\n"))), nil
 }
 
+// isNullProperty reports whether a property is written as null.
 func (m *Metadata) isNullProperty(key string) bool {
 	return m.Configuration[key] == "" && slices.Contains(m.nullProperties, key)
+}
+
+// definesSame reports whether both have the same schema, partition columns and properties.
+func (m *Metadata) definesSame(other *Metadata) bool {
+	return m.SchemaString == other.SchemaString && slices.Equal(m.PartitionColumns, other.PartitionColumns) &&
+		maps.Equal(m.Configuration, other.Configuration)
+}
+
+// keepNullProperty notes that a property which reads as "" was null.
+func (m *Metadata) keepNullProperty(key string) { m.nullProperties = append(m.nullProperties, key) }
+
+// keepEmpty notes that an optional member was there, though empty.
+func (m *Metadata) keepEmpty(member string) {
+	m.others = append(m.others, jsontext.Pair{Key: member, Value: emptyMembers[member]})
+}
+
+// keepsEmpty reports whether an optional member is written even if it is empty.
+func (m *Metadata) keepsEmpty(member string) bool {
+	return slices.Contains(m.others, jsontext.Pair{Key: member, Value: emptyMembers[member]})
+}
+
+// keepUnknownOf takes what the source has that is not understood.
+func (m *Metadata) keepUnknownOf(source *Metadata) {
+	m.others = source.others
+	m.nullProperties = source.nullProperties
 }

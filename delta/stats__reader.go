@@ -3,6 +3,7 @@ package delta
 import (
 	"maps"
 
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -19,31 +20,31 @@ type statsNode struct {
 	members      []statsNode
 }
 
-// StatsReader returns the reader for files of this version's schema.
-func (s *Snapshot) StatsReader() *StatsReader {
+// newStatsReader returns the reader for files that hold the columns.
+func newStatsReader(columns Schema, mapping ColumnMapping) *StatsReader {
 	return &StatsReader{
-		bounds: s.statsStruct(s.DataColumns(), func(f Field) *vector.Type {
+		bounds: structOf(columns, mapping, func(f Field) *vector.Type {
 			if !f.Type.scalar() {
 				return vector.NullType
 			}
 			return f.Column().Type
 		}),
-		nulls: s.statsStruct(s.DataColumns(), func(Field) *vector.Type { return vector.Int64Type }),
+		nulls: structOf(columns, mapping, func(Field) *vector.Type { return vector.Int64Type }),
 	}
 }
 
-func (s *Snapshot) statsStruct(fields Schema, leafType func(Field) *vector.Type) statsNode {
-	node := statsNode{typ: vector.StructOf()}
+func structOf(fields Schema, mapping ColumnMapping, leafType func(Field) *vector.Type) statsNode {
+	group := statsNode{typ: vector.StructOf()}
 	for _, f := range fields {
 		member := statsNode{typ: leafType(f)}
 		if f.Type.Name == Struct {
-			member = s.statsStruct(f.Type.Fields, leafType)
+			member = structOf(f.Type.Fields, mapping, leafType)
 		}
-		member.physicalName = s.Mapping.PhysicalName(f)
-		node.members = append(node.members, member)
-		node.typ.Fields = append(node.typ.Fields, vector.Field{Name: f.Name, Type: member.typ})
+		member.physicalName = mapping.PhysicalName(f)
+		group.members = append(group.members, member)
+		group.typ.Fields = append(group.typ.Fields, vector.Field{Name: f.Name, Type: member.typ})
 	}
-	return node
+	return group
 }
 
 // Types returns the type of minimums and maximums, and that of NULL counts.
@@ -60,11 +61,11 @@ func (n statsNode) read(raw string) vector.Value {
 		return vector.NullValue(n.typ)
 	}
 	if n.typ.Kind != vector.Struct {
-		value, ok := parseValue(n.typ, jsonText(raw))
+		value, ok := parseValue(n.typ, jsontext.Unquote(raw))
 		value.Null = !ok
 		return value
 	}
-	recorded := maps.Collect(jsonMembers(raw))
+	recorded := maps.Collect(jsontext.Members(raw))
 	value := vector.Value{Type: n.typ}
 	for _, member := range n.members {
 		value.Items = append(value.Items, member.read(recorded[member.physicalName]))

@@ -44,7 +44,7 @@ func ParseSchema(text string) (Schema, error) {
 		return nil, err
 	}
 	if t.Name != Struct {
-		return nil, corrupt("the table's schema is of type %s, not a struct", t.Name)
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "the table's schema is of type %s, not a struct", t.Name)
 	}
 	return t.Fields, nil
 }
@@ -53,12 +53,12 @@ func parseType(raw json.RawMessage, depth int) (Type, error) {
 	if depth > maxTypeDepth {
 		return Type{}, sqlerr.New(sqlerr.ProgramLimitExceeded, "the table's schema is nested more than %d deep", maxTypeDepth)
 	}
-	if name, ok := jsonString(string(raw)); ok {
+	if name, ok := jsontext.String(string(raw)); ok {
 		return parsePrimitive(name)
 	}
 	var j typeJSON
 	if err := json.Unmarshal(raw, &j); err != nil {
-		return Type{}, corrupt("the table's schema is not valid: %w", err)
+		return Type{}, sqlerr.New(sqlerr.DataCorrupted, "the table's schema is not valid: %w", err)
 	}
 	t := Type{Name: j.Type}
 	var childTypes []json.RawMessage
@@ -68,7 +68,7 @@ func parseType(raw json.RawMessage, depth int) (Type, error) {
 		for _, rawField := range j.Fields {
 			var f fieldJSON
 			if err := json.Unmarshal(rawField, &f); err != nil {
-				return Type{}, corrupt("the table's schema is not valid: %w", err)
+				return Type{}, sqlerr.New(sqlerr.DataCorrupted, "the table's schema is not valid: %w", err)
 			}
 			others := membersBesides(string(rawField), "name", "type", "nullable", "metadata")
 			t.Fields = append(t.Fields, Field{Name: f.Name, Nullable: f.Nullable, Metadata: f.Metadata, others: others})
@@ -148,7 +148,7 @@ func (t Type) appendPlainJSON(b []byte) []byte {
 	case Struct:
 		b = append(b, `{"type":"struct","fields":[`...)
 		for _, f := range t.Fields {
-			b = f.appendJSON(appendComma(b))
+			b = f.appendJSON(jsontext.AppendComma(b))
 		}
 		return t.others.closeObject(append(b, ']'))
 	case Array:
@@ -169,7 +169,7 @@ func (f Field) appendJSON(b []byte) []byte {
 	b = strconv.AppendBool(append(b, `,"nullable":`...), f.Nullable)
 	b = append(b, `,"metadata":{`...)
 	for _, key := range slices.Sorted(maps.Keys(f.Metadata)) {
-		b = append(appendJSONKey(b, key), f.Metadata[key]...)
+		b = append(jsontext.AppendKey(b, key), f.Metadata[key]...)
 	}
 	return f.others.closeObject(append(b, '}'))
 }

@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -20,45 +20,20 @@ const (
 	// tagActionCount is the tag of a commitInfo that says how many actions follow it,
 	// so that a commit that was cut at a line's end shows it even without a checksum file.
 	tagActionCount = "deltasql.numActions"
+	followsKey     = "tableId"
 )
-
-// logLine is one action. Unknown actions are ignored.
-type logLine struct {
-	CommitInfo json.RawMessage `json:"commitInfo,omitempty"`
-	Protocol   *Protocol       `json:"protocol,omitempty"`
-	Metadata   *Metadata       `json:"metaData,omitempty"`
-	Txn        *AppTransaction `json:"txn,omitempty"`
-	Domain     *DomainMetadata `json:"domainMetadata,omitempty"`
-	Remove     *Remove         `json:"remove,omitempty"`
-	Add        *Add            `json:"add,omitempty"`
-	CDC        *CDC            `json:"cdc,omitempty"`
-	Sidecar    *sidecar        `json:"sidecar,omitempty"`
-}
-
-// sidecar names a file with some of a V2 checkpoint's file actions.
-type sidecar struct {
-	Path             string `json:"path"`
-	SizeInBytes      int64  `json:"sizeInBytes"`
-	ModificationTime int64  `json:"modificationTime"`
-}
 
 // logContent is what a commit, compaction or checkpoint file holds.
 type logContent struct {
 	Actions
 	info     CommitInfo
 	sidecars []*sidecar
+	// follows is the ID of the table that a commit was written for, if it says.
+	follows string
 	// redefines says that there was more than one protocol or metaData action.
 	redefines bool
 	// whole says that the commit states how many actions it has, and has them.
 	whole bool
-}
-
-// reconciled reports whether no two actions are about the same thing, so that their order does not matter.
-func (c *logContent) reconciled() bool {
-	merged := Actions{}.Then(Actions{AppTransactions: c.AppTransactions, Domains: c.Domains})
-	files := reconcile([]Actions{c.Actions})
-	return !c.redefines && len(merged.AppTransactions) == len(c.AppTransactions) && len(merged.Domains) == len(c.Domains) &&
-		!slices.Contains(files.adds, nil) && !slices.Contains(files.removes, nil)
 }
 
 func (c *logContent) add(line logLine) error {
@@ -69,10 +44,18 @@ func (c *logContent) add(line logLine) error {
 	c.Protocol = cmp.Or(line.Protocol, c.Protocol)
 	c.Metadata = cmp.Or(line.Metadata, c.Metadata)
 	c.info = cmp.Or(c.info, CommitInfo(line.CommitInfo))
-	c.Adds = appendPresent(c.Adds, []*Add{line.Add})
-	c.Removes = appendPresent(c.Removes, []*Remove{line.Remove})
-	c.CDC = appendPresent(c.CDC, []*CDC{line.CDC})
-	c.sidecars = appendPresent(c.sidecars, []*sidecar{line.Sidecar})
+	if line.Add != nil {
+		c.Adds = append(c.Adds, line.Add)
+	}
+	if line.Remove != nil {
+		c.Removes = append(c.Removes, line.Remove)
+	}
+	if line.CDC != nil {
+		c.CDC = append(c.CDC, line.CDC)
+	}
+	if line.Sidecar != nil {
+		c.sidecars = append(c.sidecars, line.Sidecar)
+	}
 	if line.Txn != nil {
 		c.AppTransactions = append(c.AppTransactions, *line.Txn)
 	}
@@ -82,18 +65,17 @@ func (c *logContent) add(line logLine) error {
 	return nil
 }
 
-func (t *Table) readLogFile(ctx context.Context, at objectstore.Location) (logContent, error) {
+// Read reads a file of JSON actions, and refuses one that is cut short.
+func (g tableLog) Read(ctx context.Context, at objectstore.Location) (logContent, error) {
 	var content logContent
 	var found int64
-	err := scanLogFile(ctx, t.Store, at, func(line logLine, source lineSource) (bool, error) {
+	err := scanLogFile(ctx, g.Store, at, func(line logLine, source lineSource) (bool, error) {
 		found++
-		if line.Add != nil && (source.hasUnknown || line.Add.hasEmptyTag()) {
-			line.Add.keepUnparsed(string(source.text))
-		}
+		line.keepUnparsed(source.text, source.hasUnknown)
 		return true, content.add(line)
 	})
 	content.follows, _ = content.info.Text(followsKey)
-	stated, states := parseCount(jsonText(jsonMember(string(content.info), "tags", tagActionCount)))
+	stated, states := parseCount(jsontext.Unquote(jsontext.Find(string(content.info), "tags", tagActionCount)))
 	switch {
 	case err != nil:
 		return content, err
@@ -112,16 +94,16 @@ func cutShort(at objectstore.Location, how string) error {
 }
 
 // readCommits reads the versions first to last, inclusive.
-func (t *Table) readCommits(ctx context.Context, first, last int64) ([]logContent, error) {
+func (g tableLog) readCommits(ctx context.Context, first, last int64) ([]logContent, error) {
 	return mapInParallel(indexes(0, int(last-first+1)), concurrentRequests, func(i int) (logContent, error) {
-		return t.readLogFile(ctx, t.commitFile(first+int64(i)))
+		return g.Read(ctx, g.commitFile(first+int64(i)))
 	})
 }
 
 // readCommitInfo reads a commit only as far as its commitInfo.
-func (t *Table) readCommitInfo(ctx context.Context, at objectstore.Location) (CommitInfo, error) {
+func (g tableLog) readCommitInfo(ctx context.Context, at objectstore.Location) (CommitInfo, error) {
 	var info CommitInfo
-	err := scanLogFile(ctx, t.Store, at, func(line map[string]json.RawMessage, _ lineSource) (bool, error) {
+	err := scanLogFile(ctx, g.Store, at, func(line map[string]json.RawMessage, _ lineSource) (bool, error) {
 		info = CommitInfo(line["commitInfo"])
 		return info == "" || info == "null", nil
 	})
@@ -171,7 +153,7 @@ func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at obje
 		case errors.Is(err, io.EOF):
 			return nil
 		default:
-			return corrupt("action %d of log file %q is not valid: %w", number, at, err)
+			return sqlerr.New(sqlerr.DataCorrupted, "action %d of log file %q is not valid: %w", number, at, err)
 		}
 	}
 	return ctx.Err()
@@ -191,55 +173,17 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// writeCommit writes the commitInfo first, as in-commit timestamps require.
-func writeCommit(w io.Writer, info json.RawMessage, a Actions) error {
-	lines := []logLine{{CommitInfo: info}}
-	if a.Protocol != nil {
-		lines = append(lines, logLine{Protocol: a.Protocol})
-	}
-	if a.Metadata != nil {
-		lines = append(lines, logLine{Metadata: a.Metadata.Clone()})
-	}
-	for _, txn := range a.AppTransactions {
-		lines = append(lines, logLine{Txn: &txn})
-	}
-	for _, domain := range a.Domains {
-		lines = append(lines, logLine{Domain: &domain})
-	}
-	for _, remove := range a.Removes {
-		lines = append(lines, logLine{Remove: remove})
-	}
-	for _, add := range a.Adds {
-		lines = append(lines, logLine{Add: add})
-	}
-	for _, cdc := range a.CDC {
-		lines = append(lines, logLine{CDC: cdc})
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	for _, line := range lines {
-		if err := line.write(w, encoder); err != nil {
-			return err
-		}
-	}
-	return nil
+// straysFrom reports whether the commit was written for another table than the one with the ID, which may be empty.
+func (c *logContent) straysFrom(id string) bool {
+	return id != "" && c.follows != "" && c.follows != id
 }
 
-// write takes an encoder that writes to w.
-func (l logLine) write(w io.Writer, encoder *json.Encoder) error {
-	var rest *unparsed
-	if l.Add != nil {
-		rest = l.Add.unparsed
-	} else if l.Remove != nil {
-		rest = l.Remove.unparsed
+// readStep reads a commit or a compaction. Some writers' compactions merely
+// concatenate commits, and since lines have no order, only the commits say what happened last.
+func (g tableLog) readStep(ctx context.Context, f logFile) ([]logContent, error) {
+	content, err := g.Read(ctx, f.Location)
+	if err != nil || f.first == f.last || !content.redefines && content.reconciled() {
+		return []logContent{content}, err
 	}
-	if rest == nil {
-		return encoder.Encode(l)
-	}
-	text, err := marshalLine(l)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(rest.restore(string(text)))
-	return err
+	return g.readCommits(ctx, f.first, f.last)
 }

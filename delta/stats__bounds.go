@@ -2,10 +2,10 @@ package delta
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -22,61 +22,11 @@ type Bounds struct {
 	MayHaveNaN []bool
 }
 
+// boundsIn views the columns that a BoundsParser made.
 func boundsIn(batch *vector.Batch) *Bounds {
 	c := batch.Columns
 	return &Bounds{c[0], c[1], vector.Values[int64](c[2]), vector.Values[bool](c[3]), vector.Values[bool](c[4])}
 }
-
-// NumRecords returns the rows in the data file, deleted ones included, if statistics say.
-func (a *Add) NumRecords() (int64, bool) {
-	return parseCount(jsonMember(a.Stats, "numRecords"))
-}
-
-// LiveRows returns the rows that are not deleted, or -1 if statistics do not say.
-func (a *Add) LiveRows() int64 {
-	rows, known := a.NumRecords()
-	if !known || rows < a.DeletionVector.Rows() {
-		return -1
-	}
-	return rows - a.DeletionVector.Rows()
-}
-
-func parseCount(text string) (int64, bool) {
-	if text == "" {
-		return 0, false
-	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && n >= 0
-}
-
-// statsParts holds the JSON text of each member of a file's statistics.
-type statsParts struct {
-	numRecords, minValues, maxValues, nullCount, tightBounds string
-	others                                                   members
-}
-
-func splitStats(stats string) (s statsParts) {
-	for key, value := range jsonMembers(stats) {
-		switch key {
-		case "numRecords":
-			s.numRecords = value
-		case "minValues":
-			s.minValues = value
-		case "maxValues":
-			s.maxValues = value
-		case "nullCount":
-			s.nullCount = value
-		case "tightBounds":
-			s.tightBounds = value
-		default:
-			s.others = append(s.others, member{key, value})
-		}
-	}
-	return s
-}
-
-// hasBounds reports whether Spark keeps a minimum and maximum for the type.
-func (t Type) hasBounds() bool { return t.scalar() && t.Name != Binary && t.Name != Boolean }
 
 // boundsParser reads one column out of files' statistics.
 type boundsParser struct {
@@ -87,6 +37,7 @@ type boundsParser struct {
 	wasFloat             bool
 }
 
+// newBoundsParser returns the parser of a field, which statistics have under the path.
 func newBoundsParser(field Field, physicalPath []string) *boundsParser {
 	t := field.Column().Type
 	return &boundsParser{
@@ -95,10 +46,13 @@ func newBoundsParser(field Field, physicalPath []string) *boundsParser {
 	}
 }
 
+// parse returns a row for each file, as columns that can be kept and concatenated: see BoundsIn.
 func (p *boundsParser) parse(adds []*Add) (*vector.Batch, error) {
 	n := len(adds)
-	batch := batchOf(vector.New(p.typ, n), vector.New(p.typ, n),
-		vector.New(vector.Int64Type, n), vector.New(vector.BoolType, n), vector.New(vector.BoolType, n))
+	batch := &vector.Batch{Rows: n, Columns: []*vector.Vector{
+		vector.New(p.typ, n), vector.New(p.typ, n),
+		vector.New(vector.Int64Type, n), vector.New(vector.BoolType, n), vector.New(vector.BoolType, n),
+	}}
 	b := boundsIn(batch)
 	for row, add := range adds {
 		stats := splitStats(add.Stats)
@@ -115,7 +69,7 @@ func (p *boundsParser) parse(adds []*Add) (*vector.Batch, error) {
 }
 
 func (p *boundsParser) nulls(add *Add, stats statsParts, tight bool) int64 {
-	text := jsonMember(stats.nullCount, p.path...)
+	text := jsontext.Find(stats.nullCount, p.path...)
 	nulls, known := parseCount(text)
 	switch {
 	case !known || !p.countsNulls:
@@ -131,8 +85,8 @@ func (p *boundsParser) nulls(add *Add, stats statsParts, tight bool) int64 {
 // bound reads a minimum (direction -1) or a maximum (+1), and moves it outwards by as much as any writer loses.
 func (p *boundsParser) bound(values string, direction int) (value vector.Value, exact bool) {
 	unknown := vector.NullValue(p.typ)
-	raw := jsonMember(values, p.path...)
-	text, quoted := jsonString(raw)
+	raw := jsontext.Find(values, p.path...)
+	text, quoted := jsontext.String(raw)
 	if !quoted {
 		text = raw
 	}
@@ -152,7 +106,7 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 		return value, false
 	case vector.Timestamp, vector.TimestampTZ:
 		if direction > 0 {
-			value.Int += microsPerMilli
+			value.Int += time.Millisecond.Microseconds()
 		}
 		if p.typ.Kind == vector.TimestampTZ {
 			value.Int += int64(direction) * offsetDoubt(value.Int, text).Microseconds()

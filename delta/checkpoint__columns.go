@@ -101,15 +101,14 @@ func deletionVector[T any](at func(*T) **DeletionVector) attribute[T] {
 
 // optionalMember keeps an empty member of the metadata apart from a missing one.
 func optionalMember(plain attribute[Metadata]) attribute[Metadata] {
-	empty := member{plain.Name, emptyMembers[plain.Name]}
 	a := plain.thenRead(func(m *Metadata, value vector.Value) {
 		if isZero(value) {
-			m.others = append(m.others, empty)
+			m.keepEmpty(plain.Name)
 		}
 	})
 	a.write = func(m *Metadata) vector.Value {
 		value := plain.write(m)
-		value.Null = isZero(value) && !slices.Contains(m.others, empty)
+		value.Null = isZero(value) && !m.keepsEmpty(plain.Name)
 		return value
 	}
 	return a
@@ -120,7 +119,7 @@ func withNullProperties(plain attribute[Metadata]) attribute[Metadata] {
 	a := plain.thenRead(func(m *Metadata, value vector.Value) {
 		for _, entry := range value.Items {
 			if entry.Items[1].Null {
-				m.nullProperties = append(m.nullProperties, strings.Clone(entry.Items[0].Text))
+				m.keepNullProperty(strings.Clone(entry.Items[0].Text))
 			}
 		}
 	})
@@ -144,7 +143,7 @@ func withNullTags(plain attribute[Add]) attribute[Add] {
 			}
 		}
 		if nullTags != nil {
-			add.unparsed = &unparsed{nullTags: nullTags}
+			add.KeepNullTags(nullTags)
 		}
 	})
 	read := func(adds []Add, v *vector.Vector, rows []int32) {
@@ -157,7 +156,7 @@ func withNullTags(plain attribute[Add]) attribute[Add] {
 	write := func(add *Add) vector.Value {
 		value := plain.write(add)
 		for _, entry := range value.Items {
-			entry.Items[1].Null = entry.Items[1].Text == "" && add.unparsed.isNullTag(entry.Items[0].Text)
+			entry.Items[1].Null = add.IsNullTag(entry.Items[0].Text)
 		}
 		return value
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -16,12 +17,13 @@ const timesSuffix = "times"
 // commitTimes has milliseconds by version.
 type commitTimes map[int64]int64
 
-func (t *Table) timesFile() objectstore.Location {
-	return t.logFile(versionPrefix(0) + "." + timesSuffix)
+func (g tableLog) timesFile() objectstore.Location {
+	return g.versioned(0, "."+timesSuffix)
 }
 
-func (t *Table) readTimes(ctx context.Context) (commitTimes, error) {
-	content, err := objectstore.Get(ctx, t.Store, t.timesFile())
+// readTimes returns nil for a log that is no copy.
+func (g tableLog) readTimes(ctx context.Context) (commitTimes, error) {
+	content, err := objectstore.Get(ctx, g.Store, g.timesFile())
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return nil, nil
 	}
@@ -30,13 +32,13 @@ func (t *Table) readTimes(ctx context.Context) (commitTimes, error) {
 	}
 	var times commitTimes
 	if err := json.Unmarshal(content, &times); err != nil {
-		return nil, corrupt("the times of commits in %q are damaged: %w", t.timesFile(), err)
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "the times of commits in %q are damaged: %w", g.timesFile(), err)
 	}
 	return times, nil
 }
 
 // copyTimes gives a copy of the log the times of the listed commits.
-func copyTimes(ctx context.Context, from, to *Table, files []objectstore.Object) error {
+func copyTimes(ctx context.Context, from, to tableLog, files []objectstore.Object) error {
 	times := commitTimes{}
 	for _, file := range files {
 		if version, ok := from.commitVersion(file.Location); ok {

@@ -97,7 +97,7 @@ func (m FieldMetadata) Has(key string) bool { return m[key] != nil }
 
 // Text returns a string value, or "" if there is none.
 func (m FieldMetadata) Text(key string) string {
-	text, _ := jsonString(string(m[key]))
+	text, _ := jsontext.String(string(m[key]))
 	return text
 }
 
@@ -141,7 +141,7 @@ func (m FieldMetadata) with(key string, value json.RawMessage) FieldMetadata {
 
 // Invariant returns the Spark SQL condition that the field's values must meet, or "".
 func (f Field) Invariant() string {
-	text, _ := jsonString(jsonMember(f.Metadata.Text(KeyInvariants), "expression", "expression"))
+	text, _ := jsontext.String(jsontext.Find(f.Metadata.Text(KeyInvariants), "expression", "expression"))
 	return text
 }
 
@@ -213,6 +213,13 @@ func (s Schema) walk(named, onlyNamed bool, yield func(*Field) bool) bool {
 	return true
 }
 
+// contains reports whether any field, at any depth, passes the test.
 func (s Schema) contains(test func(*Field) bool) bool {
 	return !s.walk(true, false, func(f *Field) bool { return !test(f) })
 }
+
+// scalar reports whether a value of the type is one that the log can spell.
+func (t Type) scalar() bool { return !t.Nested() && t.Name != Variant && t.Name != Void }
+
+// hasBounds reports whether Spark keeps a minimum and maximum for the type.
+func (t Type) hasBounds() bool { return t.scalar() && t.Name != Binary && t.Name != Boolean }

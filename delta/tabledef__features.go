@@ -120,6 +120,7 @@ func (d Definition) usedFeatures() []Feature {
 	return used
 }
 
+// checkWritable refuses a table with a writer feature that is not honoured.
 func (p Protocol) checkWritable(d Definition) error {
 	if p.MinWriterVersion > listingWriter {
 		return sqlerr.Unsupported("writing to a Delta table of writer version %d", p.MinWriterVersion)

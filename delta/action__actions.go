@@ -95,9 +95,6 @@ type Actions struct {
 	CDC             []*CDC
 	AppTransactions []AppTransaction
 	Domains         []DomainMetadata
-
-	// follows is the ID of the table that a commit was written for, if it says.
-	follows string
 }
 
 // Empty reports whether committing the actions would change nothing.
@@ -105,6 +102,7 @@ func (a Actions) Empty() bool {
 	return a.count() == 0
 }
 
+// count is the number of actions.
 func (a Actions) count() int {
 	n := len(a.Adds) + len(a.Removes) + len(a.CDC) + len(a.AppTransactions) + len(a.Domains)
 	if a.Protocol != nil {
@@ -121,6 +119,7 @@ func (a Actions) ChangesData() bool {
 	return slices.ContainsFunc(a.Adds, func(f *Add) bool { return f.DataChange }) || a.removesData()
 }
 
+// removesData reports whether any rows are removed.
 func (a Actions) removesData() bool {
 	return slices.ContainsFunc(a.Removes, func(f *Remove) bool { return f.DataChange })
 }

@@ -201,3 +201,6 @@ func (f Field) Retyped(t *vector.Type) (Field, error) {
 	f.Type, err = storedType(t, &f, keySQLType)
 	return f, err
 }
+
+// storedScalar is a scalar's type in Parquet, where a uuid or a time is text.
+func (f Field) storedScalar() *vector.Type { return Field{Type: f.Type}.Column().Type }

@@ -31,3 +31,12 @@ func mapInParallel[T, R any](items []T, limit int, apply func(T) (R, error)) ([]
 	}
 	return results, group.Wait()
 }
+
+// indexes returns from and the numbers after it that are below to.
+func indexes(from, to int) []int {
+	all := make([]int, 0, max(0, to-from))
+	for i := from; i < to; i++ {
+		all = append(all, i)
+	}
+	return all
+}

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"crypto/rand"
 	"fmt"
 	"net/url"
 	"strings"
@@ -64,39 +63,6 @@ func canonicalPath(path string) string {
 
 // NullPartitionFolder stands for NULL in the name of a partition's folder.
 const NullPartitionFolder = "__HIVE_DEFAULT_PARTITION__"
-
-// maxFolderName is below what file systems and MinIO allow in a path segment.
-const maxFolderName = 200
-
-const (
-	defaultRandomPrefixLength = 2
-	// maxRandomPrefixLength is what rand.Text gives.
-	maxRandomPrefixLength = 26
-)
-
-// PartitionFolder returns where a new file of a partition goes, such as "a=1/b=x/", or "".
-// Only the log decides a file's partition, so a name that is too long is cut.
-func (s *Snapshot) PartitionFolder(values PartitionValues) string {
-	if s.Properties().Bool(propRandomPrefixes) {
-		prefix := strings.ToLower(rand.Text())
-		length := s.Properties().integer(propRandomPrefixLength, defaultRandomPrefixLength)
-		return prefix[:min(max(length, 1), maxRandomPrefixLength)] + "/"
-	}
-	if s.Mapping != MappingNone {
-		return ""
-	}
-	var folder strings.Builder
-	for _, column := range s.PartitionColumns {
-		value := values.Get(column.Name)
-		if value == "" {
-			value = NullPartitionFolder
-		}
-		name := EscapeFolderName(column.Name) + "=" + EscapeFolderName(value)
-		folder.WriteString(strings.ToValidUTF8(name[:min(len(name), maxFolderName)], ""))
-		folder.WriteByte('/')
-	}
-	return folder.String()
-}
 
 // EscapeFolderName escapes a partition column's name or value as Hive and Spark do.
 func EscapeFolderName(text string) string {

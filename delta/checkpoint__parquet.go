@@ -1,20 +1,20 @@
 package delta
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
 const parsedStatsColumn = "stats_parsed"
 
-func (t *Table) readParquetCheckpoint(ctx context.Context, object objectstore.Object) (logContent, error) {
-	file, err := parquet.Open(ctx, t.Store, object.Location, object.Size)
+func readParquet(ctx context.Context, log tableLog, object objectstore.Object) (logContent, error) {
+	file, err := parquet.Open(ctx, log.Store, object.Location, object.Size)
 	if err != nil {
 		return logContent{}, err
 	}
@@ -34,7 +34,7 @@ func (t *Table) readParquetCheckpoint(ctx context.Context, object objectstore.Ob
 	}
 	content := concatenate(pieces)
 	if slices.ContainsFunc(content.Adds, func(a *Add) bool { return a.Path == "" }) {
-		return logContent{}, corrupt("checkpoint %q has an add action without a path", object.Location)
+		return logContent{}, sqlerr.New(sqlerr.DataCorrupted, "checkpoint %q has an add action without a path", object.Location)
 	}
 	return content, nil
 }
@@ -101,29 +101,12 @@ func fillFromParsedStats(ctx context.Context, file *parquet.File, group int, add
 			if column.IsNull(row) {
 				continue
 			}
-			if stats := column.Children[0]; adds[0].Stats == "" && !stats.IsNull(row) {
-				text = appendParsedStats(text[:0], stats, row, "")
+			if values := column.Children[0]; adds[0].Stats == "" && !values.IsNull(row) {
+				text = appendParsedStats(text[:0], values, row, "")
 				adds[0].Stats = string(text)
 			}
 			adds = adds[1:]
 		}
 		return nil
 	})
-}
-
-// appendParsedStats spells one row of a struct of statistics as JSON. The section is the outermost member.
-func appendParsedStats(b []byte, v *vector.Vector, row int, section string) []byte {
-	b = append(b, '{')
-	for i, child := range v.Children {
-		switch name := v.Type.Fields[i].Name; {
-		case child.IsNull(row):
-		case child.Type.Kind == vector.Struct:
-			b = appendParsedStats(appendJSONKey(b, name), child, row, cmp.Or(section, name))
-		default:
-			if bound := formatBound(child.Value(row), section == "maxValues"); bound != "" {
-				b = append(appendJSONKey(b, name), bound...)
-			}
-		}
-	}
-	return append(b, '}')
 }

@@ -23,42 +23,55 @@ const (
 	tagBoundsCoverNaN = "deltasql.boundsCoverNaN"
 )
 
+// statsTable is what decides which statistics a table's files get.
+type statsTable struct {
+	Schema Schema
+	// DataColumns are the columns whose values are in the files.
+	DataColumns Schema
+	Mapping     ColumnMapping
+	ClusterBy   [][]string
+	Properties  Properties
+	Protocol    Protocol
+}
+
 // StatsWriter records statistics for the columns that a table indexes.
 type StatsWriter struct {
+	columns Schema
+	mapping ColumnMapping
 	indexed map[string]bool
 	tight   bool
 }
 
-// StatsWriter returns the writer of statistics for files of this version's schema.
-func (s *Snapshot) StatsWriter() *StatsWriter {
-	w := &StatsWriter{indexed: map[string]bool{}, tight: s.Protocol.Has(FeatureDeletionVectors)}
-	chosen := s.ClusterBy()
-	budget := s.Properties().integer(PropIndexedColumns, defaultIndexedColumns)
-	if list, ok := s.Properties()[PropStatsColumns]; ok {
+// newStatsWriter returns the writer for a table's files.
+func newStatsWriter(t statsTable) *StatsWriter {
+	w := &StatsWriter{columns: t.DataColumns, mapping: t.Mapping, indexed: map[string]bool{}, tight: t.Protocol.Has(FeatureDeletionVectors)}
+	chosen := slices.Clip(t.ClusterBy)
+	budget := t.Properties.integer(PropIndexedColumns, defaultIndexedColumns)
+	if list, ok := t.Properties[PropStatsColumns]; ok {
 		chosen = append(chosen, parseColumnList(list)...)
 		budget = 0
 	}
 	if budget < 0 {
 		budget = math.MaxInt64
 	}
-	w.index(s.Mapping, s.DataColumns(), nil, &budget)
+	w.index(t.DataColumns, nil, &budget)
 	for _, path := range chosen {
-		if steps := s.Schema.Resolve(path...); len(steps) > 0 {
+		if steps := t.Schema.Resolve(path...); len(steps) > 0 {
 			last := len(steps) - 1
-			w.index(s.Mapping, steps[last:], s.Mapping.PhysicalPath(steps[:last]), new(int64(math.MaxInt64)))
+			w.index(steps[last:], t.Mapping.PhysicalPath(steps[:last]), new(int64(math.MaxInt64)))
 		}
 	}
 	return w
 }
 
-func (w *StatsWriter) index(mapping ColumnMapping, fields Schema, parent []string, budget *int64) {
+func (w *StatsWriter) index(fields Schema, parent []string, budget *int64) {
 	for _, f := range fields {
 		if *budget == 0 {
 			return
 		}
-		path := append(slices.Clone(parent), mapping.PhysicalName(f))
+		path := append(slices.Clone(parent), w.mapping.PhysicalName(f))
 		if f.Type.Name == Struct && !f.Type.UserDefined() {
-			w.index(mapping, f.Type.Fields, path, budget)
+			w.index(f.Type.Fields, path, budget)
 			continue
 		}
 		w.indexed[strings.Join(path, "\x00")] = true
@@ -98,19 +111,6 @@ func (w *StatsWriter) Record(add *Add, summary *parquet.Summary) {
 	add.Stats = stats.join()
 }
 
-func (s statsParts) join() string {
-	b := []byte{'{'}
-	for _, member := range [...][2]string{
-		{"numRecords", s.numRecords}, {"minValues", s.minValues}, {"maxValues", s.maxValues},
-		{"nullCount", s.nullCount}, {"tightBounds", s.tightBounds},
-	} {
-		if member[1] != "" {
-			b = append(appendJSONKey(b, member[0]), member[1]...)
-		}
-	}
-	return string(s.others.closeObject(b))
-}
-
 // nestedObject builds JSON from leaves that come in depth-first order.
 type nestedObject struct {
 	text []byte
@@ -128,9 +128,9 @@ func (o *nestedObject) set(path []string, value string) {
 	}
 	o.text = append(o.text, strings.Repeat("}", len(o.open)-shared)...)
 	for _, name := range parents[shared:] {
-		o.text = append(appendJSONKey(o.text, name), '{')
+		o.text = append(jsontext.AppendKey(o.text, name), '{')
 	}
-	o.text = append(appendJSONKey(o.text, path[len(parents)]), value...)
+	o.text = append(jsontext.AppendKey(o.text, path[len(parents)]), value...)
 	o.open = parents
 }
 
@@ -153,7 +153,8 @@ func formatBound(value vector.Value, upper bool) string {
 		text, _ = formatValue(value)
 		return text
 	case vector.String, vector.UUID, vector.JSON:
-		text, ok = truncateBound(value.Text, upper), utf8.ValidString(value.Text)
+		text = truncateBound(value.Text, upper)
+		ok = utf8.ValidString(value.Text)
 	case vector.Date:
 		text, ok = formatValue(value)
 	case vector.Timestamp, vector.TimestampTZ:

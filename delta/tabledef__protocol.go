@@ -1,6 +1,8 @@
 package delta
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -104,6 +106,7 @@ func (p Protocol) raise(reader, writer int, added ...Feature) Protocol {
 	return raised
 }
 
+// checkReadable refuses a reader version or feature that is unknown.
 func (p Protocol) checkReadable() error {
 	if p.MinReaderVersion < 1 || p.MinReaderVersion > listingReader {
 		return sqlerr.Unsupported("Delta reader version %d%s", p.MinReaderVersion, listed(" with features ", p.ReaderFeatures))
@@ -128,3 +131,24 @@ func listed(introduction string, list []Feature) string {
 	}
 	return introduction + strings.Join(names, ", ")
 }
+
+// protocolFields has Protocol's fields without its methods.
+type protocolFields Protocol
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *Protocol) UnmarshalJSON(data []byte) error {
+	p.others = membersBesides(string(data), fieldNames[Protocol]()...)
+	return json.Unmarshal(data, (*protocolFields)(p))
+}
+
+// MarshalJSON implements json.Marshaler.
+func (p *Protocol) MarshalJSON() ([]byte, error) {
+	object, err := json.Marshal((*protocolFields)(p))
+	if err != nil {
+		return nil, err
+	}
+	return p.others.closeObject(bytes.TrimSuffix(object, []byte("}"))), nil
+}
+
+// keepUnknownOf takes what the source has that is not understood.
+func (p *Protocol) keepUnknownOf(source Protocol) { p.others = source.others }
