@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"context"
 	"sync"
+
+	"github.com/deltasql/deltasql/delta/logfile"
 )
 
 // Rough sizes in bytes, with the columns that queries parse.
@@ -45,7 +47,7 @@ func NewCache(bytes int64) *Cache {
 func (c *Cache) nearest(key cacheKey) *Snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, candidate := range [...]cacheKey{key, {key.table, newest}} {
+	for _, candidate := range [...]cacheKey{key, {key.table, logfile.Newest}} {
 		if element := c.entries[candidate]; element != nil {
 			if s := element.Value.(*cacheEntry).snapshot; s.Version <= key.version {
 				c.recent.MoveToFront(element)

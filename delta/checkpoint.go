@@ -5,25 +5,29 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/checkpoint"
+	"github.com/deltasql/deltasql/delta/logfile"
 )
 
 const defaultCheckpointInterval = 10
 
 // readCheckpoint returns the state that a checkpoint holds, not yet interpreted: later
 // commits may replace a protocol or schema that cannot be read.
-func (t *Table) readCheckpoint(ctx context.Context, c checkpointFiles) (*Snapshot, error) {
-	all, err := readCheckpoint(ctx, t.log(), c)
+func (t *Table) readCheckpoint(ctx context.Context, c logfile.Checkpoint) (*Snapshot, error) {
+	all, err := checkpoint.Read(ctx, t.log(), c)
 	switch {
 	case err != nil:
 		return nil, err
 	case all.Protocol == nil:
-		return nil, corrupt("the checkpoint at version %d of table %q has no protocol action", c.version, t.Root)
+		return nil, corrupt("the checkpoint at version %d of table %q has no protocol action", c.Version, t.Root)
 	case all.Metadata == nil:
-		return nil, corrupt("the checkpoint at version %d of table %q has no metaData action", c.version, t.Root)
+		return nil, corrupt("the checkpoint at version %d of table %q has no metaData action", c.Version, t.Root)
 	}
 	s := t.Empty()
 	s.applyTableActions(all.Actions)
-	s.Version = c.version
+	s.Version = c.Version
 	s.Files.Adds = all.Adds
 	s.Tombstones = all.Removes
 	return s, nil
@@ -43,8 +47,8 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept := Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds}
-	kept.Removes = slices.DeleteFunc(slices.Clone(s.Tombstones), func(r *Remove) bool {
+	kept := action.Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds}
+	kept.Removes = slices.DeleteFunc(slices.Clone(s.Tombstones), func(r *action.Remove) bool {
 		return r.DeletionTimestamp < now.Add(-fileRetention).UnixMilli()
 	})
 	for _, id := range slices.Sorted(maps.Keys(s.appTransactions)) {
@@ -53,9 +57,9 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.domains)) {
-		kept.Domains = append(kept.Domains, DomainMetadata{Domain: name, Configuration: s.domains[name]})
+		kept.Domains = append(kept.Domains, action.DomainMetadata{Domain: name, Configuration: s.domains[name]})
 	}
-	return writeCheckpoint(ctx, s.Table.log(), checkpointState{
+	return checkpoint.Write(ctx, s.Table.log(), checkpoint.State{
 		Version: s.Version, Actions: kept,
 		Stats: s.StatsWriter(), PartitionColumns: s.PartitionColumns, Mapping: s.Mapping, Zone: s.Zone(),
 	})

@@ -10,6 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/logjson"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -17,7 +21,7 @@ import (
 // totals sums up a table's live files.
 type totals struct{ files, bytes, deletionVectors, deletedRows int64 }
 
-func (t totals) plus(adds []*Add) totals {
+func (t totals) plus(adds []*action.Add) totals {
 	t.files += int64(len(adds))
 	for _, add := range adds {
 		t.bytes += add.Size
@@ -32,21 +36,21 @@ func (t totals) plus(adds []*Add) totals {
 // checksum is the content of <version>.crc: the state that the log must lead to.
 // It is written after its commit, so a version may lack one.
 type checksum struct {
-	TxnID              string    `json:"txnId,omitempty"`
-	TableSizeBytes     *int64    `json:"tableSizeBytes"`
-	NumFiles           *int64    `json:"numFiles"`
-	NumDeletedRecords  *int64    `json:"numDeletedRecordsOpt,omitempty"`
-	NumDeletionVectors *int64    `json:"numDeletionVectorsOpt,omitempty"`
-	NumMetadata        int64     `json:"numMetadata"`
-	NumProtocol        int64     `json:"numProtocol"`
-	InCommitTimestamp  int64     `json:"inCommitTimestampOpt,omitempty"`
-	Metadata           *Metadata `json:"metadata"`
-	Protocol           *Protocol `json:"protocol"`
+	TxnID              string             `json:"txnId,omitempty"`
+	TableSizeBytes     *int64             `json:"tableSizeBytes"`
+	NumFiles           *int64             `json:"numFiles"`
+	NumDeletedRecords  *int64             `json:"numDeletedRecordsOpt,omitempty"`
+	NumDeletionVectors *int64             `json:"numDeletionVectorsOpt,omitempty"`
+	NumMetadata        int64              `json:"numMetadata"`
+	NumProtocol        int64              `json:"numProtocol"`
+	InCommitTimestamp  int64              `json:"inCommitTimestampOpt,omitempty"`
+	Metadata           *tabledef.Metadata `json:"metadata"`
+	Protocol           *tabledef.Protocol `json:"protocol"`
 }
 
 // readChecksum returns nil for a file that is gone or is no checksum, as a power cut can leave it.
 func (t *Table) readChecksum(ctx context.Context, version int64) (*checksum, error) {
-	at := t.log().checksumFile(version)
+	at := t.log().ChecksumFile(version)
 	reader, err := t.Store.Open(ctx, at)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return nil, nil
@@ -55,7 +59,7 @@ func (t *Table) readChecksum(ctx context.Context, version int64) (*checksum, err
 		return nil, err
 	}
 	defer reader.Close()
-	content, err := io.ReadAll(io.LimitReader(reader, maxActionBytes))
+	content, err := io.ReadAll(io.LimitReader(reader, logfile.MaxActionBytes))
 	if err != nil {
 		return nil, objectstore.Failure("read", at, err)
 	}
@@ -69,12 +73,12 @@ func (t *Table) readChecksum(ctx context.Context, version int64) (*checksum, err
 // valid reports whether a checksum keeps the protocol's rules, without which it proves nothing:
 // it has its counts, and a timestamp only if its own metadata enables in-commit timestamps.
 func (c *checksum) valid() bool {
-	strayTimestamp := c.InCommitTimestamp != 0 && c.Metadata != nil && !c.Metadata.Configuration.Bool(PropInCommitTimestamps)
+	strayTimestamp := c.InCommitTimestamp != 0 && c.Metadata != nil && !c.Metadata.Configuration.Bool(tabledef.PropInCommitTimestamps)
 	return c.NumFiles != nil && c.TableSizeBytes != nil && !strayTimestamp
 }
 
 // isOf is false of what a dropped table left in the folder.
-func (c *checksum) isOf(table *Metadata) bool {
+func (c *checksum) isOf(table *tabledef.Metadata) bool {
 	return c != nil && (c.Metadata == nil || c.Metadata.ID == table.ID)
 }
 
@@ -84,7 +88,7 @@ func (c *checksum) verify(s *Snapshot, version int64, definitionInDoubt bool) er
 	mismatch := func(format string, args ...any) error {
 		return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q is damaged: version %d does not match its checksum file", s.Table.Root, version).
 			WithDetail(format, args...).
-			WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().checksumFile(version))
+			WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().ChecksumFile(version))
 	}
 	switch {
 	case !c.isOf(s.Metadata):
@@ -95,16 +99,16 @@ func (c *checksum) verify(s *Snapshot, version int64, definitionInDoubt bool) er
 	case !definitionInDoubt:
 	case c.Protocol != nil && !c.Protocol.Equal(s.Protocol):
 		return mismatch("The protocols differ.")
-	case c.Metadata != nil && !c.Metadata.definesSame(s.Metadata):
+	case c.Metadata != nil && !c.Metadata.DefinesSame(s.Metadata):
 		return mismatch("The schemas, partition columns or properties differ.")
 	}
 	return nil
 }
 
 // checkNoneLost refuses a log in which a checksum has outlived its commit.
-func (s *Snapshot) checkNoneLost(ctx context.Context, l *listing) error {
+func (s *Snapshot) checkNoneLost(ctx context.Context, l *logfile.Listing) error {
 	next := s.Version + 1
-	if !l.hasChecksum(next) {
+	if !l.HasChecksum(next) {
 		return nil
 	}
 	sum, err := s.Table.readChecksum(ctx, next)
@@ -112,44 +116,44 @@ func (s *Snapshot) checkNoneLost(ctx context.Context, l *listing) error {
 		return err
 	}
 	// A listing may miss a file that is written meanwhile, and see the one after it.
-	if _, err := s.Table.Store.Stat(ctx, s.Table.log().commitFile(next)); !errors.Is(err, objectstore.ErrNotFound) {
+	if _, err := s.Table.Store.Stat(ctx, s.Table.log().CommitFile(next)); !errors.Is(err, objectstore.ErrNotFound) {
 		return err
 	}
 	return sqlerr.New(sqlerr.DataCorrupted, "the log of table %q %w: commit %d is missing, although it has a checksum file", s.Table.Root, errGap, next).
-		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().checksumFile(next))
+		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().ChecksumFile(next))
 }
 
 // appendsOnly is true of the commits of ours whose files are all new: only a RESTORE or a clone,
 // which set the metadata, and adds that change no data name a file that the table may have.
-func appendsOnly(a Actions) bool {
-	return a.Metadata == nil && len(a.Removes) == 0 && !slices.ContainsFunc(a.Adds, func(add *Add) bool { return !add.DataChange })
+func appendsOnly(a action.Actions) bool {
+	return a.Metadata == nil && len(a.Removes) == 0 && !slices.ContainsFunc(a.Adds, func(add *action.Add) bool { return !add.DataChange })
 }
 
 // totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
 func (c *pendingCommit) totalsAfter() totals {
 	sum := c.previous.totals.plus(c.Actions.Adds)
 	appended := appendsOnly(c.Actions)
-	var steps []Actions
+	var steps []action.Actions
 	for _, winner := range c.winners {
 		sum = sum.plus(winner.Adds)
-		appended = appended && winner.whole && appendsOnly(winner.Actions)
+		appended = appended && winner.Whole && appendsOnly(winner.Actions)
 		steps = append(steps, winner.Actions)
 	}
 	if appended {
 		return sum
 	}
-	adds, _ := reconcile(append(steps, c.Actions)).applyToFiles(c.previous.Files.Adds)
+	adds, _ := action.Reconcile(append(steps, c.Actions)).ApplyToFiles(c.previous.Files.Adds)
 	return totals{}.plus(adds)
 }
 
 // checksumOf describes the table after the actions, as they are encoded.
-func (c *pendingCommit) checksumOf(actions Actions, info commitInfo) *checksum {
+func (c *pendingCommit) checksumOf(actions action.Actions, info commitInfo) *checksum {
 	sum := c.totalsAfter()
 	after := &checksum{
 		TxnID: info.TxnID, TableSizeBytes: &sum.bytes, NumFiles: &sum.files, NumMetadata: 1, NumProtocol: 1, InCommitTimestamp: info.InCommitTimestamp,
-		Metadata: cmp.Or(actions.Metadata, c.target.Metadata).Clone(), Protocol: new(c.target.Protocol.normalized()),
+		Metadata: cmp.Or(actions.Metadata, c.target.Metadata).Clone(), Protocol: new(c.target.Protocol.Normalized()),
 	}
-	if c.target.Protocol.Has(FeatureDeletionVectors) {
+	if c.target.Protocol.Has(tabledef.FeatureDeletionVectors) {
 		after.NumDeletionVectors, after.NumDeletedRecords = &sum.deletionVectors, &sum.deletedRows
 	}
 	return after
@@ -168,11 +172,11 @@ func (c *pendingCommit) confirm(ctx context.Context, content []byte, stalled tim
 // writeChecksum replaces only another table's, whose metadata Spark would take for this one's.
 func (t *Table) writeChecksum(ctx context.Context, version int64, sum *checksum) (err error) {
 	defer sqlerr.Recover(&err)
-	content, err := marshalLine(sum)
+	content, err := logjson.MarshalLine(sum)
 	if err != nil {
 		return err
 	}
-	at := t.log().checksumFile(version)
+	at := t.log().ChecksumFile(version)
 	if err := t.Store.PutHint(ctx, at, content); !errors.Is(err, objectstore.ErrExists) {
 		return err
 	}

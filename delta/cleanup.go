@@ -5,36 +5,39 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/checkpoint"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
 // CleanLog deletes the log files that no version within the table's retention needs. It keeps
 // the last checkpoint at or before the cutoff, that version's commit, and all that follows.
 func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
-	if strings.EqualFold(s.Properties()[propLogCleanup], "false") || s.Protocol.Has(featureCheckpointProtection) {
+	if strings.EqualFold(s.Properties()[tabledef.PropLogCleanup], "false") || s.Protocol.Has(tabledef.FeatureCheckpointProtection) {
 		return nil
 	}
-	retention, err := s.Properties().logRetention()
+	retention, err := s.Properties().LogRetention()
 	if err != nil {
 		return err
 	}
 	cutoff := now.Add(-retention)
-	expired, err := s.Table.log().listWhile(ctx, 0, func(f logFile) bool {
-		return f.first <= s.Version && (f.Location != s.Table.log().commitFile(f.first) || !f.ModTime.After(cutoff))
+	expired, err := s.Table.log().ListWhile(ctx, 0, func(f logfile.File) bool {
+		return f.First <= s.Version && (f.Location != s.Table.log().CommitFile(f.First) || !f.ModTime.After(cutoff))
 	})
 	if err != nil {
 		return err
 	}
-	oldestKept := checkpointFiles{version: -1}
-	for _, c := range expired.checkpoints {
-		if _, expiredToo := expired.commit(c.version); expiredToo {
+	oldestKept := logfile.Checkpoint{Version: -1}
+	for _, c := range expired.Checkpoints {
+		if _, expiredToo := expired.Commit(c.Version); expiredToo {
 			oldestKept = c
 		}
 	}
 	var doomed []objectstore.Location
-	for _, f := range expired.all {
-		if f.first < oldestKept.version {
-			doomed = append(append(doomed, f.Location), hadoopChecksums(f.Location)...)
+	for _, f := range expired.All {
+		if f.First < oldestKept.Version {
+			doomed = append(append(doomed, f.Location), logfile.HadoopChecksums(f.Location)...)
 		}
 	}
 	if len(doomed) == 0 {
@@ -47,9 +50,9 @@ func (s *Snapshot) CleanLog(ctx context.Context, now time.Time) error {
 	if err := s.Table.Store.Delete(ctx, doomed...); err != nil {
 		return err
 	}
-	if !s.Protocol.Has(FeatureV2Checkpoint) {
+	if !s.Protocol.Has(tabledef.FeatureV2Checkpoint) {
 		return nil
 	}
 	// A day's grace spares the sidecars of a checkpoint that is still being written.
-	return cleanSidecars(ctx, s.Table.log(), now.Add(-24*time.Hour))
+	return checkpoint.CleanSidecars(ctx, s.Table.log(), now.Add(-24*time.Hour))
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/logjson"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -24,7 +27,7 @@ func (s *Snapshot) clusteringPaths() [][]string {
 func (s *Snapshot) ClusterBy() [][]string {
 	var logical [][]string
 	for _, path := range s.clusteringPaths() {
-		if names := s.Mapping.logicalPath(s.Schema, path); len(names) > 0 {
+		if names := s.Mapping.LogicalPath(s.Schema, path); len(names) > 0 {
 			logical = append(logical, names)
 		}
 	}
@@ -33,9 +36,9 @@ func (s *Snapshot) ClusterBy() [][]string {
 
 // checkLayoutChange refuses to make a table both partitioned and clustered, which
 // for Spark it is as long as its protocol has the feature, whatever its columns.
-func (s *Snapshot) checkLayoutChange(protocol Protocol, partitionColumns []string) error {
-	wasBoth := s.Protocol.Has(FeatureClustering) && len(s.PartitionColumns) > 0
-	if wasBoth || !protocol.Has(FeatureClustering) || len(partitionColumns) == 0 {
+func (s *Snapshot) checkLayoutChange(protocol tabledef.Protocol, partitionColumns []string) error {
+	wasBoth := s.Protocol.Has(tabledef.FeatureClustering) && len(s.PartitionColumns) > 0
+	if wasBoth || !protocol.Has(tabledef.FeatureClustering) || len(partitionColumns) == 0 {
 		return nil
 	}
 	return sqlerr.New(sqlerr.InvalidTableDefinition, "a table that is or was clustered cannot be partitioned").
@@ -43,18 +46,18 @@ func (s *Snapshot) checkLayoutChange(protocol Protocol, partitionColumns []strin
 }
 
 // clusteringChange returns the action that records the definition's clustering, unless the table has it.
-func (s *Snapshot) clusteringChange(d Definition) []DomainMetadata {
+func (s *Snapshot) clusteringChange(d tabledef.Definition) []action.DomainMetadata {
 	current, clustered := s.domains[clusteringDomain]
 	if !clustered && len(d.ClusterBy) == 0 {
 		return nil
 	}
 	if len(d.PartitionColumns) > 0 {
-		return []DomainMetadata{{Domain: clusteringDomain, Configuration: current, Removed: true}}
+		return []action.DomainMetadata{{Domain: clusteringDomain, Configuration: current, Removed: true}}
 	}
 	var physical [][]string
 	var spelled []string
 	for _, path := range d.ClusterBy {
-		stored := d.Properties.columnMapping().PhysicalPath(d.Schema.Resolve(path...))
+		stored := d.Properties.ColumnMapping().PhysicalPath(d.Schema.Resolve(path...))
 		physical = append(physical, stored)
 		spelled = append(spelled, JSONList(stored))
 	}
@@ -62,6 +65,6 @@ func (s *Snapshot) clusteringChange(d Definition) []DomainMetadata {
 		return nil
 	}
 	known := `{"clusteringColumns":[` + strings.Join(spelled, ",") + `],"domainName":"` + clusteringDomain + `"`
-	configuration := membersBesides(current, "clusteringColumns", "domainName").closeObject([]byte(known))
-	return []DomainMetadata{{Domain: clusteringDomain, Configuration: string(configuration)}}
+	configuration := logjson.Besides(current, "clusteringColumns", "domainName").CloseObject([]byte(known))
+	return []action.DomainMetadata{{Domain: clusteringDomain, Configuration: string(configuration)}}
 }

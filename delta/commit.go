@@ -12,7 +12,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/commit"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -70,7 +73,7 @@ func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error)
 }
 
 // checkCommit returns the definition that the table has after the actions, if they may be written.
-func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
+func (s *Snapshot) checkCommit(a action.Actions) (*Snapshot, error) {
 	if err := s.CheckWritable(); err != nil {
 		return nil, err
 	}
@@ -78,12 +81,12 @@ func (s *Snapshot) checkCommit(a Actions) (*Snapshot, error) {
 	if a.Protocol != nil || a.Metadata != nil || !s.Exists() {
 		target = s.Table.Empty()
 		target.Protocol, target.Metadata = s.Protocol, s.Metadata
-		target.applyTableActions(Actions{Protocol: a.Protocol, Metadata: a.Metadata})
+		target.applyTableActions(action.Actions{Protocol: a.Protocol, Metadata: a.Metadata})
 		if err := target.interpret(); err != nil {
 			return nil, err
 		}
 	}
-	if a.removesData() && s.AppendOnly() && target.AppendOnly() {
+	if a.RemovesData() && s.AppendOnly() && target.AppendOnly() {
 		return nil, s.CheckRemovable()
 	}
 	return target, cmp.Or(target.CheckWritable(), target.checkMirrors(a), s.checkLayoutChange(target.Protocol, target.Metadata.PartitionColumns))
@@ -98,7 +101,7 @@ type pendingCommit struct {
 	target *Snapshot
 	info   commitInfo
 	// winners are the commits since the version that was read.
-	winners []logContent
+	winners []logfile.Content
 	// checksum goes with the content that was last encoded.
 	checksum *checksum
 }
@@ -107,18 +110,18 @@ type pendingCommit struct {
 // was cleaned or replaced, the version after the one that was read is free but wrong.
 func (c *pendingCommit) catchUp(ctx context.Context) error {
 	table := c.previous.Table
-	l, err := table.log().list(ctx, c.previous.Version, newest)
+	l, err := table.log().List(ctx, c.previous.Version, logfile.Newest)
 	switch {
 	case err != nil:
 		return c.unlessGone(err)
-	case c.previous.Version < 0 && l.lastVersion() >= 0:
+	case c.previous.Version < 0 && l.LastVersion() >= 0:
 		return table.conflict(TableCreated, 0)
 	case c.previous.Version >= 0 && !c.previous.endsIn(l):
 		return table.conflict(TableReplaced, c.previous.Version)
-	case l.lastVersion() == c.previous.Version:
+	case l.LastVersion() == c.previous.Version:
 		return nil
 	}
-	winners, err := table.log().readCommits(ctx, c.previous.Version+1, l.lastVersion())
+	winners, err := table.log().ReadCommits(ctx, c.previous.Version+1, l.LastVersion())
 	if err != nil {
 		return c.unlessGone(err)
 	}
@@ -133,9 +136,9 @@ func (c *pendingCommit) unlessGone(err error) error {
 	return err
 }
 
-func (c *pendingCommit) rebase(winners []logContent, l *listing) error {
+func (c *pendingCommit) rebase(winners []logfile.Content, l *logfile.Listing) error {
 	next := *c.previous
-	next.appTransactions = map[string]AppTransaction{}
+	next.appTransactions = map[string]action.AppTransaction{}
 	next.domains = next.Domains()
 	checker := newConflictChecker(c.Transaction, c.previous, c.info.IsolationLevel)
 	for _, winner := range winners {
@@ -149,9 +152,9 @@ func (c *pendingCommit) rebase(winners []logContent, l *listing) error {
 		}
 		next.applyTableActions(winner.Actions)
 	}
-	next.anchor = l.anchor()
+	next.anchor = l.Anchor()
 	c.winners = append(c.winners, winners...)
-	if err := next.Protocol.checkReadable(); err != nil {
+	if err := next.Protocol.CheckReadable(); err != nil {
 		return err
 	}
 	target, err := next.checkCommit(c.Actions)
@@ -175,7 +178,7 @@ func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 	if actions.Metadata != nil {
 		actions.Metadata = c.stampMetadata(info.InCommitTimestamp)
 	}
-	if c.target.Protocol.Has(FeatureRowTracking) && !c.target.Properties().Bool(propRowTrackingSuspended) {
+	if c.target.Protocol.Has(tabledef.FeatureRowTracking) && !c.target.Properties().Bool(tabledef.PropRowTrackingSuspended) {
 		var err error
 		if actions, err = assignRowIDs(actions, c.previous); err != nil {
 			return nil, err
@@ -188,21 +191,21 @@ func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 	for i := range actions.AppTransactions {
 		actions.AppTransactions[i].LastUpdated = info.Timestamp
 	}
-	info.Tags[tagActionCount] = strconv.Itoa(actions.count())
+	info.Tags[logfile.TagActionCount] = strconv.Itoa(actions.Count())
 	c.checksum = c.checksumOf(actions, info)
 	description, err := json.Marshal(info)
 	if err != nil {
 		return nil, err
 	}
 	var content bytes.Buffer
-	err = writeCommit(&content, description, actions)
+	err = action.WriteCommit(&content, description, actions)
 	return content.Bytes(), err
 }
 
 // stampMetadata keeps the properties that say since when commits state their time true of this log.
-func (c *pendingCommit) stampMetadata(timestamp int64) *Metadata {
+func (c *pendingCommit) stampMetadata(timestamp int64) *tabledef.Metadata {
 	metadata := c.Actions.Metadata.Clone()
-	since := map[string]int64{propTimestampsFromVersion: c.previous.Version + 1, propTimestampsFromTime: timestamp}
+	since := map[string]int64{tabledef.PropTimestampsFromVersion: c.previous.Version + 1, tabledef.PropTimestampsFromTime: timestamp}
 	for key, now := range since {
 		delete(metadata.Configuration, key)
 		switch earlier, recorded := c.previous.Properties()[key]; {
@@ -219,8 +222,8 @@ func (c *pendingCommit) stampMetadata(timestamp int64) *Metadata {
 // commitMillis is the time of the snapshot's own commit.
 func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
 	if s.inCommitTimestamps() {
-		info, err := s.Table.log().readCommitInfo(ctx, s.Table.log().commitFile(s.Version))
-		if stamp, ok := info.inCommitTimestamp(); ok || err != nil {
+		info, err := s.Table.log().ReadCommitInfo(ctx, s.Table.log().CommitFile(s.Version))
+		if stamp, ok := info.InCommitTimestamp(); ok || err != nil {
 			return stamp.UnixMilli(), err
 		}
 	}
@@ -229,7 +232,7 @@ func (s *Snapshot) commitMillis(ctx context.Context) (int64, error) {
 
 // committer is what decides who gets each version of the table.
 func (t *Table) committer() commit.Committer {
-	return commit.ByPut{Store: t.Store, File: t.log().commitFile}
+	return commit.ByPut{Store: t.Store, File: t.log().CommitFile}
 }
 
 // claim tries to make content a version.
@@ -247,12 +250,12 @@ func (t *Table) unknownOutcome(version int64, reason string) error {
 }
 
 // afterCommit writes a checkpoint and cleans the log when a version after s calls for it.
-func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties Properties) error {
-	interval := properties.integer(PropCheckpointInterval, defaultCheckpointInterval)
+func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties tabledef.Properties) error {
+	interval := properties.Integer(tabledef.PropCheckpointInterval, defaultCheckpointInterval)
 	if version == 0 || version%max(interval, 1) != 0 {
 		return nil
 	}
-	l, err := s.Table.log().list(ctx, s.Version, version)
+	l, err := s.Table.log().List(ctx, s.Version, version)
 	if err != nil || !s.endsIn(l) {
 		return err
 	}

@@ -10,6 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -23,19 +26,19 @@ func compacting(from, to string) Transaction {
 
 func readingPartition(p string, files ...string) Reads {
 	return Reads{Files: adding(files...).Adds, Predicates: []func(*Files) (bool, error){func(added *Files) (bool, error) {
-		return slices.ContainsFunc(added.Adds, func(a *Add) bool { return a.PartitionValues["p"] == p }), nil
+		return slices.ContainsFunc(added.Adds, func(a *action.Add) bool { return a.PartitionValues["p"] == p }), nil
 	}}}
 }
 
 func TestConflictRules(t *testing.T) {
 	template, _ := newTable(t, nil)
 	metadata, base := latest(t, template).Metadata, latest(t, template).Protocol
-	upgrade := Transaction{Actions: Actions{Protocol: new(base.With(FeatureDeletionVectors))}}
+	upgrade := Transaction{Actions: action.Actions{Protocol: new(base.With(tabledef.FeatureDeletionVectors))}}
 	appendA := Transaction{Actions: adding("a2")}
 	deleteA := Transaction{Actions: removing("a1"), Reads: readingPartition("a", "a1")}
 	copyA := Transaction{Actions: adding("b9"), Reads: readingPartition("a", "a1")}
-	app := Transaction{Actions: Actions{AppTransactions: []AppTransaction{{AppID: "app"}}}}
-	domain := Transaction{Actions: Actions{Domains: []DomainMetadata{{Domain: "d"}}}}
+	app := Transaction{Actions: action.Actions{AppTransactions: []action.AppTransaction{{AppID: "app"}}}}
+	domain := Transaction{Actions: action.Actions{Domains: []action.DomainMetadata{{Domain: "d"}}}}
 	for name, c := range map[string]struct {
 		isolation     string
 		winner, loser Transaction
@@ -44,22 +47,22 @@ func TestConflictRules(t *testing.T) {
 		"two appends":                  {"", appendA, Transaction{Actions: adding("a3")}, ""},
 		"append after delete":          {"", deleteA, appendA, ""},
 		"delete after append":          {"", appendA, deleteA, ConcurrentAppend},
-		"the same, write-serializable": {writeSerializable, appendA, deleteA, ""},
-		"after an append that read":    {writeSerializable, Transaction{Actions: adding("a2"), Reads: copyA.Reads}, deleteA, ConcurrentAppend},
+		"the same, write-serializable": {tabledef.WriteSerializable, appendA, deleteA, ""},
+		"after an append that read":    {tabledef.WriteSerializable, Transaction{Actions: adding("a2"), Reads: copyA.Reads}, deleteA, ConcurrentAppend},
 		"append to another partition":  {"", Transaction{Actions: adding("b2")}, deleteA, ""},
 		"whole table read":             {"", appendA, Transaction{Actions: adding("b2"), Reads: Reads{WholeTable: true}}, ConcurrentAppend},
 		"compaction after append":      {"", appendA, compacting("a1", "a5"), ""},
 		"append after compaction":      {"", compacting("a1", "a5"), appendA, ""},
 		"read of a compacted file":     {"", compacting("a1", "a5"), copyA, ConcurrentDeleteRead},
 		"two removes":                  {"", deleteA, Transaction{Actions: removing("a1")}, ConcurrentDeleteDelete},
-		"metadata":                     {"", Transaction{Actions: Actions{Metadata: metadata}}, appendA, MetadataChanged},
+		"metadata":                     {"", Transaction{Actions: action.Actions{Metadata: metadata}}, appendA, MetadataChanged},
 		"protocol upgrade":             {"", upgrade, appendA, ""},
 		"two protocols":                {"", upgrade, upgrade, ProtocolChanged},
-		"dropped feature":              {"", Transaction{Actions: Actions{Protocol: &Protocol{MinReaderVersion: 1, MinWriterVersion: 1}}}, appendA, ProtocolChanged},
+		"dropped feature":              {"", Transaction{Actions: action.Actions{Protocol: &tabledef.Protocol{MinReaderVersion: 1, MinWriterVersion: 1}}}, appendA, ProtocolChanged},
 		"application":                  {"", app, app, ConcurrentTransaction},
 		"domain":                       {"", domain, domain, ConcurrentTransaction},
 	} {
-		table, _ := newTable(t, Properties{PropIsolationLevel: cmp.Or(c.isolation, serializable)})
+		table, _ := newTable(t, tabledef.Properties{tabledef.PropIsolationLevel: cmp.Or(c.isolation, tabledef.Serializable)})
 		read := mustCommit(t, table, adding("a1", "b1"))
 		must(read.Commit(t.Context(), c.winner))
 		committed, err := read.Commit(t.Context(), c.loser)
@@ -72,7 +75,7 @@ func TestConflictRules(t *testing.T) {
 
 func TestSecondCreateLoses(t *testing.T) {
 	table, _ := newTable(t, nil)
-	actions := must(table.Empty().Create(Definition{Schema: Schema{column("a", Long)}}))
+	actions := must(table.Empty().Create(tabledef.Definition{Schema: schema.Schema{column("a", schema.Long)}}))
 	if _, err := table.Empty().Commit(t.Context(), Transaction{Actions: actions}); !errors.Is(err, TableCreated) {
 		t.Fatal(err)
 	}
@@ -90,7 +93,7 @@ func TestUnknownWriterFeatureStopsCommits(t *testing.T) {
 }
 
 func TestAppendOnlyAllowsOnlyMovingRows(t *testing.T) {
-	table, _ := newTable(t, Properties{PropAppendOnly: "true"})
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropAppendOnly: "true"})
 	s := mustCommit(t, table, adding("a1"))
 	_, err := s.Commit(t.Context(), Transaction{Actions: removing("a1")})
 	expectError(t, err, sqlerr.ObjectNotInPrerequisiteState, "append-only")
@@ -98,7 +101,7 @@ func TestAppendOnlyAllowsOnlyMovingRows(t *testing.T) {
 }
 
 func TestRacingAppendsGetTheirOwnVersionsRowIDsAndTimes(t *testing.T) {
-	table, _ := newTable(t, Properties{PropRowTracking: "true", PropInCommitTimestamps: "true"})
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropRowTracking: "true", tabledef.PropInCommitTimestamps: "true"})
 	var writers errgroup.Group
 	for writer := range 8 {
 		writers.Go(func() error {
@@ -129,7 +132,7 @@ func TestEnablingRowTrackingNumbersExistingRows(t *testing.T) {
 	table, _ := newTable(t, nil)
 	read := mustCommit(t, table, adding("a", "b"))
 	d := read.Definition()
-	d.Properties[PropRowTracking] = "true"
+	d.Properties[tabledef.PropRowTracking] = "true"
 	mustCommit(t, table, adding("c"))
 	if _, err := read.Commit(t.Context(), Transaction{Actions: must(read.Alter(d))}); !errors.Is(err, ConcurrentAppend) {
 		t.Errorf("a file was left without row IDs: %v", err)
@@ -142,7 +145,7 @@ func TestEnablingRowTrackingNumbersExistingRows(t *testing.T) {
 func TestFailingAnyRequestOfACommitTellsTheTruth(t *testing.T) {
 	for _, fault := range []storetest.Fault{storetest.Fail, storetest.LoseRequest, storetest.LoseReply, storetest.Truncate} {
 		for request := range 10 {
-			table, store := newTable(t, Properties{PropCheckpointInterval: "1", PropInCommitTimestamps: "true"})
+			table, store := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "1", tabledef.PropInCommitTimestamps: "true"})
 			read := latest(t, table)
 			store.Reset()
 			store.Inject(storetest.Nth(request, fault))
@@ -183,7 +186,7 @@ func (s stallingStore) PutIfAbsent(ctx context.Context, at objectstore.Location,
 }
 
 func TestCommitIntoACleanedLogIsNotAcknowledged(t *testing.T) {
-	table, store := newTable(t, Properties{PropCheckpointInterval: "1", PropLogRetention: "0 seconds"})
+	table, store := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "1", tabledef.PropLogRetention: "0 seconds"})
 	stalled := NewTable(stallingStore{store, func() {
 		mustCommit(t, table, adding("a"))
 		mustCommit(t, table, adding("b"))

@@ -3,6 +3,9 @@ package delta
 import (
 	"slices"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -41,22 +44,22 @@ type conflictChecker struct {
 func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *conflictChecker {
 	c := &conflictChecker{Transaction: t, snapshot: snapshot, isolation: isolation, read: map[string]bool{}, removed: map[string]bool{}}
 	for _, file := range t.Reads.Files {
-		c.read[canonicalPath(file.Path)] = true
+		c.read[action.CanonicalPath(file.Path)] = true
 	}
 	for _, file := range t.Actions.Removes {
-		c.removed[canonicalPath(file.Path)] = true
+		c.removed[action.CanonicalPath(file.Path)] = true
 	}
 	// Row tracking is enabled by numbering every file, which must include those of the winner.
-	if m := t.Actions.Metadata; m != nil && m.Configuration.Bool(PropRowTracking) && !snapshot.Properties().Bool(PropRowTracking) {
+	if m := t.Actions.Metadata; m != nil && m.Configuration.Bool(tabledef.PropRowTracking) && !snapshot.Properties().Bool(tabledef.PropRowTracking) {
 		c.Reads.WholeTable = true
 	}
 	return c
 }
 
 // check returns "" if the transaction may follow the winner.
-func (c *conflictChecker) check(winner logContent) (Conflict, error) {
+func (c *conflictChecker) check(winner logfile.Content) (Conflict, error) {
 	switch {
-	case seals(winner.Actions) || winner.straysFrom(c.snapshot.Metadata.ID):
+	case seals(winner.Actions) || winner.StraysFrom(c.snapshot.Metadata.ID):
 		return TableReplaced, nil
 	case winner.Protocol != nil && !c.survives(*winner.Protocol):
 		return ProtocolChanged, nil
@@ -69,7 +72,7 @@ func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 		return ConcurrentAppend, err
 	}
 	for _, file := range winner.Removes {
-		switch path := canonicalPath(file.Path); {
+		switch path := action.CanonicalPath(file.Path); {
 		case c.read[path] || c.Reads.WholeTable:
 			return ConcurrentDeleteRead, nil
 		case c.removed[path]:
@@ -81,33 +84,33 @@ func (c *conflictChecker) check(winner logContent) (Conflict, error) {
 
 // survives reports whether the transaction holds under a winner's protocol:
 // one that drops no feature, and adds none that would have given it other files.
-func (c *conflictChecker) survives(protocol Protocol) bool {
-	gains := func(f Feature) bool { return protocol.Has(f) && !c.snapshot.Protocol.Has(f) }
+func (c *conflictChecker) survives(protocol tabledef.Protocol) bool {
+	gains := func(f tabledef.Feature) bool { return protocol.Has(f) && !c.snapshot.Protocol.Has(f) }
 	switch {
 	case c.Actions.Protocol != nil || !protocol.Union(c.snapshot.Protocol).Equal(protocol):
 		return false
-	case len(c.Actions.Adds) > 0 && gains(FeatureMaterializePartitionColumns):
+	case len(c.Actions.Adds) > 0 && gains(tabledef.FeatureMaterializePartitionColumns):
 		return false
 	}
-	return !c.Actions.removesData() || !gains(FeatureChangeDataFeed) || !c.snapshot.Properties().Bool(PropChangeDataFeed)
+	return !c.Actions.RemovesData() || !gains(tabledef.FeatureChangeDataFeed) || !c.snapshot.Properties().Bool(tabledef.PropChangeDataFeed)
 }
 
-func (c *conflictChecker) sharesKey(winner Actions) bool {
-	return slices.ContainsFunc(winner.AppTransactions, func(theirs AppTransaction) bool {
+func (c *conflictChecker) sharesKey(winner action.Actions) bool {
+	return slices.ContainsFunc(winner.AppTransactions, func(theirs action.AppTransaction) bool {
 		return slices.Contains(c.Reads.AppIDs, theirs.AppID) ||
-			slices.ContainsFunc(c.Actions.AppTransactions, func(ours AppTransaction) bool { return ours.AppID == theirs.AppID })
-	}) || slices.ContainsFunc(winner.Domains, func(theirs DomainMetadata) bool {
-		return slices.ContainsFunc(c.Actions.Domains, func(ours DomainMetadata) bool { return ours.Domain == theirs.Domain })
+			slices.ContainsFunc(c.Actions.AppTransactions, func(ours action.AppTransaction) bool { return ours.AppID == theirs.AppID })
+	}) || slices.ContainsFunc(winner.Domains, func(theirs action.DomainMetadata) bool {
+		return slices.ContainsFunc(c.Actions.Domains, func(ours action.DomainMetadata) bool { return ours.Domain == theirs.Domain })
 	})
 }
 
-func (c *conflictChecker) wouldHaveRead(winner logContent) (bool, error) {
-	blind, _ := winner.info.Text("isBlindAppend")
-	if c.isolation == snapshotIsolation || c.isolation == writeSerializable && blind == "true" {
+func (c *conflictChecker) wouldHaveRead(winner logfile.Content) (bool, error) {
+	blind, _ := winner.Info.Text("isBlindAppend")
+	if c.isolation == tabledef.SnapshotIsolation || c.isolation == tabledef.WriteSerializable && blind == "true" {
 		return false, nil
 	}
 	// Rows that were only moved are rows of files that the winner removed, which are checked by name.
-	added := slices.DeleteFunc(slices.Clone(winner.Adds), func(a *Add) bool { return !a.DataChange })
+	added := slices.DeleteFunc(slices.Clone(winner.Adds), func(a *action.Add) bool { return !a.DataChange })
 	if len(added) == 0 || c.Reads.WholeTable {
 		return len(added) > 0, nil
 	}

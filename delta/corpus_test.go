@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/tests/testkit"
@@ -54,7 +56,7 @@ func TestCorpusTablesLoad(t *testing.T) {
 			for _, version := range want.Versions {
 				s, err := table.AtVersion(t.Context(), version.Version)
 				check(t, err)
-				if !slices.EqualFunc(s.Schema, version.Columns, func(f Field, name string) bool { return f.Name == name }) {
+				if !slices.EqualFunc(s.Schema, version.Columns, func(f schema.Field, name string) bool { return f.Name == name }) {
 					t.Errorf("version %d has schema %s", s.Version, s.Schema.JSON())
 				}
 				if rows := countRows(t, s); rows != version.RowCount {
@@ -96,16 +98,16 @@ func expectSurvivesCheckpoint(t *testing.T, s *Snapshot) {
 	if before, after := describeState(s), describeState(latest(t, table)); before != after {
 		t.Errorf("a checkpoint turned\n%s\ninto\n%s", before, after)
 	}
-	if again := must(ParseSchema(s.Schema.JSON())); !reflect.DeepEqual(again.Columns(), s.Schema.Columns()) {
+	if again := must(schema.Parse(s.Schema.JSON())); !reflect.DeepEqual(again.Columns(), s.Schema.Columns()) {
 		t.Errorf("the schema does not survive JSON: %s", again.JSON())
 	}
 }
 
 func describeState(s *Snapshot) string {
-	adds := make([]Add, s.Files.Len())
+	adds := make([]action.Add, s.Files.Len())
 	for i, add := range s.Files.Adds {
 		adds[i] = *add
 		adds[i].DataChange = false
 	}
-	return string(must(json.Marshal([]any{s.Version, s.Protocol.normalized(), s.Metadata.Clone(), adds, s.appTransactions, s.domains})))
+	return string(must(json.Marshal([]any{s.Version, s.Protocol.Normalized(), s.Metadata.Clone(), adds, s.appTransactions, s.domains})))
 }

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -37,17 +40,19 @@ func TestOurCutCommitIsRefusedWithoutItsChecksum(t *testing.T) {
 	table, store := newTable(t, nil)
 	mustCommit(t, table, adding("a", "b"))
 	mustCommit(t, table, removing("a").Then(adding("c", "d")))
-	check(t, store.Delete(t.Context(), table.log().checksumFile(2)))
+	check(t, store.Delete(t.Context(), table.log().ChecksumFile(2)))
 	expect(t, "files without a checksum", paths(latest(t, cold(table))), "[b c d]")
 	expectEveryCutRefused(t, table)
 	expect(t, "the version before", paths(must(table.AtVersion(t.Context(), 1))), "[a b]")
 }
 
 func TestOthersCutCommitIsRefusedByItsChecksum(t *testing.T) {
-	for name, change := range map[string]func(*Snapshot) Actions{
-		"files":    func(*Snapshot) Actions { return adding("a", "b") },
-		"protocol": func(s *Snapshot) Actions { return Actions{Protocol: new(s.Protocol.With(FeatureDeletionVectors))} },
-		"metadata": func(s *Snapshot) Actions {
+	for name, change := range map[string]func(*Snapshot) action.Actions{
+		"files": func(*Snapshot) action.Actions { return adding("a", "b") },
+		"protocol": func(s *Snapshot) action.Actions {
+			return action.Actions{Protocol: new(s.Protocol.With(tabledef.FeatureDeletionVectors))}
+		},
+		"metadata": func(s *Snapshot) action.Actions {
 			d := s.Definition()
 			d.Properties["owner"] = "ana"
 			return must(s.Alter(d))
@@ -56,7 +61,7 @@ func TestOthersCutCommitIsRefusedByItsChecksum(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			table, _ := newTable(t, nil)
 			mustCommit(t, table, change(latest(t, table)))
-			putLog(t, table, commitName(1), strings.Replace(logText(t, table, commitName(1)), tagActionCount, "other", 1))
+			putLog(t, table, commitName(1), strings.Replace(logText(t, table, commitName(1)), logfile.TagActionCount, "other", 1))
 			expectEveryCutRefused(t, table)
 
 			putLog(t, table, commitName(2), `{"commitInfo":{}}`)
@@ -69,10 +74,10 @@ func TestOthersCutCommitIsRefusedByItsChecksum(t *testing.T) {
 func TestCommitThatItsChecksumOutlivesIsMissed(t *testing.T) {
 	table, store := newTable(t, nil)
 	appendCommits(t, table, 2)
-	check(t, store.Delete(t.Context(), table.log().commitFile(2)))
+	check(t, store.Delete(t.Context(), table.log().CommitFile(2)))
 	_, err := table.Latest(t.Context())
 	expectError(t, err, sqlerr.DataCorrupted, "commit 2 is missing")
-	check(t, store.Delete(t.Context(), table.log().checksumFile(2)))
+	check(t, store.Delete(t.Context(), table.log().ChecksumFile(2)))
 	expect(t, "files", paths(latest(t, table)), "[a01]")
 }
 
@@ -80,9 +85,9 @@ func TestChecksumCountsWhatWinnersDid(t *testing.T) {
 	table, _ := newTable(t, nil)
 	read := mustCommit(t, table, adding("a", "b"))
 	mustCommit(t, table, adding("c"))
-	for i, winner := range []Actions{{}, adding("b"), removing("a", "never")} {
+	for i, winner := range []action.Actions{{}, adding("b"), removing("a", "never")} {
 		var lines strings.Builder
-		check(t, writeCommit(&lines, json.RawMessage("{}"), winner))
+		check(t, action.WriteCommit(&lines, json.RawMessage("{}"), winner))
 		putLog(t, table, commitName(latest(t, table).Version+1), lines.String())
 		version := must(read.Commit(t.Context(), Transaction{Actions: adding(fmt.Sprint("d", i))})).Version
 		sum := must(table.readChecksum(t.Context(), version))
@@ -117,7 +122,7 @@ func TestFailedChecksumLeavesTheCommit(t *testing.T) {
 }
 
 func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
-	table, store := newTable(t, Properties{PropCheckpointInterval: "2"})
+	table, store := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "2"})
 	appendCommits(t, table, 5)
 	warnings := 0
 	reader := func() *Table {
@@ -142,13 +147,13 @@ func TestDamagedCheckpointIsReplayedAround(t *testing.T) {
 	warnings = 0
 	expect(t, "version and warnings after the next checkpoint", fmt.Sprint(latest(t, warm).Version, warnings), "6 0")
 
-	check(t, store.Delete(t.Context(), table.log().commitFile(0)))
+	check(t, store.Delete(t.Context(), table.log().CommitFile(0)))
 	_, err := reader().AtVersion(t.Context(), 5)
 	expectError(t, err, sqlerr.DataCorrupted, "checkpoint.parquet")
 }
 
 func TestCleanupTakesChecksumsToo(t *testing.T) {
-	table, at := timedTable(t, Properties{PropCheckpointInterval: "2", "delta.checkpointRetentionDuration": "40 days"}, 0, 1, 2, 3)
+	table, at := timedTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "2", "delta.checkpointRetentionDuration": "40 days"}, 0, 1, 2, 3)
 	hadoops := "." + commitName(1) + ".crc"
 	putLog(t, table, hadoops, "crc")
 	exists := func(name string) bool {
@@ -167,10 +172,10 @@ func TestCleanupTakesChecksumsToo(t *testing.T) {
 }
 
 func TestCheckpointWithADamagedColumnNameIsReplayedAround(t *testing.T) {
-	table, _ := newTable(t, Properties{PropCheckpointInterval: "1", PropDeletionVectors: "true"})
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "1", tabledef.PropDeletionVectors: "true"})
 	actions := adding("a", "b")
-	actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
-	actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
+	actions.Adds[1] = file("b").WithDeletionVector(&action.DeletionVector{StorageType: "u", PathOrInlineDV: "x", Offset: new(int32(1)), SizeInBytes: 2, Cardinality: 3}, 10)
+	actions.AppTransactions = []action.AppTransaction{{AppID: "app", Version: 7}}
 	want := describeState(mustCommit(t, table, actions))
 	name := digits(1) + ".checkpoint.parquet"
 	sound := logText(t, table, name)

@@ -4,38 +4,40 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-func spelled(p Protocol) string {
+func spelled(p tabledef.Protocol) string {
 	return fmt.Sprintf("{%d %d %v %v}", p.MinReaderVersion, p.MinWriterVersion, p.ReaderFeatures, p.WriterFeatures)
 }
 
 func TestNewTablesGetTheLowestProtocol(t *testing.T) {
-	identity := Field{Name: "i", Type: Type{Name: Long}, Metadata: FieldMetadata{}.WithInt(KeyIdentityStart, 1)}
-	for want, d := range map[string]Definition{
+	identity := schema.Field{Name: "i", Type: schema.Type{Name: schema.Long}, Metadata: schema.FieldMetadata{}.WithInt(schema.KeyIdentityStart, 1)}
+	for want, d := range map[string]tabledef.Definition{
 		"{1 2 [] []}": {},
-		"{1 3 [] []}": {Properties: Properties{PropConstraintPrefix + "c": "id > 0"}},
-		"{1 4 [] []}": {Properties: Properties{PropChangeDataFeed: "true"}},
-		"{2 5 [] []}": {Properties: Properties{PropColumnMapping: "id"}},
-		"{1 6 [] []}": {Schema: Schema{identity}},
+		"{1 3 [] []}": {Properties: tabledef.Properties{tabledef.PropConstraintPrefix + "c": "id > 0"}},
+		"{1 4 [] []}": {Properties: tabledef.Properties{tabledef.PropChangeDataFeed: "true"}},
+		"{2 5 [] []}": {Properties: tabledef.Properties{tabledef.PropColumnMapping: "id"}},
+		"{1 6 [] []}": {Schema: schema.Schema{identity}},
 		"{1 7 [] [appendOnly clustering domainMetadata invariants]}":                {ClusterBy: [][]string{{"ID"}}},
-		"{1 7 [] [appendOnly inCommitTimestamp invariants]}":                        {Properties: Properties{"delta.feature.inCommitTimestamp": "supported"}},
-		"{3 7 [timestampNtz] [appendOnly invariants timestampNtz]}":                 {Schema: Schema{column("t", TimestampNTZ)}},
-		"{2 7 [] [appendOnly columnMapping domainMetadata invariants rowTracking]}": {Properties: Properties{PropColumnMapping: "name", PropRowTracking: "true"}},
+		"{1 7 [] [appendOnly inCommitTimestamp invariants]}":                        {Properties: tabledef.Properties{"delta.feature.inCommitTimestamp": "supported"}},
+		"{3 7 [timestampNtz] [appendOnly invariants timestampNtz]}":                 {Schema: schema.Schema{column("t", schema.TimestampNTZ)}},
+		"{2 7 [] [appendOnly columnMapping domainMetadata invariants rowTracking]}": {Properties: tabledef.Properties{tabledef.PropColumnMapping: "name", tabledef.PropRowTracking: "true"}},
 		"{3 7 [columnMapping deletionVectors] [appendOnly columnMapping deletionVectors invariants]}": {
-			Properties: Properties{PropColumnMapping: "name", PropDeletionVectors: "true"}},
+			Properties: tabledef.Properties{tabledef.PropColumnMapping: "name", tabledef.PropDeletionVectors: "true"}},
 	} {
-		d.Schema = append(d.Schema, column("id", Long))
+		d.Schema = append(d.Schema, column("id", schema.Long))
 		expect(t, "protocol", spelled(defined(d).Protocol), want)
 	}
 }
 
 func TestUpgradesListWhatLegacyVersionsImplied(t *testing.T) {
-	table, _ := newTable(t, Properties{PropChangeDataFeed: "true"})
-	s := alter(t, table, func(d *Definition) {
-		d.Schema = append(d.Schema, column("t", TimestampNTZ))
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropChangeDataFeed: "true"})
+	s := alter(t, table, func(d *tabledef.Definition) {
+		d.Schema = append(d.Schema, column("t", schema.TimestampNTZ))
 		d.Properties = nil
 	})
 	expect(t, "protocol", spelled(s.Protocol),
@@ -47,32 +49,32 @@ func TestUpgradesListWhatLegacyVersionsImplied(t *testing.T) {
 
 func TestColumnIDsAreNeverReused(t *testing.T) {
 	table, _ := newTable(t, nil)
-	s := alter(t, table, func(d *Definition) { d.Properties[PropColumnMapping] = "name" })
+	s := alter(t, table, func(d *tabledef.Definition) { d.Properties[tabledef.PropColumnMapping] = "name" })
 	expect(t, "existing column", s.Mapping.PhysicalName(s.Schema[0]), "id")
-	points := Field{Name: "n", Type: Type{Name: Array, Fields: Schema{{Name: "element", Type: Type{Name: Struct, Fields: Schema{column("x", Long)}}}}}}
-	alter(t, table, func(d *Definition) { d.Schema = append(d.Schema, points) })
-	alter(t, table, func(d *Definition) { d.Schema = d.Schema[:2] })
-	s = alter(t, table, func(d *Definition) { d.Schema = append(d.Schema, column("n", Long)) })
-	expect(t, "ID", fmt.Sprint(s.Mapping.FieldID(s.Schema[2]), " ", s.Properties()[propMaxColumnID]), "5 5")
+	points := schema.Field{Name: "n", Type: schema.Type{Name: schema.Array, Fields: schema.Schema{{Name: "element", Type: schema.Type{Name: schema.Struct, Fields: schema.Schema{column("x", schema.Long)}}}}}}
+	alter(t, table, func(d *tabledef.Definition) { d.Schema = append(d.Schema, points) })
+	alter(t, table, func(d *tabledef.Definition) { d.Schema = d.Schema[:2] })
+	s = alter(t, table, func(d *tabledef.Definition) { d.Schema = append(d.Schema, column("n", schema.Long)) })
+	expect(t, "ID", fmt.Sprint(s.Mapping.FieldID(s.Schema[2]), " ", s.Properties()[tabledef.PropMaxColumnID]), "5 5")
 	expect(t, "physical name", s.Mapping.PhysicalName(s.Schema[2])[:4], "col-")
 
 	d := s.Definition()
-	delete(d.Properties, PropColumnMapping)
+	delete(d.Properties, tabledef.PropColumnMapping)
 	_, err := s.Alter(d)
 	expectError(t, err, sqlerr.FeatureNotSupported, "from name to none")
 }
 
 func TestInvalidDefinitionsAreRefused(t *testing.T) {
-	two := Schema{column("a", Long), column("b", Binary)}
-	for cause, d := range map[string]Definition{
+	two := schema.Schema{column("a", schema.Long), column("b", schema.Binary)}
+	for cause, d := range map[string]tabledef.Definition{
 		"at least one column":            {},
-		`"A" specified more than once`:   {Schema: Schema{column("a", Long), column("A", Long)}},
+		`"A" specified more than once`:   {Schema: schema.Schema{column("a", schema.Long), column("A", schema.Long)}},
 		"named in PARTITIONED BY":        {Schema: two, PartitionColumns: []string{"c"}},
 		"all columns":                    {Schema: two, PartitionColumns: []string{"a", "b"}},
 		"both clustered and partitioned": {Schema: two, PartitionColumns: []string{"b"}, ClusterBy: [][]string{{"a"}}},
 		"has no statistics":              {Schema: two, ClusterBy: [][]string{{"b"}}},
-		"type variant":                   {Schema: Schema{column("v", Variant)}},
-		"reserved":                       {Schema: Schema{column("_change_type", Long)}, Properties: Properties{PropChangeDataFeed: "true"}},
+		"type variant":                   {Schema: schema.Schema{column("v", schema.Variant)}},
+		"reserved":                       {Schema: schema.Schema{column("_change_type", schema.Long)}, Properties: tabledef.Properties{tabledef.PropChangeDataFeed: "true"}},
 	} {
 		table, _ := emptyTable()
 		_, err := table.Empty().Create(d)
@@ -84,17 +86,17 @@ func TestInvalidDefinitionsAreRefused(t *testing.T) {
 }
 
 func TestPropertiesFromUsersAreChecked(t *testing.T) {
-	p := Properties{}
+	p := tabledef.Properties{}
 	check(t, p.Set("DELTA.appendonly", "TRUE"))
 	check(t, p.Set("delta.feature.DELETIONVECTORS", "supported"))
 	check(t, p.Set("Owner", "Me"))
-	check(t, p.Set(PropDeletedFileRetention, "interval 1 week 2 hours"))
-	expect(t, "spelling", p.Bool(PropAppendOnly) && p["delta.feature.deletionVectors"] != "" && p["Owner"] == "Me", "true")
+	check(t, p.Set(tabledef.PropDeletedFileRetention, "interval 1 week 2 hours"))
+	expect(t, "spelling", p.Bool(tabledef.PropAppendOnly) && p["delta.feature.deletionVectors"] != "" && p["Owner"] == "Me", "true")
 	expect(t, "retention", must(p.DeletedFileRetention()), "170h0m0s")
-	expect(t, "size", Properties{PropTargetFileSize: "2MB"}.TargetFileSize(0), "2097152")
+	expect(t, "size", tabledef.Properties{tabledef.PropTargetFileSize: "2MB"}.TargetFileSize(0), "2097152")
 	for key, value := range map[string]string{
-		PropAppendOnly: "yes", PropCheckpointInterval: "0", PropLogRetention: "1 month", PropTargetFileSize: "-1",
-		"delta.enableDeletionVector": "true", "delta.feature.icebergCompatV2": "supported", propMaxColumnID: "1", PropConstraintPrefix + "c": "true",
+		tabledef.PropAppendOnly: "yes", tabledef.PropCheckpointInterval: "0", tabledef.PropLogRetention: "1 month", tabledef.PropTargetFileSize: "-1",
+		"delta.enableDeletionVector": "true", "delta.feature.icebergCompatV2": "supported", tabledef.PropMaxColumnID: "1", tabledef.PropConstraintPrefix + "c": "true",
 	} {
 		if p.Set(key, value) == nil {
 			t.Errorf("%s = %s was accepted", key, value)
@@ -108,10 +110,10 @@ func TestSQLTypesSurviveTheSchema(t *testing.T) {
 		vector.DecimalOf(38, 18), vector.ListOf(vector.VarcharOf(3)), vector.MapOf(vector.UUIDType, vector.ListOf(vector.JSONType)),
 		vector.ListOf(vector.StructOf(vector.Field{Name: `a"b`, Type: vector.TimeType})),
 	} {
-		stored := must(SchemaOf([]vector.Field{{Name: "c", Type: typ}}))
-		expect(t, "type", must(ParseSchema(stored.JSON())).Columns()[0].Type, typ.String())
+		stored := must(schema.Of([]vector.Field{{Name: "c", Type: typ}}))
+		expect(t, "type", must(schema.Parse(stored.JSON())).Columns()[0].Type, typ.String())
 	}
-	_, err := FieldOf(vector.Field{Name: "c", Type: vector.ListOf(vector.IntervalType)})
+	_, err := schema.FieldOf(vector.Field{Name: "c", Type: vector.ListOf(vector.IntervalType)})
 	expectError(t, err, sqlerr.FeatureNotSupported, "interval")
 }
 
@@ -121,9 +123,9 @@ func TestWidening(t *testing.T) {
 		{"date", "timestamp_ntz"}: true, {"date", "timestamp"}: false, {"integer", "decimal(12,2)"}: true,
 		{"long", "decimal(19,0)"}: false, {"decimal(5,2)", "decimal(7,4)"}: true, {"decimal(5,2)", "decimal(6,4)"}: false,
 	} {
-		expect(t, fmt.Sprint(pair), CanWiden(fieldOfType(pair[0]).Type, fieldOfType(pair[1]).Type), fmt.Sprint(want))
+		expect(t, fmt.Sprint(pair), schema.CanWiden(fieldOfType(pair[0]).Type, fieldOfType(pair[1]).Type), fmt.Sprint(want))
 	}
-	changes := FieldMetadata{}.WithTypeChange(Type{Name: Byte}, Type{Name: Short}, "").WithTypeChange(Type{Name: Short}, Type{Name: Long}, "element")
-	expect(t, "changes", string(changes[KeyTypeChanges]),
+	changes := schema.FieldMetadata{}.WithTypeChange(schema.Type{Name: schema.Byte}, schema.Type{Name: schema.Short}, "").WithTypeChange(schema.Type{Name: schema.Short}, schema.Type{Name: schema.Long}, "element")
+	expect(t, "changes", string(changes[schema.KeyTypeChanges]),
 		`[{"fromType":"byte","toType":"short"},{"fromType":"short","toType":"long","fieldPath":"element"}]`)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/dv"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -17,7 +18,7 @@ const maxDeletionVectorSize = 1 << 30
 
 // ReadDeletionVector returns the zero-based positions of the deleted rows, which the caller
 // owns. A nil vector has none.
-func (t *Table) ReadDeletionVector(ctx context.Context, d *DeletionVector) (*roaring64.Bitmap, error) {
+func (t *Table) ReadDeletionVector(ctx context.Context, d *action.DeletionVector) (*roaring64.Bitmap, error) {
 	if d == nil {
 		return roaring64.New(), nil
 	}
@@ -45,7 +46,7 @@ func (t *Table) ReadDeletionVector(ctx context.Context, d *DeletionVector) (*roa
 	return nil, corrupt("the deletion vector in file %q is damaged: %w", at, err)
 }
 
-func (t *Table) deletionVectorPayload(ctx context.Context, d *DeletionVector, at objectstore.Location) ([]byte, error) {
+func (t *Table) deletionVectorPayload(ctx context.Context, d *action.DeletionVector, at objectstore.Location) ([]byte, error) {
 	offset := int64(1)
 	if d.Offset != nil {
 		offset = int64(*d.Offset)
@@ -65,13 +66,13 @@ func (t *Table) deletionVectorPayload(ctx context.Context, d *DeletionVector, at
 }
 
 // WriteDeletionVectors stores sets of positions in one file, and returns a descriptor for each.
-func (t *Table) WriteDeletionVectors(ctx context.Context, sets []*roaring64.Bitmap) ([]*DeletionVector, error) {
+func (t *Table) WriteDeletionVectors(ctx context.Context, sets []*roaring64.Bitmap) ([]*action.DeletionVector, error) {
 	if len(sets) == 0 {
 		return nil, nil
 	}
 	id := uuid.New()
 	file := []byte{dv.FileVersion}
-	vectors := make([]*DeletionVector, len(sets))
+	vectors := make([]*action.DeletionVector, len(sets))
 	for i, rows := range sets {
 		payload, err := dv.Encode(rows)
 		if err != nil {
@@ -80,8 +81,8 @@ func (t *Table) WriteDeletionVectors(ctx context.Context, sets []*roaring64.Bitm
 		if len(file)+len(payload) > maxDeletionVectorSize {
 			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "deletion vectors of one statement exceed %d bytes", maxDeletionVectorSize)
 		}
-		vectors[i] = NewDeletionVector(id, int32(len(file)), int32(len(payload)), int64(rows.GetCardinality()))
+		vectors[i] = action.NewDeletionVector(id, int32(len(file)), int32(len(payload)), int64(rows.GetCardinality()))
 		file = dv.AppendFrame(file, payload)
 	}
-	return vectors, objectstore.Put(ctx, t.Store, t.Root.Join(deletionVectorFile(id)), file)
+	return vectors, objectstore.Put(ctx, t.Store, t.Root.Join(action.DeletionVectorFile(id)), file)
 }

@@ -4,19 +4,24 @@
 // A [Table] is a location and a store. It yields a [Snapshot]: the frozen state
 // at one version, made by replaying commits over a checkpoint.
 //
-//	_delta_log/
-//	  00000000000000000010.checkpoint.parquet   the state at version 10
-//	  00000000000000000011.json                 one commit: an action a line
-//	  _last_checkpoint                          a hint at where to start listing
-//
 // A snapshot's [Files] offer partition values and statistics as typed columns,
 // parsed when first asked for and already widened so that pruning by them is safe
 // whoever wrote them. A [Cache] shares snapshots: a refresh lists the log from the
 // cached commit, which costs one request, and reads only what follows it.
 //
-// A writer collects [Actions], sees their effect with [Snapshot.With], and passes
-// them to [Snapshot.Commit] with what it read. Commit takes the next version by
-// put-if-absent, and rebases over other writers unless they conflict.
+// A writer collects [action.Actions], sees their effect with [Snapshot.With], and passes
+// them to [Snapshot.Commit] with what it read. Commit takes the next version through a
+// [commit.Committer], and rebases over other writers unless they conflict.
 //
-// One table, features, decides what is read and written. The rest is refused by name.
+// The formats are in the sub-packages, which know neither Table nor Snapshot.
+// Each imports only those below it:
+//
+//	checkpoint  the whole state as Parquet
+//	logfile     the log's folder: names, listings, JSON files
+//	stats       writing statistics, and what they prove
+//	action      adds, removes and the other lines of a commit
+//	tabledef    metadata, properties, protocol and features
+//	schema      types, fields, column mapping and widening
+//	dv          the bytes of deletion vectors
+//	commit      who gets a version
 package delta

@@ -8,6 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/stats"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -18,10 +22,10 @@ const parseChunk = 8192
 // Files is a list of data files, with what the log says of them as columns that have a
 // row per file. A column is parsed once, when first asked for. All of it is shared and read-only.
 type Files struct {
-	Adds []*Add
+	Adds []*action.Add
 
-	schema  Schema
-	mapping ColumnMapping
+	schema  schema.Schema
+	mapping schema.ColumnMapping
 
 	mu     sync.Mutex
 	parsed map[string]*vector.Batch
@@ -31,7 +35,7 @@ type Files struct {
 }
 
 // FilesOf returns any files of the table as a list, such as those that a commit added.
-func (s *Snapshot) FilesOf(adds []*Add) *Files {
+func (s *Snapshot) FilesOf(adds []*action.Add) *Files {
 	return &Files{Adds: adds, schema: s.Schema, mapping: s.Mapping}
 }
 
@@ -49,7 +53,7 @@ func (f *Files) Bytes() int64 {
 
 // Rows returns each file's row count less its deleted rows, or -1 where it is unknown.
 func (f *Files) Rows() []int64 {
-	batch, _ := f.column("rows", func(adds []*Add) (*vector.Batch, error) {
+	batch, _ := f.column("rows", func(adds []*action.Add) (*vector.Batch, error) {
 		rows := make([]int64, len(adds))
 		for i, add := range adds {
 			rows[i] = add.LiveRows()
@@ -72,10 +76,10 @@ func (f *Files) Partition(name string, zone *time.Location) (*vector.Vector, err
 	if column.Type.Kind == vector.TimestampTZ {
 		key += "\x00" + zone.String()
 	}
-	batch, err := f.column(key, func(adds []*Add) (*vector.Batch, error) {
+	batch, err := f.column(key, func(adds []*action.Add) (*vector.Batch, error) {
 		values := vector.New(column.Type, len(adds))
 		for row, add := range adds {
-			value, err := ParsePartitionValue(column, add.PartitionValues.Get(physical), zone)
+			value, err := action.ParsePartitionValue(column, add.PartitionValues.Get(physical), zone)
 			if err != nil {
 				return nil, err
 			}
@@ -91,15 +95,15 @@ func (f *Files) Partition(name string, zone *time.Location) (*vector.Vector, err
 
 // Bounds returns what statistics prove about a data column or a field of its structs,
 // by logical name. It returns nil if the schema has no such field.
-func (f *Files) Bounds(path ...string) *Bounds {
+func (f *Files) Bounds(path ...string) *stats.Bounds {
 	steps := f.schema.Resolve(path...)
 	if len(steps) == 0 {
 		return nil
 	}
 	physical := f.mapping.PhysicalPath(steps)
-	parser := newBoundsParser(steps[len(steps)-1], physical)
-	batch, _ := f.column("bounds "+strings.Join(physical, "\x00"), parser.parse)
-	return boundsIn(batch)
+	parser := stats.NewBoundsParser(steps[len(steps)-1], physical)
+	batch, _ := f.column("bounds "+strings.Join(physical, "\x00"), parser.Parse)
+	return stats.BoundsIn(batch)
 }
 
 func batchOf(columns ...*vector.Vector) *vector.Batch {
@@ -107,7 +111,7 @@ func batchOf(columns ...*vector.Vector) *vector.Batch {
 }
 
 // column returns the vectors under a key, parsing the files that no earlier version has parsed.
-func (f *Files) column(key string, parse func([]*Add) (*vector.Batch, error)) (*vector.Batch, error) {
+func (f *Files) column(key string, parse func([]*action.Add) (*vector.Batch, error)) (*vector.Batch, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if batch := f.parsed[key]; batch != nil {
@@ -126,7 +130,7 @@ func (f *Files) column(key string, parse func([]*Add) (*vector.Batch, error)) (*
 		batch.AppendSelected(earlier, f.origin)
 	}
 	chunks := slices.Collect(slices.Chunk(f.Adds[batch.Rows:], parseChunk))
-	parts, err := mapInParallel(chunks, runtime.GOMAXPROCS(0), parse)
+	parts, err := parallel.Map(chunks, runtime.GOMAXPROCS(0), parse)
 	if err != nil {
 		return nil, err
 	}
@@ -162,12 +166,12 @@ func (f *Files) inherit(earlier *Files, kept []int32) {
 }
 
 // StatsWriter returns the writer of statistics for files of this version's schema.
-func (s *Snapshot) StatsWriter() *StatsWriter {
-	return newStatsWriter(statsTable{
+func (s *Snapshot) StatsWriter() *stats.Writer {
+	return stats.NewWriter(stats.Table{
 		Schema: s.Schema, DataColumns: s.DataColumns(), Mapping: s.Mapping,
 		ClusterBy: s.ClusterBy(), Properties: s.Properties(), Protocol: s.Protocol,
 	})
 }
 
 // StatsReader returns the reader for files of this version's schema.
-func (s *Snapshot) StatsReader() *StatsReader { return newStatsReader(s.DataColumns(), s.Mapping) }
+func (s *Snapshot) StatsReader() *stats.Reader { return stats.NewReader(s.DataColumns(), s.Mapping) }

@@ -8,6 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/logjson"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -32,9 +36,9 @@ func TestUnknownPartsOfASchemaAreWrittenBack(t *testing.T) {
 		`,"containsNull":true,"hint":[]},"valueContainsNull":true,"sorted":true},"nullable":true,"metadata":{}}`
 	table := foreignTable(t, fields, "")
 	before := latest(t, table).Metadata.SchemaString
-	expect(t, "schema", alter(t, table, func(d *Definition) { d.Description = "points" }).Metadata.SchemaString, before)
+	expect(t, "schema", alter(t, table, func(d *tabledef.Definition) { d.Description = "points" }).Metadata.SchemaString, before)
 
-	s := alter(t, table, func(d *Definition) { d.Properties[PropColumnMapping] = "name" })
+	s := alter(t, table, func(d *tabledef.Definition) { d.Properties[tabledef.PropColumnMapping] = "name" })
 	expect(t, "user-defined types under column mapping", strings.Count(s.Metadata.SchemaString, userDefinedType), "2")
 	d := s.Definition()
 	d.Schema[0].Type.Fields[0].Name = "y"
@@ -44,7 +48,7 @@ func TestUnknownPartsOfASchemaAreWrittenBack(t *testing.T) {
 
 func TestUnknownAndEmptyMetadataIsWrittenBack(t *testing.T) {
 	table := foreignTable(t, `{"name":"a","type":"long"}`, `,"description":"","configuration":{"gone":null,"blank":""},"later":{"x":1}`)
-	s := alter(t, table, func(d *Definition) { d.Properties["k"] = "<v>" })
+	s := alter(t, table, func(d *tabledef.Definition) { d.Properties["k"] = "<v>" })
 	const rest = `"partitionColumns":[],"configuration":{"blank":"","gone":null,"k":"<v>"},"description":""`
 	for _, name := range []string{commitName(1), digits(1) + ".crc"} {
 		if text := logText(t, table, name); !strings.Contains(text, rest+`,"later":{"x":1}}`) {
@@ -52,19 +56,19 @@ func TestUnknownAndEmptyMetadataIsWrittenBack(t *testing.T) {
 		}
 	}
 	check(t, s.Checkpoint(t.Context()))
-	if text := string(must(marshalLine(latest(t, cold(table)).Metadata))); !strings.Contains(text, rest+"}") {
+	if text := string(must(logjson.MarshalLine(latest(t, cold(table)).Metadata))); !strings.Contains(text, rest+"}") {
 		t.Errorf("the checkpoint holds %s", text)
 	}
 }
 
 func TestUnknownStatisticsAndDomainMembersAreWrittenBack(t *testing.T) {
-	add := &Add{Stats: `{"numRecords":3,"distinct":{"a":2}}`}
-	expect(t, "statistics", add.WithDeletionVector(&DeletionVector{}, 3).Stats, `{"numRecords":3,"tightBounds":false,"distinct":{"a":2}}`)
+	add := &action.Add{Stats: `{"numRecords":3,"distinct":{"a":2}}`}
+	expect(t, "statistics", add.WithDeletionVector(&action.DeletionVector{}, 3).Stats, `{"numRecords":3,"tightBounds":false,"distinct":{"a":2}}`)
 
 	table, _ := emptyTable()
-	create(t, table, Definition{Schema: Schema{column("a", Long), column("b", Long)}, ClusterBy: [][]string{{"a"}}})
-	mustCommit(t, table, Actions{Domains: []DomainMetadata{{Domain: clusteringDomain, Configuration: `{"clusteringColumns":[["a"]],"curve":"z"}`}}})
-	s := alter(t, table, func(d *Definition) { d.ClusterBy = [][]string{{"b"}} })
+	create(t, table, tabledef.Definition{Schema: schema.Schema{column("a", schema.Long), column("b", schema.Long)}, ClusterBy: [][]string{{"a"}}})
+	mustCommit(t, table, action.Actions{Domains: []action.DomainMetadata{{Domain: clusteringDomain, Configuration: `{"clusteringColumns":[["a"]],"curve":"z"}`}}})
+	s := alter(t, table, func(d *tabledef.Definition) { d.ClusterBy = [][]string{{"b"}} })
 	expect(t, "domain", s.Domains()[clusteringDomain], `{"clusteringColumns":[["b"]],"domainName":"delta.clustering","curve":"z"}`)
 }
 
@@ -85,7 +89,7 @@ func TestTypeChangesAreValidated(t *testing.T) {
 func TestMaterializingPartitionColumnsFailsARacingWriter(t *testing.T) {
 	table, _ := newTable(t, nil)
 	read := latest(t, table)
-	mustCommit(t, table, Actions{Protocol: new(read.Protocol.With(FeatureMaterializePartitionColumns))})
+	mustCommit(t, table, action.Actions{Protocol: new(read.Protocol.With(tabledef.FeatureMaterializePartitionColumns))})
 	if _, err := read.Commit(t.Context(), Transaction{Actions: adding("a")}); !errors.Is(err, ProtocolChanged) {
 		t.Errorf("a file without its partition columns gave %v", err)
 	}
@@ -102,7 +106,7 @@ func TestCheckpointHoldsStatisticsAsAsked(t *testing.T) {
 		{"true", "false"}: "[stats]", {"true", "true"}: "[stats stats_parsed partitionValues_parsed]",
 		{"false", ""}: "[stats_parsed partitionValues_parsed]", {"false", "false"}: "[]",
 	} {
-		table, store := newTable(t, Properties{propStatsAsJSON: settings[0], propStatsAsStruct: settings[1], PropCheckpointInterval: "1"})
+		table, store := newTable(t, tabledef.Properties{tabledef.PropStatsAsJSON: settings[0], tabledef.PropStatsAsStruct: settings[1], tabledef.PropCheckpointInterval: "1"})
 		actions := adding("a", "b")
 		actions.Adds[0].Stats, actions.Adds[1].Stats = stats, ""
 		mustCommit(t, table, actions)
@@ -122,10 +126,10 @@ func TestCheckpointHoldsStatisticsAsAsked(t *testing.T) {
 }
 
 func TestApplicationVersionLastsForItsRetention(t *testing.T) {
-	table, _ := newTable(t, Properties{propTransactionRetention: "1 day", PropCheckpointInterval: "2"})
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropTransactionRetention: "1 day", tabledef.PropCheckpointInterval: "2"})
 	putLog(t, table, commitName(1), `{"txn":{"appId":"old","version":1,"lastUpdated":1}}`)
 	_, old := latest(t, table).AppVersion("old")
-	mustCommit(t, table, Actions{AppTransactions: []AppTransaction{{AppID: "new", Version: 1}}})
+	mustCommit(t, table, action.Actions{AppTransactions: []action.AppTransaction{{AppID: "new", Version: 1}}})
 	_, recent := latest(t, cold(table)).AppVersion("new")
 	expect(t, "old and recent", fmt.Sprint(old, recent), "false true")
 }
@@ -137,7 +141,7 @@ func TestZonelessPartitionValuesAreReadAsJavaDoes(t *testing.T) {
 		{"Europe/Berlin", "2024-10-27 02:30:00.5", "2024-10-27T00:30:00.500000Z"},
 		{"Europe/Berlin", "2024-10-27T02:30:00-01:00", "2024-10-27T03:30:00.000000Z"},
 	} {
-		value := must(ParsePartitionValue(column("p", Timestamp).Column(), c[1], must(time.LoadLocation(c[0]))))
-		expect(t, c[1], must(FormatPartitionValue("p", value)), c[2])
+		value := must(action.ParsePartitionValue(column("p", schema.Timestamp).Column(), c[1], must(time.LoadLocation(c[0]))))
+		expect(t, c[1], must(action.FormatPartitionValue("p", value)), c[2])
 	}
 }

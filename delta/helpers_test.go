@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -40,8 +43,8 @@ func expectError(t testing.TB, err error, code sqlerr.Code, cause string) {
 	}
 }
 
-func column(name string, t TypeName) Field {
-	return Field{Name: name, Type: Type{Name: t}, Nullable: true}
+func column(name string, t schema.TypeName) schema.Field {
+	return schema.Field{Name: name, Type: schema.Type{Name: t}, Nullable: true}
 }
 
 func emptyTable() (*Table, *storetest.Store) {
@@ -50,15 +53,15 @@ func emptyTable() (*Table, *storetest.Store) {
 }
 
 // newTable creates (id long, p string), partitioned by p.
-func newTable(t testing.TB, properties Properties) (*Table, *storetest.Store) {
+func newTable(t testing.TB, properties tabledef.Properties) (*Table, *storetest.Store) {
 	table, store := emptyTable()
-	create(t, table, Definition{
-		Schema: Schema{column("id", Long), column("p", String)}, PartitionColumns: []string{"p"}, Properties: properties,
+	create(t, table, tabledef.Definition{
+		Schema: schema.Schema{column("id", schema.Long), column("p", schema.String)}, PartitionColumns: []string{"p"}, Properties: properties,
 	})
 	return table, store
 }
 
-func create(t testing.TB, table *Table, d Definition) *Snapshot {
+func create(t testing.TB, table *Table, d tabledef.Definition) *Snapshot {
 	must(table.Empty().Commit(t.Context(), Transaction{Actions: must(table.Empty().Create(d))}))
 	return latest(t, table)
 }
@@ -68,7 +71,7 @@ func latest(t testing.TB, table *Table) *Snapshot { return must(table.Latest(t.C
 // cold returns the table without what it has cached.
 func cold(table *Table) *Table { return NewTable(table.Store, table.Root, nil) }
 
-func mustCommit(t testing.TB, table *Table, actions Actions) *Snapshot {
+func mustCommit(t testing.TB, table *Table, actions action.Actions) *Snapshot {
 	t.Helper()
 	committed, err := latest(t, table).Commit(t.Context(), Transaction{Actions: actions})
 	check(t, err)
@@ -76,25 +79,25 @@ func mustCommit(t testing.TB, table *Table, actions Actions) *Snapshot {
 	return latest(t, table)
 }
 
-func alter(t testing.TB, table *Table, edit func(*Definition)) *Snapshot {
+func alter(t testing.TB, table *Table, edit func(*tabledef.Definition)) *Snapshot {
 	d := latest(t, table).Definition()
 	edit(&d)
 	return mustCommit(t, table, must(latest(t, table).Alter(d)))
 }
 
 // file is in the partition that its name starts with, and has ten rows.
-func file(name string) *Add {
-	return &Add{Path: name, PartitionValues: PartitionValues{"p": name[:1]}, Size: 1, DataChange: true, Stats: `{"numRecords":10}`}
+func file(name string) *action.Add {
+	return &action.Add{Path: name, PartitionValues: action.PartitionValues{"p": name[:1]}, Size: 1, DataChange: true, Stats: `{"numRecords":10}`}
 }
 
-func adding(names ...string) (a Actions) {
+func adding(names ...string) (a action.Actions) {
 	for _, name := range names {
 		a.Adds = append(a.Adds, file(name))
 	}
 	return a
 }
 
-func removing(names ...string) (a Actions) {
+func removing(names ...string) (a action.Actions) {
 	for _, name := range names {
 		a.Removes = append(a.Removes, file(name).Remove(true))
 	}

@@ -7,6 +7,10 @@ import (
 	"sort"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -15,14 +19,14 @@ type Commit struct {
 	Version int64
 	// Timestamp is the time by which time travel finds the version.
 	Timestamp time.Time
-	Info      CommitInfo
+	Info      action.CommitInfo
 	// Actions are filled by Commits, and not by History.
-	Actions Actions
+	Actions action.Actions
 }
 
 // timeline is the commits that the log still has, with their times.
 type timeline struct {
-	*listing
+	*logfile.Listing
 	table *Table
 	// times are those of the files, made to increase. From stampedFrom on, commits state their own.
 	times       []time.Time
@@ -30,43 +34,43 @@ type timeline struct {
 }
 
 func (s *Snapshot) timeline(ctx context.Context) (*timeline, error) {
-	l, err := s.Table.log().list(ctx, 0, s.Version)
+	l, err := s.Table.log().List(ctx, 0, s.Version)
 	if err != nil {
 		return nil, err
 	}
-	line := &timeline{listing: l, table: s.Table, times: make([]time.Time, len(l.commits)), stampedFrom: newest}
+	line := &timeline{Listing: l, table: s.Table, times: make([]time.Time, len(l.Commits)), stampedFrom: logfile.Newest}
 	if s.inCommitTimestamps() {
-		line.stampedFrom = s.Properties().integer(propTimestampsFromVersion, 0)
+		line.stampedFrom = s.Properties().Integer(tabledef.PropTimestampsFromVersion, 0)
 	}
-	var recorded commitTimes
-	if l.hasTimes {
-		if recorded, err = s.Table.log().readTimes(ctx); err != nil {
+	var recorded logfile.CommitTimes
+	if l.HasTimes {
+		if recorded, err = s.Table.log().ReadTimes(ctx); err != nil {
 			return nil, err
 		}
 	}
 	var previous int64
-	for i, commit := range l.commits {
-		previous = max(cmp.Or(recorded[commit.first], commit.ModTime.UnixMilli()), previous+1)
+	for i, commit := range l.Commits {
+		previous = max(cmp.Or(recorded[commit.First], commit.ModTime.UnixMilli()), previous+1)
 		line.times[i] = time.UnixMilli(previous)
 	}
 	return line, nil
 }
 
-func (l *timeline) describe(i int, info CommitInfo) Commit {
-	commit := Commit{Version: l.commits[i].first, Timestamp: l.times[i], Info: info}
-	if stamp, ok := info.inCommitTimestamp(); ok && commit.Version >= l.stampedFrom {
+func (l *timeline) describe(i int, info action.CommitInfo) Commit {
+	commit := Commit{Version: l.Commits[i].First, Timestamp: l.times[i], Info: info}
+	if stamp, ok := info.InCommitTimestamp(); ok && commit.Version >= l.stampedFrom {
 		commit.Timestamp = stamp
 	}
 	return commit
 }
 
 func (l *timeline) read(ctx context.Context, i int) (Commit, error) {
-	info, err := l.table.log().readCommitInfo(ctx, l.commits[i].Location)
+	info, err := l.table.log().ReadCommitInfo(ctx, l.Commits[i].Location)
 	return l.describe(i, info), err
 }
 
 func (l *timeline) timeOf(ctx context.Context, i int) (time.Time, error) {
-	if l.commits[i].first < l.stampedFrom {
+	if l.Commits[i].First < l.stampedFrom {
 		return l.times[i], nil
 	}
 	commit, err := l.read(ctx, i)
@@ -75,7 +79,7 @@ func (l *timeline) timeOf(ctx context.Context, i int) (time.Time, error) {
 
 // position is the index of the first commit at or after a version.
 func (l *timeline) position(version int64) int {
-	return sort.Search(len(l.commits), func(i int) bool { return l.commits[i].first >= version })
+	return sort.Search(len(l.Commits), func(i int) bool { return l.Commits[i].First >= version })
 }
 
 // countUntil returns how many commits are at or before an instant. File times and stated times are
@@ -89,7 +93,7 @@ func (l *timeline) countUntil(ctx context.Context, instant time.Time) (count int
 		})
 	}
 	stamped := l.position(l.stampedFrom)
-	count = search(stamped, len(l.commits))
+	count = search(stamped, len(l.Commits))
 	if count == stamped {
 		count = search(0, stamped)
 	}
@@ -102,11 +106,11 @@ func (s *Snapshot) History(ctx context.Context, limit int) ([]Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := len(l.commits)
+	n := len(l.Commits)
 	if limit < 0 || limit > n {
 		limit = n
 	}
-	commits, err := mapInParallel(indexes(n-limit, n), concurrentRequests, func(i int) (Commit, error) { return l.read(ctx, i) })
+	commits, err := parallel.Map(parallel.Indexes(n-limit, n), parallel.Requests, func(i int) (Commit, error) { return l.read(ctx, i) })
 	slices.Reverse(commits)
 	return commits, err
 }
@@ -120,13 +124,13 @@ func (s *Snapshot) Commits(ctx context.Context, from, to int64) ([]Commit, error
 	if err != nil {
 		return nil, err
 	}
-	wanted := indexes(l.position(from), l.position(to+1))
+	wanted := parallel.Indexes(l.position(from), l.position(to+1))
 	if from <= to && int64(len(wanted)) != to-from+1 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the log of table %q does not have all commits from %d to %d", s.Table.Root, from, to)
 	}
-	return mapInParallel(wanted, concurrentRequests, func(i int) (Commit, error) {
-		content, err := s.Table.log().Read(ctx, l.commits[i].Location)
-		commit := l.describe(i, content.info)
+	return parallel.Map(wanted, parallel.Requests, func(i int) (Commit, error) {
+		content, err := s.Table.log().Read(ctx, l.Commits[i].Location)
+		commit := l.describe(i, content.Info)
 		commit.Actions = content.Actions
 		return commit, err
 	})
@@ -136,14 +140,14 @@ func (s *Snapshot) Commits(ctx context.Context, from, to int64) ([]Commit, error
 // instant. If there is none, it is the version before the first commit that the log has.
 func (s *Snapshot) VersionAt(ctx context.Context, instant time.Time) (int64, error) {
 	l, err := s.timeline(ctx)
-	if err != nil || len(l.commits) == 0 {
+	if err != nil || len(l.Commits) == 0 {
 		return -1, err
 	}
 	count, err := l.countUntil(ctx, instant)
 	if count == 0 {
-		return l.commits[0].first - 1, err
+		return l.Commits[0].First - 1, err
 	}
-	return l.commits[count-1].first, err
+	return l.Commits[count-1].First, err
 }
 
 // AtTime returns the table at its last commit at or before an instant. As in Spark, an
@@ -166,8 +170,8 @@ func (t *Table) atTime(ctx context.Context, instant time.Time, allowLater bool) 
 	if err != nil {
 		return nil, err
 	}
-	first := l.position(l.earliestVersion())
-	if first == len(l.commits) {
+	first := l.position(l.EarliestVersion())
+	if first == len(l.Commits) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the log of table %q has no commit with a time", t.Root)
 	}
 	count, err := l.countUntil(ctx, instant)
@@ -176,8 +180,8 @@ func (t *Table) atTime(ctx context.Context, instant time.Time, allowLater bool) 
 		return nil, err
 	case count <= first:
 		return nil, l.outside(ctx, instant, "before the earliest available", first)
-	case count < len(l.commits):
-		return t.AtVersion(ctx, l.commits[count-1].first)
+	case count < len(l.Commits):
+		return t.AtVersion(ctx, l.Commits[count-1].First)
 	case allowLater:
 		return latest, nil
 	}
@@ -194,5 +198,5 @@ func (l *timeline) outside(ctx context.Context, instant time.Time, relation stri
 		return err
 	}
 	return sqlerr.New(sqlerr.InvalidParameterValue, "timestamp %s is %s version of table %q: version %d was committed at %s",
-		instant.UTC().Format(layout), relation, l.table.Root, l.commits[nearest].first, at.UTC().Format(layout))
+		instant.UTC().Format(layout), relation, l.table.Root, l.Commits[nearest].First, at.UTC().Format(layout))
 }

@@ -9,31 +9,35 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/checkpoint"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
 // load builds a snapshot from the last checkpoint at or before the version.
 func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
-	from, err := checkpointHint(ctx, t.log())
+	from, err := checkpoint.Hint(ctx, t.log())
 	if err != nil {
 		return nil, err
 	}
 	if from > version {
 		from = 0
 	}
-	l, err := t.log().list(ctx, from, version)
-	if err == nil && from > 0 && len(l.checkpoints) == 0 {
-		l, err = t.log().list(ctx, 0, version)
+	l, err := t.log().List(ctx, from, version)
+	if err == nil && from > 0 && len(l.Checkpoints) == 0 {
+		l, err = t.log().List(ctx, 0, version)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c, hasCheckpoint := l.lastCheckpoint()
-	if _, missing := l.after(c.version); version != newest && (l.lastVersion() != version || missing >= 0) {
+	c, hasCheckpoint := l.LastCheckpoint()
+	if _, missing := l.After(c.Version); version != logfile.Newest && (l.LastVersion() != version || missing >= 0) {
 		return nil, t.versionUnavailable(ctx, version)
 	}
-	if l.lastVersion() < 0 || l.leaving {
+	if l.LastVersion() < 0 || l.Leaving {
 		return nil, t.noTable()
 	}
 	s := t.Empty()
@@ -43,7 +47,7 @@ func (t *Table) load(ctx context.Context, version int64) (*Snapshot, error) {
 	if err == nil {
 		s, err = t.advance(ctx, s, l)
 	}
-	if isDamage(err) && (hasCheckpoint || len(l.compactions) > 0) {
+	if isDamage(err) && (hasCheckpoint || len(l.Compactions) > 0) {
 		return t.loadAround(ctx, l, version, err)
 	}
 	return s, err
@@ -56,16 +60,16 @@ func isDamage(err error) bool {
 
 // loadAround does without the last checkpoint and the compactions, which only repeat
 // what commits say. If the commits are not all there, the error is the cause.
-func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, cause error) (*Snapshot, error) {
-	last, _ := failed.lastCheckpoint()
-	l, err := t.log().list(ctx, 0, version)
+func (t *Table) loadAround(ctx context.Context, failed *logfile.Listing, version int64, cause error) (*Snapshot, error) {
+	last, _ := failed.LastCheckpoint()
+	l, err := t.log().List(ctx, 0, version)
 	if err != nil {
 		return nil, err
 	}
-	if l.lastVersion() < failed.lastVersion() || l.leaving {
+	if l.LastVersion() < failed.LastVersion() || l.Leaving {
 		return nil, cause
 	}
-	l.compactions = nil
+	l.Compactions = nil
 	base, err := t.earlierBase(ctx, l, last)
 	if base == nil {
 		return nil, cmp.Or(err, cause)
@@ -77,25 +81,25 @@ func (t *Table) loadAround(ctx context.Context, failed *listing, version int64, 
 	if err != nil {
 		return nil, err
 	}
-	s.detour = &detour{last.version, sqlerr.New(sqlerr.Warning,
+	s.detour = &detour{last.Version, sqlerr.New(sqlerr.Warning,
 		"table %q was read from its commits, because a checkpoint or compaction is damaged: %s", t.Root, cause.Error())}
 	return s, nil
 }
 
 // earlierBase returns the newest readable checkpoint but one, or else the empty table. It is nil if commits are missing after it.
-func (t *Table) earlierBase(ctx context.Context, l *listing, skipped checkpointFiles) (*Snapshot, error) {
-	for _, c := range slices.Backward(l.checkpoints) {
-		if _, missing := l.after(c.version); missing >= 0 {
+func (t *Table) earlierBase(ctx context.Context, l *logfile.Listing, skipped logfile.Checkpoint) (*Snapshot, error) {
+	for _, c := range slices.Backward(l.Checkpoints) {
+		if _, missing := l.After(c.Version); missing >= 0 {
 			return nil, nil
 		}
-		if len(skipped.parts) > 0 && c.parts[0].Location == skipped.parts[0].Location {
+		if len(skipped.Parts) > 0 && c.Parts[0].Location == skipped.Parts[0].Location {
 			continue
 		}
 		if base, err := t.readCheckpoint(ctx, c); !isDamage(err) {
 			return base, err
 		}
 	}
-	if _, missing := l.after(-1); missing >= 0 {
+	if _, missing := l.After(-1); missing >= 0 {
 		return nil, nil
 	}
 	return t.Empty(), nil
@@ -108,8 +112,8 @@ type detour struct {
 }
 
 // advance replays what the listing has after the base.
-func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snapshot, error) {
-	files, missing := l.after(base.Version)
+func (t *Table) advance(ctx context.Context, base *Snapshot, l *logfile.Listing) (*Snapshot, error) {
+	files, missing := l.After(base.Version)
 	if missing >= 0 {
 		return nil, t.gap(missing)
 	}
@@ -120,33 +124,33 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *listing) (*Snaps
 			return nil, err
 		}
 	}
-	s.Version = l.lastVersion()
-	s.anchor = l.anchor()
-	if c, _ := l.lastCheckpoint(); s.detour != nil && c.version > s.detour.checkpoint {
+	s.Version = l.LastVersion()
+	s.anchor = l.Anchor()
+	if c, _ := l.LastCheckpoint(); s.detour != nil && c.Version > s.detour.checkpoint {
 		s.detour = nil
 	}
 	return s, s.checkNoneLost(ctx, l)
 }
 
 // replayVerified replays log files, and stops on the way to verify the last version that has a checksum.
-func (s *Snapshot) replayVerified(ctx context.Context, files []logFile, l *listing) (*Snapshot, error) {
+func (s *Snapshot) replayVerified(ctx context.Context, files []logfile.File, l *logfile.Listing) (*Snapshot, error) {
 	covered, version := 0, s.Version
 	for i, f := range files {
-		if l.hasChecksum(f.last) {
-			covered, version = i+1, f.last
+		if l.HasChecksum(f.Last) {
+			covered, version = i+1, f.Last
 		}
 	}
 	var sum *checksum
 	var fetching errgroup.Group
 	// A base that is interpreted has been verified. A checkpoint has not.
-	if covered > 0 || len(files) == 0 && l.hasChecksum(version) {
+	if covered > 0 || len(files) == 0 && l.HasChecksum(version) {
 		fetching.Go(func() (err error) {
 			defer sqlerr.Recover(&err)
 			sum, err = s.Table.readChecksum(ctx, version)
 			return err
 		})
 	}
-	read, err := mapInParallel(files, concurrentRequests, func(f logFile) ([]logContent, error) { return s.Table.log().readStep(ctx, f) })
+	read, err := parallel.Map(files, parallel.Requests, func(f logfile.File) ([]logfile.Content, error) { return s.Table.log().ReadStep(ctx, f) })
 	if err := cmp.Or(err, fetching.Wait()); err != nil {
 		return nil, err
 	}
@@ -168,14 +172,14 @@ func (s *Snapshot) replayVerified(ctx context.Context, files []logFile, l *listi
 		return nil, err
 	}
 	fromCheckpoint := s.Schema == nil && s.Version >= 0
-	if err := sum.verify(next, version, fromCheckpoint || !before[len(before)-1].whole); err != nil {
+	if err := sum.verify(next, version, fromCheckpoint || !before[len(before)-1].Whole); err != nil {
 		return nil, err
 	}
 	return next.replay(steps[len(before):])
 }
 
-func actionsOf(contents []logContent) []Actions {
-	actions := make([]Actions, len(contents))
+func actionsOf(contents []logfile.Content) []action.Actions {
+	actions := make([]action.Actions, len(contents))
 	for i, content := range contents {
 		actions[i] = content.Actions
 	}

@@ -6,6 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -18,7 +22,7 @@ import (
 //  3. logfile.LeavingMarker says that what is left of the log is no table, and the files are deleted.
 const copiedMarker = "_copied"
 
-const sealFeature Feature = "deltasqlDropped"
+const sealFeature tabledef.Feature = "deltasqlDropped"
 
 var seal = []byte(`{"commitInfo":{"operation":"DROP TABLE","engineInfo":"` + engineInfo + `"}}
 {"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["` + sealFeature + `"],"writerFeatures":["` + sealFeature + `"]}}
@@ -27,7 +31,7 @@ var seal = []byte(`{"commitInfo":{"operation":"DROP TABLE","engineInfo":"` + eng
 // ErrLogTaken means that another table's commits are where a parked log was to go.
 var ErrLogTaken = errors.New("another table was created there")
 
-func seals(a Actions) bool {
+func seals(a action.Actions) bool {
 	return a.Protocol != nil && slices.Contains(a.Protocol.ReaderFeatures, sealFeature)
 }
 
@@ -65,7 +69,7 @@ func (t *Table) Discard(ctx context.Context, folder objectstore.Location) error 
 
 func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare func(context.Context, objectstore.Location) (objectstore.Location, error)) error {
 	if key, err := t.Store.CacheKey(t.Root); err == nil {
-		defer t.cache.drop(cacheKey{key, newest})
+		defer t.cache.drop(cacheKey{key, logfile.Newest})
 	}
 	switch err := t.Store.Rename(ctx, t.logFolder, folder); {
 	case errors.Is(err, objectstore.ErrNotFound), errors.Is(err, objectstore.ErrExists):
@@ -77,7 +81,7 @@ func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare
 	if err != nil {
 		return err
 	}
-	marker := t.logFolder.Join(leavingMarker)
+	marker := t.logFolder.Join(logfile.LeavingMarker)
 	if err := objectstore.Put(ctx, t.Store, marker, nil); err != nil {
 		return err
 	}
@@ -103,22 +107,22 @@ func (t *Table) vacate(ctx context.Context, folder objectstore.Location, prepare
 // seal ends the log, and returns the commit that does so. A log that is already going gets none.
 func (t *Table) seal(ctx context.Context) (objectstore.Location, error) {
 	for {
-		l, err := t.log().list(ctx, 0, newest)
-		if err != nil || l.leaving || l.lastVersion() < 0 {
+		l, err := t.log().List(ctx, 0, logfile.Newest)
+		if err != nil || l.Leaving || l.LastVersion() < 0 {
 			return objectstore.Location{}, err
 		}
-		c, _ := l.lastCheckpoint()
-		_, version := l.after(c.version)
+		c, _ := l.LastCheckpoint()
+		_, version := l.After(c.Version)
 		if version < 0 {
-			version = l.lastVersion() + 1
+			version = l.LastVersion() + 1
 		}
-		if before, ok := l.commit(version - 1); ok && before.Size == int64(len(seal)) {
-			if sealed, err := t.Holds(ctx, before.first, seal); sealed || err != nil {
+		if before, ok := l.Commit(version - 1); ok && before.Size == int64(len(seal)) {
+			if sealed, err := t.Holds(ctx, before.First, seal); sealed || err != nil {
 				return before.Location, err
 			}
 		}
 		if won, err := t.claim(ctx, version, seal); won || err != nil {
-			return t.log().commitFile(version), err
+			return t.log().CommitFile(version), err
 		}
 	}
 }
@@ -139,7 +143,7 @@ func (t *Table) copyOut(ctx context.Context, folder objectstore.Location) (objec
 		return sealed, err
 	}
 	files = slices.DeleteFunc(files, func(file objectstore.Object) bool { return file.Location == sealed })
-	if err := copyTimes(ctx, t.log(), t.Parked(folder).log(), files); err != nil {
+	if err := logfile.CopyTimes(ctx, t.log(), t.Parked(folder).log(), files); err != nil {
 		return sealed, err
 	}
 	if err := copyLog(ctx, t, t.Parked(folder), files); err != nil {
@@ -170,7 +174,7 @@ func (t *Table) CopyLogTo(ctx context.Context, target *Table) error {
 	if err != nil {
 		return err
 	}
-	if err := copyTimes(ctx, t.log(), target.log(), files); err != nil {
+	if err := logfile.CopyTimes(ctx, t.log(), target.log(), files); err != nil {
 		return err
 	}
 	return copyLog(ctx, t, target, files)
@@ -182,13 +186,13 @@ func copyLog(ctx context.Context, from, to *Table, files []objectstore.Object) e
 		return file.Location.Name() == copiedMarker || objectstore.IsScratch(file.Location)
 	})
 	slices.Reverse(files)
-	if last := slices.IndexFunc(files, func(file objectstore.Object) bool { return from.log().isCommit(file.Location) }); last >= 0 {
+	if last := slices.IndexFunc(files, func(file objectstore.Object) bool { return from.log().IsCommit(file.Location) }); last >= 0 {
 		if err := copyLogFile(ctx, from, to, files[last].Location); err != nil {
 			return err
 		}
 		files = slices.Delete(files, last, last+1)
 	}
-	_, err := mapInParallel(files, concurrentRequests, func(file objectstore.Object) (struct{}, error) {
+	_, err := parallel.Map(files, parallel.Requests, func(file objectstore.Object) (struct{}, error) {
 		return struct{}{}, copyLogFile(ctx, from, to, file.Location)
 	})
 	return err
@@ -209,7 +213,7 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 	if err := to.Store.PutIfAbsent(ctx, target, content); !errors.Is(err, objectstore.ErrExists) {
 		return err
 	}
-	if !from.log().isCommit(source) || !to.InPlace() {
+	if !from.log().IsCommit(source) || !to.InPlace() {
 		return nil
 	}
 	stored, err := objectstore.Get(ctx, to.Store, target)
@@ -225,7 +229,7 @@ func copyLogFile(ctx context.Context, from, to *Table, source objectstore.Locati
 
 // Holds reports whether a version of the log is these very bytes.
 func (t *Table) Holds(ctx context.Context, version int64, content []byte) (bool, error) {
-	stored, err := objectstore.Get(ctx, t.Store, t.log().commitFile(version))
+	stored, err := objectstore.Get(ctx, t.Store, t.log().CommitFile(version))
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return false, nil
 	}

@@ -6,14 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // PartitionValues spells one value for each partition column.
-func (s *Snapshot) PartitionValues(values []vector.Value) (PartitionValues, error) {
-	spelled := make(PartitionValues, len(values))
+func (s *Snapshot) PartitionValues(values []vector.Value) (action.PartitionValues, error) {
+	spelled := make(action.PartitionValues, len(values))
 	for i, column := range s.PartitionColumns {
-		text, err := FormatPartitionValue(column.Name, values[i])
+		text, err := action.FormatPartitionValue(column.Name, values[i])
 		if err != nil {
 			return nil, err
 		}
@@ -23,11 +26,11 @@ func (s *Snapshot) PartitionValues(values []vector.Value) (PartitionValues, erro
 }
 
 // PartitionOf parses a file's value for each partition column.
-func (s *Snapshot) PartitionOf(spelled PartitionValues) ([]vector.Value, error) {
+func (s *Snapshot) PartitionOf(spelled action.PartitionValues) ([]vector.Value, error) {
 	values := make([]vector.Value, len(s.PartitionColumns))
 	for i, column := range s.PartitionColumns {
 		var err error
-		if values[i], err = ParsePartitionValue(column.Column(), spelled.Get(s.Mapping.PhysicalName(column)), s.Zone()); err != nil {
+		if values[i], err = action.ParsePartitionValue(column.Column(), spelled.Get(s.Mapping.PhysicalName(column)), s.Zone()); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +69,7 @@ func (s *Snapshot) Partitions() ([]Partition, error) {
 		}
 		return strings.Compare(zoneless[a], zoneless[b])
 	}
-	files := indexes(0, s.Files.Len())
+	files := parallel.Indexes(0, s.Files.Len())
 	slices.SortFunc(files, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
 	var partitions []Partition
 	for i, file := range files {
@@ -84,20 +87,20 @@ const maxFolderName = 200
 
 // PartitionFolder returns where a new file of a partition goes, such as "a=1/b=x/", or "".
 // Only the log decides a file's partition, so a name that is too long is cut.
-func (s *Snapshot) PartitionFolder(values PartitionValues) string {
-	if length := s.Properties().randomPrefixLength(); length > 0 {
+func (s *Snapshot) PartitionFolder(values action.PartitionValues) string {
+	if length := s.Properties().RandomPrefixLength(); length > 0 {
 		return strings.ToLower(rand.Text())[:length] + "/"
 	}
-	if s.Mapping != MappingNone {
+	if s.Mapping != schema.MappingNone {
 		return ""
 	}
 	var folder strings.Builder
 	for _, column := range s.PartitionColumns {
 		value := values.Get(column.Name)
 		if value == "" {
-			value = NullPartitionFolder
+			value = action.NullPartitionFolder
 		}
-		name := EscapeFolderName(column.Name) + "=" + EscapeFolderName(value)
+		name := action.EscapeFolderName(column.Name) + "=" + action.EscapeFolderName(value)
 		folder.WriteString(strings.ToValidUTF8(name[:min(len(name), maxFolderName)], ""))
 		folder.WriteByte('/')
 	}

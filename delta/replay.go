@@ -1,9 +1,13 @@
 package delta
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/deltasql/deltasql/delta/action"
+)
 
 // replay returns the state after some commits, oldest first. Version and anchor are the caller's to set.
-func (s *Snapshot) replay(commits []Actions) (*Snapshot, error) {
+func (s *Snapshot) replay(commits []action.Actions) (*Snapshot, error) {
 	next := *s
 	next.appTransactions, next.domains = maps.Clone(s.appTransactions), maps.Clone(s.domains)
 	redefined := s.Schema == nil
@@ -16,13 +20,13 @@ func (s *Snapshot) replay(commits []Actions) (*Snapshot, error) {
 			return nil, err
 		}
 	}
-	changes := reconcile(commits)
+	changes := action.Reconcile(commits)
 	if changes.Empty() && !redefined {
 		return &next, nil
 	}
-	adds, kept := changes.applyToFiles(s.Files.Adds)
+	adds, kept := changes.ApplyToFiles(s.Files.Adds)
 	next.Files = next.FilesOf(adds)
-	next.Tombstones = changes.applyToTombstones(s.Tombstones)
+	next.Tombstones = changes.ApplyToTombstones(s.Tombstones)
 	next.totals = totals{}.plus(adds)
 	if !redefined {
 		next.Files.inherit(s.Files, kept)
@@ -31,7 +35,7 @@ func (s *Snapshot) replay(commits []Actions) (*Snapshot, error) {
 }
 
 // applyTableActions applies all but the file actions, in place.
-func (s *Snapshot) applyTableActions(a Actions) {
+func (s *Snapshot) applyTableActions(a action.Actions) {
 	if a.Protocol != nil {
 		s.Protocol = *a.Protocol
 	}

@@ -5,29 +5,33 @@ import (
 	"context"
 	"slices"
 	"strconv"
+
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 )
 
 // Restore returns the actions that give the table the files and definition of an earlier
 // version. What must never go back does not: the protocol, column IDs and identity values.
-func (s *Snapshot) Restore(ctx context.Context, earlier *Snapshot) (Actions, error) {
-	var actions Actions
-	for _, file := range missingFrom(earlier.Files.Adds, s.Files.Adds) {
+func (s *Snapshot) Restore(ctx context.Context, earlier *Snapshot) (action.Actions, error) {
+	var actions action.Actions
+	for _, file := range action.MissingFrom(earlier.Files.Adds, s.Files.Adds) {
 		actions.Removes = append(actions.Removes, file.Remove(true))
 	}
-	for _, file := range missingFrom(s.Files.Adds, earlier.Files.Adds) {
+	for _, file := range action.MissingFrom(s.Files.Adds, earlier.Files.Adds) {
 		again := *file
 		again.DataChange = true
 		actions.Adds = append(actions.Adds, &again)
 	}
 	actions.Metadata = earlier.Metadata.Clone()
-	if earlier.Mapping != MappingNone {
-		lastID := max(s.Properties().integer(propMaxColumnID, 0), earlier.Properties().integer(propMaxColumnID, 0))
-		actions.Metadata.Configuration[propMaxColumnID] = strconv.FormatInt(lastID, 10)
+	if earlier.Mapping != schema.MappingNone {
+		lastID := max(s.Properties().Integer(tabledef.PropMaxColumnID, 0), earlier.Properties().Integer(tabledef.PropMaxColumnID, 0))
+		actions.Metadata.Configuration[tabledef.PropMaxColumnID] = strconv.FormatInt(lastID, 10)
 	}
-	if earlier.Schema.contains(func(f *Field) bool { return f.Metadata.Has(KeyIdentityStep) }) {
+	if earlier.Schema.Contains(func(f *schema.Field) bool { return f.Metadata.Has(schema.KeyIdentityStep) }) {
 		furthest, err := s.withFurthestIdentities(ctx, earlier)
 		if err != nil {
-			return Actions{}, err
+			return action.Actions{}, err
 		}
 		actions.Metadata.SchemaString = furthest.JSON()
 	}
@@ -40,25 +44,25 @@ func (s *Snapshot) Restore(ctx context.Context, earlier *Snapshot) (Actions, err
 
 // withFurthestIdentities returns the earlier schema with the furthest high-water mark that each
 // identity column has had since, also one that was then dropped, replaced or restarted.
-func (s *Snapshot) withFurthestIdentities(ctx context.Context, earlier *Snapshot) (Schema, error) {
+func (s *Snapshot) withFurthestIdentities(ctx context.Context, earlier *Snapshot) (schema.Schema, error) {
 	commits, err := s.Commits(ctx, earlier.Version+1, s.Version)
 	if err != nil {
 		return nil, err
 	}
 	furthest := earlier.Schema.Clone()
-	for _, commit := range append(commits, Commit{Actions: Actions{Metadata: s.Metadata}}) {
+	for _, commit := range append(commits, Commit{Actions: action.Actions{Metadata: s.Metadata}}) {
 		later := commit.Actions.Metadata
 		if later == nil {
 			continue
 		}
-		fields, err := ParseSchema(later.SchemaString)
+		fields, err := schema.Parse(later.SchemaString)
 		if err != nil {
 			return nil, err
 		}
 		for _, field := range fields {
-			mark, marked := field.Metadata.Int(KeyIdentityHighWaterMark)
-			stored := later.Configuration.columnMapping().PhysicalName(field)
-			i := slices.IndexFunc(furthest, func(f Field) bool { return earlier.Mapping.PhysicalName(f) == stored })
+			mark, marked := field.Metadata.Int(schema.KeyIdentityHighWaterMark)
+			stored := later.Configuration.ColumnMapping().PhysicalName(field)
+			i := slices.IndexFunc(furthest, func(f schema.Field) bool { return earlier.Mapping.PhysicalName(f) == stored })
 			if marked && i >= 0 {
 				furthest[i] = furthest[i].WithIdentityBeyond(mark)
 			}

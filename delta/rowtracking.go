@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/internal/logjson"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -16,13 +19,13 @@ const rowTrackingDomain = "delta.rowTracking"
 // its position, and its version is the file's DefaultRowCommitVersion.
 func (s *Snapshot) RowTrackingColumns() (rowID, commitVersion string, enabled bool) {
 	p := s.Properties()
-	rowID, commitVersion = p[PropRowIDColumn], p[PropRowCommitVersionColumn]
-	return rowID, commitVersion, s.enabled(FeatureRowTracking, PropRowTracking) && rowID != "" && commitVersion != ""
+	rowID, commitVersion = p[tabledef.PropRowIDColumn], p[tabledef.PropRowCommitVersionColumn]
+	return rowID, commitVersion, s.enabled(tabledef.FeatureRowTracking, tabledef.PropRowTracking) && rowID != "" && commitVersion != ""
 }
 
 // filesWithoutRowIDs adds such files again, so that the commit numbers their rows.
-func (s *Snapshot) filesWithoutRowIDs() []*Add {
-	var adds []*Add
+func (s *Snapshot) filesWithoutRowIDs() []*action.Add {
+	var adds []*action.Add
 	for _, file := range s.Files.Adds {
 		if file.BaseRowID == nil {
 			again := *file
@@ -35,7 +38,7 @@ func (s *Snapshot) filesWithoutRowIDs() []*Add {
 
 // assignRowIDs numbers the rows of added files from the high-water mark of the version
 // before the commit. It copies what it changes, so that a lost attempt leaves no trace.
-func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
+func assignRowIDs(actions action.Actions, previous *Snapshot) (action.Actions, error) {
 	mark, err := strconv.ParseInt(jsontext.Find(previous.domains[rowTrackingDomain], "rowIdHighWaterMark"), 10, 64)
 	if err != nil {
 		mark = -1
@@ -52,7 +55,7 @@ func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
 		if add.BaseRowID == nil {
 			rows, known := add.NumRecords()
 			if !known {
-				return Actions{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+				return action.Actions{}, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
 					"row tracking needs the row count of file %q, which has no statistics", add.Path)
 			}
 			numbered.BaseRowID = new(mark + 1)
@@ -64,9 +67,9 @@ func assignRowIDs(actions Actions, previous *Snapshot) (Actions, error) {
 		actions.Adds[i] = &numbered
 	}
 	if mark != oldMark {
-		others := membersBesides(previous.domains[rowTrackingDomain], "rowIdHighWaterMark")
-		configuration := string(others.closeObject(fmt.Appendf(nil, `{"rowIdHighWaterMark":%d`, mark)))
-		actions = actions.Then(Actions{Domains: []DomainMetadata{{Domain: rowTrackingDomain, Configuration: configuration}}})
+		others := logjson.Besides(previous.domains[rowTrackingDomain], "rowIdHighWaterMark")
+		configuration := string(others.CloseObject(fmt.Appendf(nil, `{"rowIdHighWaterMark":%d`, mark)))
+		actions = actions.Then(action.Actions{Domains: []action.DomainMetadata{{Domain: rowTrackingDomain, Configuration: configuration}}})
 	}
 	return actions, nil
 }

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -15,17 +19,17 @@ type Snapshot struct {
 	Table *Table
 	// Version is -1 before the first commit. Uncommitted actions do not raise it.
 	Version  int64
-	Protocol Protocol
-	Metadata *Metadata
-	Schema   Schema
+	Protocol tabledef.Protocol
+	Metadata *tabledef.Metadata
+	Schema   schema.Schema
 	// PartitionColumns are fields of Schema, in partitioning order.
-	PartitionColumns Schema
-	Mapping          ColumnMapping
+	PartitionColumns schema.Schema
+	Mapping          schema.ColumnMapping
 	Files            *Files
 	// Tombstones are the removed files that the log still remembers.
-	Tombstones []*Remove
+	Tombstones []*action.Remove
 
-	appTransactions map[string]AppTransaction
+	appTransactions map[string]action.AppTransaction
 	domains         map[string]string
 	// anchor is the log file of Version as it was listed. If it changes, the table is another.
 	anchor objectstore.Object
@@ -38,7 +42,7 @@ type Snapshot struct {
 func (s *Snapshot) Exists() bool { return s.Metadata.SchemaString != "" }
 
 // Properties returns the table's configuration, which must not be changed.
-func (s *Snapshot) Properties() Properties { return s.Metadata.Configuration }
+func (s *Snapshot) Properties() tabledef.Properties { return s.Metadata.Configuration }
 
 // IsPartitionColumn reports whether the table is partitioned by the column that Schema.Index finds.
 func (s *Snapshot) IsPartitionColumn(name string) bool {
@@ -47,15 +51,15 @@ func (s *Snapshot) IsPartitionColumn(name string) bool {
 }
 
 // DataColumns returns the columns whose values are in the data files.
-func (s *Snapshot) DataColumns() Schema {
-	return slices.DeleteFunc(slices.Clone(s.Schema), func(f Field) bool {
-		return f.Type.Name == Void || s.IsPartitionColumn(f.Name)
+func (s *Snapshot) DataColumns() schema.Schema {
+	return slices.DeleteFunc(slices.Clone(s.Schema), func(f schema.Field) bool {
+		return f.Type.Name == schema.Void || s.IsPartitionColumn(f.Name)
 	})
 }
 
 // StoresPartitionColumns reports whether new data files hold the partition columns too.
 func (s *Snapshot) StoresPartitionColumns() bool {
-	return s.Protocol.Has(FeatureMaterializePartitionColumns) || s.Properties().Bool(propWritePartitionColumns)
+	return s.Protocol.Has(tabledef.FeatureMaterializePartitionColumns) || s.Properties().Bool(tabledef.PropWritePartitionColumns)
 }
 
 // AppVersion returns the last version that an application recorded.
@@ -68,7 +72,7 @@ func (s *Snapshot) AppVersion(appID string) (int64, bool) {
 
 // appsKeptSince is the time, in milliseconds, before which applications' versions have expired.
 func (s *Snapshot) appsKeptSince(now time.Time) (int64, error) {
-	retention, err := s.Properties().duration(propTransactionRetention, math.MaxInt64)
+	retention, err := s.Properties().Duration(tabledef.PropTransactionRetention, math.MaxInt64)
 	return now.Add(-retention).UnixMilli(), err
 }
 
@@ -76,47 +80,49 @@ func (s *Snapshot) appsKeptSince(now time.Time) (int64, error) {
 func (s *Snapshot) Domains() map[string]string { return maps.Clone(s.domains) }
 
 // AppendOnly reports whether rows must not be changed or deleted.
-func (s *Snapshot) AppendOnly() bool { return s.Properties().Bool(PropAppendOnly) }
+func (s *Snapshot) AppendOnly() bool { return s.Properties().Bool(tabledef.PropAppendOnly) }
 
 // ChangeDataFeed reports whether rewrites of rows must be described by CDC actions.
-func (s *Snapshot) ChangeDataFeed() bool { return s.enabled(FeatureChangeDataFeed, PropChangeDataFeed) }
+func (s *Snapshot) ChangeDataFeed() bool {
+	return s.enabled(tabledef.FeatureChangeDataFeed, tabledef.PropChangeDataFeed)
+}
 
 // DeletionVectors reports whether a writer may create deletion vectors.
 func (s *Snapshot) DeletionVectors() bool {
-	return s.enabled(FeatureDeletionVectors, PropDeletionVectors)
+	return s.enabled(tabledef.FeatureDeletionVectors, tabledef.PropDeletionVectors)
 }
 
 func (s *Snapshot) inCommitTimestamps() bool {
-	return s.enabled(FeatureInCommitTimestamp, PropInCommitTimestamps)
+	return s.enabled(tabledef.FeatureInCommitTimestamp, tabledef.PropInCommitTimestamps)
 }
 
-func (s *Snapshot) enabled(feature Feature, property string) bool {
+func (s *Snapshot) enabled(feature tabledef.Feature, property string) bool {
 	return s.Protocol.Has(feature) && s.Properties().Bool(property)
 }
 
 // CheckWritable refuses a table with a writer feature that is not honoured.
 func (s *Snapshot) CheckWritable() error {
-	return s.Protocol.checkWritable(Definition{Schema: s.Schema, Properties: s.Properties()})
+	return s.Protocol.CheckWritable(tabledef.Definition{Schema: s.Schema, Properties: s.Properties()})
 }
 
 // CheckRemovable refuses to change or delete the rows of an append-only table.
 func (s *Snapshot) CheckRemovable() error {
 	if s.AppendOnly() {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q is append-only: its rows cannot be changed or deleted", s.Table.Root).
-			WithHint("Set the table property %s to false.", PropAppendOnly)
+			WithHint("Set the table property %s to false.", tabledef.PropAppendOnly)
 	}
 	return nil
 }
 
 // checkMirrors refuses to change the files of a table whose writers must also list them for other engines.
-func (s *Snapshot) checkMirrors(a Actions) error {
-	key := propSymlinkManifest
+func (s *Snapshot) checkMirrors(a action.Actions) error {
+	key := tabledef.PropSymlinkManifest
 	switch {
 	case len(a.Adds)+len(a.Removes) == 0:
 		return nil
-	case s.Properties()[propUniversalFormats] != "":
-		key = propUniversalFormats
-	case !s.Properties().Bool(propSymlinkManifest):
+	case s.Properties()[tabledef.PropUniversalFormats] != "":
+		key = tabledef.PropUniversalFormats
+	case !s.Properties().Bool(tabledef.PropSymlinkManifest):
 		return nil
 	}
 	return sqlerr.Unsupported("writing to a table with property %s", key).
@@ -125,11 +131,11 @@ func (s *Snapshot) checkMirrors(a Actions) error {
 }
 
 // With returns the table as it would be after the actions.
-func (s *Snapshot) With(actions Actions) (*Snapshot, error) {
+func (s *Snapshot) With(actions action.Actions) (*Snapshot, error) {
 	if actions.Empty() {
 		return s, nil
 	}
-	return s.replay([]Actions{actions})
+	return s.replay([]action.Actions{actions})
 }
 
 // interpret derives the schema and partitioning from the protocol and metadata.
@@ -137,17 +143,17 @@ func (s *Snapshot) interpret() error {
 	if s.Protocol.MinReaderVersion == 0 && s.Protocol.MinWriterVersion == 0 {
 		return corrupt("the log of table %q has no protocol action", s.Table.Root)
 	}
-	if err := s.Protocol.checkReadable(); err != nil {
+	if err := s.Protocol.CheckReadable(); err != nil {
 		return err
 	}
 	if !s.Exists() {
 		return corrupt("the log of table %q has no metaData action with a schema", s.Table.Root)
 	}
 	var err error
-	if s.Schema, err = ParseSchema(s.Metadata.SchemaString); err != nil {
+	if s.Schema, err = schema.Parse(s.Metadata.SchemaString); err != nil {
 		return err
 	}
-	if err := s.Schema.checkTypeChanges(); err != nil {
+	if err := s.Schema.CheckTypeChanges(); err != nil {
 		return err
 	}
 	s.PartitionColumns = nil
@@ -158,11 +164,11 @@ func (s *Snapshot) interpret() error {
 		}
 		s.PartitionColumns = append(s.PartitionColumns, s.Schema[i])
 	}
-	s.Mapping = MappingNone
-	if s.Protocol.MinReaderVersion == 2 || s.Protocol.Has(FeatureColumnMapping) {
-		s.Mapping = s.Properties().columnMapping()
+	s.Mapping = schema.MappingNone
+	if s.Protocol.MinReaderVersion == 2 || s.Protocol.Has(tabledef.FeatureColumnMapping) {
+		s.Mapping = s.Properties().ColumnMapping()
 	}
-	return s.Mapping.check(s.Schema)
+	return s.Mapping.Check(s.Schema)
 }
 
 // heldBy returns the snapshot as seen through another handle on the same table.
@@ -173,4 +179,6 @@ func (s *Snapshot) heldBy(t *Table) *Snapshot {
 }
 
 // endsIn reports whether a listing still has the very file that the snapshot, which may be nil, ends with.
-func (s *Snapshot) endsIn(l *listing) bool { return s != nil && l.continues(s.Version, s.anchor) }
+func (s *Snapshot) endsIn(l *logfile.Listing) bool {
+	return s != nil && l.Continues(s.Version, s.anchor)
+}

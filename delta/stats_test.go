@@ -11,6 +11,10 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"pgregory.net/rapid"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/stats"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -18,20 +22,20 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-func defined(d Definition) *Snapshot {
+func defined(d tabledef.Definition) *Snapshot {
 	table, _ := emptyTable()
 	return must(table.Empty().With(must(table.Empty().Create(d))))
 }
 
-func fieldOfType(name string) Field {
-	return Field{Name: "x", Type: must(ParseSchema(`{"type":"struct","fields":[{"type":"` + name + `"}]}`))[0].Type, Nullable: true}
+func fieldOfType(name string) schema.Field {
+	return schema.Field{Name: "x", Type: must(schema.Parse(`{"type":"struct","fields":[{"type":"` + name + `"}]}`))[0].Type, Nullable: true}
 }
 
-func boundsOf(f Field, add *Add) *Bounds {
-	return (&Snapshot{Schema: Schema{f}, Mapping: MappingNone}).FilesOf([]*Add{add}).Bounds("X")
+func boundsOf(f schema.Field, add *action.Add) *stats.Bounds {
+	return (&Snapshot{Schema: schema.Schema{f}, Mapping: schema.MappingNone}).FilesOf([]*action.Add{add}).Bounds("X")
 }
 
-func encloses(b *Bounds, v vector.Value) bool {
+func encloses(b *stats.Bounds, v vector.Value) bool {
 	if math.IsNaN(v.Float) {
 		return b.MayHaveNaN[0]
 	}
@@ -62,11 +66,11 @@ func TestBoundsEncloseWhatOtherWritersLose(t *testing.T) {
 		{"binary", `"\\u0001"`, `"\\u0001"`, "\x01", ""},
 	} {
 		f := fieldOfType(c.typ)
-		b := boundsOf(f, &Add{Stats: fmt.Sprintf(`{"minValues": {"x": %s}, "maxValues":{"x":%s}}`, c.min, c.max)})
-		if !encloses(b, must(ParsePartitionValue(f.Column(), c.inside, time.UTC))) {
+		b := boundsOf(f, &action.Add{Stats: fmt.Sprintf(`{"minValues": {"x": %s}, "maxValues":{"x":%s}}`, c.min, c.max)})
+		if !encloses(b, must(action.ParsePartitionValue(f.Column(), c.inside, time.UTC))) {
 			t.Errorf("%v would skip a matching row", c)
 		}
-		if c.outside != "" && encloses(b, must(ParsePartitionValue(f.Column(), c.outside, time.UTC))) {
+		if c.outside != "" && encloses(b, must(action.ParsePartitionValue(f.Column(), c.outside, time.UTC))) {
 			t.Errorf("%v skips nothing", c)
 		}
 	}
@@ -74,18 +78,18 @@ func TestBoundsEncloseWhatOtherWritersLose(t *testing.T) {
 
 func TestBoundsOfAWidenedFloat(t *testing.T) {
 	f := fieldOfType("double")
-	f.Metadata = f.Metadata.WithTypeChange(Type{Name: Float}, f.Type, "")
-	if !encloses(boundsOf(f, &Add{Stats: `{"minValues":{"x":1.1},"maxValues":{"x":1.1}}`}), vector.Float64Value(float64(float32(1.1)))) {
+	f.Metadata = f.Metadata.WithTypeChange(schema.Type{Name: schema.Float}, f.Type, "")
+	if !encloses(boundsOf(f, &action.Add{Stats: `{"minValues":{"x":1.1},"maxValues":{"x":1.1}}`}), vector.Float64Value(float64(float32(1.1)))) {
 		t.Fatal("the widened value is outside the bounds")
 	}
 }
 
 func TestNullCountsUnderDeletionVectors(t *testing.T) {
 	for nulls, want := range map[int]string{0: "[0] [false]", 4: "[-1] [false]", 10: "[7] [false]"} {
-		add := &Add{Stats: fmt.Sprintf(`{"numRecords":10,"minValues":{"x":1},"maxValues":{"x":2},"nullCount":{"x":%d}}`, nulls)}
+		add := &action.Add{Stats: fmt.Sprintf(`{"numRecords":10,"minValues":{"x":1},"maxValues":{"x":2},"nullCount":{"x":%d}}`, nulls)}
 		b := boundsOf(fieldOfType("long"), add)
 		expect(t, "tight", fmt.Sprint(b.Nulls, b.Exact), fmt.Sprintf("[%d] [true]", nulls))
-		b = boundsOf(fieldOfType("long"), add.WithDeletionVector(&DeletionVector{Cardinality: 3}, 10))
+		b = boundsOf(fieldOfType("long"), add.WithDeletionVector(&action.DeletionVector{Cardinality: 3}, 10))
 		expect(t, "wide", fmt.Sprint(b.Nulls, b.Exact), want)
 	}
 }
@@ -93,7 +97,7 @@ func TestNullCountsUnderDeletionVectors(t *testing.T) {
 func TestTruncatedStatisticsProveNothingFalse(t *testing.T) {
 	const stats = `{"numRecords":100,"minValues":{"y":"}\"","x":100},"maxValues":{"x":100},"nullCount":{"x":0}}`
 	for length := range len(stats) + 1 {
-		add := &Add{Stats: stats[:length]}
+		add := &action.Add{Stats: stats[:length]}
 		if rows := add.LiveRows(); !encloses(boundsOf(fieldOfType("long"), add), vector.Int64Value(100)) || rows != -1 && rows != 100 {
 			t.Errorf("%s is misread", add.Stats)
 		}
@@ -128,11 +132,11 @@ func TestValuesSurviveTheLog(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := fieldOfType(rapid.SampledFrom(types).Draw(t, "type"))
 		value := drawValue(t, f.Column().Type)
-		if text := must(FormatPartitionValue("p", value)); must(ParsePartitionValue(f.Column(), text, time.UTC)).Compare(value) != 0 {
+		if text := must(action.FormatPartitionValue("p", value)); must(action.ParsePartitionValue(f.Column(), text, time.UTC)).Compare(value) != 0 {
 			t.Fatalf("partition value %q", text)
 		}
-		var add Add
-		defined(Definition{Schema: Schema{f}}).StatsWriter().Record(&add, &parquet.Summary{Leaves: []parquet.LeafSummary{leaf(value, "x")}})
+		var add action.Add
+		defined(tabledef.Definition{Schema: schema.Schema{f}}).StatsWriter().Record(&add, &parquet.Summary{Leaves: []parquet.LeafSummary{leaf(value, "x")}})
 		if !json.Valid([]byte(add.Stats)) || !encloses(boundsOf(f, &add), value) {
 			t.Fatalf("statistics %s", add.Stats)
 		}
@@ -145,54 +149,54 @@ func TestPartitionValuesAreSpelledAsSparkDoes(t *testing.T) {
 		{"double", "-inf", "-Infinity"}, {"double", "3", "3.0"}, {"float", "0.00011", "1.1E-4"},
 		{"timestamp", "2024-01-31 12:00:00", "2024-01-31T12:00:00.000000Z"},
 	} {
-		expect(t, c[0], must(FormatPartitionValue("p", must(ParsePartitionValue(fieldOfType(c[0]).Column(), c[1], time.UTC)))), c[2])
+		expect(t, c[0], must(action.FormatPartitionValue("p", must(action.ParsePartitionValue(fieldOfType(c[0]).Column(), c[1], time.UTC)))), c[2])
 	}
-	s := defined(Definition{Schema: Schema{column("id", Long), column("p", String)}, PartitionColumns: []string{"P"}})
-	for value, want := range map[string]string{"a/b": "p=a%252Fb/", "a b": "p=a%20b/", "100%": "p=100%2525/", "": "p=" + NullPartitionFolder + "/"} {
-		expect(t, value, EncodePath(s.PartitionFolder(PartitionValues{"p": value})), want)
+	s := defined(tabledef.Definition{Schema: schema.Schema{column("id", schema.Long), column("p", schema.String)}, PartitionColumns: []string{"P"}})
+	for value, want := range map[string]string{"a/b": "p=a%252Fb/", "a b": "p=a%20b/", "100%": "p=100%2525/", "": "p=" + action.NullPartitionFolder + "/"} {
+		expect(t, value, action.EncodePath(s.PartitionFolder(action.PartitionValues{"p": value})), want)
 	}
-	_, err := ParsePartitionValue(fieldOfType("byte").Column(), "300", time.UTC)
+	_, err := action.ParsePartitionValue(fieldOfType("byte").Column(), "300", time.UTC)
 	expectError(t, err, sqlerr.DataCorrupted, "not a valid tinyint")
 }
 
 func TestAbsolutePathsAreSpelledAsHadoopDoes(t *testing.T) {
 	for location, want := range map[string]string{"/a b/(ü)%#.parquet": "file:/a%20b/(ü)%25%23.parquet", "s3://b/p=x+y/f": "s3a://b/p=x+y/f"} {
 		at := must(objectstore.Parse(location))
-		expect(t, location, AbsolutePath(at), want)
+		expect(t, location, action.AbsolutePath(at), want)
 		expect(t, "resolved", must(objectstore.MemoryRoot().Resolve(want)), at.String())
 	}
 }
 
 func TestStatisticsCoverTheIndexedColumns(t *testing.T) {
-	fields := Schema{{Name: "s", Type: Type{Name: Struct, Fields: Schema{column("a", Double), column("b,", Double)}}}, column("c", Double)}
+	fields := schema.Schema{{Name: "s", Type: schema.Type{Name: schema.Struct, Fields: schema.Schema{column("a", schema.Double), column("b,", schema.Double)}}}, column("c", schema.Double)}
 	one := vector.Float64Value(1)
 	leaves := []parquet.LeafSummary{leaf(one, "s", "a"), leaf(one, "s", "b,"), leaf(one, "c")}
 	leaves[1].HasNaN, leaves[2].Nulls = true, 2
 	for _, c := range []struct {
-		d    Definition
+		d    tabledef.Definition
 		want string
 	}{
-		{Definition{}, `{"s":{"a":1.0},"c":1.0} {"s":{"a":0,"b,":0},"c":2}`},
-		{Definition{Properties: Properties{PropIndexedColumns: "1"}}, `{"s":{"a":1.0}} {"s":{"a":0}}`},
-		{Definition{Properties: Properties{PropStatsColumns: "S.`b,`, c"}}, `{"c":1.0} {"s":{"b,":0},"c":2}`},
-		{Definition{Properties: Properties{PropIndexedColumns: "0"}, ClusterBy: [][]string{{"c"}}}, `{"c":1.0} {"c":2}`},
+		{tabledef.Definition{}, `{"s":{"a":1.0},"c":1.0} {"s":{"a":0,"b,":0},"c":2}`},
+		{tabledef.Definition{Properties: tabledef.Properties{tabledef.PropIndexedColumns: "1"}}, `{"s":{"a":1.0}} {"s":{"a":0}}`},
+		{tabledef.Definition{Properties: tabledef.Properties{tabledef.PropStatsColumns: "S.`b,`, c"}}, `{"c":1.0} {"s":{"b,":0},"c":2}`},
+		{tabledef.Definition{Properties: tabledef.Properties{tabledef.PropIndexedColumns: "0"}, ClusterBy: [][]string{{"c"}}}, `{"c":1.0} {"c":2}`},
 	} {
 		c.d.Schema = fields
 		s := defined(c.d)
-		add := &Add{}
+		add := &action.Add{}
 		s.StatsWriter().Record(add, &parquet.Summary{Rows: 3, Leaves: leaves})
 		maxValues := jsontext.Find(add.Stats, "maxValues")
 		nullCount := jsontext.Find(add.Stats, "nullCount")
 		expect(t, "statistics", maxValues+" "+nullCount, c.want)
-		expect(t, "NaN", s.FilesOf([]*Add{add}).Bounds("s", "b,").MayHaveNaN, "[true]")
+		expect(t, "NaN", s.FilesOf([]*action.Add{add}).Bounds("s", "b,").MayHaveNaN, "[true]")
 		if strings.Contains(maxValues, `"c"`) {
-			expect(t, "no NaN", s.FilesOf([]*Add{add}).Bounds("c").MayHaveNaN, "[false]")
+			expect(t, "no NaN", s.FilesOf([]*action.Add{add}).Bounds("c").MayHaveNaN, "[false]")
 		}
 	}
 }
 
 func TestParsedColumnsFollowTheFilesAcrossVersions(t *testing.T) {
-	base := defined(Definition{Schema: Schema{column("id", Long)}})
+	base := defined(tabledef.Definition{Schema: schema.Schema{column("id", schema.Long)}})
 	rapid.Check(t, func(t *rapid.T) {
 		s := base
 		for range 12 {
@@ -232,6 +236,6 @@ func TestDeletionVectorsRoundTripAndDetectDamage(t *testing.T) {
 	_, err := table.ReadDeletionVector(t.Context(), vectors[0])
 	expectError(t, err, sqlerr.DataCorrupted, at.Name())
 
-	prefixed := DeletionVector{StorageType: "u", PathOrInlineDV: "ab^-aqEH.-t@S}K{vb[*k^"}
+	prefixed := action.DeletionVector{StorageType: "u", PathOrInlineDV: "ab^-aqEH.-t@S}K{vb[*k^"}
 	expect(t, "location", must(prefixed.Location(table.Root)), "memory://t/ab/deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin")
 }

@@ -8,6 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/checkpoint"
+	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -18,15 +22,15 @@ import (
 const blankOperation = "WITHDRAWN"
 
 // checkLineage refuses steps that do not all belong to the table with the ID, which may be empty.
-func (t *Table) checkLineage(id string, steps []logContent) error {
+func (t *Table) checkLineage(id string, steps []logfile.Content) error {
 	for i, step := range steps {
 		switch {
 		case seals(step.Actions) && t.ignoresSeal:
-			steps[i].Actions = Actions{}
+			steps[i].Actions = action.Actions{}
 		case seals(step.Actions):
 			return t.noTable()
-		case step.straysFrom(id):
-			return corrupt("the log of table %q has a commit of another table, whose ID is %s", t.Root, step.follows)
+		case step.StraysFrom(id):
+			return corrupt("the log of table %q has a commit of another table, whose ID is %s", t.Root, step.Follows)
 		case step.Metadata != nil:
 			id = step.Metadata.ID
 		}
@@ -39,21 +43,21 @@ func (t *Table) HasBeginning(ctx context.Context) (bool, error) { return t.log()
 
 // FirstID returns the table's ID where the log begins, or "" if it has no beginning.
 func (t *Table) FirstID(ctx context.Context) (string, error) {
-	l, err := t.log().list(ctx, 0, newest)
+	l, err := t.log().List(ctx, 0, logfile.Newest)
 	if err != nil {
 		return "", err
 	}
 	return t.firstID(ctx, l)
 }
 
-func (t *Table) firstID(ctx context.Context, l *listing) (string, error) {
-	if first, ok := l.commit(0); ok {
+func (t *Table) firstID(ctx context.Context, l *logfile.Listing) (string, error) {
+	if first, ok := l.Commit(0); ok {
 		return t.ownerOf(ctx, first)
 	}
-	if len(l.checkpoints) == 0 {
+	if len(l.Checkpoints) == 0 {
 		return "", nil
 	}
-	s, err := t.readCheckpoint(ctx, l.checkpoints[0])
+	s, err := t.readCheckpoint(ctx, l.Checkpoints[0])
 	if err != nil {
 		return "", err
 	}
@@ -61,12 +65,12 @@ func (t *Table) firstID(ctx context.Context, l *listing) (string, error) {
 }
 
 // ownerOf returns the ID in the metadata that a commit, checksum or checkpoint holds, if any.
-func (t *Table) ownerOf(ctx context.Context, f logFile) (string, error) {
+func (t *Table) ownerOf(ctx context.Context, f logfile.File) (string, error) {
 	if strings.HasSuffix(f.Location.Name(), ".crc") {
 		content, err := objectstore.Get(ctx, t.Store, f.Location)
 		return jsontext.Unquote(jsontext.Find(jsontext.Find(string(content), "metadata"), "id")), err
 	}
-	content, err := readCheckpointFile(ctx, t.log(), f.Object)
+	content, err := checkpoint.ReadFile(ctx, t.log(), f.Object)
 	if err != nil || content.Metadata == nil {
 		return "", err
 	}
@@ -87,24 +91,24 @@ func (s Strays) Empty() bool { return len(s.commits)+len(s.gaps)+len(s.others) =
 // FindStrays reads the whole log.
 func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 	strays := Strays{table: t}
-	l, err := t.log().list(ctx, 0, newest)
-	if err != nil || l.leaving {
+	l, err := t.log().List(ctx, 0, logfile.Newest)
+	if err != nil || l.Leaving {
 		return strays, err
 	}
 	id, err := t.firstID(ctx, l)
 	if err != nil || id == "" {
 		return strays, err
 	}
-	commits, err := mapInParallel(l.commits, concurrentRequests, func(f logFile) (logContent, error) { return t.log().Read(ctx, f.Location) })
+	commits, err := parallel.Map(l.Commits, parallel.Requests, func(f logfile.File) (logfile.Content, error) { return t.log().Read(ctx, f.Location) })
 	if err != nil {
 		return strays, err
 	}
 	own := []string{"", id}
 	lastOwn, last := int64(-1), int64(-1)
 	for i, commit := range commits {
-		last = l.commits[i].first
-		switch operation, _ := commit.info.Text("operation"); {
-		case commit.straysFrom(id):
+		last = l.Commits[i].First
+		switch operation, _ := commit.Info.Text("operation"); {
+		case commit.StraysFrom(id):
 			strays.commits = append(strays.commits, last)
 		case seals(commit.Actions):
 			return Strays{table: t}, nil
@@ -117,12 +121,12 @@ func (t *Table) FindStrays(ctx context.Context) (Strays, error) {
 		}
 	}
 	for version := lastOwn + 1; lastOwn >= 0 && version < last; version++ {
-		if _, taken := l.commit(version); !taken {
+		if _, taken := l.Commit(version); !taken {
 			strays.gaps = append(strays.gaps, version)
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(l.all), func(f logFile) bool { return t.log().isCommit(f.Location) })
-	owners, _ := mapInParallel(others, concurrentRequests, func(f logFile) (string, error) {
+	others := slices.DeleteFunc(slices.Clone(l.All), func(f logfile.File) bool { return t.log().IsCommit(f.Location) })
+	owners, _ := parallel.Map(others, parallel.Requests, func(f logfile.File) (string, error) {
 		owner, _ := t.ownerOf(ctx, f) // A file that cannot be read proves nothing.
 		return owner, nil
 	})
@@ -147,11 +151,11 @@ func (s Strays) Evict(ctx context.Context) error {
 		return err
 	}
 	for _, version := range s.commits {
-		if err := objectstore.Put(ctx, t.Store, t.log().commitFile(version), blank(version)); err != nil {
+		if err := objectstore.Put(ctx, t.Store, t.log().CommitFile(version), blank(version)); err != nil {
 			return err
 		}
 	}
-	_, err := mapInParallel(s.gaps, concurrentRequests, func(version int64) (bool, error) { return t.claim(ctx, version, blank(version)) })
+	_, err := parallel.Map(s.gaps, parallel.Requests, func(version int64) (bool, error) { return t.claim(ctx, version, blank(version)) })
 	return err
 }
 

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -31,7 +33,7 @@ func (t *Table) Refereed(referee Referee) *Table {
 func (s *Snapshot) stillAnchored(ctx context.Context) (bool, error) {
 	// A log that is not renamed away is deleted in no order, so only a listing tells that it is leaving.
 	if s.Table.Root.Scheme() != objectstore.SchemeFile {
-		l, err := s.Table.log().list(ctx, s.Version, newest)
+		l, err := s.Table.log().List(ctx, s.Version, logfile.Newest)
 		return err == nil && s.endsIn(l), err
 	}
 	anchor, err := s.Table.Store.Stat(ctx, s.anchor.Location)
@@ -51,7 +53,7 @@ func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled t
 	}
 	ctx = context.WithoutCancel(ctx)
 	t, version := s.Table, s.Version+1
-	retention, _ := s.Properties().logRetention() // One that is malformed counts as none.
+	retention, _ := s.Properties().LogRetention() // One that is malformed counts as none.
 	mayBeCleaned := stalled+clockSkew >= retention
 	switch anchored, err := s.stillAnchored(ctx); {
 	case err != nil && mayBeCleaned:
@@ -71,7 +73,7 @@ func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled t
 	case !stands:
 		return t.conflict(TableReplaced, s.Version)
 	case mayBeCleaned:
-		return t.unknownOutcome(version, "the log was cleaned meanwhile, as "+PropLogRetention+" is so short")
+		return t.unknownOutcome(version, "the log was cleaned meanwhile, as "+tabledef.PropLogRetention+" is so short")
 	}
 	return nil
 }
@@ -93,7 +95,7 @@ func (t *Table) withdrawOrphan(ctx context.Context, version int64) bool {
 	if begins, err := t.HasBeginning(ctx); begins || err != nil {
 		return false
 	}
-	if t.Store.Delete(ctx, t.log().checksumFile(version), t.log().commitFile(version)) != nil {
+	if t.Store.Delete(ctx, t.log().ChecksumFile(version), t.log().CommitFile(version)) != nil {
 		return false
 	}
 	_ = t.Store.DeleteEmptyFolders(ctx, t.Root)
@@ -107,7 +109,7 @@ func (s *Snapshot) keepsCheckpoint(ctx context.Context) (bool, error) {
 		return anchored, err
 	}
 	t := s.Table
-	if err := t.Store.Delete(ctx, t.log().checkpointFile(s.Version), t.log().hintFile()); err != nil {
+	if err := t.Store.Delete(ctx, t.log().CheckpointFile(s.Version), t.log().HintFile()); err != nil {
 		return false, err
 	}
 	return false, t.Store.DeleteEmptyFolders(ctx, t.logFolder)

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -56,7 +60,7 @@ func NewTable(store objectstore.Store, root objectstore.Location, cache *Cache) 
 	return &Table{Store: store, Root: root, cache: cache, logFolder: root.Join(LogFolder)}
 }
 
-func (t *Table) log() tableLog { return tableLog{Store: t.Store, Folder: t.logFolder} }
+func (t *Table) log() logfile.Log { return logfile.Log{Store: t.Store, Folder: t.logFolder} }
 
 // At returns the table at another root, with the same store, client and cache.
 func (t *Table) At(root objectstore.Location) *Table {
@@ -68,15 +72,15 @@ func (t *Table) At(root objectstore.Location) *Table {
 // Empty returns the snapshot from which a table is created.
 func (t *Table) Empty() *Snapshot {
 	return &Snapshot{
-		Table: t, Version: -1, Metadata: &Metadata{}, Mapping: MappingNone, Files: &Files{},
-		appTransactions: map[string]AppTransaction{}, domains: map[string]string{},
+		Table: t, Version: -1, Metadata: &tabledef.Metadata{}, Mapping: schema.MappingNone, Files: &Files{},
+		appTransactions: map[string]action.AppTransaction{}, domains: map[string]string{},
 	}
 }
 
 // Exists reports whether the root has a log with a commit or a checkpoint.
 func (t *Table) Exists(ctx context.Context) (bool, error) {
 	found := false
-	_, err := t.log().listWhile(ctx, 0, func(f logFile) bool {
+	_, err := t.log().ListWhile(ctx, 0, func(f logfile.File) bool {
 		found = strings.HasSuffix(f.Location.Name(), ".json") || strings.HasSuffix(f.Location.Name(), ".parquet")
 		return !found
 	})
@@ -84,11 +88,13 @@ func (t *Table) Exists(ctx context.Context) (bool, error) {
 }
 
 // Latest returns a snapshot with every commit that finished before the call, or ErrNoTable.
-func (t *Table) Latest(ctx context.Context) (*Snapshot, error) { return t.snapshot(ctx, newest) }
+func (t *Table) Latest(ctx context.Context) (*Snapshot, error) {
+	return t.snapshot(ctx, logfile.Newest)
+}
 
 // AtVersion returns the table as it was at a version.
 func (t *Table) AtVersion(ctx context.Context, version int64) (*Snapshot, error) {
-	if version < 0 || version == newest {
+	if version < 0 || version == logfile.Newest {
 		return nil, t.versionUnavailable(ctx, version)
 	}
 	return t.snapshot(ctx, version)
@@ -127,17 +133,17 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		}
 		unlock()
 	}
-	l, err := t.log().list(ctx, base.Version, key.version)
+	l, err := t.log().List(ctx, base.Version, key.version)
 	if err != nil {
 		return nil, err
 	}
 	if newer := t.cache.nearest(key); newer.endsIn(l) {
 		base = newer
 	}
-	c, _ := l.lastCheckpoint()
-	_, missing := l.after(base.Version)
-	reached := key.version == newest || key.version == l.lastVersion()
-	if !base.endsIn(l) || !reached || missing >= 0 || c.version-base.Version > maxCommitsOverCheckpoint {
+	c, _ := l.LastCheckpoint()
+	_, missing := l.After(base.Version)
+	reached := key.version == logfile.Newest || key.version == l.LastVersion()
+	if !base.endsIn(l) || !reached || missing >= 0 || c.Version-base.Version > maxCommitsOverCheckpoint {
 		return t.reload(ctx, key)
 	}
 	s, err := t.advance(ctx, base.heldBy(t), l)
@@ -169,17 +175,17 @@ func (t *Table) gap(missing int64) error {
 
 // versionUnavailable says why a version cannot be read.
 func (t *Table) versionUnavailable(ctx context.Context, version int64) error {
-	l, err := t.log().list(ctx, 0, newest)
+	l, err := t.log().List(ctx, 0, logfile.Newest)
 	if err != nil {
 		return err
 	}
-	first := l.earliestVersion()
-	last := l.lastVersion()
+	first := l.EarliestVersion()
+	last := l.LastVersion()
 	switch {
-	case last < 0 || l.leaving:
+	case last < 0 || l.Leaving:
 		return t.noTable()
 	case first < 0 || version >= first && version <= last:
-		_, missing := l.after(-1)
+		_, missing := l.After(-1)
 		return t.gap(max(missing, 0))
 	case version >= 0 && version < first:
 		return sqlerr.New(sqlerr.InvalidParameterValue,

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -38,7 +41,7 @@ func TestReplacedTableIsNoticed(t *testing.T) {
 	stale := mustCommit(t, table, adding("a-old"))
 	must(table.AtVersion(t.Context(), 0))
 	dropTable(t, table)
-	create(t, cold(table), Definition{Schema: Schema{column("other", Long)}})
+	create(t, cold(table), tabledef.Definition{Schema: schema.Schema{column("other", schema.Long)}})
 	mustCommit(t, cold(table), adding("a-new"))
 
 	expect(t, "files", paths(latest(t, table)), "[a-new]")
@@ -63,17 +66,17 @@ func TestCacheIsBounded(t *testing.T) {
 	table, _ := emptyTable()
 	table.cache = NewCache(5 * snapshotOverhead)
 	for i := range 20 {
-		create(t, table.At(table.Root.Join(fmt.Sprint(i))), Definition{Schema: Schema{column("a", Long)}})
+		create(t, table.At(table.Root.Join(fmt.Sprint(i))), tabledef.Definition{Schema: schema.Schema{column("a", schema.Long)}})
 	}
 	expect(t, "entries", len(table.cache.entries), "4")
 }
 
 func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 	table, _ := newTable(t, nil)
-	withVector := file("a 1").WithDeletionVector(&DeletionVector{StorageType: "i", PathOrInlineDV: "x", Cardinality: 3}, 10)
+	withVector := file("a 1").WithDeletionVector(&action.DeletionVector{StorageType: "i", PathOrInlineDV: "x", Cardinality: 3}, 10)
 	mustCommit(t, table, adding("a%201", "b", "c"))
-	putLog(t, table, digits(2)+".json", string(must(json.Marshal(logLine{Add: file("b")}))))
-	mustCommit(t, table, Actions{Adds: []*Add{withVector}, Removes: removing("a 1", "c").Removes})
+	putLog(t, table, digits(2)+".json", string(must(json.Marshal(action.Line{Add: file("b")}))))
+	mustCommit(t, table, action.Actions{Adds: []*action.Add{withVector}, Removes: removing("a 1", "c").Removes})
 	mustCommit(t, table, removing("a 1"))
 	mustCommit(t, table, adding("c"))
 	for name, s := range map[string]*Snapshot{"advanced": latest(t, table), "loaded": latest(t, cold(table))} {
@@ -84,7 +87,7 @@ func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 func TestStagedActionsMergeIntoOneCommit(t *testing.T) {
 	restated := adding("b")
 	restated.Adds[0].DataChange = false
-	for name, steps := range map[string][]Actions{
+	for name, steps := range map[string][]action.Actions{
 		"add, remove":         {adding("c", "d"), removing("c", "a")},
 		"remove, add":         {removing("a"), adding("a")},
 		"remove, add, remove": {removing("a"), adding("a"), removing("a")},
@@ -92,7 +95,7 @@ func TestStagedActionsMergeIntoOneCommit(t *testing.T) {
 	} {
 		table, _ := newTable(t, nil)
 		staged := mustCommit(t, table, adding("a", "b"))
-		var merged Actions
+		var merged action.Actions
 		for _, step := range steps {
 			staged, merged = must(staged.With(step)), merged.Then(step)
 		}
@@ -107,7 +110,7 @@ func appendCommits(t *testing.T, table *Table, count int) {
 }
 
 func TestBrokenHintsAreIgnored(t *testing.T) {
-	table, _ := newTable(t, Properties{PropCheckpointInterval: "2"})
+	table, _ := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "2"})
 	appendCommits(t, table, 5)
 	putLog(t, table, digits(5)+".checkpoint.0000000001.0000000002.parquet", "half of a checkpoint")
 	putLog(t, table, digits(5)+".checkpoint.parquet")
@@ -122,7 +125,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	appendCommits(t, table, 4)
 	var lines []string
 	for _, add := range adding("a01", "a02", "a03").Adds {
-		lines = append(lines, string(must(json.Marshal(logLine{Add: add}))))
+		lines = append(lines, string(must(json.Marshal(action.Line{Add: add}))))
 	}
 	putLog(t, table, digits(1)+"."+digits(3)+".compacted.json", lines...)
 	store.Reset()
@@ -131,7 +134,7 @@ func TestCompactionReplacesItsCommits(t *testing.T) {
 	expect(t, "inside the compaction", paths(must(cold(table).AtVersion(t.Context(), 2))), "[a01 a02]")
 
 	mustCommit(t, table, removing("a01"))
-	removal := string(must(json.Marshal(logLine{Remove: file("a01").Remove(true)})))
+	removal := string(must(json.Marshal(action.Line{Remove: file("a01").Remove(true)})))
 	putLog(t, table, digits(1)+"."+digits(5)+".compacted.json", append(lines, removal)...)
 	expect(t, "with a compaction that is not reconciled", paths(latest(t, cold(table))), "[a02 a03 a04]")
 }
@@ -153,14 +156,14 @@ func TestDamagedLogsAreRefusedWithTheirCause(t *testing.T) {
 }
 
 // timedTable has a commit at each of the minutes.
-func timedTable(t *testing.T, properties Properties, minutes ...int) (*Table, func(minute int) time.Time) {
+func timedTable(t *testing.T, properties tabledef.Properties, minutes ...int) (*Table, func(minute int) time.Time) {
 	start := time.Now().Add(-time.Hour).Truncate(time.Second)
 	at := func(minute int) time.Time { return start.Add(time.Duration(minute) * time.Minute) }
 	table := NewTable(objectstore.Local{}, must(objectstore.Parse(t.TempDir())), nil)
-	create(t, table, Definition{Schema: Schema{column("id", Long)}, Properties: properties})
+	create(t, table, tabledef.Definition{Schema: schema.Schema{column("id", schema.Long)}, Properties: properties})
 	appendCommits(t, table, len(minutes)-1)
 	for version, minute := range minutes {
-		check(t, os.Chtimes(table.log().commitFile(int64(version)).Path(), at(minute), at(minute)))
+		check(t, os.Chtimes(table.log().CommitFile(int64(version)).Path(), at(minute), at(minute)))
 	}
 	return table, at
 }
@@ -181,11 +184,13 @@ func TestTimeTravelFollowsFileTimes(t *testing.T) {
 
 func TestInCommitTimestampsOverrideFileTimes(t *testing.T) {
 	table, at := timedTable(t, nil, 1, 2)
-	alter(t, table, func(d *Definition) { d.Properties[PropInCommitTimestamps] = "true" })
+	alter(t, table, func(d *tabledef.Definition) { d.Properties[tabledef.PropInCommitTimestamps] = "true" })
 	appendCommits(t, table, 2)
-	s := alter(t, table, func(d *Definition) { d.Properties = Properties{PropInCommitTimestamps: "true"} })
-	expect(t, "enabled at", s.Properties()[propTimestampsFromVersion], "2")
-	check(t, os.Chtimes(table.log().commitFile(3).Path(), at(0), at(0)))
+	s := alter(t, table, func(d *tabledef.Definition) {
+		d.Properties = tabledef.Properties{tabledef.PropInCommitTimestamps: "true"}
+	})
+	expect(t, "enabled at", s.Properties()[tabledef.PropTimestampsFromVersion], "2")
+	check(t, os.Chtimes(table.log().CommitFile(3).Path(), at(0), at(0)))
 	for _, c := range must(s.History(t.Context(), -1)) {
 		expect(t, "version at its own time", must(table.AtTime(t.Context(), c.Timestamp)).Version, fmt.Sprint(c.Version))
 	}
@@ -193,7 +198,7 @@ func TestInCommitTimestampsOverrideFileTimes(t *testing.T) {
 }
 
 func TestCleanupKeepsWhatTheRetentionNeeds(t *testing.T) {
-	table, at := timedTable(t, Properties{PropCheckpointInterval: "3"}, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+	table, at := timedTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "3"}, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 	stale := must(table.AtVersion(t.Context(), 1))
 	check(t, latest(t, table).CleanLog(t.Context(), at(5).Add(30*24*time.Hour)))
 	for version := int64(3); version <= 9; version++ {
@@ -208,19 +213,19 @@ func TestCleanupKeepsWhatTheRetentionNeeds(t *testing.T) {
 
 func TestCheckpointHoldsTheWholeState(t *testing.T) {
 	for _, policy := range []string{"classic", "v2"} {
-		table, _ := newTable(t, Properties{PropCheckpointPolicy: policy, PropRowTracking: "true", PropCheckpointInterval: "2"})
+		table, _ := newTable(t, tabledef.Properties{tabledef.PropCheckpointPolicy: policy, tabledef.PropRowTracking: "true", tabledef.PropCheckpointInterval: "2"})
 		actions := adding("a", "b", "c")
-		actions.Adds[0].PartitionValues = PartitionValues{"p": ""}
-		actions.Adds[1] = file("b").WithDeletionVector(&DeletionVector{"u", "x", new(int32(1)), 2, 3}, 10)
-		actions.AppTransactions = []AppTransaction{{AppID: "app", Version: 7}}
-		actions.Domains = []DomainMetadata{{Domain: "kept", Configuration: "{}"}, {Domain: "gone"}}
+		actions.Adds[0].PartitionValues = action.PartitionValues{"p": ""}
+		actions.Adds[1] = file("b").WithDeletionVector(&action.DeletionVector{StorageType: "u", PathOrInlineDV: "x", Offset: new(int32(1)), SizeInBytes: 2, Cardinality: 3}, 10)
+		actions.AppTransactions = []action.AppTransaction{{AppID: "app", Version: 7}}
+		actions.Domains = []action.DomainMetadata{{Domain: "kept", Configuration: "{}"}, {Domain: "gone"}}
 		mustCommit(t, table, actions)
 		actions = removing("c", "d")
 		actions.Removes[1].DeletionTimestamp = 1
-		actions.Domains = []DomainMetadata{{Domain: "gone", Removed: true}}
+		actions.Domains = []action.DomainMetadata{{Domain: "gone", Removed: true}}
 		want := describeState(mustCommit(t, table, actions))
 
-		check(t, table.Store.Delete(t.Context(), table.log().commitFile(0), table.log().commitFile(1)))
+		check(t, table.Store.Delete(t.Context(), table.log().CommitFile(0), table.log().CommitFile(1)))
 		s := latest(t, cold(table))
 		expect(t, policy, describeState(s), want)
 		expect(t, "unexpired tombstones", len(s.Tombstones), "1")
@@ -229,7 +234,7 @@ func TestCheckpointHoldsTheWholeState(t *testing.T) {
 }
 
 func TestFailingAnyReadGivesAnErrorOrTheTruth(t *testing.T) {
-	table, store := newTable(t, Properties{PropCheckpointInterval: "2"})
+	table, store := newTable(t, tabledef.Properties{tabledef.PropCheckpointInterval: "2"})
 	appendCommits(t, table, 3)
 	for _, fault := range []storetest.Fault{storetest.Fail, storetest.Truncate} {
 		for request := range 8 {
@@ -245,8 +250,8 @@ func TestFailingAnyReadGivesAnErrorOrTheTruth(t *testing.T) {
 }
 
 func FuzzLog(f *testing.F) {
-	table, _ := newTable(f, Properties{PropColumnMapping: "name", PropRowTracking: "true"})
-	first := string(must(objectstore.Get(f.Context(), table.Store, table.log().commitFile(0))))
+	table, _ := newTable(f, tabledef.Properties{tabledef.PropColumnMapping: "name", tabledef.PropRowTracking: "true"})
+	first := string(must(objectstore.Get(f.Context(), table.Store, table.log().CommitFile(0))))
 	f.Add(first + `{"add":{"path":"a","partitionValues":{"p":null},"stats":"{\"numRecords\":1,\"minValues\":{\"id\":1e3}}"}}`)
 	f.Add(first + `{"remove":{"path":"file:/a%","deletionVector":{"storageType":"i","pathOrInlineDv":"00000","sizeInBytes":9}}}`)
 	f.Fuzz(func(t *testing.T, content string) {
@@ -275,7 +280,7 @@ func BenchmarkOpen(b *testing.B) {
 	for _, count := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			table, _ := newTable(b, nil)
-			var actions Actions
+			var actions action.Actions
 			for i := range count {
 				add := file(fmt.Sprintf("%d/part-%032x.snappy.parquet", i%10, uint64(i)*0x9e3779b97f4a7c15))
 				add.Stats = fmt.Sprintf(`{"numRecords":10,"minValues":{"id":%d},"maxValues":{"id":%d},"nullCount":{"id":0}}`, 10*i, 10*i+9)

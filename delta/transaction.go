@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/jsontext"
 )
 
@@ -12,7 +14,7 @@ const engineInfo = "deltasql"
 
 // Transaction is a commit that is being prepared. It is plain data.
 type Transaction struct {
-	Actions   Actions
+	Actions   action.Actions
 	Operation Operation
 	Reads     Reads
 }
@@ -33,7 +35,7 @@ type Reads struct {
 	// WholeTable stands for every file, present or future.
 	WholeTable bool
 	// Files were read. Those that the transaction removes need not be listed.
-	Files []*Add
+	Files []*action.Add
 	// Predicates each report whether a scan would have read any of some files that another writer added.
 	Predicates []func(added *Files) (bool, error)
 	// AppIDs are the applications whose version was consulted. Those that the transaction sets need not be listed.
@@ -55,16 +57,16 @@ func (t Transaction) BlindAppend() bool {
 	return !t.Reads.WholeTable && len(t.Reads.Files)+len(t.Reads.Predicates)+len(t.Actions.Removes)+len(t.Actions.CDC) == 0
 }
 
-func (t Transaction) isolation(properties Properties) string {
+func (t Transaction) isolation(properties tabledef.Properties) string {
 	switch {
 	case t.Actions.Metadata != nil || t.Actions.Protocol != nil:
-		return serializable
+		return tabledef.Serializable
 	case !t.Actions.ChangesData():
-		return snapshotIsolation
-	case properties[PropIsolationLevel] == writeSerializable:
-		return writeSerializable
+		return tabledef.SnapshotIsolation
+	case properties[tabledef.PropIsolationLevel] == tabledef.WriteSerializable:
+		return tabledef.WriteSerializable
 	}
-	return serializable
+	return tabledef.Serializable
 }
 
 // commitInfo is the commitInfo action as Spark writes it.

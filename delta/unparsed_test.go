@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -17,7 +19,7 @@ func expectInCommit(t *testing.T, table *Table, version int64, parts ...string) 
 	}
 }
 
-func removalOfAll(s *Snapshot) (removal Actions) {
+func removalOfAll(s *Snapshot) (removal action.Actions) {
 	for _, add := range s.Files.Adds {
 		removal.Removes = append(removal.Removes, add.Remove(true))
 	}
@@ -41,7 +43,7 @@ func TestUnknownMembersOfActionsAreWrittenBack(t *testing.T) {
 	expectInCommit(t, table, 3, tags, `"later":{"n":1e400}}}`)
 	expect(t, "files", latest(t, cold(table)).Files.Len(), "3")
 
-	alter(t, table, func(d *Definition) { d.Properties[PropDeletionVectors] = "true" })
+	alter(t, table, func(d *tabledef.Definition) { d.Properties[tabledef.PropDeletionVectors] = "true" })
 	expectInCommit(t, table, 4, `"deletionVectors"`, `"hint":[1]}}`)
 
 	check(t, latest(t, table).Checkpoint(t.Context()))
