@@ -6,10 +6,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/deltasql/deltasql/internal/format/sinklog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/objectstore/sinklog"
 	"github.com/deltasql/deltasql/sql"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/deltasql/deltasql/internal/format/sinklog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/objectstore/sinklog"
 )
 
 const deltaLogFolder = "_delta_log"
