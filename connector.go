@@ -8,6 +8,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/s3store"
 )
 
@@ -55,12 +56,9 @@ type Connector struct {
 
 // NewConnector starts an engine for [sql.OpenDB]. It does not touch the warehouse.
 func NewConnector(config Config) (*Connector, error) {
-	storage := map[string]s3store.Settings{}
+	storage := map[string]objectstore.Settings{}
 	for prefix, s := range config.Storage {
-		storage[prefix] = s3store.Settings{
-			Endpoint: s.Endpoint, Region: s.Region, Addressing: s.Addressing, Anonymous: s.Anonymous,
-			AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, SessionToken: s.SessionToken,
-		}
+		storage[prefix] = s3store.Settings(s)
 	}
 	e, err := engine.Open(engine.Config{
 		Warehouse: config.Warehouse, Storage: storage, MemoryLimit: config.MemoryLimit,

@@ -20,6 +20,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
+	_ "github.com/deltasql/deltasql/objectstore/s3store"
 )
 
 func defined(d tabledef.Definition) *Snapshot {

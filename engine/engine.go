@@ -34,7 +34,6 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
-	"github.com/deltasql/deltasql/objectstore/s3store"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -63,8 +62,8 @@ type Config struct {
 	Confined bool
 	Allow    []string
 	ReadOnly bool
-	// Storage maps S3 prefixes to their settings; "" is all of S3.
-	Storage     map[string]s3store.Settings
+	// Storage maps prefixes to their settings; "" is all of the settings' scheme.
+	Storage     map[string]objectstore.Settings
 	MemoryLimit int64
 	Threads     int
 	TempDir     string
@@ -87,8 +86,7 @@ type Engine struct {
 	config    Config
 	warehouse objectstore.Location
 	reach     []objectstore.Location
-	inMemory  *objectstore.Memory
-	s3        *s3store.Store
+	stores    *objectstore.Stores
 	store     objectstore.Store
 
 	catalog      *catalog.Catalog
@@ -105,7 +103,7 @@ type Engine struct {
 
 // Open checks a configuration and returns its engine, without touching the warehouse.
 func Open(config Config) (*Engine, error) {
-	e := &Engine{inMemory: objectstore.NewMemory(), functions: Functions(), sessions: map[int32]*Session{}}
+	e := &Engine{stores: objectstore.NewStores(), functions: Functions(), sessions: map[int32]*Session{}}
 	var err error
 	if e.config, err = withDefaults(config); err != nil {
 		return nil, err
@@ -117,13 +115,13 @@ func Open(config Config) (*Engine, error) {
 		}
 		e.reach = append(e.reach, root)
 	}
-	e.warehouse, e.s3 = e.reach[0], s3store.New()
+	e.warehouse = e.reach[0]
 	for prefix, settings := range config.Storage {
-		if e.s3, err = withStorage(e.s3, prefix, settings); err != nil {
+		if e.stores, err = withStorage(e.stores, prefix, settings); err != nil {
 			return nil, fmt.Errorf("storage for %q: %w", prefix, err)
 		}
 	}
-	e.store = e.newStore(e.s3)
+	e.store = e.newStore(e.stores)
 	e.memory = memory.NewPool(e.config.MemoryLimit)
 	e.footers, e.surveys = parquet.NewCache(int(e.config.MemoryLimit/footerCacheShare)), files.NewCache()
 	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))

@@ -3,30 +3,29 @@ package engine
 import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
-	"github.com/deltasql/deltasql/objectstore/s3store"
+	_ "github.com/deltasql/deltasql/objectstore/s3store" // registers s3://
 )
 
-func withStorage(s3 *s3store.Store, prefix string, settings s3store.Settings) (*s3store.Store, error) {
+func withStorage(stores *objectstore.Stores, prefix string, settings objectstore.Settings) (*objectstore.Stores, error) {
 	if prefix == "" {
-		return s3.With(objectstore.Location{}, settings)
+		return stores.With(objectstore.Location{}, settings)
 	}
 	root, err := objectstore.Parse(prefix)
 	if err != nil {
 		return nil, err
 	}
-	return s3.With(root, settings)
+	return stores.With(root, settings)
 }
 
 // newStore returns the store through which all of a connection's I/O goes. The
 // warehouse always takes the engine's own keys, since its catalog is shared.
-func (e *Engine) newStore(s3 *s3store.Store) objectstore.Store {
-	engines, own := objectstore.Mux(e.inMemory, e.s3), objectstore.Mux(e.inMemory, s3)
+func (e *Engine) newStore(own *objectstore.Stores) objectstore.Store {
 	var store objectstore.Store = objectstore.Router(func(at objectstore.Location, access objectstore.Access) (objectstore.Store, error) {
 		if access != objectstore.Read && e.config.ReadOnly {
 			return nil, sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot write %q: the warehouse is served read-only", at)
 		}
 		if e.warehouse.Contains(at) {
-			return engines, nil
+			return e.stores, nil
 		}
 		return own, nil
 	})

@@ -47,8 +47,9 @@ func eachStore(t *testing.T, test func(fixture)) {
 	})
 	t.Run("nested", func(t *testing.T) {
 		server := s3test.Start(t)
-		mux := objectstore.Mux(objectstore.NewMemory(), server.Store)
-		test(fixture{t, objectstore.Confine(mux, server.Root), server.Root})
+		stores, err := objectstore.NewStores().With(objectstore.Location{}, server.Settings)
+		must(t, err)
+		test(fixture{t, objectstore.Confine(stores, server.Root), server.Root})
 	})
 	t.Run("recorded", func(t *testing.T) {
 		test(fixture{t, storetest.Wrap(objectstore.NewMemory()), objectstore.MemoryRoot().Join("root")})

@@ -10,16 +10,6 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// Scheme is a kind of store.
-type Scheme string
-
-// The schemes. A location typed as s3a:// has SchemeS3.
-const (
-	SchemeFile   Scheme = "file"
-	SchemeMemory Scheme = "memory"
-	SchemeS3     Scheme = "s3"
-)
-
 // Location names an object or a folder. It is absolute and free of "." and "..",
 // so equal locations compare equal with ==. The zero value names nothing.
 type Location struct {
@@ -34,7 +24,7 @@ var (
 )
 
 // Parse reads what a user types: a path, relative to the process's directory,
-// or a file://, s3://, s3a:// or memory:// URI. Only file:// is percent-decoded.
+// or a URI of a registered scheme. Only file:// is percent-decoded.
 // A final slash is dropped.
 func Parse(text string) (Location, error) {
 	if text == "" || strings.ContainsRune(text, 0) {
@@ -56,25 +46,28 @@ func Parse(text string) (Location, error) {
 func parseURI(text string) (Location, error) {
 	match := schemePrefix.FindStringSubmatch(text)
 	rest := text[len(match[0]):]
-	switch scheme := strings.ToLower(match[1] + match[2]); scheme {
-	case "file":
+	scheme := strings.ToLower(match[1] + match[2])
+	kind, known := kindOf(scheme)
+	at := Location{scheme: kind.Scheme}
+	switch {
+	case !known:
+		return Location{}, unknownScheme(scheme)
+	case kind.Scheme == SchemeFile:
 		rest = strings.TrimPrefix(rest, "localhost")
 		if !strings.HasPrefix(rest, "/") {
 			return Location{}, invalidLocation(text, "a file URI has an absolute path, as in file:///data/table")
 		}
-		return Location{scheme: SchemeFile, path: path.Clean(rest)}, nil
-	case "memory":
-		return Location{scheme: SchemeMemory, path: path.Clean("/" + rest)}, nil
-	case "s3", "s3a":
-		bucket, key, _ := strings.Cut(rest, "/")
-		if !bucketName.MatchString(bucket) {
+	case kind.HasBuckets:
+		at.bucket, rest, _ = strings.Cut(rest, "/")
+		if !bucketName.MatchString(at.bucket) {
 			return Location{}, invalidLocation(text, "it has no valid bucket name")
 		}
-		return Location{scheme: SchemeS3, bucket: bucket, path: path.Clean("/" + key)}, nil
-	default:
-		return Location{}, sqlerr.Unsupported("storage scheme %q", scheme).
-			WithHint("Use a path, or a file://, s3:// or s3a:// URI.")
 	}
+	if !strings.HasPrefix(rest, "/") {
+		rest = "/" + rest
+	}
+	at.path = path.Clean(rest)
+	return at, nil
 }
 
 func invalidLocation(text, reason string) error {
@@ -110,19 +103,25 @@ func (l Location) URI() string {
 
 // String is the form shown to users, which Parse reads.
 func (l Location) String() string {
-	switch l.scheme {
-	case SchemeMemory:
-		return "memory://" + l.Key()
-	case SchemeS3:
-		return "s3://" + l.bucket + l.path
+	switch {
+	case l.scheme == SchemeFile || l.IsZero():
+		return l.path
+	case l.bucket == "":
+		return string(l.scheme) + "://" + l.Key()
 	}
-	return l.path
+	return string(l.scheme) + "://" + l.bucket + l.path
 }
 
-// Scheme is the kind of store that holds the location.
+// Scheme is never an alias.
 func (l Location) Scheme() Scheme { return l.scheme }
 
-// Bucket is empty outside S3.
+// Kind describes the store that holds the location.
+func (l Location) Kind() Kind { return kinds[l.scheme] }
+
+// CostlyRequests is the Kind's, for readers of formats, which know no stores.
+func (l Location) CostlyRequests() bool { return l.Kind().CostlyRequests }
+
+// Bucket is empty unless the Kind has buckets.
 func (l Location) Bucket() string { return l.bucket }
 
 // Path starts with a slash.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"iter"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 // Access is what a call does to its location.
@@ -21,21 +19,6 @@ const (
 // Router is the Store that hands each call to the store that the function
 // picks, or fails with the function's error.
 type Router func(at Location, access Access) (Store, error)
-
-// Mux routes by scheme. The s3 store may be nil.
-func Mux(memory *Memory, s3 Store) Store {
-	return Router(func(at Location, _ Access) (Store, error) {
-		switch {
-		case at.scheme == SchemeFile:
-			return Local{}, nil
-		case at.scheme == SchemeMemory:
-			return memory, nil
-		case at.scheme == SchemeS3 && s3 != nil:
-			return s3, nil
-		}
-		return nil, sqlerr.Unsupported("storage scheme %q", at.scheme)
-	})
-}
 
 // ReadAt implements Store.
 func (route Router) ReadAt(ctx context.Context, at Location, p []byte, offset int64) error {

@@ -2,8 +2,11 @@
 // disk, in memory and, through sub-package s3store, on S3.
 //
 // Every call names its object by a [Location], so one [Store] value reaches all
-// that its holder may reach, and stores nest: [Mux] routes by scheme, [Confine]
-// limits a store to some prefixes, and storetest wraps one to inject faults.
+// that its holder may reach, and stores nest: [Stores] routes by scheme and prefix,
+// [Confine] limits a store to some prefixes, and storetest wraps one to inject faults.
+//
+// A new kind of store is a package that implements Store and passes a [Kind] to
+// [Register]. The layers above ask a location for its Kind, and name no service.
 //
 // An object appears whole or not at all, and is durable once the call that
 // wrote it returns. Folders need not be created. Errors are *sqlerr.Error values

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltasql/deltasql/engine"
-	"github.com/deltasql/deltasql/objectstore/s3store"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 func newFlags(synopsis string) *pflag.FlagSet {
@@ -105,31 +105,23 @@ func (f *engineFlags) open() (e *engine.Engine, err error) {
 	return e, err
 }
 
-// storageEntry has the fields of s3store.Settings, under their names in the file.
-type storageEntry struct {
-	Endpoint        string `json:"endpoint"`
-	Region          string `json:"region"`
-	AccessKeyID     string `json:"access_key_id"`
-	SecretAccessKey string `json:"secret_access_key"`
-	SessionToken    string `json:"session_token"`
-	Addressing      string `json:"addressing"`
-	Anonymous       bool   `json:"anonymous"`
-}
-
-func loadStorage(path string) (map[string]s3store.Settings, error) {
+func loadStorage(path string) (map[string]objectstore.Settings, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var entries map[string]storageEntry
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&entries); err != nil {
+	var entries map[string]json.RawMessage
+	if err := json.NewDecoder(bytes.NewReader(content)).Decode(&entries); err != nil {
 		return nil, err
 	}
-	storage := map[string]s3store.Settings{}
+	storage := map[string]objectstore.Settings{}
 	for prefix, entry := range entries {
-		storage[prefix] = s3store.Settings(entry)
+		storage[prefix] = objectstore.NewSettings(prefix)
+		decoder := json.NewDecoder(bytes.NewReader(entry))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(storage[prefix]); err != nil {
+			return nil, err
+		}
 	}
 	return storage, nil
 }

@@ -19,14 +19,10 @@ func EncodePath(relative string) string {
 // AbsolutePath is how the log names a file of another table. It is Hadoop's spelling, because
 // Spark matches such paths as text, and knows S3 only as s3a.
 func AbsolutePath(at objectstore.Location) string {
-	switch at.Scheme() {
-	case objectstore.SchemeFile:
-		return "file:" + escapePath(at.Path())
-	case objectstore.SchemeS3:
-		return "s3a://" + at.Bucket() + escapePath(at.Path())
-	default:
-		return at.URI()
+	if prefix := at.Kind().HadoopPrefix; prefix != "" {
+		return prefix + at.Bucket() + escapePath(at.Path())
 	}
+	return at.URI()
 }
 
 // escapePath escapes what java.net.URI does, and no more.
@@ -50,8 +46,8 @@ func escapePath(path string) string {
 func CanonicalPath(path string) string {
 	if rest, ok := strings.CutPrefix(path, "file:"); ok {
 		path = "/" + strings.TrimLeft(rest, "/")
-	} else if rest, ok := strings.CutPrefix(path, "s3a://"); ok {
-		path = "s3://" + rest
+	} else {
+		path = objectstore.Unalias(path)
 	}
 	if strings.IndexByte(path, '%') >= 0 {
 		if decoded, err := url.PathUnescape(path); err == nil {

@@ -145,8 +145,8 @@ func (t *translation) checkWrite(root objectstore.Location) error {
 		return sparksql.Refuse("a write inside a transaction block")
 	case t.Settings.Text(settings.TxnVersion) != "":
 		return sparksql.Refuse("a write with %s", settings.TxnVersion)
-	case root.Scheme() == objectstore.SchemeS3 && !t.SafeOnS3:
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "Spark may not write to S3: its default log store can overwrite another writer's commit").
+	case root.Kind().SparkOverwrites && !t.SafeOnS3:
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "Spark may not write to %s: its default log store can overwrite another writer's commit", root.Kind().Name()).
 			WithHint("If its log store uses conditional puts, or nothing else writes, start the server with --spark-s3-writes-are-safe.")
 	}
 	return nil

@@ -173,7 +173,7 @@ func (q *queue) openAhead() error {
 
 // window is how many files to open beyond the next. Locally, that only keeps workers from waiting in turn.
 func (q *queue) window() int {
-	if len(q.opening) > 0 && q.opening[0].IsRemote() {
+	if len(q.opening) > 0 && q.opening[0].Costly {
 		return filesAhead
 	}
 	return q.scan.query.Workers - 1
@@ -181,7 +181,7 @@ func (q *queue) window() int {
 
 // fetchAhead starts on the first of a remote file's morsels, as far as the budget allows.
 func (q *queue) fetchAhead(morsels []morsel) {
-	if len(morsels) == 0 || !morsels[0].file.IsRemote() {
+	if len(morsels) == 0 || !morsels[0].file.Costly {
 		return
 	}
 	limit := morselsAhead

@@ -133,7 +133,7 @@ func (t deltaTable) open(file int) (dataFile, error) {
 	add, home := t.Snapshot.Files.Adds[file], t.Snapshot.Table
 	location, err := home.Root.Resolve(add.Path)
 	f := dataFile{
-		Object:  parquet.Object{Store: home.Store, Location: location, Size: add.Size},
+		Object:  parquet.NewObject(home.Store, location, add.Size),
 		version: fmt.Sprint(t.Snapshot.Metadata.ID, add.ModificationTime),
 	}
 	if add.DeletionVector != nil {
@@ -179,5 +179,5 @@ func (t parquetFiles) storedColumn(field int) parquet.Column {
 
 func (t parquetFiles) open(file int) (dataFile, error) {
 	object := t.Files[file]
-	return dataFile{Object: parquet.Object{Store: object.Store, Location: object.Location, Size: object.Size}}, nil
+	return dataFile{Object: parquet.NewObject(object.Store, object.Location, object.Size)}, nil
 }

@@ -85,7 +85,7 @@ func (p *partition) create() error {
 func fitFolder(root objectstore.Location, folder string) string {
 	// This is for the file's name, and the folder of change data.
 	const reserved = 100
-	room := max(objectstore.MaxKeyBytes-reserved-len(root.Key()), 0)
+	room := max(objectstore.KeyRoom(root)-reserved, 0)
 	if len(folder) <= room {
 		return folder
 	}

@@ -22,9 +22,9 @@ import (
 const always = 1 << 30
 
 // impatient gives up soon on a request that stalls.
-func impatient(t *testing.T, server *s3test.Server, idle time.Duration) *s3store.Store {
+func impatient(t *testing.T, server *s3test.Server, idle time.Duration) objectstore.Store {
 	t.Helper()
-	store, err := s3store.NewTimed(s3store.Timing{FirstPause: time.Microsecond, Idle: idle}).With(objectstore.Location{}, server.Settings)
+	store, err := server.Settings.OpenTimed(s3store.Timing{FirstPause: time.Microsecond, Idle: idle})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,6 @@
 // Package s3store is the objectstore.Store for S3 and the services that imitate it.
 //
-// A [Store] maps prefixes to services. Locations under no prefix use the AWS
+// Importing it registers s3:// and s3a://. Where no [Settings] apply, it uses the AWS
 // SDK's usual chain of variables and profiles. Clients are made on first use, so
 // a process that never touches S3 pays nothing.
 //
@@ -11,8 +11,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"net/url"
-	"slices"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -25,95 +23,21 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// Settings say how to reach a service. Empty fields come from the SDK's chain.
-type Settings struct {
-	// Endpoint is an http:// or https:// URL.
-	Endpoint        string
-	Region          string
-	AccessKeyID     string
-	SecretAccessKey string
-	SessionToken    string
-	// Addressing is "path" or "virtual". It defaults to "path" with a custom endpoint.
-	Addressing string
-	// Anonymous sends unsigned requests, for public buckets.
-	Anonymous bool
-}
+const scheme objectstore.Scheme = "s3"
 
-func (s Settings) validate() error {
-	if s.Endpoint != "" {
-		if err := validateEndpoint(s.Endpoint); err != nil {
-			return err
-		}
-	}
-	if !slices.Contains([]string{"", "path", "virtual"}, s.Addressing) {
-		return sqlerr.New(sqlerr.InvalidParameterValue, `S3 addressing style %q is neither "path" nor "virtual"`, s.Addressing)
-	}
-	if (s.AccessKeyID == "") != (s.SecretAccessKey == "") {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "an S3 access key ID and its secret key must be given together")
-	}
-	if s.SessionToken != "" && s.AccessKeyID == "" {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "an S3 session token needs its access key ID and secret key")
-	}
-	if s.Anonymous && s.AccessKeyID != "" {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "S3 settings cannot both be anonymous and have keys")
-	}
-	return nil
-}
-
-func validateEndpoint(endpoint string) error {
-	if u, err := url.Parse(endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return sqlerr.New(sqlerr.InvalidParameterValue, "S3 endpoint %q is not an http:// or https:// URL", endpoint)
-	}
-	return nil
-}
-
-// Store is immutable: With makes a layer that one connection can keep to itself.
-type Store struct {
-	objectstore.Router
-	fallback *service
-	mounts   []mount
-}
-
-type mount struct {
-	prefix  objectstore.Location
-	service *service
-}
-
-// New returns a store that is configured by the SDK's chain alone.
-func New() *Store { return NewTimed(defaultTiming) }
-
-// NewTimed is New with other waits, which hold for all its layers.
-func NewTimed(timing Timing) *Store { return assemble(newService(Settings{}, timing), nil) }
-
-// With returns a store that uses the settings at and under the prefix, or, for
-// the zero Location, wherever no prefix applies. The longest prefix wins, then
-// the latest. Other services, with their connections, are shared with s.
-func (s *Store) With(prefix objectstore.Location, settings Settings) (*Store, error) {
-	if err := settings.validate(); err != nil {
-		return nil, err
-	}
-	added := newService(settings, s.fallback.timing)
-	if prefix.IsZero() {
-		return assemble(added, s.mounts), nil
-	}
-	if prefix.Scheme() != objectstore.SchemeS3 {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "S3 settings cannot apply to %q", prefix)
-	}
-	mounts := append([]mount{{prefix, added}}, s.mounts...)
-	slices.SortStableFunc(mounts, func(a, b mount) int { return len(b.prefix.Path()) - len(a.prefix.Path()) })
-	return assemble(s.fallback, mounts), nil
-}
-
-func assemble(fallback *service, mounts []mount) *Store {
-	route := func(at objectstore.Location, _ objectstore.Access) (objectstore.Store, error) {
-		for _, m := range mounts {
-			if m.prefix.Contains(at) {
-				return m.service, nil
-			}
-		}
-		return fallback, nil
-	}
-	return &Store{Router: route, fallback: fallback, mounts: mounts}
+func init() {
+	objectstore.Register(objectstore.Kind{
+		Scheme:          scheme,
+		Aliases:         []objectstore.Scheme{"s3a"},
+		HasBuckets:      true,
+		CostlyRequests:  true,
+		MaxKeyBytes:     1024,
+		HadoopPrefix:    "s3a://",
+		SparkOverwrites: true,
+		Open:            func() objectstore.Store { return newService(Settings{}, defaultTiming) },
+		NewSettings:     func() objectstore.Settings { return &Settings{} },
+		ReadSecret:      readSecret,
+	})
 }
 
 // service is one endpoint seen with one set of keys.

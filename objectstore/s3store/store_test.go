@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -68,7 +69,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	stopped := httptest.NewServer(nil)
 	stopped.Close()
 	server.Settings.Endpoint = stopped.URL
-	store, err := server.Store.With(server.Root, server.Settings)
+	store, err := server.Settings.OpenTimed(s3store.Timing{FirstPause: time.Microsecond, Idle: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +133,7 @@ func TestBrokenBodiesAreFetchedAgain(t *testing.T) {
 func TestLayersKeepServicesApart(t *testing.T) {
 	first, second := s3test.Start(t), s3test.Start(t)
 	first.Setenv(t)
-	base := s3store.New()
+	base := objectstore.NewStores()
 	layered, err := base.With(first.Root.Join("far"), second.Settings)
 	if err != nil {
 		t.Fatal(err)
@@ -156,8 +157,8 @@ func TestLayersKeepServicesApart(t *testing.T) {
 }
 
 func TestSettingsThatWouldBeIgnoredAreRefused(t *testing.T) {
-	_, err := s3store.New().With(objectstore.Location{}, s3store.Settings{SessionToken: "token"})
+	_, err := objectstore.NewStores().With(objectstore.Location{}, s3store.Settings{SessionToken: "token"})
 	wantError(t, err, sqlerr.InvalidParameterValue, "session token")
-	_, err = s3store.New().With(objectstore.Location{}, s3store.Settings{Anonymous: true, AccessKeyID: "id", SecretAccessKey: "key"})
+	_, err = objectstore.NewStores().With(objectstore.Location{}, s3store.Settings{Anonymous: true, AccessKeyID: "id", SecretAccessKey: "key"})
 	wantError(t, err, sqlerr.InvalidParameterValue, "anonymous")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -71,7 +72,8 @@ func (u *upload) sendPart() error {
 	input := &s3.UploadPartInput{
 		Bucket: bucketOf(u.at), Key: keyOf(u.at), UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(data),
 	}
-	u.sending.Go(func() error {
+	u.sending.Go(func() (err error) {
+		defer sqlerr.Recover(&err)
 		input.ContentMD5 = contentMD5(u.at, data)
 		sent, err := call(u.sendingCtx, u.service, "write", u.at, (*s3.Client).UploadPart, input)
 		if err == nil {

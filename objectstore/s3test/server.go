@@ -22,7 +22,7 @@ type Server struct {
 	Root     objectstore.Location
 	Settings s3store.Settings
 	// Store hardly pauses between attempts.
-	Store *s3store.Store
+	Store objectstore.Store
 }
 
 // Middleware stands between the SDK and the service, to spoil requests or replies.
@@ -46,7 +46,7 @@ func Start(t testing.TB, middleware ...Middleware) *Server {
 	listener := httptest.NewServer(handler)
 	t.Cleanup(listener.Close)
 	settings := s3store.Settings{Endpoint: listener.URL, AccessKeyID: "test", SecretAccessKey: "test"}
-	store, err := s3store.NewTimed(s3store.Timing{FirstPause: 100 * time.Microsecond, Idle: time.Minute}).With(objectstore.Location{}, settings)
+	store, err := settings.OpenTimed(s3store.Timing{FirstPause: 100 * time.Microsecond, Idle: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -80,8 +80,10 @@ func (s *Statement) Table(root objectstore.Location) string {
 		return s.f.refuse("a temporary or in-memory table")
 	case strings.Contains(root.Name(), "@"):
 		return s.f.refuse("a table whose folder has an @, which Spark reads as a version,")
-	case root.Scheme() == objectstore.SchemeS3:
-		path = "s3a" + strings.TrimPrefix(path, "s3")
+	case root.Kind().HadoopPrefix == "":
+		return s.f.refuse("a table in a store that Spark cannot reach")
+	case root.Scheme() != objectstore.SchemeFile:
+		path = root.Kind().HadoopPrefix + root.Bucket() + root.Path()
 	}
 	return "delta." + sql.QuoteSparkIdent(path)
 }

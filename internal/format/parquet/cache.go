@@ -41,7 +41,7 @@ func (c *Cache) Open(ctx context.Context, o Object, version string) (*File, erro
 	if c == nil || version == "" {
 		return o.Open(ctx)
 	}
-	name, err := o.Store.CacheKey(o.Location)
+	name, err := o.cacheKey()
 	if err != nil {
 		return nil, err
 	}

@@ -8,18 +8,35 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/objectstore"
-	"github.com/deltasql/deltasql/tests/testkit"
 )
 
-func openBytes(data []byte) (*File, error) {
-	store := objectstore.NewMemory()
-	at := objectstore.MemoryRoot().Join("sample.parquet")
-	if err := objectstore.Put(context.Background(), store, at, data); err != nil {
-		return nil, err
+// inMemory is a file that is its own store and location.
+type inMemory []byte
+
+func (inMemory) String() string                    { return "memory://sample.parquet" }
+func (inMemory) CostlyRequests() bool              { return false }
+func (inMemory) CacheKey(inMemory) (string, error) { return "", nil }
+
+func (inMemory) ReadAt(_ context.Context, file inMemory, p []byte, offset int64) error {
+	if offset < 0 || offset+int64(len(p)) > int64(len(file)) {
+		return sqlerr.New(sqlerr.DataCorrupted, "file %q ends before byte %d", file, offset+int64(len(p)))
 	}
-	return Open(context.Background(), store, at, int64(len(data)))
+	copy(p, file[offset:])
+	return nil
+}
+
+func openBytes(data []byte) (*File, error) {
+	return Open(context.Background(), inMemory(data), inMemory(data), int64(len(data)))
+}
+
+func corpusFolder(t *testing.T) string {
+	root := os.Getenv("DELTASQL_CORPUS")
+	if root == "" {
+		t.Skip("DELTASQL_CORPUS does not name the conformance corpus")
+	}
+	return filepath.Join(root, "parquet")
 }
 
 // readBytes reads the columns, or all that the file has if they are nil.
@@ -88,7 +105,7 @@ func difference(got, want *vector.Batch) (column, row int, differ bool) {
 }
 
 func TestCorpusFilesAreReadAndSurviveRewriting(t *testing.T) {
-	folder := testkit.Corpus(t, "parquet")
+	folder := corpusFolder(t)
 	text, err := os.ReadFile(filepath.Join(folder, "expected.json"))
 	check(t, err)
 	var expected map[string]struct {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/tests/testkit"
 )
 
 // exercise reads everything that a scan may read of a file, and boxes some values to follow their spans.
@@ -53,7 +52,7 @@ func checkSurvives(t *testing.T, data []byte) {
 }
 
 func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(testkit.Corpus(t, "parquet"), "*.parquet"))
+	paths, err := filepath.Glob(filepath.Join(corpusFolder(t), "*.parquet"))
 	check(t, err)
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, path := range paths {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 const (
@@ -67,13 +67,11 @@ func (o Object) fetch(ctx context.Context, spans []span) (segments, error) {
 	requests.SetLimit(concurrentRequests)
 	for _, s := range fetched {
 		for at := 0; at < len(s.data); at += requestSize {
-			requests.Go(func() error {
+			requests.Go(func() (err error) {
+				defer sqlerr.Recover(&err)
 				return o.readAt(ctx, s.data[at:min(at+requestSize, len(s.data))], s.offset+int64(at))
 			})
 		}
 	}
 	return fetched, requests.Wait()
 }
-
-// IsRemote reports whether a request costs enough to be worth making ahead of need.
-func (o Object) IsRemote() bool { return o.Location.Scheme() == objectstore.SchemeS3 }

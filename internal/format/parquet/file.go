@@ -8,7 +8,6 @@ import (
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/objectstore"
 )
 
 const (
@@ -20,13 +19,41 @@ const (
 // Traffic counts reads from the store. It may be shared between goroutines.
 type Traffic struct{ Requests, Bytes atomic.Int64 }
 
+// Location is where a file is.
+type Location interface {
+	String() string
+	// CostlyRequests reports whether reads are worth merging, and making ahead of need.
+	CostlyRequests() bool
+}
+
+// Store is what reading needs of a store whose locations are of type L.
+type Store[L Location] interface {
+	// ReadAt fills all of p, or fails.
+	ReadAt(ctx context.Context, at L, p []byte, offset int64) error
+	// CacheKey is the name under which a footer may be shared. It fails if the file is out of reach.
+	CacheKey(at L) (string, error)
+}
+
 // Object is a stored file and the means to read it.
 type Object struct {
-	Store    objectstore.Store
-	Location objectstore.Location
-	Size     int64
+	Size int64
+	// Costly is the location's CostlyRequests.
+	Costly bool
 	// Traffic may be nil.
 	Traffic *Traffic
+
+	location Location
+	read     func(ctx context.Context, p []byte, offset int64) error
+	cacheKey func() (string, error)
+}
+
+// NewObject describes a file of the given size.
+func NewObject[L Location](store Store[L], at L, size int64) Object {
+	return Object{
+		Size: size, Costly: at.CostlyRequests(), location: at,
+		read:     func(ctx context.Context, p []byte, offset int64) error { return store.ReadAt(ctx, at, p, offset) },
+		cacheKey: func() (string, error) { return store.CacheKey(at) },
+	}
 }
 
 // File is an open Parquet file. It holds no resource, and is safe for concurrent use.
@@ -36,8 +63,8 @@ type File struct {
 }
 
 // Open reads the footer of a file of the given size.
-func Open(ctx context.Context, store objectstore.Store, at objectstore.Location, size int64) (*File, error) {
-	return Object{Store: store, Location: at, Size: size}.Open(ctx)
+func Open[L Location](ctx context.Context, store Store[L], at L, size int64) (*File, error) {
+	return NewObject(store, at, size).Open(ctx)
 }
 
 // Open reads the object's footer.
@@ -50,7 +77,7 @@ func (o Object) Open(ctx context.Context) (*File, error) {
 	if err != nil {
 		return nil, o.blame(err)
 	}
-	if o.IsRemote() {
+	if o.Costly {
 		parsed.index.span = parsed.wholeIndex()
 	}
 	return &File{o, parsed}, nil
@@ -90,7 +117,7 @@ func (o Object) readAt(ctx context.Context, p []byte, offset int64) error {
 		o.Traffic.Requests.Add(1)
 		o.Traffic.Bytes.Add(int64(len(p)))
 	}
-	if err := o.Store.ReadAt(ctx, o.Location, p, offset); err != nil {
+	if err := o.read(ctx, p, offset); err != nil {
 		return storeError{err}
 	}
 	return nil
@@ -105,9 +132,9 @@ func (o Object) blame(err error) error {
 		return failure.error
 	}
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return sqlerr.New(known.Code, "cannot read Parquet file %s: %w", o.Location, err)
+		return sqlerr.New(known.Code, "cannot read Parquet file %s: %w", o.location, err)
 	}
-	return sqlerr.New(sqlerr.DataCorrupted, "Parquet file %s is damaged: %w", o.Location, err)
+	return sqlerr.New(sqlerr.DataCorrupted, "Parquet file %s is damaged: %w", o.location, err)
 }
 
 // Rows counts the rows of all row groups.
@@ -144,7 +171,7 @@ func (f *File) CheckForSpark() error {
 			}[m]
 		}
 		if stored != "" {
-			return sqlerr.Unsupported("Parquet type %s, which column %q has in %s, in a Delta table", stored, leaf.name, f.object.Location).
+			return sqlerr.Unsupported("Parquet type %s, which column %q has in %s, in a Delta table", stored, leaf.name, f.object.location).
 				WithHint("Spark could not read it. Copy the rows instead: CREATE TABLE t AS SELECT * FROM read_parquet('…'). " +
 					"Add truncate_nanoseconds => true to cut finer times to microseconds.")
 		}

@@ -118,7 +118,7 @@ func (s *pageSource) peek(ctx context.Context, n int) ([]byte, error) {
 		return kept, nil
 	}
 	size := windowSize
-	if n >= largeRead && !s.group.projection.file.object.IsRemote() {
+	if n >= largeRead && !s.group.projection.file.object.Costly {
 		size = 0
 	}
 	data := resize(s.window.data, min(max(n+headerGuess, size), s.left()))

@@ -47,7 +47,7 @@ func (g *RowGroup) Rows() int64 { return g.info.rows }
 // readsAnyPage reports whether any page can be had without a request that Fetch has spared.
 func (g *RowGroup) readsAnyPage() bool {
 	whole := len(g.Ranges) == 1 && g.Ranges[0] == RowRange{0, g.Rows()}
-	return !g.Glance && (whole || !g.projection.file.object.IsRemote())
+	return !g.Glance && (whole || !g.projection.file.object.Costly)
 }
 
 func (g *RowGroup) chunk(leaf *binding) *chunkInfo { return &g.info.chunks[leaf.node.column] }
@@ -91,7 +91,7 @@ func (g *RowGroup) FetchSize() int64 {
 	for _, s := range mergeSpans(g.spans()) {
 		size += s.length
 	}
-	if size > smallGroup && !g.projection.file.object.IsRemote() {
+	if size > smallGroup && !g.projection.file.object.Costly {
 		return 0
 	}
 	return size
