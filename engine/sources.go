@@ -3,10 +3,8 @@ package engine
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/deltasql/deltasql/catalog/system"
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -66,11 +64,7 @@ func (systemSource) EstimatedRows() int64 { return 200 }
 
 func (s systemSource) Splits(_ context.Context, request plan.ScanRequest) iter.Seq2[plan.Split, error] {
 	return plan.SplitsOf(func(_ context.Context, emit func(*vector.Batch) error) error {
-		columns := map[expr.ColumnID]int{}
-		for _, column := range slices.Concat(request.Scan.Output, request.Scan.FilterOnly) {
-			columns[column.ID] = column.Field
-		}
-		rows, err := s.catalog.Read(s.table, system.Request{Fields: request.Fields, Filters: request.Scan.Filters, Columns: columns, Env: request.Env})
+		rows, err := s.catalog.Read(s.table, system.Request{Fields: request.Fields, Filters: request.Scan.Filters, Columns: request.FieldOf(), Env: request.Env})
 		if err != nil {
 			return err
 		}

@@ -2,110 +2,33 @@ package engine
 
 import (
 	"context"
-	"math"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/engine/inspect"
+	"github.com/deltasql/deltasql/engine/tablefn"
 	"github.com/deltasql/deltasql/exec/files"
-	"github.com/deltasql/deltasql/exec/scan"
-	"github.com/deltasql/deltasql/internal/expr/text"
-	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
-	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
 
-func (r *resolver) TableFunction(ctx context.Context, call *planner.TableCall) (_ *planner.Table, err error) {
-	var source plan.Source
-	switch {
-	case files.IsFunction(call.Name):
-		source, err = r.readFiles(ctx, call)
-	case call.Name == "table_files":
-		var snapshot *delta.Snapshot
-		if snapshot, err = r.tableArgument(ctx, call, 1, 1, "table_files(table)"); err == nil {
-			source = inspect.TableFiles(snapshot)
-		}
-	case call.Name == "table_changes":
-		source, err = r.tableChanges(ctx, call)
-	default:
+func (r *resolver) TableFunction(ctx context.Context, call *planner.TableCall) (*planner.Table, error) {
+	bind := tablefn.Find(call.Name)
+	if bind == nil {
 		return nil, nil
 	}
+	source, err := bind(ctx, tablefn.Env{
+		Env: files.Env{
+			Store: r.who.Store, Workers: r.env.Exec.Workers, Text: r.env.Exec.Env.Text(),
+			Notice: r.session.notify, Cache: r.session.engine.surveys, Type: planner.Type,
+		},
+		Table: r.latest,
+	}, call)
 	return &planner.Table{Source: source}, err
 }
 
-func (r *resolver) readFiles(ctx context.Context, call *planner.TableCall) (plan.Source, error) {
-	named := map[string]vector.Value{}
-	for _, option := range call.Named {
-		if _, repeated := named[option.Name]; repeated {
-			return nil, sqlerr.New(sqlerr.SyntaxError, "option %q is given twice", option.Name)
-		}
-		named[option.Name] = option.Value
-	}
-	env := files.Env{
-		Store: r.who.Store, Workers: r.env.Exec.Workers, Text: r.env.Exec.Env.Text(),
-		Notice: r.session.notify, Cache: r.session.engine.surveys, Type: planner.Type,
-	}
-	return files.Bind(ctx, env, call.Name, call.Args, named)
-}
-
-// tableArgument opens the table that a first argument names: by name, as delta."path", or by a bare path.
-func (r *resolver) tableArgument(ctx context.Context, call *planner.TableCall, fewest, most int, usage string) (*delta.Snapshot, error) {
-	isNull := func(v vector.Value) bool { return v.Null }
-	if len(call.Args) < fewest || len(call.Args) > most || len(call.Named) > 0 ||
-		slices.ContainsFunc(call.Args, isNull) || call.Args[0].Type.Kind != vector.String {
-		return nil, sqlerr.New(sqlerr.UndefinedFunction, "wrong arguments: write %s", usage)
-	}
-	spelled := call.Args[0].Text
-	name := sql.TableName{Path: spelled, Format: "delta"}
-	parts, err := sql.ParseName(spelled)
-	switch {
-	case err != nil && !strings.Contains(spelled, "/"):
-		return nil, sqlerr.New(sqlerr.InvalidName, "invalid table name %q", spelled)
-	case err != nil:
-	case len(parts) == 2 && parts[0].Name == "delta" && parts[1].Quoted:
-		name.Path = parts[1].Text
-	case len(parts) == 1:
-		name = sql.TableName{Name: parts[0].Name}
-	default:
-		name = sql.TableName{Schema: parts[len(parts)-2].Name, Name: parts.Last().Name}
-	}
+func (r *resolver) latest(ctx context.Context, name sql.TableName) (*delta.Snapshot, error) {
 	relation, err := r.resolve(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return r.session.txn.Read(ctx, r.who, relation)
-}
-
-func (r *resolver) tableChanges(ctx context.Context, call *planner.TableCall) (plan.Source, error) {
-	latest, err := r.tableArgument(ctx, call, 2, 3, "table_changes(table, from [, to]), with versions or timestamps")
-	if err != nil {
-		return nil, err
-	}
-	versions := []int64{0, math.MaxInt64}
-	for i, bound := range call.Args[1:] {
-		if bound.Type.IsInteger() {
-			versions[i] = bound.Int
-		} else if versions[i], err = r.versionAt(ctx, latest, bound, i == 0); err != nil {
-			return nil, err
-		}
-	}
-	return scan.NewChanges(ctx, latest, versions[0], versions[1])
-}
-
-// versionAt finds the first commit at or after an instant that starts a range, and the last at or before one that ends it.
-func (r *resolver) versionAt(ctx context.Context, latest *delta.Snapshot, bound vector.Value, starts bool) (int64, error) {
-	options := r.env.Exec.Env.Text()
-	instant, err := text.Parse(vector.TimestampTZType, text.Format(bound, options), options)
-	if err != nil {
-		return 0, err
-	}
-	if !starts {
-		return latest.VersionAt(ctx, time.UnixMicro(instant.Int))
-	}
-	before, err := latest.VersionAt(ctx, time.UnixMicro(instant.Int-1))
-	return before + 1, err
 }

@@ -31,10 +31,16 @@ func (f *fixture) Table(_ context.Context, name sql.TableName, asOf *planner.AsO
 		query, err := sql.ParseQuery(definition)
 		return &planner.Table{Name: name.Name, OID: viewOID, View: &planner.View{Query: query}}, err
 	}
-	return &planner.Table{Name: "t", OID: tableOID, Source: &plan.ParquetFiles{Schema: []vector.Field{
+	return &planner.Table{Name: "t", OID: tableOID, Source: fields{
 		{Name: "n", Type: vector.Int32Type}, {Name: "s", Type: vector.StringType}, {Name: "day", Type: vector.DateType},
-	}}}, nil
+	}}, nil
 }
+
+// fields is a source that is bound and never read.
+type fields []vector.Field
+
+func (f fields) Fields() []vector.Field { return f }
+func (fields) EstimatedRows() int64     { return 0 }
 
 func (*fixture) TableFunction(context.Context, *planner.TableCall) (*planner.Table, error) {
 	return nil, nil

@@ -39,8 +39,8 @@ type Env struct {
 
 var functionFormats = map[string]format{"read_csv": formatCSV, "read_json": formatJSON, "read_parquet": formatParquet}
 
-// IsFunction reports whether [Bind] knows a table function.
-func IsFunction(name string) bool { return functionFormats[name] != "" }
+// Functions names the table functions that [Bind] knows.
+func Functions() []string { return slices.Sorted(maps.Keys(functionFormats)) }
 
 // Bind returns the source of a call of read_csv, read_json or read_parquet.
 func Bind(ctx context.Context, env Env, name string, args []vector.Value, named map[string]vector.Value) (plan.Source, error) {

@@ -121,7 +121,7 @@ func (f *fixture) load(loading *Loading, err error) (string, error) {
 
 func (f *fixture) scan(source plan.Source) (*vector.Batch, error) {
 	all := vector.NewBatch(vector.Types(source.Fields()))
-	if stored, ok := source.(*plan.ParquetFiles); ok {
+	if stored, ok := source.(*parquetSource); ok {
 		return all, f.scanParquet(stored, all)
 	}
 	request := plan.ScanRequest{Fields: inOrder(len(all.Columns)).columns, BatchRows: 7}
@@ -136,14 +136,14 @@ func (f *fixture) scan(source plan.Source) (*vector.Batch, error) {
 	return all, nil
 }
 
-func (f *fixture) scanParquet(source *plan.ParquetFiles, all *vector.Batch) error {
-	for _, stored := range source.Files {
-		file, err := parquet.Open(f.Context(), stored.Store, stored.Location, stored.Size)
+func (f *fixture) scanParquet(source *parquetSource, all *vector.Batch) error {
+	for _, stored := range source.inputs {
+		file, err := parquet.Open(f.Context(), f.env.Store, stored.Location, stored.Size)
 		f.must(err)
-		columns := parquet.Columns(source.Schema[:len(source.Schema)-len(stored.Constants)])
+		columns := parquet.Columns(source.fields[:len(source.fields)-len(stored.constants)])
 		f.must(file.Read(f.Context(), columns, func(batch *vector.Batch) error {
 			whole := &vector.Batch{Columns: slices.Clone(batch.Columns), Rows: batch.Rows}
-			for _, constant := range stored.Constants {
+			for _, constant := range stored.constants {
 				whole.Columns = append(whole.Columns, vector.NewConstant(constant, batch.Rows))
 			}
 			all.Append(whole)

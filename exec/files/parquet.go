@@ -35,14 +35,6 @@ func bindParquet(ctx context.Context, env Env, inputs []input, options *readOpti
 	return o.parquetSource(fields, rows), nil
 }
 
-func (o *opener) parquetSource(fields []vector.Field, rows int64) *plan.ParquetFiles {
-	source := &plan.ParquetFiles{Schema: fields, EstimatedRows: rows, TruncateNanoseconds: o.options.truncateNanoseconds}
-	for _, in := range o.inputs {
-		source.Files = append(source.Files, plan.ParquetFile{Store: o.env.Store, Location: in.Location, Size: in.Size, Constants: in.constants})
-	}
-	return source
-}
-
 // readFooters returns the columns of each file, and the rows of all.
 func readFooters(ctx context.Context, env Env, inputs []input) (_ [][]vector.Field, total int64, _ error) {
 	const concurrentRequests = 32

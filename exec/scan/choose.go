@@ -37,7 +37,7 @@ func MatchFiles(_ context.Context, node *plan.Scan, env *expr.Env) (Matches, err
 
 // chooseFiles prunes by the log, and drops the filters that this settles.
 func (s *scan) chooseFiles() []int32 {
-	all, total := s.table.candidates()
+	all, total := s.table.Candidates()
 	byPartition := s.pruner.Keep(prune.Zones{Values: s.valuesPerFile, Bounds: s.impliedBounds}, s.settleUniformFilters(all))
 	byPartition = s.matchUniformKeys(byPartition)
 	chosen := s.pruner.Keep(prune.Zones{Values: s.valuesPerFile, Bounds: s.logBounds}, byPartition)
@@ -51,14 +51,14 @@ func (s *scan) valuesPerFile(id expr.ColumnID) *vector.Vector { return s.column(
 
 func (s *scan) impliedBounds(f prune.Field) *prune.Bounds {
 	if c := s.column(f.Column); c.stored != notStored && len(f.Path) == 0 {
-		return s.table.impliedBounds(c.Field)
+		return s.table.ImpliedBounds(c.Field)
 	}
 	return nil
 }
 
 func (s *scan) logBounds(f prune.Field) *prune.Bounds {
 	if c := s.column(f.Column); c.stored != notStored {
-		return s.table.bounds(c.Field, f.Path)
+		return s.table.Bounds(c.Field, f.Path)
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func (s *scan) limitFiles(files []int32) []int32 {
 	if s.node.Order != nil {
 		return s.orderFiles(files)
 	}
-	rows := s.table.liveRows()
+	rows := s.table.LiveRows()
 	wanted := s.node.Limit
 	for i, file := range files {
 		wanted -= max(rows[file], 0)
@@ -125,7 +125,7 @@ func (s *scan) orderFiles(files []int32) []int32 {
 	c := s.column(s.node.Order.Column)
 	bounds := s.logBounds(prune.Field{Column: c.ID})
 	if c.perFile != nil {
-		bounds = uniformBounds(c.perFile, s.table.liveRows())
+		bounds = uniformBounds(c.perFile, s.table.LiveRows())
 	}
 	if bounds == nil || c.Type.IsNested() {
 		return files

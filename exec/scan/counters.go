@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/prune"
+	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -50,7 +51,7 @@ func (s *scan) report() {
 // adviseLayout names the columns to order a table by, when a filter that kept few rows still opened most files.
 func (s *scan) adviseLayout() {
 	const rowsPerKept = 10
-	table, isDelta := s.table.(deltaTable)
+	table, isDelta := s.table.(*plan.DeltaTable)
 	c := &s.counters
 	if !isDelta || s.queue == nil || len(s.keys) > 0 || s.node.Limit > 0 || s.node.Order != nil ||
 		c.opened < 2 || c.opened <= c.byStatistics || s.queue.yielded.Load()*rowsPerKept > c.rows.Load() {

@@ -7,11 +7,12 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/prune"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
 )
 
 // openFile is a chosen file on its way to becoming morsels.
 type openFile struct {
-	dataFile
+	plan.DataFile
 	scan  *scan
 	index int
 
@@ -31,22 +32,22 @@ func (q *queue) newFile(index int, dueSoon bool) (*openFile, error) {
 	s := q.scan
 	f := &openFile{scan: s, index: index}
 	f.opened.work, f.deletionsRead.work = nothingToDo, nothingToDo
-	if rows := s.rowsFromLog(index); rows != unknownRows {
+	if rows := s.rowsFromLog(index); rows != plan.UnknownRows {
 		s.counters.fromLog++
-		q.meter.Advance(s.table.size(index))
+		q.meter.Advance(s.table.Size(index))
 		all := parquet.RowRange{To: rows}
 		f.morsels = []morsel{{&rowGroup{file: f, ranges: []parquet.RowRange{all}, prepared: job{work: nothingToDo}}, all}}
 		return f, nil
 	}
 	var err error
-	if f.dataFile, err = s.table.open(index); err != nil {
+	if f.DataFile, err = s.table.File(index); err != nil {
 		return nil, err
 	}
 	s.counters.opened++
 	f.Traffic = &s.counters.traffic
-	if f.deleted != nil {
+	if f.Deleted != nil {
 		f.deletionsRead.work = func() (err error) {
-			f.deletedRows, err = f.deleted(q.ctx)
+			f.deletedRows, err = f.Deleted(q.ctx)
 			return err
 		}
 		q.start(&f.deletionsRead)
@@ -64,10 +65,10 @@ func (q *queue) newFile(index int, dueSoon bool) (*openFile, error) {
 // rowsFromLog returns a file's row count if that spares opening it.
 func (s *scan) rowsFromLog(file int) int64 {
 	if !s.needsNoFile() {
-		return unknownRows
+		return plan.UnknownRows
 	}
 	if s.liveRows == nil {
-		s.liveRows = s.table.liveRows()
+		s.liveRows = s.table.LiveRows()
 	}
 	return s.liveRows[file]
 }
@@ -75,7 +76,7 @@ func (s *scan) rowsFromLog(file int) int64 {
 // split reads the footer, and makes a morsel of each row group that its statistics leave.
 func (f *openFile) split(q *queue) error {
 	s := f.scan
-	file, err := s.query.Footers.Open(q.ctx, f.Object, f.version)
+	file, err := s.query.Footers.Open(q.ctx, f.Object, f.Version)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (f *openFile) split(q *queue) error {
 	if order := s.node.Order; order != nil && len(groups) > 1 {
 		// A file bounds such a column as text, which is not its order.
 		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil && !s.column(order.Column).Type.HasTextKey() {
-			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.deleted == nil)
+			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.Deleted == nil)
 		}
 	}
 	f.rows = file.Rows()

@@ -61,7 +61,7 @@ func newQueue(ctx context.Context, s *scan, files []int32) *queue {
 	q := &queue{scan: s, files: files, fetched: s.query.Memory.Reserve("reading ahead")}
 	q.meter = progress.From(ctx)
 	for _, file := range files {
-		q.meter.Expect(s.table.size(int(file)))
+		q.meter.Expect(s.table.Size(int(file)))
 	}
 	q.ctx, q.cancel = context.WithCancel(ctx)
 	return q
@@ -127,7 +127,7 @@ func (q *queue) fairShare() int64 {
 		bytes += file.Size
 	}
 	for _, file := range q.files {
-		bytes += q.scan.table.size(int(file))
+		bytes += q.scan.table.Size(int(file))
 	}
 	rows += int64(float64(bytes) / float64(next.file.Size) * float64(next.file.rows))
 	return max(rows/int64(workers), smallestPiece)

@@ -1,4 +1,4 @@
-// Package scan reads Delta tables and Parquet files, and as little of them as it can.
+// Package scan reads a plan.FileSource, such as a Delta table, and as little of it as it can.
 //
 // One pruner is applied at ever finer grain:
 //
@@ -48,7 +48,7 @@ type column struct {
 type scan struct {
 	node  *plan.Scan
 	query *pipeline.Query
-	table table
+	table plan.FileSource
 	// columns are the output's, then those for filters alone.
 	columns   []column
 	positions map[expr.ColumnID]int
@@ -68,18 +68,18 @@ type scan struct {
 	queue    *queue
 }
 
-// New returns the source for a scan of a Delta table or of Parquet files. It applies
+// New returns the source for a scan of a plan.FileSource. It applies
 // the node's filters exactly, and the key filters where they pay.
 func New(node *plan.Scan, q *pipeline.Query, keys []pipeline.KeyFilter, profile *pipeline.Profile) (pipeline.Source, error) {
 	return newScan(node, q, keys, profile)
 }
 
 func newScan(node *plan.Scan, q *pipeline.Query, keys []pipeline.KeyFilter, profile *pipeline.Profile) (*scan, error) {
-	s := &scan{node: node, query: q, keys: keys, profile: profile, positions: map[expr.ColumnID]int{}}
-	var err error
-	if s.table, err = tableOf(node.Source); err != nil {
-		return nil, err
+	table, ok := node.Source.(plan.FileSource)
+	if !ok {
+		return nil, sqlerr.New(sqlerr.InternalError, "a %T is not made of Parquet files", node.Source)
 	}
+	s := &scan{node: node, query: q, table: table, keys: keys, profile: profile, positions: map[expr.ColumnID]int{}}
 	for _, columns := range [][]plan.ScanColumn{node.Output, node.FilterOnly} {
 		for _, c := range columns {
 			if err := s.addColumn(c); err != nil {
@@ -96,15 +96,17 @@ func newScan(node *plan.Scan, q *pipeline.Query, keys []pipeline.KeyFilter, prof
 
 func (s *scan) addColumn(source plan.ScanColumn) (err error) {
 	c := column{ScanColumn: source, stored: notStored}
-	if c.perFile, err = s.table.perFile(c.Field); err != nil {
+	if c.perFile, err = s.table.PerFile(c.Field); err != nil {
 		return err
 	}
 	if c.perFile != nil {
 		s.uniform = append(s.uniform, c.ID)
 	} else if c.Field != plan.RowPositionField {
-		c.stored, s.stored = len(s.stored), append(s.stored, s.table.storedColumn(c.Field))
+		c.stored = len(s.stored)
+		s.stored = append(s.stored, s.table.StoredColumn(c.Field))
 	}
-	s.positions[c.ID], s.columns = len(s.columns), append(s.columns, c)
+	s.positions[c.ID] = len(s.columns)
+	s.columns = append(s.columns, c)
 	return nil
 }
 
@@ -153,7 +155,7 @@ func (s *scan) expectedBytes(files []int32) (bytes int64) {
 		return 0
 	}
 	for _, file := range files {
-		bytes += s.table.size(int(file))
+		bytes += s.table.Size(int(file))
 	}
 	return bytes * int64(len(s.stored)) / int64(max(len(s.node.Source.Fields()), 1))
 }
@@ -163,7 +165,7 @@ func (s *scan) usefulWorkers(files []int32) int {
 	const bytesPerWorker = 16 << 10
 	workers := 0
 	for _, file := range files {
-		workers += 1 + int(s.table.size(int(file))/bytesPerWorker)
+		workers += 1 + int(s.table.Size(int(file))/bytesPerWorker)
 		if workers >= s.query.Workers {
 			return s.query.Workers
 		}
@@ -173,7 +175,7 @@ func (s *scan) usefulWorkers(files []int32) int {
 
 // explained says what can be done about a table's missing file.
 func (s *scan) explained(err error) error {
-	if _, isDelta := s.table.(deltaTable); !isDelta || !errors.Is(err, objectstore.ErrNotFound) {
+	if _, isDelta := s.table.(*plan.DeltaTable); !isDelta || !errors.Is(err, objectstore.ErrNotFound) {
 		return err
 	}
 	return sqlerr.From(err).WithHint("VACUUM deletes the files of old versions. If the latest version has lost a file, " +

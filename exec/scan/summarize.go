@@ -23,7 +23,7 @@ func Summarize(node *plan.Aggregate, q *pipeline.Query, profile *pipeline.Profil
 	if err != nil { // The scan will report it.
 		return nil, false
 	}
-	summary := logSummary{s, deltaTable{source}, s.chooseFiles()}
+	summary := logSummary{s, source, s.chooseFiles()}
 	if !s.yieldsEveryRow() {
 		return nil, false
 	}
@@ -57,12 +57,12 @@ func areSummaries(calls []plan.AggregateCall) bool {
 
 type logSummary struct {
 	scan  *scan
-	table deltaTable
+	table *plan.DeltaTable
 	files []int32
 }
 
 func (l logSummary) answer(call plan.AggregateCall) (vector.Value, bool) {
-	rows := l.table.liveRows()
+	rows := l.table.LiveRows()
 	if len(call.Args) == 0 {
 		return l.count(rows, nil)
 	}
@@ -81,11 +81,11 @@ func (l logSummary) answer(call plan.AggregateCall) (vector.Value, bool) {
 
 // exactBounds also tells of each file whether its bounds are values that it holds.
 func (l logSummary) exactBounds(c *column) (*prune.Bounds, func(file int32) bool) {
-	if rows := l.table.liveRows(); c.perFile != nil {
+	if rows := l.table.LiveRows(); c.perFile != nil {
 		return uniformBounds(c.perFile, rows), func(file int32) bool { return rows[file] > 0 }
 	}
-	statistics := l.table.statistics(c.Field, nil)
-	return l.table.bounds(c.Field, nil), func(file int32) bool { return statistics.Exact[file] }
+	statistics := l.table.Statistics(c.Field, nil)
+	return l.table.Bounds(c.Field, nil), func(file int32) bool { return statistics.Exact[file] }
 }
 
 func (l logSummary) count(rows, nulls []int64) (vector.Value, bool) {

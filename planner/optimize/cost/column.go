@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -13,8 +12,6 @@ import (
 )
 
 const (
-	// bytesPerRow turns the size of a file without statistics into rows.
-	bytesPerRow = 50
 	// sampledFiles bounds the work for a table with very many.
 	sampledFiles = 2048
 	// flagValues is the domain of text that is one character long.
@@ -93,8 +90,8 @@ func (m *Model) scanRows(scan *plan.Scan) float64 {
 	origin.kept = origin.rows
 	for _, c := range slices.Concat(scan.Output, scan.FilterOnly) {
 		m.set(c.ID, func() column {
-			if source, ok := scan.Source.(*plan.DeltaTable); ok && c.Field >= 0 {
-				return deltaColumn(source.Snapshot, source.Schema[c.Field], origin)
+			if source, ok := scan.Source.(plan.Ranged); ok && c.Field >= 0 {
+				return rangedColumn(source, c, origin)
 			}
 			return unknownColumn(origin)
 		})
@@ -103,36 +100,15 @@ func (m *Model) scanRows(scan *plan.Scan) float64 {
 }
 
 func sourceRows(source plan.Source) float64 {
-	var rows int64
-	switch source := source.(type) {
-	case *plan.DeltaTable:
-		files := source.Snapshot.Files
-		for i, count := range files.Rows() {
-			if count < 0 {
-				count = files.Adds[i].Size / bytesPerRow
-			}
-			rows += count
-		}
+	if rows := source.EstimatedRows(); rows > 0 {
 		return float64(rows)
-	case *plan.ParquetFiles:
-		rows = source.EstimatedRows
-		if rows == 0 {
-			for _, file := range source.Files {
-				rows += file.Size / bytesPerRow
-			}
-		}
-	case plan.BatchSource:
-		rows = source.EstimatedRows()
 	}
-	if rows <= 0 {
-		return unknownRows
-	}
-	return float64(rows)
+	return unknownRows
 }
 
-func deltaColumn(snapshot *delta.Snapshot, field vector.Field, origin *table) column {
+func rangedColumn(source plan.Ranged, field plan.ScanColumn, origin *table) column {
 	c := unknownColumn(origin)
-	lows, highs := fileBounds(snapshot, field.Name)
+	lows, highs := source.Ranges(field.Field)
 	low, high := extreme(lows, -1), extreme(highs, +1)
 	switch {
 	case field.Type.Kind == vector.Bool:
@@ -153,19 +129,6 @@ func deltaColumn(snapshot *delta.Snapshot, field vector.Field, origin *table) co
 		}
 	}
 	return c
-}
-
-// fileBounds returns each file's bounds of a column, or nil.
-func fileBounds(snapshot *delta.Snapshot, name string) (lows, highs *vector.Vector) {
-	if slices.Contains(snapshot.Metadata.PartitionColumns, name) {
-		// The scan reports a partition value that cannot be read.
-		values, _ := snapshot.Files.Partition(name, snapshot.Zone())
-		return values, values
-	}
-	if bounds := snapshot.Files.Bounds(name); bounds != nil {
-		return bounds.Min, bounds.Max
-	}
-	return nil, nil
 }
 
 // extreme returns the lowest (-1) or highest (+1) among a sample of values, or NULL.

@@ -1,4 +1,4 @@
-package scan
+package plan
 
 import (
 	"slices"
@@ -90,8 +90,8 @@ func parseGeneration(text string) (g generation, ok bool) {
 	return g, err == nil
 }
 
-// impliedBounds inverts the expressions of the partition columns that are generated from a field.
-func (t deltaTable) impliedBounds(field int) *prune.Bounds {
+// ImpliedBounds inverts the expressions of the partition columns that are generated from a field.
+func (t *DeltaTable) ImpliedBounds(field int) *prune.Bounds {
 	if !t.inSchema(field) {
 		return nil
 	}
@@ -220,6 +220,6 @@ func prefixBounds(prefixes *vector.Vector) *prune.Bounds {
 }
 
 func boundsBetween(low, high *vector.Vector) *prune.Bounds {
-	unknown := slices.Repeat([]int64{unknownRows}, low.Len())
+	unknown := slices.Repeat([]int64{UnknownRows}, low.Len())
 	return &prune.Bounds{Min: low, Max: high, Nulls: unknown, Rows: unknown}
 }

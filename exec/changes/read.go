@@ -1,4 +1,4 @@
-package scan
+package changes
 
 import (
 	"context"
@@ -67,11 +67,11 @@ func (c *changeFeed) hasPartitionKeys(values delta.PartitionValues) bool {
 }
 
 func (c *changeFeed) storedColumns(fields []int, constants map[int]vector.Value) []parquet.Column {
-	table := deltaTable{&plan.DeltaTable{Snapshot: c.snapshot, Schema: c.fields}}
+	table := &plan.DeltaTable{Snapshot: c.snapshot, Schema: c.fields}
 	var columns []parquet.Column
 	for _, field := range fields {
 		if _, constant := constants[field]; !constant {
-			columns = append(columns, table.storedColumn(field))
+			columns = append(columns, table.StoredColumn(field))
 		}
 	}
 	return columns

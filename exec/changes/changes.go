@@ -1,4 +1,7 @@
-package scan
+// Package changes is the table source behind table_changes: the rows that a range
+// of commits changed, from their change files or inferred from their data files.
+// It is not a supported API.
+package changes
 
 import (
 	"context"
@@ -28,9 +31,9 @@ type changeFeed struct {
 	fields []vector.Field
 }
 
-// NewChanges returns the rows that the versions from and to, inclusive, changed.
+// New returns the rows that the versions from and to, inclusive, changed.
 // The range ends at the latest snapshot if it goes beyond.
-func NewChanges(ctx context.Context, latest *delta.Snapshot, from, to int64) (plan.BatchSource, error) {
+func New(ctx context.Context, latest *delta.Snapshot, from, to int64) (plan.BatchSource, error) {
 	if from < 0 || from > latest.Version {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "version %d does not exist: the latest version is %d", from, latest.Version)
 	}
@@ -70,7 +73,7 @@ func (c *changeFeed) checkRecorded(metadata *delta.Metadata, version int64) erro
 // Fields implements plan.Source.
 func (c *changeFeed) Fields() []vector.Field { return c.fields }
 
-// EstimatedRows implements plan.BatchSource.
+// EstimatedRows implements plan.Source.
 func (c *changeFeed) EstimatedRows() int64 {
 	const rowsPerCommit = 1000
 	return (c.snapshot.Version - c.from + 1) * rowsPerCommit
