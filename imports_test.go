@@ -11,8 +11,8 @@ const module = "github.com/deltasql/deltasql"
 
 // layers lists the packages from the top. Each may import only those below it, and its own sub-packages.
 var layers = []string{
-	"/cmd", "", "/server", "/engine", "/exec", "/txn", "/planner", "/catalog", "/delta",
-	"/internal/format", "/internal/prune", "/internal/expr", "/internal/keys", "/objectstore", "/sql",
+	"/cmd", "", "/server", "/engine", "/exec", "/txn", "/planner", "/catalog", "/delta", "/objectstore", "/sql",
+	"/internal/format", "/internal/prune", "/internal/expr", "/internal/keys",
 	"/internal/vector", "/internal/jsontext", "/internal/sqlerr", "/internal/progress", "/internal/version",
 }
 
@@ -23,20 +23,52 @@ func layerOf(path string) int {
 	})
 }
 
+// ownPackages maps each of the module's packages that `go list` names to the module's packages in a template's lists.
+func ownPackages(lists string, args ...string) map[string][]string {
+	args = append([]string{"list", "-f", "{{.ImportPath}} " + lists}, args...)
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(must(exec.Command("go", args...).Output()))) {
+		if strings.HasPrefix(line, module) {
+			paths := slices.DeleteFunc(strings.Fields(line), func(path string) bool { return !strings.HasPrefix(path, module) })
+			packages[paths[0]] = paths[1:]
+		}
+	}
+	return packages
+}
+
 func TestImportsPointDown(t *testing.T) {
-	listing := must(exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "./cmd/...").Output())
-	for line := range strings.Lines(string(listing)) {
-		paths := strings.Fields(line)
-		if !strings.HasPrefix(paths[0], module) {
-			continue
+	for path, imports := range ownPackages(`{{join .Imports " "}}`, "-deps", ".", "./cmd/...") {
+		if layerOf(path) < 0 {
+			t.Errorf("%s has no layer", path)
 		}
-		if layerOf(paths[0]) < 0 {
-			t.Errorf("%s has no layer", paths[0])
-		}
-		for _, imported := range paths[1:] {
-			if strings.HasPrefix(imported, module) && layerOf(imported) < layerOf(paths[0]) {
-				t.Errorf("%s imports %s, which is above it", paths[0], imported)
+		for _, imported := range imports {
+			if layerOf(imported) < layerOf(path) {
+				t.Errorf("%s imports %s, which is above it", path, imported)
 			}
 		}
+	}
+}
+
+func TestInternalImportsNothingOutsideIt(t *testing.T) {
+	const withTests = `{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
+	for path, imports := range ownPackages(withTests, "./internal/...") {
+		for _, imported := range imports {
+			if !strings.HasPrefix(imported, module+"/internal/") {
+				t.Errorf("%s or its tests import %s", path, imported)
+			}
+		}
+	}
+}
+
+func TestTheLibraryDoesNotLinkTheSparkClient(t *testing.T) {
+	const client = module + "/cmd/deltasql/spark"
+	links := func(program string) bool {
+		return slices.Contains(ownPackages(`{{join .Deps " "}}`, program)[program], client)
+	}
+	if links(module) {
+		t.Errorf("the root package links %s", client)
+	}
+	if !links(module + "/cmd/deltasql") {
+		t.Errorf("the command does not link %s: has the client moved?", client)
 	}
 }
