@@ -52,7 +52,7 @@ func (k Kind) Name() string { return strings.ToUpper(string(k.Scheme)) }
 // Settings say how to reach one service of a Kind.
 type Settings interface {
 	Scheme() Scheme
-	// Open checks the settings and returns their store, which must be comparable. It does no I/O.
+	// Open checks the settings and returns their store, a Router or a comparable value. It does no I/O.
 	Open() (Store, error)
 }
 
