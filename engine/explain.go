@@ -44,24 +44,25 @@ func explain(statement *sql.Explain, target *bound) *command.Command {
 }
 
 func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, error) {
-	root := target.query
-	if target.command != nil {
-		root = target.command.Plan
-		if analyze {
-			return analyzeCommand(ctx, target)
+	switch c := target.command; {
+	case c == nil && target.query != nil:
+		root, err := target.env.Optimize(target.query)
+		if err != nil {
+			return nil, err
 		}
+		return exec.Explain(ctx, root, target.env.Exec, analyze)
+	case c != nil && analyze:
+		return analyzeCommand(ctx, target)
+	case c != nil && c.Sent != "":
+		return []string{"Sent to Spark:", c.Sent}, nil
+	case c != nil && c.Plan != nil:
+		root, err := c.Plan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return root.Lines(), nil
 	}
-	if target.command != nil && target.command.Sent != "" {
-		return []string{"Sent to Spark:", target.command.Sent}, nil
-	}
-	if root == nil {
-		return nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")
-	}
-	root, err := target.env.Optimize(root)
-	if err != nil {
-		return nil, err
-	}
-	return exec.Explain(ctx, root, target.env.Exec, analyze)
+	return nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")
 }
 
 // analyzeCommand carries the statement out, as PostgreSQL does.

@@ -122,6 +122,8 @@ func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
 		return c.values(n), nil
 	case *plan.Filter:
 		return c.filter(n, hints)
+	case *plan.Count:
+		return c.count(n)
 	case *plan.Project:
 		return c.project(n, hints)
 	case *plan.Limit:

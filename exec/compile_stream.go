@@ -25,6 +25,12 @@ func (c *compiler) filter(n *plan.Filter, hints []hint) (relation, error) {
 	return relation{columns, input.produce.Then(transform.Filter(c.query.Env, input.layout(), n.Predicate, output))}, err
 }
 
+func (c *compiler) count(n *plan.Count) (relation, error) {
+	c.describe("Count Rows", nil)
+	input, err := c.input(n.Input, nil) // Rows that a join will drop count too.
+	return relation{input.columns, input.produce.Then(transform.Count(n.Rows))}, err
+}
+
 func (c *compiler) project(n *plan.Project, hints []hint) (relation, error) {
 	var columns []plan.Column
 	var exprs []expr.Expr

@@ -124,15 +124,6 @@ func (p *Plan) Each(ctx context.Context, take func(*vector.Batch) error) error {
 	})
 }
 
-// Run compiles a plan for Plan.Run.
-func Run(ctx context.Context, root plan.Node, options Options, sink pipeline.Sink) error {
-	p, err := Compile(root, options, nil)
-	if err != nil {
-		return err
-	}
-	return p.Run(ctx, sink)
-}
-
 // Each compiles a plan for Plan.Each.
 func Each(ctx context.Context, root plan.Node, options Options, take func(*vector.Batch) error) error {
 	p, err := Compile(root, options, nil)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/internal/keys"
-	"github.com/deltasql/deltasql/planner/plan"
 )
 
 // SortInRanges orders the plan's rows by their last column, and passes the other
@@ -18,13 +17,4 @@ func (p *Plan) SortInRanges(ctx context.Context, sample order.Sample, sink order
 		sort.Profile = p.consumer.Profile
 	}
 	return p.execute(ctx, func() error { return sort.InRanges(ctx, sample, sink) })
-}
-
-// SortInRanges compiles a plan for Plan.SortInRanges.
-func SortInRanges(ctx context.Context, root plan.Node, options Options, sample order.Sample, sink order.RangeSink) error {
-	p, err := Compile(root, options, nil)
-	if err != nil {
-		return err
-	}
-	return p.SortInRanges(ctx, sample, sink)
 }

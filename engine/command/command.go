@@ -12,7 +12,6 @@ import (
 
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
-	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -39,12 +38,15 @@ type Env struct {
 type Command struct {
 	// Columns describe the rows that Run emits, and are nil if it returns none.
 	Columns []vector.Field
-	// Plan, if set, is what EXPLAIN shows. It is not optimized yet.
-	Plan plan.Node
+	// Plan, if set, is called by EXPLAIN in place of Run.
+	Plan Planner
 	// Sent, if set, is what goes to a Spark cluster, and EXPLAIN shows it in place of a plan.
 	Sent string
 	Run  func(ctx context.Context, emit Emit) (Result, error)
 }
+
+// Planner compiles the operators that a command would run.
+type Planner func(context.Context) (*exec.Operator, error)
 
 // Emit takes a batch of a command's result, which it borrows.
 type Emit func(*vector.Batch) error
@@ -80,13 +82,19 @@ func (e *Env) Warn(format string, args ...any) {
 	e.Txn.Notify(sqlerr.New(sqlerr.Warning, format, args...))
 }
 
-// Run optimizes a plan and pushes its rows into a sink from all workers.
-func (e *Env) Run(ctx context.Context, root plan.Node, sink pipeline.Sink) error {
-	root, err := e.Optimize(root)
-	if err != nil {
-		return err
+// Planner returns the Planner of a command that only runs a query.
+func (e *Env) Planner(query plan.Node) Planner {
+	return func(context.Context) (*exec.Operator, error) {
+		root, err := e.Optimize(query)
+		if err != nil {
+			return nil, err
+		}
+		compiled, err := exec.Compile(root, e.Exec, nil)
+		if err != nil {
+			return nil, err
+		}
+		return compiled.Root, nil
 	}
-	return exec.Run(ctx, root, e.Exec, sink)
 }
 
 // Each optimizes a plan and emits its rows in order.

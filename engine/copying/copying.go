@@ -131,7 +131,7 @@ func bindTo(env *command.Env, s *sql.Copy, client Client) (*command.Command, err
 	if err != nil {
 		return nil, err
 	}
-	return &command.Command{Plan: query.Root, Run: func(ctx context.Context, _ command.Emit) (_ command.Result, err error) {
+	return &command.Command{Plan: env.Planner(query.Root), Run: func(ctx context.Context, _ command.Emit) (_ command.Result, err error) {
 		var count int64
 		rows := func(emit func(*vector.Batch) error) error {
 			return env.Each(ctx, query.Root, func(batch *vector.Batch) error {

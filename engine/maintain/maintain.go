@@ -2,8 +2,8 @@
 // REORG, VACUUM, RESTORE, FSCK and CONVERT TO DELTA.
 //
 // OPTIMIZE and REORG are one procedure with different policies. A policy picks the
-// files of a partition that are worth rewriting; each such job is an ordinary plan, a
-// scan and perhaps a sort, that feeds the table writer; and one commit swaps the files.
+// files of a partition that are worth rewriting; each such job is a plan of
+// exec/rearrange's; and one commit swaps the files.
 // Every policy picks nothing among the files that it wrote, so a second run does nothing.
 //
 // Those two and VACUUM change no rows, and commit by themselves. RESTORE, FSCK and CONVERT

@@ -7,6 +7,8 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/rearrange"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -21,15 +23,16 @@ const defaultTargetSize = 1 << 30
 
 // reorganization is a bound OPTIMIZE or REORG.
 type reorganization struct {
-	env   *command.Env
-	verb  string
-	where *sql.SourceExpr
+	env *command.Env
+	// verb is the command tag, and operator the name in EXPLAIN.
+	verb, operator string
+	where          *sql.SourceExpr
 	// decide returns the policy for the version that is rewritten, and the commit's parameters.
 	decide func(*delta.Snapshot) (policy, map[string]string, error)
 }
 
 func bindOptimize(ctx context.Context, env *command.Env, s *sql.Optimize) (*command.Command, error) {
-	r := reorganization{env: env, verb: "OPTIMIZE", where: s.Where}
+	r := reorganization{env: env, verb: "OPTIMIZE", operator: "Optimize", where: s.Where}
 	r.decide = func(table *delta.Snapshot) (policy, map[string]string, error) {
 		p, err := optimizePolicy(table, s)
 		parameters := map[string]string{"zOrderBy": "[]", "clusterBy": "[]", "auto": "false"}
@@ -45,7 +48,7 @@ func bindOptimize(ctx context.Context, env *command.Env, s *sql.Optimize) (*comm
 }
 
 func bindReorg(ctx context.Context, env *command.Env, s *sql.Reorg) (*command.Command, error) {
-	r := reorganization{env: env, verb: "REORG", where: s.Where}
+	r := reorganization{env: env, verb: "REORG", operator: "Reorganize", where: s.Where}
 	r.decide = func(table *delta.Snapshot) (policy, map[string]string, error) {
 		return policy{table: table, pick: policy.needingPurge}, map[string]string{"applyPurge": "true"}, nil
 	}
@@ -68,8 +71,8 @@ func optimizePolicy(table *delta.Snapshot, s *sql.Optimize) (policy, error) {
 		}
 	case s.Full:
 		return p, sqlerr.New(sqlerr.WrongObjectType, "OPTIMIZE FULL needs a table with clustering columns")
-	case len(s.ZOrderBy) > maxKeys:
-		return p, sqlerr.New(sqlerr.ProgramLimitExceeded, "ZORDER BY takes at most %d columns", maxKeys)
+	case len(s.ZOrderBy) > rearrange.MaxKeys:
+		return p, sqlerr.New(sqlerr.ProgramLimitExceeded, "ZORDER BY takes at most %d columns", rearrange.MaxKeys)
 	}
 	for _, name := range s.ZOrderBy {
 		key, err := orderingKey(table, name)
@@ -118,7 +121,15 @@ func (r reorganization) bind(ctx context.Context, name sql.TableName) (*command.
 	columns := []string{
 		"numFilesAdded", "numFilesRemoved", "numBytesAdded", "numBytesRemoved", "numDeletionVectorsRemoved", "partitionsOptimized",
 	}
-	return counting(r.verb, columns, func(ctx context.Context) ([]int64, error) { return r.run(ctx, table) }), nil
+	c := counting(r.verb, columns, func(ctx context.Context) ([]int64, error) { return r.run(ctx, table) })
+	c.Plan = func(ctx context.Context) (*exec.Operator, error) {
+		w, err := r.newRewriter(ctx, table, nil)
+		if err != nil {
+			return nil, err
+		}
+		return w.plan()
+	}
+	return c, nil
 }
 
 func (r reorganization) run(ctx context.Context, table *txn.Table) ([]int64, error) {
@@ -127,19 +138,16 @@ func (r reorganization) run(ctx context.Context, table *txn.Table) ([]int64, err
 		return nil, err
 	}
 	defer work.End(ctx)
-	p, parameters, err := r.decide(work.Snapshot)
+	w, err := r.newRewriter(ctx, &txn.Table{Relation: table.Relation, Snapshot: work.Snapshot}, work.Tracker())
 	if err != nil {
 		return nil, err
 	}
-	partitions, err := r.partitions(&txn.Table{Relation: table.Relation, Snapshot: work.Snapshot})
+	actions, err := w.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.warnOfUnindexed(p)
-	actions, rewritten, err := rewriter{p, r.env, work.Tracker()}.rewrite(ctx, partitions)
-	if err != nil {
-		return nil, err
-	}
+	r.env.Exec.Report(w.root)
+	parameters := w.parameters
 	metrics := rewriteMetrics(actions)
 	parameters["predicate"] = "[]"
 	if r.where != nil {
@@ -150,7 +158,7 @@ func (r reorganization) run(ctx context.Context, table *txn.Table) ([]int64, err
 	}
 	return []int64{
 		metrics["numAddedFiles"], metrics["numRemovedFiles"], metrics["numAddedBytes"], metrics["numRemovedBytes"],
-		metrics["numDeletionVectorsRemoved"], rewritten,
+		metrics["numDeletionVectorsRemoved"], int64(len(w.jobs)),
 	}, err
 }
 

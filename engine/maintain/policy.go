@@ -148,7 +148,8 @@ func (p policy) exceeds(stored *vector.Type, t delta.Type) bool {
 func (p policy) mark(files []*delta.Add) {
 	tags := map[string]string{tagTargetSize: strconv.FormatInt(p.targetSize(), 10)}
 	if len(p.keys) > 0 {
-		tags[tagCube], tags[tagKeys] = uuid.NewString(), p.keyNames()
+		tags[tagCube] = uuid.NewString()
+		tags[tagKeys] = p.keyNames()
 	} else if len(files) > 0 {
 		files = slices.SortedFunc(slices.Values(files), func(a, b *delta.Add) int { return cmp.Compare(a.Size, b.Size) })[1:]
 	}

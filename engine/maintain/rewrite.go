@@ -2,15 +2,10 @@ package maintain
 
 import (
 	"context"
-	"math"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
-	"github.com/deltasql/deltasql/exec/order"
-	"github.com/deltasql/deltasql/exec/write"
-	"github.com/deltasql/deltasql/planner/dml"
-	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/exec/rearrange"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -23,94 +18,84 @@ const (
 // rewriter carries out a policy.
 type rewriter struct {
 	policy
-	env   *command.Env
-	track txn.Tracker
+	// parameters are those of the commit.
+	parameters map[string]string
+	root       *exec.Operator
+	rewrite    *rearrange.Rewrite
+	// jobs has, for each partition that needs it, the files that are rewritten together.
+	jobs [][]int
 }
 
-// job is the files of one partition that are rewritten together.
-type job struct {
-	files   []int
-	bytes   int64
-	written []*delta.Add
-}
-
-// rewrite returns the actions that swap the files, and the number of partitions that they touch.
-func (r rewriter) rewrite(ctx context.Context, partitions []delta.Partition) (actions delta.Actions, touched int64, err error) {
-	var jobs []job
-	concurrency := concurrentJobs
+// newRewriter chooses the files of a version that the statement rewrites.
+func (r reorganization) newRewriter(ctx context.Context, table *txn.Table, track txn.Tracker) (*rewriter, error) {
+	p, parameters, err := r.decide(table.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := r.partitions(table)
+	if err != nil {
+		return nil, err
+	}
+	r.warnOfUnindexed(p)
+	w := &rewriter{
+		policy: p, parameters: parameters, root: r.env.Exec.NewOperator(r.operator + " " + table.Name.Name),
+		rewrite: &rearrange.Rewrite{Name: table.Name.Name, Table: p.table, Keys: p.keys, FileSize: p.targetSize(), Exec: r.env.Exec, Track: track},
+	}
 	for _, partition := range partitions {
-		var j job
-		if j.files, err = r.pick(r.policy, ctx, partition.Files); err != nil {
-			return actions, 0, err
+		files, err := p.pick(p, ctx, partition.Files)
+		if err != nil {
+			return nil, err
 		}
-		for _, i := range j.files {
-			j.bytes += r.table.Files.Adds[i].Size
+		if len(files) > 0 {
+			w.jobs = append(w.jobs, files)
 		}
-		if j.bytes > smallJobBytes {
+	}
+	return w, nil
+}
+
+// plan compiles every job without running any.
+func (w *rewriter) plan() (*exec.Operator, error) {
+	for _, files := range w.jobs {
+		job, err := w.rewrite.Compile(files)
+		if err != nil {
+			return nil, err
+		}
+		w.root.Inputs = append(w.root.Inputs, job.Root)
+	}
+	return w.root, nil
+}
+
+// run returns the actions that swap the files. There may be thousands of jobs,
+// so each is compiled when its turn comes, and kept only if it is analyzed.
+func (w *rewriter) run(ctx context.Context) (actions delta.Actions, err error) {
+	concurrency := concurrentJobs
+	for _, files := range w.jobs {
+		if w.rewrite.Bytes(files) > smallJobBytes {
 			concurrency = 1
 		}
-		if len(j.files) > 0 {
-			jobs = append(jobs, j)
+	}
+	written := make([][]*delta.Add, len(w.jobs))
+	w.root.Inputs = make([]*exec.Operator, len(w.jobs))
+	err = forEach(ctx, len(w.jobs), concurrency, func(ctx context.Context, i int) error {
+		job, err := w.rewrite.Compile(w.jobs[i])
+		if err != nil {
+			return err
 		}
-	}
-	err = forEach(ctx, len(jobs), concurrency, func(ctx context.Context, i int) error { return r.run(ctx, &jobs[i]) })
-	for _, j := range jobs {
-		for _, i := range j.files {
-			actions.Removes = append(actions.Removes, r.table.Files.Adds[i].Remove(false))
+		written[i], err = job.Run(ctx)
+		if profile := job.Root.Profile; profile != nil {
+			w.root.Inputs[i] = job.Root
+			w.root.Profile.AddRows(profile.Rows.Load())
 		}
-		actions.Adds = append(actions.Adds, j.written...)
-	}
-	return actions, int64(len(jobs)), err
-}
-
-func (r rewriter) run(ctx context.Context, j *job) (err error) {
-	if len(r.keys) > 0 {
-		j.written, err = r.order(ctx, j)
-	} else {
-		j.written, err = r.compact(ctx, j)
-	}
-	r.mark(j.written)
-	return err
-}
-
-func (r rewriter) newWriter(ctx context.Context, j *job, fileSize int64) (*write.Writer, error) {
-	return write.New(ctx, r.table, write.Options{
-		Extra: dml.TrackingFields(r.table), Rearranges: true, Origin: r.table.Files.Adds[j.files[0]], TargetFileSize: fileSize,
-		Track: r.track, Memory: r.env.Exec.Memory, TempDir: r.env.Exec.TempDir,
+		return err
 	})
-}
-
-func (r rewriter) compact(ctx context.Context, j *job) ([]*delta.Add, error) {
-	w, err := r.newWriter(ctx, j, r.targetSize())
-	if err != nil {
-		return nil, err
+	for i, files := range w.jobs {
+		for _, file := range files {
+			actions.Removes = append(actions.Removes, w.table.Files.Adds[file].Remove(false))
+		}
+		w.mark(written[i])
+		actions.Adds = append(actions.Adds, written[i]...)
 	}
-	defer w.Abort()
-	if err := exec.Run(ctx, dml.ScanRows(&plan.IDs{}, r.table, j.files).Preserved(), r.env.Exec, w); err != nil {
-		return nil, err
-	}
-	return w.Close()
-}
-
-// order sorts the rows along the curve and cuts them into files of equal row counts.
-func (r rewriter) order(ctx context.Context, j *job) ([]*delta.Add, error) {
-	sample, err := r.sample(ctx, j.files)
-	if err != nil || sample.rows == 0 {
-		return nil, err
-	}
-	ids := &plan.IDs{}
-	rows := dml.ScanRows(ids, r.table, j.files)
-	keys, err := r.keyExprs(rows.Columns)
-	if err != nil {
-		return nil, err
-	}
-	curve, places := sample.curve(keys)
-	placed := rows.Preserved()
-	placed.Items = append(placed.Items, plan.Item{Column: ids.NewColumn("place", curve.Type()), Expr: curve})
-	out := newCutter(sample.rows, ceilDiv(j.bytes, r.targetSize()), func() (*write.Writer, error) { return r.newWriter(ctx, j, math.MaxInt64) })
-	defer out.abort()
-	if err := exec.SortInRanges(ctx, placed, r.env.Exec, order.Sample{Keys: places, Rows: sample.rows}, out.from); err != nil {
-		return nil, err
-	}
-	return out.written()
+	w.root.Profile.Add("files added", int64(len(actions.Adds)))
+	w.root.Profile.Add("files removed", int64(len(actions.Removes)))
+	return actions, err
 }

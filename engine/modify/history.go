@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -24,9 +25,12 @@ func totalSize(files []*delta.Add) (bytes int64) {
 	return bytes
 }
 
+// mutated is what a mutation did, as the history tells it.
+type mutated struct{ *mutate.Mutated }
+
 // vectorsRemoved counts the deletion vectors that were replaced, or that went with their files.
-func (m *mutated) vectorsRemoved() (n int64) {
-	for _, remove := range m.actions.Removes {
+func (m mutated) vectorsRemoved() (n int64) {
+	for _, remove := range m.Actions.Removes {
 		if remove.DeletionVector != nil {
 			n++
 		}
@@ -34,30 +38,31 @@ func (m *mutated) vectorsRemoved() (n int64) {
 	return n
 }
 
-func (m *mutated) withTimes(metrics map[string]int64) map[string]int64 {
-	metrics["scanTimeMs"], metrics["rewriteTimeMs"] = m.scanTime.Milliseconds(), m.rewriteTime.Milliseconds()
-	metrics["executionTimeMs"] = (m.scanTime + m.rewriteTime).Milliseconds()
+func (m mutated) withTimes(metrics map[string]int64) map[string]int64 {
+	metrics["scanTimeMs"] = m.ScanTime.Milliseconds()
+	metrics["rewriteTimeMs"] = m.RewriteTime.Milliseconds()
+	metrics["executionTimeMs"] = (m.ScanTime + m.RewriteTime).Milliseconds()
 	return metrics
 }
 
 // rewriteOperation describes an UPDATE or a DELETE, whose metrics differ in the name of their row count.
-func (m *mutated) rewriteOperation(name, rowsMetric string, where *sql.SourceExpr) delta.Operation {
+func (m mutated) rewriteOperation(name, rowsMetric string, where *sql.SourceExpr) delta.Operation {
 	return delta.Operation{Name: name, Parameters: map[string]string{"predicate": predicateList(where)}, Metrics: m.withTimes(map[string]int64{
-		rowsMetric:                  m.count(sql.MergeUpdate) + m.count(sql.MergeDelete),
-		"numCopiedRows":             m.copiedRows,
-		"numAddedFiles":             int64(len(m.addedFiles)),
-		"numAddedBytes":             totalSize(m.addedFiles),
-		"numRemovedFiles":           int64(len(m.removedFiles)),
-		"numRemovedBytes":           totalSize(m.removedFiles),
-		"numAddedChangeFiles":       int64(len(m.actions.CDC)),
-		"numDeletionVectorsAdded":   m.vectorsAdded,
+		rowsMetric:                  m.Count(sql.MergeUpdate) + m.Count(sql.MergeDelete),
+		"numCopiedRows":             m.CopiedRows,
+		"numAddedFiles":             int64(len(m.AddedFiles)),
+		"numAddedBytes":             totalSize(m.AddedFiles),
+		"numRemovedFiles":           int64(len(m.RemovedFiles)),
+		"numRemovedBytes":           totalSize(m.RemovedFiles),
+		"numAddedChangeFiles":       int64(len(m.Actions.CDC)),
+		"numDeletionVectorsAdded":   m.VectorsAdded,
 		"numDeletionVectorsRemoved": m.vectorsRemoved(),
-		"numDeletionVectorsUpdated": m.vectorsUpdated,
+		"numDeletionVectorsUpdated": m.VectorsUpdated,
 	})}
 }
 
-func (m *mutated) mergeOperation(on *sql.SourceExpr, clauses []sql.MergeClause, sourceRows int64) delta.Operation {
-	inserted, updated := m.count(sql.MergeInsert), m.count(sql.MergeUpdate)
+func (m mutated) mergeOperation(on *sql.SourceExpr, clauses []sql.MergeClause, sourceRows int64) delta.Operation {
+	inserted, updated := m.Count(sql.MergeInsert), m.Count(sql.MergeUpdate)
 	parameters := map[string]string{
 		"predicate":                    predicateList(on),
 		"matchedPredicates":            clauseList(clauses, sql.Matched),
@@ -66,23 +71,23 @@ func (m *mutated) mergeOperation(on *sql.SourceExpr, clauses []sql.MergeClause, 
 	}
 	return delta.Operation{Name: "MERGE", Parameters: parameters, Metrics: m.withTimes(map[string]int64{
 		"numSourceRows":                          sourceRows,
-		"numOutputRows":                          inserted + updated + m.copiedRows,
+		"numOutputRows":                          inserted + updated + m.CopiedRows,
 		"numTargetRowsInserted":                  inserted,
 		"numTargetRowsUpdated":                   updated,
-		"numTargetRowsDeleted":                   m.count(sql.MergeDelete),
-		"numTargetRowsCopied":                    m.copiedRows,
-		"numTargetRowsMatchedUpdated":            m.rows[dml.Action{Match: sql.Matched, Kind: sql.MergeUpdate}],
-		"numTargetRowsMatchedDeleted":            m.rows[dml.Action{Match: sql.Matched, Kind: sql.MergeDelete}],
-		"numTargetRowsNotMatchedBySourceUpdated": m.rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeUpdate}],
-		"numTargetRowsNotMatchedBySourceDeleted": m.rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeDelete}],
-		"numTargetFilesAdded":                    int64(len(m.addedFiles)),
-		"numTargetBytesAdded":                    totalSize(m.addedFiles),
-		"numTargetFilesRemoved":                  int64(len(m.removedFiles)),
-		"numTargetBytesRemoved":                  totalSize(m.removedFiles),
-		"numTargetChangeFilesAdded":              int64(len(m.actions.CDC)),
-		"numTargetDeletionVectorsAdded":          m.vectorsAdded,
+		"numTargetRowsDeleted":                   m.Count(sql.MergeDelete),
+		"numTargetRowsCopied":                    m.CopiedRows,
+		"numTargetRowsMatchedUpdated":            m.Rows[dml.Action{Match: sql.Matched, Kind: sql.MergeUpdate}],
+		"numTargetRowsMatchedDeleted":            m.Rows[dml.Action{Match: sql.Matched, Kind: sql.MergeDelete}],
+		"numTargetRowsNotMatchedBySourceUpdated": m.Rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeUpdate}],
+		"numTargetRowsNotMatchedBySourceDeleted": m.Rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeDelete}],
+		"numTargetFilesAdded":                    int64(len(m.AddedFiles)),
+		"numTargetBytesAdded":                    totalSize(m.AddedFiles),
+		"numTargetFilesRemoved":                  int64(len(m.RemovedFiles)),
+		"numTargetBytesRemoved":                  totalSize(m.RemovedFiles),
+		"numTargetChangeFilesAdded":              int64(len(m.Actions.CDC)),
+		"numTargetDeletionVectorsAdded":          m.VectorsAdded,
 		"numTargetDeletionVectorsRemoved":        m.vectorsRemoved(),
-		"numTargetDeletionVectorsUpdated":        m.vectorsUpdated,
+		"numTargetDeletionVectorsUpdated":        m.VectorsUpdated,
 	})}
 }
 

@@ -1,11 +1,13 @@
 package modify
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
-	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -14,7 +16,10 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-const insertVerb = "INSERT 0"
+const (
+	insertVerb     = "INSERT 0"
+	insertOperator = "Insert"
+)
 
 func bindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.Command, error) {
 	resolve := env.Txn.ForAppend
@@ -76,37 +81,34 @@ func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, colu
 
 // appendCommand leaves few rows in memory, for the transaction to write together with others.
 func (j *job) appendCommand(verb string, rows plan.Node) *command.Command {
-	return j.command(verb, rows, func(ctx context.Context) (change txn.Change, result command.Result, err error) {
-		w, err := j.newWriter(ctx, nil)
+	return j.command(verb, func() (writePlan, error) {
+		insert, err := j.compileInsert(rows)
 		if err != nil {
-			return change, result, err
+			return writePlan{}, err
 		}
-		defer w.Abort()
-		if err := j.push(ctx, rows, w); err != nil {
-			return change, result, err
-		}
-		if held := w.TakeHeld(); held != nil {
-			change.Rows = &txn.Rows{Batch: held, Write: rowWriter(writerOptions(j.env, nil))}
-		} else if change.Actions.Adds, err = w.Close(); err != nil {
-			return change, result, err
-		}
-		change.Operation = j.writeOperation("Append", Written{change.Actions.Adds, w.Rows()})
-		return change, command.Result{Inserted: w.Rows()}, nil
+		insert.MayHold = true
+		return writePlan{insert.Root, func(ctx context.Context) (change txn.Change, _ command.Result, _ error) {
+			inserted, err := insert.Run(ctx)
+			if inserted.Held != nil {
+				change.Rows = &txn.Rows{Batch: inserted.Held, Write: rowWriter(j.env.Exec)}
+			}
+			change.Actions.Adds = inserted.Files
+			change.Operation = j.writeOperation("Append", Written(inserted))
+			return change, command.Result{Inserted: inserted.Rows}, err
+		}}, nil
 	})
 }
 
-func rowWriter(options write.Options) txn.RowWriter {
+func rowWriter(resources exec.Options) txn.RowWriter {
+	options := write.Options{Memory: resources.Memory, TempDir: resources.TempDir}
 	return func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track txn.Tracker) ([]*delta.Add, error) {
 		options.Track = track
 		return write.Batches(ctx, table, batches, options)
 	}
 }
 
-// Written is rows that are in files.
-type Written struct {
-	Files []*delta.Add
-	Rows  int64
-}
+// Written is the rows that a statement added.
+type Written mutate.Inserted
 
 // Metrics are those of a WRITE.
 func (w Written) Metrics() map[string]int64 {
@@ -131,39 +133,32 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 	if err != nil {
 		return Written{}, err
 	}
-	return j.write(ctx, rows)
-}
-
-func (j *job) write(ctx context.Context, rows plan.Node) (Written, error) {
-	w, err := j.newWriter(ctx, nil)
+	insert, err := j.compileInsert(rows)
 	if err != nil {
 		return Written{}, err
 	}
-	defer w.Abort()
-	if err := j.push(ctx, rows, w); err != nil {
-		return Written{}, err
-	}
-	files, err := w.Close()
-	return Written{files, w.Rows()}, err
+	inserted, err := insert.Run(ctx)
+	env.Exec.Report(insert.Root)
+	return Written(inserted), err
 }
 
-// push runs a plan of the table's rows into a writer. Sorted rows keep their order, and so their files' narrow bounds.
-func (j *job) push(ctx context.Context, rows plan.Node, w *write.Writer) error {
-	sink := pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
-		conformer, err := j.newConformer()
-		return &inserter{w.Consumer(), conformer}, err
-	})
-	if !isSorted(rows) {
-		return j.env.Run(ctx, rows, sink)
+// FillPlan is what EXPLAIN shows of a Fill, whose table is not defined until the statement runs.
+func FillPlan(env *command.Env, table sql.TableName, query plan.Node) command.Planner {
+	return func(ctx context.Context) (*exec.Operator, error) {
+		rows, err := env.Planner(query)(ctx)
+		return env.Exec.NewOperator(insertOperator+" "+cmp.Or(table.Path, table.Name), rows), err
 	}
-	consumer, err := sink(nil)
+}
+
+func (j *job) compileInsert(rows plan.Node) (*mutate.Insert, error) {
+	sorted := isSorted(rows)
+	rows, err := j.env.Optimize(rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := j.env.Each(ctx, rows, consumer.Push); err != nil {
-		return err
-	}
-	return consumer.Finish()
+	insert, err := mutate.NewInsert(j.title(insertOperator), j.destination(), rows)
+	insert.Sorted = sorted
+	return insert, err
 }
 
 func isSorted(node plan.Node) bool {
@@ -178,18 +173,4 @@ func isSorted(node plan.Node) bool {
 		return isSorted(n.Body)
 	}
 	return false
-}
-
-// inserter writes the rows that pass a conformer.
-type inserter struct {
-	*write.Consumer
-	conformer *conformer
-}
-
-func (i *inserter) Push(batch *vector.Batch) error {
-	rows, err := i.conformer.conform(batch)
-	if err != nil {
-		return err
-	}
-	return i.Consumer.Push(rows)
 }

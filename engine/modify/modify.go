@@ -1,10 +1,7 @@
-// Package modify runs the statements that change rows.
+// Package modify binds the statements that change rows.
 //
-// UPDATE, DELETE and MERGE share two passes. The first runs the statement's plan,
-// writes the new rows, and marks the positions of the rows that go. The second
-// settles each marked file: it is removed if nothing is left, given a deletion
-// vector if the table allows, and otherwise copied without the marked rows. So the
-// join runs once, reads only the columns that it needs, and no other file is rewritten.
+// A statement becomes one physical plan, whose operators are in exec/mutate. This package
+// runs it, puts what it did into the terms of the table's history, and stages that in the transaction.
 package modify
 
 import (
@@ -12,10 +9,10 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
-	"github.com/deltasql/deltasql/exec/write"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
-	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -66,12 +63,19 @@ func openJob(ctx context.Context, env *command.Env, resolve resolver, name sql.T
 	return newJob(env, table, table.Snapshot)
 }
 
-// work writes a statement's files, and returns what to stage and to report.
-type work func(context.Context) (txn.Change, command.Result, error)
+// writePlan is a compiled statement.
+type writePlan struct {
+	root *exec.Operator
+	// run writes the files, and returns what to stage and to report.
+	run func(context.Context) (txn.Change, command.Result, error)
+}
 
-// command wraps work in what every write has in common. The verb is the command tag without its count.
-func (j *job) command(verb string, root plan.Node, run work) *command.Command {
-	c := &command.Command{Plan: root}
+// command wraps a plan in what every write has in common. The verb is the command tag without its count.
+func (j *job) command(verb string, compile func() (writePlan, error)) *command.Command {
+	c := &command.Command{Plan: func(context.Context) (*exec.Operator, error) {
+		compiled, err := compile()
+		return compiled.root, err
+	}}
 	if returning := j.target.Returning; returning != nil {
 		c.Columns = returning.Fields
 	}
@@ -80,7 +84,7 @@ func (j *job) command(verb string, root plan.Node, run work) *command.Command {
 			j.returned = command.NewHeldRows(ctx, j.env.Exec.Memory)
 			defer j.returned.Close()
 		}
-		result, err := j.stage(ctx, run)
+		result, err := j.stage(ctx, compile)
 		if err != nil {
 			return command.Result{}, err
 		}
@@ -94,47 +98,45 @@ func (j *job) command(verb string, root plan.Node, run work) *command.Command {
 	return c
 }
 
-func (j *job) stage(ctx context.Context, run work) (command.Result, error) {
+func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (command.Result, error) {
 	session := j.env.Txn
 	if err := session.BeginWrite(ctx, j.table); err != nil || session.AlreadyApplied(j.table) {
 		return command.Result{}, err
 	}
-	change, result, err := run(ctx)
+	return j.runAndStage(ctx, compile)
+}
+
+func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)) (command.Result, error) {
+	compiled, err := compile()
 	if err != nil {
 		return command.Result{}, err
 	}
-	return result, j.stageChange(ctx, change)
-}
-
-func (j *job) stageChange(ctx context.Context, change txn.Change) error {
+	change, result, err := compiled.run(ctx)
+	if err != nil {
+		return command.Result{}, err
+	}
+	j.env.Exec.Report(compiled.root)
 	change.Actions = j.evolution.Then(change.Actions).Then(delta.Actions{Metadata: j.target.IdentityMetadata()})
-	change.Describe = describer(j.env)
-	return j.env.Txn.StageRows(ctx, j.table, change)
+	change.Describe = describer(j.env.Exec)
+	return result, j.env.Txn.StageRows(ctx, j.table, change)
 }
 
-func writerOptions(env *command.Env, track txn.Tracker) write.Options {
-	return write.Options{Track: track, Memory: env.Exec.Memory, TempDir: env.Exec.TempDir}
+// describer may be called after the statement, so it keeps nothing of the statement's but its resources.
+func describer(resources exec.Options) txn.Describer {
+	return func(ctx context.Context, table *delta.Snapshot, actions delta.Actions, track txn.Tracker) ([]*delta.CDC, error) {
+		return mutate.NewDescription(table, resources).Run(ctx, actions, track)
+	}
 }
 
-func (j *job) newWriter(ctx context.Context, extra []vector.Field) (*write.Writer, error) {
-	options := writerOptions(j.env, j.env.Txn.Tracker(j.table))
-	options.Extra = extra
-	return write.New(ctx, j.target.Snapshot, options)
+func (j *job) destination() *mutate.Destination {
+	return &mutate.Destination{
+		Target: j.target, Exec: j.env.Exec, Track: j.env.Txn.Tracker(j.table),
+		Return: func(rows *vector.Batch) error { return j.returned.Add(rows) },
+	}
 }
+
+// title is what EXPLAIN calls an operator that writes to the table.
+func (j *job) title(operator string) string { return operator + " " + j.target.Name }
 
 // Removals returns the actions that take files, with their rows, out of a table.
-func Removals(files []*delta.Add) []*delta.Remove {
-	removes := make([]*delta.Remove, len(files))
-	for i, file := range files {
-		removes[i] = file.Remove(true)
-	}
-	return removes
-}
-
-func filesAt(table *delta.Snapshot, indexes []int) []*delta.Add {
-	files := make([]*delta.Add, len(indexes))
-	for i, index := range indexes {
-		files[i] = table.Files.Adds[index]
-	}
-	return files
-}
+func Removals(files []*delta.Add) []*delta.Remove { return mutate.Removals(files) }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner/dml"
@@ -21,29 +23,40 @@ func (j *job) bindOverwrite(s *sql.Insert, insertion *dml.Insertion) (*command.C
 	if err := j.table.Snapshot.CheckRemovable(); err != nil {
 		return nil, err
 	}
-	displace, err := j.bindDisplacer(s, insertion)
+	deletion, err := j.bindReplaceWhere(s)
 	if err != nil {
 		return nil, err
 	}
-	return j.command(insertVerb, insertion.Rows, func(ctx context.Context) (txn.Change, command.Result, error) {
-		written, err := j.write(ctx, insertion.Rows)
+	return j.command(insertVerb, func() (writePlan, error) {
+		insert, err := j.compileInsert(insertion.Rows)
 		if err != nil {
-			return txn.Change{}, command.Result{}, err
+			return writePlan{}, err
 		}
-		change, err := displace(ctx, written.Files)
-		operation := j.writeOperation("Overwrite", written)
-		maps.Copy(operation.Parameters, change.Operation.Parameters)
-		maps.Copy(operation.Metrics, change.Operation.Metrics)
-		change.Operation = operation
-		change.Actions.Adds = append(change.Actions.Adds, written.Files...)
-		return txn.Change{Transaction: change}, command.Result{Inserted: written.Rows}, err
+		root := j.env.Exec.NewOperator(j.title("Overwrite"), insert.Root)
+		displace, err := j.compileDisplacer(root, s, insertion, deletion)
+		return writePlan{root, func(ctx context.Context) (txn.Change, command.Result, error) {
+			written, err := insert.Run(ctx)
+			if err != nil {
+				return txn.Change{}, command.Result{}, err
+			}
+			root.Profile.AddRows(written.Rows)
+			change, err := displace(ctx, written.Files)
+			root.Profile.Add("files removed", change.Operation.Metrics["numRemovedFiles"])
+			operation := j.writeOperation("Overwrite", Written(written))
+			maps.Copy(operation.Parameters, change.Operation.Parameters)
+			maps.Copy(operation.Metrics, change.Operation.Metrics)
+			change.Operation = operation
+			change.Actions.Adds = append(change.Actions.Adds, written.Files...)
+			return txn.Change{Transaction: change}, command.Result{Inserted: written.Rows}, err
+		}}, err
 	}), nil
 }
 
-func (j *job) bindDisplacer(s *sql.Insert, insertion *dml.Insertion) (displacer, error) {
+// compileDisplacer adds to the root the operators that the displacer runs, if any.
+func (j *job) compileDisplacer(root *exec.Operator, s *sql.Insert, insertion *dml.Insertion, deletion *dml.Mutation) (displacer, error) {
 	switch {
-	case s.ReplaceWhere != nil:
-		return j.bindReplaceWhere(s)
+	case deletion != nil:
+		return j.compileReplaceWhere(root, deletion, s.ReplaceWhere)
 	case slices.ContainsFunc(s.Partition, func(p sql.PartitionValue) bool { return p.Value == nil }):
 		return j.displaceWrittenPartitions, nil
 	case len(s.Partition) > 0:
@@ -71,7 +84,8 @@ func (j *job) displaceWrittenPartitions(_ context.Context, written []*delta.Add)
 }
 
 func (j *job) displaceStatic(static map[int]expr.Expr) (delta.Transaction, error) {
-	table, wanted := j.table.Snapshot, delta.PartitionValues{}
+	table := j.table.Snapshot
+	wanted := delta.PartitionValues{}
 	for i, e := range static {
 		value, err := expr.Evaluate(j.env.Exec.Env, e)
 		if err != nil {
@@ -115,35 +129,39 @@ func (j *job) displacePartitions(replaced func(delta.PartitionValues) bool) (del
 	return removing(files, delta.Reads{Predicates: anyOf(among)}), err
 }
 
-// anyOf makes a read predicate of a function that chooses files.
-func anyOf[T any](choose func(*delta.Files) ([]T, error)) []func(*delta.Files) (bool, error) {
-	return []func(*delta.Files) (bool, error){func(added *delta.Files) (bool, error) {
-		chosen, err := choose(added)
-		return len(chosen) > 0, err
-	}}
-}
-
-func (j *job) bindReplaceWhere(s *sql.Insert) (displacer, error) {
+// bindReplaceWhere returns the deletion that the clause stands for, or nil without one.
+func (j *job) bindReplaceWhere(s *sql.Insert) (*dml.Mutation, error) {
+	if s.ReplaceWhere == nil {
+		return nil, nil
+	}
 	if j.target.Returning != nil {
 		return nil, sqlerr.Unsupported("RETURNING with REPLACE WHERE")
 	}
 	if err := j.target.Require("REPLACE WHERE", dml.Alias(s.Table, s.Alias), s.ReplaceWhere.Expr); err != nil {
 		return nil, err
 	}
-	deletion, err := j.target.Delete(&sql.Delete{Table: s.Table, Alias: s.Alias, Where: s.ReplaceWhere})
+	return j.target.Delete(&sql.Delete{Table: s.Table, Alias: s.Alias, Where: s.ReplaceWhere})
+}
+
+func (j *job) compileReplaceWhere(root *exec.Operator, deletion *dml.Mutation, where *sql.SourceExpr) (displacer, error) {
+	deleting, err := j.compileMutation("Delete", deletion, func(m mutated) delta.Operation {
+		return m.rewriteOperation("", "numDeletedRows", where)
+	})
+	if err != nil {
+		return nil, err
+	}
+	root.Inputs = append(root.Inputs, deleting.root)
+	describing := mutate.NewDescription(j.target.Snapshot, j.env.Exec)
+	if j.target.Snapshot.ChangeDataFeed() {
+		root.Inputs = append(root.Inputs, describing.Root)
+	}
 	return func(ctx context.Context, written []*delta.Add) (delta.Transaction, error) {
-		m, err := j.mutate(ctx, deletion)
-		if err != nil {
-			return delta.Transaction{}, err
+		change, _, err := deleting.run(ctx)
+		if err != nil || len(change.Actions.CDC) == 0 {
+			return change.Transaction, err
 		}
-		if len(m.actions.CDC) > 0 {
-			inserts, err := describer(j.env)(ctx, j.target.Snapshot, delta.Actions{Adds: written}, j.env.Txn.Tracker(j.table))
-			if err != nil {
-				return delta.Transaction{}, err
-			}
-			m.actions.CDC = append(m.actions.CDC, inserts...)
-		}
-		operation := m.rewriteOperation("", "numDeletedRows", s.ReplaceWhere)
-		return delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: operation}, nil
-	}, err
+		inserts, err := describing.Run(ctx, delta.Actions{Adds: written}, j.env.Txn.Tracker(j.table))
+		change.Actions.CDC = append(change.Actions.CDC, inserts...)
+		return change.Transaction, err
+	}, nil
 }

@@ -6,27 +6,43 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
 
-// mutationCommand runs a mutation, which describe puts into the history's terms.
-func (j *job) mutationCommand(verb string, mutation *dml.Mutation, describe func(*mutated) delta.Operation) (*command.Command, error) {
-	if mutation.Has(sql.MergeUpdate) || mutation.Has(sql.MergeDelete) {
+// historian puts what a mutation did into the terms of the table's history.
+type historian func(mutated) delta.Operation
+
+func (j *job) mutationCommand(verb, operator string, mutation *dml.Mutation, describe historian) (*command.Command, error) {
+	if mutation.Removes() {
 		if err := j.table.Snapshot.CheckRemovable(); err != nil {
 			return nil, err
 		}
 	}
-	return j.command(verb, mutation.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
-		m, err := j.mutate(ctx, mutation)
+	return j.command(verb, func() (writePlan, error) { return j.compileMutation(operator, mutation, describe) }), nil
+}
+
+func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe historian) (writePlan, error) {
+	changes, err := j.env.Optimize(mutation.Root)
+	if err != nil {
+		return writePlan{}, err
+	}
+	compiled, err := mutate.NewMutation(j.title(operator), j.destination(), mutation, changes)
+	return writePlan{compiled.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
+		reads, err := j.readsOf(ctx, mutation, changes)
 		if err != nil {
 			return txn.Change{}, command.Result{}, err
 		}
-		return txn.Change{Transaction: delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: describe(m)}},
-			command.Result{Inserted: m.count(sql.MergeInsert), Updated: m.count(sql.MergeUpdate), Deleted: m.count(sql.MergeDelete)}, nil
-	}), nil
+		m, err := compiled.Run(ctx)
+		if err != nil {
+			return txn.Change{}, command.Result{}, err
+		}
+		return txn.Change{Transaction: delta.Transaction{Actions: m.Actions, Reads: reads, Operation: describe(mutated{m})}},
+			command.Result{Inserted: m.Count(sql.MergeInsert), Updated: m.Count(sql.MergeUpdate), Deleted: m.Count(sql.MergeDelete)}, nil
+	}}, err
 }
 
 func openReturning(ctx context.Context, env *command.Env, resolve resolver, name sql.TableName, alias sql.Ident, items []sql.SelectItem) (*job, error) {
@@ -46,7 +62,7 @@ func bindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.
 	if err != nil {
 		return nil, err
 	}
-	return j.mutationCommand("UPDATE", mutation, func(m *mutated) delta.Operation {
+	return j.mutationCommand("UPDATE", "Update", mutation, func(m mutated) delta.Operation {
 		return m.rewriteOperation("UPDATE", "numUpdatedRows", s.Where)
 	})
 }
@@ -68,12 +84,13 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 	if err != nil {
 		return err
 	}
-	m, err := j.mutate(ctx, mutation)
-	if err != nil {
-		return err
-	}
-	operation.Metrics = m.rewriteOperation("", "numUpdatedRows", nil).Metrics
-	return j.stageChange(ctx, txn.Change{Transaction: delta.Transaction{Actions: m.actions, Reads: m.reads, Operation: operation}})
+	_, err = j.runAndStage(ctx, func() (writePlan, error) {
+		return j.compileMutation("Update", mutation, func(m mutated) delta.Operation {
+			operation.Metrics = m.rewriteOperation("", "numUpdatedRows", nil).Metrics
+			return operation
+		})
+	})
+	return err
 }
 
 func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
@@ -85,7 +102,7 @@ func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.
 	if err != nil {
 		return nil, err
 	}
-	return j.mutationCommand("DELETE", mutation, func(m *mutated) delta.Operation {
+	return j.mutationCommand("DELETE", "Delete", mutation, func(m mutated) delta.Operation {
 		return m.rewriteOperation("DELETE", "numDeletedRows", s.Where)
 	})
 }
@@ -99,7 +116,7 @@ func bindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Co
 	if err != nil {
 		return nil, err
 	}
-	return j.mutationCommand("MERGE", mutation, func(m *mutated) delta.Operation {
+	return j.mutationCommand("MERGE", "Merge", mutation, func(m mutated) delta.Operation {
 		return m.mergeOperation(&s.On, s.Clauses, mutation.SourceRows.Load())
 	})
 }
@@ -138,7 +155,7 @@ func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {
 		return nil, err
 	}
 	on := &sql.SourceExpr{Text: "ON CONFLICT (" + strings.Join(mutation.KeyNames, ", ") + ")"}
-	return j.mutationCommand(insertVerb, mutation, func(m *mutated) delta.Operation {
+	return j.mutationCommand(insertVerb, "Merge", mutation, func(m mutated) delta.Operation {
 		return m.mergeOperation(on, dml.ConflictClauses(s.OnConflict), mutation.SourceRows.Load())
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -18,6 +19,16 @@ func Pick(positions []int) pipeline.Operator {
 	return func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
 		var view vector.Batch
 		return func(batch *vector.Batch) error { return next.Push(pipeline.Pick(&view, batch, positions)) }, nil
+	}
+}
+
+// Count yields its input, and adds the number of its rows to a total.
+func Count(total *atomic.Int64) pipeline.Operator {
+	return func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
+		return func(batch *vector.Batch) error {
+			total.Add(int64(batch.Rows))
+			return next.Push(batch)
+		}, nil
 	}
 }
 

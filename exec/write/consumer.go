@@ -21,10 +21,10 @@ const (
 type Consumer struct {
 	writer *Writer
 	lanes  []*lane
-	// byKey finds a lane by KeyEncoder's key. Several keys may spell the same partition.
+	// byKey finds a lane by keyEncoder's key. Several keys may spell the same partition.
 	byKey       map[string]*lane
 	byPartition map[*partition]*lane
-	keys        KeyEncoder
+	keys        keyEncoder
 	// origin is that of the rows being pushed, and ends their key.
 	origin   origin
 	key      []byte

@@ -144,7 +144,8 @@ func (f *file) close(w *Writer) error {
 		return err
 	}
 	f.object, f.parquet = nil, nil
-	f.add.Size, f.add.ModificationTime = summary.Bytes, time.Now().UnixMilli()
+	f.add.Size = summary.Bytes
+	f.add.ModificationTime = time.Now().UnixMilli()
 	if w.options.ChangeData {
 		return nil
 	}

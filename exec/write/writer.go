@@ -79,7 +79,8 @@ type Writer struct {
 func New(ctx context.Context, table *delta.Snapshot, options Options) (*Writer, error) {
 	options.TargetFileSize = cmp.Or(options.TargetFileSize, table.Properties().TargetFileSize(defaultFileSize))
 	w := &Writer{ctx: ctx, table: table, options: options, byKey: map[string]*partition{}, openSlots: openFiles(options.Memory)}
-	w.account, w.spilled = options.Memory.NewAccount(), spill.NewFile(options.TempDir)
+	w.account = options.Memory.NewAccount()
+	w.spilled = spill.NewFile(options.TempDir)
 	w.hasZoneless = sync.OnceValue(func() bool { return hasZonelessValues(table) })
 	var err error
 	w.layout, err = newLayout(table, options)
@@ -99,7 +100,9 @@ func (w *Writer) TakeHeld() *vector.Batch {
 	rows, bytes := 0, 0
 	for _, p := range w.partitions {
 		for _, batch := range p.held {
-			held, rows, bytes = append(held, batch), rows+batch.Rows, bytes+batch.Bytes()
+			held = append(held, batch)
+			rows += batch.Rows
+			bytes += batch.Bytes()
 		}
 	}
 	if rows == 0 || int64(rows) != w.Rows() || bytes > streamFromBytes {

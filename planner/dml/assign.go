@@ -114,7 +114,8 @@ func (r *rowBuilder) withField(record expr.Expr, path sql.Name, value expr.Expr)
 	}
 	names, members := make([]string, len(t.Fields)), make([]expr.Expr, len(t.Fields))
 	for i, field := range t.Fields {
-		names[i], members[i] = field.Name, &expr.Field{Arg: record, Index: i}
+		names[i] = field.Name
+		members[i] = &expr.Field{Arg: record, Index: i}
 	}
 	var err error
 	if len(path) > 1 {

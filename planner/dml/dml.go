@@ -72,7 +72,7 @@ type Mutation struct {
 	Unique []int
 	// Selection, if set, is a scan that has the whole condition of a plain DELETE as its filters.
 	Selection *plan.Scan
-	// SourceRows counts the rows of a MERGE's source while the plan runs.
+	// SourceRows is that of the plan.Count over a MERGE's source.
 	SourceRows *atomic.Int64
 }
 
@@ -85,6 +85,9 @@ func (m *Mutation) Has(kind sql.MergeAction) bool {
 	}
 	return false
 }
+
+// Removes reports whether any clause takes stored rows out of the table.
+func (m *Mutation) Removes() bool { return m.Has(sql.MergeUpdate) || m.Has(sql.MergeDelete) }
 
 // TrackingFields are the hidden columns in which a rewritten row keeps its ID
 // and its commit version. There are none unless the table tracks rows.

@@ -69,12 +69,14 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 	m.rows, table = m.scan(m.alias)
 	table.RequireQualifier(m.Added)
 	m.source = source.Columns()
-	source.Node = &plan.Filter{Input: source.Node, Predicate: m.countRows()}
+	source.Node = &plan.Count{Input: source.Node, Rows: &m.sourceRows}
 	kind, left, right := plan.InnerJoin, table, source
 	if wants[sql.NotMatchedBySource] {
 		present := m.binder.IDs.NewColumn("present", vector.BoolType)
 		items := append(plan.PassThrough(source.Node.Columns()), plan.Item{Column: present, Expr: expr.Bool(true)})
-		kind, source.Node, m.lacksSource = plan.LeftJoin, &plan.Project{Input: source.Node, Items: items}, &expr.IsNull{Arg: present.Ref()}
+		kind = plan.LeftJoin
+		source.Node = &plan.Project{Input: source.Node, Items: items}
+		m.lacksSource = &expr.IsNull{Arg: present.Ref()}
 	}
 	switch {
 	case !wants[sql.NotMatched]:
@@ -84,34 +86,27 @@ func (m *merger) join(source *planner.Relation, on sql.Expr, clauses []sql.Merge
 		right = table
 		m.onlyUnmatched = true
 	case wants[sql.NotMatchedBySource]:
-		kind, m.lacksTarget = plan.FullJoin, &expr.IsNull{Arg: m.rows.Position.Ref()}
+		kind = plan.FullJoin
+		m.lacksTarget = &expr.IsNull{Arg: m.rows.Position.Ref()}
 	default:
-		kind, m.lacksTarget = plan.RightJoin, &expr.IsNull{Arg: m.rows.Position.Ref()}
+		kind = plan.RightJoin
+		m.lacksTarget = &expr.IsNull{Arg: m.rows.Position.Ref()}
 	}
 	joined, err := m.binder.Join(kind, left, right, on)
 	if err != nil {
 		return err
 	}
-	m.node, m.keys = joined.Node, comparedColumns(joined.Node, m.rows.Columns)
+	m.node = joined.Node
+	m.keys = comparedColumns(joined.Node, m.rows.Columns)
 	m.scopes = map[sql.MergeMatch]*planner.Relation{sql.Matched: joined, sql.NotMatched: source, sql.NotMatchedBySource: table}
 	m.passed = map[sql.MergeMatch][]expr.Expr{}
 	for match, lacks := range []expr.Expr{sql.NotMatched: m.lacksTarget, sql.NotMatchedBySource: m.lacksSource} {
 		if lacks != nil {
-			m.passed[sql.MergeMatch(match)], m.passed[sql.Matched] = []expr.Expr{expr.Negate(lacks)}, append(m.passed[sql.Matched], lacks)
+			m.passed[sql.MergeMatch(match)] = []expr.Expr{expr.Negate(lacks)}
+			m.passed[sql.Matched] = append(m.passed[sql.Matched], lacks)
 		}
 	}
 	return nil
-}
-
-// countRows is a condition that counts the rows that it is asked about. It always
-// holds, and has the form for which the optimizer expects as much.
-func (m *merger) countRows() expr.Expr {
-	kernel := func(out *vector.Vector, _ []*vector.Vector) error {
-		m.sourceRows.Add(int64(out.Len()))
-		return nil
-	}
-	function := &expr.Function{Name: "count_source_rows", Volatility: expr.Volatile, Infallible: true, Kernel: sameKernel(kernel)}
-	return &expr.IsNull{Arg: &expr.Call{Func: function, Typ: vector.BoolType}, Negated: true}
 }
 
 // comparedColumns returns those of the columns that the joins' conditions read.
@@ -139,7 +134,8 @@ func (m *merger) bindClause(written sql.MergeClause) (c clause, err error) {
 		if c.condition, err = m.bindCondition(&scope, written.Condition.Expr, row.skips); err != nil {
 			return c, err
 		}
-		m.passed[written.Match], row.skips = append(row.skips, c.condition), append(row.skips, IsNotTrue(c.condition))
+		m.passed[written.Match] = append(row.skips, c.condition)
+		row.skips = append(row.skips, IsNotTrue(c.condition))
 	}
 	if written.Action == sql.MergeUpdate {
 		row.old = refs(m.rows.Columns)

@@ -145,7 +145,8 @@ func (t *Target) addOrigin(m *Mutation, out *output, from matching) {
 		m.PositionColumn = m.FileColumn
 		return
 	}
-	m.FileColumn, m.PositionColumn = out.add("file", from.rows.File.Ref()), out.add("position", from.rows.Position.Ref())
+	m.FileColumn = out.add("file", from.rows.File.Ref())
+	m.PositionColumn = out.add("position", from.rows.Position.Ref())
 	for _, key := range from.keys {
 		m.Keys = append(m.Keys, out.add(key.Name, key.Ref()))
 		m.KeyNames = append(m.KeyNames, key.Name)

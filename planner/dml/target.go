@@ -163,7 +163,8 @@ func (t *Target) bindGenerated() error {
 		if t.Rules.Completed == nil {
 			t.Rules.Completed = refs(t.row)
 		}
-		t.Rules.Completed[i], t.unchecked[i] = &expr.Coalesce{Args: []expr.Expr{t.row[i].Ref(), generation}}, generation
+		t.Rules.Completed[i] = &expr.Coalesce{Args: []expr.Expr{t.row[i].Ref(), generation}}
+		t.unchecked[i] = generation
 	}
 	return nil
 }

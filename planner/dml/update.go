@@ -98,7 +98,8 @@ func (t *Target) Delete(s *sql.Delete) (*Mutation, error) {
 func selection(node plan.Node, scan *plan.Scan) *plan.Scan {
 	var filters []expr.Expr
 	for filter, ok := node.(*plan.Filter); ok; filter, ok = node.(*plan.Filter) {
-		node, filters = filter.Input, append(filters, expr.Conjuncts(filter.Predicate)...)
+		node = filter.Input
+		filters = append(filters, expr.Conjuncts(filter.Predicate)...)
 	}
 	if node != scan {
 		return nil

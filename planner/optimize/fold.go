@@ -72,7 +72,7 @@ func yieldsNothing(node plan.Node) bool {
 		return neverHolds(node.Filters...)
 	case *plan.Filter:
 		return isEmpty(node.Input) || neverHolds(node.Predicate)
-	case *plan.Project, *plan.Sort, *plan.Window, *plan.Unnest:
+	case *plan.Project, *plan.Count, *plan.Sort, *plan.Window, *plan.Unnest:
 		return isEmpty(*node.Inputs()[0])
 	case *plan.Limit:
 		count, offset, ok := constantBounds(node)

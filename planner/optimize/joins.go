@@ -209,7 +209,7 @@ func isUniqueOn(node plan.Node, columns rewrite.ColumnSet) bool {
 	case *plan.Limit:
 		count, _, ok := constantBounds(node)
 		return ok && count <= 1 || isUniqueOn(node.Input, columns)
-	case *plan.Filter, *plan.Sort, *plan.Window:
+	case *plan.Filter, *plan.Count, *plan.Sort, *plan.Window:
 		return isUniqueOn(*node.Inputs()[0], columns)
 	}
 	return rewrite.HasOneRow(node)

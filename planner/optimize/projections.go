@@ -94,7 +94,7 @@ func endsInJoin(node plan.Node) bool {
 		return true
 	case *plan.With:
 		return endsInJoin(node.Body)
-	case *plan.Filter, *plan.Sort, *plan.TopN, *plan.Limit, *plan.Sample, *plan.Window, *plan.Unnest:
+	case *plan.Filter, *plan.Count, *plan.Sort, *plan.TopN, *plan.Limit, *plan.Sample, *plan.Window, *plan.Unnest:
 		return endsInJoin(*node.Inputs()[0])
 	}
 	return false

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"sync/atomic"
+
 	"github.com/deltasql/deltasql/internal/expr"
 )
 
@@ -35,6 +37,18 @@ type Filter struct {
 func (n *Filter) Columns() []Column   { return n.Input.Columns() }
 func (n *Filter) Inputs() []*Node     { return []*Node{&n.Input} }
 func (n *Filter) Exprs() []*expr.Expr { return []*expr.Expr{&n.Predicate} }
+
+// Count passes its input on, and adds the number of its rows to Rows. Filters
+// move below it, but no join's keys thin out the rows that it sees.
+type Count struct {
+	Estimate
+	Input Node
+	Rows  *atomic.Int64
+}
+
+func (n *Count) Columns() []Column   { return n.Input.Columns() }
+func (n *Count) Inputs() []*Node     { return []*Node{&n.Input} }
+func (n *Count) Exprs() []*expr.Expr { return nil }
 
 // Project yields exactly Items, whose IDs differ from each other. It keeps
 // the order of its input's rows.

@@ -91,6 +91,8 @@ func (c *cloner) copyNode(node plan.Node) plan.Node {
 		return copyOf(node, func(n *plan.TopN) { n.Keys = slices.Clone(n.Keys) })
 	case *plan.Filter:
 		return new(*node)
+	case *plan.Count:
+		return new(*node)
 	case *plan.Limit:
 		return new(*node)
 	default:

@@ -1,4 +1,4 @@
-package modify
+package mutate
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 // conformer is one worker's gate for new rows: it computes the generated
 // columns, checks the constraints, and evaluates RETURNING.
 type conformer struct {
-	job       *job
+	to        *Destination
 	complete  *expr.Evaluator
 	checks    []*expr.Filter
 	returning *expr.Evaluator
@@ -22,10 +22,10 @@ type conformer struct {
 	all      []int32
 }
 
-func (j *job) newConformer() (*conformer, error) {
-	c := &conformer{job: j}
-	env := j.env.Exec.Env
-	rules := j.target.Rules
+func (d *Destination) newConformer() (*conformer, error) {
+	c := &conformer{to: d}
+	env := d.Exec.Env
+	rules := d.Target.Rules
 	var err error
 	if rules.Completed != nil {
 		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
@@ -39,13 +39,13 @@ func (j *job) newConformer() (*conformer, error) {
 		}
 		c.checks = append(c.checks, filter)
 	}
-	for i, field := range j.target.Fields {
+	for i, field := range d.Target.Fields {
 		if forbidsNull(field) {
 			c.required = append(c.required, i)
 		}
 	}
-	if j.returned != nil {
-		c.returning, err = expr.NewEvaluator(env, rules.Layout, j.target.Returning.Exprs...)
+	if d.Target.Returning != nil {
+		c.returning, err = expr.NewEvaluator(env, rules.Layout, d.Target.Returning.Exprs...)
 	}
 	return c, err
 }
@@ -58,7 +58,7 @@ func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
 			return nil, err
 		}
 	}
-	target := c.job.target
+	target := c.to.Target
 	for _, i := range c.required {
 		c.all = vector.Identity(c.all, rows.Rows)
 		if path := findNull(target.Fields[i], rows.Columns[i], c.all); path != "" {
@@ -72,7 +72,7 @@ func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
 		}
 		if len(violating) > 0 {
 			return nil, sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name).
-				WithDetail("Failing row contains (%s).", c.job.spell(rows.Row(int(violating[0]))))
+				WithDetail("Failing row contains (%s).", c.to.spell(rows.Row(int(violating[0]))))
 		}
 	}
 	return rows, c.report(rows)
@@ -87,17 +87,17 @@ func (c *conformer) report(rows *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	return c.job.returned.Add(result)
+	return c.to.Return(result)
 }
 
 // spell lists values for an error, each cut to a readable length.
-func (j *job) spell(values []vector.Value) string {
+func (d *Destination) spell(values []vector.Value) string {
 	const longest = 64
 	parts := make([]string, len(values))
 	for i, value := range values {
 		parts[i] = "null"
 		if !value.Null {
-			parts[i] = text.Format(value, j.env.Exec.Env.Text())
+			parts[i] = text.Format(value, d.Exec.Env.Text())
 		}
 		if len(parts[i]) > longest {
 			parts[i] = strings.ToValidUTF8(parts[i][:longest], "") + "..."

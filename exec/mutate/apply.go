@@ -1,10 +1,11 @@
-package modify
+package mutate
 
 import (
+	"context"
+	"slices"
 	"strings"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
+	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -12,33 +13,58 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// applier is one worker's end of a mutation's first pass.
+// unreservedMarkBytes lets a worker mark a few million rows when the pool has nothing to give.
+const unreservedMarkBytes = 1 << 20
+
+// applier is one worker's end of the stage that marks and writes rows.
 type applier struct {
-	*mutator
+	*Mutation
+	ctx                context.Context
 	conformer          *conformer
 	dataLane, feedLane *write.Consumer
+	marker             marker
+	markMemory         *memory.Reservation
+	claimer            keyClaimer
 
 	// selected holds, for each kind of action, the rows of the batch that take it.
 	selected [sql.MergeInsert + 1][]int32
-	counts   []int64
+	// counts has the rows of each of the mutation's actions.
+	counts []int64
 	// origins has the file of each row of the batch, unless it is inserted.
 	origins []int64
-	keys    write.KeyEncoder
 
 	actions, files, positions, label vector.Vector
 	values, tracking                 picker
 	extended                         vector.Batch
 }
 
-// NewConsumer implements pipeline.Sink.
-func (m *mutator) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) {
-	a := &applier{keys: write.KeyEncoder{AsCompared: true}, mutator: m, dataLane: m.data.Consumer(), counts: make([]int64, len(m.mutation.Actions))}
-	if m.feed != nil {
-		a.feedLane = m.feed.Consumer()
+// apply runs the plan of the changes into the workers' appliers, and adds up their counts.
+func (m *Mutation) apply(ctx context.Context, account *memory.Account) error {
+	inserted := m.newInsertedKeys(account)
+	if inserted != nil {
+		defer inserted.memory.Release()
 	}
-	var err error
-	a.conformer, err = m.newConformer()
-	return a, err
+	appliers := make([]*applier, m.changes.Query.Workers)
+	err := m.changes.Run(ctx, pipeline.SinkFunc(func(w *pipeline.Worker) (_ pipeline.Consumer, err error) {
+		a := &applier{
+			Mutation: m, ctx: w.Context(), dataLane: m.data.Consumer(), counts: make([]int64, len(m.bound.Actions)),
+			marker: marker{shared: &m.marks, known: map[pageID]*page{}}, markMemory: account.Reserve("marking the rows that change"),
+			claimer: keyClaimer{shared: inserted},
+		}
+		if m.feed != nil {
+			a.feedLane = m.feed.Consumer()
+		}
+		a.conformer, err = m.to.newConformer()
+		appliers[w.ID] = a
+		return a, err
+	}))
+	for _, a := range slices.DeleteFunc(appliers, func(a *applier) bool { return a == nil }) {
+		for i, action := range m.bound.Actions {
+			m.done.Rows[action] += a.counts[i]
+			m.applying.Profile.AddRows(a.counts[i])
+		}
+	}
+	return err
 }
 
 func (a *applier) Push(batch *vector.Batch) error {
@@ -59,7 +85,7 @@ func (a *applier) Push(batch *vector.Batch) error {
 
 // claim marks the target rows that the batch changes, and sorts its rows by action.
 func (a *applier) claim(batch *vector.Batch) error {
-	m := a.mutation
+	m := a.bound
 	actions := vector.Values[int32](batch.Columns[m.ActionColumn].Flatten(&a.actions))
 	files := vector.Values[int64](batch.Columns[m.FileColumn].Flatten(&a.files))
 	positions := vector.Values[int64](batch.Columns[m.PositionColumn].Flatten(&a.positions))
@@ -67,67 +93,63 @@ func (a *applier) claim(batch *vector.Batch) error {
 	for kind := range a.selected {
 		a.selected[kind] = a.selected[kind][:0]
 	}
-	a.keys.Start(batch, m.Unique)
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	for row, action := range actions {
 		kind := m.Actions[action].Kind
-		first := kind == sql.MergeInsert && a.isFirstOfKey(row) || kind != sql.MergeInsert && a.mark(int(files[row]), positions[row])
-		if first {
+		if kind == sql.MergeInsert || a.marker.mark(files[row], positions[row]) {
 			a.selected[kind] = append(a.selected[kind], int32(row))
 			a.counts[action]++
 		} else if !m.RepeatsAllowed {
 			return a.repeated(batch, row)
 		}
 	}
-	return a.reserveKeys()
-}
-
-// mark reports whether the row was not marked before.
-func (m *mutator) mark(file int, position int64) bool {
-	rows := m.marked[file]
-	if rows == nil {
-		rows = roaring64.New()
-		m.marked[file] = rows
+	if err := a.markMemory.GrowTo(a.ctx, a.marker.bytes-unreservedMarkBytes); err != nil {
+		return err
 	}
-	return rows.CheckedAdd(uint64(position))
+	return a.dropRepeatedKeys(batch, actions)
 }
 
-func (a *applier) isFirstOfKey(row int) bool {
-	if len(a.mutation.Unique) == 0 || a.keys.HasNull(row) {
+// dropRepeatedKeys leaves one inserted row for each key of ON CONFLICT.
+func (a *applier) dropRepeatedKeys(batch *vector.Batch, actions []int32) error {
+	if a.claimer.shared == nil {
+		return nil
+	}
+	repeated, err := a.claimer.claim(a.ctx, batch, a.selected[sql.MergeInsert])
+	if err != nil || len(repeated) == 0 {
+		return err
+	}
+	if !a.bound.RepeatsAllowed {
+		return a.repeated(batch, int(repeated[0]))
+	}
+	a.selected[sql.MergeInsert] = slices.DeleteFunc(a.selected[sql.MergeInsert], func(row int32) bool {
+		if len(repeated) == 0 || repeated[0] != row {
+			return false
+		}
+		repeated = repeated[1:]
+		a.counts[actions[row]]--
 		return true
-	}
-	const entryBytes = 40
-	key := a.keys.Key(row)
-	before := len(a.insertedKeys)
-	a.insertedKeys[string(key)] = struct{}{}
-	if len(a.insertedKeys) == before {
-		return false
-	}
-	a.keyBytes += int64(len(key) + entryBytes)
-	return true
+	})
+	return nil
 }
 
 func (a *applier) repeated(batch *vector.Batch, row int) error {
-	names := make([]string, len(a.mutation.Keys))
-	values := make([]vector.Value, len(a.mutation.Keys))
-	for i, position := range a.mutation.Keys {
-		names[i], values[i] = a.mutation.KeyNames[i], batch.Columns[position].Value(row)
+	values := make([]vector.Value, len(a.bound.Keys))
+	for i, position := range a.bound.Keys {
+		values[i] = batch.Columns[position].Value(row)
 	}
 	key := ""
-	if len(names) > 0 {
-		key = " with key (" + strings.Join(names, ", ") + ")=(" + a.spell(values) + ")"
+	if len(values) > 0 {
+		key = " with key (" + strings.Join(a.bound.KeyNames, ", ") + ")=(" + a.to.spell(values) + ")"
 	}
-	return sqlerr.New(sqlerr.CardinalityViolation, "cannot affect a row a second time: several source rows match the row of %q%s", a.target.Name, key).
+	return sqlerr.New(sqlerr.CardinalityViolation, "cannot affect a row a second time: several source rows match the row of %q%s", a.to.Target.Name, key).
 		WithHint("Keep one source row for each key, for example with SELECT DISTINCT ON.")
 }
 
 // retire reports the old values of rows that go, to whoever wants them.
 func (a *applier) retire(batch *vector.Batch, rows []int32, changeType string) error {
-	if len(rows) == 0 || len(a.mutation.Old) == 0 {
+	if len(rows) == 0 || len(a.bound.Old) == 0 {
 		return nil
 	}
-	old := a.values.pick(batch, a.mutation.Old, rows)
+	old := a.values.pick(batch, a.bound.Old, rows)
 	if changeType == changeDelete {
 		if err := a.conformer.report(old); err != nil {
 			return err
@@ -141,11 +163,11 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	if len(rows) == 0 {
 		return nil
 	}
-	values, err := a.conformer.conform(a.values.pick(batch, a.mutation.New, rows))
+	values, err := a.conformer.conform(a.values.pick(batch, a.bound.New, rows))
 	if err != nil {
 		return err
 	}
-	if err := a.push(a.dataLane, a.extend(values, a.tracking.pick(batch, a.mutation.Tracking, rows).Columns...), rows, changeType); err != nil {
+	if err := a.push(a.dataLane, a.extend(values, a.tracking.pick(batch, a.bound.Tracking, rows).Columns...), rows, changeType); err != nil {
 		return err
 	}
 	return a.describe(values, rows, changeType)
@@ -174,11 +196,6 @@ func (a *applier) extend(rows *vector.Batch, columns ...*vector.Vector) *vector.
 }
 
 func (a *applier) Finish() error {
-	a.mu.Lock()
-	for i, action := range a.mutation.Actions {
-		a.rows[action] += a.counts[i]
-	}
-	a.mu.Unlock()
 	if a.feedLane != nil {
 		if err := a.feedLane.Finish(); err != nil {
 			return err

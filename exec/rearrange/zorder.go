@@ -1,7 +1,6 @@
-package maintain
+package rearrange
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -19,18 +17,20 @@ import (
 // value: the share of a sample that sorts below it. So every key, whatever its type or
 // skew, splits the rows in half with its first bit, in quarters with its second, and so on.
 
+// MaxKeys is the most columns that rows can be ordered by.
+const MaxKeys = 16
+
 const (
-	maxKeys    = 16
 	curveBits  = 63
 	rankBits   = 16
 	sampleRows = 1 << 14
 )
 
 // keyExprs returns what reads each key from the table's columns.
-func (p policy) keyExprs(columns []plan.Column) ([]expr.Expr, error) {
-	keys := make([]expr.Expr, len(p.keys))
-	for i, path := range p.keys {
-		keys[i] = columns[p.table.Schema.Index(path[0])].Ref()
+func (r *Rewrite) keyExprs(columns []plan.Column) ([]expr.Expr, error) {
+	keys := make([]expr.Expr, len(r.Keys))
+	for i, path := range r.Keys {
+		keys[i] = columns[r.Table.Schema.Index(path[0])].Ref()
 		for _, name := range path[1:] {
 			var err error
 			if keys[i], err = expr.NewField(keys[i], name); err != nil {
@@ -51,22 +51,26 @@ type sample struct {
 	chance float64
 }
 
-func (r rewriter) sample(ctx context.Context, files []int) (*sample, error) {
+// compileSample returns the plan of the keys of some files' rows.
+func (r *Rewrite) compileSample(files []int, consumer *exec.Operator) (*exec.Plan, error) {
 	ids := &plan.IDs{}
-	rows := dml.ScanRows(ids, r.table, files)
+	rows := r.scan(ids, files)
 	keys, err := r.keyExprs(rows.Columns)
 	if err != nil {
 		return nil, err
 	}
 	rows.Scan.Output = slices.DeleteFunc(rows.Scan.Output, func(c plan.ScanColumn) bool {
-		return !slices.ContainsFunc(r.keys, func(key []string) bool { return c.Field == r.table.Schema.Index(key[0]) })
+		return !slices.ContainsFunc(r.Keys, func(key []string) bool { return c.Field == r.Table.Schema.Index(key[0]) })
 	})
 	project := &plan.Project{Input: rows.Scan}
 	for _, key := range keys {
 		project.Items = append(project.Items, plan.Item{Column: ids.NewColumn("key", key.Type()), Expr: key})
 	}
-	s := &sample{values: make([][]vector.Value, len(keys)), random: rand.New(rand.NewPCG(1, 1)), chance: 1}
-	return s, exec.Each(ctx, project, r.env.Exec, s.add)
+	return exec.Compile(project, r.Exec, consumer)
+}
+
+func newSample(keys int) *sample {
+	return &sample{values: make([][]vector.Value, keys), random: rand.New(rand.NewPCG(1, 1)), chance: 1}
 }
 
 // add keeps a reservoir, and draws how many rows to pass over instead of a lot for each.
@@ -75,7 +79,8 @@ func (s *sample) add(batch *vector.Batch) error {
 	for s.rows += int64(batch.Rows); s.next < s.rows; s.next++ {
 		slot := s.random.IntN(sampleRows)
 		for i, column := range batch.Columns {
-			if value := column.Value(int(s.next - first)); s.next < sampleRows {
+			value := column.Value(int(s.next - first))
+			if s.next < sampleRows {
 				s.values[i] = append(s.values[i], value)
 			} else {
 				s.values[i][slot] = value
@@ -89,42 +94,60 @@ func (s *sample) add(batch *vector.Batch) error {
 	return nil
 }
 
-// curve returns the expression to sort by, and its values for the sample.
-func (s *sample) curve(by []expr.Expr) (expr.Expr, *vector.Vector) {
-	sampled, scales := make([]*vector.Vector, len(by)), make([]scale, len(by))
-	for i, values := range s.values {
-		sampled[i] = vector.FromValues(by[i].Type(), values...)
-		scales[i] = newScale(by[i].Type(), values)
-	}
-	if len(by) == 1 {
-		return by[0], sampled[0]
-	}
-	spread := spreadTable(len(by))
-	bits := min(rankBits, curveBits/len(by))
-	place := func(out *vector.Vector, args []*vector.Vector, ranks []int32) []int32 {
-		places := vector.Values[int64](out)
-		clear(places)
-		ranks = keys.Sized(ranks, len(places))
-		for i, key := range args {
-			scales[i].rank(key, ranks)
-			for row, rank := range ranks {
-				rank >>= rankBits - bits
-				places[row] |= (spread[rank>>8]<<(8*len(args)) | spread[rank&0xff]) << (len(args) - 1 - i)
-			}
-		}
-		return ranks
+// curve places rows by some keys. It is compiled into a plan first, and fitted to a sample before that plan runs.
+type curve struct {
+	by     []expr.Expr
+	scales []scale
+	spread [256]int64
+}
+
+// expr is what to sort by.
+func (c *curve) expr() expr.Expr {
+	if len(c.by) == 1 {
+		return c.by[0]
 	}
 	newKernel := func(*expr.Env, *expr.Call) (expr.Kernel, error) {
 		var ranks []int32
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			ranks = place(out, args, ranks)
+			ranks = c.place(out, args, ranks)
 			return nil
 		}, nil
 	}
-	places := vector.New(vector.Int64Type, sampled[0].Len())
-	place(places, sampled, nil)
 	function := &expr.Function{Name: "zorder", SeesNulls: true, Infallible: true, Kernel: newKernel}
-	return &expr.Call{Func: function, Args: by, Typ: vector.Int64Type}, places
+	return &expr.Call{Func: function, Args: c.by, Typ: vector.Int64Type}
+}
+
+// fit takes the keys' scales from a sample, and returns the places of the sample's own rows.
+func (c *curve) fit(s *sample) *vector.Vector {
+	sampled := make([]*vector.Vector, len(c.by))
+	for i, values := range s.values {
+		sampled[i] = vector.FromValues(c.by[i].Type(), values...)
+		c.scales = append(c.scales, newScale(c.by[i].Type(), values))
+	}
+	if len(c.by) == 1 {
+		return sampled[0]
+	}
+	c.spread = spreadTable(len(c.by))
+	places := vector.New(vector.Int64Type, sampled[0].Len())
+	c.place(places, sampled, nil)
+	return places
+}
+
+// place writes each row's place, and returns ranks, which it needs as scratch space.
+func (c *curve) place(out *vector.Vector, args []*vector.Vector, ranks []int32) []int32 {
+	spread := &c.spread
+	bits := min(rankBits, curveBits/len(args))
+	places := vector.Values[int64](out)
+	clear(places)
+	ranks = keys.Sized(ranks, len(places))
+	for i, key := range args {
+		c.scales[i].rank(key, ranks)
+		for row, rank := range ranks {
+			rank >>= rankBits - bits
+			places[row] |= (spread[rank>>8]<<(8*len(args)) | spread[rank&0xff]) << (len(args) - 1 - i)
+		}
+	}
+	return ranks
 }
 
 // spreadTable moves bit n of each byte to bit n*stride.
