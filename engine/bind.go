@@ -89,8 +89,12 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 			return nil, err
 		}
 	}
+	return s.bindAuthorized(ctx, request)
+}
+
+func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error) {
 	r := s.newResolver(ctx, request)
-	b, err := r.bind(ctx, parsed.Statement)
+	b, err := r.bind(ctx, request.prepared.parsed.Statement)
 	if err != nil {
 		return nil, err
 	}

@@ -137,6 +137,10 @@ func (r *resolver) analyze(ctx context.Context, statement *sql.Analyze) error {
 }
 
 func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (*planner.View, error) {
+	// A view lends its owner's rights only to those who may read it.
+	if err := r.session.txn.CheckNeeds(); err != nil {
+		return nil, err
+	}
 	query, err := sql.ParseQuery(relation.View.Query)
 	if err != nil {
 		return nil, fmt.Errorf("view %s: %w", relation.Name, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
+	"github.com/deltasql/deltasql/txn"
 )
 
 const (
@@ -217,5 +218,36 @@ func TestRightsAreCheckedAtEachExecution(t *testing.T) {
 		if err := clerk.try(statement); spelled(err) != spelled(denied.At(position)) {
 			t.Errorf("%s: %s", statement, spelled(err))
 		}
+	}
+}
+
+func TestABinderOnlyAsks(t *testing.T) {
+	o := openOffice(t)
+	clerk := o.as("clerk")
+	ask := func(statement string) (asked txn.Binding) {
+		o.store.Reset()
+		request := binding{prepared: &Prepared{parsed: must(clerk.Parse(statement))[0]}}
+		clerk.txn.Bind(&asked, func() { _, _ = clerk.bindOnce(t.Context(), request) })
+		if writes := clerk.writes(); len(writes) > 0 {
+			t.Errorf("binding %s wrote %v", statement, writes)
+		}
+		return asked
+	}
+	clerk.run(`CREATE TABLE back (n int); DROP TABLE back; CREATE TABLE other (n int); BEGIN; INSERT INTO mine VALUES (2); UNDROP TABLE back`)
+
+	var needs []string
+	for _, need := range ask(`INSERT INTO other SELECT * FROM hr.pay`).Needs {
+		needs = append(needs, fmt.Sprint(need.Holder.User, " ", need.Schema, " ", need.Write))
+	}
+	if got := strings.Join(needs, ", "); got != "clerk public false, clerk public true, clerk hr false" {
+		t.Errorf("the binder needs %s", got)
+	}
+	for _, statement := range []string{`TABLE mine`, `DELETE FROM back`} {
+		if ask(statement).Prerequisite == nil {
+			t.Errorf("%s has no prerequisite", statement)
+		}
+	}
+	if got := clerk.run(`SELECT sum(n) FROM mine`); got != "3" {
+		t.Errorf("with the rows that were held back, the sum is %s", got)
 	}
 }

@@ -139,3 +139,16 @@ func (s *Session) replaceNotices(notices []Notice) (replaced []Notice) {
 	replaced, s.notices = s.notices, notices
 	return replaced
 }
+
+func (s *Session) countNotices() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.notices)
+}
+
+// keepNotices drops the notices that were raised since there were so many.
+func (s *Session) keepNotices(count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notices = s.notices[:min(count, len(s.notices))]
+}

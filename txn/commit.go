@@ -56,7 +56,8 @@ func (s *Session) commitWork(ctx context.Context) error {
 		}
 	}
 	s.commitTemporaries(ctx)
-	s.outcome.UsedApp, s.outcome.Skipped = s.outcome.UsedApp || s.work.usedApp, s.outcome.Skipped || s.work.skipped
+	s.outcome.UsedApp = s.outcome.UsedApp || s.work.usedApp
+	s.outcome.Skipped = s.outcome.Skipped || s.work.skipped
 	return nil
 }
 

@@ -51,13 +51,15 @@ func (s *Session) Settle(ctx context.Context, relation *catalog.Relation) error 
 		return nil
 	}
 	state, err := s.State(ctx)
-	switch {
-	case err != nil || !state.Arriving(relation.Location):
+	if err != nil || !state.Arriving(relation.Location) {
 		return err
-	case slices.Contains(s.work.restored, relation.Location):
-		return s.commitEarly(ctx, "table %q cannot be changed in the transaction that restores it", relation.Name.Name)
 	}
-	return s.Catalog().Settle(ctx, s.Principal().Store, relation.Location)
+	return s.await(ctx, wait{root: relation.Location, forLog: true}, func(ctx context.Context) error {
+		if slices.Contains(s.work.restored, relation.Location) {
+			return s.commitEarly(ctx, "table %q cannot be changed in the transaction that restores it", relation.Name.Name)
+		}
+		return s.Catalog().Settle(ctx, s.Principal().Store, relation.Location)
+	})
 }
 
 // commitEarly commits the earlier statements of an implicit transaction, and refuses an explicit one.

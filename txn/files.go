@@ -97,8 +97,9 @@ func (l *fileList) discardFrom(ctx context.Context, position int) {
 	locations := map[objectstore.Location][]objectstore.Location{}
 	samples := map[objectstore.Location]file{}
 	for _, f := range doomed {
-		if root := f.table.Root; !f.committed {
-			locations[root], samples[root] = append(locations[root], f.at), f
+		if !f.committed {
+			locations[f.table.Root] = append(locations[f.table.Root], f.at)
+			samples[f.table.Root] = f
 		}
 	}
 	for root, f := range samples {

@@ -94,7 +94,7 @@ func RelationAt(name sql.TableName) (*catalog.Relation, error) {
 // IsPath reports whether a relation was named by its path.
 func IsPath(relation *catalog.Relation) bool { return relation.Schema == "" }
 
-// Resolve returns the table or view of a name or path, which the principal may read.
+// Resolve returns the table or view of a name or path, and needs the principal to have the right to read it.
 func (s *Session) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
 	relation, err := s.resolve(ctx, who, name)
 	if err != nil {
@@ -121,7 +121,7 @@ func (s *Session) resolve(ctx context.Context, who Principal, name sql.TableName
 	if relation == nil {
 		return nil, UnknownRelation(name)
 	}
-	if err := s.authorize(ctx, who, relation, false); err != nil || relation.View != nil || relation.Revision != "" || IsPath(relation) {
+	if err := s.needFor(ctx, who, relation, false); err != nil || relation.View != nil || relation.Revision != "" || IsPath(relation) {
 		return relation, err
 	}
 	// A discovered table is remembered without a request, and may be gone.
@@ -134,7 +134,7 @@ func (s *Session) resolve(ctx context.Context, who Principal, name sql.TableName
 	if err != nil {
 		return nil, err
 	}
-	return relation, s.authorize(ctx, who, relation, false)
+	return relation, s.needFor(ctx, who, relation, false)
 }
 
 // UnknownRelation is the error for a name that resolves to nothing.
@@ -142,12 +142,12 @@ func UnknownRelation(name sql.TableName) error {
 	return sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).At(name.Position())
 }
 
-func (s *Session) authorize(ctx context.Context, who Principal, relation *catalog.Relation, write bool) error {
+func (s *Session) needFor(ctx context.Context, who Principal, relation *catalog.Relation, write bool) error {
 	if who.Authorize == nil || IsTemporary(relation) {
 		return nil
 	}
 	if !IsPath(relation) {
-		return who.Authorize(relation.Schema, write)
+		return s.Need(Privilege{who, relation.Schema, write})
 	}
 	state, err := s.State(ctx)
 	if err != nil {
@@ -157,15 +157,15 @@ func (s *Session) authorize(ctx context.Context, who Principal, relation *catalo
 	if err != nil {
 		return err
 	}
-	return who.Authorize(schema, write)
+	return s.Need(Privilege{who, schema, write})
 }
 
-// CheckMayChange refuses to change a relation without the right, or in a read-only transaction.
+// CheckMayChange needs the right to change a relation, and refuses a read-only transaction.
 func (s *Session) CheckMayChange(ctx context.Context, relation *catalog.Relation) error {
 	if s.statement.ReadOnly && !IsTemporary(relation) {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot write in a read-only transaction")
 	}
-	return s.authorize(ctx, s.Principal(), relation, true)
+	return s.needFor(ctx, s.Principal(), relation, true)
 }
 
 // CheckMayChangeSchema is CheckMayChange for a schema.

@@ -76,14 +76,22 @@ func (s *Session) awaitRetry(ctx context.Context, attempt int) (err error) {
 
 // awaitTurn holds a lone statement back while another one is running again on its table.
 func (s *Session) awaitTurn(ctx context.Context, root objectstore.Location) error {
-	if s.retry == nil || s.retry.release != nil {
+	if s.retry == nil || s.retry.release != nil || !s.manager.isTurnTaken(root) {
 		return nil
 	}
-	release, err := s.manager.takeTurn(ctx, root, s.statement.LockTimeout)
-	if err == nil {
-		release()
-	}
-	return err
+	return s.await(ctx, wait{root: root}, func(ctx context.Context) error {
+		release, err := s.manager.takeTurn(ctx, root, s.statement.LockTimeout)
+		if err == nil {
+			release()
+		}
+		return err
+	})
+}
+
+func (m *Manager) isTurnTaken(root objectstore.Location) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.turns[root] != nil
 }
 
 func (m *Manager) takeTurn(ctx context.Context, root objectstore.Location, timeout time.Duration) (release func(), err error) {

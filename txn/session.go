@@ -56,11 +56,6 @@ type Principal struct {
 	Authorize func(schema string, write bool) error
 }
 
-// MayRead reports whether the principal has the right to read a schema.
-func (p Principal) MayRead(schema string) bool {
-	return p.Authorize == nil || p.Authorize(schema, false) == nil
-}
-
 // Statement holds the settings under which one statement runs.
 type Statement struct {
 	Principal
@@ -97,6 +92,8 @@ const (
 type Session struct {
 	manager   *Manager
 	statement Statement
+	// binding is set while a binder runs.
+	binding *Binding
 	// state is the catalog with the staged changes, loaded once for each statement.
 	state *catalog.State
 	// pinned is the committed catalog as a transaction above READ COMMITTED first saw it.

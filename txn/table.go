@@ -182,12 +182,20 @@ func (s *Session) current(ctx context.Context, who Principal, relation *catalog.
 			return nil, err
 		}
 	}
-	table, err := table.flushed(ctx, s.files.tracker(table.base))
-	if err != nil {
+	if table.pending == nil {
+		s.put(table)
+	} else if err := s.perform(ctx, func(ctx context.Context) error { return s.flush(ctx, table) }); err != nil {
 		return nil, err
 	}
-	s.put(table)
-	return table.view, nil
+	return s.stagedAt(relation.Location).view, nil
+}
+
+func (s *Session) flush(ctx context.Context, table *staged) error {
+	table, err := table.flushed(ctx, s.files.tracker(table.base))
+	if err == nil {
+		s.put(table)
+	}
+	return err
 }
 
 func (s *Session) committed(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {

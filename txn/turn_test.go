@@ -26,3 +26,31 @@ func TestLockTimeoutEndsTheWaitForATurn(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestABinderLeavesTheWaitForATurnToItsCaller(t *testing.T) {
+	manager := NewManager(nil)
+	table := objectstore.MemoryRoot().Join("t")
+	release, err := manager.takeTurn(t.Context(), table, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	waiting := manager.NewSession()
+	waiting.retry = &retry{}
+	var asked Binding
+	binder := func() { err = waiting.awaitTurn(t.Context(), table) }
+	waiting.Bind(&asked, binder)
+	if err == nil || asked.Prerequisite == nil {
+		t.Fatal("the binder went on")
+	}
+	release()
+	if err := asked.Prerequisite(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := manager.takeTurn(t.Context(), table, 0); err != nil {
+		t.Fatal(err)
+	}
+	waiting.Bind(&asked, binder)
+	if err != nil || asked.Prerequisite != nil {
+		t.Errorf("the statement is to wait a second time (%v)", err)
+	}
+}

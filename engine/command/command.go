@@ -2,6 +2,7 @@
 //
 // A statement is bound into a [Command] against an [Env]. Binding changes nothing,
 // so it also serves to describe a statement, and it is repeated for each execution.
+// The names that it resolves leave privileges in a [txn.Binding], which the engine checks.
 // Running stages changes in the transaction, which the engine then commits.
 package command
 

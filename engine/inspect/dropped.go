@@ -8,12 +8,13 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // ShowDropped lists every schema unless one is named, since a table's schema may have been dropped with it.
 func (in Inspector) ShowDropped(ctx context.Context, s *sql.ShowDropped) (plan.BatchSource, error) {
-	if s.Schema != "" && in.Who.Authorize != nil {
-		if err := in.Who.Authorize(s.Schema, false); err != nil {
+	if s.Schema != "" {
+		if err := in.Session.Need(txn.Privilege{Holder: in.Who, Schema: s.Schema}); err != nil {
 			return nil, err
 		}
 	}

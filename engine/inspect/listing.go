@@ -48,7 +48,7 @@ func (in Inspector) relations(ctx context.Context, s *sql.ShowTables) ([]*catalo
 	if err != nil {
 		return nil, err
 	}
-	if err := in.mayRead(schema); err != nil {
+	if err := in.Session.Need(txn.Privilege{Holder: in.Who, Schema: schema.Name}); err != nil {
 		return nil, err
 	}
 	state, err := in.Session.State(ctx)
@@ -60,13 +60,6 @@ func (in Inspector) relations(ctx context.Context, s *sql.ShowTables) ([]*catalo
 		relations = append(relations, in.Session.Temporaries()...)
 	}
 	return relations, err
-}
-
-func (in Inspector) mayRead(schema *catalog.Schema) error {
-	if in.Who.Authorize == nil {
-		return nil
-	}
-	return in.Who.Authorize(schema.Name, false)
 }
 
 // ShowSchemas lists the schemas that the user may read.

@@ -1,0 +1,112 @@
+package txn
+
+import (
+	"context"
+	"errors"
+
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// Privilege is a right that a statement needs its user, or the owner of one of its views, to have.
+type Privilege struct {
+	Holder Principal
+	// Schema is "" for any place outside all schemas.
+	Schema string
+	Write  bool
+}
+
+// check is the one place that holds a name or a path to a user's rights.
+func (p Privilege) check() error {
+	if p.Holder.Authorize == nil {
+		return nil
+	}
+	return p.Holder.Authorize(p.Schema, p.Write)
+}
+
+// MayRead reports whether the principal has the right to read a schema.
+func (p Principal) MayRead(schema string) bool {
+	return Privilege{Holder: p, Schema: schema}.check() == nil
+}
+
+// Binding is what a statement's binder asks for, beside its plan.
+type Binding struct {
+	// Needs are in the order in which the binder came to them.
+	Needs []Privilege
+	// Prerequisite, if set, is a wait or a write without which the binder could not go on.
+	// Whatever the binder returned is void: Check, run this, and bind again.
+	Prerequisite func(context.Context) error
+
+	checked int
+	waited  map[wait]bool
+}
+
+// wait is one that a statement makes at most once, so that binding it again gets further.
+type wait struct {
+	root   objectstore.Location
+	forLog bool // and otherwise for the table's turn
+}
+
+var errPrerequisite = errors.New("binding stopped at a prerequisite")
+
+// Check refuses the first of the privileges that its holder lacks.
+func (b *Binding) Check() error {
+	for ; b.checked < len(b.Needs); b.checked++ {
+		if err := b.Needs[b.checked].check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Bind calls a binder, during which the session checks no privilege, waits for nobody and
+// writes nothing, but notes these in the binding. At any other time it does them at once.
+func (s *Session) Bind(into *Binding, binder func()) {
+	outer := s.binding
+	defer func() { s.binding = outer }()
+	s.binding = into
+	into.Prerequisite = nil
+	binder()
+}
+
+// Need says that the statement must not run, or be described, without a privilege.
+func (s *Session) Need(privilege Privilege) error {
+	if s.binding == nil {
+		return privilege.check()
+	}
+	s.binding.Needs = append(s.binding.Needs, privilege)
+	return nil
+}
+
+// CheckNeeds is for a binder that is about to use another user's rights.
+func (s *Session) CheckNeeds() error {
+	if s.binding == nil {
+		return nil
+	}
+	return s.binding.Check()
+}
+
+// perform takes a step that no binder may take.
+func (s *Session) perform(ctx context.Context, step func(context.Context) error) error {
+	if s.binding == nil {
+		return step(ctx)
+	}
+	s.binding.Prerequisite = step
+	return errPrerequisite
+}
+
+// await is perform for a step that may seem to be needed again when it is done.
+func (s *Session) await(ctx context.Context, what wait, step func(context.Context) error) error {
+	b := s.binding
+	switch {
+	case b == nil:
+		return step(ctx)
+	case b.waited[what]:
+		return nil
+	case b.waited == nil:
+		b.waited = map[wait]bool{}
+	}
+	return s.perform(ctx, func(ctx context.Context) error {
+		b.waited[what] = true
+		return step(ctx)
+	})
+}
