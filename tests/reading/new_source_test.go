@@ -82,8 +82,8 @@ func TestARegisteredSourceIsFilteredAndEstimated(t *testing.T) {
 		t.Errorf("the source made %d rows, want the 6 that its filter keeps", made)
 	}
 	for query, estimate := range map[string]string{
-		`SELECT * FROM squares()`:               "rows=5000)",
-		`SELECT * FROM squares() WHERE n < 500`: "rows=500)",
+		`SELECT n FROM squares() GROUP BY n`:               "Scan squares  (estimated rows=5000)",
+		`SELECT n FROM squares() WHERE n < 500 GROUP BY n`: "Scan squares  (estimated rows=500)",
 	} {
 		if explained := c.Rows("EXPLAIN " + query); !strings.Contains(explained, estimate) {
 			t.Errorf("%s is not estimated at %s: %s", query, estimate, explained)
