@@ -11,20 +11,20 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
-	"github.com/deltasql/deltasql/tests/testkit/sqltest"
 )
 
 func TestErasureLeavesNoTrace(t *testing.T) {
 	const name = "Zebulon"
-	blocks := examplesOf(t, "docs/recipes.md")
-	deleting, erasing, _ := strings.Cut(blocks[len(blocks)-1], "REORG")
-	c := sqltest.Open(t)
-	runExample(t, c, deleting)
-	if found := objectsWith(t, c.Warehouse, name); len(found) != 4 {
+	const page = "docs/recipes.md"
+	blocks := examplesOf(t, page)
+	deleting, erasing, _ := strings.Cut(blocks[len(blocks)-1].text, "REORG")
+	r := newReader(t, page)
+	r.run(block{text: deleting})
+	if found := objectsWith(t, r.warehouse, name); len(found) != 4 {
 		t.Errorf("the data file, the change file and two commits should hold the name: %v", found)
 	}
-	runExample(t, c, "REORG"+erasing)
-	if found := objectsWith(t, c.Warehouse, name); len(found) > 0 {
+	r.run(block{text: "REORG" + erasing})
+	if found := objectsWith(t, r.warehouse, name); len(found) > 0 {
 		t.Errorf("the name is still in %v", found)
 	}
 }
