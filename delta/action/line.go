@@ -29,7 +29,7 @@ type Sidecar struct {
 }
 
 // KeepUnparsed takes from the line's text what decoding it has lost, so that it can be written back.
-func (l *Line) KeepUnparsed(text []byte, hasUnknownMember bool) {
+func (l Line) KeepUnparsed(text []byte, hasUnknownMember bool) {
 	if l.Add != nil && (hasUnknownMember || l.Add.hasEmptyTag()) {
 		l.Add.keepUnparsed(string(text))
 	}
