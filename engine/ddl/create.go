@@ -42,7 +42,7 @@ func BindCreateTable(_ context.Context, env *command.Env, s *sql.CreateTable) (*
 		if c.query, err = env.Binder.Query(s.Query); err != nil {
 			return nil, err
 		}
-		bound.Plan = modify.FillPlan(c.Env, s.Name, c.query.Root)
+		bound.Plan = modify.FillPlan(env, s.Name, c.query.Root)
 	}
 	bound.Run = func(ctx context.Context, _ command.Emit) (command.Result, error) {
 		proceed, err := c.locate(ctx)

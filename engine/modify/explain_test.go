@@ -59,11 +59,13 @@ func TestExplainAnalyzeOfOtherWrites(t *testing.T) {
 
 func TestExplainShowsTheWriteOnTopAndWritesNothing(t *testing.T) {
 	c := sqltest.Open(t)
-	c.Exec(`CREATE TABLE t AS SELECT 1 AS id, 1 AS n`, `INSERT INTO t VALUES (2, 2)`)
+	csv := "'" + t.TempDir() + "/t.csv'"
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id, 1 AS n`, `INSERT INTO t VALUES (2, 2)`, `COPY t TO `+csv)
 	files := filesUnder(t, c.Warehouse, "")
 	for statement, want := range map[string][]string{
 		`INSERT INTO t SELECT id + 1, n FROM t`:                         {"Insert t", "-> Project"},
 		`CREATE TABLE u AS SELECT id + 1 AS id FROM t`:                  {"Insert u", "-> Project"},
+		`COPY t FROM ` + csv:                                            {"Insert t", "-> Project"},
 		`INSERT OVERWRITE t VALUES (3, 3)`:                              {"Overwrite t", "-> Insert t"},
 		`INSERT INTO t VALUES (3, 3) ON CONFLICT (id) DO NOTHING`:       {"Merge t", "-> Write Rows", "-> Count Rows"},
 		`UPDATE t SET n = 0`:                                            {"Update t", "-> Mark and Write Rows", "-> Rewrite Files"},

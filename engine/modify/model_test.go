@@ -184,7 +184,8 @@ func (r *modelRun) randomRows(allowed func(int) bool) (map[int]modelRow, string)
 		for range r.columns {
 			row.values = append(row.values, []string{"NULL", strconv.Itoa(r.IntN(100))}[min(r.IntN(4), 1)])
 		}
-		rows[id], tuples = row, append(tuples, fmt.Sprintf("(%d, %s, %s)", id, literal(row.partition), strings.Join(row.values, ", ")))
+		rows[id] = row
+		tuples = append(tuples, fmt.Sprintf("(%d, %s, %s)", id, literal(row.partition), strings.Join(row.values, ", ")))
 	}
 	return rows, fmt.Sprintf(`SELECT * FROM (VALUES %s) v(id, p, %s) WHERE id >= 0`, strings.Join(tuples, ", "), strings.Join(r.columns, ", "))
 }

@@ -70,7 +70,8 @@ func isStorable(t delta.Type) bool {
 func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type, named bool) parquet.Column {
 	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable, Omitted: field.Type.Name == delta.Void}
 	if named {
-		column.Name, column.ID = mapping.PhysicalName(field), mapping.FieldID(field)
+		column.Name = mapping.PhysicalName(field)
+		column.ID = mapping.FieldID(field)
 	}
 	for i, part := range field.Type.Fields {
 		column.Children = append(column.Children, storedColumn(mapping, part, t.Fields[i].Type, t.Kind == vector.Struct))
