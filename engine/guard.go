@@ -34,10 +34,10 @@ func (s *Session) principal(ctx context.Context, user string, granted rights.Rig
 	ctx = context.WithoutCancel(ctx)
 	staged := s.txn.Fork()
 	g := &guard{ctx: ctx, session: s, store: s.store, granted: granted, state: sync.OnceValues(func() (*catalog.State, error) {
-		staged.StartStatement(txn.Statement{})
-		return staged.State(ctx)
+		return staged.LatestState(ctx)
 	})}
-	who.Authorize, who.Store = granted.Check, objectstore.Router(g.route)
+	who.Authorize = granted.Check
+	who.Store = objectstore.Router(g.route)
 	return who
 }
 

@@ -187,7 +187,7 @@ func (r *resolver) Statement(ctx context.Context, statement sql.Statement) (*pla
 }
 
 func (r *resolver) inspector() inspect.Inspector {
-	return inspect.Inspector{Session: r.session.txn, Who: r.who, Binder: r.env.Binder}
+	return inspect.Inspector{Tables: &r.session.txn.Reader, Who: r.who, Binder: r.env.Binder}
 }
 
 func (r *resolver) describeQuery(_ context.Context, st *sql.DescribeQuery) (plan.BatchSource, error) {

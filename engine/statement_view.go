@@ -29,7 +29,7 @@ type statementView struct {
 	catalog *system.Catalog
 	who     txn.Principal
 	// loaded returns the transaction with its catalog state, to be forked again for each use.
-	loaded     func() (*txn.Session, error)
+	loaded     func() (*txn.Reader, error)
 	searchPath func() []string
 
 	// ctx ends with the statement, unless it is detached, and then by abort.
@@ -43,7 +43,7 @@ func (s *Session) newView(statement context.Context) *statementView {
 	v.ctx, v.abort = context.WithCancelCause(context.WithoutCancel(statement))
 	v.detach = context.AfterFunc(statement, func() { v.abort(context.Cause(statement)) })
 	fork := s.txn.Fork()
-	v.loaded = sync.OnceValues(func() (*txn.Session, error) {
+	v.loaded = sync.OnceValues(func() (*txn.Reader, error) {
 		_, err := fork.State(v.ctx)
 		return fork, err
 	})
@@ -52,7 +52,7 @@ func (s *Session) newView(statement context.Context) *statementView {
 	return v
 }
 
-func (v *statementView) state(ctx context.Context) (*txn.Session, *catalog.State, error) {
+func (v *statementView) state(ctx context.Context) (*txn.Reader, *catalog.State, error) {
 	base, err := v.loaded()
 	if err != nil {
 		return nil, nil, err

@@ -60,7 +60,7 @@ func (b *Binding) Check() error {
 
 // Bind calls a binder, during which the session checks no privilege, waits for nobody and
 // writes nothing, but notes these in the binding. At any other time it does them at once.
-func (s *Session) Bind(into *Binding, binder func()) {
+func (s *scope) Bind(into *Binding, binder func()) {
 	outer := s.binding
 	defer func() { s.binding = outer }()
 	s.binding = into
@@ -69,7 +69,7 @@ func (s *Session) Bind(into *Binding, binder func()) {
 }
 
 // Need says that the statement must not run, or be described, without a privilege.
-func (s *Session) Need(privilege Privilege) error {
+func (s *scope) Need(privilege Privilege) error {
 	if s.binding == nil {
 		return privilege.check()
 	}
@@ -78,7 +78,7 @@ func (s *Session) Need(privilege Privilege) error {
 }
 
 // CheckNeeds is for a binder that is about to use another user's rights.
-func (s *Session) CheckNeeds() error {
+func (s *scope) CheckNeeds() error {
 	if s.binding == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (s *Session) CheckNeeds() error {
 }
 
 // perform takes a step that no binder may take.
-func (s *Session) perform(ctx context.Context, step func(context.Context) error) error {
+func (s *scope) perform(ctx context.Context, step func(context.Context) error) error {
 	if s.binding == nil {
 		return step(ctx)
 	}
@@ -95,7 +95,7 @@ func (s *Session) perform(ctx context.Context, step func(context.Context) error)
 }
 
 // await is perform for a step that may seem to be needed again when it is done.
-func (s *Session) await(ctx context.Context, what wait, step func(context.Context) error) error {
+func (s *scope) await(ctx context.Context, what wait, step func(context.Context) error) error {
 	b := s.binding
 	switch {
 	case b == nil:

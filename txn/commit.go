@@ -21,17 +21,17 @@ type Outcome struct {
 
 // Commit makes the transaction durable and ends it. After an error it is rolled
 // back, as far as the error does not say otherwise.
-func (s *Session) Commit(ctx context.Context) (Outcome, error) {
-	err := s.commitWork(ctx)
-	outcome := s.outcome
-	s.end()
+func (c *control) Commit(ctx context.Context) (Outcome, error) {
+	err := c.commitWork(ctx)
+	outcome := c.outcome
+	c.end()
 	return outcome, err
 }
 
-func (s *Session) commitWork(ctx context.Context) error {
-	defer s.resetWork()
-	defer s.files.discardFrom(ctx, 0)
-	tables, err := s.prepare(ctx)
+func (c *control) commitWork(ctx context.Context) error {
+	defer c.resetWork()
+	defer c.files.discardFrom(ctx, 0)
+	tables, err := c.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,50 +41,50 @@ func (s *Session) commitWork(ctx context.Context) error {
 		switch {
 		case table.temporary:
 			temporary = append(temporary, table)
-		case s.isNamed(table):
+		case c.isNamed(table):
 			newcomers = append(newcomers, newcomer{table, catalog.NewArrival(table.placedIn, table.base.Table)})
 		default:
 			direct = append(direct, table)
 		}
 	}
-	if err := s.commitInWarehouse(ctx, direct, newcomers); err != nil {
+	if err := c.commitInWarehouse(ctx, direct, newcomers); err != nil {
 		return err
 	}
 	for _, table := range temporary {
-		if err := s.commitTable(context.WithoutCancel(ctx), table); err != nil {
+		if err := c.commitTable(context.WithoutCancel(ctx), table); err != nil {
 			return err
 		}
 	}
-	s.commitTemporaries(ctx)
-	s.outcome.UsedApp = s.outcome.UsedApp || s.work.usedApp
-	s.outcome.Skipped = s.outcome.Skipped || s.work.skipped
+	c.commitTemporaries(ctx)
+	c.outcome.UsedApp = c.outcome.UsedApp || c.work.usedApp
+	c.outcome.Skipped = c.outcome.Skipped || c.work.skipped
 	return nil
 }
 
 // commitInWarehouse commits to the logs that others see, one after another, and then to the catalog.
-func (s *Session) commitInWarehouse(ctx context.Context, direct []*staged, newcomers []newcomer) error {
-	changes := slices.Clone(s.work.changes)
+func (c *control) commitInWarehouse(ctx context.Context, direct []*staged, newcomers []newcomer) error {
+	changes := slices.Clone(c.work.changes)
 	for _, n := range newcomers {
-		if err := s.park(ctx, n); err != nil {
+		if err := c.park(ctx, n); err != nil {
 			abandon(ctx, newcomers)
 			return err
 		}
 		changes = append(changes, n.arrival.Change())
 	}
 	for i, table := range direct {
-		if err := s.commitTable(ctx, table); err != nil {
+		if err := c.commitTable(ctx, table); err != nil {
 			abandon(ctx, newcomers)
 			return failedAfter(direct[:i], err)
 		}
 	}
-	committed, err := s.Catalog().Commit(ctx, changes)
+	committed, err := c.Catalog().Commit(ctx, changes)
 	if mayBeCommitted(err) {
-		s.keepFilesOf(newcomers)
+		c.keepFilesOf(newcomers)
 	} else {
 		abandon(ctx, newcomers)
 	}
 	if len(changes) > 0 {
-		clear(s.opened)
+		clear(c.opened)
 	}
 	if isOvertaken(err) {
 		err = asConflict(err)
@@ -93,31 +93,31 @@ func (s *Session) commitInWarehouse(ctx context.Context, direct []*staged, newco
 		return failedAfter(direct, err)
 	}
 	if len(newcomers) > 0 {
-		s.outcome.Committed, s.outcome.Version = true, 0
+		c.outcome.Committed, c.outcome.Version = true, 0
 	}
 	if committed.Warning != nil {
-		s.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but other engines may not see that yet: %s", committed.Warning.Error()))
+		c.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but other engines may not see that yet: %s", committed.Warning.Error()))
 	}
 	return nil
 }
 
 // prepare does all that can fail before anything is visible, and orders the
 // tables so that those whose commit may conflict come first.
-func (s *Session) prepare(ctx context.Context) ([]*staged, error) {
-	if len(s.work.changes) > 0 && len(s.work.tables) > 0 {
+func (c *control) prepare(ctx context.Context) ([]*staged, error) {
+	if len(c.work.changes) > 0 && len(c.work.tables) > 0 {
 		var err error
-		if s.state, err = s.latestState(ctx); err != nil {
+		if c.state, err = c.LatestState(ctx); err != nil {
 			return nil, err
 		}
 	}
-	tables := slices.Clone(s.work.tables)
+	tables := slices.Clone(c.work.tables)
 	slices.SortStableFunc(tables, func(a, b *staged) int { return a.rank() - b.rank() })
 	if len(tables) == 1 && tables[0].appendsOnly() {
 		return tables, nil
 	}
 	for i, table := range tables {
 		var err error
-		if tables[i], err = table.completed(ctx, s.files.tracker(table.base)); err != nil {
+		if tables[i], err = table.completed(ctx, c.files.tracker(table.base)); err != nil {
 			return nil, err
 		}
 	}
@@ -151,33 +151,33 @@ func (t *staged) completed(ctx context.Context, track Tracker) (*staged, error) 
 	return &next, nil
 }
 
-func (s *Session) commitTable(ctx context.Context, table *staged) error {
+func (c *control) commitTable(ctx context.Context, table *staged) error {
 	var committed delta.Committed
 	var err error
 	if table.appendsOnly() {
-		committed, err = s.manager.commitShared(ctx, table)
+		committed, err = c.manager.commitShared(ctx, table)
 	} else {
 		committed, err = table.base.Commit(ctx, table.transaction)
 	}
 	if mayBeCommitted(err) {
-		s.files.keep(table.root(), table.transaction.Actions)
+		c.files.keep(table.root(), table.transaction.Actions)
 	}
-	delete(s.opened, table.root())
+	delete(c.opened, table.root())
 	if err != nil {
-		s.retry.lostAt(table.root())
+		c.retry.lostAt(table.root())
 		return err
 	}
-	s.noteCommitted(table.name, table.temporary, committed)
+	c.noteCommitted(table.name, table.temporary, committed)
 	return nil
 }
 
-func (s *Session) noteCommitted(name string, temporary bool, committed delta.Committed) {
+func (c *control) noteCommitted(name string, temporary bool, committed delta.Committed) {
 	if !temporary {
-		s.outcome.Committed = true
-		s.outcome.Version = committed.Version
+		c.outcome.Committed = true
+		c.outcome.Version = committed.Version
 	}
 	if committed.Warning != nil {
-		s.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))
+		c.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))
 	}
 }
 

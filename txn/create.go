@@ -17,15 +17,15 @@ type newcomer struct {
 }
 
 // isNamed reports whether a staged table is new, and gets an entry with the transaction.
-func (s *Session) isNamed(table *staged) bool {
-	if table.temporary || table.base.Exists() || len(s.work.changes) == 0 {
+func (c *control) isNamed(table *staged) bool {
+	if table.temporary || table.base.Exists() || len(c.work.changes) == 0 {
 		return false
 	}
-	return s.state.HasTable(table.root(), table.view.Metadata.ID)
+	return c.state.HasTable(table.root(), table.view.Metadata.ID)
 }
 
-func (s *Session) park(ctx context.Context, n newcomer) error {
-	if err := n.arrival.NoteFiles(ctx, s.files.referencedBy(n.table.root(), n.table.transaction.Actions)); err != nil {
+func (c *control) park(ctx context.Context, n newcomer) error {
+	if err := n.arrival.NoteFiles(ctx, c.files.referencedBy(n.table.root(), n.table.transaction.Actions)); err != nil {
 		return err
 	}
 	log := n.arrival.Log()
@@ -63,11 +63,11 @@ func (s *Session) Settle(ctx context.Context, relation *catalog.Relation) error 
 }
 
 // commitEarly commits the earlier statements of an implicit transaction, and refuses an explicit one.
-func (s *Session) commitEarly(ctx context.Context, refusal string, args ...any) error {
-	if s.explicit {
+func (c *control) commitEarly(ctx context.Context, refusal string, args ...any) error {
+	if c.explicit {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, refusal, args...).WithHint("Commit first.")
 	}
-	return s.commitWork(ctx)
+	return c.commitWork(ctx)
 }
 
 // Restore stages the return of a dropped table, and gives the relation that the caller is to enter in the catalog.
@@ -99,11 +99,11 @@ func (s *Session) Restore(ctx context.Context, dropped *catalog.Dropped) (catalo
 }
 
 // keepFilesOf spares the files of the tables that a catalog commit has, or may have, named.
-func (s *Session) keepFilesOf(newcomers []newcomer) {
+func (c *control) keepFilesOf(newcomers []newcomer) {
 	for _, n := range newcomers {
-		s.files.keep(n.table.root(), n.table.transaction.Actions)
+		c.files.keep(n.table.root(), n.table.transaction.Actions)
 	}
-	for _, root := range s.work.restored {
-		s.files.mark(root, func(objectstore.Location) bool { return true })
+	for _, root := range c.work.restored {
+		c.files.mark(root, func(objectstore.Location) bool { return true })
 	}
 }

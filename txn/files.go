@@ -32,7 +32,7 @@ type file struct {
 }
 
 // Tracker returns the tracker for files of a table.
-func (s *Session) Tracker(table *Table) Tracker { return s.files.tracker(table.Snapshot) }
+func (s *staging) Tracker(table *Table) Tracker { return s.files.tracker(table.Snapshot) }
 
 func (l *fileList) tracker(snapshot *delta.Snapshot) Tracker {
 	return func(at objectstore.Location) {

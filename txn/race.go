@@ -17,33 +17,34 @@ func lostName(relation *catalog.Relation) error {
 
 // checkStillNamed follows the reading of a snapshot whose rows are to be changed. If the table had
 // another name by then, it may have rows that were written to that name, and are not this statement's.
-func (s *Session) checkStillNamed(ctx context.Context, relation *catalog.Relation) error {
+func (n *Names) checkStillNamed(ctx context.Context, relation *catalog.Relation) error {
 	if IsPath(relation) || IsTemporary(relation) {
 		return nil
 	}
-	latest, err := s.latestState(ctx)
+	latest, err := n.LatestState(ctx)
 	if err == nil && !latest.Names(relation) {
 		return lostName(relation)
 	}
 	return err
 }
 
-func (s *Session) latestState(ctx context.Context) (*catalog.State, error) {
-	committed, err := s.Catalog().Load(ctx)
+// LatestState is State as of now, whatever the statement has seen.
+func (n *Names) LatestState(ctx context.Context) (*catalog.State, error) {
+	committed, err := n.Catalog().Load(ctx)
 	if err != nil {
 		return nil, err
 	}
-	state, err := committed.Apply(s.work.changes...)
+	state, err := committed.Apply(n.work.changes...)
 	return state, asConflict(err)
 }
 
 // Blame makes a conflict of a statement's failure to find a file, if one of its tables was dropped meanwhile.
-func (s *Session) Blame(ctx context.Context, failure error) error {
+func (r *Reader) Blame(ctx context.Context, failure error) error {
 	if !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, delta.ErrNoTable) {
 		return failure
 	}
-	for _, relation := range s.resolved {
-		if err := s.checkStillNamed(ctx, relation); relation.View == nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
+	for _, relation := range r.resolved {
+		if err := r.checkStillNamed(ctx, relation); relation.View == nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
 			return err
 		}
 	}

@@ -30,40 +30,40 @@ func (r *retry) lostAt(root objectstore.Location) {
 
 // Autocommit runs a statement as a transaction of its own, and runs it again while it conflicts
 // with other writers. The function must bind the statement anew, and send the client nothing.
-func (s *Session) Autocommit(ctx context.Context, run func() error) (Outcome, error) {
-	s.retry = &retry{}
+func (c *control) Autocommit(ctx context.Context, run func() error) (Outcome, error) {
+	c.retry = &retry{}
 	defer func() {
-		if s.retry.release != nil {
-			s.retry.release()
+		if c.retry.release != nil {
+			c.retry.release()
 		}
-		s.retry = nil
+		c.retry = nil
 	}()
 	for attempt := 1; ; attempt++ {
-		outcome, err := s.attempt(ctx, run)
+		outcome, err := c.attempt(ctx, run)
 		if !sqlerr.Is(err, sqlerr.SerializationFailure) || attempt == maxAttempts {
 			return outcome, err
 		}
-		if err := s.awaitRetry(ctx, attempt); err != nil {
+		if err := c.awaitRetry(ctx, attempt); err != nil {
 			return Outcome{}, err
 		}
 	}
 }
 
-func (s *Session) attempt(ctx context.Context, run func() error) (Outcome, error) {
+func (c *control) attempt(ctx context.Context, run func() error) (Outcome, error) {
 	if err := run(); err != nil {
-		err = s.Blame(ctx, err)
-		s.Rollback(ctx)
+		err = c.Blame(ctx, err)
+		c.Rollback(ctx)
 		return Outcome{}, err
 	}
-	outcome, err := s.Commit(ctx)
-	return outcome, s.Blame(ctx, err)
+	outcome, err := c.Commit(ctx)
+	return outcome, c.Blame(ctx, err)
 }
 
 // awaitRetry takes the table's turn, so that this engine's other statements stop
 // overtaking the loser. Against other processes it can only back off.
-func (s *Session) awaitRetry(ctx context.Context, attempt int) (err error) {
-	if s.retry.release == nil && !s.retry.lost.IsZero() {
-		s.retry.release, err = s.manager.takeTurn(ctx, s.retry.lost, s.statement.LockTimeout)
+func (c *control) awaitRetry(ctx context.Context, attempt int) (err error) {
+	if c.retry.release == nil && !c.retry.lost.IsZero() {
+		c.retry.release, err = c.manager.takeTurn(ctx, c.retry.lost, c.statement.LockTimeout)
 		return err
 	}
 	select {
@@ -75,12 +75,12 @@ func (s *Session) awaitRetry(ctx context.Context, attempt int) (err error) {
 }
 
 // awaitTurn holds a lone statement back while another one is running again on its table.
-func (s *Session) awaitTurn(ctx context.Context, root objectstore.Location) error {
-	if s.retry == nil || s.retry.release != nil || !s.manager.isTurnTaken(root) {
+func (c *control) awaitTurn(ctx context.Context, root objectstore.Location) error {
+	if c.retry == nil || c.retry.release != nil || !c.manager.isTurnTaken(root) {
 		return nil
 	}
-	return s.await(ctx, wait{root: root}, func(ctx context.Context) error {
-		release, err := s.manager.takeTurn(ctx, root, s.statement.LockTimeout)
+	return c.await(ctx, wait{root: root}, func(ctx context.Context) error {
+		release, err := c.manager.takeTurn(ctx, root, c.statement.LockTimeout)
 		if err == nil {
 			release()
 		}

@@ -12,11 +12,19 @@
 // share a file and a commit.
 //
 // Temporary tables are Delta tables in a memory store of the session's own.
+//
+// A session is built of parts, each of which embeds the one before it and can call no later one:
+//
+//	scope         the statement and the work so far; a binder's [Binding]
+//	[Names]       what a name means, and the privileges that it takes
+//	[Reader]      snapshots, by isolation level
+//	staging       adding changes
+//	temporaries   temporary tables and views
+//	control       BEGIN, savepoints, commit, retries
+//	[Session]     opening a table for a change
 package txn
 
 import (
-	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -89,56 +97,16 @@ const (
 )
 
 // Session is one connection's transactions, one after another. It is for one goroutine at a time.
-type Session struct {
-	manager   *Manager
-	statement Statement
-	// binding is set while a binder runs.
-	binding *Binding
-	// state is the catalog with the staged changes, loaded once for each statement.
-	state *catalog.State
-	// pinned is the committed catalog as a transaction above READ COMMITTED first saw it.
-	pinned *catalog.State
-	// opened are the committed snapshots that the statement, or the pinning transaction, uses.
-	opened map[objectstore.Location]*delta.Snapshot
-	// read are the tables whose rows the statement, or the serializable transaction, has seen.
-	read map[objectstore.Location]bool
-
-	// recordsApp says that the statement's next change records Statement.App.
-	recordsApp bool
-	// named are the relations that the statement has named, and resolved also those that its views have.
-	named, resolved []*catalog.Relation
-
-	explicit   bool
-	work       work
-	savepoints []savepoint
-	files      fileList
-	outcome    Outcome
-	retry      *retry
-
-	temporary temporarySchema
-}
-
-// work is what a transaction has staged. Nothing that it points to is changed in place.
-type work struct {
-	changes   []catalog.Change
-	tables    []*staged
-	temporary map[string]temporaryRelation
-	target    namedTarget
-	// restored are the roots of the tables that UNDROP brings back.
-	restored []objectstore.Location
-	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.
-	usedApp, skipped bool
-}
-
-type savepoint struct {
-	name  string
-	work  work
-	files int
-}
+// Its own methods open a table for a change, which may first commit what came before.
+type Session struct{ control }
 
 // NewSession returns a session that is between transactions.
 func (m *Manager) NewSession() *Session {
-	return &Session{manager: m, opened: map[objectstore.Location]*delta.Snapshot{}, read: map[objectstore.Location]bool{}}
+	s := &Session{}
+	s.manager = m
+	s.opened = map[objectstore.Location]*delta.Snapshot{}
+	s.read = map[objectstore.Location]bool{}
+	return s
 }
 
 // StartStatement must precede the binding of each statement. It makes the commits of others visible.
@@ -154,76 +122,4 @@ func (s *Session) StartStatement(statement Statement) {
 	if statement.Isolation != Serializable {
 		clear(s.read)
 	}
-}
-
-// Principal is the user of the current statement.
-func (s *Session) Principal() Principal { return s.statement.Principal }
-
-// Notify sends the client a notice or a warning.
-func (s *Session) Notify(notice *sqlerr.Error) {
-	if s.statement.Notice != nil {
-		s.statement.Notice(notice)
-	}
-}
-
-// Begin makes the current transaction explicit, so that it no longer commits early.
-func (s *Session) Begin() { s.explicit = true }
-
-// Explicit reports whether Begin was called since the last Commit or Rollback.
-func (s *Session) Explicit() bool { return s.explicit }
-
-// Changed reports whether the transaction has staged anything for the warehouse.
-func (s *Session) Changed() bool { return len(s.work.changes)+len(s.work.tables) > 0 }
-
-// Rollback discards the transaction and deletes the files that it wrote.
-func (s *Session) Rollback(ctx context.Context) {
-	s.files.discardFrom(ctx, 0)
-	s.end()
-}
-
-func (s *Session) end() {
-	s.explicit, s.savepoints, s.outcome = false, nil, Outcome{}
-	s.resetWork()
-	clear(s.opened)
-	clear(s.read)
-}
-
-func (s *Session) resetWork() {
-	s.work = work{temporary: s.temporary.committed}
-	s.state, s.pinned = nil, nil
-}
-
-// Savepoint marks the work so far.
-func (s *Session) Savepoint(name string) {
-	s.savepoints = append(s.savepoints, savepoint{name, s.work, s.files.count()})
-}
-
-// RollbackTo discards the work since a savepoint, which remains.
-func (s *Session) RollbackTo(ctx context.Context, name string) error {
-	i, err := s.findSavepoint(name)
-	if err != nil {
-		return err
-	}
-	s.savepoints = s.savepoints[:i+1]
-	s.work, s.state = s.savepoints[i].work, nil
-	s.files.discardFrom(ctx, s.savepoints[i].files)
-	return nil
-}
-
-// Release forgets a savepoint and those after it.
-func (s *Session) Release(name string) error {
-	i, err := s.findSavepoint(name)
-	if err == nil {
-		s.savepoints = s.savepoints[:i]
-	}
-	return err
-}
-
-func (s *Session) findSavepoint(name string) (int, error) {
-	for i, point := range slices.Backward(s.savepoints) {
-		if point.name == name {
-			return i, nil
-		}
-	}
-	return 0, sqlerr.New(sqlerr.InvalidSavepoint, "savepoint %q does not exist", name)
 }

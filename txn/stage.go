@@ -10,6 +10,13 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
+// staging is the part of a session that adds a statement's changes to the transaction.
+type staging struct {
+	Reader
+	// recordsApp says that the statement's next change records Statement.App.
+	recordsApp bool
+}
+
 // Change is what one statement does to one table.
 type Change struct {
 	delta.Transaction
@@ -94,62 +101,16 @@ func (t *staged) withoutRestated(adds []*delta.Add) []*delta.Add {
 	return slices.DeleteFunc(slices.Clone(adds), func(add *delta.Add) bool { return !add.DataChange && added[add.Path] })
 }
 
-func (s *Session) stagedAt(root objectstore.Location) *staged {
-	for _, table := range s.work.tables {
-		if table.root() == root {
-			return table
-		}
-	}
-	return nil
-}
-
-func (s *Session) put(table *staged) {
-	s.Unstage(table.root())
-	s.work.tables = append(s.work.tables, table)
-}
-
-// HasStaged reports whether the transaction has changed the table at a root.
-func (s *Session) HasStaged(root objectstore.Location) bool { return s.stagedAt(root) != nil }
-
-// IsUncommitted reports whether the table at a root was created by this transaction.
-func (s *Session) IsUncommitted(root objectstore.Location) bool {
-	table := s.stagedAt(root)
-	return table != nil && !table.base.Exists()
-}
-
-// Unstage forgets the changes to a table that is dropped with its files.
-func (s *Session) Unstage(root objectstore.Location) {
-	s.work.tables = slices.DeleteFunc(slices.Clone(s.work.tables), func(t *staged) bool { return t.root() == root })
-}
-
 // NoteRead says that what is staged for a table is right only for the rows that it has.
-func (s *Session) NoteRead(table *Table) {
+func (s *staging) NoteRead(table *Table) {
 	next := *s.stagedAt(table.Location)
 	next.transaction.Reads.WholeTable = true
 	s.put(&next)
 }
 
-// BeginWrite applies the rule that a transaction writes to one table: an
-// implicit transaction commits before it moves on, and an explicit one refuses.
-func (s *Session) BeginWrite(ctx context.Context, table *Table) error {
-	if own := s.stagedAt(table.Location); own != nil || IsTemporary(table.Relation) || !table.Snapshot.Exists() {
-		return nil
-	}
-	other := slices.IndexFunc(s.work.tables, (*staged).shared)
-	switch {
-	case other < 0 || s.explicit && s.statement.MultiTable:
-		return nil
-	case s.explicit:
-		return sqlerr.Unsupported("writing to both %q and %q in one transaction", s.work.tables[other].name, table.Name.Name).
-			WithDetail("Delta commits are atomic for one table at a time.").
-			WithHint("Commit first, or SET deltasql.multi_table_commit = on to commit the tables one after another.")
-	}
-	return s.commitWork(ctx)
-}
-
 // AlreadyApplied reports, with a notice, whether the table has recorded the statement's
 // application version. If not, the write that follows records it.
-func (s *Session) AlreadyApplied(table *Table) bool {
+func (s *staging) AlreadyApplied(table *Table) bool {
 	app := s.statement.App
 	if app == nil || IsTemporary(table.Relation) {
 		return false
@@ -171,12 +132,12 @@ func (s *Session) AlreadyApplied(table *Table) bool {
 }
 
 // Stage is StageRows for a change that is all in its actions, and has no change files.
-func (s *Session) Stage(ctx context.Context, table *Table, change delta.Transaction) error {
+func (s *staging) Stage(ctx context.Context, table *Table, change delta.Transaction) error {
 	return s.StageRows(ctx, table, Change{Transaction: change})
 }
 
 // StageRows adds a statement's change to the transaction. One that changes nothing makes no commit.
-func (s *Session) StageRows(ctx context.Context, table *Table, change Change) error {
+func (s *staging) StageRows(ctx context.Context, table *Table, change Change) error {
 	if s.recordsApp {
 		change.Actions.AppTransactions = []delta.AppTransaction{*s.statement.App}
 		s.recordsApp = false
@@ -217,5 +178,27 @@ func (s *Session) StageRows(ctx context.Context, table *Table, change Change) er
 		}
 	}
 	s.put(next)
+	return nil
+}
+
+// NewTable returns a table that does not exist yet.
+func (s *staging) NewTable(relation *catalog.Relation) *Table {
+	if IsTemporary(relation) {
+		return &Table{relation, s.temporary.table(relation.Location).Empty()}
+	}
+	return &Table{relation, s.asClient(s.Catalog().Log(s.Principal().Store, relation.Location)).Empty()}
+}
+
+// ChangeCatalog stages changes, which the rest of the statement sees.
+func (s *staging) ChangeCatalog(ctx context.Context, changes ...catalog.Change) error {
+	state, err := s.State(ctx)
+	if err != nil {
+		return err
+	}
+	if state, err = state.Apply(changes...); err != nil {
+		return err
+	}
+	s.state = state
+	s.work.changes = slices.Concat(s.work.changes, changes)
 	return nil
 }

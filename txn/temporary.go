@@ -3,7 +3,6 @@ package txn
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -14,6 +13,9 @@ import (
 
 // TemporarySchema holds a session's temporary tables and views, and is searched first unless search_path names it.
 const TemporarySchema = "pg_temp"
+
+// temporaries is the part of a session that makes and drops its temporary tables and views.
+type temporaries struct{ staging }
 
 type temporaryRelation struct {
 	*catalog.Relation
@@ -42,58 +44,50 @@ func (t *temporarySchema) table(at objectstore.Location) *delta.Table {
 	return t.root.At(at)
 }
 
-// Temporaries lists the temporary tables and views in order of name.
-func (s *Session) Temporaries() []*catalog.Relation {
-	var relations []*catalog.Relation
-	for _, name := range slices.Sorted(maps.Keys(s.work.temporary)) {
-		relations = append(relations, s.work.temporary[name].Relation)
-	}
-	return relations
-}
-
 // ReplaceTemporary puts a temporary relation in the place of an earlier one, which may be nil or have another name.
-func (s *Session) ReplaceTemporary(before *catalog.Relation, after catalog.Relation) {
+func (t *temporaries) ReplaceTemporary(before *catalog.Relation, after catalog.Relation) {
 	after.Revision = uuid.NewString()
-	entry, changed := temporaryRelation{Relation: &after}, map[string]temporaryRelation{}
-	maps.Copy(changed, s.work.temporary)
+	entry := temporaryRelation{Relation: &after}
+	changed := map[string]temporaryRelation{}
+	maps.Copy(changed, t.work.temporary)
 	if before != nil {
 		entry.dropOnCommit = changed[before.Name.Name].dropOnCommit
 		delete(changed, before.Name.Name)
 	}
 	changed[after.Name.Name] = entry
-	s.work.temporary = changed
+	t.work.temporary = changed
 }
 
 // DropOnCommit makes a temporary table last only as long as the transaction.
-func (s *Session) DropOnCommit(name string) {
-	if entry, ok := s.work.temporary[name]; ok {
-		s.work.temporary = maps.Clone(s.work.temporary)
-		s.work.temporary[name] = temporaryRelation{entry.Relation, true}
+func (t *temporaries) DropOnCommit(name string) {
+	if entry, ok := t.work.temporary[name]; ok {
+		t.work.temporary = maps.Clone(t.work.temporary)
+		t.work.temporary[name] = temporaryRelation{entry.Relation, true}
 	}
 }
 
 // DropTemporary forgets a temporary relation. Its rows go when the transaction commits.
-func (s *Session) DropTemporary(name string) {
-	s.work.temporary = maps.Clone(s.work.temporary)
-	delete(s.work.temporary, name)
+func (t *temporaries) DropTemporary(name string) {
+	t.work.temporary = maps.Clone(t.work.temporary)
+	delete(t.work.temporary, name)
 }
 
 // DiscardTemporaries drops every temporary relation, as DISCARD TEMP does.
-func (s *Session) DiscardTemporaries() { s.work.temporary = nil }
+func (t *temporaries) DiscardTemporaries() { t.work.temporary = nil }
 
 // commitTemporaries makes the staged names the session's, and frees the tables that no name leads to.
-func (s *Session) commitTemporaries(ctx context.Context) {
-	if s.temporary.root == nil {
-		s.temporary.committed = s.work.temporary
+func (t *temporaries) commitTemporaries(ctx context.Context) {
+	if t.temporary.root == nil {
+		t.temporary.committed = t.work.temporary
 		return
 	}
-	kept := maps.Clone(s.work.temporary)
+	kept := maps.Clone(t.work.temporary)
 	maps.DeleteFunc(kept, func(_ string, r temporaryRelation) bool { return r.dropOnCommit })
 	unnamed := map[objectstore.Location]bool{}
-	for _, before := range s.temporary.committed {
+	for _, before := range t.temporary.committed {
 		unnamed[before.Location] = before.View == nil
 	}
-	for _, table := range s.work.tables {
+	for _, table := range t.work.tables {
 		unnamed[table.root()] = table.temporary
 		if table.temporary {
 			deleteRemoved(ctx, table)
@@ -104,10 +98,10 @@ func (s *Session) commitTemporaries(ctx context.Context) {
 	}
 	for root, isTable := range unnamed {
 		if isTable {
-			deleteFolder(ctx, s.temporary.root.Store, root)
+			deleteFolder(ctx, t.temporary.root.Store, root)
 		}
 	}
-	s.temporary.committed = kept
+	t.temporary.committed = kept
 }
 
 // deleteRemoved frees the files that a commit took out of a temporary table, which keeps no past rows.

@@ -14,11 +14,11 @@ import (
 // ShowDropped lists every schema unless one is named, since a table's schema may have been dropped with it.
 func (in Inspector) ShowDropped(ctx context.Context, s *sql.ShowDropped) (plan.BatchSource, error) {
 	if s.Schema != "" {
-		if err := in.Session.Need(txn.Privilege{Holder: in.Who, Schema: s.Schema}); err != nil {
+		if err := in.Tables.Need(txn.Privilege{Holder: in.Who, Schema: s.Schema}); err != nil {
 			return nil, err
 		}
 	}
-	state, err := in.Session.State(ctx)
+	state, err := in.Tables.State(ctx)
 	if err != nil {
 		return nil, err
 	}

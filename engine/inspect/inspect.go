@@ -19,9 +19,9 @@ import (
 
 // Inspector looks at the warehouse as one user of one session sees it.
 type Inspector struct {
-	Session *txn.Session
-	Who     txn.Principal
-	Binder  *planner.Binder
+	Tables *txn.Reader
+	Who    txn.Principal
+	Binder *planner.Binder
 }
 
 // DescribeHistory lists a table's commits.
@@ -51,16 +51,16 @@ type table struct {
 }
 
 func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf) (t table, err error) {
-	if t.Relation, err = in.Session.Resolve(ctx, in.Who, name); err != nil {
+	if t.Relation, err = in.Tables.Resolve(ctx, in.Who, name); err != nil {
 		return t, err
 	}
 	switch {
 	case t.View != nil && asOf != nil:
 		err = notATable(name)
 	case asOf != nil:
-		t.Snapshot, err = in.Session.ReadVersion(ctx, in.Who, t.Relation, in.Binder.Travel(asOf))
+		t.Snapshot, err = in.Tables.ReadVersion(ctx, in.Who, t.Relation, in.Binder.Travel(asOf))
 	case t.View == nil:
-		t.Snapshot, err = in.Session.Read(ctx, in.Who, t.Relation)
+		t.Snapshot, err = in.Tables.Read(ctx, in.Who, t.Relation)
 	}
 	return t, err
 }

@@ -42,22 +42,22 @@ func (in Inspector) ShowTables(ctx context.Context, s *sql.ShowTables) (plan.Bat
 // relations lists a named schema, or else the current one and the temporary relations.
 func (in Inspector) relations(ctx context.Context, s *sql.ShowTables) ([]*catalog.Relation, error) {
 	if s.Schema == txn.TemporarySchema {
-		return in.Session.Temporaries(), nil
+		return in.Tables.Temporaries(), nil
 	}
-	schema, err := in.Session.SchemaFor(ctx, sql.TableName{Pos: s.Pos, Schema: s.Schema})
+	schema, err := in.Tables.SchemaFor(ctx, sql.TableName{Pos: s.Pos, Schema: s.Schema})
 	if err != nil {
 		return nil, err
 	}
-	if err := in.Session.Need(txn.Privilege{Holder: in.Who, Schema: schema.Name}); err != nil {
+	if err := in.Tables.Need(txn.Privilege{Holder: in.Who, Schema: schema.Name}); err != nil {
 		return nil, err
 	}
-	state, err := in.Session.State(ctx)
+	state, err := in.Tables.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	relations, err := in.Session.Catalog().Relations(ctx, state, schema)
+	relations, err := in.Tables.Catalog().Relations(ctx, state, schema)
 	if s.Schema == "" {
-		relations = append(relations, in.Session.Temporaries()...)
+		relations = append(relations, in.Tables.Temporaries()...)
 	}
 	return relations, err
 }
@@ -68,11 +68,11 @@ func (in Inspector) ShowSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.B
 	if err != nil {
 		return nil, err
 	}
-	state, err := in.Session.State(ctx)
+	state, err := in.Tables.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := in.Session.Catalog().Schemas(ctx, state)
+	schemas, err := in.Tables.Catalog().Schemas(ctx, state)
 	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.MayRead(s.Name) })
 	return reportOf(schemas, text("namespace", func(s *catalog.Schema) string { return s.Name })), err
 }

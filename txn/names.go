@@ -1,0 +1,177 @@
+package txn
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Names is the part of a session that says what a name means, and what rights it takes. It opens no table.
+type Names struct {
+	scope
+	// state is the catalog with the staged changes, loaded once for each statement.
+	state *catalog.State
+	// pinned is the committed catalog as a transaction above READ COMMITTED first saw it.
+	pinned *catalog.State
+}
+
+// State returns the catalog as the statement sees it, with the transaction's own changes.
+func (n *Names) State(ctx context.Context) (*catalog.State, error) {
+	if n.state != nil {
+		return n.state, nil
+	}
+	var err error
+	committed := n.pinned
+	if committed == nil || n.statement.Isolation == ReadCommitted {
+		if committed, err = n.Catalog().Load(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if n.statement.Isolation != ReadCommitted {
+		n.pinned = committed
+	}
+	n.state, err = committed.Apply(n.work.changes...)
+	return n.state, asConflict(err)
+}
+
+// Find returns the table or view of a name or path, or nil. A path gives a relation
+// without a schema, whether or not a table is there. Find checks no rights to a name.
+func (n *Names) Find(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+	return n.find(ctx, who, name, false)
+}
+
+func (n *Names) find(ctx context.Context, who Principal, name sql.TableName, recall bool) (*catalog.Relation, error) {
+	if name.Path != "" {
+		return RelationAt(name)
+	}
+	if err := checkDatabase(name); err != nil {
+		return nil, err
+	}
+	schemas := who.SearchPath
+	temporary, isTemporary := n.work.temporary[name.Name]
+	var fallback *catalog.Relation
+	switch {
+	case name.Schema == TemporarySchema, isTemporary && name.Schema == "" && who.BeforeTemporary == 0:
+		return temporary.Relation, nil
+	case name.Schema != "":
+		schemas = []string{name.Schema}
+	case isTemporary:
+		schemas = schemas[:who.BeforeTemporary]
+		fallback = temporary.Relation
+	}
+	state, err := n.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, schema := range schemas {
+		qualified := catalog.Name{Schema: schema, Name: name.Name}
+		if recalled := n.Catalog().Recall(state, qualified); recall && recalled != nil {
+			return recalled, nil
+		}
+		if relation, err := n.Catalog().Find(ctx, state, qualified); relation != nil || err != nil {
+			return relation, err
+		}
+	}
+	return fallback, nil
+}
+
+func checkDatabase(name sql.TableName) error {
+	if name.Database != "" && name.Database != catalog.Database {
+		return sqlerr.Unsupported("the cross-database reference %s.%s", name.Database, name).At(name.Position())
+	}
+	return nil
+}
+
+// RelationAt returns the relation that a path stands for.
+func RelationAt(name sql.TableName) (*catalog.Relation, error) {
+	if name.Format != "delta" {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s.%q is not a Delta table", name.Format, name.Path).At(name.Position())
+	}
+	at, err := objectstore.Parse(name.Path)
+	return &catalog.Relation{Name: catalog.Name{Name: at.String()}, Location: at, Origin: catalog.External}, err
+}
+
+// IsPath reports whether a relation was named by its path.
+func IsPath(relation *catalog.Relation) bool { return relation.Schema == "" }
+
+// UnknownRelation is the error for a name that resolves to nothing.
+func UnknownRelation(name sql.TableName) error {
+	return sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).At(name.Position())
+}
+
+func (n *Names) needFor(ctx context.Context, who Principal, relation *catalog.Relation, write bool) error {
+	if who.Authorize == nil || IsTemporary(relation) {
+		return nil
+	}
+	if !IsPath(relation) {
+		return n.Need(Privilege{who, relation.Schema, write})
+	}
+	state, err := n.State(ctx)
+	if err != nil {
+		return err
+	}
+	schema, err := n.Catalog().SchemaAt(ctx, state, relation.Location)
+	if err != nil {
+		return err
+	}
+	return n.Need(Privilege{who, schema, write})
+}
+
+// CheckMayChange needs the right to change a relation, and refuses a read-only transaction.
+func (n *Names) CheckMayChange(ctx context.Context, relation *catalog.Relation) error {
+	if n.statement.ReadOnly && !IsTemporary(relation) {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot write in a read-only transaction")
+	}
+	return n.needFor(ctx, n.Principal(), relation, true)
+}
+
+// CheckMayChangeSchema is CheckMayChange for a schema.
+func (n *Names) CheckMayChangeSchema(ctx context.Context, schema string) error {
+	return n.CheckMayChange(ctx, &catalog.Relation{Name: catalog.Name{Schema: schema}})
+}
+
+// SchemaFor returns the schema in which a relation of this name is created.
+func (n *Names) SchemaFor(ctx context.Context, name sql.TableName) (*catalog.Schema, error) {
+	if err := checkDatabase(name); err != nil {
+		return nil, err
+	}
+	state, err := n.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	candidates := n.statement.SearchPath
+	if name.Schema != "" {
+		candidates = []string{name.Schema}
+	}
+	for _, candidate := range candidates {
+		if schema, err := n.Catalog().FindSchema(ctx, state, candidate); schema != nil || err != nil {
+			return schema, err
+		}
+	}
+	if name.Schema != "" {
+		return nil, catalog.UnknownSchema(name.Schema)
+	}
+	return nil, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
+}
+
+// asConflict reports staged changes that the commits of others have made impossible.
+func asConflict(err error) error {
+	if err == nil || sqlerr.Is(err, sqlerr.SerializationFailure) {
+		return err
+	}
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to the catalog: %s", err.Error())
+}
+
+// Temporaries lists the temporary tables and views in order of name.
+func (n *Names) Temporaries() []*catalog.Relation {
+	var relations []*catalog.Relation
+	for _, name := range slices.Sorted(maps.Keys(n.work.temporary)) {
+		relations = append(relations, n.work.temporary[name].Relation)
+	}
+	return relations
+}

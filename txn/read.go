@@ -1,0 +1,175 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Reader is the part of a session that opens tables, as its isolation level and its own changes have them.
+type Reader struct {
+	Names
+	// opened are the committed snapshots that the statement, or the pinning transaction, uses.
+	opened map[objectstore.Location]*delta.Snapshot
+	// read are the tables whose rows the statement, or the serializable transaction, has seen.
+	read map[objectstore.Location]bool
+	// named are the relations that the statement has named, and resolved also those that its views have.
+	named, resolved []*catalog.Relation
+}
+
+// Fork returns a reader that finds names and definitions as this one does now,
+// for use by another goroutine. It must not Read, which may write held rows.
+func (r *Reader) Fork() *Reader {
+	fork := &Reader{opened: maps.Clone(r.opened)}
+	fork.scope = scope{manager: r.manager, statement: r.statement, work: r.work, temporary: r.temporary}
+	fork.state, fork.pinned = r.state, r.pinned
+	return fork
+}
+
+// Resolve returns the table or view of a name or path, and needs the principal to have the right to read it.
+func (r *Reader) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+	relation, err := r.resolve(ctx, who, name)
+	if err != nil {
+		return nil, err
+	}
+	r.resolved = append(r.resolved, relation)
+	if !who.InView {
+		r.named = append(r.named, relation)
+	}
+	return relation, nil
+}
+
+// Resolved lists what Resolve has returned during the statement.
+func (r *Reader) Resolved() []*catalog.Relation { return r.resolved }
+
+// Named is Resolved without what only a view's query names.
+func (r *Reader) Named() []*catalog.Relation { return r.named }
+
+func (r *Reader) resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+	relation, err := r.find(ctx, who, name, true)
+	if err != nil {
+		return nil, err
+	}
+	if relation == nil {
+		return nil, UnknownRelation(name)
+	}
+	if err := r.needFor(ctx, who, relation, false); err != nil || relation.View != nil || relation.Revision != "" || IsPath(relation) {
+		return relation, err
+	}
+	// A discovered table is remembered without a request, and may be gone.
+	if _, err = r.committed(ctx, who, relation); !errors.Is(err, delta.ErrNoTable) {
+		return relation, nil
+	}
+	if relation, err = r.Find(ctx, who, name); relation == nil && err == nil {
+		err = UnknownRelation(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return relation, r.needFor(ctx, who, relation, false)
+}
+
+// ReadVersion opens a committed version of a table, even if the table has been dropped since the statement began.
+func (r *Reader) ReadVersion(ctx context.Context, who Principal, relation *catalog.Relation, read catalog.Read) (*delta.Snapshot, error) {
+	if IsTemporary(relation) {
+		return read(ctx, r.temporary.table(relation.Location))
+	}
+	asClient := func(ctx context.Context, log *delta.Table) (*delta.Snapshot, error) {
+		return read(ctx, r.asClient(log))
+	}
+	if r.IsUncommitted(relation.Location) {
+		return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "table %q has no versions until the transaction that creates it commits", relation.Name.Name)
+	}
+	if IsPath(relation) {
+		return asClient(ctx, r.Catalog().Log(who.Store, relation.Location))
+	}
+	state, err := r.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.Catalog().Open(ctx, who.Store, state, relation, asClient)
+}
+
+func (r *Reader) asClient(log *delta.Table) *delta.Table {
+	log.Client = delta.Client{Zone: r.statement.Zone, Warn: r.statement.Notice}
+	return log
+}
+
+// Read returns a resolved table as a query sees it.
+func (r *Reader) Read(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if err := checkIsTable(relation); err != nil {
+		return nil, err
+	}
+	if !r.statement.AsOf.IsZero() && !IsTemporary(relation) {
+		return r.ReadVersion(ctx, who, relation, func(ctx context.Context, log *delta.Table) (*delta.Snapshot, error) {
+			return log.AtOrBefore(ctx, r.statement.AsOf)
+		})
+	}
+	r.read[relation.Location] = true
+	return r.current(ctx, who, relation, true)
+}
+
+func checkIsTable(relation *catalog.Relation) error {
+	if relation.View != nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", relation.Name.Name)
+	}
+	return nil
+}
+
+// Definition returns a table for the sake of its metadata: the snapshot may lack staged rows.
+func (r *Reader) Definition(ctx context.Context, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if table := r.stagedAt(relation.Location); table != nil {
+		return table.view, nil
+	}
+	return r.committed(ctx, r.Principal(), relation)
+}
+
+func (r *Reader) current(ctx context.Context, who Principal, relation *catalog.Relation, withRows bool) (*delta.Snapshot, error) {
+	if !withRows {
+		return r.Definition(ctx, relation)
+	}
+	table := r.stagedAt(relation.Location)
+	if table == nil {
+		return r.committed(ctx, who, relation)
+	}
+	if table.appendsOnly() {
+		latest, err := r.committed(ctx, who, relation)
+		if err != nil {
+			return nil, err
+		}
+		if table, err = table.rebased(latest); err != nil {
+			return nil, err
+		}
+	}
+	if table.pending == nil {
+		r.put(table)
+	} else if err := r.perform(ctx, func(ctx context.Context) error { return r.flush(ctx, table) }); err != nil {
+		return nil, err
+	}
+	return r.stagedAt(relation.Location).view, nil
+}
+
+func (r *Reader) flush(ctx context.Context, table *staged) error {
+	table, err := table.flushed(ctx, r.files.tracker(table.base))
+	if err == nil {
+		r.put(table)
+	}
+	return err
+}
+
+func (r *Reader) committed(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if snapshot := r.opened[relation.Location]; snapshot != nil {
+		return snapshot, nil
+	}
+	snapshot, err := r.ReadVersion(ctx, who, relation, catalog.Latest)
+	if err == nil {
+		r.opened[relation.Location] = snapshot
+	}
+	return snapshot, err
+}

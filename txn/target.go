@@ -1,0 +1,121 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Table is a table that a statement is about to change.
+type Table struct {
+	*catalog.Relation
+	// Snapshot includes the transaction's own changes.
+	Snapshot *delta.Snapshot
+}
+
+// ForWrite resolves a table that the statement changes. Before writing to it, call BeginWrite.
+func (s *Session) ForWrite(ctx context.Context, name sql.TableName) (*Table, error) {
+	return s.resolveTarget(ctx, name, true)
+}
+
+// ForAppend is ForWrite for a statement that looks at the table's definition but not at its files.
+func (s *Session) ForAppend(ctx context.Context, name sql.TableName) (*Table, error) {
+	return s.resolveTarget(ctx, name, false)
+}
+
+func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, withRows bool) (*Table, error) {
+	relation := s.recallTarget(name)
+	if relation == nil {
+		var err error
+		if relation, err = s.Resolve(ctx, s.Principal(), name); err != nil {
+			return nil, err
+		}
+		name.Pos = 0
+		s.work.target = namedTarget{name, s.statement.SearchPath, len(s.work.changes), relation}
+	}
+	table, err := s.open(ctx, relation, withRows)
+	if err != nil {
+		return nil, err
+	}
+	return table, table.Snapshot.CheckWritable()
+}
+
+// namedTarget is the table that a name was last resolved to for writing, and what that depended on.
+type namedTarget struct {
+	name           sql.TableName
+	searchPath     []string
+	catalogChanges int
+	relation       *catalog.Relation
+}
+
+// recallTarget spares a run of writes to one table a look at the catalog for each. As under
+// PostgreSQL's lock, what others do to the name does not count once the table is written to.
+func (s *Session) recallTarget(name sql.TableName) *catalog.Relation {
+	name.Pos = 0
+	last := s.work.target
+	_, shadowed := s.work.temporary[name.Name]
+	if last.relation == nil || last.name != name || shadowed || IsTemporary(last.relation) || !s.HasStaged(last.relation.Location) ||
+		last.catalogChanges != len(s.work.changes) || !slices.Equal(last.searchPath, s.statement.SearchPath) {
+		return nil
+	}
+	return last.relation
+}
+
+// ForCreate returns a table that may not exist yet, in which case its snapshot is empty.
+func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
+	table, err := s.open(ctx, relation, true)
+	if errors.Is(err, delta.ErrNoTable) {
+		return s.NewTable(relation), nil
+	}
+	return table, err
+}
+
+func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows bool) (*Table, error) {
+	if err := checkIsTable(relation); err != nil {
+		return nil, err
+	}
+	if err := s.CheckMayChange(ctx, relation); err != nil {
+		return nil, err
+	}
+	if err := s.awaitTurn(ctx, relation.Location); err != nil {
+		return nil, err
+	}
+	first := !s.HasStaged(relation.Location)
+	if first && !IsPath(relation) {
+		if err := s.Settle(ctx, relation); err != nil {
+			return nil, err
+		}
+	}
+	snapshot, err := s.current(ctx, s.Principal(), relation, withRows)
+	switch {
+	case err != nil:
+	case !snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location:
+		err = lostName(relation)
+	case first && withRows:
+		err = s.checkStillNamed(ctx, relation)
+	}
+	return &Table{relation, snapshot}, err
+}
+
+// BeginWrite applies the rule that a transaction writes to one table: an
+// implicit transaction commits before it moves on, and an explicit one refuses.
+func (s *Session) BeginWrite(ctx context.Context, table *Table) error {
+	if own := s.stagedAt(table.Location); own != nil || IsTemporary(table.Relation) || !table.Snapshot.Exists() {
+		return nil
+	}
+	other := slices.IndexFunc(s.work.tables, (*staged).shared)
+	switch {
+	case other < 0 || s.explicit && s.statement.MultiTable:
+		return nil
+	case s.explicit:
+		return sqlerr.Unsupported("writing to both %q and %q in one transaction", s.work.tables[other].name, table.Name.Name).
+			WithDetail("Delta commits are atomic for one table at a time.").
+			WithHint("Commit first, or SET deltasql.multi_table_commit = on to commit the tables one after another.")
+	}
+	return s.commitWork(ctx)
+}
