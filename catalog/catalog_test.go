@@ -56,8 +56,8 @@ func (w warehouse) expect(err error, code sqlerr.Code) {
 
 func (w warehouse) names(c *Catalog) (names []string) {
 	state := must(c.Load(w.Context()))
-	for _, schema := range must(c.Schemas(w.Context(), state)) {
-		for _, relation := range must(c.Relations(w.Context(), state, schema)) {
+	for _, schema := range must(c.At(state).Schemas(w.Context())) {
+		for _, relation := range must(c.At(state).Relations(w.Context(), schema)) {
 			names = append(names, relation.String())
 		}
 	}
@@ -103,7 +103,7 @@ func TestDiscoveryIgnoresCaseAndClaimedFolders(t *testing.T) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
 	state := must(c.Load(t.Context()))
-	if found := must(c.Find(t.Context(), state, Name{DefaultSchema, "sales"})); found.Location != w.root.Join("Sales") {
+	if found := must(c.At(state).Find(t.Context(), Name{DefaultSchema, "sales"})); found.Location != w.root.Join("Sales") {
 		t.Fatalf("found %v", found)
 	}
 	for path, want := range map[string]string{"hr.db/people/x": "hr", "Sales/p=1/x": "public", "ops/jobs": "ops", "../elsewhere": ""} {

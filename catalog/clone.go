@@ -61,7 +61,7 @@ func (c *Catalog) ReadersOf(ctx context.Context, store objectstore.Store, state 
 				sources = append(sources, reader.Table.TableID)
 			}
 			var err error
-			reader.Snapshot, err = c.Open(ctx, store, state, reader.Table, Latest)
+			reader.Snapshot, err = c.At(state).Open(ctx, store, reader.Table, Latest)
 			if errors.Is(err, delta.ErrNoTable) {
 				continue
 			}

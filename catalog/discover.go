@@ -152,27 +152,27 @@ func (c *Catalog) FindSchema(ctx context.Context, state *State, name string) (*S
 }
 
 // Schemas lists the registered and discovered schemas in order of name.
-func (c *Catalog) Schemas(ctx context.Context, state *State) ([]*Schema, error) {
-	schemas, err := c.discoverSchemas(ctx, state, everyName)
-	schemas = slices.AppendSeq(schemas, maps.Values(state.schemas))
+func (w warehouseAt) Schemas(ctx context.Context) ([]*Schema, error) {
+	schemas, err := w.discoverSchemas(ctx, w.state, everyName)
+	schemas = slices.AppendSeq(schemas, maps.Values(w.state.schemas))
 	slices.SortFunc(schemas, func(a, b *Schema) int { return cmp.Compare(a.Name, b.Name) })
 	return schemas, err
 }
 
 // Find returns a registered or discovered relation, or nil.
-func (c *Catalog) Find(ctx context.Context, state *State, name Name) (*Relation, error) {
-	if relation := state.relations[name]; relation != nil {
+func (w warehouseAt) Find(ctx context.Context, name Name) (*Relation, error) {
+	if relation := w.state.relations[name]; relation != nil {
 		return relation, nil
 	}
-	c.found.Delete(name)
-	schema, err := c.FindSchema(ctx, state, name.Schema)
+	w.found.Delete(name)
+	schema, err := w.FindSchema(ctx, w.state, name.Schema)
 	if schema == nil {
 		return nil, err
 	}
-	if relation := state.relations[Name{schema.Name, name.Name}]; relation != nil {
+	if relation := w.state.relations[Name{schema.Name, name.Name}]; relation != nil {
 		return relation, nil
 	}
-	found, err := c.discoverTables(ctx, state, schema, foldsTo(name.Name))
+	found, err := w.discoverTables(ctx, w.state, schema, foldsTo(name.Name))
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -182,7 +182,7 @@ func (c *Catalog) Find(ctx context.Context, state *State, name Name) (*Relation,
 			WithHint("Quote the name as its folder spells it.")
 	}
 	relation := found[max(exact, 0)]
-	c.found.Store(name, relation)
+	w.found.Store(name, relation)
 	return relation, nil
 }
 
@@ -199,11 +199,11 @@ func (c *Catalog) Recall(state *State, name Name) *Relation {
 }
 
 // Relations lists a schema's registered and discovered relations in order of name.
-func (c *Catalog) Relations(ctx context.Context, state *State, schema *Schema) ([]*Relation, error) {
-	relations, err := c.discoverTables(ctx, state, schema, func(name string) bool {
-		return state.relations[Name{schema.Name, name}] == nil
+func (w warehouseAt) Relations(ctx context.Context, schema *Schema) ([]*Relation, error) {
+	relations, err := w.discoverTables(ctx, w.state, schema, func(name string) bool {
+		return w.state.relations[Name{schema.Name, name}] == nil
 	})
-	for name, relation := range state.relations {
+	for name, relation := range w.state.relations {
 		if name.Schema == schema.Name {
 			relations = append(relations, relation)
 		}

@@ -10,6 +10,8 @@
 // [Catalog.Commit]. Each change remembers the revision that it replaces, so of
 // two racing changes to one name exactly one wins.
 //
+// Queries see a state as a [Provider], which other catalogs can be too. Those are only read.
+//
 // # Tables come and go
 //
 // That commit is the only commit point. A table's Delta log is in its place only
@@ -18,7 +20,7 @@
 //	CREATE, UNDROP   log parked → commit, with an [Arrival] → log in place → commit
 //	DROP             commit, with a [Dropped] → log parked → commit → a day → files deleted
 //
-// [Catalog.Open] finds a log wherever it is, so readers neither wait nor write.
+// The Open of [Catalog.At] finds a log wherever it is, so readers neither wait nor write.
 // A writer waits briefly for a move, and then makes it itself.
 //
 // A folder serves one table after another, and a store cannot refuse a request

@@ -30,26 +30,26 @@ func (c *Catalog) OwnLog(root objectstore.Location) *delta.Table { return c.Log(
 
 // Open reads the log of a table that has a name in the state, even if the table is still arriving
 // or has been dropped since. Only a snapshot whose Table is InPlace can be written to.
-func (c *Catalog) Open(ctx context.Context, store objectstore.Store, state *State, table *Relation, read Read) (*delta.Snapshot, error) {
-	if !state.Arriving(table.Location) {
-		snapshot, err := read(ctx, c.Log(store, table.Location))
-		if table.Origin != Managed || err == nil && c.isOf(table, snapshot) || err != nil && !isAbsence(err) {
+func (w warehouseAt) Open(ctx context.Context, store objectstore.Store, table *Relation, read Read) (*delta.Snapshot, error) {
+	if !w.state.Arriving(table.Location) {
+		snapshot, err := read(ctx, w.Log(store, table.Location))
+		if table.Origin != Managed || err == nil && w.isOf(table, snapshot) || err != nil && !isAbsence(err) {
 			return snapshot, err
 		}
 	}
-	snapshot, err := c.follow(ctx, store, table, read)
-	if err == nil && c.isOf(table, snapshot) || table.Origin != Managed || err != nil && !isAbsence(err) {
+	snapshot, err := w.follow(ctx, store, table, read)
+	if err == nil && w.isOf(table, snapshot) || table.Origin != Managed || err != nil && !isAbsence(err) {
 		return snapshot, err
 	}
-	switch evicted, failure := c.evictStrays(ctx, table); {
+	switch evicted, failure := w.evictStrays(ctx, table); {
 	case failure != nil:
 		return nil, failure
 	case evicted:
 		return nil, concurrentChange("table", table.String())
 	}
 	// Had the log left and come back, or been cleared of strays by another, it would be sound now.
-	if snapshot, err = c.follow(ctx, store, table, read); err == nil && snapshot.Metadata.ID != table.TableID {
-		c.replacedIDs.Store(table.TableID, snapshot.Metadata.ID)
+	if snapshot, err = w.follow(ctx, store, table, read); err == nil && snapshot.Metadata.ID != table.TableID {
+		w.replacedIDs.Store(table.TableID, snapshot.Metadata.ID)
 	}
 	return snapshot, err
 }

@@ -35,9 +35,11 @@ const (
 // Relation is a table, or a view if View is set. It is immutable: change a copy.
 type Relation struct {
 	Name
-	Owner   string `json:"owner,omitempty"`
-	Comment string `json:"comment,omitempty"`
-	View    *View  `json:"view,omitempty"`
+	// Database is empty for a relation of the warehouse's, or of the session's own.
+	Database string `json:"-"`
+	Owner    string `json:"owner,omitempty"`
+	Comment  string `json:"comment,omitempty"`
+	View     *View  `json:"view,omitempty"`
 
 	Location objectstore.Location `json:"-"`
 	Origin   Origin               `json:"origin,omitempty"`

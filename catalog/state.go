@@ -36,7 +36,7 @@ func (s *State) clone() *State {
 	}
 }
 
-// Entry returns the relation registered under a name, or nil. Catalog.Find also discovers.
+// Entry returns the relation registered under a name, or nil. A Provider's Find also discovers.
 func (s *State) Entry(name Name) *Relation { return s.relations[name] }
 
 // HasSchema reports whether a schema is registered.

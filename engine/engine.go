@@ -71,6 +71,8 @@ type Config struct {
 	DropRetention time.Duration
 	// Users returns everybody's rights, so that a view can read with its owner's.
 	Users func() (map[string]rights.Rights, error)
+	// Catalogs are the databases that can be read beside the warehouse, by names that are not its own.
+	Catalogs map[string]catalog.Provider
 	// Cluster, if set, takes the statements of connections that ask for Spark.
 	Cluster *remote.Cluster
 	// OnStatement is told of each statement that ends.
@@ -123,9 +125,10 @@ func Open(config Config) (*Engine, error) {
 	}
 	e.store = e.newStore(e.stores)
 	e.memory = memory.NewPool(e.config.MemoryLimit)
-	e.footers, e.surveys = parquet.NewCache(int(e.config.MemoryLimit/footerCacheShare)), files.NewCache()
+	e.footers = parquet.NewCache(int(e.config.MemoryLimit / footerCacheShare))
+	e.surveys = files.NewCache()
 	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
-	e.transactions = txn.NewManager(e.catalog)
+	e.transactions = txn.NewManager(e.catalog, config.Catalogs)
 	return e, nil
 }
 

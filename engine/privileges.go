@@ -18,35 +18,20 @@ func (v *statementView) Allowed(user, schema string, write bool) (bool, error) {
 	return all[user].Check(schema, write) == nil, err
 }
 
-func (v *statementView) HiddenSchemas(ctx context.Context) (hidden []*catalog.Schema, _ error) {
-	fork, state, err := v.state(ctx)
+func (v *statementView) hides(schema string) bool { return !v.session.config.Rights.CanRead(schema) }
+
+func (v *statementView) HiddenSchemas(ctx context.Context) ([]*catalog.Schema, error) {
+	warehouse, _, err := v.warehouse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := fork.Catalog().Schemas(ctx, state)
-	for _, schema := range schemas {
-		if !v.session.config.Rights.CanRead(schema.Name) {
-			hidden = append(hidden, schema)
-		}
-	}
-	return hidden, err
+	return schemasIn(ctx, warehouse, v.hides)
 }
 
-func (v *statementView) HiddenRelations(ctx context.Context) (hidden []*catalog.Relation, _ error) {
-	fork, state, err := v.state(ctx)
+func (v *statementView) HiddenRelations(ctx context.Context) ([]*catalog.Relation, error) {
+	warehouse, _, err := v.warehouse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := v.HiddenSchemas(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, schema := range schemas {
-		listed, err := fork.Catalog().Relations(ctx, state, schema)
-		if err != nil {
-			return nil, err
-		}
-		hidden = append(hidden, listed...)
-	}
-	return hidden, nil
+	return relationsIn(ctx, warehouse, v.hides)
 }

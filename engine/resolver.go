@@ -46,7 +46,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		return nil, err
 	}
 	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name}
-	if !txn.IsPath(relation) {
+	if !txn.IsPath(relation) && relation.Database == "" {
 		table.OID = system.RelationOID(relation.Name)
 	}
 	if relation.View != nil {
@@ -77,6 +77,9 @@ func noHistory(name sql.TableName) error {
 func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*planner.Table, error) {
 	if name.Path != "" && name.Format != "delta" {
 		return r.TableFunction(ctx, &planner.TableCall{Name: "read_" + name.Format, Args: []vector.Value{vector.StringValue(name.Path)}})
+	}
+	if r.session.txn.InOtherDatabase(name) {
+		return nil, nil
 	}
 	if source := r.session.attached[name.Name]; source != nil && name.Schema == "" && r.ownTables {
 		return &planner.Table{Name: name.Name, Source: source}, nil
@@ -113,7 +116,7 @@ func (r *resolver) resolve(ctx context.Context, name sql.TableName) (*catalog.Re
 }
 
 func (r *resolver) suggest(ctx context.Context, name sql.TableName, failure *sqlerr.Error) error {
-	relations, _ := r.view.Relations(ctx) // a hint is not worth another error
+	relations, _ := r.neighbours(ctx, name) // a hint is not worth another error
 	names := make([]string, len(relations))
 	for i, relation := range relations {
 		names[i] = relation.Name.Name
@@ -123,7 +126,23 @@ func (r *resolver) suggest(ctx context.Context, name sql.TableName, failure *sql
 		return failure
 	}
 	found := relations[closest]
-	return failure.WithHint("Perhaps you meant %s.%s.", sql.QuoteIdent(found.Schema), sql.QuoteIdent(found.Name.Name))
+	meant := sql.QuoteIdent(found.Schema) + "." + sql.QuoteIdent(found.Name.Name)
+	if r.session.txn.InOtherDatabase(name) {
+		meant = sql.QuoteIdent(name.Database) + "." + meant
+	}
+	return failure.WithHint("Perhaps you meant %s.", meant)
+}
+
+// neighbours lists the relations of a name's database that the connection's user may know of.
+func (r *resolver) neighbours(ctx context.Context, name sql.TableName) ([]*catalog.Relation, error) {
+	if !r.session.txn.InOtherDatabase(name) {
+		return r.view.Relations(ctx)
+	}
+	provider, err := r.session.txn.Provider(ctx, name.Database)
+	if err != nil {
+		return nil, err
+	}
+	return relationsIn(ctx, provider, func(string) bool { return r.view.who.MayRead("") })
 }
 
 func (r *resolver) analyze(ctx context.Context, statement *sql.Analyze) error {

@@ -52,14 +52,34 @@ func (s *Session) newView(statement context.Context) *statementView {
 	return v
 }
 
-func (v *statementView) state(ctx context.Context) (*txn.Reader, *catalog.State, error) {
+func (v *statementView) fork() (*txn.Reader, error) {
 	base, err := v.loaded()
+	return base.Fork(), err
+}
+
+// warehouse returns the catalog with the transaction's changes, and the session's temporary relations.
+func (v *statementView) warehouse(ctx context.Context) (catalog.Provider, []*catalog.Relation, error) {
+	fork, err := v.fork()
 	if err != nil {
 		return nil, nil, err
 	}
-	fork := base.Fork()
-	state, err := fork.State(ctx)
-	return fork, state, err
+	provider, err := fork.Provider(ctx, "")
+	return provider, fork.Temporaries(), err
+}
+
+func schemasIn(ctx context.Context, provider catalog.Provider, wanted func(schema string) bool) ([]*catalog.Schema, error) {
+	schemas, err := provider.Schemas(ctx)
+	return slices.DeleteFunc(schemas, func(schema *catalog.Schema) bool { return !wanted(schema.Name) }), err
+}
+
+func relationsIn(ctx context.Context, provider catalog.Provider, wanted func(schema string) bool) (relations []*catalog.Relation, _ error) {
+	schemas, err := schemasIn(ctx, provider, wanted)
+	for i := 0; err == nil && i < len(schemas); i++ {
+		var listed []*catalog.Relation
+		listed, err = provider.Relations(ctx, schemas[i])
+		relations = append(relations, listed...)
+	}
+	return relations, err
 }
 
 func (v *statementView) User() string                                { return v.session.config.User }
@@ -97,10 +117,11 @@ func (v *statementView) Sleep(length time.Duration) error {
 }
 
 func (v *statementView) existingSearchPath() []string {
-	fork, state, err := v.state(v.ctx)
+	fork, err := v.fork()
 	if err != nil {
 		return v.who.SearchPath
 	}
+	state, _ := fork.State(v.ctx) // it is loaded
 	return slices.DeleteFunc(slices.Clone(v.who.SearchPath), func(name string) bool {
 		schema, err := fork.Catalog().FindSchema(v.ctx, state, name)
 		return schema == nil && err == nil && name != system.InformationSchema
@@ -108,35 +129,31 @@ func (v *statementView) existingSearchPath() []string {
 }
 
 func (v *statementView) Schemas(ctx context.Context) ([]*catalog.Schema, error) {
-	fork, state, err := v.state(ctx)
+	warehouse, temporaries, err := v.warehouse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := fork.Catalog().Schemas(ctx, state)
-	schemas = slices.DeleteFunc(schemas, func(schema *catalog.Schema) bool { return !v.session.config.Rights.CanRead(schema.Name) })
-	if len(fork.Temporaries()) > 0 {
+	schemas, err := schemasIn(ctx, warehouse, v.session.config.Rights.CanRead)
+	if len(temporaries) > 0 {
 		schemas = append(schemas, &catalog.Schema{Name: txn.TemporarySchema})
 	}
 	return schemas, err
 }
 
 func (v *statementView) Relations(ctx context.Context) ([]*catalog.Relation, error) {
-	fork, state, err := v.state(ctx)
+	warehouse, temporaries, err := v.warehouse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := v.Schemas(ctx)
-	relations := fork.Temporaries()
-	for i := 0; err == nil && i < len(schemas) && schemas[i].Name != txn.TemporarySchema; i++ {
-		var listed []*catalog.Relation
-		listed, err = fork.Catalog().Relations(ctx, state, schemas[i])
-		relations = append(relations, listed...)
-	}
-	return relations, err
+	// A folder of the temporary schema's name is out of every name's reach.
+	relations, err := relationsIn(ctx, warehouse, func(schema string) bool {
+		return schema != txn.TemporarySchema && v.session.config.Rights.CanRead(schema)
+	})
+	return append(temporaries, relations...), err
 }
 
 func (v *statementView) Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
-	fork, _, err := v.state(ctx)
+	fork, err := v.fork()
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +161,7 @@ func (v *statementView) Find(ctx context.Context, name sql.TableName) (*catalog.
 }
 
 func (v *statementView) Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error) {
-	fork, _, err := v.state(ctx)
+	fork, err := v.fork()
 	if err != nil {
 		return nil, err
 	}

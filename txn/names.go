@@ -49,6 +49,9 @@ func (n *Names) find(ctx context.Context, who Principal, name sql.TableName, rec
 	if name.Path != "" {
 		return RelationAt(name)
 	}
+	if n.InOtherDatabase(name) {
+		return n.findInOther(ctx, name)
+	}
 	if err := checkDatabase(name); err != nil {
 		return nil, err
 	}
@@ -73,18 +76,11 @@ func (n *Names) find(ctx context.Context, who Principal, name sql.TableName, rec
 		if recalled := n.Catalog().Recall(state, qualified); recall && recalled != nil {
 			return recalled, nil
 		}
-		if relation, err := n.Catalog().Find(ctx, state, qualified); relation != nil || err != nil {
+		if relation, err := n.Catalog().At(state).Find(ctx, qualified); relation != nil || err != nil {
 			return relation, err
 		}
 	}
 	return fallback, nil
-}
-
-func checkDatabase(name sql.TableName) error {
-	if name.Database != "" && name.Database != catalog.Database {
-		return sqlerr.Unsupported("the cross-database reference %s.%s", name.Database, name).At(name.Position())
-	}
-	return nil
 }
 
 // RelationAt returns the relation that a path stands for.
@@ -108,6 +104,10 @@ func (n *Names) needFor(ctx context.Context, who Principal, relation *catalog.Re
 	if who.Authorize == nil || IsTemporary(relation) {
 		return nil
 	}
+	if relation.Database != "" {
+		// A right to the warehouse's schema of the same name does not count.
+		return n.Need(Privilege{Holder: who, Write: write})
+	}
 	if !IsPath(relation) {
 		return n.Need(Privilege{who, relation.Schema, write})
 	}
@@ -124,6 +124,9 @@ func (n *Names) needFor(ctx context.Context, who Principal, relation *catalog.Re
 
 // CheckMayChange needs the right to change a relation, and refuses a read-only transaction.
 func (n *Names) CheckMayChange(ctx context.Context, relation *catalog.Relation) error {
+	if relation.Database != "" {
+		return sqlerr.Unsupported("changing a table of database %s", relation.Database)
+	}
 	if n.statement.ReadOnly && !IsTemporary(relation) {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot write in a read-only transaction")
 	}

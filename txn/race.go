@@ -18,7 +18,7 @@ func lostName(relation *catalog.Relation) error {
 // checkStillNamed follows the reading of a snapshot whose rows are to be changed. If the table had
 // another name by then, it may have rows that were written to that name, and are not this statement's.
 func (n *Names) checkStillNamed(ctx context.Context, relation *catalog.Relation) error {
-	if IsPath(relation) || IsTemporary(relation) {
+	if IsPath(relation) || IsTemporary(relation) || relation.Database != "" {
 		return nil
 	}
 	latest, err := n.LatestState(ctx)

@@ -89,11 +89,11 @@ func (r *Reader) ReadVersion(ctx context.Context, who Principal, relation *catal
 	if IsPath(relation) {
 		return asClient(ctx, r.Catalog().Log(who.Store, relation.Location))
 	}
-	state, err := r.State(ctx)
+	provider, err := r.Provider(ctx, relation.Database)
 	if err != nil {
 		return nil, err
 	}
-	return r.Catalog().Open(ctx, who.Store, state, relation, asClient)
+	return provider.Open(ctx, who.Store, relation, asClient)
 }
 
 func (r *Reader) asClient(log *delta.Table) *delta.Table {

@@ -37,16 +37,17 @@ import (
 // Manager is what the sessions of one engine share.
 type Manager struct {
 	catalog *catalog.Catalog
+	others  map[string]catalog.Provider
 
 	mu      sync.Mutex
 	appends map[appendKey][]*sharedAppend
 	turns   map[objectstore.Location]chan struct{}
 }
 
-// NewManager returns the manager of a warehouse.
-func NewManager(warehouse *catalog.Catalog) *Manager {
+// NewManager returns the manager of a warehouse, and of other databases by their names.
+func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider) *Manager {
 	return &Manager{
-		catalog: warehouse,
+		catalog: warehouse, others: others,
 		appends: map[appendKey][]*sharedAppend{}, turns: map[objectstore.Location]chan struct{}{},
 	}
 }

@@ -29,7 +29,9 @@ type temporarySchema struct {
 }
 
 // IsTemporary reports whether a relation belongs to the session alone.
-func IsTemporary(relation *catalog.Relation) bool { return relation.Schema == TemporarySchema }
+func IsTemporary(relation *catalog.Relation) bool {
+	return relation.Schema == TemporarySchema && relation.Database == ""
+}
 
 // NewTemporaryLocation returns a place for a temporary table.
 func NewTemporaryLocation() objectstore.Location {

@@ -96,7 +96,7 @@ func (p *dropping) addSchema(ctx context.Context, changes []catalog.Change, name
 	if err != nil {
 		return nil, err
 	}
-	relations, err := p.Txn.Catalog().Relations(ctx, state, schema)
+	relations, err := p.Txn.Catalog().At(state).Relations(ctx, schema)
 	if err != nil {
 		return nil, err
 	}

@@ -86,6 +86,9 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 		view.Columns = append(view.Columns, catalog.Column{Name: column.Name, Type: column.Type.String(), Source: source})
 	}
 	for _, used := range d.Txn.Named() {
+		if used.Database != "" {
+			return nil, sqlerr.Unsupported("a view of a table of database %s", used.Database)
+		}
 		if !txn.IsPath(used) && !slices.Contains(view.Uses, used.Name) {
 			view.Uses = append(view.Uses, used.Name)
 		}

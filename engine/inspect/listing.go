@@ -51,11 +51,11 @@ func (in Inspector) relations(ctx context.Context, s *sql.ShowTables) ([]*catalo
 	if err := in.Tables.Need(txn.Privilege{Holder: in.Who, Schema: schema.Name}); err != nil {
 		return nil, err
 	}
-	state, err := in.Tables.State(ctx)
+	warehouse, err := in.Tables.Provider(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	relations, err := in.Tables.Catalog().Relations(ctx, state, schema)
+	relations, err := warehouse.Relations(ctx, schema)
 	if s.Schema == "" {
 		relations = append(relations, in.Tables.Temporaries()...)
 	}
@@ -68,11 +68,11 @@ func (in Inspector) ShowSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.B
 	if err != nil {
 		return nil, err
 	}
-	state, err := in.Tables.State(ctx)
+	warehouse, err := in.Tables.Provider(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := in.Tables.Catalog().Schemas(ctx, state)
+	schemas, err := warehouse.Schemas(ctx)
 	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.MayRead(s.Name) })
 	return reportOf(schemas, text("namespace", func(s *catalog.Schema) string { return s.Name })), err
 }
