@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
+	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -63,7 +66,7 @@ var refusedReads = []refusal{
 	{statement: `CREATE TABLE copied SHALLOW CLONE hr.pay`, whenRun: true},
 }
 
-// refusedWrites are also refused to an auditor, who may read hr. The message is the clerk's, if the auditor's is another.
+// refusedWrites are also refused to an auditor, who may read hr. A message is the clerk's, where it is not the auditor's.
 var refusedWrites = []refusal{
 	{statement: `INSERT INTO hr.pay (amont) VALUES (1)`, message: mayNotRead},
 	{statement: `INSERT INTO hr.pay SELECT * FROM absent RETURNING *`, message: mayNotRead},
@@ -249,5 +252,21 @@ func TestABinderOnlyAsks(t *testing.T) {
 	}
 	if got := clerk.run(`SELECT sum(n) FROM mine`); got != "3" {
 		t.Errorf("with the rows that were held back, the sum is %s", got)
+	}
+}
+
+func TestEveryStatementOnTablesHasARefusal(t *testing.T) {
+	// The first is tested by itself, and the others need no right.
+	tested := map[reflect.Type]bool{}
+	for _, statement := range []string{`EXECUTE p`, `SHOW SCHEMAS`, `SHOW timezone`} {
+		tested[reflect.TypeOf(must(sql.Parse(statement))[0].Statement)] = true
+	}
+	for _, r := range slices.Concat(refusedReads, refusedWrites) {
+		tested[reflect.TypeOf(must(sql.Parse(strings.Replace(r.statement, "^", "", 1)))[0].Statement)] = true
+	}
+	for _, k := range allKinds() {
+		if k.onTables != nil && !tested[k.of] {
+			t.Errorf("no case refuses %s", k.of)
+		}
 	}
 }

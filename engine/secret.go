@@ -20,20 +20,18 @@ type secret struct {
 	settings    objectstore.Settings
 }
 
-func (s *Session) secretCommand(statement sql.Statement) *command.Command {
-	switch st := statement.(type) {
-	case *sql.CreateSecret:
-		return command.Tagged("CREATE SECRET", func(context.Context) error { return s.createSecret(st) })
-	case *sql.DropSecret:
-		return command.Tagged("DROP SECRET", func(context.Context) error {
-			others := s.secretsWithout(st.Name)
-			if len(others) == len(s.secrets) && !st.IfExists {
-				return sqlerr.New(sqlerr.UndefinedObject, "secret %q does not exist", st.Name)
-			}
-			return s.useSecrets(others)
-		})
-	}
-	return nil
+func (s *Session) bindCreateSecret(st *sql.CreateSecret) *command.Command {
+	return command.Tagged("CREATE SECRET", func(context.Context) error { return s.createSecret(st) })
+}
+
+func (s *Session) bindDropSecret(st *sql.DropSecret) *command.Command {
+	return command.Tagged("DROP SECRET", func(context.Context) error {
+		others := s.secretsWithout(st.Name)
+		if len(others) == len(s.secrets) && !st.IfExists {
+			return sqlerr.New(sqlerr.UndefinedObject, "secret %q does not exist", st.Name)
+		}
+		return s.useSecrets(others)
+	})
 }
 
 func (s *Session) secretsWithout(name string) []secret {

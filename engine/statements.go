@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"context"
-
-	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/ddl"
 	"github.com/deltasql/deltasql/engine/inspect"
 	"github.com/deltasql/deltasql/engine/maintain"
@@ -11,7 +8,8 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// allKinds has a row for each kind of statement.
+// allKinds has a row for each kind of statement. A binder changes nothing and checks no right: it
+// resolves names through the transaction, which notes the privileges for [Session.bindAuthorized].
 func allKinds() []kind {
 	return []kind{
 		onTables(bindQuery).with(pinnable),
@@ -21,17 +19,17 @@ func allKinds() []kind {
 		onTables(bindAnalyze),
 		replayableIf(onTables(bindCopy), func(s *sql.Copy) bool { return s.From && s.Path != "" }),
 
-		changes(among[*sql.Insert](modify.Bind)),
-		changes(among[*sql.Update](modify.Bind)),
-		changes(among[*sql.Delete](modify.Bind)),
-		changes(among[*sql.Merge](modify.Bind)),
-		changes(among[*sql.Truncate](modify.Bind)),
-		changes(among[*sql.Optimize](maintain.Bind)),
-		changes(among[*sql.Reorg](maintain.Bind)),
-		changes(among[*sql.Vacuum](maintain.Bind)),
-		changes(among[*sql.Restore](maintain.Bind)),
-		changes(among[*sql.Repair](maintain.Bind)),
-		changes(among[*sql.Convert](maintain.Bind)),
+		changes(modify.BindInsert),
+		changes(modify.BindUpdate),
+		changes(modify.BindDelete),
+		changes(modify.BindMerge),
+		changes(modify.BindTruncate),
+		changes(maintain.BindOptimize),
+		changes(maintain.BindReorg),
+		changes(maintain.BindVacuum),
+		changes(maintain.BindRestore),
+		changes(maintain.BindRepair),
+		changes(maintain.BindConvert),
 		changes(ddl.BindCreateTable),
 
 		defines(ddl.BindCreateView),
@@ -68,16 +66,9 @@ func allKinds() []kind {
 		controls((*Session).bindUnlisten),
 		controls((*Session).bindPrepare),
 		controls((*Session).bindDeallocate),
-		controls(func(s *Session, st *sql.CreateSecret) *command.Command { return s.secretCommand(st) }),
-		controls(func(s *Session, st *sql.DropSecret) *command.Command { return s.secretCommand(st) }),
+		controls((*Session).bindCreateSecret),
+		controls((*Session).bindDropSecret),
 		controls((*Session).bindClose),
 		onSession((*Session).bindFetch),
-	}
-}
-
-// among narrows a binder of several types of statement to one.
-func among[S sql.Statement](bind func(context.Context, *command.Env, sql.Statement) (*command.Command, error)) func(context.Context, *command.Env, S) (*command.Command, error) {
-	return func(ctx context.Context, env *command.Env, statement S) (*command.Command, error) {
-		return bind(ctx, env, statement)
 	}
 }

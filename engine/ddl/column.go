@@ -26,7 +26,8 @@ func (a *alteration) find(name sql.Name) (fieldRef, error) {
 	siblings := (*[]delta.Field)(&a.definition.Schema)
 	named := true
 	for _, part := range name {
-		ref.siblings, ref.index = siblings, delta.Schema(*siblings).Index(part.Text)
+		ref.siblings = siblings
+		ref.index = delta.Schema(*siblings).Index(part.Text)
 		if ref.index < 0 {
 			return ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", dotted(name), a.table.Name.Name).
 				At(part.Position())
@@ -81,7 +82,8 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 	}
 	added := extended[len(extended)-1]
 	if isComputed(added) || added.Metadata.Has(delta.KeyDefault) {
-		a.unfilled, a.defaults = append(a.unfilled, column.Name), append(a.defaults, added.Metadata.Text(delta.KeyDefault))
+		a.unfilled = append(a.unfilled, column.Name)
+		a.defaults = append(a.defaults, added.Metadata.Text(delta.KeyDefault))
 	}
 	*siblings = extended
 	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})

@@ -34,7 +34,8 @@ type parquetFile struct {
 	summary *parquet.Summary
 }
 
-func bindConvert(ctx context.Context, env *command.Env, s *sql.Convert) (*command.Command, error) {
+// BindConvert binds CONVERT TO DELTA.
+func BindConvert(ctx context.Context, env *command.Env, s *sql.Convert) (*command.Command, error) {
 	name := s.Table
 	if name.Format == "parquet" {
 		name.Format = "delta"

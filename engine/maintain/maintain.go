@@ -19,30 +19,10 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/sql"
 )
 
 // concurrentRequests hides the store's latency when each of many files is looked at.
 const concurrentRequests = 16
-
-// Bind returns the command for a statement, or nil if it is not one of this package's.
-func Bind(ctx context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
-	switch s := statement.(type) {
-	case *sql.Optimize:
-		return bindOptimize(ctx, env, s)
-	case *sql.Reorg:
-		return bindReorg(ctx, env, s)
-	case *sql.Vacuum:
-		return bindVacuum(ctx, env, s)
-	case *sql.Restore:
-		return bindRestore(ctx, env, s)
-	case *sql.Repair:
-		return bindRepair(ctx, env, s)
-	case *sql.Convert:
-		return bindConvert(ctx, env, s)
-	}
-	return nil, nil
-}
 
 // counting returns a command whose result is one row with a number for each name.
 func counting(tag string, names []string, run func(context.Context) ([]int64, error)) *command.Command {

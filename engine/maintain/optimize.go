@@ -31,7 +31,8 @@ type reorganization struct {
 	decide func(*delta.Snapshot) (policy, map[string]string, error)
 }
 
-func bindOptimize(ctx context.Context, env *command.Env, s *sql.Optimize) (*command.Command, error) {
+// BindOptimize binds OPTIMIZE.
+func BindOptimize(ctx context.Context, env *command.Env, s *sql.Optimize) (*command.Command, error) {
 	r := reorganization{env: env, verb: "OPTIMIZE", operator: "Optimize", where: s.Where}
 	r.decide = func(table *delta.Snapshot) (policy, map[string]string, error) {
 		p, err := optimizePolicy(table, s)
@@ -47,7 +48,8 @@ func bindOptimize(ctx context.Context, env *command.Env, s *sql.Optimize) (*comm
 	return r.bind(ctx, s.Table)
 }
 
-func bindReorg(ctx context.Context, env *command.Env, s *sql.Reorg) (*command.Command, error) {
+// BindReorg binds REORG TABLE.
+func BindReorg(ctx context.Context, env *command.Env, s *sql.Reorg) (*command.Command, error) {
 	r := reorganization{env: env, verb: "REORG", operator: "Reorganize", where: s.Where}
 	r.decide = func(table *delta.Snapshot) (policy, map[string]string, error) {
 		return policy{table: table, pick: policy.needingPurge}, map[string]string{"applyPurge": "true"}, nil

@@ -26,7 +26,8 @@ type brokenFile struct {
 	dataMissing, deletionsMissing bool
 }
 
-func bindRepair(ctx context.Context, env *command.Env, s *sql.Repair) (*command.Command, error) {
+// BindRepair binds FSCK REPAIR TABLE.
+func BindRepair(ctx context.Context, env *command.Env, s *sql.Repair) (*command.Command, error) {
 	if s.DryRun {
 		return bindDryRepair(ctx, env, s.Table)
 	}

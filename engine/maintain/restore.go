@@ -13,7 +13,8 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-func bindRestore(ctx context.Context, env *command.Env, s *sql.Restore) (*command.Command, error) {
+// BindRestore binds RESTORE.
+func BindRestore(ctx context.Context, env *command.Env, s *sql.Restore) (*command.Command, error) {
 	table, err := env.Txn.ForWrite(ctx, s.Table)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,8 @@ type vacuum struct {
 	table *txn.Table
 }
 
-func bindVacuum(ctx context.Context, env *command.Env, s *sql.Vacuum) (*command.Command, error) {
+// BindVacuum binds VACUUM.
+func BindVacuum(ctx context.Context, env *command.Env, s *sql.Vacuum) (*command.Command, error) {
 	table, err := env.Txn.ForAppend(ctx, s.Table)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,8 @@ const (
 	insertOperator = "Insert"
 )
 
-func bindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.Command, error) {
+// BindInsert binds INSERT.
+func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.Command, error) {
 	resolve := env.Txn.ForAppend
 	overwrites := s.Overwrite || s.ReplaceWhere != nil
 	if overwrites || s.OnConflict != nil {

@@ -17,23 +17,6 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-// Bind binds INSERT, UPDATE, DELETE, MERGE or TRUNCATE. It returns nil for any other statement.
-func Bind(ctx context.Context, env *command.Env, statement sql.Statement) (*command.Command, error) {
-	switch s := statement.(type) {
-	case *sql.Insert:
-		return bindInsert(ctx, env, s)
-	case *sql.Update:
-		return bindUpdate(ctx, env, s)
-	case *sql.Delete:
-		return bindDelete(ctx, env, s)
-	case *sql.Merge:
-		return bindMerge(ctx, env, s)
-	case *sql.Truncate:
-		return bindTruncate(ctx, env, s)
-	}
-	return nil, nil
-}
-
 // job is one statement's work on one table.
 type job struct {
 	env    *command.Env

@@ -53,7 +53,8 @@ func openReturning(ctx context.Context, env *command.Env, resolve resolver, name
 	return j, j.target.BindReturning(dml.Alias(name, alias), items)
 }
 
-func bindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.Command, error) {
+// BindUpdate binds UPDATE.
+func BindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.Command, error) {
 	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
 	if err != nil {
 		return nil, err
@@ -93,7 +94,8 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 	return err
 }
 
-func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
+// BindDelete binds DELETE.
+func BindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
 	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
 	if err != nil {
 		return nil, err
@@ -107,7 +109,8 @@ func bindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.
 	})
 }
 
-func bindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Command, error) {
+// BindMerge binds MERGE.
+func BindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Command, error) {
 	j, err := openMerge(ctx, env, s)
 	if err != nil {
 		return nil, err
@@ -160,7 +163,8 @@ func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {
 	})
 }
 
-func bindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
+// BindTruncate binds TRUNCATE.
+func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
 	for _, name := range s.Tables {
 		if _, err := env.Txn.ForAppend(ctx, name); err != nil {
 			return nil, err
