@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/exec/files"
+	"github.com/deltasql/deltasql/exec/files/export"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -127,7 +128,7 @@ func bindTo(env *command.Env, s *sql.Copy, client Client) (*command.Command, err
 	if err != nil {
 		return nil, err
 	}
-	export, err := files.NewExport(filesEnv(env), s.Path, s.Options, query.Fields())
+	job, err := export.New(export.Env{Store: env.Store(), Workers: env.Exec.Workers, Text: env.Exec.Env.Text()}, s.Path, s.Options, query.Fields())
 	if err != nil {
 		return nil, err
 	}
@@ -140,18 +141,18 @@ func bindTo(env *command.Env, s *sql.Copy, client Client) (*command.Command, err
 			})
 		}
 		if s.Path == "" {
-			err = export.ToStream(func(isBinary bool) (io.WriteCloser, error) { return client.CopyOut(len(query.Columns), isBinary) }, rows)
-		} else if err = checkDestination(ctx, env, export); err == nil {
-			err = export.ToFiles(ctx, rows)
+			err = job.ToStream(func(isBinary bool) (io.WriteCloser, error) { return client.CopyOut(len(query.Columns), isBinary) }, rows)
+		} else if err = checkDestination(ctx, env, job); err == nil {
+			err = job.ToFiles(ctx, rows)
 		}
 		return command.Counted("COPY", count), err
 	}}, nil
 }
 
-func checkDestination(ctx context.Context, env *command.Env, export *files.Export) error {
+func checkDestination(ctx context.Context, env *command.Env, job *export.Export) error {
 	state, err := env.Txn.State(ctx)
 	if err != nil {
 		return err
 	}
-	return env.Txn.Catalog().CheckClearOfTables(ctx, env.Store(), state, export.Location)
+	return env.Txn.Catalog().CheckClearOfTables(ctx, env.Store(), state, job.Location)
 }

@@ -8,6 +8,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -20,7 +21,7 @@ type inference struct {
 	fields  []vector.Field
 	formats []cell.Format
 	// columns numbers the names in delimited files.
-	columns *nameIndex
+	columns *fieldset.Index
 	header  *bool
 	rows    int64
 	notices []*sqlerr.Error
@@ -129,7 +130,7 @@ func (o *opener) sourceOf(found *inference) *textSource {
 		place: func(file *textFile) (placement, error) {
 			p := placement{columns: slices.Repeat([]int{-1}, len(found.fields)), width: file.layout.Width}
 			for position, name := range file.names {
-				if i := found.columns.find(name); i >= 0 && i < len(p.columns) {
+				if i := found.columns.Find(name); i >= 0 && i < len(p.columns) {
 					p.columns[i] = position
 				}
 			}

@@ -12,6 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/deltasql/deltasql/exec/files/export"
+	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -133,11 +135,11 @@ func (f *fixture) batch(fields []vector.Field, rows ...[]string) *vector.Batch {
 }
 
 func (f *fixture) export(name, options string, fields []vector.Field, batch *vector.Batch, failure error) error {
-	export, err := NewExport(f.env, root+name, f.options(options), fields)
+	job, err := export.New(export.Env{Store: f.env.Store, Workers: f.env.Workers}, root+name, f.options(options), fields)
 	if err != nil {
 		return err
 	}
-	return export.ToFiles(f.Context(), func(emit func(*vector.Batch) error) error { return errors.Join(emit(batch), failure) })
+	return job.ToFiles(f.Context(), func(emit func(*vector.Batch) error) error { return errors.Join(emit(batch), failure) })
 }
 
 func TestWrittenBytes(t *testing.T) {
@@ -158,10 +160,10 @@ func TestWrittenBytes(t *testing.T) {
 
 func TestLargeBatchesKeepTheirOrder(t *testing.T) {
 	f := newFixture(t, nil)
-	export, err := NewExport(f.env, root+"a.csv", nil, f.fields("n bigint"))
+	job, err := export.New(export.Env{Store: f.env.Store, Workers: f.env.Workers}, root+"a.csv", nil, f.fields("n bigint"))
 	f.must(err)
 	want := []string{"n"}
-	f.must(export.ToFiles(t.Context(), func(emit func(*vector.Batch) error) error {
+	f.must(job.ToFiles(t.Context(), func(emit func(*vector.Batch) error) error {
 		batch := vector.NewBatch([]*vector.Type{vector.Int64Type})
 		for _, rows := range slices.Repeat([]int{2000, 600, 3, 900, 1000, 700}, 3) {
 			for batch.Clear(); batch.Rows < rows; want = append(want, fmt.Sprint(len(want))) {
@@ -201,15 +203,15 @@ func TestPartitionedExportReadsBack(t *testing.T) {
 		f := newFixture(t, nil)
 		fields := f.fields("n bigint, k text")
 		rows := [][]string{{"0", "NULL"}, {"1", "../a=b%"}, {"2", ""}}
-		for i := range 3 * maxOpenFiles {
-			rows = append(rows, []string{fmt.Sprint(i), fmt.Sprint("k", i%(2*maxOpenFiles))})
+		for i := range 3 * export.MaxOpenFiles {
+			rows = append(rows, []string{fmt.Sprint(i), fmt.Sprint("k", i%(2*export.MaxOpenFiles))})
 		}
 		batch := f.batch(fields, rows...)
 		f.must(f.export("out", "partition_by (k), format "+format, fields, batch, nil))
 		got, err := f.load(Load(t.Context(), f.env, root+"out", nil, fields))
 		sorted := func(s string) string { return fmt.Sprint(slices.Sorted(strings.SplitSeq(s, " / "))) }
-		f.expect(sorted(got), err, sorted(show(fieldNames(fields), batch)))
-		f.expect(fmt.Sprint(len(f.list())), nil, fmt.Sprint(3+2*maxOpenFiles))
+		f.expect(sorted(got), err, sorted(show(fieldset.Names(fields), batch)))
+		f.expect(fmt.Sprint(len(f.list())), nil, fmt.Sprint(3+2*export.MaxOpenFiles))
 	}
 }
 
@@ -275,7 +277,7 @@ func TestEveryTypeSurvivesEveryFormat(t *testing.T) {
 		fields := f.fields(columns)
 		batch := f.batch(fields, rows...)
 		for name, got := range f.roundTrips(fields, batch) {
-			if want := show(fieldNames(fields), batch); got != want {
+			if want := show(fieldset.Names(fields), batch); got != want {
 				r.Fatalf("%s:\n got %q\nwant %q", name, got, want)
 			}
 		}
@@ -297,10 +299,10 @@ func (f *fixture) roundTrips(fields []vector.Field, batch *vector.Batch) map[str
 	}
 	for _, options := range []string{"format text", "format csv, header", "format binary"} {
 		var stream bytes.Buffer
-		export, err := NewExport(f.env, "", f.options(options), fields)
+		job, err := export.New(export.Env{Store: f.env.Store, Workers: f.env.Workers}, "", f.options(options), fields)
 		f.must(err)
-		open := func(bool) (io.WriteCloser, error) { return nopWriteCloser{&stream}, nil }
-		f.must(export.ToStream(open, func(emit func(*vector.Batch) error) error { return emit(batch) }))
+		open := func(bool) (io.WriteCloser, error) { return unclosed{&stream}, nil }
+		f.must(job.ToStream(open, func(emit func(*vector.Batch) error) error { return emit(batch) }))
 		got, err := f.load(f.loadStream(stream.String(), options, fields))
 		results[options] = got
 		if err != nil {
@@ -309,3 +311,7 @@ func (f *fixture) roundTrips(fields []vector.Field, batch *vector.Batch) map[str
 	}
 	return results
 }
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }

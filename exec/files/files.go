@@ -1,5 +1,6 @@
-// Package files reads and writes plain files: the table functions read_csv,
-// read_json and read_parquet, and the file side of COPY. It is not a supported API.
+// Package files reads plain files, for the table functions read_csv, read_json and
+// read_parquet and for COPY FROM. It is not a supported API. Its sub-packages find
+// files, read options, match columns and, in export, write files for COPY TO.
 //
 // A path is listed into inputs, each with the values of its Hive-style folders.
 // Text inputs are cut into chunks of whole records, which workers parse side by
@@ -13,6 +14,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/find"
+	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -21,7 +25,7 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// Env is what reading and writing files needs of a connection.
+// Env is what reading files needs of a connection.
 type Env struct {
 	Store   objectstore.Store
 	Workers int
@@ -37,7 +41,7 @@ type Env struct {
 	chunkSize int
 }
 
-var functionFormats = map[string]format{"read_csv": formatCSV, "read_json": formatJSON, "read_parquet": formatParquet}
+var functionFormats = map[string]filetype.Format{"read_csv": filetype.CSV, "read_json": filetype.JSON, "read_parquet": filetype.Parquet}
 
 // Functions names the table functions that [Bind] knows.
 func Functions() []string { return slices.Sorted(maps.Keys(functionFormats)) }
@@ -55,7 +59,7 @@ func Bind(ctx context.Context, env Env, name string, args []vector.Value, named 
 		}
 		list = append(list, sql.Option{Name: key, Values: texts(named[key])})
 	}
-	options, err := env.parseReadOptions(newOptionSet(list), functionFormats[name], inFunction)
+	options, err := env.parseReadOptions(option.NewSet(list), functionFormats[name], inFunction)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +67,7 @@ func Bind(ctx context.Context, env Env, name string, args []vector.Value, named 
 	if err != nil {
 		return nil, err
 	}
-	if options.format == formatParquet {
+	if options.format == filetype.Parquet {
 		return bindParquet(ctx, env, inputs, options)
 	}
 	return bindText(ctx, env, inputs, options, list)
@@ -92,3 +96,5 @@ func (env Env) notifyAll(notices []*sqlerr.Error) {
 		env.Notice(n)
 	}
 }
+
+func (env Env) finder() find.Finder { return find.Finder{Store: env.Store, Notice: env.Notice} }

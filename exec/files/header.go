@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -12,7 +14,7 @@ import (
 // header, since a short part of an export is too little to guess from.
 func (o *opener) settleHeader(ctx context.Context, to *report) error {
 	hints := &o.options.hints
-	for order := 0; order < len(o.inputs) && hints.Header == nil && o.options.format == formatCSV; order++ {
+	for order := 0; order < len(o.inputs) && hints.Header == nil && o.options.format == filetype.CSV; order++ {
 		f, err := o.open(ctx, order)
 		if err != nil {
 			return err
@@ -41,8 +43,8 @@ func (f *textFile) checkFirstRow(leader *textFile) error {
 	own, led := f.layout, leader.layout
 	agrees := own.First != csv.IsHeader
 	if led.Header != nil {
-		names := indexNames(led.Header)
-		sharesName := slices.ContainsFunc(own.Header, func(name string) bool { return name != "" && names.find(name) >= 0 })
+		names := fieldset.NewIndex(led.Header)
+		sharesName := slices.ContainsFunc(own.Header, func(name string) bool { return name != "" && names.Find(name) >= 0 })
 		agrees = own.First == csv.IsHeader || own.First == csv.MayBeHeader && sharesName || slices.Equal(own.Header, led.Header)
 	}
 	if agrees || own.Width == 0 {

@@ -7,6 +7,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/format/pgcopy"
@@ -38,7 +41,7 @@ func (l *Loading) Report() { l.env.notifyAll(l.report.notices()) }
 type loader struct {
 	opener
 	target  []vector.Field
-	matcher columnMatcher
+	matcher fieldset.Matcher
 	report  *report
 	// held marks the target's columns that each file has. An empty file may have no entry.
 	held    map[objectstore.Location][]bool
@@ -46,23 +49,23 @@ type loader struct {
 }
 
 func newLoader(o opener, target []vector.Field) *loader {
-	return &loader{opener: o, target: target, matcher: newColumnMatcher(target), report: &report{}, held: map[objectstore.Location][]bool{}}
+	return &loader{opener: o, target: target, matcher: fieldset.NewMatcher(target), report: &report{}, held: map[objectstore.Location][]bool{}}
 }
 
 // Load reads a file, a folder or a glob into those of the target's columns that
 // it has. Text is parsed with the target's types.
 func Load(ctx context.Context, env Env, path string, written []sql.Option, target []vector.Field) (*Loading, error) {
-	set := newOptionSet(written)
-	f := set.format()
+	set := option.NewSet(written)
+	f := set.Format()
 	if f == "" {
-		root, objects, err := listPath(ctx, env, path, "")
+		root, objects, err := env.finder().List(ctx, path, "")
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
-			f = cmp.Or(f, formatOfExtension[extension(object.Location.Name())])
+			f = cmp.Or(f, filetype.Of(object.Location.Name()))
 		}
-		f = cmp.Or(f, defaultFormat(objects[0].Location != root))
+		f = cmp.Or(f, filetype.Default(objects[0].Location != root))
 	}
 	options, err := env.parseReadOptions(set, f, inCopyFromFile)
 	if err != nil {
@@ -74,11 +77,11 @@ func Load(ctx context.Context, env Env, path string, written []sql.Option, targe
 	}
 	l := newLoader(opener{env: env, options: options, inputs: inputs}, target)
 	switch options.format {
-	case formatBinary:
+	case filetype.Binary:
 		return l.binary(), nil
-	case formatParquet:
+	case filetype.Parquet:
 		return l.parquet(ctx)
-	case formatJSON:
+	case filetype.JSON:
 		return l.json(ctx)
 	}
 	return l.delimited(ctx)
@@ -87,27 +90,27 @@ func Load(ctx context.Context, env Env, path string, written []sql.Option, targe
 // LoadStream reads what a client sends, by PostgreSQL's rules. It calls open
 // when the source is read.
 func LoadStream(env Env, open func(isBinary bool) (io.Reader, error), written []sql.Option, target []vector.Field) (*Loading, error) {
-	set := newOptionSet(written)
-	f := cmp.Or(set.format(), formatText)
-	if f == formatParquet {
+	set := option.NewSet(written)
+	f := cmp.Or(set.Format(), filetype.Text)
+	if f == filetype.Parquet {
 		return nil, sqlerr.Unsupported("Parquet from STDIN")
 	}
 	options, err := env.parseReadOptions(set, f, inCopyFromClient)
 	if err != nil {
 		return nil, err
 	}
-	client := func() (io.Reader, error) { return open(f == formatBinary) }
+	client := func() (io.Reader, error) { return open(f == filetype.Binary) }
 	l := newLoader(opener{env: env, options: options, inputs: []input{{}}, client: client}, target)
-	if f == formatBinary {
+	if f == filetype.Binary {
 		return l.binary(), nil
 	}
 	formats := make([]cell.Format, len(target))
 	for i, field := range target {
-		formats[i] = cell.Format{Type: field.Type, Conventions: options.conventions, JSON: f == formatJSON}
-		formats[i].Strict = f != formatJSON && options.conventions == cell.Conventions{}
+		formats[i] = cell.Format{Type: field.Type, Conventions: options.conventions, JSON: f == filetype.JSON}
+		formats[i].Strict = f != filetype.JSON && options.conventions == cell.Conventions{}
 	}
-	otherKeys := json.OtherKeys{Match: l.matcher.find, Ignore: options.ignoreExtraColumns, CheckNested: true}
-	return l.text(&textSource{fields: target, formats: formats, place: l.placeInStream, otherKeys: otherKeys}, fieldNames(target))
+	otherKeys := json.OtherKeys{Match: l.matcher.Find, Ignore: options.ignoreExtraColumns, CheckNested: true}
+	return l.text(&textSource{fields: target, formats: formats, place: l.placeInStream, otherKeys: otherKeys}, fieldset.Names(target))
 }
 
 func (l *loader) loading(source plan.Source, columns []string) *Loading {
@@ -116,10 +119,10 @@ func (l *loader) loading(source plan.Source, columns []string) *Loading {
 
 // text completes a source whose fields are those that the files hold.
 func (l *loader) text(source *textSource, columns []string) (_ *Loading, err error) {
-	if source.forceNull, err = selectColumns(source.fields, l.options.forceNull); err != nil {
+	if source.forceNull, err = fieldset.Select(source.fields, l.options.forceNull); err != nil {
 		return nil, err
 	}
-	if source.forceNotNull, err = selectColumns(source.fields, l.options.forceNotNull); err != nil {
+	if source.forceNotNull, err = fieldset.Select(source.fields, l.options.forceNotNull); err != nil {
 		return nil, err
 	}
 	if source.fields, columns, err = l.addPartitions(source.fields, columns); err != nil {
@@ -136,7 +139,7 @@ func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vecto
 		return nil, nil, err
 	}
 	partitions := partitionNames(l.inputs)
-	for column, i := range l.pair(partitions.names) {
+	for column, i := range l.pair(partitions.Names) {
 		if i < 0 || slices.Contains(columns, l.target[i].Name) {
 			continue
 		}
@@ -154,7 +157,7 @@ func (l *loader) addPartitions(fields []vector.Field, columns []string) ([]vecto
 func (l *loader) pair(names []string) []int {
 	columns, exact := make([]int, len(names)), make([]bool, len(l.target))
 	for i, name := range names {
-		columns[i] = l.matcher.find(name)
+		columns[i] = l.matcher.Find(name)
 		if columns[i] >= 0 && l.target[columns[i]].Name == name {
 			exact[columns[i]] = true
 		}
@@ -176,7 +179,7 @@ func (l *loader) match(in input, names []string) ([]int, error) {
 		switch {
 		case column < 0 && !l.options.ignoreExtraColumns:
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, `%s has a column "%.60s" that is not among those copied`, in.name(), names[i]).
-				WithDetail("The columns copied are: %s.", listNames(l.target)).
+				WithDetail("The columns copied are: %s.", fieldset.List(l.target)).
 				WithHint("IGNORE_EXTRA_COLUMNS passes over it. For CSV, BY_NAME false matches columns by position.")
 		case column >= 0 && taken[column]:
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, `%s has two columns for "%s"`, in.name(), l.target[column].Name)
@@ -185,13 +188,13 @@ func (l *loader) match(in input, names []string) ([]int, error) {
 		}
 	}
 	if !slices.Contains(taken, true) && len(names) > 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedColumn, "%s has none of the columns %s", in.name(), listNames(l.target))
+		return nil, sqlerr.New(sqlerr.UndefinedColumn, "%s has none of the columns %s", in.name(), fieldset.List(l.target))
 	}
 	return columns, nil
 }
 
 func (l *loader) binary() *Loading {
-	return l.loading(&binarySource{opener: l.opener, fields: l.target}, fieldNames(l.target))
+	return l.loading(&binarySource{opener: l.opener, fields: l.target}, fieldset.Names(l.target))
 }
 
 // binarySource is rows in the binary format of COPY.

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
@@ -15,7 +18,7 @@ import (
 // delimited looks at the start of each file, for the columns that it has and the
 // way it writes numbers and dates.
 func (l *loader) delimited(ctx context.Context) (*Loading, error) {
-	l.options.hints.IsColumn = func(name string) bool { return l.matcher.find(name) >= 0 }
+	l.options.hints.IsColumn = func(name string) bool { return l.matcher.Find(name) >= 0 }
 	if err := l.settleHeader(ctx, l.report); err != nil {
 		return nil, err
 	}
@@ -37,31 +40,23 @@ func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 		}
 	}
 	if present == nil {
-		return l.loading(&textSource{fields: l.target}, fieldNames(l.target)), nil
+		return l.loading(&textSource{fields: l.target}, fieldset.Names(l.target)), nil
 	}
 	source := &textSource{place: func(file *textFile) (placement, error) {
 		p, err := l.placeInFile(file)
 		if err == nil {
-			p.columns = pick(p.columns, present)
+			p.columns = fieldset.Pick(p.columns, present)
 		}
 		return p, err
 	}}
-	source.fields, profiles = pick(l.target, present), pick(profiles, present)
+	source.fields, profiles = fieldset.Pick(l.target, present), fieldset.Pick(profiles, present)
 	evidence := cell.EvidenceOf(profiles, delimiters)
 	for i, field := range source.fields {
 		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(evidence)}
-		format.Strict = l.options.format == formatText && l.options.conventions == cell.Conventions{}
+		format.Strict = l.options.format == filetype.Text && l.options.conventions == cell.Conventions{}
 		source.formats = append(source.formats, format)
 	}
-	return l.text(source, fieldNames(source.fields))
-}
-
-func pick[T any](all []T, indexes []int) []T {
-	picked := make([]T, len(indexes))
-	for i, index := range indexes {
-		picked[i] = all[index]
-	}
-	return picked
+	return l.text(source, fieldset.Names(source.fields))
 }
 
 // sample shows a file's first chunk to the profiles of the target's columns,
@@ -97,7 +92,7 @@ func (l *loader) sample(ctx context.Context, file *textFile, profiles []*cell.Pr
 
 func (l *loader) matchesByName(file *textFile) bool {
 	header := file.layout.Header
-	return header != nil && valueOr(l.options.byName, slices.ContainsFunc(header, l.options.hints.IsColumn))
+	return header != nil && option.ValueOr(l.options.byName, slices.ContainsFunc(header, l.options.hints.IsColumn))
 }
 
 // placeInFile finds each of the target's columns in a file.
@@ -110,7 +105,7 @@ func (l *loader) placeInFile(file *textFile) (placement, error) {
 	}
 	p := placement{columns: make([]int, len(l.target))}
 	for name := range file.partitions() {
-		if column := l.matcher.find(name); column >= 0 && file.layout.Width < len(l.target) {
+		if column := l.matcher.Find(name); column >= 0 && file.layout.Width < len(l.target) {
 			p.columns[column] = -1
 		}
 	}
@@ -144,7 +139,7 @@ func (l *loader) placeByName(file *textFile) (placement, error) {
 // placeInStream passes over a client's header, as PostgreSQL does, unless by_name is set.
 // A header that shows the columns to be in another order is refused.
 func (l *loader) placeInStream(file *textFile) (placement, error) {
-	if err := l.checkHeader(file); err != nil || file.layout.Header == nil || !valueOr(l.options.byName, true) {
+	if err := l.checkHeader(file); err != nil || file.layout.Header == nil || !option.ValueOr(l.options.byName, true) {
 		return inOrder(len(l.target)), err
 	}
 	p, err := l.placeByName(file)
@@ -152,7 +147,7 @@ func (l *loader) placeInStream(file *textFile) (placement, error) {
 		return p, err
 	}
 	if err == nil && !slices.Contains(p.columns, -1) && !slices.IsSorted(p.columns) {
-		return p, sqlerr.New(sqlerr.BadCopyFileFormat, "the header has the columns %s in another order", listNames(l.target)).
+		return p, sqlerr.New(sqlerr.BadCopyFileFormat, "the header has the columns %s in another order", fieldset.List(l.target)).
 			WithHint("List the columns after the table's name in the header's order, or set the option by_name to true or false.")
 	}
 	return inOrder(len(l.target)), nil
@@ -162,7 +157,7 @@ func (l *loader) placeInStream(file *textFile) (placement, error) {
 func (l *loader) checkHeader(file *textFile) error {
 	named := func(name string, field vector.Field) bool { return strings.EqualFold(name, field.Name) }
 	if l.options.headerMustMatch && !slices.EqualFunc(file.layout.Header, l.target, named) {
-		return sqlerr.New(sqlerr.BadCopyFileFormat, "the header of %s does not match the columns %s", file.name(), listNames(l.target))
+		return sqlerr.New(sqlerr.BadCopyFileFormat, "the header of %s does not match the columns %s", file.name(), fieldset.List(l.target))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -40,7 +41,7 @@ func (l *loader) json(ctx context.Context) (*Loading, error) {
 		if !respelled[key] {
 			return -1
 		}
-		return slices.Index(columns, l.target[l.matcher.find(key)].Name)
+		return slices.Index(columns, l.target[l.matcher.Find(key)].Name)
 	}}
 	return l.text(source, columns)
 }
@@ -49,13 +50,13 @@ func (l *loader) json(ctx context.Context) (*Loading, error) {
 // respelled ones stand in for it, in the objects that lack it.
 func (l *loader) leadingKeys(all []string) (keys []string, respelled map[string]bool) {
 	if len(all) == 0 {
-		return fieldNames(l.target), nil
+		return fieldset.Names(l.target), nil
 	}
 	respelled = map[string]bool{}
 	taken := make([]bool, len(l.target))
 	for i, column := range l.pair(all) {
 		// Beside the exact spelling, another is an extra key if there may be such.
-		lostToExact := column < 0 && l.matcher.find(all[i]) >= 0
+		lostToExact := column < 0 && l.matcher.Find(all[i]) >= 0
 		if column >= 0 && taken[column] || lostToExact && !l.options.ignoreExtraColumns {
 			respelled[all[i]] = true
 			continue
@@ -70,7 +71,7 @@ func (l *loader) leadingKeys(all []string) (keys []string, respelled map[string]
 
 func (l *loader) checkNestedKeys(shape *json.Shape) error {
 	for _, key := range shape.Keys() {
-		column := l.matcher.find(key)
+		column := l.matcher.Find(key)
 		if column < 0 {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -14,13 +15,13 @@ func (l *loader) parquet(ctx context.Context) (*Loading, error) {
 		return nil, err
 	}
 	for i, schema := range schemas {
-		l.noteNames(l.inputs[i], fieldNames(schema))
+		l.noteNames(l.inputs[i], fieldset.Names(schema))
 	}
 	stored, err := unionOfSchemas(l.inputs, schemas)
 	if err != nil {
 		return nil, err
 	}
-	matches, err := l.match(l.inputs[0], fieldNames(stored))
+	matches, err := l.match(l.inputs[0], fieldset.Names(stored))
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func (l *loader) heldBy(in input) []bool {
 func (l *loader) noteNames(in input, names []string) {
 	held := l.heldBy(in)
 	for _, name := range names {
-		if column := l.matcher.find(name); column >= 0 {
+		if column := l.matcher.Find(name); column >= 0 {
 			held[column] = true
 		}
 	}
@@ -35,7 +35,7 @@ func (l *loader) lacks(in input, column int) bool {
 func (l *loader) noteFolders(stored []string) error {
 	for _, in := range l.inputs {
 		for name := range in.partitions() {
-			column := l.matcher.find(name)
+			column := l.matcher.Find(name)
 			if column < 0 || !l.lacks(in, column) {
 				continue
 			}
@@ -52,7 +52,7 @@ func (l *loader) noteFolders(stored []string) error {
 // presenceFields finds the columns that some file lacks, and gives each input a constant for each.
 func (l *loader) presenceFields(columns []string) (fields []vector.Field) {
 	for n, name := range columns {
-		column := l.matcher.find(name)
+		column := l.matcher.Find(name)
 		if !slices.ContainsFunc(l.inputs, func(in input) bool { return l.lacks(in, column) }) {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -74,9 +75,9 @@ func unionOfSchemas(inputs []input, schemas [][]vector.Field) (fields []vector.F
 
 func unionFields(a, b []vector.Field) ([]vector.Field, error) {
 	union := slices.Clone(a)
-	names := indexNames(fieldNames(a), fieldNames(b))
+	names := fieldset.NewIndex(fieldset.Names(a), fieldset.Names(b))
 	for _, field := range b {
-		i := names.find(field.Name)
+		i := names.Find(field.Name)
 		if i == len(union) {
 			union = append(union, field)
 			continue

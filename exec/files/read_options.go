@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -24,9 +26,9 @@ const (
 )
 
 type readOptions struct {
-	format      format
+	format      filetype.Format
 	usage       usage
-	compression compression
+	compression filetype.Compression
 	// encoding is nil for UTF-8.
 	encoding    encoding.Encoding
 	hints       csv.Hints
@@ -49,97 +51,91 @@ type readOptions struct {
 	forceNull, forceNotNull []string
 }
 
-func (env Env) parseReadOptions(set *optionSet, f format, u usage) (*readOptions, error) {
+func (env Env) parseReadOptions(set *option.Set, f filetype.Format, u usage) (*readOptions, error) {
 	o := &readOptions{format: f, usage: u}
 	if u != inCopyFromClient {
-		o.hive = set.optionalFlag("hive_partitioning")
+		o.hive = set.OptionalFlag("hive_partitioning")
 	}
 	if u == inFunction {
-		o.filename = set.flag("filename")
+		o.filename = set.Flag("filename")
 		// Both always hold; Spark's and DuckDB's users write them by habit.
-		set.alwaysOn("union_by_name")
-		if f != formatParquet {
-			o.allText = set.flag("all_text") || !valueOr(set.optionalFlag("inferschema"), true)
+		set.AlwaysOn("union_by_name")
+		if f != filetype.Parquet {
+			o.allText = set.Flag("all_text") || !option.ValueOr(set.OptionalFlag("inferschema"), true)
 		}
-		o.types = parsed(set, "types", env.parseTypes)
+		o.types = option.Parsed(set, "types", env.parseTypes)
 	} else {
-		set.flag("freeze")
-		o.ignoreExtraColumns = f != formatBinary && set.flag("ignore_extra_columns")
+		set.Flag("freeze")
+		o.ignoreExtraColumns = f != filetype.Binary && set.Flag("ignore_extra_columns")
 	}
-	if f == formatParquet {
-		o.truncateNanoseconds = set.flag("truncate_nanoseconds")
+	if f == filetype.Parquet {
+		o.truncateNanoseconds = set.Flag("truncate_nanoseconds")
 	} else {
-		o.compression = set.compression()
+		o.compression = set.Compression()
 	}
-	if f != formatParquet && f != formatBinary {
+	if f != filetype.Parquet && f != filetype.Binary {
 		o.parseTextOptions(set)
 	}
-	if f == formatCSV || f == formatText {
+	if f == filetype.CSV || f == filetype.Text {
 		o.parseDelimitedOptions(set)
 	}
-	return o, set.finish(f)
+	return o, set.Finish(f)
 }
 
-func (s *optionSet) alwaysOn(name string) {
-	if !valueOr(s.optionalFlag(name), true) && s.err == nil {
-		s.err = sqlerr.Unsupported("turning %s off", name)
-	}
-}
-
-func (o *readOptions) parseTextOptions(set *optionSet) {
-	o.encoding = parsed(set, "encoding", parseEncoding)
-	onError := set.choice("on_error", "stop", "skip", "ignore")
+func (o *readOptions) parseTextOptions(set *option.Set) {
+	o.encoding = option.Parsed(set, "encoding", filetype.ParseEncoding)
+	onError := set.Choice("on_error", "stop", "skip", "ignore")
 	o.skipErrors = onError == "skip" || onError == "ignore"
-	o.conventions.DateOrder = parsed(set, "date_format", parseDateOrder)
+	o.conventions.DateOrder = option.Parsed(set, "date_format", parseDateOrder)
 }
 
-func (o *readOptions) parseDelimitedOptions(set *optionSet) {
+func (o *readOptions) parseDelimitedOptions(set *option.Set) {
 	syntax := csv.Files
-	if o.format == formatText {
+	if o.format == filetype.Text {
 		syntax = csv.CopyText
 	} else if o.usage == inCopyFromClient {
 		syntax = csv.CopyCSV
 	}
-	_, hasQuote := set.unread["quote"]
-	dialect, hasDelimiter, hasEscape := set.dialect(syntax)
+	_, hasQuote := set.Peek("quote")
+	dialect, hasDelimiter, hasEscape := set.Dialect(syntax)
 	if syntax != csv.CopyText {
-		dialect.Comment = valueOr(set.character("comment"), 0)
+		dialect.Comment = option.ValueOr(set.Character("comment"), 0)
 	}
 	if c := dialect.Comment; c != 0 && (c == dialect.Delimiter || c == dialect.Quote) {
-		set.refuse("the comment character must differ from the delimiter and the quote")
+		set.Refuse("the comment character must differ from the delimiter and the quote")
 	}
-	if header := set.unread["header"]; strings.EqualFold(header.Value(), "match") && o.usage != inFunction {
+	if header, _ := set.Peek("header"); strings.EqualFold(header.Value(), "match") && o.usage != inFunction {
 		o.headerMustMatch = true
-		set.unread["header"] = sql.Option{Name: "header"}
+		set.TurnOn("header")
 	}
-	o.hints = csv.Hints{Dialect: dialect, Header: set.optionalFlag("header")}
-	if mark := set.choice("decimal_separator", ".", ","); mark != "" {
+	o.hints = csv.Hints{Dialect: dialect, Header: set.OptionalFlag("header")}
+	if mark := set.Choice("decimal_separator", ".", ","); mark != "" {
 		o.conventions.DecimalMark = mark[0]
 		o.conventions.Thousands = true
 	}
 	if o.usage == inFunction {
-		o.names = set.list("names")
+		o.names = set.List("names")
 	} else {
-		o.byName = set.optionalFlag("by_name")
+		o.byName = set.OptionalFlag("by_name")
 	}
 	if o.usage != inFunction && syntax != csv.CopyText {
-		o.forceNull, o.forceNotNull = set.list("force_null"), set.list("force_not_null")
+		o.forceNull, o.forceNotNull = set.List("force_null"), set.List("force_not_null")
 	}
 	if o.forceNotNull != nil && len(dialect.Nulls) > 1 {
-		set.refuse("FORCE_NOT_NULL needs a single spelling of NULL")
+		set.Refuse("FORCE_NOT_NULL needs a single spelling of NULL")
 	}
 	// Columns are matched by name only under a header.
-	if valueOr(o.byName, false) && o.hints.Header == nil {
+	if option.ValueOr(o.byName, false) && o.hints.Header == nil {
 		o.hints.Header = new(true)
-	} else if valueOr(o.byName, false) && !*o.hints.Header {
-		set.refuse("BY_NAME needs a header")
+	} else if option.ValueOr(o.byName, false) && !*o.hints.Header {
+		set.Refuse("BY_NAME needs a header")
 	}
 	if syntax != csv.Files {
-		o.hints.Header = new(valueOr(o.hints.Header, false))
+		o.hints.Header = new(option.ValueOr(o.hints.Header, false))
 		return
 	}
-	o.hints.Skip, o.hints.Trim = set.count("skip"), set.optionalFlag("trim")
-	o.hints.SkipEmptyRows, o.hints.Dialect.PadShortRows = set.optionalFlag("skip_empty_rows"), set.flag("null_padding")
+	o.hints.Skip, o.hints.Trim = set.Count("skip"), set.OptionalFlag("trim")
+	o.hints.SkipEmptyRows, o.hints.Dialect.PadShortRows = set.OptionalFlag("skip_empty_rows"), set.Flag("null_padding")
 	o.hints.GuessQuote = !hasQuote && !hasEscape
 	if !hasDelimiter {
 		o.hints.Dialect.Delimiter = 0
@@ -190,20 +186,4 @@ func (o *readOptions) declaredType(name string, among []string) *vector.Type {
 		return vector.StringType
 	}
 	return nil
-}
-
-// selectColumns marks the fields that an option's list of names, or *, chooses.
-func selectColumns(fields []vector.Field, names []string) ([]bool, error) {
-	if names == nil {
-		return nil, nil
-	}
-	chosen := slices.Repeat([]bool{slices.Contains(names, "*")}, len(fields))
-	for _, name := range names {
-		if i := vector.FieldIndex(fields, name); i >= 0 {
-			chosen[i] = true
-		} else if name != "*" {
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" is not among those copied`, name)
-		}
-	}
-	return chosen, nil
 }

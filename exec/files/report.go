@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -52,7 +53,7 @@ func (r *report) rejecter(f *textFile) chunk.Reject {
 			err := sqlerr.From(f.describe(p))
 			switch {
 			case err.Hint != "", f.options.usage == inCopyFromClient:
-			case f.options.format == formatText:
+			case f.options.format == filetype.Text:
 				err = err.WithHint("The file was read in PostgreSQL's text format. For CSV, add (FORMAT csv).")
 			default:
 				err = err.WithHint("With the option on_error set to 'skip', such rows are left out and reported.")
@@ -82,7 +83,7 @@ func (r *report) guess(n *sqlerr.Error) {
 
 func (r *report) opened(f *textFile) {
 	if lines := f.layout.TitleLines; lines > 0 {
-		r.guess(notice("passed over %s above the header of %s; the skip option sets how many", plural(lines, "line"), f.name()))
+		r.guess(notice("passed over %s above the header of %s; the skip option sets how many", sqlerr.Plural(lines, "line"), f.name()))
 	}
 	if f.layout.Unsplit != 0 {
 		r.guess(notice("%s is read as one column, though most of its lines hold %q; the delimiter and skip options say otherwise",
@@ -105,10 +106,10 @@ func (r *report) notices() []*sqlerr.Error {
 	all := slices.Clone(r.guesses)
 	if r.omitted.Remarks > 0 {
 		all = append(all, notice("passed over %s with a leading #; with the skip option none is, and with the comment option all are",
-			plural(r.omitted.Remarks, "line")))
+			sqlerr.Plural(r.omitted.Remarks, "line")))
 	}
 	if r.omitted.EmptyRows > 0 {
-		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", plural(r.omitted.EmptyRows, "empty row")))
+		all = append(all, notice("passed over %s; set the option skip_empty_rows to false to keep them", sqlerr.Plural(r.omitted.EmptyRows, "empty row")))
 	}
 	for _, row := range r.earliest {
 		extent := ""
@@ -118,9 +119,9 @@ func (r *report) notices() []*sqlerr.Error {
 		all = append(all, notice("skipped %v%s", row.file.describe(row.Problem), extent))
 	}
 	if r.skipped > 0 {
-		total := plural(r.skipped, "malformed row")
+		total := sqlerr.Plural(r.skipped, "malformed row")
 		if r.skippedLines > r.skipped {
-			total += " of " + plural(r.skippedLines, "line")
+			total += " of " + sqlerr.Plural(r.skippedLines, "line")
 		}
 		all = append(all, sqlerr.New(sqlerr.Warning, "skipped %s", total))
 	}

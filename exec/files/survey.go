@@ -6,6 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/ordered"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
@@ -22,7 +25,7 @@ type survey struct {
 	rows   atomic.Int64
 	// shape belongs to JSON files, and the rest to delimited ones.
 	shape      *json.Shape
-	headers    distinctLists
+	headers    fieldset.Lists
 	spellings  []*surveyedColumn
 	bySpelling map[string]*surveyedColumn
 	delimiters string
@@ -44,19 +47,19 @@ func newSurvey(o *opener) *survey {
 
 // run observes chunks side by side, and merges what each shows in their order.
 func (s *survey) run(ctx context.Context) error {
-	var observations sequence
+	var observations ordered.Sequence
 	// The first chunk goes alone: it settles most text columns, which the others then pass over.
 	ahead := 0
-	readErr := s.eachObservation(ctx, func(observe task) error {
-		observations.start(observe)
-		err := observations.wait(ahead)
+	readErr := s.eachObservation(ctx, func(observe ordered.Task) error {
+		observations.Start(observe)
+		err := observations.Wait(ahead)
 		ahead = s.env.Workers
 		return err
 	})
-	return cmp.Or(observations.wait(0), readErr)
+	return cmp.Or(observations.Wait(0), readErr)
 }
 
-func (s *survey) eachObservation(ctx context.Context, start func(task) error) error {
+func (s *survey) eachObservation(ctx context.Context, start func(ordered.Task) error) error {
 	// The files are read again afterwards, so this pass ends half way.
 	progress.From(ctx).Expect(totalSize(s.inputs))
 	defer progress.From(ctx).Expect(-totalSize(s.inputs))
@@ -67,7 +70,7 @@ func (s *survey) eachObservation(ctx context.Context, start func(task) error) er
 		s.report.opened(file)
 		observe := s.jsonObserver(file)
 		wholeFile := true
-		if s.options.format != formatJSON {
+		if s.options.format != filetype.JSON {
 			observe, wholeFile = s.csvObserver(file)
 		}
 		for c, err := range file.rest(ctx) {
@@ -91,8 +94,8 @@ func estimateRows(size int64, columns int) int64 {
 	return size / int64(bytesPerValue*max(columns, 1))
 }
 
-func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
-	return func(c *chunk.Chunk) task {
+func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) ordered.Task {
+	return func(c *chunk.Chunk) ordered.Task {
 		return func() (func() error, error) {
 			defer c.Release()
 			shape := json.NewShape(s.options.conventions)
@@ -108,9 +111,9 @@ func (s *survey) jsonObserver(file *textFile) func(*chunk.Chunk) task {
 }
 
 // csvObserver also reports whether any of the file's columns has a type to infer.
-func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, infers bool) {
+func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) ordered.Task, infers bool) {
 	s.delimiters = file.addDelimiter(s.delimiters)
-	s.headers.add(file.names)
+	s.headers.Add(file.names)
 	shared := make([]*cell.Profile, len(file.names))
 	for i, name := range file.names {
 		named := s.options.names != nil || file.layout.Header == nil || file.layout.Header[i] != ""
@@ -131,7 +134,7 @@ func (s *survey) csvObserver(file *textFile) (observe func(*chunk.Chunk) task, i
 		infers = infers || inferred
 	}
 	scanners := &sync.Pool{New: func() any { return csv.NewScanner(file.layout.Dialect, file.layout.Width) }}
-	return func(c *chunk.Chunk) task {
+	return func(c *chunk.Chunk) ordered.Task {
 		own := make([]*cell.Profile, len(shared))
 		for i, profile := range shared {
 			own[i] = new(*profile)
@@ -174,18 +177,18 @@ func observeChunk(from scanner, c *chunk.Chunk, profiles []*cell.Profile, reject
 
 // decide fills in the columns and how to read each.
 func (s *survey) decide(found *inference) {
-	if s.options.format == formatJSON {
+	if s.options.format == filetype.JSON {
 		for _, key := range s.shape.Keys() {
 			format, doubt := s.shape.Decide(key)
 			s.addField(found, key, s.options.declaredType(key, s.shape.Keys()), format, doubt)
 		}
 		return
 	}
-	found.columns = indexNames(s.headers...)
-	columns := make([]*surveyedColumn, len(found.columns.names))
+	found.columns = fieldset.NewIndex(s.headers...)
+	columns := make([]*surveyedColumn, len(found.columns.Names))
 	var profiles []*cell.Profile
 	for _, spelling := range s.spellings {
-		i := found.columns.find(spelling.name)
+		i := found.columns.Find(spelling.name)
 		if columns[i] == nil {
 			columns[i] = spelling
 			profiles = append(profiles, &spelling.profile)
@@ -201,7 +204,7 @@ func (s *survey) decide(found *inference) {
 	evidence := cell.EvidenceOf(profiles, s.delimiters)
 	for _, column := range columns {
 		format, doubt := column.profile.Decide(column.name, evidence)
-		s.addField(found, column.name, s.options.declaredType(column.name, found.columns.names), format, doubt)
+		s.addField(found, column.name, s.options.declaredType(column.name, found.columns.Names), format, doubt)
 	}
 }
 

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"strings"
 	"sync"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
@@ -61,22 +60,6 @@ func (r *storedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (in input) name() string {
-	if in.Location.IsZero() {
-		return "COPY data"
-	}
-	return in.Location.String()
-}
-
-// failure says which input could not be read.
-func (in input) failure(err error) error {
-	_, classified := errors.AsType[*sqlerr.Error](err)
-	if classified || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%s: %w", in.name(), err)
-	}
-	return sqlerr.New(sqlerr.IOError, "could not read %s: %w", in.name(), err)
-}
-
 // openBytes returns an input's uncompressed bytes, and how to release them.
 func (o *opener) openBytes(ctx context.Context, in input) (io.Reader, func(), error) {
 	var stored io.ReadCloser
@@ -92,7 +75,7 @@ func (o *opener) openBytes(ctx context.Context, in input) (io.Reader, func(), er
 	if err != nil {
 		return nil, nil, err
 	}
-	plain, err := o.options.compression.of(in.name()).reader(stored)
+	plain, err := o.options.compression.Of(in.name()).Reader(stored)
 	if err != nil {
 		stored.Close()
 		return nil, nil, in.failure(err)
@@ -116,10 +99,10 @@ type textFile struct {
 
 func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
 	f := &textFile{input: o.inputs[order], order: order, options: o.options}
-	if err := refuseContainer(f.name()); err != nil {
+	if err := filetype.RefuseContainer(f.name()); err != nil {
 		return nil, err
 	}
-	if extension(f.name()) == ".parquet" && o.options.usage == inFunction {
+	if filetype.Extension(f.name()) == ".parquet" && o.options.usage == inFunction {
 		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "%s is not text", f.name()).WithHint("Use read_parquet.")
 	}
 	plain, release, err := o.openBytes(ctx, f.input)
@@ -127,7 +110,7 @@ func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
 		return nil, err
 	}
 	f.close = release
-	if plain, err = decodeText(plain, o.options.encoding); err == nil {
+	if plain, err = filetype.DecodeText(plain, o.options.encoding); err == nil {
 		f.chunks = chunk.NewReader(plain, cmp.Or(o.env.chunkSize, chunk.DefaultSize))
 		err = f.sniff()
 	}
@@ -142,7 +125,7 @@ func (o *opener) open(ctx context.Context, order int) (*textFile, error) {
 }
 
 func (f *textFile) sniff() (err error) {
-	if f.options.format == formatJSON {
+	if f.options.format == filetype.JSON {
 		f.framing, err = json.Sniff(f.chunks)
 		return err
 	}
@@ -154,7 +137,7 @@ func (f *textFile) sniff() (err error) {
 		named.Header = given
 		if len(given) != named.Width {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "the names option has %s but the file has %s",
-				plural(len(given), "name"), plural(named.Width, "column"))
+				sqlerr.Plural(len(given), "name"), sqlerr.Plural(named.Width, "column"))
 		}
 	}
 	f.names = named.Names()
@@ -204,7 +187,7 @@ func (o *opener) files(ctx context.Context) iter.Seq2[*textFile, error] {
 // rest yields the file's remaining chunks, which the receiver releases.
 func (f *textFile) rest(ctx context.Context) iter.Seq2[*chunk.Chunk, error] {
 	cut := f.layout.Dialect.Cut
-	if f.options.format == formatJSON {
+	if f.options.format == filetype.JSON {
 		cut = f.framing.Cut
 	}
 	return func(yield func(*chunk.Chunk, error) bool) {
@@ -232,9 +215,9 @@ func (f *textFile) check(c *chunk.Chunk) (err error) {
 		}
 	}
 	switch {
-	case f.options.format == formatJSON && c.Last:
+	case f.options.format == filetype.JSON && c.Last:
 		c.Data, err = f.framing.Finish(c.Data)
-	case f.options.format != formatJSON && f.layout.Dialect.Syntax != csv.Files:
+	case f.options.format != filetype.JSON && f.layout.Dialect.Syntax != csv.Files:
 		c.Data = f.layout.Dialect.BeforeEndMarker(c.Data)
 	}
 	return err

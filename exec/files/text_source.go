@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
@@ -97,14 +98,14 @@ func (s *textSource) Splits(ctx context.Context, request plan.ScanRequest) iter.
 
 func (s *textSource) placeFields(f *textFile) (placement, error) {
 	s.report.opened(f)
-	if s.options.format == formatJSON || f.layout.Width == 0 {
+	if s.options.format == filetype.JSON || f.layout.Width == 0 {
 		return inOrder(len(s.formats)), nil
 	}
 	return s.place(f)
 }
 
 func (s *textSource) newScanner(f *placedFile) scanner {
-	if s.options.format == formatJSON {
+	if s.options.format == filetype.JSON {
 		return json.NewScanner(f.framing, s.fields[:len(s.formats)], s.otherKeys)
 	}
 	return csv.NewScanner(f.layout.Dialect, f.width)
@@ -229,7 +230,7 @@ func (d *decoder) withoutFailures(reject chunk.Reject) (*vector.Batch, error) {
 	failed := make([]bool, d.batch.Rows)
 	for _, f := range slices.CompactFunc(d.failures, func(a, b failure) bool { return a.row == b.row }) {
 		problem := chunk.Problem{Line: d.scanner.Line(f.row), Name: d.fields[f.field].Name, Err: f.err}
-		if d.options.format != formatJSON {
+		if d.options.format != filetype.JSON {
 			problem.Column = d.file.columns[f.field] + 1
 		}
 		if err := reject(problem); err != nil {

@@ -3,80 +3,49 @@ package files
 import (
 	"fmt"
 	"iter"
-	"net/url"
 	"strings"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/hive"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-const (
-	hiveNull       = "__HIVE_DEFAULT_PARTITION__"
-	filenameColumn = "filename"
-)
+const filenameColumn = "filename"
 
 // partitions yields the names of the folders written name=value, and their values as written.
 func (in input) partitions() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for folder := range strings.SplitSeq(in.folders, "/") {
-			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(unescapeHive(name), value) {
+			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(hive.Unescape(name), value) {
 				return
 			}
 		}
 	}
 }
 
-func unescapeHive(s string) string {
-	if plain, err := url.PathUnescape(s); err == nil {
-		return plain
-	}
-	return s
-}
-
-// escapeHive makes text safe in a folder's name, as Hive and Spark do, and unlike their spelling of NULL.
-func escapeHive(s string) string {
-	var escaped strings.Builder
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^<>|", c) >= 0 || i == 0 && s == hiveNull {
-			fmt.Fprintf(&escaped, "%%%02X", c)
-		} else {
-			escaped.WriteByte(c)
-		}
-	}
-	return escaped.String()
-}
-
-// folderName puts a column's name before an escaped value. A leading point would hide the folder.
-func folderName(column, value string) string {
-	name := escapeHive(column)
-	if rest, found := strings.CutPrefix(name, "."); found {
-		name = "%2E" + rest
-	}
-	return name + "=" + value
-}
-
 // partitionNames numbers the partition columns of all the inputs.
-func partitionNames(inputs []input) *nameIndex {
-	var lists distinctLists
+func partitionNames(inputs []input) *fieldset.Index {
+	var lists fieldset.Lists
 	for _, in := range inputs {
 		var names []string
 		for name := range in.partitions() {
 			names = append(names, name)
 		}
-		lists.add(names)
+		lists.Add(names)
 	}
-	return indexNames(lists...)
+	return fieldset.NewIndex(lists...)
 }
 
 // partitionCells returns each input's text of one of the partition columns.
-func partitionCells(inputs []input, names *nameIndex, column int) (*vector.Vector, error) {
+func partitionCells(inputs []input, names *fieldset.Index, column int) (*vector.Vector, error) {
 	cells := vector.New(vector.StringType, len(inputs))
 	for i, in := range inputs {
-		value, found := hiveNull, false
+		value, found := hive.Null, false
 		for name, written := range in.partitions() {
-			if names.find(name) != column {
+			if names.Find(name) != column {
 				continue
 			}
 			if found && written != value {
@@ -85,10 +54,10 @@ func partitionCells(inputs []input, names *nameIndex, column int) (*vector.Vecto
 			}
 			value, found = written, true
 		}
-		if value == hiveNull {
+		if value == hive.Null {
 			cells.SetNull(i)
 		} else {
-			vector.Values[string](cells)[i] = unescapeHive(value)
+			vector.Values[string](cells)[i] = hive.Unescape(value)
 		}
 	}
 	return cells, nil
@@ -96,8 +65,8 @@ func partitionCells(inputs []input, names *nameIndex, column int) (*vector.Vecto
 
 // addPartition gives each input its value of a partition column. The type is
 // inferred if it is nil.
-func addPartition(env Env, inputs []input, names *nameIndex, column int, t *vector.Type, order cell.DateOrder) (vector.Field, error) {
-	name := names.names[column]
+func addPartition(env Env, inputs []input, names *fieldset.Index, column int, t *vector.Type, order cell.DateOrder) (vector.Field, error) {
+	name := names.Names[column]
 	cells, err := partitionCells(inputs, names, column)
 	if err != nil {
 		return vector.Field{}, err
@@ -150,11 +119,11 @@ func mergesSpellings(cells, values *vector.Vector, options text.Options) bool {
 func addPathColumns(env Env, inputs []input, fields []vector.Field, options *readOptions) ([]vector.Field, error) {
 	stored := len(fields)
 	partitions := partitionNames(inputs)
-	for column, name := range partitions.names {
+	for column, name := range partitions.Names {
 		if vector.FieldIndex(fields[:stored], name) >= 0 {
 			continue
 		}
-		field, err := addPartition(env, inputs, partitions, column, options.declaredType(name, partitions.names), options.conventions.DateOrder)
+		field, err := addPartition(env, inputs, partitions, column, options.declaredType(name, partitions.Names), options.conventions.DateOrder)
 		if err != nil {
 			return nil, err
 		}
@@ -163,7 +132,7 @@ func addPathColumns(env Env, inputs []input, fields []vector.Field, options *rea
 	for _, declared := range options.types {
 		if vector.FieldIndex(fields, declared.Name) < 0 {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, `the types option names "%s", which is not a column`, declared.Name).
-				WithHint("The columns are: %s.", listNames(fields))
+				WithHint("The columns are: %s.", fieldset.List(fields))
 		}
 	}
 	if !options.filename {

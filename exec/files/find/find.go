@@ -1,4 +1,7 @@
-package files
+// Package find lists the files that a path names: a file, a folder or a glob. It leaves out
+// what Spark and Hadoop keep beside data.
+// It is not a supported API.
+package find
 
 import (
 	"context"
@@ -8,70 +11,45 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/sinklog"
 )
 
 const deltaLogFolder = "_delta_log"
 
-// input is one file to read.
-type input struct {
-	objectstore.Object
-	// folders is the part of its path that may name partitions.
-	folders string
-	// constants are the values of the columns that come from its path, and of those that describe it.
-	constants []vector.Value
+// Finder lists files, and tells of those that it passes over.
+type Finder struct {
+	Store  objectstore.Store
+	Notice func(*sqlerr.Error)
 }
 
-// listInputs finds the files that paths name, each a file, a folder or a glob.
-func listInputs(ctx context.Context, env Env, paths []string, options *readOptions) ([]input, error) {
-	if len(paths) == 0 {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the array of paths is empty")
-	}
-	var inputs []input
-	for _, path := range paths {
-		root, objects, err := listPath(ctx, env, path, options.format)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			in := input{Object: object}
-			if options.hive == nil {
-				in.folders, _ = root.Relative(object.Location.Parent())
-			} else if *options.hive {
-				in.folders = object.Location.Parent().Path()
-			}
-			inputs = append(inputs, in)
-		}
-	}
-	return inputs, nil
-}
-
-func listPath(ctx context.Context, env Env, path string, f format) (root objectstore.Location, objects []objectstore.Object, err error) {
+// List finds the files that a path names, and the folder from which their partitions are named.
+// In a folder it prefers those of the format, if there is one.
+func (finder Finder) List(ctx context.Context, path string, f filetype.Format) (root objectstore.Location, objects []objectstore.Object, err error) {
 	if root, err = objectstore.Parse(path); err != nil {
 		return root, nil, err
 	}
-	object, err := env.Store.Stat(ctx, root)
+	object, err := finder.Store.Stat(ctx, root)
 	if !errors.Is(err, objectstore.ErrNotFound) {
 		return root, []objectstore.Object{object}, err
 	}
-	if objects, err = listFolder(ctx, env, root, f); err != nil || len(objects) > 0 {
+	if objects, err = finder.listFolder(ctx, root, f); err != nil || len(objects) > 0 {
 		return root, objects, err
 	}
 	folder, pattern := splitGlob(root)
 	if pattern == "" {
 		return root, nil, sqlerr.New(sqlerr.UndefinedFile, "there is no file at or under %s", root)
 	}
-	if objects, err = listGlob(ctx, env.Store, folder, pattern); err == nil && len(objects) == 0 {
+	if objects, err = listGlob(ctx, finder.Store, folder, pattern); err == nil && len(objects) == 0 {
 		err = sqlerr.New(sqlerr.UndefinedFile, "no file matches %s", root)
 	}
 	return folder, objects, err
 }
 
-func listFolder(ctx context.Context, env Env, folder objectstore.Location, f format) ([]objectstore.Object, error) {
-	listed, err := listCommitted(ctx, env.Store, folder, true)
+func (finder Finder) listFolder(ctx context.Context, folder objectstore.Location, f filetype.Format) ([]objectstore.Object, error) {
+	listed, err := listCommitted(ctx, finder.Store, folder, true)
 	if err != nil {
 		return nil, err
 	}
@@ -82,24 +60,24 @@ func listFolder(ctx context.Context, env Env, folder objectstore.Location, f for
 			return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is a Delta table, not plain files", log.Parent()).
 				WithHint(`Read it as delta."%s".`, log.Parent())
 		}
-		if relative, _ := folder.Relative(object.Location); !isHidden(relative) {
+		if relative, _ := folder.Relative(object.Location); !IsHidden(relative) {
 			objects = append(objects, object)
 		}
 	}
-	isOfFormat := func(o objectstore.Object) bool { return formatOfExtension[extension(o.Location.Name())] == f }
+	isOfFormat := func(o objectstore.Object) bool { return filetype.Of(o.Location.Name()) == f }
 	if f == "" || !slices.ContainsFunc(objects, isOfFormat) {
 		return objects, nil
 	}
 	var others []string
 	objects = slices.DeleteFunc(objects, func(o objectstore.Object) bool {
-		other := !isOfFormat(o) && extension(o.Location.Name()) != ""
+		other := !isOfFormat(o) && filetype.Extension(o.Location.Name()) != ""
 		if other {
 			others = append(others, o.Location.Name())
 		}
 		return other
 	})
 	if len(others) > 0 {
-		env.Notice(notice("passed over %s in %s whose names are not those of %s files, such as %s", plural(len(others), "file"), folder, f, others[0]).
+		finder.Notice(sqlerr.New(sqlerr.SuccessfulCompletion, "passed over %s in %s whose names are not those of %s files, such as %s", sqlerr.Plural(len(others), "file"), folder, f, others[0]).
 			WithHint("A glob chooses files by name."))
 	}
 	return objects, nil
@@ -116,8 +94,8 @@ func listCommitted(ctx context.Context, store objectstore.Store, folder objectst
 	return sinklog.Apply(ctx, store, folder, listed)
 }
 
-// isHidden recognizes what Spark and Hadoop leave beside data, such as _SUCCESS.
-func isHidden(relative string) bool {
+// IsHidden recognizes what Spark and Hadoop leave beside data, such as _SUCCESS.
+func IsHidden(relative string) bool {
 	for segment := range strings.SplitSeq(relative, "/") {
 		if strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, "_") && !strings.Contains(segment, "=") {
 			return true
@@ -149,16 +127,9 @@ func listGlob(ctx context.Context, store objectstore.Store, folder objectstore.L
 	var objects []objectstore.Object
 	for _, object := range listed {
 		relative, _ := folder.Relative(object.Location)
-		if !object.IsFolder && doublestar.MatchUnvalidated(pattern, relative) && (!isHidden(relative) || isHidden(pattern)) {
+		if !object.IsFolder && doublestar.MatchUnvalidated(pattern, relative) && (!IsHidden(relative) || IsHidden(pattern)) {
 			objects = append(objects, object)
 		}
 	}
 	return objects, nil
-}
-
-func totalSize(inputs []input) (size int64) {
-	for _, in := range inputs {
-		size += in.Size
-	}
-	return size
 }

@@ -1,4 +1,7 @@
-package files
+// Package export is the file side of COPY TO. It encodes rows for a client, a file or a folder
+// of partitions, and a failure leaves what was there.
+// It is not a supported API.
+package export
 
 import (
 	"context"
@@ -6,12 +9,22 @@ import (
 	"io"
 	"strings"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/find"
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/sinklog"
 	"github.com/deltasql/deltasql/sql"
 )
+
+// Env is what writing files needs of a connection.
+type Env struct {
+	Store   objectstore.Store
+	Workers int
+	Text    text.Options
+}
 
 // Rows pushes a result into emit, in order. A batch is borrowed until emit returns.
 type Rows func(emit func(*vector.Batch) error) error
@@ -26,9 +39,9 @@ type Export struct {
 	fields  []vector.Field
 }
 
-// NewExport prepares to write rows that have the fields. A path that ends in a
+// New prepares to write rows that have the fields. A path that ends in a
 // slash is a folder, as is any with PARTITION_BY. An empty one means the client.
-func NewExport(env Env, path string, written []sql.Option, fields []vector.Field) (*Export, error) {
+func New(env Env, path string, written []sql.Option, fields []vector.Field) (*Export, error) {
 	options, err := parseWriteOptions(written, path, fields)
 	if err != nil {
 		return nil, err
@@ -45,7 +58,7 @@ func NewExport(env Env, path string, written []sql.Option, fields []vector.Field
 
 // ToStream writes the rows to a client, with one Write for each, as drivers expect.
 func (e *Export) ToStream(open func(isBinary bool) (io.WriteCloser, error), rows Rows) error {
-	out, err := open(e.options.format == formatBinary || e.options.format == formatParquet)
+	out, err := open(e.options.format == filetype.Binary || e.options.format == filetype.Parquet)
 	if err != nil {
 		return err
 	}
@@ -162,9 +175,9 @@ func (e *Export) filesToReplace(ctx context.Context) ([]objectstore.Location, er
 		case !e.options.overwrite:
 			return nil, sqlerr.New(sqlerr.DuplicateFile, "folder %s is not empty", e.Location).
 				WithHint("OVERWRITE replaces its files, and APPEND adds to them.")
-		case formatOfExtension[extension(name)] != "", strings.HasPrefix(name, "part-"), strings.HasPrefix(name, "_"), strings.HasSuffix(name, ".crc"):
+		case filetype.Of(name) != "", strings.HasPrefix(name, "part-"), strings.HasPrefix(name, "_"), strings.HasSuffix(name, ".crc"):
 			old = append(old, object.Location)
-		case !isHidden(name):
+		case !find.IsHidden(name):
 			return nil, sqlerr.New(sqlerr.DuplicateFile, "OVERWRITE would delete %s, which is not a data file", object.Location).
 				WithHint("Write to a folder that holds nothing else.")
 		}

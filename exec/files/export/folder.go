@@ -1,4 +1,4 @@
-package files
+package export
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/hive"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -14,8 +16,8 @@ import (
 // maxHeldBytes bounds the rows kept back for partitions.
 const maxHeldBytes = 64 << 20
 
-// maxOpenFiles bounds the descriptors and upload buffers in use.
-const maxOpenFiles = 32
+// MaxOpenFiles bounds the descriptors and upload buffers in use.
+const MaxOpenFiles = 32
 
 // nullKey stands for NULL among a partition's values. No text holds this byte.
 const nullKey = 0xff
@@ -52,7 +54,7 @@ func newFolderWriter(e *Export) *folderWriter {
 	// A folder's name stands for its values in a file of any format, so no setting may round it.
 	options := e.env.Text
 	options.Style = text.Style{}
-	for _, field := range pick(e.fields, e.options.partitions) {
+	for _, field := range fieldset.Pick(e.fields, e.options.partitions) {
 		format := text.NewFormatter(field.Type, options)
 		if field.Type.Kind == vector.Bool {
 			format = text.NewJSONFormatter(field.Type, options)
@@ -71,7 +73,7 @@ func (w *folderWriter) write(ctx context.Context, batch *vector.Batch) error {
 		}
 		p.rows = append(p.rows, int32(row))
 	}
-	stored := &vector.Batch{Columns: pick(batch.Columns, w.options.stored), Rows: batch.Rows}
+	stored := &vector.Batch{Columns: fieldset.Pick(batch.Columns, w.options.stored), Rows: batch.Rows}
 	for _, p := range w.touched {
 		w.selected.Gather(stored, p.rows)
 		if err := w.add(ctx, p, &w.selected); err != nil {
@@ -94,11 +96,11 @@ func (w *folderWriter) partitionOf(batch *vector.Batch, row int) *partition {
 	if !known {
 		p = &partition{folder: w.Location}
 		for i, column := range w.options.partitions {
-			value := hiveNull
+			value := hive.Null
 			if !batch.Columns[column].IsNull(row) {
-				value = escapeHive(string(w.appendValue(nil, batch, i, row)))
+				value = hive.Escape(string(w.appendValue(nil, batch, i, row)))
 			}
-			p.folder = p.folder.Join(folderName(w.fields[column].Name, value))
+			p.folder = p.folder.Join(hive.FolderName(w.fields[column].Name, value))
 		}
 		w.byValues[string(w.key)], w.all = p, append(w.all, p)
 	}
@@ -114,7 +116,7 @@ func (w *folderWriter) appendValue(dst []byte, batch *vector.Batch, partition, r
 }
 
 func (w *folderWriter) add(ctx context.Context, p *partition, rows *vector.Batch) error {
-	if p.file == nil && w.openFiles < maxOpenFiles {
+	if p.file == nil && w.openFiles < MaxOpenFiles {
 		if err := w.open(ctx, p); err != nil {
 			return err
 		}
@@ -123,7 +125,7 @@ func (w *folderWriter) add(ctx context.Context, p *partition, rows *vector.Batch
 		return p.file.Write(rows)
 	}
 	if p.held == nil {
-		p.held = vector.NewBatch(vector.Types(pick(w.fields, w.options.stored)))
+		p.held = vector.NewBatch(vector.Types(fieldset.Pick(w.fields, w.options.stored)))
 	}
 	before := p.held.Bytes()
 	p.held.Append(rows)

@@ -1,4 +1,6 @@
-package files
+// Package option reads the options of COPY and of the table functions, and refuses those that nothing asks for.
+// It is not a supported API.
+package option
 
 import (
 	"maps"
@@ -6,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -16,16 +19,17 @@ var optionSynonyms = map[string]string{
 	"all_varchar": "all_text", "charset": "encoding", "codec": "compression",
 }
 
-// optionSet hands out options by name. It keeps the first error, and knows
-// which names were asked for, so that finish can refuse the others.
-type optionSet struct {
+// Set hands out options by name. It keeps the first error, and knows
+// which names were asked for, so that Finish can refuse the others.
+type Set struct {
 	unread map[string]sql.Option
 	known  []string
 	err    error
 }
 
-func newOptionSet(list []sql.Option) *optionSet {
-	set := &optionSet{unread: map[string]sql.Option{}}
+// NewSet takes options as they are written.
+func NewSet(list []sql.Option) *Set {
+	set := &Set{unread: map[string]sql.Option{}}
 	for _, option := range list {
 		if name, ok := optionSynonyms[option.Name]; ok {
 			option.Name = name
@@ -38,32 +42,32 @@ func newOptionSet(list []sql.Option) *optionSet {
 	return set
 }
 
-func (s *optionSet) fail(option sql.Option, err error) {
+func (s *Set) fail(option sql.Option, err error) {
 	if s.err == nil {
 		s.err = sqlerr.From(err).At(option.Position())
 	}
 }
 
-func (s *optionSet) invalid(option sql.Option, expected string) {
+func (s *Set) invalid(option sql.Option, expected string) {
 	s.fail(option, sqlerr.New(sqlerr.InvalidParameterValue, `option "%s" must be %s, not %.60q`, option.Name, expected, option.Value()))
 }
 
-// refuse notes options that do not go together.
-func (s *optionSet) refuse(problem string) {
+// Refuse notes options that do not go together.
+func (s *Set) Refuse(problem string) {
 	if s.err == nil {
 		s.err = sqlerr.New(sqlerr.InvalidParameterValue, "%s", problem)
 	}
 }
 
-func (s *optionSet) take(name string) (sql.Option, bool) {
+func (s *Set) take(name string) (sql.Option, bool) {
 	s.known = append(s.known, name)
 	option, given := s.unread[name]
 	delete(s.unread, name)
 	return option, given
 }
 
-// optionalFlag returns nil if the option is not given.
-func (s *optionSet) optionalFlag(name string) *bool {
+// OptionalFlag returns nil if the option is not given.
+func (s *Set) OptionalFlag(name string) *bool {
 	option, given := s.take(name)
 	if !given {
 		return nil
@@ -78,16 +82,19 @@ func (s *optionSet) optionalFlag(name string) *bool {
 	return &value
 }
 
-func (s *optionSet) flag(name string) bool { return valueOr(s.optionalFlag(name), false) }
+// Flag is false if the option is not given.
+func (s *Set) Flag(name string) bool { return ValueOr(s.OptionalFlag(name), false) }
 
-func valueOr[T any](given *T, fallback T) T {
+// ValueOr gives an option that is left out its default.
+func ValueOr[T any](given *T, fallback T) T {
 	if given == nil {
 		return fallback
 	}
 	return *given
 }
 
-func (s *optionSet) list(name string) []string {
+// List returns nil if the option is not given.
+func (s *Set) List(name string) []string {
 	option, given := s.take(name)
 	if given && len(option.Values) == 0 {
 		s.fail(option, sqlerr.New(sqlerr.SyntaxError, `option "%s" needs a value`, name))
@@ -95,8 +102,8 @@ func (s *optionSet) list(name string) []string {
 	return option.Values
 }
 
-// choice returns one of the choices in lower case, or "".
-func (s *optionSet) choice(name string, choices ...string) string {
+// Choice returns one of the choices in lower case, or "".
+func (s *Set) Choice(name string, choices ...string) string {
 	option, given := s.take(name)
 	value := strings.ToLower(option.Value())
 	if given && !slices.Contains(choices, value) {
@@ -105,8 +112,8 @@ func (s *optionSet) choice(name string, choices ...string) string {
 	return value
 }
 
-// character returns an option of one byte, which is 0 if it is given as empty.
-func (s *optionSet) character(name string) *byte {
+// Character returns an option of one byte, which is 0 if it is given as empty.
+func (s *Set) Character(name string) *byte {
 	option, given := s.take(name)
 	switch value := option.Value(); {
 	case !given:
@@ -122,7 +129,8 @@ func (s *optionSet) character(name string) *byte {
 	return nil
 }
 
-func (s *optionSet) count(name string) *int {
+// Count returns nil if the option is not given.
+func (s *Set) Count(name string) *int {
 	option, given := s.take(name)
 	if !given {
 		return nil
@@ -134,8 +142,8 @@ func (s *optionSet) count(name string) *int {
 	return &n
 }
 
-// parsed returns what parse makes of an option's value, or the zero value.
-func parsed[T any](s *optionSet, name string, parse func(string) (T, error)) (value T) {
+// Parsed returns what parse makes of an option's value, or the zero value.
+func Parsed[T any](s *Set, name string, parse func(string) (T, error)) (value T) {
 	option, given := s.take(name)
 	if !given {
 		return value
@@ -147,8 +155,8 @@ func parsed[T any](s *optionSet, name string, parse func(string) (T, error)) (va
 	return value
 }
 
-// finish returns the first error, or refuses an option that nothing asked for.
-func (s *optionSet) finish(f format) error {
+// Finish returns the first error, or refuses an option that nothing asked for.
+func (s *Set) Finish(f filetype.Format) error {
 	for _, name := range slices.Sorted(maps.Keys(s.unread)) {
 		slices.Sort(s.known)
 		s.fail(s.unread[name], sqlerr.New(sqlerr.SyntaxError, `option "%s" not recognized`, name).
@@ -156,3 +164,19 @@ func (s *optionSet) finish(f format) error {
 	}
 	return s.err
 }
+
+// AlwaysOn accepts a flag unless it is turned off.
+func (s *Set) AlwaysOn(name string) {
+	if !ValueOr(s.OptionalFlag(name), true) && s.err == nil {
+		s.err = sqlerr.Unsupported("turning %s off", name)
+	}
+}
+
+// Peek returns an option and leaves it unread.
+func (s *Set) Peek(name string) (option sql.Option, given bool) {
+	option, given = s.unread[name]
+	return option, given
+}
+
+// TurnOn makes an option read as a bare flag, whatever its value.
+func (s *Set) TurnOn(name string) { s.unread[name] = sql.Option{Name: name} }

@@ -1,4 +1,4 @@
-package files
+package export
 
 import (
 	"cmp"
@@ -7,6 +7,9 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -15,8 +18,8 @@ import (
 )
 
 type writeOptions struct {
-	format      format
-	compression compression
+	format      filetype.Format
+	compression filetype.Compression
 	codec       parquet.Codec
 	// encoding is nil for UTF-8.
 	encoding          encoding.Encoding
@@ -31,33 +34,33 @@ type writeOptions struct {
 
 // parseWriteOptions reads the options of COPY TO. The name is empty for a client.
 func parseWriteOptions(written []sql.Option, name string, fields []vector.Field) (*writeOptions, error) {
-	if err := refuseContainer(name); err != nil {
+	if err := filetype.RefuseContainer(name); err != nil {
 		return nil, err
 	}
-	set := newOptionSet(written)
-	given := set.format()
-	o := &writeOptions{format: cmp.Or(given, formatText)}
+	set := option.NewSet(written)
+	given := set.Format()
+	o := &writeOptions{format: cmp.Or(given, filetype.Text)}
 	var partitionBy []string
 	if name != "" {
-		o.overwrite, o.append, partitionBy = set.flag("overwrite"), set.flag("append"), set.list("partition_by")
+		o.overwrite, o.append, partitionBy = set.Flag("overwrite"), set.Flag("append"), set.List("partition_by")
 		o.toFolder = strings.HasSuffix(name, "/") || partitionBy != nil
-		o.format = cmp.Or(given, formatOfExtension[extension(name)], defaultFormat(o.toFolder))
+		o.format = cmp.Or(given, filetype.Of(name), filetype.Default(o.toFolder))
 	}
-	if o.format == formatParquet {
-		o.codec = parsed(set, "compression", parquet.ParseCodec)
+	if o.format == filetype.Parquet {
+		o.codec = option.Parsed(set, "compression", parquet.ParseCodec)
 	} else if name != "" {
-		o.compression = set.compression().of(name)
+		o.compression = set.Compression().Of(name)
 	}
-	if o.format != formatParquet && o.format != formatBinary {
-		o.encoding = parsed(set, "encoding", parseEncoding)
+	if o.format != filetype.Parquet && o.format != filetype.Binary {
+		o.encoding = option.Parsed(set, "encoding", filetype.ParseEncoding)
 	}
 	var forceQuote []string
-	if o.format == formatCSV || o.format == formatText {
+	if o.format == filetype.CSV || o.format == filetype.Text {
 		// With FORMAT written, the default is PostgreSQL's.
-		o.header = valueOr(set.optionalFlag("header"), given == "" && o.format == formatCSV)
+		o.header = option.ValueOr(set.OptionalFlag("header"), given == "" && o.format == filetype.CSV)
 		forceQuote = o.parseDelimitedOptions(set, name)
 	}
-	if err := set.finish(o.format); err != nil {
+	if err := set.Finish(o.format); err != nil {
 		return nil, err
 	}
 	if o.overwrite && o.append {
@@ -65,30 +68,30 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 	}
 	err := o.divideColumns(fields, partitionBy)
 	if err == nil {
-		o.delimited.ForceQuote, err = selectColumns(pick(fields, o.stored), forceQuote)
+		o.delimited.ForceQuote, err = fieldset.Select(fieldset.Pick(fields, o.stored), forceQuote)
 	}
 	return o, err
 }
 
-func (o *writeOptions) parseDelimitedOptions(set *optionSet, name string) (forceQuote []string) {
+func (o *writeOptions) parseDelimitedOptions(set *option.Set, name string) (forceQuote []string) {
 	syntax := csv.CopyText
-	if o.format == formatCSV {
-		syntax, forceQuote = csv.Files, set.list("force_quote")
+	if o.format == filetype.CSV {
+		syntax, forceQuote = csv.Files, set.List("force_quote")
 		if name == "" {
 			syntax = csv.CopyCSV
 		}
 	}
-	dialect, hasDelimiter, _ := set.dialect(syntax)
-	if !hasDelimiter && extension(name) == ".tsv" {
+	dialect, hasDelimiter, _ := set.Dialect(syntax)
+	if !hasDelimiter && filetype.Extension(name) == ".tsv" {
 		dialect.Delimiter = '\t'
 	}
-	if o.format == formatCSV && dialect.Quote == 0 {
-		set.refuse("writing CSV needs a quote")
+	if o.format == filetype.CSV && dialect.Quote == 0 {
+		set.Refuse("writing CSV needs a quote")
 	}
 	if len(dialect.Nulls) > 1 {
-		set.refuse("NULL is written in one spelling")
+		set.Refuse("NULL is written in one spelling")
 	}
-	o.delimited = csv.EncoderOptions{Dialect: dialect, EscapeFormulas: set.flag("escape_formulas")}
+	o.delimited = csv.EncoderOptions{Dialect: dialect, EscapeFormulas: set.Flag("escape_formulas")}
 	return forceQuote
 }
 
@@ -105,14 +108,14 @@ func (o *writeOptions) divideColumns(fields []vector.Field, partitionBy []string
 			o.partitions = append(o.partitions, i)
 		}
 	}
-	if name, found := repeatedName(fields); found && (o.format == formatJSON || o.format == formatParquet) {
+	if name, found := repeatedName(fields); found && (o.format == filetype.JSON || o.format == filetype.Parquet) {
 		return appearsTwice(name)
 	}
-	folders := indexNames(fieldNames(pick(fields, o.partitions)))
+	folders := fieldset.NewIndex(fieldset.Names(fieldset.Pick(fields, o.partitions)))
 	for i, field := range fields {
 		switch {
 		case slices.Contains(o.partitions, i):
-		case folders.find(field.Name) >= 0:
+		case folders.Find(field.Name) >= 0:
 			// On reading, the file's column would hide the folder's.
 			return appearsTwice(field.Name)
 		default:
@@ -146,5 +149,5 @@ func repeatedName(fields []vector.Field) (name string, found bool) {
 
 // suffix ends the name of a file in a folder.
 func (o *writeOptions) suffix() string {
-	return "." + string(o.format) + map[compression]string{compressionGzip: ".gz", compressionZstd: ".zst"}[o.compression]
+	return "." + string(o.format) + o.compression.Suffix()
 }

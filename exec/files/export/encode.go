@@ -1,4 +1,4 @@
-package files
+package export
 
 import (
 	"cmp"
@@ -7,6 +7,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
+	"github.com/deltasql/deltasql/exec/files/fieldset"
+	"github.com/deltasql/deltasql/exec/files/filetype"
+	"github.com/deltasql/deltasql/exec/files/ordered"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/json"
 	"github.com/deltasql/deltasql/internal/format/parquet"
@@ -28,12 +31,12 @@ type rowEncoder func(dst []byte, batch *vector.Batch, row int) []byte
 // newWriter starts a file, or a client's stream if eachRow asks for a Write for each row.
 func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 	o := e.options
-	fields := pick(e.fields, e.options.stored)
-	if o.format == formatParquet {
+	fields := fieldset.Pick(e.fields, e.options.stored)
+	if o.format == filetype.Parquet {
 		w, err := parquet.NewWriter(out, parquet.Columns(fields), parquet.WriterOptions{Codec: o.codec})
 		return parquetWriter{w}, err
 	}
-	compressed, err := o.compression.writer(out)
+	compressed, err := o.compression.Writer(out)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +45,9 @@ func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 		w.transcoder = o.encoding.NewEncoder()
 	}
 	switch o.format {
-	case formatJSON:
+	case filetype.JSON:
 		w.newEncoder = func() rowEncoder { return json.NewEncoder(fields, e.env.Text).AppendRow }
-	case formatBinary:
+	case filetype.Binary:
 		w.newEncoder = func() rowEncoder { return pgcopy.NewEncoder(fields, e.env.Text).AppendRow }
 		w.pending = []byte(pgcopy.Header)
 		w.trailer = pgcopy.Trailer
@@ -57,7 +60,7 @@ func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 		}
 	}
 	w.encode = w.newEncoder()
-	if o.format == formatBinary {
+	if o.format == filetype.Binary {
 		return binaryWriter{w, fields}, err
 	}
 	return w, err
@@ -100,7 +103,7 @@ type rowWriter struct {
 	pending    []byte
 
 	workers  int
-	encoding sequence
+	encoding ordered.Sequence
 	idle     []*encodingJob
 }
 
@@ -114,9 +117,9 @@ type encodingJob struct {
 func (w *rowWriter) Write(batch *vector.Batch) error {
 	if !w.eachRow && w.workers > 1 && batch.Rows >= sharedBatchRows {
 		w.encodeAside(batch)
-		return w.encoding.wait(w.workers)
+		return w.encoding.Wait(w.workers)
 	}
-	err := w.encoding.wait(0)
+	err := w.encoding.Wait(0)
 	for row := 0; row < batch.Rows && err == nil; row++ {
 		w.pending = w.encode(w.pending, batch, row)
 		if w.eachRow || row == batch.Rows-1 {
@@ -134,7 +137,7 @@ func (w *rowWriter) encodeAside(batch *vector.Batch) {
 	w.idle = w.idle[:len(w.idle)-1]
 	job.rows.Clear()
 	job.rows.Append(batch)
-	w.encoding.start(func() (func() error, error) {
+	w.encoding.Start(func() (func() error, error) {
 		job.bytes = job.bytes[:0]
 		for row := range job.rows.Rows {
 			job.bytes = job.encode(job.bytes, job.rows, row)
@@ -167,7 +170,7 @@ func (w *rowWriter) write(data []byte) (err error) {
 }
 
 func (w *rowWriter) Close() error {
-	if err := w.encoding.wait(0); err != nil {
+	if err := w.encoding.Wait(0); err != nil {
 		return err
 	}
 	w.pending = append(w.pending, w.trailer...)
