@@ -129,7 +129,9 @@ func (l *loader) text(source *textSource, columns []string) (_ *Loading, err err
 		return nil, err
 	}
 	source.fields = append(source.fields, l.presenceFields(columns)...)
-	source.opener, source.report, source.rows = l.opener, l.report, estimateRows(totalSize(l.inputs), len(columns))
+	source.opener = l.opener
+	source.report = l.report
+	source.rows = estimateRows(totalSize(l.inputs), len(columns))
 	return l.loading(source, columns), nil
 }
 

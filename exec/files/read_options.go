@@ -134,8 +134,10 @@ func (o *readOptions) parseDelimitedOptions(set *option.Set) {
 		o.hints.Header = new(option.ValueOr(o.hints.Header, false))
 		return
 	}
-	o.hints.Skip, o.hints.Trim = set.Count("skip"), set.OptionalFlag("trim")
-	o.hints.SkipEmptyRows, o.hints.Dialect.PadShortRows = set.OptionalFlag("skip_empty_rows"), set.Flag("null_padding")
+	o.hints.Skip = set.Count("skip")
+	o.hints.Trim = set.OptionalFlag("trim")
+	o.hints.SkipEmptyRows = set.OptionalFlag("skip_empty_rows")
+	o.hints.Dialect.PadShortRows = set.Flag("null_padding")
 	o.hints.GuessQuote = !hasQuote && !hasEscape
 	if !hasDelimiter {
 		o.hints.Dialect.Delimiter = 0

@@ -230,7 +230,8 @@ func TestFoldersAndGlobs(t *testing.T) {
 func TestCachedInferenceFollowsTheFile(t *testing.T) {
 	f := newFixture(t, map[string]string{"f": "a\n1\n"})
 	counted := storetest.Wrap(f.env.Store)
-	f.env.Store, f.env.Cache = counted, NewCache()
+	f.env.Store = counted
+	f.env.Cache = NewCache()
 	requests := func() int {
 		counted.Reset()
 		_, err := f.bind("read_csv", "f", "")

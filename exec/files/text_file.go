@@ -194,7 +194,8 @@ func (f *textFile) rest(ctx context.Context) iter.Seq2[*chunk.Chunk, error] {
 		for last := false; !last; {
 			c, err := f.chunks.Next(cut)
 			if err == nil {
-				last, err = c.Last, cmp.Or(ctx.Err(), f.check(c))
+				last = c.Last
+				err = cmp.Or(ctx.Err(), f.check(c))
 			}
 			if err != nil {
 				yield(nil, f.failure(err))

@@ -153,7 +153,8 @@ func (s *textSource) newDecoder(request plan.ScanRequest) *decoder {
 
 func (d *decoder) decode(file *placedFile, c *chunk.Chunk, emit func(*vector.Batch) error) error {
 	if d.file != file {
-		d.file, d.scanner = file, d.newScanner(file)
+		d.file = file
+		d.scanner = d.newScanner(file)
 	}
 	d.scanner.Reset(c)
 	reject := d.report.rejecter(file.textFile)

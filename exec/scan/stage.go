@@ -150,7 +150,8 @@ func (st *stage) testRows(ctx context.Context, r *reader) error {
 
 // testDictionary gives up on an error, since no row that gets this far need have that entry.
 func (st *stage) testDictionary(dictionary *vector.Vector) {
-	st.dictionary, st.passes = dictionary, append(st.passes[:0], make([]int32, dictionary.Len()+1)...)
+	st.dictionary = dictionary
+	st.passes = append(st.passes[:0], make([]int32, dictionary.Len()+1)...)
 	part := &vector.Vector{}
 	for from := 0; from < len(st.passes); from += part.Len() {
 		if from < dictionary.Len() {

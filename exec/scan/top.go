@@ -93,7 +93,8 @@ func (t *topRows) record(zone int, rows int64) {
 	t.yielded = slices.Insert(t.yielded, at, yield{zone, rows})
 	t.rows = t.rows + rows
 	for last := len(t.yielded) - 1; last > 0 && t.rows-t.yielded[last].rows >= t.order.Rows; last-- {
-		t.yielded, t.rows = t.yielded[:last], t.rows-t.yielded[last].rows
+		t.rows -= t.yielded[last].rows
+		t.yielded = t.yielded[:last]
 	}
 }
 

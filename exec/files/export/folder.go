@@ -102,7 +102,8 @@ func (w *folderWriter) partitionOf(batch *vector.Batch, row int) *partition {
 			}
 			p.folder = p.folder.Join(hive.FolderName(w.fields[column].Name, value))
 		}
-		w.byValues[string(w.key)], w.all = p, append(w.all, p)
+		w.byValues[string(w.key)] = p
+		w.all = append(w.all, p)
 	}
 	return p
 }

@@ -42,7 +42,9 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 	o := &writeOptions{format: cmp.Or(given, filetype.Text)}
 	var partitionBy []string
 	if name != "" {
-		o.overwrite, o.append, partitionBy = set.Flag("overwrite"), set.Flag("append"), set.List("partition_by")
+		o.overwrite = set.Flag("overwrite")
+		o.append = set.Flag("append")
+		partitionBy = set.List("partition_by")
 		o.toFolder = strings.HasSuffix(name, "/") || partitionBy != nil
 		o.format = cmp.Or(given, filetype.Of(name), filetype.Default(o.toFolder))
 	}
@@ -76,7 +78,8 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 func (o *writeOptions) parseDelimitedOptions(set *option.Set, name string) (forceQuote []string) {
 	syntax := csv.CopyText
 	if o.format == filetype.CSV {
-		syntax, forceQuote = csv.Files, set.List("force_quote")
+		syntax = csv.Files
+		forceQuote = set.List("force_quote")
 		if name == "" {
 			syntax = csv.CopyCSV
 		}

@@ -28,7 +28,8 @@ func (s *Set) Dialect(syntax csv.Syntax) (d csv.Dialect, hasDelimiter, hasEscape
 	}
 	var escape *byte
 	if syntax != csv.CopyText {
-		d.Quote, escape = ValueOr(s.Character("quote"), d.Quote), s.Character("escape")
+		d.Quote = ValueOr(s.Character("quote"), d.Quote)
+		escape = s.Character("escape")
 		d.Escape = ValueOr(escape, 0)
 		if d.Escape == 0 {
 			d.Escape = d.Quote

@@ -101,7 +101,8 @@ func (r *Reader) Next(cut Cut) (*Chunk, error) {
 	if !reused {
 		rest = &Chunk{pool: r.pool}
 	}
-	rest.Data, rest.Line = append(rest.Data[:0], whole.Data[length:]...), whole.LineAt(length)
+	rest.Data = append(rest.Data[:0], whole.Data[length:]...)
+	rest.Line = whole.LineAt(length)
 	whole.Data = slices.Grow(whole.Data[:length], padding)
 	whole.Last = r.ended
 	r.pending = rest

@@ -39,7 +39,9 @@ func (l *Locator) Line(offset int) int64 {
 		*l = NewLocator(l.whole)
 	}
 	step := offset - l.offset
-	l.rest.Line, l.rest.Data, l.offset = l.rest.LineAt(step), l.rest.Data[step:], offset
+	l.rest.Line = l.rest.LineAt(step)
+	l.rest.Data = l.rest.Data[step:]
+	l.offset = offset
 	return l.rest.Line
 }
 

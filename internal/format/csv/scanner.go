@@ -63,7 +63,8 @@ func (s *Scanner) Next(limit int, reject chunk.Reject) (int, error) {
 			s.starts = append(s.starts, start)
 			continue
 		}
-		s.fields, s.problem.Line = s.fields[:first], s.lines.Line(start)
+		s.fields = s.fields[:first]
+		s.problem.Line = s.lines.Line(start)
 		s.problem.MoreLines = s.lines.Line(start+len(bytes.TrimRight(s.data[start:min(s.at, len(s.data))], "\r\n"))) - s.problem.Line
 		if err := reject(s.problem); err != nil {
 			return 0, err

@@ -117,7 +117,10 @@ type objects struct {
 }
 
 func (o *objects) reset(c *chunk.Chunk) {
-	o.data, o.at, o.lines, o.validText = c.Data, 0, chunk.NewLocator(c), chunk.CheckText(c.Data) == nil
+	o.data = c.Data
+	o.at = 0
+	o.lines = chunk.NewLocator(c)
+	o.validText = chunk.CheckText(c.Data) == nil
 }
 
 // next splits the next valid object, and returns its offset.

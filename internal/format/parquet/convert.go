@@ -64,7 +64,8 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 		if from.Kind == vector.Decimal && from.Scale == to.Scale && from.Precision <= to.Precision {
 			return steps.then(to, resizing(from, to)), nil
 		}
-		if wide := vector.DecimalOf(vector.MaxPrecision, from.Scale); from.Scale <= to.Scale {
+		wide := vector.DecimalOf(vector.MaxPrecision, from.Scale)
+		if from.Scale <= to.Scale {
 			return steps.then(wide, resizing(from, wide)).then(to, rescale), nil
 		}
 	case from.Kind == to.Kind, isTimestamp(from) && isTimestamp(to), isBytesOrText(from) && isBytesOrText(to):

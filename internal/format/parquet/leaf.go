@@ -48,7 +48,9 @@ type leafReader struct {
 }
 
 func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decompressor) {
-	l.binding, l.decompressor, l.locations = group.projection.leaves[index], decompressor, group.pagesOf(index)
+	l.binding = group.projection.leaves[index]
+	l.decompressor = decompressor
+	l.locations = group.pagesOf(index)
 	l.source.start(group, group.chunk(l.binding))
 	l.page = page{}
 	l.row = 0

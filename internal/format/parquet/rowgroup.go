@@ -99,7 +99,8 @@ func (g *RowGroup) FetchSize() int64 {
 
 // Fetch brings the needed pages into memory, if that pays. It is optional.
 func (g *RowGroup) Fetch(ctx context.Context) (err error) {
-	if object := g.projection.file.object; g.FetchSize() > 0 {
+	object := g.projection.file.object
+	if g.FetchSize() > 0 {
 		g.fetched, err = object.fetch(ctx, g.spans())
 		return object.blame(err)
 	}

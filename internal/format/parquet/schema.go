@@ -141,7 +141,8 @@ func (b *schemaBuilder) value(e *element, at levels) *node {
 	inner := e.children[0]
 	switch {
 	case e.meaning == meansMap && len(inner.children) == 2:
-		n.shape, n.fields = mapShape, []*node{b.structOf(inner, n.entries())}
+		n.fields = []*node{b.structOf(inner, n.entries())}
+		n.shape = mapShape
 	case isListWrapper(e, inner):
 		n.fields = []*node{b.field(inner.children[0], n.entries())}
 	default:

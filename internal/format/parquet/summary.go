@@ -145,7 +145,8 @@ func (f *File) Summary(columns []Column) (*Summary, error) {
 	summary := &Summary{Rows: f.rows, Bytes: f.object.Size}
 	eachSummarized(columns, nil, nil, func(path []int, names []string, t *vector.Type) {
 		leaf := p.Bounds(path).summarize()
-		leaf.Path, leaf.HasNaN = names, t.IsFloat()
+		leaf.Path = names
+		leaf.HasNaN = t.IsFloat()
 		summary.Leaves = append(summary.Leaves, leaf)
 	})
 	return summary, nil

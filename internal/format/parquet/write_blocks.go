@@ -23,7 +23,8 @@ func (b *blocks) add(data []byte) {
 		}
 		block := b.list[b.open]
 		n := min(len(data), cap(block)-len(block))
-		b.list[b.open], data = append(block, data[:n]...), data[n:]
+		b.list[b.open] = append(block, data[:n]...)
+		data = data[n:]
 		b.size += n
 		if len(data) > 0 {
 			b.open++

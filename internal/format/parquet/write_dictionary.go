@@ -90,7 +90,8 @@ func (d *dictionary) appendCodes(codes []int32, v, scratch *vector.Vector) []int
 // translate hashes each entry of another dictionary once, however many rows have it.
 func (d *dictionary) translate(codes []int32, v *vector.Vector) {
 	if v.Dict != d.foreign {
-		d.foreign, d.translation = v.Dict, resize(d.translation, v.Dict.Len())
+		d.foreign = v.Dict
+		d.translation = resize(d.translation, v.Dict.Len())
 		encoding.Fill(d.translation, unmapped)
 	}
 	values := vector.Values[string](v.Dict)
@@ -213,7 +214,8 @@ func (d *dictionary) placeWindow(used []slot) bool {
 	if d.values.Type.Physical() == vector.PhysicalString || span-1 >= uint64(windowPerValue*len(used)) {
 		return false
 	}
-	d.base, d.window = uint64(low)-span/4, resize(d.window, int(span+span/2))
+	d.base = uint64(low) - span/4
+	d.window = resize(d.window, int(span+span/2))
 	clear(d.window)
 	return true
 }

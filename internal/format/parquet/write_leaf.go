@@ -131,7 +131,10 @@ func (l *leafWriter) endPage(row int64) error {
 	written.writtenRun = writtenRun{l.extremes, int64(l.entries), int64(l.entries - l.values)}
 	l.chunk.add(written)
 
-	l.entries, l.values, l.firstRow, l.extremes = 0, 0, row, noExtremes(l.Type)
+	l.entries = 0
+	l.values = 0
+	l.firstRow = row
+	l.extremes = noExtremes(l.Type)
 	l.definitions = l.definitions[:0]
 	l.repetitions = l.repetitions[:0]
 	l.codes = l.codes[:0]

@@ -85,7 +85,8 @@ func (s *shredder) write(v *vector.Vector, above *entries) error {
 	case vector.List:
 		below = s.expand(v)
 	case vector.Map:
-		below, children = s.expand(v), v.Children[0].Flatten(&s.parts).Children
+		below = s.expand(v)
+		children = v.Children[0].Flatten(&s.parts).Children
 	}
 	for _, field := range s.fields {
 		if err := field.write(children[field.position], below); err != nil {
@@ -103,7 +104,8 @@ func (s *shredder) define(v *vector.Vector, above *entries) error {
 		switch {
 		case row == absent:
 		case !v.IsNull(int(row)) && s.Type.Kind != vector.Null:
-			s.defined.definitions[i], s.present = s.definition, append(s.present, row)
+			s.defined.definitions[i] = s.definition
+			s.present = append(s.present, row)
 		case s.NotNull:
 			return sqlerr.New(sqlerr.NotNullViolation, "null value in column %q violates not-null constraint", strings.Join(s.path, "."))
 		default:

@@ -57,7 +57,8 @@ func appendNumeric(dst []byte, magnitude vector.Int128, sign uint16, scale int) 
 	if partial := scale % groupDigits; partial > 0 {
 		powers := [...]uint64{1, 10, 100, 1000}
 		magnitude, group = divide(magnitude, powers[partial])
-		groups[0], count = uint16(group*powers[groupDigits-partial]), 1
+		groups[0] = uint16(group * powers[groupDigits-partial])
+		count = 1
 	}
 	for ; magnitude != (vector.Int128{}); count++ {
 		magnitude, group = divide(magnitude, 10_000)
