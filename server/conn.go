@@ -77,11 +77,16 @@ func (c *conn) serve() {
 	if isRefusal(err) {
 		e := sqlerr.From(err)
 		c.server.Logger.Warn("connection ended", "client", c.raw.RemoteAddr().String(), "sqlstate", e.Code, "error", e.Message, "detail", e.Detail)
-		response := report("FATAL", e, "")
-		c.send(&response)
-		_ = c.flush()
+		_ = c.sayFarewell(e)
 	}
 	_ = c.socket.Close()
+}
+
+func (c *conn) sayFarewell(cause *sqlerr.Error) (err error) {
+	defer sqlerr.Recover(&err)
+	response := report("FATAL", cause, "")
+	c.send(&response)
+	return c.flush()
 }
 
 func (c *conn) converse() (err error) {
@@ -187,13 +192,20 @@ func (c *conn) run(portal *engine.Portal, step engine.Step, describe bool) error
 	return nil
 }
 
+// awaitInput waits for one more byte, and leaves it unread.
+func (c *conn) awaitInput() (err error) {
+	defer sqlerr.Recover(&err)
+	_, err = c.in.buffered.Peek(c.in.buffered.Buffered() + 1)
+	return err
+}
+
 // watch cancels the statement if the client hangs up while it runs.
 func (c *conn) watch() {
 	c.setReadDeadline(time.Time{})
 	done := make(chan struct{})
 	timer := time.AfterFunc(watchAfter, func() {
 		defer close(done)
-		if _, err := c.in.buffered.Peek(c.in.buffered.Buffered() + 1); isHangUp(err) {
+		if err := c.awaitInput(); isHangUp(err) {
 			c.stop(err)
 		}
 	})

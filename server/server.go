@@ -72,7 +72,8 @@ func NewServer(config Config) *Server {
 }
 
 // Serve accepts connections until Shutdown, and then returns nil.
-func (s *Server) Serve(listener net.Listener) error {
+func (s *Server) Serve(listener net.Listener) (err error) {
+	defer sqlerr.Recover(&err)
 	s.mu.Lock()
 	s.listener = listener
 	s.mu.Unlock()

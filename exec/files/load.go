@@ -208,7 +208,7 @@ type binarySource struct {
 // Fields implements plan.Source.
 func (s *binarySource) Fields() []vector.Field { return s.fields }
 
-// EstimatedRows implements plan.BatchSource.
+// EstimatedRows implements plan.Source.
 func (s *binarySource) EstimatedRows() int64 { return estimateRows(totalSize(s.inputs), len(s.fields)) }
 
 // Splits implements plan.BatchSource, with a split for each input.

@@ -65,7 +65,7 @@ type placedFile struct {
 // Fields implements plan.Source.
 func (s *textSource) Fields() []vector.Field { return s.fields }
 
-// EstimatedRows implements plan.BatchSource.
+// EstimatedRows implements plan.Source.
 func (s *textSource) EstimatedRows() int64 { return s.rows }
 
 // Splits implements plan.BatchSource, with a split for each chunk.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 const (
@@ -35,6 +37,8 @@ func (s *shell) startProgress() progressBar {
 }
 
 func (s *shell) drawProgress(done <-chan struct{}) {
+	// A bar that cannot be drawn is no reason to lose the statement.
+	defer sqlerr.Recover(new(error))
 	select {
 	case <-done:
 		return
