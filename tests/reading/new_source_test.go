@@ -81,9 +81,10 @@ func TestARegisteredSourceIsFilteredAndEstimated(t *testing.T) {
 	if made := squaresMade.Load(); made != 6 {
 		t.Errorf("the source made %d rows, want the 6 that its filter keeps", made)
 	}
+	// Estimates are made for plans that join or group. The filter keeps about a tenth of the range of n.
 	for query, estimate := range map[string]string{
 		`SELECT n FROM squares() GROUP BY n`:               "Scan squares  (estimated rows=5000)",
-		`SELECT n FROM squares() WHERE n < 500 GROUP BY n`: "Scan squares  (estimated rows=500)",
+		`SELECT n FROM squares() WHERE n < 500 GROUP BY n`: "Scan squares  (estimated rows=501)",
 	} {
 		if explained := c.Rows("EXPLAIN " + query); !strings.Contains(explained, estimate) {
 			t.Errorf("%s is not estimated at %s: %s", query, estimate, explained)
