@@ -73,6 +73,8 @@ type Config struct {
 	Users func() (map[string]rights.Rights, error)
 	// Catalogs are the databases that can be read beside the warehouse, by names that are not its own.
 	Catalogs map[string]catalog.Provider
+	// Functions, if set, takes the place of what [Functions] returns.
+	Functions *expr.Registry
 	// Cluster, if set, takes the statements of connections that ask for Spark.
 	Cluster *remote.Cluster
 	// OnStatement is told of each statement that ends.
@@ -105,11 +107,12 @@ type Engine struct {
 
 // Open checks a configuration and returns its engine, without touching the warehouse.
 func Open(config Config) (*Engine, error) {
-	e := &Engine{stores: objectstore.NewStores(), functions: Functions(), sessions: map[int32]*Session{}}
+	e := &Engine{stores: objectstore.NewStores(), sessions: map[int32]*Session{}}
 	var err error
 	if e.config, err = withDefaults(config); err != nil {
 		return nil, err
 	}
+	e.functions = e.config.Functions
 	for _, prefix := range append([]string{e.config.Warehouse}, config.Allow...) {
 		root, err := objectstore.Parse(prefix)
 		if err != nil {
@@ -132,7 +135,7 @@ func Open(config Config) (*Engine, error) {
 	return e, nil
 }
 
-// Functions returns every scalar and set-returning function that SQL can call.
+// Functions returns every function that SQL can call, in a registry to which more may be added.
 func Functions() *expr.Registry {
 	registry := builtin.NewRegistry()
 	registry.Add("Tables", inspect.Functions()...)
@@ -141,6 +144,9 @@ func Functions() *expr.Registry {
 }
 
 func withDefaults(config Config) (Config, error) {
+	if config.Functions == nil {
+		config.Functions = Functions()
+	}
 	if config.Threads < 0 {
 		return config, sqlerr.New(sqlerr.InvalidParameterValue, "the number of threads cannot be negative")
 	}

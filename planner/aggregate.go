@@ -101,8 +101,8 @@ func (s *scope) shareWithArgument(key *plan.SortKey, args []expr.Expr) bool {
 
 // aggregateFunction binds the arguments of an aggregate or window function, and chooses the function.
 func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []expr.Expr, error) {
-	if written.Name == "count" && len(written.Args) == 0 && !written.Star {
-		return nil, nil, sqlerr.New(sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
+	if s.functions.Lookup(written.Name).Traits.Has(expr.CountsRows) && len(written.Args) == 0 && !written.Star {
+		return nil, nil, sqlerr.New(sqlerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", written.Name)
 	}
 	if written.Named != nil {
 		return nil, nil, sqlerr.Unsupported("a named argument of %s", written.Name)
@@ -116,7 +116,7 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 		return nil, nil, err
 	}
 	if written.WithinGroup == nil {
-		return resolveAggregate(written.Name, args)
+		return s.resolveAggregate(written.Name, args)
 	}
 	if written.OrderBy != nil || written.Distinct {
 		return nil, nil, sqlerr.New(sqlerr.SyntaxError, "cannot use DISTINCT or a second ORDER BY with WITHIN GROUP")
@@ -131,15 +131,15 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 	if len(keys) > 1 {
 		return nil, nil, sqlerr.Unsupported("WITHIN GROUP with several sort keys")
 	}
-	function, err := aggregate.ResolveWithinGroup(written.Name, keys[0].Expr.Type(), keys[0].Descending, keys[0].NullsFirst, typesOf(args)...)
+	function, err := aggregate.ResolveWithinGroup(s.functions, written.Name, keys[0].Expr.Type(), keys[0].Descending, keys[0].NullsFirst, typesOf(args)...)
 	if err != nil {
 		return nil, nil, err
 	}
 	return withArgs(function, slices.Insert(args, 0, keys[0].Expr))
 }
 
-func resolveAggregate(name string, args []expr.Expr) (*aggregate.Function, []expr.Expr, error) {
-	function, err := aggregate.Resolve(name, typesOf(args)...)
+func (b *Binder) resolveAggregate(name string, args []expr.Expr) (*aggregate.Function, []expr.Expr, error) {
+	function, err := aggregate.ResolveIn(b.functions, name, typesOf(args)...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -83,7 +83,7 @@ func (s *scope) subscripts(e sql.Expr) (expr.Expr, error) {
 		return nil, err
 	}
 	for i, step := range steps {
-		if !s.spark {
+		if s.stored == nil {
 			if err := checkDimensions(value.Type(), steps[i:]); err != nil {
 				return nil, at(err, step)
 			}

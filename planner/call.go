@@ -1,89 +1,69 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
+// call binds a call of any kind of function, by what the registry says of its name.
 func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	if call.Schema != "" && call.Schema != "information_schema" {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
-	call = standardCall(call)
-	switch {
-	case s.spark:
-		return s.sparkCall(call)
+	function := s.functions.Lookup(call.Name)
+	call = sparksql.StandardCall(call, function.Traits)
+	switch clause := call.AggregateSyntax(); {
+	case s.stored != nil && !function.Traits.Has(expr.Coalesces):
+		return s.apply(call.Name, call.Args...)
 	case call.Over != nil:
-		return s.windowCall(call)
-	case aggregate.IsAggregate(call.Name), aggregate.IsWindow(call.Name) && call.WithinGroup != nil:
+		return s.windowCall(call, function.Kind)
+	case function.Kind == expr.AggregateFunction, function.Kind == expr.WindowFunction && call.WithinGroup != nil:
 		return s.aggregateCall(call)
-	case aggregate.IsWindow(call.Name):
+	case function.Kind == expr.WindowFunction:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
-	case call.Name == "grouping" || call.Name == "grouping_id":
-		return s.groupingCall(call)
-	}
-	if clause := aggregateSyntax(call); clause != "" && (s.functions.Has(call.Name) || call.Name == "coalesce") {
+	case function.Kind == expr.ScalarFunction && clause != "":
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", clause, call.Name)
-	}
-	if call.Name == "coalesce" {
-		return s.coalesce(call.Args)
-	}
-	if slices.Contains(outerGenerators, call.Name) && len(call.Args) == 1 && aggregateSyntax(call) == "" {
+	case function.Traits.Has(expr.TellsGrouping):
+		return s.groupingCall(call)
+	case function.Traits.Has(expr.Coalesces):
+		return s.coalesce(call)
+	case function.Traits.Has(expr.KeepsEmpty) && len(call.Args) == 1 && clause == "":
 		return s.outerGenerator(call)
+	case function.Traits.Has(expr.TakesSchema):
+		return s.schemaCall(call)
 	}
-	if call.Name == "from_json" {
-		return s.fromJSON(call)
-	}
-	return s.scalarCall(call)
+	return s.scalarCall(call, function)
 }
 
-// aggregateSyntax names a part of a call that only aggregates take, or is empty.
-func aggregateSyntax(call *sql.Call) string {
-	switch {
-	case call.Star:
-		return call.Name + "(*)"
-	case call.Distinct:
-		return "DISTINCT"
-	case call.WithinGroup != nil:
-		return "WITHIN GROUP"
-	case call.OrderBy != nil:
-		return "ORDER BY"
-	case call.Filter != nil:
-		return "FILTER"
-	case call.IgnoreNulls:
-		return "IGNORE NULLS"
-	}
-	return ""
-}
-
-func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
+func (s *scope) scalarCall(call *sql.Call, function expr.Entry) (expr.Expr, error) {
 	written, err := positionalArgs(call)
 	if err != nil {
 		return nil, err
 	}
-	if t, isType := simpleTypes[call.Name]; isType && len(written) == 1 && !s.functions.Has(call.Name) {
+	if t, isType := simpleTypes[call.Name]; isType && len(written) == 1 && function.Kind == expr.NoFunction {
 		operand, err := s.expr(written[0])
 		if err != nil {
 			return nil, err
 		}
 		return expr.Coerce(operand, t, expr.Explicit)
 	}
-	if !s.functions.Has(call.Name) {
+	if function.Kind == expr.NoFunction {
 		if err := refuseAbsent(call.Name); err != nil {
 			return nil, err
 		}
 	}
-	bound, err := s.applyNamed(call, written)
+	bound, err := s.applyNamed(call, written, function.Traits)
 	if err != nil {
 		return nil, s.suggestFunction(err, call.Name)
 	}
 	s.noteSettingCall(bound)
-	if slices.ContainsFunc(s.functions.Signatures(call.Name), (*expr.Function).ReturnsSet) {
+	if slices.ContainsFunc(function.Functions, (*expr.Function).ReturnsSet) {
 		return bound, s.require(setFunctions)
 	}
 	return bound, nil
@@ -93,17 +73,37 @@ func (s *scope) scalarCall(call *sql.Call) (expr.Expr, error) {
 func (b *Binder) noteSettingCall(e expr.Expr) {
 	switch call, ok := e.(*expr.Call); {
 	case !ok:
-	case call.Func.Name == "set_config":
+	case call.Func.Traits.Has(expr.ChangesSettings):
 		b.changesSettings = true
-	case call.Func.Name == "current_setting" && b.changesSettings:
+	case call.Func.Traits.Has(expr.ReadsSettings) && b.changesSettings:
 		define.Refine(call).Volatility = expr.Volatile
 	}
 }
 
-// isSpecialForm reports whether the binder itself, or the aggregate package, gives a name its meaning.
-func isSpecialForm(name string) bool {
-	return name == "coalesce" || name == "from_json" || slices.Contains(outerGenerators, name) || simpleTypes[name] != nil ||
-		aggregate.IsAggregate(name) || aggregate.IsWindow(name)
+// schemaCall binds a call whose second argument spells its type.
+func (s *scope) schemaCall(call *sql.Call) (expr.Expr, error) {
+	t, err := sparksql.Schema(call, Type)
+	if err != nil {
+		return nil, err
+	}
+	value, err := s.expr(call.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	return s.functions.BindSpecial(call.Name, t, value)
+}
+
+// outerGenerator binds a generator that reads its argument twice, to see whether it is empty.
+func (s *scope) outerGenerator(call *sql.Call) (expr.Expr, error) {
+	elements, err := s.typed(call.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.functions.BindSpecial(call.Name, nil, s.once(elements))
+	if err != nil {
+		return nil, err
+	}
+	return rows, s.require(setFunctions)
 }
 
 // positionalArgs lists the arguments that have no names, with VARIADIC ARRAY[…] spelled out.
@@ -119,9 +119,9 @@ func positionalArgs(call *sql.Call) ([]sql.Expr, error) {
 	return slices.Concat(call.Args[:last], array.Elements), nil
 }
 
-func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr) (expr.Expr, error) {
-	if call.Named == nil && call.Name == "named_struct" {
-		return s.namedStruct(positional)
+func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr, traits expr.Traits) (expr.Expr, error) {
+	if call.Named == nil && traits.Has(expr.TakesStar) {
+		return s.applyToPairs(call.Name, positional)
 	}
 	if call.Named == nil {
 		return s.apply(call.Name, positional...)
@@ -129,7 +129,8 @@ func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr) (expr.Expr, er
 	names := make([]string, len(positional))
 	written := slices.Clone(positional)
 	for _, arg := range call.Named {
-		names, written = append(names, arg.Name.Name), append(written, arg.Value)
+		names = append(names, arg.Name.Name)
+		written = append(written, arg.Value)
 	}
 	args, err := s.exprs(written...)
 	if err != nil {
@@ -138,16 +139,41 @@ func (s *scope) applyNamed(call *sql.Call, positional []sql.Expr) (expr.Expr, er
 	return s.functions.ResolveNamed(call.Name, names, args)
 }
 
+// applyToPairs binds names and values in turn. A star in the place of a name stands for those of its columns.
+func (s *scope) applyToPairs(name string, written []sql.Expr) (expr.Expr, error) {
+	var args []expr.Expr
+	for _, e := range written {
+		if star, ok := e.(*sql.Star); ok && len(args)%2 == 0 {
+			columns, err := s.star(star)
+			if err != nil {
+				return nil, err
+			}
+			for _, c := range columns {
+				args = append(args, &expr.Literal{Text: c.name}, c.value)
+			}
+			continue
+		}
+		arg, err := s.expr(e)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	return s.resolve(name, args...)
+}
+
 // suggestFunction adds a similar name to the error about a function that does not exist.
 func (b *Binder) suggestFunction(err error, name string) error {
-	if e := sqlerr.From(err); e.Code == sqlerr.UndefinedFunction && e.Position == 0 && !b.functions.Has(name) {
-		names := b.functions.Names()
-		for _, definition := range aggregate.Definitions() {
-			names = append(names, definition.Names...)
-		}
-		if closest := sqlerr.Closest(name, names); closest != "" {
-			return e.WithHint("Perhaps you meant the function %q.", closest)
-		}
+	kindOf := func(name string) expr.FunctionKind { return b.functions.Lookup(name).Kind }
+	e := sqlerr.From(err)
+	if e.Code != sqlerr.UndefinedFunction || e.Position != 0 || kindOf(name) != expr.NoFunction {
+		return err
+	}
+	// Among names that are equally near, a scalar function's is the likeliest.
+	names := b.functions.Names()
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(kindOf(a), kindOf(b)) })
+	if closest := sqlerr.Closest(name, names); closest != "" {
+		return e.WithHint("Perhaps you meant the function %q.", closest)
 	}
 	return err
 }

@@ -15,8 +15,8 @@ const maxParams = 65535
 
 // expr binds an expression. The result may have no type yet.
 func (s *scope) expr(e sql.Expr) (expr.Expr, error) {
-	if s.spark {
-		if err := checkSparkSyntax(e); err != nil {
+	if s.stored != nil {
+		if err := s.stored.CheckSyntax(e); err != nil {
 			return nil, at(err, e)
 		}
 	}
@@ -97,8 +97,8 @@ func (s *scope) apply(name string, operands ...sql.Expr) (expr.Expr, error) {
 }
 
 func (s *scope) resolve(name string, args ...expr.Expr) (expr.Expr, error) {
-	if s.spark {
-		return sparksql.Call(s.functions, name, args)
+	if s.stored != nil {
+		return s.stored.Call(name, args)
 	}
 	return s.functions.Resolve(name, args...)
 }
@@ -202,8 +202,9 @@ func (s *scope) caseCondition(operand expr.Expr, written sql.Expr) (expr.Expr, e
 	return condition, at(err, written)
 }
 
-func (s *scope) coalesce(written []sql.Expr) (expr.Expr, error) {
+func (s *scope) coalesce(call *sql.Call) (expr.Expr, error) {
 	defer s.enter(s.branch("COALESCE"))()
+	written := call.Args
 	args := make([]expr.Expr, len(written))
 	for i, e := range written {
 		var err error
@@ -217,7 +218,7 @@ func (s *scope) coalesce(written []sql.Expr) (expr.Expr, error) {
 			s.skips = append(s.skips, &expr.IsNull{Arg: args[i], Negated: true})
 		}
 	}
-	if err := s.checkOperands("coalesce", args...); err != nil {
+	if err := s.checkOperands(call.Name, args...); err != nil {
 		return nil, err
 	}
 	return expr.NewCoalesce(args...)
@@ -237,14 +238,21 @@ func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
 
 // convert applies a written cast to its bound operand.
 func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (expr.Expr, error) {
-	mode, construct := expr.Explicit, sparksql.Cast
-	if e.Try {
-		mode, construct = expr.Try, sparksql.TryCast
+	switch {
+	case s.stored != nil:
+		return s.stored.Cast(operand, to, e.Try)
+	case e.Try:
+		return expr.Coerce(operand, to, expr.Try)
 	}
-	if s.spark {
-		return sparksql.Convert(s.functions, construct, operand, to)
+	return expr.Coerce(operand, to, expr.Explicit)
+}
+
+// checkOperands lets the dialect of a stored expression refuse the operands of a construct.
+func (s *scope) checkOperands(construct string, operands ...expr.Expr) error {
+	if s.stored == nil {
+		return nil
 	}
-	return expr.Coerce(operand, to, mode)
+	return s.stored.CheckOperands(construct, operands)
 }
 
 // byteOrderCollations are the collations that compare text as deltasql does.

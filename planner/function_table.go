@@ -2,11 +2,8 @@ package planner
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/builtin/jsonfn"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -22,7 +19,7 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 	}
 	s := b.scope(&Relation{}, lateral, "functions in FROM")
 	s.allows = setFunctions
-	calls := splitUnnest(written.Calls)
+	calls := b.splitZipped(written.Calls)
 	unnest := &plan.Unnest{}
 	var columns []*column
 	hasRecord := false
@@ -54,11 +51,11 @@ func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Rel
 	return from, err
 }
 
-// splitUnnest spells unnest(a, b) as ROWS FROM (unnest(a), unnest(b)).
-func splitUnnest(written []*sql.Call) []*sql.Call {
+// splitZipped spells unnest(a, b) as ROWS FROM (unnest(a), unnest(b)).
+func (b *Binder) splitZipped(written []*sql.Call) []*sql.Call {
 	var calls []*sql.Call
 	for _, call := range written {
-		if call.Name != "unnest" || len(call.Args) < 2 {
+		if !b.functions.Lookup(call.Name).Traits.Has(expr.Zips) || len(call.Args) < 2 {
 			calls = append(calls, call)
 			continue
 		}
@@ -85,7 +82,7 @@ func (s *scope) setCallInFrom(written *sql.Call, alias sql.Alias) (_ plan.SetCal
 	if returnsSet(bound) {
 		call := bound.(*expr.Call)
 		// One name for several fields of unnest's elements keeps them together.
-		whole := written.Name == "unnest" && len(alias.Columns) == 1 && len(call.Typ.Fields) > 1
+		whole := s.functions.Lookup(written.Name).Traits.Has(expr.Zips) && len(alias.Columns) == 1 && len(call.Typ.Fields) > 1
 		return s.setCall(call), call.Func.Record && !whole, nil
 	}
 	array, err := s.resolve("array", bound)
@@ -102,8 +99,7 @@ func (s *scope) setCallInFrom(written *sql.Call, alias sql.Alias) (_ plan.SetCal
 
 // recordCall binds a function whose columns come from a list, as in json_to_record(j) AS t(a int).
 func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error) {
-	isSet := written.Name == "json_to_recordset" || written.Name == "jsonb_to_recordset"
-	if !isSet && written.Name != "json_to_record" && written.Name != "jsonb_to_record" || len(written.Args) != 1 {
+	if !s.functions.Lookup(written.Name).Traits.Has(expr.TakesColumnList) || len(written.Args) != 1 {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "a column definition list is only allowed for functions returning \"record\"")
 	}
 	record := &sql.TypeName{Pos: written.Pos, Name: "struct"}
@@ -118,21 +114,12 @@ func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error
 	if err != nil {
 		return nil, err
 	}
-	typeName, _, _ := strings.Cut(written.Name, "_")
-	document, err = expr.Coerce(document, simpleTypes[typeName], expr.Explicit)
-	if err != nil {
-		return nil, err
-	}
-	if !isSet {
-		return jsonfn.ToRecord(document, t), nil
-	}
-	return s.resolve("unnest", jsonfn.ToRecord(document, vector.ListOf(t)))
+	return s.functions.BindSpecial(written.Name, t, document)
 }
 
-// mayNameSource reports whether a call is of no function that the binder knows.
+// mayNameSource reports whether a call is of no function or type that the binder knows.
 func (b *Binder) mayNameSource(call *sql.Call) bool {
-	return !b.functions.Has(call.Name) && !isSpecialForm(call.Name) &&
-		!slices.Contains([]string{"json_to_record", "jsonb_to_record", "json_to_recordset", "jsonb_to_recordset"}, call.Name)
+	return b.functions.Lookup(call.Name).Kind == expr.NoFunction && simpleTypes[call.Name] == nil
 }
 
 // sourceFunction binds a function such as read_csv, or returns nil if the resolver has none of that name.
@@ -175,4 +162,24 @@ func (b *Binder) tableCall(written *sql.Call) (*TableCall, error) {
 		call.Named = append(call.Named, NamedValue{arg.Name.Name, value})
 	}
 	return call, nil
+}
+
+// generatedColumns returns the columns of a select item that is a generator of
+// records and has no single alias, or else nil.
+func (b *Binder) generatedColumns(item sql.SelectItem, value expr.Expr) ([]*column, error) {
+	var columns []*column
+	if written, ok := item.Expr.(*sql.Call); ok && item.Alias.Name == "" && b.functions.Lookup(written.Name).Traits.Has(expr.Generates) {
+		if call, ok := value.(*expr.Call); ok && call.Func.Record {
+			columns = fieldsOf(value)
+		} else {
+			columns = []*column{{name: "col", value: value}}
+		}
+	}
+	if item.Columns != nil && len(item.Columns) != len(columns) {
+		return nil, at(sqlerr.New(sqlerr.SyntaxError, "a list of aliases needs a generator, such as explode, with as many columns"), item.Columns[0])
+	}
+	for i, name := range item.Columns {
+		columns[i].name = name.Name
+	}
+	return columns, nil
 }

@@ -120,6 +120,9 @@ func New(ctx context.Context, options Options) *Binder {
 	return b
 }
 
+// Functions is the registry that the binder resolves calls in.
+func (b *Binder) Functions() *expr.Registry { return b.functions }
+
 // Scratch returns a binder that sees the same names, for a trial whose plan is
 // thrown away. What it infers about parameters stays its own.
 func (b *Binder) Scratch() *Binder {

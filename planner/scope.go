@@ -2,10 +2,12 @@ package planner
 
 import (
 	"errors"
+
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -18,7 +20,8 @@ type scope struct {
 	uses int
 	// block collects what a SELECT computes before its select list.
 	block *block
-	spark bool
+	// stored is set within a table's stored expression.
+	stored *sparksql.Stored
 	place
 }
 
@@ -107,7 +110,7 @@ func (b *Binder) Expr(from *Relation, e sql.Expr, clause string) (expr.Expr, err
 // SparkExpr binds an expression from a table's metadata, with the meaning that Spark gives it.
 func (b *Binder) SparkExpr(from *Relation, e sql.Expr) (expr.Expr, error) {
 	s := b.scope(from, nil, "a table's stored expression")
-	s.spark = true
+	s.stored = &sparksql.Stored{Functions: b.functions}
 	return s.standalone(e)
 }
 

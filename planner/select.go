@@ -179,7 +179,7 @@ func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 	if err != nil {
 		return nil, err
 	}
-	if columns, err := generatedColumns(item, value); columns != nil || err != nil {
+	if columns, err := s.generatedColumns(item, value); columns != nil || err != nil {
 		return columns, err
 	}
 	c := &column{name: item.Alias.Name, value: value, written: item.Expr, quoted: hasCapitals(item.Alias)}

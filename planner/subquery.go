@@ -12,7 +12,7 @@ import (
 
 // subquery binds a query within an expression, and says whether it refers to this level.
 func (s *scope) subquery(query *sql.Query) (out *output, correlated bool, err error) {
-	if s.spark {
+	if s.stored != nil {
 		return nil, false, sqlerr.Unsupported("a subquery in %s", s.clause)
 	}
 	before := s.uses
@@ -153,7 +153,7 @@ func (s *scope) arraySubquery(query *sql.Query) (expr.Expr, error) {
 	if len(out.columns) != 1 {
 		return nil, errSeveralColumns()
 	}
-	function, args, err := resolveAggregate("array_agg", []expr.Expr{expr.Settle(out.columns[0].value)})
+	function, args, err := s.resolveAggregate("array_agg", []expr.Expr{expr.Settle(out.columns[0].value)})
 	if err != nil {
 		return nil, err
 	}

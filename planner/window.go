@@ -57,8 +57,8 @@ func (b *block) completeWindow(w *sql.Window) (*sql.Window, error) {
 	return nil, at(err, w.Base)
 }
 
-func (s *scope) windowCall(written *sql.Call) (expr.Expr, error) {
-	if err := s.checkWindowCall(written); err != nil {
+func (s *scope) windowCall(written *sql.Call, kind expr.FunctionKind) (expr.Expr, error) {
+	if err := s.checkWindowCall(written, kind); err != nil {
 		return nil, err
 	}
 	definition, err := s.block.completeWindow(written.Over)
@@ -88,14 +88,14 @@ func (s *scope) windowCall(written *sql.Call) (expr.Expr, error) {
 	return s.addWindowCall(window, call), nil
 }
 
-func (s *scope) checkWindowCall(call *sql.Call) error {
+func (s *scope) checkWindowCall(call *sql.Call, kind expr.FunctionKind) error {
 	switch {
-	case !aggregate.IsWindow(call.Name) && !aggregate.IsAggregate(call.Name) && s.functions.Has(call.Name):
+	case kind == expr.ScalarFunction:
 		return sqlerr.New(sqlerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", call.Name)
 	case call.OrderBy != nil:
 		return sqlerr.Unsupported("ORDER BY among a window function's arguments")
-	case aggregate.IsWindow(call.Name) && (call.Filter != nil || call.Distinct):
-		return sqlerr.Unsupported("%s in a window function that is not an aggregate", aggregateSyntax(call))
+	case kind == expr.WindowFunction && (call.Filter != nil || call.Distinct):
+		return sqlerr.Unsupported("%s in a window function that is not an aggregate", call.AggregateSyntax())
 	}
 	return s.require(windows)
 }
@@ -219,7 +219,8 @@ func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.S
 	wideType := keyType
 	switch {
 	case keyType.IsInteger():
-		offsetType, wideType = vector.Int64Type, vector.DecimalOf(20, 0)
+		offsetType = vector.Int64Type
+		wideType = vector.DecimalOf(20, 0)
 		if keyType.Kind != vector.Int64 {
 			wideType = vector.Int64Type
 		}
@@ -257,7 +258,7 @@ func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.S
 
 // rankRows adds a window function that takes no arguments to a plan, and returns its column.
 func (b *Binder) rankRows(name string, window *plan.Window) (expr.Expr, error) {
-	function, err := aggregate.Resolve(name)
+	function, err := aggregate.ResolveIn(b.functions, name)
 	if err != nil {
 		return nil, err
 	}

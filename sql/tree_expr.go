@@ -263,6 +263,25 @@ type Call struct {
 	Over        *Window
 }
 
+// AggregateSyntax names a part of a call that only aggregates take, or is empty.
+func (call *Call) AggregateSyntax() string {
+	switch {
+	case call.Star:
+		return call.Name + "(*)"
+	case call.Distinct:
+		return "DISTINCT"
+	case call.WithinGroup != nil:
+		return "WITHIN GROUP"
+	case call.OrderBy != nil:
+		return "ORDER BY"
+	case call.Filter != nil:
+		return "FILTER"
+	case call.IgnoreNulls:
+		return "IGNORE NULLS"
+	}
+	return ""
+}
+
 // NamedArg is an argument written name => value.
 type NamedArg struct {
 	Name  Ident

@@ -7,7 +7,6 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -131,7 +130,7 @@ func schemaOfFunction(c *Catalog, object []vector.Value) (string, error) {
 	}
 	name, _, _ := strings.Cut(object[0].Text, "(")
 	unqualified := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), CatalogSchema+".")
-	if aggregate.IsAggregate(unqualified) || aggregate.IsWindow(unqualified) {
+	if kind := c.connection.Functions().Lookup(unqualified).Kind; kind == expr.AggregateFunction || kind == expr.WindowFunction {
 		return CatalogSchema, nil
 	}
 	if _, err := c.ObjectID(vector.RegprocType, name); err != nil {

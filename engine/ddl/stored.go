@@ -41,7 +41,7 @@ func (d definer) translate(s storing) (expr.Expr, string, error) {
 	}
 	var text string
 	if err == nil {
-		text, err = sparksql.Format(d.withConstants(e))
+		text, err = sparksql.Format(d.Binder.Functions(), d.withConstants(e))
 	}
 	if err == nil {
 		_, err = dml.BindStored(d.Binder, s.columns, text, s.into.Type)

@@ -55,7 +55,7 @@ type translation struct {
 
 // Bind returns the command that runs a statement on the cluster, or nil if it stays local.
 func (c *Cluster) Bind(ctx context.Context, env *command.Env, statement sql.Statement) (bound *command.Command, err error) {
-	t := &translation{c, env, ctx, sparksql.NewStatement()}
+	t := &translation{c, env, ctx, sparksql.NewStatement(env.Binder.Functions())}
 	switch s := statement.(type) {
 	case *sql.Query:
 		bound, err = t.query(s)

@@ -3,6 +3,7 @@ package scan
 import (
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/prune"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -42,8 +43,8 @@ func Summarize(node *plan.Aggregate, q *pipeline.Query, profile *pipeline.Profil
 
 func areSummaries(calls []plan.AggregateCall) bool {
 	for _, call := range calls {
-		name := call.Function.Name
-		if call.Filter != nil || name != "min" && name != "max" && (name != "count" || call.Distinct) {
+		summary := call.Function.Summary
+		if call.Filter != nil || summary != aggregate.Lowest && summary != aggregate.Highest && (summary != aggregate.Count || call.Distinct) {
 			return false
 		}
 		for _, arg := range call.Args {
@@ -71,9 +72,9 @@ func (l logSummary) answer(call plan.AggregateCall) (vector.Value, bool) {
 	switch {
 	case bounds == nil:
 		return vector.Value{}, false
-	case call.Function.Name == "count":
+	case call.Function.Summary == aggregate.Count:
 		return l.count(rows, bounds.Nulls)
-	case call.Function.Name == "min":
+	case call.Function.Summary == aggregate.Lowest:
 		return l.extreme(bounds, exact, bounds.Min, -1)
 	}
 	return l.extreme(bounds, exact, bounds.Max, +1)

@@ -78,8 +78,8 @@ func CastHint(from *vector.Type) string {
 // IsEmptyCollection recognizes array() and map(), whose elements may have any type.
 func IsEmptyCollection(e Expr) bool {
 	call, ok := e.(*Call)
-	return ok && (call.Func.Name == "array" && len(call.Args) == 0 ||
-		call.Func.Name == "map_from_arrays" && IsEmptyCollection(call.Args[0]) && IsEmptyCollection(call.Args[1]))
+	return ok && (call.Func.Traits.Has(BuildsArray) && len(call.Args) == 0 ||
+		call.Func.Traits.Has(BuildsMap) && IsEmptyCollection(call.Args[0]) && IsEmptyCollection(call.Args[1]))
 }
 
 func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, error) {

@@ -35,8 +35,27 @@ var (
 	Numeric = &vector.Type{Kind: vector.Decimal, Alias: "numeric"}
 )
 
-// Function is one signature of a function or operator, with its kernel.
+// FunctionKind says how the calls of a name are bound.
+type FunctionKind uint8
+
+// The kinds.
+const (
+	ScalarFunction    FunctionKind = iota // by its signatures; it may return a set
+	AggregateFunction                     // by its Aggregator
+	WindowFunction                        // likewise, and only with OVER
+	SpecialForm                           // by the binder, as its Traits say
+	NoFunction                            // not at all: the name is unknown
+)
+
+// Aggregator is the kernel of an aggregate or window function. Package aggregate makes and resolves them.
+type Aggregator interface {
+	// MainName is the function's name in plans, whichever of its names was written.
+	MainName() string
+}
+
+// Function declares a function or operator of any kind. A scalar one has a Function for each signature.
 type Function struct {
+	Kind FunctionKind
 	// Name is in lower case, or an operator's symbol.
 	Name   string
 	Params []*vector.Type
@@ -45,9 +64,16 @@ type Function struct {
 	// Named is set if a call may give the parameters by name.
 	Named  []NamedParam
 	Result *vector.Type
+	// Arguments stands for Params in the reference, where the function is not scalar.
+	Arguments string
 	// Doc is a line of the reference. One signature of a name needs to have it.
 	Doc string
+	// Example is an expression that the reference shows with its value.
+	Example string
+	// Spark says what a table's stored expression or a cluster may use. Anything else is refused there.
+	Spark SparkForms
 
+	Traits     Traits
 	Volatility Volatility
 	// SeesNulls hands NULL arguments to the kernel. Otherwise the function is
 	// strict: its result is NULL when any argument is.
@@ -71,6 +97,8 @@ type Function struct {
 	// Rows is set, in place of Kernel, when the function returns a set. Such a
 	// call has the type of one row, and only an Expansion evaluates it.
 	Rows func(env *Env, call *Call) (RowSource, error)
+	// Aggregator is set, in place of Kernel, for an aggregate or window function.
+	Aggregator Aggregator
 	// Record says that each row is a struct whose fields are the columns in FROM.
 	Record bool
 	// Column names the one column of another set in FROM, if the function's name does not.

@@ -42,7 +42,7 @@ func HasLongNumber(e Expr) bool {
 }
 
 func isConstructor(call *Call) bool {
-	return call.Func == structConstructor || call.Func.Name == "array"
+	return call.Func == structConstructor || call.Func.Traits.Has(BuildsArray)
 }
 
 // numberSource returns what e converts to a bare numeric, if that may not hold it: text, JSON, a float or a constant.

@@ -23,7 +23,7 @@ func (r *Registry) Resolve(name string, args ...Expr) (Expr, error) {
 	}
 	var best *Function
 	var bestFit fit
-	for _, f := range r.byName[name] {
+	for _, f := range r.Signatures(name) {
 		if candidate, ok := f.fit(args); ok && (best == nil || slices.Compare(candidate[:], bestFit[:]) < 0) {
 			best, bestFit = f, candidate
 		}
@@ -43,11 +43,11 @@ func (r *Registry) Resolve(name string, args ...Expr) (Expr, error) {
 
 // ResolveNamed binds a call in which the arguments that have a name, written name => value, may come in any order.
 func (r *Registry) ResolveNamed(name string, argNames []string, args []Expr) (Expr, error) {
-	at := slices.IndexFunc(r.byName[name], func(f *Function) bool { return f.Named != nil })
+	at := slices.IndexFunc(r.Signatures(name), func(f *Function) bool { return f.Named != nil })
 	if at < 0 {
 		return nil, sqlerr.Unsupported("naming the arguments of %s", name)
 	}
-	params := r.byName[name][at].Named
+	params := r.Signatures(name)[at].Named
 	ordered := make([]Expr, len(params))
 	for i, arg := range args {
 		if argNames[i] != "" {

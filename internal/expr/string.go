@@ -91,7 +91,7 @@ func (w speller) condition(e Expr) string {
 
 func (w speller) call(e *Call) string {
 	switch name := e.Func.Name; {
-	case w.exact && name == "extract" && len(e.Args) == 2:
+	case w.exact && e.Func.Traits.Has(SpelledWithFrom):
 		return name + "(" + join(e.Args, w.expression, " FROM ") + ")"
 	case !IsOperator(name):
 		return name + "(" + join(e.Args, w.expression, ", ") + ")"

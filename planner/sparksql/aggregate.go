@@ -2,7 +2,6 @@ package sparksql
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
@@ -10,41 +9,28 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// The aggregate and window functions that have the same name and meaning in Spark.
-var (
-	aggregates = []string{
-		"count", "sum", "avg", "min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "any_value",
-		"stddev_samp", "stddev_pop", "var_samp", "var_pop", "covar_samp", "covar_pop",
-		"first_value", "last_value",
-	}
-	unframed = []string{"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead"}
-)
-
 // call spells a function with whatever follows it: its FILTER or its OVER.
 func (s *Statement) call(function *aggregate.Function, args []expr.Expr, distinct bool, suffix string) string {
 	applied := func(name string) string {
-		inside := s.f.list(args)
-		if name == "count" {
+		inside := s.f.List(args...)
+		if function.Window == aggregate.NotWindow {
 			inside = cmp.Or(inside, "*")
 		}
 		return name + "(" + map[bool]string{true: "DISTINCT "}[distinct] + inside + ")" + suffix
 	}
-	name := function.Name
 	switch {
-	case !slices.Contains(aggregates, name) && !slices.Contains(unframed, name):
-		return s.f.refuse("function %s", name)
-	case name == "avg" && function.Result.Kind == vector.Decimal:
+	case function.Spark == "":
+		return s.f.Refuse("function %s", function.Name)
+	case function.Summary == aggregate.Mean && function.Result.Kind == vector.Decimal:
 		// Spark's own keeps only four more places.
 		return s.f.quotient(applied("sum"), applied("count"), 0, function.Result)
-	case name == "any_value":
-		name = "min" // Spark's may pick a NULL
 	}
-	return s.f.castTo(applied(name), function.Result)
+	return s.f.CastTo(applied(function.Spark), function.Result)
 }
 
 func (s *Statement) aggregate(n *plan.Aggregate) string {
 	if n.Sets != nil {
-		return s.f.refuse("grouping sets")
+		return s.f.Refuse("grouping sets")
 	}
 	calls := joined(n.Calls, func(c plan.AggregateCall) string {
 		filter := ""
@@ -52,7 +38,7 @@ func (s *Statement) aggregate(n *plan.Aggregate) string {
 			filter = " FILTER (WHERE " + s.Expr(c.Filter) + ")"
 		}
 		if len(c.OrderBy) > 0 && c.Function.OrderSensitive {
-			s.f.refuse("an ordered aggregate")
+			s.f.Refuse("an ordered aggregate")
 		}
 		return s.as(s.call(c.Function, c.Args, c.Distinct, filter), c.Column)
 	})
@@ -66,16 +52,16 @@ func (s *Statement) aggregate(n *plan.Aggregate) string {
 func (s *Statement) window(n *plan.Window) string {
 	over := " OVER ("
 	if len(n.PartitionBy) > 0 {
-		over += "PARTITION BY " + s.f.list(n.PartitionBy)
+		over += "PARTITION BY " + s.f.List(n.PartitionBy...)
 	}
 	// Spark wants an order for ranks and frames; a constant one makes all rows peers.
 	over += cmp.Or(s.orderBy(n.OrderBy), " ORDER BY NULL")
 	calls := joined(n.Calls, func(c plan.WindowCall) string {
 		if c.Distinct || c.IgnoreNulls || c.Filter != nil {
-			s.f.refuse("DISTINCT, FILTER or IGNORE NULLS in a window")
+			s.f.Refuse("DISTINCT, FILTER or IGNORE NULLS in a window")
 		}
 		frame := ""
-		if !slices.Contains(unframed, c.Function.Name) {
+		if !c.Function.Window.IgnoresFrame() {
 			frame = s.frame(c.Frame)
 		}
 		return s.as(s.call(c.Function, c.Args, false, over+frame+")"), c.Column)
@@ -88,7 +74,7 @@ var boundKeywords = [...]string{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT RO
 func (s *Statement) frame(frame plan.Frame) string {
 	hasOffset := frame.Start.Offset != nil || frame.End.Offset != nil
 	if frame.Exclude != plan.ExcludeNone || frame.Unit == plan.GroupsFrame || frame.Unit == plan.RangeFrame && hasOffset {
-		return s.f.refuse("a window frame with EXCLUDE, GROUPS or a RANGE offset")
+		return s.f.Refuse("a window frame with EXCLUDE, GROUPS or a RANGE offset")
 	}
 	unit := map[plan.FrameUnit]string{plan.RowsFrame: " ROWS", plan.RangeFrame: " RANGE"}[frame.Unit]
 	return unit + " BETWEEN " + s.bound("", frame.Start.Offset) + boundKeywords[frame.Start.Kind] +

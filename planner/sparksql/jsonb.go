@@ -9,7 +9,7 @@ import (
 // checkCompared refuses to compare jsonb, which Spark would compare as text.
 func (f *formatter) checkCompared(t *vector.Type) {
 	if t.Contains((*vector.Type).IsJSONB) {
-		f.refuse("a comparison of jsonb values")
+		f.Refuse("a comparison of jsonb values")
 	}
 }
 

@@ -19,9 +19,9 @@ func (s *Statement) Query(root plan.Node) string {
 	items := make([]string, len(columns))
 	for i, c := range columns {
 		if holdsTime(c.Type) {
-			s.f.refuse("a column of type %s", c.Type)
+			s.f.Refuse("a column of type %s", c.Type)
 		}
-		items[i] = fmt.Sprintf("%s AS r%d", s.f.castTo(s.column(c.ID), c.Type), i)
+		items[i] = fmt.Sprintf("%s AS r%d", s.f.CastTo(s.column(c.ID), c.Type), i)
 	}
 	return selecting(items...) + s.from(root)
 }
@@ -49,7 +49,7 @@ func (s *Statement) where(conditions ...expr.Expr) string {
 	if len(conditions) == 0 {
 		return ""
 	}
-	return " WHERE " + s.f.infix("AND", conditions...)
+	return " WHERE " + s.f.Infix("AND", conditions...)
 }
 
 func (s *Statement) node(node plan.Node) string {
@@ -91,21 +91,21 @@ func (s *Statement) node(node plan.Node) string {
 		}
 		return selecting(items...) + s.from(s.ctes[n.ID])
 	case *plan.RecursiveUnion:
-		return s.f.refuse("a recursive query")
+		return s.f.Refuse("a recursive query")
 	case *plan.Sample:
-		return s.f.refuse("TABLESAMPLE")
+		return s.f.Refuse("TABLESAMPLE")
 	}
-	return s.f.refuse("a set-returning function")
+	return s.f.Refuse("a set-returning function")
 }
 
 func (s *Statement) scan(n *plan.Scan) string {
 	table, ok := n.Source.(*plan.DeltaTable)
 	if !ok {
-		return s.f.refuse("a query that mixes Delta tables with files or catalog tables")
+		return s.f.Refuse("a query that mixes Delta tables with files or catalog tables")
 	}
 	read := joined(slices.Concat(n.Output, n.FilterOnly), func(c plan.ScanColumn) string {
 		if holdsTime(c.Type) {
-			s.f.refuse("a column of type %s", c.Type)
+			s.f.Refuse("a column of type %s", c.Type)
 		}
 		return s.as(sql.QuoteSparkIdent(table.Schema[c.Field].Name), c.Column)
 	})
@@ -117,7 +117,7 @@ func (s *Statement) values(n *plan.Values) string {
 	if len(n.Rows) == 0 {
 		return selecting(joined(n.Output, func(c plan.Column) string { return s.as(s.Expr(expr.Null(c.Type)), c) })) + " WHERE false"
 	}
-	rows := joined(n.Rows, func(row []expr.Expr) string { return "(" + cmp.Or(s.f.list(row), "1") + ")" })
+	rows := joined(n.Rows, func(row []expr.Expr) string { return "(" + cmp.Or(s.f.List(row...), "1") + ")" })
 	return "SELECT * FROM VALUES " + rows + " AS v(" + cmp.Or(s.ColumnList(n.Output), "one") + ")"
 }
 
@@ -127,7 +127,7 @@ func (s *Statement) orderBy(keys []plan.SortKey) string {
 	}
 	return " ORDER BY " + joined(keys, func(key plan.SortKey) string {
 		// The cast keeps a constant from being read as a position.
-		return s.f.castTo(s.Expr(key.Expr), key.Expr.Type()) +
+		return s.f.CastTo(s.Expr(key.Expr), key.Expr.Type()) +
 			map[bool]string{true: " DESC"}[key.Descending] + map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst]
 	})
 }
@@ -136,7 +136,7 @@ func (s *Statement) bound(keyword string, count expr.Expr) string {
 	if count == nil || expr.IsNullConstant(count) {
 		return ""
 	}
-	return keyword + s.f.castTo(s.Expr(count), vector.Int32Type)
+	return keyword + s.f.CastTo(s.Expr(count), vector.Int32Type)
 }
 
 func (s *Statement) setOperation(n *plan.SetOp) string {
@@ -182,5 +182,5 @@ func (s *Statement) join(n *plan.Join) string {
 	case plan.RightSemiJoin, plan.RightAntiJoin:
 		left, right = right, left
 	}
-	return selecting(s.ColumnList(n.Columns())) + " FROM " + left + " " + joinKeywords[n.Kind] + " " + right + " ON " + s.f.infix("AND", conditions...)
+	return selecting(s.ColumnList(n.Columns())) + " FROM " + left + " " + joinKeywords[n.Kind] + " " + right + " ON " + s.f.Infix("AND", conditions...)
 }

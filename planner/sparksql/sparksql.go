@@ -1,8 +1,13 @@
-// Package sparksql spells bound expressions and plans in Spark SQL: the language
-// in which Delta stores constraints, defaults and generated columns, and in which
-// statements go to a Spark cluster. Other engines evaluate that text, so whatever
-// Spark would compute differently is refused. It also gives the functions in such
-// text Spark's meaning. Both directions go by the one declaration in forms.go.
+// Package sparksql is the home of Spark's dialect above single functions: the language in
+// which Delta stores constraints, defaults and generated columns, and in which statements
+// go to a Spark cluster.
+//
+//   - [Format] and [Statement] spell bound expressions and plans. Other engines evaluate
+//     that text, so whatever Spark would compute differently is refused.
+//   - [Stored] gives such text Spark's meaning while the binder reads it.
+//   - syntax.go restates the ways of Spark to write a call, which any query may use.
+//
+// It knows no function by name. Each declares its own forms, in the vocabulary of internal/expr/spark.
 //
 // The package is not a supported API.
 package sparksql
@@ -12,25 +17,27 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
 
 // Format returns Spark SQL that means the same as e. Columns go by their names.
-func Format(e expr.Expr) (string, error) {
-	var f formatter
-	text := f.expression(e)
+func Format(functions *expr.Registry, e expr.Expr) (string, error) {
+	f := formatter{functions: functions}
+	text := f.Expression(e)
 	return text, f.err
 }
 
-// formatter keeps the first refusal, so that its methods compose as plain text.
+// formatter is the expr.SparkWriter. It keeps the first refusal, so that its methods compose as plain text.
 type formatter struct {
-	err error
+	functions *expr.Registry
+	err       error
 	// statement is nil for a stored expression, which cannot count on any setting.
 	statement *Statement
 }
 
-func (f *formatter) refuse(format string, args ...any) string {
+func (f *formatter) Refuse(format string, args ...any) string {
 	switch {
 	case f.err != nil:
 	case f.statement != nil:
@@ -42,7 +49,7 @@ func (f *formatter) refuse(format string, args ...any) string {
 	return ""
 }
 
-func (f *formatter) expression(e expr.Expr) string {
+func (f *formatter) Expression(e expr.Expr) string {
 	switch e := e.(type) {
 	case *expr.Column:
 		if f.statement != nil {
@@ -50,18 +57,18 @@ func (f *formatter) expression(e expr.Expr) string {
 		}
 		return sql.QuoteSparkIdent(e.Name)
 	case *expr.Field:
-		return f.operand(e.Arg) + "." + sql.QuoteSparkIdent(e.Arg.Type().Fields[e.Index].Name)
+		return f.Operand(e.Arg) + "." + sql.QuoteSparkIdent(e.Arg.Type().Fields[e.Index].Name)
 	case *expr.Constant:
 		return f.constant(e.Value)
 	case *expr.Cast:
-		return f.cast(e)
+		return spark.WriteCast(f.functions, f, e)
 	case *expr.Call:
 		if f.statement != nil {
 			return f.typedCall(e)
 		}
-		return f.call(e)
+		return spark.Write(f.functions, f, e)
 	case *expr.Coalesce:
-		return "coalesce(" + f.list(e.Args) + ")"
+		return "coalesce(" + f.List(e.Args...) + ")"
 	case *expr.Case:
 		return f.caseOf(e)
 	}
@@ -73,18 +80,18 @@ func (f *formatter) predicate(e expr.Expr) string {
 	case *expr.Compare:
 		return f.compare(e)
 	case *expr.And:
-		return f.infix("AND", e.Args...)
+		return f.Infix("AND", e.Args...)
 	case *expr.Or:
-		return f.infix("OR", e.Args...)
+		return f.Infix("OR", e.Args...)
 	case *expr.Not:
-		return "NOT " + f.operand(e.Arg)
+		return "NOT " + f.Operand(e.Arg)
 	case *expr.IsNull:
-		return f.operand(e.Arg) + " IS " + negation(e.Negated) + "NULL"
+		return f.Operand(e.Arg) + " IS " + negation(e.Negated) + "NULL"
 	case *expr.InList:
 		f.checkCompared(e.Arg.Type())
-		return f.operand(e.Arg) + " " + negation(e.Negated) + "IN (" + f.list(e.List) + ")"
+		return f.Operand(e.Arg) + " " + negation(e.Negated) + "IN (" + f.List(e.List...) + ")"
 	}
-	return f.refuse("%s", expr.String(e))
+	return f.Refuse("%s", expr.String(e))
 }
 
 func negation(negated bool) string {
@@ -94,14 +101,14 @@ func negation(negated bool) string {
 	return ""
 }
 
-// operand adds parentheses around whatever has an operator at its top.
-func (f *formatter) operand(e expr.Expr) string {
-	text := f.expression(e)
+// Operand adds parentheses around whatever has an operator at its top.
+func (f *formatter) Operand(e expr.Expr) string {
+	text := f.Expression(e)
 	switch e := e.(type) {
 	case *expr.Column, *expr.Field, *expr.Constant, *expr.Coalesce:
 		return text
 	case *expr.Call:
-		if name := e.Func.Name; !expr.IsOperator(name) && name != "rlike" && name != "regexp" {
+		if !spark.IsInfix(f.functions, e) {
 			return text
 		}
 	}
@@ -116,28 +123,28 @@ func (f *formatter) join(args []expr.Expr, separator string, spell func(expr.Exp
 	return strings.Join(parts, separator)
 }
 
-func (f *formatter) list(args []expr.Expr) string { return f.join(args, ", ", f.expression) }
+func (f *formatter) List(args ...expr.Expr) string { return f.join(args, ", ", f.Expression) }
 
-func (f *formatter) infix(operator string, args ...expr.Expr) string {
-	return f.join(args, " "+operator+" ", f.operand)
+func (f *formatter) Infix(operator string, args ...expr.Expr) string {
+	return f.join(args, " "+operator+" ", f.Operand)
 }
 
 func (f *formatter) compare(e *expr.Compare) string {
 	f.checkCompared(e.Left.Type())
 	switch e.Op {
 	case expr.NotDistinct:
-		return f.infix("<=>", e.Left, e.Right)
+		return f.Infix("<=>", e.Left, e.Right)
 	case expr.Distinct:
-		return "NOT (" + f.infix("<=>", e.Left, e.Right) + ")"
+		return "NOT (" + f.Infix("<=>", e.Left, e.Right) + ")"
 	default:
-		return f.infix(e.Op.String(), e.Left, e.Right)
+		return f.Infix(e.Op.String(), e.Left, e.Right)
 	}
 }
 
 func (f *formatter) caseOf(e *expr.Case) string {
 	var text strings.Builder
 	for _, when := range e.Whens {
-		fmt.Fprintf(&text, " WHEN %s THEN %s", f.expression(when.Condition), f.expression(when.Result))
+		fmt.Fprintf(&text, " WHEN %s THEN %s", f.Expression(when.Condition), f.Expression(when.Result))
 	}
-	return "CASE" + text.String() + " ELSE " + f.expression(e.Else) + " END"
+	return "CASE" + text.String() + " ELSE " + f.Expression(e.Else) + " END"
 }

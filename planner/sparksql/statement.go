@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -41,9 +42,9 @@ type Statement struct {
 }
 
 // NewStatement returns an empty statement.
-func NewStatement() *Statement {
+func NewStatement(functions *expr.Registry) *Statement {
 	s := &Statement{names: map[expr.ColumnID]string{}, ctes: map[plan.CTEID]plan.Node{}}
-	s.f.statement = s
+	s.f = formatter{functions: functions, statement: s}
 	return s
 }
 
@@ -51,7 +52,7 @@ func NewStatement() *Statement {
 func (s *Statement) Err() error { return s.f.err }
 
 // Expr spells an expression without parameters.
-func (s *Statement) Expr(e expr.Expr) string { return s.f.expression(e) }
+func (s *Statement) Expr(e expr.Expr) string { return s.f.Expression(e) }
 
 // Qualify makes columns go by their names, after a prefix such as "t.".
 func (s *Statement) Qualify(prefix string, columns []plan.Column) {
@@ -77,11 +78,11 @@ func (s *Statement) Table(root objectstore.Location) string {
 	path := root.String()
 	switch {
 	case root.Scheme() == objectstore.SchemeMemory:
-		return s.f.refuse("a temporary or in-memory table")
+		return s.f.Refuse("a temporary or in-memory table")
 	case strings.Contains(root.Name(), "@"):
-		return s.f.refuse("a table whose folder has an @, which Spark reads as a version,")
+		return s.f.Refuse("a table whose folder has an @, which Spark reads as a version,")
 	case root.Kind().HadoopPrefix == "":
-		return s.f.refuse("a table in a store that Spark cannot reach")
+		return s.f.Refuse("a table in a store that Spark cannot reach")
 	case root.Scheme() != objectstore.SchemeFile:
 		path = root.Kind().HadoopPrefix + root.Bucket() + root.Path()
 	}
@@ -101,14 +102,14 @@ func (f *formatter) typedCall(e *expr.Call) string {
 	name := e.Func.Name
 	switch {
 	case e.Typ.Kind != vector.Decimal || len(e.Args) != 2 || !expr.IsOperator(name):
-		return f.castTo(f.call(e), e.Typ)
+		return f.CastTo(spark.Write(f.functions, f, e), e.Typ)
 	case name == "/":
-		return f.quotient(f.operand(e.Args[0]), f.operand(e.Args[1]), e.Args[1].Type().Scale, e.Typ)
+		return f.quotient(f.Operand(e.Args[0]), f.Operand(e.Args[1]), e.Args[1].Type().Scale, e.Typ)
 	}
-	return f.castTo(f.infix(name, e.Args...), e.Typ)
+	return f.CastTo(f.Infix(name, e.Args...), e.Typ)
 }
 
 // quotient widens the divisor, by whose precision Spark chooses how many places to keep.
 func (f *formatter) quotient(dividend, divisor string, divisorScale int, result *vector.Type) string {
-	return f.castTo(dividend+" / "+f.castTo(divisor, vector.DecimalOf(vector.MaxPrecision, divisorScale)), result)
+	return f.CastTo(dividend+" / "+f.CastTo(divisor, vector.DecimalOf(vector.MaxPrecision, divisorScale)), result)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -35,11 +36,11 @@ func (f *formatter) typeName(t *vector.Type) string {
 			return sql.QuoteSparkIdent(field.Name) + ": " + f.typeName(field.Type)
 		}) + ">"
 	default:
-		return f.refuse("type %s", t)
+		return f.Refuse("type %s", t)
 	}
 }
 
-func (f *formatter) castTo(value string, t *vector.Type) string {
+func (f *formatter) CastTo(value string, t *vector.Type) string {
 	return "CAST(" + value + " AS " + f.typeName(t) + ")"
 }
 
@@ -47,14 +48,14 @@ const timestampLayout = "2006-01-02 15:04:05.999999"
 
 func (f *formatter) constant(v vector.Value) string {
 	if v.Null && f.statement != nil {
-		return f.castTo("NULL", v.Type)
+		return f.CastTo("NULL", v.Type)
 	}
 	if v.Null {
 		return "NULL"
 	}
 	plain := text.Format(v, text.Options{})
-	if isMoment(ofType(v.Type)) && isInfinity(plain) {
-		return f.refuse("an infinite %s", v.Type)
+	if spark.IsInfinity(v.Type, plain) {
+		return f.Refuse("an infinite %s", v.Type)
 	}
 	switch v.Type.Kind {
 	case vector.Bool:
@@ -62,19 +63,19 @@ func (f *formatter) constant(v vector.Value) string {
 	case vector.Int32:
 		return plain
 	case vector.Int8, vector.Int16, vector.Int64, vector.Decimal:
-		return f.castTo(plain, v.Type)
+		return f.CastTo(plain, v.Type)
 	case vector.String, vector.UUID, vector.JSON, vector.Time:
 		return sql.QuoteSparkString(plain)
 	case vector.Binary:
 		return "X'" + hex.EncodeToString([]byte(v.Text)) + "'"
 	case vector.TimestampTZ:
-		return f.castTo(sql.QuoteSparkString(time.UnixMicro(v.Int).UTC().Format(timestampLayout)+"Z"), v.Type)
+		return f.CastTo(sql.QuoteSparkString(time.UnixMicro(v.Int).UTC().Format(timestampLayout)+"Z"), v.Type)
 	case vector.Interval:
 		return f.interval(v.Interval)
 	case vector.List:
-		return f.castTo("array("+joined(v.Items, f.part)+")", v.Type)
+		return f.CastTo("array("+joined(v.Items, f.part)+")", v.Type)
 	case vector.Map:
-		return f.castTo("map("+joined(v.Items, func(entry vector.Value) string { return joined(entry.Items, f.part) })+")", v.Type)
+		return f.CastTo("map("+joined(v.Items, func(entry vector.Value) string { return joined(entry.Items, f.part) })+")", v.Type)
 	case vector.Struct:
 		fields := make([]string, len(v.Items))
 		for i, item := range v.Items {
@@ -82,7 +83,7 @@ func (f *formatter) constant(v vector.Value) string {
 		}
 		return "named_struct(" + strings.Join(fields, ", ") + ")"
 	default:
-		return f.castTo(sql.QuoteSparkString(plain), v.Type)
+		return f.CastTo(sql.QuoteSparkString(plain), v.Type)
 	}
 }
 
@@ -97,13 +98,13 @@ func (f *formatter) interval(i vector.IntervalValue) string {
 	case i.Months == 0 && i.Days == 0 && i.Micros%microsPerSecond == 0 && max(i.Micros, -i.Micros) < 24*time.Hour.Microseconds():
 		return fmt.Sprintf("INTERVAL '%d' SECOND", i.Micros/microsPerSecond)
 	}
-	return f.refuse("an interval of several units")
+	return f.Refuse("an interval of several units")
 }
 
 // part spells a constant within a nested one, where a NULL needs its type.
 func (f *formatter) part(v vector.Value) string {
 	if v.Null {
-		return f.castTo("NULL", v.Type)
+		return f.CastTo("NULL", v.Type)
 	}
 	return f.constant(v)
 }

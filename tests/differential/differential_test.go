@@ -16,8 +16,8 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/deltasql/deltasql"
-	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql"
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 )
@@ -163,10 +163,8 @@ func checkCoverage(t *testing.T, postgres *sql.DB, text string) {
 	for _, match := range functionOrOperator.FindAllStringSubmatch(text, -1) {
 		called[cmp.Or(match[1], match[0])] = true
 	}
-	ours := builtin.NewRegistry().Names()
-	for _, definition := range aggregate.Definitions() {
-		ours = append(ours, definition.Names...)
-	}
+	functions := builtin.NewRegistry()
+	ours := slices.DeleteFunc(functions.Names(), func(name string) bool { return functions.Lookup(name).Kind == expr.SpecialForm })
 	theirs := ask(postgres, "SELECT proname::text FROM pg_proc UNION SELECT oprname::text FROM pg_operator")
 	check(t, theirs.err)
 	for _, row := range theirs.rows {

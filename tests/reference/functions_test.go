@@ -10,7 +10,6 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -23,11 +22,12 @@ const introduction = `# Functions and operators
 A name that PostgreSQL has behaves as it does there, and any other as in Spark, within
 the limits in [dialect.md](dialect.md). Arguments in brackets are optional. An argument
 may be of any type that converts implicitly: a smaller integer, or a date for a timestamp.
+To run an example, put SELECT before it. Semicolons part the rows of its result.
 
 The function registry generates this page: ` + "`go test ./tests/reference -update`.\n"
 
 var shortNames = strings.NewReplacer(
-	"timestamp with time zone", "timestamptz", " without time zone", "", " precision", "", "|", `\|`)
+	"timestamp with time zone", "timestamptz", " without time zone", "", " precision", "")
 
 // entry gathers the signatures that have one name within a topic.
 type entry struct {
@@ -69,10 +69,14 @@ func (e *entry) signatures() (written []string) {
 }
 
 func (e *entry) signature(f *expr.Function) string {
+	if f.Kind != expr.ScalarFunction {
+		return "`(" + f.Arguments + ")`"
+	}
 	var params, closing string
 	for i, t := range f.Params {
 		if slices.ContainsFunc(e.functions, func(short *expr.Function) bool { return len(short.Params) == i && shortens(short, f) }) {
-			params, closing = params+"[", closing+"]"
+			params += "["
+			closing += "]"
 		}
 		if i > 0 {
 			params += ", "
@@ -96,37 +100,43 @@ func typeName(t *vector.Type) string {
 	return expr.TypeName(t)
 }
 
-func writeRow(b *strings.Builder, name, arguments, doc string) {
-	b.WriteString(shortNames.Replace("\x00 `" + name + "` \x00 " + arguments + " \x00 " + doc + " \x00\n"))
+// meaning is the description and the examples, which it runs.
+func (e *entry) meaning(t *testing.T, session *engine.Session) string {
+	lines := []string{shortNames.Replace(strings.Join(e.docs, " "))}
+	for _, f := range e.functions {
+		if f.Example == "" {
+			continue
+		}
+		rows, err := rowsOf(t, session, "SELECT "+f.Example)
+		if err != nil {
+			t.Errorf("%s: %v", f.Example, err)
+		}
+		lines = append(lines, fmt.Sprintf("`%s` → `%s`", f.Example, rows))
+	}
+	return strings.Join(slices.Compact(lines), "<br>")
 }
 
-func render(t *testing.T) string {
+func render(t *testing.T, functions *expr.Registry) string {
+	session := sessionWith(t, functions)
 	var b strings.Builder
-	const heading = "\n## %s\n\n| Name | Arguments | Meaning |\n|---|---|---|\n"
 	b.WriteString(introduction)
-	for _, topic := range engine.Functions().Topics() {
-		fmt.Fprintf(&b, heading, topic.Title)
+	for _, topic := range functions.Topics() {
+		fmt.Fprintf(&b, "\n## %s\n\n| Name | Arguments | Meaning |\n|---|---|---|\n", topic.Title)
 		for _, e := range entries(topic) {
-			doc := strings.Join(e.docs, " ")
-			if doc == "" {
+			if e.docs == nil {
 				t.Errorf("%s has no description under %s", e.name, topic.Title)
 			}
-			writeRow(&b, e.name, strings.Join(e.signatures(), "<br>"), doc)
+			arguments := shortNames.Replace(strings.Join(e.signatures(), "<br>"))
+			fmt.Fprintf(&b, "| `%s` | %s | %s |\n", inCell(e.name), inCell(arguments), inCell(e.meaning(t, session)))
 		}
 	}
-	for i, title := range []string{"Aggregates", "Window functions"} {
-		fmt.Fprintf(&b, heading, title)
-		for _, d := range aggregate.Definitions() {
-			if d.Window == (i == 1) {
-				writeRow(&b, strings.Join(d.Names, "`, `"), "`("+d.Arguments+")`", d.Doc)
-			}
-		}
-	}
-	return strings.ReplaceAll(b.String(), "\x00", "|")
+	return b.String()
 }
 
+func inCell(text string) string { return strings.ReplaceAll(text, "|", `\|`) }
+
 func TestPageIsCurrent(t *testing.T) {
-	want := render(t)
+	want := render(t, engine.Functions())
 	if *update {
 		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

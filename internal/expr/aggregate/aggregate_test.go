@@ -15,11 +15,11 @@ import (
 
 const testGroups = 5
 
-// signatures lists what a definition resolves to for a spread of argument types.
-func signatures(d Definition) (list []*Function) {
+// signatures lists what a function resolves to for a spread of argument types.
+func signatures(name string) (list []*Function) {
 	for _, t := range sample.Types() {
 		for _, args := range [][]*vector.Type{{t}, {t, t}} {
-			if f, err := Resolve(d.Names[0], args...); err == nil && !slices.ContainsFunc(list, f.Equal) {
+			if f, err := Resolve(name, args...); err == nil && !slices.ContainsFunc(list, f.Equal) {
 				list = append(list, f)
 			}
 		}
@@ -88,12 +88,12 @@ func alike(a, b vector.Value) bool {
 }
 
 func TestMergingEqualsUpdating(t *testing.T) {
-	for _, d := range definitions {
-		if d.Window {
+	for _, d := range Functions() {
+		if d.Kind != expr.AggregateFunction || d.Name != d.Aggregator.MainName() {
 			continue
 		}
-		t.Run(d.Names[0], func(t *testing.T) {
-			list := signatures(d)
+		t.Run(d.Name, func(t *testing.T) {
+			list := signatures(d.Name)
 			if len(list) == 0 {
 				t.Fatal("no signature resolves")
 			}

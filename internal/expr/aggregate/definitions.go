@@ -1,120 +1,150 @@
 package aggregate
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-var definitions = slices.Concat(general(), collections(), statistics(), orderedSets(), windows())
-
-func define(names, arguments string, bind binder, doc string) Definition {
-	return Definition{Names: strings.Fields(names), Arguments: arguments, Doc: doc, bind: bind}
+// Functions lists the aggregates.
+func Functions() []*expr.Function {
+	s := &define.Set{}
+	defineGeneral(s)
+	defineCollections(s)
+	defineStatistics(s)
+	defineOrderedSets(s)
+	for _, name := range []string{"grouping", "grouping_id"} {
+		s.Other(expr.SpecialForm, name, "group…").Traits(expr.TellsGrouping).Doc("A bit for each argument, set if the row's grouping set leaves it out.")
+	}
+	return s.Functions()
 }
 
-func general() []Definition {
-	return []Definition{
-		define("count", "* | value", bindCount, "The number of rows, or of values that are not NULL."),
-		define("count_if", "condition", bindCountIf, "The number of rows for which the condition is true."),
-		define("approx_count_distinct approx_distinct", "value", bindApproxDistinct, "The number of distinct values, with a standard error of 1.6%."),
-		define("sum", "number | interval", bindSum, "The sum."),
-		define("avg mean", "number | interval", bindAvg, "The arithmetic mean."),
-		define("min", "value", bindExtreme(-1), "The lowest value."),
-		define("max", "value", bindExtreme(1), "The highest value."),
-		define("min_by arg_min", "value, key", bindExtremeBy(-1), "The value in the row with the lowest key."),
-		define("max_by arg_max", "value, key", bindExtremeBy(1), "The value in the row with the highest key."),
-		define("any_value", "value", bindPositional(pickRule{}), "One of the values that are not NULL."),
-		define("first", "value", bindPositional(pickRule{keepNulls: true}), "The value in the first row."),
-		define("last", "value", bindPositional(pickRule{keepNulls: true, last: true}), "The value in the last row."),
-		define("bool_and every", "boolean", bindLogic(func(a, b bool) bool { return a && b }), "Whether all values are true."),
-		define("bool_or", "boolean", bindLogic(func(a, b bool) bool { return a || b }), "Whether any value is true."),
-		define("bit_and", "integer", bindBitwise(func(a, b int64) int64 { return a & b }), "The bitwise AND."),
-		define("bit_or", "integer", bindBitwise(func(a, b int64) int64 { return a | b }), "The bitwise OR."),
-		define("bit_xor", "integer", bindBitwise(func(a, b int64) int64 { return a ^ b }), "The bitwise exclusive OR."),
-	}
+func aggregate(s *define.Set, name, arguments string, k kernel) *define.Definition {
+	k.name = cmp.Or(k.name, name)
+	return s.Other(expr.AggregateFunction, name, arguments).Aggregates(&k)
 }
 
-func collections() []Definition {
-	return []Definition{
-		define("string_agg listagg", "text [, delimiter]", bindStringAgg, "The values joined by the delimiter."),
-		define("array_agg", "value", bindList(false, false), "An array of the values, NULLs included."),
-		define("collect_list", "value", bindList(true, false), "An array of the values that are not NULL; empty for none."),
-		define("collect_set", "value", bindList(true, true), "An array of the distinct values that are not NULL; empty for none."),
-		define("json_agg", "value", bindJSON(vector.JSONType, 1), "A json array of the values."),
-		define("jsonb_agg", "value", bindJSON(vector.JSONBType, 1), "A jsonb array of the values."),
-		define("json_object_agg", "key, value", bindJSON(vector.JSONType, 2), "A json object of the pairs."),
-		define("jsonb_object_agg", "key, value", bindJSON(vector.JSONBType, 2), "A jsonb object of the pairs."),
-	}
+func window(s *define.Set, name, arguments string, k kernel) *define.Definition {
+	k.name = name
+	return s.Other(expr.WindowFunction, name, arguments).Aggregates(&k)
 }
 
-func statistics() []Definition {
-	return []Definition{
-		define("var_samp variance", "number", dispersion{sample: true}.bind, "The sample variance."),
-		define("var_pop", "number", dispersion{}.bind, "The population variance."),
-		define("stddev_samp stddev std", "number", dispersion{sample: true, root: true}.bind, "The sample standard deviation."),
-		define("stddev_pop", "number", dispersion{root: true}.bind, "The population standard deviation."),
-		define("skewness", "number", bindMoments(skewness), "The population skewness."),
-		define("kurtosis", "number", bindMoments(kurtosis), "The population excess kurtosis."),
-		define("corr", "y, x", bindComoments(corr), "The correlation coefficient."),
-		define("covar_samp", "y, x", bindComoments(covarSamp), "The sample covariance."),
-		define("covar_pop", "y, x", bindComoments(covarPop), "The population covariance."),
-		define("regr_count", "y, x", bindPairCount(), "The number of rows in which neither is NULL."),
-		define("regr_avgx", "y, x", bindComoments(regrAvgX), "The mean of x."),
-		define("regr_avgy", "y, x", bindComoments(regrAvgY), "The mean of y."),
-		define("regr_sxx", "y, x", bindComoments(regrSXX), "The sum of squares of x about its mean."),
-		define("regr_syy", "y, x", bindComoments(regrSYY), "The sum of squares of y about its mean."),
-		define("regr_sxy", "y, x", bindComoments(regrSXY), "The sum of products of x and y about their means."),
-		define("regr_slope", "y, x", bindComoments(regrSlope), "The slope of the least-squares line."),
-		define("regr_intercept", "y, x", bindComoments(regrIntercept), "The intercept of the least-squares line."),
-		define("regr_r2", "y, x", bindComoments(regrR2), "The square of the correlation coefficient."),
-		define("median", "number | interval", bindMedian, "The middle value, interpolated."),
-		define("percentile_approx approx_percentile", "value, fraction [, accuracy]", bindApproxPercentile, "The same as percentile_disc: exact at any accuracy."),
-	}
+// These are also the first stage of a mean.
+var (
+	counting = kernel{name: "count", bind: bindCount, summary: Count, stages: countStages, spark: "count"}
+	summing  = kernel{name: "sum", bind: bindSum, stages: sumStages, spark: "sum"}
+)
+
+func defineGeneral(s *define.Set) {
+	aggregate(s, "count", "* | value", counting).
+		Traits(expr.CountsRows).Doc("The number of rows, or of values that are not NULL.")
+	aggregate(s, "count_if", "condition", kernel{bind: bindCountIf, stages: countStages}).Doc("The number of rows for which the condition is true.").
+		Example("count_if(n > 1) FROM range(4) n")
+	aggregate(s, "approx_count_distinct", "value", kernel{bind: bindApproxDistinct}).
+		Also("approx_distinct").Doc("The number of distinct values, with a standard error of 1.6%.")
+	aggregate(s, "sum", "number | interval", summing).Doc("The sum.")
+	aggregate(s, "avg", "number | interval", kernel{bind: bindAvg, summary: Mean, stages: meanStages, spark: "avg"}).
+		Also("mean").Doc("The arithmetic mean.")
+	aggregate(s, "min", "value", kernel{bind: bindExtreme(-1), summary: Lowest, stages: ownStages, spark: "min"}).Doc("The lowest value.")
+	aggregate(s, "max", "value", kernel{bind: bindExtreme(1), summary: Highest, stages: ownStages, spark: "max"}).Doc("The highest value.")
+	aggregate(s, "min_by", "value, key", kernel{bind: bindExtremeBy(-1)}).Also("arg_min").Doc("The value in the row with the lowest key.")
+	aggregate(s, "max_by", "value, key", kernel{bind: bindExtremeBy(1)}).Also("arg_max").Doc("The value in the row with the highest key.").
+		Example("max_by(n, -n) FROM range(4) n")
+	// Spark's own may pick a NULL.
+	aggregate(s, "any_value", "value", kernel{bind: bindPositional(pickRule{}), spark: "min"}).Doc("One of the values that are not NULL.")
+	aggregate(s, "first", "value", kernel{bind: bindPositional(pickRule{keepNulls: true})}).
+		Traits(expr.TakesNullsFlag).Doc("The value in the first row.")
+	aggregate(s, "last", "value", kernel{bind: bindPositional(pickRule{keepNulls: true, last: true})}).
+		Traits(expr.TakesNullsFlag).Doc("The value in the last row.")
+	aggregate(s, "bool_and", "boolean", kernel{bind: bindLogic(func(a, b bool) bool { return a && b }), stages: ownStages, spark: "bool_and"}).
+		Also("every").Doc("Whether all values are true.")
+	aggregate(s, "bool_or", "boolean", kernel{bind: bindLogic(func(a, b bool) bool { return a || b }), stages: ownStages, spark: "bool_or"}).
+		Doc("Whether any value is true.")
+	aggregate(s, "bit_and", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a & b }), spark: "bit_and"}).Doc("The bitwise AND.")
+	aggregate(s, "bit_or", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a | b }), spark: "bit_or"}).Doc("The bitwise OR.")
+	aggregate(s, "bit_xor", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a ^ b })}).Doc("The bitwise exclusive OR.")
 }
 
-func orderedSets() []Definition {
-	list := []Definition{
-		define("percentile_cont percentile quantile_cont", "number, fraction", bindPercentileCont,
-			"The value at a fraction, or an array of fractions, of the order, interpolated. Also with WITHIN GROUP."),
-		define("percentile_disc quantile_disc", "value, fraction", bindPercentileDisc,
-			"The first value at or after a fraction, or an array of fractions, of the order. Also with WITHIN GROUP."),
-		define("mode", "value", bindMode, "The most frequent value; the first in order among equals. Also with WITHIN GROUP."),
-	}
-	for i := range list {
-		list[i].withinGroup = list[i].bind
-	}
-	return list
+func defineCollections(s *define.Set) {
+	joining := kernel{name: "string_agg", bind: bindStringAgg}
+	aggregate(s, "string_agg", "text [, delimiter]", joining).Doc("The values joined by the delimiter.").
+		Example("string_agg(n::text, '-' ORDER BY n DESC) FROM range(3) n")
+	aggregate(s, "listagg", "text [, delimiter]", joining).Traits(expr.OrdersWithinGroup).Doc("The same as `string_agg`. Also with WITHIN GROUP.")
+	aggregate(s, "array_agg", "value", kernel{bind: bindList(false, false)}).Doc("An array of the values, NULLs included.").
+		Example("array_agg(n ORDER BY n) FROM range(3) n")
+	aggregate(s, "collect_list", "value", kernel{bind: bindList(true, false)}).Doc("An array of the values that are not NULL; empty for none.")
+	aggregate(s, "collect_set", "value", kernel{bind: bindList(true, true)}).Doc("An array of the distinct values that are not NULL; empty for none.")
+	aggregate(s, "json_agg", "value", kernel{bind: bindJSON(vector.JSONType, 1)}).Doc("A json array of the values.")
+	aggregate(s, "jsonb_agg", "value", kernel{bind: bindJSON(vector.JSONBType, 1)}).Doc("A jsonb array of the values.")
+	aggregate(s, "json_object_agg", "key, value", kernel{bind: bindJSON(vector.JSONType, 2)}).Doc("A json object of the pairs.")
+	aggregate(s, "jsonb_object_agg", "key, value", kernel{bind: bindJSON(vector.JSONBType, 2)}).Doc("A jsonb object of the pairs.")
 }
 
-func windows() []Definition {
-	list := []Definition{
-		define("row_number", "", bindRanking(RowNumber, vector.Int64Type), "The row's number in its partition, from 1."),
-		ranking("rank", Rank, "The rank, with gaps.", func(s standing) vector.Value { return vector.Int64Value(int64(s.before + 1)) }),
-		ranking("dense_rank", DenseRank, "The rank, without gaps.", func(s standing) vector.Value { return vector.Int64Value(int64(s.distinctBefore + 1)) }),
-		ranking("percent_rank", PercentRank, "(rank - 1) / (rows - 1).", func(s standing) vector.Value {
-			return vector.Float64Value(float64(s.before) / float64(max(s.rows, 1)))
-		}),
-		ranking("cume_dist", CumeDist, "The share of rows up to the last peer.", func(s standing) vector.Value {
-			return vector.Float64Value(float64(s.before+s.peers+1) / float64(s.rows+1))
-		}),
-		define("ntile", "buckets", bindNtile, "The row's bucket, when the partition is divided evenly."),
-		define("lag", "value [, offset [, default]]", bindNavigation(Lag, 1, 3), "The value in an earlier row."),
-		define("lead", "value [, offset [, default]]", bindNavigation(Lead, 1, 3), "The value in a later row."),
-		define("first_value", "value", bindNavigation(FirstValue, 1, 1), "The value in the frame's first row."),
-		define("last_value", "value", bindNavigation(LastValue, 1, 1), "The value in the frame's last row."),
-		define("nth_value", "value, n", bindNavigation(NthValue, 2, 2), "The value in the frame's nth row."),
-	}
-	for i := range list {
-		list[i].Window = true
-	}
-	return list
+func defineStatistics(s *define.Set) {
+	aggregate(s, "var_samp", "number", kernel{bind: dispersion{sample: true}.bind, spark: "var_samp"}).Also("variance").Doc("The sample variance.")
+	aggregate(s, "var_pop", "number", kernel{bind: dispersion{}.bind, spark: "var_pop"}).Doc("The population variance.")
+	aggregate(s, "stddev_samp", "number", kernel{bind: dispersion{sample: true, root: true}.bind, spark: "stddev_samp"}).
+		Also("stddev", "std").Doc("The sample standard deviation.")
+	aggregate(s, "stddev_pop", "number", kernel{bind: dispersion{root: true}.bind, spark: "stddev_pop"}).Doc("The population standard deviation.")
+	aggregate(s, "skewness", "number", kernel{bind: bindMoments(skewness)}).Doc("The population skewness.")
+	aggregate(s, "kurtosis", "number", kernel{bind: bindMoments(kurtosis)}).Doc("The population excess kurtosis.")
+	aggregate(s, "corr", "y, x", kernel{bind: bindComoments(corr)}).Doc("The correlation coefficient.")
+	aggregate(s, "covar_samp", "y, x", kernel{bind: bindComoments(covarSamp), spark: "covar_samp"}).Doc("The sample covariance.")
+	aggregate(s, "covar_pop", "y, x", kernel{bind: bindComoments(covarPop), spark: "covar_pop"}).Doc("The population covariance.")
+	aggregate(s, "regr_count", "y, x", kernel{bind: bindPairCount()}).Doc("The number of rows in which neither is NULL.")
+	aggregate(s, "regr_avgx", "y, x", kernel{bind: bindComoments(regrAvgX)}).Doc("The mean of x.")
+	aggregate(s, "regr_avgy", "y, x", kernel{bind: bindComoments(regrAvgY)}).Doc("The mean of y.")
+	aggregate(s, "regr_sxx", "y, x", kernel{bind: bindComoments(regrSXX)}).Doc("The sum of squares of x about its mean.")
+	aggregate(s, "regr_syy", "y, x", kernel{bind: bindComoments(regrSYY)}).Doc("The sum of squares of y about its mean.")
+	aggregate(s, "regr_sxy", "y, x", kernel{bind: bindComoments(regrSXY)}).Doc("The sum of products of x and y about their means.")
+	aggregate(s, "regr_slope", "y, x", kernel{bind: bindComoments(regrSlope)}).Doc("The slope of the least-squares line.")
+	aggregate(s, "regr_intercept", "y, x", kernel{bind: bindComoments(regrIntercept)}).Doc("The intercept of the least-squares line.")
+	aggregate(s, "regr_r2", "y, x", kernel{bind: bindComoments(regrR2)}).Doc("The square of the correlation coefficient.")
+	aggregate(s, "median", "number | interval", kernel{bind: bindMedian}).Doc("The middle value, interpolated.").Example("median(n) FROM range(4) n")
+	aggregate(s, "percentile_approx", "value, fraction [, accuracy]", kernel{bind: bindApproxPercentile}).
+		Also("approx_percentile").Doc("The same as percentile_disc: exact at any accuracy.")
+}
+
+func defineOrderedSets(s *define.Set) {
+	aggregate(s, "percentile_cont", "number, fraction", kernel{bind: bindPercentileCont, withinGroup: bindPercentileCont}).
+		Also("percentile", "quantile_cont").Doc("The value at a fraction, or an array of fractions, of the order, interpolated. Also with WITHIN GROUP.").
+		Example("percentile_cont(0.25) WITHIN GROUP (ORDER BY n) FROM range(3) n")
+	aggregate(s, "percentile_disc", "value, fraction", kernel{bind: bindPercentileDisc, withinGroup: bindPercentileDisc}).
+		Also("quantile_disc").Doc("The first value at or after a fraction, or an array of fractions, of the order. Also with WITHIN GROUP.")
+	aggregate(s, "mode", "value", kernel{bind: bindMode, withinGroup: bindMode}).
+		Doc("The most frequent value; the first in order among equals. Also with WITHIN GROUP.")
+}
+
+// WindowFunctions lists the functions that need OVER.
+func WindowFunctions() []*expr.Function {
+	s := &define.Set{}
+	window(s, "row_number", "", kernel{bind: bindRanking(RowNumber, vector.Int64Type), spark: "row_number"}).
+		Doc("The row's number in its partition, from 1.").Example("row_number() OVER (ORDER BY n) FROM range(3) n")
+	ranking(s, "rank", Rank, func(s standing) vector.Value { return vector.Int64Value(int64(s.before + 1)) }).Doc("The rank, with gaps.")
+	ranking(s, "dense_rank", DenseRank, func(s standing) vector.Value { return vector.Int64Value(int64(s.distinctBefore + 1)) }).Doc("The rank, without gaps.")
+	ranking(s, "percent_rank", PercentRank, func(s standing) vector.Value {
+		return vector.Float64Value(float64(s.before) / float64(max(s.rows, 1)))
+	}).Doc("(rank - 1) / (rows - 1).")
+	ranking(s, "cume_dist", CumeDist, func(s standing) vector.Value {
+		return vector.Float64Value(float64(s.before+s.peers+1) / float64(s.rows+1))
+	}).Doc("The share of rows up to the last peer.")
+	window(s, "ntile", "buckets", kernel{bind: bindNtile, spark: "ntile"}).Doc("The row's bucket, when the partition is divided evenly.").
+		Example("ntile(2) OVER (ORDER BY n) FROM range(3) n")
+	window(s, "lag", "value [, offset [, default]]", kernel{bind: bindNavigation(Lag, 1, 3), spark: "lag"}).Doc("The value in an earlier row.").
+		Example("lag(n) OVER (ORDER BY n) FROM range(3) n")
+	window(s, "lead", "value [, offset [, default]]", kernel{bind: bindNavigation(Lead, 1, 3), spark: "lead"}).Doc("The value in a later row.")
+	window(s, "first_value", "value", kernel{bind: bindNavigation(FirstValue, 1, 1), spark: "first_value"}).
+		Traits(expr.TakesNullsFlag).Doc("The value in the frame's first row.")
+	window(s, "last_value", "value", kernel{bind: bindNavigation(LastValue, 1, 1), spark: "last_value"}).
+		Traits(expr.TakesNullsFlag).Doc("The value in the frame's last row.")
+	window(s, "nth_value", "value, n", kernel{bind: bindNavigation(NthValue, 2, 2)}).Doc("The value in the frame's nth row.")
+	return s.Functions()
 }
 
 // ranking defines a window function that also ranks a hypothetical row WITHIN GROUP.
-func ranking(name string, kind WindowKind, doc string, hypothetical func(standing) vector.Value) Definition {
+func ranking(s *define.Set, name string, kind WindowKind, hypothetical func(standing) vector.Value) *define.Definition {
 	result := hypothetical(standing{}).Type
-	d := define(name, "", bindRanking(kind, result), doc)
-	d.withinGroup = bindHypothetical(result, hypothetical)
-	return d
+	return window(s, name, "", kernel{bind: bindRanking(kind, result), withinGroup: bindHypothetical(result, hypothetical), spark: name})
 }

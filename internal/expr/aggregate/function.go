@@ -1,6 +1,7 @@
 // Package aggregate resolves and computes aggregate and window functions.
 //
-// Resolve picks a Function for a name and argument types; the binder then casts
+// definitions.go declares them for the registry. ResolveIn picks a Function
+// for a name and argument types; the binder then casts
 // the arguments to its Params. While a query runs, States holds the running
 // state of one call for many groups, in flat slices indexed by group number, so
 // that a batch updates them in one loop and the garbage collector has no object
@@ -10,6 +11,7 @@ package aggregate
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
@@ -33,10 +35,27 @@ type Function struct {
 	// Compact says that a state has a fixed size and ignores the order of rows.
 	// Such States may Merge with themselves, one pair of groups after another.
 	Compact bool
+	// Summary says what the function computes, to the rules that know another way to it.
+	Summary Summary
+	// Spark names Spark's function of the same meaning, if it has one.
+	Spark string
 
+	stages                 stager
 	descending, nullsFirst bool // of WITHIN GROUP
 	newStates              func(env *expr.Env) States
 }
+
+// Summary is a plain fact about the values of a group.
+type Summary uint8
+
+// The summaries.
+const (
+	NoSummary Summary = iota
+	Count
+	Lowest
+	Highest
+	Mean
+)
 
 // WindowKind tells apart the functions that exist only with OVER.
 type WindowKind uint8
@@ -56,6 +75,9 @@ const (
 	LastValue
 	NthValue
 )
+
+// IgnoresFrame reports whether the function depends on the order of the partition alone.
+func (k WindowKind) IgnoresFrame() bool { return k >= RowNumber && k <= Lead }
 
 // States is the running state of one call for groups numbered from 0.
 type States interface {
@@ -93,54 +115,51 @@ func (f *Function) Empty() vector.Value {
 	return out.Value(0)
 }
 
-// Definition describes a function under all its names.
-type Definition struct {
-	// Names begins with the main name.
-	Names []string
-	// Arguments and Doc make a line of the reference.
-	Arguments, Doc string
-	// Window says that the function needs OVER.
-	Window bool
-
+// kernel is how a declared function is resolved and computed.
+type kernel struct {
+	name string
 	bind binder
 	// withinGroup, if set, binds a call with WITHIN GROUP, whose sort key is the first argument.
 	withinGroup binder
+	// The rest is copied to each Function.
+	stages  stager
+	summary Summary
+	spark   string
 }
 
-// Definitions lists every function, in the order of the reference.
-func Definitions() []Definition { return slices.Clone(definitions) }
+func (k *kernel) MainName() string { return k.name }
 
-func lookup(name string) *Definition {
-	for i := range definitions {
-		if slices.Contains(definitions[i].Names, name) {
-			return &definitions[i]
-		}
+// kernelOf returns nil unless the name is an aggregate's or a window function's.
+func kernelOf(functions *expr.Registry, name string) *kernel {
+	declared := functions.Lookup(name).Functions
+	if declared == nil {
+		return nil
 	}
-	return nil
+	k, _ := declared[0].Aggregator.(*kernel)
+	return k
 }
 
-// IsAggregate reports whether a lower-case name is an aggregate's.
-func IsAggregate(name string) bool {
-	d := lookup(name)
-	return d != nil && !d.Window
-}
-
-// IsWindow reports whether a lower-case name is that of a function that needs OVER.
-func IsWindow(name string) bool {
-	d := lookup(name)
-	return d != nil && d.Window
-}
-
-// Resolve finds the aggregate or window function that takes arguments of these
+// ResolveIn finds the aggregate or window function that takes arguments of these
 // types, of which untyped ones have the kind Null. count(*) has no arguments.
-func Resolve(name string, args ...*vector.Type) (*Function, error) {
-	if d := lookup(name); d != nil {
-		return d.resolve(d.bind, args)
+func ResolveIn(functions *expr.Registry, name string, args ...*vector.Type) (*Function, error) {
+	if k := kernelOf(functions, name); k != nil {
+		return k.resolve(k.bind, args)
 	}
 	return nil, errUndefined(name, args)
 }
 
-func (d *Definition) resolve(bind binder, args []*vector.Type) (*Function, error) {
+var builtIn = sync.OnceValue(func() *expr.Registry {
+	functions := &expr.Registry{}
+	functions.Add("", slices.Concat(Functions(), WindowFunctions())...)
+	return functions
+})
+
+// Resolve is ResolveIn for a call that a rule or an operator adds of its own accord.
+func Resolve(name string, args ...*vector.Type) (*Function, error) {
+	return ResolveIn(builtIn(), name, args...)
+}
+
+func (k *kernel) resolve(bind binder, args []*vector.Type) (*Function, error) {
 	args = slices.Clone(args)
 	for i, t := range args {
 		if t.Rounds() {
@@ -150,11 +169,18 @@ func (d *Definition) resolve(bind binder, args []*vector.Type) (*Function, error
 	}
 	f := bind(args)
 	if f == nil {
-		return nil, errUndefined(d.Names[0], args)
+		return nil, errUndefined(k.name, args)
 	}
-	f.Name = d.Names[0]
 	f.Result = decimal.Undeclared(f.Result)
-	return f, nil
+	return k.describe(f), nil
+}
+
+func (k *kernel) describe(f *Function) *Function {
+	f.Name = k.name
+	f.Summary = k.summary
+	f.Spark = k.spark
+	f.stages = k.stages
+	return f
 }
 
 func errUndefined(name string, args []*vector.Type) error {
@@ -168,16 +194,16 @@ func errUndefined(name string, args []*vector.Type) error {
 
 // ResolveWithinGroup resolves name(direct...) WITHIN GROUP (ORDER BY key). The
 // function's arguments are the key and then the direct ones; it needs no ORDER BY.
-func ResolveWithinGroup(name string, key *vector.Type, descending, nullsFirst bool, direct ...*vector.Type) (*Function, error) {
+func ResolveWithinGroup(functions *expr.Registry, name string, key *vector.Type, descending, nullsFirst bool, direct ...*vector.Type) (*Function, error) {
 	args := append([]*vector.Type{key}, direct...)
-	d := lookup(name)
-	if d == nil {
+	k := kernelOf(functions, name)
+	if k == nil {
 		return nil, errUndefined(name, args)
 	}
-	if d.withinGroup == nil {
+	if k.withinGroup == nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP", name)
 	}
-	f, err := d.resolve(d.withinGroup, args)
+	f, err := k.resolve(k.withinGroup, args)
 	if err == nil {
 		f.descending = descending
 		f.nullsFirst = nullsFirst

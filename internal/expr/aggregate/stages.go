@@ -15,23 +15,34 @@ type Stages struct {
 
 // Stages splits an aggregate, if the two steps give exactly its result, the rounding of floats aside.
 func (f *Function) Stages() (Stages, bool) {
-	switch f.Name {
-	case "min", "max", "bool_and", "bool_or":
-		return Stages{[]*Function{f}, f}, f.Params[0].Equal(f.Result)
-	case "count", "count_if":
-		return f.finishedBy(func(*expr.Env) States { return &countTotals{} }, f), true
-	case "sum":
-		return f.finishedBy(f.newStates, f), f.Result.Kind == vector.Float64 || f.Result.IsNumeric() && !f.Result.IsFloat()
-	case "avg":
-		if f.Result.Kind != vector.Decimal {
-			break
-		}
-		sum := bindSum(f.Params)
-		count := bindCount(f.Params)
-		sum.Name, count.Name = "sum", "count"
-		return f.finishedBy(func(*expr.Env) States { return &meanOfTotals{exactSums{scale: sum.Result.Scale, average: true}} }, sum, count), true
+	if f.stages == nil {
+		return Stages{}, false
 	}
-	return Stages{}, false
+	return f.stages(f)
+}
+
+type stager func(f *Function) (Stages, bool)
+
+// ownStages splits an aggregate that takes its own results.
+func ownStages(f *Function) (Stages, bool) {
+	return Stages{[]*Function{f}, f}, f.Params[0].Equal(f.Result)
+}
+
+func countStages(f *Function) (Stages, bool) {
+	return f.finishedBy(func(*expr.Env) States { return &countTotals{} }, f), true
+}
+
+func sumStages(f *Function) (Stages, bool) {
+	return f.finishedBy(f.newStates, f), f.Result.Kind == vector.Float64 || f.Result.IsNumeric() && !f.Result.IsFloat()
+}
+
+func meanStages(f *Function) (Stages, bool) {
+	if f.Result.Kind != vector.Decimal {
+		return Stages{}, false
+	}
+	sum := summing.describe(bindSum(f.Params))
+	count := counting.describe(bindCount(f.Params))
+	return f.finishedBy(func(*expr.Env) States { return &meanOfTotals{exactSums{scale: sum.Result.Scale, average: true}} }, sum, count), true
 }
 
 func (f *Function) finishedBy(newStates func(*expr.Env) States, partials ...*Function) Stages {

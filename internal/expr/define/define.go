@@ -1,11 +1,13 @@
 // Package define is the vocabulary in which functions are declared: a builder for
 // signatures and their properties, and adapters that turn a Go function of one
-// row into a kernel.
+// row into a kernel. One declaration holds all that is known of a function:
 //
-//	s.Func("reverse", Text).Returns(Text, Of1(reverse)).Infallible().Doc("Reverses the characters.")
+//	s.Func("reverse", Text).Returns(Text, Of1(reverse)).Infallible().
+//		Doc("Reverses the characters.").Example("reverse('abc')").Spark(spark.Same("text"))
 package define
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -45,10 +47,21 @@ func (s *Set) Func(name string, params ...*vector.Type) *Definition {
 	return d
 }
 
+// Other begins a function that has no signatures. The arguments are described for the reference.
+func (s *Set) Other(kind expr.FunctionKind, name, arguments string) *Definition {
+	d := s.Func(name)
+	d.function.Kind = kind
+	d.function.Arguments = arguments
+	return d
+}
+
 // Functions lists the signatures, with one more for each alias and each default.
 func (s *Set) Functions() []*expr.Function {
 	functions := make([]*expr.Function, 0, 2*len(s.definitions))
 	for _, d := range s.definitions {
+		for i, form := range d.function.Spark {
+			d.function.Spark[i].Name = cmp.Or(form.Name, d.function.Name)
+		}
 		signatures := []*expr.Function{&d.function}
 		for omitted := range d.defaults {
 			signatures = append(signatures, d.without(omitted+1))
@@ -57,7 +70,10 @@ func (s *Set) Functions() []*expr.Function {
 		for _, alias := range d.aliases {
 			for _, f := range signatures {
 				renamed := *f
-				renamed.Name, renamed.Doc = alias, "The same as `"+f.Name+"`."
+				renamed.Name = alias
+				renamed.Doc = "The same as `" + f.Name + "`."
+				renamed.Example = ""
+				renamed.Traits = 0
 				functions = append(functions, &renamed)
 			}
 		}
@@ -91,8 +107,13 @@ func (d *Definition) Returns(t *vector.Type, kernel expr.KernelMaker) *Definitio
 // Means defines the function by another expression of its arguments.
 func (d *Definition) Means(t *vector.Type, expand func(b *Builder, args []expr.Expr) expr.Expr) *Definition {
 	d.function.Result = t
+	return d.Builds(func(b *Builder, call *expr.Call) expr.Expr { return expand(b, call.Args) })
+}
+
+// Builds is Bind with a Builder.
+func (d *Definition) Builds(expand func(b *Builder, call *expr.Call) expr.Expr) *Definition {
 	return d.Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
-		return Build(r, func(b *Builder) expr.Expr { return expand(b, call.Args) })
+		return Build(r, func(b *Builder) expr.Expr { return expand(b, call) })
 	})
 }
 
@@ -122,7 +143,8 @@ func (d *Definition) Composes(t *vector.Type, expand func(b *Builder, args []exp
 // asColumns stands a column in for each argument, so that an expression can read a kernel's vectors.
 func asColumns(args []expr.Expr) (layout []expr.ColumnID, columns []expr.Expr) {
 	for i, arg := range args {
-		layout, columns = append(layout, expr.ColumnID(i)), append(columns, &expr.Column{ID: expr.ColumnID(i), Typ: arg.Type()})
+		layout = append(layout, expr.ColumnID(i))
+		columns = append(columns, &expr.Column{ID: expr.ColumnID(i), Typ: arg.Type()})
 	}
 	return layout, columns
 }
@@ -135,6 +157,12 @@ func (d *Definition) ReturnsRows(t *vector.Type, rows func(*expr.Env, *expr.Call
 	return d
 }
 
+// Aggregates sets expr.Function.Aggregator.
+func (d *Definition) Aggregates(kernel expr.Aggregator) *Definition {
+	d.function.Aggregator = kernel
+	return d
+}
+
 // Record spreads the fields of a set's rows into columns.
 func (d *Definition) Record() *Definition { d.function.Record = true; return d }
 
@@ -143,6 +171,18 @@ func (d *Definition) Column(name string) *Definition { d.function.Column = name;
 
 // Doc is the function's line in the reference.
 func (d *Definition) Doc(doc string) *Definition { d.function.Doc = doc; return d }
+
+// Example is an expression that the reference shows with its value.
+func (d *Definition) Example(sql string) *Definition { d.function.Example = sql; return d }
+
+// Spark lets stored expressions and a cluster use the function, in the forms given.
+func (d *Definition) Spark(forms ...expr.SparkForms) *Definition {
+	d.function.Spark = slices.Concat(forms...)
+	return d
+}
+
+// Traits sets those of the main name.
+func (d *Definition) Traits(traits expr.Traits) *Definition { d.function.Traits = traits; return d }
 
 // Also gives the function more names.
 func (d *Definition) Also(names ...string) *Definition { d.aliases = names; return d }
@@ -206,10 +246,11 @@ type Builder struct {
 // Build composes one expression.
 func Build(registry *expr.Registry, compose func(*Builder) expr.Expr) (expr.Expr, error) {
 	b := &Builder{registry: registry}
-	if e := compose(b); b.err == nil {
-		return e, nil
+	e := compose(b)
+	if b.err != nil {
+		return nil, b.err
 	}
-	return nil, b.err
+	return e, nil
 }
 
 // Check passes an expression through, or records the error that came in its place.

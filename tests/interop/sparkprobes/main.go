@@ -1,5 +1,5 @@
 // Command sparkprobes prints, as JSON, a table of edge values and every kind of call that a stored
-// expression may make on it, with the results that deltasql computes. test_spark_expressions.py has
+// expression may make on it, with the results that deltasql computes. test_spark_forms.py has
 // Spark compute them too.
 //
 // It tries each signature of the function registry and each declared Spark form, as Spark SQL that
@@ -12,13 +12,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/dml"
@@ -56,10 +56,9 @@ func main() {
 	p.binder = planner.New(context.Background(), planner.Options{Functions: p.functions})
 	p.table = newTable(p.binder.IDs)
 	p.Table = p.query()
-	declared := sparksql.Signatures()
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
-		for _, signature := range declared[name] {
-			p.probeForm(signature)
+	for _, name := range spark.Names(p.functions) {
+		for _, form := range spark.Forms(p.functions, name) {
+			p.probeForm(form)
 		}
 	}
 	for _, name := range p.functions.Names() {
@@ -81,24 +80,25 @@ func (p *prober) fault(format string, args ...any) {
 	p.Faults = append(p.Faults, fmt.Sprintf(format, args...))
 }
 
-func (p *prober) probeForm(signature sparksql.Signature) {
-	params := signature.Params
-	takesPairs := signature.Name == "map" || signature.Name == "named_struct"
-	if signature.Variadic && len(params) < 3 && !takesPairs {
+func (p *prober) probeForm(form expr.SparkForm) {
+	params := form.Params
+	takesPairs := form.Name == "map" || form.Name == "named_struct"
+	if form.Variadic && len(params) < 3 && !takesPairs {
 		params = append(slices.Clip(params), params[len(params)-1])
 	}
 	choices := make([][]sample, len(params))
 	for i, class := range params {
 		choices[i] = p.samplesOf(class, i)
 	}
-	calls := slices.DeleteFunc(combinations(choices), func(args []sample) bool { return !signature.Takes(boundOf(args)) })
+	calls := slices.DeleteFunc(combinations(choices), func(args []sample) bool { return !spark.Takes(form, boundOf(args)) })
+	isRead, isWritten := form.Read != nil, form.Write != nil
 	read, written := false, false
 	for _, args := range spread(calls) {
-		read = signature.IsRead() && p.read(spell(signature.Name, args, true)) || read
-		written = signature.IsWritten() && p.write(spell(signature.Name, args, false)) || written
+		read = isRead && p.read(spell(form.Name, args, true)) || read
+		written = isWritten && p.write(spell(form.Name, args, false)) || written
 	}
-	if read != signature.IsRead() || written != signature.IsWritten() {
-		p.fault("%s%v is declared, and never compared", signature.Name, signature.Params)
+	if read != isRead || written != isWritten {
+		p.fault("%s%v is declared, and never compared", form.Name, form.Params)
 	}
 }
 
@@ -108,11 +108,12 @@ func (p *prober) probeFunction(function *expr.Function) {
 	for i, param := range function.Params {
 		choices[i] = p.samplesFor(param, i)
 	}
+	forms := spark.Forms(p.functions, function.Name)
 	for _, args := range spread(combinations(choices)) {
-		if _, isDeclared := sparksql.Signatures()[function.Name]; !isDeclared {
+		if forms == nil {
 			p.read(spell(function.Name, args, true))
 		}
-		if !slices.ContainsFunc(sparksql.Signatures()[function.Name], sparksql.Signature.IsWritten) {
+		if !slices.ContainsFunc(forms, func(form expr.SparkForm) bool { return form.Write != nil }) {
 			p.write(spell(function.Name, args, false))
 		}
 	}
@@ -154,7 +155,7 @@ func (p *prober) write(written string) bool {
 		return false
 	}
 	e = expr.Fold(nil, expr.Settle(e))
-	text, err := sparksql.Format(e)
+	text, err := sparksql.Format(p.functions, e)
 	if err != nil {
 		return false
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/planner/sparksql"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -26,24 +26,24 @@ const (
 )
 
 // spell writes a call in Spark's dialect or in ours.
-func spell(name string, args []sample, spark bool) string {
+func spell(name string, args []sample, inSpark bool) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
 		texts[i] = arg.text
-		if spark && arg.spark != "" {
+		if inSpark && arg.spark != "" {
 			texts[i] = arg.spark
 		}
 	}
 	list := strings.Join(texts, ", ")
 	switch {
-	case name == sparksql.Cast || name == sparksql.TryCast:
-		if spark {
+	case name == spark.Cast || name == spark.TryCast:
+		if inSpark {
 			return fmt.Sprintf("%s(%s AS %s)", name, texts[0], args[1].kind.spark)
 		}
 		return fmt.Sprintf("%s(%s AS %s)", name, texts[0], args[1].kind.ours)
-	case name == sparksql.Case:
+	case name == spark.Case:
 		return fmt.Sprintf("CASE WHEN bool0 THEN %s WHEN bool1 THEN %s ELSE %s END", texts[0], texts[1], texts[2])
-	case name == sparksql.In:
+	case name == spark.In:
 		return fmt.Sprintf("%s IN (%s)", texts[0], strings.Join(texts[1:], ", "))
 	case name == "subscript" && len(args) == 2:
 		return fmt.Sprintf("%s[%s]", texts[0], texts[1])
@@ -51,17 +51,17 @@ func spell(name string, args []sample, spark bool) string {
 		return fmt.Sprintf("text0 LIKE %s ESCAPE %s", texts[0], texts[1])
 	case name == "strpos" && len(args) == 2:
 		return fmt.Sprintf("position(%s IN %s)", texts[1], texts[0])
-	case name == "extract" && spark && len(args) == 2:
+	case name == "extract" && inSpark && len(args) == 2:
 		return fmt.Sprintf("extract(%s FROM %s)", strings.Trim(texts[0], "'"), texts[1])
 	case expr.IsOperator(name) && len(args) == 1:
 		return name + " " + texts[0]
-	case expr.IsOperator(name) && spark && sparkOperators[name] != "":
+	case expr.IsOperator(name) && inSpark && sparkOperators[name] != "":
 		return strings.Join(texts, " "+sparkOperators[name]+" ")
 	case expr.IsOperator(name):
 		return strings.Join(texts, " "+name+" ")
 	}
 	call := name + "(" + list + ")"
-	if !spark {
+	if !inSpark {
 		// Quotes keep a name such as position from its special syntax.
 		call = `"` + name + `"(` + list + ")"
 	}

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
-	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -105,7 +105,7 @@ func intervals(spans ...string) []sample {
 var units = quoted(fields("year YEAR yyyy yy quarter month mon MM week day dow doy hour minute second millisecond microsecond")...)
 
 // constants are the arguments of the classes that no column suits.
-var constants = map[sparksql.Class][]sample{
+var constants = map[expr.SparkClass][]sample{
 	"digits": integers(0, 1, 3, -1), "positive": integers(1, 2, 40), "group": integers(0, 1), "places": integers(0, 1, 3),
 	"bits": integers(0, 224, 256, 384, 512, 7),
 	"flag": {{text: "true", bound: expr.Bool(true)}, {text: "false", bound: expr.Bool(false)}},
@@ -216,7 +216,7 @@ func (t *table) query() string {
 func isSpecial(s sample) bool { return s.kind.name == "count" || s.kind.name == "like" }
 
 // samplesOf lists the arguments of a class for a position in a call.
-func (t *table) samplesOf(class sparksql.Class, position int) []sample {
+func (t *table) samplesOf(class expr.SparkClass, position int) []sample {
 	if samples, ok := constants[class]; ok {
 		if class == "label" {
 			return quoted("f" + strconv.Itoa(position))
@@ -227,7 +227,7 @@ func (t *table) samplesOf(class sparksql.Class, position int) []sample {
 	if class == "count" || class == "like" {
 		return slices.DeleteFunc(columns, func(s sample) bool { return s.kind.name != string(class) })
 	}
-	return slices.DeleteFunc(columns, func(s sample) bool { return isSpecial(s) || !class.Has(s.bound) })
+	return slices.DeleteFunc(columns, func(s sample) bool { return isSpecial(s) || !spark.IsOf(class, s.bound) })
 }
 
 // samplesFor lists the columns that a parameter of one of our functions takes.

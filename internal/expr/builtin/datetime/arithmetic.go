@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -64,8 +65,20 @@ func defineDateArithmetic(s *define.Set) {
 		}
 		return a - b
 	})).Monotonic().Doc("Subtracts days or an interval, or gives the days or the interval between two points.")
-	s.Func("+", d, n).Returns(d, define.Try2(addDays)).Monotonic().Doc("Adds days, an interval or a time of day.")
-	s.Func("-", d, n).Returns(d, define.Try2(func(date int32, days int64) (int32, error) { return addDays(date, -days) })).Monotonic()
+	s.Func("+", d, n).Returns(d, define.Try2(addDays)).Monotonic().Doc("Adds days, an interval or a time of day.").
+		Spark(
+			spark.Reads("date int; timestamp interval"),
+			spark.Emulates("date interval", spark.ShiftDate),
+			spark.Writes("date integer", spark.WriteAddDays),
+			spark.Writes("timestamp interval", spark.SameOperator),
+		)
+	s.Func("-", d, n).Returns(d, define.Try2(func(date int32, days int64) (int32, error) { return addDays(date, -days) })).Monotonic().
+		Spark(
+			spark.Reads("date int; timestamp interval"),
+			spark.Emulates("date interval", spark.ShiftDate),
+			spark.Writes("date integer", spark.WriteAddDays),
+			spark.Writes("timestamp interval", spark.SameOperator),
+		)
 	s.Func("+", n, d).Means(d, define.Swapped("+"))
 	for _, op := range []string{"+", "-"} {
 		s.Func(op, d, define.Interval).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -126,7 +139,8 @@ func defineTimestampArithmetic(s *define.Set) {
 		s.Func("age", t).Means(i, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("age", b.Cast(b.Call("current_date"), t), args[0])
 		})
-		return s.Func("age", t, t).Returns(i, define.Of2(age)).Doc("The years, months, days and time from the second point to the first, or to today.")
+		return s.Func("age", t, t).Returns(i, define.Of2(age)).Doc("The years, months, days and time from the second point to the first, or to today.").
+			Example("age(TIMESTAMP '2024-03-15', TIMESTAMP '2023-01-01')")
 	})
 }
 
@@ -179,7 +193,7 @@ func defineIntervalArithmetic(s *define.Set) {
 	s.Func("justify_hours", i).Returns(i, define.Try1(func(a interval) (interval, error) {
 		days, micros := carry(int64(a.Days), a.Micros, calendar.Day)
 		return calendar.NewInterval(int64(a.Months), days, vector.Int128From(micros))
-	})).Doc("Turns each 24 hours into a day.")
+	})).Doc("Turns each 24 hours into a day.").Example("justify_hours(INTERVAL '50 hours')")
 	s.Func("justify_days", i).Returns(i, define.Try1(func(a interval) (interval, error) {
 		months, days := carry(int64(a.Months), int64(a.Days), calendar.DaysPerMonth)
 		return calendar.NewInterval(months, days, vector.Int128From(a.Micros))

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -14,7 +15,8 @@ import (
 func defineClock(s *define.Set) {
 	instant := define.Instant
 	s.Func("now").Returns(instant, define.Of0(func(r *define.Row) int64 { return r.Env.Now.UnixMicro() })).
-		Stable().Infallible().Also("transaction_timestamp").Doc("The start of the transaction.")
+		Stable().Infallible().Also("transaction_timestamp").Doc("The start of the transaction.").
+		Spark(spark.Reads(""), spark.Writes("", spark.CallAs("current_timestamp")).For("now transaction_timestamp"))
 	s.Func("statement_timestamp").Returns(instant, define.Of0(func(r *define.Row) int64 { return r.Env.StatementTime.UnixMicro() })).
 		Stable().Infallible().Doc("The start of the statement.")
 	s.Func("clock_timestamp").Returns(instant, define.Of0(func(*define.Row) int64 { return time.Now().UnixMicro() })).
@@ -27,7 +29,12 @@ func defineClock(s *define.Set) {
 		{"current_time", vector.ZonedTimeType}, {"localtime", define.Time}, {"current_date", define.Date},
 	} {
 		s.Func(f.name).Means(f.t, func(b *define.Builder, _ []expr.Expr) expr.Expr { return b.Cast(b.Call("now"), f.t) }).
-			Doc("`now()` as this type.")
+			Doc("`now()` as this type.").
+			Spark(
+				spark.Reads("").For("current_date current_timestamp localtimestamp"),
+				spark.Writes("", spark.CallAs("current_timestamp")).For("current_timestamp"),
+				spark.Writes("", spark.SameCall).For("current_date localtimestamp"),
+			)
 		if f.t != define.Date {
 			s.Func(f.name, define.Int).Means(f.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 				digits, known := define.ConstantArg(args[0])
@@ -41,7 +48,7 @@ func defineClock(s *define.Set) {
 	for _, t := range []*vector.Type{instant, define.Timestamp, define.Time} {
 		s.Func("round", t, define.Int).Returns(t, define.Pure2(func(micros int64, digits int32) int64 {
 			return calendar.Fit(micros, t.WithDigits(max(int(digits), 0)))
-		})).Infallible().Doc("Keeps that many digits of the fraction of a second.")
+		})).Infallible().Doc("Keeps that many digits of the fraction of a second.").Spark(spark.Writes("clock resolution", spark.WriteRoundClock))
 	}
 	s.Func("round", define.Interval, define.Int).Returns(define.Interval, define.Try2(func(i interval, digits int32) (interval, error) {
 		return calendar.FitInterval(i, define.Interval.WithDigits(max(int(digits), 0)).Resolution)
@@ -93,18 +100,20 @@ func defineConstructors(s *define.Set) {
 	n := define.Int
 	d := define.Double
 	zero := vector.Int32Value(0)
-	s.Func("make_date", n, n, n).Returns(define.Date, define.Of0(makeDate)).Doc("The date of a year, month and day.")
+	s.Func("make_date", n, n, n).Returns(define.Date, define.Of0(makeDate)).Doc("The date of a year, month and day.").Example("make_date(2024, 3, 15)").
+		Spark(spark.Reads("count count count"))
 	s.Func("make_time", n, n, d).Returns(define.Time, define.Of3(makeTime)).Doc("The time of an hour, minute and second.")
 	s.Func("make_timestamp", n, n, n, n, n, d).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("+", b.Call("make_date", args[:3]...), b.Call("make_time", args[3:]...))
-	}).Doc("The timestamp of a year, month, day, hour, minute and second.")
+	}).Doc("The timestamp of a year, month, day, hour, minute and second.").Spark(spark.Reads("count count count count count count"))
 	s.Func("make_timestamptz", n, n, n, n, n, d).Means(define.Instant, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("make_timestamp", args...), define.Instant)
 	}).Doc("The same, in the session's zone or the one given.")
 	s.Func("make_timestamptz", n, n, n, n, n, d, define.Text).Returns(define.Instant, define.PerCall(makingInstants))
 	s.Func("make_interval", n, n, n, n, n, n, d).Returns(define.Interval, define.Of0(makeInterval)).
 		Defaults(zero, zero, zero, zero, zero, zero, vector.Float64Value(0)).Named("years", "months", "weeks", "days", "hours", "mins", "secs").
-		Doc("The interval of `years`, `months`, `weeks`, `days`, `hours`, `mins` and `secs`, which may be given by name.")
+		Doc("The interval of `years`, `months`, `weeks`, `days`, `hours`, `mins` and `secs`, which may be given by name.").
+		Example("make_interval(days => 3, mins => 90)")
 	s.Func("to_timestamp", d).Returns(define.Instant, define.Try1(fromEpoch)).Monotonic().Doc("The instant that many seconds after 1970.")
 	s.Func("isfinite", define.Date).Returns(define.Bool, define.Pure1(func(date int32) bool { return !calendar.IsInfiniteDate(date) })).Infallible()
 	s.Func("isfinite", define.Interval).Returns(define.Bool, define.Pure1(func(interval) bool { return true })).Infallible()

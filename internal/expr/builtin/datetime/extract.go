@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -124,7 +125,8 @@ func refuseUnit(r *define.Row) {
 func defineExtract(s *define.Set) {
 	for _, t := range []*vector.Type{define.Instant, define.Timestamp, define.Date, define.Time, define.Interval} {
 		extraction := s.Func("extract", define.Text, t).Returns(expr.Numeric, extracting).Bind(bindExtract).
-			Doc("`EXTRACT`: a field such as `year`, `week`, `dow`, `second` or `epoch`.")
+			Doc("`EXTRACT`: a field such as `year`, `week`, `dow`, `second` or `epoch`.").Example("extract(week FROM DATE '2024-03-15')").
+			Spark(spark.Emulates("field moment", spark.Extract), spark.Writes("unit moment", spark.TypedCallAs("date_part"))).Traits(expr.SpelledWithFrom)
 		if t == define.Instant {
 			extraction.Stable()
 		}
@@ -133,7 +135,8 @@ func defineExtract(s *define.Set) {
 				args[1] = b.Cast(args[1], define.Timestamp)
 			}
 			return b.Cast(b.Call("extract", args...), define.Double)
-		}).Also("datepart").Doc("`extract` as a double.")
+		}).Also("datepart").Doc("`extract` as a double.").
+			Spark(spark.Emulates("field moment", spark.Extract).For("date_part datepart"), spark.Writes("unit moment", spark.TypedCallAs("date_part")))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -46,7 +47,13 @@ func defineSparkParts(s *define.Set) {
 				part = b.Call("+", part, define.Integer(f.shift))
 			}
 			return b.Cast(part, define.Int)
-		}).Doc(f.doc)
+		}).Doc(f.doc).
+			Spark(
+				spark.Reads("moment"),
+				spark.Emulates("text", spark.OfParsed(vector.DateType)).For("year quarter month day dayofmonth dayofweek dayofyear weekday weekofyear"),
+				spark.Emulates("text", spark.OfParsed(vector.TimestampTZType)).For("hour minute second"),
+				spark.Writes("moment", spark.SameCall).For("year month day hour"),
+			)
 	}
 }
 
@@ -55,28 +62,34 @@ func defineSparkArithmetic(s *define.Set) {
 	onDate := func(op string) func(*define.Builder, []expr.Expr) expr.Expr {
 		return func(b *define.Builder, args []expr.Expr) expr.Expr { return b.Call(op, b.Cast(args[0], d), args[1]) }
 	}
-	s.Func("date_add", anything, define.Bigint).Means(d, onDate("+")).Also("dateadd").Doc("Adds days.")
-	s.Func("date_sub", anything, define.Bigint).Means(d, onDate("-")).Doc("Subtracts days.")
+	s.Func("date_add", anything, define.Bigint).Means(d, onDate("+")).Also("dateadd").Doc("Adds days.").Example("date_add('2024-02-28', 2)").
+		Spark(spark.Reads("moment int").For("date_add dateadd"))
+	s.Func("date_sub", anything, define.Bigint).Means(d, onDate("-")).Doc("Subtracts days.").Spark(spark.Reads("moment int"))
 	s.Func("datediff", anything, anything).Means(define.Int, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("-", b.Cast(args[0], d), b.Cast(args[1], d))
-	}).Also("date_diff").Doc("The days from the second date to the first.")
+	}).Also("date_diff").Doc("The days from the second date to the first.").
+		Example("datediff('2024-03-01', '2024-02-01')").Spark(spark.Reads("moment moment").For("datediff date_diff"))
 	s.Func("add_months", anything, define.Int).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("+", b.Cast(args[0], d), b.Call("make_interval", define.Integer(0), args[1])), d)
-	}).Doc("Adds months.")
+	}).Doc("Adds months.").Example("add_months('2024-01-31', 1)").Spark(spark.Reads("moment int"))
 	s.Func("trunc", anything, define.Text).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("date_trunc", args[1], asTimestamp(b, args[0])), d)
-	}).Doc("The first day of a date's year, quarter, month or week.")
+	}).Doc("The first day of a date's year, quarter, month or week.").Spark(spark.Reads("moment months"))
 	s.Func("last_day", anything).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("-", b.Call("add_months", b.Call("trunc", args[0], define.String("month")), define.Integer(1)), define.Integer(1))
-	}).Doc("The last day of a date's month.")
-	s.Func("next_day", d, define.Text).Returns(d, define.Try2(nextDay)).Doc("The first later date that falls on the weekday named.")
+	}).Doc("The last day of a date's month.").
+		Example("last_day('2024-02-10')").Spark(spark.Reads("moment"), spark.Emulates("text", spark.OfParsed(vector.DateType)))
+	s.Func("next_day", d, define.Text).Returns(d, define.Try2(nextDay)).Doc("The first later date that falls on the weekday named.").
+		Example("next_day('2024-03-15', 'Monday')").Spark(spark.Reads("date weekday"))
 	s.Func("months_between", define.Timestamp, define.Timestamp).Returns(define.Double, define.Pure2(monthsBetween)).
-		Infallible().Doc("The months from the second point to the first, a fraction being of 31 days.")
+		Infallible().Doc("The months from the second point to the first, a fraction being of 31 days.").Spark(spark.Reads("moment moment"))
 	s.Func("months_between", anything, anything).Means(define.Double, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("months_between", b.Cast(args[0], define.Timestamp), b.Cast(args[1], define.Timestamp))
 	})
-	s.Func("to_date", anything).Means(d, define.CastTo(d)).Doc("A cast to date.")
-	s.Func("to_timestamp", define.Text).Means(define.Instant, define.CastTo(define.Instant))
+	s.Func("to_date", anything).Means(d, define.CastTo(d)).Doc("A cast to date.").
+		Spark(spark.Emulates("moment; text", spark.CastToInstant), spark.Emulates("written reading", spark.ParseInstant))
+	s.Func("to_timestamp", define.Text).Means(define.Instant, define.CastTo(define.Instant)).
+		Spark(spark.Emulates("moment; text", spark.CastToInstant), spark.Emulates("written reading", spark.ParseInstant))
 	for _, f := range []struct {
 		name, doc string
 		convert   func(int64, *time.Location) int64
@@ -85,7 +98,8 @@ func defineSparkArithmetic(s *define.Set) {
 		{"to_utc_timestamp", "What UTC's clocks show when a zone's show the timestamp.", calendar.FromJavaWall},
 	} {
 		shift := func(_ *define.Row, t int64, zone *time.Location) int64 { return f.convert(t, zone) }
-		s.Func(f.name, define.Timestamp, define.Text).Returns(define.Timestamp, define.With(calendar.LoadJavaZone, shift)).Doc(f.doc)
+		s.Func(f.name, define.Timestamp, define.Text).Returns(define.Timestamp, define.With(calendar.LoadJavaZone, shift)).Doc(f.doc).
+			Spark(spark.Reads("timestamp zone"))
 		s.Func(f.name, anything, define.Text).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call(f.name, b.Cast(args[0], define.Timestamp), args[1])
 		})
@@ -123,23 +137,24 @@ func defineSparkEpochs(s *define.Set) {
 		unit   int64
 	}{{"seconds", calendar.Second}, {"millis", calendar.Millisecond}, {"micros", 1}} {
 		s.Func("unix_"+f.suffix, define.Instant).Returns(define.Bigint, define.Pure1(func(t int64) int64 { return calendar.FloorDiv(t, f.unit) })).
-			Infallible().Monotonic().Doc("The whole " + f.suffix + " since 1970.")
+			Infallible().Monotonic().Doc("The whole " + f.suffix + " since 1970.").Spark(spark.Reads("instant"))
 		s.Func("timestamp_"+f.suffix, define.Bigint).Returns(define.Instant, define.Try1(func(n int64) (int64, error) {
 			perDay := calendar.Day / f.unit
 			return calendar.Join(n/perDay, n%perDay*f.unit)
-		})).Monotonic().Doc("The instant that many " + f.suffix + " after 1970.")
+		})).Monotonic().Doc("The instant that many " + f.suffix + " after 1970.").Spark(spark.Reads("integer"))
 	}
 	s.Func("unix_date", define.Date).Returns(define.Int, define.Pure1(func(date int32) int32 { return date })).
-		Infallible().Monotonic().Doc("The days since 1970.")
+		Infallible().Monotonic().Doc("The days since 1970.").Spark(spark.Reads("date"))
 	s.Func("date_from_unix_date", define.Bigint).Returns(define.Date, define.Try1(calendar.CheckedDate)).
-		Monotonic().Doc("The date that many days after 1970.")
+		Monotonic().Doc("The date that many days after 1970.").Spark(spark.Reads("int"))
 	s.Func("unix_timestamp").Means(define.Bigint, func(b *define.Builder, _ []expr.Expr) expr.Expr {
 		return b.Call("unix_seconds", b.Call("now"))
 	}).Doc("The whole seconds from 1970 to a point, or to the start of the transaction.")
 	s.Func("unix_timestamp", expr.AnyType).Means(define.Bigint, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("unix_seconds", b.Cast(args[0], define.Instant))
-	}).Also("to_unix_timestamp")
+	}).Also("to_unix_timestamp").Spark(spark.Emulates("date; timestamp", spark.WholeSeconds).For("unix_timestamp to_unix_timestamp"))
 	s.Func("from_unixtime", define.Bigint, define.Text).Means(define.Text, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("date_format", b.Call("timestamp_seconds", args[0]), args[1])
-	}).Defaults(vector.StringValue("yyyy-MM-dd HH:mm:ss")).Doc("`date_format` of the instant that many seconds after 1970.")
+	}).Defaults(vector.StringValue("yyyy-MM-dd HH:mm:ss")).Doc("`date_format` of the instant that many seconds after 1970.").Example("from_unixtime(86400)").
+		Spark(spark.Reads("integer pattern?"))
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -11,7 +12,7 @@ import (
 func defineSparkUnits(s *define.Set) {
 	forTimestamps(func(t *vector.Type) *define.Definition {
 		return s.Func("timestampadd", define.Text, define.Int, t).Returns(t, define.Of3(addUnits)).
-			Doc("Adds a number of units, as in `timestampadd(DAY, 7, at)`.")
+			Doc("Adds a number of units, as in `timestampadd(DAY, 7, at)`.").Spark(spark.Reads("step int timestamp")).Traits(expr.TakesUnit)
 	})
 	s.Func("timestampadd", define.Text, define.Int, define.Date).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("timestampadd", args[0], args[1], asTimestamp(b, args[2]))
@@ -19,16 +20,18 @@ func defineSparkUnits(s *define.Set) {
 	for _, name := range []string{"dateadd", "date_add"} {
 		s.Func(name, define.Text, define.Int, expr.AnyType).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("timestampadd", args[0], args[1], asTimestamp(b, args[2]))
-		}).Doc("With a unit first, `timestampadd`.")
+		}).Doc("With a unit first, `timestampadd`.").Traits(expr.TakesUnit)
 	}
 	s.Func("timestampdiff", define.Text, define.Timestamp, define.Timestamp).Returns(define.Bigint, define.Of3(unitsBetween)).
-		Doc("The whole units from the first point to the second, on the session's clocks.")
+		Doc("The whole units from the first point to the second, on the session's clocks.").
+		Example("timestampdiff(HOUR, '2024-03-15', '2024-03-17')").Spark(spark.Reads("step timestamp timestamp")).Traits(expr.TakesUnit)
 	onClocks := func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("timestampdiff", args[0], b.Cast(args[1], define.Timestamp), b.Cast(args[2], define.Timestamp))
 	}
 	s.Func("timestampdiff", define.Text, expr.AnyType, expr.AnyType).Means(define.Bigint, onClocks)
 	for _, name := range []string{"datediff", "date_diff"} {
-		s.Func(name, define.Text, expr.AnyType, expr.AnyType).Means(define.Bigint, onClocks).Doc("With a unit first, `timestampdiff`.")
+		s.Func(name, define.Text, expr.AnyType, expr.AnyType).Means(define.Bigint, onClocks).Doc("With a unit first, `timestampdiff`.").
+			Traits(expr.TakesUnit)
 	}
 }
 

@@ -6,15 +6,18 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 func defineTruncation(s *define.Set) {
 	forTimestamps(func(t *vector.Type) *define.Definition {
-		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Of3(bin)).Doc("The start of a point's bin, among those of one length from an origin.")
+		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Of3(bin)).Doc("The start of a point's bin, among those of one length from an origin.").
+			Example("date_bin('15 minutes', TIMESTAMP '2024-03-15 10:38', TIMESTAMP '2024-01-01')")
 		return s.Func("date_trunc", define.Text, t).Returns(t, define.PerCall(truncating)).Bind(bindTruncation).
-			Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.")
+			Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.").
+			Example("date_trunc('month', TIMESTAMP '2024-03-15 10:38')").Spark(spark.Reads("period moment"), spark.Writes("unit moment", spark.TypedCall))
 	})
 	s.Func("date_trunc", define.Text, define.Interval).Returns(define.Interval, byUnit(truncateInterval))
 	s.Func("date_trunc", define.Text, define.Instant, define.Text).Returns(define.Instant, inZone(2, func(r *define.Row, clocks calendar.Clocks) int64 {

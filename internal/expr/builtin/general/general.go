@@ -4,6 +4,7 @@ package general
 import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -20,16 +21,20 @@ func defineConditionals(s *define.Set) {
 	e := expr.AnyElement
 	s.Func("coalesce", e, e).Variadic().Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Check(expr.NewCoalesce(args...))
-	}).Also("ifnull", "nvl").Doc("The first argument that is not NULL. Those after it are not computed.")
+	}).Also("ifnull", "nvl").Doc("The first argument that is not NULL. Those after it are not computed.").Example("coalesce(NULL, 2, 3)").
+		Spark(spark.Reads("any any…").When(spark.ShareType), spark.Reads("any any").When(spark.ShareType).For("nvl ifnull")).Traits(expr.Coalesces)
 	s.Func("nullif", expr.Untouched, expr.Untouched).Returns(e, nullIf).Bind(bindNullIf).SeesNulls().Infallible().
-		Doc("NULL if the two are equal, and else the first.")
+		Doc("NULL if the two are equal, and else the first.").Example("nullif(5, 5)").Spark(spark.Same("plain plain").When(spark.ShareType))
 	s.Func("if", define.Bool, e, e).Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr { return b.If(args[0], args[1], args[2]) }).
-		Also("iff").Doc("The second argument if the first is true, and else the third.")
+		Also("iff").Doc("The second argument if the first is true, and else the third.").
+		Example("if(1 < 2, 'yes', 'no')").Spark(spark.Reads("bool any any").When(spark.RestShareType))
 	s.Func("nvl2", expr.AnyType, e, e).Means(e, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.If(&expr.IsNull{Arg: args[0]}, args[2], args[1])
-	}).Doc("The third argument if the first is NULL, and else the second.")
-	s.Func("greatest", e, e).Variadic().Returns(e, extreme(expr.Gt)).SeesNulls().Infallible().Doc("The highest argument that is not NULL.")
-	s.Func("least", e, e).Variadic().Returns(e, extreme(expr.Lt)).SeesNulls().Infallible().Doc("The lowest argument that is not NULL.")
+	}).Doc("The third argument if the first is NULL, and else the second.").Spark(spark.Reads("any any any").When(spark.RestShareType))
+	s.Func("greatest", e, e).Variadic().Returns(e, extreme(expr.Gt)).SeesNulls().Infallible().Doc("The highest argument that is not NULL.").
+		Example("greatest(3, NULL, 7)").Spark(spark.Same("plain plain plain…").When(spark.ShareType))
+	s.Func("least", e, e).Variadic().Returns(e, extreme(expr.Lt)).SeesNulls().Infallible().Doc("The lowest argument that is not NULL.").
+		Spark(spark.Same("plain plain plain…").When(spark.ShareType))
 }
 
 // bindNullIf types the result as the first argument, converted only as far as comparing needs.
@@ -117,7 +122,7 @@ func defineNullTests(s *define.Set) {
 	}{{"isnull", "num_nulls", "NULL", false}, {"isnotnull", "num_nonnulls", "not NULL", true}} {
 		s.Func(f.test, expr.AnyType).Means(define.Bool, func(_ *define.Builder, args []expr.Expr) expr.Expr {
 			return &expr.IsNull{Arg: args[0], Negated: f.negated}
-		}).Doc("Whether the argument is " + f.what + ".")
+		}).Doc("Whether the argument is " + f.what + ".").Spark(spark.Reads("any"))
 		s.Func(f.count, expr.AnyType, expr.AnyType).Variadic().Returns(define.Int, define.Of0(func(r *define.Row) (n int32) {
 			for i := range r.Args {
 				if r.IsNull(i) != f.negated {
@@ -131,7 +136,7 @@ func defineNullTests(s *define.Set) {
 		Doc("`COLLATION FOR`: the one collation.")
 	s.Func("pg_typeof", expr.Untouched).Means(define.Text, func(_ *define.Builder, args []expr.Expr) expr.Expr {
 		return define.String(expr.TypeName(args[0].Type()))
-	}).Also("typeof").Doc("The name of the argument's type.")
+	}).Also("typeof").Doc("The name of the argument's type.").Example("pg_typeof(1.5)")
 }
 
 func defineCasts(s *define.Set) {

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -24,6 +25,7 @@ func Functions() []*expr.Function {
 		defineInspection(s, t)
 		defineSets(s, t)
 		defineBuilding(s, t)
+		defineRecords(s, t)
 	}
 	defineContainment(s)
 	defineEditing(s)
@@ -307,6 +309,11 @@ type pathStep struct {
 }
 
 func defineSpark(s *define.Set) {
+	s.Other(expr.SpecialForm, "from_json", "json, 'schema'").Traits(expr.TakesSchema).
+		Builds(func(b *define.Builder, call *expr.Call) expr.Expr {
+			return b.Cast(b.Cast(call.Args[0], vector.JSONType), call.Typ)
+		}).
+		Doc("A cast to the struct whose fields are listed.").Example(`from_json('{"id": 7}', 'id INT')`)
 	t, json := define.Text, vector.JSONType
 	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
 		doc = jsontext.Trim(doc)
@@ -324,7 +331,8 @@ func defineSpark(s *define.Set) {
 			r.Null()
 		}
 		return jsontext.Unquote(doc)
-	})).Doc("What lies at a path such as `$.a[0]` in JSON text, as text.")
+	})).Doc("What lies at a path such as `$.a[0]` in JSON text, as text.").
+		Example(`get_json_object('{"a": [5, 6]}', '$.a[1]')`).Spark(spark.Reads("document path"))
 	for _, source := range []*vector.Type{json, vector.JSONBType, vector.VariantType} {
 		s.Func("get_json_object", source, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("get_json_object", b.Cast(args[0], t), args[1])

@@ -161,7 +161,8 @@ func defineEditing(s *define.Set) {
 	s.Func("#-", t, path).Returns(t, editing(func(r *define.Row) edit { return edit{Row: r} })).Doc("Removes what lies at a path.")
 	s.Func("jsonb_set", t, path, t, define.Bool).Returns(t, editing(func(r *define.Row) edit {
 		return edit{Row: r, value: document(r, 2), create: define.Arg[bool](r, 3)}
-	})).Defaults(vector.BoolValue(true)).Doc("Replaces what lies at a path, or adds it unless the fourth argument is false.")
+	})).Defaults(vector.BoolValue(true)).Doc("Replaces what lies at a path, or adds it unless the fourth argument is false.").
+		Example(`jsonb_set('{"a": 1}', '{b}', '2')`)
 	s.Func("jsonb_insert", t, path, t, define.Bool).Returns(t, editing(func(r *define.Row) edit {
 		return edit{Row: r, value: document(r, 2), create: true, insert: true, after: define.Arg[bool](r, 3)}
 	})).Defaults(vector.BoolValue(false)).Doc("Inserts before the element at a path, or after it if the fourth argument is true.")

@@ -16,7 +16,17 @@ var toRecord = &expr.Function{
 	}),
 }
 
-// ToRecord reads json or jsonb as a struct, or as a list of them.
-func ToRecord(document expr.Expr, t *vector.Type) expr.Expr {
-	return &expr.Call{Func: toRecord, Args: []expr.Expr{document}, Typ: t}
+// defineRecords declares the functions whose call spells the type that they read.
+func defineRecords(s *define.Set, t *vector.Type) {
+	read := func(b *define.Builder, call *expr.Call, as *vector.Type) expr.Expr {
+		return &expr.Call{Func: toRecord, Args: []expr.Expr{b.Cast(call.Args[0], t)}, Typ: as}
+	}
+	s.Other(expr.SpecialForm, t.String()+"_to_record", t.String()).Traits(expr.TakesColumnList).
+		Builds(func(b *define.Builder, call *expr.Call) expr.Expr { return read(b, call, call.Typ) }).
+		Doc("An object as a row in FROM, whose columns follow, as in `AS t(a int)`.")
+	s.Other(expr.SpecialForm, t.String()+"_to_recordset", t.String()).Traits(expr.TakesColumnList).
+		Builds(func(b *define.Builder, call *expr.Call) expr.Expr {
+			return b.Call("unnest", read(b, call, vector.ListOf(call.Typ)))
+		}).
+		Doc("The same for each object of an array.")
 }

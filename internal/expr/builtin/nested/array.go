@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -26,6 +27,7 @@ func Functions() []*expr.Function {
 	defineSets(s)
 	defineMaps(s)
 	defineStructs(s)
+	defineOuterGenerators(s)
 	return s.Functions()
 }
 
@@ -89,16 +91,17 @@ func defineAccess(s *define.Set) {
 	a, e, n := expr.AnyArray, expr.AnyElement, define.Bigint
 	s.Func("subscript", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
 		return elementAt(r.List(0), define.Arg[int64](r, 1)-lowerBound(r.Args[0].Type))
-	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.")
+	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.").Spark(spark.Emulates("array int", spark.As("get")))
 	s.Func("element_at", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
 		index := define.Arg[int64](r, 1)
 		if index < 0 {
 			index += int64(r.List(0).Len()) + 1
 		}
 		return elementAt(r.List(0), index-1)
-	})).Infallible().Also("try_element_at").Doc("The same, counting from the end if the index is negative.")
+	})).Infallible().Also("try_element_at").Doc("The same, counting from the end if the index is negative.").Example("element_at(ARRAY[10, 20, 30], -1)").
+		Spark(spark.Emulates("array count", spark.ElementAt).For("element_at try_element_at"))
 	s.Func("get", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int { return elementAt(r.List(0), define.Arg[int64](r, 1)) })).
-		Infallible().Doc("The element at an index from 0.")
+		Infallible().Doc("The element at an index from 0.").Spark(spark.Reads("array int"))
 	s.Func("array_slice", a, n, n).Returns(a, slicing(func(r *define.Row, _ int64) (from, to int64) {
 		first := lowerBound(r.Args[0].Type)
 		return max(define.Arg[int64](r, 1), first) - first, min(define.Arg[int64](r, 2), math.MaxInt32) + 1 - first
@@ -112,7 +115,8 @@ func defineAccess(s *define.Set) {
 			return 0, 0
 		}
 		return from, from + int64(define.Arg[int32](r, 2))
-	})).Infallible().Doc("A number of elements from a position on.")
+	})).Infallible().Doc("A number of elements from a position on.").
+		Example("slice(ARRAY[10, 20, 30], 2, 2)").Spark(spark.Emulates("array count count", spark.Slice))
 	s.Func("trim_array", a, define.Int).Returns(a, slicing(func(r *define.Row, length int64) (from, to int64) {
 		to = length - int64(define.Arg[int32](r, 1))
 		if to < 0 || to > length {
@@ -190,9 +194,10 @@ func defineDimensions(s *define.Set) {
 	})).Infallible().Doc("The bounds of the dimensions, as text.")
 	for _, t := range []*vector.Type{a, expr.AnyMap} {
 		s.Func("cardinality", t).Returns(n, define.Of0(func(r *define.Row) int32 { return cardinality(r.List(0)) })).
-			Infallible().Doc("The number of elements, in all dimensions.")
+			Infallible().Doc("The number of elements, in all dimensions.").Spark(spark.Reads("array; map"), spark.Writes("list; map", spark.SameCall))
 		s.Func("size", t).Returns(n, define.Pure1(func(span vector.Span) int32 { return span.Length })).
-			Infallible().Also("array_size").Doc("The number of elements of the outer level.")
+			Infallible().Also("array_size").Doc("The number of elements of the outer level.").
+			Spark(spark.Reads("array; map"), spark.Reads("array").For("array_size"))
 	}
 }
 
@@ -224,12 +229,14 @@ func defineBuilding(s *define.Set) {
 	a := expr.AnyArray
 	e := expr.AnyElement
 	join := define.Lists(joining)
-	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.")
+	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.").
+		Spark(spark.Reads("any…").When(spark.ShareType), spark.Writes("any…", spark.SameCall)).Traits(expr.BuildsArray)
 	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates arrays, or adds an element at either end.")
 	s.Func("||", a, e).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
 	s.Func("||", e, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
 	s.Func("array_cat", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates.")
-	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.")
+	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.").
+		Spark(spark.Emulates("list plain", spark.EditArray).When(spark.HoldsSameKind))
 	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
 	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
 		for list := r.List(0); list.From < list.To; list.From++ {
@@ -244,14 +251,17 @@ func defineBuilding(s *define.Set) {
 		}
 		return call, nil
 	}).Infallible().Doc("Concatenates the arrays in an array.")
-	s.Func("array_repeat", e, define.Bigint).Returns(a, define.Lists(repeat)).SeesNulls().Doc("An array that repeats a value.")
+	s.Func("array_repeat", e, define.Bigint).Returns(a, define.Lists(repeat)).SeesNulls().Doc("An array that repeats a value.").
+		Spark(spark.Reads("plain count"))
 	s.Func("array_fill", e, vector.ListOf(define.Int)).Returns(a, define.Lists(fill)).Bind(bindFill).SeesNulls().
 		Doc("An array of the dimensions given that repeats a value.")
 	s.Func("sequence", define.Bigint, define.Bigint, define.Bigint).Returns(vector.ListOf(define.Bigint), define.Lists(sequence)).
-		Defaults(vector.Int64Value(0)).Doc("The integers from a start to a stop, inclusive, by a step.")
+		Defaults(vector.Int64Value(0)).Doc("The integers from a start to a stop, inclusive, by a step.").
+		Example("sequence(1, 7, 3)").Spark(spark.Reads("count count positive?"))
 	s.Func("array_to_string", a, define.Text, define.Text).Returns(define.Text, define.PerCall(joiningText)).
 		Defaults(vector.NullValue(define.Text)).SeesNulls().Infallible().Bind(define.BindWriting).Also("array_join").
-		Doc("Joins the elements with a delimiter. NULLs are left out, or written as the third argument.")
+		Doc("Joins the elements with a delimiter. NULLs are left out, or written as the third argument.").
+		Example("array_to_string(ARRAY[1, NULL, 3], '-', '?')").Spark(spark.Emulates("texts text text?", spark.Strict).For("array_join"))
 }
 
 // elementSize is what an element counts for against the limit on a value's size.
@@ -331,9 +341,11 @@ func defineSets(s *define.Set) {
 			return nil, err
 		}
 		return r.Resolve("unnest", flat)
-	}).Doc("A row for each element, in all dimensions.")
-	s.Func("explode", a).ReturnsRows(e, define.Elements).Column("col").Doc("A row for each element of the outer level, or each entry of a map.")
-	s.Func("inline", a).ReturnsRows(e, define.Elements).Bind(spreading).Doc("A row for each struct of an array, with a column for each field.")
+	}).Doc("A row for each element, in all dimensions.").Example("unnest(ARRAY[1, 2])").Traits(expr.Zips)
+	s.Func("explode", a).ReturnsRows(e, define.Elements).Column("col").Doc("A row for each element of the outer level, or each entry of a map.").
+		Traits(expr.Generates)
+	s.Func("inline", a).ReturnsRows(e, define.Elements).Bind(spreading).Doc("A row for each struct of an array, with a column for each field.").
+		Traits(expr.Generates)
 	for _, name := range []string{"explode", "unnest"} {
 		s.Func(name, expr.AnyMap).Means(expr.AnyType, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("inline", b.Call("map_entries", args[0]))
@@ -341,7 +353,7 @@ func defineSets(s *define.Set) {
 	}
 	s.Func("posexplode", a).ReturnsRows(expr.AnyType, define.Unnesting(define.Lists(numbered))).Record().Typed(func(args []expr.Expr) *vector.Type {
 		return vector.StructOf(vector.Field{Name: "pos", Type: define.Int}, vector.Field{Name: "col", Type: args[0].Type().Element()})
-	}).Doc("A row for each element, with its index from 0.")
+	}).Doc("A row for each element, with its index from 0.").Example("posexplode(ARRAY['a', 'b'])").Traits(expr.Generates)
 	s.Func("generate_subscripts", a, define.Int, define.Bool).Means(define.Int, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		first, last := b.Call("array_lower", args[:2]...), b.Call("array_upper", args[:2]...)
 		return b.Call("generate_series", b.If(args[2], last, first), b.If(args[2], first, last), b.If(args[2], define.Integer(-1), define.Integer(1)))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -41,25 +42,25 @@ func bindKey(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 func defineMaps(s *define.Set) {
 	m, a := expr.AnyMap, expr.AnyArray
 	s.Func("subscript", m, expr.Untouched).Returns(expr.AnyType, picking(valuesOf, findKey)).Bind(bindKey).Infallible().
-		Also("element_at", "try_element_at", "->")
+		Also("element_at", "try_element_at", "->").Spark(spark.Reads("map text").For("subscript element_at try_element_at"))
 	s.Func("->>", m, expr.Untouched).Means(define.Text, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("subscript", args...), define.Text)
 	}).Doc("A map's value, as text.")
 	s.Func("map_contains_key", m, expr.Untouched).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return findKey(r) != noElement })).
-		Bind(bindKey).Infallible().Also("?").Doc("Whether the map has the key.")
+		Bind(bindKey).Infallible().Also("?").Doc("Whether the map has the key.").Spark(spark.Reads("map text"))
 	for i, part := range []func(*vector.Vector) *vector.Vector{keysOf, valuesOf} {
 		what := []string{"keys", "values"}[i]
 		s.Func("map_"+what, m).Returns(a, viewing(part)).Infallible().Doc("The " + what + ", as an array.").
-			Typed(func(args []expr.Expr) *vector.Type { return vector.ListOf(args[0].Type().Fields[i].Type) })
+			Typed(func(args []expr.Expr) *vector.Type { return vector.ListOf(args[0].Type().Fields[i].Type) }).Spark(spark.Reads("map"))
 	}
 	s.Func("map_entries", m).Returns(a, viewing(elementsOf)).Infallible().Doc("The entries, as an array of structs.").
-		Typed(func(args []expr.Expr) *vector.Type { return vector.ListOf(args[0].Type().Element()) })
+		Typed(func(args []expr.Expr) *vector.Type { return vector.ListOf(args[0].Type().Element()) }).Spark(spark.Reads("map"))
 	s.Func("map_from_arrays", expr.AnyType, expr.AnyType).Returns(m, define.Lists(mapFromArrays)).Bind(bindMapFromArrays).
-		Doc("A map of an array of keys and one of values.")
+		Doc("A map of an array of keys and one of values.").Traits(expr.BuildsMap)
 	s.Func("map", expr.Untouched).Variadic().Means(m, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		keys, values := alternate(b, "map", args)
 		return b.Call("map_from_arrays", b.Call("array", keys...), b.Call("array", values...))
-	}).Doc("A map of alternating keys and values.")
+	}).Doc("A map of alternating keys and values.").Example("map('a', 1, 'b', 2)").Spark(spark.Reads("; word any…").When(spark.PairsShareTypes))
 	s.Func("map_concat", m, m).Variadic().Means(m, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		if filled := slices.DeleteFunc(slices.Clone(args), expr.IsEmptyCollection); len(filled) > 0 {
 			args = filled
@@ -135,5 +136,5 @@ func defineStructs(s *define.Set) {
 			}
 		}
 		return expr.NewStruct(names, values)
-	}).Doc("A struct of alternating names and values.")
+	}).Doc("A struct of alternating names and values.").Example("named_struct('x', 1, 'y', 2)").Spark(spark.Reads("label any…")).Traits(expr.TakesStar)
 }

@@ -85,7 +85,7 @@ func bindFill(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	}
 	lengths, _ := define.ConstantArg(call.Args[1])
 	dimensions := len(lengths.Items)
-	if listed, ok := call.Args[1].(*expr.Call); ok && listed.Func.Name == "array" {
+	if listed, ok := call.Args[1].(*expr.Call); ok && listed.Func.Traits.Has(expr.BuildsArray) {
 		dimensions = len(listed.Args)
 	}
 	if dimensions > expr.MaxDimensions {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -92,12 +93,13 @@ func defineSearching(s *define.Set) {
 	s.Func("<@", a, a).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second array has every element of the first.")
 	overlaps := define.Of0(func(r *define.Row) bool { return countShared(r) > 0 })
 	s.Func("&&", a, a).Returns(define.Bool, overlaps).Infallible().Bind(bindInnermost).Doc("Whether the arrays share an element.")
-	s.Func("arrays_overlap", a, a).Returns(define.Bool, overlaps).Infallible().Doc("The same, for the elements of the outer level.")
+	s.Func("arrays_overlap", a, a).Returns(define.Bool, overlaps).Infallible().Doc("The same, for the elements of the outer level.").
+		Spark(spark.Emulates("list list", spark.Overlap).When(spark.ShareType))
 	s.Func("array_contains", a, e).Returns(define.Bool, nil).Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		return r.Quantified("=", false, call.Args[1], call.Args[0])
-	}).Doc("`x = ANY (array)`.")
+	}).Doc("`x = ANY (array)`.").Spark(spark.Emulates("list plain", spark.Strict).When(spark.HoldsElement))
 	s.Func("array_position", a, e, define.Int).Returns(define.Int, define.Of0(position)).Defaults(vector.Int32Value(1)).SeesNulls().
-		Bind(bindComparing).Doc("The subscript of a value's first occurrence from a position on, or NULL.")
+		Bind(bindComparing).Doc("The subscript of a value's first occurrence from a position on, or NULL.").Example("array_position(ARRAY['a', 'b'], 'b')")
 	s.Func("array_positions", a, e).Returns(vector.ListOf(define.Int), eachMatch(func(_ *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if matches {
 			define.Push(out, int32(i-list.From+1))
@@ -107,7 +109,8 @@ func defineSearching(s *define.Set) {
 		if !matches {
 			out.AppendRow(list.Values, i)
 		}
-	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Removes every occurrence of a value.")
+	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Removes every occurrence of a value.").Example("array_remove(ARRAY[1, 2, 1], 1)").
+		Spark(spark.Emulates("list plain", spark.EditArray).When(spark.HoldsSameKind))
 	s.Func("array_replace", a, e, e).Returns(a, eachMatch(func(r *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if matches {
 			out.AppendRow(r.Args[2], r.Index)
@@ -128,13 +131,16 @@ func defineSearching(s *define.Set) {
 				elements.AppendRow(list.Values, i)
 			}
 		}
-	})).Infallible().Doc("Removes the NULLs.")
-	s.Func("array_distinct", a).Returns(a, distinct(false)).Infallible().Doc("Keeps the first of equal elements.")
-	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.")
-	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.")
+	})).Infallible().Doc("Removes the NULLs.").Spark(spark.Reads("list"))
+	s.Func("array_distinct", a).Returns(a, distinct(false)).Infallible().Doc("Keeps the first of equal elements.").
+		Example("array_distinct(ARRAY[2, 1, 2])").Spark(spark.Reads("list"))
+	s.Func("array_intersect", a, a).Returns(a, distinct(true)).Infallible().Doc("The distinct elements of the first array that the second has.").
+		Spark(spark.Reads("list list").When(spark.ShareType))
+	s.Func("array_except", a, a).Returns(a, distinct(false)).Infallible().Doc("The distinct elements of the first array that the second lacks.").
+		Example("array_except(ARRAY[1, 2, 3], ARRAY[2])").Spark(spark.Reads("list list").When(spark.ShareType))
 	s.Func("array_union", a, a).Composes(a, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("array_distinct", appended(b, args))
-	}).Doc("The distinct elements of both arrays.")
+	}).Doc("The distinct elements of both arrays.").Spark(spark.Reads("list list").When(spark.ShareType))
 }
 
 func position(r *define.Row) int32 {
@@ -197,7 +203,7 @@ func sampled(r *define.Row, list define.List) []int32 {
 func defineOrdering(s *define.Set) {
 	a := expr.AnyArray
 	s.Func("array_sort", a).Returns(a, reordering(func(_ *define.Row, list define.List) []int32 { return sortedRows(list) })).
-		Infallible().Doc("Sorts, with NULLs last.")
+		Infallible().Doc("Sorts, with NULLs last.").Spark(spark.Reads("list"))
 	s.Func("sort_array", a, define.Bool).Returns(a, reordering(func(r *define.Row, list define.List) []int32 {
 		rows := sortedRows(list)
 		values := present(list, rows)
@@ -206,12 +212,13 @@ func defineOrdering(s *define.Set) {
 			slices.Reverse(rows)
 		}
 		return rows
-	})).Defaults(vector.BoolValue(true)).Infallible().Doc("Sorts with NULLs first, or the other way round if the second argument is false.")
+	})).Defaults(vector.BoolValue(true)).Infallible().Doc("Sorts with NULLs first, or the other way round if the second argument is false.").
+		Example("sort_array(ARRAY[1, 3, 2], false)").Spark(spark.Reads("list flag?"))
 	s.Func("reverse", a).Returns(a, rebuilding(func(_ *define.Row, list define.List, elements *vector.Vector) {
 		for i := list.To - 1; i >= list.From; i-- {
 			elements.AppendRow(list.Values, i)
 		}
-	})).Infallible().Also("array_reverse").Doc("Reverses the elements.")
+	})).Infallible().Also("array_reverse").Doc("Reverses the elements.").Spark(spark.Same("array"))
 	s.Func("array_shuffle", a).Returns(a, reordering(shuffled)).Volatile().Infallible().Also("shuffle").Doc("Puts the elements in random order.")
 	s.Func("array_sample", a, define.Int).Returns(a, reordering(sampled)).Volatile().Doc("That many elements, chosen at random.")
 	for _, f := range []struct {
@@ -227,6 +234,6 @@ func defineOrdering(s *define.Set) {
 				}
 			}
 			return best
-		})).Infallible().Doc("The " + f.what + " element that is not NULL.")
+		})).Infallible().Doc("The " + f.what + " element that is not NULL.").Spark(spark.Reads("list"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/cast"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/exact"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -46,26 +47,60 @@ func DivisionByZero() error { return sqlerr.New(sqlerr.DivisionByZero, "division
 func identity(_ *define.Builder, args []expr.Expr) expr.Expr { return args[0] }
 
 func defineInteger[T integer](s *define.Set, t *vector.Type) {
-	s.Func("+", t, t).Returns(t, binary(addIntegers[T])).Monotonic().Doc("Adds.")
-	s.Func("-", t, t).Returns(t, binary(subtractIntegers[T])).Monotonic().Doc("Subtracts, or negates.")
-	s.Func("*", t, t).Returns(t, binary(multiplyIntegers[T])).Monotonic().Doc("Multiplies.")
-	s.Func("/", t, t).Returns(t, binary(divideIntegers[T])).Bind(bindIntegerDivision).Doc("Divides; integers toward zero.")
-	s.Func("%", t, t).Returns(t, binary(remainders[T])).Bind(bindIntegerDivision).Also("mod").Doc("The remainder, with the sign of the dividend.")
+	s.Func("+", t, t).Returns(t, binary(addIntegers[T])).Monotonic().Doc("Adds.").
+		Spark(
+			spark.Emulates("number number", spark.Arithmetic).When(spark.MixesAlike),
+			spark.Reads("number"),
+			spark.Writes("integer integer; float float", spark.SameOperator),
+			spark.Writes("decimal decimal", spark.SameOperator).When(spark.ExactSum),
+		)
+	s.Func("-", t, t).Returns(t, binary(subtractIntegers[T])).Monotonic().Doc("Subtracts, or negates.").
+		Spark(
+			spark.Emulates("number number", spark.Arithmetic).When(spark.MixesAlike),
+			spark.Reads("number"),
+			spark.Writes("integer integer; float float", spark.SameOperator),
+			spark.Writes("decimal decimal", spark.SameOperator).When(spark.ExactSum),
+			spark.Writes("number", spark.WriteNegation),
+		)
+	s.Func("*", t, t).Returns(t, binary(multiplyIntegers[T])).Monotonic().Doc("Multiplies.").
+		Spark(
+			spark.Emulates("number number", spark.Arithmetic).When(spark.MixesAlike),
+			spark.Writes("integer integer; float float", spark.SameOperator),
+			spark.Writes("decimal decimal", spark.SameOperator).When(spark.ExactProduct),
+		)
+	s.Func("/", t, t).Returns(t, binary(divideIntegers[T])).Bind(bindIntegerDivision).Doc("Divides; integers toward zero.").Example("7 / 2").
+		Spark(
+			spark.Emulates("number number", spark.Quotient),
+			spark.Writes("double double", spark.SameOperator),
+			spark.Writes("integer integer", spark.WriteWholeQuotient),
+		)
+	s.Func("%", t, t).Returns(t, binary(remainders[T])).Bind(bindIntegerDivision).Also("mod").Doc("The remainder, with the sign of the dividend.").
+		Example("-7 % 3").
+		Spark(
+			spark.Emulates("number number", spark.Arithmetic).When(spark.MixesAlike).For("% mod"),
+			spark.Writes("integer integer; float float", spark.SameOperator),
+			spark.Writes("decimal decimal", spark.SameOperator).When(spark.ExactSum),
+			spark.Writes("integer integer; double double; decimal decimal", spark.SameCall).For("mod"),
+		)
 	s.Func("+", t).Means(t, identity)
 	s.Func("-", t).Returns(t, define.Of1(negate[T])).Monotonic()
-	s.Func("abs", t).Returns(t, define.Of1(absolute[T])).Also("@").Doc("The magnitude.")
-	s.Func("&", t, t).Returns(t, define.Pure2(func(a, b T) T { return a & b })).Infallible().Doc("Bitwise and.")
-	s.Func("|", t, t).Returns(t, define.Pure2(func(a, b T) T { return a | b })).Infallible().Doc("Bitwise or.")
-	s.Func("#", t, t).Returns(t, define.Pure2(func(a, b T) T { return a ^ b })).Infallible().Doc("Bitwise exclusive or.")
-	s.Func("~", t).Returns(t, define.Pure1(func(a T) T { return ^a })).Infallible().Doc("Bitwise not.")
+	s.Func("abs", t).Returns(t, define.Of1(absolute[T])).Also("@").Doc("The magnitude.").
+		Spark(spark.Reads("number"), spark.Writes("number", spark.SameCall))
+	s.Func("&", t, t).Returns(t, define.Pure2(func(a, b T) T { return a & b })).Infallible().Doc("Bitwise and.").
+		Spark(spark.Reads("integer integer"), spark.Writes("integer integer", spark.SameOperator))
+	s.Func("|", t, t).Returns(t, define.Pure2(func(a, b T) T { return a | b })).Infallible().Doc("Bitwise or.").
+		Spark(spark.Reads("integer integer"), spark.Writes("integer integer", spark.SameOperator))
+	s.Func("#", t, t).Returns(t, define.Pure2(func(a, b T) T { return a ^ b })).Infallible().Doc("Bitwise exclusive or.").
+		Spark(spark.Reads("integer integer"))
+	s.Func("~", t).Returns(t, define.Pure1(func(a T) T { return ^a })).Infallible().Doc("Bitwise not.").Spark(spark.Reads("integer"))
 	mask := int32(max(8*t.Physical().Width(), 32) - 1)
 	s.Func("<<", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a << (n & mask) })).
-		Infallible().Also("shiftleft").Doc("Shifts left.")
+		Infallible().Also("shiftleft").Doc("Shifts left.").Spark(spark.Reads("wide int").For("<< shiftleft"))
 	s.Func(">>", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T { return a >> (n & mask) })).
-		Infallible().Also("shiftright").Doc("Shifts right, keeping the sign.")
+		Infallible().Also("shiftright").Doc("Shifts right, keeping the sign.").Spark(spark.Reads("wide int").For(">> shiftright"))
 	s.Func("shiftrightunsigned", t, define.Int).Returns(t, define.Pure2(func(a T, n int32) T {
 		return T(uint64(a) << (63 - mask) >> (63 - mask) >> (n & mask))
-	})).Infallible().Doc("`>>>`: shifts right, filling with zeros.")
+	})).Infallible().Doc("`>>>`: shifts right, filling with zeros.").Spark(spark.Reads("wide int"))
 }
 
 func bindIntegerDivision(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {

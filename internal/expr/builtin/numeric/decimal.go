@@ -5,6 +5,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/exact"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -19,7 +20,7 @@ func defineDecimal(s *define.Set) {
 	})
 	s.Func("div", n, n).Composes(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("trunc", b.Call("/", b.Call("-", args[0], b.Call("%", args...)), args[1]))
-	}).Doc("The quotient, truncated to an integer.")
+	}).Doc("The quotient, truncated to an integer.").Example("div(7.5, 2)").Spark(spark.Emulates("integer integer", spark.WholeQuotient))
 	s.Func("+", n).Means(n, identity)
 	s.Func("-", n).Returns(n, mapDecimals(vector.Int128.Neg)).Typed(typeOfFirst).Infallible().Monotonic()
 	s.Func("abs", n).Returns(n, mapDecimals(vector.Int128.Abs)).Typed(typeOfFirst).Infallible().Also("@")

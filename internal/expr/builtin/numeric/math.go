@@ -11,51 +11,61 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/elementary"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 func defineMath(s *define.Set) {
 	d := define.Double
-	s.Func("sign", d).Returns(d, define.Pure1(sign)).Infallible().Also("signum").Doc("-1, 0 or 1.")
-	s.Func("sqrt", d).Returns(d, define.Of1(squareRoot)).Also("|/").Doc("The square root.")
-	s.Func("cbrt", d).Returns(d, define.Pure1(math.Cbrt)).Infallible().Also("||/").Doc("The cube root.")
-	s.Func("power", d, d).Returns(d, define.Of2(power)).Also("pow", "^").Doc("Raises to a power.")
-	s.Func("exp", d).Returns(d, define.Of1(exponential)).Doc("Raises e to a power.")
-	s.Func("expm1", d).Returns(d, define.Pure1(math.Expm1)).Infallible().Doc("exp(x) - 1.")
-	s.Func("ln", d).Returns(d, logarithm(elementary.Ln)).Doc("The natural logarithm.")
-	s.Func("log", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10, or to the base given first.")
+	s.Func("sign", d).Returns(d, define.Pure1(sign)).Infallible().Also("signum").Doc("-1, 0 or 1.").
+		Spark(spark.Emulates("number", spark.Sign).For("sign signum"))
+	s.Func("sqrt", d).Returns(d, define.Of1(squareRoot)).Also("|/").Doc("The square root.").
+		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
+	s.Func("cbrt", d).Returns(d, define.Pure1(math.Cbrt)).Infallible().Also("||/").Doc("The cube root.").
+		Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("power", d, d).Returns(d, define.Of2(power)).Also("pow", "^").Doc("Raises to a power.").
+		Spark(spark.Emulates("number number", spark.Power).For("pow power"), spark.Writes("double double", spark.SameCall).For("pow power"))
+	s.Func("exp", d).Returns(d, define.Of1(exponential)).Doc("Raises e to a power.").
+		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
+	s.Func("expm1", d).Returns(d, define.Pure1(math.Expm1)).Infallible().Doc("exp(x) - 1.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("ln", d).Returns(d, logarithm(elementary.Ln)).Doc("The natural logarithm.").
+		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
+	s.Func("log", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10, or to the base given first.").
+		Spark(spark.Emulates("number number?", spark.Logarithm))
 	s.Func("log", d, d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("/", b.Call("log", args[1]), b.Call("log", args[0]))
 	})
-	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10.")
-	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Doc("The logarithm to base 2.")
-	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Infallible().Doc("ln(1 + x).")
-	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).")
+	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Doc("The logarithm to base 2.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Infallible().Doc("ln(1 + x).").Spark(spark.Emulates("number", spark.LogOfNext))
+	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).").
+		Spark(spark.Emulates("number number", spark.OfDoubles))
 	s.Func("erf", d).Returns(d, define.Pure1(math.Erf)).Infallible().Doc("The error function.")
 	s.Func("erfc", d).Returns(d, define.Pure1(math.Erfc)).Infallible().Doc("1 - erf(x).")
 	s.Func("isnan", d).Composes(define.Bool, func(_ *define.Builder, args []expr.Expr) expr.Expr {
 		return &expr.Compare{Op: expr.NotDistinct, Left: args[0], Right: expr.Const(vector.Float64Value(math.NaN()))}
-	}).SeesNulls().Doc("Whether the value is NaN.")
+	}).SeesNulls().Doc("Whether the value is NaN.").Spark(spark.Emulates("number", spark.OfDoubles))
 	s.Func("nanvl", d, d).Composes(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.If(b.Call("isnan", args[0]), args[1], args[0])
-	}).SeesNulls().Doc("The second value if the first is NaN, and else the first.")
-	s.Func("pi").Means(d, constant(math.Pi)).Doc("π.")
-	s.Func("e").Means(d, constant(math.E)).Doc("Euler's number.")
+	}).SeesNulls().Doc("The second value if the first is NaN, and else the first.").Spark(spark.Reads("double double"))
+	s.Func("pi").Means(d, constant(math.Pi)).Doc("π.").Spark(spark.Reads(""))
+	s.Func("e").Means(d, constant(math.E)).Doc("Euler's number.").Spark(spark.Reads(""))
 	s.Func("random").Returns(d, define.Of0(func(*define.Row) float64 { return rand.Float64() })).
-		Volatile().Infallible().Also("rand").Doc("A random number from 0 up to 1.")
+		Volatile().Infallible().Also("rand").Doc("A random number from 0 up to 1.").Spark(spark.Reads("").For("rand random"))
 	s.Func("random_normal", d, d).Returns(d, define.Pure2(func(mean, deviation float64) float64 { return mean + deviation*rand.NormFloat64() })).
 		Defaults(vector.Float64Value(0), vector.Float64Value(1)).Volatile().Infallible().Also("randn").
 		Doc("A normally distributed random number, with a mean and a standard deviation.")
 	s.Func("width_bucket", d, d, d, define.Int).Returns(define.Int, define.Of3(widthBucket)).
-		Doc("The number of the value's bucket, among equal ones between two bounds.")
+		Doc("The number of the value's bucket, among equal ones between two bounds.").
+		Example("width_bucket(5.5::float8, 0, 10, 4)").Spark(spark.Reads("count count count count"))
 	s.Func("try_divide", expr.AnyType, expr.AnyType).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("/", b.Cast(args[0], d), b.Call("nullif", b.Cast(args[1], d), define.Integer(0)))
-	}).Doc("Divides as doubles, giving NULL for a divisor of zero.")
+	}).Doc("Divides as doubles, giving NULL for a divisor of zero.").Example("try_divide(1, 0)").Spark(spark.Reads("integer integer; double double"))
 	s.Func("pmod", expr.AnyElement, expr.AnyElement).Composes(expr.AnyElement, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		remainder := b.Call("%", args...)
 		return b.If(b.Call("<", remainder, define.Integer(0)), b.Call("%", b.Call("+", remainder, args[1]), args[1]), remainder)
-	}).Doc("The remainder, made positive.")
+	}).Doc("The remainder, made positive.").Example("pmod(-7, 3)").Spark(spark.Reads("integer integer; double double"))
 }
 
 func constant(f float64) func(*define.Builder, []expr.Expr) expr.Expr {
@@ -146,7 +156,8 @@ func defineIntegerMath(s *define.Set) {
 		multiple := b.Call("abs", b.Call("*", b.Call("div", args[0], b.Call("gcd", args...)), args[1]))
 		return b.If(b.Call("=", args[0], define.Integer(0)), b.Call("*", args...), multiple)
 	})
-	s.Func("factorial", define.Bigint).Returns(decimal.Sized(vector.MaxPrecision, 0), define.Of1(factorial)).Doc("The factorial, up to 33.")
+	s.Func("factorial", define.Bigint).Returns(decimal.Sized(vector.MaxPrecision, 0), define.Of1(factorial)).Doc("The factorial, up to 33.").
+		Spark(spark.Emulates("count", spark.Factorial))
 	s.Func("bit_count", define.Bigint).Returns(define.Int, define.Pure1(func(n int64) int32 { return int32(bits.OnesCount64(uint64(n))) })).
 		Infallible().Doc("The number of bits that are set.")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -37,7 +38,14 @@ func defineRounding(s *define.Set) {
 		{[]string{"floor"}, downward, math.Floor, "Rounds down."},
 	} {
 		name, aliases, n := f.names[0], f.names[1:], expr.Numeric
-		s.Func(name, define.Double).Returns(define.Double, define.Pure1(f.float)).Infallible().Monotonic().Also(aliases...).Doc(f.doc)
+		s.Func(name, define.Double).Returns(define.Double, define.Pure1(f.float)).Infallible().Monotonic().Also(aliases...).Doc(f.doc).
+			Spark(
+				spark.Emulates("exact digits?", spark.RoundExact).For("round bround"),
+				spark.Emulates("float digits?", spark.RoundFloat).For("round"),
+				spark.Emulates("number", spark.RoundToWhole).For("floor ceil ceiling"),
+				spark.Reads("decimal digits").For("floor ceil ceiling"),
+				spark.Writes("exact digits?", spark.TypedCall).For("round floor ceil ceiling"),
+			)
 		exact := s.Func(name, n, define.Int).Returns(n, roundDecimals(f.decimal)).Typed(roundedType).Defaults(vector.Int32Value(0)).Also(aliases...)
 		if name == "round" {
 			exact.Bind(bindRound)

@@ -14,7 +14,7 @@ func defineSeries(s *define.Set) {
 	rows := func(*expr.Env, *expr.Call) (expr.RowSource, error) { return &series{}, nil }
 	for _, t := range []*vector.Type{define.Int, define.Bigint} {
 		s.Func("generate_series", t, t, t).ReturnsRows(t, rows).Defaults(vector.IntValue(t, 1)).
-			Doc("The values from a start to a stop, inclusive, by a step.")
+			Doc("The values from a start to a stop, inclusive, by a step.").Example("generate_series(1, 7, 3)")
 	}
 	n := expr.Numeric
 	one := vector.Value{Type: vector.DecimalOf(1, 0), Decimal: vector.Int128From(1)}
@@ -28,7 +28,7 @@ func defineSeries(s *define.Set) {
 	b := define.Bigint
 	s.Func("range", b).Means(b, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("range", define.Integer(0), args[0])
-	}).Doc("The integers from a start, or 0, up to but without a stop, by a step.")
+	}).Doc("The integers from a start, or 0, up to but without a stop, by a step.").Example("range(3)")
 	s.Func("range", b, b, b).Means(b, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		inward := b.Cast(b.Call("sign", args[2]), define.Bigint)
 		return b.Call("generate_series", args[0], b.Call("-", args[1], inward), args[2])

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/elementary"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -46,15 +47,16 @@ func defineTrigonometry(s *define.Set) {
 				r.Fail(sqlerr.NumericValueOutOfRange, "input is out of range")
 			}
 			return f.compute(x)
-		})).Doc(f.doc)
+		})).Doc(f.doc).Spark(spark.Emulates("number", spark.OfDoubles).For("sin cos tan cot asin acos atan sinh cosh tanh atanh"))
 	}
-	s.Func("atan2", d, d).Returns(d, define.Pure2(elementary.Atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.")
+	s.Func("atan2", d, d).Returns(d, define.Pure2(elementary.Atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.").
+		Spark(spark.Emulates("number number", spark.Angle))
 	s.Func("atan2d", d, d).Returns(d, define.Pure2(func(y, x float64) float64 { return inDegrees(elementary.Atan2(y, x)) })).
 		Infallible().Doc("The inverse tangent of y / x, in degrees.")
 	for _, f := range [][3]string{{"degrees", "/", "Converts radians to degrees."}, {"radians", "*", "Converts degrees to radians."}} {
 		s.Func(f[0], d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call(f[1], args[0], expr.Const(vector.Float64Value(radiansPerDegree)))
-		}).Doc(f[2])
+		}).Doc(f[2]).Spark(spark.Emulates("number", spark.OfDoubles))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -17,18 +18,25 @@ func defineJavaRegexp(s *define.Set) {
 	n := define.Int
 	one := vector.Int32Value(1)
 	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).
-		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.")
+		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.").
+		Spark(
+			spark.Emulates("text regex", spark.As("rlike")).For("rlike regexp"),
+			spark.Writes("text regex", spark.OperatorAs("RLIKE")).Infix().For("rlike regexp"),
+		)
 	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.first(0)) })).
-		Defaults(one).Doc("A group of the first match, or the empty string.")
+		Defaults(one).Doc("A group of the first match, or the empty string.").
+		Example("regexp_extract('id-42', '([0-9]+)', 1)").Spark(spark.Emulates("text regex group?", spark.Search))
 	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m match, elements *vector.Vector) {
 		for _, found := range m.all(0, -1) {
 			define.Push(elements, m.extract(found))
 		}
-	})).Defaults(one).Doc("A group of each match.")
-	s.Func("split", t, t).Returns(define.TextArray, listed(javaSyntax, split)).Doc("Splits at each match.")
+	})).Defaults(one).Doc("A group of each match.").Spark(spark.Emulates("text regex group?", spark.Search))
+	s.Func("split", t, t).Returns(define.TextArray, listed(javaSyntax, split)).Doc("Splits at each match.").Example("split('a1b2c', '[0-9]')").
+		Spark(spark.Emulates("text regex", spark.Search))
 	s.Func("str_to_map", t, t, t).Returns(vector.MapOf(t, t), define.PerCall(splittingMaps)).
 		Defaults(vector.StringValue(","), vector.StringValue(":")).
-		Doc("Splits text into entries at one regular expression, and each into key and value at another.")
+		Doc("Splits text into entries at one regular expression, and each into key and value at another.").Example("str_to_map('a:1,b:2')").
+		Spark(spark.Reads("pairs separator? separator?"))
 }
 
 func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {

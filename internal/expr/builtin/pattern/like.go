@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -29,22 +30,31 @@ var subjectTypes = []*vector.Type{define.Text, vector.CharOf(0)}
 func defineLike(s *define.Set) {
 	t := define.Text
 	for _, subject := range subjectTypes {
-		s.Func("~~", subject, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.")
+		s.Func("~~", subject, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.").
+			Spark(spark.Reads("text like").For("~~ like"), spark.Writes("text like", spark.OperatorAs("LIKE")))
 		s.Func("~~*", subject, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
 			p.folded = appendLower(p.folded[:0], s)
 			return p.matches(vector.Borrow(p.folded))
-		})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.")
+		})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.").
+			Spark(spark.Reads("text like").For("~~* ilike"), spark.Writes("text like", spark.OperatorAs("ILIKE")))
 	}
 	defineNegation(s, "~~", "`NOT LIKE`.")
 	defineNegation(s, "~~*", "`NOT ILIKE`.")
-	s.Func("like_escape", t, t).Returns(t, define.Of2(likeEscape)).Doc("Rewrites a LIKE pattern that has another escape character.")
+	s.Func("like_escape", t, t).Returns(t, define.Of2(likeEscape)).Doc("Rewrites a LIKE pattern that has another escape character.").
+		Spark(spark.Reads("like escape"))
 }
 
 func defineNegation(s *define.Set, op, doc string) {
 	for _, subject := range subjectTypes {
 		s.Func("!"+op, subject, define.Text).Means(define.Bool, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return &expr.Not{Arg: b.Call(op, args...)}
-		}).Doc(doc)
+		}).Doc(doc).
+			Spark(
+				spark.Reads("text like").For("!~~ !~~*"),
+				spark.Writes("text like", spark.OperatorAs("NOT LIKE")).For("!~~"),
+				spark.Writes("text like", spark.OperatorAs("NOT ILIKE")).For("!~~*"),
+				spark.Writes("text posix", spark.Matching("NOT RLIKE")).For("!~"),
+			)
 	}
 }
 

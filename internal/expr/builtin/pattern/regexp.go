@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -21,25 +22,30 @@ func defineRegexp(s *define.Set) {
 	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
 		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
 		for _, subject := range subjectTypes {
-			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).Doc(f[2])
+			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).Doc(f[2]).
+				Spark(spark.Writes("text posix", spark.Matching("RLIKE")).For("~"))
 		}
 		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")
 	}
 	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.matches(m.text) })).
-		Defaults(none).Doc("Whether a regular expression matches, with flags.")
+		Defaults(none).Doc("Whether a regular expression matches, with flags.").
+		Example("regexp_like('Hello', '^h', 'i')").Spark(spark.Emulates("text regex", spark.As("rlike")))
 	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, func(m match) int32 { return int32(len(m.from(2, -1))) })).
-		Defaults(one, none).Doc("Counts the matches from a position on.")
+		Defaults(one, none).Doc("Counts the matches from a position on.").Example("regexp_count('banana', 'an')")
 	s.Func("regexp_instr", t, t, n, n, n, t, n).Returns(n, scalar(5, position)).
 		Defaults(one, one, zero, none, zero).Doc("Where the n-th match, or one of its groups, starts or ends.")
 	s.Func("regexp_substr", t, t, n, n, t, n).Returns(t, scalar(4, func(m match) string { return m.group(m.nth(2, 3), m.groupNumber(5)) })).
-		Defaults(one, one, none, zero).Doc("The n-th match, or one of its groups.")
+		Defaults(one, one, none, zero).Doc("The n-th match, or one of its groups.").Example("regexp_substr('a1 b22', '[0-9]+', 1, 2)")
 	s.Func("regexp_replace", t, t, t, t).Returns(t, scalar(3, replaceByFlag)).Defaults(none).
-		Doc("Replaces the first match, all with the flag `g`, or the n-th. `\\1` stands for a group and `\\&` for the match.")
+		Doc("Replaces the first match, all with the flag `g`, or the n-th. `\\1` stands for a group and `\\&` for the match.").
+		Example("regexp_replace('a1b22', '[0-9]+', '#', 'g')").Spark(spark.Emulates("text regex replacement", spark.RegexpReplace))
 	s.Func("regexp_replace", t, t, t, n, n, t).Returns(t, scalar(5, replaceNth)).Defaults(one, none)
-	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(2, firstGroups)).Defaults(none).Doc("The groups of the first match.")
+	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(2, firstGroups)).Defaults(none).Doc("The groups of the first match.").
+		Example("regexp_match('k=v', '(.)=(.)')")
 	s.Func("regexp_matches", t, t, t).ReturnsRows(define.TextArray, define.Unnesting(listed(2, allGroups))).Defaults(none).
 		Doc("The groups of the first match, or of each with the flag `g`.")
-	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.")
+	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.").
+		Example("regexp_split_to_array('a b  c', ' +')")
 	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
 	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m match) string {
 		return m.group(m.first(0), min(m.groups, 1))

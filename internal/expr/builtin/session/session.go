@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -19,7 +20,7 @@ func Functions() []*expr.Function {
 	t, name := define.Text, vector.NameType
 	s.Func("version").Returns(t, asking(expr.Session.Version)).Stable().Doc("The server's version.")
 	s.Func("current_user").Returns(name, asking(expr.Session.User)).Stable().
-		Also("current_role", "session_user", "user").Doc("The connection's user.")
+		Also("current_role", "session_user", "user").Doc("The connection's user.").Spark(spark.Reads(""), spark.Writes("", spark.SameCall))
 	s.Func("current_database").Returns(name, define.Of0(func(*define.Row) string { return "deltasql" })).
 		Infallible().Also("current_catalog").Doc("The name of the one database.")
 	s.Func("pg_backend_pid").Returns(define.Int, asking(expr.Session.BackendPID)).Stable().Doc("The connection's number.")
@@ -29,9 +30,9 @@ func Functions() []*expr.Function {
 	s.Func("current_schemas", define.Bool).Returns(vector.ListOf(name), inSession(define.Lists(searchPath))).Stable().
 		Doc("The search path, with `pg_catalog` if the argument is true.")
 	s.Func("current_setting", t, define.Bool).Returns(t, inSession(define.Of2(setting))).Defaults(vector.BoolValue(false)).Stable().
-		Doc("A setting. If the second argument is true, an unknown one is NULL.")
+		Doc("A setting. If the second argument is true, an unknown one is NULL.").Traits(expr.ReadsSettings)
 	s.Func("set_config", t, t, define.Bool).Returns(t, inSession(setConfig)).SeesNulls().Volatile().
-		Doc("`SET`, or `SET LOCAL` if the third argument is true.")
+		Doc("`SET`, or `SET LOCAL` if the third argument is true.").Traits(expr.ChangesSettings)
 	s.Func("current_timezone").Means(t, func(b *define.Builder, _ []expr.Expr) expr.Expr {
 		return b.Call("current_setting", define.String("TimeZone"))
 	}).Doc("The session's time zone.")

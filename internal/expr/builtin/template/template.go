@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -24,11 +25,12 @@ func Functions() []*expr.Function {
 func defineDates(s *define.Set) {
 	t := define.Text
 	s.Func("to_char", define.Instant, t).Returns(t, define.With(compileDateTemplate, writeTimestamp)).Stable().
-		Doc("Writes a timestamp, an interval or a number by a template.")
+		Doc("Writes a timestamp, an interval or a number by a template.").Example("to_char(DATE '2024-03-15', 'Dy DD Mon YYYY')")
 	s.Func("to_char", define.Timestamp, t).Returns(t, define.With(compileDateTemplate, writeTimestamp))
 	s.Func("to_char", define.Interval, t).Returns(t, define.With(compileDateTemplate, writeInterval))
 	s.Func("date_format", define.Instant, t).Returns(t, define.With(compileJavaPattern, writeTimestamp)).Stable().
-		Doc("Writes a timestamp by a Java pattern such as `yyyy-MM-dd HH:mm`.")
+		Doc("Writes a timestamp by a Java pattern such as `yyyy-MM-dd HH:mm`.").Example("date_format(DATE '2024-03-15', 'dd/MM/yyyy')").
+		Spark(spark.Same("moment pattern"), spark.Emulates("text pattern", spark.OfParsed(vector.TimestampTZType)))
 	s.Func("date_format", define.Timestamp, t).Returns(t, define.With(compileJavaPattern, writeTimestamp))
 	for _, source := range []*vector.Type{t, define.Date} {
 		s.Func("date_format", source, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -52,7 +54,8 @@ func defineDates(s *define.Set) {
 			read.values[year] = 1970
 		}
 		return calendar.FloorDiv(read.instant(), calendar.Second)
-	})).Stable().Also("to_unix_timestamp").Doc("The seconds from 1970 to an instant that is read by a Java pattern.")
+	})).Stable().Also("to_unix_timestamp").Doc("The seconds from 1970 to an instant that is read by a Java pattern.").
+		Spark(spark.Emulates("written reading", spark.ParseSeconds).For("unix_timestamp to_unix_timestamp"))
 }
 
 func defineNumbers(s *define.Set) {
@@ -63,11 +66,13 @@ func defineNumbers(s *define.Set) {
 	})
 	s.Func("to_char", define.Double, t).Returns(t, define.With(compileNumberTemplate, writeFloat[float64]))
 	s.Func("to_char", vector.Float32Type, t).Returns(t, define.With(compileNumberTemplate, writeFloat[float32]))
-	s.Func("to_number", t, t).Returns(decimal.Unconstrained, define.PerCall(readNumbers)).Doc("Reads a number by a template.")
+	s.Func("to_number", t, t).Returns(decimal.Unconstrained, define.PerCall(readNumbers)).Doc("Reads a number by a template.").
+		Example("to_number('1,234.5', '9G999D9')")
 	s.Func("format_number", n, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		fraction := b.If(b.Call(">", args[1], define.Integer(0)), b.Call("||", define.String("."), b.Call("repeat", define.String("0"), args[1])), define.String(""))
 		return b.Call("to_char", b.Call("bround", args...), b.Call("||", define.String("FM"+strings.Repeat("999,", 12)+"990"), fraction))
-	}).Doc("Writes a number with commas, and that many fractional digits.")
+	}).Doc("Writes a number with commas, and that many fractional digits.").
+		Example("format_number(1234567.891, 2)").Spark(spark.Emulates("exact places; double places", spark.FormatNumber))
 	s.Func("format_number", define.Double, define.Int).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("format_number", b.Cast(b.Call("bround", args...), n), args[1])
 	})

@@ -20,6 +20,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -110,7 +111,7 @@ func defineEncodings(s *define.Set) {
 	t, bytes, n := define.Text, define.Bytes, define.Bigint
 	s.Func("encode", bytes, t).Returns(t, define.With(codecNamed, func(r *define.Row, s string, c codec) string {
 		return r.Keep(c.encode(r.Buffer(), vector.BorrowBytes(s)))
-	})).Doc("Writes bytes as `hex`, `base64` or `escape`.")
+	})).Doc("Writes bytes as `hex`, `base64` or `escape`.").Example("encode('hi', 'hex')")
 	s.Func("decode", t, t).Returns(bytes, define.With(codecNamed, func(r *define.Row, s string, c codec) string {
 		decoded, err := c.decode(r.Buffer(), s)
 		r.Check(err)
@@ -121,13 +122,15 @@ func defineEncodings(s *define.Set) {
 	for _, a := range alphabets() {
 		s.Func("base64", a.t).Returns(t, define.Of1(func(r *define.Row, s string) string {
 			return r.Keep(base64.StdEncoding.AppendEncode(r.Buffer(), vector.BorrowBytes(s)))
-		})).Infallible().Doc("Writes bytes as base64 on one line.")
-		s.Func("hex", a.t).Returns(t, define.Pure1(func(s string) string { return fmt.Sprintf("%X", s) })).Infallible().Doc("Upper-case hexadecimal digits.")
+		})).Infallible().Doc("Writes bytes as base64 on one line.").Spark(spark.Emulates("text; bytes", spark.Base64))
+		s.Func("hex", a.t).Returns(t, define.Pure1(func(s string) string { return fmt.Sprintf("%X", s) })).Infallible().Doc("Upper-case hexadecimal digits.").
+			Spark(spark.Reads("text; bytes"))
 	}
 	s.Func("unbase64", t).Means(bytes, withName("decode", "base64")).Doc("Reads base64.")
-	s.Func("unhex", t).Means(bytes, withName("decode", "hex")).Doc("Reads hexadecimal digits.")
-	s.Func("hex", n).Returns(t, define.Pure1(func(n int64) string { return fmt.Sprintf("%X", uint64(n)) })).Infallible()
-	s.Func("bin", n).Returns(t, define.Pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 2) })).Infallible().Doc("Binary digits.")
+	s.Func("unhex", t).Means(bytes, withName("decode", "hex")).Doc("Reads hexadecimal digits.").Spark(spark.Emulates("text", spark.Unhex))
+	s.Func("hex", n).Returns(t, define.Pure1(func(n int64) string { return fmt.Sprintf("%X", uint64(n)) })).Infallible().Spark(spark.Reads("integer"))
+	s.Func("bin", n).Returns(t, define.Pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 2) })).Infallible().Doc("Binary digits.").
+		Spark(spark.Reads("integer"))
 	s.Func("to_hex", define.Int).Returns(t, define.Pure1(func(n int32) string { return strconv.FormatUint(uint64(uint32(n)), 16) })).
 		Infallible().Doc("Lower-case hexadecimal digits.")
 	s.Func("to_hex", n).Returns(t, define.Pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 16) })).Infallible()
@@ -190,14 +193,18 @@ func defineDigests(s *define.Set) {
 		s.Func("sha"+f.bits, define.Bytes).Returns(define.Bytes, digesting(f.newHash, false)).Infallible().Doc("The SHA-" + f.bits + " digest.")
 	}
 	for _, a := range alphabets() {
-		s.Func("md5", a.t).Returns(define.Text, digesting(md5.New, true)).Infallible().Doc("The MD5 digest in hexadecimal.")
-		s.Func("sha1", a.t).Returns(define.Text, digesting(sha1.New, true)).Infallible().Also("sha").Doc("The SHA-1 digest in hexadecimal.")
-		s.Func("sha2", a.t, define.Int).Composes(define.Text, sha2).Doc("The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.")
+		s.Func("md5", a.t).Returns(define.Text, digesting(md5.New, true)).Infallible().Doc("The MD5 digest in hexadecimal.").
+			Spark(spark.Reads("text; bytes"), spark.Writes("text; bytes", spark.SameCall))
+		s.Func("sha1", a.t).Returns(define.Text, digesting(sha1.New, true)).Infallible().Also("sha").Doc("The SHA-1 digest in hexadecimal.").
+			Spark(spark.Reads("text; bytes").For("sha sha1"))
+		s.Func("sha2", a.t, define.Int).Composes(define.Text, sha2).Doc("The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.").
+			Spark(spark.Reads("text bits; bytes bits"))
 		s.Func("crc32", a.t).Returns(define.Bigint, define.Pure1(func(s string) int64 { return int64(crc32.ChecksumIEEE(vector.BorrowBytes(s))) })).
-			Infallible().Doc("The CRC-32 checksum.")
+			Infallible().Doc("The CRC-32 checksum.").Spark(spark.Reads("text; bytes"))
 	}
 	s.Func("gen_random_uuid").Returns(vector.UUIDType, define.Of0(func(*define.Row) string { return uuid.NewString() })).
-		Volatile().Infallible().Also("uuid").Doc("A random UUID.")
+		Volatile().Infallible().Also("uuid").Doc("A random UUID.").
+		Spark(spark.Reads("").For("uuid"), spark.Writes("", spark.CallAs("uuid")).For("gen_random_uuid uuid"))
 }
 
 func sha2(b *define.Builder, args []expr.Expr) expr.Expr {

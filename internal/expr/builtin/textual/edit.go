@@ -12,6 +12,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -20,19 +21,23 @@ func defineEdits(s *define.Set) {
 	t := define.Text
 	n := define.Bigint
 	space := vector.StringValue(" ")
-	s.Func("replace", t, t, t).Returns(t, define.Of3(replace)).Defaults(vector.StringValue("")).Doc("Replaces every occurrence.")
+	s.Func("replace", t, t, t).Returns(t, define.Of3(replace)).Defaults(vector.StringValue("")).Doc("Replaces every occurrence.").
+		Example("replace('a-b-c', '-', '+')").Spark(spark.Reads("text text text?"), spark.Writes("text text text", spark.SameCall))
 	s.Func("translate", t, t, t).Returns(t, define.Of3(translate)).Infallible().
-		Doc("Replaces each character of the second argument with the one at its place in the third, or removes it.")
-	s.Func("reverse", t).Returns(t, define.Of1(reverse)).Infallible().Doc("Reverses the characters.")
+		Doc("Replaces each character of the second argument with the one at its place in the third, or removes it.").
+		Example("translate('12345', '143', 'ax')").Spark(spark.Reads("text text text"))
+	s.Func("reverse", t).Returns(t, define.Of1(reverse)).Infallible().Doc("Reverses the characters.").Example("reverse('abc')").Spark(spark.Same("text"))
 	s.Func("repeat", t, n).Returns(t, define.Of2(func(r *define.Row, s string, n int64) string {
 		return r.Keep(appendRepeated(r, r.Buffer(), s, n))
-	})).Doc("Repeats the text.")
+	})).Doc("Repeats the text.").Spark(spark.Same("text count"))
 	s.Func("space", n).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("repeat", define.String(" "), args[0])
 	}).
-		Doc("That many spaces.")
-	s.Func("lpad", t, n, t).Returns(t, padding(true)).Defaults(space).Doc("Fills on the left up to a length, or cuts to it.")
-	s.Func("rpad", t, n, t).Returns(t, padding(false)).Defaults(space).Doc("Fills on the right up to a length, or cuts to it.")
+		Doc("That many spaces.").Spark(spark.Reads("count"))
+	s.Func("lpad", t, n, t).Returns(t, padding(true)).Defaults(space).Doc("Fills on the left up to a length, or cuts to it.").Example("lpad('7', 3, '0')").
+		Spark(spark.Emulates("printable count text?", spark.Pad), spark.Writes("text count text", spark.SameCall))
+	s.Func("rpad", t, n, t).Returns(t, padding(false)).Defaults(space).Doc("Fills on the right up to a length, or cuts to it.").
+		Spark(spark.Emulates("printable count text?", spark.Pad), spark.Writes("text count text", spark.SameCall))
 	s.Func("chr", n).Returns(t, define.Of1(func(r *define.Row, code int64) string {
 		if code <= 0 || code > unicode.MaxRune || !utf8.ValidRune(rune(code)) {
 			r.Fail(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", code)
@@ -165,8 +170,10 @@ func padding(left bool) expr.KernelMaker {
 
 func defineCase(s *define.Set) {
 	t := define.Text
-	s.Func("lower", t).Returns(t, changingCase('A', unicode.ToLower)).Infallible().Also("lcase").Doc("Converts to lower case.")
-	s.Func("upper", t).Returns(t, changingCase('a', unicode.ToUpper)).Infallible().Also("ucase").Doc("Converts to upper case.")
+	s.Func("lower", t).Returns(t, changingCase('A', unicode.ToLower)).Infallible().Also("lcase").Doc("Converts to lower case.").
+		Spark(spark.Emulates("text", spark.ChangeCase).For("lower lcase"), spark.Writes("text", spark.SameCall))
+	s.Func("upper", t).Returns(t, changingCase('a', unicode.ToUpper)).Infallible().Also("ucase").Doc("Converts to upper case.").
+		Spark(spark.Emulates("text", spark.ChangeCase).For("upper ucase"), spark.Writes("text", spark.SameCall))
 	s.Func("initcap", t).Returns(t, define.Of1(func(r *define.Row, s string) string {
 		b := r.Buffer()
 		inWord := false
@@ -179,7 +186,7 @@ func defineCase(s *define.Set) {
 			inWord = unicode.IsLetter(c) || unicode.IsDigit(c)
 		}
 		return r.Keep(b)
-	})).Infallible().Doc("Capitalizes each word.")
+	})).Infallible().Doc("Capitalizes each word.").Example("initcap('new york')")
 }
 
 // changingCase flips the 26 ASCII letters from first on without decoding, and starts over if the text has others.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -15,7 +16,8 @@ import (
 func defineJoining(s *define.Set) {
 	t, anything := define.Text, expr.AnyType
 	for _, a := range alphabets() {
-		s.Func("||", a.t, a.t).Returns(a.t, define.Of2(concatenate)).Infallible().Doc("Concatenates. Beside text, a value of any type becomes text.")
+		s.Func("||", a.t, a.t).Returns(a.t, define.Of2(concatenate)).Infallible().Doc("Concatenates. Beside text, a value of any type becomes text.").
+			Spark(spark.Emulates("printable printable; bytes bytes; array array", spark.Concat), spark.Writes("text text", spark.SameOperator))
 	}
 	asText := func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("||", b.Cast(args[0], t), b.Cast(args[1], t))
@@ -24,15 +26,17 @@ func defineJoining(s *define.Set) {
 	s.Func("||", anything, t).Means(t, asText)
 	s.Func("concat", anything, anything).Variadic().Returns(t, define.Writing(func(r *define.Row, w define.Writer) string {
 		return joinArgs(r, w, 0, "")
-	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("Concatenates the arguments that are not NULL.")
+	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("Concatenates the arguments that are not NULL.").Example("concat('a', NULL, 1)").
+		Spark(spark.Emulates("printable printable…; bytes bytes…; array array…", spark.Concat), spark.Writes("word word…", spark.WriteConcat))
 	s.Func("concat_ws", t, anything).Variadic().Returns(t, define.Writing(func(r *define.Row, w define.Writer) string {
 		if r.IsNull(0) {
 			r.Null()
 		}
 		return joinArgs(r, w, 1, define.Arg[string](r, 0))
-	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("The same, with the first argument between them.")
+	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("The same, with the first argument between them.").Example("concat_ws('-', 2024, NULL, 3)").
+		Spark(spark.Emulates("text printable…", spark.ConcatWithSeparator), spark.Writes("text word…", spark.SameCall))
 	s.Func("format", t, anything).Variadic().Returns(t, define.Writing(format)).SeesNulls().Bind(define.BindWriting).
-		Doc("Fills in `%s`, `%I` for a name and `%L` for a literal, each with an optional position and width.")
+		Doc("Fills in `%s`, `%I` for a name and `%L` for a literal, each with an optional position and width.").Example("format('%I = %L', 'Name', 'it''s')")
 	s.Func("quote_ident", t).Returns(t, define.Pure1(QuoteIdentifier)).Infallible().Doc("Quotes a name if it needs it.")
 	s.Func("quote_literal", anything).Composes(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("quote_nullable", args[0])
@@ -41,7 +45,7 @@ func defineJoining(s *define.Set) {
 		return b.Call("format", define.String("%L"), b.Cast(args[0], t))
 	}).Doc("The same, giving the word NULL for NULL.")
 	s.Func("parse_ident", t, define.Bool).Returns(define.TextArray, define.Lists(parseIdentifier)).Defaults(vector.BoolValue(true)).
-		Doc("Splits a qualified name. Unless the second argument is false, nothing may follow it.")
+		Doc("Splits a qualified name. Unless the second argument is false, nothing may follow it.").Example(`parse_ident('sales."Q1"')`)
 }
 
 func concatenate(r *define.Row, a, b string) string {

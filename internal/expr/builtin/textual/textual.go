@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -69,15 +70,21 @@ func defineMeasures(s *define.Set) {
 	t, n := define.Text, define.Int
 	for _, a := range alphabets() {
 		s.Func("length", a.t).Returns(n, define.Pure1(func(s string) int32 { return int32(a.count(s)) })).
-			Infallible().Also("char_length", "character_length", "len").Doc("The number of characters, or of bytes.")
+			Infallible().Also("char_length", "character_length", "len").Doc("The number of characters, or of bytes.").Example("length('héllo')").
+			Spark(
+				spark.Reads("text; bytes").For("length len char_length character_length"),
+				spark.Writes("text; bytes", spark.CallAs("length")).For("length char_length character_length"),
+			)
 		s.Func("bit_length", a.t).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("*", b.Call("octet_length", args[0]), define.Integer(8))
-		}).Doc("The number of bits.")
+		}).Doc("The number of bits.").Spark(spark.Reads("text; bytes"))
 		s.Func("position", a.t, a.t).Returns(n, define.Pure2(a.position)).Infallible().Also("strpos", "instr").
-			Doc("Where the second argument first occurs in the first, or 0.")
+			Doc("Where the second argument first occurs in the first, or 0.").Example("position('lo' IN 'hello')").
+			Spark(spark.Reads("text text").For("instr strpos"), spark.Writes("text text", spark.CallAs("instr")).For("position strpos instr"))
 	}
 	for _, measured := range []*vector.Type{t, define.Bytes, vector.CharOf(0)} {
-		s.Func("octet_length", measured).Returns(n, define.Pure1(func(s string) int32 { return int32(len(s)) })).Infallible().Doc("The number of bytes.")
+		s.Func("octet_length", measured).Returns(n, define.Pure1(func(s string) int32 { return int32(len(s)) })).Infallible().Doc("The number of bytes.").
+			Spark(spark.Reads("text; bytes"), spark.Writes("text; bytes", spark.SameCall))
 	}
 	s.Func("locate", t, t, n).Returns(n, define.Of3(func(_ *define.Row, part, s string, from int32) int32 {
 		skipped := characterOffset(s, int64(from)-1)
@@ -85,20 +92,25 @@ func defineMeasures(s *define.Set) {
 			return int32(utf8.RuneCountInString(s[:skipped+at]) + 1)
 		}
 		return 0
-	})).Defaults(vector.Int32Value(1)).Infallible().Doc("Where the first argument occurs in the second, from a position on, or 0.")
+	})).Defaults(vector.Int32Value(1)).Infallible().Doc("Where the first argument occurs in the second, from a position on, or 0.").
+		Example("locate('l', 'hello', 4)").Spark(spark.Reads("text text"), spark.Emulates("text text positive", spark.Locate))
 	s.Func("starts_with", t, t).Returns(define.Bool, define.Pure2(strings.HasPrefix)).Infallible().Prefix(func(call *expr.Call) string {
 		prefix, _ := define.ConstantArg(call.Args[1])
 		return prefix.Text
-	}).Also("startswith", "^@").Doc("Whether the text starts with the prefix.")
-	s.Func("ends_with", t, t).Returns(define.Bool, define.Pure2(strings.HasSuffix)).Infallible().Also("endswith").Doc("Whether the text ends with the suffix.")
-	s.Func("contains", t, t).Returns(define.Bool, define.Pure2(strings.Contains)).Infallible().Doc("Whether the second argument occurs in the first.")
+	}).Also("startswith", "^@").Doc("Whether the text starts with the prefix.").
+		Spark(spark.Reads("text text").For("startswith"), spark.Writes("text text", spark.WriteStartsWith).For("starts_with startswith ^@"))
+	s.Func("ends_with", t, t).Returns(define.Bool, define.Pure2(strings.HasSuffix)).Infallible().Also("endswith").Doc("Whether the text ends with the suffix.").
+		Spark(spark.Reads("text text").For("endswith"))
+	s.Func("contains", t, t).Returns(define.Bool, define.Pure2(strings.Contains)).Infallible().Doc("Whether the second argument occurs in the first.").
+		Spark(spark.Reads("text text"))
 	s.Func("ascii", t).Returns(n, define.Pure1(func(s string) int32 {
 		for _, c := range s {
 			return c
 		}
 		return 0
-	})).Infallible().Doc("The code point of the first character.")
-	s.Func("levenshtein", t, t).Returns(n, define.Of2(levenshtein)).Doc("The edit distance, of texts of up to 1,000 characters.")
+	})).Infallible().Doc("The code point of the first character.").Spark(spark.Reads("text"))
+	s.Func("levenshtein", t, t).Returns(n, define.Of2(levenshtein)).Doc("The edit distance, of texts of up to 1,000 characters.").
+		Example("levenshtein('kitten', 'sitting')").Spark(spark.Reads("text text"))
 }
 
 func levenshtein(r *define.Row, a, b string) int32 {
@@ -153,25 +165,36 @@ func defineParts(s *define.Set) {
 	t, n := define.Text, define.Bigint
 	for _, a := range alphabets() {
 		s.Func("substring", a.t, n, n).Returns(a.t, define.Of3(a.substring)).Defaults(vector.Int64Value(math.MaxInt64)).Bind(bindSubstring).
-			Also("substr").Doc("The part from a position on, of at most a length.")
+			Also("substr").Doc("The part from a position on, of at most a length.").Example("substring('deltasql', 6, 3)").
+			Spark(
+				spark.Emulates("printable integer integer?; bytes count count", spark.Substring).For("substring substr"),
+				spark.Writes("text positive length; bytes positive positive", spark.WriteSubstring).For("substring substr"),
+			)
 		s.Func("overlay", a.t, a.t, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("overlay", append(args, b.Call("length", args[1]))...)
-		}).Doc("Puts the second argument in place of a length of the first, from a position on.")
+		}).Doc("Puts the second argument in place of a length of the first, from a position on.").Example("overlay('deltasql' PLACING 'DB' FROM 6 FOR 3)")
 		s.Func("overlay", a.t, a.t, n, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			before := b.Call("substring", args[0], define.Integer(1), b.Call("-", args[2], define.Integer(1)))
 			return b.Call("||", b.Call("||", before, args[1]), b.Call("substring", args[0], b.Call("+", args[2], args[3])))
 		})
 	}
 	s.Func("left", t, n).Returns(t, define.Pure2(func(s string, n int64) string { return s[:split(s, n, n < 0)] })).
-		Infallible().Doc("The first n characters, or all but the last -n.")
+		Infallible().Doc("The first n characters, or all but the last -n.").Example("left('deltasql', -3)").
+		Spark(spark.Emulates("printable integer", spark.End), spark.Writes("text positive", spark.TypedCall))
 	s.Func("right", t, n).Returns(t, define.Pure2(func(s string, n int64) string { return s[split(s, -max(n, -math.MaxInt64), n >= 0):] })).
-		Infallible().Doc("The last n characters, or all but the first -n.")
+		Infallible().Doc("The last n characters, or all but the first -n.").Example("right('deltasql', 3)").
+		Spark(spark.Emulates("printable integer", spark.End), spark.Writes("text positive", spark.TypedCall))
 	for _, f := range []struct {
 		name, where string
 		trim        func(s, cutset string) string
 	}{{"btrim", "both ends", strings.Trim}, {"ltrim", "the start", strings.TrimLeft}, {"rtrim", "the end", strings.TrimRight}} {
 		s.Func(f.name, t, t).Returns(t, define.Pure2(f.trim)).Defaults(vector.StringValue(" ")).Infallible().
-			Doc("Removes spaces, or the characters given, from " + f.where + ".")
+			Doc("Removes spaces, or the characters given, from "+f.where+".").
+			Spark(
+				spark.Reads("text text?").For("btrim"),
+				spark.Emulates("text text?", spark.TrimSide).For("ltrim rtrim"),
+				spark.Writes("text space", spark.WriteTrimSpaces),
+			)
 		s.Func(f.name, define.Bytes, define.Bytes).Returns(define.Bytes, define.Pure2(func(s, cutset string) string {
 			for f.name != "rtrim" && s != "" && strings.IndexByte(cutset, s[0]) >= 0 {
 				s = s[1:]
@@ -182,16 +205,20 @@ func defineParts(s *define.Set) {
 			return s
 		})).Infallible()
 	}
-	s.Func("trim", t, t).Returns(t, define.Pure2(strings.Trim)).Defaults(vector.StringValue(" ")).Infallible().Doc("The same as `btrim`.")
+	s.Func("trim", t, t).Returns(t, define.Pure2(strings.Trim)).Defaults(vector.StringValue(" ")).Infallible().Doc("The same as `btrim`.").
+		Spark(spark.Reads("text text?"))
 }
 
 func defineSplitting(s *define.Set) {
 	t := define.Text
-	s.Func("split_part", t, t, define.Bigint).Returns(t, define.Of3(splitPart)).Doc("The n-th field, counted from the end if n is negative.")
+	s.Func("split_part", t, t, define.Bigint).Returns(t, define.Of3(splitPart)).Doc("The n-th field, counted from the end if n is negative.").
+		Example("split_part('a,b,c', ',', -1)").Spark(spark.Same("text text count"))
 	s.Func("substring_index", t, t, define.Int).Returns(t, define.Of3(substringIndex)).Infallible().
-		Doc("What lies before the n-th delimiter, or after the -n-th from the end.")
+		Doc("What lies before the n-th delimiter, or after the -n-th from the end.").
+		Example("substring_index('a.b.c', '.', 2)").Spark(spark.Reads("text text count"))
 	s.Func("string_to_array", t, t, t).Returns(define.TextArray, define.Lists(splitText)).Defaults(vector.NullValue(t)).SeesNulls().Infallible().
-		Doc("Splits at a delimiter, or into characters if it is NULL. Fields equal to the third argument become NULL.")
+		Doc("Splits at a delimiter, or into characters if it is NULL. Fields equal to the third argument become NULL.").
+		Example("string_to_array('a,,c', ',', '')")
 	s.Func("string_to_table", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("unnest", b.Call("string_to_array", args...))
 	}).Defaults(vector.NullValue(t)).Doc("The same, into rows.")

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"math"
@@ -9,12 +9,9 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// Class names a set of arguments.
-type Class string
-
-// Has reports whether an argument is of the class. A NULL without a type is of every one.
-func (c Class) Has(arg expr.Expr) bool {
-	return expr.IsUntyped(arg) && expr.IsNullConstant(arg) || classes[c](arg)
+// IsOf reports whether an argument is of a class. A NULL without a type is of every one.
+func IsOf(class expr.SparkClass, arg expr.Expr) bool {
+	return expr.IsUntyped(arg) && expr.IsNullConstant(arg) || classes[class](arg)
 }
 
 type test = func(expr.Expr) bool
@@ -32,7 +29,7 @@ var (
 	isPlain     = either(isNumber, isMoment, isText, kinds(vector.Bool, vector.Binary, vector.UUID, vector.Time))
 )
 
-var classes = map[Class]test{
+var classes = map[expr.SparkClass]test{
 	"any":       either(isPlain, isNested, kinds(vector.JSON)),
 	"plain":     isPlain,
 	"bool":      kinds(vector.Bool),
@@ -155,8 +152,8 @@ func constantText(e expr.Expr) string {
 	return value.Text
 }
 
-// shareType reports whether Spark, in any mode, gives values the common type that we do.
-func shareType(name string, args []expr.Expr) bool {
+// ShareType reports whether Spark, in any mode, gives values the common type that we do.
+func ShareType(args []expr.Expr) bool {
 	typed := slices.DeleteFunc(slices.Clone(args), expr.IsUntyped)
 	for _, arg := range typed {
 		first := typed[0]
@@ -167,11 +164,11 @@ func shareType(name string, args []expr.Expr) bool {
 	if slices.ContainsFunc(args, isLiteral) && slices.ContainsFunc(typed, isNumber) {
 		return false
 	}
-	return mixesAlike(name, typed) && fitsOneDecimal(typed)
+	return MixesAlike(typed) && fitsOneDecimal(typed)
 }
 
-// mixesAlike excludes a real beside an exact number, whose common type depends on Spark's settings.
-func mixesAlike(_ string, args []expr.Expr) bool {
+// MixesAlike excludes a real beside an exact number, whose common type depends on Spark's settings.
+func MixesAlike(args []expr.Expr) bool {
 	return !slices.ContainsFunc(args, kinds(vector.Float32)) || !slices.ContainsFunc(args, either(isInteger, isDecimal))
 }
 
@@ -188,29 +185,30 @@ func fitsOneDecimal(args []expr.Expr) bool {
 	return whole+scale <= vector.MaxPrecision
 }
 
-func afterFirst(condition func(string, []expr.Expr) bool) func(string, []expr.Expr) bool {
-	return func(name string, args []expr.Expr) bool { return condition(name, args[1:]) }
+// RestShareType is ShareType for the arguments after the first.
+func RestShareType(args []expr.Expr) bool { return ShareType(args[1:]) }
+
+// HoldsElement is ShareType for an array's elements and a value.
+func HoldsElement(args []expr.Expr) bool {
+	return isNested(args[0]) && ShareType([]expr.Expr{ofType(args[0].Type().Element()), args[1]})
 }
 
-func holdsElement(name string, args []expr.Expr) bool {
-	return isNested(args[0]) && shareType(name, []expr.Expr{ofType(args[0].Type().Element()), args[1]})
+// HoldsSameKind is HoldsElement for a value that needs no conversion.
+func HoldsSameKind(args []expr.Expr) bool {
+	return HoldsElement(args) && (isConstant(args[1]) || args[0].Type().Element().Kind == args[1].Type().Kind)
 }
 
-func holdsSameKind(name string, args []expr.Expr) bool {
-	return holdsElement(name, args) && (isConstant(args[1]) || args[0].Type().Element().Kind == args[1].Type().Kind)
-}
-
-// pairsShareTypes is shareType for the keys, and for the values, among arguments that alternate.
-func pairsShareTypes(name string, args []expr.Expr) bool {
+// PairsShareTypes is ShareType for the keys, and for the values, among arguments that alternate.
+func PairsShareTypes(args []expr.Expr) bool {
 	var sides [2][]expr.Expr
 	for i, arg := range args {
 		sides[i%2] = append(sides[i%2], arg)
 	}
-	return shareType(name, sides[0]) && shareType(name, sides[1])
+	return ShareType(sides[0]) && ShareType(sides[1])
 }
 
 // castsByWidening admits a cast of a nested value that has no parts, or whose parts keep their kinds and names.
-func castsByWidening(_ string, args []expr.Expr) bool {
+func castsByWidening(args []expr.Expr) bool {
 	return expr.IsEmptyCollection(args[0]) || expr.IsUntyped(args[0]) || keepsKinds(args[0].Type(), args[1].Type())
 }
 
@@ -219,12 +217,15 @@ func keepsKinds(from, to *vector.Type) bool {
 		slices.EqualFunc(from.Fields, to.Fields, func(a, b vector.Field) bool { return a.Name == b.Name && keepsKinds(a.Type, b.Type) })
 }
 
-// keepsEveryDigit reports whether Spark computes with decimals exactly: it rounds where a type would have more than 38 digits.
-func keepsEveryDigit(name string, args []expr.Expr) bool {
+// ExactProduct reports whether Spark multiplies decimals exactly: it rounds where a type would have more than 38 digits.
+func ExactProduct(args []expr.Expr) bool {
 	left, right := args[0].Type(), args[1].Type()
-	if name == "*" {
-		return left.Precision+right.Precision < vector.MaxPrecision || left.Scale+right.Scale <= scaleAlwaysKept
-	}
+	return left.Precision+right.Precision < vector.MaxPrecision || left.Scale+right.Scale <= scaleAlwaysKept
+}
+
+// ExactSum is ExactProduct for sums, differences and remainders.
+func ExactSum(args []expr.Expr) bool {
+	left, right := args[0].Type(), args[1].Type()
 	whole := max(left.Precision-left.Scale, right.Precision-right.Scale)
 	return whole+max(left.Scale, right.Scale) < vector.MaxPrecision
 }

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
@@ -6,26 +6,28 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// editArray is NULL for a NULL array, and array_remove for a NULL element too.
-func (r reader) editArray(name string, args []expr.Expr) expr.Expr {
+// EditArray is NULL for a NULL array, and array_remove for a NULL element too.
+func EditArray(r Reader, name string, args []expr.Expr) expr.Expr {
 	if name == "array_remove" {
-		return r.strict(name, args)
+		return Strict(r, name, args)
 	}
 	return r.If(anyNull(args[:1]), expr.Null(vector.NullType), r.Call(name, args...))
 }
 
-func (r reader) elementAt(name string, args []expr.Expr) expr.Expr {
+// ElementAt refuses the index 0.
+func ElementAt(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr { return r.Call("=", args[1], define.Integer(0)) })
 }
 
-func (r reader) slice(name string, args []expr.Expr) expr.Expr {
+// Slice refuses the start 0 and a negative length.
+func Slice(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr {
 		return expr.AnyOf(r.Call("=", args[1], define.Integer(0)), r.Call("<", args[2], define.Integer(0)))
 	})
 }
 
-// overlap is NULL, and not false, where a NULL element might have matched.
-func (r reader) overlap(name string, args []expr.Expr) expr.Expr {
+// Overlap is NULL, and not false, where a NULL element might have matched.
+func Overlap(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.shownAs(name, args, func(args []expr.Expr) expr.Expr {
 		size := func(array expr.Expr) expr.Expr { return r.Call("size", array) }
 		mightMatch := func(array, other expr.Expr) expr.Expr {

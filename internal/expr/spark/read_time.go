@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"regexp"
@@ -9,7 +9,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-func (r reader) extract(name string, args []expr.Expr) expr.Expr {
+// Extract is an int but for seconds, and counts weekdays from 1.
+func Extract(r Reader, name string, args []expr.Expr) expr.Expr {
 	switch field := strings.ToLower(constantText(args[0])); field {
 	case "dow":
 		return r.Call("dayofweek", args[1])
@@ -19,8 +20,8 @@ func (r reader) extract(name string, args []expr.Expr) expr.Expr {
 	return r.Cast(r.Call(name, args...), vector.Int32Type)
 }
 
-// shiftDate keeps a date a date, unless the interval has a time of day.
-func (r reader) shiftDate(name string, args []expr.Expr) expr.Expr {
+// ShiftDate keeps a date a date, unless the interval has a time of day.
+func ShiftDate(r Reader, name string, args []expr.Expr) expr.Expr {
 	shifted := r.Call(name, args...)
 	if interval, _ := expr.ValueOf(expr.Fold(nil, args[1])); interval.Interval.Micros == 0 {
 		return r.Cast(shifted, vector.DateType)
@@ -28,22 +29,23 @@ func (r reader) shiftDate(name string, args []expr.Expr) expr.Expr {
 	return r.Cast(shifted, vector.TimestampTZType)
 }
 
-func (r reader) castToInstant(name string, args []expr.Expr) expr.Expr {
+// CastToInstant is to_date or to_timestamp without a pattern.
+func CastToInstant(r Reader, name string, args []expr.Expr) expr.Expr {
 	if name == "to_date" {
 		return r.convert(args[0], vector.DateType, expr.Explicit)
 	}
 	return r.convert(args[0], vector.TimestampTZType, expr.Explicit)
 }
 
-// ofParsed reads a function whose first argument Spark casts from text to a type.
-func ofParsed(to *vector.Type) readFunc {
-	return func(r reader, name string, args []expr.Expr) expr.Expr {
+// OfParsed reads a function whose first argument Spark casts from text to a type.
+func OfParsed(to *vector.Type) Emulation {
+	return func(r Reader, name string, args []expr.Expr) expr.Expr {
 		return r.Call(name, append([]expr.Expr{r.convert(args[0], to, expr.Explicit)}, args[1:]...)...)
 	}
 }
 
-// wholeSeconds cuts a fraction off towards 1970.
-func (r reader) wholeSeconds(_ string, args []expr.Expr) expr.Expr {
+// WholeSeconds cuts a fraction off towards 1970.
+func WholeSeconds(r Reader, _ string, args []expr.Expr) expr.Expr {
 	const microsPerSecond = 1_000_000
 	return r.Call("/", r.Call("unix_micros", r.Cast(args[0], vector.TimestampTZType)), define.Integer(microsPerSecond))
 }
@@ -51,8 +53,8 @@ func (r reader) wholeSeconds(_ string, args []expr.Expr) expr.Expr {
 // unpaddedField finds a letter of a Java pattern that takes a number with or without a leading zero.
 var unpaddedField = regexp.MustCompile(`\b[MdHhms]\b`)
 
-// parseSeconds reads text by a Java pattern. Spark demands all of the pattern and no more, so the result must print as the text.
-func (r reader) parseSeconds(name string, args []expr.Expr) expr.Expr {
+// ParseSeconds reads text by a Java pattern. Spark demands all of the pattern and no more, so the result must print as the text.
+func ParseSeconds(r Reader, name string, args []expr.Expr) expr.Expr {
 	pattern := args[1]
 	comparable := func(text expr.Expr) expr.Expr {
 		if unpaddedField.MatchString(constantText(pattern)) {
@@ -66,6 +68,7 @@ func (r reader) parseSeconds(name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-func (r reader) parseInstant(name string, args []expr.Expr) expr.Expr {
-	return r.castToInstant(name, []expr.Expr{r.Call("timestamp_seconds", r.parseSeconds("unix_timestamp", args))})
+// ParseInstant is to_date or to_timestamp with a pattern.
+func ParseInstant(r Reader, name string, args []expr.Expr) expr.Expr {
+	return CastToInstant(r, name, []expr.Expr{r.Call("timestamp_seconds", ParseSeconds(r, "unix_timestamp", args))})
 }

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"math"
@@ -51,7 +51,8 @@ func areDecimals(args []expr.Expr) bool {
 	return slices.ContainsFunc(args, isDecimal) && !slices.ContainsFunc(args, either(isFloat, expr.IsUntyped))
 }
 
-func (r reader) arithmetic(name string, args []expr.Expr) expr.Expr {
+// Arithmetic gives a decimal result Spark's type.
+func Arithmetic(r Reader, name string, args []expr.Expr) expr.Expr {
 	result := r.Call(name, args...)
 	if !areDecimals(args) {
 		return result
@@ -66,9 +67,10 @@ func (r reader) arithmetic(name string, args []expr.Expr) expr.Expr {
 	return r.Cast(result, to)
 }
 
-func (r reader) quotient(name string, args []expr.Expr) expr.Expr {
+// Quotient divides anything but decimals as doubles.
+func Quotient(r Reader, name string, args []expr.Expr) expr.Expr {
 	if areDecimals(args) {
-		return r.arithmetic(name, args)
+		return Arithmetic(r, name, args)
 	}
 	// PostgreSQL lets NaN be divided by zero.
 	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
@@ -76,49 +78,52 @@ func (r reader) quotient(name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-func (r reader) wholeQuotient(_ string, args []expr.Expr) expr.Expr {
+// WholeQuotient is a bigint.
+func WholeQuotient(r Reader, _ string, args []expr.Expr) expr.Expr {
 	return r.Call("/", r.Cast(args[0], vector.Int64Type), args[1])
 }
 
-func (r reader) doubles(args []expr.Expr) []expr.Expr {
+func (r Reader) doubles(args []expr.Expr) []expr.Expr {
 	return mapped(args, func(e expr.Expr) expr.Expr { return r.Cast(e, vector.Float64Type) })
 }
 
-// ofDoubles computes in double precision whatever the arguments are.
-func (r reader) ofDoubles(name string, args []expr.Expr) expr.Expr {
+// OfDoubles computes in double precision whatever the arguments are.
+func OfDoubles(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, r.doubles(args)...)
 }
 
-// power refuses 1 to a power that is not finite, which is 1 in C and NaN in Java.
-func (r reader) power(name string, args []expr.Expr) expr.Expr {
+// Power refuses 1 to a power that is not finite, which is 1 in C and NaN in Java.
+func Power(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
 		isFinite := r.Call("<", r.Call("abs", args[1]), expr.Const(vector.Float64Value(math.Inf(1))))
 		return expr.AllOf(r.Call("=", r.Call("abs", args[0]), define.Integer(1)), expr.Negate(isFinite))
 	})
 }
 
-// angle takes -0 for 0.
-func (r reader) angle(name string, args []expr.Expr) expr.Expr {
+// Angle takes -0 for 0.
+func Angle(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, mapped(r.doubles(args), func(e expr.Expr) expr.Expr { return r.Call("+", e, define.Integer(0)) })...)
 }
 
-func (r reader) logOfNext(name string, args []expr.Expr) expr.Expr {
+// LogOfNext refuses what has no logarithm.
+func LogOfNext(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, r.doubles(args), func(args []expr.Expr) expr.Expr { return r.Call("<=", args[0], define.Integer(-1)) })
 }
 
-// factorial is a bigint.
-func (r reader) factorial(name string, args []expr.Expr) expr.Expr {
+// Factorial is a bigint.
+func Factorial(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Cast(r.Call(name, args...), vector.Int64Type)
 }
 
-func (r reader) sign(name string, args []expr.Expr) expr.Expr {
+// Sign is a double, and NaN for NaN.
+func Sign(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.shownAs(name, r.doubles(args), func(args []expr.Expr) expr.Expr {
 		return r.If(r.Call("isnan", args[0]), args[0], r.Call(name, args...))
 	})
 }
 
-// roundExact keeps an integer's type.
-func (r reader) roundExact(name string, args []expr.Expr) expr.Expr {
+// RoundExact keeps an integer's type.
+func RoundExact(r Reader, name string, args []expr.Expr) expr.Expr {
 	switch {
 	case !isInteger(args[0]):
 		return r.Call(name, args...)
@@ -128,21 +133,22 @@ func (r reader) roundExact(name string, args []expr.Expr) expr.Expr {
 	return r.Cast(r.Call(name, args...), args[0].Type())
 }
 
-func (r reader) logarithm(name string, args []expr.Expr) expr.Expr {
+// Logarithm is the natural one unless a base is given.
+func Logarithm(r Reader, name string, args []expr.Expr) expr.Expr {
 	if len(args) == 1 {
 		name = "ln"
 	}
-	return r.ofDoubles(name, args)
+	return OfDoubles(r, name, args)
 }
 
-// roundFloat rounds the shortest decimal that reads as the float, halves away from zero.
-func (r reader) roundFloat(name string, args []expr.Expr) expr.Expr {
+// RoundFloat rounds the shortest decimal that reads as the float, halves away from zero.
+func RoundFloat(r Reader, name string, args []expr.Expr) expr.Expr {
 	exact := r.Cast(r.Cast(r.Cast(args[0], vector.Float64Type), vector.StringType), vector.DecimalOf(vector.MaxPrecision, 18))
 	return r.Cast(r.Call(name, append([]expr.Expr{exact}, args[1:]...)...), args[0].Type())
 }
 
-// roundToWhole gives a bigint for anything but a decimal.
-func (r reader) roundToWhole(name string, args []expr.Expr) expr.Expr {
+// RoundToWhole gives a bigint for anything but a decimal.
+func RoundToWhole(r Reader, name string, args []expr.Expr) expr.Expr {
 	switch {
 	case isDecimal(args[0]):
 		return r.Call(name, args...)

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"math"
@@ -14,8 +14,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// changeCase follows Unicode's full mappings, in which ß becomes SS.
-func (r reader) changeCase(name string, args []expr.Expr) expr.Expr {
+// ChangeCase follows Unicode's full mappings, in which ß becomes SS.
+func ChangeCase(r Reader, name string, args []expr.Expr) expr.Expr {
 	simple, full := strings.ToLower, cases.Lower
 	if name == "upper" || name == "ucase" {
 		simple, full = strings.ToUpper, cases.Upper
@@ -28,26 +28,27 @@ func (r reader) changeCase(name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-// trimSide takes the characters before the text.
-func (r reader) trimSide(name string, args []expr.Expr) expr.Expr {
+// TrimSide takes the characters before the text.
+func TrimSide(r Reader, name string, args []expr.Expr) expr.Expr {
 	if len(args) == 2 {
 		return r.Call(name, args[1], args[0])
 	}
 	return r.Call(name, args...)
 }
 
-func (r reader) text(e expr.Expr) expr.Expr { return r.Cast(r.printable(e), vector.StringType) }
+func (r Reader) text(e expr.Expr) expr.Expr { return r.Cast(r.printable(e), vector.StringType) }
 
-func (r reader) pad(name string, args []expr.Expr) expr.Expr {
+// Pad takes any printable value.
+func Pad(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, append([]expr.Expr{r.text(args[0])}, args[1:]...)...)
 }
 
-// end is left or right, which give nothing for a negative length.
-func (r reader) end(name string, args []expr.Expr) expr.Expr {
+// End is left or right, which give nothing for a negative length.
+func End(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, r.text(args[0]), r.atLeastZero(args[1]))
 }
 
-func (r reader) atLeastZero(n expr.Expr) expr.Expr {
+func (r Reader) atLeastZero(n expr.Expr) expr.Expr {
 	if isAtLeast(n, 0) {
 		return n
 	}
@@ -55,8 +56,8 @@ func (r reader) atLeastZero(n expr.Expr) expr.Expr {
 	return r.If(r.Call("<", n, define.Integer(0)), define.Integer(0), n)
 }
 
-// substring counts a negative position from the end, and takes 0 for 1.
-func (r reader) substring(name string, args []expr.Expr) expr.Expr {
+// Substring counts a negative position from the end, and takes 0 for 1.
+func Substring(r Reader, name string, args []expr.Expr) expr.Expr {
 	args = slices.Clone(args)
 	if args[0].Type().Kind != vector.Binary {
 		args[0] = r.text(args[0])
@@ -76,8 +77,8 @@ func (r reader) substring(name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, args...)
 }
 
-// concat is NULL if any argument is.
-func (r reader) concat(_ string, args []expr.Expr) expr.Expr {
+// Concat is NULL if any argument is.
+func Concat(r Reader, _ string, args []expr.Expr) expr.Expr {
 	kind := args[0].Type().Kind
 	if kind != vector.List && kind != vector.Binary {
 		args = mapped(args, r.text)
@@ -92,14 +93,15 @@ func (r reader) concat(_ string, args []expr.Expr) expr.Expr {
 	return r.If(anyNull(args), expr.Null(vector.NullType), result)
 }
 
-func (r reader) concatWithSeparator(name string, args []expr.Expr) expr.Expr {
+// ConcatWithSeparator takes any printable values.
+func ConcatWithSeparator(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Call(name, mapped(args, r.text)...)
 }
 
 var javaReplacement = strings.NewReplacer(`\\`, `\\`, `\$`, "$", `\`, "", "$0", `\&`, "$", `\`)
 
-// regexpReplace replaces every match, and takes $1 for a group.
-func (r reader) regexpReplace(name string, args []expr.Expr) expr.Expr {
+// RegexpReplace replaces every match, and takes $1 for a group.
+func RegexpReplace(r Reader, name string, args []expr.Expr) expr.Expr {
 	replacement := args[2]
 	if !expr.IsNullConstant(replacement) {
 		replacement = define.String(javaReplacement.Replace(constantText(expr.Fold(nil, replacement))))
@@ -109,13 +111,14 @@ func (r reader) regexpReplace(name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-func (r reader) search(name string, args []expr.Expr) expr.Expr {
+// Search refuses the text in which Java finds other matches.
+func Search(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr { return r.searchDiffers(name, args) })
 }
 
 // searchDiffers holds where Java finds other matches than we do: its $ also stands before a final
 // line end, and an empty match also within a character beyond 16 bits, or at the end of what it splits.
-func (r reader) searchDiffers(name string, args []expr.Expr) expr.Expr {
+func (r Reader) searchDiffers(name string, args []expr.Expr) expr.Expr {
 	text, pattern := args[0], args[1]
 	endsInNewline := expr.AllOf(r.Call("contains", pattern, define.String("$")), r.matches(text, `[\n\r\x{85}\x{2028}\x{2029}]\z`))
 	emptyCounts := r.matches(text, `[\x{10000}-\x{10FFFF}]`)
@@ -125,16 +128,17 @@ func (r reader) searchDiffers(name string, args []expr.Expr) expr.Expr {
 	return expr.AnyOf(endsInNewline, expr.AllOf(r.Call("rlike", define.String(""), pattern), emptyCounts))
 }
 
-func (r reader) matches(text expr.Expr, pattern string) expr.Expr {
+func (r Reader) matches(text expr.Expr, pattern string) expr.Expr {
 	return r.Call("rlike", text, define.String(pattern))
 }
 
-func (r reader) unhex(name string, args []expr.Expr) expr.Expr {
+// Unhex refuses white space.
+func Unhex(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr { return r.matches(args[0], `\s`) })
 }
 
-// formatNumber keeps the sign of a number that rounds to zero.
-func (r reader) formatNumber(name string, args []expr.Expr) expr.Expr {
+// FormatNumber keeps the sign of a number that rounds to zero.
+func FormatNumber(r Reader, name string, args []expr.Expr) expr.Expr {
 	number := args[0]
 	if isInteger(number) {
 		number = r.Cast(number, expr.Numeric)
@@ -146,13 +150,13 @@ func (r reader) formatNumber(name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-// locate refuses to seek nothing from a position, which Spark finds at 1.
-func (r reader) locate(name string, args []expr.Expr) expr.Expr {
+// Locate refuses to seek nothing from a position, which Spark finds at 1.
+func Locate(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr { return r.Call("=", args[0], define.String("")) })
 }
 
-// base64 refuses what is long enough for Spark to break into lines, as some of its versions do.
-func (r reader) base64(name string, args []expr.Expr) expr.Expr {
+// Base64 refuses what is long enough for Spark to break into lines, as some of its versions do.
+func Base64(r Reader, name string, args []expr.Expr) expr.Expr {
 	const bytesInLine = 57
 	return r.refusing(name, args, func(args []expr.Expr) expr.Expr {
 		return r.Call(">", r.Call("octet_length", args[0]), define.Integer(bytesInLine))

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"slices"
@@ -17,26 +17,30 @@ var castFunctions = map[string]*vector.Type{
 	"date": vector.DateType, "timestamp": vector.TimestampTZType,
 }
 
-// Call binds a call of one of Spark's functions or operators, with Spark's meaning.
-func Call(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, error) {
+// Read binds a call of one of Spark's functions or operators, with Spark's meaning.
+func Read(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, error) {
 	if to := castFunctions[name]; to != nil && len(args) == 1 {
-		return Convert(functions, Cast, args[0], to)
+		return ReadCast(functions, Cast, args[0], to)
 	}
 	if name == "round" && len(args) == 2 && isClock(args[0]) {
 		// Spark rounds no timestamp, so only deltasql can have stored this.
 		return functions.Resolve(name, args...)
 	}
 	args = mapped(args, jsonAsText)
-	form, ok := find(name, args, Signature.IsRead)
+	form, ok := find(functions, name, args, isRead)
 	if !ok {
 		return nil, refuseToRead(name, args)
 	}
+	return form.Read(functions, name, args)
+}
+
+func (emulate Emulation) read(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, error) {
 	return define.Build(functions, func(b *define.Builder) expr.Expr {
-		r := reader{b, functions}
+		r := Reader{b, functions}
 		if !slices.Contains(ignorePadding, name) {
 			args = mapped(args, r.asStored)
 		}
-		return form.read(r, name, args)
+		return emulate(r, name, args)
 	})
 }
 
@@ -51,44 +55,47 @@ func jsonAsText(e expr.Expr) expr.Expr {
 // ignorePadding lists the operators for which Spark pads both sides of a char(n) alike.
 var ignorePadding = strings.Fields("= <> < <= > >= <=>")
 
-// Convert binds Spark's Cast or TryCast.
-func Convert(functions *expr.Registry, kind string, operand expr.Expr, to *vector.Type) (expr.Expr, error) {
-	if isLiteral(operand) && (to.Kind == vector.Interval || to.IsNested() || isMoment(ofType(to)) && isInfinity(constantText(operand))) {
+// ReadCast binds Spark's Cast or TryCast.
+func ReadCast(functions *expr.Registry, kind string, operand expr.Expr, to *vector.Type) (expr.Expr, error) {
+	if isLiteral(operand) && (to.Kind == vector.Interval || to.IsNested() || IsInfinity(to, constantText(operand))) {
 		// Spark has no such cast. It is a typed literal, as is INTERVAL '1' DAY.
 		return expr.Coerce(operand, to, expr.Explicit)
 	}
-	return Call(functions, kind, []expr.Expr{operand, ofType(to)})
+	return Read(functions, kind, []expr.Expr{operand, ofType(to)})
 }
 
 // Check refuses the operands of Case, In or coalesce unless Spark gives them the type that we do.
-func Check(construct string, operands []expr.Expr) error {
-	if _, ok := find(construct, operands, Signature.IsRead); !ok {
+func Check(functions *expr.Registry, construct string, operands []expr.Expr) error {
+	if _, ok := find(functions, construct, operands, isRead); !ok {
 		return refuseToRead(construct, operands)
 	}
 	return nil
 }
 
-func isInfinity(text string) bool { return text == "infinity" || text == "-infinity" }
+// IsInfinity finds the dates and timestamps that Spark lacks.
+func IsInfinity(t *vector.Type, text string) bool {
+	return isMoment(ofType(t)) && (text == "infinity" || text == "-infinity")
+}
 
 func refuseToRead(name string, args []expr.Expr) error {
 	return sqlerr.Unsupported("Spark's meaning of %s", describe(name, args))
 }
 
-// reader composes Spark's functions from PostgreSQL's.
-type reader struct {
+// Reader composes Spark's functions from PostgreSQL's.
+type Reader struct {
 	*define.Builder
 	functions *expr.Registry
 }
 
-func (r reader) namesake(name string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
+func namesake(r Reader, name string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
 
-// as reads a function as ours of another name.
-func as(name string) readFunc {
-	return func(r reader, _ string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
+// As reads a function as ours of another name.
+func As(name string) Emulation {
+	return func(r Reader, _ string, args []expr.Expr) expr.Expr { return r.Call(name, args...) }
 }
 
 // shownAs computes an expression of some arguments, each of them once, and looks like a plain call where a definition is shown.
-func (r reader) shownAs(name string, args []expr.Expr, compose func(args []expr.Expr) expr.Expr) expr.Expr {
+func (r Reader) shownAs(name string, args []expr.Expr, compose func(args []expr.Expr) expr.Expr) expr.Expr {
 	var set define.Set
 	set.Func(name).SeesNulls().Composes(nil, func(_ *define.Builder, args []expr.Expr) expr.Expr { return compose(args) })
 	function := set.Functions()[0]
@@ -96,12 +103,12 @@ func (r reader) shownAs(name string, args []expr.Expr, compose func(args []expr.
 }
 
 // refusing is our namesake, but for the rows where a condition of its arguments holds: those fail.
-func (r reader) refusing(name string, args []expr.Expr, condition func(args []expr.Expr) expr.Expr) expr.Expr {
+func (r Reader) refusing(name string, args []expr.Expr, condition func(args []expr.Expr) expr.Expr) expr.Expr {
 	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr { return r.unless(condition(args), name, r.Call(name, args...)) })
 }
 
 // unless is e, or an error where the condition holds.
-func (r reader) unless(condition expr.Expr, name string, e expr.Expr) expr.Expr {
+func (r Reader) unless(condition expr.Expr, name string, e expr.Expr) expr.Expr {
 	fail := func(*vector.Vector, []*vector.Vector) error {
 		return sqlerr.Unsupported("Spark's meaning of %s for these values", name)
 	}
@@ -113,8 +120,8 @@ func anyNull(args []expr.Expr) expr.Expr {
 	return expr.AnyOf(mapped(args, func(e expr.Expr) expr.Expr { return &expr.IsNull{Arg: expr.Settle(e)} })...)
 }
 
-// strict is our namesake, made NULL if any argument is.
-func (r reader) strict(name string, args []expr.Expr) expr.Expr {
+// Strict is our namesake, made NULL if any argument is.
+func Strict(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.If(anyNull(args), expr.Null(vector.NullType), r.Call(name, args...))
 }
 
@@ -127,7 +134,7 @@ func mapped(args []expr.Expr, change func(expr.Expr) expr.Expr) []expr.Expr {
 }
 
 // asStored gives a char(n) its padding, which Spark's functions see.
-func (r reader) asStored(e expr.Expr) expr.Expr {
+func (r Reader) asStored(e expr.Expr) expr.Expr {
 	if t := e.Type(); t.Alias == vector.AliasBpchar && t.Length > 0 {
 		return r.Call("rpad", e, define.Integer(int32(t.Length)))
 	}

@@ -1,4 +1,4 @@
-package sparksql
+package spark
 
 import (
 	"regexp"
@@ -9,15 +9,15 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-func (r reader) cast(_ string, args []expr.Expr) expr.Expr {
+func (r Reader) cast(_ string, args []expr.Expr) expr.Expr {
 	return r.convert(args[0], args[1].Type(), expr.Explicit)
 }
 
-func (r reader) tryCast(_ string, args []expr.Expr) expr.Expr {
+func (r Reader) tryCast(_ string, args []expr.Expr) expr.Expr {
 	return r.convert(args[0], args[1].Type(), expr.Try)
 }
 
-func (r reader) convert(e expr.Expr, to *vector.Type, mode expr.CastMode) expr.Expr {
+func (r Reader) convert(e expr.Expr, to *vector.Type, mode expr.CastMode) expr.Expr {
 	switch {
 	case to.Kind == vector.String:
 		e = r.printable(e)
@@ -36,7 +36,7 @@ func (r reader) convert(e expr.Expr, to *vector.Type, mode expr.CastMode) expr.E
 }
 
 // printable returns a value whose text is what Spark prints for e.
-func (r reader) printable(e expr.Expr) expr.Expr {
+func (r Reader) printable(e expr.Expr) expr.Expr {
 	switch t := e.Type(); {
 	case t.Kind == vector.TimestampTZ:
 		return r.Cast(e, vector.TimestampType)
@@ -63,7 +63,7 @@ var (
 )
 
 // plainlySpelled lets only the text through that Spark converts to a type as we do.
-func (r reader) plainlySpelled(e expr.Expr, to *vector.Type, mode expr.CastMode) expr.Expr {
+func (r Reader) plainlySpelled(e expr.Expr, to *vector.Type, mode expr.CastMode) expr.Expr {
 	var s spelling
 	switch target := ofType(to); {
 	case isInteger(target):

@@ -1,0 +1,59 @@
+package sparksql
+
+import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// StandardCall restates Spark's ways to call a function as standard ones.
+func StandardCall(written *sql.Call, traits expr.Traits) *sql.Call {
+	call := *written
+	switch {
+	case traits.Has(expr.OrdersWithinGroup) && call.WithinGroup != nil && call.OrderBy == nil:
+		call.OrderBy = call.WithinGroup
+		call.WithinGroup = nil
+	case traits.Has(expr.CountsRows) && call.Distinct && len(call.Args) > 1:
+		// A row counts only if none of its values is NULL.
+		row := &sql.Row{Pos: call.Pos, Fields: call.Args}
+		complete := &sql.Is{Pos: call.Pos, Operand: row, Test: sql.IsNull, Not: true}
+		call.Args = []sql.Expr{&sql.Case{Pos: call.Pos, Whens: []sql.When{{Condition: complete, Result: row}}}}
+	case traits.Has(expr.TakesNullsFlag) && len(call.Args) == 2:
+		if flag, ok := call.Args[1].(*sql.Literal); ok && flag.Kind == sql.BoolLiteral {
+			call.Args = call.Args[:1]
+			call.IgnoreNulls = call.IgnoreNulls || flag.Value == "true"
+		}
+	case traits.Has(expr.TakesUnit) && len(call.Args) == 3:
+		if ref, ok := call.Args[0].(*sql.ColumnRef); ok && len(ref.Parts) == 1 {
+			unit := ref.Parts[0]
+			call.Args = []sql.Expr{&sql.Literal{Pos: unit.Pos, Kind: sql.StringLiteral, Value: unit.Name}, call.Args[1], call.Args[2]}
+		}
+	}
+	return &call
+}
+
+// Schema returns the type, or the list of fields, that a call's second argument spells.
+func Schema(call *sql.Call, resolve func(*sql.TypeName) (*vector.Type, error)) (*vector.Type, error) {
+	var schema *sql.Literal
+	if len(call.Args) == 2 && call.Named == nil && call.AggregateSyntax() == "" {
+		schema, _ = call.Args[1].(*sql.Literal)
+	}
+	if schema == nil || schema.Kind != sql.StringLiteral {
+		return nil, sqlerr.Unsupported("%s with anything but a value and a quoted schema", call.Name)
+	}
+	name, err := sql.ParseType(schema.Value)
+	if err != nil || name.Fields == nil {
+		name, err = sql.ParseType("struct<" + schema.Value + ">")
+	}
+	var t *vector.Type
+	if err == nil {
+		t, err = resolve(name)
+	}
+	if err != nil {
+		// The cause's position is within the schema, not the statement.
+		cause := sqlerr.From(err)
+		return nil, sqlerr.New(cause.Code, "invalid schema in %s: %s", call.Name, cause.Message).At(schema.Position())
+	}
+	return t, nil
+}
