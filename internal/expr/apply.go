@@ -41,7 +41,9 @@ func newApplication(kernel Kernel, operands []*slot, t *vector.Type, strict bool
 	variables := 0
 	for i, operand := range operands {
 		if !operand.fixed {
-			a.variable, variables, a.hopeful = i, variables+1, a.hopeful && isFixedWidth(operand.typ)
+			a.variable = i
+			variables++
+			a.hopeful = a.hopeful && isFixedWidth(operand.typ)
 		}
 	}
 	if variables != 1 || a.volatile {

@@ -56,7 +56,8 @@ func (x *Expansion) Start(batch *vector.Batch) error {
 	}
 	clear(x.counts)
 	for _, set := range x.sets {
-		set.args, set.counts = set.args[:0], withLength(set.counts, batch.Rows)
+		set.args = set.args[:0]
+		set.counts = withLength(set.counts, batch.Rows)
 		for _, operand := range set.operands {
 			set.args = append(set.args, operand.flat(batch.Rows))
 		}

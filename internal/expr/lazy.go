@@ -112,14 +112,17 @@ func (c *compiler) caseStep(e *Case) step {
 	var conditions []selector
 	var results []*branch
 	for _, when := range e.Whens {
-		conditions, results = append(conditions, c.selector(when.Condition)), append(results, c.branch(when.Result))
+		conditions = append(conditions, c.selector(when.Condition))
+		results = append(results, c.branch(when.Result))
 	}
-	conditions, results = append(conditions, c.selector(Bool(true))), append(results, c.branch(e.Else))
+	conditions = append(conditions, c.selector(Bool(true)))
+	results = append(results, c.branch(e.Else))
 	m := mosaic{typ: e.Type()}
 	var open, buffer []int32
 	return func(in input) (*vector.Vector, error) {
 		m.start(in.batch.Rows)
-		open, buffer = append(open[:0], c.rowsOf(in)...), withLength(buffer, in.rows())
+		open = append(open[:0], c.rowsOf(in)...)
+		buffer = withLength(buffer, in.rows())
 		for i := 0; len(open) > 0; i++ {
 			taken, err := conditions[i].choose(in.narrow(open), buffer)
 			if err != nil {

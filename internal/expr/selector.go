@@ -70,7 +70,8 @@ func (c *compiler) conjunction(terms []Expr) selector {
 			all = append(all, nil)
 		}
 		b.low, b.high = max(b.low, s.low), min(b.high, s.high)
-		bounds[column.ID], all[b.at] = b, c.leaf(b.test(), column)
+		bounds[column.ID] = b
+		all[b.at] = c.leaf(b.test(), column)
 	}
 	return all
 }
@@ -95,7 +96,8 @@ type disjunction struct {
 }
 
 func (d *disjunction) choose(in input, out []int32) ([]int32, error) {
-	d.open, d.buffer = append(d.open[:0], d.rowsOf(in)...), withLength(d.buffer, in.rows())
+	d.open = append(d.open[:0], d.rowsOf(in)...)
+	d.buffer = withLength(d.buffer, in.rows())
 	fruitful := 0
 	out = out[:0]
 	for i := 0; i < len(d.terms) && len(d.open) > 0; i++ {

@@ -135,7 +135,8 @@ func join(exprs []Expr, write func(Expr) string, separator string) string {
 }
 
 func (w speller) value(value vector.Value) string {
-	switch written := text.Format(value, text.Options{}); {
+	written := text.Format(value, text.Options{})
+	switch {
 	case w.exact && !value.Null && !hasLiterals(value.Type):
 		return quote(written) + "::" + value.Type.String()
 	case value.Null || value.Type.IsNumeric():

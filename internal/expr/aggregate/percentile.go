@@ -94,11 +94,11 @@ func bindApproxPercentile(args []*vector.Type) *Function {
 }
 
 func percentile(pick quantile, value, fraction *vector.Type) *Function {
-	switch fractions := vector.ListOf(vector.Float64Type); {
+	switch {
 	case accepts([]*vector.Type{fraction}, vector.Float64Type):
 		return onSorted(atFractions(pick)).function(value, value, vector.Float64Type)
 	case fraction.Kind == vector.List && accepts([]*vector.Type{fraction.Element()}, vector.Float64Type):
-		return onSorted(atFractions(pick)).function(vector.ListOf(value), value, fractions)
+		return onSorted(atFractions(pick)).function(vector.ListOf(value), value, vector.ListOf(vector.Float64Type))
 	}
 	return nil
 }

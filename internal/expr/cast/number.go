@@ -238,7 +238,9 @@ func scaleUp(out *vector.Vector, values []int64, shift int) bool {
 	} else {
 		results := vector.Values[vector.Int128](out)[:len(values)]
 		for i, n := range values {
-			results[i], low, high = vector.MulInt64(n, factor), min(low, n), max(high, n)
+			results[i] = vector.MulInt64(n, factor)
+			low = min(low, n)
+			high = max(high, n)
 		}
 	}
 	return vector.MulInt64(low, factor).FitsPrecision(out.Type.Precision) && vector.MulInt64(high, factor).FitsPrecision(out.Type.Precision)

@@ -14,7 +14,8 @@ const maxText = vector.MaxPrecision + len("-0.") + 1
 // Append writes a with exactly scale fractional digits.
 func Append(dst []byte, a vector.Int128, scale int) []byte {
 	if a.Hi < 0 {
-		dst, a = append(dst, '-'), a.Neg()
+		dst = append(dst, '-')
+		a = a.Neg()
 	}
 	var buffer [maxText]byte
 	digits := appendDigits(buffer[:0], a)

@@ -102,7 +102,8 @@ func jsonStructFormatter(t *vector.Type, options Options) Formatter {
 		if i > 0 {
 			keys[i] = []byte{','}
 		}
-		keys[i], formats[i] = append(jsontext.AppendQuoted(keys[i], field.Name), ':'), NewJSONFormatter(field.Type, options)
+		keys[i] = append(jsontext.AppendQuoted(keys[i], field.Name), ':')
+		formats[i] = NewJSONFormatter(field.Type, options)
 	}
 	return func(dst []byte, v *vector.Vector, row int) []byte {
 		holder, at := v.Locate(row)

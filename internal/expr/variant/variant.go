@@ -108,7 +108,9 @@ func (d *decoder) value(s string, depth int) {
 		d.corrupt = true
 		return
 	}
-	switch header, body := first>>2, s[1:]; first & 3 {
+	header := first >> 2
+	body := s[1:]
+	switch first & 3 {
 	case basicPrimitive:
 		d.primitive(header, body)
 	case basicShortString:

@@ -194,7 +194,8 @@ func overlaps(b *define.Builder, args []expr.Expr) expr.Expr {
 			to = b.Call("+", from, to)
 		}
 		known := expr.AllOf(&expr.IsNull{Arg: from, Negated: true}, &expr.IsNull{Arg: to, Negated: true})
-		starts[i], ends[i] = b.Call("least", from, to), b.If(known, b.Call("greatest", from, to), nil)
+		starts[i] = b.Call("least", from, to)
+		ends[i] = b.If(known, b.Call("greatest", from, to), nil)
 	}
 	bothEnd := expr.AllOf(b.Call("=", ends[0], ends[0]), b.Call("=", ends[1], ends[1]))
 	within := func(later, earlier int) expr.Expr {

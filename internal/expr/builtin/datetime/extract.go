@@ -206,7 +206,8 @@ func timestampPart(f *field, zone *time.Location) expr.Kernel {
 	return func(out *vector.Vector, args []*vector.Vector) error {
 		results := vector.Values[int64](out)
 		for row, timestamp := range vector.Values[int64](args[1]) {
-			switch days, micros := calendar.Split(calendar.ToWall(timestamp, zone)); {
+			days, micros := calendar.Split(calendar.ToWall(timestamp, zone))
+			switch {
 			case calendar.IsInfinite(timestamp):
 				if err := f.ofInfinity(out, row); err != nil {
 					return err
@@ -237,7 +238,8 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 	case vector.Interval:
 		return f.extractFromInterval(r, define.Arg[interval](r, 1))
 	case vector.Date:
-		days, infinite = int64(define.Arg[int32](r, 1)), calendar.IsInfiniteDate(define.Arg[int32](r, 1))
+		days = int64(define.Arg[int32](r, 1))
+		infinite = calendar.IsInfiniteDate(define.Arg[int32](r, 1))
 	case vector.Time:
 		micros = define.Arg[int64](r, 1)
 		if r.Args[1].Type.IsZonedTime() {
@@ -245,7 +247,8 @@ func (f *field) extract(r *define.Row) vector.Int128 {
 		}
 	default:
 		timestamp := define.Arg[int64](r, 1)
-		offset, infinite = calendar.Offset(timestamp, zoneOf(r, 1)), calendar.IsInfinite(timestamp)
+		offset = calendar.Offset(timestamp, zoneOf(r, 1))
+		infinite = calendar.IsInfinite(timestamp)
 		days, micros = calendar.Split(timestamp + offset)
 	}
 	switch {

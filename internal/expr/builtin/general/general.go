@@ -100,7 +100,8 @@ func extreme(better expr.CompareOp) expr.KernelMaker {
 		}
 		pair := &vector.Batch{Columns: make([]*vector.Vector, 2)}
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			pair.Columns[0], pair.Rows = args[0], out.Len()
+			pair.Columns[0] = args[0]
+			pair.Rows = out.Len()
 			for i, round := range rounds {
 				pair.Columns[1] = args[i+1]
 				picked, err := round.Eval(pair)

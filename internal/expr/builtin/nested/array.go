@@ -268,7 +268,8 @@ func defineBuilding(s *define.Set) {
 const elementSize = 16
 
 func repeat(r *define.Row, elements *vector.Vector) {
-	if n := define.Arg[int64](r, 1); r.IsNull(1) {
+	n := define.Arg[int64](r, 1)
+	if r.IsNull(1) {
 		r.Null()
 	} else if r.Fits(n, elementSize) {
 		for range n {
@@ -290,7 +291,8 @@ func sequence(r *define.Row, elements *vector.Vector) {
 	if step == 0 {
 		step = int64(distance.Sign()) | 1
 	}
-	if steps := distance.Abs().Lo / vector.Int128From(step).Abs().Lo; (step < 0) != (stop < start) && stop != start {
+	steps := distance.Abs().Lo / vector.Int128From(step).Abs().Lo
+	if (step < 0) != (stop < start) && stop != start {
 		r.Fail(sqlerr.InvalidParameterValue, "a sequence from %d by %d never reaches %d", start, step, stop)
 	} else if r.Fits(int64(min(steps, math.MaxInt64)), elementSize) {
 		for i := range int64(steps) + 1 {
@@ -313,9 +315,11 @@ func joiningText(env *expr.Env, call *expr.Call) expr.KernelMaker {
 			case list.Values.Type.Kind == vector.List:
 				b = write(r, b, define.ListAt(list.Values, i))
 			case !list.Values.IsNull(i):
-				b, before = format(append(b, before...), list.Values, i), define.Arg[string](r, 1)
+				b = format(append(b, before...), list.Values, i)
+				before = define.Arg[string](r, 1)
 			case !r.IsNull(2):
-				b, before = append(append(b, before...), define.Arg[string](r, 2)...), define.Arg[string](r, 1)
+				b = append(append(b, before...), define.Arg[string](r, 2)...)
+				before = define.Arg[string](r, 1)
 			}
 		}
 		return b

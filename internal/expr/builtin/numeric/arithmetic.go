@@ -106,7 +106,8 @@ func defineInteger[T integer](s *define.Set, t *vector.Type) {
 func bindIntegerDivision(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	if divisor, known := define.ConstantArg(call.Args[1]); known && divisor.Int > 0 {
 		f := define.Refine(call)
-		f.Infallible, f.Monotonic = true, f.Name == "/"
+		f.Infallible = true
+		f.Monotonic = f.Name == "/"
 	}
 	return call, nil
 }

@@ -53,7 +53,8 @@ func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 			key := entry
 			value := vector.NullValue(define.Text)
 			if at := inner.quick.FindStringIndex(entry); at != nil {
-				key, value = entry[:at[0]], vector.StringValue(entry[at[1]:])
+				key = entry[:at[0]]
+				value = vector.StringValue(entry[at[1]:])
 			}
 			entries.AppendValue(vector.Value{Items: []vector.Value{vector.StringValue(key), value}})
 		}
