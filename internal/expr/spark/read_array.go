@@ -6,11 +6,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// EditArray is NULL for a NULL array, and array_remove for a NULL element too.
-func EditArray(r Reader, name string, args []expr.Expr) expr.Expr {
-	if name == "array_remove" {
-		return Strict(r, name, args)
-	}
+// StrictInArray is Strict for the first argument alone.
+func StrictInArray(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.If(anyNull(args[:1]), expr.Null(vector.NullType), r.Call(name, args...))
 }
 

@@ -14,18 +14,21 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// ChangeCase follows Unicode's full mappings, in which ß becomes SS.
-func ChangeCase(r Reader, name string, args []expr.Expr) expr.Expr {
-	simple, full := strings.ToLower, cases.Lower
-	if name == "upper" || name == "ucase" {
-		simple, full = strings.ToUpper, cases.Upper
+// Lower and Upper follow Unicode's full mappings, in which ß becomes SS.
+var (
+	Lower = changeCase(strings.ToLower, cases.Lower)
+	Upper = changeCase(strings.ToUpper, cases.Upper)
+)
+
+func changeCase(simple func(string) string, full func(language.Tag, ...cases.Option) cases.Caser) Emulation {
+	return func(_ Reader, name string, args []expr.Expr) expr.Expr {
+		return ownCall(name, expr.Settle(args[0]), func(_ *define.Row, text string) string {
+			if utf8.RuneCountInString(text) == len(text) {
+				return simple(text)
+			}
+			return full(language.Und).String(text)
+		})
 	}
-	return ownCall(name, expr.Settle(args[0]), func(_ *define.Row, text string) string {
-		if utf8.RuneCountInString(text) == len(text) {
-			return simple(text)
-		}
-		return full(language.Und).String(text)
-	})
 }
 
 // TrimSide takes the characters before the text.

@@ -29,12 +29,9 @@ func ShiftDate(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.Cast(shifted, vector.TimestampTZType)
 }
 
-// CastToInstant is to_date or to_timestamp without a pattern.
-func CastToInstant(r Reader, name string, args []expr.Expr) expr.Expr {
-	if name == "to_date" {
-		return r.convert(args[0], vector.DateType, expr.Explicit)
-	}
-	return r.convert(args[0], vector.TimestampTZType, expr.Explicit)
+// CastTo reads a function that casts its argument.
+func CastTo(to *vector.Type) Emulation {
+	return func(r Reader, _ string, args []expr.Expr) expr.Expr { return r.convert(args[0], to, expr.Explicit) }
 }
 
 // OfParsed reads a function whose first argument Spark casts from text to a type.
@@ -68,7 +65,9 @@ func ParseSeconds(r Reader, name string, args []expr.Expr) expr.Expr {
 	})
 }
 
-// ParseInstant is to_date or to_timestamp with a pattern.
-func ParseInstant(r Reader, name string, args []expr.Expr) expr.Expr {
-	return CastToInstant(r, name, []expr.Expr{r.Call("timestamp_seconds", ParseSeconds(r, "unix_timestamp", args))})
+// ParseTo is ParseSeconds for a date or a timestamp.
+func ParseTo(to *vector.Type) Emulation {
+	return func(r Reader, _ string, args []expr.Expr) expr.Expr {
+		return r.convert(r.Call("timestamp_seconds", ParseSeconds(r, "unix_timestamp", args)), to, expr.Explicit)
+	}
 }

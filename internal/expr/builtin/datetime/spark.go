@@ -87,9 +87,9 @@ func defineSparkArithmetic(s *define.Set) {
 		return b.Call("months_between", b.Cast(args[0], define.Timestamp), b.Cast(args[1], define.Timestamp))
 	})
 	s.Func("to_date", anything).Means(d, define.CastTo(d)).Doc("A cast to date.").
-		Spark(spark.Emulates("moment; text", spark.CastToInstant), spark.Emulates("written reading", spark.ParseInstant))
+		Spark(spark.Emulates("moment; text", spark.CastTo(d)), spark.Emulates("written reading", spark.ParseTo(d)))
 	s.Func("to_timestamp", define.Text).Means(define.Instant, define.CastTo(define.Instant)).
-		Spark(spark.Emulates("moment; text", spark.CastToInstant), spark.Emulates("written reading", spark.ParseInstant))
+		Spark(spark.Emulates("moment; text", spark.CastTo(define.Instant)), spark.Emulates("written reading", spark.ParseTo(define.Instant)))
 	for _, f := range []struct {
 		name, doc string
 		convert   func(int64, *time.Location) int64

@@ -236,7 +236,7 @@ func defineBuilding(s *define.Set) {
 	s.Func("||", e, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation)
 	s.Func("array_cat", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates.")
 	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.").
-		Spark(spark.Emulates("list plain", spark.EditArray).When(spark.HoldsSameKind))
+		Spark(spark.Emulates("list plain", spark.StrictInArray).When(spark.HoldsSameKind))
 	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
 	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
 		for list := r.List(0); list.From < list.To; list.From++ {

@@ -110,7 +110,7 @@ func defineSearching(s *define.Set) {
 			out.AppendRow(list.Values, i)
 		}
 	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Removes every occurrence of a value.").Example("array_remove(ARRAY[1, 2, 1], 1)").
-		Spark(spark.Emulates("list plain", spark.EditArray).When(spark.HoldsSameKind))
+		Spark(spark.Emulates("list plain", spark.Strict).When(spark.HoldsSameKind))
 	s.Func("array_replace", a, e, e).Returns(a, eachMatch(func(r *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
 		if matches {
 			out.AppendRow(r.Args[2], r.Index)

@@ -171,9 +171,9 @@ func padding(left bool) expr.KernelMaker {
 func defineCase(s *define.Set) {
 	t := define.Text
 	s.Func("lower", t).Returns(t, changingCase('A', unicode.ToLower)).Infallible().Also("lcase").Doc("Converts to lower case.").
-		Spark(spark.Emulates("text", spark.ChangeCase).For("lower lcase"), spark.Writes("text", spark.SameCall))
+		Spark(spark.Emulates("text", spark.Lower).For("lower lcase"), spark.Writes("text", spark.SameCall))
 	s.Func("upper", t).Returns(t, changingCase('a', unicode.ToUpper)).Infallible().Also("ucase").Doc("Converts to upper case.").
-		Spark(spark.Emulates("text", spark.ChangeCase).For("upper ucase"), spark.Writes("text", spark.SameCall))
+		Spark(spark.Emulates("text", spark.Upper).For("upper ucase"), spark.Writes("text", spark.SameCall))
 	s.Func("initcap", t).Returns(t, define.Of1(func(r *define.Row, s string) string {
 		b := r.Buffer()
 		inWord := false
