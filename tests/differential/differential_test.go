@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deltasql/deltasql"
+	_ "github.com/deltasql/deltasql"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
