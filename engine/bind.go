@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/catalog/system"
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/copying"
 	"github.com/deltasql/deltasql/engine/settings"
@@ -170,7 +170,7 @@ func (s *Session) startStatement(ctx context.Context) error {
 	}
 	if spelled := s.settings.Text(settings.TxnVersion); spelled != "" {
 		version, _ := strconv.ParseInt(spelled, 10, 64) // checked when it was set
-		statement.App = &delta.AppTransaction{AppID: s.settings.Text(settings.TxnAppID), Version: version}
+		statement.App = &action.AppTransaction{AppID: s.settings.Text(settings.TxnAppID), Version: version}
 	}
 	if statement.App != nil && statement.App.AppID == "" {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s is set, but %s is not", settings.TxnVersion, settings.TxnAppID)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -45,12 +46,12 @@ func (l *fileList) tracker(snapshot *delta.Snapshot) Tracker {
 func (l *fileList) count() int { return len(l.files) }
 
 // keep spares the files that a commit refers to.
-func (l *fileList) keep(root objectstore.Location, actions delta.Actions) {
+func (l *fileList) keep(root objectstore.Location, actions action.Actions) {
 	l.mark(root, references(root, actions))
 }
 
 // referencedBy lists the files that a commit refers to.
-func (l *fileList) referencedBy(root objectstore.Location, actions delta.Actions) []objectstore.Location {
+func (l *fileList) referencedBy(root objectstore.Location, actions action.Actions) []objectstore.Location {
 	var files []objectstore.Location
 	referenced := references(root, actions)
 	for _, f := range l.files {
@@ -61,7 +62,7 @@ func (l *fileList) referencedBy(root objectstore.Location, actions delta.Actions
 	return files
 }
 
-func references(root objectstore.Location, actions delta.Actions) func(objectstore.Location) bool {
+func references(root objectstore.Location, actions action.Actions) func(objectstore.Location) bool {
 	referenced := map[objectstore.Location]bool{}
 	resolved := true
 	note := func(at objectstore.Location, err error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 )
 
 // mixedOperation names a commit whose statements are of several kinds.
@@ -37,7 +38,7 @@ func addMetrics(a, b map[string]int64) map[string]int64 {
 }
 
 // FileMetrics are the metrics of a WRITE that count its files.
-func FileMetrics(adds []*delta.Add) map[string]int64 {
+func FileMetrics(adds []*action.Add) map[string]int64 {
 	var bytes int64
 	for _, add := range adds {
 		bytes += add.Size

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -18,7 +19,7 @@ type Rows struct {
 }
 
 // RowWriter puts rows into data files of a table.
-type RowWriter func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track Tracker) ([]*delta.Add, error)
+type RowWriter func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track Tracker) ([]*action.Add, error)
 
 // pendingRows is an immutable list, newest first, so that savepoints share it.
 type pendingRows struct {
@@ -57,7 +58,7 @@ func (t *staged) flushed(ctx context.Context, track Tracker) (*staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, err := t.then(delta.Actions{Adds: adds})
+	next, err := t.then(action.Actions{Adds: adds})
 	if err != nil {
 		return nil, err
 	}

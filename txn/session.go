@@ -30,6 +30,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -78,7 +79,7 @@ type Statement struct {
 	// LockTimeout, unless it is zero, bounds each wait for a table's turn.
 	LockTimeout time.Duration
 	// App, if set, skips the writes to a table that has recorded this version or a later one.
-	App    *delta.AppTransaction
+	App    *action.AppTransaction
 	Notice func(*sqlerr.Error)
 	// Zone gives the connection's time zone.
 	Zone func() *time.Location

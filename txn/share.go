@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -132,7 +133,7 @@ func commitGroup(ctx context.Context, group []*sharedAppend) (committed delta.Co
 	}
 	files.keep(all.root(), transaction.Actions)
 	if committed, err = all.base.Commit(ctx, transaction); !mayBeCommitted(err) {
-		files.keep(all.root(), delta.Actions{})
+		files.keep(all.root(), action.Actions{})
 	}
 	return committed, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -37,7 +38,7 @@ type staged struct {
 	transaction delta.Transaction
 	pending     *pendingRows
 	// undescribed are the statements whose file actions have no change files.
-	undescribed []delta.Actions
+	undescribed []action.Actions
 	describe    Describer
 	// replaced says that the table has started over. Its rows of before may not fit its
 	// columns, so the commit has no change files: its adds and removes say all that changed.
@@ -47,7 +48,7 @@ type staged struct {
 }
 
 // Describer writes change files that say that all rows of the files were inserted, or deleted.
-type Describer func(ctx context.Context, table *delta.Snapshot, actions delta.Actions, track Tracker) ([]*delta.CDC, error)
+type Describer func(ctx context.Context, table *delta.Snapshot, actions action.Actions, track Tracker) ([]*action.CDC, error)
 
 func (t *staged) root() objectstore.Location { return t.base.Table.Root }
 
@@ -74,7 +75,7 @@ func (t *staged) rebased(latest *delta.Snapshot) (*staged, error) {
 }
 
 // then returns the table after more actions.
-func (t *staged) then(actions delta.Actions) (*staged, error) {
+func (t *staged) then(actions action.Actions) (*staged, error) {
 	next := *t
 	if actions.Empty() {
 		return &next, nil
@@ -90,15 +91,15 @@ func (t *staged) then(actions delta.Actions) (*staged, error) {
 }
 
 // withoutRestated drops the adds that only restate a file that the transaction adds, since a commit names a file once.
-func (t *staged) withoutRestated(adds []*delta.Add) []*delta.Add {
-	if !slices.ContainsFunc(adds, func(add *delta.Add) bool { return !add.DataChange }) {
+func (t *staged) withoutRestated(adds []*action.Add) []*action.Add {
+	if !slices.ContainsFunc(adds, func(add *action.Add) bool { return !add.DataChange }) {
 		return adds
 	}
 	added := map[string]bool{}
 	for _, add := range t.transaction.Actions.Adds {
 		added[add.Path] = true
 	}
-	return slices.DeleteFunc(slices.Clone(adds), func(add *delta.Add) bool { return !add.DataChange && added[add.Path] })
+	return slices.DeleteFunc(slices.Clone(adds), func(add *action.Add) bool { return !add.DataChange && added[add.Path] })
 }
 
 // NoteRead says that what is staged for a table is right only for the rows that it has.
@@ -139,7 +140,7 @@ func (s *staging) Stage(ctx context.Context, table *Table, change delta.Transact
 // StageRows adds a statement's change to the transaction. One that changes nothing makes no commit.
 func (s *staging) StageRows(ctx context.Context, table *Table, change Change) error {
 	if s.recordsApp {
-		change.Actions.AppTransactions = []delta.AppTransaction{*s.statement.App}
+		change.Actions.AppTransactions = []action.AppTransaction{*s.statement.App}
 		s.recordsApp = false
 	}
 	if change.Actions.Empty() && change.Rows == nil {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -83,14 +84,14 @@ func tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator
 	for _, field := range snapshot.Schema {
 		meta := field.Metadata
 		described := column{
-			Field: field.Column(), comment: meta.Text(delta.KeyComment), generated: meta.Has(delta.KeyGeneration),
+			Field: field.Column(), comment: meta.Text(schema.KeyComment), generated: meta.Has(schema.KeyGeneration),
 		}
-		if stored := cmp.Or(meta.Text(delta.KeyGeneration), meta.Text(delta.KeyDefault)); stored != "" {
+		if stored := cmp.Or(meta.Text(schema.KeyGeneration), meta.Text(schema.KeyDefault)); stored != "" {
 			described.expression = translate.Value(stored)
 		}
-		if meta.Bool(delta.KeyIdentityAllowExplicit) {
+		if meta.Bool(schema.KeyIdentityAllowExplicit) {
 			described.identity = "d"
-		} else if meta.Has(delta.KeyIdentityStart) {
+		} else if meta.Has(schema.KeyIdentityStart) {
 			described.identity = "a"
 		}
 		d.columns = append(d.columns, described)

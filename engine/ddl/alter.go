@@ -9,6 +9,9 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
@@ -21,8 +24,8 @@ type alteration struct {
 	table *txn.Table
 	// snapshot is the table with actions, and definition is that with the edits since.
 	snapshot   *delta.Snapshot
-	actions    delta.Actions
-	definition delta.Definition
+	actions    action.Actions
+	definition tabledef.Definition
 	operation  delta.Operation
 	reads      delta.Reads
 	// unfilled are the added columns in which the existing rows, which read as NULL there, need a value.
@@ -106,7 +109,7 @@ func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	}
 	for i, column := range a.unfilled {
 		at := a.snapshot.Schema.Index(column.Text)
-		if at < 0 || a.snapshot.Schema[at].Metadata.Text(delta.KeyDefault) != a.defaults[i] {
+		if at < 0 || a.snapshot.Schema[at].Metadata.Text(schema.KeyDefault) != a.defaults[i] {
 			return sqlerr.Unsupported("changing column %q in the statement that fills it", column.Text).WithHint("Use two statements.")
 		}
 	}
@@ -152,7 +155,7 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 			return nil
 		}
 		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
-		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[delta.PropConstraintPrefix+name]})
+		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[tabledef.PropConstraintPrefix+name]})
 		return err
 	case *sql.SyncIdentity:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.syncIdentity(ctx, ref.field()) })
@@ -175,7 +178,7 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 
 func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 	name := constraintNamed(a.definition.Properties.Constraints(), action.Name.Name)
-	condition, exists := a.definition.Properties[delta.PropConstraintPrefix+name]
+	condition, exists := a.definition.Properties[tabledef.PropConstraintPrefix+name]
 	switch {
 	case !exists && action.IfExists:
 		a.Notice("constraint %q of relation %q does not exist, skipping", name, a.table.Name.Name)
@@ -184,7 +187,7 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name).
 			WithHint("Only CHECK constraints are kept. Use IF EXISTS for a primary, unique or foreign key.")
 	}
-	delete(a.definition.Properties, delta.PropConstraintPrefix+name)
+	delete(a.definition.Properties, tabledef.PropConstraintPrefix+name)
 	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})
 	return nil
 }

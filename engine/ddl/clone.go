@@ -6,6 +6,8 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -39,12 +41,12 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 	}
 	definition := source.Definition()
 	// The clone numbers its rows afresh, so it must not see the IDs that are stored in the files.
-	delete(definition.Properties, delta.PropRowIDColumn)
-	delete(definition.Properties, delta.PropRowCommitVersionColumn)
+	delete(definition.Properties, tabledef.PropRowIDColumn)
+	delete(definition.Properties, tabledef.PropRowCommitVersionColumn)
 	if err := c.setProperties(&definition, c.Properties); err != nil {
 		return delta.Transaction{}, err
 	}
-	if definition.Properties[delta.PropColumnMapping] != source.Properties()[delta.PropColumnMapping] {
+	if definition.Properties[tabledef.PropColumnMapping] != source.Properties()[tabledef.PropColumnMapping] {
 		return delta.Transaction{}, sqlerr.Unsupported("changing the column mapping in a clone")
 	}
 	old := c.table.Snapshot
@@ -104,20 +106,20 @@ func (c *creation) renewSource(ctx context.Context) error {
 }
 
 // noteUnownedClone tells the catalog of a clone that it would not know of otherwise, or would forget with its name.
-func (c *creation) noteUnownedClone(ctx context.Context, metadata *delta.Metadata) error {
+func (c *creation) noteUnownedClone(ctx context.Context, metadata *tabledef.Metadata) error {
 	if c.table.Origin == catalog.Managed {
 		return nil
 	}
 	return c.Txn.Catalog().NoteClone(ctx, c.table.Location, metadata.ID, c.cloneOf)
 }
 
-func referenceTo(file *delta.Add, root objectstore.Location) (*delta.Add, error) {
+func referenceTo(file *action.Add, root objectstore.Location) (*action.Add, error) {
 	at, err := root.Resolve(file.Path)
 	if err != nil {
 		return nil, err
 	}
 	add := *file
-	add.Path = delta.AbsolutePath(at)
+	add.Path = action.AbsolutePath(at)
 	add.DataChange = true
 	add.BaseRowID = nil
 	add.DefaultRowCommitVersion = nil

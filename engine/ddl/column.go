@@ -5,29 +5,31 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
 
 // fieldRef points into the definition at a column, or at a part of one.
 type fieldRef struct {
-	siblings *[]delta.Field
+	siblings *[]schema.Field
 	index    int
 	// owner is the nearest column or struct member, which holds the metadata, and
 	// within is the path from it through elements, keys and values.
-	owner  *delta.Field
+	owner  *schema.Field
 	within []string
 }
 
-func (r fieldRef) field() *delta.Field { return &(*r.siblings)[r.index] }
+func (r fieldRef) field() *schema.Field { return &(*r.siblings)[r.index] }
 
 func (a *alteration) find(name sql.Name) (fieldRef, error) {
 	var ref fieldRef
-	siblings := (*[]delta.Field)(&a.definition.Schema)
+	siblings := (*[]schema.Field)(&a.definition.Schema)
 	named := true
 	for _, part := range name {
 		ref.siblings = siblings
-		ref.index = delta.Schema(*siblings).Index(part.Text)
+		ref.index = schema.Schema(*siblings).Index(part.Text)
 		if ref.index < 0 {
 			return ref, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", dotted(name), a.table.Name.Name).
 				At(part.Position())
@@ -38,7 +40,7 @@ func (a *alteration) find(name sql.Name) (fieldRef, error) {
 			ref.owner, ref.within = field, nil
 		}
 		siblings = &field.Type.Fields
-		named = field.Type.Name == delta.Struct
+		named = field.Type.Name == schema.Struct
 	}
 	return ref, nil
 }
@@ -55,7 +57,7 @@ func (a *alteration) findMember(name sql.Name) (fieldRef, error) {
 func dotted(name sql.Name) string { return strings.Join(name.Spellings(), ".") }
 
 func (a *alteration) addColumn(action *sql.AddColumn) error {
-	siblings := (*[]delta.Field)(&a.definition.Schema)
+	siblings := (*[]schema.Field)(&a.definition.Schema)
 	column := action.Column
 	computed := column.Default != nil || column.Generated != nil || column.Identity != nil
 	if len(action.Parent) > 0 {
@@ -64,11 +66,11 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 			return err
 		}
 		siblings = &parent.field().Type.Fields
-		if parent.field().Type.Name != delta.Struct || computed {
+		if parent.field().Type.Name != schema.Struct || computed {
 			return sqlerr.Unsupported("adding anything but a plain field of a struct to %q", dotted(action.Parent))
 		}
 	}
-	a.skippedColumn = delta.Schema(*siblings).Index(column.Name.Text) >= 0
+	a.skippedColumn = schema.Schema(*siblings).Index(column.Name.Text) >= 0
 	if a.skippedColumn {
 		if action.IfNotExists {
 			a.Notice("column %q of relation %q already exists, skipping", column.Name.Text, a.table.Name.Name)
@@ -81,16 +83,16 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 		return err
 	}
 	added := extended[len(extended)-1]
-	if isComputed(added) || added.Metadata.Has(delta.KeyDefault) {
+	if isComputed(added) || added.Metadata.Has(schema.KeyDefault) {
 		a.unfilled = append(a.unfilled, column.Name)
-		a.defaults = append(a.defaults, added.Metadata.Text(delta.KeyDefault))
+		a.defaults = append(a.defaults, added.Metadata.Text(schema.KeyDefault))
 	}
 	*siblings = extended
 	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})
 	return move(fieldRef{siblings: siblings, index: len(extended) - 1}, action.Placement)
 }
 
-func (a *alteration) withColumn(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
+func (a *alteration) withColumn(schema schema.Schema, column *sql.ColumnDef) (schema.Schema, error) {
 	if column.Default != nil || column.Generated != nil {
 		return a.withDeclared(schema, column)
 	}
@@ -103,8 +105,8 @@ func (a *alteration) duplicateColumn(name sql.Ident) error {
 }
 
 // fieldJSON spells a field as the schema does.
-func fieldJSON(field delta.Field) string {
-	_, list, _ := strings.Cut(delta.Schema{field}.JSON(), "[")
+func fieldJSON(field schema.Field) string {
+	_, list, _ := strings.Cut(schema.Schema{field}.JSON(), "[")
 	return strings.TrimSuffix(list, "]}")
 }
 
@@ -114,7 +116,7 @@ func move(ref fieldRef, to sql.Placement) error {
 	}
 	field := *ref.field()
 	others := slices.Delete(*ref.siblings, ref.index, ref.index+1)
-	position := delta.Schema(others).Index(to.After.Text) + 1
+	position := schema.Schema(others).Index(to.After.Text) + 1
 	if position == 0 && !to.First {
 		return sqlerr.New(sqlerr.UndefinedColumn, "there is no other column %q beside %q", to.After.Text, field.Name).At(to.After.Position())
 	}
@@ -124,11 +126,11 @@ func move(ref fieldRef, to sql.Placement) error {
 
 // needMapping refuses what would part a column's name from the one in the data files.
 func (a *alteration) needMapping(doing string) error {
-	if a.snapshot.Mapping != delta.MappingNone {
+	if a.snapshot.Mapping != schema.MappingNone {
 		return nil
 	}
 	return sqlerr.New(sqlerr.FeatureNotSupported, "%s a column of table %q needs column mapping", doing, a.table.Name.Name).
-		WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'name'). Readers then need Delta reader version 2.", delta.PropColumnMapping)
+		WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'name'). Readers then need Delta reader version 2.", tabledef.PropColumnMapping)
 }
 
 func (a *alteration) dropColumn(action *sql.DropColumn) error {
@@ -157,7 +159,7 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 	if err != nil {
 		return err
 	}
-	if other := delta.Schema(*ref.siblings).Index(action.To.Text); other >= 0 && other != ref.index {
+	if other := schema.Schema(*ref.siblings).Index(action.To.Text); other >= 0 && other != ref.index {
 		return a.duplicateColumn(action.To)
 	}
 	if err := a.needMapping("renaming"); err != nil {

@@ -8,6 +8,9 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
@@ -196,7 +199,7 @@ func (c *creation) contents(ctx context.Context) (delta.Transaction, error) {
 	if c.query == nil || c.NoData {
 		return change, nil
 	}
-	defined, err := c.table.Snapshot.With(delta.Actions{
+	defined, err := c.table.Snapshot.With(action.Actions{
 		Protocol: actions.Protocol, Metadata: actions.Metadata, Domains: actions.Domains, Removes: modify.Removals(c.table.Snapshot.Files.Adds),
 	})
 	if err != nil {
@@ -209,7 +212,7 @@ func (c *creation) contents(ctx context.Context) (delta.Transaction, error) {
 	return change, err
 }
 
-func (c *creation) operation(metadata *delta.Metadata, clusterBy [][]string) delta.Operation {
+func (c *creation) operation(metadata *tabledef.Metadata, clusterBy [][]string) delta.Operation {
 	name := "CREATE TABLE"
 	switch {
 	case c.MustExist:
@@ -254,8 +257,8 @@ func (c *creation) adopt(ctx context.Context) error {
 	return c.name(ctx, snapshot.Metadata)
 }
 
-func firstDifference(stated, actual delta.Definition) string {
-	sameColumn := func(a, b delta.Field) bool {
+func firstDifference(stated, actual tabledef.Definition) string {
+	sameColumn := func(a, b schema.Field) bool {
 		sameType := decimal.AsStored(a.Column().Type).Equal(decimal.AsStored(b.Column().Type))
 		return actual.Schema.Index(a.Name) == actual.Schema.Index(b.Name) && sameType && (a.Nullable || !b.Nullable)
 	}
@@ -277,7 +280,7 @@ func firstDifference(stated, actual delta.Definition) string {
 }
 
 // name enters the table in the catalog, unless it goes by its path or its entry stays the same.
-func (c *creation) name(ctx context.Context, metadata *delta.Metadata) error {
+func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error {
 	if txn.IsPath(c.table.Relation) {
 		return nil
 	}
@@ -302,14 +305,14 @@ func (c *creation) name(ctx context.Context, metadata *delta.Metadata) error {
 }
 
 // noteProtocol tells of a protocol that older readers cannot open.
-func (d definer) noteProtocol(table *txn.Table, actions delta.Actions) {
+func (d definer) noteProtocol(table *txn.Table, actions action.Actions) {
 	before, after := table.Snapshot.Protocol, actions.Protocol
 	if after == nil || txn.IsTemporary(table.Relation) {
 		return
 	}
 	added := slices.DeleteFunc(slices.Clone(after.ReaderFeatures), before.Has)
 	if after.MinReaderVersion == 2 && before.MinReaderVersion < 2 {
-		added = append(added, delta.FeatureColumnMapping)
+		added = append(added, tabledef.FeatureColumnMapping)
 	}
 	for _, feature := range added {
 		d.Notice("readers of table %q need Delta feature %s, which older engines lack", table.Name.Name, feature)

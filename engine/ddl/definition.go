@@ -4,7 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -14,8 +15,8 @@ import (
 )
 
 // definition returns the table that the statement describes.
-func (c *creation) definition(ctx context.Context) (definition delta.Definition, err error) {
-	definition.Properties = delta.Properties{}
+func (c *creation) definition(ctx context.Context) (definition tabledef.Definition, err error) {
+	definition.Properties = tabledef.Properties{}
 	if c.query != nil {
 		definition.Schema, err = c.querySchema()
 	} else {
@@ -32,16 +33,16 @@ func (c *creation) definition(ctx context.Context) (definition delta.Definition,
 }
 
 // noteAwkwardNames tells of a new name that keeps Spark from altering the table.
-func (d definer) noteAwkwardNames(table *txn.Table, before delta.Schema, definition delta.Definition) {
+func (d definer) noteAwkwardNames(table *txn.Table, before schema.Schema, definition tabledef.Definition) {
 	name := definition.NameNeedingMapping()
-	if name == "" || txn.IsTemporary(table.Relation) || (delta.Definition{Schema: before}).NameNeedingMapping() != "" {
+	if name == "" || txn.IsTemporary(table.Relation) || (tabledef.Definition{Schema: before}).NameNeedingMapping() != "" {
 		return
 	}
-	d.Notice("Spark cannot alter table %q, because a column name such as %q needs '%s' = 'name' there", table.Name.Name, name, delta.PropColumnMapping)
+	d.Notice("Spark cannot alter table %q, because a column name such as %q needs '%s' = 'name' there", table.Name.Name, name, tabledef.PropColumnMapping)
 }
 
 // applyClauses adds what follows the columns.
-func (c *creation) applyClauses(definition *delta.Definition) error {
+func (c *creation) applyClauses(definition *tabledef.Definition) error {
 	if len(c.PartitionBy) > 0 {
 		definition.PartitionColumns = sql.Name(c.PartitionBy).Spellings()
 	}
@@ -62,14 +63,14 @@ func (c *creation) applyClauses(definition *delta.Definition) error {
 // commentProperty is the key by which Spark sets a table's description.
 const commentProperty = "comment"
 
-func (d definer) setProperties(definition *delta.Definition, options []sql.Option) error {
+func (d definer) setProperties(definition *tabledef.Definition, options []sql.Option) error {
 	for _, option := range options {
 		if option.Name == commentProperty {
 			definition.Description = option.Value()
 		} else if err := definition.Properties.Set(option.Name, option.Value()); err != nil {
 			return sqlerr.From(err).At(option.Position())
 		}
-		if delta.LeftToOtherEngines(option.Name, option.Value()) {
+		if tabledef.LeftToOtherEngines(option.Name, option.Value()) {
 			d.Notice("%s is stored for other engines; deltasql compacts files only when you run OPTIMIZE", option.Name)
 		}
 	}
@@ -93,7 +94,7 @@ func dottedPaths(paths [][]string) []string {
 }
 
 // querySchema takes the query's columns, under any names and types that the statement lists.
-func (c *creation) querySchema() (delta.Schema, error) {
+func (c *creation) querySchema() (schema.Schema, error) {
 	fields := c.query.Fields()
 	if len(c.Columns) > len(fields) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
@@ -101,7 +102,7 @@ func (c *creation) querySchema() (delta.Schema, error) {
 	for i := range fields {
 		fields[i].Type = decimal.ForNewColumn(fields[i].Type)
 	}
-	schema, err := delta.SchemaOf(fields)
+	schema, err := schema.Of(fields)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func (c *creation) querySchema() (delta.Schema, error) {
 }
 
 // withDeclared returns a schema with a declared column added.
-func (d definer) withDeclared(schema delta.Schema, column *sql.ColumnDef) (delta.Schema, error) {
+func (d definer) withDeclared(schema schema.Schema, column *sql.ColumnDef) (schema.Schema, error) {
 	field, err := declaredField(column)
 	if err != nil {
 		return nil, err
@@ -131,44 +132,44 @@ func (d definer) withDeclared(schema delta.Schema, column *sql.ColumnDef) (delta
 }
 
 // declaredField returns a column without its expressions, which may refer to other columns.
-func declaredField(column *sql.ColumnDef) (delta.Field, error) {
+func declaredField(column *sql.ColumnDef) (schema.Field, error) {
 	if column.Type == nil {
-		return delta.Field{}, sqlerr.New(sqlerr.InvalidColumnDefinition, "column %q needs a type", column.Name.Text).At(column.Name.Position())
+		return schema.Field{}, sqlerr.New(sqlerr.InvalidColumnDefinition, "column %q needs a type", column.Name.Text).At(column.Name.Position())
 	}
 	t, err := planner.Type(column.Type)
 	if err != nil {
-		return delta.Field{}, err
+		return schema.Field{}, err
 	}
 	if column.Identity != nil {
 		if !t.IsInteger() || column.Identity.Step == 0 {
-			return delta.Field{}, sqlerr.New(sqlerr.InvalidParameterValue,
+			return schema.Field{}, sqlerr.New(sqlerr.InvalidParameterValue,
 				"identity column %q must be of an integer type, with a step other than 0", column.Name.Text).At(column.Name.Position())
 		}
 		// Delta has no other identity type.
 		t = vector.Int64Type
 	}
-	field, err := delta.FieldOf(vector.Field{Name: column.Name.Text, Type: t, NotNull: column.NotNull || column.Identity != nil})
+	field, err := schema.FieldOf(vector.Field{Name: column.Name.Text, Type: t, NotNull: column.NotNull || column.Identity != nil})
 	if err != nil {
 		return field, sqlerr.From(err).At(column.Type.Position())
 	}
 	if identity := column.Identity; identity != nil {
-		field.Metadata = field.Metadata.WithInt(delta.KeyIdentityStart, identity.Start).WithInt(delta.KeyIdentityStep, identity.Step).
-			WithBool(delta.KeyIdentityAllowExplicit, !identity.Always)
+		field.Metadata = field.Metadata.WithInt(schema.KeyIdentityStart, identity.Start).WithInt(schema.KeyIdentityStep, identity.Step).
+			WithBool(schema.KeyIdentityAllowExplicit, !identity.Always)
 	}
 	setComments(&field, column.Comment, column.Type)
 	return field, nil
 }
 
-func setComments(field *delta.Field, comment string, declared *sql.TypeName) {
+func setComments(field *schema.Field, comment string, declared *sql.TypeName) {
 	setComment(field, comment)
 	for i := range min(len(declared.Fields), len(field.Type.Fields)) {
 		setComments(&field.Type.Fields[i], declared.Fields[i].Comment, declared.Fields[i].Type)
 	}
 }
 
-func setComment(field *delta.Field, comment string) {
-	field.Metadata = field.Metadata.Without(delta.KeyComment)
+func setComment(field *schema.Field, comment string) {
+	field.Metadata = field.Metadata.Without(schema.KeyComment)
 	if comment != "" {
-		field.Metadata = field.Metadata.WithText(delta.KeyComment, comment)
+		field.Metadata = field.Metadata.WithText(schema.KeyComment, comment)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -236,7 +237,7 @@ func (p *dropping) checkFilesUnused(ctx context.Context, state *catalog.State, t
 }
 
 func readsFilesOf(clone *delta.Snapshot, root objectstore.Location) bool {
-	return slices.ContainsFunc(clone.Files.Adds, func(file *delta.Add) bool {
+	return slices.ContainsFunc(clone.Files.Adds, func(file *action.Add) bool {
 		at, err := clone.Table.Root.Resolve(file.Path)
 		return err == nil && root.Contains(at)
 	})

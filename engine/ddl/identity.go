@@ -3,7 +3,7 @@ package ddl
 import (
 	"context"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
@@ -11,13 +11,13 @@ import (
 )
 
 // syncIdentity moves an identity column's next value past those that its rows were given.
-func (a *alteration) syncIdentity(ctx context.Context, field *delta.Field) error {
-	step, isIdentity := field.Metadata.Int(delta.KeyIdentityStep)
+func (a *alteration) syncIdentity(ctx context.Context, field *schema.Field) error {
+	step, isIdentity := field.Metadata.Int(schema.KeyIdentityStep)
 	if !isIdentity {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "column %q of relation %q is not an identity column", field.Name, a.table.Name.Name)
 	}
 	position := a.snapshot.Schema.Index(field.Name)
-	if position < 0 || !a.snapshot.Schema[position].Metadata.Has(delta.KeyIdentityStep) {
+	if position < 0 || !a.snapshot.Schema[position].Metadata.Has(schema.KeyIdentityStep) {
 		return sqlerr.Unsupported("SYNC IDENTITY in the statement that adds or renames column %q", field.Name).WithHint("Use two statements.")
 	}
 	a.reads.WholeTable = true

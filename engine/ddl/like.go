@@ -6,22 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
 
 // likeMetadata lists the metadata of a column that each part of LIKE … INCLUDING brings along.
 var likeMetadata = map[sql.LikeParts][]string{
-	sql.LikeComments:    {delta.KeyComment},
-	sql.LikeConstraints: {delta.KeyInvariants},
-	sql.LikeDefaults:    {delta.KeyDefault},
-	sql.LikeGenerated:   {delta.KeyGeneration},
-	sql.LikeIdentity:    {delta.KeyIdentityStart, delta.KeyIdentityStep, delta.KeyIdentityAllowExplicit},
+	sql.LikeComments:    {schema.KeyComment},
+	sql.LikeConstraints: {schema.KeyInvariants},
+	sql.LikeDefaults:    {schema.KeyDefault},
+	sql.LikeGenerated:   {schema.KeyGeneration},
+	sql.LikeIdentity:    {schema.KeyIdentityStart, schema.KeyIdentityStep, schema.KeyIdentityAllowExplicit},
 }
 
 // listColumns gives a definition the columns that the statement declares and copies, in their order.
-func (c *creation) listColumns(ctx context.Context, definition *delta.Definition) error {
+func (c *creation) listColumns(ctx context.Context, definition *tabledef.Definition) error {
 	for _, column := range c.Columns {
 		field, err := declaredField(column)
 		if err != nil {
@@ -52,16 +53,16 @@ func (c *creation) listColumns(ctx context.Context, definition *delta.Definition
 }
 
 // likeDefinition copies another table's definition, without what belongs to that table's files or was not asked for.
-func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (delta.Definition, error) {
+func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabledef.Definition, error) {
 	source, err := c.sourceTable(ctx, like.Name, nil)
 	if err != nil {
-		return delta.Definition{}, err
+		return tabledef.Definition{}, err
 	}
 	definition := source.Definition()
 	maps.DeleteFunc(definition.Properties, func(key, value string) bool {
-		return !delta.UserSettable(key, value) && !strings.HasPrefix(key, delta.PropConstraintPrefix)
+		return !tabledef.UserSettable(key, value) && !strings.HasPrefix(key, tabledef.PropConstraintPrefix)
 	})
-	omitted := []string{delta.KeyColumnID, delta.KeyPhysicalName, delta.KeyIdentityHighWaterMark, delta.KeyTypeChanges}
+	omitted := []string{schema.KeyColumnID, schema.KeyPhysicalName, schema.KeyIdentityHighWaterMark, schema.KeyTypeChanges}
 	for part, keys := range likeMetadata {
 		if !like.Whole && like.Including&part == 0 {
 			omitted = append(omitted, keys...)
@@ -75,9 +76,9 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (delt
 	return definition, nil
 }
 
-func copyConstraints(to, from delta.Properties) error {
+func copyConstraints(to, from tabledef.Properties) error {
 	for key, condition := range from {
-		name, isConstraint := strings.CutPrefix(key, delta.PropConstraintPrefix)
+		name, isConstraint := strings.CutPrefix(key, tabledef.PropConstraintPrefix)
 		if !isConstraint {
 			continue
 		}

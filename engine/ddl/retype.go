@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -32,7 +33,7 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		*ref.field(), err = ref.field().Retyped(to)
 		return err
 	}
-	stored, err := delta.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
+	stored, err := schema.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
 	if err != nil {
 		return err
 	}
@@ -45,9 +46,9 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		return sqlerr.Unsupported("changing column %q from %s to %s", dotted(action.Column), from, to).
 			WithHint("A type can only be widened in place. Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
 	}
-	if !a.definition.Properties.Bool(delta.PropTypeWidening) {
+	if !a.definition.Properties.Bool(tabledef.PropTypeWidening) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "widening column %q needs type widening", dotted(action.Column)).
-			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", delta.PropTypeWidening)
+			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", tabledef.PropTypeWidening)
 	}
 	ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
 	// A stored expression may compute something else from the wider type.
@@ -89,16 +90,16 @@ func hasLimitsOf(a, b *vector.Type) bool {
 }
 
 // widen widens a type, or those inside an array or a map, and records that in the owner's metadata.
-func widen(owner *delta.Field, t *delta.Type, to delta.Type, path []string) bool {
+func widen(owner *schema.Field, t *schema.Type, to schema.Type, path []string) bool {
 	if t.Name != to.Name || !t.Nested() {
-		if !delta.CanWiden(*t, to) {
+		if !schema.CanWiden(*t, to) {
 			return false
 		}
 		owner.Metadata = owner.Metadata.WithTypeChange(*t, to, strings.Join(path, "."))
 		*t = to
 		return true
 	}
-	if t.Name == delta.Struct {
+	if t.Name == schema.Struct {
 		return false
 	}
 	widened := false

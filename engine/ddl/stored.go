@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deltasql/deltasql/delta"
+	deltaschema "github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -66,7 +67,7 @@ func (d definer) withConstants(e expr.Expr) expr.Expr {
 }
 
 // storeExpressions gives declared columns of a schema their defaults and generation expressions.
-func (d definer) storeExpressions(schema delta.Schema, declared []*sql.ColumnDef) error {
+func (d definer) storeExpressions(schema deltaschema.Schema, declared []*sql.ColumnDef) error {
 	columns := dml.NewColumns(d.Binder.IDs, schema.Columns())
 	for _, column := range declared {
 		if column.Default == nil && column.Generated == nil {
@@ -79,7 +80,7 @@ func (d definer) storeExpressions(schema delta.Schema, declared []*sql.ColumnDef
 			if err != nil {
 				return err
 			}
-			field.Metadata = field.Metadata.WithText(delta.KeyGeneration, text)
+			field.Metadata = field.Metadata.WithText(deltaschema.KeyGeneration, text)
 		}
 		if err := d.setDefault(field, column.Default); err != nil {
 			return err
@@ -88,17 +89,17 @@ func (d definer) storeExpressions(schema delta.Schema, declared []*sql.ColumnDef
 	return d.checkGenerated(schema, columns)
 }
 
-func isComputed(field delta.Field) bool {
-	return field.Metadata.Has(delta.KeyGeneration) || field.Metadata.Has(delta.KeyIdentityStart)
+func isComputed(field deltaschema.Field) bool {
+	return field.Metadata.Has(deltaschema.KeyGeneration) || field.Metadata.Has(deltaschema.KeyIdentityStart)
 }
 
 // checkGenerated requires that each generated column follows from plain columns alone.
-func (d definer) checkGenerated(schema delta.Schema, columns []plan.Column) error {
+func (d definer) checkGenerated(schema deltaschema.Schema, columns []plan.Column) error {
 	for i, field := range schema {
-		if !field.Metadata.Has(delta.KeyGeneration) {
+		if !field.Metadata.Has(deltaschema.KeyGeneration) {
 			continue
 		}
-		e, err := dml.BindStored(d.Binder, columns, field.Metadata.Text(delta.KeyGeneration), columns[i].Type)
+		e, err := dml.BindStored(d.Binder, columns, field.Metadata.Text(deltaschema.KeyGeneration), columns[i].Type)
 		if err != nil {
 			return err
 		}
@@ -126,8 +127,8 @@ func variesByItself(e expr.Expr) bool {
 }
 
 // setDefault sets or, with nil, drops a default. NULL needs no storing, and so no table feature.
-func (d definer) setDefault(field *delta.Field, source *sql.SourceExpr) error {
-	field.Metadata = field.Metadata.Without(delta.KeyDefault)
+func (d definer) setDefault(field *deltaschema.Field, source *sql.SourceExpr) error {
+	field.Metadata = field.Metadata.Without(deltaschema.KeyDefault)
 	if source == nil {
 		return nil
 	}
@@ -136,7 +137,7 @@ func (d definer) setDefault(field *delta.Field, source *sql.SourceExpr) error {
 	}
 	e, text, err := d.translate(storing{clause: "DEFAULT", source: source, into: planner.Target{Name: field.Name, Type: field.Column().Type}})
 	if err == nil && !expr.IsNullConstant(e) {
-		field.Metadata = field.Metadata.WithText(delta.KeyDefault, text)
+		field.Metadata = field.Metadata.WithText(deltaschema.KeyDefault, text)
 	}
 	return err
 }
@@ -146,7 +147,7 @@ var keyKinds = map[sql.ConstraintKind]string{
 }
 
 // addConstraint stores a CHECK and returns its name. A key is only warned of.
-func (d definer) addConstraint(definition *delta.Definition, table string, constraint *sql.Constraint) (string, error) {
+func (d definer) addConstraint(definition *tabledef.Definition, table string, constraint *sql.Constraint) (string, error) {
 	if constraint.Kind != sql.CheckConstraint {
 		return "", d.addKey(definition, constraint)
 	}
@@ -158,7 +159,7 @@ func (d definer) addConstraint(definition *delta.Definition, table string, const
 	if expr.VolatilityOf(e) == expr.Volatile {
 		return "", sqlerr.Unsupported("a volatile function in CHECK").At(constraint.Position())
 	}
-	taken := func(name string) bool { return definition.Properties[delta.PropConstraintPrefix+name] != "" }
+	taken := func(name string) bool { return definition.Properties[tabledef.PropConstraintPrefix+name] != "" }
 	name := strings.ToLower(constraint.Name.Name)
 	if name == "" {
 		name = unusedName(table, constraint, taken)
@@ -166,7 +167,7 @@ func (d definer) addConstraint(definition *delta.Definition, table string, const
 		return "", sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", name, table).At(constraint.Name.Position())
 	}
 	// NULL passes a CHECK in PostgreSQL, and fails one in Delta.
-	definition.Properties[delta.PropConstraintPrefix+name] = "(" + text + ") IS NOT FALSE"
+	definition.Properties[tabledef.PropConstraintPrefix+name] = "(" + text + ") IS NOT FALSE"
 	return name, nil
 }
 
@@ -181,7 +182,7 @@ func unusedName(table string, constraint *sql.Constraint, taken func(string) boo
 }
 
 // addKey keeps the one promise of a key that Delta can: a primary key's columns are NOT NULL.
-func (d definer) addKey(definition *delta.Definition, key *sql.Constraint) error {
+func (d definer) addKey(definition *tabledef.Definition, key *sql.Constraint) error {
 	for _, column := range key.Columns {
 		i := definition.Schema.Index(column.Text)
 		if i < 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -14,7 +14,7 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-func (a *alteration) checkUnused(without delta.Schema, column sql.Name) error {
+func (a *alteration) checkUnused(without schema.Schema, column sql.Name) error {
 	return dml.CheckUnused(a.Binder, without, a.definition.Properties, dotted(column))
 }
 
@@ -41,8 +41,8 @@ func (a *alteration) validate(ctx context.Context) error {
 
 // validateNotNull looks at the fields that are NOT NULL in after, and are not so in before.
 // A nil before holds no field.
-func (a *alteration) validateNotNull(ctx context.Context, before, after delta.Schema, path []string) error {
-	earlier := map[string]delta.Field{}
+func (a *alteration) validateNotNull(ctx context.Context, before, after schema.Schema, path []string) error {
+	earlier := map[string]schema.Field{}
 	for _, field := range before {
 		earlier[a.table.Snapshot.Mapping.PhysicalName(field)] = field
 	}

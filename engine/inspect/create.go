@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -41,7 +42,7 @@ func (t table) heading(kind string) string {
 }
 
 func (t table) createTable(translate dml.Translator) string {
-	elements := mapped(t.Schema, func(f delta.Field) string { return columnDefinition(f, translate) })
+	elements := mapped(t.Schema, func(f schema.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
 		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
 	}
@@ -60,7 +61,7 @@ func (t table) createTable(translate dml.Translator) string {
 	}
 	var settings []string
 	for _, p := range sortedPairs(t.Properties()) {
-		if delta.UserSettable(p[0], p[1]) {
+		if tabledef.UserSettable(p[0], p[1]) {
 			settings = append(settings, sql.QuoteString(p[0])+" = "+sql.QuoteString(p[1]))
 		}
 	}
@@ -72,21 +73,21 @@ func (t table) createTable(translate dml.Translator) string {
 
 func indentedList(items []string) string { return " (\n  " + strings.Join(items, ",\n  ") + ")" }
 
-func columnDefinition(f delta.Field, translate dml.Translator) string {
+func columnDefinition(f schema.Field, translate dml.Translator) string {
 	words := []string{sql.QuoteIdent(f.Name), typeSyntax(f.Column().Type)}
 	if !f.Nullable {
 		words = append(words, "NOT NULL")
 	}
-	if f.Metadata.Has(delta.KeyDefault) {
-		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(delta.KeyDefault))+")")
+	if f.Metadata.Has(schema.KeyDefault) {
+		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(schema.KeyDefault))+")")
 	}
-	if f.Metadata.Has(delta.KeyGeneration) {
-		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(delta.KeyGeneration))+") STORED")
+	if f.Metadata.Has(schema.KeyGeneration) {
+		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(schema.KeyGeneration))+") STORED")
 	}
-	if start, ok := f.Metadata.Int(delta.KeyIdentityStart); ok {
-		step, _ := f.Metadata.Int(delta.KeyIdentityStep)
+	if start, ok := f.Metadata.Int(schema.KeyIdentityStart); ok {
+		step, _ := f.Metadata.Int(schema.KeyIdentityStep)
 		when := "ALWAYS"
-		if f.Metadata.Bool(delta.KeyIdentityAllowExplicit) {
+		if f.Metadata.Bool(schema.KeyIdentityAllowExplicit) {
 			when = "BY DEFAULT"
 		}
 		words = append(words, fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", when, start, step))
@@ -94,7 +95,7 @@ func columnDefinition(f delta.Field, translate dml.Translator) string {
 	if invariant := f.Invariant(); invariant != "" {
 		words = append(words, "CHECK ("+translate.Condition(invariant)+")")
 	}
-	if comment := f.Metadata.Text(delta.KeyComment); comment != "" {
+	if comment := f.Metadata.Text(schema.KeyComment); comment != "" {
 		words = append(words, "COMMENT "+sql.QuoteString(comment))
 	}
 	return strings.Join(words, " ")

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -37,7 +37,7 @@ func (t table) columns() []catalog.Column {
 	}
 	columns := make([]catalog.Column, len(t.Schema))
 	for i, f := range t.Schema {
-		columns[i] = catalog.Column{Name: f.Name, Type: f.Column().Type.String(), Comment: f.Metadata.Text(delta.KeyComment)}
+		columns[i] = catalog.Column{Name: f.Name, Type: f.Column().Type.String(), Comment: f.Metadata.Text(schema.KeyComment)}
 	}
 	return columns
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -18,19 +19,19 @@ import (
 func TableFiles(s *delta.Snapshot) plan.BatchSource {
 	stats := s.StatsReader()
 	boundsType, nullsType := stats.Types()
-	recorded := func(which int) func(*delta.Add) vector.Value {
-		return func(file *delta.Add) vector.Value {
+	recorded := func(which int) func(*action.Add) vector.Value {
+		return func(file *action.Add) vector.Value {
 			minValues, maxValues, nullCount := stats.Read(file)
 			return [...]vector.Value{minValues, maxValues, nullCount}[which]
 		}
 	}
-	return reportOf(s.Files.Adds, []column[*delta.Add]{
-		text("path", func(file *delta.Add) string { return shownPath(s.Table.Root, file) }),
-		count("size", vector.Int64Type, func(file *delta.Add) int64 { return file.Size }),
-		count("rows", vector.Int64Type, (*delta.Add).LiveRows),
-		count("deleted_rows", vector.Int64Type, func(file *delta.Add) int64 { return file.DeletionVector.Rows() }),
-		instant("modified", func(file *delta.Add) time.Time { return time.UnixMilli(file.ModificationTime) }),
-		{"partition_values", textMapType, func(file *delta.Add) vector.Value { return mapValue(partitionPairs(s, file), textOrNull) }},
+	return reportOf(s.Files.Adds, []column[*action.Add]{
+		text("path", func(file *action.Add) string { return shownPath(s.Table.Root, file) }),
+		count("size", vector.Int64Type, func(file *action.Add) int64 { return file.Size }),
+		count("rows", vector.Int64Type, (*action.Add).LiveRows),
+		count("deleted_rows", vector.Int64Type, func(file *action.Add) int64 { return file.DeletionVector.Rows() }),
+		instant("modified", func(file *action.Add) time.Time { return time.UnixMilli(file.ModificationTime) }),
+		{"partition_values", textMapType, func(file *action.Add) vector.Value { return mapValue(partitionPairs(s, file), textOrNull) }},
 		{"min_values", boundsType, recorded(0)},
 		{"max_values", boundsType, recorded(1)},
 		{"null_counts", nullsType, recorded(2)},
@@ -38,7 +39,7 @@ func TableFiles(s *delta.Snapshot) plan.BatchSource {
 }
 
 // shownPath is decoded, and relative unless the file is outside the table.
-func shownPath(root objectstore.Location, file *delta.Add) string {
+func shownPath(root objectstore.Location, file *action.Add) string {
 	at, err := root.Resolve(file.Path)
 	if err != nil {
 		return file.Path
@@ -47,7 +48,7 @@ func shownPath(root objectstore.Location, file *delta.Add) string {
 	return cmp.Or(relative, at.String())
 }
 
-func partitionPairs(s *delta.Snapshot, file *delta.Add) []pair {
+func partitionPairs(s *delta.Snapshot, file *action.Add) []pair {
 	pairs := make([]pair, len(s.PartitionColumns))
 	for i, f := range s.PartitionColumns {
 		pairs[i] = pair{f.Name, file.PartitionValues.Get(s.Mapping.PhysicalName(f))}
@@ -65,7 +66,7 @@ func partitions(t table) (plan.BatchSource, error) {
 	}
 	return reportOf(all, text("partition", func(p delta.Partition) string {
 		return strings.Join(mapped(partitionPairs(t.Snapshot, t.Files.Adds[p.Files[0]]), func(p pair) string {
-			return delta.EscapeFolderName(p[0]) + "=" + cmp.Or(delta.EscapeFolderName(p[1]), delta.NullPartitionFolder)
+			return action.EscapeFolderName(p[0]) + "=" + cmp.Or(action.EscapeFolderName(p[1]), action.NullPartitionFolder)
 		}), "/")
 	})), nil
 }

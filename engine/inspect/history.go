@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -94,7 +95,7 @@ func detail(t table) (plan.BatchSource, error) {
 		{"properties", textMapType, func(d detailed) vector.Value { return mapValue(sortedPairs(d.Properties()), vector.StringValue) }},
 		count("minReaderVersion", vector.Int32Type, func(d detailed) int64 { return int64(d.Protocol.MinReaderVersion) }),
 		count("minWriterVersion", vector.Int32Type, func(d detailed) int64 { return int64(d.Protocol.MinWriterVersion) }),
-		textList("tableFeatures", func(d detailed) []delta.Feature { return d.Protocol.Features() }),
+		textList("tableFeatures", func(d detailed) []tabledef.Feature { return d.Protocol.Features() }),
 	}}, nil
 }
 

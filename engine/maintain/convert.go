@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -109,7 +112,7 @@ func (c conversion) readFooters(ctx context.Context) ([]parquetFile, error) {
 	}
 	var visible []string
 	for _, column := range c.partitionBy {
-		visible = append(visible, delta.EscapeFolderName(column.Name)+"=")
+		visible = append(visible, action.EscapeFolderName(column.Name)+"=")
 	}
 	var files []parquetFile
 	for _, object := range listed {
@@ -138,20 +141,20 @@ func (c conversion) readFooters(ctx context.Context) ([]parquetFile, error) {
 }
 
 // define creates a table with the columns of all the files, and then the partition columns.
-func (c conversion) define(files []parquetFile) (delta.Actions, error) {
+func (c conversion) define(files []parquetFile) (action.Actions, error) {
 	row := vector.StructOf()
 	for _, f := range files {
 		var err error
 		if row, err = merge(row, vector.StructOf(f.fields...), ""); err != nil {
-			return delta.Actions{}, sqlerr.New(sqlerr.From(err).Code, "cannot convert %q: %w", f.Location, err)
+			return action.Actions{}, sqlerr.New(sqlerr.From(err).Code, "cannot convert %q: %w", f.Location, err)
 		}
 	}
 	columns := slices.DeleteFunc(row.Fields, func(f vector.Field) bool { return vector.FieldIndex(c.partitionBy, f.Name) >= 0 })
-	schema, err := delta.SchemaOf(append(columns, c.partitionBy...))
+	schema, err := schema.Of(append(columns, c.partitionBy...))
 	if err != nil {
-		return delta.Actions{}, err
+		return action.Actions{}, err
 	}
-	definition := delta.Definition{Schema: schema}
+	definition := tabledef.Definition{Schema: schema}
 	for _, column := range c.partitionBy {
 		definition.PartitionColumns = append(definition.PartitionColumns, column.Name)
 	}
@@ -193,16 +196,16 @@ func merge(a, b *vector.Type, column string) (*vector.Type, error) {
 	return merged, nil
 }
 
-func (c conversion) adopt(definition delta.Actions, files []parquetFile) ([]*delta.Add, error) {
+func (c conversion) adopt(definition action.Actions, files []parquetFile) ([]*action.Add, error) {
 	table, err := c.table.Snapshot.With(definition)
 	if err != nil {
 		return nil, err
 	}
 	stats := table.StatsWriter()
-	adds := make([]*delta.Add, len(files))
+	adds := make([]*action.Add, len(files))
 	for i, f := range files {
 		relative, _ := c.table.Location.Relative(f.Location)
-		adds[i] = &delta.Add{Path: delta.EncodePath(relative), Size: f.Size, ModificationTime: f.ModTime.UnixMilli(), DataChange: true}
+		adds[i] = &action.Add{Path: action.EncodePath(relative), Size: f.Size, ModificationTime: f.ModTime.UnixMilli(), DataChange: true}
 		if adds[i].PartitionValues, err = c.partitionOf(table, relative); err != nil {
 			return nil, err
 		}
@@ -214,7 +217,7 @@ func (c conversion) adopt(definition delta.Actions, files []parquetFile) ([]*del
 }
 
 // partitionOf reads a file's partition values from folders such as year=2024/month=1.
-func (c conversion) partitionOf(table *delta.Snapshot, path string) (delta.PartitionValues, error) {
+func (c conversion) partitionOf(table *delta.Snapshot, path string) (action.PartitionValues, error) {
 	segments := strings.Split(path, "/")
 	folders := slices.DeleteFunc(segments[:len(segments)-1], func(name string) bool { return !strings.Contains(name, "=") })
 	mismatch := sqlerr.New(sqlerr.InvalidTableDefinition, "the folders of %q do not match the table's %d partition columns", path, len(c.partitionBy)).
@@ -232,11 +235,11 @@ func (c conversion) partitionOf(table *delta.Snapshot, path string) (delta.Parti
 		if text == "" {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot convert %q: Delta reads an empty partition value as NULL", path)
 		}
-		if text == delta.NullPartitionFolder {
+		if text == action.NullPartitionFolder {
 			text = ""
 		}
 		var err error
-		if values[i], err = delta.ParsePartitionValue(c.partitionBy[i], unescapeFolder(text), table.Zone()); err != nil {
+		if values[i], err = action.ParsePartitionValue(c.partitionBy[i], unescapeFolder(text), table.Zone()); err != nil {
 			return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot convert %q: %s", path, err.Error())
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/txn"
@@ -70,9 +71,9 @@ func (v vacuum) addOthers(ctx context.Context, uses *usage, table *delta.Snapsho
 // listDataFiles leaves out hidden files and folders, except scratch files, and any other table under the root.
 func listDataFiles(ctx context.Context, table *delta.Snapshot) ([]objectstore.Object, error) {
 	root := table.Table.Root
-	visible := []string{delta.ChangeDataFolder + "/", "_delta_index/"}
+	visible := []string{action.ChangeDataFolder + "/", "_delta_index/"}
 	for _, f := range table.PartitionColumns {
-		visible = append(visible, delta.EscapeFolderName(f.Name)+"=")
+		visible = append(visible, action.EscapeFolderName(f.Name)+"=")
 	}
 	var files []objectstore.Object
 	nested := map[objectstore.Location]bool{}
@@ -136,7 +137,7 @@ func (u *usage) addSnapshot(s *delta.Snapshot) error {
 	return u.addRemoves(s.Table.Root, s.Tombstones)
 }
 
-func (u *usage) addRemoves(root objectstore.Location, removes []*delta.Remove) error {
+func (u *usage) addRemoves(root objectstore.Location, removes []*action.Remove) error {
 	for _, file := range removes {
 		if err := u.add(root, file.Path, file.DeletionVector, file.DeletionTimestamp > u.cutoff.UnixMilli()); err != nil {
 			return err
@@ -145,7 +146,7 @@ func (u *usage) addRemoves(root objectstore.Location, removes []*delta.Remove) e
 	return nil
 }
 
-func (u *usage) add(root objectstore.Location, path string, deleted *delta.DeletionVector, needed bool) error {
+func (u *usage) add(root objectstore.Location, path string, deleted *action.DeletionVector, needed bool) error {
 	locations, err := locate(root, path, deleted)
 	for _, at := range locations {
 		relative, inside := u.root.Relative(at)

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/rearrange"
@@ -106,7 +109,7 @@ func orderingKey(table *delta.Snapshot, name sql.Name) ([]string, error) {
 	case steps[len(steps)-1].Type.Nested():
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "cannot ZORDER BY column %q of type %s", shown, steps[len(steps)-1].Type).At(name.Position())
 	}
-	return delta.MappingNone.PhysicalPath(steps), nil
+	return schema.MappingNone.PhysicalPath(steps), nil
 }
 
 func (r reorganization) bind(ctx context.Context, name sql.TableName) (*command.Command, error) {
@@ -168,7 +171,7 @@ func (r reorganization) warnOfUnindexed(p policy) {
 	stats := p.table.StatsWriter()
 	for _, key := range p.keys {
 		if !stats.Indexes(p.table.Mapping.PhysicalPath(p.table.Schema.Resolve(key...))) {
-			r.env.Warn("column %q has no statistics, so no file will be skipped by it: see %s", strings.Join(key, "."), delta.PropStatsColumns)
+			r.env.Warn("column %q has no statistics, so no file will be skipped by it: see %s", strings.Join(key, "."), tabledef.PropStatsColumns)
 		}
 	}
 }
@@ -224,7 +227,7 @@ func (r reorganization) partitions(table *txn.Table) ([]delta.Partition, error) 
 	return selected, err
 }
 
-func rewriteMetrics(actions delta.Actions) map[string]int64 {
+func rewriteMetrics(actions action.Actions) map[string]int64 {
 	metrics := map[string]int64{
 		"numAddedFiles": int64(len(actions.Adds)), "numRemovedFiles": int64(len(actions.Removes)),
 		"numAddedBytes": 0, "numRemovedBytes": 0, "numDeletionVectorsRemoved": 0,

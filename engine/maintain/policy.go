@@ -11,6 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -44,19 +46,19 @@ func (p policy) keyNames() string {
 	return delta.JSONList(names)
 }
 
-func (p policy) filter(files []int, keep func(*delta.Add) bool) []int {
+func (p policy) filter(files []int, keep func(*action.Add) bool) []int {
 	return slices.DeleteFunc(slices.Clone(files), func(i int) bool { return !keep(p.table.Files.Adds[i]) })
 }
 
-func hasDeletions(file *delta.Add) bool { return file.DeletionVector != nil }
+func hasDeletions(file *action.Add) bool { return file.DeletionVector != nil }
 
-func (p policy) cutForTarget(file *delta.Add) bool {
+func (p policy) cutForTarget(file *action.Add) bool {
 	return file.Tags[tagTargetSize] == strconv.FormatInt(p.targetSize(), 10)
 }
 
 // smallFiles picks those well below the target size, if there are two, and those with deleted rows.
 func (p policy) smallFiles(_ context.Context, files []int) ([]int, error) {
-	picked := p.filter(files, func(file *delta.Add) bool {
+	picked := p.filter(files, func(file *action.Add) bool {
 		return hasDeletions(file) || file.Size < p.targetSize()/4*3 && !p.cutForTarget(file)
 	})
 	if len(picked) == 1 {
@@ -69,7 +71,7 @@ func (p policy) smallFiles(_ context.Context, files []int) ([]int, error) {
 func (p policy) unordered(_ context.Context, files []int) ([]int, error) {
 	cube := p.table.Files.Adds[files[0]].Tags[tagCube]
 	keys := p.keyNames()
-	settled := p.filter(files, func(file *delta.Add) bool {
+	settled := p.filter(files, func(file *action.Add) bool {
 		return file.Tags[tagCube] == cube && file.Tags[tagKeys] == keys && p.cutForTarget(file) && !hasDeletions(file)
 	})
 	if len(settled) == len(files) {
@@ -85,11 +87,11 @@ func (p policy) unclustered(_ context.Context, files []int) ([]int, error) {
 	for _, i := range files {
 		filesInCube[p.table.Files.Adds[i].Tags[tagCube]]++
 	}
-	fresh := func(file *delta.Add) bool { return file.Tags[tagCube] == "" || hasDeletions(file) }
+	fresh := func(file *action.Add) bool { return file.Tags[tagCube] == "" || hasDeletions(file) }
 	if len(p.filter(files, fresh)) == 0 {
 		return nil, nil
 	}
-	return p.filter(files, func(file *delta.Add) bool { return fresh(file) || filesInCube[file.Tags[tagCube]] == 1 }), nil
+	return p.filter(files, func(file *action.Add) bool { return fresh(file) || filesInCube[file.Tags[tagCube]] == 1 }), nil
 }
 
 // needingPurge picks the files that still store deleted rows or dropped columns.
@@ -98,7 +100,7 @@ func (p policy) needingPurge(ctx context.Context, files []int) ([]int, error) {
 	err := forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
 		file := p.table.Files.Adds[files[i]]
 		stale[i] = hasDeletions(file)
-		if !stale[i] && p.table.Mapping != delta.MappingNone {
+		if !stale[i] && p.table.Mapping != schema.MappingNone {
 			stale[i], err = p.storesDroppedColumn(ctx, file)
 		}
 		return err
@@ -112,7 +114,7 @@ func (p policy) needingPurge(ctx context.Context, files []int) ([]int, error) {
 	return picked, err
 }
 
-func (p policy) storesDroppedColumn(ctx context.Context, file *delta.Add) (bool, error) {
+func (p policy) storesDroppedColumn(ctx context.Context, file *action.Add) (bool, error) {
 	at, err := p.table.Table.Root.Resolve(file.Path)
 	if err != nil {
 		return false, err
@@ -126,14 +128,14 @@ func (p policy) storesDroppedColumn(ctx context.Context, file *delta.Add) (bool,
 	stored = slices.DeleteFunc(stored, func(f vector.Field) bool {
 		return f.Name == rowID || f.Name == commitVersion || f.Name == "_change_type"
 	})
-	return p.exceeds(vector.StructOf(stored...), delta.Type{Name: delta.Struct, Fields: p.table.Schema}), err
+	return p.exceeds(vector.StructOf(stored...), schema.Type{Name: schema.Struct, Fields: p.table.Schema}), err
 }
 
 // exceeds reports whether a stored type has a struct member, at any depth, that the schema lacks.
-func (p policy) exceeds(stored *vector.Type, t delta.Type) bool {
+func (p policy) exceeds(stored *vector.Type, t schema.Type) bool {
 	for position, f := range stored.Fields {
 		if stored.Kind == vector.Struct {
-			position = slices.IndexFunc(t.Fields, func(known delta.Field) bool {
+			position = slices.IndexFunc(t.Fields, func(known schema.Field) bool {
 				return strings.EqualFold(p.table.Mapping.PhysicalName(known), f.Name)
 			})
 		}
@@ -145,13 +147,13 @@ func (p policy) exceeds(stored *vector.Type, t delta.Type) bool {
 }
 
 // mark tags what one job wrote. After compaction the smallest file is left open to more rows.
-func (p policy) mark(files []*delta.Add) {
+func (p policy) mark(files []*action.Add) {
 	tags := map[string]string{tagTargetSize: strconv.FormatInt(p.targetSize(), 10)}
 	if len(p.keys) > 0 {
 		tags[tagCube] = uuid.NewString()
 		tags[tagKeys] = p.keyNames()
 	} else if len(files) > 0 {
-		files = slices.SortedFunc(slices.Values(files), func(a, b *delta.Add) int { return cmp.Compare(a.Size, b.Size) })[1:]
+		files = slices.SortedFunc(slices.Values(files), func(a, b *action.Add) int { return cmp.Compare(a.Size, b.Size) })[1:]
 	}
 	for _, file := range files {
 		merged := maps.Clone(tags)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -20,7 +21,7 @@ var repairColumns = []vector.Field{
 
 // brokenFile is a file of the table that lacks its data or its deletion vector.
 type brokenFile struct {
-	*delta.Add
+	*action.Add
 	// deletions is zero unless the file has a deletion vector that is not inline.
 	data, deletions               objectstore.Location
 	dataMissing, deletionsMissing bool

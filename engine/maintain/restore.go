@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -63,7 +64,7 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	return counts, env.Txn.Stage(ctx, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}})
 }
 
-func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*delta.Add) error {
+func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*action.Add) error {
 	return forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
 		locations, err := locate(earlier.Table.Root, files[i].Path, files[i].DeletionVector)
 		for _, at := range locations {
@@ -80,7 +81,7 @@ func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*delt
 }
 
 // locate returns a data file and, unless it has none or that is inline, the file of its deletion vector.
-func locate(root objectstore.Location, path string, deleted *delta.DeletionVector) ([]objectstore.Location, error) {
+func locate(root objectstore.Location, path string, deleted *action.DeletionVector) ([]objectstore.Location, error) {
 	data, err := root.Resolve(path)
 	if err != nil {
 		return nil, err

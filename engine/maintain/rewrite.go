@@ -3,7 +3,7 @@ package maintain
 import (
 	"context"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/rearrange"
 	"github.com/deltasql/deltasql/txn"
@@ -67,14 +67,14 @@ func (w *rewriter) plan() (*exec.Operator, error) {
 
 // run returns the actions that swap the files. There may be thousands of jobs,
 // so each is compiled when its turn comes, and kept only if it is analyzed.
-func (w *rewriter) run(ctx context.Context) (actions delta.Actions, err error) {
+func (w *rewriter) run(ctx context.Context) (actions action.Actions, err error) {
 	concurrency := concurrentJobs
 	for _, files := range w.jobs {
 		if w.rewrite.Bytes(files) > smallJobBytes {
 			concurrency = 1
 		}
 	}
-	written := make([][]*delta.Add, len(w.jobs))
+	written := make([][]*action.Add, len(w.jobs))
 	w.root.Inputs = make([]*exec.Operator, len(w.jobs))
 	err = forEach(ctx, len(w.jobs), concurrency, func(ctx context.Context, i int) error {
 		job, err := w.rewrite.Compile(w.jobs[i])

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
@@ -18,7 +19,7 @@ func predicateList(condition *sql.SourceExpr) string {
 	return delta.JSONList([]string{condition.Text})
 }
 
-func totalSize(files []*delta.Add) (bytes int64) {
+func totalSize(files []*action.Add) (bytes int64) {
 	for _, file := range files {
 		bytes += file.Size
 	}

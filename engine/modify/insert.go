@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
@@ -102,7 +103,7 @@ func (j *job) appendCommand(verb string, rows plan.Node) *command.Command {
 
 func rowWriter(resources exec.Options) txn.RowWriter {
 	options := write.Options{Memory: resources.Memory, TempDir: resources.TempDir}
-	return func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track txn.Tracker) ([]*delta.Add, error) {
+	return func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track txn.Tracker) ([]*action.Add, error) {
 		options.Track = track
 		return write.Batches(ctx, table, batches, options)
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
@@ -23,7 +24,7 @@ type job struct {
 	table  *txn.Table
 	target *dml.Target
 	// evolution is the change of schema that the target's snapshot has already.
-	evolution delta.Actions
+	evolution action.Actions
 	// returned holds the rows of a RETURNING clause, if there is one, until the statement has succeeded.
 	returned *command.HeldRows
 }
@@ -99,14 +100,14 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 		return command.Result{}, err
 	}
 	j.env.Exec.Report(compiled.root)
-	change.Actions = j.evolution.Then(change.Actions).Then(delta.Actions{Metadata: j.target.IdentityMetadata()})
+	change.Actions = j.evolution.Then(change.Actions).Then(action.Actions{Metadata: j.target.IdentityMetadata()})
 	change.Describe = describer(j.env.Exec)
 	return result, j.env.Txn.StageRows(ctx, j.table, change)
 }
 
 // describer may be called after the statement, so it keeps nothing of the statement's but its resources.
 func describer(resources exec.Options) txn.Describer {
-	return func(ctx context.Context, table *delta.Snapshot, actions delta.Actions, track txn.Tracker) ([]*delta.CDC, error) {
+	return func(ctx context.Context, table *delta.Snapshot, actions action.Actions, track txn.Tracker) ([]*action.CDC, error) {
 		return mutate.NewDescription(table, resources).Run(ctx, actions, track)
 	}
 }
@@ -122,4 +123,4 @@ func (j *job) destination() *mutate.Destination {
 func (j *job) title(operator string) string { return operator + " " + j.target.Name }
 
 // Removals returns the actions that take files, with their rows, out of a table.
-func Removals(files []*delta.Add) []*delta.Remove { return mutate.Removals(files) }
+func Removals(files []*action.Add) []*action.Remove { return mutate.Removals(files) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
@@ -17,7 +18,7 @@ import (
 )
 
 // displacer returns the transaction that makes room for the files that an overwrite has written.
-type displacer func(ctx context.Context, written []*delta.Add) (delta.Transaction, error)
+type displacer func(ctx context.Context, written []*action.Add) (delta.Transaction, error)
 
 func (j *job) bindOverwrite(s *sql.Insert, insertion *dml.Insertion) (*command.Command, error) {
 	if err := j.table.Snapshot.CheckRemovable(); err != nil {
@@ -60,42 +61,42 @@ func (j *job) compileDisplacer(root *exec.Operator, s *sql.Insert, insertion *dm
 	case slices.ContainsFunc(s.Partition, func(p sql.PartitionValue) bool { return p.Value == nil }):
 		return j.displaceWrittenPartitions, nil
 	case len(s.Partition) > 0:
-		return func(context.Context, []*delta.Add) (delta.Transaction, error) {
+		return func(context.Context, []*action.Add) (delta.Transaction, error) {
 			return j.displaceStatic(insertion.Static)
 		}, nil
 	}
-	return func(context.Context, []*delta.Add) (delta.Transaction, error) {
+	return func(context.Context, []*action.Add) (delta.Transaction, error) {
 		return removing(j.table.Snapshot.Files.Adds, delta.Reads{WholeTable: true}), nil
 	}, nil
 }
 
-func removing(files []*delta.Add, reads delta.Reads) delta.Transaction {
-	return delta.Transaction{Actions: delta.Actions{Removes: Removals(files)}, Reads: reads, Operation: delta.Operation{
+func removing(files []*action.Add, reads delta.Reads) delta.Transaction {
+	return delta.Transaction{Actions: action.Actions{Removes: Removals(files)}, Reads: reads, Operation: delta.Operation{
 		Metrics: map[string]int64{"numRemovedFiles": int64(len(files)), "numRemovedBytes": totalSize(files)},
 	}}
 }
 
-func (j *job) displaceWrittenPartitions(_ context.Context, written []*delta.Add) (delta.Transaction, error) {
+func (j *job) displaceWrittenPartitions(_ context.Context, written []*action.Add) (delta.Transaction, error) {
 	keys := map[string]bool{}
 	for _, file := range written {
 		keys[file.PartitionValues.Key()] = true
 	}
-	return j.displacePartitions(func(partition delta.PartitionValues) bool { return keys[partition.Key()] })
+	return j.displacePartitions(func(partition action.PartitionValues) bool { return keys[partition.Key()] })
 }
 
 func (j *job) displaceStatic(static map[int]expr.Expr) (delta.Transaction, error) {
 	table := j.table.Snapshot
-	wanted := delta.PartitionValues{}
+	wanted := action.PartitionValues{}
 	for i, e := range static {
 		value, err := expr.Evaluate(j.env.Exec.Env, e)
 		if err != nil {
 			return delta.Transaction{}, err
 		}
-		if wanted[table.Mapping.PhysicalName(table.Schema[i])], err = delta.FormatPartitionValue(table.Schema[i].Name, value); err != nil {
+		if wanted[table.Mapping.PhysicalName(table.Schema[i])], err = action.FormatPartitionValue(table.Schema[i].Name, value); err != nil {
 			return delta.Transaction{}, err
 		}
 	}
-	return j.displacePartitions(func(partition delta.PartitionValues) bool {
+	return j.displacePartitions(func(partition action.PartitionValues) bool {
 		for column, value := range wanted {
 			if partition[column] != value {
 				return false
@@ -107,9 +108,9 @@ func (j *job) displaceStatic(static map[int]expr.Expr) (delta.Transaction, error
 
 // displacePartitions removes the files of some partitions. Other writers spell
 // values in their own ways, so the test sees them as they would be written here.
-func (j *job) displacePartitions(replaced func(delta.PartitionValues) bool) (delta.Transaction, error) {
+func (j *job) displacePartitions(replaced func(action.PartitionValues) bool) (delta.Transaction, error) {
 	table := j.table.Snapshot
-	among := func(files *delta.Files) (found []*delta.Add, err error) {
+	among := func(files *delta.Files) (found []*action.Add, err error) {
 		for _, file := range files.Adds {
 			values, err := table.PartitionOf(file.PartitionValues)
 			if err != nil {
@@ -155,12 +156,12 @@ func (j *job) compileReplaceWhere(root *exec.Operator, deletion *dml.Mutation, w
 	if j.target.Snapshot.ChangeDataFeed() {
 		root.Inputs = append(root.Inputs, describing.Root)
 	}
-	return func(ctx context.Context, written []*delta.Add) (delta.Transaction, error) {
+	return func(ctx context.Context, written []*action.Add) (delta.Transaction, error) {
 		change, _, err := deleting.run(ctx)
 		if err != nil || len(change.Actions.CDC) == 0 {
 			return change.Transaction, err
 		}
-		inserts, err := describing.Run(ctx, delta.Actions{Adds: written}, j.env.Txn.Tracker(j.table))
+		inserts, err := describing.Run(ctx, action.Actions{Adds: written}, j.env.Txn.Tracker(j.table))
 		change.Actions.CDC = append(change.Actions.CDC, inserts...)
 		return change.Transaction, err
 	}, nil

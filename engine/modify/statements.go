@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -193,7 +194,7 @@ func truncate(ctx context.Context, env *command.Env, name sql.TableName, restart
 		return err
 	}
 	change := delta.Transaction{
-		Actions: delta.Actions{Removes: Removals(snapshot.Files.Adds)}, Reads: delta.Reads{WholeTable: true},
+		Actions: action.Actions{Removes: Removals(snapshot.Files.Adds)}, Reads: delta.Reads{WholeTable: true},
 		Operation: delta.Operation{Name: "TRUNCATE", Metrics: map[string]int64{"numRemovedFiles": int64(snapshot.Files.Len())}},
 	}
 	if restartIdentity {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -27,7 +29,7 @@ type changeFeed struct {
 	snapshot *delta.Snapshot
 	from     int64
 	// first is the table's definition at that version.
-	first  *delta.Metadata
+	first  *tabledef.Metadata
 	fields []vector.Field
 }
 
@@ -62,10 +64,10 @@ func snapshotAt(ctx context.Context, latest *delta.Snapshot, version int64) (*de
 	return latest.Table.AtVersion(ctx, version)
 }
 
-func (c *changeFeed) checkRecorded(metadata *delta.Metadata, version int64) error {
-	if !metadata.Configuration.Bool(delta.PropChangeDataFeed) {
+func (c *changeFeed) checkRecorded(metadata *tabledef.Metadata, version int64) error {
+	if !metadata.Configuration.Bool(tabledef.PropChangeDataFeed) {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the change data feed was not recorded for version %d", version).
-			WithHint("Set the table property %s to true, and ask for later versions.", delta.PropChangeDataFeed)
+			WithHint("Set the table property %s to true, and ask for later versions.", tabledef.PropChangeDataFeed)
 	}
 	return nil
 }
@@ -99,12 +101,12 @@ func (c *changeFeed) Splits(ctx context.Context, request plan.ScanRequest) iter.
 
 // changedFile is a file some of whose rows a commit changed in one way.
 type changedFile struct {
-	delta.CDC
+	action.CDC
 	commit *delta.Commit
 	// kind is empty if each row stores its own.
 	kind string
 	// The rows are those of only, or all if that is nil, less those of except.
-	only, except *delta.DeletionVector
+	only, except *action.DeletionVector
 }
 
 func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
@@ -113,7 +115,7 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 		return nil, err
 	}
 	var files []changedFile
-	definition, used := c.first, map[*delta.Metadata]bool{}
+	definition, used := c.first, map[*tabledef.Metadata]bool{}
 	for i := range commits {
 		commit, known := &commits[i], len(files)
 		if metadata := commit.Actions.Metadata; metadata != nil {
@@ -142,7 +144,7 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 }
 
 // isIdleMerge reports whether a commit is a MERGE that changed no row. Spark may rewrite files for one all the same.
-func isIdleMerge(info delta.CommitInfo) bool {
+func isIdleMerge(info action.CommitInfo) bool {
 	operation, _ := info.Text("operation")
 	metrics, _ := info.Members("operationMetrics")
 	none := func(metric string) bool { return slices.Contains(metrics, [2]string{metric, "0"}) }
@@ -151,7 +153,7 @@ func isIdleMerge(info delta.CommitInfo) bool {
 
 // checkRemoved checks the files that a redefining commit removes, which were written before it.
 func (c *changeFeed) checkRemoved(ctx context.Context, commit *delta.Commit) error {
-	removesRows := slices.ContainsFunc(commit.Actions.Removes, func(remove *delta.Remove) bool { return remove.DataChange })
+	removesRows := slices.ContainsFunc(commit.Actions.Removes, func(remove *action.Remove) bool { return remove.DataChange })
 	if !removesRows || len(commit.Actions.CDC) > 0 || commit.Version == 0 {
 		return nil
 	}
@@ -163,7 +165,7 @@ func (c *changeFeed) checkRemoved(ctx context.Context, commit *delta.Commit) err
 }
 
 // checkReadable refuses files whose values would all read as NULL, under the name of a column that replaced theirs.
-func (c *changeFeed) checkReadable(definition *delta.Metadata, version int64) error {
+func (c *changeFeed) checkReadable(definition *tabledef.Metadata, version int64) error {
 	column, err := c.snapshot.Successor(definition)
 	if column == "" {
 		return err
@@ -175,13 +177,13 @@ func (c *changeFeed) checkReadable(definition *delta.Metadata, version int64) er
 // appendInferred takes adds for inserts and removes for deletes. Of a file that is
 // both removed and added, only the rows that its deletion vectors differ in changed.
 func appendInferred(files []changedFile, commit *delta.Commit) []changedFile {
-	added, removed := map[string]*delta.Add{}, map[string]*delta.Remove{}
+	added, removed := map[string]*action.Add{}, map[string]*action.Remove{}
 	for _, add := range commit.Actions.Adds {
 		added[add.Path] = add
 	}
 	for _, remove := range commit.Actions.Removes {
 		removed[remove.Path] = remove
-		file := changedFile{delta.CDC{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size}, commit, "delete", nil, remove.DeletionVector}
+		file := changedFile{action.CDC{Path: remove.Path, PartitionValues: remove.PartitionValues, Size: remove.Size}, commit, "delete", nil, remove.DeletionVector}
 		add := added[remove.Path]
 		if add != nil {
 			file.PartitionValues = add.PartitionValues
@@ -193,7 +195,7 @@ func appendInferred(files []changedFile, commit *delta.Commit) []changedFile {
 		}
 	}
 	for _, add := range commit.Actions.Adds {
-		file := changedFile{delta.CDC{Path: add.Path, PartitionValues: add.PartitionValues, Size: add.Size}, commit, "insert", nil, add.DeletionVector}
+		file := changedFile{action.CDC{Path: add.Path, PartitionValues: add.PartitionValues, Size: add.Size}, commit, "insert", nil, add.DeletionVector}
 		remove := removed[add.Path]
 		if remove != nil {
 			file.only = remove.DeletionVector
@@ -214,7 +216,7 @@ func (c *changeFeed) describeRemoved(ctx context.Context, file *changedFile) err
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(before.Files.Adds, func(add *delta.Add) bool { return add.Path == file.Path }); at >= 0 {
+	if at := slices.IndexFunc(before.Files.Adds, func(add *action.Add) bool { return add.Path == file.Path }); at >= 0 {
 		file.Size = before.Files.Adds[at].Size
 		file.PartitionValues = before.Files.Adds[at].PartitionValues
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -57,7 +57,7 @@ func (c *changeFeed) constants(file changedFile) (map[int]vector.Value, error) {
 	return constants, err
 }
 
-func (c *changeFeed) hasPartitionKeys(values delta.PartitionValues) bool {
+func (c *changeFeed) hasPartitionKeys(values action.PartitionValues) bool {
 	for _, column := range c.snapshot.PartitionColumns {
 		if _, ok := values.Lookup(c.snapshot.Mapping.PhysicalName(column)); !ok {
 			return false
@@ -80,7 +80,7 @@ func (c *changeFeed) storedColumns(fields []int, constants map[int]vector.Value)
 // changedRows returns a test of row positions.
 func (c *changeFeed) changedRows(ctx context.Context, file changedFile) (func(position uint64) bool, error) {
 	var sets [2]*roaring64.Bitmap
-	for i, descriptor := range []*delta.DeletionVector{file.only, file.except} {
+	for i, descriptor := range []*action.DeletionVector{file.only, file.except} {
 		var err error
 		if sets[i], err = c.snapshot.Table.ReadDeletionVector(ctx, descriptor); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
@@ -33,12 +34,12 @@ func newFeedWriter(ctx context.Context, table *delta.Snapshot, options exec.Opti
 	})
 }
 
-func closeFeed(feed *write.Writer, profile *pipeline.Profile) ([]*delta.CDC, error) {
+func closeFeed(feed *write.Writer, profile *pipeline.Profile) ([]*action.CDC, error) {
 	defer profile.Spent(time.Now())
 	files, err := feed.Close()
-	changes := make([]*delta.CDC, len(files))
+	changes := make([]*action.CDC, len(files))
 	for i, file := range files {
-		changes[i] = &delta.CDC{Path: file.Path, PartitionValues: file.PartitionValues, Size: file.Size}
+		changes[i] = &action.CDC{Path: file.Path, PartitionValues: file.PartitionValues, Size: file.Size}
 	}
 	profile.AddRows(feed.Rows())
 	profile.Add("files", int64(len(files)))
@@ -58,15 +59,15 @@ func NewDescription(table *delta.Snapshot, options exec.Options) *Description {
 }
 
 // Run describes the files of the actions.
-func (d *Description) Run(ctx context.Context, actions delta.Actions, track func(objectstore.Location)) ([]*delta.CDC, error) {
+func (d *Description) Run(ctx context.Context, actions action.Actions, track func(objectstore.Location)) ([]*action.CDC, error) {
 	feed, err := newFeedWriter(ctx, d.table, d.options, track)
 	if err != nil {
 		return nil, err
 	}
 	defer feed.Abort()
-	var removed []*delta.Add
+	var removed []*action.Add
 	for _, r := range actions.Removes {
-		removed = append(removed, &delta.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: r.Size, DeletionVector: r.DeletionVector})
+		removed = append(removed, &action.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: r.Size, DeletionVector: r.DeletionVector})
 	}
 	if err := d.describe(ctx, removed, changeDelete, feed); err != nil {
 		return nil, err
@@ -77,8 +78,8 @@ func (d *Description) Run(ctx context.Context, actions delta.Actions, track func
 	return closeFeed(feed, d.Root.Profile)
 }
 
-func (d *Description) describe(ctx context.Context, files []*delta.Add, changeType string, feed *write.Writer) error {
-	byOrigin := map[string][]*delta.Add{}
+func (d *Description) describe(ctx context.Context, files []*action.Add, changeType string, feed *write.Writer) error {
+	byOrigin := map[string][]*action.Add{}
 	for _, file := range files {
 		key := d.table.ZonelessValues(file).Key()
 		byOrigin[key] = append(byOrigin[key], file)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
@@ -26,7 +26,7 @@ type Insert struct {
 
 // Inserted is what an Insert did. Its rows are either in Files or Held.
 type Inserted struct {
-	Files []*delta.Add
+	Files []*action.Add
 	Held  *vector.Batch
 	Rows  int64
 }

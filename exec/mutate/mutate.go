@@ -24,6 +24,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -46,8 +47,8 @@ func (d *Destination) newWriter(ctx context.Context, extra []vector.Field) (*wri
 }
 
 // Removals returns the actions that take files, with their rows, out of a table.
-func Removals(files []*delta.Add) []*delta.Remove {
-	removes := make([]*delta.Remove, len(files))
+func Removals(files []*action.Add) []*action.Remove {
+	removes := make([]*action.Remove, len(files))
 	for i, file := range files {
 		removes[i] = file.Remove(true)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/planner/dml"
@@ -36,11 +37,11 @@ type Mutation struct {
 
 // Mutated is what a Mutation did.
 type Mutated struct {
-	Actions delta.Actions
+	Actions action.Actions
 	// Rows counts the rows of each kind of clause.
 	Rows                         map[dml.Action]int64
 	CopiedRows                   int64
-	AddedFiles, RemovedFiles     []*delta.Add
+	AddedFiles, RemovedFiles     []*action.Add
 	VectorsAdded, VectorsUpdated int64
 	ScanTime, RewriteTime        time.Duration
 }

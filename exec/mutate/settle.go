@@ -7,7 +7,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -78,7 +78,7 @@ func (m *Mutation) mask(ctx context.Context, files []markedFile) error {
 	return err
 }
 
-func (m *Mutated) replaceVector(add *delta.Add, replacement *delta.DeletionVector) {
+func (m *Mutated) replaceVector(add *action.Add, replacement *action.DeletionVector) {
 	records, _ := add.NumRecords()
 	m.Actions.Removes = append(m.Actions.Removes, add.Remove(true))
 	m.Actions.Adds = append(m.Actions.Adds, add.WithDeletionVector(replacement, records))

@@ -3,7 +3,7 @@ package rearrange
 import (
 	"sync"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -24,7 +24,7 @@ type cutFile struct {
 	writer *write.Writer
 	// finished counts the rows whose consumers are done.
 	finished int64
-	written  []*delta.Add
+	written  []*action.Add
 }
 
 func newCutter(rows, files int64, open func() (*write.Writer, error)) *cutter {
@@ -68,7 +68,7 @@ func (c *cutter) leave(file, rows int64) (err error) {
 // end is the position after a file's last row.
 func (c *cutter) end(file int64) int64 { return min((file+1)*c.rowsPerFile, c.rows) }
 
-func (c *cutter) written() (adds []*delta.Add, err error) {
+func (c *cutter) written() (adds []*action.Add, err error) {
 	for _, f := range c.files {
 		if f.written == nil {
 			return nil, errRowsChanged

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/write"
@@ -40,7 +41,7 @@ type Rewrite struct {
 type Job struct {
 	Root *exec.Operator
 	// Run returns the files that replace them.
-	Run func(context.Context) ([]*delta.Add, error)
+	Run func(context.Context) ([]*action.Add, error)
 }
 
 // Compile plans the rewrite of files of one partition, by index.
@@ -67,7 +68,7 @@ func (r *Rewrite) newWriter(ctx context.Context, files []int, fileSize int64) (*
 func (r *Rewrite) compileCompaction(files []int) (Job, error) {
 	root := r.Exec.NewOperator("Compact Files")
 	rows, err := exec.Compile(r.scan(&plan.IDs{}, files).Preserved(), r.Exec, root)
-	return Job{root, func(ctx context.Context) ([]*delta.Add, error) {
+	return Job{root, func(ctx context.Context) ([]*action.Add, error) {
 		w, err := r.newWriter(ctx, files, r.FileSize)
 		if err != nil {
 			return nil, err
@@ -90,7 +91,7 @@ func (r *Rewrite) compileClustering(files []int) (Job, error) {
 		return Job{}, err
 	}
 	curve, placed, err := r.compilePlacing(files, root)
-	return Job{root, func(ctx context.Context) ([]*delta.Add, error) {
+	return Job{root, func(ctx context.Context) ([]*action.Add, error) {
 		sample := newSample(len(r.Keys))
 		if err := keys.Each(ctx, sample.add); err != nil || sample.rows == 0 {
 			return nil, err

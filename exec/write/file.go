@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -22,7 +22,7 @@ import (
 // partition is the rows and files that share their partition values.
 type partition struct {
 	writer *Writer
-	values delta.PartitionValues
+	values action.PartitionValues
 	// streams is guarded by the writer's lock.
 	streams bool
 
@@ -36,7 +36,7 @@ type partition struct {
 
 // file is a data file that several streams add row groups to.
 type file struct {
-	add     *delta.Add
+	add     *action.Add
 	object  objectstore.Writer
 	parquet *parquet.Writer
 	// buffered is the size of the row groups that the streams are building.
@@ -62,7 +62,7 @@ func (p *partition) create() error {
 	folder := fitFolder(w.table.Table.Root, w.table.PartitionFolder(p.values))
 	name := "part-"
 	if w.options.ChangeData {
-		folder, name = delta.ChangeDataFolder+"/"+folder, "cdc-"
+		folder, name = action.ChangeDataFolder+"/"+folder, "cdc-"
 	}
 	path := folder + name + uuid.NewString() + "." + w.layout.codec.String() + ".parquet"
 	at := w.table.Table.Root.Join(path)
@@ -73,7 +73,7 @@ func (p *partition) create() error {
 	if err != nil {
 		return err
 	}
-	add := &delta.Add{Path: delta.EncodePath(path), PartitionValues: p.values, DataChange: !w.options.Rearranges}
+	add := &action.Add{Path: action.EncodePath(path), PartitionValues: p.values, DataChange: !w.options.Rearranges}
 	p.open = &file{add: add, object: object}
 	p.files = append(p.files, p.open)
 	p.open.parquet, err = parquet.NewWriter(object, w.layout.columns, parquet.WriterOptions{Codec: w.layout.codec})

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/stats"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -18,7 +21,7 @@ type layout struct {
 	partitionBy, stored []int
 	columns             []parquet.Column
 	codec               parquet.Codec
-	stats               *delta.StatsWriter
+	stats               *stats.Writer
 }
 
 func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
@@ -27,7 +30,7 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 		l.partitionBy = append(l.partitionBy, table.Schema.Index(field.Name))
 	}
 	for i := range table.Schema {
-		if table.Schema[i].Type.Name != delta.Void && !slices.Contains(l.partitionBy, i) {
+		if table.Schema[i].Type.Name != schema.Void && !slices.Contains(l.partitionBy, i) {
 			l.stored = append(l.stored, i)
 		}
 	}
@@ -49,26 +52,26 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 		l.columns = append(l.columns, parquet.Column{Name: extra.Name, Type: extra.Type})
 	}
 	var err error
-	l.codec, err = parquet.ParseCodec(cmp.Or(table.Properties()[delta.PropCompression], parquet.Snappy.String()))
+	l.codec, err = parquet.ParseCodec(cmp.Or(table.Properties()[tabledef.PropCompression], parquet.Snappy.String()))
 	return l, err
 }
 
 // isStorable reports whether a type is still the same to a reader when its void parts are left out, as they must be.
-func isStorable(t delta.Type) bool {
+func isStorable(t schema.Type) bool {
 	voids := 0
 	for _, part := range t.Fields {
-		if part.Type.Name == delta.Void {
+		if part.Type.Name == schema.Void {
 			voids++
 		} else if !isStorable(part.Type) {
 			return false
 		}
 	}
-	return voids == 0 || t.Name == delta.Struct && voids < len(t.Fields)
+	return voids == 0 || t.Name == schema.Struct && voids < len(t.Fields)
 }
 
 // storedColumn gives physical names and IDs to columns and struct members, which elements, keys and values lack.
-func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type, named bool) parquet.Column {
-	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable, Omitted: field.Type.Name == delta.Void}
+func storedColumn(mapping schema.ColumnMapping, field schema.Field, t *vector.Type, named bool) parquet.Column {
+	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable, Omitted: field.Type.Name == schema.Void}
 	if named {
 		column.Name = mapping.PhysicalName(field)
 		column.ID = mapping.FieldID(field)

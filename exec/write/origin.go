@@ -4,17 +4,19 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // origin is what rewritten rows keep of their file: the partition values that name no time zone.
 type origin struct {
-	zoneless delta.PartitionValues
+	zoneless action.PartitionValues
 	key      string
 }
 
-func originOf(table *delta.Snapshot, file *delta.Add) origin {
+func originOf(table *delta.Snapshot, file *action.Add) origin {
 	if file == nil {
 		return origin{}
 	}
@@ -26,12 +28,12 @@ func originOf(table *delta.Snapshot, file *delta.Add) origin {
 }
 
 func hasZonelessValues(table *delta.Snapshot) bool {
-	return slices.ContainsFunc(table.PartitionColumns, func(f delta.Field) bool { return f.Type.Name == delta.Timestamp }) &&
-		slices.ContainsFunc(table.Files.Adds, func(file *delta.Add) bool { return table.ZonelessValues(file) != nil })
+	return slices.ContainsFunc(table.PartitionColumns, func(f schema.Field) bool { return f.Type.Name == schema.Timestamp }) &&
+		slices.ContainsFunc(table.Files.Adds, func(file *action.Add) bool { return table.ZonelessValues(file) != nil })
 }
 
 // SinkFrom returns the writer as a sink for the rows of files that have the same delta.ZonelessValues as this one.
-func (w *Writer) SinkFrom(file *delta.Add) pipeline.Sink {
+func (w *Writer) SinkFrom(file *action.Add) pipeline.Sink {
 	return pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
 		c := w.Consumer()
 		c.origin = originOf(w.table, file)

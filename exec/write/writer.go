@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/spill"
@@ -45,7 +46,7 @@ type Options struct {
 	// Rearranges marks the files as holding only rows that the table had already.
 	Rearranges bool
 	// Origin, if set, is a file of the one delta.Partition that all rows come from.
-	Origin *delta.Add
+	Origin *action.Add
 	// TargetFileSize is the size at which a file ends. Zero leaves it to the table.
 	TargetFileSize int64
 	// Track is told of each file before it is written.
@@ -115,7 +116,7 @@ func (w *Writer) TakeHeld() *vector.Batch {
 }
 
 // Close finishes the files, once every consumer has finished, and returns their actions.
-func (w *Writer) Close() ([]*delta.Add, error) {
+func (w *Writer) Close() ([]*action.Add, error) {
 	var next atomic.Int64
 	err := pipeline.Parallel(w.ctx, min(len(w.partitions), w.finishers()), func(ctx context.Context, _ int) error {
 		for i := int(next.Add(1)) - 1; i < len(w.partitions); i = int(next.Add(1)) - 1 {
@@ -128,7 +129,7 @@ func (w *Writer) Close() ([]*delta.Add, error) {
 	if err != nil {
 		return nil, err
 	}
-	var adds []*delta.Add
+	var adds []*action.Add
 	for _, p := range w.partitions {
 		for _, f := range p.files {
 			adds = append(adds, f.add)
@@ -193,7 +194,7 @@ func (w *Writer) mayStream(p *partition) bool {
 }
 
 // Batches writes rows that are in memory.
-func Batches(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, options Options) ([]*delta.Add, error) {
+func Batches(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, options Options) ([]*action.Add, error) {
 	w, err := New(ctx, table, options)
 	if err != nil {
 		return nil, err

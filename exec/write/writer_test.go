@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
@@ -20,11 +23,11 @@ var columns = []vector.Field{{Name: "id", Type: vector.Int64Type}, {Name: "part"
 func partitionedTable(t *testing.T) *delta.Snapshot {
 	t.Helper()
 	empty := delta.NewTable(objectstore.NewMemory(), objectstore.MemoryRoot().Join("t"), nil).Empty()
-	schema, err := delta.SchemaOf(columns)
+	schema, err := schema.Of(columns)
 	if err != nil {
 		t.Fatal(err)
 	}
-	actions, err := empty.Create(delta.Definition{Schema: schema, PartitionColumns: []string{"part"}})
+	actions, err := empty.Create(tabledef.Definition{Schema: schema, PartitionColumns: []string{"part"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +39,7 @@ func partitionedTable(t *testing.T) *delta.Snapshot {
 }
 
 // fill writes the ids below rows from several workers, each into the partition of its remainder.
-func fill(t *testing.T, table *delta.Snapshot, rows, partitions int, options write.Options) []*delta.Add {
+func fill(t *testing.T, table *delta.Snapshot, rows, partitions int, options write.Options) []*action.Add {
 	t.Helper()
 	w, err := write.New(t.Context(), table, options)
 	if err != nil {
@@ -68,7 +71,7 @@ func fill(t *testing.T, table *delta.Snapshot, rows, partitions int, options wri
 	return adds
 }
 
-func readIDs(ctx context.Context, table *delta.Snapshot, add *delta.Add) (ids []int64, err error) {
+func readIDs(ctx context.Context, table *delta.Snapshot, add *action.Add) (ids []int64, err error) {
 	file, err := parquet.Open(ctx, table.Table.Store, table.Table.Root.Join(add.Path), add.Size)
 	if err != nil {
 		return nil, err
@@ -80,7 +83,7 @@ func readIDs(ctx context.Context, table *delta.Snapshot, add *delta.Add) (ids []
 	return ids, err
 }
 
-func expectEachRowOnce(t *testing.T, table *delta.Snapshot, adds []*delta.Add, rows, partitions int) {
+func expectEachRowOnce(t *testing.T, table *delta.Snapshot, adds []*action.Add, rows, partitions int) {
 	t.Helper()
 	seen := make([]bool, rows)
 	total := 0

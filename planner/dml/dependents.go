@@ -5,18 +5,19 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 )
 
 // CheckUnused refuses to change a column unless every stored expression binds in a schema that lacks it.
-func CheckUnused(binder *planner.Binder, without delta.Schema, properties delta.Properties, column string) error {
+func CheckUnused(binder *planner.Binder, without schema.Schema, properties tabledef.Properties, column string) error {
 	users := storedConditions(without, properties)
 	for _, field := range without {
-		if field.Metadata.Has(delta.KeyGeneration) {
-			users["generated column "+strconv.Quote(field.Name)] = field.Metadata.Text(delta.KeyGeneration)
+		if field.Metadata.Has(schema.KeyGeneration) {
+			users["generated column "+strconv.Quote(field.Name)] = field.Metadata.Text(schema.KeyGeneration)
 		}
 	}
 	columns := NewColumns(binder.IDs, without.Columns())

@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	deltaschema "github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -14,7 +17,7 @@ import (
 
 // Evolve returns the actions that let a table take the source columns that a MERGE writes:
 // added columns and struct fields, and wider types if the table allows them.
-func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.Actions, error) {
+func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (action.Actions, error) {
 	var columns []plan.Column
 	scratch := binder.Scratch()
 	_, err := scratch.With(s.With, func() (plan.Node, error) {
@@ -26,11 +29,11 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		return source.Node, nil
 	})
 	if err != nil {
-		return delta.Actions{}, err
+		return action.Actions{}, err
 	}
 	definition := table.Definition()
 	written := writtenColumns(s, table.Schema.Columns())
-	widens := table.Properties().Bool(delta.PropTypeWidening)
+	widens := table.Properties().Bool(tabledef.PropTypeWidening)
 	for _, column := range columns {
 		if !written(column.Name) {
 			continue
@@ -39,28 +42,28 @@ func Evolve(binder *planner.Binder, table *delta.Snapshot, s *sql.Merge) (delta.
 		if i := table.Schema.Index(column.Name); i >= 0 {
 			incoming.Type = namedLike(column.Type, table.Schema[i].Column().Type)
 		}
-		field, err := delta.FieldOf(incoming)
+		field, err := deltaschema.FieldOf(incoming)
 		if err != nil {
-			return delta.Actions{}, err
+			return action.Actions{}, err
 		}
 		// What is missing gets the type of a new column, but a literal widens only as far as its own digits.
-		added, err := delta.FieldOf(vector.Field{Name: column.Name, Type: decimal.ForNewColumn(incoming.Type)})
+		added, err := deltaschema.FieldOf(vector.Field{Name: column.Name, Type: decimal.ForNewColumn(incoming.Type)})
 		if err != nil {
-			return delta.Actions{}, err
+			return action.Actions{}, err
 		}
 		definition.Schema = new(evolution).merge(definition.Schema, added)
 		e := evolution{widens: widens}
 		definition.Schema = e.merge(definition.Schema, field)
 		if e.widened {
 			// A stored expression may compute something else from the wider type.
-			without := slices.DeleteFunc(slices.Clone(table.Schema), func(f delta.Field) bool { return strings.EqualFold(f.Name, column.Name) })
+			without := slices.DeleteFunc(slices.Clone(table.Schema), func(f deltaschema.Field) bool { return strings.EqualFold(f.Name, column.Name) })
 			if err := CheckUnused(binder, without, table.Properties(), column.Name); err != nil {
-				return delta.Actions{}, err
+				return action.Actions{}, err
 			}
 		}
 	}
 	if definition.Schema.JSON() == table.Schema.JSON() {
-		return delta.Actions{}, nil
+		return action.Actions{}, nil
 	}
 	return table.Alter(definition)
 }
@@ -87,14 +90,14 @@ func writtenColumns(s *sql.Merge, fields []vector.Field) func(string) bool {
 type evolution struct{ widens, widened bool }
 
 // merge adds a field to a schema that may be edited, or what it has beyond the field of its name.
-func (e *evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schema {
+func (e *evolution) merge(schema deltaschema.Schema, incoming deltaschema.Field) deltaschema.Schema {
 	i := schema.Index(incoming.Name)
 	if i < 0 {
 		incoming.Nullable = true
 		return append(schema, incoming)
 	}
 	field := &schema[i]
-	if e.widens && !field.Type.Nested() && delta.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
+	if e.widens && !field.Type.Nested() && deltaschema.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
 		field.Metadata = field.Metadata.WithTypeChange(field.Type, incoming.Type, "")
 		if field.Type.Scale != incoming.Type.Scale {
 			field.Metadata = field.Metadata.WithRemarksOf(incoming.Metadata)
@@ -106,12 +109,12 @@ func (e *evolution) merge(schema delta.Schema, incoming delta.Field) delta.Schem
 	return schema
 }
 
-func (e *evolution) mergeMembers(existing *delta.Type, incoming delta.Type) {
+func (e *evolution) mergeMembers(existing *deltaschema.Type, incoming deltaschema.Type) {
 	if existing.Name != incoming.Name {
 		return
 	}
 	for i, member := range incoming.Fields {
-		if existing.Name == delta.Struct {
+		if existing.Name == deltaschema.Struct {
 			existing.Fields = e.merge(existing.Fields, member)
 		} else {
 			e.mergeMembers(&existing.Fields[i].Type, member.Type)

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/delta"
+	deltaschema "github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -22,17 +24,19 @@ type sequence struct {
 	used bool
 }
 
-func isIdentity(field delta.Field) bool { return field.Metadata.Has(delta.KeyIdentityStart) }
+func isIdentity(field deltaschema.Field) bool {
+	return field.Metadata.Has(deltaschema.KeyIdentityStart)
+}
 
 // newSequence continues with the first start + k·step beyond the high-water mark.
-func newSequence(field delta.Field) (*sequence, error) {
-	start, _ := field.Metadata.Int(delta.KeyIdentityStart)
-	step, _ := field.Metadata.Int(delta.KeyIdentityStep)
+func newSequence(field deltaschema.Field) (*sequence, error) {
+	start, _ := field.Metadata.Int(deltaschema.KeyIdentityStart)
+	step, _ := field.Metadata.Int(deltaschema.KeyIdentityStep)
 	if step == 0 {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "identity column %q has no step", field.Name)
 	}
 	s := &sequence{column: field.Name, step: step, next: big.NewInt(start)}
-	if mark, ok := field.Metadata.Int(delta.KeyIdentityHighWaterMark); ok && (mark == start || mark > start == (step > 0)) {
+	if mark, ok := field.Metadata.Int(deltaschema.KeyIdentityHighWaterMark); ok && (mark == start || mark > start == (step > 0)) {
 		steps := new(big.Int).Sub(big.NewInt(mark), s.next)
 		steps.Quo(steps, big.NewInt(step)).Add(steps, big.NewInt(1))
 		s.next.Add(s.next, steps.Mul(steps, big.NewInt(step)))
@@ -67,30 +71,30 @@ func (s *sequence) fill(out *vector.Vector, _ []*vector.Vector) error {
 
 // IdentityMetadata returns the table's metadata with the high-water marks
 // that the statement has reached, or nil if it generated no value.
-func (t *Target) IdentityMetadata() *delta.Metadata {
+func (t *Target) IdentityMetadata() *tabledef.Metadata {
 	if len(t.sequences) == 0 {
 		return nil
 	}
 	schema := t.Snapshot.Schema.Clone()
 	for i, s := range t.sequences {
 		if s.used {
-			schema[i].Metadata = schema[i].Metadata.WithInt(delta.KeyIdentityHighWaterMark, s.last)
+			schema[i].Metadata = schema[i].Metadata.WithInt(deltaschema.KeyIdentityHighWaterMark, s.last)
 		}
 	}
 	return withSchema(t.Snapshot, schema)
 }
 
 // RestartedIdentities returns a table's metadata without high-water marks, or nil if it has none.
-func RestartedIdentities(table *delta.Snapshot) *delta.Metadata {
+func RestartedIdentities(table *delta.Snapshot) *tabledef.Metadata {
 	schema := table.Schema.Clone()
 	for i := range schema {
-		schema[i].Metadata = schema[i].Metadata.Without(delta.KeyIdentityHighWaterMark)
+		schema[i].Metadata = schema[i].Metadata.Without(deltaschema.KeyIdentityHighWaterMark)
 	}
 	return withSchema(table, schema)
 }
 
 // withSchema returns nil if the schema is the one that the table has.
-func withSchema(table *delta.Snapshot, schema delta.Schema) *delta.Metadata {
+func withSchema(table *delta.Snapshot, schema deltaschema.Schema) *tabledef.Metadata {
 	metadata := table.Metadata.Clone()
 	metadata.SchemaString = schema.JSON()
 	if metadata.SchemaString == table.Schema.JSON() {

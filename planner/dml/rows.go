@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -40,8 +41,8 @@ func ScanRows(ids *plan.IDs, table *delta.Snapshot, files []int) *Rows {
 	r.Position = read(vector.Field{Name: "position", Type: vector.Int64Type}, plan.RowPositionField)
 	if stored := columns[len(table.Schema):]; len(stored) > 0 {
 		r.Tracking = []expr.Expr{
-			r.orFromFile(stored[0], r.Position.Ref(), func(add *delta.Add) *int64 { return add.BaseRowID }),
-			r.orFromFile(stored[1], expr.Const(vector.Int64Value(0)), func(add *delta.Add) *int64 { return add.DefaultRowCommitVersion }),
+			r.orFromFile(stored[0], r.Position.Ref(), func(add *action.Add) *int64 { return add.BaseRowID }),
+			r.orFromFile(stored[1], expr.Const(vector.Int64Value(0)), func(add *action.Add) *int64 { return add.DefaultRowCommitVersion }),
 		}
 	}
 	return r
@@ -49,7 +50,7 @@ func ScanRows(ids *plan.IDs, table *delta.Snapshot, files []int) *Rows {
 
 // orFromFile is a stored column or, where that is NULL, a number of the row's file plus an offset.
 // A file that is not committed yet has no such number, and neither have its rows.
-func (r *Rows) orFromFile(stored plan.Column, offset expr.Expr, number func(*delta.Add) *int64) expr.Expr {
+func (r *Rows) orFromFile(stored plan.Column, offset expr.Expr, number func(*action.Add) *int64) expr.Expr {
 	adds := r.Source.Snapshot.Files.Adds
 	kernel := func(out *vector.Vector, args []*vector.Vector) error {
 		files := vector.Values[int64](args[0])

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -146,14 +148,14 @@ func inStored(text string, err error) error {
 	return sqlerr.New(cause.Code, "cannot evaluate the table's expression %s: %s", text, cause.Message)
 }
 
-func isGenerated(field delta.Field) bool { return field.Metadata.Has(delta.KeyGeneration) }
+func isGenerated(field schema.Field) bool { return field.Metadata.Has(schema.KeyGeneration) }
 
 func (t *Target) bindGenerated() error {
 	for i, field := range t.Snapshot.Schema {
 		if !isGenerated(field) {
 			continue
 		}
-		generation, err := BindStored(t.binder, t.row, field.Metadata.Text(delta.KeyGeneration), t.row[i].Type)
+		generation, err := BindStored(t.binder, t.row, field.Metadata.Text(schema.KeyGeneration), t.row[i].Type)
 		if err != nil {
 			return err
 		}
@@ -178,7 +180,7 @@ func refs(columns []plan.Column) []expr.Expr {
 }
 
 // storedConditions returns the Spark SQL of a table's constraints and invariants, by how an error names each.
-func storedConditions(schema delta.Schema, properties delta.Properties) map[string]string {
+func storedConditions(schema schema.Schema, properties tabledef.Properties) map[string]string {
 	conditions := map[string]string{}
 	for name, text := range properties.Constraints() {
 		conditions[fmt.Sprintf("check constraint %q", name)] = text
@@ -263,8 +265,8 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 		}
 		t.sequences[i] = s
 		value, err = expr.Coerce(s.nextValue(), t.Fields[i].Type, expr.Assignment)
-	case field.Metadata.Has(delta.KeyDefault):
-		value, err = BindStored(t.binder, nil, field.Metadata.Text(delta.KeyDefault), t.Fields[i].Type)
+	case field.Metadata.Has(schema.KeyDefault):
+		value, err = BindStored(t.binder, nil, field.Metadata.Text(schema.KeyDefault), t.Fields[i].Type)
 	default:
 		value = expr.Null(t.Fields[i].Type)
 	}
@@ -279,7 +281,7 @@ func (t *Target) slot(i int) planner.Target {
 // give converts a value that the statement has for a column. One for a generated column must be the generated one.
 func (t *Target) give(i int, value expr.Expr, overriding bool) (expr.Expr, error) {
 	field := t.Snapshot.Schema[i]
-	if isIdentity(field) && !overriding && !field.Metadata.Bool(delta.KeyIdentityAllowExplicit) {
+	if isIdentity(field) && !overriding && !field.Metadata.Bool(schema.KeyIdentityAllowExplicit) {
 		return nil, sqlerr.New(sqlerr.GeneratedAlways, "cannot write a non-DEFAULT value into column %q", field.Name).
 			WithDetail("Column %q is an identity column defined as GENERATED ALWAYS.", field.Name)
 	}

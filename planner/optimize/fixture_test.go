@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -55,17 +58,17 @@ func openShopTable(name string) (*planner.Table, error) {
 		lows = append(lows, fmt.Sprintf("%q:1", c.name))
 		highs = append(highs, fmt.Sprintf("%q:%d", c.name, c.maximum))
 	}
-	schema, err := delta.SchemaOf(fields)
+	schema, err := schema.Of(fields)
 	if err != nil {
 		return nil, err
 	}
 	empty := delta.NewTable(objectstore.NewMemory(), objectstore.MemoryRoot(), nil).Empty()
-	actions, err := empty.Create(delta.Definition{Schema: schema})
+	actions, err := empty.Create(tabledef.Definition{Schema: schema})
 	if err != nil {
 		return nil, err
 	}
 	stats := fmt.Sprintf(`{"numRecords":%d,"minValues":{%s},"maxValues":{%s}}`, table.rows, strings.Join(lows, ","), strings.Join(highs, ","))
-	actions.Adds = []*delta.Add{{Path: "file.parquet", Stats: stats}}
+	actions.Adds = []*action.Add{{Path: "file.parquet", Stats: stats}}
 	snapshot, err := empty.With(actions)
 	return &planner.Table{Name: name, Source: &plan.DeltaTable{Snapshot: snapshot, Schema: fields}}, err
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/stats"
 	"github.com/deltasql/deltasql/internal/prune"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -98,10 +99,10 @@ func (t *DeltaTable) ImpliedBounds(field int) *prune.Bounds {
 	source := t.Schema[field].Type
 	var periods []period
 	for _, partition := range t.Snapshot.PartitionColumns {
-		if !partition.Metadata.Has(delta.KeyGeneration) {
+		if !partition.Metadata.Has(schema.KeyGeneration) {
 			continue
 		}
-		g, ok := parseGeneration(partition.Metadata.Text(delta.KeyGeneration))
+		g, ok := parseGeneration(partition.Metadata.Text(schema.KeyGeneration))
 		if !ok || t.Snapshot.Schema.Index(g.column) != field {
 			continue
 		}
@@ -203,7 +204,7 @@ func periodBounds(t *vector.Type, periods []period) *prune.Bounds {
 			first, last = first/microsPerDay, end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro()/microsPerDay
 		case vector.TimestampTZ:
 			// The log does not record the writer's time zone.
-			first, last = first-delta.WidestOffset.Microseconds(), last+delta.WidestOffset.Microseconds()
+			first, last = first-stats.WidestOffset.Microseconds(), last+stats.WidestOffset.Microseconds()
 		}
 		low.SetValue(file, vector.IntValue(t, first))
 		high.SetValue(file, vector.IntValue(t, last))

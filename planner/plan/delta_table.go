@@ -8,6 +8,8 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/stats"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/prune"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -95,9 +97,9 @@ func (t *DeltaTable) StoredColumn(field int) parquet.Column {
 }
 
 // storedColumn says how data files name a field of SQL type t, and its parts.
-func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type) parquet.Column {
+func storedColumn(mapping schema.ColumnMapping, field schema.Field, t *vector.Type) parquet.Column {
 	column := parquet.Column{Name: mapping.PhysicalName(field), Type: t}
-	if mapping == delta.MappingID {
+	if mapping == schema.MappingID {
 		column.ID = mapping.FieldID(field)
 	}
 	for i, part := range t.Fields {
@@ -107,7 +109,7 @@ func storedColumn(mapping delta.ColumnMapping, field delta.Field, t *vector.Type
 }
 
 // Statistics are what the log records of a field, or nil.
-func (t *DeltaTable) Statistics(field int, path []int) *delta.Bounds {
+func (t *DeltaTable) Statistics(field int, path []int) *stats.Bounds {
 	if !t.inSchema(field) {
 		return nil
 	}
