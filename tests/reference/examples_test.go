@@ -77,7 +77,8 @@ func (r *reader) run(b block) {
 	r.t.Helper()
 	line, rest := b.line, b.text
 	for _, match := range documentedStatement.FindAllStringSubmatch(b.text, -1) {
-		statement, shown := match[1], shownLines(match[2])
+		statement := match[1]
+		shown := shownLines(match[2])
 		r.expect(statement, shown, line+strings.Count(statement, "\n"))
 		r.backdate()
 		line += strings.Count(match[0], "\n")

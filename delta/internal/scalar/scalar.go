@@ -191,7 +191,8 @@ func InZone(wall int64, zone *time.Location) int64 {
 		_, seconds := time.UnixMicro(instant).In(zone).Zone()
 		return int64(seconds) * time.Second.Microseconds()
 	}
-	before, after := offsetAt(wall-oneDay.Microseconds()), offsetAt(wall+oneDay.Microseconds())
+	before := offsetAt(wall - oneDay.Microseconds())
+	after := offsetAt(wall + oneDay.Microseconds())
 	if offsetAt(wall-before) != before && offsetAt(wall-after) == after {
 		return wall - after
 	}
