@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"math/big"
-	"net"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -21,6 +19,7 @@ import (
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/server"
+	"github.com/deltasql/deltasql/tests/testkit/servertest"
 )
 
 type testCase struct {
@@ -103,16 +102,8 @@ func isRefusal(err error) bool {
 func connect(t *testing.T, onNotice pgconn.NoticeHandler) *pgconn.PgConn {
 	e, err := engine.Open(engine.Config{Warehouse: t.TempDir(), TempDir: t.TempDir()})
 	check(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	running := server.NewServer(server.Config{Engine: e, Logger: slog.New(slog.DiscardHandler)})
-	served := make(chan error, 1)
-	go func() { served <- running.Serve(listener) }()
-	t.Cleanup(func() {
-		running.Shutdown(context.Background())
-		check(t, <-served)
-	})
-	config, err := pgconn.ParseConfig("postgres://tester@" + listener.Addr().String() + "/deltasql?sslmode=disable&TimeZone=UTC")
+	address := servertest.Start(t, server.Config{Engine: e})
+	config, err := pgconn.ParseConfig("postgres://tester@" + address + "/deltasql?sslmode=disable&TimeZone=UTC")
 	check(t, err)
 	config.OnNotice = onNotice
 	conn, err := pgconn.ConnectConfig(t.Context(), config)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/server"
+	"github.com/deltasql/deltasql/tests/testkit/servertest"
 )
 
 var (
@@ -61,16 +60,7 @@ func serve(t *testing.T, warehouse string) (address string) {
 	// The same number of workers runs the examples on every machine.
 	e, err := engine.Open(engine.Config{Warehouse: warehouse, TempDir: t.TempDir(), Threads: 2})
 	check(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	running := server.NewServer(server.Config{Engine: e, Logger: slog.New(slog.DiscardHandler)})
-	served := make(chan error, 1)
-	go func() { served <- running.Serve(listener) }()
-	t.Cleanup(func() {
-		running.Shutdown(context.Background())
-		check(t, <-served)
-	})
-	return listener.Addr().String()
+	return servertest.Start(t, server.Config{Engine: e})
 }
 
 func (r *reader) run(b block) {

@@ -1,9 +1,6 @@
 package released
 
 import (
-	"context"
-	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/server"
+	"github.com/deltasql/deltasql/tests/testkit/servertest"
 )
 
 func check(t *testing.T, err error) {
@@ -28,16 +26,7 @@ func serve(t *testing.T) string {
 	check(t, os.CopyFS(folder, os.DirFS("testdata")))
 	e, err := engine.Open(engine.Config{Warehouse: filepath.Join(folder, "warehouse")})
 	check(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	running := server.NewServer(server.Config{Engine: e, UsersFile: filepath.Join(folder, "users.json"), Logger: slog.New(slog.DiscardHandler)})
-	served := make(chan error, 1)
-	go func() { served <- running.Serve(listener) }()
-	t.Cleanup(func() {
-		running.Shutdown(context.Background())
-		check(t, <-served)
-	})
-	return listener.Addr().String()
+	return servertest.Start(t, server.Config{Engine: e, UsersFile: filepath.Join(folder, "users.json")})
 }
 
 // expect runs each script, and compares its last rows or its error with the text after it.

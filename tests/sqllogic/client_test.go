@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"net"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -16,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/server"
+	"github.com/deltasql/deltasql/tests/testkit/servertest"
 )
 
 const nullText, emptyText = "NULL", "(empty)"
@@ -103,20 +102,8 @@ func (c *collector) Rows(batch *vector.Batch) error {
 // overTheWire connects to an empty warehouse through a server of its own.
 func overTheWire(t *testing.T) client {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	running := server.NewServer(server.Config{Engine: openEngine(t), Logger: slog.New(slog.DiscardHandler)})
-	served := make(chan error, 1)
-	go func() { served <- running.Serve(listener) }()
-	t.Cleanup(func() {
-		running.Shutdown(context.Background())
-		if err := <-served; err != nil {
-			t.Error(err)
-		}
-	})
-	return dial(t, "postgres://tester@"+listener.Addr().String()+"/deltasql?sslmode=disable")
+	address := servertest.Start(t, server.Config{Engine: openEngine(t)})
+	return dial(t, "postgres://tester@"+address+"/deltasql?sslmode=disable")
 }
 
 func dial(t *testing.T, address string) client {
