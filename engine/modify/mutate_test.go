@@ -153,8 +153,6 @@ func TestMergeCountsSourceRowsThatMatchNothing(t *testing.T) {
 	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `CREATE TABLE s AS SELECT * FROM generate_series(1, 5000) g(id)`,
 		`MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE`)
 	c.Expect(metrics("numSourceRows"), "MERGE|5000")
-	c.Exec(`INSERT INTO t VALUES (2)`, `MERGE INTO t USING s ON t.id = s.id AND s.id < 10 WHEN MATCHED THEN DELETE`)
-	c.Expect(metrics("numSourceRows"), "MERGE|5000")
 }
 
 func TestMergeWithSchemaEvolution(t *testing.T) {

@@ -61,7 +61,7 @@ func passableItems(node plan.Node) []plan.Item {
 	switch node := node.(type) {
 	case *plan.Project:
 		return node.Items
-	case *plan.Sort:
+	case *plan.Sort, *plan.Count:
 		return plan.PassThrough(node.Columns())
 	case *plan.Unnest:
 		return plan.PassThrough(node.Input.Columns())
