@@ -155,6 +155,21 @@ func TestMergeCountsSourceRowsThatMatchNothing(t *testing.T) {
 	c.Expect(metrics("numSourceRows"), "MERGE|5000")
 }
 
+func TestMergeConditionSparesTheSourceRowsThatItRulesOut(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t AS SELECT 1 AS id, 0 AS v`, `CREATE TABLE s (id int, p int, x text) PARTITIONED BY (p)`,
+		`INSERT INTO s VALUES (1, 1, '5'), (2, 2, 'junk')`,
+		`MERGE INTO t USING (SELECT id, p, x::int AS v FROM s) s ON t.id = s.id AND s.p = 1 WHEN MATCHED THEN UPDATE SET v = s.v`)
+	c.Expect(`SELECT v FROM t`, "5")
+}
+
+func TestReplaceWhereCountsAllItsChangeFiles(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (id int) TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')`, `INSERT INTO t VALUES (1), (2)`,
+		`INSERT INTO t REPLACE WHERE id = 1 VALUES (1)`)
+	c.Expect(metrics("numAddedChangeFiles"), "WRITE|2")
+}
+
 func TestMergeWithSchemaEvolution(t *testing.T) {
 	eachKind(t, func(c *sqltest.Conn, properties string) {
 		const merge = ` INTO t USING (SELECT i AS id, 'new' AS extra, struct(i AS a, 5 AS b) AS s FROM generate_series(2, 3) g(i)) n ON t.id = n.id

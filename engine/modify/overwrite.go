@@ -163,6 +163,7 @@ func (j *job) compileReplaceWhere(root *exec.Operator, deletion *dml.Mutation, w
 		}
 		inserts, err := describing.Run(ctx, action.Actions{Adds: written}, j.env.Txn.Tracker(j.table))
 		change.Actions.CDC = append(change.Actions.CDC, inserts...)
+		change.Operation.Metrics["numAddedChangeFiles"] = int64(len(change.Actions.CDC))
 		return change.Transaction, err
 	}, nil
 }
