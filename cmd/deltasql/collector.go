@@ -9,13 +9,17 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// tuneCollector paces the garbage collector, up to a little over the queries'
-// limit. That is process-wide, so the library leaves it to its host.
-func tuneCollector(memoryLimit int64) {
-	const caches = 64 << 20
+// tuneCollector comes before the engine is opened, whose start would otherwise pay for a collection.
+// It is process-wide, so the library leaves it to its host.
+func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
+}
+
+// limitHeap has the collector keep the heap to a little over the queries' limit.
+func limitHeap(memoryLimit int64) {
+	const caches = 64 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit + memoryLimit/8 + caches)
 	}

@@ -99,8 +99,9 @@ func (f *engineFlags) open() (e *engine.Engine, err error) {
 			return nil, fmt.Errorf("--storage %s: %w", f.storage, err)
 		}
 	}
+	tuneCollector()
 	if e, err = engine.Open(f.config); err == nil {
-		tuneCollector(e.Memory().Limit())
+		limitHeap(e.Memory().Limit())
 	}
 	return e, err
 }
