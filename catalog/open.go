@@ -33,12 +33,12 @@ func (c *Catalog) OwnLog(root objectstore.Location) *delta.Table { return c.Log(
 func (w warehouseAt) Open(ctx context.Context, store objectstore.Store, table *Relation, read Read) (*delta.Snapshot, error) {
 	if !w.state.Arriving(table.Location) {
 		snapshot, err := read(ctx, w.Log(store, table.Location))
-		if table.Origin != Managed || err == nil && w.isOf(table, snapshot) || err != nil && !isAbsence(err) {
+		if w.isFinal(table, snapshot, err) {
 			return snapshot, err
 		}
 	}
 	snapshot, err := w.follow(ctx, store, table, read)
-	if err == nil && w.isOf(table, snapshot) || table.Origin != Managed || err != nil && !isAbsence(err) {
+	if w.isFinal(table, snapshot, err) {
 		return snapshot, err
 	}
 	switch evicted, failure := w.evictStrays(ctx, table); {
@@ -52,6 +52,17 @@ func (w warehouseAt) Open(ctx context.Context, store objectstore.Store, table *R
 		w.replacedIDs.Store(table.TableID, snapshot.Metadata.ID)
 	}
 	return snapshot, err
+}
+
+// isFinal reports whether looking for a table's log elsewhere could not change the outcome of a read.
+func (c *Catalog) isFinal(table *Relation, snapshot *delta.Snapshot, err error) bool {
+	switch {
+	case table.Origin != Managed:
+		return true
+	case err != nil:
+		return !isAbsence(err)
+	}
+	return c.isOf(table, snapshot)
 }
 
 // isOf reports whether a snapshot is of an entry's table, or of what another engine is known to have replaced it with.
@@ -133,7 +144,7 @@ func (c *Catalog) follow(ctx context.Context, store objectstore.Store, table *Re
 		if failure == nil && snapshot.Metadata.ID == table.TableID {
 			return snapshot, nil
 		}
-		if len(places) == 0 || places[0].root != table.Location || len(places) > 1 || places[0].parking != "" {
+		if inPlace := slices.Equal(places, []logPlace{{root: table.Location}}); !inPlace {
 			if table.Origin != Managed || failure != nil && !isAbsence(failure) {
 				return snapshot, failure
 			}

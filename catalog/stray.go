@@ -24,7 +24,7 @@ func (c *Catalog) judge(ctx context.Context, root objectstore.Location, doubt de
 		if stands, err = c.stands(ctx, root, doubt); err != nil {
 			return err
 		}
-		return c.Log(c.store, root).Withdraw(ctx, doubt.Version)
+		return c.OwnLog(root).Withdraw(ctx, doubt.Version)
 	})
 	return stands, err
 }

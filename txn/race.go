@@ -44,7 +44,10 @@ func (r *Reader) Blame(ctx context.Context, failure error) error {
 		return failure
 	}
 	for _, relation := range r.resolved {
-		if err := r.checkStillNamed(ctx, relation); relation.View == nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
+		if relation.View != nil {
+			continue
+		}
+		if err := r.checkStillNamed(ctx, relation); sqlerr.Is(err, sqlerr.SerializationFailure) {
 			return err
 		}
 	}
