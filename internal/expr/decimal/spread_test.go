@@ -17,10 +17,27 @@ func TestRootsAreRounded(t *testing.T) {
 		if errors.Is(err, ErrTooSmall) || errors.Is(err, ErrTooLarge) {
 			t.Skip(err)
 		}
-		want := new(big.Float).SetPrec(400).SetRat(exact(x.Digits, x.Scale))
-		scaled, _ := want.Sqrt(want).Rat(nil)
-		expectRounded(t, "Sqrt", scaled.Quo(scaled, exact(vector.Int128From(1), root.Scale)), root.Digits, err == nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Squaring is exact, where a binary root would fall on either side of a decimal half.
+		digits := exact(root.Digits, 0)
+		half := big.NewRat(1, 2)
+		low := new(big.Rat).Sub(digits, half)
+		high := new(big.Rat).Add(digits, half)
+		unit := exact(vector.Int128From(1), root.Scale)
+		square := new(big.Rat).Quo(exact(x.Digits, x.Scale), new(big.Rat).Mul(unit, unit))
+		if low.Sign() > 0 && square.Cmp(low.Mul(low, low)) < 0 || square.Cmp(high.Mul(high, high)) >= 0 {
+			t.Fatalf("Sqrt gives %v at scale %d", root.Digits, root.Scale)
+		}
 	})
+}
+
+func TestRootOnAHalfIsRoundedUp(t *testing.T) {
+	root, err := Sqrt(3, Number{vector.Int128From(25), 8})
+	if want := (Number{vector.Int128From(1), 3}); root != want || err != nil {
+		t.Fatalf("Sqrt gives %v, %v; want %v", root, err, want)
+	}
 }
 
 func TestVarianceAgreesWithFractions(t *testing.T) {
