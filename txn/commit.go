@@ -31,6 +31,9 @@ func (c *control) Commit(ctx context.Context) (Outcome, error) {
 func (c *control) commitWork(ctx context.Context) error {
 	defer c.resetWork()
 	defer c.files.discardFrom(ctx, 0)
+	if err := c.runDeferred(ctx); err != nil {
+		return err
+	}
 	tables, err := c.prepare(ctx)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ type control struct {
 	savepoints []savepoint
 	outcome    Outcome
 	retry      *retry
+	replay     Replay
 }
 
 type savepoint struct {
@@ -38,6 +39,7 @@ func (c *control) end() {
 	c.explicit = false
 	c.savepoints = nil
 	c.outcome = Outcome{}
+	c.replay = nil
 	c.resetWork()
 	clear(c.opened)
 	clear(c.read)

@@ -25,6 +25,8 @@ type work struct {
 	tables    []*staged
 	temporary map[string]temporaryRelation
 	target    namedTarget
+	checks    []heldCheck
+	deferred  []Deferred
 	// restored are the roots of the tables that UNDROP brings back.
 	restored []objectstore.Location
 	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.

@@ -1,27 +1,3 @@
-// Package txn is a connection's view of the warehouse, and the way that its changes become durable.
-//
-// Every name is resolved through a [Session], which lays its uncommitted work over
-// the catalog and over each table's latest snapshot. Statements write data files
-// as they run, but only stage their actions. Commit turns what was staged into one
-// Delta commit for each table and then one catalog entry, which is the commit point of
-// the tables that it creates; Rollback deletes the files.
-//
-// Staged work is immutable, so a savepoint is a copy of one struct. The rows of
-// small inserts stay in memory until the table is read or committed. That lets a
-// transaction of many inserts, and concurrent transactions of one insert each,
-// share a file and a commit.
-//
-// Temporary tables are Delta tables in a memory store of the session's own.
-//
-// A session is built of parts, each of which embeds the one before it and can call no later one:
-//
-//	scope         the statement and the work so far; a binder's [Binding]
-//	[Names]       what a name means, and the privileges that it takes
-//	[Reader]      snapshots, by isolation level
-//	staging       adding changes
-//	temporaries   temporary tables and views
-//	control       BEGIN, savepoints, commit, retries
-//	[Session]     opening a table for a change
 package txn
 
 import (

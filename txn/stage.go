@@ -27,6 +27,9 @@ type Change struct {
 	Describe Describer
 	// Replaces says that the table starts over, with another definition.
 	Replaces bool
+	// RowByRow says that what became of each row depended on no other row of the table, so that
+	// below SERIALIZABLE the change stands whatever others do to other rows.
+	RowByRow bool
 }
 
 // staged is all that a transaction does to one table. It is immutable.

@@ -1,0 +1,99 @@
+package txn
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+// Check is something that a statement found true of a table, and that must still be true at the commit.
+type Check struct {
+	// Table has been opened by the statement, which need not have changed it.
+	Table *catalog.Relation
+	// Fences makes the commit exclude the table's writers, even if it writes nothing there. Of two
+	// checks on different tables that each guard against the other's change, one must set it.
+	Fences bool
+	// Verify is called whenever others have changed the table's rows, perhaps by another goroutine.
+	// After an error the transaction is replayed, and fails with that error if it cannot be.
+	Verify func(context.Context, Others) error
+}
+
+// Others is what other transactions have done to a table since a check last held.
+type Others struct {
+	// Table has the definition, and the store, with which to read the files.
+	Table *delta.Snapshot
+	// Added may hold rows that were only copied. Files that came and went are in neither list.
+	Added   []*action.Add
+	Removed []*action.Remove
+	// Rows are added rows that are in no file yet, in the order of the table's columns.
+	Rows []*vector.Batch
+	// Result returns the table with all those changes and the transaction's own. It may be slow.
+	Result func(context.Context) (*delta.Snapshot, error)
+}
+
+// heldCheck is a check with the committed snapshot for which it held.
+type heldCheck struct {
+	Check
+	since *delta.Snapshot
+}
+
+// Require makes the commit depend on a check. A rollback to an earlier savepoint forgets it.
+func (s *staging) Require(ctx context.Context, check Check) error {
+	if IsTemporary(check.Table) || s.IsUncommitted(check.Table.Location) {
+		return nil
+	}
+	since, err := s.base(ctx, check.Table)
+	if err == nil {
+		s.work.checks = append(s.work.checks, heldCheck{check, since})
+	}
+	return err
+}
+
+// base is the snapshot that the statement sees a table's own changes on top of.
+func (r *Reader) base(ctx context.Context, relation *catalog.Relation) (*delta.Snapshot, error) {
+	if table := r.stagedAt(relation.Location); table != nil {
+		return table.base, nil
+	}
+	return r.committed(ctx, r.Principal(), relation)
+}
+
+// Deferred is work that waits for the end of the transaction, such as a deferred constraint.
+type Deferred struct {
+	// Name need not be unique.
+	Name string
+	// Run may read, stage and require as a statement does.
+	Run func(context.Context) error
+}
+
+// Defer leaves work for the commit. A rollback to an earlier savepoint forgets it.
+func (s *staging) Defer(work Deferred) { s.work.deferred = append(s.work.deferred, work) }
+
+// RunDeferred does now the deferred work whose name is chosen, oldest first.
+func (s *staging) RunDeferred(ctx context.Context, chosen func(name string) bool) error {
+	for {
+		var due []Deferred
+		s.work.deferred = slices.DeleteFunc(slices.Clone(s.work.deferred), func(work Deferred) bool {
+			if !chosen(work.Name) {
+				return false
+			}
+			due = append(due, work)
+			return true
+		})
+		if len(due) == 0 {
+			return nil
+		}
+		for _, work := range due {
+			if err := work.Run(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *staging) runDeferred(ctx context.Context) error {
+	return s.RunDeferred(ctx, func(string) bool { return true })
+}
