@@ -22,6 +22,9 @@ func (t *Table) ReadDeletionVector(ctx context.Context, d *action.DeletionVector
 	if d == nil {
 		return roaring64.New(), nil
 	}
+	if d.IsDraft() {
+		return d.DraftRows().Clone(), nil
+	}
 	at, err := d.Location(t.Root)
 	if err != nil {
 		return nil, err

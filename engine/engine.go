@@ -25,8 +25,10 @@ import (
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/inspect"
+	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/engine/remote"
 	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/files"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -131,7 +133,8 @@ func Open(config Config) (*Engine, error) {
 	e.footers = parquet.NewCache(int(e.config.MemoryLimit / footerCacheShare))
 	e.surveys = files.NewCache()
 	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
-	e.transactions = txn.NewManager(e.catalog, config.Catalogs)
+	resources := exec.Options{Workers: e.config.Threads, Memory: e.memory, TempDir: e.config.TempDir, Footers: e.footers, Verify: e.config.VerifyPlans}
+	e.transactions = txn.NewManager(e.catalog, config.Catalogs, modify.Rewriter{Resources: resources})
 	return e, nil
 }
 

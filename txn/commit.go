@@ -120,7 +120,7 @@ func (c *control) prepare(ctx context.Context) ([]*staged, error) {
 	}
 	for i, table := range tables {
 		var err error
-		if tables[i], err = table.completed(ctx, c.files.tracker(table.base)); err != nil {
+		if tables[i], err = table.completed(ctx, c.manager.rewriter, c.files.tracker(table.base)); err != nil {
 			return nil, err
 		}
 	}
@@ -135,23 +135,6 @@ func (t *staged) rank() int {
 		return 1
 	}
 	return 2
-}
-
-// completed returns the table with every file of its commit written.
-func (t *staged) completed(ctx context.Context, track Tracker) (*staged, error) {
-	t, err := t.flushed(ctx, track)
-	if err != nil || len(t.transaction.Actions.CDC) == 0 {
-		return t, err
-	}
-	next := *t
-	for _, actions := range t.undescribed {
-		changes, err := t.describe(ctx, t.view, actions, track)
-		if err != nil {
-			return nil, err
-		}
-		next.transaction.Actions.CDC = slices.Concat(next.transaction.Actions.CDC, changes)
-	}
-	return &next, nil
 }
 
 func (c *control) commitTable(ctx context.Context, table *staged) error {

@@ -156,7 +156,7 @@ func (r *Reader) current(ctx context.Context, who Principal, relation *catalog.R
 }
 
 func (r *Reader) flush(ctx context.Context, table *staged) error {
-	table, err := table.flushed(ctx, r.files.tracker(table.base))
+	table, err := table.flushed(ctx, r.manager.rewriter, r.files.tracker(table.base))
 	if err == nil {
 		r.put(table)
 	}

@@ -13,8 +13,9 @@ import (
 
 // Manager is what the sessions of one engine share.
 type Manager struct {
-	catalog *catalog.Catalog
-	others  map[string]catalog.Provider
+	catalog  *catalog.Catalog
+	others   map[string]catalog.Provider
+	rewriter Rewriter
 
 	mu      sync.Mutex
 	appends map[appendKey][]*sharedAppend
@@ -22,9 +23,9 @@ type Manager struct {
 }
 
 // NewManager returns the manager of a warehouse, and of other databases by their names.
-func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider) *Manager {
+func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter) *Manager {
 	return &Manager{
-		catalog: warehouse, others: others,
+		catalog: warehouse, others: others, rewriter: rewriter,
 		appends: map[appendKey][]*sharedAppend{}, turns: map[objectstore.Location]chan struct{}{},
 	}
 }

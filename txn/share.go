@@ -52,7 +52,7 @@ func (m *Manager) commitShared(ctx context.Context, table *staged) (delta.Commit
 	}
 	if !own.finished {
 		group := m.groupOf(key)
-		committed, err := commitGroup(ctx, group)
+		committed, err := m.commitGroup(ctx, group)
 		m.finish(key, group, committed, err)
 	}
 	return own.committed, own.err
@@ -109,7 +109,7 @@ func (m *Manager) finish(key appendKey, group []*sharedAppend, committed delta.C
 	}
 }
 
-func commitGroup(ctx context.Context, group []*sharedAppend) (committed delta.Committed, err error) {
+func (m *Manager) commitGroup(ctx context.Context, group []*sharedAppend) (committed delta.Committed, err error) {
 	defer sqlerr.Recover(&err)
 	if len(group) > 1 {
 		var cancel context.CancelFunc
@@ -122,15 +122,11 @@ func commitGroup(ctx context.Context, group []*sharedAppend) (committed delta.Co
 	}
 	var files fileList
 	defer files.discardFrom(ctx, 0)
-	transaction := all.transaction
-	if all.pending != nil {
-		adds, err := all.pending.Write(ctx, all.base, all.pending.batches(), files.tracker(all.base))
-		if err != nil {
-			return delta.Committed{}, err
-		}
-		transaction.Actions.Adds = slices.Concat(transaction.Actions.Adds, adds)
-		transaction.Operation.Metrics = addMetrics(transaction.Operation.Metrics, FileMetrics(adds))
+	complete, err := all.completed(ctx, m.rewriter, files.tracker(all.base))
+	if err != nil {
+		return delta.Committed{}, err
 	}
+	transaction := complete.transaction
 	files.keep(all.root(), transaction.Actions)
 	if committed, err = all.base.Commit(ctx, transaction); !mayBeCommitted(err) {
 		files.keep(all.root(), action.Actions{})
@@ -146,6 +142,6 @@ func (t *staged) absorb(other *staged) {
 	t.transaction.Actions = t.transaction.Actions.Then(other.transaction.Actions)
 	t.transaction.Operation = combine(t.transaction.Operation, other.transaction.Operation)
 	for _, batch := range other.pending.batches() {
-		t.pending = t.pending.with(&Rows{batch, other.pending.Write})
+		t.pending = t.pending.with(&Rows{batch})
 	}
 }

@@ -23,8 +23,6 @@ type Change struct {
 	delta.Transaction
 	// Rows are appended after the actions, and are not in a file yet.
 	Rows *Rows
-	// Describe comes with change files, since a commit that has any must describe all its rows by them.
-	Describe Describer
 	// Replaces says that the table starts over, with another definition.
 	Replaces bool
 	// RowByRow says that what became of each row depended on no other row of the table, so that
@@ -40,18 +38,13 @@ type staged struct {
 	base, view  *delta.Snapshot
 	transaction delta.Transaction
 	pending     *pendingRows
-	// undescribed are the statements whose file actions have no change files.
-	undescribed []action.Actions
-	describe    Describer
+	unwritten
 	// replaced says that the table has started over. Its rows of before may not fit its
 	// columns, so the commit has no change files: its adds and removes say all that changed.
 	replaced bool
 	// placedIn is the catalog in which the folder of a new table was found free.
 	placedIn *catalog.State
 }
-
-// Describer writes change files that say that all rows of the files were inserted, or deleted.
-type Describer func(ctx context.Context, table *delta.Snapshot, actions action.Actions, track Tracker) ([]*action.CDC, error)
 
 func (t *staged) root() objectstore.Location { return t.base.Table.Root }
 
@@ -85,9 +78,7 @@ func (t *staged) then(actions action.Actions) (*staged, error) {
 	}
 	actions.Adds = t.withoutRestated(actions.Adds)
 	next.transaction.Actions = t.transaction.Actions.Then(actions)
-	if len(actions.CDC) == 0 && actions.ChangesData() {
-		next.undescribed = append(slices.Clip(t.undescribed), actions)
-	}
+	next.unwritten = t.unwritten.after(actions)
 	var err error
 	next.view, err = t.view.With(actions)
 	return &next, err
@@ -167,19 +158,15 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	if next.replaced {
 		next.transaction.Actions.CDC = nil
 	}
-	if change.Describe != nil {
-		next.describe = change.Describe
-	}
 	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
 	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)
 	next.transaction.Operation = combine(next.transaction.Operation, change.Operation)
 	next.transaction.Operation.User = s.statement.User
 	next.transaction.Operation.UserMetadata = s.statement.UserMetadata
 	next.pending = next.pending.with(change.Rows)
-	if next.pending != nil && next.pending.bytes > maxPendingBytes {
-		if next, err = next.flushed(ctx, s.Tracker(table)); err != nil {
-			return err
-		}
+	next, err = next.bounded(ctx, s.manager.rewriter, s.Tracker(table))
+	if err != nil {
+		return err
 	}
 	s.put(next)
 	return nil

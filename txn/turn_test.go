@@ -9,7 +9,7 @@ import (
 )
 
 func TestLockTimeoutEndsTheWaitForATurn(t *testing.T) {
-	manager := NewManager(nil, nil)
+	manager := NewManager(nil, nil, nil)
 	table := objectstore.MemoryRoot().Join("t")
 	release, err := manager.takeTurn(t.Context(), table, 0)
 	if err != nil {
@@ -28,7 +28,7 @@ func TestLockTimeoutEndsTheWaitForATurn(t *testing.T) {
 }
 
 func TestABinderLeavesTheWaitForATurnToItsCaller(t *testing.T) {
-	manager := NewManager(nil, nil)
+	manager := NewManager(nil, nil, nil)
 	table := objectstore.MemoryRoot().Join("t")
 	release, err := manager.takeTurn(t.Context(), table, 0)
 	if err != nil {

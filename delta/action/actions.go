@@ -22,6 +22,8 @@ type Add struct {
 	BaseRowID               *int64            `json:"baseRowId,omitempty"`
 	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
 	ClusteringProvider      string            `json:"clusteringProvider,omitempty"`
+	// Draft is the content of a file that is not in the store.
+	Draft []byte `json:"-"`
 
 	unparsed *unparsed
 }
@@ -39,6 +41,7 @@ func (a *Add) Remove(dataChange bool) *Remove {
 		DeletionVector:          a.DeletionVector,
 		BaseRowID:               a.BaseRowID,
 		DefaultRowCommitVersion: a.DefaultRowCommitVersion,
+		Draft:                   a.Draft,
 		unparsed:                a.unparsed.ofTags(),
 	}
 }
@@ -58,6 +61,7 @@ type Remove struct {
 	DefaultRowCommitVersion *int64            `json:"defaultRowCommitVersion,omitempty"`
 	// Stats is named because Spark writes it, and a line with an unknown member is decoded twice.
 	Stats passedOver `json:"stats,omitzero"`
+	Draft []byte     `json:"-"`
 
 	unparsed *unparsed
 }
@@ -68,6 +72,7 @@ type CDC struct {
 	PartitionValues PartitionValues `json:"partitionValues"`
 	Size            int64           `json:"size"`
 	DataChange      bool            `json:"dataChange"`
+	Draft           []byte          `json:"-"`
 }
 
 // ChangeDataFolder holds the files of CDC actions.

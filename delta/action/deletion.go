@@ -5,6 +5,7 @@ import (
 	"path"
 	"strconv"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/delta/dv"
@@ -27,6 +28,8 @@ type DeletionVector struct {
 	Offset         *int32 `json:"offset,omitempty"`
 	SizeInBytes    int32  `json:"sizeInBytes"`
 	Cardinality    int64  `json:"cardinality"`
+
+	draft *roaring64.Bitmap
 }
 
 // NewDeletionVector describes a vector in the file of the table's root that the ID names.
@@ -53,9 +56,9 @@ func (d *DeletionVector) Rows() int64 {
 	return d.Cardinality
 }
 
-// Location returns the file that holds the vector, which is zero if it is nil or inline.
+// Location returns the file that holds the vector, which is zero if it is nil, inline or a draft.
 func (d *DeletionVector) Location(root objectstore.Location) (objectstore.Location, error) {
-	if d == nil || d.StorageType == storedInline {
+	if d == nil || d.StorageType == storedInline || d.IsDraft() {
 		return objectstore.Location{}, nil
 	}
 	if d.StorageType == storedAbsolute {

@@ -37,6 +37,9 @@ func (l Line) KeepUnparsed(text []byte, hasUnknownMember bool) {
 
 // WriteCommit writes the commitInfo first, as in-commit timestamps require.
 func WriteCommit(w io.Writer, info json.RawMessage, a Actions) error {
+	if a.HasDrafts() {
+		return errDraft()
+	}
 	lines := []Line{{CommitInfo: info}}
 	if a.Protocol != nil {
 		lines = append(lines, Line{Protocol: a.Protocol})

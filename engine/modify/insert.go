@@ -5,11 +5,9 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
-	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -92,21 +90,13 @@ func (j *job) appendCommand(verb string, rows plan.Node) *command.Command {
 		return writePlan{insert.Root, func(ctx context.Context) (change txn.Change, _ command.Result, _ error) {
 			inserted, err := insert.Run(ctx)
 			if inserted.Held != nil {
-				change.Rows = &txn.Rows{Batch: inserted.Held, Write: rowWriter(j.env.Exec)}
+				change.Rows = &txn.Rows{Batch: inserted.Held}
 			}
 			change.Actions.Adds = inserted.Files
 			change.Operation = j.writeOperation("Append", Written(inserted))
 			return change, command.Result{Inserted: inserted.Rows}, err
 		}}, nil
 	})
-}
-
-func rowWriter(resources exec.Options) txn.RowWriter {
-	options := write.Options{Memory: resources.Memory, TempDir: resources.TempDir}
-	return func(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, track txn.Tracker) ([]*action.Add, error) {
-		options.Track = track
-		return write.Batches(ctx, table, batches, options)
-	}
 }
 
 // Written is the rows that a statement added.

@@ -101,15 +101,7 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 	}
 	j.env.Exec.Report(compiled.root)
 	change.Actions = j.evolution.Then(change.Actions).Then(action.Actions{Metadata: j.target.IdentityMetadata()})
-	change.Describe = describer(j.env.Exec)
 	return result, j.env.Txn.StageRows(ctx, j.table, change)
-}
-
-// describer may be called after the statement, so it keeps nothing of the statement's but its resources.
-func describer(resources exec.Options) txn.Describer {
-	return func(ctx context.Context, table *delta.Snapshot, actions action.Actions, track txn.Tracker) ([]*action.CDC, error) {
-		return mutate.NewDescription(table, resources).Run(ctx, actions, track)
-	}
 }
 
 func (j *job) destination() *mutate.Destination {
