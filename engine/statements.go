@@ -18,6 +18,7 @@ func allKinds() []kind {
 		onTables(bindDeclare),
 		onTables(bindAnalyze),
 		replayableIf(onTables(bindCopy), func(s *sql.Copy) bool { return s.From && s.Path != "" }),
+		replayableIf(onTables(bindWithWrites), keepsItsOutput),
 
 		changes(modify.BindInsert),
 		changes(modify.BindUpdate),

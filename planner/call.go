@@ -16,6 +16,9 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	if call.Schema != "" && call.Schema != "information_schema" {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
+	if call.Name == "merge_action" && len(call.Args) == 0 && call.Over == nil && call.AggregateSyntax() == "" {
+		return s.mergeAction()
+	}
 	function := s.functions.Lookup(call.Name)
 	call = sparksql.StandardCall(call, function.Traits)
 	switch clause := call.AggregateSyntax(); {
@@ -39,6 +42,13 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 		return s.schemaCall(call)
 	}
 	return s.scalarCall(call, function)
+}
+
+func (s *scope) mergeAction() (expr.Expr, error) {
+	if s.from == nil || s.from.MergeAction == nil {
+		return nil, sqlerr.New(sqlerr.SyntaxError, "MERGE_ACTION() can only be used in the RETURNING list of a MERGE command")
+	}
+	return s.from.MergeAction, nil
 }
 
 func (s *scope) scalarCall(call *sql.Call, function expr.Entry) (expr.Expr, error) {

@@ -18,6 +18,8 @@ type withClause struct {
 	byName    map[string]*cte
 	// shared lists the CTEs that CTEScans may read, each after those that it reads.
 	shared []*cte
+	// bindWrite is set if the clause writes, which makes each of its CTEs a Part.
+	bindWrite WriteBinder
 }
 
 // cteSight is the first count CTEs of a clause, and all that the clause sees.
@@ -48,6 +50,7 @@ type cte struct {
 	boundAgain bool
 	// recursion is set while the definition is being bound.
 	recursion *recursion
+	part      *Part
 }
 
 // With binds a body, such as that of an INSERT, that may read the CTEs of a clause, which may be nil.
@@ -59,19 +62,10 @@ func (b *Binder) with(with *sql.With, outer *scope, body func() (plan.Node, erro
 	if with == nil {
 		return body()
 	}
-	clause := &withClause{enclosing: b.ctes, outer: outer, recursive: with.Recursive, byName: map[string]*cte{}}
-	for i, written := range with.CTEs {
-		if clause.byName[written.Name.Name] != nil {
-			return nil, at(sqlerr.New(sqlerr.DuplicateAlias, "WITH query name %q specified more than once", written.Name.Name), written.Name)
-		}
-		clause.byName[written.Name.Name] = &cte{written: written, clause: clause, index: i}
-	}
-	b.ctes = cteSight{clause, len(with.CTEs)}
-	defer func() { b.ctes = clause.enclosing }()
-	for _, written := range with.CTEs {
-		if err := b.define(clause.byName[written.Name.Name]); err != nil {
-			return nil, err
-		}
+	defer func(enclosing cteSight) { b.ctes = enclosing }(b.ctes)
+	clause, err := b.enterClause(with, outer, nil)
+	if err != nil {
+		return nil, err
 	}
 	node, err := body()
 	if err != nil || node == nil {
@@ -80,10 +74,31 @@ func (b *Binder) with(with *sql.With, outer *scope, body func() (plan.Node, erro
 	return clause.wrap(node), nil
 }
 
+// enterClause brings a clause's CTEs into sight, and binds them.
+func (b *Binder) enterClause(with *sql.With, outer *scope, bindWrite WriteBinder) (*withClause, error) {
+	clause := &withClause{enclosing: b.ctes, outer: outer, recursive: with.Recursive, byName: map[string]*cte{}, bindWrite: bindWrite}
+	for i, written := range with.CTEs {
+		if clause.byName[written.Name.Name] != nil {
+			return nil, at(sqlerr.New(sqlerr.DuplicateAlias, "WITH query name %q specified more than once", written.Name.Name), written.Name)
+		}
+		clause.byName[written.Name.Name] = &cte{written: written, clause: clause, index: i}
+	}
+	b.ctes = cteSight{clause, len(with.CTEs)}
+	for _, written := range with.CTEs {
+		if err := b.define(clause.byName[written.Name.Name]); err != nil {
+			return nil, err
+		}
+	}
+	return clause, nil
+}
+
 // define binds a CTE unless an earlier one, in a recursive clause, has already needed it.
 func (b *Binder) define(c *cte) (err error) {
 	if c.definition != nil {
 		return nil
+	}
+	if c.clause.bindWrite != nil {
+		return b.definePart(c)
 	}
 	before := c.clause.outer.useCounts()
 	if c.definition, err = b.definition(c); err != nil {
@@ -103,8 +118,13 @@ func (b *Binder) definition(c *cte) (out *output, err error) {
 	if c.clause.recursive {
 		b.ctes.count = len(c.clause.byName)
 		c.recursion = &recursion{}
+	}
+	switch {
+	case c.written.Write != nil:
+		return b.writeOutput(c)
+	case c.clause.recursive:
 		out, err = b.recursiveQuery(c)
-	} else {
+	default:
 		out, err = b.query(c.written.Query, c.clause.outer, nil)
 	}
 	if err != nil {
@@ -127,6 +147,9 @@ func (b *Binder) readCTE(c *cte) (*output, error) {
 	}
 	if err := b.define(c); err != nil {
 		return nil, err
+	}
+	if c.part != nil {
+		return b.readPart(c.part)
 	}
 	if c.boundAgain {
 		return b.definition(c)

@@ -81,6 +81,8 @@ type fromItem struct {
 // Relation is a plan with the names by which expressions reach its columns.
 type Relation struct {
 	Node plan.Node
+	// MergeAction is the value of merge_action(), in the RETURNING list of a MERGE.
+	MergeAction expr.Expr
 
 	items []*fromItem
 	// columns are those that need no qualifier, in the order of *.

@@ -27,6 +27,8 @@ func (b *Binder) readWorkingTable(c *cte) (*output, error) {
 	switch {
 	case b.ctes.clause == c.clause && b.defining != c:
 		return nil, sqlerr.Unsupported("mutual recursion between WITH items")
+	case c.written.Write != nil:
+		return nil, sqlerr.New(sqlerr.InvalidRecursion, "recursive query %q must not contain data-modifying statements", name)
 	case !r.isUnion:
 		return nil, sqlerr.New(sqlerr.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", name)
 	case r.id == 0:

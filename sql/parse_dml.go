@@ -169,9 +169,7 @@ func (p *parser) merge(s *Merge) Statement {
 		exhausted[clause.Match] = clause.Condition == nil
 		s.Clauses = append(s.Clauses, clause)
 	}
-	if p.at("returning") {
-		p.unsupported("MERGE with RETURNING")
-	}
+	s.Returning = p.returning()
 	return s
 }
 

@@ -2,7 +2,6 @@ package sql
 
 import (
 	"cmp"
-	"strings"
 )
 
 func (p *parser) atQuery() bool { return p.startsQuery(0) }
@@ -91,6 +90,9 @@ func (p *parser) with() *With {
 	p.into = nil
 	with := &With{Pos: p.advance().pos(), Recursive: p.accept("recursive"), CTEs: list(p, p.cte)}
 	p.into = into
+	if with.writes() {
+		p.writing = append(p.writing, with)
+	}
 	return with
 }
 
@@ -103,13 +105,10 @@ func (p *parser) cte() *CTE {
 		cte.Materialization = NotMaterialized
 	}
 	p.expect("(")
-	switch pos := p.pos(); {
-	case p.atAny("insert", "update", "delete", "merge"):
-		p.unsupported(strings.ToUpper(p.token.word) + " in a WITH clause")
-	case p.atInspection():
+	if pos := p.pos(); p.atInspection() {
 		cte.Query = selectAll(pos, &StatementTable{Pos: pos, Statement: p.statement()})
-	default:
-		cte.Query = p.query()
+	} else {
+		p.cteBody(cte)
 	}
 	p.expect(")")
 	p.refuse("search")

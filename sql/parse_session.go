@@ -307,7 +307,7 @@ func (p *parser) explain(pos Pos) Statement {
 	if sessionRule(p.token.word) != nil && !p.at("execute") {
 		p.unexpected()
 	}
-	s.Statement = p.statement()
+	s.Statement = p.hoistWrites(p.statement())
 	return s
 }
 

@@ -37,7 +37,7 @@ func (p *parser) script() []Parsed {
 // parsed reads a statement that has parameters of its own.
 func (p *parser) parsed(rule func() Statement) Parsed {
 	start := p.pos()
-	parsed := Parsed{Statement: rule()}
+	parsed := Parsed{Statement: p.hoistWrites(rule())}
 	parsed.Text = p.textFrom(start)
 	parsed.Params, p.params = p.params, 0
 	return parsed
@@ -99,15 +99,8 @@ func statementRule(word string) func(*parser, Pos) Statement {
 func (p *parser) dataStatement() Statement {
 	pos := p.pos()
 	with := p.with()
-	switch p.acceptAny("insert", "update", "delete", "merge") {
-	case "insert":
-		return p.insert(&Insert{Pos: pos, With: with})
-	case "update":
-		return p.update(&Update{Pos: pos, With: with})
-	case "delete":
-		return p.delete(&Delete{Pos: pos, With: with})
-	case "merge":
-		return p.merge(&Merge{Pos: pos, With: with})
+	if write := p.write(pos, with); write != nil {
+		return write
 	}
 	into := &CreateTable{Pos: pos}
 	p.into = into

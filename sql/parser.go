@@ -27,6 +27,8 @@ type parser struct {
 	params int
 	// into receives the INTO clause of the next SELECT, where one is allowed.
 	into *CreateTable
+	// writing are the statement's WITH clauses that hold a write.
+	writing []*With
 }
 
 func (p *parser) pos() Pos { return p.token.pos() }

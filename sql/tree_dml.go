@@ -95,6 +95,7 @@ type Merge struct {
 	Source          TableExpr
 	On              SourceExpr
 	Clauses         []MergeClause
+	Returning       []SelectItem
 }
 
 // MergeMatch tells which rows a WHEN clause sees.

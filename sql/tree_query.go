@@ -33,7 +33,9 @@ type CTE struct {
 	Name            Ident
 	Columns         []Ident
 	Materialization Materialization
-	Query           *Query
+	// Exactly one of Query and Write is set.
+	Query *Query
+	Write Statement
 }
 
 // QueryBody is a [Select], [Values] or [SetOp], or a parenthesised [Query] with

@@ -33,6 +33,8 @@ type Env struct {
 	Exec exec.Options
 	// DropRetention is how long the files of a dropped table are kept.
 	DropRetention time.Duration
+	// Parts is nil unless the statement has writes in WITH.
+	Parts *Parts
 }
 
 // Command is a bound statement. It is run at most once.

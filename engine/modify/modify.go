@@ -27,14 +27,18 @@ type job struct {
 	evolution action.Actions
 	// returned holds the rows of a RETURNING clause, if there is one, until the statement has succeeded.
 	returned *command.HeldRows
+	// joint is nil unless the statement has writes in WITH.
+	joint *mutate.Joint
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
 	target, err := dml.NewTarget(env.Binder, table.Name.Name, snapshot)
-	if err == nil {
-		target.Schema = table.Schema
+	if err != nil {
+		return nil, err
 	}
-	return &job{env: env, table: table, target: target}, err
+	target.Schema = table.Schema
+	j := &job{env: env, table: table, target: target}
+	return j, j.join()
 }
 
 type resolver func(context.Context, sql.TableName) (*txn.Table, error)

@@ -24,6 +24,9 @@ func (j *job) bindOverwrite(s *sql.Insert, insertion *dml.Insertion) (*command.C
 	if err := j.table.Snapshot.CheckRemovable(); err != nil {
 		return nil, err
 	}
+	if err := j.beAlone("an INSERT that overwrites"); err != nil {
+		return nil, err
+	}
 	deletion, err := j.bindReplaceWhere(s)
 	if err != nil {
 		return nil, err

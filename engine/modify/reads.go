@@ -13,6 +13,9 @@ import (
 // readsOf returns which files a mutation's outcome depends on: those that pass
 // the filters of the table's scans in its optimized plan.
 func (j *job) readsOf(ctx context.Context, mutation *dml.Mutation, optimized plan.Node) (delta.Reads, error) {
+	if j.removesJointly() {
+		return delta.Reads{WholeTable: true}, nil
+	}
 	var scans []*plan.Scan
 	plan.Walk(optimized, func(node plan.Node) bool {
 		if s, ok := node.(*plan.Scan); ok && s.Source == mutation.Target {

@@ -22,6 +22,9 @@ func (j *job) mutationCommand(verb, operator string, mutation *dml.Mutation, des
 		if err := j.table.Snapshot.CheckRemovable(); err != nil {
 			return nil, err
 		}
+		if j.joint != nil {
+			j.joint.Removers++
+		}
 	}
 	return j.command(verb, func() (writePlan, error) { return j.compileMutation(operator, mutation, describe) }), nil
 }
@@ -31,7 +34,11 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 	if err != nil {
 		return writePlan{}, err
 	}
-	compiled, err := mutate.NewMutation(j.title(operator), j.destination(), mutation, changes)
+	to := j.destination()
+	if j.removesJointly() && mutation.Removes() {
+		to.Joint = j.joint
+	}
+	compiled, err := mutate.NewMutation(j.title(operator), to, mutation, changes)
 	return writePlan{compiled.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
 		reads, err := j.readsOf(ctx, mutation, changes)
 		if err != nil {
@@ -147,7 +154,7 @@ func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error
 	}
 	j.evolution = evolution
 	j.target.Added = len(evolved.Schema) - len(table.Snapshot.Schema)
-	return j, nil
+	return j, j.beAlone("SCHEMA EVOLUTION")
 }
 
 func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {

@@ -131,8 +131,8 @@ func (t *translation) optimize(s *sql.Optimize) (*command.Command, error) {
 }
 
 func (t *translation) merge(s *sql.Merge) (*command.Command, error) {
-	if s.With != nil || s.SchemaEvolution {
-		return nil, sparksql.Refuse("a MERGE with WITH or SCHEMA EVOLUTION")
+	if s.With != nil || s.SchemaEvolution || len(s.Returning) > 0 {
+		return nil, sparksql.Refuse("a MERGE with WITH, SCHEMA EVOLUTION or RETURNING")
 	}
 	m, err := t.open(s.Table, s.Alias, "t.")
 	if err != nil {

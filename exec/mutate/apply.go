@@ -34,7 +34,7 @@ type applier struct {
 	origins []int64
 
 	actions, files, positions, label vector.Vector
-	values, tracking                 picker
+	values, tracking, returned       picker
 	extended                         vector.Batch
 }
 
@@ -151,6 +151,7 @@ func (a *applier) retire(batch *vector.Batch, rows []int32, changeType string) e
 	}
 	old := a.values.pick(batch, a.bound.Old, rows)
 	if changeType == changeDelete {
+		a.conformer.beside = a.returned.pick(batch, a.bound.Returned, rows).Columns
 		if err := a.conformer.report(old); err != nil {
 			return err
 		}
@@ -163,6 +164,7 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	if len(rows) == 0 {
 		return nil
 	}
+	a.conformer.beside = a.returned.pick(batch, a.bound.Returned, rows).Columns
 	values, err := a.conformer.conform(a.values.pick(batch, a.bound.New, rows))
 	if err != nil {
 		return err

@@ -17,6 +17,8 @@ type conformer struct {
 	complete  *expr.Evaluator
 	checks    []*expr.Filter
 	returning *expr.Evaluator
+	// beside holds what RETURNING reads of the next rows, other than the table's columns.
+	beside []*vector.Vector
 	// required are the columns that are NOT NULL or have a part that is.
 	required []int
 	all      []int32
@@ -45,7 +47,7 @@ func (d *Destination) newConformer() (*conformer, error) {
 		}
 	}
 	if d.Target.Returning != nil {
-		c.returning, err = expr.NewEvaluator(env, rules.Layout, d.Target.Returning.Exprs...)
+		c.returning, err = expr.NewEvaluator(env, d.Target.Returning.Layout, d.Target.Returning.Exprs...)
 	}
 	return c, err
 }
@@ -83,7 +85,7 @@ func (c *conformer) report(rows *vector.Batch) error {
 	if c.returning == nil {
 		return nil
 	}
-	result, err := c.returning.Eval(rows)
+	result, err := c.returning.Eval(&vector.Batch{Columns: slices.Concat(rows.Columns, c.beside), Rows: rows.Rows})
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ type Destination struct {
 	Track func(objectstore.Location)
 	// Return takes the rows of the target's RETURNING clause, from all workers at once.
 	Return func(*vector.Batch) error
+	// Joint is set if other mutations of the statement take rows out of the table too.
+	Joint *Joint
 }
 
 func (d *Destination) newWriter(ctx context.Context, extra []vector.Field) (*write.Writer, error) {

@@ -63,7 +63,7 @@ func NewMutation(name string, to *Destination, bound *dml.Mutation, changes plan
 		Root: to.Exec.NewOperator(name), to: to, table: to.Target.Snapshot, bound: bound, columns: changes.Columns(),
 		marks: marks{pages: map[pageID]*page{}}, done: Mutated{Rows: map[dml.Action]int64{}},
 	}
-	if bound.Selection != nil && to.Target.Returning == nil {
+	if bound.Selection != nil && to.Target.Returning == nil && to.Joint == nil {
 		m.dropping = m.addStage("Remove Whole Files")
 	}
 	switch {
@@ -130,11 +130,20 @@ func (m *Mutation) Run(ctx context.Context) (_ *Mutated, err error) {
 		return nil, err
 	}
 	m.done.ScanTime = time.Since(started)
+	joint := m.to.Joint
+	if joint != nil {
+		if m.marks.pages, err = joint.pool(&m.marks, m.to.Target.Name); err != nil {
+			return nil, err
+		}
+	}
 	if err := m.settle(ctx); err != nil {
 		return nil, err
 	}
 	if err := m.closeWriters(); err != nil {
 		return nil, err
+	}
+	if joint != nil {
+		m.done.Actions = joint.hold(m.done.Actions)
 	}
 	m.done.RewriteTime = time.Since(started) - m.done.ScanTime
 	m.count()

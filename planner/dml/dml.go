@@ -39,12 +39,6 @@ type Check struct {
 	Violated expr.Expr
 }
 
-// Returning is a RETURNING clause, over Rules.Layout.
-type Returning struct {
-	Fields []vector.Field
-	Exprs  []expr.Expr
-}
-
 // Action is what a row of a Mutation does.
 type Action struct {
 	Match sql.MergeMatch
@@ -66,6 +60,8 @@ type Mutation struct {
 	ActionColumn, FileColumn, PositionColumn int
 	KeyNames                                 []string
 
+	// Returned are the positions of what RETURNING reads beside the table's row.
+	Returned []int
 	// RepeatsAllowed lets the first of several changes to one row win, in place of an error.
 	RepeatsAllowed bool
 	// Unique are the positions in which the inserted rows must differ from each other.

@@ -69,6 +69,9 @@ func (s *sequence) fill(out *vector.Vector, _ []*vector.Vector) error {
 	return nil
 }
 
+// ShareIdentities draws identity values together with another write of the statement to the same table.
+func (t *Target) ShareIdentities(other *Target) { t.sequences = other.sequences }
+
 // IdentityMetadata returns the table's metadata with the high-water marks
 // that the statement has reached, or nil if it generated no value.
 func (t *Target) IdentityMetadata() *tabledef.Metadata {

@@ -45,6 +45,9 @@ func (t *Target) Merge(s *sql.Merge) (*Mutation, error) {
 				return nil, err
 			}
 		}
+		if err := m.bindReturning(s.Returning); err != nil {
+			return nil, err
+		}
 		mutation := m.finish(clauses)
 		// Deleting a row twice leaves no doubt about the outcome.
 		matched := slices.DeleteFunc(clauses, func(c clause) bool { return c.Match != sql.Matched })

@@ -30,6 +30,8 @@ type matching struct {
 	// lacksTarget and lacksSource tell the unmatched rows of an outer join. They are nil if there are none.
 	lacksTarget, lacksSource expr.Expr
 	keys                     []plan.Column
+	// verb stands for merge_action() in RETURNING.
+	verb plan.Column
 }
 
 // mutation puts the plan that decides and computes each change on top of a matching.
@@ -51,6 +53,7 @@ func (t *Target) mutation(from matching, clauses []clause) *Mutation {
 	m.ActionColumn = out.add("action", action.Ref())
 	t.addValues(m, &out, from, action, changing)
 	t.addOrigin(m, &out, from)
+	t.addReturned(m, &out, from, action)
 	m.Root = &plan.Project{Input: decided, Items: out.items}
 	return m
 }

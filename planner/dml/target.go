@@ -220,30 +220,6 @@ func (t *Target) Require(name, alias string, condition sql.Expr) error {
 	return scope.CheckNoSubquery(name)
 }
 
-// BindReturning binds a RETURNING list, which may be empty, over the table's columns.
-func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
-	if len(items) == 0 {
-		return nil
-	}
-	scope := t.rowScope(alias)
-	result, err := t.binder.Select(scope.Relation, items, "RETURNING")
-	if sqlerr.Is(err, sqlerr.UndefinedTable) {
-		return sqlerr.From(err).WithDetail("RETURNING sees only the table that is written, and none in FROM or USING.")
-	}
-	if err != nil {
-		return err
-	}
-	project, ok := result.Root.(*plan.Project)
-	if !ok || project.Input != scope.row {
-		return sqlerr.Unsupported("a subquery or a set-returning function in RETURNING")
-	}
-	t.Returning = &Returning{Fields: result.Fields()}
-	for _, item := range project.Items {
-		t.Returning.Exprs = append(t.Returning.Exprs, item.Expr)
-	}
-	return nil
-}
-
 func (t *Target) column(name sql.Ident) (int, error) {
 	i, ok := t.positions[strings.ToLower(name.Text)]
 	if !ok {
@@ -259,12 +235,12 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 	}
 	switch field := t.Snapshot.Schema[i]; {
 	case isIdentity(field):
-		var s *sequence
-		if s, err = newSequence(field); err != nil {
-			return nil, err
+		if t.sequences[i] == nil {
+			if t.sequences[i], err = newSequence(field); err != nil {
+				return nil, err
+			}
 		}
-		t.sequences[i] = s
-		value, err = expr.Coerce(s.nextValue(), t.Fields[i].Type, expr.Assignment)
+		value, err = expr.Coerce(t.sequences[i].nextValue(), t.Fields[i].Type, expr.Assignment)
 	case field.Metadata.Has(schema.KeyDefault):
 		value, err = BindStored(t.binder, nil, field.Metadata.Text(schema.KeyDefault), t.Fields[i].Type)
 	default:
