@@ -115,7 +115,7 @@ func (s *Snapshot) footprint() int64 {
 	const samples = 64
 	adds := s.Files.Adds
 	step := max(1, len(adds)/samples)
-	total := snapshotOverhead + 4*len(s.Metadata.SchemaString) + fileOverhead*len(s.Tombstones)
+	total := snapshotOverhead + 4*len(s.Metadata.SchemaString) + fileOverhead*s.Files.removed.len()
 	for i := 0; i < len(adds); i += step {
 		total += step * (fileOverhead + len(adds[i].Path) + len(adds[i].Stats))
 	}

@@ -29,7 +29,8 @@ func (t *Table) readCheckpoint(ctx context.Context, c logfile.Checkpoint) (*Snap
 	s.applyTableActions(all.Actions)
 	s.Version = c.Version
 	s.Files.Adds = all.Adds
-	s.Tombstones = all.Removes
+	s.Files.removed = s.Files.removed.then(all.Removes)
+	s.totals = totals{}.plus(all.Adds)
 	return s, nil
 }
 
@@ -48,7 +49,7 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 		return err
 	}
 	kept := action.Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds}
-	kept.Removes = slices.DeleteFunc(slices.Clone(s.Tombstones), func(r *action.Remove) bool {
+	kept.Removes = slices.DeleteFunc(s.Files.Tombstones(), func(r *action.Remove) bool {
 		return r.DeletionTimestamp < now.Add(-fileRetention).UnixMilli()
 	})
 	for _, id := range slices.Sorted(maps.Keys(s.appTransactions)) {

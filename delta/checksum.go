@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +30,15 @@ func (t totals) plus(adds []*action.Add) totals {
 		}
 	}
 	return t
+}
+
+func (t totals) after(step fileStep) totals {
+	gone := totals{}.plus(step.gone)
+	t.files -= gone.files
+	t.bytes -= gone.bytes
+	t.deletionVectors -= gone.deletionVectors
+	t.deletedRows -= gone.deletedRows
+	return t.plus(step.added)
 }
 
 // checksum is the content of <version>.crc: the state that the log must lead to.
@@ -123,27 +131,10 @@ func (s *Snapshot) checkNoneLost(ctx context.Context, l *logfile.Listing) error 
 		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().ChecksumFile(next))
 }
 
-// appendsOnly is true of the commits of ours whose files are all new: only a RESTORE or a clone,
-// which set the metadata, and adds that change no data name a file that the table may have.
-func appendsOnly(a action.Actions) bool {
-	return a.Metadata == nil && len(a.Removes) == 0 && !slices.ContainsFunc(a.Adds, func(add *action.Add) bool { return !add.DataChange })
-}
-
-// totalsAfter sums up the files after the winners and the transaction. Appends need no look at the table's files.
+// totalsAfter sums up the files after the winners and the transaction.
 func (c *pendingCommit) totalsAfter() totals {
-	sum := c.previous.totals.plus(c.Actions.Adds)
-	appended := appendsOnly(c.Actions)
-	var steps []action.Actions
-	for _, winner := range c.winners {
-		sum = sum.plus(winner.Adds)
-		appended = appended && winner.Whole && appendsOnly(winner.Actions)
-		steps = append(steps, winner.Actions)
-	}
-	if appended {
-		return sum
-	}
-	adds, _ := action.Reconcile(append(steps, c.Actions)).ApplyToFiles(c.previous.Files.Adds)
-	return totals{}.plus(adds)
+	changes := action.Reconcile(append(actionsOf(c.winners), c.Actions))
+	return c.previous.totals.after(c.previous.Files.stepOf(changes))
 }
 
 // checksumOf describes the table after the actions, as they are encoded.

@@ -1,23 +1,16 @@
 package delta
 
 import (
-	"maps"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/stats"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
-
-// parseChunk is how many files one goroutine parses a column of at a time.
-const parseChunk = 8192
 
 // Files is a list of data files, with what the log says of them as columns that have a
 // row per file. A column is parsed once, when first asked for. All of it is shared and read-only.
@@ -27,11 +20,13 @@ type Files struct {
 	schema  schema.Schema
 	mapping schema.ColumnMapping
 
-	mu     sync.Mutex
-	parsed map[string]*vector.Batch
-	// inherited is what an earlier version parsed; origin gives its row for each of the first files.
-	inherited map[string]*vector.Batch
-	origin    []int32
+	// removed is set only in a snapshot's own list.
+	removed *removals
+
+	mu sync.Mutex
+	// index is nil until a later version is derived from this one.
+	index  *fileIndex
+	parsed map[string]parsedColumn
 }
 
 // FilesOf returns any files of the table as a list, such as those that a commit added.
@@ -108,61 +103,6 @@ func (f *Files) Bounds(path ...string) *stats.Bounds {
 
 func batchOf(columns ...*vector.Vector) *vector.Batch {
 	return &vector.Batch{Columns: columns, Rows: columns[0].Len()}
-}
-
-// column returns the vectors under a key, parsing the files that no earlier version has parsed.
-func (f *Files) column(key string, parse func([]*action.Add) (*vector.Batch, error)) (*vector.Batch, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if batch := f.parsed[key]; batch != nil {
-		return batch, nil
-	}
-	batch, err := parse(nil)
-	if err != nil {
-		return nil, err
-	}
-	types := make([]*vector.Type, len(batch.Columns))
-	for i, column := range batch.Columns {
-		types[i] = column.Type
-	}
-	batch = vector.NewBatch(types)
-	if earlier := f.inherited[key]; earlier != nil && len(f.origin) > 0 {
-		batch.AppendSelected(earlier, f.origin)
-	}
-	chunks := slices.Collect(slices.Chunk(f.Adds[batch.Rows:], parseChunk))
-	parts, err := parallel.Map(chunks, runtime.GOMAXPROCS(0), parse)
-	if err != nil {
-		return nil, err
-	}
-	for _, column := range batch.Columns {
-		// Room for every file is made once.
-		column.Resize(len(f.Adds))
-		column.Resize(batch.Rows)
-	}
-	for _, part := range parts {
-		batch.Append(part)
-	}
-	if f.parsed == nil {
-		f.parsed = map[string]*vector.Batch{}
-	}
-	f.parsed[key] = batch
-	return batch, nil
-}
-
-// inherit lets f reuse the columns of an earlier list, whose kept rows are f's first files.
-func (f *Files) inherit(earlier *Files, kept []int32) {
-	earlier.mu.Lock()
-	defer earlier.mu.Unlock()
-	if len(earlier.parsed) > 0 {
-		f.inherited = maps.Clone(earlier.parsed)
-		f.origin = kept
-		return
-	}
-	shared, _ := slices.BinarySearch(kept, int32(len(earlier.origin)))
-	f.inherited, f.origin = earlier.inherited, kept[:shared]
-	for i, row := range f.origin {
-		f.origin[i] = earlier.origin[row]
-	}
 }
 
 // StatsWriter returns the writer of statistics for files of this version's schema.

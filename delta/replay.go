@@ -2,6 +2,7 @@ package delta
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/deltasql/deltasql/delta/action"
 )
@@ -9,7 +10,12 @@ import (
 // replay returns the state after some commits, oldest first. Version and anchor are the caller's to set.
 func (s *Snapshot) replay(commits []action.Actions) (*Snapshot, error) {
 	next := *s
-	next.appTransactions, next.domains = maps.Clone(s.appTransactions), maps.Clone(s.domains)
+	if slices.ContainsFunc(commits, func(a action.Actions) bool { return len(a.AppTransactions) > 0 }) {
+		next.appTransactions = maps.Clone(s.appTransactions)
+	}
+	if slices.ContainsFunc(commits, func(a action.Actions) bool { return len(a.Domains) > 0 }) {
+		next.domains = maps.Clone(s.domains)
+	}
 	redefined := s.Schema == nil
 	for _, commit := range commits {
 		next.applyTableActions(commit)
@@ -24,12 +30,12 @@ func (s *Snapshot) replay(commits []action.Actions) (*Snapshot, error) {
 	if changes.Empty() && !redefined {
 		return &next, nil
 	}
-	adds, kept := changes.ApplyToFiles(s.Files.Adds)
-	next.Files = next.FilesOf(adds)
-	next.Tombstones = changes.ApplyToTombstones(s.Tombstones)
-	next.totals = totals{}.plus(adds)
+	step := s.Files.stepOf(changes)
+	next.totals = s.totals.after(step)
+	next.Files = next.FilesOf(nil)
+	next.Files.succeed(s.Files, step)
 	if !redefined {
-		next.Files.inherit(s.Files, kept)
+		next.Files.inherit(s.Files, step.dropped)
 	}
 	return &next, nil
 }

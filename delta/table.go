@@ -133,7 +133,7 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		}
 		unlock()
 	}
-	l, err := t.log().List(ctx, base.Version, key.version)
+	l, err := base.heldBy(t).listSince(ctx, key.version)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +154,15 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		t.cache.put(key, s)
 	}
 	return s, err
+}
+
+// listSince lists the log from the snapshot's version to another.
+func (s *Snapshot) listSince(ctx context.Context, to int64) (*logfile.Listing, error) {
+	if s.detour != nil {
+		// It ends at the next checkpoint, which only a whole listing shows.
+		return s.Table.log().List(ctx, s.Version, to)
+	}
+	return s.Table.log().Since(ctx, s.Version, to)
 }
 
 func (t *Table) reload(ctx context.Context, key cacheKey) (*Snapshot, error) {

@@ -80,7 +80,7 @@ func TestReplayKeepsTheNewestActionOfEachFile(t *testing.T) {
 	mustCommit(t, table, removing("a 1"))
 	mustCommit(t, table, adding("c"))
 	for name, s := range map[string]*Snapshot{"advanced": latest(t, table), "loaded": latest(t, cold(table))} {
-		expect(t, name, fmt.Sprint(paths(s), s.Files.Rows(), len(s.Tombstones)), "[a 1 b c] [10 7 10] 1")
+		expect(t, name, fmt.Sprint(paths(s), s.Files.Rows(), len(s.Files.Tombstones())), "[a 1 b c] [10 7 10] 1")
 	}
 }
 
@@ -228,7 +228,7 @@ func TestCheckpointHoldsTheWholeState(t *testing.T) {
 		check(t, table.Store.Delete(t.Context(), table.log().CommitFile(0), table.log().CommitFile(1)))
 		s := latest(t, cold(table))
 		expect(t, policy, describeState(s), want)
-		expect(t, "unexpired tombstones", len(s.Tombstones), "1")
+		expect(t, "unexpired tombstones", len(s.Files.Tombstones()), "1")
 		expect(t, "NULL partition", must(s.Files.Partition("p", time.UTC)).IsNull(0), "true")
 	}
 }

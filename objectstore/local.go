@@ -83,6 +83,14 @@ func describeFile(at Location, info fs.FileInfo) Object {
 // List implements Store.
 func (Local) List(ctx context.Context, folder Location, options ListOptions) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
+		if found, accepted := probeFolder(ctx, folder, options); accepted {
+			for _, object := range found {
+				if !yield(object, nil) {
+					return
+				}
+			}
+			return
+		}
 		walk := folderWalk{ctx: ctx, options: options, yield: yield}
 		walk.visit(folder, "")
 	}

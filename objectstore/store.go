@@ -89,6 +89,17 @@ type ListOptions struct {
 	// Recursive yields the objects at every depth, in place of sub-folders. It
 	// does not follow links to folders.
 	Recursive bool
+	// Probe, if set, is offered the listing by a store that would have to read the whole folder for it.
+	// If it accepts, the listing has just the objects that it found.
+	Probe func(Prober) (accepted bool)
+}
+
+// Prober looks for objects of one folder by name.
+type Prober interface {
+	// Find puts the object in the listing, if it is there.
+	Find(name string) (Object, bool)
+	// Changed is when the folder last gained or lost an entry.
+	Changed() time.Time
 }
 
 // Get reads a whole object.

@@ -2,9 +2,9 @@ package action
 
 import "slices"
 
-// fileChanges is the net effect of some commits on the files. An add replaces any
+// FileChanges is the net effect of some commits on the files. An add replaces any
 // earlier one of its path; a remove cancels only the add with its deletion vector.
-type fileChanges struct {
+type FileChanges struct {
 	// adds has nil where a later action overrode one.
 	adds []*Add
 	// latest indexes adds by path.
@@ -14,12 +14,12 @@ type fileChanges struct {
 }
 
 // Reconcile sums up commits, oldest first.
-func Reconcile(commits []Actions) *fileChanges {
+func Reconcile(commits []Actions) *FileChanges {
 	var addCount int
 	for _, commit := range commits {
 		addCount += len(commit.Adds)
 	}
-	c := &fileChanges{latest: make(map[string]int, addCount), removed: map[fileID]int{}}
+	c := &FileChanges{latest: make(map[string]int, addCount), removed: map[fileID]int{}}
 	for _, commit := range commits {
 		for _, remove := range commit.Removes {
 			c.remove(remove)
@@ -31,7 +31,7 @@ func Reconcile(commits []Actions) *fileChanges {
 	return c
 }
 
-func (c *fileChanges) remove(r *Remove) {
+func (c *FileChanges) remove(r *Remove) {
 	id := r.id()
 	if i, ok := c.latest[id.path]; ok && c.adds[i] != nil && c.adds[i].DeletionVector.ID() == id.deletionVector {
 		c.adds[i] = nil
@@ -43,7 +43,7 @@ func (c *fileChanges) remove(r *Remove) {
 	c.removes = append(c.removes, r)
 }
 
-func (c *fileChanges) add(a *Add) {
+func (c *FileChanges) add(a *Add) {
 	id := a.id()
 	if i, ok := c.latest[id.path]; ok {
 		c.adds[i] = nil
@@ -56,32 +56,53 @@ func (c *fileChanges) add(a *Add) {
 }
 
 // Empty reports whether the commits have no file action.
-func (c *fileChanges) Empty() bool { return len(c.latest)+len(c.removed) == 0 }
+func (c *FileChanges) Empty() bool { return len(c.latest)+len(c.removed) == 0 }
 
-// ApplyToFiles returns the live files, and the positions in earlier of those that come first.
-func (c *fileChanges) ApplyToFiles(earlier []*Add) (adds []*Add, kept []int32) {
-	adds, kept = make([]*Add, 0, len(earlier)+len(c.adds)), make([]int32, 0, len(earlier))
-	for i, add := range earlier {
-		id := add.id()
-		_, replaced := c.latest[id.path]
-		if _, removed := c.removed[id]; !replaced && !removed {
-			adds, kept = append(adds, add), append(kept, int32(i))
+// Adds returns the files that the commits add and leave in the table.
+func (c *FileChanges) Adds() []*Add { return appendPresent(make([]*Add, 0, len(c.adds)), c.adds) }
+
+// Removes returns the files that the commits remove and do not add again.
+func (c *FileChanges) Removes() []*Remove { return appendPresent(nil, c.removes) }
+
+// Paths yields the canonical path of each file that the commits name, at least once.
+func (c *FileChanges) Paths(yield func(string) bool) {
+	for path := range c.latest {
+		if !yield(path) {
+			return
 		}
 	}
-	return appendPresent(adds, c.adds), kept
+	for id := range c.removed {
+		if !yield(id.path) {
+			return
+		}
+	}
 }
 
-// ApplyToTombstones returns the removed files that have not been added again.
-func (c *fileChanges) ApplyToTombstones(earlier []*Remove) []*Remove {
-	kept := slices.DeleteFunc(slices.Clone(earlier), func(r *Remove) bool {
-		id := r.id()
-		if _, again := c.removed[id]; again {
-			return true
-		}
-		i, added := c.latest[id.path]
-		return added && c.adds[i] != nil && c.adds[i].DeletionVector.ID() == id.deletionVector
-	})
-	return appendPresent(kept, c.removes)
+// Overrides reports whether the commits remove or replace a file of an earlier version.
+func (c *FileChanges) Overrides(earlier *Add) bool {
+	id := earlier.id()
+	_, replaced := c.latest[id.path]
+	_, removed := c.removed[id]
+	return replaced || removed
+}
+
+// Tombstones returns the last remove of each file that is not live. The removes come oldest first.
+func Tombstones(removes []*Remove, live []*Add) []*Remove {
+	if len(removes) == 0 {
+		return nil
+	}
+	last := make(map[fileID]int, len(removes))
+	for i, remove := range removes {
+		last[remove.id()] = i
+	}
+	for _, add := range live {
+		delete(last, add.id())
+	}
+	kept := make([]*Remove, len(removes))
+	for _, i := range last {
+		kept[i] = removes[i]
+	}
+	return appendPresent(kept[:0], kept)
 }
 
 func appendPresent[T any](list, items []*T) []*T {

@@ -46,8 +46,12 @@ func (g Log) List(ctx context.Context, from, to int64) (*Listing, error) {
 
 // ListWhile lists from a version on, and stops at the first file that is not wanted.
 func (g Log) ListWhile(ctx context.Context, from int64, wanted func(File) bool) (*Listing, error) {
+	return g.list(ctx, objectstore.ListOptions{From: versionPrefix(max(from, 0))}, wanted)
+}
+
+func (g Log) list(ctx context.Context, options objectstore.ListOptions, wanted func(File) bool) (*Listing, error) {
 	l := &Listing{partial: map[[2]int64][]objectstore.Object{}}
-	for object, err := range g.Store.List(ctx, g.Folder, objectstore.ListOptions{From: versionPrefix(max(from, 0))}) {
+	for object, err := range g.Store.List(ctx, g.Folder, options) {
 		if err != nil {
 			return nil, err
 		}

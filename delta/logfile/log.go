@@ -3,8 +3,8 @@ package logfile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/delta/internal/logjson"
@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	versionDigits = 20
+	versionDigits  = 20
+	commitSuffix   = ".json"
+	checksumSuffix = ".crc"
 	// Newest stands for whichever version is the last.
 	Newest = math.MaxInt64
 	// LeavingMarker names the file which says that what is left of a log is no table.
@@ -31,12 +33,12 @@ func (g Log) versioned(version int64, suffix string) objectstore.Location {
 
 // CommitFile is where a version's actions are.
 func (g Log) CommitFile(version int64) objectstore.Location {
-	return g.versioned(version, ".json")
+	return g.versioned(version, commitSuffix)
 }
 
 // ChecksumFile is where a version's checksum is.
 func (g Log) ChecksumFile(version int64) objectstore.Location {
-	return g.versioned(version, ".crc")
+	return g.versioned(version, checksumSuffix)
 }
 
 // CheckpointFile is where a version's checkpoint is, if it has one part and the classic name.
@@ -47,7 +49,11 @@ func (g Log) CheckpointFile(version int64) objectstore.Location {
 // HintFile is where the hint at the last checkpoint is.
 func (g Log) HintFile() objectstore.Location { return g.Folder.Join("_last_checkpoint") }
 
-func versionPrefix(version int64) string { return fmt.Sprintf("%0*d", versionDigits, version) }
+func versionPrefix(version int64) string {
+	const zeros = "00000000000000000000"
+	digits := strconv.FormatInt(version, 10)
+	return zeros[len(digits):] + digits
+}
 
 // IsCommit reports whether a file is a commit of this log.
 func (g Log) IsCommit(at objectstore.Location) bool {

@@ -134,7 +134,7 @@ func (u *usage) addSnapshot(s *delta.Snapshot) error {
 			return err
 		}
 	}
-	return u.addRemoves(s.Table.Root, s.Tombstones)
+	return u.addRemoves(s.Table.Root, s.Files.Tombstones())
 }
 
 func (u *usage) addRemoves(root objectstore.Location, removes []*action.Remove) error {

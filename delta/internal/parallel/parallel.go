@@ -15,6 +15,11 @@ const Requests = 16
 // Map applies a function to each item, with at most limit calls at once.
 func Map[T, R any](items []T, limit int, apply func(T) (R, error)) ([]R, error) {
 	results := make([]R, len(items))
+	if len(items) == 1 {
+		var err error
+		results[0], err = apply(items[0])
+		return results, err
+	}
 	var group errgroup.Group
 	group.SetLimit(limit)
 	var failed atomic.Bool
