@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/deltasql/deltasql/delta/tabledef"
 )
 
@@ -62,8 +64,16 @@ type Remove struct {
 	// Stats is named because Spark writes it, and a line with an unknown member is decoded twice.
 	Stats passedOver `json:"stats,omitzero"`
 	Draft []byte     `json:"-"`
+	Lost  LostRows   `json:"-"`
 
 	unparsed *unparsed
+}
+
+// LostRows are rows of a removed file that its writer knows to be deleted or updated, and
+// not copied to an added file. Equal rows do not show that. The log does not record them.
+type LostRows struct {
+	All       bool
+	Positions *roaring64.Bitmap
 }
 
 // CDC names a file of changed rows, under ChangeDataFolder.

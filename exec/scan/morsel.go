@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/prune"
@@ -46,17 +47,24 @@ func (m morsel) endsGroup() bool { return m.stored == nil || m.To == m.stored.Ro
 
 func (g *rowGroup) prepare(ctx context.Context) error {
 	s := g.file.scan
-	if g.stored.Rows() == 0 {
+	wanted := g.wanted(g.stored.Ranges)
+	if g.stored.Rows() == 0 || len(wanted) == 0 {
 		return nil
 	}
 	bounded := s.storedPaths(s.pruner.Bounded())
-	if err := g.stored.LoadIndexes(ctx, bounded, s.storedPaths(s.pruner.Probed())); err != nil {
+	indexed := bounded
+	if g.file.Ranges != nil && len(bounded) == 0 && len(s.stored) > 0 {
+		// With any column's index come the places of all pages.
+		indexed = [][]int{{0}}
+	}
+	if err := g.stored.LoadIndexes(ctx, indexed, s.storedPaths(s.pruner.Probed())); err != nil {
 		return err
 	}
 	if len(bounded) > 0 {
-		g.stored.Ranges = g.matchingRanges(bounded)
+		wanted = g.wanted(g.matchingRanges(bounded))
 	}
-	g.ranges = g.stored.Ranges
+	g.stored.Ranges = wanted
+	g.ranges = wanted
 	if len(g.ranges) == 0 {
 		return nil
 	}
@@ -67,6 +75,25 @@ func (g *rowGroup) prepare(ctx context.Context) error {
 	s.counters.groupsRead.Add(1)
 	s.counters.rowsSkipped.Add(skipped)
 	return g.stored.Fetch(ctx)
+}
+
+// wanted narrows ranges of the group's rows to those of its file that are to be read.
+func (g *rowGroup) wanted(ranges []parquet.RowRange) []parquet.RowRange {
+	if g.file.Ranges == nil {
+		return ranges
+	}
+	var both []parquet.RowRange
+	first := g.stored.FirstRow()
+	for _, r := range ranges {
+		next := sort.Search(len(g.file.Ranges), func(i int) bool { return g.file.Ranges[i].To > first+r.From })
+		for _, w := range g.file.Ranges[next:] {
+			if w.From >= first+r.To {
+				break
+			}
+			both = append(both, parquet.RowRange{From: max(r.From, w.From-first), To: min(r.To, w.To-first)})
+		}
+	}
+	return both
 }
 
 func (s *scan) storedPaths(fields []prune.Field) [][]int {

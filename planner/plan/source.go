@@ -109,4 +109,6 @@ type DataFile struct {
 	Version string
 	// Deleted is nil if no row is.
 	Deleted func(context.Context) (*roaring64.Bitmap, error)
+	// Ranges, if not nil, are the only positions to read, in order.
+	Ranges []parquet.RowRange
 }
