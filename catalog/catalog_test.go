@@ -39,7 +39,7 @@ func (w warehouse) putTable(path, id string) {
 }
 
 func (w warehouse) commit(c *Catalog, changes ...Change) error {
-	committed, err := c.Commit(w.Context(), changes)
+	committed, err := c.Commit(w.Context(), changes, nil)
 	return errors.Join(err, committed.Warning)
 }
 

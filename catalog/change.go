@@ -8,13 +8,17 @@ import (
 type Change struct {
 	before, after             *Relation
 	schemaBefore, schemaAfter *Schema
-	// forget is the ID of a dropped table, an arrival or a hold that goes.
+	// forget is the ID of a dropped table, an arrival, a hold, a transaction or a claim that goes.
 	forget string
 	// At most one of these is put, in the place of any other with its ID.
 	dropped *Dropped
 	arrival *Arrival
 	hold    *hold
 	clone   *Clone
+	// Or else one of these is added.
+	marks *marks
+	part  *Part
+	claim *Claim
 
 	// restores is the ID of the dropped table that must still be there to be restored.
 	restores string

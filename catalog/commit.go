@@ -15,12 +15,15 @@ import (
 type Committed struct {
 	// Warning is a failure to move a log afterwards, which a later statement makes good.
 	Warning error
+	// State follows the commit.
+	State *State
 }
 
 // Commit makes the changes durable as one entry, on top of whatever others have
 // committed, and then moves the logs of the tables that they created or dropped.
-func (c *Catalog) Commit(ctx context.Context, changes []Change) (Committed, error) {
-	if len(changes) == 0 {
+// The decision may be nil.
+func (c *Catalog) Commit(ctx context.Context, changes []Change, decision *Decision) (Committed, error) {
+	if len(changes) == 0 && decision == nil {
 		return Committed{}, nil
 	}
 	holds, stores := c.holdsFor(changes)
@@ -43,10 +46,14 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change) (Committed, erro
 		if err := cmp.Or(latest.checkViews(changes), c.checkFolders(ctx, latest, changes)); err != nil {
 			return nil, err
 		}
-		return withCommentsSettled(ctx, latest, all)
+		decided, err := decision.changes(ctx, latest)
+		if err != nil {
+			return nil, err
+		}
+		return withCommentsSettled(ctx, latest, slices.Concat(all, decided))
 	})
-	if err != nil {
-		return Committed{}, err
+	if err != nil || len(changes) == 0 {
+		return Committed{State: state}, err
 	}
 	ctx = context.WithoutCancel(ctx)
 	failures := make([]error, len(holds))
@@ -59,7 +66,7 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change) (Committed, erro
 	}
 	_ = c.Tidy(ctx) // What it could not do is not this commit's.
 	c.restoreReserve(ctx)
-	return Committed{errors.Join(append(failures, err)...)}, nil
+	return Committed{errors.Join(append(failures, err)...), state}, nil
 }
 
 // mayFreeRoom counts UNDROP, after which a dropped table can be purged.

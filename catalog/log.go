@@ -45,6 +45,8 @@ type Catalog struct {
 	replacedIDs sync.Map
 	// knownInventories has, by their IDs, the files of the dropped tables that share a folder with another schema's.
 	knownInventories sync.Map
+	// published has the IDs of the transactions that the next commit forgets.
+	published sync.Map
 }
 
 // New returns a warehouse's catalog without touching the store.
@@ -219,6 +221,7 @@ func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
 		if err != nil || len(changes) == 0 {
 			return base, err
 		}
+		changes = c.withUpkeep(base, changes)
 		state, err := base.Apply(changes...)
 		if err != nil {
 			return nil, err

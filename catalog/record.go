@@ -31,6 +31,9 @@ type step struct {
 	Arrival    *Arrival  `json:"arrival,omitempty"`
 	Hold       *hold     `json:"hold,omitempty"`
 	Clone      *Clone    `json:"clone,omitempty"`
+	Marks      *marks    `json:"marks,omitempty"`
+	Part       *Part     `json:"part,omitempty"`
+	Claim      *Claim    `json:"claim,omitempty"`
 	// Bury is how format 1 names, by its ID, a table that is purged.
 	Bury     string    `json:"bury,omitempty"`
 	BuriedAt time.Time `json:"buriedAt,omitzero"`
@@ -53,6 +56,10 @@ func (c Change) location() *objectstore.Location {
 		return &c.hold.root
 	case c.clone != nil:
 		return &c.clone.root
+	case c.part != nil:
+		return &c.part.Root
+	case c.claim != nil:
+		return &c.claim.root
 	}
 	return nil
 }
@@ -63,6 +70,7 @@ func (c *Catalog) encode(id string, changes []Change) ([]byte, error) {
 		s := step{
 			Put: change.after, PutSchema: change.schemaAfter, Forget: change.forget,
 			Dropped: change.dropped, Arrival: change.arrival, Hold: change.hold, Clone: change.clone,
+			Marks: change.marks, Part: change.part, Claim: change.claim,
 		}
 		if change.before != nil {
 			s.Drop = &change.before.Name
@@ -109,6 +117,7 @@ func (c *Catalog) decode(s step) (Change, error) {
 	change := Change{
 		after: s.Put, schemaAfter: s.PutSchema, forget: s.Forget,
 		dropped: s.Dropped, arrival: s.Arrival, hold: s.Hold, clone: s.Clone,
+		marks: s.Marks, part: s.Part, claim: s.Claim,
 	}
 	if s.Drop != nil {
 		change.before = &Relation{Name: *s.Drop}

@@ -20,6 +20,7 @@ type State struct {
 	arrivals map[string]*Arrival
 	holds    map[string]*hold
 	clones   map[string]*Clone
+	commits  commits
 }
 
 func emptyState() *State {
@@ -32,7 +33,7 @@ func emptyState() *State {
 func (s *State) clone() *State {
 	return &State{
 		s.version, s.etag, maps.Clone(s.schemas), maps.Clone(s.relations),
-		maps.Clone(s.dropped), maps.Clone(s.arrivals), maps.Clone(s.holds), maps.Clone(s.clones),
+		maps.Clone(s.dropped), maps.Clone(s.arrivals), maps.Clone(s.holds), maps.Clone(s.clones), s.commits,
 	}
 }
 
@@ -220,6 +221,7 @@ func (s *State) apply(c Change) {
 	delete(s.dropped, c.forget)
 	delete(s.arrivals, c.forget)
 	delete(s.holds, c.forget)
+	s.commits.applyToCommits(c)
 	switch {
 	case c.dropped != nil:
 		s.dropped[c.dropped.ID] = c.dropped
@@ -240,7 +242,7 @@ func (s *State) apply(c Change) {
 
 // rebuild lists the changes that lead from nothing to s.
 func (s *State) rebuild() []Change {
-	var changes []Change
+	changes := s.commits.rebuildCommits()
 	for _, name := range slices.Sorted(maps.Keys(s.schemas)) {
 		changes = append(changes, Change{schemaAfter: s.schemas[name]})
 	}

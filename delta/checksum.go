@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/internal/logjson"
@@ -131,9 +130,9 @@ func (s *Snapshot) checkNoneLost(ctx context.Context, l *logfile.Listing) error 
 		WithHint("Restore the log from a copy. To accept it as it is, delete %q.", s.Table.log().ChecksumFile(next))
 }
 
-// totalsAfter sums up the files after the winners and the transaction.
+// totalsAfter sums up the files after the transaction.
 func (c *pendingCommit) totalsAfter() totals {
-	changes := action.Reconcile(append(actionsOf(c.winners), c.Actions))
+	changes := action.Reconcile([]action.Actions{c.Actions})
 	return c.previous.totals.after(c.previous.Files.stepOf(changes))
 }
 
@@ -151,13 +150,17 @@ func (c *pendingCommit) checksumOf(actions action.Actions, info commitInfo) *che
 }
 
 // confirm checks the commit that was just put, and writes its checksum during the same round trip.
-func (c *pendingCommit) confirm(ctx context.Context, content []byte, stalled time.Duration) error {
+func (c *pendingCommit) confirm(ctx context.Context, content []byte) error {
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() {
 		_ = c.previous.Table.writeChecksum(context.WithoutCancel(ctx), c.previous.Version+1, c.checksum)
 	})
-	return c.previous.checkSuccessor(ctx, content, stalled, &writing)
+	anchor, err := c.previous.checkSuccessor(ctx, content, &writing)
+	if err == nil && anchor != nil {
+		c.previous.cacheSuccessor(c.written, *anchor)
+	}
+	return err
 }
 
 // writeChecksum replaces only another table's, whose metadata Spark would take for this one's.

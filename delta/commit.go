@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/delta/logfile"
@@ -22,6 +20,9 @@ import (
 
 const maxCommitAttempts = 1000
 
+// ErrOvertaken means that another writer took the version.
+var ErrOvertaken = errors.New("another writer took the version")
+
 // Committed is the outcome of a commit that is durable.
 type Committed struct {
 	Version int64
@@ -29,47 +30,80 @@ type Committed struct {
 	Warning error
 }
 
-// Commit makes a transaction the table's next version. The receiver is the snapshot that it
-// read, without uncommitted actions.
-//
-// An error with SQLSTATE 40001 wraps a Conflict. After 08007 the commit may or may not have
-// happened, so its files must stay. After any other error it has not.
+// Commit is PutNext for a writer that knows no fences, and that passes over others' commits unless they conflict.
+// An error with SQLSTATE 40001 wraps a Conflict.
 func (s *Snapshot) Commit(ctx context.Context, t Transaction) (Committed, error) {
-	target, err := s.checkCommit(t.Actions)
-	if err != nil {
-		return Committed{}, err
-	}
-	c := pendingCommit{Transaction: t, previous: s, target: target, info: t.describe(s, uuid.NewString())}
+	t.ReadVersion = new(s.Version)
 	for attempt := range maxCommitAttempts {
-		listed := time.Now()
-		if err := c.catchUp(ctx); err != nil {
+		latest, winners, err := s.CatchUp(ctx)
+		if err != nil {
 			return Committed{}, err
 		}
-		content, err := c.encode(ctx)
-		if err != nil {
-			return Committed{}, c.unlessGone(err)
+		if err := t.Check(s, winners); err != nil {
+			return Committed{}, err
 		}
-		version := c.previous.Version + 1
-		won, err := s.Table.claim(ctx, version, content)
-		if err != nil {
-			return Committed{}, c.unlessGone(err)
-		}
-		if won {
-			if err := c.confirm(ctx, content, time.Since(listed)); err != nil {
-				return Committed{}, err
-			}
-			warning := s.afterCommit(ctx, version, c.target.Properties())
-			if errors.Is(warning, objectstore.ErrNotFound) || errors.Is(warning, ErrNoTable) {
-				// The table has been dropped, and needs no checkpoint.
-				warning = nil
-			}
-			return Committed{version, warning}, nil
+		s = latest
+		if committed, err := s.PutNext(ctx, t); !errors.Is(err, ErrOvertaken) {
+			return committed, err
 		}
 		if err := commit.BackOff(ctx, attempt); err != nil {
 			return Committed{}, err
 		}
 	}
-	return Committed{}, s.Table.conflict(TooManyWriters, c.previous.Version)
+	return Committed{}, s.Table.conflict(TooManyWriters, s.Version)
+}
+
+// PutNext makes a transaction the version after the snapshot's, which has no uncommitted actions and
+// should be fresh: in a log that was cleaned or replaced, that version is free but wrong.
+//
+// After 08007 the commit may or may not have happened, so its files must stay. After any other error it has not.
+func (s *Snapshot) PutNext(ctx context.Context, t Transaction) (Committed, error) {
+	return s.putNext(ctx, t, t.describe(s))
+}
+
+func (s *Snapshot) putNext(ctx context.Context, t Transaction, info commitInfo) (Committed, error) {
+	target, err := s.checkCommit(t.Actions)
+	if err != nil {
+		return Committed{}, err
+	}
+	if err := s.checkVacant(ctx); err != nil {
+		return Committed{}, err
+	}
+	c := pendingCommit{Actions: t.Actions, previous: s, target: target, info: info}
+	content, err := c.encode(ctx)
+	if err != nil {
+		return Committed{}, s.unlessGone(err)
+	}
+	version := s.Version + 1
+	switch won, err := s.Table.claim(ctx, version, content); {
+	case err != nil:
+		return Committed{}, s.unlessGone(err)
+	case !won && s.Version < 0:
+		return Committed{}, s.Table.conflict(TableCreated, 0)
+	case !won:
+		return Committed{}, ErrOvertaken
+	}
+	if err := c.confirm(ctx, content); err != nil {
+		return Committed{}, err
+	}
+	warning := s.afterCommit(ctx, version, target.Properties())
+	if errors.Is(warning, objectstore.ErrNotFound) || errors.Is(warning, ErrNoTable) {
+		// The table has been dropped, and needs no checkpoint.
+		warning = nil
+	}
+	return Committed{version, warning}, nil
+}
+
+// checkVacant refuses a first commit to a log whose own was cleaned away.
+func (s *Snapshot) checkVacant(ctx context.Context) error {
+	if s.Version >= 0 {
+		return nil
+	}
+	l, err := s.Table.log().List(ctx, s.Version, logfile.Newest)
+	if err == nil && l.LastVersion() >= 0 {
+		return s.Table.conflict(TableCreated, 0)
+	}
+	return s.unlessGone(err)
 }
 
 // checkCommit returns the definition that the table has after the actions, if they may be written.
@@ -92,73 +126,23 @@ func (s *Snapshot) checkCommit(a action.Actions) (*Snapshot, error) {
 	return target, cmp.Or(target.CheckWritable(), target.checkMirrors(a), s.checkLayoutChange(target.Protocol, target.Metadata.PartitionColumns))
 }
 
-// pendingCommit holds a transaction while it looks for a free version.
+// pendingCommit is one attempt at a version.
 type pendingCommit struct {
-	Transaction
-	// previous is the latest version that is known not to conflict. Its files are not kept up.
+	Actions  action.Actions
 	previous *Snapshot
 	// target has the protocol and metadata of the version being written.
 	target *Snapshot
 	info   commitInfo
-	// winners are the commits since the version that was read.
-	winners []logfile.Content
-	// checksum goes with the content that was last encoded.
+	// checksum and written go with the encoded content.
 	checksum *checksum
-}
-
-// catchUp checks the commits of others. It runs before the first attempt too: in a log that
-// was cleaned or replaced, the version after the one that was read is free but wrong.
-func (c *pendingCommit) catchUp(ctx context.Context) error {
-	table := c.previous.Table
-	l, err := table.log().List(ctx, c.previous.Version, logfile.Newest)
-	switch {
-	case err != nil:
-		return c.unlessGone(err)
-	case c.previous.Version < 0 && l.LastVersion() >= 0:
-		return table.conflict(TableCreated, 0)
-	case c.previous.Version >= 0 && !c.previous.endsIn(l):
-		return table.conflict(TableReplaced, c.previous.Version)
-	case l.LastVersion() == c.previous.Version:
-		return nil
-	}
-	winners, err := table.log().ReadCommits(ctx, c.previous.Version+1, l.LastVersion())
-	if err != nil {
-		return c.unlessGone(err)
-	}
-	return c.rebase(winners, l)
+	written  logfile.Content
 }
 
 // unlessGone makes a conflict of the error for a part of the log that has vanished.
-func (c *pendingCommit) unlessGone(err error) error {
-	if errors.Is(err, objectstore.ErrNotFound) {
-		return c.previous.Table.conflict(TableReplaced, c.previous.Version)
+func (s *Snapshot) unlessGone(err error) error {
+	if errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, ErrNoTable) {
+		return s.Table.conflict(TableReplaced, s.Version)
 	}
-	return err
-}
-
-func (c *pendingCommit) rebase(winners []logfile.Content, l *logfile.Listing) error {
-	next := *c.previous
-	next.appTransactions = map[string]action.AppTransaction{}
-	next.domains = next.Domains()
-	checker := newConflictChecker(c.Transaction, c.previous, c.info.IsolationLevel)
-	for _, winner := range winners {
-		next.Version++
-		conflict, err := checker.check(winner)
-		if err != nil {
-			return err
-		}
-		if conflict != "" {
-			return next.Table.conflict(conflict, next.Version)
-		}
-		next.applyTableActions(winner.Actions)
-	}
-	next.anchor = l.Anchor()
-	c.winners = append(c.winners, winners...)
-	if err := next.Protocol.CheckReadable(); err != nil {
-		return err
-	}
-	target, err := next.checkCommit(c.Actions)
-	c.previous, c.target = &next, target
 	return err
 }
 
@@ -166,7 +150,7 @@ func (c *pendingCommit) rebase(winners []logfile.Content, l *logfile.Listing) er
 func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 	actions, info := c.Actions, c.info
 	info.Timestamp = time.Now().UnixMilli()
-	info.Tags = map[string]string{}
+	info.Tags = info.stamp.tags()
 	if c.target.inCommitTimestamps() {
 		floor, err := c.previous.commitMillis(ctx)
 		if err != nil {
@@ -197,6 +181,7 @@ func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.written = logfile.Content{Actions: actions, Info: action.CommitInfo(description), Follows: info.TableID, Whole: true}
 	var content bytes.Buffer
 	err = action.WriteCommit(&content, description, actions)
 	return content.Bytes(), err

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -33,6 +32,24 @@ func (t *Table) conflict(c Conflict, version int64) error {
 		WithHint("Run the transaction again.")
 }
 
+// Check returns the first conflict of a transaction that was computed from a snapshot with the commits that followed it.
+func (t Transaction) Check(read *Snapshot, winners []Winner) error {
+	if len(winners) == 0 {
+		return nil
+	}
+	checker := newConflictChecker(t, read)
+	for i, winner := range winners {
+		conflict, err := checker.check(winner)
+		if err != nil {
+			return err
+		}
+		if conflict != "" {
+			return read.Table.conflict(conflict, read.Version+1+int64(i))
+		}
+	}
+	return nil
+}
+
 // conflictChecker tests a transaction against commits that won a version before it.
 type conflictChecker struct {
 	Transaction
@@ -41,8 +58,11 @@ type conflictChecker struct {
 	read, removed map[string]bool
 }
 
-func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *conflictChecker {
-	c := &conflictChecker{Transaction: t, snapshot: snapshot, isolation: isolation, read: map[string]bool{}, removed: map[string]bool{}}
+func newConflictChecker(t Transaction, snapshot *Snapshot) *conflictChecker {
+	c := &conflictChecker{
+		Transaction: t, snapshot: snapshot, isolation: t.isolation(snapshot.Properties()),
+		read: map[string]bool{}, removed: map[string]bool{},
+	}
 	for _, file := range t.Reads.Files {
 		c.read[action.CanonicalPath(file.Path)] = true
 	}
@@ -57,10 +77,8 @@ func newConflictChecker(t Transaction, snapshot *Snapshot, isolation string) *co
 }
 
 // check returns "" if the transaction may follow the winner.
-func (c *conflictChecker) check(winner logfile.Content) (Conflict, error) {
+func (c *conflictChecker) check(winner Winner) (Conflict, error) {
 	switch {
-	case seals(winner.Actions) || winner.StraysFrom(c.snapshot.Metadata.ID):
-		return TableReplaced, nil
 	case winner.Protocol != nil && !c.survives(*winner.Protocol):
 		return ProtocolChanged, nil
 	case winner.Metadata != nil:
@@ -71,12 +89,24 @@ func (c *conflictChecker) check(winner logfile.Content) (Conflict, error) {
 	if appended, err := c.wouldHaveRead(winner); appended || err != nil {
 		return ConcurrentAppend, err
 	}
+	movedRead := false
 	for _, file := range winner.Removes {
-		switch path := action.CanonicalPath(file.Path); {
-		case c.read[path] || c.Reads.WholeTable:
+		path := action.CanonicalPath(file.Path)
+		switch {
+		case file.DataChange && (c.read[path] || c.Reads.WholeTable):
 			return ConcurrentDeleteRead, nil
 		case c.removed[path]:
 			return ConcurrentDeleteDelete, nil
+		case c.Reads.WholeTable && c.Actions.Metadata != nil:
+			// A change of definition may restate or replace every file.
+			return ConcurrentDeleteRead, nil
+		}
+		movedRead = movedRead || c.read[path]
+	}
+	if movedRead {
+		// What was read is unchanged, and is in the winner's files from here on.
+		for _, file := range winner.Adds {
+			c.read[action.CanonicalPath(file.Path)] = true
 		}
 	}
 	return "", nil
@@ -104,9 +134,8 @@ func (c *conflictChecker) sharesKey(winner action.Actions) bool {
 	})
 }
 
-func (c *conflictChecker) wouldHaveRead(winner logfile.Content) (bool, error) {
-	blind, _ := winner.Info.Text("isBlindAppend")
-	if c.isolation == tabledef.SnapshotIsolation || c.isolation == tabledef.WriteSerializable && blind == "true" {
+func (c *conflictChecker) wouldHaveRead(winner Winner) (bool, error) {
+	if c.isolation == tabledef.SnapshotIsolation || c.isolation == tabledef.WriteSerializable && winner.Blind {
 		return false, nil
 	}
 	// Rows that were only moved are rows of files that the winner removed, which are checked by name.

@@ -10,8 +10,9 @@
 // cached commit, which costs one request, and reads only what follows it.
 //
 // A writer collects [action.Actions], sees their effect with [Snapshot.With], and passes
-// them to [Snapshot.Commit] with what it read. Commit takes the next version through a
-// [commit.Committer], and rebases over other writers unless they conflict.
+// them to [Snapshot.PutNext], which takes the next version through a [commit.Committer].
+// One that is overtaken finds the winners with [Snapshot.CatchUp], and holds them to what it
+// read with [Transaction.Check]. A [Fence] and a [Stamp] are what a log holds of package txn's protocol.
 //
 // The formats are in the sub-packages, which know neither Table nor Snapshot.
 // Each imports only those below it:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -126,6 +127,10 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *logfile.Listing)
 	}
 	s.Version = l.LastVersion()
 	s.anchor = l.Anchor()
+	s.listed = time.Now()
+	if s.line == nil {
+		s.line = new(line)
+	}
 	if c, _ := l.LastCheckpoint(); s.detour != nil && c.Version > s.detour.checkpoint {
 		s.detour = nil
 	}
@@ -159,6 +164,8 @@ func (s *Snapshot) replayVerified(ctx context.Context, files []logfile.File, l *
 		return nil, err
 	}
 	steps := actionsOf(contents)
+	s = s.heldBy(s.Table)
+	s.remember(files, contents)
 	if sum == nil {
 		return s.replay(steps)
 	}

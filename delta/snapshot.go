@@ -34,6 +34,7 @@ type Snapshot struct {
 	// anchor is the log file of Version as it was listed. If it changes, the table is another.
 	anchor objectstore.Object
 	totals totals
+	descent
 	// detour is nil unless the log is damaged.
 	detour *detour
 }

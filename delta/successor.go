@@ -43,24 +43,55 @@ func (s *Snapshot) stillAnchored(ctx context.Context) (bool, error) {
 	return err == nil && anchor.ETag == s.anchor.ETag, err
 }
 
+// findSuccessor is stillAnchored after a commit, whose file it returns as well if the log is the same.
+func (s *Snapshot) findSuccessor(ctx context.Context) (anchored bool, successor *objectstore.Object, err error) {
+	log := s.Table.log()
+	if s.Table.Root.Scheme() != objectstore.SchemeFile {
+		l, err := log.List(ctx, s.Version, logfile.Newest)
+		if err != nil || !s.endsIn(l) {
+			return false, nil, err
+		}
+		if file, found := l.Commit(s.Version + 1); found {
+			successor = &file.Object
+		}
+		return true, successor, nil
+	}
+	if file, err := log.Store.Stat(ctx, log.CommitFile(s.Version+1)); err == nil {
+		successor = &file
+	}
+	anchored, err = s.stillAnchored(ctx)
+	return anchored, successor, err
+}
+
 // checkSuccessor vouches for the commit that was just put after s, whose version may have been free
 // for a bad reason. The table may have been dropped. Or, if the writer stalled for as long as the log's
 // retention, others may have written that version and cleaned it. Either way s is gone as well.
-func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled time.Duration, checksum *sync.WaitGroup) error {
-	const clockSkew = 15 * time.Minute
+// It returns the commit's file, if that was seen to follow s.
+func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, checksum *sync.WaitGroup) (*objectstore.Object, error) {
 	if s.Version < 0 {
-		return nil
+		return nil, nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	t, version := s.Table, s.Version+1
-	retention, _ := s.Properties().LogRetention() // One that is malformed counts as none.
-	mayBeCleaned := stalled+clockSkew >= retention
-	switch anchored, err := s.stillAnchored(ctx); {
-	case err != nil && mayBeCleaned:
-		return t.unknownOutcome(version, err.Error())
-	case err != nil || anchored:
-		return nil
+	switch anchored, successor, err := s.findSuccessor(ctx); {
+	case err != nil && s.mayBeCleaned():
+		return nil, s.Table.unknownOutcome(s.Version+1, err.Error())
+	case err != nil:
+		return nil, nil
+	case anchored:
+		return successor, nil
 	}
+	return nil, s.settleDoubt(ctx, content, checksum)
+}
+
+func (s *Snapshot) mayBeCleaned() bool {
+	const clockSkew = 15 * time.Minute
+	retention, _ := s.Properties().LogRetention() // One that is malformed counts as none.
+	return s.Age()+clockSkew >= retention
+}
+
+func (s *Snapshot) settleDoubt(ctx context.Context, content []byte, checksum *sync.WaitGroup) error {
+	t := s.Table
+	version := s.Version + 1
 	// The referee clears away the checksum too, once it is there.
 	checksum.Wait()
 	referee := t.referee
@@ -72,7 +103,7 @@ func (s *Snapshot) checkSuccessor(ctx context.Context, content []byte, stalled t
 		return t.unknownOutcome(version, err.Error())
 	case !stands:
 		return t.conflict(TableReplaced, s.Version)
-	case mayBeCleaned:
+	case s.mayBeCleaned():
 		return t.unknownOutcome(version, "the log was cleaned meanwhile, as "+tabledef.PropLogRetention+" is so short")
 	}
 	return nil

@@ -1,9 +1,12 @@
 package delta
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/tabledef"
@@ -17,6 +20,11 @@ type Transaction struct {
 	Actions   action.Actions
 	Operation Operation
 	Reads     Reads
+	// Serializable makes even blind appends conflict with what it read.
+	Serializable bool
+	// ReadVersion, if set, is the version that it was computed from.
+	ReadVersion *int64
+	Stamp       Stamp
 }
 
 // Operation describes a commit for the table's history, in Spark's terms.
@@ -32,6 +40,8 @@ type Operation struct {
 // Reads is what a transaction's outcome depends on, which decides the commits that it conflicts with.
 // The zero value is a blind write.
 type Reads struct {
+	// Rows says that rows were read, of which only those that the transaction removes matter.
+	Rows bool
 	// WholeTable stands for every file, present or future.
 	WholeTable bool
 	// Files were read. Those that the transaction removes need not be listed.
@@ -45,6 +55,7 @@ type Reads struct {
 // Union returns what either read, and changes neither.
 func (r Reads) Union(other Reads) Reads {
 	return Reads{
+		Rows:       r.Rows || other.Rows,
 		WholeTable: r.WholeTable || other.WholeTable,
 		Files:      slices.Concat(r.Files, other.Files),
 		Predicates: slices.Concat(r.Predicates, other.Predicates),
@@ -54,7 +65,7 @@ func (r Reads) Union(other Reads) Reads {
 
 // BlindAppend reports whether the transaction only adds rows, without having read the table.
 func (t Transaction) BlindAppend() bool {
-	return !t.Reads.WholeTable && len(t.Reads.Files)+len(t.Reads.Predicates)+len(t.Actions.Removes)+len(t.Actions.CDC) == 0
+	return !t.Reads.Rows && !t.Reads.WholeTable && len(t.Reads.Files)+len(t.Reads.Predicates)+len(t.Actions.Removes)+len(t.Actions.CDC) == 0
 }
 
 func (t Transaction) isolation(properties tabledef.Properties) string {
@@ -63,10 +74,10 @@ func (t Transaction) isolation(properties tabledef.Properties) string {
 		return tabledef.Serializable
 	case !t.Actions.ChangesData():
 		return tabledef.SnapshotIsolation
-	case properties[tabledef.PropIsolationLevel] == tabledef.WriteSerializable:
-		return tabledef.WriteSerializable
+	case t.Serializable || properties[tabledef.PropIsolationLevel] == tabledef.Serializable:
+		return tabledef.Serializable
 	}
-	return tabledef.Serializable
+	return tabledef.WriteSerializable
 }
 
 // commitInfo is the commitInfo action as Spark writes it.
@@ -85,16 +96,20 @@ type commitInfo struct {
 	EngineInfo          string            `json:"engineInfo"`
 	TxnID               string            `json:"txnId"`
 	TableID             string            `json:"tableId,omitempty"`
+	Fence               *fenceRecord      `json:"deltasqlFence,omitempty"`
+
+	stamp Stamp
 }
 
-func (t Transaction) describe(read *Snapshot, id string) commitInfo {
+func (t Transaction) describe(read *Snapshot) commitInfo {
 	info := commitInfo{
 		UserName: t.Operation.User, Operation: t.Operation.Name, UserMetadata: t.Operation.UserMetadata,
 		OperationParameters: map[string]string{}, OperationMetrics: map[string]string{},
-		IsolationLevel: t.isolation(read.Properties()), IsBlindAppend: t.BlindAppend(), EngineInfo: engineInfo, TxnID: id,
+		IsolationLevel: t.isolation(read.Properties()), IsBlindAppend: t.BlindAppend(), EngineInfo: engineInfo, TxnID: uuid.NewString(),
+		stamp: t.Stamp,
 	}
 	if read.Version >= 0 {
-		info.ReadVersion = new(read.Version)
+		info.ReadVersion = cmp.Or(t.ReadVersion, new(read.Version))
 		info.TableID = read.Metadata.ID
 	}
 	maps.Copy(info.OperationParameters, t.Operation.Parameters)

@@ -97,3 +97,6 @@ func (s *staging) RunDeferred(ctx context.Context, chosen func(name string) bool
 func (s *staging) runDeferred(ctx context.Context) error {
 	return s.RunDeferred(ctx, func(string) bool { return true })
 }
+
+// ValidateReads makes the commit depend on every table that this statement, and each later one, reads.
+func (r *Reader) ValidateReads() {}

@@ -80,7 +80,7 @@ func (c *control) commitInWarehouse(ctx context.Context, direct []*staged, newco
 			return failedAfter(direct[:i], err)
 		}
 	}
-	committed, err := c.Catalog().Commit(ctx, changes)
+	committed, err := c.Catalog().Commit(ctx, changes, nil)
 	if mayBeCommitted(err) {
 		c.keepFilesOf(newcomers)
 	} else {

@@ -70,9 +70,19 @@ func (c *Content) add(line action.Line) error {
 
 // Read reads a file of JSON actions, and refuses one that is cut short.
 func (g Log) Read(ctx context.Context, at objectstore.Location) (Content, error) {
+	reader, err := g.Store.Open(ctx, at)
+	if err != nil {
+		return Content{}, err
+	}
+	defer reader.Close()
+	return Parse(ctx, reader, at)
+}
+
+// Parse is Read for text that came from the location.
+func Parse(ctx context.Context, text io.Reader, at objectstore.Location) (Content, error) {
 	var content Content
 	var found int64
-	err := scanLogFile(ctx, g.Store, at, func(line action.Line, source lineSource) (bool, error) {
+	err := scanLogFile(ctx, text, at, func(line action.Line, source lineSource) (bool, error) {
 		found++
 		line.KeepUnparsed(source.text, source.hasUnknown)
 		return true, content.add(line)
@@ -105,8 +115,13 @@ func (g Log) ReadCommits(ctx context.Context, first, last int64) ([]Content, err
 
 // ReadCommitInfo reads a commit only as far as its commitInfo.
 func (g Log) ReadCommitInfo(ctx context.Context, at objectstore.Location) (action.CommitInfo, error) {
+	reader, err := g.Store.Open(ctx, at)
+	if err != nil {
+		return "", err
+	}
+	defer reader.Close()
 	var info action.CommitInfo
-	err := scanLogFile(ctx, g.Store, at, func(line map[string]json.RawMessage, _ lineSource) (bool, error) {
+	err = scanLogFile(ctx, reader, at, func(line map[string]json.RawMessage, _ lineSource) (bool, error) {
 		info = action.CommitInfo(line["commitInfo"])
 		return info == "" || info == "null", nil
 	})
@@ -122,12 +137,7 @@ type lineSource struct {
 }
 
 // scanLogFile passes each action to visit, while that asks for more. An action may span lines.
-func scanLogFile[Line any](ctx context.Context, store objectstore.Store, at objectstore.Location, visit func(Line, lineSource) (bool, error)) error {
-	reader, err := store.Open(ctx, at)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
+func scanLogFile[Line any](ctx context.Context, reader io.Reader, at objectstore.Location, visit func(Line, lineSource) (bool, error)) error {
 	source := &watchedReader{Reader: reader}
 	limited := &io.LimitedReader{R: source}
 	var unvisited bytes.Buffer

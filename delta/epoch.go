@@ -1,0 +1,130 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/internal/jsontext"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// tagEpoch is the tag of a commitInfo that holds a stamp and the time in nanoseconds.
+const tagEpoch = "deltasql.epoch"
+
+// Stamp places a commit among the entries of a warehouse's catalog. Without a catalog it says nothing.
+type Stamp struct {
+	Catalog string
+	Epoch   int64
+}
+
+func (s Stamp) tags() map[string]string {
+	if s.Catalog == "" {
+		return map[string]string{}
+	}
+	return map[string]string{tagEpoch: fmt.Sprintf("%s %d %d", s.Catalog, s.Epoch, time.Now().UnixNano())}
+}
+
+// stampIn returns a commit's stamp, if it has one, and the time that its writer states.
+func stampIn(info action.CommitInfo) (Stamp, time.Time) {
+	var stamp Stamp
+	var nanos int64
+	tag := jsontext.Unquote(jsontext.Find(string(info), "tags", tagEpoch))
+	if _, err := fmt.Sscan(tag, &stamp.Catalog, &stamp.Epoch, &nanos); err == nil {
+		return stamp, time.Unix(0, nanos)
+	}
+	stated, _ := info.Text("timestamp")
+	millis, _ := strconv.ParseInt(stated, 10, 64)
+	return Stamp{}, time.UnixMilli(millis)
+}
+
+// Epoch returns the epoch of the snapshot's own commit in a catalog, or 0 if it has none.
+func (s *Snapshot) Epoch(ctx context.Context, catalog string) (int64, error) {
+	if s.Version < 0 || catalog == "" {
+		return 0, nil
+	}
+	info, err := s.infoAt(ctx, s.Version)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return 0, nil
+	}
+	if stamp, _ := stampIn(info); stamp.Catalog == catalog {
+		return stamp.Epoch, err
+	}
+	return 0, err
+}
+
+// Cut divides the commits of all tables into those that a reader sees and those that it does not.
+type Cut struct {
+	// Stamp is the last epoch that is seen.
+	Stamp
+	// Ended says that the epoch was over before anything was read.
+	Ended bool
+	// Time, unless it is zero, decides for the commits that the epoch does not.
+	Time time.Time
+}
+
+// excludes reports whether a commit is past the cut.
+func (c Cut) excludes(info action.CommitInfo) bool {
+	stamp, stated := stampIn(info)
+	if stamp.Catalog != "" && stamp.Catalog == c.Catalog && (stamp.Epoch != c.Epoch || c.Ended) {
+		return stamp.Epoch > c.Epoch
+	}
+	// A time that has not come yet is a wrong clock's.
+	return !c.Time.IsZero() && stated.After(c.Time) && !stated.After(time.Now())
+}
+
+// At returns the table at its last commit before the cut.
+func (s *Snapshot) At(ctx context.Context, cut Cut) (*Snapshot, error) {
+	for {
+		version, err := s.lastBefore(ctx, cut)
+		switch {
+		case errors.Is(err, objectstore.ErrNotFound) || err == nil && version < 0:
+			return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to table %q: it has no version as old as the snapshot", s.Table.Root)
+		case err != nil || version == s.Version:
+			return s, err
+		}
+		if s, err = s.Table.AtVersion(ctx, version); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *Snapshot) lastBefore(ctx context.Context, cut Cut) (int64, error) {
+	fenced, err := s.FenceEpoch(ctx, cut.Catalog)
+	if err != nil || fenced <= cut.Epoch && !cut.Ended && cut.Time.IsZero() {
+		return s.Version, err
+	}
+	excluded := func(version int64) bool {
+		if version < 0 || err != nil {
+			return false
+		}
+		var info action.CommitInfo
+		info, err = s.infoAt(ctx, version)
+		if errors.Is(err, objectstore.ErrNotFound) && version == s.Version {
+			// Only a checkpoint is left of it, so it is old.
+			err = nil
+		}
+		return err == nil && cut.excludes(info)
+	}
+	high := s.Version
+	// Other engines' commits may lie on top of one that must not be seen.
+	for !excluded(high) {
+		if fenced <= cut.Epoch || high < 0 || err != nil {
+			return s.Version, err
+		}
+		high--
+	}
+	step := int64(1)
+	for excluded(high - step) {
+		high -= step
+		step *= 2
+	}
+	low := max(high-step, -1)
+	seen := sort.Search(int(high-low-1), func(i int) bool { return excluded(low + 1 + int64(i)) })
+	return low + int64(seen), err
+}
