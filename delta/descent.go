@@ -137,7 +137,7 @@ func (s *Snapshot) commitsSince(ctx context.Context, earlier *Snapshot) ([]*logf
 		return nil, replaced(TableReplaced, earlier.Version)
 	}
 	if s.line != earlier.line {
-		l, err := s.Table.log().List(ctx, earlier.Version, s.Version)
+		l, err := earlier.listSince(ctx, s.Version)
 		if err != nil {
 			return nil, err
 		}
