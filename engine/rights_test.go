@@ -77,6 +77,7 @@ var refusedWrites = []refusal{
 	{statement: `UPDATE hr.pay SET amont = 1`, message: mayNotRead},
 	{statement: `DELETE FROM hr.pay RETURNING *`, message: mayNotRead},
 	{statement: `MERGE INTO hr.pay USING mine ON amont = n WHEN MATCHED THEN DELETE`, message: mayNotRead},
+	{statement: `WITH i AS (INSERT INTO mine VALUES (2)), d AS (DELETE FROM hr.pay) SELECT 1`, message: mayNotRead},
 	{statement: `TRUNCATE mine, hr.pay`, message: mayNotRead},
 	{statement: `COPY hr.pay (amont) FROM '$W/doubtful.csv'`, message: mayNotRead},
 	{statement: `EXPLAIN DELETE FROM hr.pay`, message: mayNotRead},
