@@ -43,6 +43,12 @@ type bound struct {
 	query   plan.Node
 	env     *command.Env
 	view    *statementView
+	// cursor is the query that a DECLARE opens.
+	cursor *bound
+	// onSession says that the statement needs no table.
+	onSession bool
+	// unrepeatable says that a replay can neither run the statement again nor leave it out, and inert that it leaves it out.
+	unrepeatable, inert bool
 }
 
 func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, error) {
@@ -80,7 +86,11 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	}
 	if bind := kindOf(parsed.Statement).onSession; bind != nil {
 		s.bound.prepared = nil
-		return bind(s, parsed.Statement)
+		b, err := bind(s, parsed.Statement)
+		if err == nil {
+			b.onSession = true
+		}
+		return b, err
 	}
 	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
 		s.bound.prepared = request.prepared
@@ -115,11 +125,12 @@ func (r *resolver) bind(ctx context.Context, statement sql.Statement) (*bound, e
 	if err == nil && r.session.usesCluster() && !r.describing {
 		var sent *command.Command
 		if sent, err = r.session.engine.config.Cluster.Bind(ctx, r.env, statement); sent != nil {
-			b = &bound{command: sent, columns: columnsOf(sent.Columns)}
+			b = &bound{command: sent, columns: columnsOf(sent.Columns), unrepeatable: true}
 		}
 	}
 	if err == nil && b.env == nil {
 		b.env, b.view = r.env, r.view
+		b.unrepeatable = b.unrepeatable || kindOf(statement).has(unrepeatable)
 	}
 	return b, err
 }
@@ -142,11 +153,21 @@ func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bou
 		return nil, err
 	}
 	target, err := r.bind(ctx, statement.Statement)
-	return ofCommand(explain(statement, target), err)
+	b, err := ofCommand(explain(statement, target), err)
+	if err == nil {
+		// A plan says little of the rows, but what is analyzed is also done, and its times never recur.
+		b.unrepeatable = statement.Analyze && target.command != nil
+		b.inert = !b.unrepeatable
+	}
+	return b, err
 }
 
 func bindCopy(ctx context.Context, r *resolver, statement *sql.Copy) (*bound, error) {
-	return ofCommand(copying.Bind(ctx, r.env, statement, r.session.config.Copy))
+	b, err := ofCommand(copying.Bind(ctx, r.env, statement, r.session.copyClient()))
+	if err == nil {
+		b.unrepeatable = !statement.From && statement.Path != ""
+	}
+	return b, err
 }
 
 func bindAnalyze(_ context.Context, r *resolver, statement *sql.Analyze) (*bound, error) {
@@ -206,7 +227,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	view := s.newView(ctx)
 	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: request.describing}
 	values := &expr.Env{
-		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: time.Now(),
+		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: s.activity.StatementStart,
 		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(),
 	}
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})

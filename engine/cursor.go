@@ -10,13 +10,17 @@ import (
 
 func bindDeclare(ctx context.Context, r *resolver, statement *sql.Declare) (*bound, error) {
 	query, err := r.bind(ctx, statement.Query)
-	return ofCommand(r.session.declare(statement, query), err)
+	b, err := ofCommand(r.session.declare(statement, query), err)
+	if err == nil {
+		b.cursor = query
+	}
+	return b, err
 }
 
 // declare runs the query lazily. It reads snapshots that never change, so
 // WITH HOLD needs no copy of the rows.
 func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command {
-	return command.Tagged("DECLARE CURSOR", func(context.Context) (err error) {
+	return command.Tagged("DECLARE CURSOR", func(ctx context.Context) error {
 		if query.command != nil {
 			return sqlerr.Unsupported("a cursor for a query that Spark runs")
 		}
@@ -30,8 +34,7 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 		if err := s.addPortal(statement.Name, cursor); err != nil {
 			return err
 		}
-		cursor.rows, err = streamed(query)
-		return err
+		return cursor.open(ctx, query, s.running)
 	})
 }
 

@@ -33,6 +33,8 @@ const (
 	pinnable trait = 1 << iota
 	// endsFailure statements may run in a transaction that has failed.
 	endsFailure
+	// unrepeatable statements keep their transaction from being replayed.
+	unrepeatable
 )
 
 var kinds = map[reflect.Type]kind{}

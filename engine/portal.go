@@ -76,12 +76,16 @@ func (p *Portal) Pin(ctx context.Context) error {
 		return nil
 	}
 	return p.session.supervise(ctx, p.prepared.parsed.Text, func(ctx context.Context) error {
-		b, err := p.bind(ctx, Step{})
-		if err == nil && b.command == nil {
+		p.session.transaction.alone = false
+		err := p.startInTransaction(ctx, Step{}, func(ctx context.Context, b *bound, e *entry) error {
+			if b.command != nil {
+				e.ignored = true
+				return nil
+			}
 			p.started = true
 			p.session.transaction.statements++
-			p.rows, err = streamed(b)
-		}
+			return p.open(ctx, b, e)
+		})
 		p.failed = err != nil
 		return err
 	})
@@ -211,26 +215,19 @@ func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, 
 	}
 	p.started = true
 	s.transaction.statements++
-	alone := step.Last && s.transaction.statements == 1 && !s.txn.Explicit()
-	if alone && replayable(p.prepared.parsed.Statement) && !s.usesCluster() {
-		return p.runAlone(ctx, step, to)
-	}
-	if alone {
+	s.transaction.alone = step.Last && s.transaction.statements == 1 && !s.txn.Explicit()
+	if s.transaction.alone {
+		if replayable(p.prepared.parsed.Statement) && !s.usesCluster() {
+			return p.runAlone(ctx, step, to)
+		}
 		if err := s.checkOutsideBlock(p.prepared.parsed.Statement); err != nil {
 			return Outcome{}, err
 		}
 	}
-	b, err := p.bind(ctx, step)
-	switch {
-	case err != nil:
-	case step.MaxRows == 0:
-		return p.runWhole(ctx, b, to)
-	case b.command == nil:
-		p.rows, err = streamed(b)
-	default:
-		p.rows, err = p.collect(ctx, b)
+	if step.MaxRows == 0 {
+		return p.runWhole(ctx, step, to)
 	}
-	if err != nil {
+	if err := p.startInTransaction(ctx, step, p.open); err != nil {
 		return Outcome{}, err
 	}
 	return p.resume(ctx, step, to)
@@ -253,57 +250,6 @@ func (p *Portal) announce(to Receiver) error {
 		return nil
 	}
 	return to.Columns(p.columns)
-}
-
-// runWhole pushes the rows from the workers straight to the receiver.
-func (p *Portal) runWhole(ctx context.Context, b *bound, to Receiver) (Outcome, error) {
-	if err := p.announce(to); err != nil {
-		return Outcome{}, err
-	}
-	result, err := b.run(ctx, to.Rows)
-	if b.command != nil {
-		p.result = &result
-	}
-	return Outcome{Result: result}, err
-}
-
-func (p *Portal) collect(ctx context.Context, b *bound) (*rowSource, error) {
-	held := command.NewHeldRows(ctx, p.session.engine.memory)
-	result, err := b.run(ctx, held.Add)
-	p.result = &result
-	if err != nil {
-		held.Close()
-		return nil, err
-	}
-	return buffered(held), nil
-}
-
-// runAlone commits a statement by itself, and runs it again if it loses to another writer.
-func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome, error) {
-	s := p.session
-	earlier := slices.Clip(s.TakeNotices())
-	var rows *rowSource
-	commit, err := s.txn.Autocommit(ctx, func() error {
-		s.replaceNotices(earlier) // without those of a lost attempt
-		rows.discard()
-		b, err := p.bind(ctx, step)
-		step.Received = time.Time{}
-		if err == nil {
-			rows, err = p.collect(ctx, b)
-		}
-		return err
-	})
-	if err == nil {
-		err = s.committed(commit)
-	}
-	if err != nil {
-		rows.discard()
-		return Outcome{}, err
-	}
-	p.rows = rows
-	outcome, err := p.resume(context.WithoutCancel(ctx), step, to)
-	outcome.Commit = commit
-	return outcome, err
 }
 
 func (p *Portal) resume(ctx context.Context, step Step, to Receiver) (outcome Outcome, err error) {

@@ -82,8 +82,13 @@ func (s *Session) describe(ctx context.Context, prepared *Prepared, declared []*
 	earlier := s.TakeNotices()
 	request := binding{prepared: prepared, types: prepared.declared, values: values}
 	b, err := s.bind(ctx, request)
-	// A table that lost its name while it was opened is no conflict yet: nothing has run.
+	// A conflict need not fail a statement of which nothing has run.
 	for attempt := 1; attempt < describeAttempts && sqlerr.Is(s.txn.Blame(ctx, err), sqlerr.SerializationFailure); attempt++ {
+		if s.txn.Changed() && s.transaction.journal.canReplay() {
+			if err = s.redo(ctx, err); err != nil {
+				break
+			}
+		}
 		b, err = s.bind(ctx, request)
 	}
 	s.replaceNotices(earlier) // running binds again, and raises the same ones
@@ -152,9 +157,21 @@ func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (e
 	return s.Remember(prepare.Name, prepared)
 }
 
+// executed finds EXECUTE's statement, which a replay must find even if it has been deallocated.
+func (s *Session) executed(name string) (*Prepared, error) {
+	if s.replaying {
+		return &Prepared{parsed: s.running.executed.parsed, Params: s.running.executed.Params}, nil
+	}
+	prepared, err := s.Prepared(name)
+	if s.running != nil {
+		s.running.executed = prepared
+	}
+	return prepared, err
+}
+
 // bindExecute binds the named statement in place of EXECUTE.
 func bindExecute(ctx context.Context, r *resolver, execute *sql.Execute) (*bound, error) {
-	prepared, err := r.session.Prepared(execute.Name)
+	prepared, err := r.session.executed(execute.Name)
 	if err != nil {
 		return nil, err
 	}

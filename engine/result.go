@@ -84,6 +84,20 @@ type rowSource struct {
 	// taken counts the rows handed out, and ended says that the end was met.
 	taken int64
 	ended bool
+	// entry, if set, is told of the rows until the reading ends.
+	entry *entry
+}
+
+func (r *rowSource) reportTo(e *entry) {
+	r.entry = e
+	e.journal.cursors++
+}
+
+func (r *rowSource) endReport(err error) {
+	if r.entry != nil {
+		r.entry.endReading(r.ended, err)
+		r.entry = nil
+	}
 }
 
 // streamed starts a query that outlives the statement, and runs as far as it is read.
@@ -107,6 +121,7 @@ func buffered(rows *command.HeldRows) *rowSource {
 // discard closes a source, if there is one.
 func (r *rowSource) discard() {
 	if r != nil {
+		r.endReport(nil)
 		r.close()
 	}
 }
@@ -118,6 +133,9 @@ func (r *rowSource) take(ctx context.Context, limit int64, emit command.Emit) (r
 		if r.pending == nil || r.offset == r.pending.Rows {
 			r.pending, err = r.next()
 			r.offset, r.ended = 0, r.pending == nil
+			if r.ended {
+				r.endReport(err)
+			}
 			continue
 		}
 		n := int(min(int64(r.pending.Rows-r.offset), limit-rows))
@@ -125,6 +143,9 @@ func (r *rowSource) take(ctx context.Context, limit int64, emit command.Emit) (r
 		r.offset = r.offset + n
 		r.taken = r.taken + int64(n)
 		rows = rows + int64(n)
+		if r.entry != nil {
+			r.entry.see(&r.view)
+		}
 		err = emit(&r.view)
 	}
 	return rows, err

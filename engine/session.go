@@ -56,6 +56,10 @@ type Session struct {
 	// namedPortals counts those ever made, cursors among them.
 	namedPortals int
 	attached     map[string]plan.BatchSource
+	// running is the entry of the statement that is being started.
+	running *entry
+	// replaying says that the session is the understudy of a replay.
+	replaying bool
 	// bound is the statement whose view of the tables the transaction holds, and since when.
 	bound struct {
 		prepared *Prepared
@@ -68,6 +72,8 @@ type Session struct {
 	cancel   context.CancelCauseFunc
 	meter    *progress.Meter
 	notices  []Notice
+	// heir gets the notices of an understudy whose replay is over.
+	heir *Session
 }
 
 // Connect starts a session, which must be closed.
@@ -127,7 +133,18 @@ func (s *Session) notify(notice *sqlerr.Error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.notices = append(s.notices, Notice{severity, notice})
+	if s.heir != nil {
+		s.heir.notify(notice)
+	} else if !s.replaying {
+		s.notices = append(s.notices, Notice{severity, notice})
+	}
+}
+
+// forwardNotices lets the client hear of the commit, which speaks through the last statement's session.
+func (s *Session) forwardNotices(to *Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heir = to
 }
 
 // TakeNotices returns the notices that were raised since the last call.

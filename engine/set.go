@@ -13,6 +13,7 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/optimize"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 func (s *Session) bindSet(st *sql.Set) *command.Command {
@@ -46,7 +47,7 @@ func (s *Session) bindShow(st *sql.Show) (*bound, error) {
 }
 
 func (s *Session) bindDiscard(st *sql.Discard) *command.Command {
-	return command.Tagged("DISCARD "+st.What, func(context.Context) error { return s.discard(st.What) })
+	return command.Tagged("DISCARD "+st.What, func(ctx context.Context) error { return s.discard(ctx, st.What) })
 }
 
 // bindUnlisten has nothing to stop, since LISTEN is refused.
@@ -177,7 +178,7 @@ func (s *Session) show(name string) ([]vector.Field, *vector.Batch, error) {
 }
 
 // discard has nothing to do for PLANS and SEQUENCES, of which a session keeps none.
-func (s *Session) discard(what string) error {
+func (s *Session) discard(ctx context.Context, what string) error {
 	if what == "ALL" {
 		if s.txn.Explicit() {
 			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
@@ -187,8 +188,11 @@ func (s *Session) discard(what string) error {
 		s.settings.ResetAll()
 		s.secrets, s.store = nil, s.engine.store
 	}
-	if what == "ALL" || what == "TEMP" {
-		s.txn.DiscardTemporaries()
+	if what != "ALL" && what != "TEMP" {
+		return nil
 	}
-	return nil
+	return s.control(ctx, func(_ context.Context, t *txn.Session) error {
+		t.DiscardTemporaries()
+		return nil
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/internal/version"
 	"github.com/deltasql/deltasql/objectstore"
@@ -104,10 +105,16 @@ func (v *statementView) ResetSetting(name string, local bool) error {
 }
 
 func (v *statementView) Signal(pid int32, terminate bool) (bool, error) {
+	if v.session.replaying {
+		return false, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access: a statement that signals a connection cannot be replayed")
+	}
 	return v.session.signal(pid, terminate)
 }
 
 func (v *statementView) Sleep(length time.Duration) error {
+	if v.session.replaying {
+		return nil
+	}
 	select {
 	case <-time.After(length):
 		return nil

@@ -28,6 +28,11 @@ type transaction struct {
 	// statements counts those that have started, and queried says that one has read a table.
 	statements      int
 	queried, failed bool
+	// alone says that the running statement is the first, and ends the transaction.
+	alone bool
+	// ruined says that a replay has failed, and with it went the savepoints.
+	ruined  bool
+	journal *journal
 	// rollbacks[0] has the settings at the start, and the others those at each savepoint.
 	rollbacks []savedSettings
 }
@@ -52,7 +57,7 @@ func (s *Session) Status() Status {
 
 func (s *Session) beginTransaction() {
 	if s.transaction.began.IsZero() {
-		s.transaction = transaction{began: time.Now(), rollbacks: []savedSettings{{values: s.settings.Snapshot()}}}
+		s.transaction = transaction{began: time.Now(), journal: &journal{}, rollbacks: []savedSettings{{values: s.settings.Snapshot()}}}
 		s.settings.BeginTransaction()
 	}
 }
@@ -80,6 +85,7 @@ func (s *Session) Fail(ctx context.Context) {
 
 func (s *Session) commit(ctx context.Context) (txn.Outcome, error) {
 	s.closePortals(false)
+	s.offerReplay()
 	outcome, err := s.txn.Commit(ctx)
 	if err == nil {
 		err = s.committed(outcome)
@@ -111,6 +117,9 @@ func (s *Session) rollback(ctx context.Context) {
 func (s *Session) endTransaction() {
 	s.closePortals(false)
 	s.settings.EndTransaction()
+	if j := s.transaction.journal; j != nil {
+		j.lose() // A held cursor may still report to it.
+	}
 	s.transaction = transaction{}
 	s.bound.prepared = nil
 }
@@ -176,16 +185,18 @@ func (s *Session) bindSetTransaction(st *sql.SetTransaction) *command.Command {
 }
 
 func (s *Session) bindSavepoint(st *sql.Savepoint) *command.Command {
-	return s.inBlock("SAVEPOINT", func(context.Context) error {
-		s.txn.Savepoint(st.Name)
+	return s.inBlock("SAVEPOINT", func(ctx context.Context) error {
 		s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals})
-		return nil
+		return s.control(ctx, func(_ context.Context, t *txn.Session) error {
+			t.Savepoint(st.Name)
+			return nil
+		})
 	})
 }
 
 func (s *Session) bindRelease(st *sql.Release) *command.Command {
-	return s.inBlock("RELEASE", func(context.Context) error {
-		err := s.txn.Release(st.Name)
+	return s.inBlock("RELEASE", func(ctx context.Context) error {
+		err := s.control(ctx, func(_ context.Context, t *txn.Session) error { return t.Release(st.Name) })
 		if err == nil {
 			s.transaction.rollbacks = s.transaction.rollbacks[:s.savepointIndex(st.Name)]
 		}
@@ -263,7 +274,11 @@ func (s *Session) savepointIndex(name string) int {
 }
 
 func (s *Session) rollbackTo(ctx context.Context, name string) error {
-	if err := s.txn.RollbackTo(ctx, name); err != nil {
+	if s.transaction.ruined {
+		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access: the conflict is older than savepoint %q", name).
+			WithHint("Roll back the whole transaction, and run it again.")
+	}
+	if err := s.control(ctx, func(ctx context.Context, t *txn.Session) error { return t.RollbackTo(ctx, name) }); err != nil {
 		return err
 	}
 	i := s.savepointIndex(name)

@@ -205,6 +205,13 @@ func (s *Settings) Snapshot() Snapshot {
 	return s.current
 }
 
+// At returns separate settings that have the values of a snapshot.
+func (s *Settings) At(snapshot Snapshot) *Settings {
+	at := &Settings{initial: s.initial, current: snapshot}
+	at.zone.Store(s.zone.Load())
+	return at
+}
+
 // ResetAll resets everything but the modes of the open transaction.
 func (s *Settings) ResetAll() {
 	s.Restore(Snapshot{local: map[string]string{Isolation: s.Text(Isolation), ReadOnly: s.Text(ReadOnly)}})
