@@ -12,7 +12,9 @@ type Error struct {
 	Hint    string
 	// Position is the 1-based byte offset in the statement, or 0.
 	Position int
-	cause    error
+	// Constraint names the key that was violated, if any, and Schema and Table say whose it is.
+	Schema, Table, Constraint string
+	cause                     error
 }
 
 func (e *Error) Error() string { return e.Message + " (SQLSTATE " + e.Code + ")" }
@@ -24,7 +26,7 @@ func (e *Error) SQLState() string { return e.Code }
 func (e *Error) Unwrap() error { return e.cause }
 
 func newError(e *sqlerr.Error) *Error {
-	return &Error{string(e.Code), e.Message, e.Detail, e.Hint, e.Position, e.Unwrap()}
+	return &Error{string(e.Code), e.Message, e.Detail, e.Hint, e.Position, e.Schema, e.Table, e.Constraint, e.Unwrap()}
 }
 
 func publicError(err error) error {

@@ -58,6 +58,7 @@ func report(severity string, e *sqlerr.Error, statement string) pgproto3.ErrorRe
 	response := pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code),
 		Message: cString(e.Message), Detail: cString(e.Detail), Hint: cString(e.Hint),
+		SchemaName: cString(e.Schema), TableName: cString(e.Table), ConstraintName: cString(e.Constraint),
 	}
 	if e.Code == sqlerr.InternalError {
 		response.Detail = "" // a stack trace, which is for the log

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -31,6 +32,8 @@ type Env struct {
 	Optimize func(root plan.Node, skippedPasses ...string) (plan.Node, error)
 	// Exec has no parameter values while a statement is only being described.
 	Exec exec.Options
+	// Keys is the engine's index of the keys in small files.
+	Keys *probe.Index
 	// DropRetention is how long the files of a dropped table are kept.
 	DropRetention time.Duration
 	// Parts is nil unless the statement has writes in WITH.

@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -61,7 +62,7 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	} {
 		operation.Metrics[name] = counts[i]
 	}
-	return counts, env.Txn.Stage(ctx, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}})
+	return counts, modify.StageFiles(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}})
 }
 
 func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*action.Add) error {

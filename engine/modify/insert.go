@@ -38,6 +38,8 @@ func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.
 	if err != nil {
 		return nil, err
 	}
+	j.write.Inserts = true
+	j.write.Deletes = overwrites
 	if overwrites {
 		return j.bindOverwrite(s, insertion)
 	}
@@ -76,6 +78,7 @@ func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, colu
 	if err != nil {
 		return nil, err
 	}
+	j.write.Inserts = true
 	return j.appendCommand("COPY", rows), nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -29,6 +30,9 @@ type job struct {
 	returned *command.HeldRows
 	// joint is nil unless the statement has writes in WITH.
 	joint *mutate.Joint
+	// write says what the statement does to rows, and guarded is set when it runs.
+	write   constraint.Write
+	guarded *guarded
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
@@ -38,6 +42,7 @@ func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job,
 	}
 	target.Schema = table.Schema
 	j := &job{env: env, table: table, target: target}
+	j.write = constraint.Write{Env: env, Table: table, Definition: snapshot}
 	return j, j.join()
 }
 
@@ -94,7 +99,11 @@ func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (com
 	return j.runAndStage(ctx, compile)
 }
 
-func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)) (command.Result, error) {
+func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)) (_ command.Result, err error) {
+	j.write.Joint = j.joint != nil && j.joint.Writes > 1
+	if j.guarded, err = guard(ctx, j.write); err != nil {
+		return command.Result{}, err
+	}
 	compiled, err := compile()
 	if err != nil {
 		return command.Result{}, err
@@ -105,13 +114,14 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 	}
 	j.env.Exec.Report(compiled.root)
 	change.Actions = j.evolution.Then(change.Actions).Then(action.Actions{Metadata: j.target.IdentityMetadata()})
-	return result, j.env.Txn.StageRows(ctx, j.table, change)
+	return result, j.guarded.stage(ctx, change)
 }
 
 func (j *job) destination() *mutate.Destination {
 	return &mutate.Destination{
 		Target: j.target, Exec: j.env.Exec, Track: j.env.Txn.Tracker(j.table),
-		Return: func(rows *vector.Batch) error { return j.returned.Add(rows) },
+		Return:      func(rows *vector.Batch) error { return j.returned.Add(rows) },
+		NewObserver: j.guarded.newObserver,
 	}
 }
 

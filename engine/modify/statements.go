@@ -18,6 +18,9 @@ import (
 type historian func(mutated) delta.Operation
 
 func (j *job) mutationCommand(verb, operator string, mutation *dml.Mutation, describe historian) (*command.Command, error) {
+	j.write.Mutation = mutation
+	j.write.Inserts = mutation.Has(sql.MergeInsert)
+	j.write.Deletes = mutation.Has(sql.MergeDelete)
 	if mutation.Removes() {
 		if err := j.table.Snapshot.CheckRemovable(); err != nil {
 			return nil, err
@@ -93,6 +96,7 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 	if err != nil {
 		return err
 	}
+	j.write.Mutation = mutation
 	_, err = j.runAndStage(ctx, func() (writePlan, error) {
 		return j.compileMutation("Update", mutation, func(m mutated) delta.Operation {
 			operation.Metrics = m.rewriteOperation("", "numUpdatedRows", nil).Metrics
@@ -207,5 +211,5 @@ func truncate(ctx context.Context, env *command.Env, name sql.TableName, restart
 	if restartIdentity {
 		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
 	}
-	return env.Txn.Stage(ctx, table, change)
+	return StageFiles(ctx, env, table, change)
 }

@@ -34,7 +34,7 @@ type applier struct {
 	origins []int64
 
 	actions, files, positions, label vector.Vector
-	values, tracking, returned       picker
+	values, old, tracking, returned  picker
 	extended                         vector.Batch
 }
 
@@ -155,6 +155,9 @@ func (a *applier) retire(batch *vector.Batch, rows []int32, changeType string) e
 		if err := a.conformer.report(old); err != nil {
 			return err
 		}
+		if err := a.conformer.observe(old, nil); err != nil {
+			return err
+		}
 	}
 	return a.describe(old, rows, changeType)
 }
@@ -167,6 +170,13 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	a.conformer.beside = a.returned.pick(batch, a.bound.Returned, rows).Columns
 	values, err := a.conformer.conform(a.values.pick(batch, a.bound.New, rows))
 	if err != nil {
+		return err
+	}
+	var old *vector.Batch
+	if changeType == changePostimage && a.conformer.observer != nil && len(a.bound.Old) > 0 {
+		old = a.old.pick(batch, a.bound.Old, rows)
+	}
+	if err := a.conformer.observe(old, values); err != nil {
 		return err
 	}
 	if err := a.push(a.dataLane, a.extend(values, a.tracking.pick(batch, a.bound.Tracking, rows).Columns...), rows, changeType); err != nil {

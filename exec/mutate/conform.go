@@ -17,6 +17,7 @@ type conformer struct {
 	complete  *expr.Evaluator
 	checks    []*expr.Filter
 	returning *expr.Evaluator
+	observer  Observer
 	// beside holds what RETURNING reads of the next rows, other than the table's columns.
 	beside []*vector.Vector
 	// required are the columns that are NOT NULL or have a part that is.
@@ -29,6 +30,11 @@ func (d *Destination) newConformer() (*conformer, error) {
 	env := d.Exec.Env
 	rules := d.Target.Rules
 	var err error
+	if d.NewObserver != nil {
+		if c.observer, err = d.NewObserver(); err != nil {
+			return nil, err
+		}
+	}
 	if rules.Completed != nil {
 		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
 			return nil, err
@@ -78,6 +84,13 @@ func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
 		}
 	}
 	return rows, c.report(rows)
+}
+
+func (c *conformer) observe(before, after *vector.Batch) error {
+	if c.observer == nil {
+		return nil
+	}
+	return c.observer(before, after)
 }
 
 // report adds rows to the result of RETURNING.

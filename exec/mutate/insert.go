@@ -93,5 +93,8 @@ func (i *inserter) Push(batch *vector.Batch) error {
 	if err != nil {
 		return err
 	}
+	if err := i.conformer.observe(nil, rows); err != nil {
+		return err
+	}
 	return i.Consumer.Push(rows)
 }

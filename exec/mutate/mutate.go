@@ -40,9 +40,15 @@ type Destination struct {
 	Track func(objectstore.Location)
 	// Return takes the rows of the target's RETURNING clause, from all workers at once.
 	Return func(*vector.Batch) error
+	// NewObserver, if set, is called by each worker. It returns nil if nobody watches.
+	NewObserver func() (Observer, error)
 	// Joint is set if other mutations of the statement take rows out of the table too.
 	Joint *Joint
 }
+
+// Observer borrows changed rows, in the order of the table's columns. Before is nil for those that are inserted,
+// and after for those that are deleted. Otherwise they match row by row. Before is also nil if the mutation has no Old.
+type Observer func(before, after *vector.Batch) error
 
 func (d *Destination) newWriter(ctx context.Context, extra []vector.Field) (*write.Writer, error) {
 	return write.New(ctx, d.Target.Snapshot, write.Options{Extra: extra, Track: d.Track, Memory: d.Exec.Memory, TempDir: d.Exec.TempDir})

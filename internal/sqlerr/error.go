@@ -18,8 +18,12 @@ type Error struct {
 	Hint    string
 	// Position is the 1-based byte offset in the statement text, or 0.
 	Position int
-	cause    error
+	Subject
+	cause error
 }
+
+// Subject names the constraint that an error is about, if any.
+type Subject struct{ Schema, Table, Constraint string }
 
 // New formats a message as fmt.Errorf does; %w keeps the cause for errors.Is.
 func New(code Code, format string, args ...any) *Error {
@@ -55,6 +59,13 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 func (e *Error) WithDetail(format string, args ...any) *Error {
 	c := *e
 	c.Detail = fmt.Sprintf(format, args...)
+	return &c
+}
+
+// About returns a copy that names a constraint.
+func (e *Error) About(subject Subject) *Error {
+	c := *e
+	c.Subject = subject
 	return &c
 }
 

@@ -70,6 +70,8 @@ type Mutation struct {
 	Selection *plan.Scan
 	// SourceRows is that of the plan.Count over a MERGE's source.
 	SourceRows *atomic.Int64
+
+	origin
 }
 
 // Has reports whether any clause has the kind of action.

@@ -54,7 +54,9 @@ func (t *Target) mutation(from matching, clauses []clause) *Mutation {
 	t.addValues(m, &out, from, action, changing)
 	t.addOrigin(m, &out, from)
 	t.addReturned(m, &out, from, action)
-	m.Root = &plan.Project{Input: decided, Items: out.items}
+	changes := &plan.Project{Input: decided, Items: out.items}
+	m.Root = changes
+	m.origin = origin{ids: t.binder.IDs, changes: changes, stored: from.rows.Columns, clauses: changing}
 	return m
 }
 
