@@ -10,7 +10,7 @@ from pathlib import Path
 
 from peers import ROOT, Binary
 
-from bench import latency, limited, queries, report, spark, wire, writes
+from bench import keys, latency, limited, queries, report, spark, transactions, wire, writes
 from bench.data import Data
 from bench.harness import Harness
 
@@ -22,6 +22,8 @@ SUITES: dict[str, Callable[[Harness], list[report.Result]]] = {
     "minio": queries.from_minio,
     "writes": writes.writes,
     "csv": writes.csv_load,
+    "keys": keys.keys,
+    "pgbench": transactions.against_postgres,
     "spark": spark.against_spark,
     "wire": wire.wire,
     "startup": latency.startup,
@@ -37,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", type=re.compile, default="", help="run only the work whose name matches")
     parser.add_argument("--scale", type=float, default=1, help="the scale factor (default 1)")
     parser.add_argument("--runs", type=int, default=3, help="measured runs, after one to warm up (default 3)")
+    parser.add_argument("--seconds", type=int, default=10, help="the length of a run of pgbench (default 10)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for every engine")
     parser.add_argument("--data", type=Path, default=ROOT / "bench/data", help="where generated data is kept")
     parser.add_argument("--binary", type=Path, default=ROOT / "bin/deltasql")
@@ -44,14 +47,15 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - {"all", *SUITES}:
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
-    if arguments.runs < 1:
-        parser.error("--runs must be at least 1")
+    if min(arguments.runs, arguments.seconds) < 1:
+        parser.error("--runs and --seconds must be at least 1")
     return arguments
 
 
 def main() -> int:
     args = parse_arguments()
-    harness = Harness(Binary(args.binary), Data(args.data.resolve()), args.threads, args.runs, args.scale, args.only)
+    data = Data(args.data.resolve())
+    harness = Harness(Binary(args.binary), data, args.threads, args.runs, args.scale, args.only, args.seconds)
     print(f"Medians of {args.runs} on {args.threads} threads. Ratios are ours over the peer's.\n\n{report.HEADER}")
     summary = [result for name in (SUITES if "all" in args.suites else args.suites) for result in SUITES[name](harness)]
     print("", report.HEADER, *(result.row() for result in summary), sep="\n")

@@ -66,7 +66,8 @@ class Ours:
     """One connection to a server."""
 
     def __init__(self, server: Server) -> None:
-        self.pid, self.connection = server.process.pid, server.connect()
+        self.pid = server.process.pid
+        self.connection = server.connect()
         self.connection.prepare_threshold = None
 
     def answer(self, sql: str) -> Answer:

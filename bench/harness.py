@@ -24,6 +24,7 @@ class Harness:
     runs: int
     scale: float
     only: re.Pattern[str]
+    seconds: int = 10
     failures: list[str] = field(default_factory=list)
 
     @contextmanager

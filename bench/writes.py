@@ -73,13 +73,19 @@ def write_updates(warehouse: Path, updates: Path) -> None:
     ).write_parquet(str(updates))
 
 
+def merge_statement(table: str, updates: Path) -> str:
+    return (
+        f"MERGE INTO {table} t USING read_parquet({literal(updates)}) s ON t.o_orderkey = s.o_orderkey"
+        " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+    )
+
+
 def all_writes(harness: Harness, warehouse: Path, updates: Path) -> list[Write]:
     lineitem, orders = warehouse / "lineitem", warehouse / "orders"
     upsert = Write(
         "MERGE of 1% into orders",
         orders,
-        f"MERGE INTO {{table}} t USING read_parquet({literal(updates)}) s ON t.o_orderkey = s.o_orderkey"
-        " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+        merge_statement("{table}", updates),
         partial(merge, updates),
         ORDERS_CHECK,
     )

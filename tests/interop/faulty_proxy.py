@@ -31,9 +31,10 @@ class Proxy(ThreadingHTTPServer):
         self.inject(None)
 
     def inject(self, choose: Chooser | None) -> None:
-        """Numbers the requests from 0 again."""
+        """Counts the requests, and the bytes of their replies, from 0 again."""
         with self.lock:
-            self.choose, self.requests = choose, 0
+            self.choose = choose
+            self.requests = self.reply_bytes = 0
 
     def fault_for(self, request: str) -> Fault | None:
         with self.lock:
@@ -60,6 +61,8 @@ class Relay(BaseHTTPRequestHandler):
             service.request(self.command, self.path, body, dict(self.headers))
             reply = service.getresponse()
             content = reply.read()
+        with self.server.lock:
+            self.server.reply_bytes += len(content)
         headers = {name: value for name, value in reply.getheaders() if name != "Transfer-Encoding"}
         message = self.encode(reply.status, {"Content-Length": str(len(content))} | headers, content)
         if fault is Fault.TRUNCATE:

@@ -14,20 +14,24 @@ from peers import free_port, isolated_environment, wait_until
 from psycopg.rows import TupleRow
 
 
+def postgres_programs() -> Path:
+    return max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+
+
 @contextmanager
-def postgres() -> Iterator[psycopg.Connection[TupleRow]]:
-    """A connection to an empty server that compares text by bytes and is in UTC."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+def postgres(durable_in: Path | None = None) -> Iterator[psycopg.Connection[TupleRow]]:
+    """A connection to an empty server that compares text by bytes and is in UTC. It syncs only if given a folder."""
+    programs = postgres_programs()
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
     environment, port = isolated_environment(), str(free_port())
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=durable_in) as folder:
         if user:
             shutil.chown(folder, user)
         create = [str(programs / "initdb"), "-D", folder, "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(create, user=user, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
-        settings = ["--fsync=off", "--jit=off", "--timezone=UTC", "--log_min_messages=panic"]
-        serve = [str(programs / "postgres"), "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", folder, *settings]
+        settings = [f"--fsync={durable_in is not None}", "--jit=off", "--timezone=UTC", "--log_min_messages=panic"]
+        serve = [str(programs / "postgres"), "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", *settings]
         with subprocess.Popen(serve, user=user, cwd=folder, env=environment) as process:
             try:
                 probe = [str(programs / "pg_isready"), "-q", "-h", "127.0.0.1", "-p", port]
