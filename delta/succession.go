@@ -51,12 +51,13 @@ type fileStep struct {
 	dropped []int32
 	gone    []*action.Add
 	added   []*action.Add
+	// removes become tombstones. A draft leaves none, which would keep it in memory.
 	removes []*action.Remove
 }
 
 // stepOf looks at the files only if the changes name a path that is among them.
 func (f *Files) stepOf(changes *action.FileChanges) fileStep {
-	step := fileStep{added: changes.Adds(), removes: changes.Removes()}
+	step := fileStep{added: changes.Adds(), removes: slices.DeleteFunc(changes.Removes(), (*action.Remove).HasDraft)}
 	if changes.Empty() || f.Len() == 0 {
 		return step
 	}

@@ -30,5 +30,9 @@ func (r *resolver) latest(ctx context.Context, name sql.TableName) (*delta.Snaps
 	if err != nil {
 		return nil, err
 	}
-	return r.session.txn.Read(ctx, r.who, relation)
+	snapshot, err := r.session.txn.Read(ctx, r.who, relation)
+	if err != nil {
+		return nil, err
+	}
+	return r.session.txn.StoreDrafts(ctx, snapshot)
 }

@@ -3,6 +3,7 @@ package txn
 import (
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
@@ -37,11 +38,44 @@ func addMetrics(a, b map[string]int64) map[string]int64 {
 	return sum
 }
 
+// Stored counts the files that are not drafts, and their bytes.
+func Stored(files []*action.Add) (count, bytes int64) {
+	for _, file := range files {
+		if file.Draft == nil {
+			count++
+			bytes += file.Size
+		}
+	}
+	return count, bytes
+}
+
 // FileMetrics are the metrics of a WRITE that count its files.
 func FileMetrics(adds []*action.Add) map[string]int64 {
-	var bytes int64
-	for _, add := range adds {
-		bytes += add.Size
+	count, bytes := Stored(adds)
+	return map[string]int64{"numFiles": count, "numOutputBytes": bytes}
+}
+
+// metrics count the work that statements left for later, in the terms of the metrics that those have.
+func (f Finished) metrics(statements map[string]int64, took time.Duration) map[string]int64 {
+	added, addedBytes := Stored(f.Added)
+	removed, removedBytes := Stored(f.Rewritten)
+	changeFiles := int64(len(f.Actions.CDC))
+	if _, merges := statements["numTargetFilesAdded"]; merges {
+		return map[string]int64{
+			"numTargetFilesAdded": added, "numTargetBytesAdded": addedBytes, "numTargetFilesRemoved": removed, "numTargetBytesRemoved": removedBytes,
+			"numTargetRowsCopied": f.CopiedRows, "numOutputRows": f.CopiedRows, "numTargetChangeFilesAdded": changeFiles,
+			"rewriteTimeMs": took.Milliseconds(), "executionTimeMs": took.Milliseconds(),
+		}
 	}
-	return map[string]int64{"numFiles": int64(len(adds)), "numOutputBytes": bytes}
+	if _, rewrites := statements["numCopiedRows"]; rewrites {
+		return map[string]int64{
+			"numAddedFiles": added, "numAddedBytes": addedBytes, "numRemovedFiles": removed, "numRemovedBytes": removedBytes,
+			"numCopiedRows": f.CopiedRows, "numAddedChangeFiles": changeFiles,
+			"rewriteTimeMs": took.Milliseconds(), "executionTimeMs": took.Milliseconds(),
+		}
+	}
+	if added == 0 {
+		return nil
+	}
+	return FileMetrics(f.Added)
 }

@@ -27,14 +27,7 @@ type Finished struct {
 	// Actions follow those that were finished: they remove each data file that has a draft, and
 	// add what was stored. Their change files replace those that were drafts.
 	Actions action.Actions
-	Stored
-}
-
-// Stored counts what was written for a change of rows.
-type Stored struct {
-	// Added and Removed are whole files.
-	Added, Removed []*action.Add
-	CopiedRows     int64
-	ChangeFiles    int64
-	Vectors        int64
+	// Added are the new files, and Rewritten the stored ones whose CopiedRows went into them.
+	Added, Rewritten []*action.Add
+	CopiedRows       int64
 }

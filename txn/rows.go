@@ -3,13 +3,19 @@ package txn
 import (
 	"context"
 	"slices"
+	"time"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// maxPendingBytes bounds the rows and drafts that a transaction holds in memory for one table.
-const maxPendingBytes = 32 << 20
+const (
+	// maxUnwrittenBytes bounds the rows and drafts that a transaction holds in memory for one table.
+	maxUnwrittenBytes = 32 << 20
+	// maxDraftFiles bounds what drafts add to the cost of each statement.
+	maxDraftFiles = 256
+)
 
 // Rows are checked rows in the order of the table's columns.
 type Rows struct {
@@ -77,28 +83,75 @@ func (t *staged) flushed(ctx context.Context, rewriter Rewriter, track Tracker) 
 
 // bounded returns the table with no more in memory than a transaction may hold.
 func (t *staged) bounded(ctx context.Context, rewriter Rewriter, track Tracker) (*staged, error) {
-	if t.pending == nil || t.pending.bytes <= maxPendingBytes {
+	files, bytes := t.transaction.Actions.DraftSize()
+	if t.pending != nil {
+		bytes += t.pending.bytes
+	}
+	if files <= maxDraftFiles && bytes <= maxUnwrittenBytes {
 		return t, nil
 	}
-	return t.flushed(ctx, rewriter, track)
+	return t.stored(ctx, rewriter, track)
+}
+
+// stored is completed with a view that is up to date, for a transaction that goes on.
+func (t *staged) stored(ctx context.Context, rewriter Rewriter, track Tracker) (*staged, error) {
+	next, replacement, err := t.finished(ctx, rewriter, track)
+	if err != nil {
+		return nil, err
+	}
+	if len(next.transaction.Actions.CDC) == 0 {
+		next.unwritten = next.after(replacement)
+	}
+	next.view, err = next.view.With(replacement)
+	return next, err
 }
 
 // completed returns the table with a transaction that is fit to commit. Its view is not brought up to date.
 func (t *staged) completed(ctx context.Context, rewriter Rewriter, track Tracker) (*staged, error) {
+	next, _, err := t.finished(ctx, rewriter, track)
+	return next, err
+}
+
+// finished returns a copy of the table that has all in the store, and the actions that its view lacks.
+func (t *staged) finished(ctx context.Context, rewriter Rewriter, track Tracker) (*staged, action.Actions, error) {
 	t, err := t.described(ctx, rewriter, track)
-	if err != nil || t.pending == nil && !t.transaction.Actions.HasDrafts() {
-		return t, err
-	}
-	finished, err := rewriter.Finish(ctx, t.view, t.transaction.Actions, t.pending.batches(), track)
 	if err != nil {
-		return nil, err
+		return nil, action.Actions{}, err
 	}
 	next := *t
+	if t.pending == nil && !t.transaction.Actions.HasDrafts() {
+		return &next, action.Actions{}, nil
+	}
+	started := time.Now()
+	finished, err := rewriter.Finish(ctx, t.view, t.transaction.Actions, t.pending.batches(), track)
+	if err != nil {
+		return nil, action.Actions{}, err
+	}
+	actions := t.transaction.Actions.Then(finished.Actions)
+	actions.Removes = slices.DeleteFunc(actions.Removes, (*action.Remove).HasDraft)
+	actions.CDC = slices.DeleteFunc(actions.CDC, (*action.CDC).HasDraft)
+	metrics := t.transaction.Operation.Metrics
 	next.pending = nil
-	next.transaction.Actions = t.transaction.Actions.Then(finished.Actions)
-	next.transaction.Actions.CDC = slices.DeleteFunc(next.transaction.Actions.CDC, (*action.CDC).HasDraft)
-	next.transaction.Operation.Metrics = addMetrics(t.transaction.Operation.Metrics, FileMetrics(finished.Added))
-	return &next, nil
+	next.transaction.Actions = actions
+	next.transaction.Operation.Metrics = addMetrics(metrics, finished.metrics(metrics, time.Since(started)))
+	return &next, finished.Actions, nil
+}
+
+// StoreDrafts writes what the transaction holds in memory for a table that it has read, and returns
+// the table as it is then. It is for statements that look at the files themselves.
+func (r *Reader) StoreDrafts(ctx context.Context, snapshot *delta.Snapshot) (*delta.Snapshot, error) {
+	table := r.stagedAt(snapshot.Table.Root)
+	if table == nil || table.view != snapshot || !table.transaction.Actions.HasDrafts() {
+		return snapshot, nil
+	}
+	err := r.perform(ctx, func(ctx context.Context) error {
+		table, err := table.stored(ctx, r.manager.rewriter, r.files.tracker(table.base))
+		if err == nil {
+			r.put(table)
+		}
+		return err
+	})
+	return r.stagedAt(snapshot.Table.Root).view, err
 }
 
 // described returns the table with change files for all its rows, or for none: readers of a commit that has any look at nothing else.

@@ -41,10 +41,13 @@ func (a Actions) HasDrafts() bool {
 		slices.ContainsFunc(a.CDC, (*CDC).HasDraft)
 }
 
-// DraftBytes is the memory that the added drafts take.
-func (a Actions) DraftBytes() (bytes int) {
+// DraftSize counts the added data files that are drafts, and the memory that all added drafts take.
+func (a Actions) DraftSize() (files, bytes int) {
 	for _, add := range a.Adds {
-		bytes += len(add.Draft)
+		if add.Draft != nil {
+			files++
+			bytes += len(add.Draft)
+		}
 		if add.DeletionVector.IsDraft() {
 			bytes += int(add.DeletionVector.draft.GetSizeInBytes())
 		}
@@ -52,7 +55,7 @@ func (a Actions) DraftBytes() (bytes int) {
 	for _, change := range a.CDC {
 		bytes += len(change.Draft)
 	}
-	return bytes
+	return files, bytes
 }
 
 func errDraft() error {

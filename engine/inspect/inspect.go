@@ -61,6 +61,9 @@ func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf
 		t.Snapshot, err = in.Tables.ReadVersion(ctx, in.Who, t.Relation, in.Binder.Travel(asOf))
 	case t.View == nil:
 		t.Snapshot, err = in.Tables.Read(ctx, in.Who, t.Relation)
+		if err == nil {
+			t.Snapshot, err = in.Tables.StoreDrafts(ctx, t.Snapshot)
+		}
 	}
 	return t, err
 }

@@ -36,6 +36,9 @@ func BindRepair(ctx context.Context, env *command.Env, s *sql.Repair) (*command.
 	if err != nil {
 		return nil, err
 	}
+	if table.Snapshot, err = env.Txn.StoreDrafts(ctx, table.Snapshot); err != nil {
+		return nil, err
+	}
 	return reportingBroken(table.Snapshot, func(ctx context.Context, broken []brokenFile) error {
 		if err := table.Snapshot.CheckRemovable(); err != nil {
 			return err
@@ -61,6 +64,9 @@ func bindDryRepair(ctx context.Context, env *command.Env, name sql.TableName) (*
 	}
 	table, err := env.Txn.Read(ctx, who, relation)
 	if err != nil {
+		return nil, err
+	}
+	if table, err = env.Txn.StoreDrafts(ctx, table); err != nil {
 		return nil, err
 	}
 	return reportingBroken(table, func(context.Context, []brokenFile) error { return nil }), nil

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // predicateList spells a condition, which may be absent, as the history's list of predicates.
@@ -19,20 +19,23 @@ func predicateList(condition *sql.SourceExpr) string {
 	return delta.JSONList([]string{condition.Text})
 }
 
-func totalSize(files []*action.Add) (bytes int64) {
-	for _, file := range files {
-		bytes += file.Size
-	}
-	return bytes
-}
-
 // mutated is what a mutation did, as the history tells it.
 type mutated struct{ *mutate.Mutated }
 
 // vectorsRemoved counts the deletion vectors that were replaced, or that went with their files.
 func (m mutated) vectorsRemoved() (n int64) {
 	for _, remove := range m.Actions.Removes {
-		if remove.DeletionVector != nil {
+		if remove.DeletionVector != nil && !remove.HasDraft() {
+			n++
+		}
+	}
+	return n
+}
+
+// changeFiles leaves out the drafts, as do all counts of files: the transaction counts what it makes of them.
+func (m mutated) changeFiles() (n int64) {
+	for _, file := range m.Actions.CDC {
+		if !file.HasDraft() {
 			n++
 		}
 	}
@@ -48,14 +51,16 @@ func (m mutated) withTimes(metrics map[string]int64) map[string]int64 {
 
 // rewriteOperation describes an UPDATE or a DELETE, whose metrics differ in the name of their row count.
 func (m mutated) rewriteOperation(name, rowsMetric string, where *sql.SourceExpr) delta.Operation {
+	added, addedBytes := txn.Stored(m.AddedFiles)
+	removed, removedBytes := txn.Stored(m.RemovedFiles)
 	return delta.Operation{Name: name, Parameters: map[string]string{"predicate": predicateList(where)}, Metrics: m.withTimes(map[string]int64{
 		rowsMetric:                  m.Count(sql.MergeUpdate) + m.Count(sql.MergeDelete),
 		"numCopiedRows":             m.CopiedRows,
-		"numAddedFiles":             int64(len(m.AddedFiles)),
-		"numAddedBytes":             totalSize(m.AddedFiles),
-		"numRemovedFiles":           int64(len(m.RemovedFiles)),
-		"numRemovedBytes":           totalSize(m.RemovedFiles),
-		"numAddedChangeFiles":       int64(len(m.Actions.CDC)),
+		"numAddedFiles":             added,
+		"numAddedBytes":             addedBytes,
+		"numRemovedFiles":           removed,
+		"numRemovedBytes":           removedBytes,
+		"numAddedChangeFiles":       m.changeFiles(),
 		"numDeletionVectorsAdded":   m.VectorsAdded,
 		"numDeletionVectorsRemoved": m.vectorsRemoved(),
 		"numDeletionVectorsUpdated": m.VectorsUpdated,
@@ -70,6 +75,8 @@ func (m mutated) mergeOperation(on *sql.SourceExpr, clauses []sql.MergeClause, s
 		"notMatchedPredicates":         clauseList(clauses, sql.NotMatched),
 		"notMatchedBySourcePredicates": clauseList(clauses, sql.NotMatchedBySource),
 	}
+	added, addedBytes := txn.Stored(m.AddedFiles)
+	removed, removedBytes := txn.Stored(m.RemovedFiles)
 	return delta.Operation{Name: "MERGE", Parameters: parameters, Metrics: m.withTimes(map[string]int64{
 		"numSourceRows":                          sourceRows,
 		"numOutputRows":                          inserted + updated + m.CopiedRows,
@@ -81,11 +88,11 @@ func (m mutated) mergeOperation(on *sql.SourceExpr, clauses []sql.MergeClause, s
 		"numTargetRowsMatchedDeleted":            m.Rows[dml.Action{Match: sql.Matched, Kind: sql.MergeDelete}],
 		"numTargetRowsNotMatchedBySourceUpdated": m.Rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeUpdate}],
 		"numTargetRowsNotMatchedBySourceDeleted": m.Rows[dml.Action{Match: sql.NotMatchedBySource, Kind: sql.MergeDelete}],
-		"numTargetFilesAdded":                    int64(len(m.AddedFiles)),
-		"numTargetBytesAdded":                    totalSize(m.AddedFiles),
-		"numTargetFilesRemoved":                  int64(len(m.RemovedFiles)),
-		"numTargetBytesRemoved":                  totalSize(m.RemovedFiles),
-		"numTargetChangeFilesAdded":              int64(len(m.Actions.CDC)),
+		"numTargetFilesAdded":                    added,
+		"numTargetBytesAdded":                    addedBytes,
+		"numTargetFilesRemoved":                  removed,
+		"numTargetBytesRemoved":                  removedBytes,
+		"numTargetChangeFilesAdded":              m.changeFiles(),
 		"numTargetDeletionVectorsAdded":          m.VectorsAdded,
 		"numTargetDeletionVectorsRemoved":        m.vectorsRemoved(),
 		"numTargetDeletionVectorsUpdated":        m.VectorsUpdated,

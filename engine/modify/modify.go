@@ -33,6 +33,8 @@ type job struct {
 	// write says what the statement does to rows, and guarded is set when it runs.
 	write   constraint.Write
 	guarded *guarded
+	// These are passed on to a mutation, and to its txn.Change.
+	mayDraft, rowByRow bool
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {

@@ -74,8 +74,9 @@ func (j *job) compileDisplacer(root *exec.Operator, s *sql.Insert, insertion *dm
 }
 
 func removing(files []*action.Add, reads delta.Reads) delta.Transaction {
+	count, bytes := txn.Stored(files)
 	return delta.Transaction{Actions: action.Actions{Removes: Removals(files)}, Reads: reads, Operation: delta.Operation{
-		Metrics: map[string]int64{"numRemovedFiles": int64(len(files)), "numRemovedBytes": totalSize(files)},
+		Metrics: map[string]int64{"numRemovedFiles": count, "numRemovedBytes": bytes},
 	}}
 }
 

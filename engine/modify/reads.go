@@ -45,19 +45,39 @@ func (j *job) readsOfScan(ctx context.Context, s *plan.Scan) (delta.Reads, error
 	ctx = context.WithoutCancel(ctx)
 	env := j.env.Exec.Env
 	table := j.target.Snapshot
+	// It must not keep the statement's files, and so their drafts, in memory.
+	definition := mutate.WithFiles(table, nil)
 	schema := s.Source.Fields()
+	detached := *s
+	detached.Source = nil
 	match := func(files *delta.Files) ([]int, error) {
-		over := *s
-		over.Source = &plan.DeltaTable{Snapshot: mutate.WithFiles(table, files), Schema: schema}
+		over := detached
+		over.Source = &plan.DeltaTable{Snapshot: mutate.WithFiles(definition, files), Schema: schema}
 		matches, err := scan.MatchFiles(ctx, &over, env)
 		return matches.Some, err
 	}
 	read, err := match(table.Files)
 	reads := delta.Reads{Predicates: anyOf(match)}
 	for _, index := range read {
-		reads.Files = append(reads.Files, table.Files.Adds[index])
+		// A file with a draft is the transaction's own, or was listed when it got the draft.
+		if file := table.Files.Adds[index]; !file.HasDraft() {
+			reads.Files = append(reads.Files, file)
+		}
 	}
 	return reads, err
+}
+
+// scansOfTable counts a plan's scans of any version of the job's table.
+func (j *job) scansOfTable(root plan.Node) (scans int) {
+	plan.Walk(root, func(node plan.Node) bool {
+		if s, ok := node.(*plan.Scan); ok {
+			if table, ok := s.Source.(*plan.DeltaTable); ok && table.Snapshot.Table.Root == j.table.Location {
+				scans++
+			}
+		}
+		return true
+	})
+	return scans
 }
 
 // anyOf makes a read predicate of a function that chooses files.

@@ -7,7 +7,6 @@ import (
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
-	"github.com/deltasql/deltasql/exec/write"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -17,16 +16,17 @@ type Rewriter struct{ Resources exec.Options }
 
 // Write implements txn.Rewriter.
 func (r Rewriter) Write(ctx context.Context, table *delta.Snapshot, rows []*vector.Batch, track txn.Tracker) ([]*action.Add, error) {
-	return write.Batches(ctx, table, rows, write.Options{Track: track, Memory: r.Resources.Memory, TempDir: r.Resources.TempDir})
+	return mutate.Store{Table: table, Exec: r.Resources, Track: track}.Draft(ctx, rows)
 }
 
 // Describe implements txn.Rewriter.
 func (r Rewriter) Describe(ctx context.Context, table *delta.Snapshot, actions action.Actions, track txn.Tracker) ([]*action.CDC, error) {
-	return mutate.NewDescription(table, r.Resources).Run(ctx, actions, track)
+	description := mutate.NewDescription(table, r.Resources)
+	description.MayDraft = true
+	return description.Run(ctx, actions, track)
 }
 
 // Finish implements txn.Rewriter.
-func (r Rewriter) Finish(ctx context.Context, table *delta.Snapshot, _ action.Actions, rows []*vector.Batch, track txn.Tracker) (txn.Finished, error) {
-	adds, err := r.Write(ctx, table, rows, track)
-	return txn.Finished{Actions: action.Actions{Adds: adds}, Stored: txn.Stored{Added: adds}}, err
+func (r Rewriter) Finish(ctx context.Context, table *delta.Snapshot, actions action.Actions, rows []*vector.Batch, track txn.Tracker) (txn.Finished, error) {
+	return mutate.Store{Table: table, Exec: r.Resources, Track: track}.Finish(ctx, actions, rows)
 }

@@ -29,6 +29,8 @@ func (j *job) mutationCommand(verb, operator string, mutation *dml.Mutation, des
 			j.joint.Removers++
 		}
 	}
+	j.mayDraft = true
+	j.rowByRow = !mutation.Has(sql.MergeInsert) && j.joint == nil && j.scansOfTable(mutation.Root) == 1
 	return j.command(verb, func() (writePlan, error) { return j.compileMutation(operator, mutation, describe) }), nil
 }
 
@@ -42,6 +44,8 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 		to.Joint = j.joint
 	}
 	compiled, err := mutate.NewMutation(j.title(operator), to, mutation, changes)
+	// EXPLAIN ANALYZE shows all the work, and so leaves none for the commit.
+	compiled.MayDraft = j.mayDraft && j.env.Exec.Analyzed == nil
 	return writePlan{compiled.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
 		reads, err := j.readsOf(ctx, mutation, changes)
 		if err != nil {
@@ -51,7 +55,7 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 		if err != nil {
 			return txn.Change{}, command.Result{}, err
 		}
-		return txn.Change{Transaction: delta.Transaction{Actions: m.Actions, Reads: reads, Operation: describe(mutated{m})}},
+		return txn.Change{Transaction: delta.Transaction{Actions: m.Actions, Reads: reads, Operation: describe(mutated{m})}, RowByRow: j.rowByRow},
 			command.Result{Inserted: m.Count(sql.MergeInsert), Updated: m.Count(sql.MergeUpdate), Deleted: m.Count(sql.MergeDelete)}, nil
 	}}, err
 }

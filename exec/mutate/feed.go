@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
@@ -39,7 +40,7 @@ func closeFeed(feed *write.Writer, profile *pipeline.Profile) ([]*action.CDC, er
 	files, err := feed.Close()
 	changes := make([]*action.CDC, len(files))
 	for i, file := range files {
-		changes[i] = &action.CDC{Path: file.Path, PartitionValues: file.PartitionValues, Size: file.Size}
+		changes[i] = &action.CDC{Path: file.Path, PartitionValues: file.PartitionValues, Size: file.Size, Draft: file.Draft}
 	}
 	profile.AddRows(feed.Rows())
 	profile.Add("files", int64(len(files)))
@@ -48,7 +49,10 @@ func closeFeed(feed *write.Writer, profile *pipeline.Profile) ([]*action.CDC, er
 
 // Description writes the change files for whole files that were added or removed.
 type Description struct {
-	Root    *exec.Operator
+	Root *exec.Operator
+	// MayDraft leaves few rows in drafts.
+	MayDraft bool
+
 	table   *delta.Snapshot
 	options exec.Options
 }
@@ -67,7 +71,7 @@ func (d *Description) Run(ctx context.Context, actions action.Actions, track fun
 	defer feed.Abort()
 	var removed []*action.Add
 	for _, r := range actions.Removes {
-		removed = append(removed, &action.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: r.Size, DeletionVector: r.DeletionVector})
+		removed = append(removed, &action.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: r.Size, DeletionVector: r.DeletionVector, Draft: r.Draft})
 	}
 	if err := d.describe(ctx, removed, changeDelete, feed); err != nil {
 		return nil, err
@@ -75,20 +79,52 @@ func (d *Description) Run(ctx context.Context, actions action.Actions, track fun
 	if err := d.describe(ctx, actions.Adds, changeInsert, feed); err != nil {
 		return nil, err
 	}
+	if d.MayDraft {
+		feed.DraftIfFew()
+	}
 	return closeFeed(feed, d.Root.Profile)
 }
 
 func (d *Description) describe(ctx context.Context, files []*action.Add, changeType string, feed *write.Writer) error {
+	return d.copy(ctx, files, feed, func(ids *plan.IDs, table *delta.Snapshot) plan.Node {
+		rows := dml.ScanRows(ids, table, nil)
+		label := plan.Item{Column: ids.NewColumn(changeTypeField.Name, changeTypeField.Type), Expr: expr.Const(vector.StringValue(changeType))}
+		return &plan.Project{Input: rows.Scan, Items: append(plan.PassThrough(rows.Columns), label)}
+	})
+}
+
+// store writes the rows of change files that are drafts.
+func (d *Description) store(ctx context.Context, drafts []*action.Add, track func(objectstore.Location)) ([]*action.CDC, error) {
+	feed, err := newFeedWriter(ctx, d.table, d.options, track)
+	if err != nil {
+		return nil, err
+	}
+	defer feed.Abort()
+	if err := d.copy(ctx, drafts, feed, scanChanges); err != nil {
+		return nil, err
+	}
+	return closeFeed(feed, d.Root.Profile)
+}
+
+// scanChanges reads a table whose files are change files.
+func scanChanges(ids *plan.IDs, table *delta.Snapshot) plan.Node {
+	source := &plan.DeltaTable{Snapshot: table, Schema: append(slices.Clip(table.Schema.Columns()), changeTypeField)}
+	scan := &plan.Scan{Source: source}
+	for i, field := range source.Schema {
+		scan.Output = append(scan.Output, plan.ScanColumn{Column: ids.NewColumn(field.Name, field.Type), Field: i})
+	}
+	return scan
+}
+
+// copy writes to the feed what a query makes of files.
+func (d *Description) copy(ctx context.Context, files []*action.Add, feed *write.Writer, query func(*plan.IDs, *delta.Snapshot) plan.Node) error {
 	byOrigin := map[string][]*action.Add{}
 	for _, file := range files {
 		key := d.table.ZonelessValues(file).Key()
 		byOrigin[key] = append(byOrigin[key], file)
 	}
 	for _, alike := range byOrigin {
-		ids := &plan.IDs{}
-		rows := dml.ScanRows(ids, WithFiles(d.table, d.table.FilesOf(alike)), nil)
-		label := plan.Item{Column: ids.NewColumn(changeTypeField.Name, changeTypeField.Type), Expr: expr.Const(vector.StringValue(changeType))}
-		labelled, err := exec.Compile(&plan.Project{Input: rows.Scan, Items: append(plan.PassThrough(rows.Columns), label)}, d.options, d.Root)
+		labelled, err := exec.Compile(query(&plan.IDs{}, WithFiles(d.table, d.table.FilesOf(alike))), d.options, d.Root)
 		if err != nil {
 			return err
 		}

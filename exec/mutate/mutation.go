@@ -16,6 +16,8 @@ import (
 // Mutation carries out a dml.Mutation.
 type Mutation struct {
 	Root *exec.Operator
+	// MayDraft leaves a small change in drafts, for the transaction to store together with others.
+	MayDraft bool
 
 	to    *Destination
 	table *delta.Snapshot
@@ -39,9 +41,10 @@ type Mutation struct {
 type Mutated struct {
 	Actions action.Actions
 	// Rows counts the rows of each kind of clause.
-	Rows                         map[dml.Action]int64
-	CopiedRows                   int64
-	AddedFiles, RemovedFiles     []*action.Add
+	Rows                     map[dml.Action]int64
+	CopiedRows               int64
+	AddedFiles, RemovedFiles []*action.Add
+	// The counts of vectors are of those that the table will store.
 	VectorsAdded, VectorsUpdated int64
 	ScanTime, RewriteTime        time.Duration
 }
@@ -158,6 +161,9 @@ func (m *Mutation) closeWriters() (err error) {
 	m.Root.Profile.Spent(started)
 	m.done.Actions.Adds = append(m.done.Actions.Adds, m.done.AddedFiles...)
 	if m.feed != nil {
+		if m.MayDraft {
+			m.feed.DraftIfFew()
+		}
 		m.done.Actions.CDC, err = closeFeed(m.feed, m.describing.Profile)
 	}
 	return err

@@ -2,29 +2,34 @@ package mutate
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/write"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-const concurrentVectorReads = 16
+const (
+	concurrentVectorReads = 16
+	// A change that marks more than these is stored at once: it has nothing to gain from company.
+	maxDraftedRows  = 64 << 10
+	maxDraftedFiles = 16
+)
 
-// settle takes the marked rows out of the table. A file is removed if nothing is left of it,
-// given a deletion vector if the table allows, and otherwise copied without those rows.
+// settle takes the marked rows out of the table. A file is removed if nothing is left of it, given a
+// deletion vector if the table allows or the change is left in drafts, and otherwise copied without those rows.
 func (m *Mutation) settle(ctx context.Context) error {
 	var masked []markedFile
 	var copied []int
-	live := m.table.Files.Rows()
-	for _, file := range m.marks.files() {
-		left := live[file.index] - file.rows
-		if left > 0 && m.masking != nil {
+	marked := m.marks.files()
+	drafts := m.MayDraft && m.areFew(marked) && m.data.DraftIfFew()
+	for _, file := range marked {
+		left := m.rowsLeft(file)
+		if left > 0 && (drafts || m.masking != nil) {
 			masked = append(masked, file)
 			continue
 		}
@@ -34,57 +39,94 @@ func (m *Mutation) settle(ctx context.Context) error {
 		}
 	}
 	m.done.Actions.Removes = Removals(m.done.RemovedFiles)
-	if err := m.mask(ctx, masked); err != nil {
+	mask := m.mask
+	if drafts {
+		mask = m.maskByDrafts
+	}
+	if err := mask(ctx, masked); err != nil {
 		return err
 	}
 	return m.copyUnmarked(ctx, copied)
 }
 
-// mask gives files deletion vectors with the marked rows and those that were deleted before.
+// rowsLeft is negative if the log lacks or understates the file's number of rows.
+func (m *Mutation) rowsLeft(file markedFile) int64 {
+	return m.table.Files.Adds[file.index].LiveRows() - file.rows
+}
+
+func (m *Mutation) areFew(marked []markedFile) bool {
+	var rows int64
+	for _, file := range marked {
+		if m.rowsLeft(file) < 0 {
+			return false
+		}
+		rows += file.rows
+	}
+	return len(marked) <= maxDraftedFiles && rows <= maxDraftedRows
+}
+
+// deletedRows returns, for each file, the marked rows and those that were deleted before.
+func (m *Mutation) deletedRows(ctx context.Context, files []markedFile) ([]*roaring64.Bitmap, error) {
+	sets := make([]*roaring64.Bitmap, len(files))
+	var next atomic.Int64
+	err := pipeline.Parallel(ctx, min(len(files), concurrentVectorReads), func(ctx context.Context, _ int) error {
+		for i := int(next.Add(1)) - 1; i < len(files); i = int(next.Add(1)) - 1 {
+			before, err := m.table.Table.ReadDeletionVector(ctx, m.table.Files.Adds[files[i].index].DeletionVector)
+			if err != nil {
+				return err
+			}
+			before.Or(m.marks.positions(files[i]))
+			sets[i] = before
+		}
+		return nil
+	})
+	return sets, err
+}
+
 func (m *Mutation) mask(ctx context.Context, files []markedFile) error {
 	if len(files) == 0 {
 		return nil
 	}
 	profile := m.masking.Profile
 	defer profile.Spent(time.Now())
-	table := m.table.Table
-	adds := m.table.Files.Adds
-	sets := make([]*roaring64.Bitmap, len(files))
-	var reading errgroup.Group
-	reading.SetLimit(concurrentVectorReads)
-	for i, file := range files {
-		reading.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			if sets[i], err = table.ReadDeletionVector(ctx, adds[file.index].DeletionVector); err == nil {
-				sets[i].Or(m.marks.positions(file))
-			}
-			return err
-		})
-	}
-	if err := reading.Wait(); err != nil {
+	sets, err := m.deletedRows(ctx, files)
+	if err != nil {
 		return err
 	}
-	vectors, err := table.WriteDeletionVectors(ctx, sets)
+	vectors, err := writeVectors(ctx, m.table.Table, sets, m.to.Track)
 	if err != nil {
 		return err
 	}
 	for i, file := range files {
-		m.done.replaceVector(adds[file.index], vectors[i])
+		m.replaceVector(file, vectors[i])
 		profile.AddRows(file.rows)
 	}
 	profile.Add("files", int64(len(files)))
-	at, err := vectors[0].Location(table.Root)
-	m.to.Track(at)
-	return err
+	return nil
 }
 
-func (m *Mutated) replaceVector(add *action.Add, replacement *action.DeletionVector) {
+func (m *Mutation) maskByDrafts(ctx context.Context, files []markedFile) error {
+	sets, err := m.deletedRows(ctx, files)
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		m.replaceVector(file, action.NewDraftVector(sets[i]))
+	}
+	return nil
+}
+
+func (m *Mutation) replaceVector(file markedFile, replacement *action.DeletionVector) {
+	add := m.table.Files.Adds[file.index]
 	records, _ := add.NumRecords()
-	m.Actions.Removes = append(m.Actions.Removes, add.Remove(true))
-	m.Actions.Adds = append(m.Actions.Adds, add.WithDeletionVector(replacement, records))
-	m.VectorsAdded++
+	m.done.Actions.Removes = append(m.done.Actions.Removes, add.Remove(true))
+	m.done.Actions.Adds = append(m.done.Actions.Adds, add.WithDeletionVector(replacement, records))
+	if m.masking == nil || add.HasDraft() {
+		return
+	}
+	m.done.VectorsAdded++
 	if add.DeletionVector != nil {
-		m.VectorsUpdated++
+		m.done.VectorsUpdated++
 	}
 }
 

@@ -65,20 +65,39 @@ func (p *partition) create() error {
 		folder, name = action.ChangeDataFolder+"/"+folder, "cdc-"
 	}
 	path := folder + name + uuid.NewString() + "." + w.layout.codec.String() + ".parquet"
-	at := w.table.Table.Root.Join(path)
-	if w.options.Track != nil {
-		w.options.Track(at)
-	}
-	object, err := w.table.Table.Store.Create(w.ctx, at)
+	add := &action.Add{Path: action.EncodePath(path), PartitionValues: p.values, DataChange: !w.options.Rearranges}
+	object, err := w.createObject(path, add)
 	if err != nil {
 		return err
 	}
-	add := &action.Add{Path: action.EncodePath(path), PartitionValues: p.values, DataChange: !w.options.Rearranges}
 	p.open = &file{add: add, object: object}
 	p.files = append(p.files, p.open)
 	p.open.parquet, err = parquet.NewWriter(object, w.layout.columns, parquet.WriterOptions{Codec: w.layout.codec})
 	return err
 }
+
+func (w *Writer) createObject(path string, add *action.Add) (objectstore.Writer, error) {
+	if w.drafts {
+		return draft{add}, nil
+	}
+	at := w.table.Table.Root.Join(path)
+	if w.options.Track != nil {
+		w.options.Track(at)
+	}
+	return w.table.Table.Store.Create(w.ctx, at)
+}
+
+// draft is an objectstore.Writer that keeps a file in its action.
+type draft struct{ add *action.Add }
+
+func (d draft) Write(p []byte) (int, error) {
+	d.add.Draft = append(d.add.Draft, p...)
+	return len(p), nil
+}
+
+func (draft) Commit() error { return nil }
+
+func (draft) Abort() {}
 
 // fitFolder leaves out the innermost folders with which a file's key would be too long.
 // Only the log decides a file's partition.

@@ -46,8 +46,6 @@ func (c *Consumer) PushFrom(batch *vector.Batch, files []int64, rows []int32) er
 	if !c.writer.hasZoneless() {
 		return c.Push(batch)
 	}
-	defer func(usual origin) { c.origin = usual }(c.origin)
-	table := c.writer.table
 	var run vector.Batch
 	for from := 0; from < batch.Rows; from += run.Rows {
 		file, to := files[rows[from]], from+1
@@ -55,10 +53,16 @@ func (c *Consumer) PushFrom(batch *vector.Batch, files []int64, rows []int32) er
 			to++
 		}
 		run.Slice(batch, from, to)
-		c.origin = originOf(table, table.Files.Adds[file])
-		if err := c.Push(&run); err != nil {
+		if err := c.PushOf(&run, c.writer.table.Files.Adds[file]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// PushOf is Push for rows of one file.
+func (c *Consumer) PushOf(batch *vector.Batch, file *action.Add) error {
+	defer func(usual origin) { c.origin = usual }(c.origin)
+	c.origin = originOf(c.writer.table, file)
+	return c.Push(batch)
 }

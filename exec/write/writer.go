@@ -30,6 +30,8 @@ const (
 	defaultFileSize = 128 << 20
 	// streamFromBytes is how much a lane holds before it is worth an encoder.
 	streamFromBytes = 1 << 20
+	// draftBytes is the most that is left in drafts, which are encoded a second time when they are stored.
+	draftBytes = 256 << 10
 	// bytesPerOpenFile is what a streaming partition is assumed to cost in upload buffers and encoders.
 	bytesPerOpenFile = 64 << 20
 	maxOpenFiles     = 64
@@ -68,6 +70,8 @@ type Writer struct {
 
 	rows        atomic.Int64
 	hasZoneless func() bool
+	// drafts says that Close leaves the files in memory.
+	drafts bool
 
 	mu         sync.Mutex
 	partitions []*partition
@@ -94,10 +98,8 @@ func (w *Writer) NewConsumer(*pipeline.Worker) (pipeline.Consumer, error) { retu
 // Rows is the number of rows pushed so far.
 func (w *Writer) Rows() int64 { return w.rows.Load() }
 
-// TakeHeld returns all the rows instead of writing them, if they are few and no
-// file was begun. Otherwise it returns nil, and Close is still needed.
-func (w *Writer) TakeHeld() *vector.Batch {
-	var held []*vector.Batch
+// allHeld returns the rows if no file was begun and they are within a size.
+func (w *Writer) allHeld(limit int) (held []*vector.Batch, ok bool) {
 	rows, bytes := 0, 0
 	for _, p := range w.partitions {
 		for _, batch := range p.held {
@@ -106,13 +108,26 @@ func (w *Writer) TakeHeld() *vector.Batch {
 			bytes += batch.Bytes()
 		}
 	}
-	if rows == 0 || int64(rows) != w.Rows() || bytes > streamFromBytes {
+	return held, int64(rows) == w.Rows() && bytes <= limit
+}
+
+// TakeHeld returns all the rows instead of writing them, if they are few and no
+// file was begun. Otherwise it returns nil, and Close is still needed.
+func (w *Writer) TakeHeld() *vector.Batch {
+	held, ok := w.allHeld(streamFromBytes)
+	if !ok || len(held) == 0 {
 		return nil
 	}
 	for _, batch := range held[1:] {
 		held[0].Append(batch)
 	}
 	return held[0]
+}
+
+// DraftIfFew makes Close return drafts if the rows are few, and reports whether it will. Every consumer must have finished.
+func (w *Writer) DraftIfFew() bool {
+	_, w.drafts = w.allHeld(draftBytes)
+	return w.drafts
 }
 
 // Close finishes the files, once every consumer has finished, and returns their actions.
@@ -141,10 +156,13 @@ func (w *Writer) Close() ([]*action.Add, error) {
 // finishers is how many partitions Close writes at once. Those that were spilled may be large.
 func (w *Writer) finishers() int {
 	if w.spilled.Size() > 0 {
-		return min(openFiles(w.options.Memory), concurrentUploads)
+		return Concurrency(w.options.Memory)
 	}
 	return concurrentUploads
 }
+
+// Concurrency is how many large files are worth writing at once.
+func Concurrency(pool *memory.Pool) int { return min(openFiles(pool), concurrentUploads) }
 
 // openFiles is how many files may be written at once, within a quarter of the memory.
 func openFiles(pool *memory.Pool) int {
@@ -193,21 +211,13 @@ func (w *Writer) mayStream(p *partition) bool {
 	return p.streams
 }
 
-// Batches writes rows that are in memory.
-func Batches(ctx context.Context, table *delta.Snapshot, batches []*vector.Batch, options Options) ([]*action.Add, error) {
-	w, err := New(ctx, table, options)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Abort()
+// PushAll writes rows that are in memory.
+func (w *Writer) PushAll(batches []*vector.Batch) error {
 	consumer := w.Consumer()
 	for _, batch := range batches {
 		if err := consumer.Push(batch); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := consumer.Finish(); err != nil {
-		return nil, err
-	}
-	return w.Close()
+	return consumer.Finish()
 }

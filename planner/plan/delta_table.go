@@ -138,9 +138,12 @@ func (t *DeltaTable) Size(file int) int64 { return t.Snapshot.Files.Adds[file].S
 func (t *DeltaTable) File(file int) (DataFile, error) {
 	add, home := t.Snapshot.Files.Adds[file], t.Snapshot.Table
 	location, err := home.Root.Resolve(add.Path)
-	f := DataFile{
-		Object:  parquet.NewObject(home.Store, location, add.Size),
-		Version: fmt.Sprint(t.Snapshot.Metadata.ID, add.ModificationTime),
+	var f DataFile
+	if add.Draft != nil {
+		f.Object = parquet.InMemory(location, add.Draft)
+	} else {
+		f.Object = parquet.NewObject(home.Store, location, add.Size)
+		f.Version = fmt.Sprint(t.Snapshot.Metadata.ID, add.ModificationTime)
 	}
 	if add.DeletionVector != nil {
 		f.Deleted = func(ctx context.Context) (*roaring64.Bitmap, error) {

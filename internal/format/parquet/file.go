@@ -1,9 +1,11 @@
 package parquet
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -42,7 +44,7 @@ type Object struct {
 	// Traffic may be nil.
 	Traffic *Traffic
 
-	location Location
+	location fmt.Stringer
 	read     func(ctx context.Context, p []byte, offset int64) error
 	cacheKey func() (string, error)
 }
@@ -54,6 +56,14 @@ func NewObject[L Location](store Store[L], at L, size int64) Object {
 		read:     func(ctx context.Context, p []byte, offset int64) error { return store.ReadAt(ctx, at, p, offset) },
 		cacheKey: func() (string, error) { return store.CacheKey(at) },
 	}
+}
+
+// InMemory describes a file that is not in a store. Errors call it by the name.
+func InMemory(name fmt.Stringer, content []byte) Object {
+	return Object{Size: int64(len(content)), location: name, read: func(_ context.Context, p []byte, offset int64) error {
+		_, err := bytes.NewReader(content).ReadAt(p, offset)
+		return err
+	}}
 }
 
 // File is an open Parquet file. It holds no resource, and is safe for concurrent use.
