@@ -23,7 +23,7 @@ def pgbench(dsn: str, *options: str, script: str = "") -> str:
     """Returns what it printed. It passes over some errors, but none is passed over here."""
     command = [str(postgres_programs() / "pgbench"), *options, *(["--file=-"] if script else []), dsn]
     finished = subprocess.run(
-        command, input=script, env=isolated_environment(), text=True, capture_output=True, timeout=600
+        command, input=script + "\n", env=isolated_environment(), text=True, capture_output=True, timeout=600
     )
     if finished.returncode != 0 or "error" in finished.stderr.lower():
         raise psycopg.Error(finished.stderr)
