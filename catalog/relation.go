@@ -47,6 +47,9 @@ type Relation struct {
 	TableID string `json:"tableId,omitempty"`
 	// CloneOf is the TableID of the table whose files a shallow clone reads.
 	CloneOf string `json:"cloneOf,omitempty"`
+	// Indexes repeats the names of the indexes in the table's log. They share the schema's
+	// namespace, and this finds and lists them without opening any log.
+	Indexes []string `json:"indexes,omitempty"`
 
 	// Revision is empty for a discovered table that has no entry.
 	Revision string `json:"revision"`

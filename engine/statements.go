@@ -35,7 +35,7 @@ func allKinds() []kind {
 
 		defines(ddl.BindCreateView),
 		defines(ddl.BindCreateSchema),
-		replayableIf(defines(ddl.BindCreateIndex), func(*sql.CreateIndex) bool { return false }),
+		defines(ddl.BindCreateIndex),
 		defines(ddl.BindAlter),
 		defines(ddl.BindComment),
 		defines(ddl.BindDrop),

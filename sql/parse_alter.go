@@ -6,16 +6,19 @@ import (
 )
 
 // missingAlterations begin the actions of ALTER TABLE that deltasql lacks.
-var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset sync validate")
+var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset sync")
 
 func (p *parser) alter(pos Pos) Statement {
 	p.advance()
-	if !p.atAny("table", "view") {
+	if !p.atAny("table", "view", "index") {
 		return p.refuseObject(pos, "ALTER")
 	}
 	s := &AlterTable{Pos: pos, Kind: objectKinds[p.advance().word], IfExists: p.ifExists(), Name: p.relation()}
 	if s.Kind == ViewObject && !p.at("rename", "to") && !p.at("set", "schema") {
 		p.unsupported("ALTER VIEW without RENAME TO or SET SCHEMA")
+	}
+	if s.Kind == IndexObject && !p.at("rename", "to") {
+		p.unsupported("ALTER INDEX without RENAME TO")
 	}
 	s.Actions = slices.Concat(list(p, p.alterActions)...)
 	return s
@@ -29,9 +32,10 @@ func (p *parser) alterActions() []AlterAction {
 		return p.addActions()
 	case p.accept("drop"):
 		return p.dropActions(pos)
+	case p.accept("alter", "constraint"):
+		return []AlterAction{p.alterConstraint(pos)}
 	case p.atAny("alter", "change"):
 		verb := p.advance().word
-		p.refuse("constraint")
 		p.accept("column")
 		column := p.name()
 		if verb == "change" && p.atRedefinition() {
@@ -46,8 +50,12 @@ func (p *parser) alterWholeTable(pos Pos) AlterAction {
 	switch {
 	case p.accept("rename", "to"):
 		return &RenameTo{Pos: pos, To: p.tableName()}
-	case p.at("rename", "constraint"):
-		p.unsupported("RENAME CONSTRAINT")
+	case p.accept("rename", "constraint"):
+		name := p.ident()
+		p.expect("to")
+		return &RenameConstraint{Pos: pos, Name: name, To: p.ident()}
+	case p.accept("validate", "constraint"):
+		return &ValidateConstraint{Pos: pos, Name: p.ident()}
 	case p.accept("rename"):
 		p.accept("column")
 		column := p.name()
@@ -115,24 +123,32 @@ func (p *parser) placement() Placement {
 }
 
 func (p *parser) dropActions(pos Pos) []AlterAction {
-	defer p.acceptAny("cascade", "restrict")
 	if p.accept("constraint") {
-		return []AlterAction{&DropConstraint{Pos: pos, IfExists: p.ifExists(), Name: p.ident()}}
+		return []AlterAction{&DropConstraint{Pos: pos, IfExists: p.ifExists(), Name: p.ident(), Cascade: p.cascade()}}
 	}
 	if p.at("partition", "(") || p.at("feature") && p.isName(p.peek(1)) {
 		p.unsupported("ALTER TABLE … DROP " + strings.ToUpper(p.token.word))
 	}
 	several := p.acceptAny("column", "columns") == "columns"
 	ifExists := p.ifExists()
-	drop := func() AlterAction { return &DropColumn{Pos: p.pos(), Column: p.name(), IfExists: ifExists} }
+	var columns []Name
 	switch {
 	case p.at("("):
-		return parenList(p, drop)
+		columns = parenList(p, p.name)
 	case several:
-		return list(p, drop)
+		columns = list(p, p.name)
+	default:
+		columns = []Name{p.name()}
 	}
-	return []AlterAction{drop()}
+	cascade := p.cascade()
+	actions := make([]AlterAction, len(columns))
+	for i, column := range columns {
+		actions[i] = &DropColumn{Pos: column[0].Pos, Column: column, IfExists: ifExists, Cascade: cascade}
+	}
+	return actions
 }
+
+func (p *parser) cascade() bool { return p.acceptAny("cascade", "restrict") == "cascade" }
 
 // atRedefinition tells a column's new name from the keyword of an alteration.
 func (p *parser) atRedefinition() bool {

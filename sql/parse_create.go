@@ -99,8 +99,8 @@ func (p *parser) tableElements(s *CreateTable) {
 // likeOptions are the words of INCLUDING and EXCLUDING. Those without a part name what no Delta table has.
 var likeOptions = map[string]LikeParts{
 	"comments": LikeComments, "constraints": LikeConstraints, "defaults": LikeDefaults, "generated": LikeGenerated,
-	"identity": LikeIdentity, "all": LikeComments | LikeConstraints | LikeDefaults | LikeGenerated | LikeIdentity,
-	"compression": 0, "indexes": 0, "statistics": 0, "storage": 0,
+	"identity": LikeIdentity, "all": LikeComments | LikeConstraints | LikeDefaults | LikeGenerated | LikeIdentity | LikeIndexes,
+	"indexes": LikeIndexes, "compression": 0, "statistics": 0, "storage": 0,
 }
 
 func (p *parser) likeTable(columnsBefore int) LikeTable {
@@ -229,56 +229,6 @@ func (p *parser) createSchema(pos Pos) Statement {
 	return s
 }
 
-func (p *parser) createIndex(pos Pos) Statement {
-	s := &CreateIndex{Pos: pos, Unique: p.accept("unique")}
-	p.expect("index")
-	p.accept("concurrently")
-	s.IfNotExists = p.ifNotExists()
-	if !p.at("on") {
-		s.Name = p.ident()
-	}
-	p.expect("on")
-	s.Table = p.relation()
-	if p.accept("using") {
-		p.label()
-	}
-	s.Keys = parenList(p, p.indexKey)
-	p.indexParameters()
-	p.exprAfter("where")
-	return s
-}
-
-// indexKey keeps the expression alone: no index is built, so its operator class
-// and order mean nothing.
-func (p *parser) indexKey() Expr {
-	key := p.expr()
-	if p.isName(p.token) && !p.at("nulls") {
-		p.name()
-	}
-	p.acceptAny("asc", "desc")
-	if p.accept("nulls") {
-		p.expectAny("first", "last")
-	}
-	return key
-}
-
-func (p *parser) indexParameters() {
-	if p.accept("include") {
-		parenList(p, p.ident)
-	}
-	p.nullsDistinct()
-	if p.accept("with") {
-		parenList(p, p.option)
-	}
-}
-
-func (p *parser) nullsDistinct() {
-	if p.accept("nulls") {
-		p.accept("not")
-		p.expect("distinct")
-	}
-}
-
 func (p *parser) createSecret(s *CreateSecret) Statement {
 	s.IfNotExists = p.ifNotExistsUnless(s.OrReplace)
 	if !p.at("(") {
@@ -315,7 +265,7 @@ func (p *parser) drop(pos Pos) Statement {
 	p.advance()
 	p.accept("concurrently")
 	s := &Drop{Pos: pos, Kind: kind, IfExists: p.ifExists(), Names: list(p, p.tableName)}
-	s.Cascade = p.acceptAny("cascade", "restrict") == "cascade"
+	s.Cascade = p.cascade()
 	s.Purge = kind == TableObject && p.accept("purge")
 	return s
 }
@@ -331,7 +281,12 @@ func (p *parser) comment(pos Pos) Statement {
 			return nil
 		}
 		s.Kind, s.Name, s.Column = ColumnObject, p.toTableName(name[:len(name)-1]), name.Last()
-	case p.acceptAny("table", "view", "schema") != "":
+	case p.accept("constraint"):
+		s.Kind = ConstraintObject
+		s.Constraint = p.ident()
+		p.expect("on")
+		s.Name = p.tableName()
+	case p.acceptAny("table", "view", "schema", "index") != "":
 		s.Name = p.tableName()
 	default:
 		return p.refuseObject(pos, "COMMENT ON")

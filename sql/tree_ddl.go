@@ -50,6 +50,7 @@ const (
 	LikeDefaults
 	LikeGenerated
 	LikeIdentity
+	LikeIndexes
 )
 
 // ColumnDef declares a column. SERIAL is an integer with an Identity.
@@ -67,29 +68,6 @@ type ColumnDef struct {
 type Identity struct {
 	Always      bool
 	Start, Step int64
-}
-
-// ConstraintKind is the kind of a constraint.
-type ConstraintKind uint8
-
-// The kinds of constraint.
-const (
-	CheckConstraint ConstraintKind = iota
-	PrimaryKeyConstraint
-	UniqueConstraint
-	ForeignKeyConstraint
-)
-
-// Constraint is a CHECK or a key.
-type Constraint struct {
-	Pos
-	Name Ident
-	Kind ConstraintKind
-	// Columns holds a key's columns, or the column that a CHECK stands beside.
-	Columns []Ident
-	Check   *SourceExpr
-	// IfColumnAdded is set beside ADD COLUMN IF NOT EXISTS, the action before it.
-	IfColumnAdded bool
 }
 
 // CreateView is CREATE VIEW.
@@ -112,25 +90,17 @@ type CreateSchema struct {
 	Comment     string
 }
 
-// CreateIndex is CREATE INDEX.
-type CreateIndex struct {
-	Pos
-	Name                Ident
-	Table               TableName
-	Unique, IfNotExists bool
-	Keys                []Expr
-}
-
 // ObjectKind is the kind of thing that DROP, ALTER or COMMENT names.
 type ObjectKind string
 
 // The kinds of object, spelled as in a command tag.
 const (
-	TableObject  ObjectKind = "TABLE"
-	ViewObject   ObjectKind = "VIEW"
-	SchemaObject ObjectKind = "SCHEMA"
-	IndexObject  ObjectKind = "INDEX"
-	ColumnObject ObjectKind = "COLUMN"
+	TableObject      ObjectKind = "TABLE"
+	ViewObject       ObjectKind = "VIEW"
+	SchemaObject     ObjectKind = "SCHEMA"
+	IndexObject      ObjectKind = "INDEX"
+	ColumnObject     ObjectKind = "COLUMN"
+	ConstraintObject ObjectKind = "CONSTRAINT"
 )
 
 // Drop drops tables, views, schemas or indexes. A schema's name is in Name.
@@ -144,13 +114,14 @@ type Drop struct {
 // Comment is COMMENT ON. Text is empty for IS NULL.
 type Comment struct {
 	Pos
-	Kind   ObjectKind
-	Name   TableName
-	Column Ident
-	Text   string
+	Kind ObjectKind
+	Name TableName
+	// Column or Constraint is the part of the table that is meant.
+	Column, Constraint Ident
+	Text               string
 }
 
-// AlterTable is ALTER TABLE, or ALTER VIEW with a [RenameTo] or [SetSchema].
+// AlterTable is ALTER TABLE, ALTER VIEW with a [RenameTo] or [SetSchema], or ALTER INDEX with a [RenameTo].
 type AlterTable struct {
 	Pos
 	Kind     ObjectKind
@@ -184,8 +155,8 @@ type AddColumn struct {
 // DropColumn drops a column.
 type DropColumn struct {
 	Pos
-	Column   Name
-	IfExists bool
+	Column            Name
+	IfExists, Cascade bool
 }
 
 // RenameColumn renames a column.
@@ -237,13 +208,6 @@ type MoveColumn struct {
 	Placement Placement
 }
 
-// DropConstraint drops a constraint.
-type DropConstraint struct {
-	Pos
-	Name     Ident
-	IfExists bool
-}
-
 // SetProperties is SET TBLPROPERTIES.
 type SetProperties struct {
 	Pos
@@ -278,7 +242,6 @@ type SetClusterBy struct {
 func (*CreateTable) isStatement()  {}
 func (*CreateView) isStatement()   {}
 func (*CreateSchema) isStatement() {}
-func (*CreateIndex) isStatement()  {}
 func (*Drop) isStatement()         {}
 func (*Comment) isStatement()      {}
 func (*AlterTable) isStatement()   {}
@@ -292,8 +255,6 @@ func (*SetColumnDefault) isAlterAction() {}
 func (*SetColumnComment) isAlterAction() {}
 func (*SyncIdentity) isAlterAction()     {}
 func (*MoveColumn) isAlterAction()       {}
-func (*Constraint) isAlterAction()       {}
-func (*DropConstraint) isAlterAction()   {}
 func (*SetProperties) isAlterAction()    {}
 func (*UnsetProperties) isAlterAction()  {}
 func (*RenameTo) isAlterAction()         {}

@@ -1,7 +1,9 @@
 package tabledef
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -56,10 +58,24 @@ type Index struct {
 type IndexPart struct {
 	Column     string `json:"column,omitempty"`
 	Expression string `json:"expression,omitempty"`
+	// Function is set if the expression is a call of it.
+	Function string `json:"function,omitempty"`
 	// Class, Descending and NullsFirst only describe it.
 	Class      string `json:"class,omitempty"`
 	Descending bool   `json:"descending,omitempty"`
 	NullsFirst bool   `json:"nullsFirst,omitempty"`
+}
+
+// IndexMethods are the methods that an index may name. The first is the default.
+var IndexMethods = []string{"btree", "hash", "gist", "gin", "spgist", "brin"}
+
+// ColumnLabels names an index's own columns, as PostgreSQL does: an expression goes by its function.
+func (x Index) ColumnLabels() []string {
+	var labels []string
+	for _, part := range x.Parts {
+		labels = append(labels, cmp.Or(part.Column, part.Function, "expr"))
+	}
+	return append(labels, x.Include...)
 }
 
 // IsUnique reports whether the index is declared to have no duplicates, enforced or not.
@@ -167,10 +183,39 @@ func (p Properties) Keys() (Keys, error) {
 	if text == "" {
 		return keys, nil
 	}
-	if err := json.Unmarshal([]byte(text), &keys); err != nil {
-		return Keys{}, sqlerr.New(sqlerr.DataCorrupted, "table property %s is damaged: %v", PropKeys, err)
+	if err := cmp.Or(json.Unmarshal([]byte(text), &keys), keys.check()); err != nil {
+		return Keys{}, sqlerr.New(sqlerr.DataCorrupted, "table property %s is damaged: %v", PropKeys, err).
+			WithHint("Remove it with UNSET TBLPROPERTIES, and add the keys again.")
 	}
 	return keys, nil
+}
+
+// check finds what no statement could have stored.
+func (k *Keys) check() error {
+	for _, x := range k.Indexes {
+		known := slices.Contains([]IndexKind{PrimaryKey, UniqueConstraint, UniqueIndex, PlainIndex}, x.Kind)
+		if !known || x.Name == "" || len(x.Parts) == 0 {
+			return fmt.Errorf("index %q is malformed", x.Name)
+		}
+	}
+	actions := []ReferentialAction{NoAction, Restrict, Cascade, SetNull, SetDefault}
+	for _, f := range k.Foreign {
+		known := slices.Contains(actions, f.OnUpdate) && slices.Contains(actions, f.OnDelete)
+		if !known || f.Name == "" || len(f.Columns) == 0 || len(f.Columns) != len(f.ParentColumns) {
+			return fmt.Errorf("foreign key %q is malformed", f.Name)
+		}
+	}
+	return nil
+}
+
+// IndexNames lists the table's indexes, and none if the property is damaged.
+func (p Properties) IndexNames() []string {
+	keys, _ := p.Keys()
+	var names []string
+	for _, x := range keys.Indexes {
+		names = append(names, x.Name)
+	}
+	return names
 }
 
 // SetKeys stores the table's keys.
@@ -182,4 +227,28 @@ func (p Properties) SetKeys(keys Keys) {
 	// Strings and booleans always marshal.
 	text, _ := json.Marshal(keys)
 	p[PropKeys] = string(text)
+}
+
+// RenameColumns replaces each mention of one of the table's own columns, except in expressions.
+func (k Keys) RenameColumns(renamed func(string) string) {
+	var lists [][]string
+	for _, x := range k.Indexes {
+		for i, part := range x.Parts {
+			if part.Column != "" {
+				x.Parts[i].Column = renamed(part.Column)
+			}
+		}
+		lists = append(lists, x.Include)
+	}
+	for _, f := range k.Foreign {
+		lists = append(lists, f.Columns, f.OnDeleteColumns)
+		if f.RefersToItself() {
+			lists = append(lists, f.ParentColumns)
+		}
+	}
+	for _, names := range lists {
+		for i, name := range names {
+			names[i] = renamed(name)
+		}
+	}
 }

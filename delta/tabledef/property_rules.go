@@ -129,6 +129,10 @@ func (p Properties) Set(key, value string) error {
 
 // Unset removes a property that a user named, and reports whether it was set.
 func (p Properties) Unset(key string) (bool, error) {
+	if _, damage := p.Keys(); damage != nil && key == PropKeys {
+		delete(p, key)
+		return true, nil
+	}
 	canonical, _, err := settable(key)
 	if err != nil && !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 		return false, err
@@ -152,6 +156,9 @@ func settable(key string) (string, valueRule, error) {
 	lower := strings.ToLower(key)
 	same := func(known string) bool { return strings.EqualFold(known, key) }
 	switch {
+	case lower == PropKeys:
+		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s cannot be changed directly", key).
+			WithHint("Use ADD CONSTRAINT, DROP CONSTRAINT, CREATE INDEX or DROP INDEX.")
 	case !strings.HasPrefix(lower, "delta."):
 		return key, anyValue, nil
 	case strings.HasPrefix(lower, propFeaturePrefix):

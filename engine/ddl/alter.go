@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,9 +33,14 @@ type alteration struct {
 	defaults []string
 	// skippedColumn says that the latest ADD COLUMN IF NOT EXISTS found its column there.
 	skippedColumn bool
+	// unproven names the constraints and unique indexes that the existing rows must be shown to meet.
+	unproven []string
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
+	if s.Kind == sql.IndexObject {
+		return d.alterIndex(ctx, s)
+	}
 	relation, err := d.findToChange(ctx, s.Name, s.IfExists)
 	if relation == nil || err != nil {
 		return err
@@ -58,6 +62,18 @@ func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
 }
 
 func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...sql.AlterAction) error {
+	return d.changeTable(ctx, name, func(a *alteration) error {
+		for _, action := range actions {
+			if err := a.apply(ctx, action); err != nil {
+				return sqlerr.From(err).At(action.Position())
+			}
+		}
+		return nil
+	})
+}
+
+// changeTable stages what an edit does to a table's definition.
+func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(*alteration) error) error {
 	table, err := d.Txn.ForWrite(ctx, name)
 	if err != nil {
 		return err
@@ -66,15 +82,25 @@ func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...
 		return err
 	}
 	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
-	for _, action := range actions {
-		if err := a.apply(ctx, action); err != nil {
-			return sqlerr.From(err).At(action.Position())
-		}
+	if err := edit(a); err != nil {
+		return err
 	}
-	if err := a.settle(); err != nil || a.actions.Empty() {
+	if err := a.settle(); err != nil {
+		return err
+	}
+	if a.actions.Empty() {
+		return a.proveConstraints(ctx)
+	}
+	if err := a.checkKeysFit(); err != nil {
 		return err
 	}
 	if err := a.stage(ctx, name); err != nil {
+		return err
+	}
+	if err := a.proveConstraints(ctx); err != nil {
+		return err
+	}
+	if err := d.Txn.RepeatIndexNames(ctx, table, a.definition.Properties.IndexNames()); err != nil {
 		return err
 	}
 	return d.repeatComment(ctx, table, a.definition.Description)
@@ -147,20 +173,21 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 	case *sql.AddColumn:
 		return a.addColumn(action)
 	case *sql.DropColumn:
-		return a.dropColumn(action)
+		return a.dropColumn(ctx, action)
 	case *sql.RenameColumn:
 		return a.renameColumn(action)
 	case *sql.Constraint:
-		if action.IfColumnAdded && a.skippedColumn {
-			return nil
-		}
-		name, err := a.addConstraint(&a.definition, a.table.Name.Name, action)
-		a.describe("ADD CONSTRAINT", map[string]string{"name": name, "expr": a.definition.Properties[tabledef.PropConstraintPrefix+name]})
-		return err
+		return a.addConstraint(ctx, action)
 	case *sql.SyncIdentity:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.syncIdentity(ctx, ref.field()) })
 	case *sql.DropConstraint:
-		return a.dropConstraint(action)
+		return a.dropConstraint(ctx, action)
+	case *sql.RenameConstraint:
+		return a.renameConstraint(ctx, action)
+	case *sql.AlterConstraint:
+		return a.alterConstraint(ctx, action)
+	case *sql.ValidateConstraint:
+		return a.validateConstraint(action)
 	case *sql.SetProperties:
 		return a.setProperties(action.Properties)
 	case *sql.UnsetProperties:
@@ -174,35 +201,6 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 		return nil
 	}
 	return a.applyToColumn(action)
-}
-
-func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
-	name := constraintNamed(a.definition.Properties.Constraints(), action.Name.Name)
-	condition, exists := a.definition.Properties[tabledef.PropConstraintPrefix+name]
-	switch {
-	case !exists && action.IfExists:
-		a.Notice("constraint %q of relation %q does not exist, skipping", name, a.table.Name.Name)
-		return nil
-	case !exists:
-		return sqlerr.New(sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, a.table.Name.Name).
-			WithHint("Only CHECK constraints are kept. Use IF EXISTS for a primary, unique or foreign key.")
-	}
-	delete(a.definition.Properties, tabledef.PropConstraintPrefix+name)
-	a.describe("DROP CONSTRAINT", map[string]string{"name": name, "expr": condition, "existed": "true"})
-	return nil
-}
-
-// constraintNamed returns a constraint's name as it is stored. Other engines keep its case.
-func constraintNamed(constraints map[string]string, name string) string {
-	if _, exact := constraints[name]; exact {
-		return name
-	}
-	for _, stored := range slices.Sorted(maps.Keys(constraints)) {
-		if strings.EqualFold(stored, name) {
-			return stored
-		}
-	}
-	return name
 }
 
 // setProperties settles at once, since column mapping must record each column's name before an action changes it.

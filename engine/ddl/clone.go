@@ -43,6 +43,9 @@ func (c *creation) clone(ctx context.Context) (delta.Transaction, error) {
 	// The clone numbers its rows afresh, so it must not see the IDs that are stored in the files.
 	delete(definition.Properties, tabledef.PropRowIDColumn)
 	delete(definition.Properties, tabledef.PropRowCommitVersionColumn)
+	if err := c.cloneKeys(ctx, &definition); err != nil {
+		return delta.Transaction{}, err
+	}
 	if err := c.setProperties(&definition, c.Properties); err != nil {
 		return delta.Transaction{}, err
 	}

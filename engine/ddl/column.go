@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -133,7 +134,7 @@ func (a *alteration) needMapping(doing string) error {
 		WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'name'). Readers then need Delta reader version 2.", tabledef.PropColumnMapping)
 }
 
-func (a *alteration) dropColumn(action *sql.DropColumn) error {
+func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) error {
 	ref, err := a.findMember(action.Column)
 	if action.IfExists && sqlerr.Is(err, sqlerr.UndefinedColumn) {
 		a.Notice("%s, skipping", err.Error())
@@ -143,6 +144,9 @@ func (a *alteration) dropColumn(action *sql.DropColumn) error {
 		return err
 	}
 	if err := a.needMapping("dropping"); err != nil {
+		return err
+	}
+	if err := a.dropKeysOn(ctx, action); err != nil {
 		return err
 	}
 	*ref.siblings = slices.Delete(*ref.siblings, ref.index, ref.index+1)
@@ -163,6 +167,9 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 		return a.duplicateColumn(action.To)
 	}
 	if err := a.needMapping("renaming"); err != nil {
+		return err
+	}
+	if err := a.renameInKeys(action); err != nil {
 		return err
 	}
 	ref.field().Name = action.To.Text

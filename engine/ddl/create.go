@@ -30,7 +30,9 @@ type creation struct {
 	table *txn.Table
 	// cloneOf is the ID of the table whose files a clone reads.
 	cloneOf string
-	rows    int64
+	// copiedIndexes are those of the tables that it is LIKE, or a clone of.
+	copiedIndexes []tabledef.Index
+	rows          int64
 }
 
 // BindCreateTable binds CREATE TABLE. Only its query is bound before it runs.
@@ -72,6 +74,9 @@ func (c *creation) locate(ctx context.Context) (proceed bool, err error) {
 	}
 	if c.place, err = c.placeOf(ctx, c.Name, c.Temporary); err != nil {
 		return false, err
+	}
+	if c.place.isIndex && c.place.existing == nil {
+		return false, c.alreadyExists(c.Name.Name, c.IfNotExists)
 	}
 	if proceed, err = c.mayProceed(c.place.existing != nil); !proceed {
 		return false, err
@@ -250,6 +255,9 @@ func (c *creation) adopt(ctx context.Context) error {
 	} else if err := c.applyClauses(&stated); err != nil {
 		return err
 	}
+	if err := c.checkAdoptedKeys(stated.Properties, snapshot); err != nil {
+		return err
+	}
 	if differing := firstDifference(stated, snapshot.Definition()); differing != "" {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "the table at %q has other %s than the statement gives", c.table.Location, differing).
 			WithHint("Give only the name and LOCATION, or use CREATE OR REPLACE to overwrite the table.")
@@ -272,7 +280,7 @@ func firstDifference(stated, actual tabledef.Definition) string {
 		return "clustering columns"
 	}
 	for key, value := range stated.Properties {
-		if actual.Properties[key] != value {
+		if actual.Properties[key] != value && key != tabledef.PropKeys {
 			return "properties or constraints"
 		}
 	}
@@ -289,9 +297,10 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 	if c.cloneOf != "" {
 		after.CloneOf = c.cloneOf
 	}
+	after.Indexes = metadata.Configuration.IndexNames()
 	if before == nil {
 		after.Owner = c.Txn.Principal().User
-	} else if after == *before || before.Revision == "" && c.cloneOf == "" {
+	} else if keepsEntry(before, after, c.cloneOf != "") {
 		return c.repeatComment(ctx, c.table, metadata.Description)
 	}
 	after.Comment = metadata.Description
@@ -302,6 +311,12 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 		c.Txn.DropOnCommit(after.Name.Name)
 	}
 	return nil
+}
+
+// keepsEntry reports whether replacing a table leaves the catalog nothing new to know.
+func keepsEntry(before *catalog.Relation, after catalog.Relation, cloned bool) bool {
+	sameTable := after.TableID == before.TableID && after.CloneOf == before.CloneOf
+	return slices.Equal(after.Indexes, before.Indexes) && (sameTable || before.Revision == "" && !cloned)
 }
 
 // noteProtocol tells of a protocol that older readers cannot open.

@@ -31,7 +31,7 @@ func BindCreateIndex(env *command.Env, s *sql.CreateIndex) *command.Command {
 	return tagged("CREATE INDEX", s, definer{env}.createIndex)
 }
 
-// BindAlter binds ALTER TABLE and ALTER VIEW.
+// BindAlter binds ALTER TABLE, ALTER VIEW and ALTER INDEX.
 func BindAlter(env *command.Env, s *sql.AlterTable) *command.Command {
 	return tagged("ALTER "+string(s.Kind), s, definer{env}.alter)
 }
@@ -57,20 +57,14 @@ func tagged[S sql.Statement](tag string, statement S, run func(context.Context, 
 
 type definer struct{ *command.Env }
 
-func (d definer) createIndex(ctx context.Context, s *sql.CreateIndex) error {
-	if _, err := d.Txn.ForAppend(ctx, s.Table); err != nil {
-		return err
-	}
-	d.Warn("no index is built, and uniqueness is not enforced: Delta tables have no indexes; see CLUSTER BY")
-	return nil
-}
-
 // place is where a relation is to be created, and what is there already.
 type place struct {
 	name catalog.Name
 	// schema is nil for a temporary relation and for a path.
 	schema   *catalog.Schema
 	existing *catalog.Relation
+	// isIndex says that an index has the name.
+	isIndex bool
 }
 
 // createsTemporaries reports whether search_path begins with the temporary schema.
@@ -98,8 +92,12 @@ func (d definer) placeOf(ctx context.Context, name sql.TableName, temporary bool
 	if err := d.Txn.CheckMayChangeSchema(ctx, name.Schema); err != nil {
 		return p, err
 	}
-	var err error
 	p.name = catalog.Name{Schema: name.Schema, Name: name.Name}
+	indexed, err := d.tableWithIndex(ctx, p.name)
+	if err != nil {
+		return p, err
+	}
+	p.isIndex = indexed != nil
 	p.existing, err = d.Txn.Find(ctx, d.Txn.Principal(), name)
 	return p, err
 }

@@ -28,6 +28,9 @@ func (c *creation) definition(ctx context.Context) (definition tabledef.Definiti
 	if err := c.applyClauses(&definition); err != nil {
 		return definition, err
 	}
+	if err := c.addKeys(ctx, &definition); err != nil {
+		return definition, err
+	}
 	c.noteAwkwardNames(c.table, nil, definition)
 	return definition, nil
 }
@@ -53,7 +56,10 @@ func (c *creation) applyClauses(definition *tabledef.Definition) error {
 		definition.Description = c.Comment
 	}
 	for _, constraint := range c.Constraints {
-		if _, err := c.addConstraint(definition, c.table.Name.Name, constraint); err != nil {
+		if constraint.Kind != sql.CheckConstraint {
+			continue
+		}
+		if _, err := c.addCheck(definition, c.table.Name.Name, constraint); err != nil {
 			return err
 		}
 	}

@@ -25,8 +25,7 @@ type dropping struct {
 
 func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if s.Kind == sql.IndexObject {
-		d.Warn("there is nothing to drop: Delta tables have no indexes")
-		return nil
+		return d.dropIndexes(ctx, s)
 	}
 	p := &dropping{definer: d, Drop: s, doomed: map[catalog.Name]bool{}}
 	var schemas []catalog.Change

@@ -36,6 +36,12 @@ func (c *creation) listColumns(ctx context.Context, definition *tabledef.Definit
 		if err != nil {
 			return err
 		}
+		if like.Whole || like.Including&sql.LikeIndexes != 0 {
+			if err := c.noteCopiedIndexes(source.Properties); err != nil {
+				return err
+			}
+		}
+		delete(source.Properties, tabledef.PropKeys)
 		if like.Whole {
 			source.Schema = append(source.Schema, definition.Schema...)
 			*definition = source
@@ -60,7 +66,7 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabl
 	}
 	definition := source.Definition()
 	maps.DeleteFunc(definition.Properties, func(key, value string) bool {
-		return !tabledef.UserSettable(key, value) && !strings.HasPrefix(key, tabledef.PropConstraintPrefix)
+		return !tabledef.UserSettable(key, value) && !strings.HasPrefix(key, tabledef.PropConstraintPrefix) && key != tabledef.PropKeys
 	})
 	omitted := []string{schema.KeyColumnID, schema.KeyPhysicalName, schema.KeyIdentityHighWaterMark, schema.KeyTypeChanges}
 	for part, keys := range likeMetadata {

@@ -58,8 +58,11 @@ func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.
 	if err != nil {
 		return err
 	}
-	if p.existing != nil {
+	if p.existing != nil || p.isIndex {
 		return d.alreadyExists(to.Name, false)
+	}
+	if err := d.checkIndexesCanMove(ctx, relation, p.name.Schema); err != nil {
+		return err
 	}
 	renamed := *relation
 	renamed.Name = p.name
@@ -77,7 +80,7 @@ func (d definer) comment(ctx context.Context, s *sql.Comment) error {
 		return d.Txn.ChangeCatalog(ctx, catalog.ReplaceSchema(schema, commented))
 	}
 	if s.Kind == sql.IndexObject {
-		return sqlerr.Unsupported("COMMENT ON INDEX")
+		return d.commentIndex(ctx, s)
 	}
 	relation, err := d.findToChange(ctx, s.Name, false)
 	if err == nil {
@@ -86,6 +89,8 @@ func (d definer) comment(ctx context.Context, s *sql.Comment) error {
 	switch {
 	case err != nil:
 		return err
+	case s.Kind == sql.ConstraintObject:
+		return d.changeTable(ctx, s.Name, func(a *alteration) error { return a.commentConstraint(s.Constraint.Name, s.Text) })
 	case relation.View != nil:
 		return d.commentView(ctx, relation, s)
 	case s.Kind == sql.ColumnObject:

@@ -142,15 +142,8 @@ func (d definer) setDefault(field *deltaschema.Field, source *sql.SourceExpr) er
 	return err
 }
 
-var keyKinds = map[sql.ConstraintKind]string{
-	sql.PrimaryKeyConstraint: "PRIMARY KEY", sql.UniqueConstraint: "UNIQUE", sql.ForeignKeyConstraint: "REFERENCES",
-}
-
-// addConstraint stores a CHECK and returns its name. A key is only warned of.
-func (d definer) addConstraint(definition *tabledef.Definition, table string, constraint *sql.Constraint) (string, error) {
-	if constraint.Kind != sql.CheckConstraint {
-		return "", d.addKey(definition, constraint)
-	}
+// addCheck stores a CHECK and returns its name.
+func (d definer) addCheck(definition *tabledef.Definition, table string, constraint *sql.Constraint) (string, error) {
 	columns := dml.NewColumns(d.Binder.IDs, definition.Schema.Columns())
 	e, text, err := d.translate(storing{clause: "CHECK", source: constraint.Check, table: table, columns: columns, into: planner.Target{Type: vector.BoolType}})
 	if err != nil {
@@ -159,12 +152,16 @@ func (d definer) addConstraint(definition *tabledef.Definition, table string, co
 	if expr.VolatilityOf(e) == expr.Volatile {
 		return "", sqlerr.Unsupported("a volatile function in CHECK").At(constraint.Position())
 	}
-	taken := func(name string) bool { return definition.Properties[tabledef.PropConstraintPrefix+name] != "" }
+	keys, err := definition.Properties.Keys()
+	if err != nil {
+		return "", err
+	}
+	taken := func(name string) bool { return hasConstraint(definition.Properties, keys, name) }
 	name := strings.ToLower(constraint.Name.Name)
 	if name == "" {
 		name = unusedName(table, constraint, taken)
 	} else if taken(name) {
-		return "", sqlerr.New(sqlerr.DuplicateObject, "constraint %q for relation %q already exists", name, table).At(constraint.Name.Position())
+		return "", duplicateConstraint(name, table).At(constraint.Name.Position())
 	}
 	// NULL passes a CHECK in PostgreSQL, and fails one in Delta.
 	definition.Properties[tabledef.PropConstraintPrefix+name] = "(" + text + ") IS NOT FALSE"
@@ -179,19 +176,4 @@ func unusedName(table string, constraint *sql.Constraint, taken func(string) boo
 		name = base + strconv.Itoa(n)
 	}
 	return name
-}
-
-// addKey keeps the one promise of a key that Delta can: a primary key's columns are NOT NULL.
-func (d definer) addKey(definition *tabledef.Definition, key *sql.Constraint) error {
-	for _, column := range key.Columns {
-		i := definition.Schema.Index(column.Text)
-		if i < 0 {
-			return sqlerr.New(sqlerr.UndefinedColumn, "column %q named in key does not exist", column.Text).At(column.Position())
-		}
-		if key.Kind == sql.PrimaryKeyConstraint {
-			definition.Schema[i].Nullable = false
-		}
-	}
-	d.Warn("%s is not enforced: Delta tables have no keys", keyKinds[key.Kind])
-	return nil
 }

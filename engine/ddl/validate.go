@@ -25,18 +25,22 @@ func (a *alteration) validate(ctx context.Context) error {
 		if before.Properties().Constraints()[name] == condition {
 			continue
 		}
-		violation := sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, a.table.Name.Name)
-		if err := a.refuseRows(ctx, violation, func(columns []plan.Column) (expr.Expr, error) {
-			e, err := dml.BindStored(a.Binder, columns, condition, vector.BoolType)
-			if err != nil {
-				return nil, err
-			}
-			return dml.IsNotTrue(e), nil
-		}); err != nil {
+		if err := a.checkCondition(ctx, name, condition); err != nil {
 			return err
 		}
 	}
 	return a.validateNotNull(ctx, before.Schema, after.Schema, nil)
+}
+
+func (a *alteration) checkCondition(ctx context.Context, name, condition string) error {
+	violation := sqlerr.New(sqlerr.CheckViolation, "check constraint %q of relation %q is violated by some row", name, a.table.Name.Name)
+	return a.refuseRows(ctx, violation, func(columns []plan.Column) (expr.Expr, error) {
+		e, err := dml.BindStored(a.Binder, columns, condition, vector.BoolType)
+		if err != nil {
+			return nil, err
+		}
+		return dml.IsNotTrue(e), nil
+	})
 }
 
 // validateNotNull looks at the fields that are NOT NULL in after, and are not so in before.

@@ -26,6 +26,9 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 	if err != nil {
 		return err
 	}
+	if p.isIndex && p.existing == nil {
+		return d.alreadyExists(s.Name.Name, s.IfNotExists)
+	}
 	if p.existing != nil {
 		if !s.OrReplace {
 			return d.alreadyExists(s.Name.Name, s.IfNotExists)

@@ -62,7 +62,10 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	} {
 		operation.Metrics[name] = counts[i]
 	}
-	return counts, modify.StageFiles(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}})
+	if err := modify.StageFiles(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}}); err != nil {
+		return nil, err
+	}
+	return counts, env.Txn.RepeatIndexNames(ctx, table, earlier.Properties().IndexNames())
 }
 
 func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*action.Add) error {

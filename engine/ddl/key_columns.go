@@ -1,0 +1,120 @@
+package ddl
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// dropKeysOn drops the keys and indexes that use a column, before it goes itself.
+func (a *alteration) dropKeysOn(ctx context.Context, action *sql.DropColumn) error {
+	if len(action.Column) > 1 {
+		return nil
+	}
+	column := action.Column[0].Text
+	var indexes []tabledef.Index
+	if err := a.keys().edit(func(keys *tabledef.Keys) error {
+		indexes = keys.Indexes
+		keys.Foreign = slices.DeleteFunc(keys.Foreign, func(key tabledef.ForeignKey) bool { return hasName(key.Columns, column) })
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, index := range indexes {
+		if !a.uses(index, column) {
+			continue
+		}
+		if err := a.removeIndex(ctx, index, action.Cascade); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *alteration) uses(index tabledef.Index, column string) bool {
+	others := slices.Clone(a.definition.Schema)
+	at := others.Index(column)
+	others = slices.Delete(others, at, at+1)
+	_, err := dml.BindIndex(a.Binder, dml.NewColumns(a.Binder.IDs, others.Columns()), index)
+	return err != nil || hasName(index.Include, column)
+}
+
+// renameInKeys gives the keys and indexes a column's new name, before the schema has it.
+func (a *alteration) renameInKeys(action *sql.RenameColumn) error {
+	if len(action.Column) > 1 {
+		return nil
+	}
+	from, to := action.Column[0].Text, action.To.Text
+	renamed := func(name string) string {
+		if strings.EqualFold(name, from) {
+			return to
+		}
+		return name
+	}
+	return a.keys().edit(func(keys *tabledef.Keys) error {
+		for i := range keys.Indexes {
+			if err := a.renameInExpressions(&keys.Indexes[i], renamed); err != nil {
+				return err
+			}
+		}
+		keys.RenameColumns(renamed)
+		return nil
+	})
+}
+
+func (a *alteration) renameInExpressions(index *tabledef.Index, renamed func(string) string) error {
+	bound, err := dml.BindIndex(a.Binder, a.keys().columns(), *index)
+	if err != nil {
+		return err
+	}
+	spell := func(e expr.Expr) string {
+		return expr.Source(expr.Rewrite(a.withConstants(e), func(node expr.Expr) expr.Expr {
+			column, ok := node.(*expr.Column)
+			if !ok {
+				return node
+			}
+			copied := *column
+			copied.Name = renamed(column.Name)
+			return &copied
+		}), sql.QuoteIdent)
+	}
+	for i, part := range index.Parts {
+		if part.Expression != "" {
+			index.Parts[i].Expression = spell(bound.Parts[i])
+		}
+	}
+	if bound.Where != nil {
+		index.Where = spell(bound.Where)
+	}
+	return nil
+}
+
+// checkKeysFit refuses changes of columns that leave a key or an index without meaning.
+func (a *alteration) checkKeysFit() error {
+	if a.snapshot.Metadata.SchemaString == a.table.Snapshot.Metadata.SchemaString {
+		return nil
+	}
+	keys, err := a.snapshot.Keys()
+	if err != nil {
+		return err
+	}
+	for _, index := range keys.Indexes {
+		if err := a.keys().checkComputable(index); err != nil {
+			return err
+		}
+	}
+	if primary := keys.Primary(); primary != nil {
+		for _, column := range primary.Columns() {
+			if a.definition.Schema[a.definition.Schema.Index(column)].Nullable {
+				return sqlerr.New(sqlerr.InvalidTableDefinition, "column %q is in a primary key", column)
+			}
+		}
+	}
+	return nil
+}
