@@ -32,7 +32,7 @@ func Confine(store Store, roots ...Location) Store {
 
 // Real follows the links in a local path, which need not exist. Other locations are their own.
 func (l Location) Real() Location {
-	if l.scheme != SchemeFile {
+	if l.scheme != SchemeFile || hasNoLinks(l.path) {
 		return l
 	}
 	// Halving the budget at each dangling link bounds the work on a loop of them.

@@ -9,12 +9,16 @@ import (
 
 // PutHint implements Store. It neither waits for the disk nor makes a folder.
 func (Local) PutHint(_ context.Context, at Location, data []byte) error {
-	scratch := ScratchBeside(at).path
-	defer func() { _ = os.Remove(scratch) }()
-	if err := os.WriteFile(scratch, data, 0o666); err != nil {
+	scratch, err := createScratch(at)
+	if err != nil {
 		return Failure("write", at, err)
 	}
-	switch err := os.Link(scratch, at.path); {
+	defer func() { _ = os.Remove(scratch.Name()) }()
+	_, err = scratch.Write(data)
+	if err := errors.Join(err, scratch.Close()); err != nil {
+		return Failure("write", at, err)
+	}
+	switch err := os.Link(scratch.Name(), at.path); {
 	case errors.Is(err, fs.ErrExist):
 		return Exists(at)
 	case err != nil:

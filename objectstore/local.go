@@ -31,7 +31,7 @@ func openFile(ctx context.Context, at Location) (*os.File, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, Failure("read", at, err)
 	}
-	file, err := os.Open(at.path)
+	file, err := openPath(at.path, os.O_RDONLY)
 	if err != nil {
 		return nil, readFailure(at, err)
 	}
@@ -153,7 +153,7 @@ func (w folderWalk) sortedNames(folder Location, prefix string) ([]string, fs.Fi
 	if err := w.ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	directory, err := os.Open(folder.path)
+	directory, err := openPath(folder.path, os.O_RDONLY)
 	if err != nil {
 		return nil, nil, err
 	}

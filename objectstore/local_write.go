@@ -17,6 +17,8 @@ type localWriter struct {
 	temporary *os.File
 	// Of the bytes written, those up to flushing are on their way to the disk.
 	written, flushing int64
+	// ended says that the hidden file is gone.
+	ended bool
 }
 
 func newLocalWriter(ctx context.Context, at Location) (*localWriter, error) {
@@ -25,13 +27,17 @@ func newLocalWriter(ctx context.Context, at Location) (*localWriter, error) {
 	}
 	writer := &localWriter{ctx: ctx, target: at}
 	err := inFolder(at.Parent(), func() (err error) {
-		writer.temporary, err = os.OpenFile(ScratchBeside(at).path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		writer.temporary, err = createScratch(at)
 		return err
 	})
 	if err != nil {
 		return nil, Failure("write", at, err)
 	}
 	return writer, nil
+}
+
+func createScratch(beside Location) (*os.File, error) {
+	return openPath(ScratchBeside(beside).path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 }
 
 // inFolder makes an entry in a folder, and the folder first if it is missing.
@@ -64,7 +70,7 @@ func makeFolder(folder Location) error {
 }
 
 func syncFolder(folder Location) error {
-	directory, err := os.Open(folder.path)
+	directory, err := openPath(folder.path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -88,7 +94,6 @@ func (w *localWriter) Write(p []byte) (int, error) {
 // publish makes the content durable, then names it by rename or link. An error that comes with named
 // says that the name may not be durable.
 func (w *localWriter) publish(name func(from, to string) error) (named bool, err error) {
-	defer w.Abort()
 	if err := w.ctx.Err(); err != nil {
 		return false, err
 	}
@@ -99,7 +104,7 @@ func (w *localWriter) publish(name func(from, to string) error) (named bool, err
 		return false, err
 	}
 	// The folder may be renamed as soon as the file is in it.
-	folder, err := os.Open(w.target.Parent().path)
+	folder, err := openPath(w.target.Parent().path, os.O_RDONLY)
 	if err != nil {
 		return false, err
 	}
@@ -119,13 +124,20 @@ func (w *localWriter) failure(err error) error {
 }
 
 func (w *localWriter) Commit() error {
-	if _, err := w.publish(os.Rename); err != nil {
+	named, err := w.publish(os.Rename)
+	w.ended = named
+	w.Abort()
+	if err != nil {
 		return w.failure(err)
 	}
 	return nil
 }
 
 func (w *localWriter) Abort() {
+	if w.ended {
+		return
+	}
+	w.ended = true
 	_ = w.temporary.Close()
 	_ = os.Remove(w.temporary.Name())
 }
@@ -145,8 +157,8 @@ func (Local) PutIfAbsent(ctx context.Context, at Location, data []byte) error {
 	if err != nil {
 		return err
 	}
+	defer writer.Abort()
 	if _, err := writer.Write(data); err != nil {
-		writer.Abort()
 		return err
 	}
 	switch named, err := writer.publish(os.Link); {

@@ -104,6 +104,7 @@ func (f *openFile) split(q *queue) error {
 	for i, index := range groups {
 		g := &rowGroup{file: f, stored: projection.RowGroup(int(index)), ordinal: i}
 		g.stored.Glance = s.node.Limit > 0 && s.node.Limit <= vector.DefaultBatchRows && s.yieldsEveryRow()
+		g.stored.Lookup = s.lookup && len(groups) <= maxLookupMorsels
 		g.prepared.work = func() error { return g.prepare(q.ctx) }
 		f.morsels = append(f.morsels, morsel{g, parquet.RowRange{To: g.stored.Rows()}})
 		skipped -= g.stored.Rows()

@@ -162,7 +162,7 @@ func (q *queue) openAhead() error {
 		if err != nil {
 			return err
 		}
-		if len(q.opening) > 0 && file.morsels == nil {
+		if len(q.opening) > 0 && file.morsels == nil && (file.Costly || !q.scan.lookup) {
 			q.start(&file.opened)
 		}
 		q.opening = append(q.opening, file)
@@ -173,7 +173,7 @@ func (q *queue) openAhead() error {
 
 // window is how many files to open beyond the next. Locally, that only keeps workers from waiting in turn.
 func (q *queue) window() int {
-	if len(q.opening) > 0 && q.opening[0].Costly {
+	if q.scan.lookup || len(q.opening) > 0 && q.opening[0].Costly {
 		return filesAhead
 	}
 	return q.scan.query.Workers - 1

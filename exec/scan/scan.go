@@ -60,6 +60,7 @@ type scan struct {
 	keys    []pipeline.KeyFilter
 	pruner  *prune.Pruner
 	top     *topRows
+	lookup  bool
 	// liveRows caches the table's, under the queue's lock.
 	liveRows []int64
 
@@ -146,7 +147,13 @@ func (s *scan) Open(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	s.queue = newQueue(ctx, s, files)
-	return s.usefulWorkers(files), nil
+	s.lookup = s.mayBeLookup(files)
+	workers := s.usefulWorkers(files)
+	if !s.lookup || workers == 1 {
+		return workers, nil
+	}
+	workers, err := s.queue.workersForLookup(workers)
+	return workers, s.explained(err)
 }
 
 // expectedBytes guesses how much of the files will be read.

@@ -8,12 +8,14 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// Cache keeps the footers that were used last, up to a size, and idle Readers for
+// Cache keeps the footers and the pages of lookups that were used last, and idle Readers for
 // the sake of their buffers. It is safe for concurrent use. A nil Cache keeps nothing.
 type Cache struct {
 	mu          sync.Mutex
 	footers     *simplelru.LRU[footerKey, *footer]
 	size, limit int
+	serial      int64
+	pages       *pageCache
 	readers     sync.Pool
 }
 
@@ -22,9 +24,9 @@ type footerKey struct {
 	size            int64
 }
 
-// NewCache returns a cache of about that many bytes.
+// NewCache returns a cache of about that many bytes of footers, and half as many of pages.
 func NewCache(limit int) *Cache {
-	c := &Cache{limit: limit}
+	c := &Cache{limit: limit, pages: newPageCache(limit / 2)}
 	// Only a count below 1 is an error.
 	c.footers, _ = simplelru.NewLRU(math.MaxInt, func(_ footerKey, evicted *footer) { c.size -= evicted.memory() })
 	return c
@@ -65,6 +67,9 @@ func (c *Cache) get(key footerKey) (*footer, bool) {
 func (c *Cache) put(key footerKey, f *footer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.serial++
+	f.serial = c.serial
+	f.kept = c.pages
 	c.footers.Remove(key)
 	c.footers.Add(key, f)
 	for c.size += f.memory(); c.size > c.limit; {

@@ -18,6 +18,9 @@
 // views into page buffers, which are reused after the column's next read.
 // File.Read does all of this for callers that want every row.
 //
+// A Cache keeps footers, and the page indexes and decompressed pages that lookups of a
+// few rows have needed. No other read uses those pages.
+//
 // # Writing
 //
 // An Encoder shreds batches into levels and values, and compresses each page as

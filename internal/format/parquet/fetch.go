@@ -60,6 +60,9 @@ func (o Object) fetch(ctx context.Context, spans []span) (segments, error) {
 	for _, s := range mergeSpans(spans) {
 		fetched = append(fetched, segment{s.offset, make([]byte, s.length)})
 	}
+	if len(fetched) == 0 {
+		return nil, nil
+	}
 	if len(fetched) == 1 && len(fetched[0].data) <= requestSize {
 		return fetched, o.readAt(ctx, fetched[0].data, fetched[0].offset)
 	}

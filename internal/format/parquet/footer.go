@@ -25,6 +25,9 @@ type footer struct {
 	// size is that of the encoded footer.
 	size  int
 	index keptIndex
+	// kept has the pages that lookups read, under the serial number. It is nil unless the footer is cached.
+	kept   *pageCache
+	serial int64
 	// misnamed says that the schema and the row groups disagree on a column's path.
 	misnamed bool
 }

@@ -76,6 +76,10 @@ func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) err
 		if g.indexes, err = file.index.load(ctx, file.object); err == nil {
 			g.blooms, err = file.object.fetch(ctx, blooms)
 		}
+	} else if g.keepsIndexes() && !file.object.Costly {
+		if g.indexes, err = g.keptIndexes(ctx, indexes); err == nil {
+			g.blooms, err = file.object.fetch(ctx, blooms)
+		}
 	} else {
 		g.indexes, err = file.object.fetch(ctx, append(blooms, indexes...))
 		g.blooms = g.indexes

@@ -41,6 +41,13 @@ func (l *leafReader) decompress(h *pageHeader, dst, src []byte) error {
 
 // inflate returns the contents of the data page whose header was just read.
 func (l *leafReader) inflate(ctx context.Context, h *pageHeader) ([]byte, error) {
+	if l.source.keepsPages {
+		page, err := l.inflateKept(ctx, h)
+		if err != nil {
+			return nil, err
+		}
+		return page.data, nil
+	}
 	inSequence := h.offset == l.lastEnd
 	l.lastEnd = l.source.position + int64(h.compressed)
 	if l.earlyAt == l.source.position {

@@ -85,30 +85,43 @@ func (l *leafReader) loadDictionary(ctx context.Context, h *pageHeader) (err err
 		l.dictionaryStore = &dictionaryStore{}
 	}
 	store := l.dictionaryStore
-	src, err := l.source.body(ctx, h)
+	if l.source.keepsPages {
+		l.rawDictionary, err = l.keptDictionary(ctx, h)
+	} else {
+		l.rawDictionary, err = l.readDictionary(ctx, h, store)
+	}
 	if err != nil {
 		return err
 	}
-	store.page = resize(store.page, h.uncompressed)
-	if err := l.decompress(h, store.page, src); err != nil {
+	if l.dictionary, err = store.converter.run(l.steps, l.rawDictionary, l.t); err != nil {
 		return err
 	}
-	plain := store.page
-	if l.node.stored == storedBool {
-		plain = encoding.ExpandBits(nil, plain, h.values)
-	}
-	store.raw.Reset(rawTypes[l.node.stored], 0)
-	if _, err := l.appendPlain(&store.raw, plain, h.values); err != nil {
-		return err
-	}
-	if l.dictionary, err = store.converter.run(l.steps, &store.raw, l.t); err != nil {
-		return err
-	}
-	l.rawDictionary, l.dictionary.Frozen = &store.raw, frozen
+	l.dictionary.Frozen = frozen
 	if frozen {
 		l.dictionaryStore = nil
 	}
 	return nil
+}
+
+func (l *leafReader) readDictionary(ctx context.Context, h *pageHeader, store *dictionaryStore) (*vector.Vector, error) {
+	src, err := l.source.body(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	store.page = resize(store.page, h.uncompressed)
+	if err := l.decompress(h, store.page, src); err != nil {
+		return nil, err
+	}
+	return &store.raw, l.decodeDictionary(&store.raw, store.page, h)
+}
+
+func (l *leafReader) decodeDictionary(raw *vector.Vector, plain []byte, h *pageHeader) error {
+	if l.node.stored == storedBool {
+		plain = encoding.ExpandBits(nil, plain, h.values)
+	}
+	raw.Reset(rawTypes[l.node.stored], 0)
+	_, err := l.appendPlain(raw, plain, h.values)
+	return err
 }
 
 type dictionaryStore struct {
@@ -194,7 +207,7 @@ func (l *leafReader) transcode(dst, data []byte, h *pageHeader) ([]byte, error) 
 func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byte, error) {
 	at := raw.Len()
 	rest, err := appendRaw(raw, l.node, plain, n)
-	if err != nil || !isText(l.t) || len(l.steps) > 0 || isASCII(plain[:len(plain)-len(rest)]) {
+	if err != nil || !l.checksText() || isASCII(plain[:len(plain)-len(rest)]) {
 		return rest, err
 	}
 	for _, s := range vector.Values[string](raw)[at:] {
@@ -204,6 +217,9 @@ func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byt
 	}
 	return rest, nil
 }
+
+// checksText reports whether stored values go out as text unconverted.
+func (l *leafReader) checksText() bool { return isText(l.t) && len(l.steps) == 0 }
 
 func appendRaw(raw *vector.Vector, leaf *node, plain []byte, n int) ([]byte, error) {
 	at := raw.Len()

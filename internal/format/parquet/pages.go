@@ -44,6 +44,8 @@ type pageHeader struct {
 	// Version 2 keeps its levels uncompressed, and gives their sizes.
 	definitionBytes, repetitionBytes int
 	storedRaw                        bool
+	// kept is the page, if the header came from the cache.
+	kept *keptPage
 }
 
 func (h *pageHeader) matches(body []byte) bool {
@@ -93,14 +95,16 @@ func readCount(r *thrift.Reader, id int, kind thrift.Kind, fields ...*int) {
 
 // pageSource walks over the stored pages of one chunk.
 type pageSource struct {
-	group    *RowGroup
-	chunk    *chunkInfo
-	position int64
-	window   segment
+	group      *RowGroup
+	chunk      *chunkInfo
+	position   int64
+	window     segment
+	keepsPages bool
 }
 
 func (s *pageSource) start(group *RowGroup, chunk *chunkInfo) {
 	*s = pageSource{group: group, chunk: chunk, position: chunk.pages.offset, window: segment{data: s.window.data[:0]}}
+	s.keepsPages = group.keepsPages()
 }
 
 func (s *pageSource) left() int { return int(s.chunk.pages.end() - s.position) }
@@ -133,6 +137,14 @@ func (s *pageSource) peek(ctx context.Context, n int) ([]byte, error) {
 
 // header reads the next page's header, leaving the position at its body.
 func (s *pageSource) header(ctx context.Context) (pageHeader, error) {
+	if s.keepsPages {
+		if page := s.group.projection.file.keptAt(s.position); page != nil && s.isPlausible(&page.header) {
+			h := page.header
+			h.kept = page
+			s.position += int64(h.size)
+			return h, nil
+		}
+	}
 	for want := 1; ; {
 		data, err := s.peek(ctx, want)
 		if err != nil {

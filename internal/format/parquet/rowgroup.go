@@ -25,6 +25,8 @@ type RowGroup struct {
 	// Glance says that only the first rows are likely to be read, so that Fetch
 	// brings just the start of each column.
 	Glance bool
+	// Lookup says that a few rows are sought, so that the pages that Ranges is narrowed to are worth keeping.
+	Lookup bool
 
 	indexes, blooms segments
 	// pages lists each leaf's pages, if its offset index is loaded.
@@ -70,6 +72,10 @@ func (g *RowGroup) spans() []span {
 		}
 		if pages == nil {
 			spans = append(spans, chunk)
+			continue
+		}
+		if g.keepsPages() {
+			spans = append(spans, g.unkeptSpans(chunk, pages)...)
 			continue
 		}
 		spans = append(spans, span{chunk.offset, pages[0].offset - chunk.offset}) // the dictionary
