@@ -124,7 +124,7 @@ func (c *Catalog) checkFolders(ctx context.Context, latest *State, changes []Cha
 			continue
 		}
 		// A table that left meanwhile may have taken the newcomer's files along.
-		used, err := c.rootsUsed(ctx, a.since, latest.version)
+		used, err := c.rootsUsed(ctx, a.since, latest)
 		if err != nil {
 			return err
 		}
@@ -133,20 +133,4 @@ func (c *Catalog) checkFolders(ctx context.Context, latest *State, changes []Cha
 		}
 	}
 	return nil
-}
-
-// rootsUsed returns the folders that a table came to, or left, after one version of the catalog and up to another.
-func (c *Catalog) rootsUsed(ctx context.Context, since, latest int64) (map[objectstore.Location]bool, error) {
-	commits := make([][]Change, max(latest-since, 0))
-	err := inParallel(ctx, len(commits), func(ctx context.Context, i int) (err error) {
-		commits[i], err = c.read(ctx, c.file(since+1+int64(i), commitSuffix))
-		return err
-	})
-	used := map[objectstore.Location]bool{}
-	for _, change := range slices.Concat(commits...) {
-		if change.arrival != nil || change.dropped != nil && change.dropped.Stage == leaving {
-			used[*change.location()] = true
-		}
-	}
-	return used, err
 }

@@ -103,7 +103,7 @@ func (c *Catalog) withoutLaterTables(ctx context.Context, state *State, found []
 	if err != nil {
 		return nil, err
 	}
-	used, err := c.rootsUsed(ctx, state.version, latest.version)
+	used, err := c.rootsUsed(ctx, state.version, latest)
 	return slices.DeleteFunc(found, func(table *Relation) bool { return used[table.Location] }), err
 }
 

@@ -1,13 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,20 +22,20 @@ import (
 const LogFolder = "_deltasql"
 
 const (
-	commitSuffix         = ".json"
-	checkpointSuffix     = ".checkpoint.json"
-	checkpointInterval   = 20
-	droppedPerCheckpoint = 500
-	parallelRequests     = 16
+	commitSuffix     = ".json"
+	parallelRequests = 16
 )
 
 // Catalog is one warehouse's catalog. It is safe for concurrent use.
 type Catalog struct {
 	store     objectstore.Store
 	warehouse objectstore.Location
+	folder    objectstore.Location
 	snapshots *delta.Cache
 	committer commit.Committer
 	cached    atomic.Pointer[State]
+	// appended is this process's last commit, if that was about transactions alone.
+	appended atomic.Pointer[appended]
 	// committing spares this process's own connections from racing for a version.
 	committing chan struct{}
 	found      sync.Map // Name to *Relation, for Recall
@@ -49,9 +47,12 @@ type Catalog struct {
 	published sync.Map
 }
 
+// appended is a commit that need not be read back: whoever finds the commit before it unchanged knows what follows.
+type appended struct{ before, after *State }
+
 // New returns a warehouse's catalog without touching the store.
 func New(store objectstore.Store, warehouse objectstore.Location, snapshots *delta.Cache) *Catalog {
-	c := &Catalog{store: store, warehouse: warehouse, snapshots: snapshots, committing: make(chan struct{}, 1)}
+	c := &Catalog{store: store, warehouse: warehouse, folder: warehouse.Join(LogFolder), snapshots: snapshots, committing: make(chan struct{}, 1)}
 	c.committer = commit.ByPut{Store: store, File: c.commitFile}
 	c.cached.Store(emptyState())
 	return c
@@ -66,55 +67,11 @@ func (c *Catalog) Cached() *State { return c.cached.Load() }
 func fileName(version int64, suffix string) string { return fmt.Sprintf("%020d%s", version, suffix) }
 
 func (c *Catalog) file(version int64, suffix string) objectstore.Location {
-	return c.warehouse.Join(LogFolder, fileName(version, suffix))
+	return c.folder.Join(fileName(version, suffix))
 }
 
 func (c *Catalog) commitFile(version int64) objectstore.Location {
 	return c.file(version, commitSuffix)
-}
-
-// listing is the part of the log from some version on.
-type listing struct {
-	etags              map[int64]string
-	latest, checkpoint int64
-}
-
-func (c *Catalog) list(ctx context.Context, from int64) (listing, error) {
-	if from > 0 && c.warehouse.Scheme() == objectstore.SchemeFile {
-		if found, complete, err := c.probe(ctx, from); complete || err != nil {
-			return found, err
-		}
-	}
-	found := listing{etags: map[int64]string{}}
-	options := objectstore.ListOptions{From: fileName(from, "")}
-	for object, err := range c.store.List(ctx, c.warehouse.Join(LogFolder), options) {
-		if err != nil {
-			return listing{}, err
-		}
-		number, suffix, _ := strings.Cut(object.Location.Name(), ".")
-		version, err := strconv.ParseInt(number, 10, 64)
-		switch {
-		case err != nil:
-		case "."+suffix == commitSuffix:
-			found.etags[version], found.latest = object.ETag, version
-		case "."+suffix == checkpointSuffix:
-			found.checkpoint = version
-		}
-	}
-	return found, nil
-}
-
-// probe is list for a few new commits on a disk, where a listing reads the whole folder.
-func (c *Catalog) probe(ctx context.Context, from int64) (found listing, complete bool, err error) {
-	found.etags = map[int64]string{}
-	for version := from; version < from+checkpointInterval; version++ {
-		object, err := c.store.Stat(ctx, c.commitFile(version))
-		if err != nil {
-			return found, true, ignoreAbsence(err)
-		}
-		found.etags[version], found.latest = object.ETag, version
-	}
-	return found, false, nil
 }
 
 // Load returns the latest state, with one request if nothing has changed.
@@ -130,10 +87,13 @@ func (c *Catalog) Load(ctx context.Context) (*State, error) {
 func (c *Catalog) load(ctx context.Context) (*State, error) {
 	cached := c.cached.Load()
 	base := cached
-	log, err := c.list(ctx, base.version)
+	log, err := c.listNext(ctx, base)
 	if err == nil && log.etags[base.version] != base.etag {
 		base = emptyState()
-		log, err = c.list(ctx, 0)
+		log, err = c.listNext(ctx, base)
+	}
+	if err == nil && log.cut {
+		log, err = c.listFar(ctx, base)
 	}
 	if err != nil {
 		return nil, err
@@ -149,34 +109,63 @@ func (c *Catalog) load(ctx context.Context) (*State, error) {
 }
 
 func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State, error) {
-	var files []objectstore.Location
-	state := base.clone()
-	next := base.version + 1
-	if log.checkpoint > next && log.checkpoint <= log.latest {
-		state = emptyState()
-		next = log.checkpoint + 1
-		files = append(files, c.file(log.checkpoint, checkpointSuffix))
+	if own := c.appended.Load(); own != nil && own.before.version == base.version && own.before.etag == base.etag {
+		base = own.after
 	}
-	if missing := log.latest - next + 1; missing > int64(len(log.etags))+checkpointInterval {
+	var files []objectstore.Location
+	version := base.version
+	fromCheckpoint := log.checkpoint > version+1 && log.checkpoint <= log.latest
+	if fromCheckpoint {
+		version = log.checkpoint
+		files = append(files, c.file(version, checkpointSuffix))
+	}
+	if missing := log.latest - version; missing > int64(len(log.etags))+checkpointInterval {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog in %s lacks commits before %d", c.warehouse, log.latest)
 	}
-	for ; next <= log.latest; next++ {
+	for next := version + 1; next <= log.latest; next++ {
 		files = append(files, c.commitFile(next))
 	}
-	changes := make([][]Change, len(files))
+	entries := make([]entry, len(files))
 	err := inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		changes[i], err = c.read(ctx, files[i])
+		entries[i], err = c.read(ctx, files[i])
 		return err
 	})
-	for _, change := range slices.Concat(changes...) {
-		state.apply(change)
+	if err != nil {
+		return nil, err
 	}
-	state.version = log.latest
+	if fromCheckpoint {
+		base = checkpointed(version, entries[0])
+		entries = entries[1:]
+	}
+	state := base.after(entries)
 	state.etag = log.etags[log.latest]
-	return state, err
+	return state, nil
+}
+
+func checkpointed(version int64, checkpoint entry) *State {
+	state := emptyState().after([]entry{checkpoint})
+	state.version = version
+	state.moves = *cmp.Or(checkpoint.moves, &moveHistory{After: version})
+	return state
+}
+
+// after returns a new state that has the next entries of the log.
+func (s *State) after(entries []entry) *State {
+	next := s.editor()
+	for _, entry := range entries {
+		for _, change := range entry.changes {
+			next.apply(change)
+		}
+		next.version++
+		next.moves = next.moves.then(next.version, entry.changes)
+	}
+	return next.State
 }
 
 func inParallel(ctx context.Context, n int, request func(ctx context.Context, i int) error) error {
+	if n == 1 {
+		return request(ctx, 0)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for i := range n {
@@ -226,13 +215,17 @@ func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		content, err := c.encode(uuid.NewString(), changes)
+		content, err := c.encode(record{ID: uuid.NewString()}, changes)
 		if err != nil {
 			return nil, err
 		}
 		state.version++
+		state.moves = state.moves.then(state.version, changes)
 		switch outcome, err := c.committer.Commit(context.WithoutCancel(ctx), state.version, content); outcome {
 		case commit.Won:
+			if base.version > 0 && !slices.ContainsFunc(changes, base.changesEntries) {
+				c.appended.Store(&appended{base, state})
+			}
 			c.checkpoint(ctx, state)
 			return state, nil
 		case commit.Unknown:
@@ -241,26 +234,4 @@ func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
 			return nil, err
 		}
 	}
-}
-
-// checkpoint only shortens later loads, so its failure is not the commit's.
-func (c *Catalog) checkpoint(ctx context.Context, state *State) {
-	// Many dropped tables make it long, and then it is written less often.
-	interval := int64(checkpointInterval) << bits.Len(uint(len(state.dropped)/droppedPerCheckpoint))
-	if state.version%interval != 0 {
-		return
-	}
-	content, err := c.encode(uuid.NewString(), state.rebuild())
-	if err != nil || c.store.PutIfAbsent(ctx, c.file(state.version, checkpointSuffix), content) != nil {
-		return
-	}
-	const recent, kept = 8, 2
-	options := objectstore.ListOptions{From: fileName(max(state.version-recent*interval, 0), "")}
-	var checkpoints []objectstore.Location
-	for object, err := range c.store.List(ctx, c.warehouse.Join(LogFolder), options) {
-		if err == nil && strings.HasSuffix(object.Location.Name(), checkpointSuffix) {
-			checkpoints = append(checkpoints, object.Location)
-		}
-	}
-	_ = c.store.Delete(ctx, checkpoints[:max(len(checkpoints)-kept, 0)]...)
 }

@@ -150,7 +150,7 @@ func (c *Catalog) follow(ctx context.Context, store objectstore.Store, table *Re
 			}
 			return nil, concurrentChange("table", table.String())
 		}
-		used, err := c.rootsUsed(ctx, since, state.version)
+		used, err := c.rootsUsed(ctx, since, state)
 		if err != nil {
 			return nil, err
 		}

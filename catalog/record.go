@@ -19,6 +19,14 @@ type record struct {
 	// ID makes the bytes unique, so that a writer recognises its own commit.
 	ID    string `json:"id"`
 	Steps []step `json:"steps"`
+	// Moves is a checkpoint's.
+	Moves *moveHistory `json:"moves,omitempty"`
+}
+
+// entry is a record as it was read.
+type entry struct {
+	changes []Change
+	moves   *moveHistory
 }
 
 type step struct {
@@ -64,7 +72,7 @@ func (c Change) location() *objectstore.Location {
 	return nil
 }
 
-func (c *Catalog) encode(id string, changes []Change) ([]byte, error) {
+func (c *Catalog) encode(r record, changes []Change) ([]byte, error) {
 	steps := make([]step, len(changes))
 	for i, change := range changes {
 		s := step{
@@ -87,30 +95,32 @@ func (c *Catalog) encode(id string, changes []Change) ([]byte, error) {
 		}
 		steps[i] = s
 	}
-	return json.Marshal(record{Format: formatVersion, ID: id, Steps: steps})
+	r.Format = formatVersion
+	r.Steps = steps
+	return json.Marshal(r)
 }
 
-// read returns the changes in one file of the log.
-func (c *Catalog) read(ctx context.Context, file objectstore.Location) ([]Change, error) {
+// read returns one file of the log.
+func (c *Catalog) read(ctx context.Context, file objectstore.Location) (entry, error) {
 	content, err := objectstore.Get(ctx, c.store, file)
 	if err != nil {
-		return nil, err
+		return entry{}, err
 	}
 	var r record
 	err = json.Unmarshal(content, &r)
 	if r.Format > formatVersion {
-		return nil, sqlerr.Unsupported("catalog format version %d, in %s,", r.Format, file).WithHint("Upgrade deltasql.")
+		return entry{}, sqlerr.Unsupported("catalog format version %d, in %s,", r.Format, file).WithHint("Upgrade deltasql.")
 	}
 	if err != nil || r.Format == 0 || slices.ContainsFunc(r.Steps, func(s step) bool { return s.Dropped != nil && s.Dropped.Table == nil }) {
-		return nil, sqlerr.New(sqlerr.DataCorrupted, "catalog file %s is damaged", file)
+		return entry{}, sqlerr.New(sqlerr.DataCorrupted, "catalog file %s is damaged", file)
 	}
 	changes := make([]Change, len(r.Steps))
 	for i, s := range r.Steps {
 		if changes[i], err = c.decode(s); err != nil {
-			return nil, err
+			return entry{}, err
 		}
 	}
-	return changes, nil
+	return entry{changes, r.Moves}, nil
 }
 
 func (c *Catalog) decode(s step) (Change, error) {

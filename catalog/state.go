@@ -21,19 +21,13 @@ type State struct {
 	holds    map[string]*hold
 	clones   map[string]*Clone
 	commits  commits
+	moves    moveHistory
 }
 
 func emptyState() *State {
 	return &State{
 		schemas: map[string]*Schema{DefaultSchema: {Name: DefaultSchema}}, relations: map[Name]*Relation{},
 		dropped: map[string]*Dropped{}, arrivals: map[string]*Arrival{}, holds: map[string]*hold{}, clones: map[string]*Clone{},
-	}
-}
-
-func (s *State) clone() *State {
-	return &State{
-		s.version, s.etag, maps.Clone(s.schemas), maps.Clone(s.relations),
-		maps.Clone(s.dropped), maps.Clone(s.arrivals), maps.Clone(s.holds), maps.Clone(s.clones), s.commits,
 	}
 }
 
@@ -108,7 +102,7 @@ func (s *State) Apply(changes ...Change) (*State, error) {
 	if len(changes) == 0 {
 		return s, nil
 	}
-	next := s.clone()
+	next := s.editor()
 	for _, change := range changes {
 		if err := next.check(change); err != nil {
 			return nil, err
@@ -118,7 +112,7 @@ func (s *State) Apply(changes ...Change) (*State, error) {
 	if err := next.checkOwners(changes); err != nil {
 		return nil, err
 	}
-	return next, nil
+	return next.State, nil
 }
 
 // checkOwners refuses a state in which the changes have given a folder a second owner.
@@ -203,41 +197,6 @@ func UnknownSchema(name string) error {
 
 func concurrentChange(kind, name string) error {
 	return sqlerr.New(sqlerr.SerializationFailure, "%s %q was changed by a concurrent transaction", kind, name)
-}
-
-func (s *State) apply(c Change) {
-	if c.before != nil {
-		delete(s.relations, c.before.Name)
-	}
-	if c.after != nil {
-		s.relations[c.after.Name] = c.after
-	}
-	if c.schemaBefore != nil {
-		delete(s.schemas, c.schemaBefore.Name)
-	}
-	if c.schemaAfter != nil {
-		s.schemas[c.schemaAfter.Name] = c.schemaAfter
-	}
-	delete(s.dropped, c.forget)
-	delete(s.arrivals, c.forget)
-	delete(s.holds, c.forget)
-	s.commits.applyToCommits(c)
-	switch {
-	case c.dropped != nil:
-		s.dropped[c.dropped.ID] = c.dropped
-	case c.arrival != nil:
-		s.arrivals[c.arrival.ID] = c.arrival
-	case c.hold != nil:
-		s.holds[c.hold.ID] = c.hold
-	case c.clone != nil:
-		s.clones[c.clone.ID] = c.clone
-	case c.comment != nil:
-		for _, entry := range s.commentedBy(c.comment) {
-			commented := *entry
-			commented.Comment = c.comment.text
-			s.relations[entry.Name] = &commented
-		}
-	}
 }
 
 // rebuild lists the changes that lead from nothing to s.

@@ -124,7 +124,7 @@ func (s *Snapshot) footprint() int64 {
 
 // putIfNext keeps a snapshot that a commit has led to, unless the cache has moved on or holds another log's.
 func (c *Cache) putIfNext(key cacheKey, s *Snapshot) {
-	if cached := c.nearest(key); cached != nil && cached.line == s.line && cached.Version < s.Version {
+	if cached := c.nearest(key); cached != nil && cached.line == s.line && cached.Version <= s.Version {
 		c.put(key, s)
 	}
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/deltasql/deltasql/delta/logfile"
 )
 
-const defaultCheckpointInterval = 10
-
 // readCheckpoint returns the state that a checkpoint holds, not yet interpreted: later
 // commits may replace a protocol or schema that cannot be read.
 func (t *Table) readCheckpoint(ctx context.Context, c logfile.Checkpoint) (*Snapshot, error) {
@@ -40,7 +38,7 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 		return err
 	}
 	now := time.Now()
-	fileRetention, err := s.Properties().DeletedFileRetention()
+	tombstones, err := s.unexpiredTombstones(now)
 	if err != nil {
 		return err
 	}
@@ -48,10 +46,7 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept := action.Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds}
-	kept.Removes = slices.DeleteFunc(s.Files.Tombstones(), func(r *action.Remove) bool {
-		return r.DeletionTimestamp < now.Add(-fileRetention).UnixMilli()
-	})
+	kept := action.Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds, Removes: tombstones}
 	for _, id := range slices.Sorted(maps.Keys(s.appTransactions)) {
 		if t := s.appTransactions[id]; t.LastUpdated >= appsSince {
 			kept.AppTransactions = append(kept.AppTransactions, t)
@@ -64,4 +59,24 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 		Version: s.Version, Actions: kept,
 		Stats: s.StatsWriter(), PartitionColumns: s.PartitionColumns, Mapping: s.Mapping, Zone: s.Zone(),
 	})
+}
+
+func (s *Snapshot) unexpiredTombstones(now time.Time) ([]*action.Remove, error) {
+	retention, err := s.Properties().DeletedFileRetention()
+	cutoff := now.Add(-retention).UnixMilli()
+	return slices.DeleteFunc(s.Files.Tombstones(), func(r *action.Remove) bool { return r.DeletionTimestamp < cutoff }), err
+}
+
+// withoutExpiredTombstones bounds the memory of a snapshot that is advanced for months.
+func (s *Snapshot) withoutExpiredTombstones(now time.Time) *Snapshot {
+	kept, err := s.unexpiredTombstones(now)
+	if err != nil || len(kept) == s.Files.removed.len() {
+		return s
+	}
+	pruned := *s
+	pruned.Files = s.FilesOf(nil)
+	pruned.Files.succeed(s.Files, fileStep{})
+	pruned.Files.inherit(s.Files, nil)
+	pruned.Files.removed = (*removals)(nil).then(kept)
+	return &pruned
 }

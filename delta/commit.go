@@ -86,7 +86,7 @@ func (s *Snapshot) putNext(ctx context.Context, t Transaction, info commitInfo) 
 	if err := c.confirm(ctx, content); err != nil {
 		return Committed{}, err
 	}
-	warning := s.afterCommit(ctx, version, target.Properties())
+	warning := s.afterCommit(ctx, target.Properties())
 	if errors.Is(warning, objectstore.ErrNotFound) || errors.Is(warning, ErrNoTable) {
 		// The table has been dropped, and needs no checkpoint.
 		warning = nil
@@ -232,28 +232,4 @@ func (t *Table) claim(ctx context.Context, version int64, content []byte) (won b
 func (t *Table) unknownOutcome(version int64, reason string) error {
 	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is not known whether version %d of table %q was committed: %s", version, t.Root, reason).
 		WithHint("Look for the commit in DESCRIBE HISTORY before running the statement again.")
-}
-
-// afterCommit writes a checkpoint and cleans the log when a version after s calls for it.
-func (s *Snapshot) afterCommit(ctx context.Context, version int64, properties tabledef.Properties) error {
-	interval := properties.Integer(tabledef.PropCheckpointInterval, defaultCheckpointInterval)
-	if version == 0 || version%max(interval, 1) != 0 {
-		return nil
-	}
-	l, err := s.Table.log().List(ctx, s.Version, version)
-	if err != nil || !s.endsIn(l) {
-		return err
-	}
-	committed, err := s.Table.advance(ctx, s, l)
-	if err != nil {
-		return err
-	}
-	written := committed.Checkpoint(ctx)
-	if kept, err := committed.keepsCheckpoint(ctx); !kept {
-		return err
-	}
-	if written != nil {
-		return written
-	}
-	return committed.CleanLog(ctx, time.Now())
 }

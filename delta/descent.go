@@ -19,14 +19,16 @@ type descent struct {
 	line *line
 	// recent are the last commits, up to the snapshot's own.
 	recent []*logfile.Content
+	// fileActions counts those that were replayed since the load.
+	fileActions int64
 	// listed is when the log was last seen to have the snapshot's version.
 	listed time.Time
 	// overlay is the fence whose actions are laid over the version, if any are.
 	overlay *Fence
 }
 
-// line has a size so that each has its own address.
-type line struct{ _ byte }
+// line stands for one log.
+type line struct{ upkeep }
 
 // remember notes the content of the log files that follow the snapshot.
 func (d *descent) remember(files []logfile.File, contents []logfile.Content) {

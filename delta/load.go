@@ -129,7 +129,7 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *logfile.Listing)
 	s.anchor = l.Anchor()
 	s.listed = time.Now()
 	if s.line == nil {
-		s.line = new(line)
+		s.line = &line{upkeep{last: base.mark()}}
 	}
 	if c, _ := l.LastCheckpoint(); s.detour != nil && c.Version > s.detour.checkpoint {
 		s.detour = nil

@@ -31,6 +31,7 @@ func (s *Snapshot) replay(commits []action.Actions) (*Snapshot, error) {
 		return &next, nil
 	}
 	step := s.Files.stepOf(changes)
+	next.fileActions += int64(len(step.added) + len(step.removes))
 	next.totals = s.totals.after(step)
 	next.Files = next.FilesOf(nil)
 	next.Files.succeed(s.Files, step)

@@ -26,8 +26,6 @@ type Snapshot struct {
 	PartitionColumns schema.Schema
 	Mapping          schema.ColumnMapping
 	Files            *Files
-	// Tombstones are the removed files that the log still remembers.
-	Tombstones []*action.Remove
 
 	appTransactions map[string]action.AppTransaction
 	domains         map[string]string
