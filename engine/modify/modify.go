@@ -68,6 +68,7 @@ type writePlan struct {
 // command wraps a plan in what every write has in common. The verb is the command tag without its count.
 func (j *job) command(verb string, compile func() (writePlan, error)) *command.Command {
 	c := &command.Command{Plan: func(context.Context) (*exec.Operator, error) {
+		j.mayDraft = false
 		compiled, err := compile()
 		return compiled.root, err
 	}}

@@ -40,12 +40,12 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 		return writePlan{}, err
 	}
 	to := j.destination()
+	// EXPLAIN shows all the work, and so leaves none for the commit.
+	to.MayDraft = j.mayDraft && j.env.Exec.Analyzed == nil
 	if j.removesJointly() && mutation.Removes() {
 		to.Joint = j.joint
 	}
 	compiled, err := mutate.NewMutation(j.title(operator), to, mutation, changes)
-	// EXPLAIN ANALYZE shows all the work, and so leaves none for the commit.
-	compiled.MayDraft = j.mayDraft && j.env.Exec.Analyzed == nil
 	return writePlan{compiled.Root, func(ctx context.Context) (txn.Change, command.Result, error) {
 		reads, err := j.readsOf(ctx, mutation, changes)
 		if err != nil {

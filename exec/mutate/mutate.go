@@ -42,6 +42,8 @@ type Destination struct {
 	Return func(*vector.Batch) error
 	// NewObserver, if set, is called by each worker. It returns nil if nobody watches.
 	NewObserver func() (Observer, error)
+	// MayDraft lets a Mutation leave a small change in drafts, for the transaction to store together with others.
+	MayDraft bool
 	// Joint is set if other mutations of the statement take rows out of the table too.
 	Joint *Joint
 }

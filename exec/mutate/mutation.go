@@ -16,8 +16,6 @@ import (
 // Mutation carries out a dml.Mutation.
 type Mutation struct {
 	Root *exec.Operator
-	// MayDraft leaves a small change in drafts, for the transaction to store together with others.
-	MayDraft bool
 
 	to    *Destination
 	table *delta.Snapshot
@@ -84,7 +82,7 @@ func NewMutation(name string, to *Destination, bound *dml.Mutation, changes plan
 	}
 	if m.table.DeletionVectors() {
 		m.masking = m.addStage("Write Deletion Vectors")
-	} else {
+	} else if !to.MayDraft {
 		err = m.addRewriteStage()
 	}
 	if m.table.ChangeDataFeed() {
@@ -161,7 +159,7 @@ func (m *Mutation) closeWriters() (err error) {
 	m.Root.Profile.Spent(started)
 	m.done.Actions.Adds = append(m.done.Actions.Adds, m.done.AddedFiles...)
 	if m.feed != nil {
-		if m.MayDraft {
+		if m.to.MayDraft {
 			m.feed.DraftIfFew()
 		}
 		m.done.Actions.CDC, err = closeFeed(m.feed, m.describing.Profile)

@@ -88,7 +88,8 @@ func (s Store) open(ctx context.Context, o *output, drafts []*action.Add) (err e
 		files[i] = &unmasked
 	}
 	o.table = WithFiles(s.Table, s.Table.FilesOf(append(files, drafts...)))
-	o.writer, err = s.newWriter(ctx, o.table, write.Options{Extra: dml.TrackingFields(s.Table), Rearranges: o.rearranges()})
+	large := len(o.files) == 1 && o.files[0].Size >= apartBytes
+	o.writer, err = s.newWriter(ctx, o.table, write.Options{Extra: dml.TrackingFields(s.Table), Rearranges: o.rearranges(), Large: large})
 	return err
 }
 

@@ -26,7 +26,7 @@ func (m *Mutation) settle(ctx context.Context) error {
 	var masked []markedFile
 	var copied []int
 	marked := m.marks.files()
-	drafts := m.MayDraft && m.areFew(marked) && m.data.DraftIfFew()
+	drafts := m.to.MayDraft && m.areFew(marked) && m.data.DraftIfFew()
 	for _, file := range marked {
 		left := m.rowsLeft(file)
 		if left > 0 && (drafts || m.masking != nil) {
@@ -135,7 +135,7 @@ func (m *Mutation) copyUnmarked(ctx context.Context, files []int) error {
 		return nil
 	}
 	if m.copying == nil {
-		// A deletion vector needs its file's number of rows, which the log lacks or understates.
+		// The change is too large for drafts, or a vector needs a number of rows that the log lacks.
 		if err := m.addRewriteStage(); err != nil {
 			return err
 		}

@@ -124,6 +124,9 @@ func (c *Consumer) laneOf(batch *vector.Batch, row int) (*lane, error) {
 
 // add gives a lane its selected rows, or all if none is selected.
 func (c *Consumer) add(l *lane, batch *vector.Batch) error {
+	if c.writer.options.Large && !l.streaming && l.held == nil {
+		l.streaming = c.writer.mayStream(l.partition)
+	}
 	if l.streaming && (l.held == nil || l.held.Rows == 0) {
 		switch {
 		case len(l.selected) >= directRows:

@@ -47,6 +47,8 @@ type Options struct {
 	ChangeData bool
 	// Rearranges marks the files as holding only rows that the table had already.
 	Rearranges bool
+	// Large says that there will be many rows, so that lanes need not first hold them.
+	Large bool
 	// Origin, if set, is a file of the one delta.Partition that all rows come from.
 	Origin *action.Add
 	// TargetFileSize is the size at which a file ends. Zero leaves it to the table.

@@ -132,7 +132,7 @@ func (c Column) children() []Column {
 }
 
 // plainBytes views numbers as PLAIN values, which are little-endian as vectors are.
-func plainBytes[T bool | int32 | int64](values []T) []byte {
+func plainBytes[T bool | integer](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 

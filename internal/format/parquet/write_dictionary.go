@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 
@@ -64,6 +65,33 @@ func (d *dictionary) pays(codes []int32) bool {
 	return n > 0 && d.bytes+len(codes)*d.codeWidth()/8 < d.bytes/n*len(codes)*7/8
 }
 
+// ascends reports whether each of some integers is above the one before, as keys are, for which no dictionary pays.
+func ascends(v *vector.Vector) bool {
+	switch {
+	case v.Form != vector.Flat:
+		return false
+	case v.Type.Physical() == vector.PhysicalInt32:
+		return rises(vector.Values[int32](v))
+	case v.Type.Physical() == vector.PhysicalInt64:
+		return rises(vector.Values[int64](v))
+	}
+	return false
+}
+
+func rises[T integer](values []T) bool {
+	for i := 1; i < len(values); i++ {
+		if values[i] <= values[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+// allSame compares the values with themselves, one place on.
+func allSame[T integer](values []T) bool {
+	return len(values) > 1 && bytes.Equal(plainBytes(values[1:]), plainBytes(values[:len(values)-1]))
+}
+
 // appendCodes adds the values that are missing. The vector has no NULLs.
 func (d *dictionary) appendCodes(codes []int32, v, scratch *vector.Vector) []int32 {
 	at := len(codes)
@@ -95,6 +123,10 @@ func (d *dictionary) translate(codes []int32, v *vector.Vector) {
 		encoding.Fill(d.translation, unmapped)
 	}
 	values := vector.Values[string](v.Dict)
+	if allSame(v.Codes) {
+		encoding.Fill(codes, d.codeOfString(values[v.Codes[0]]))
+		return
+	}
 	for i, foreign := range v.Codes {
 		if d.translation[foreign] == unmapped {
 			d.translation[foreign] = d.codeOfString(values[foreign])
@@ -110,6 +142,11 @@ func home(key uint64) int {
 }
 
 func codeNumbers[T integer](d *dictionary, codes []int32, values []T) {
+	if allSame(values) {
+		codeNumbers(d, codes[:1], values[:1])
+		encoding.Fill(codes, codes[0])
+		return
+	}
 	for done := 0; ; done++ {
 		done += findNumbers(d, codes[done:], values[done:])
 		if done == len(values) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
@@ -19,6 +20,9 @@ const (
 )
 
 const maxDictionaryBytes = 1 << 20
+
+// sampleValues is how many values say something about those that follow.
+const sampleValues = 1024
 
 // pageScratch is shared by the leaves of one encoder.
 type pageScratch struct {
@@ -76,6 +80,9 @@ func (l *leafWriter) pageIsFull() bool {
 func (l *leafWriter) write(values *vector.Vector, levels *entries) error {
 	l.addLevels(values.Len(), levels)
 	l.values += values.Len()
+	if l.values == values.Len() && l.values >= sampleValues {
+		l.foresee(values)
+	}
 	switch {
 	case values.Len() == 0:
 		return nil
@@ -84,6 +91,19 @@ func (l *leafWriter) write(values *vector.Vector, levels *entries) error {
 		return nil
 	}
 	return l.writePlain(values.Flatten(&l.flat))
+}
+
+// foresee prepares for a page that is likely to be full, by its first values.
+func (l *leafWriter) foresee(values *vector.Vector) {
+	if l.coded && len(l.chunk.pages) == 0 && ascends(values) {
+		l.coded = false
+	}
+	const entries = pageEntries + vector.DefaultBatchRows
+	if l.coded {
+		l.codes = slices.Grow(l.codes, entries)
+	} else if l.Type.Physical() != vector.PhysicalString {
+		l.plain = slices.Grow(l.plain, entries*l.Type.Physical().Width())
+	}
 }
 
 func (l *leafWriter) addLevels(n int, levels *entries) {
