@@ -27,13 +27,22 @@ type job struct {
 	work    func() error
 	err     error
 	started bool
+	// finished is nil unless the job runs in the background. A simulated clock
+	// goes on during the wait for a channel, and would stop during that for once.
+	finished chan struct{}
+}
+
+func (j *job) run() {
+	defer sqlerr.Recover(&j.err)
+	j.err = j.work()
 }
 
 func (j *job) wait() error {
-	j.once.Do(func() {
-		defer sqlerr.Recover(&j.err)
-		j.err = j.work()
-	})
+	if j.finished != nil {
+		<-j.finished
+	} else {
+		j.once.Do(j.run)
+	}
 	return j.err
 }
 
@@ -77,7 +86,11 @@ func (q *queue) close() {
 func (q *queue) start(j *job) {
 	if !j.started {
 		j.started = true
-		q.background.Go(func() { _ = j.wait() })
+		j.finished = make(chan struct{})
+		q.background.Go(func() {
+			defer close(j.finished)
+			j.once.Do(j.run)
+		})
 	}
 }
 
