@@ -36,8 +36,18 @@ func (s *Session) principal(ctx context.Context, user string, granted rights.Rig
 	g := &guard{ctx: ctx, session: s, store: s.store, granted: granted, state: sync.OnceValues(func() (*catalog.State, error) {
 		return staged.LatestState(ctx)
 	})}
-	who.Authorize = granted.Check
+	return g.confine(who)
+}
+
+// confine holds a principal to the guard's rights.
+func (g *guard) confine(who txn.Principal) txn.Principal {
+	who.Authorize = g.granted.Check
 	who.Store = objectstore.Router(g.route)
+	who.Lend = func(schema string) txn.Principal {
+		wider := &guard{ctx: g.ctx, session: g.session, store: g.store, state: g.state, granted: g.granted}
+		wider.granted.Write = append(slices.Clip(g.granted.Write), schema)
+		return wider.confine(who)
+	}
 	return who
 }
 

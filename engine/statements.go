@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/engine/ddl"
 	"github.com/deltasql/deltasql/engine/inspect"
 	"github.com/deltasql/deltasql/engine/maintain"
@@ -40,6 +41,7 @@ func allKinds() []kind {
 		defines(ddl.BindComment),
 		defines(ddl.BindDrop),
 		defines(ddl.BindUndrop),
+		replayableIf(defines(constraint.BindSetConstraints), func(*sql.SetConstraints) bool { return false }),
 
 		reports((*resolver).describeQuery),
 		reports((*resolver).describeTable),

@@ -153,6 +153,8 @@ func (s *Session) checkOutsideBlock(statement sql.Statement) error {
 		if st.Local {
 			s.notify(needsBlock("SET LOCAL"))
 		}
+	case *sql.SetConstraints:
+		s.notify(needsBlock("SET CONSTRAINTS"))
 	case *sql.SetTransaction:
 		if !st.Session {
 			s.notify(needsBlock("SET TRANSACTION"))

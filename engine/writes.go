@@ -5,11 +5,9 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
-	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -24,7 +22,7 @@ type withWrites struct {
 
 func bindWithWrites(ctx context.Context, r *resolver, statement *sql.WithWrites) (*bound, error) {
 	w := &withWrites{env: r.env, writes: map[sql.Statement]*bound{}}
-	r.env.Parts = &command.Parts{Tables: map[objectstore.Location]*mutate.Joint{}}
+	r.env.Parts = command.Parts{}
 	bindWrite := func(write sql.Statement) ([]vector.Field, error) {
 		b, err := kindOf(write).onTables(ctx, r, write)
 		if err != nil {
@@ -58,39 +56,42 @@ func (w *withWrites) boundOf(part *planner.Part) *bound {
 	return w.writes[part.Write]
 }
 
-func (w *withWrites) run(ctx context.Context, emit command.Emit) (command.Result, error) {
-	var changed command.Result
-	for _, part := range w.parts {
-		keep := Discard{}.Rows
+// run lets no row of a query out before the writes have passed their checks.
+func (w *withWrites) run(ctx context.Context, emit command.Emit) (result command.Result, err error) {
+	keepers := make([]command.Emit, len(w.parts))
+	for i, part := range w.parts {
+		keepers[i] = Discard{}.Rows
 		if part.IsRead() {
 			rows := spill.NewSource(part.Fields(), w.env.Exec.Memory, w.env.Exec.TempDir)
 			defer rows.Close()
 			part.Rows = rows
-			keep = rows.Add
+			keepers[i] = rows.Add
 		}
-		result, err := w.boundOf(part).run(ctx, keep)
-		if err != nil {
-			return command.Result{}, err
-		}
-		changed = withCounts(changed, result)
 	}
-	result, err := w.runMain(ctx, emit)
+	var changed command.Result
+	err = w.env.Together(ctx, func(ctx context.Context) (err error) {
+		// The writes that keys add to the statement's own see the tables as they are by then.
+		defer func() { w.env.Parts = nil }()
+		if changed, err = w.runParts(ctx, keepers); err == nil && w.main.command != nil {
+			result, err = w.main.run(ctx, emit)
+		}
+		return err
+	})
+	if err == nil && w.main.command == nil {
+		result, err = w.main.run(ctx, emit)
+	}
 	return withCounts(result, changed), err
 }
 
-// runMain lets no row of a query out before the writes have passed their checks.
-func (w *withWrites) runMain(ctx context.Context, emit command.Emit) (command.Result, error) {
-	if w.main.command == nil {
-		if err := w.env.EndParts(ctx); err != nil {
-			return command.Result{}, err
+func (w *withWrites) runParts(ctx context.Context, keepers []command.Emit) (changed command.Result, _ error) {
+	for i, part := range w.parts {
+		result, err := w.boundOf(part).run(ctx, keepers[i])
+		if err != nil {
+			return changed, err
 		}
-		return w.main.run(ctx, emit)
+		changed = withCounts(changed, result)
 	}
-	result, err := w.main.run(ctx, emit)
-	if err != nil {
-		return command.Result{}, err
-	}
-	return result, w.env.EndParts(ctx)
+	return changed, nil
 }
 
 func withCounts(result, more command.Result) command.Result {

@@ -230,7 +230,7 @@ func (p *parser) truncate(pos Pos) Statement {
 	if p.at("partition") {
 		p.fail(p.pos(), sqlerr.Unsupported("TRUNCATE with PARTITION").WithHint("Use DELETE with a condition on the partition columns."))
 	}
-	p.acceptAny("cascade", "restrict")
+	s.Cascade = p.acceptAny("cascade", "restrict") == "cascade"
 	return s
 }
 

@@ -136,7 +136,9 @@ func (p *parser) set(pos Pos) Statement {
 		return &SetTransaction{Pos: pos, Session: true, Modes: p.transactionModes()}
 	}
 	s := &Set{Pos: pos, Local: !p.at("session", "authorization") && p.acceptAny("session", "local") == "local"}
-	p.refuse("constraints")
+	if p.at("constraints") && !p.at("constraints", ".") {
+		return p.setConstraints(pos)
+	}
 	p.refuse("transaction", "snapshot")
 	if p.accept("transaction") {
 		return &SetTransaction{Pos: pos, Modes: p.transactionModes()}
@@ -151,6 +153,16 @@ func (p *parser) set(pos Pos) Statement {
 	if !p.accept("default") && (s.Name != "timezone" || !p.accept("local")) {
 		s.Values = list(p, p.settingValue)
 	}
+	return s
+}
+
+func (p *parser) setConstraints(pos Pos) Statement {
+	p.advance()
+	s := &SetConstraints{Pos: pos}
+	if !p.accept("all") {
+		s.Names = list(p, p.tableName)
+	}
+	s.Deferred = p.expectAny("deferred", "immediate") == "deferred"
 	return s
 }
 

@@ -137,8 +137,8 @@ type MergeClause struct {
 // Truncate is a TRUNCATE statement.
 type Truncate struct {
 	Pos
-	Tables          []TableName
-	RestartIdentity bool
+	Tables                   []TableName
+	RestartIdentity, Cascade bool
 }
 
 // Copy is COPY in either direction. The old option syntax is rewritten to

@@ -176,3 +176,12 @@ func (*Unlisten) isStatement()       {}
 func (*Explain) isStatement()        {}
 func (*CreateSecret) isStatement()   {}
 func (*DropSecret) isStatement()     {}
+
+// SetConstraints is SET CONSTRAINTS. Names is empty for ALL.
+type SetConstraints struct {
+	Pos
+	Names    []TableName
+	Deferred bool
+}
+
+func (*SetConstraints) isStatement() {}

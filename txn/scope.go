@@ -27,6 +27,7 @@ type work struct {
 	target    namedTarget
 	checks    []heldCheck
 	deferred  []Deferred
+	timing    timing
 	// restored are the roots of the tables that UNDROP brings back.
 	restored []objectstore.Location
 	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.

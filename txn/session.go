@@ -41,6 +41,8 @@ type Principal struct {
 	InView bool
 	// Authorize checks a right to a schema, where "" is any place outside all schemas. Nil allows everything.
 	Authorize func(schema string, write bool) error
+	// Lend returns the principal with the right to change one more schema. It is set with Authorize.
+	Lend func(schema string) Principal
 }
 
 // Statement holds the settings under which one statement runs.

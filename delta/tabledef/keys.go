@@ -19,6 +19,8 @@ type Keys struct {
 	Foreign []ForeignKey `json:"foreign,omitempty"`
 	// ReferencedBy are the other tables that may have a foreign key to this one. Only their own Keys say that they do.
 	ReferencedBy []TableRef `json:"referencedBy,omitempty"`
+	// ReferencesAdded counts the keys ever added to them, so that each changes this table's definition too.
+	ReferencesAdded int64 `json:"referencesAdded,omitempty"`
 }
 
 // IndexKind says how an index was declared.

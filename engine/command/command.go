@@ -37,7 +37,8 @@ type Env struct {
 	// DropRetention is how long the files of a dropped table are kept.
 	DropRetention time.Duration
 	// Parts is nil unless the statement has writes in WITH.
-	Parts *Parts
+	Parts  Parts
+	agenda agenda
 }
 
 // Command is a bound statement. It is run at most once.

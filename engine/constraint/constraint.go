@@ -33,6 +33,11 @@ type Write struct {
 	// Joint says that other parts of the statement write to the table too. Then Outcome.Before may have
 	// some of their changes, Written is the whole table, and Removed is not complete.
 	Joint bool
+	// Restores says that the table returns to an earlier version, with the keys that it had.
+	Restores bool
+	// Depth counts the actions on update that led to a foreign key's own write. Hidden says that the user may not read its table.
+	Depth  int
+	Hidden bool
 }
 
 // Updates reports whether a row that stays may get another value in one of the columns.

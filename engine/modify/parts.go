@@ -10,7 +10,7 @@ func (j *job) join() error {
 	if j.env.Parts == nil {
 		return nil
 	}
-	tables := j.env.Parts.Tables
+	tables := j.env.Parts
 	if tables[j.table.Location] == nil {
 		tables[j.table.Location] = &mutate.Joint{First: j.target}
 	}

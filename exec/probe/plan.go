@@ -58,14 +58,13 @@ func (b builder) repeated(keys plan.Node) (plan.Node, error) {
 }
 
 func (b builder) set(s Set) plan.Node {
-	if s.listed == nil {
-		return b.keysOf(s.key, s.rows)
+	switch {
+	case s.listed != nil:
+		return b.scan(&batchSource{fields: fieldsOf(s.listed), batches: []*vector.Batch{s.listed}})
+	case s.spooled != nil:
+		return b.scan(s.spooled)
 	}
-	source := &batchSource{batches: []*vector.Batch{s.listed}}
-	for _, part := range s.listed.Columns {
-		source.fields = append(source.fields, vector.Field{Name: "key", Type: part.Type})
-	}
-	return b.scan(source)
+	return b.keysOf(s.key, s.rows)
 }
 
 func (b builder) keysOf(key *Key, rows Rows) plan.Node {

@@ -41,10 +41,11 @@ func (r Rows) IsEmpty() bool { return len(r.Files)+len(r.Batches) == 0 && r.Held
 
 // Set is some keys, which may repeat. The zero Set is empty.
 type Set struct {
-	// listed has the keys, or else they are the key of each of the rows.
-	listed *vector.Batch
-	key    *Key
-	rows   Rows
+	// listed or spooled has the keys, or else they are the key of each of the rows.
+	listed  *vector.Batch
+	spooled *spill.Source
+	key     *Key
+	rows    Rows
 }
 
 // Listed returns the set of a flat batch of keys, which must not change afterwards.
@@ -54,7 +55,9 @@ func Listed(keys *vector.Batch) Set { return Set{listed: keys} }
 func (k *Key) In(rows Rows) Set { return Set{key: k, rows: rows} }
 
 // IsEmpty reports whether the set is known, without reading, to have no key.
-func (s Set) IsEmpty() bool { return (s.listed == nil || s.listed.Rows == 0) && s.rows.IsEmpty() }
+func (s Set) IsEmpty() bool {
+	return (s.listed == nil || s.listed.Rows == 0) && s.spooled == nil && s.rows.IsEmpty()
+}
 
 // List returns the keys if they are in memory, and otherwise nil.
 func (s Set) List() *vector.Batch { return s.listed }

@@ -1,0 +1,89 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// Borrow does work for a key with the right to read and change a table, which the user need not have.
+func (r *Reader) Borrow(relation *catalog.Relation, work func() error) error {
+	user := r.statement.Principal
+	if user.Lend == nil || IsPath(relation) || IsTemporary(relation) || user.Authorize(relation.Schema, true) == nil {
+		return work()
+	}
+	lent := user.Lend(relation.Schema)
+	if opened := r.opened[relation.Location]; opened != nil {
+		log, snapshot := *opened.Table, *opened
+		log.Store = lent.Store
+		snapshot.Table = &log
+		r.opened[relation.Location] = &snapshot
+	}
+	r.statement.Principal = lent
+	defer func() { r.statement.Principal = user }()
+	return work()
+}
+
+// IsRestored reports whether the table at a root is one that the transaction brings back by UNDROP.
+func (s *scope) IsRestored(root objectstore.Location) bool {
+	return slices.Contains(s.work.restored, root)
+}
+
+// Referent returns the table that a key refers to, and its Definition, or nil if no name leads to it. It checks no rights.
+func (r *Reader) Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.Relation, *delta.Snapshot, error) {
+	if ref.Schema == TemporarySchema {
+		return r.firstWithID(ctx, r.Temporaries(), ref.ID)
+	}
+	named, err := r.find(ctx, r.Principal(), sql.TableName{Schema: ref.Schema, Name: ref.Name}, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	if named != nil {
+		if found, definition, err := r.firstWithID(ctx, []*catalog.Relation{named}, ref.ID); found != nil || err != nil {
+			return found, definition, err
+		}
+	}
+	state, err := r.State(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Anybody can write a log with some ID and name it with a LOCATION, so such tables come last.
+	var own, external []*catalog.Relation
+	for _, entry := range state.Entries() {
+		switch {
+		case entry.TableID != ref.ID && entry.TableID != "":
+		case entry.Origin == catalog.External:
+			external = append(external, entry)
+		default:
+			own = append(own, entry)
+		}
+	}
+	return r.firstWithID(ctx, slices.Concat(own, external), ref.ID)
+}
+
+func (r *Reader) firstWithID(ctx context.Context, candidates []*catalog.Relation, id string) (*catalog.Relation, *delta.Snapshot, error) {
+	for _, candidate := range candidates {
+		if candidate.View != nil {
+			continue
+		}
+		var definition *delta.Snapshot
+		err := r.Borrow(candidate, func() (err error) {
+			definition, err = r.Definition(ctx, candidate)
+			return err
+		})
+		switch {
+		case errors.Is(err, delta.ErrNoTable):
+		case err != nil:
+			return nil, nil, err
+		case definition.Metadata.ID == id:
+			return candidate, definition, nil
+		}
+	}
+	return nil, nil, nil
+}
