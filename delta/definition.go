@@ -27,7 +27,7 @@ func (s *Snapshot) Alter(d tabledef.Definition) (action.Actions, error) {
 	if from != to && (from != schema.MappingNone || to != schema.MappingName) {
 		return action.Actions{}, sqlerr.Unsupported("changing column mapping from %s to %s", from, to)
 	}
-	if err := s.checkPartitionTypes(d); err != nil {
+	if err := s.checkPartitionTypes(d); err != nil && s.Files.Len() > 0 {
 		return action.Actions{}, err
 	}
 	actions, err := s.define(d, from == schema.MappingNone)
@@ -65,7 +65,7 @@ func (s *Snapshot) checkPartitionTypes(d tabledef.Definition) error {
 		}
 		if now := d.Schema.Resolve(d.PartitionColumns[i]); now != nil && now[0].Type.Name == schema.Double {
 			return sqlerr.Unsupported("changing partition column %q from real to double precision", before.Name).
-				WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
+				WithHint("Use ALTER COLUMN … TYPE, which rewrites the table.")
 		}
 	}
 	return nil
@@ -79,6 +79,22 @@ func (s *Snapshot) Successor(earlier *tabledef.Metadata) (string, error) {
 		return "", err
 	}
 	return schema.Successor(before, earlier.Configuration.ColumnMapping(), s.Schema, s.Mapping), nil
+}
+
+// Revived is Successor for a column that a definition after the earlier one lacks. Without column mapping, only that shows it.
+func (s *Snapshot) Revived(earlier, later *tabledef.Metadata) (string, error) {
+	if earlier.Configuration.ColumnMapping() != schema.MappingNone || later.SchemaString == earlier.SchemaString {
+		return "", nil
+	}
+	before, err := schema.Parse(earlier.SchemaString)
+	if err != nil {
+		return "", err
+	}
+	between, err := schema.Parse(later.SchemaString)
+	if err != nil {
+		return "", err
+	}
+	return schema.Revived(before, between, s.Schema), nil
 }
 
 // SameDefinition reports whether rows that suit one snapshot suit the other, and are written alike.

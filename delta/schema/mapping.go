@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -101,11 +102,16 @@ func (m ColumnMapping) Check(schema Schema) error {
 	return nil
 }
 
-// Successor returns a field that has the name of an earlier one and is stored under another, or "".
+// Successor returns a field whose values the files of an earlier schema cannot give, or "": one that
+// has the name of an earlier one and is stored under another, or one that has been made anew since.
 func Successor(before Schema, mappingBefore ColumnMapping, now Schema, mapping ColumnMapping) string {
 	stored := make(map[string]Field, len(now))
 	for _, f := range now {
 		stored[strings.ToLower(mapping.PhysicalName(f))] = f
+		made := f.Metadata.Text(keyMadeAnew)
+		if made != "" && !slices.ContainsFunc(before, func(old Field) bool { return old.Metadata.Text(keyMadeAnew) == made }) {
+			return f.Name
+		}
 	}
 	for _, old := range before {
 		same, kept := stored[strings.ToLower(mappingBefore.PhysicalName(old))]
@@ -114,6 +120,32 @@ func Successor(before Schema, mappingBefore ColumnMapping, now Schema, mapping C
 		}
 		if name := Successor(old.Type.Fields, mappingBefore, same.Type.Fields, mapping); name != "" {
 			return same.Name + "." + name
+		}
+	}
+	return ""
+}
+
+// keyMadeAnew tells a field from the one of earlier files that has its name, or had its values.
+const keyMadeAnew = "deltasql.madeAnew"
+
+// MadeAnew returns the field as one that earlier files say nothing of.
+func (f Field) MadeAnew() Field {
+	f.Metadata = f.Metadata.WithText(keyMadeAnew, uuid.NewString())
+	return f
+}
+
+// Revived returns a field that is in both before and now by name, but not in a schema between them, or "".
+func Revived(before, between, now Schema) string {
+	for _, old := range before {
+		then, again := between.Index(old.Name), now.Index(old.Name)
+		switch {
+		case again < 0:
+		case then < 0:
+			return old.Name
+		default:
+			if name := Revived(old.Type.Fields, between[then].Type.Fields, now[again].Type.Fields); name != "" {
+				return old.Name + "." + name
+			}
 		}
 	}
 	return ""

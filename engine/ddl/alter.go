@@ -34,7 +34,9 @@ type alteration struct {
 	// skippedColumn says that the latest ADD COLUMN IF NOT EXISTS found its column there.
 	skippedColumn bool
 	// unproven names the constraints and unique indexes that the existing rows must be shown to meet.
-	unproven []string
+	unproven  []string
+	lineage   lineage
+	rewriting rewriting
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
@@ -85,16 +87,26 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 	if err := edit(a); err != nil {
 		return err
 	}
+	if a.rewriting.needed && table.Snapshot.ChangeDataFeed() {
+		a.markMadeAnew(a.definition.Schema, nil, true)
+	}
 	if err := a.settle(); err != nil {
 		return err
 	}
-	if a.actions.Empty() {
+	if a.actions.Empty() && !a.rewriting.needed {
 		return a.proveConstraints(ctx)
 	}
 	if err := a.checkKeysFit(); err != nil {
 		return err
 	}
+	views, err := a.workingViews(ctx)
+	if err != nil {
+		return err
+	}
 	if err := a.stage(ctx, name); err != nil {
+		return err
+	}
+	if err := a.settleViews(ctx, views); err != nil {
 		return err
 	}
 	if err := a.proveConstraints(ctx); err != nil {
@@ -123,6 +135,9 @@ func (d definer) repeatComment(ctx context.Context, table *txn.Table, text strin
 func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	a.noteProtocol(a.table, a.actions)
 	a.noteAwkwardNames(a.table, a.table.Snapshot.Schema, a.definition)
+	if a.rewriting.needed {
+		return a.rewrite(ctx, name)
+	}
 	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: a.reads}); err != nil {
 		return err
 	}
@@ -133,19 +148,30 @@ func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	if a.snapshot.Files.Len() == 0 {
 		return nil
 	}
+	if err := a.checkFillable(); err != nil {
+		return err
+	}
+	// Every row is written again, and so is checked.
+	return modify.Backfill(ctx, a.Env, name, a.unfilled, a.operation)
+}
+
+func (a *alteration) checkFillable() error {
 	for i, column := range a.unfilled {
 		at := a.snapshot.Schema.Index(column.Text)
 		if at < 0 || a.snapshot.Schema[at].Metadata.Text(schema.KeyDefault) != a.defaults[i] {
 			return sqlerr.Unsupported("changing column %q in the statement that fills it", column.Text).WithHint("Use two statements.")
 		}
 	}
-	// Every row is written again, and so is checked.
-	return modify.Backfill(ctx, a.Env, name, a.unfilled, a.operation)
+	return nil
 }
 
 // settle turns the edits so far into actions, unless they change nothing.
 func (a *alteration) settle() error {
-	actions, err := a.snapshot.Alter(a.definition)
+	kept := *a.snapshot
+	if a.rewriting.needed {
+		kept.Files = kept.FilesOf(nil)
+	}
+	actions, err := kept.Alter(a.definition)
 	if err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 		a.defaults = append(a.defaults, added.Metadata.Text(schema.KeyDefault))
 	}
 	*siblings = extended
+	a.lineage = append(a.lineage, step{to: append(action.Parent.Spellings(), added.Name)})
 	a.describe("ADD COLUMNS", map[string]string{"columns": `[{"column":` + fieldJSON(added) + `}]`})
 	return move(fieldRef{siblings: siblings, index: len(extended) - 1}, action.Placement)
 }
@@ -125,17 +126,16 @@ func move(ref fieldRef, to sql.Placement) error {
 	return nil
 }
 
-// needMapping refuses what would part a column's name from the one in the data files.
-func (a *alteration) needMapping(doing string) error {
-	if a.snapshot.Mapping != schema.MappingNone {
-		return nil
+// partFromFiles notes a step after which a name is not the one in the data files.
+func (a *alteration) partFromFiles(s step) {
+	a.lineage = append(a.lineage, s)
+	if a.snapshot.Mapping == schema.MappingNone {
+		a.rewriting.need(tabledef.PropColumnMapping, string(schema.MappingName))
 	}
-	return sqlerr.New(sqlerr.FeatureNotSupported, "%s a column of table %q needs column mapping", doing, a.table.Name.Name).
-		WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'name'). Readers then need Delta reader version 2.", tabledef.PropColumnMapping)
 }
 
 func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) error {
-	ref, err := a.findMember(action.Column)
+	_, err := a.findMember(action.Column)
 	if action.IfExists && sqlerr.Is(err, sqlerr.UndefinedColumn) {
 		a.Notice("%s, skipping", err.Error())
 		return nil
@@ -143,18 +143,25 @@ func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) err
 	if err != nil {
 		return err
 	}
-	if err := a.needMapping("dropping"); err != nil {
+	path := action.Column.Spellings()
+	if slices.ContainsFunc(a.definition.PartitionColumns, func(name string) bool { return hasPrefix([]string{name}, path) }) {
+		return sqlerr.Unsupported("dropping partition column %q", dotted(action.Column))
+	}
+	a.describe("DROP COLUMNS", map[string]string{"columns": delta.JSONList([]string{dotted(action.Column)})})
+	if err := a.dropDependents(ctx, action); err != nil {
 		return err
 	}
 	if err := a.dropKeysOn(ctx, action); err != nil {
 		return err
 	}
-	*ref.siblings = slices.Delete(*ref.siblings, ref.index, ref.index+1)
-	a.definition.Properties.DropStatsColumn(action.Column.Spellings())
-	a.describe("DROP COLUMNS", map[string]string{"columns": delta.JSONList([]string{dotted(action.Column)})})
-	if len(action.Column) == 1 && a.snapshot.IsPartitionColumn(action.Column[0].Text) {
-		return sqlerr.Unsupported("dropping partition column %q", dotted(action.Column))
+	// It may have moved up, with the columns that went with it.
+	ref, err := a.findMember(action.Column)
+	if err != nil {
+		return err
 	}
+	*ref.siblings = slices.Delete(*ref.siblings, ref.index, ref.index+1)
+	a.definition.Properties.DropStatsColumn(path)
+	a.partFromFiles(step{from: path, cascades: action.Cascade})
 	return a.checkUnused(a.definition.Schema, action.Column)
 }
 
@@ -166,8 +173,8 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 	if other := schema.Schema(*ref.siblings).Index(action.To.Text); other >= 0 && other != ref.index {
 		return a.duplicateColumn(action.To)
 	}
-	if err := a.needMapping("renaming"); err != nil {
-		return err
+	if ref.field().Name == action.To.Text {
+		return nil
 	}
 	if err := a.renameInKeys(action); err != nil {
 		return err
@@ -175,8 +182,9 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 	ref.field().Name = action.To.Text
 	old := action.Column.Spellings()
 	a.definition.Properties.RenameStatsColumn(old, action.To.Text)
+	a.renameInStored(old, action.To.Text)
 	rename := func(path []string) {
-		if len(path) >= len(old) && slices.EqualFunc(path[:len(old)], old, strings.EqualFold) {
+		if hasPrefix(path, old) {
 			path[len(old)-1] = action.To.Text
 		}
 	}
@@ -187,6 +195,7 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 		rename(path)
 	}
 	renamed := append(slices.Clone(action.Column[:len(old)-1]), action.To)
+	a.partFromFiles(step{from: old, to: renamed.Spellings()})
 	a.describe("RENAME COLUMN", map[string]string{"oldColumnPath": dotted(action.Column), "newColumnPath": dotted(renamed)})
 	return a.checkUnused(a.definition.Schema, action.Column)
 }

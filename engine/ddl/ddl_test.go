@@ -140,12 +140,12 @@ func TestAddedColumnsAreFilledInOneCommit(t *testing.T) {
 func TestRenameAndDropColumns(t *testing.T) {
 	c := sqltest.Open(t)
 	c.Exec(`CREATE TABLE t (a int, b int, c int CHECK (c > 0), p int) PARTITIONED BY (p)`, `INSERT INTO t VALUES (1, 2, 3, 4)`)
-	c.Refuses(`ALTER TABLE t RENAME COLUMN a TO x`, "0A000", "column mapping")
 	c.Exec(`ALTER TABLE t SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')`,
 		`ALTER TABLE t RENAME COLUMN a TO x`, `ALTER TABLE t RENAME COLUMN p TO q`, `ALTER TABLE t DROP COLUMN b, ADD COLUMN b int`)
 	c.Expect(`SELECT x, b, c FROM t WHERE q = 4`, "1|NULL|3")
-	c.Refuses(`ALTER TABLE t DROP COLUMN c`, "2BP01", "t_c_check")
-	c.Refuses(`ALTER TABLE t RENAME COLUMN c TO d`, "2BP01", "t_c_check")
+	c.Exec(`ALTER TABLE t RENAME COLUMN c TO d`)
+	c.Refuses(`UPDATE t SET d = 0`, "23514", "t_c_check")
+	c.Exec(`ALTER TABLE t DROP COLUMN d`)
 	c.Refuses(`ALTER TABLE t DROP COLUMN q`, "0A000", "partition column")
 	c.Expect(protocol, "2|5")
 }
@@ -155,13 +155,12 @@ func TestWidenTypes(t *testing.T) {
 	c.Exec(`CREATE TABLE t (n int, l int[], v varchar(2), s struct<f: real>)`, `INSERT INTO t VALUES (1, '{2}', 'ab', row(1.5))`,
 		`ALTER TABLE t ALTER COLUMN v TYPE varchar(3)`)
 	c.Expect(protocol, "1|2")
-	c.Refuses(`ALTER TABLE t ALTER COLUMN n TYPE bigint`, "0A000", "type widening")
 	c.Exec(`ALTER TABLE t SET TBLPROPERTIES ('delta.enableTypeWidening' = 'true')`,
 		`ALTER TABLE t ALTER COLUMN n TYPE bigint, ALTER COLUMN l TYPE bigint[], ALTER COLUMN s.f TYPE double precision`,
 		`INSERT INTO t VALUES (5000000000, '{6000000000}', 'abc', row(1e300))`)
 	c.Expect(`SELECT n, l[1], v, (s).f::text FROM t ORDER BY n`, "1|2|ab|1.5; 5000000000|6000000000|abc|1e+300")
-	c.Refuses(`ALTER TABLE t ALTER COLUMN n TYPE int`, "0A000", "from bigint to integer")
-	c.Refuses(`ALTER TABLE t ALTER COLUMN v TYPE varchar(1)`, "0A000", "changing column")
+	c.Refuses(`ALTER TABLE t ALTER COLUMN n TYPE int`, "22003", "out of range")
+	c.Refuses(`ALTER TABLE t ALTER COLUMN v TYPE varchar(1)`, "22001", "too long")
 }
 
 func TestAddedConstraintsAreCheckedAgainstTheRows(t *testing.T) {

@@ -20,6 +20,9 @@ func (a *alteration) syncIdentity(ctx context.Context, field *schema.Field) erro
 	if position < 0 || !a.snapshot.Schema[position].Metadata.Has(schema.KeyIdentityStep) {
 		return sqlerr.Unsupported("SYNC IDENTITY in the statement that adds or renames column %q", field.Name).WithHint("Use two statements.")
 	}
+	if a.rewriting.needed {
+		return sqlerr.Unsupported("SYNC IDENTITY after an action that rewrites the table").WithHint("Use two statements.")
+	}
 	a.reads.WholeTable = true
 	rows := dml.ScanRows(a.Binder.IDs, a.snapshot, nil)
 	var furthest *int64

@@ -6,54 +6,160 @@ import (
 
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
 )
 
-// setType changes a type to one that the existing files can be read as.
+// setType changes a type in place if the existing files can be read as the new one, and otherwise has them rewritten.
 func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
-	if action.Using != nil {
-		return sqlerr.Unsupported("ALTER COLUMN … USING").WithHint("Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
-	}
 	to, err := planner.Type(action.Type)
 	if err != nil {
 		return err
 	}
-	from := ref.sqlType()
-	if from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix {
+	if ref.owner.Metadata.Has(schema.KeyIdentityStart) {
+		if !to.IsInteger() {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
+		}
+		// Delta has no other identity type.
+		to = vector.Int64Type
+	}
+	from, path := ref.sqlType(), action.Column.Spellings()
+	keepsValues := action.Using == nil || onlyCasts(action)
+	if keepsValues && from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix {
 		return nil
 	}
-	if ref.field().Type.UserDefined() {
-		return sqlerr.Unsupported("changing the user-defined type of %q", dotted(action.Column))
+	if err := a.checkRetypable(ref, action, to); err != nil {
+		return err
 	}
+	a.lineage = append(a.lineage, step{from: path, to: path, retyping: action})
+	if keepsValues {
+		if done, err := relabel(ref, to); done || err != nil {
+			return err
+		}
+	}
+	if err := a.reproveDependents(path); err != nil {
+		return err
+	}
+	if keepsValues && a.canWiden(ref, path, to) {
+		if a.definition.Properties.Bool(tabledef.PropTypeWidening) {
+			return widenInPlace(ref, to)
+		}
+		a.rewriting.need(tabledef.PropTypeWidening, "true")
+	} else {
+		a.rewriting.need("", "")
+	}
+	return a.replaceType(ref, from, to)
+}
+
+// onlyCasts reports whether USING is the column, perhaps cast to the new type.
+func onlyCasts(action *sql.SetColumnType) bool {
+	value := action.Using
+	if cast, ok := value.(*sql.Cast); ok && !cast.Try {
+		given, err := planner.Type(cast.Type)
+		wanted, _ := planner.Type(action.Type)
+		if err != nil || !given.Equal(wanted) {
+			return false
+		}
+		value = cast.Operand
+	}
+	column, ok := value.(*sql.ColumnRef)
+	return ok && slices.EqualFunc(column.Parts.Spellings(), action.Column.Spellings(), strings.EqualFold)
+}
+
+func (a *alteration) checkRetypable(ref fieldRef, action *sql.SetColumnType, to *vector.Type) error {
+	name := dotted(action.Column)
+	path := action.Column.Spellings()
+	switch {
+	case ref.field().Type.UserDefined():
+		return sqlerr.Unsupported("changing the user-defined type of %q", name)
+	case slices.ContainsFunc(a.lineage, func(s step) bool { return s.retyping != nil && (hasPrefix(path, s.to) || hasPrefix(s.to, path)) }):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of column %q twice", name)
+	case slices.ContainsFunc(a.lineage, func(s step) bool { return hasPrefix(s.from, path) && len(s.from) > len(path) }):
+		return sqlerr.Unsupported("changing column %q and its fields in one statement", name)
+	case action.Using == nil && !expr.CanCast(ref.sqlType(), to, expr.Assignment):
+		return sqlerr.New(sqlerr.DatatypeMismatch, "column %q cannot be cast automatically to type %s", name, expr.TypeName(to)).
+			WithHint(`You might need to specify "USING %s::%s".`, sql.QuoteIdent(path[0]), to)
+	case action.Using == nil:
+	case len(path) > 1:
+		return sqlerr.Unsupported("USING for a part of a column").WithHint("Change the type of column %q as a whole.", path[0])
+	case ref.owner.Metadata.Has(schema.KeyGeneration):
+		return sqlerr.New(sqlerr.InvalidColumnDefinition, "cannot specify USING when altering type of generated column").
+			WithDetail("Column %q is a generated column.", name)
+	}
+	return nil
+}
+
+// relabel changes a type that takes every stored value as it is stored.
+func relabel(ref fieldRef, to *vector.Type) (done bool, err error) {
+	from := ref.sqlType()
 	if onlyLoosens(from, to) && len(ref.within) == 0 {
 		*ref.field(), err = ref.field().Retyped(to)
-		return err
+		return true, err
 	}
 	stored, err := schema.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
-	if err != nil {
+	if err != nil || !decimal.AsStored(from).Equal(decimal.AsStored(to)) || to.Contains(isStruct) {
+		return false, err
+	}
+	// Whether a scale rounds, or an array has dimensions, is only a note, which takes no widening.
+	ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
+	return true, nil
+}
+
+// replaceType gives a type to a field whose values will be written anew, and to its default or generation expression.
+func (a *alteration) replaceType(ref fieldRef, from, to *vector.Type) (err error) {
+	owner := ref.owner
+	whole := withPart(owner.Column().Type, ref.within, to)
+	if len(ref.within) > 0 {
+		from = owner.Column().Type
+	}
+	if *owner, err = owner.Retyped(whole); err != nil {
 		return err
 	}
-	if decimal.AsStored(from).Equal(decimal.AsStored(to)) && !to.Contains(isStruct) {
-		// Whether a scale rounds, or an array has dimensions, is only a note, which takes no widening.
-		ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
-		return nil
+	owner.Metadata = owner.Metadata.Without(schema.KeyTypeChanges)
+	for key, role := range map[string]string{schema.KeyDefault: "default", schema.KeyGeneration: "generation expression"} {
+		if !owner.Metadata.Has(key) {
+			continue
+		}
+		if !expr.CanCast(from, whole, expr.Assignment) {
+			return sqlerr.New(sqlerr.DatatypeMismatch, "%s for column %q cannot be cast automatically to type %s", role, owner.Name, expr.TypeName(whole))
+		}
+		text, err := a.recast(owner.Metadata.Text(key), from, whole)
+		if err != nil {
+			return err
+		}
+		owner.Metadata = owner.Metadata.WithText(key, text)
 	}
-	if isComputed(*ref.owner) || !widen(ref.owner, &ref.field().Type, stored.Type, ref.within) || !hasLimitsOf(ref.sqlType(), to) {
-		return sqlerr.Unsupported("changing column %q from %s to %s", dotted(action.Column), from, to).
-			WithHint("A type can only be widened in place. Rewrite the table with CREATE OR REPLACE TABLE … AS SELECT.")
+	return a.checkGenerated(a.definition.Schema, a.keys().columns())
+}
+
+// withPart returns a type with another for the part at a path.
+func withPart(t *vector.Type, path []string, part *vector.Type) *vector.Type {
+	if len(path) == 0 {
+		return part
 	}
-	if !a.definition.Properties.Bool(tabledef.PropTypeWidening) {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "widening column %q needs type widening", dotted(action.Column)).
-			WithHint("Enable it with SET TBLPROPERTIES ('%s' = 'true'). Readers then need that table feature.", tabledef.PropTypeWidening)
+	changed := *t
+	changed.Fields = slices.Clone(t.Fields)
+	at := vector.FieldIndex(t.Fields, path[0])
+	changed.Fields[at].Type = withPart(t.Fields[at].Type, path[1:], part)
+	return &changed
+}
+
+// recast returns a stored expression of one type as one of another.
+func (a *alteration) recast(text string, from, to *vector.Type) (string, error) {
+	e, err := dml.BindStored(a.Binder, a.keys().columns(), text, from)
+	if err != nil {
+		return "", err
 	}
-	ref.owner.Metadata = ref.owner.Metadata.WithRemarksOf(stored.Metadata, ref.within...)
-	// A stored expression may compute something else from the wider type.
-	column := a.definition.Schema.Index(action.Column[0].Text)
-	return a.checkUnused(slices.Delete(slices.Clone(a.definition.Schema), column, column+1), action.Column)
+	if e, err = expr.Coerce(e, to, expr.Assignment); err != nil {
+		return "", err
+	}
+	return sparksql.Format(a.Binder.Functions(), a.withConstants(e))
 }
 
 func isStruct(t *vector.Type) bool { return t.Kind == vector.Struct }
@@ -79,39 +185,4 @@ func onlyLoosens(from, to *vector.Type) bool {
 	// The padding of char(n) is stored, and is no part of the value.
 	return from.Kind == vector.String && from.Alias != vector.AliasBpchar && to.Alias != vector.AliasBpchar &&
 		(!to.LimitsText() || from.Length > 0 && to.Length >= from.Length)
-}
-
-// hasLimitsOf reports whether two types of one shape agree in what only metadata tells, which widening leaves alone.
-func hasLimitsOf(a, b *vector.Type) bool {
-	widens := a.IsNumeric() || a.Kind == vector.Date
-	alike := a.Kind == b.Kind && a.IsJSONB() == b.IsJSONB() && a.LimitsText() == b.LimitsText()
-	return (widens || alike) && a.Length == b.Length && a.Resolution == b.Resolution &&
-		slices.EqualFunc(a.Fields, b.Fields, func(a, b vector.Field) bool { return hasLimitsOf(a.Type, b.Type) })
-}
-
-// widen widens a type, or those inside an array or a map, and records that in the owner's metadata.
-func widen(owner *schema.Field, t *schema.Type, to schema.Type, path []string) bool {
-	if t.Name != to.Name || !t.Nested() {
-		if !schema.CanWiden(*t, to) {
-			return false
-		}
-		owner.Metadata = owner.Metadata.WithTypeChange(*t, to, strings.Join(path, "."))
-		*t = to
-		return true
-	}
-	if t.Name == schema.Struct {
-		return false
-	}
-	widened := false
-	for i := range t.Fields {
-		part, wanted := &t.Fields[i], to.Fields[i].Type
-		if !part.Type.Nested() && part.Type.String() == wanted.String() {
-			continue
-		}
-		widened = widen(owner, &part.Type, wanted, append(slices.Clip(path), part.Name))
-		if !widened {
-			return false
-		}
-	}
-	return widened
 }

@@ -122,6 +122,9 @@ func (c *changeFeed) changedFiles(ctx context.Context) ([]changedFile, error) {
 			if err := c.checkRecorded(metadata, commit.Version); err != nil {
 				return nil, err
 			}
+			if err := c.checkKept(used, commit); err != nil {
+				return nil, err
+			}
 			if err := c.checkRemoved(ctx, commit); err != nil {
 				return nil, err
 			}
@@ -161,7 +164,24 @@ func (c *changeFeed) checkRemoved(ctx context.Context, commit *delta.Commit) err
 	if err != nil {
 		return err
 	}
+	if err := c.checkKept(map[*tabledef.Metadata]bool{before.Metadata: true}, commit); err != nil {
+		return err
+	}
 	return c.checkReadable(before.Metadata, commit.Version)
+}
+
+// checkKept refuses files of earlier definitions if a commit drops a column of theirs whose name is used again.
+func (c *changeFeed) checkKept(earlier map[*tabledef.Metadata]bool, commit *delta.Commit) error {
+	for definition := range earlier {
+		column, err := c.snapshot.Revived(definition, commit.Actions.Metadata)
+		if err != nil {
+			return err
+		}
+		if column != "" {
+			return acrossReplacement(column, commit.Version)
+		}
+	}
+	return nil
 }
 
 // checkReadable refuses files whose values would all read as NULL, under the name of a column that replaced theirs.
@@ -170,6 +190,10 @@ func (c *changeFeed) checkReadable(definition *tabledef.Metadata, version int64)
 	if column == "" {
 		return err
 	}
+	return acrossReplacement(column, version)
+}
+
+func acrossReplacement(column string, version int64) error {
 	return sqlerr.Unsupported("a change feed across the replacement of column %q", column).
 		WithHint("The rows of version %d have the earlier column. Ask for the versions before and after the replacement apart.", version)
 }

@@ -61,6 +61,7 @@ func Removals(files []*action.Add) []*action.Remove {
 	removes := make([]*action.Remove, len(files))
 	for i, file := range files {
 		removes[i] = file.Remove(true)
+		removes[i].Lost.All = true
 	}
 	return removes
 }

@@ -25,6 +25,7 @@ const (
 func (m *Mutation) settle(ctx context.Context) error {
 	var masked []markedFile
 	var copied []int
+	m.done.Actions.Removes = Removals(m.done.RemovedFiles)
 	marked := m.marks.files()
 	drafts := m.to.MayDraft && m.areFew(marked) && m.data.DraftIfFew()
 	for _, file := range marked {
@@ -33,12 +34,16 @@ func (m *Mutation) settle(ctx context.Context) error {
 			masked = append(masked, file)
 			continue
 		}
-		m.done.RemovedFiles = append(m.done.RemovedFiles, m.table.Files.Adds[file.index])
+		add := m.table.Files.Adds[file.index]
+		remove := add.Remove(true)
+		remove.Lost.All = left == 0
 		if left != 0 {
+			remove.Lost.Positions = m.marks.positions(file)
 			copied = append(copied, file.index)
 		}
+		m.done.RemovedFiles = append(m.done.RemovedFiles, add)
+		m.done.Actions.Removes = append(m.done.Actions.Removes, remove)
 	}
-	m.done.Actions.Removes = Removals(m.done.RemovedFiles)
 	mask := m.mask
 	if drafts {
 		mask = m.maskByDrafts

@@ -1,0 +1,54 @@
+package mutate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/exec"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/write"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/planner/plan"
+)
+
+// Convert writes the optimized plan of a dml.Conversion. The target's snapshot lists the files that the rows come from.
+func Convert(ctx context.Context, to *Destination, rows plan.Node) (Inserted, error) {
+	compiled, err := exec.Compile(rows, to.Exec, nil)
+	if err != nil {
+		return Inserted{}, err
+	}
+	w, err := to.newWriter(ctx, dml.TrackingFields(to.Target.Snapshot))
+	if err != nil {
+		return Inserted{}, err
+	}
+	defer w.Abort()
+	err = compiled.Run(ctx, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
+		conformer, err := to.newConformer()
+		return &converter{Consumer: w.Consumer(), conformer: conformer}, err
+	}))
+	if err != nil {
+		return Inserted{}, err
+	}
+	files, err := w.Close()
+	return Inserted{Files: files, Rows: w.Rows()}, err
+}
+
+// converter is one worker's end of Convert.
+type converter struct {
+	*write.Consumer
+	conformer *conformer
+	files     vector.Vector
+	all       []int32
+}
+
+func (c *converter) Push(batch *vector.Batch) error {
+	own, file := len(c.conformer.to.Target.Fields), len(batch.Columns)-1
+	rows, err := c.conformer.conform(&vector.Batch{Columns: batch.Columns[:own], Rows: batch.Rows})
+	if err != nil {
+		return err
+	}
+	stored := &vector.Batch{Columns: slices.Concat(rows.Columns, batch.Columns[own:file]), Rows: batch.Rows}
+	c.all = vector.Identity(c.all, batch.Rows)
+	return c.PushFrom(stored, vector.Values[int64](batch.Columns[file].Flatten(&c.files)), c.all)
+}
