@@ -54,9 +54,13 @@ func (r *regrouper) restate(e expr.Expr) expr.Expr {
 		r.visited[p] = true
 		r.restatePending(p.node)
 	}
-	if r.input[ref.ID] && r.err == nil {
-		r.err = r.ungrouped(ref)
+	if !r.input[ref.ID] || r.err != nil {
+		return e
 	}
+	if r.groupByDependent(ref) {
+		return r.restate(e)
+	}
+	r.err = r.ungrouped(ref)
 	return e
 }
 

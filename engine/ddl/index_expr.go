@@ -24,10 +24,13 @@ func (k keyEditor) indexPart(key sql.IndexKey) (tabledef.IndexPart, error) {
 		part.Column = column.Name
 		return part, nil
 	}
-	if call, ok := key.Expr.(*sql.Call); ok {
+	if part.Expression, err = k.spell(columns, e); err != nil {
+		return part, err
+	}
+	spelled, err := sql.ParseExpr(part.Expression)
+	if call, ok := spelled.(*sql.Call); ok {
 		part.Function = call.Name
 	}
-	part.Expression, err = k.spell(columns, e)
 	return part, err
 }
 
