@@ -59,7 +59,7 @@ func (c *Cache) nearest(key cacheKey) *Snapshot {
 }
 
 func (c *Cache) put(key cacheKey, s *Snapshot) {
-	entry := &cacheEntry{key: key, snapshot: s.heldBy(nil), bytes: s.footprint()}
+	entry := &cacheEntry{key: key, snapshot: s.HeldBy(nil), bytes: s.footprint()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.evict(c.entries[key])

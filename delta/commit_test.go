@@ -53,7 +53,7 @@ func TestConflictRules(t *testing.T) {
 		"whole table read":             {"", appendA, Transaction{Actions: adding("b2"), Reads: Reads{WholeTable: true}}, ConcurrentAppend},
 		"compaction after append":      {"", appendA, compacting("a1", "a5"), ""},
 		"append after compaction":      {"", compacting("a1", "a5"), appendA, ""},
-		"read of a compacted file":     {"", compacting("a1", "a5"), copyA, ConcurrentDeleteRead},
+		"read of a compacted file":     {"", compacting("a1", "a5"), copyA, ""},
 		"two removes":                  {"", deleteA, Transaction{Actions: removing("a1")}, ConcurrentDeleteDelete},
 		"metadata":                     {"", Transaction{Actions: action.Actions{Metadata: metadata}}, appendA, MetadataChanged},
 		"protocol upgrade":             {"", upgrade, appendA, ""},

@@ -33,21 +33,27 @@ func (t *Table) conflict(c Conflict, version int64) error {
 }
 
 // Check returns the first conflict of a transaction that was computed from a snapshot with the commits that followed it.
+// It is ConcurrentDeleteDelete only if there is no other.
 func (t Transaction) Check(read *Snapshot, winners []Winner) error {
 	if len(winners) == 0 {
 		return nil
 	}
 	checker := newConflictChecker(t, read)
+	var overlap error
 	for i, winner := range winners {
 		conflict, err := checker.check(winner)
 		if err != nil {
 			return err
 		}
-		if conflict != "" {
-			return read.Table.conflict(conflict, read.Version+1+int64(i))
+		switch version := read.Version + 1 + int64(i); {
+		case conflict == "":
+		case conflict != ConcurrentDeleteDelete:
+			return read.Table.conflict(conflict, version)
+		case overlap == nil:
+			overlap = read.Table.conflict(conflict, version)
 		}
 	}
-	return nil
+	return overlap
 }
 
 // conflictChecker tests a transaction against commits that won a version before it.
@@ -89,17 +95,18 @@ func (c *conflictChecker) check(winner Winner) (Conflict, error) {
 	if appended, err := c.wouldHaveRead(winner); appended || err != nil {
 		return ConcurrentAppend, err
 	}
+	var overlap Conflict
 	movedRead := false
 	for _, file := range winner.Removes {
 		path := action.CanonicalPath(file.Path)
 		switch {
 		case file.DataChange && (c.read[path] || c.Reads.WholeTable):
 			return ConcurrentDeleteRead, nil
-		case c.removed[path]:
-			return ConcurrentDeleteDelete, nil
 		case c.Reads.WholeTable && c.Actions.Metadata != nil:
 			// A change of definition may restate or replace every file.
 			return ConcurrentDeleteRead, nil
+		case c.removed[path]:
+			overlap = ConcurrentDeleteDelete
 		}
 		movedRead = movedRead || c.read[path]
 	}
@@ -109,7 +116,7 @@ func (c *conflictChecker) check(winner Winner) (Conflict, error) {
 			c.read[action.CanonicalPath(file.Path)] = true
 		}
 	}
-	return "", nil
+	return overlap, nil
 }
 
 // survives reports whether the transaction holds under a winner's protocol:

@@ -94,7 +94,7 @@ func expectSurvivesCheckpoint(t *testing.T, s *Snapshot) {
 		return
 	}
 	table, _ := emptyTable()
-	check(t, s.heldBy(table).Checkpoint(t.Context()))
+	check(t, s.HeldBy(table).Checkpoint(t.Context()))
 	if before, after := describeState(s), describeState(latest(t, table)); before != after {
 		t.Errorf("a checkpoint turned\n%s\ninto\n%s", before, after)
 	}

@@ -1,6 +1,10 @@
 package delta
 
 import (
+	"reflect"
+	"slices"
+	"strings"
+
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
@@ -105,4 +109,19 @@ func (s *Snapshot) SameDefinition(other *Snapshot) bool {
 // ProtocolAndMetadata implements action.Source.
 func (s *Snapshot) ProtocolAndMetadata() (tabledef.Protocol, *tabledef.Metadata) {
 	return s.Protocol, s.Metadata
+}
+
+// TakesRowsOf reports whether files that were written for an earlier definition of the table suit this one.
+func (s *Snapshot) TakesRowsOf(earlier *Snapshot) bool {
+	kept := len(earlier.Schema)
+	if s.Metadata.ID != earlier.Metadata.ID || s.Mapping != earlier.Mapping || s.ChangeDataFeed() != earlier.ChangeDataFeed() ||
+		!slices.Equal(s.Metadata.PartitionColumns, earlier.Metadata.PartitionColumns) || len(s.Schema) < kept {
+		return false
+	}
+	for key, value := range s.Properties() {
+		if strings.HasPrefix(key, tabledef.PropConstraintPrefix) && earlier.Properties()[key] != value {
+			return false
+		}
+	}
+	return reflect.DeepEqual(s.Schema[:kept], earlier.Schema) && !slices.ContainsFunc(s.Schema[kept:], func(f schema.Field) bool { return !f.Nullable })
 }

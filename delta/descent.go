@@ -74,7 +74,7 @@ func (s *Snapshot) Newest() *Snapshot {
 	if cached == nil || cached.line != s.line || cached.Version <= s.Version {
 		return s
 	}
-	return cached.heldBy(s.Table)
+	return cached.HeldBy(s.Table)
 }
 
 // Winner is a change that came before a transaction's own.

@@ -76,6 +76,16 @@ func (s *Snapshot) HasHadFences() bool {
 	return false
 }
 
+// HasOpenFence reports whether any catalog's transaction has a fence on the table.
+func (s *Snapshot) HasOpenFence() bool {
+	for id, t := range s.appTransactions {
+		if IsFenceApp(id) && t.Version%2 != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // FenceEpoch is the epoch of the last commit that opened or closed a fence of the catalog's, or 0.
 func (s *Snapshot) FenceEpoch(ctx context.Context, catalog string) (int64, error) {
 	mark := s.appTransactions[fenceApp+catalog].Version

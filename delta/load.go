@@ -118,7 +118,7 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *logfile.Listing)
 	if missing >= 0 {
 		return nil, t.gap(missing)
 	}
-	s := base.heldBy(t)
+	s := base.HeldBy(t)
 	if len(files) > 0 || s.Schema == nil {
 		var err error
 		if s, err = s.replayVerified(ctx, files, l); err != nil {
@@ -164,7 +164,7 @@ func (s *Snapshot) replayVerified(ctx context.Context, files []logfile.File, l *
 		return nil, err
 	}
 	steps := actionsOf(contents)
-	s = s.heldBy(s.Table)
+	s = s.HeldBy(s.Table)
 	s.remember(files, contents)
 	if sum == nil {
 		return s.replay(steps)

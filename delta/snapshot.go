@@ -170,8 +170,8 @@ func (s *Snapshot) interpret() error {
 	return s.Mapping.Check(s.Schema)
 }
 
-// heldBy returns the snapshot as seen through another handle on the same table.
-func (s *Snapshot) heldBy(t *Table) *Snapshot {
+// HeldBy returns the snapshot as seen through another handle on the same table.
+func (s *Snapshot) HeldBy(t *Table) *Snapshot {
 	c := *s
 	c.Table = t
 	return &c

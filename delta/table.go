@@ -133,7 +133,7 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 		}
 		unlock()
 	}
-	l, err := base.heldBy(t).listSince(ctx, key.version)
+	l, err := base.HeldBy(t).listSince(ctx, key.version)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (t *Table) refresh(ctx context.Context, key cacheKey) (*Snapshot, error) {
 	if !base.endsIn(l) || !reached || missing >= 0 || c.Version-base.Version > maxCommitsOverCheckpoint {
 		return t.reload(ctx, key)
 	}
-	s, err := t.advance(ctx, base.heldBy(t), l)
+	s, err := t.advance(ctx, base.HeldBy(t), l)
 	if isDamage(err) {
 		return t.reload(ctx, key)
 	}

@@ -68,13 +68,18 @@ func (t Transaction) BlindAppend() bool {
 	return !t.Reads.Rows && !t.Reads.WholeTable && len(t.Reads.Files)+len(t.Reads.Predicates)+len(t.Actions.Removes)+len(t.Actions.CDC) == 0
 }
 
+// IsSerializable reports whether even a blind append can conflict with the transaction, on a table with these properties.
+func (t Transaction) IsSerializable(properties tabledef.Properties) bool {
+	return t.Serializable || t.Actions.Metadata != nil || t.Actions.Protocol != nil || properties[tabledef.PropIsolationLevel] == tabledef.Serializable
+}
+
 func (t Transaction) isolation(properties tabledef.Properties) string {
 	switch {
 	case t.Actions.Metadata != nil || t.Actions.Protocol != nil:
 		return tabledef.Serializable
 	case !t.Actions.ChangesData():
 		return tabledef.SnapshotIsolation
-	case t.Serializable || properties[tabledef.PropIsolationLevel] == tabledef.Serializable:
+	case t.IsSerializable(properties):
 		return tabledef.Serializable
 	}
 	return tabledef.WriteSerializable

@@ -37,13 +37,8 @@ type Binding struct {
 	Prerequisite func(context.Context) error
 
 	checked int
-	waited  map[wait]bool
-}
-
-// wait is one that a statement makes at most once, so that binding it again gets further.
-type wait struct {
-	root   objectstore.Location
-	forLog bool // and otherwise for the table's turn
+	// waited has the tables whose logs were waited for. Each is only once, so that binding again gets further.
+	waited map[objectstore.Location]bool
 }
 
 var errPrerequisite = errors.New("binding stopped at a prerequisite")
@@ -95,7 +90,7 @@ func (s *scope) perform(ctx context.Context, step func(context.Context) error) e
 }
 
 // await is perform for a step that may seem to be needed again when it is done.
-func (s *scope) await(ctx context.Context, what wait, step func(context.Context) error) error {
+func (s *scope) await(ctx context.Context, what objectstore.Location, step func(context.Context) error) error {
 	b := s.binding
 	switch {
 	case b == nil:
@@ -103,7 +98,7 @@ func (s *scope) await(ctx context.Context, what wait, step func(context.Context)
 	case b.waited[what]:
 		return nil
 	case b.waited == nil:
-		b.waited = map[wait]bool{}
+		b.waited = map[objectstore.Location]bool{}
 	}
 	return s.perform(ctx, func(ctx context.Context) error {
 		b.waited[what] = true

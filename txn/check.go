@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Check is something that a statement found true of a table, and that must still be true at the commit.
@@ -39,7 +40,11 @@ type Others struct {
 type heldCheck struct {
 	Check
 	since *delta.Snapshot
+	// isWatch says that it holds only while no row changes.
+	isWatch bool
 }
+
+func (c heldCheck) root() objectstore.Location { return c.since.Table.Root }
 
 // Require makes the commit depend on a check. A rollback to an earlier savepoint forgets it.
 func (s *staging) Require(ctx context.Context, check Check) error {
@@ -48,7 +53,7 @@ func (s *staging) Require(ctx context.Context, check Check) error {
 	}
 	since, err := s.base(ctx, check.Table)
 	if err == nil {
-		s.work.checks = append(s.work.checks, heldCheck{check, since})
+		s.work.checks = append(s.work.checks, heldCheck{Check: check, since: since})
 	}
 	return err
 }
@@ -97,6 +102,3 @@ func (s *staging) RunDeferred(ctx context.Context, chosen func(name string) bool
 func (s *staging) runDeferred(ctx context.Context) error {
 	return s.RunDeferred(ctx, func(string) bool { return true })
 }
-
-// ValidateReads makes the commit depend on every table that this statement, and each later one, reads.
-func (r *Reader) ValidateReads() {}

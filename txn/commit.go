@@ -3,11 +3,11 @@ package txn
 import (
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Outcome says what a transaction committed.
@@ -19,8 +19,7 @@ type Outcome struct {
 	UsedApp, Skipped bool
 }
 
-// Commit makes the transaction durable and ends it. After an error it is rolled
-// back, as far as the error does not say otherwise.
+// Commit makes the transaction durable and ends it. After any error but 08007 it is rolled back.
 func (c *control) Commit(ctx context.Context) (Outcome, error) {
 	err := c.commitWork(ctx)
 	outcome := c.outcome
@@ -31,31 +30,14 @@ func (c *control) Commit(ctx context.Context) (Outcome, error) {
 func (c *control) commitWork(ctx context.Context) error {
 	defer c.resetWork()
 	defer c.files.discardFrom(ctx, 0)
-	if err := c.runDeferred(ctx); err != nil {
+	if err := c.commitInWarehouse(ctx); err != nil {
 		return err
 	}
-	tables, err := c.prepare(ctx)
-	if err != nil {
-		return err
-	}
-	var newcomers []newcomer
-	var direct, temporary []*staged
-	for _, table := range tables {
-		switch {
-		case table.temporary:
-			temporary = append(temporary, table)
-		case c.isNamed(table):
-			newcomers = append(newcomers, newcomer{table, catalog.NewArrival(table.placedIn, table.base.Table)})
-		default:
-			direct = append(direct, table)
-		}
-	}
-	if err := c.commitInWarehouse(ctx, direct, newcomers); err != nil {
-		return err
-	}
-	for _, table := range temporary {
-		if err := c.commitTable(context.WithoutCancel(ctx), table); err != nil {
-			return err
+	for _, table := range c.work.tables {
+		if table.temporary {
+			if err := c.commitTemporary(context.WithoutCancel(ctx), table); err != nil {
+				return err
+			}
 		}
 	}
 	c.commitTemporaries(ctx)
@@ -64,106 +46,118 @@ func (c *control) commitWork(ctx context.Context) error {
 	return nil
 }
 
-// commitInWarehouse commits to the logs that others see, one after another, and then to the catalog.
-func (c *control) commitInWarehouse(ctx context.Context, direct []*staged, newcomers []newcomer) error {
-	changes := slices.Clone(c.work.changes)
-	for _, n := range newcomers {
-		if err := c.park(ctx, n); err != nil {
-			abandon(ctx, newcomers)
-			return err
-		}
-		changes = append(changes, n.arrival.Change())
-	}
-	for i, table := range direct {
-		if err := c.commitTable(ctx, table); err != nil {
-			abandon(ctx, newcomers)
-			return failedAfter(direct[:i], err)
-		}
-	}
-	committed, err := c.Catalog().Commit(ctx, changes, nil)
-	if mayBeCommitted(err) {
-		c.keepFilesOf(newcomers)
-	} else {
-		abandon(ctx, newcomers)
-	}
-	if len(changes) > 0 {
-		clear(c.opened)
-	}
-	if isOvertaken(err) {
-		err = asConflict(err)
-	}
+func (c *control) commitTemporary(ctx context.Context, table *staged) error {
+	table, err := table.completed(ctx, c.manager.rewriter, c.files.tracker(table.base))
 	if err != nil {
-		return failedAfter(direct, err)
+		return err
 	}
-	if len(newcomers) > 0 {
-		c.outcome.Committed, c.outcome.Version = true, 0
+	if _, err = table.base.Commit(ctx, table.transaction); err == nil {
+		c.files.keep(table.root(), table.transaction.Actions)
+		c.put(table)
 	}
-	if committed.Warning != nil {
-		c.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but other engines may not see that yet: %s", committed.Warning.Error()))
-	}
-	return nil
+	return err
 }
 
-// prepare does all that can fail before anything is visible, and orders the
-// tables so that those whose commit may conflict come first.
-func (c *control) prepare(ctx context.Context) ([]*staged, error) {
+// commitInWarehouse replays the transaction after a conflict over names. Those over rows are settled in the commit itself.
+func (c *control) commitInWarehouse(ctx context.Context) error {
+	for attempt := 0; ; attempt++ {
+		final, err := c.submitWork(ctx)
+		if final || c.lone || attempt == maxAttempts || !sqlerr.Is(err, sqlerr.SerializationFailure) {
+			return err
+		}
+		if err := commit.BackOff(ctx, attempt); err != nil {
+			return err
+		}
+		if err := c.Redo(ctx, err); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *control) submitWork(ctx context.Context) (final bool, err error) {
+	submission, err := c.submission(ctx)
+	if err != nil {
+		return false, err
+	}
+	if len(submission.tables)+len(submission.changes) == 0 {
+		if needed, err := c.needsValidation(ctx); !needed || err != nil {
+			return true, err
+		}
+	}
+	own := c.newMember(ctx, submission, &c.files)
+	if c.canReplay() {
+		own.again = c.resubmit(ctx)
+	}
+	c.manager.submit(own)
+	if own.err == nil {
+		c.noteCommitted(own)
+	}
+	return own.final, own.err
+}
+
+func (c *control) newMember(ctx context.Context, submission submission, files *fileList) *member {
+	return &member{
+		submission: submission, ctx: ctx, files: files, lone: c.lone,
+		lockTimeout: c.statement.LockTimeout, readOnlyServer: c.statement.ReadOnlyServer,
+	}
+}
+
+func (c *control) resubmit(ctx context.Context) func(map[objectstore.Location]*delta.Snapshot) (submission, error) {
+	return func(given map[objectstore.Location]*delta.Snapshot) (submission, error) {
+		c.given = given
+		defer func() { c.given = nil }()
+		if err := c.Redo(ctx, nil); err != nil {
+			return submission{}, err
+		}
+		return c.submission(ctx)
+	}
+}
+
+// submission does the deferred work, and sorts what is staged for the warehouse.
+func (c *control) submission(ctx context.Context) (submission, error) {
+	if err := c.runDeferred(ctx); err != nil {
+		return submission{}, err
+	}
 	if len(c.work.changes) > 0 && len(c.work.tables) > 0 {
 		var err error
 		if c.state, err = c.LatestState(ctx); err != nil {
-			return nil, err
+			return submission{}, err
 		}
 	}
-	tables := slices.Clone(c.work.tables)
-	slices.SortStableFunc(tables, func(a, b *staged) int { return a.rank() - b.rank() })
-	if len(tables) == 1 && tables[0].appendsOnly() {
-		return tables, nil
+	s := submission{
+		changes: c.work.changes, restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks),
+		several: c.several, readRows: c.readRows, spent: c.work.spent,
 	}
-	for i, table := range tables {
-		var err error
-		if tables[i], err = table.completed(ctx, c.manager.rewriter, c.files.tracker(table.base)); err != nil {
-			return nil, err
+	if c.pinned != nil {
+		s.catalogRead = c.pinnedAt
+	}
+	for _, table := range c.work.tables {
+		switch {
+		case table.temporary:
+		case c.isNamed(table):
+			s.newcomers = append(s.newcomers, table)
+		default:
+			s.tables = append(s.tables, table)
 		}
 	}
-	return tables, nil
+	return s, nil
 }
 
-func (t *staged) rank() int {
-	switch {
-	case t.shared():
-		return 0
-	case !t.temporary:
-		return 1
-	}
-	return 2
-}
-
-func (c *control) commitTable(ctx context.Context, table *staged) error {
-	var committed delta.Committed
-	var err error
-	if table.appendsOnly() {
-		committed, err = c.manager.commitShared(ctx, table)
-	} else {
-		committed, err = table.base.Commit(ctx, table.transaction)
-	}
-	if mayBeCommitted(err) {
-		c.files.keep(table.root(), table.transaction.Actions)
-	}
-	delete(c.opened, table.root())
-	if err != nil {
-		c.retry.lostAt(table.root())
-		return err
-	}
-	c.noteCommitted(table.name, table.temporary, committed)
-	return nil
-}
-
-func (c *control) noteCommitted(name string, temporary bool, committed delta.Committed) {
-	if !temporary {
+func (c *control) noteCommitted(own *member) {
+	for _, table := range own.tables {
+		committed := own.committed[table.root()]
 		c.outcome.Committed = true
 		c.outcome.Version = committed.Version
+		if committed.Warning != nil {
+			c.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", table.name(), committed.Warning.Error()))
+		}
 	}
-	if committed.Warning != nil {
-		c.Notify(sqlerr.New(sqlerr.Warning, "table %q was committed, but not checkpointed: %s", name, committed.Warning.Error()))
+	if len(own.newcomers) > 0 {
+		c.outcome.Committed = true
+		c.outcome.Version = 0
+	}
+	if own.warning != nil {
+		c.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but other engines may not see that yet: %s", own.warning.Error()))
 	}
 }
 
@@ -175,17 +169,4 @@ func isOvertaken(err error) bool {
 
 func mayBeCommitted(err error) bool {
 	return err == nil || sqlerr.Is(err, sqlerr.TransactionResolutionUnknown)
-}
-
-// failedAfter names the tables that stay committed although their transaction failed.
-func failedAfter(done []*staged, cause error) error {
-	if len(done) == 0 {
-		return cause
-	}
-	names := make([]string, len(done))
-	for i, table := range done {
-		names[i] = table.name
-	}
-	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the transaction was committed only in part, to %s: %s",
-		strings.Join(names, ", "), cause.Error())
 }

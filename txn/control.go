@@ -13,8 +13,11 @@ type control struct {
 	explicit   bool
 	savepoints []savepoint
 	outcome    Outcome
-	retry      *retry
-	replay     Replay
+	// lone is set while Autocommit runs.
+	lone   bool
+	replay Replay
+	// partlyCommitted says that the statements so far have made a commit, so that they cannot be run again.
+	partlyCommitted bool
 }
 
 type savepoint struct {
@@ -40,14 +43,16 @@ func (c *control) end() {
 	c.savepoints = nil
 	c.outcome = Outcome{}
 	c.replay = nil
+	c.partlyCommitted = false
 	c.resetWork()
-	clear(c.opened)
-	clear(c.read)
 }
 
 func (c *control) resetWork() {
 	c.work = work{temporary: c.temporary.committed}
 	c.state, c.pinned = nil, nil
+	c.forgetTables()
+	c.reading = reading{}
+	clear(c.read)
 }
 
 // Savepoint marks the work so far.

@@ -24,14 +24,34 @@ func (c *control) isNamed(table *staged) bool {
 	return c.state.HasTable(table.root(), table.view.Metadata.ID)
 }
 
-func (c *control) park(ctx context.Context, n newcomer) error {
-	if err := n.arrival.NoteFiles(ctx, c.files.referencedBy(n.table.root(), n.table.transaction.Actions)); err != nil {
+// park writes the first commits of a member's new tables, and returns its changes with their arrivals.
+func (r *round) park(ctx context.Context, own *member) (newcomers []newcomer, changes []catalog.Change, err error) {
+	changes = slices.Clone(own.changes)
+	for _, table := range own.newcomers {
+		if table, err = table.completed(ctx, r.rewriter, own.files.tracker(table.base)); err != nil {
+			abandon(ctx, newcomers)
+			return nil, nil, err
+		}
+		n := newcomer{table, catalog.NewArrival(table.placedIn, table.base.Table)}
+		newcomers = append(newcomers, n)
+		if err := n.park(ctx, own.files); err != nil {
+			abandon(ctx, newcomers)
+			return nil, nil, err
+		}
+		changes = append(changes, n.arrival.Change())
+	}
+	return newcomers, changes, nil
+}
+
+func (n newcomer) park(ctx context.Context, files *fileList) error {
+	transaction := n.table.transaction
+	transaction.Stamp = stampOf(n.table.placedIn)
+	if err := n.arrival.NoteFiles(ctx, files.referencedBy(n.table.root(), transaction.Actions)); err != nil {
 		return err
 	}
-	log := n.arrival.Log()
-	_, err := log.Empty().Commit(ctx, n.table.transaction)
+	_, err := n.arrival.Log().Empty().PutNext(ctx, transaction)
 	if sqlerr.Is(err, sqlerr.TransactionResolutionUnknown) {
-		return sqlerr.New(sqlerr.IOError, "table %q was not created: %s", n.table.name, err.Error())
+		return sqlerr.New(sqlerr.IOError, "table %q was not created: %s", n.table.name(), err.Error())
 	}
 	return err
 }
@@ -54,7 +74,7 @@ func (s *Session) Settle(ctx context.Context, relation *catalog.Relation) error 
 	if err != nil || !state.Arriving(relation.Location) {
 		return err
 	}
-	return s.await(ctx, wait{root: relation.Location, forLog: true}, func(ctx context.Context) error {
+	return s.await(ctx, relation.Location, func(ctx context.Context) error {
 		if slices.Contains(s.work.restored, relation.Location) {
 			return s.commitEarly(ctx, "table %q cannot be changed in the transaction that restores it", relation.Name.Name)
 		}
@@ -67,6 +87,7 @@ func (c *control) commitEarly(ctx context.Context, refusal string, args ...any) 
 	if c.explicit {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, refusal, args...).WithHint("Commit first.")
 	}
+	defer func() { c.partlyCommitted = true }()
 	return c.commitWork(ctx)
 }
 
@@ -99,11 +120,11 @@ func (s *Session) Restore(ctx context.Context, dropped *catalog.Dropped) (catalo
 }
 
 // keepFilesOf spares the files of the tables that a catalog commit has, or may have, named.
-func (c *control) keepFilesOf(newcomers []newcomer) {
+func (own *member) keepFilesOf(newcomers []newcomer) {
 	for _, n := range newcomers {
-		c.files.keep(n.table.root(), n.table.transaction.Actions)
+		own.files.keep(n.table.root(), n.table.transaction.Actions)
 	}
-	for _, root := range c.work.restored {
-		c.files.mark(root, func(objectstore.Location) bool { return true })
+	for _, root := range own.restored {
+		own.files.mark(root, func(objectstore.Location) bool { return true })
 	}
 }

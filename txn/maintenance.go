@@ -2,10 +2,11 @@ package txn
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
 // Maintenance is work on a table that changes none of its rows. It commits by itself,
@@ -17,27 +18,30 @@ type Maintenance struct {
 	session *Session
 	table   *catalog.Relation
 	files   fileList
+	started time.Time
 }
 
 // BeginMaintenance commits an implicit transaction's earlier statements, and refuses a table
 // that an explicit one has changed. Call End when done, whatever happened.
 func (s *Session) BeginMaintenance(ctx context.Context, table *Table, verb string) (*Maintenance, error) {
 	if s.stagedAt(table.Location) != nil {
-		if s.explicit {
-			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "%s cannot run in a transaction that has changed table %q", verb, table.Name.Name).
-				WithHint("Commit first.")
-		}
-		if err := s.commitWork(ctx); err != nil {
+		if err := s.commitEarly(ctx, "%s cannot run in a transaction that has changed table %q", verb, table.Name.Name); err != nil {
 			return nil, err
 		}
 	}
-	m := &Maintenance{session: s, table: table.Relation, Snapshot: table.Snapshot}
+	m := &Maintenance{session: s, table: table.Relation, Snapshot: table.Snapshot, started: time.Now()}
 	return m, m.Refresh(ctx)
 }
 
 // Refresh moves Snapshot to the latest version.
 func (m *Maintenance) Refresh(ctx context.Context) error {
 	latest, err := m.Snapshot.Table.Latest(ctx)
+	if err == nil && !m.session.statement.ReadOnly {
+		latest, err = m.session.manager.unfenced(ctx, latest)
+	}
+	if errors.Is(err, errLost) {
+		return m.Refresh(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,22 +57,29 @@ func (m *Maintenance) Tracker() Tracker { return m.files.tracker(m.Snapshot) }
 
 // Commit makes a change that was computed from Snapshot the table's next version.
 func (m *Maintenance) Commit(ctx context.Context, change delta.Transaction) error {
-	s, root := m.session, m.Snapshot.Table.Root
+	s := m.session
 	change.Operation.User = s.statement.User
 	change.Operation.UserMetadata = s.statement.UserMetadata
-	committed, err := m.Snapshot.Commit(ctx, change)
-	if mayBeCommitted(err) {
-		m.files.keep(root, change.Actions)
+	change.ReadVersion = new(m.Snapshot.Version)
+	table := &staged{relation: m.table, maintains: true, base: m.Snapshot, view: m.Snapshot, transaction: change}
+	// A transaction that goes on keeps its snapshot.
+	if !s.explicit {
+		defer delete(s.opened, table.root())
 	}
-	if err != nil {
-		s.retry.lostAt(root)
+	if IsTemporary(m.table) {
+		_, err := m.Snapshot.Commit(ctx, change)
+		if err == nil {
+			m.files.keep(table.root(), change.Actions)
+		}
 		return err
 	}
-	if !s.explicit {
-		delete(s.opened, root)
+	own := s.newMember(ctx, submission{tables: []*staged{table}, spent: time.Since(m.started)}, &m.files)
+	s.manager.submit(own)
+	if own.err == nil {
+		s.partlyCommitted = true
+		s.noteCommitted(own)
 	}
-	s.noteCommitted(m.table.Name.Name, IsTemporary(m.table), committed)
-	return nil
+	return own.err
 }
 
 // End deletes the files that were written but not committed.

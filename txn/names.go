@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -16,8 +17,9 @@ type Names struct {
 	scope
 	// state is the catalog with the staged changes, loaded once for each statement.
 	state *catalog.State
-	// pinned is the committed catalog as a transaction above READ COMMITTED first saw it.
-	pinned *catalog.State
+	// pinned is the committed catalog as the statement, or a transaction above READ COMMITTED, first saw it.
+	pinned   *catalog.State
+	pinnedAt time.Time
 }
 
 // State returns the catalog as the statement sees it, with the transaction's own changes.
@@ -25,15 +27,9 @@ func (n *Names) State(ctx context.Context) (*catalog.State, error) {
 	if n.state != nil {
 		return n.state, nil
 	}
-	var err error
-	committed := n.pinned
-	if committed == nil || n.statement.Isolation == ReadCommitted {
-		if committed, err = n.Catalog().Load(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if n.statement.Isolation != ReadCommitted {
-		n.pinned = committed
+	committed, err := n.committedState(ctx)
+	if err != nil {
+		return nil, err
 	}
 	n.state, err = committed.Apply(n.work.changes...)
 	return n.state, asConflict(err)

@@ -15,8 +15,7 @@ func lostName(relation *catalog.Relation) error {
 		WithHint("Run the transaction again.")
 }
 
-// checkStillNamed follows the reading of a snapshot whose rows are to be changed. If the table had
-// another name by then, it may have rows that were written to that name, and are not this statement's.
+// checkStillNamed is a conflict if a table has been dropped or renamed since the statement found it.
 func (n *Names) checkStillNamed(ctx context.Context, relation *catalog.Relation) error {
 	if IsPath(relation) || IsTemporary(relation) || relation.Database != "" {
 		return nil

@@ -17,18 +17,36 @@ type Reader struct {
 	Names
 	// opened are the committed snapshots that the statement, or the pinning transaction, uses.
 	opened map[objectstore.Location]*delta.Snapshot
-	// read are the tables whose rows the statement, or the serializable transaction, has seen.
+	moment moment
+	// given, during a replay, has the tables that are to be seen with the changes of others that share the commit.
+	given map[objectstore.Location]*delta.Snapshot
+	// read are the tables that the statement's queries have read.
 	read map[objectstore.Location]bool
+	// seen has a watch for each table whose rows the statement has looked at.
+	seen []heldCheck
+	reading
 	// named are the relations that the statement has named, and resolved also those that its views have.
 	named, resolved []*catalog.Relation
+}
+
+// reading is what a transaction has read. A rollback to a savepoint does not undo it.
+type reading struct {
+	// watches are the tables that must be unchanged at the commit.
+	watches []heldCheck
+	// locked says that ValidateReads was called.
+	locked bool
+	// These are as in a submission.
+	readRows, several bool
 }
 
 // Fork returns a reader that finds names and definitions as this one does now,
 // for use by another goroutine. It must not Read, which may write held rows.
 func (r *Reader) Fork() *Reader {
-	fork := &Reader{opened: maps.Clone(r.opened)}
+	fork := &Reader{opened: maps.Clone(r.opened), moment: r.moment, given: r.given}
 	fork.scope = scope{manager: r.manager, statement: r.statement, work: r.work, temporary: r.temporary}
-	fork.state, fork.pinned = r.state, r.pinned
+	fork.state = r.state
+	fork.pinned = r.pinned
+	fork.pinnedAt = r.pinnedAt
 	return fork
 }
 
@@ -112,7 +130,17 @@ func (r *Reader) Read(ctx context.Context, who Principal, relation *catalog.Rela
 		})
 	}
 	r.read[relation.Location] = true
-	return r.current(ctx, who, relation, true)
+	return r.rows(ctx, who, relation)
+}
+
+// rows is current for a statement whose answer rests on the rows.
+func (r *Reader) rows(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
+	snapshot, err := r.current(ctx, who, relation, true)
+	if err != nil {
+		return nil, err
+	}
+	r.readRows = true
+	return snapshot, r.noteRows(ctx, relation)
 }
 
 func checkIsTable(relation *catalog.Relation) error {
@@ -127,7 +155,11 @@ func (r *Reader) Definition(ctx context.Context, relation *catalog.Relation) (*d
 	if table := r.stagedAt(relation.Location); table != nil {
 		return table.view, nil
 	}
-	return r.committed(ctx, r.Principal(), relation)
+	snapshot, err := r.committed(ctx, r.Principal(), relation)
+	if errors.Is(err, delta.ErrUnsettled) {
+		return r.ReadVersion(ctx, r.Principal(), relation, catalog.Latest)
+	}
+	return snapshot, err
 }
 
 func (r *Reader) current(ctx context.Context, who Principal, relation *catalog.Relation, withRows bool) (*delta.Snapshot, error) {
@@ -138,18 +170,11 @@ func (r *Reader) current(ctx context.Context, who Principal, relation *catalog.R
 	if table == nil {
 		return r.committed(ctx, who, relation)
 	}
-	if table.appendsOnly() {
-		latest, err := r.committed(ctx, who, relation)
-		if err != nil {
-			return nil, err
-		}
-		if table, err = table.rebased(latest); err != nil {
-			return nil, err
-		}
+	table, err := r.follow(ctx, who, table)
+	if err == nil && table.pending != nil {
+		err = r.perform(ctx, func(ctx context.Context) error { return r.flush(ctx, table) })
 	}
-	if table.pending == nil {
-		r.put(table)
-	} else if err := r.perform(ctx, func(ctx context.Context) error { return r.flush(ctx, table) }); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return r.stagedAt(relation.Location).view, nil
@@ -167,9 +192,26 @@ func (r *Reader) committed(ctx context.Context, who Principal, relation *catalog
 	if snapshot := r.opened[relation.Location]; snapshot != nil {
 		return snapshot, nil
 	}
-	snapshot, err := r.ReadVersion(ctx, who, relation, catalog.Latest)
+	snapshot, err := r.openCommitted(ctx, who, relation)
 	if err == nil {
 		r.opened[relation.Location] = snapshot
 	}
 	return snapshot, err
+}
+
+func (r *Reader) openCommitted(ctx context.Context, who Principal, relation *catalog.Relation) (snapshot *delta.Snapshot, err error) {
+	if IsTemporary(relation) || relation.Database != "" {
+		return r.ReadVersion(ctx, who, relation, catalog.Latest)
+	}
+	if err := r.beforeOpening(ctx); err != nil {
+		return nil, err
+	}
+	given := r.given[relation.Location]
+	if given != nil && (relation.Origin != catalog.Managed || relation.TableID == given.Metadata.ID) {
+		snapshot = given.HeldBy(r.asClient(r.Catalog().Log(who.Store, relation.Location)))
+	} else if snapshot, err = r.openAtMoment(ctx, who, relation); err != nil {
+		return nil, err
+	}
+	r.moment.tables++
+	return snapshot, nil
 }

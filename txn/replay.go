@@ -13,17 +13,13 @@ func (c *control) SetReplay(replay Replay) { c.replay = replay }
 // Redo answers a statement's 40001: it replays the earlier statements on the latest versions, after which
 // the statement may be tried again. If it fails, the transaction is good only for a whole rollback.
 func (c *control) Redo(ctx context.Context, conflict error) error {
-	if c.replay == nil {
+	if !c.canReplay() {
 		return conflict
 	}
-	c.forgetWork()
+	// The files stay until the end, when they go unless they are committed.
+	c.savepoints = nil
+	c.resetWork()
 	return c.replay(ctx)
 }
 
-// forgetWork leaves the files, which go at the end unless they are committed.
-func (c *control) forgetWork() {
-	c.savepoints = nil
-	c.resetWork()
-	clear(c.opened)
-	clear(c.read)
-}
+func (c *control) canReplay() bool { return c.replay != nil && !c.partlyCommitted }

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -28,6 +29,8 @@ type work struct {
 	checks    []heldCheck
 	deferred  []Deferred
 	timing    timing
+	// spent is how long the statements that changed something took.
+	spent time.Duration
 	// restored are the roots of the tables that UNDROP brings back.
 	restored []objectstore.Location
 	// usedApp says that a write has consulted Statement.App, and skipped that it was left out.

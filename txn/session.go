@@ -17,16 +17,17 @@ type Manager struct {
 	others   map[string]catalog.Provider
 	rewriter Rewriter
 
-	mu      sync.Mutex
-	appends map[appendKey][]*sharedAppend
-	turns   map[objectstore.Location]chan struct{}
+	turns turns
+	mu    sync.Mutex
+	// lines are the transactions that wait to share a commit, with those of the commit under way first.
+	lines map[string][]*member
 }
 
 // NewManager returns the manager of a warehouse, and of other databases by their names.
 func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter) *Manager {
 	return &Manager{
 		catalog: warehouse, others: others, rewriter: rewriter,
-		appends: map[appendKey][]*sharedAppend{}, turns: map[objectstore.Location]chan struct{}{},
+		turns: turns{held: map[turnKey]*turn{}}, lines: map[string][]*member{},
 	}
 }
 
@@ -50,12 +51,14 @@ type Statement struct {
 	Principal
 	Isolation Isolation
 	ReadOnly  bool
-	// MultiTable lets an explicit transaction write to several tables, one commit each.
+	// ReadOnlyServer says that not even the catalog may be written.
+	ReadOnlyServer bool
+	// MultiTable lets a transaction write to several tables.
 	MultiTable bool
 	// AsOf, unless it is zero, is the instant at which tables are read.
 	AsOf         time.Time
 	UserMetadata string
-	// LockTimeout, unless it is zero, bounds each wait for a table's turn.
+	// LockTimeout, unless it is zero, bounds each wait for other transactions.
 	LockTimeout time.Duration
 	// App, if set, skips the writes to a table that has recorded this version or a later one.
 	App    *action.AppTransaction
@@ -71,9 +74,9 @@ type Isolation uint8
 const (
 	// ReadCommitted shows each statement the latest version of a table.
 	ReadCommitted Isolation = iota
-	// RepeatableRead pins the catalog, and each table, at its first use.
+	// RepeatableRead shows all statements the catalog and the tables as of one instant.
 	RepeatableRead
-	// Serializable also fails a write if the table, having been read, was changed by others.
+	// Serializable also commits only if all that it read is still so.
 	Serializable
 )
 
@@ -97,10 +100,12 @@ func (s *Session) StartStatement(statement Statement) {
 	s.named = nil
 	s.resolved = nil
 	s.recordsApp = false
+	s.started = time.Now()
+	s.seen = nil
+	clear(s.read)
 	if statement.Isolation == ReadCommitted {
-		clear(s.opened)
+		s.pinned = nil
+		s.forgetTables()
 	}
-	if statement.Isolation != Serializable {
-		clear(s.read)
-	}
+	s.moment.answered = s.moment.tables > 0
 }

@@ -1,8 +1,10 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -16,6 +18,8 @@ type staging struct {
 	Reader
 	// recordsApp says that the statement's next change records Statement.App.
 	recordsApp bool
+	// started is since when the statement has worked towards its next change.
+	started time.Time
 }
 
 // Change is what one statement does to one table.
@@ -32,16 +36,22 @@ type Change struct {
 
 // staged is all that a transaction does to one table. It is immutable.
 type staged struct {
-	name      string
+	relation  *catalog.Relation
 	temporary bool
 	// base is the committed snapshot that the transaction builds on, and view is base with its actions.
-	base, view  *delta.Snapshot
+	base, view *delta.Snapshot
+	// origin is the committed snapshot under a base that has the changes of others who share the commit.
+	origin      *delta.Snapshot
 	transaction delta.Transaction
-	pending     *pendingRows
+	// jointReads are the reads of the statements that did not go row by row.
+	jointReads delta.Reads
+	pending    *pendingRows
 	unwritten
 	// replaced says that the table has started over. Its rows of before may not fit its
 	// columns, so the commit has no change files: its adds and removes say all that changed.
 	replaced bool
+	// maintains says that it is no part of a transaction.
+	maintains bool
 	// placedIn is the catalog in which the folder of a new table was found free.
 	placedIn *catalog.State
 }
@@ -51,24 +61,17 @@ func (t *staged) root() objectstore.Location { return t.base.Table.Root }
 // shared reports whether others can see the table already, so that its commit cannot be taken back.
 func (t *staged) shared() bool { return !t.temporary && t.base.Exists() }
 
-func (t *staged) appendsOnly() bool {
+func (t *staged) name() string { return t.relation.Name.Name }
+
+func (t *staged) committedBase() *delta.Snapshot { return cmp.Or(t.origin, t.base) }
+
+// changesOnlyRows is false of DDL, of maintenance, and of a load that records its version.
+func (t *staged) changesOnlyRows() bool {
 	a := t.transaction.Actions
-	return t.shared() && t.transaction.BlindAppend() && a.Metadata == nil && a.Protocol == nil &&
-		len(a.AppTransactions)+len(a.Domains)+len(a.CDC)+len(t.transaction.Reads.AppIDs) == 0
+	return t.shared() && !t.maintains && a.Metadata == nil && a.Protocol == nil && len(a.AppTransactions)+len(a.Domains)+len(t.transaction.Reads.AppIDs) == 0
 }
 
-// rebased moves blind appends onto a later snapshot. Otherwise the transaction keeps
-// the snapshot that its changes were computed from.
-func (t *staged) rebased(latest *delta.Snapshot) (*staged, error) {
-	if latest.Version <= t.base.Version || !latest.SameDefinition(t.base) {
-		return t, nil
-	}
-	next := *t
-	var err error
-	next.base = latest
-	next.view, err = latest.With(t.transaction.Actions)
-	return &next, err
-}
+func (t *staged) appendsOnly() bool { return t.changesOnlyRows() && t.transaction.BlindAppend() }
 
 // then returns the table after more actions.
 func (t *staged) then(actions action.Actions) (*staged, error) {
@@ -100,6 +103,7 @@ func (t *staged) withoutRestated(adds []*action.Add) []*action.Add {
 func (s *staging) NoteRead(table *Table) {
 	next := *s.stagedAt(table.Location)
 	next.transaction.Reads.WholeTable = true
+	next.jointReads.WholeTable = true
 	s.put(&next)
 }
 
@@ -142,7 +146,9 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	}
 	before := s.stagedAt(table.Location)
 	if before == nil {
-		before = &staged{name: table.Name.Name, temporary: IsTemporary(table.Relation), base: table.Snapshot, view: table.Snapshot}
+		before = &staged{relation: table.Relation, temporary: IsTemporary(table.Relation), base: table.Snapshot, view: table.Snapshot}
+		before.transaction.ReadVersion = new(table.Snapshot.Version)
+		before.transaction.Serializable = s.statement.Isolation == Serializable
 		if !table.Snapshot.Exists() && !before.temporary {
 			var err error
 			if before.placedIn, err = s.State(ctx); err != nil {
@@ -160,6 +166,12 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	}
 	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
 	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)
+	if change.RowByRow && !s.read[table.Location] {
+		change.Reads = delta.Reads{Rows: true, AppIDs: change.Reads.AppIDs}
+	}
+	next.jointReads = next.jointReads.Union(change.Reads)
+	s.work.spent += time.Since(s.started)
+	s.started = time.Now()
 	next.transaction.Operation = combine(next.transaction.Operation, change.Operation)
 	next.transaction.Operation.User = s.statement.User
 	next.transaction.Operation.UserMetadata = s.statement.UserMetadata

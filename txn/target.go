@@ -82,40 +82,34 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	if err := s.CheckMayChange(ctx, relation); err != nil {
 		return nil, err
 	}
-	if err := s.awaitTurn(ctx, relation.Location); err != nil {
-		return nil, err
-	}
-	first := !s.HasStaged(relation.Location)
-	if first && !IsPath(relation) {
+	if !s.HasStaged(relation.Location) && !IsPath(relation) {
 		if err := s.Settle(ctx, relation); err != nil {
 			return nil, err
 		}
 	}
-	snapshot, err := s.current(ctx, s.Principal(), relation, withRows)
-	switch {
-	case err != nil:
-	case !snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location:
+	var snapshot *delta.Snapshot
+	var err error
+	if withRows {
+		snapshot, err = s.rows(ctx, s.Principal(), relation)
+	} else {
+		snapshot, err = s.Definition(ctx, relation)
+	}
+	if err == nil && (!snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location) {
 		err = lostName(relation)
-	case first && withRows:
-		err = s.checkStillNamed(ctx, relation)
 	}
 	return &Table{relation, snapshot}, err
 }
 
-// BeginWrite applies the rule that a transaction writes to one table: an
-// implicit transaction commits before it moves on, and an explicit one refuses.
-func (s *Session) BeginWrite(ctx context.Context, table *Table) error {
-	if own := s.stagedAt(table.Location); own != nil || IsTemporary(table.Relation) || !table.Snapshot.Exists() {
+// BeginWrite refuses a second table to a transaction that other engines are to see as one commit.
+func (s *Session) BeginWrite(_ context.Context, table *Table) error {
+	if s.statement.MultiTable || s.HasStaged(table.Location) || IsTemporary(table.Relation) || !table.Snapshot.Exists() {
 		return nil
 	}
 	other := slices.IndexFunc(s.work.tables, (*staged).shared)
-	switch {
-	case other < 0 || s.explicit && s.statement.MultiTable:
+	if other < 0 {
 		return nil
-	case s.explicit:
-		return sqlerr.Unsupported("writing to both %q and %q in one transaction", s.work.tables[other].name, table.Name.Name).
-			WithDetail("Delta commits are atomic for one table at a time.").
-			WithHint("Commit first, or SET deltasql.multi_table_commit = on to commit the tables one after another.")
 	}
-	return s.commitWork(ctx)
+	return sqlerr.Unsupported("writing to both %q and %q in one transaction", s.work.tables[other].name(), table.Name.Name).
+		WithDetail("Other engines would see the tables change one after another, and deltasql.multi_table_commit is off.").
+		WithHint("Commit first, or SET deltasql.multi_table_commit = on.")
 }

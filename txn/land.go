@@ -1,0 +1,227 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/commit"
+	"github.com/deltasql/deltasql/objectstore"
+)
+
+// putsPerRound is how often a round tries for a version before it counts as lost.
+const putsPerRound = 8
+
+// land commits the round's staged state, whose files are written.
+func (r *round) land(ctx context.Context) error {
+	fenced := r.sorted(func(j *joint) bool { return j.fenced })
+	var roots []objectstore.Location
+	for _, j := range fenced {
+		roots = append(roots, j.root())
+	}
+	release, err := r.turns.take(ctx, toPut, roots)
+	if err != nil {
+		return err
+	}
+	defer release()
+	skewed := slices.ContainsFunc(r.watched(), func(j *joint) bool {
+		return slices.ContainsFunc(j.checks, func(check heldCheck) bool { return check.isWatch })
+	})
+	changes := r.admitted[0].changes
+	switch {
+	case len(fenced)+len(changes) == 0:
+		return r.checkWatched(ctx, r.latest)
+	case len(fenced) == 1 && len(changes) == 0 && (!skewed || !fenced[0].shared()):
+		return r.landByPut(ctx, fenced[0])
+	}
+	return r.landByDecision(ctx, fenced, skewed)
+}
+
+// watched lists the tables that have checks, and are free to change meanwhile.
+func (r *round) watched() []*joint {
+	return r.sorted(func(j *joint) bool { return !j.fenced && len(j.checks) > 0 })
+}
+
+// source brings a snapshot up to date, or fails.
+type source func(context.Context, *delta.Snapshot) (*delta.Snapshot, error)
+
+func (r *round) checkWatched(ctx context.Context, latest source) error {
+	for _, j := range r.watched() {
+		if err := r.advance(ctx, j, latest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance moves a joint's base to a later version. It fails with errLost unless all that was admitted stands there as it is.
+func (r *round) advance(ctx context.Context, j *joint, source source) error {
+	latest, err := source(ctx, j.base)
+	if err == nil {
+		err = r.checkStands(ctx, j, latest)
+	}
+	if isConflict(err) && j.shared() {
+		return errLost
+	}
+	return err
+}
+
+func (r *round) checkStands(ctx context.Context, j *joint, latest *delta.Snapshot) error {
+	winners, err := latest.Since(ctx, j.base)
+	if err != nil {
+		return err
+	}
+	next := *j.staged
+	next.base = latest
+	if j.written {
+		if err := j.transaction.Check(j.base, winners); err != nil {
+			return err
+		}
+		next.transaction.Reads.Files = followed(j.transaction.Reads.Files, winners)
+	}
+	if len(j.checks) > 0 && len(winners) > 0 {
+		if next.view, err = latest.With(j.transaction.Actions); err != nil {
+			return err
+		}
+		others, err := r.othersOf(j.base, latest, winners, nil, &next)
+		for i := 0; others != nil && err == nil && i < len(j.checks); i++ {
+			err = j.checks[i].Verify(ctx, *others)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.staged = &next
+	return nil
+}
+
+// newest is a source that asks the store only if what this process knows of the table will not do.
+func (r *round) newest(j *joint) source {
+	lone := !slices.ContainsFunc(r.admitted, func(own *member) bool { return !own.lone })
+	return func(ctx context.Context, known *delta.Snapshot) (*delta.Snapshot, error) {
+		if newest := known.Newest(); (lone || j.refreshed) && newest.Age() < freshFor && !newest.HasOpenFence() {
+			return newest, nil
+		}
+		return r.latest(ctx, known)
+	}
+}
+
+// putOn tries for a table's next version until it gets one. The put is given the catalog for its stamp.
+func (r *round) putOn(ctx context.Context, j *joint, state *catalog.State, put func(*catalog.State) (delta.Committed, error)) (delta.Committed, error) {
+	source := r.newest(j)
+	for attempt := range putsPerRound {
+		if err := r.advance(ctx, j, source); err != nil {
+			return delta.Committed{}, err
+		}
+		// Epochs must not fall along a log.
+		epoch, err := j.base.Epoch(ctx, r.catalog.Cached().ID())
+		if err == nil {
+			state, err = r.reach(ctx, state, epoch)
+		}
+		if err != nil {
+			return delta.Committed{}, err
+		}
+		committed, err := put(state)
+		if !errors.Is(err, delta.ErrOvertaken) {
+			return committed, err
+		}
+		source = r.latest
+		if attempt > 0 {
+			if err := commit.BackOff(ctx, attempt); err != nil {
+				return delta.Committed{}, err
+			}
+		}
+	}
+	return delta.Committed{}, errLost
+}
+
+// landByPut commits to one table. Those that it has checks on are read after it, so that a
+// transaction which fences both either comes first and is seen, or sees this one.
+func (r *round) landByPut(ctx context.Context, j *joint) error {
+	state, err := r.epoch(ctx, []*joint{j})
+	if err != nil {
+		return err
+	}
+	committed, err := r.putOn(ctx, j, state, func(state *catalog.State) (delta.Committed, error) {
+		if err := r.checkWatched(ctx, r.latest); err != nil {
+			return delta.Committed{}, err
+		}
+		transaction := j.transaction
+		transaction.Stamp = stampOf(state)
+		return j.base.PutNext(ctx, transaction)
+	})
+	if mayBeCommitted(err) {
+		r.keepFiles()
+	}
+	if err == nil {
+		r.report(map[objectstore.Location]delta.Committed{j.root(): committed}, nil)
+	}
+	return err
+}
+
+// epoch returns the catalog as of after all that the members have read, if it lets them commit to the tables.
+func (r *round) epoch(ctx context.Context, fenced []*joint) (*catalog.State, error) {
+	state := r.catalog.Cached()
+	if len(fenced) != 1 || !fenced[0].appendsOnly() || slices.ContainsFunc(r.admitted, (*member).needsLaterEpoch) {
+		var err error
+		if state, err = r.catalog.Load(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, j := range fenced {
+		claim := state.ClaimOn(j.root())
+		others := claim != nil && (r.claim == nil || r.claim.id != claim.ID)
+		if others && (claim.Appends || len(fenced) > 1 || !j.appendsOnly()) {
+			return nil, claimedError{j.root()}
+		}
+		if !j.appendsOnly() {
+			if err := r.checkNamed(state, j); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return state, nil
+}
+
+// needsLaterEpoch is false of a lone statement that read the catalog just now, and then the rows of no table.
+func (own *member) needsLaterEpoch() bool {
+	return !own.lone || own.readRows || time.Since(own.catalogRead) > freshFor
+}
+
+// checkNamed refuses to change the rows of a table that has lost its name, since those that were written to its next name are not the transaction's.
+func (r *round) checkNamed(state *catalog.State, j *joint) error {
+	if IsPath(j.relation) || !j.shared() || state.Names(j.relation) {
+		return nil
+	}
+	if changes := r.admitted[0].changes; len(changes) > 0 {
+		after, err := state.Apply(changes...)
+		if err != nil || after.HasTable(j.root(), j.base.Metadata.ID) {
+			return asConflict(err)
+		}
+	}
+	return lostName(j.relation)
+}
+
+// keepFiles spares the files that the round's commit refers to, whoever wrote them.
+func (r *round) keepFiles() {
+	for root, j := range r.joints {
+		if !j.written {
+			continue
+		}
+		referenced := references(root, j.transaction.Actions)
+		r.files.mark(root, referenced)
+		for _, own := range r.admitted {
+			own.files.mark(root, referenced)
+		}
+	}
+}
+
+func (r *round) report(committed map[objectstore.Location]delta.Committed, warning error) {
+	for _, own := range r.admitted {
+		own.committed = committed
+		own.warning = warning
+	}
+}

@@ -1,0 +1,83 @@
+package txn
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+)
+
+// ValidateReads makes the commit depend on every table that this statement, and each later one, reads.
+func (r *Reader) ValidateReads() {
+	r.locked = true
+	for _, watch := range r.seen {
+		r.watch(watch)
+	}
+}
+
+// noteRows follows the opening of a table whose rows the statement looks at.
+func (r *Reader) noteRows(ctx context.Context, relation *catalog.Relation) error {
+	if IsTemporary(relation) || relation.Database != "" || r.IsUncommitted(relation.Location) {
+		return nil
+	}
+	since, err := r.base(ctx, relation)
+	if err != nil {
+		return err
+	}
+	watch := heldCheck{Check: Check{Table: relation, Verify: refuseChange}, since: since, isWatch: true}
+	r.seen = append(r.seen, watch)
+	if r.locked || r.statement.Isolation == Serializable {
+		r.watch(watch)
+	}
+	return nil
+}
+
+// watch keeps each table's earliest read.
+func (r *Reader) watch(watch heldCheck) {
+	if !slices.ContainsFunc(r.watches, func(other heldCheck) bool { return other.root() == watch.root() }) {
+		r.watches = append(r.watches, watch)
+	}
+}
+
+func refuseChange(_ context.Context, others Others) error {
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to read/write dependencies among transactions").
+		WithDetail("Table %q was changed after this transaction read it.", others.Table.Table.Root).
+		WithHint("Run the transaction again.")
+}
+
+// needsValidation judges a transaction that writes nothing. Under SERIALIZABLE its snapshot is a
+// point of the serial order, unless a transaction that it does not see comes before one that it does.
+// That takes one that rested on a table it did not write, or a commit of the old epoch that arrived late.
+func (r *Reader) needsValidation(ctx context.Context) (bool, error) {
+	if r.locked || len(r.watches) < 2 {
+		return r.locked, nil
+	}
+	latest, err := r.Catalog().Load(ctx)
+	if err == nil && r.moment.ended {
+		// One that is about to be decided has to look at its tables again.
+		latest, err = r.Catalog().EndEpoch(ctx, latest)
+	}
+	if err != nil || latest.SkewedSince(r.pinned.Version()) {
+		return true, err
+	}
+	for _, watch := range r.watches {
+		if late, err := r.missedCommit(ctx, watch); late || err != nil {
+			return true, nil //nolint:nilerr // The validation meets the error again, and reports it.
+		}
+	}
+	return false, nil
+}
+
+func (r *Reader) missedCommit(ctx context.Context, watch heldCheck) (bool, error) {
+	latest, err := watch.since.Refresh(ctx)
+	if err != nil || latest.Version == watch.since.Version {
+		return false, err
+	}
+	cut, err := r.cutFor(ctx, latest)
+	if err != nil {
+		return false, err
+	}
+	again, err := r.manager.at(ctx, latest, cut)
+	return err == nil && again.Version != watch.since.Version, err
+}
