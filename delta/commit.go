@@ -66,7 +66,7 @@ func (s *Snapshot) putNext(ctx context.Context, t Transaction, info commitInfo) 
 	if err != nil {
 		return Committed{}, err
 	}
-	if err := s.checkVacant(ctx); err != nil {
+	if err := s.CheckVacant(ctx); err != nil {
 		return Committed{}, err
 	}
 	c := pendingCommit{Actions: t.Actions, previous: s, target: target, info: info}
@@ -94,8 +94,8 @@ func (s *Snapshot) putNext(ctx context.Context, t Transaction, info commitInfo) 
 	return Committed{version, warning}, nil
 }
 
-// checkVacant refuses a first commit to a log whose own was cleaned away.
-func (s *Snapshot) checkVacant(ctx context.Context) error {
+// CheckVacant refuses a first commit to a log whose own was cleaned away.
+func (s *Snapshot) CheckVacant(ctx context.Context) error {
 	if s.Version >= 0 {
 		return nil
 	}

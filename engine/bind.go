@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/copying"
@@ -185,7 +186,7 @@ func (s *Session) startStatement(ctx context.Context) error {
 	statement := txn.Statement{
 		Isolation:  isolationLevels[s.settings.Text(settings.Isolation)],
 		ReadOnly:   s.engine.config.ReadOnly || s.settings.Bool(settings.ReadOnly) || !asOf.IsZero(),
-		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf,
+		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf, ReadOnlyServer: s.engine.config.ReadOnly,
 		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify, Zone: s.settings.Zone,
 		LockTimeout: s.settings.Duration(settings.LockTimeout),
 	}
@@ -196,11 +197,17 @@ func (s *Session) startStatement(ctx context.Context) error {
 	if statement.App != nil && statement.App.AppID == "" {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s is set, but %s is not", settings.TxnVersion, settings.TxnAppID)
 	}
+	if statement.App != nil && delta.IsFenceApp(statement.App.AppID) {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "%s %q is reserved for transactions over several tables", settings.TxnAppID, statement.App.AppID)
+	}
 	path, beforeTemporary := s.searchPath()
 	statement.Principal = s.principal(ctx, s.config.User, s.config.Rights, path)
 	statement.BeforeTemporary = beforeTemporary
 	s.txn.StartStatement(statement)
 	s.transaction.queried = true
+	if s.txn.Explicit() {
+		return s.txn.TakeSnapshot(ctx)
+	}
 	return nil
 }
 

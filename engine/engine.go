@@ -13,6 +13,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -183,11 +184,11 @@ func (e *Engine) Ping(ctx context.Context) error {
 	return err
 }
 
-// Tidy deletes the dropped tables whose time is up, and finishes what a crash left of a CREATE or DROP.
+// Tidy deletes the dropped tables whose time is up, and finishes what a crash left of a transaction.
 func (e *Engine) Tidy(ctx context.Context) (err error) {
 	defer sqlerr.Recover(&err)
 	if e.config.ReadOnly {
 		return nil
 	}
-	return e.catalog.Tidy(ctx)
+	return errors.Join(e.transactions.Recover(ctx), e.catalog.Tidy(ctx))
 }

@@ -73,7 +73,10 @@ func (p *parser) restore(pos Pos) Statement {
 
 func (p *parser) repair(pos Pos) Statement {
 	p.expect("fsck", "repair", "table")
-	return &Repair{Pos: pos, Table: p.tableOrPath(), DryRun: p.accept("dry", "run")}
+	s := &Repair{Pos: pos, Table: p.tableOrPath()}
+	s.Discard = p.accept("discard", "transaction")
+	s.DryRun = !s.Discard && p.accept("dry", "run")
+	return s
 }
 
 func (p *parser) convert(pos Pos) Statement {

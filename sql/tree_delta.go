@@ -32,11 +32,11 @@ type Restore struct {
 	AsOf  *AsOf
 }
 
-// Repair is FSCK REPAIR TABLE t [DRY RUN].
+// Repair is FSCK REPAIR TABLE t [DRY RUN | DISCARD TRANSACTION].
 type Repair struct {
 	Pos
-	Table  TableName
-	DryRun bool
+	Table           TableName
+	DryRun, Discard bool
 }
 
 // Convert is CONVERT TO DELTA parquet."…" [NO STATISTICS] [PARTITIONED BY (…)].

@@ -79,7 +79,7 @@ func (c *control) submitWork(ctx context.Context) (final bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if len(submission.tables)+len(submission.changes) == 0 {
+	if len(submission.tables)+len(submission.newcomers)+len(submission.changes) == 0 {
 		if needed, err := c.needsValidation(ctx); !needed || err != nil {
 			return true, err
 		}
@@ -119,8 +119,8 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 		return submission{}, err
 	}
 	if len(c.work.changes) > 0 && len(c.work.tables) > 0 {
-		var err error
-		if c.state, err = c.LatestState(ctx); err != nil {
+		// A conflict over names is found before anything is put.
+		if _, err := c.LatestState(ctx); err != nil {
 			return submission{}, err
 		}
 	}
@@ -134,13 +134,17 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 	for _, table := range c.work.tables {
 		switch {
 		case table.temporary:
-		case c.isNamed(table):
+		case !table.shared() && (len(c.work.changes) > 0 || c.stagedInWarehouse() > 1):
 			s.newcomers = append(s.newcomers, table)
 		default:
 			s.tables = append(s.tables, table)
 		}
 	}
 	return s, nil
+}
+
+func (c *control) stagedInWarehouse() int {
+	return len(slices.DeleteFunc(slices.Clone(c.work.tables), func(t *staged) bool { return t.temporary }))
 }
 
 func (c *control) noteCommitted(own *member) {

@@ -9,19 +9,11 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// newcomer is a table that the transaction creates under a name. Its first commit is parked, so
-// that nobody finds it before the catalog's commit.
+// newcomer is a table that the transaction creates under a name, or together with other changes.
+// Its first commit is parked, so that nobody finds it before the catalog's commit.
 type newcomer struct {
 	table   *staged
 	arrival *catalog.Arrival
-}
-
-// isNamed reports whether a staged table is new, and gets an entry with the transaction.
-func (c *control) isNamed(table *staged) bool {
-	if table.temporary || table.base.Exists() || len(c.work.changes) == 0 {
-		return false
-	}
-	return c.state.HasTable(table.root(), table.view.Metadata.ID)
 }
 
 // park writes the first commits of a member's new tables, and returns its changes with their arrivals.
@@ -44,6 +36,11 @@ func (r *round) park(ctx context.Context, own *member) (newcomers []newcomer, ch
 }
 
 func (n newcomer) park(ctx context.Context, files *fileList) error {
+	if IsPath(n.table.relation) {
+		if err := n.table.base.CheckVacant(ctx); err != nil {
+			return err
+		}
+	}
 	transaction := n.table.transaction
 	transaction.Stamp = stampOf(n.table.placedIn)
 	if err := n.arrival.NoteFiles(ctx, files.referencedBy(n.table.root(), transaction.Actions)); err != nil {
@@ -87,7 +84,11 @@ func (c *control) commitEarly(ctx context.Context, refusal string, args ...any) 
 	if c.explicit {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, refusal, args...).WithHint("Commit first.")
 	}
-	defer func() { c.partlyCommitted = true }()
+	// A replay leaves the settings of another statement.
+	defer func(statement Statement) {
+		c.statement = statement
+		c.partlyCommitted = true
+	}(c.statement)
 	return c.commitWork(ctx)
 }
 

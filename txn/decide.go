@@ -46,17 +46,12 @@ func (r *round) landByDecision(ctx context.Context, fenced []*joint, skewed bool
 	}
 	versions, err := r.publishAll(ctx, standing, proposal, committed.State)
 	r.report(versions, errors.Join(committed.Warning, err))
+	_ = r.Recover(ctx) // What it could not do is not this commit's.
 	return nil
 }
 
 // beginFencing returns a state that has the ID which fences need.
 func (r *round) beginFencing(ctx context.Context, fenced []*joint) (*catalog.State, error) {
-	for _, j := range fenced {
-		if !j.shared() {
-			return nil, sqlerr.Unsupported("creating table %s by its path, in a transaction that changes anything else,", j.root()).
-				WithHint("Create it in a transaction of its own, or with a name and a LOCATION.")
-		}
-	}
 	if len(fenced) == 0 {
 		return r.catalog.Cached(), nil
 	}

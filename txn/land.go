@@ -30,11 +30,11 @@ func (r *round) land(ctx context.Context) error {
 	skewed := slices.ContainsFunc(r.watched(), func(j *joint) bool {
 		return slices.ContainsFunc(j.checks, func(check heldCheck) bool { return check.isWatch })
 	})
-	changes := r.admitted[0].changes
 	switch {
-	case len(fenced)+len(changes) == 0:
+	case r.admitted[0].needsCatalog():
+	case len(fenced) == 0:
 		return r.checkWatched(ctx, r.latest)
-	case len(fenced) == 1 && len(changes) == 0 && (!skewed || !fenced[0].shared()):
+	case len(fenced) == 1 && (!skewed || !fenced[0].shared()):
 		return r.landByPut(ctx, fenced[0])
 	}
 	return r.landByDecision(ctx, fenced, skewed)

@@ -32,15 +32,9 @@ func (r *Reader) Peek(ctx context.Context, relation *catalog.Relation) (*delta.S
 		snapshot, err := r.current(ctx, r.Principal(), relation, true)
 		return snapshot, Held{}, err
 	}
-	if table.appendsOnly() {
-		latest, err := r.committed(ctx, r.Principal(), relation)
-		if err != nil {
-			return nil, Held{}, err
-		}
-		if table, err = table.rebased(latest); err != nil {
-			return nil, Held{}, err
-		}
-		r.put(table)
+	table, err := r.follow(ctx, r.Principal(), table)
+	if err != nil {
+		return nil, Held{}, err
 	}
 	return table.view, Held{table.pending}, nil
 }

@@ -105,7 +105,13 @@ func (r *Reader) ReadVersion(ctx context.Context, who Principal, relation *catal
 		return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "table %q has no versions until the transaction that creates it commits", relation.Name.Name)
 	}
 	if IsPath(relation) {
-		return asClient(ctx, r.Catalog().Log(who.Store, relation.Location))
+		snapshot, err := asClient(ctx, r.Catalog().Log(who.Store, relation.Location))
+		if !errors.Is(err, delta.ErrNoTable) {
+			return snapshot, err
+		}
+		if state, failure := r.committedState(ctx); failure != nil || !state.Arriving(relation.Location) {
+			return nil, err
+		}
 	}
 	provider, err := r.Provider(ctx, relation.Database)
 	if err != nil {

@@ -175,7 +175,7 @@ func (r *round) replay(ctx context.Context, own *member) error {
 		}
 	}
 	own.submission = again
-	if len(again.tables) > 0 && !again.mayShare() && (len(r.members) > 1 || len(again.changes) > 0) {
+	if again.needsCatalog() || len(again.tables) > 0 && !again.mayShare() && len(r.members) > 1 {
 		return errSolo
 	}
 	if err = r.fit(ctx, own); isConflict(err) {

@@ -37,9 +37,11 @@ func (s submission) writes(root objectstore.Location) bool {
 	return slices.ContainsFunc(s.tables, func(t *staged) bool { return t.root() == root })
 }
 
+func (s submission) needsCatalog() bool { return len(s.changes)+len(s.newcomers) > 0 }
+
 // mayShare reports whether it changes only rows, so that one commit can hold it and others.
 func (s submission) mayShare() bool {
-	return len(s.tables) > 0 && len(s.changes) == 0 && s.spent < slowWork &&
+	return len(s.tables) > 0 && !s.needsCatalog() && s.spent < slowWork &&
 		!slices.ContainsFunc(s.tables, func(t *staged) bool { return !t.changesOnlyRows() })
 }
 

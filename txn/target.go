@@ -94,6 +94,10 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	} else {
 		snapshot, err = s.Definition(ctx, relation)
 	}
+	if err == nil && IsPath(relation) && !snapshot.Table.InPlace() {
+		delete(s.opened, relation.Location)
+		err = s.Settle(ctx, relation)
+	}
 	if err == nil && (!snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location) {
 		err = lostName(relation)
 	}

@@ -146,7 +146,7 @@ func tidyRegularly(ctx context.Context, e *engine.Engine, logger *slog.Logger) {
 			pause = usualPause
 			continue
 		}
-		logger.Warn("dropped tables could not be cleared away", "error", err.Error())
+		logger.Warn("what earlier transactions left could not be finished", "error", err.Error())
 		pause = min(2*pause, longestPause)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -32,6 +33,9 @@ func BindRepair(ctx context.Context, env *command.Env, s *sql.Repair) (*command.
 	if s.DryRun {
 		return bindDryRepair(ctx, env, s.Table)
 	}
+	if s.Discard {
+		return bindDiscard(ctx, env, s.Table)
+	}
 	table, err := env.Txn.ForWrite(ctx, s.Table)
 	if err != nil {
 		return nil, err
@@ -52,6 +56,27 @@ func BindRepair(ctx context.Context, env *command.Env, s *sql.Repair) (*command.
 		}
 		env.Warn("table %q loses the rows of %d of its %d files", table.Name.Name, len(broken), table.Snapshot.Files.Len())
 		return env.Txn.Stage(ctx, table, change)
+	}), nil
+}
+
+// bindDiscard puts a table back in use that another engine changed under a transaction which was not yet published.
+func bindDiscard(ctx context.Context, env *command.Env, name sql.TableName) (*command.Command, error) {
+	table, err := env.Txn.ForAppend(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return command.Tagged("FSCK", func(ctx context.Context) error {
+		if env.Txn.Explicit() {
+			return sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD TRANSACTION cannot run inside a transaction block")
+		}
+		discarded, err := env.Txn.DiscardUnsettled(ctx, table.Relation)
+		switch {
+		case discarded:
+			env.Warn("table %q loses its part of a transaction that was committed", table.Name.Name)
+		case err == nil:
+			env.Notice("table %q has no transaction that cannot be finished", table.Name.Name)
+		}
+		return err
 	}), nil
 }
 

@@ -95,7 +95,7 @@ var definitions = []Definition{
 	{BatchSize, "2048", "The rows in a batch.", false, integer(1, 65536)},
 	{DisabledPasses, "", "The optimizer passes to leave out, separated by commas.", false, anyText},
 	{Engine, "local", "Where statements run: local or spark.", false, oneOf("local", "spark")},
-	{MultiTableCommit, "off", "Let a transaction write to several tables, which commit one by one.", false, boolean},
+	{MultiTableCommit, "on", "Let a transaction write to several tables, which other engines see change one after another.", false, boolean},
 	{RetentionCheck, "on", "Refuse a VACUUM that retains less than the table asks for.", false, boolean},
 	{Threads, "0", "The workers of a statement; 0 is the engine's number.", false, integer(0, 1024)},
 	{TxnAppID, "", "The application whose writes are idempotent.", false, anyText},
