@@ -219,10 +219,10 @@ func (c *conn) watch() {
 }
 
 func (c *conn) reportSettings() {
-	for definition, value := range c.session.Settings().All() {
-		if last, sent := c.reported[definition.Name]; definition.Reported && (!sent || last != value) {
-			c.reported[definition.Name] = value
-			c.send(&pgproto3.ParameterStatus{Name: definition.Name, Value: cString(value)})
+	for name, value := range c.session.Settings().Reported() {
+		if last, sent := c.reported[name]; !sent || last != value {
+			c.reported[name] = value
+			c.send(&pgproto3.ParameterStatus{Name: name, Value: cString(value)})
 		}
 	}
 }

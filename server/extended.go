@@ -102,7 +102,8 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return err
 	}
 	prepared, params, err := c.session.Complete(c.ctx, prepared, func(types []*vector.Type) (params []vector.Value, err error) {
-		params, options := make([]vector.Value, len(types)), c.session.TextOptions()
+		params = make([]vector.Value, len(types))
+		options := c.session.TextOptionsFor(types)
 		for i, src := range m.Parameters {
 			if params[i], err = pg.DecodeParameter(types[i], src, isBinary[i], options); err != nil {
 				return nil, fmt.Errorf("parameter $%d: %w", i+1, err)

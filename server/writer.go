@@ -115,7 +115,11 @@ func (w *rowWriter) Columns(columns []engine.Column) error {
 	if w.describe {
 		w.sendDescription(columns)
 	}
-	options := w.session.TextOptions()
+	types := make([]*vector.Type, len(columns))
+	for i, column := range columns {
+		types[i] = column.Type
+	}
+	options := w.session.TextOptionsFor(types)
 	w.columns = columns
 	w.encoders = make([]pg.Encoder, len(columns))
 	for i, column := range columns {

@@ -24,6 +24,17 @@ var definitionByName = func() map[string]Definition {
 	return byName
 }()
 
+type spelling struct{ name, key string }
+
+var reported = func() (list []spelling) {
+	for _, d := range definitions {
+		if d.Reported {
+			list = append(list, spelling{d.Name, strings.ToLower(d.Name)})
+		}
+	}
+	return list
+}()
+
 // defaultOfMode maps the settings of one transaction to those from which they start.
 var defaultOfMode = map[string]string{Isolation: DefaultIsolation, ReadOnly: DefaultReadOnly}
 
@@ -232,6 +243,17 @@ func (s *Settings) All() iter.Seq2[Definition, string] {
 	return func(yield func(Definition, string) bool) {
 		for d := range slices.Values(definitions) {
 			if !yield(d, s.Text(strings.ToLower(d.Name))) {
+				return
+			}
+		}
+	}
+}
+
+// Reported yields the names and values of the settings that a client is told of.
+func (s *Settings) Reported() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, setting := range reported {
+			if !yield(setting.name, s.Text(setting.key)) {
 				return
 			}
 		}

@@ -174,7 +174,7 @@ func (r *reader) advance() bool {
 		r.columns[i].decoded = nil
 	}
 	if len(r.all) < r.rows {
-		r.all = vector.Identity(r.all, r.rows)
+		r.all = vector.SharedIdentity(r.rows)
 		r.kept = make([]int32, r.rows)
 	}
 	r.selection = r.all[:r.rows]

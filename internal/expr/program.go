@@ -42,7 +42,7 @@ func (c *compiler) bindParams(e Expr) Expr {
 // all returns the selection of the first n rows, which must not be written to.
 func (c *compiler) all(n int) []int32 {
 	if n > len(c.identity) {
-		c.identity = vector.Identity(nil, n)
+		c.identity = vector.SharedIdentity(n)
 	}
 	return c.identity[:n]
 }

@@ -247,3 +247,13 @@ func Identity(buffer []int32, n int) []int32 {
 	}
 	return buffer
 }
+
+var firstRows = Identity(nil, DefaultBatchRows)
+
+// SharedIdentity is Identity for a caller that never writes to the selection.
+func SharedIdentity(n int) []int32 {
+	if n <= len(firstRows) {
+		return firstRows[:n:n]
+	}
+	return Identity(nil, n)
+}
