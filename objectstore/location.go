@@ -87,7 +87,7 @@ func unescape(text string) string {
 func (l Location) Resolve(reference string) (Location, error) {
 	decoded := unescape(reference)
 	switch {
-	case schemePrefix.MatchString(reference):
+	case strings.Contains(reference, ":") && schemePrefix.MatchString(reference):
 		return parseURI(decoded)
 	case strings.HasPrefix(reference, "/"):
 		l.path = path.Clean(decoded)

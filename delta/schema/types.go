@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -73,11 +74,13 @@ func stringType(metadata FieldMetadata, key string) *vector.Type {
 	if t, ok := storedAsString[name]; ok {
 		return t
 	}
-	var length int
-	if _, err := fmt.Sscanf(name, "varchar(%d)", &length); err == nil && length > 0 {
+	word, rest, _ := strings.Cut(name, "(")
+	digits, _, closed := strings.Cut(rest, ")")
+	switch length, err := strconv.Atoi(strings.TrimSpace(digits)); {
+	case err != nil || !closed || length <= 0:
+	case word == "varchar":
 		return vector.VarcharOf(length)
-	}
-	if _, err := fmt.Sscanf(name, "char(%d)", &length); err == nil && length > 0 {
+	case word == "char":
 		return vector.CharOf(length)
 	}
 	if t := withNotedDigits(vector.TimeType, name); t != vector.TimeType {
