@@ -34,17 +34,25 @@ func (t *Table) readCheckpoint(ctx context.Context, c logfile.Checkpoint) (*Snap
 
 // Checkpoint writes the state at a committed version, less the tombstones and applications' versions that have expired.
 func (s *Snapshot) Checkpoint(ctx context.Context) error {
-	if err := s.CheckWritable(); err != nil {
+	file, err := s.encodeCheckpoint(ctx)
+	if err != nil {
 		return err
+	}
+	return file.Put(ctx, s.Table.log())
+}
+
+func (s *Snapshot) encodeCheckpoint(ctx context.Context) (checkpoint.File, error) {
+	if err := s.CheckWritable(); err != nil {
+		return checkpoint.File{}, err
 	}
 	now := time.Now()
 	tombstones, err := s.unexpiredTombstones(now)
 	if err != nil {
-		return err
+		return checkpoint.File{}, err
 	}
 	appsSince, err := s.appsKeptSince(now)
 	if err != nil {
-		return err
+		return checkpoint.File{}, err
 	}
 	kept := action.Actions{Protocol: &s.Protocol, Metadata: s.Metadata, Adds: s.Files.Adds, Removes: tombstones}
 	for _, id := range slices.Sorted(maps.Keys(s.appTransactions)) {
@@ -55,7 +63,7 @@ func (s *Snapshot) Checkpoint(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(s.domains)) {
 		kept.Domains = append(kept.Domains, action.DomainMetadata{Domain: name, Configuration: s.domains[name]})
 	}
-	return checkpoint.Write(ctx, s.Table.log(), checkpoint.State{
+	return checkpoint.Encode(ctx, checkpoint.State{
 		Version: s.Version, Actions: kept,
 		Stats: s.StatsWriter(), PartitionColumns: s.PartitionColumns, Mapping: s.Mapping, Zone: s.Zone(),
 	})
@@ -67,16 +75,20 @@ func (s *Snapshot) unexpiredTombstones(now time.Time) ([]*action.Remove, error) 
 	return slices.DeleteFunc(s.Files.Tombstones(), func(r *action.Remove) bool { return r.DeletionTimestamp < cutoff }), err
 }
 
-// withoutExpiredTombstones bounds the memory of a snapshot that is advanced for months.
-func (s *Snapshot) withoutExpiredTombstones(now time.Time) *Snapshot {
+// forgetExpiredTombstones bounds the memory of a cached snapshot that is advanced for months.
+func (s *Snapshot) forgetExpiredTombstones(now time.Time) {
 	kept, err := s.unexpiredTombstones(now)
 	if err != nil || len(kept) == s.Files.removed.len() {
-		return s
+		return
+	}
+	key, err := s.Table.Store.CacheKey(s.Table.Root)
+	if err != nil {
+		return
 	}
 	pruned := *s
 	pruned.Files = s.FilesOf(nil)
 	pruned.Files.succeed(s.Files, fileStep{})
 	pruned.Files.inherit(s.Files, nil)
 	pruned.Files.removed = (*removals)(nil).then(kept)
-	return &pruned
+	s.Table.cache.putIfNext(cacheKey{key, logfile.Newest}, &pruned)
 }

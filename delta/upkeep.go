@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta/checkpoint"
-	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/tabledef"
 )
 
@@ -32,6 +31,10 @@ type upkeep struct {
 	mu      sync.Mutex
 	last    checkpointMark
 	cleaned time.Time
+	// committed is when this process last did.
+	committed time.Time
+	// pending is nil unless a checkpoint is being encoded, or waits for a commit to put it.
+	pending *pendingCheckpoint
 }
 
 // checkpointMark is a snapshot as far as the cost of reading it goes.
@@ -58,32 +61,50 @@ func (u *upkeep) noteCheckpoint(mark checkpointMark) {
 // afterCommit writes a checkpoint and cleans the log when the version after s calls for it.
 func (s *Snapshot) afterCommit(ctx context.Context, properties tabledef.Properties) error {
 	version := s.Version + 1
-	interval := properties.Integer(tabledef.PropCheckpointInterval, defaultCheckpointInterval)
-	if version == 0 || version%max(interval, 1) != 0 {
+	if version == 0 {
+		return nil
+	}
+	_, chosen := properties[tabledef.PropCheckpointInterval]
+	pending, busy := s.line.noteCommit()
+	if pending != nil && !chosen {
+		return s.putIfEncoded(ctx, pending)
+	}
+	if version%max(properties.Integer(tabledef.PropCheckpointInterval, defaultCheckpointInterval), 1) != 0 {
 		return nil
 	}
 	committed, err := s.successor(ctx)
 	if committed == nil {
 		return err
 	}
-	if _, chosen := properties[tabledef.PropCheckpointInterval]; !chosen {
+	if !chosen {
 		if due, err := committed.checkpointIsDue(ctx); !due {
 			return err
 		}
+		if busy && committed.mark().rows >= largeCheckpoint {
+			committed.encodeInBackground(context.WithoutCancel(ctx))
+			return nil
+		}
 	}
-	written := committed.Checkpoint(ctx)
-	if kept, err := committed.keepsCheckpoint(ctx); !kept {
+	return committed.afterCheckpoint(ctx, committed.Checkpoint(ctx))
+}
+
+// afterCheckpoint follows an attempt to write the snapshot's checkpoint, which may have left a file even if it failed.
+func (s *Snapshot) afterCheckpoint(ctx context.Context, failure error) error {
+	if kept, err := s.keepsCheckpoint(ctx); !kept {
 		return err
 	}
-	if written != nil {
-		return written
+	if failure != nil {
+		return failure
 	}
 	now := time.Now()
-	committed.withoutExpiredTombstones(now).adoptAsCheckpoint()
-	if !committed.cleaningIsDue(now) {
+	s.line.noteCheckpoint(s.mark())
+	// The retentions that count are the latest.
+	newest := s.Newest()
+	newest.forgetExpiredTombstones(now)
+	if !newest.cleaningIsDue(now) {
 		return nil
 	}
-	return committed.CleanLog(ctx, now)
+	return newest.CleanLog(ctx, now)
 }
 
 // successor returns the next version, or nil if the log is another by now.
@@ -123,14 +144,6 @@ func (s *Snapshot) checkpointIsDue(ctx context.Context) (bool, error) {
 	theirs.version = hint
 	s.line.noteCheckpoint(theirs)
 	return perCommit*(s.Version-hint) >= theirs.rows, nil
-}
-
-// adoptAsCheckpoint lets later versions start from the snapshot, as they would after reading its checkpoint.
-func (s *Snapshot) adoptAsCheckpoint() {
-	s.line.noteCheckpoint(s.mark())
-	if key, err := s.Table.Store.CacheKey(s.Table.Root); err == nil {
-		s.Table.cache.putIfNext(cacheKey{key, logfile.Newest}, s)
-	}
 }
 
 func (s *Snapshot) cleaningIsDue(now time.Time) bool {

@@ -3,7 +3,9 @@ package delta
 import (
 	"fmt"
 	"testing"
+	"testing/synctest"
 
+	"github.com/deltasql/deltasql/delta/checkpoint"
 	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/tabledef"
 )
@@ -37,4 +39,25 @@ func TestCheckpointsAreSpacedByTheTablesSize(t *testing.T) {
 		expect(t, "checkpoints", versions, c.want)
 		expect(t, "files", latest(t, cold(table)).Files.Len(), fmt.Sprint(c.files+54))
 	}
+}
+
+func TestALargeCheckpointIsPutByALaterCommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		table, store := newTable(t, nil)
+		names := make([]string, largeCheckpoint)
+		for i := range names {
+			names[i] = fmt.Sprint("a", i)
+		}
+		mustCommit(t, table, adding(names...))
+		for i := 2; i <= 10; i++ {
+			mustCommit(t, table, adding(fmt.Sprint("b", i)))
+		}
+		store.Reset()
+		synctest.Wait()
+		expect(t, "requests after the answer", len(store.Requests()), "0")
+		expect(t, "hint", must(checkpoint.Hint(t.Context(), table.log())), "0")
+		mustCommit(t, table, adding("c"))
+		expect(t, "hint", must(checkpoint.Hint(t.Context(), table.log())), "10")
+		expect(t, "files", latest(t, cold(table)).Files.Len(), fmt.Sprint(largeCheckpoint+10))
+	})
 }

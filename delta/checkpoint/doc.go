@@ -9,5 +9,5 @@
 // One layout for each kind, in columns.go, maps its Go struct to its column in both directions.
 //
 // [Read] takes every form: one file or many, classic or V2, Parquet or JSON, with sidecars or without.
-// [Write] makes one Parquet file of a [State]. When to write one, and what to keep in it, is the caller's to decide.
+// [Encode] makes one Parquet file of a [State]. When to write one, and what to keep in it, is the caller's to decide.
 package checkpoint

@@ -35,34 +35,41 @@ type State struct {
 	Zone             *time.Location
 }
 
-// Write writes the state as one Parquet file, and the hint at it. Under the policy
-// "v2" it has the V2 content, with the file actions inline.
-func Write(ctx context.Context, log logfile.Log, s State) error {
+// File is a checkpoint that is ready to be put in its log.
+type File struct {
+	version       int64
+	content, hint []byte
+}
+
+// Encode makes the state one Parquet file. Under the policy "v2" it has the V2 content, with the file actions inline.
+func Encode(ctx context.Context, s State) (File, error) {
 	content, actions, err := encode(ctx, s.sections())
-	if err != nil {
-		return err
-	}
+	hint := fmt.Appendf(nil, `{"version":%d,"size":%d,"sizeInBytes":%d,"numOfAddFiles":%d}`, s.Version, actions, len(content), len(s.Adds))
+	return File{s.Version, content, hint}, err
+}
+
+// Put writes the file, and the hint at it.
+func (f File) Put(ctx context.Context, log logfile.Log) error {
 	// Replacing another writer's checkpoint would break those who are reading it by ranges.
-	err = log.Store.PutIfAbsent(ctx, log.CheckpointFile(s.Version), content)
+	err := log.Store.PutIfAbsent(ctx, log.CheckpointFile(f.version), f.content)
 	if errors.Is(err, objectstore.ErrExists) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	hint := fmt.Appendf(nil, `{"version":%d,"size":%d,"sizeInBytes":%d,"numOfAddFiles":%d}`, s.Version, actions, len(content), len(s.Adds))
 	at := log.HintFile()
 	if err := log.Store.Delete(ctx, logfile.HadoopChecksums(at)...); err != nil {
 		return err
 	}
-	if err := objectstore.Put(ctx, log.Store, at, hint); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+	if err := objectstore.Put(ctx, log.Store, at, f.hint); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 		return err
 	}
 	// A bucket's policy may forbid overwriting in the log. Readers who find no hint list the log.
 	if err := log.Store.Delete(ctx, at); err != nil {
 		return err
 	}
-	if err := log.Store.PutIfAbsent(ctx, at, hint); !errors.Is(err, objectstore.ErrExists) {
+	if err := log.Store.PutIfAbsent(ctx, at, f.hint); !errors.Is(err, objectstore.ErrExists) {
 		return err
 	}
 	return nil

@@ -26,9 +26,9 @@ func editCommit(t *testing.T, c *sqltest.Conn, version int, oldAndNew ...string)
 func TestRewriteKeepsAPartitionValueWithoutAZone(t *testing.T) {
 	eachKind(t, func(c *sqltest.Conn, properties string) {
 		c.Exec(`CREATE TABLE t (id int, v int, p timestamptz) PARTITIONED BY (p)`+properties,
-			`INSERT INTO t SELECT i, 0, '2024-01-15 16:00Z' FROM generate_series(1, 4) i`,
-			`INSERT INTO t SELECT i, 0, '2024-01-15 16:00Z' FROM generate_series(5, 6) i`)
+			`INSERT INTO t SELECT i, 0, '2024-01-15 16:00Z' FROM generate_series(1, 4) i`)
 		editCommit(t, c, 1, `"2024-01-15T16:00:00.000000Z"`, `"2024-01-15 16:00:00"`)
+		c.Exec(`INSERT INTO t SELECT i, 0, '2024-01-15 16:00Z' FROM generate_series(5, 6) i`)
 		c.Exec(`UPDATE t SET v = 1 WHERE id IN (1, 5)`, `DELETE FROM t WHERE id = 2`, `UPDATE t SET p = p + interval '1 hour' WHERE id = 3`,
 			`OPTIMIZE t`, `OPTIMIZE t ZORDER BY (id)`, `SET TimeZone = 'America/Los_Angeles'`, `UPDATE t SET v = 2`)
 		const hours = `SELECT id, extract(hour FROM p)::int FROM t ORDER BY id`
