@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -173,6 +174,15 @@ func (v *statementView) Definition(ctx context.Context, table *catalog.Relation)
 		return nil, err
 	}
 	return fork.Definition(ctx, table)
+}
+
+func (v *statementView) Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.Relation, error) {
+	fork, err := v.fork()
+	if err != nil {
+		return nil, err
+	}
+	parent, _, err := fork.Referent(ctx, ref)
+	return parent, err
 }
 
 func (v *statementView) Translator(table *delta.Snapshot) system.Translator {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -46,6 +47,8 @@ type Connection interface {
 	// Find returns nil if there is no such relation.
 	Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error)
 	Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error)
+	// Referent returns the table that a foreign key refers to, or nil.
+	Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.Relation, error)
 	Translator(table *delta.Snapshot) Translator
 	ParseType(text string) (*vector.Type, error)
 	Functions() *expr.Registry
@@ -62,6 +65,8 @@ type Connection interface {
 type Translator interface {
 	Value(stored string) string
 	Condition(stored string) string
+	Columns(stored string) []string
+	IndexTypes(index tabledef.Index) []*vector.Type
 }
 
 // Role is a user.
@@ -93,6 +98,8 @@ type Catalog struct {
 
 	listing     sync.Once
 	listed      []*relation
+	indexes     []*relation
+	byName      map[catalog.Name]*relation
 	byOID       map[int64]*relation
 	listFailure error
 	// These remember their first answer.
@@ -102,6 +109,7 @@ type Catalog struct {
 	hiddenRelations func() (map[int64]string, error)
 
 	definitions sync.Map // *relation to a function that returns its *definition
+	constraints sync.Map // oid to *constraint, for the definitions that are loaded
 }
 
 // New returns a catalog that has not asked anything yet.
@@ -159,15 +167,19 @@ func roleOID(name string) int64 {
 	return hashOID("role", name)
 }
 
-// relation is a row of pg_class: one of the warehouse's, or a system table.
+// relation is a row of pg_class: one of the warehouse's, an index, or a system table.
 type relation struct {
 	*catalog.Relation
 	oid    int64
 	system *Table
+	// indexes parallels a table's Indexes, and indexed is an index's table.
+	indexes []*relation
+	indexed *relation
 }
 
 func (r *relation) isView() bool { return r.View != nil || r.system != nil && r.system.isView }
 
+// relations lists the tables and views. It also fills c.indexes.
 func (c *Catalog) relations() ([]*relation, error) {
 	c.listing.Do(func() {
 		var own []*catalog.Relation
@@ -176,10 +188,16 @@ func (c *Catalog) relations() ([]*relation, error) {
 			c.listed = append(c.listed, &relation{Relation: r, oid: int64(RelationOID(r.Name))})
 		}
 		for _, t := range tables() {
-			c.listed = append(c.listed, &relation{&catalog.Relation{Name: t.Name}, int64(t.OID), t})
+			c.listed = append(c.listed, &relation{Relation: &catalog.Relation{Name: t.Name}, oid: int64(t.OID), system: t})
+		}
+		c.byName = make(map[catalog.Name]*relation, len(c.listed))
+		for _, r := range c.listed {
+			c.byName[r.Name] = r
+			listIndexes(r)
+			c.indexes = append(c.indexes, r.indexes...)
 		}
 		c.byOID = make(map[int64]*relation, len(c.listed))
-		for _, r := range c.listed {
+		for _, r := range slices.Concat(c.listed, c.indexes) {
 			for c.byOID[r.oid] != nil {
 				r.oid++ // two names with one hash
 			}
@@ -207,11 +225,19 @@ func (c *Catalog) isVisible(r *relation) bool {
 			return true
 		}
 		name := catalog.Name{Schema: schema, Name: r.Name.Name}
-		if earlier := c.byOID[int64(RelationOID(name))]; earlier != nil && earlier.Name == name || FindTable(name) != nil {
+		if c.byName[name] != nil {
 			return false
 		}
 	}
 	return false
+}
+
+func qualified(name catalog.Name) string {
+	return sql.QuoteIdent(name.Schema) + "." + sql.QuoteIdent(name.Name)
+}
+
+func (c *Catalog) shortestName(r *relation) string {
+	return choose(c.isVisible(r), sql.QuoteIdent(r.Name.Name), qualified(r.Name))
 }
 
 // listRoles puts after the users the other owners of relations.

@@ -2,14 +2,13 @@ package system
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -18,8 +17,11 @@ const parallelLogs = 16
 
 // definition is what a relation's name does not tell.
 type definition struct {
-	columns []column
-	checks  []check
+	columns     []column
+	keys        tabledef.Keys
+	constraints []*constraint
+	// index is set for an index.
+	index *tabledef.Index
 	// snapshot is nil for a view, and for a table that cannot be read.
 	snapshot *delta.Snapshot
 }
@@ -34,9 +36,13 @@ type column struct {
 	identity string
 }
 
-type check struct {
-	oid              int64
-	name, expression string
+// numbersOf gives the numbers of columns as an array, with 0 for one that is not there. No columns give NULL.
+func (d *definition) numbersOf(names []string) vector.Value {
+	numbers := vector.Value{Null: len(names) == 0 || d.snapshot == nil}
+	for i := 0; !numbers.Null && i < len(names); i++ {
+		numbers.Items = append(numbers.Items, number(d.snapshot.Schema.Index(names[i])+1))
+	}
+	return numbers
 }
 
 func (c *Catalog) definition(r *relation) *definition {
@@ -61,6 +67,8 @@ func (c *Catalog) open(relations []*relation) error {
 func (c *Catalog) define(r *relation) *definition {
 	d := &definition{}
 	switch {
+	case r.indexed != nil:
+		return c.defineIndex(r)
 	case r.system != nil:
 		for _, field := range r.system.Fields {
 			d.columns = append(d.columns, column{Field: field})
@@ -75,6 +83,9 @@ func (c *Catalog) define(r *relation) *definition {
 		if snapshot, err := c.connection.Definition(c.ctx, r.Relation); err == nil {
 			d = tableDefinition(r, snapshot, c.connection.Translator(snapshot))
 		}
+	}
+	for _, k := range d.constraints {
+		c.constraints.Store(k.oid, k)
 	}
 	return d
 }
@@ -96,9 +107,8 @@ func tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator
 		}
 		d.columns = append(d.columns, described)
 	}
-	constraints := snapshot.Properties().Constraints()
-	for _, name := range slices.Sorted(maps.Keys(constraints)) {
-		d.checks = append(d.checks, check{hashOID("check", r.Schema, r.Name.Name, name), name, translate.Condition(constraints[name])})
-	}
+	// Damaged keys must not hide the columns; a write names the cause.
+	d.keys, _ = snapshot.Keys()
+	d.constraints = constraintsOf(r, d, translate)
 	return d
 }

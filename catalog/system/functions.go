@@ -98,9 +98,9 @@ func definitionFunctions() []*expr.Function {
 	formatType[0].SeesNulls = true
 	const none = "NULL, since there are none."
 	return slices.Concat(formatType,
-		define("pg_get_expr(text oid | text oid bool) text", "The text of a default or a check.",
+		define("pg_get_expr(text oid | text oid bool) text", "The text of a default, a check, or an index's expressions or predicate.",
 			func(_ *Catalog, args []vector.Value) (vector.Value, error) { return args[0], nil }),
-		define("pg_get_constraintdef(oid | oid bool) text", "The definition of a check constraint.", constraintDefinition),
+		define("pg_get_constraintdef(oid | oid bool) text", "The definition of a constraint.", constraintDefinition),
 		define("pg_get_viewdef(text | text bool | oid | oid bool | oid int4) text", "The query of a view.",
 			ofRelation(func(_ *Catalog, r *relation, _ []vector.Value) vector.Value { return viewText(r) })),
 		define("pg_get_partkeydef(oid) text", "The partition columns of a table.", ofRelation(partitionKey)),
@@ -109,12 +109,12 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_function_result(oid) text", "The result type of a function.", ofProcedure(func(p procedure) string { return p.result().sqlName })),
 		define("pg_get_functiondef(oid) text", "The source of a user's function: "+none, constant(null)),
 		define("pg_get_function_sqlbody(oid) text", "The body of a user's function: "+none, constant(null)),
-		define("pg_get_indexdef(oid | oid int4 bool) text", "The definition of an index: "+none, constant(null)),
+		define("pg_get_indexdef(oid | oid int4 bool) text", "The definition of an index, or of one of its columns.", ofRelation(indexDefinition)),
 		define("pg_get_ruledef(oid | oid bool) text", "The definition of a user's rule: "+none, constant(null)),
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),
 		define("pg_get_statisticsobjdef_columns(oid) text", "The columns of a statistics object: "+none, constant(null)),
 		define("pg_get_serial_sequence(text text) text", "The sequence of a column: "+none, constant(null)),
-		define("obj_description(oid | oid name) text", "The comment on a table, view, schema or function.", objectDescription),
+		define("obj_description(oid | oid name) text", "The comment on a table, view, index, key, schema or function.", objectDescription),
 		define("shobj_description(oid name) text", "The comment on a database or role: "+none, constant(null)),
 		define("col_description(oid int4) text", "The comment on a column.", ofRelation(func(c *Catalog, r *relation, args []vector.Value) vector.Value {
 			if columns, n := c.definition(r).columns, int(args[1].Int); n >= 1 && n <= len(columns) {
@@ -140,23 +140,6 @@ func formatType(_ *Catalog, args []vector.Value) (vector.Value, error) {
 	return text(t.format(args[1].Int)), nil
 }
 
-// constraintDefinition looks first among the tables that pg_constraint has opened.
-func constraintDefinition(c *Catalog, args []vector.Value) (vector.Value, error) {
-	relations, err := c.relations()
-	for _, openedOnly := range []bool{true, false} {
-		for _, r := range relations {
-			if _, opened := c.definitions.Load(r); openedOnly && !opened {
-				continue
-			}
-			checks := c.definition(r).checks
-			if i := slices.IndexFunc(checks, func(k check) bool { return k.oid == args[0].Int }); i >= 0 {
-				return text("CHECK (" + checks[i].expression + ")"), nil
-			}
-		}
-	}
-	return null, err
-}
-
 func partitionKey(c *Catalog, r *relation, _ []vector.Value) vector.Value {
 	var names []string
 	if snapshot := c.definition(r).snapshot; snapshot != nil {
@@ -173,6 +156,11 @@ func objectDescription(c *Catalog, args []vector.Value) (vector.Value, error) {
 	switch {
 	case err != nil:
 		return null, err
+	case len(args) > 1 && args[1].Text == "pg_constraint":
+		k, err := c.constraint(oid)
+		return textOrNull(cmp.Or(k, &constraint{}).comment), err
+	case r != nil && r.indexed != nil && c.definition(r).index != nil:
+		return textOrNull(c.definition(r).index.Comment), nil
 	case r != nil && r.Revision == "" && c.definition(r).snapshot != nil:
 		return textOrNull(c.definition(r).snapshot.Metadata.Description), nil
 	case r != nil:

@@ -66,10 +66,17 @@ func (c *Catalog) relationID(name sql.Name) (int64, error) {
 		return int64(t.OID), nil
 	}
 	found, err := c.connection.Find(c.ctx, table)
-	if found == nil {
+	if err != nil {
+		return 0, err
+	}
+	if found != nil {
+		return int64(RelationOID(found.Name)), nil
+	}
+	index, err := c.indexNamed(table)
+	if index == nil {
 		return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", table.String()))
 	}
-	return int64(RelationOID(found.Name)), nil
+	return index.oid, nil
 }
 
 func (c *Catalog) schema(matches func(*catalog.Schema) bool) (*catalog.Schema, error) {
@@ -105,7 +112,7 @@ func (c *Catalog) ObjectName(t *vector.Type, oid int64) string {
 		}
 	case vector.AliasRegclass:
 		if r, _ := c.relation(oid); r != nil {
-			return choose(c.isVisible(r), "", sql.QuoteIdent(r.Schema)+".") + sql.QuoteIdent(r.Name.Name)
+			return c.shortestName(r)
 		}
 	case vector.AliasRegnamespace:
 		if schema, _ := c.schemaByOID(oid); schema != nil {

@@ -2,6 +2,7 @@ package system
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/format/pg"
@@ -10,10 +11,11 @@ import (
 
 // The oids of the system tables that other rows point at.
 const (
-	classTableOID     = 1259
-	namespaceTableOID = 2615
-	rewriteTableOID   = 2618
-	procTableOID      = 1255
+	classTableOID      = 1259
+	namespaceTableOID  = 2615
+	rewriteTableOID    = 2618
+	constraintTableOID = 2606
+	procTableOID       = 1255
 )
 
 func ownerName(owner string) vector.Value { return text(cmp.Or(owner, catalog.Database)) }
@@ -33,22 +35,37 @@ func classRow(r *relation) row {
 		"relowner": number(roleOID(r.Owner)), "relkind": text(choose(r.isView(), "v", "r")),
 		"relam": number(choose(r.isView(), 0, heapOID)), "relpersistence": text(choose(r.Schema == temporarySchema, "t", "p")),
 		"reltuples": vector.Float64Value(-1), "relhasrules": flag(r.View != nil), "relispopulated": flag(true),
-		"relreplident": text(choose(r.isView(), "n", "d")), "relispartition": flag(false),
+		"relreplident": text(choose(r.isView(), "n", "d")), "relispartition": flag(false), "relhasindex": flag(len(r.Indexes) > 0),
 	}
 }
 
 func fillClasses(s *scan) error {
-	if !s.wants("relnatts", "relchecks") {
+	if err := fillTableClasses(s); err != nil {
+		return err
+	}
+	return fillIndexClasses(s)
+}
+
+func fillTableClasses(s *scan) error {
+	if !s.wants("relnatts", "relchecks", "relhastriggers") {
 		return s.eachRelation(classRow)
 	}
 	return s.eachDefinition(classRow, func(_ *relation, d *definition) []row {
-		return []row{{"relnatts": number(len(d.columns)), "relchecks": number(len(d.checks))}}
+		cells := row{"relnatts": number(len(d.columns))}
+		if d.snapshot != nil {
+			cells["relchecks"] = number(len(d.snapshot.Properties().Constraints()))
+			// PostgreSQL keeps foreign keys by triggers, and psql looks for them only where there are any.
+			cells["relhastriggers"] = flag(len(d.keys.Foreign)+len(d.keys.ReferencedBy) > 0)
+		}
+		return []row{cells}
 	})
 }
 
 func fillTables(s *scan) error {
 	return s.eachRelation(func(r *relation) row {
-		return choose(r.isView(), nil, row{"schemaname": text(r.Schema), "tablename": text(r.Name.Name), "tableowner": ownerName(r.Owner)})
+		return choose(r.isView(), nil, row{
+			"schemaname": text(r.Schema), "tablename": text(r.Name.Name), "tableowner": ownerName(r.Owner), "hasindexes": flag(len(r.Indexes) > 0),
+		})
 	})
 }
 
@@ -90,7 +107,11 @@ func keyedBy(name string) func(*relation) row {
 }
 
 func fillAttributes(s *scan) error {
-	return s.eachDefinition(keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
+	relations, err := s.relations()
+	if err != nil {
+		return err
+	}
+	return s.eachDefinitionOf(slices.Concat(relations, s.indexes), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
 		t := typeOf(c.Type)
 		return row{
 			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(pg.Modifier(c.Type)),
@@ -107,22 +128,6 @@ func fillDefaults(s *scan) error {
 		cells := row{"oid": number(hashOID("default", r.Schema, r.Name.Name, c.Name)), "adnum": number(position), "adbin": text(c.expression)}
 		return choose(c.expression == "", nil, cells)
 	}))
-}
-
-// fillConstraints lists only checks, since keys are not kept.
-func fillConstraints(s *scan) error {
-	named := func(r *relation) row {
-		return row{"conrelid": number(r.oid), "connamespace": number(schemaOID(r.Schema)), "contype": text("c")}
-	}
-	return s.eachDefinition(named, func(_ *relation, d *definition) (rows []row) {
-		for _, c := range d.checks {
-			rows = append(rows, row{
-				"oid": number(c.oid), "conname": text(c.name), "conbin": text(c.expression), "convalidated": flag(true),
-				"conislocal": flag(true), "confupdtype": text(" "), "confdeltype": text(" "), "confmatchtype": text(" "),
-			})
-		}
-		return rows
-	})
 }
 
 // fillDescriptions takes tables' comments from the catalog, so that listing them opens no log.
@@ -143,6 +148,9 @@ func fillDescriptions(s *scan) error {
 	if err := s.eachRelation(func(r *relation) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
 		return err
 	}
+	if err := fillKeyDescriptions(s); err != nil {
+		return err
+	}
 	const maxColumnNumber = 4096
 	positions := make([]row, maxColumnNumber)
 	for i := range positions {
@@ -155,6 +163,24 @@ func fillDescriptions(s *scan) error {
 	return s.eachDefinition(named, eachColumn(func(_ *relation, position int, c column) row {
 		return choose(c.comment == "", nil, row{"objsubid": number(position), "description": text(c.comment)})
 	}))
+}
+
+// fillKeyDescriptions looks only at tables with indexes, since many a listing of tables does not say that it wants no keys.
+func fillKeyDescriptions(s *scan) error {
+	relations, err := s.relations()
+	if err != nil {
+		return err
+	}
+	keyed := slices.DeleteFunc(slices.Clone(relations), func(r *relation) bool { return len(r.Indexes) == 0 })
+	named := func(*relation) row { return row{"classoid": number(constraintTableOID), "objsubid": number(0)} }
+	return s.eachDefinitionOf(keyed, named, func(_ *relation, d *definition) (rows []row) {
+		for _, k := range d.constraints {
+			if k.comment != "" {
+				rows = append(rows, row{"objoid": number(k.oid), "description": text(k.comment)})
+			}
+		}
+		return rows
+	})
 }
 
 func ruleOID(view *relation) vector.Value {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -23,6 +24,9 @@ func fillDatabase(s *scan) error {
 
 func fillAccessMethods(s *scan) error {
 	s.add(row{"oid": number(heapOID), "amname": text("heap"), "amtype": text("t")})
+	for _, method := range tabledef.IndexMethods {
+		s.add(row{"oid": number(methodOIDs[method]), "amname": text(method), "amtype": text("i")})
+	}
 	return nil
 }
 

@@ -22,7 +22,7 @@ func sizeFunctions() []*expr.Function {
 		define("pg_table_size(regclass) int8", doc, size),
 		define("pg_relation_size(regclass | regclass text) int8", doc, size),
 		define("pg_total_relation_size(regclass) int8", doc, size),
-		define("pg_indexes_size(regclass) int8", "0, since there are no indexes.", constant(number(0))),
+		define("pg_indexes_size(regclass) int8", "0, since an index takes no space.", constant(number(0))),
 		define("pg_database_size(name | oid) int8", "The bytes in the current data files of all readable tables.", databaseSize),
 		define("pg_size_pretty(int8) text", "A number of bytes with its unit.", func(_ *Catalog, args []vector.Value) (vector.Value, error) {
 			return text(prettySize(args[0].Int)), nil

@@ -97,23 +97,6 @@ func addDimensions(cells row, t *vector.Type) {
 	}
 }
 
-func fillStandardConstraints(s *scan) error {
-	named := func(r *relation) row {
-		cells := standardName(r)
-		cells["constraint_catalog"], cells["constraint_schema"], cells["constraint_type"] = text(catalog.Database), text(r.Schema), text("CHECK")
-		return cells
-	}
-	return s.eachDefinition(named, func(_ *relation, d *definition) (rows []row) {
-		for _, c := range d.checks {
-			rows = append(rows, row{
-				"constraint_name": text(c.name), "check_clause": text("(" + c.expression + ")"),
-				"is_deferrable": yesNo(false), "initially_deferred": yesNo(false), "enforced": yesNo(true),
-			})
-		}
-		return rows
-	})
-}
-
 func fillViewUsage(s *scan) error {
 	return s.eachViewUse(func(view *relation, used catalog.Name) row {
 		return row{

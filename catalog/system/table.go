@@ -78,11 +78,13 @@ var fillers = map[string]func(*scan) error{
 	"pg_stat_user_tables": fillTableStatistics, "pg_stat_all_tables": fillTableStatistics, "pg_statio_user_tables": fillTableStatistics,
 	"pg_attribute": fillAttributes, "pg_attrdef": fillDefaults, "pg_constraint": fillConstraints, "pg_description": fillDescriptions,
 	"pg_rewrite": fillRewrites, "pg_depend": fillDependencies,
+	"pg_index": fillIndexes, "pg_indexes": fillIndexList, "pg_opclass": fillOperatorClasses, "pg_stat_user_indexes": fillIndexStatistics,
 	"pg_type": fillTypes, "pg_proc": fillProcedures,
 	"pg_database": fillDatabase, "pg_am": fillAccessMethods, "pg_tablespace": fillTablespaces, "pg_collation": fillCollations,
 	"pg_language": fillLanguages, "pg_roles": fillRoles, "pg_user": fillRoles, "pg_settings": fillSettings, "pg_stat_activity": fillActivity,
 	"schemata": fillSchemata, "tables": fillStandardTables, "views": fillStandardViews, "columns": fillColumns,
-	"table_constraints": fillStandardConstraints, "check_constraints": fillStandardConstraints,
+	"table_constraints": fillTableConstraints, "check_constraints": fillCheckConstraints, "key_column_usage": fillKeyColumns,
+	"referential_constraints": fillReferentialConstraints, "constraint_column_usage": fillConstraintColumns,
 	"table_privileges": fillPrivileges, "role_table_grants": fillPrivileges, "column_privileges": fillColumnPrivileges,
 	"view_table_usage": fillViewUsage,
 	"character_sets":   fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
@@ -204,6 +206,13 @@ func (s *scan) eachDefinition(name func(*relation) row, describe func(*relation,
 	relations, err := s.relations()
 	if err != nil {
 		return err
+	}
+	return s.eachDefinitionOf(relations, name, describe)
+}
+
+func (s *scan) eachDefinitionOf(relations []*relation, name func(*relation) row, describe func(*relation, *definition) []row) error {
+	if len(relations) == 0 {
+		return nil
 	}
 	named := make([]row, len(relations))
 	for i, r := range relations {

@@ -1,11 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/keysql"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -25,28 +27,69 @@ func (in Inspector) ShowCreateTable(ctx context.Context, s *sql.ShowCreateTable)
 	if t.View != nil {
 		names := mapped(t.View.Columns, func(c catalog.Column) string { return sql.QuoteIdent(c.Name) })
 		statement = fmt.Sprintf("CREATE %s (%s) AS\n%s", t.heading("VIEW"), strings.Join(names, ", "), t.View.Query)
-	} else {
-		statement = t.createTable(dml.NewTranslator(in.Binder, t.Snapshot))
+	} else if statement, err = in.createWithKeys(ctx, t); err != nil {
+		return nil, err
 	}
 	return reportOf([]string{statement}, text("createtab_stmt", itself)), nil
 }
 
-func (t table) heading(kind string) string {
-	switch {
-	case txn.IsTemporary(t.Relation):
-		return "TEMPORARY " + kind + " " + sql.QuoteIdent(t.Name.Name)
-	case txn.IsPath(t.Relation):
-		return kind + " delta." + sql.QuoteIdent(t.Location.String())
+// createWithKeys gives CREATE TABLE, and then CREATE INDEX for each index that is no constraint.
+func (in Inspector) createWithKeys(ctx context.Context, t table) (string, error) {
+	keys, err := t.Keys()
+	if err != nil {
+		return "", err
 	}
-	return kind + " " + sql.QuoteIdent(t.Name.Schema) + "." + sql.QuoteIdent(t.Name.Name)
+	var constraints, indexes []string
+	for _, index := range keys.Indexes {
+		if index.IsConstraint() {
+			constraints = append(constraints, "CONSTRAINT "+sql.QuoteIdent(index.Name)+" "+keysql.Key(index))
+		} else {
+			indexes = append(indexes, keysql.Index(index, nameOf(t.Relation), true))
+		}
+	}
+	for _, key := range keys.Foreign {
+		parent, err := in.parentOf(ctx, t, key)
+		if err != nil {
+			return "", err
+		}
+		constraints = append(constraints, "CONSTRAINT "+sql.QuoteIdent(key.Name)+" "+keysql.ForeignKey(key, nameOf(parent)))
+	}
+	create := t.createTable(dml.NewTranslator(in.Binder, t.Snapshot), constraints)
+	return strings.Join(append([]string{create}, indexes...), ";\n"), nil
 }
 
-func (t table) createTable(translate dml.Translator) string {
+// parentOf returns the table that a key refers to or, if that is gone, one of its last known name.
+func (in Inspector) parentOf(ctx context.Context, t table, key tabledef.ForeignKey) (*catalog.Relation, error) {
+	if key.RefersToItself() {
+		return t.Relation, nil
+	}
+	parent, _, err := in.Tables.Referent(ctx, key.Parent)
+	return cmp.Or(parent, &catalog.Relation{Name: catalog.Name{Schema: key.Parent.Schema, Name: key.Parent.Name}}), err
+}
+
+func (t table) heading(kind string) string {
+	if txn.IsTemporary(t.Relation) {
+		kind = "TEMPORARY " + kind
+	}
+	return kind + " " + nameOf(t.Relation)
+}
+
+func nameOf(relation *catalog.Relation) string {
+	switch {
+	case txn.IsTemporary(relation):
+		return sql.QuoteIdent(relation.Name.Name)
+	case txn.IsPath(relation):
+		return "delta." + sql.QuoteIdent(relation.Name.Name)
+	}
+	return sql.QuoteIdent(relation.Schema) + "." + sql.QuoteIdent(relation.Name.Name)
+}
+
+func (t table) createTable(translate dml.Translator, keys []string) string {
 	elements := mapped(t.Schema, func(f schema.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
 		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
 	}
-	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(elements), "USING DELTA"}
+	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(append(elements, keys...)), "USING DELTA"}
 	if names := mapped(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
 		lines = append(lines, "PARTITIONED BY ("+strings.Join(names, ", ")+")")
 	}

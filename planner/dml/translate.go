@@ -1,8 +1,12 @@
 package dml
 
 import (
+	"slices"
+
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
@@ -36,4 +40,34 @@ func (t Translator) Condition(stored string) string {
 		return expr.Source(c.Left, sql.QuoteIdent)
 	}
 	return "(" + t.Value(stored) + ") IS TRUE"
+}
+
+// Columns names the columns that a stored expression reads, in the table's order.
+func (t Translator) Columns(stored string) []string {
+	bound, err := bindSpark(t.binder, t.columns, stored)
+	if err != nil {
+		return nil
+	}
+	read := expr.Columns(bound)
+	var names []string
+	for _, column := range t.columns {
+		if slices.Contains(read, column.ID) {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// IndexTypes gives the types of an index's parts and then of its included columns. They are text if it does not bind.
+func (t Translator) IndexTypes(index tabledef.Index) []*vector.Type {
+	index.Parts = slices.Clone(index.Parts)
+	for _, name := range index.Include {
+		index.Parts = append(index.Parts, tabledef.IndexPart{Column: name})
+	}
+	types := slices.Repeat([]*vector.Type{vector.StringType}, len(index.Parts))
+	bound, _ := BindIndex(t.binder, t.columns, index)
+	for i, part := range bound.Parts {
+		types[i] = part.Type()
+	}
+	return types
 }
