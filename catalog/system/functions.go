@@ -98,8 +98,7 @@ func definitionFunctions() []*expr.Function {
 	formatType[0].SeesNulls = true
 	const none = "NULL, since there are none."
 	return slices.Concat(formatType,
-		define("pg_get_expr(text oid | text oid bool) text", "The text of a default, a check, or an index's expressions or predicate.",
-			func(_ *Catalog, args []vector.Value) (vector.Value, error) { return args[0], nil }),
+		define("pg_get_expr(text oid | text oid bool) text", "The text of a default, a check, or an index's expressions or predicate.", expressionText),
 		define("pg_get_constraintdef(oid | oid bool) text", "The definition of a constraint.", constraintDefinition),
 		define("pg_get_viewdef(text | text bool | oid | oid bool | oid int4) text", "The query of a view.",
 			ofRelation(func(_ *Catalog, r *relation, _ []vector.Value) vector.Value { return viewText(r) })),
@@ -138,6 +137,17 @@ func formatType(_ *Catalog, args []vector.Value) (vector.Value, error) {
 		return text(t.name), nil
 	}
 	return text(t.format(args[1].Int)), nil
+}
+
+// expressionText leaves out the outermost parentheses of the pretty form.
+func expressionText(_ *Catalog, args []vector.Value) (vector.Value, error) {
+	stored := args[0].Text
+	if len(args) < 3 || !args[2].Bool || !strings.HasPrefix(stored, "(") || !strings.HasSuffix(stored, ")") {
+		return args[0], nil
+	}
+	inner := stored[1 : len(stored)-1]
+	_, unpaired := sql.ParseExpr(inner)
+	return text(choose(unpaired == nil, inner, stored)), nil
 }
 
 func partitionKey(c *Catalog, r *relation, _ []vector.Value) vector.Value {

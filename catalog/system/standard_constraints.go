@@ -96,3 +96,19 @@ func fillConstraintColumns(s *scan) error {
 		return rows
 	})
 }
+
+// fillConstraintTables lists the table that each key uses, which for a foreign key is its parent.
+func fillConstraintTables(s *scan) error {
+	return s.eachConstraint(standardConstraintSchema, func(k *constraint) []row {
+		table := k.table
+		if k.foreign != nil {
+			table = s.parentOf(k).table
+		}
+		if table == nil || k.kind == checkKind {
+			return nil
+		}
+		cells := standardName(table)
+		cells["constraint_name"] = text(k.name)
+		return []row{cells}
+	})
+}

@@ -85,7 +85,8 @@ var fillers = map[string]func(*scan) error{
 	"schemata": fillSchemata, "tables": fillStandardTables, "views": fillStandardViews, "columns": fillColumns,
 	"table_constraints": fillTableConstraints, "check_constraints": fillCheckConstraints, "key_column_usage": fillKeyColumns,
 	"referential_constraints": fillReferentialConstraints, "constraint_column_usage": fillConstraintColumns,
-	"table_privileges": fillPrivileges, "role_table_grants": fillPrivileges, "column_privileges": fillColumnPrivileges,
+	"constraint_table_usage": fillConstraintTables,
+	"table_privileges":       fillPrivileges, "role_table_grants": fillPrivileges, "column_privileges": fillColumnPrivileges,
 	"view_table_usage": fillViewUsage,
 	"character_sets":   fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
 }
