@@ -48,7 +48,7 @@ func (s *Snapshot) encodeInBackground(ctx context.Context) {
 	zone := s.Zone()
 	detached := *s.Table
 	detached.Client = Client{Zone: func() *time.Location { return zone }}
-	pending := &pendingCheckpoint{of: s.heldBy(&detached), encoded: make(chan struct{})}
+	pending := &pendingCheckpoint{of: s.HeldBy(&detached), encoded: make(chan struct{})}
 	if !s.line.replacePending(nil, pending) {
 		return
 	}
@@ -75,6 +75,6 @@ func (s *Snapshot) putIfEncoded(ctx context.Context, pending *pendingCheckpoint)
 	if hint, err := checkpoint.Hint(ctx, s.Table.log()); err != nil || hint >= pending.of.Version && hint <= s.Version {
 		return err
 	}
-	of := pending.of.heldBy(s.Table)
+	of := pending.of.HeldBy(s.Table)
 	return of.afterCheckpoint(ctx, pending.file.Put(ctx, s.Table.log()))
 }
