@@ -239,7 +239,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	}
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
 	r.env = &command.Env{
-		Txn: s.txn, Settings: s.settings, Binder: binder, DropRetention: s.engine.config.DropRetention,
+		Txn: s.txn, Settings: s.settings, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)

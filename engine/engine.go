@@ -32,6 +32,7 @@ import (
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/files"
 	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/format/parquet"
@@ -56,6 +57,7 @@ const (
 	// The caches may add these fractions to the memory limit.
 	snapshotCacheShare = 8
 	footerCacheShare   = 32
+	keyIndexShare      = 16
 )
 
 // Config describes an engine. Every field may be left out.
@@ -102,6 +104,7 @@ type Engine struct {
 	memory       *memory.Pool
 	footers      *parquet.Cache
 	surveys      *files.Cache
+	keys         *probe.Index
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -132,10 +135,11 @@ func Open(config Config) (*Engine, error) {
 	e.store = e.newStore(e.stores)
 	e.memory = memory.NewPool(e.config.MemoryLimit)
 	e.footers = parquet.NewCache(int(e.config.MemoryLimit / footerCacheShare))
+	e.keys = probe.NewIndex(int(e.config.MemoryLimit / keyIndexShare))
 	e.surveys = files.NewCache()
 	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
 	resources := exec.Options{Workers: e.config.Threads, Memory: e.memory, TempDir: e.config.TempDir, Footers: e.footers, Verify: e.config.VerifyPlans}
-	e.transactions = txn.NewManager(e.catalog, config.Catalogs, modify.Rewriter{Resources: resources})
+	e.transactions = txn.NewManager(e.catalog, config.Catalogs, modify.Rewriter{Resources: resources, Keys: e.keys})
 	return e, nil
 }
 

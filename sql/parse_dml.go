@@ -44,13 +44,20 @@ func (p *parser) onConflict() *OnConflict {
 	if !p.accept("on", "conflict") {
 		return nil
 	}
-	p.refuse("on", "constraint")
-	clause.Columns = p.optionalColumns()
-	if p.at("where") {
-		p.unsupported("an index predicate in ON CONFLICT")
+	switch {
+	case p.accept("on", "constraint"):
+		clause.Constraint = p.ident()
+	case p.accept("("):
+		clause.Target = list(p, func() Expr { return p.indexKey().Expr })
+		p.expect(")")
+		clause.TargetWhere = p.exprAfter("where")
 	}
 	p.expect("do")
 	if p.expectAny("nothing", "update") == "update" {
+		if clause.Target == nil && clause.Constraint.Name == "" {
+			p.fail(clause.Pos, sqlerr.New(sqlerr.SyntaxError, "ON CONFLICT DO UPDATE requires inference specification or constraint name").
+				WithHint("For example, ON CONFLICT (column_name)."))
+		}
 		p.expect("set")
 		clause.Set = p.assignments()
 		clause.Where = p.exprAfter("where")

@@ -40,12 +40,15 @@ type PartitionValue struct {
 	Value  Expr
 }
 
-// OnConflict is ON CONFLICT [(columns)] DO UPDATE, or DO NOTHING if Set is empty.
+// OnConflict is ON CONFLICT [(target) [WHERE …] | ON CONSTRAINT name] DO UPDATE, or DO NOTHING if Set is empty.
 type OnConflict struct {
 	Pos
-	Columns []Ident
-	Set     []Assignment
-	Where   Expr
+	// Target and TargetWhere are the parts and the predicate of the index that is meant.
+	Target      []Expr
+	TargetWhere Expr
+	Constraint  Ident
+	Set         []Assignment
+	Where       Expr
 }
 
 // Assignment is target = value. SET (a, b) = (1, 2) is two of them.

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"iter"
+	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -14,6 +15,17 @@ type Held struct{ rows *pendingRows }
 
 // IsEmpty reports whether there are no rows.
 func (h Held) IsEmpty() bool { return h.rows == nil }
+
+// Len counts the statements that added the rows.
+func (h Held) Len() int {
+	if h.rows == nil {
+		return 0
+	}
+	return h.rows.earlierCount + 1
+}
+
+// Notes is where a reader may keep what it has worked out. It lasts as long as the first statement's rows are held.
+func (h Held) Notes() *sync.Map { return h.rows.notes }
 
 // Newest yields the rows, from the last statement's to the first's.
 func (h Held) Newest() iter.Seq[*vector.Batch] {

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/delta"
@@ -27,6 +28,9 @@ type pendingRows struct {
 	*Rows
 	earlier *pendingRows
 	bytes   int
+	// earlierCount is the length of the list of earlier rows, which shares the notes.
+	earlierCount int
+	notes        *sync.Map
 }
 
 func (p *pendingRows) with(rows *Rows) *pendingRows {
@@ -34,10 +38,14 @@ func (p *pendingRows) with(rows *Rows) *pendingRows {
 		return p
 	}
 	const vectorOverhead = 320
-	next := &pendingRows{rows, p, rows.Batch.Bytes() + vectorOverhead*len(rows.Batch.Columns)}
-	if p != nil {
-		next.bytes += p.bytes
+	next := &pendingRows{Rows: rows, earlier: p, bytes: rows.Batch.Bytes() + vectorOverhead*len(rows.Batch.Columns)}
+	if p == nil {
+		next.notes = &sync.Map{}
+		return next
 	}
+	next.bytes += p.bytes
+	next.earlierCount = p.earlierCount + 1
+	next.notes = p.notes
 	return next
 }
 

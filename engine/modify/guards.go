@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint"
+	"github.com/deltasql/deltasql/engine/constraint/unique"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -16,8 +17,8 @@ import (
 )
 
 // guardsOf returns the guards of a write to a table that has keys, in the order in which they check.
-func guardsOf(context.Context, constraint.Write, tabledef.Keys) ([]constraint.Guard, error) {
-	return nil, nil
+func guardsOf(_ context.Context, write constraint.Write, keys tabledef.Keys) ([]constraint.Guard, error) {
+	return unique.Guards(write, keys)
 }
 
 // guarded is a write with the guards of the keys that it could break. Every change of rows is staged through one.

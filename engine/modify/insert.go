@@ -6,8 +6,10 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/constraint/unique"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
+	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -133,8 +135,11 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 		return Written{}, err
 	}
 	inserted, err := insert.Run(ctx)
+	if err != nil {
+		return Written{}, err
+	}
 	env.Exec.Report(insert.Root)
-	return Written(inserted), err
+	return Written(inserted), unique.CheckNew(ctx, env, table.Relation, definition, probe.Rows{Files: inserted.Files})
 }
 
 // FillPlan is what EXPLAIN shows of a Fill, whose table is not defined until the statement runs.

@@ -62,6 +62,9 @@ func (t *translation) insert(insert *sql.Insert) (*command.Command, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkInsertable(table.Snapshot); err != nil {
+		return nil, err
+	}
 	columns := table.Snapshot.Schema.Columns()
 	targets := targetsOf(columns, mapped(columns, fieldName))
 	if len(insert.Columns) > 0 {

@@ -72,6 +72,7 @@ func (m *mutation) column(name sql.Name) planner.Target {
 }
 
 func (m *mutation) assignments(scope *planner.Relation, set []sql.Assignment) string {
+	m.err = cmp.Or(m.err, checkAssignable(m.table.Snapshot, set))
 	return strings.Join(mapped(set, func(a sql.Assignment) string {
 		to := m.column(a.Target)
 		return sql.QuoteSparkIdent(to.Name) + " = " + m.value(scope, a.Value, to)
@@ -173,6 +174,7 @@ func (m *mutation) clause(c sql.MergeClause, scope *planner.Relation, source []p
 	case c.Action == sql.MergeUpdate && !c.Star:
 		return when + "UPDATE SET " + m.assignments(scope, c.Set)
 	}
+	m.err = cmp.Or(m.err, checkInsertable(m.table.Snapshot))
 	targets, values := m.rowOf(c, scope, source)
 	if c.Action == sql.MergeInsert {
 		return when + "INSERT " + columnList(targets) + " VALUES (" + strings.Join(values, ", ") + ")"

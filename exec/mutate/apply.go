@@ -24,7 +24,7 @@ type applier struct {
 	dataLane, feedLane *write.Consumer
 	marker             marker
 	markMemory         *memory.Reservation
-	claimer            keyClaimer
+	inserted           *insertedKeys
 
 	// selected holds, for each kind of action, the rows of the batch that take it.
 	selected [sql.MergeInsert + 1][]int32
@@ -49,7 +49,7 @@ func (m *Mutation) apply(ctx context.Context, account *memory.Account) error {
 		a := &applier{
 			Mutation: m, ctx: w.Context(), dataLane: m.data.Consumer(), counts: make([]int64, len(m.bound.Actions)),
 			marker: marker{shared: &m.marks, known: map[pageID]*page{}}, markMemory: account.Reserve("marking the rows that change"),
-			claimer: keyClaimer{shared: inserted},
+			inserted: inserted,
 		}
 		if m.feed != nil {
 			a.feedLane = m.feed.Consumer()
@@ -110,10 +110,10 @@ func (a *applier) claim(batch *vector.Batch) error {
 
 // dropRepeatedKeys leaves one inserted row for each key of ON CONFLICT.
 func (a *applier) dropRepeatedKeys(batch *vector.Batch, actions []int32) error {
-	if a.claimer.shared == nil {
+	if a.inserted == nil {
 		return nil
 	}
-	repeated, err := a.claimer.claim(a.ctx, batch, a.selected[sql.MergeInsert])
+	repeated, err := a.inserted.claim(a.ctx, batch, a.selected[sql.MergeInsert])
 	if err != nil || len(repeated) == 0 {
 		return err
 	}

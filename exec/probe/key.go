@@ -32,8 +32,6 @@ type Definition struct {
 	Where expr.Expr
 	// NullsEqual makes NULL a value. Otherwise a row with a NULL in a part has no key.
 	NullsEqual bool
-	// Text spells the parts and the condition, unless they are columns and casts of them.
-	Text string
 }
 
 // Row returns the table's columns as a Definition reads them.
@@ -82,13 +80,13 @@ func ColumnKey(table *delta.Snapshot, columns []int, types []*vector.Type) (*Key
 
 func (k *Key) spell() string {
 	var name strings.Builder
-	fmt.Fprintf(&name, "%q %t", k.Text, k.NullsEqual)
+	fmt.Fprint(&name, len(k.Parts), k.NullsEqual)
 	if len(k.table.PartitionColumns) > 0 {
 		// A partition value may name no zone.
 		fmt.Fprintf(&name, " %s", k.table.Zone())
 	}
 	for _, e := range k.exprs() {
-		fmt.Fprintf(&name, " %s", e.Type())
+		fmt.Fprintf(&name, " %q %s", expr.String(e), e.Type())
 		for _, id := range expr.Columns(e) {
 			column := k.row[position(id)]
 			fmt.Fprintf(&name, ",%q %q %s", column.Name, k.table.Mapping.PhysicalName(k.table.Schema[position(id)]), column.Type)
@@ -96,6 +94,9 @@ func (k *Key) spell() string {
 	}
 	return name.String()
 }
+
+// String is the same for keys that are the same.
+func (k *Key) String() string { return k.name }
 
 func position(id expr.ColumnID) int { return int(id) - 1 }
 

@@ -20,7 +20,7 @@ func (p Prober) narrow(ctx context.Context, q Question) (narrowed Rows, err erro
 	if narrowed.Files, err = p.chooseFiles(ctx, q, hashes); err != nil {
 		return Rows{}, err
 	}
-	if narrowed.Batches, err = p.chooseBatches(q.As, slices.Collect(q.In.Held.Newest()), hashes); err != nil {
+	if narrowed.Batches, err = p.chooseHeld(q.As, q.In.Held, hashes); err != nil {
 		return Rows{}, err
 	}
 	chosen, err := p.chooseBatches(q.As, q.In.Batches, hashes)

@@ -1,8 +1,10 @@
 package dml
 
 import (
+	"slices"
+
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
@@ -23,9 +25,10 @@ func ConflictClauses(conflict *sql.OnConflict) []sql.MergeClause {
 	return []sql.MergeClause{update, insert}
 }
 
-// Upsert binds INSERT … ON CONFLICT as a MERGE on the listed columns.
+// Upsert binds INSERT … ON CONFLICT as a MERGE on its arbiters. Only DO NOTHING can have several.
 func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
-	keys, err := t.conflictKeys(s.OnConflict)
+	alias := Alias(s.Table, s.Alias)
+	arbiters, err := t.arbiters(s.OnConflict, alias)
 	if err != nil {
 		return nil, err
 	}
@@ -35,9 +38,12 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 			return nil, err
 		}
 		proposed = t.withGenerated(proposed)
-		m := &merger{Target: t, alias: Alias(s.Table, s.Alias)}
+		m := &merger{Target: t, alias: alias}
 		written := ConflictClauses(s.OnConflict)
-		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), m.equalKeys(s.OnConflict), written); err != nil {
+		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), nil, written); err != nil {
+			return nil, err
+		}
+		if err := m.joinOn(arbiters); err != nil {
 			return nil, err
 		}
 		var clauses []clause
@@ -50,14 +56,96 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 		}
 		mutation := m.finish(append(clauses, clause{Action: Action{sql.NotMatched, sql.MergeInsert}, values: refs(m.source)}))
 		mutation.RepeatsAllowed = m.onlyUnmatched
-		mutation.KeyNames = nil
-		for _, i := range keys {
-			mutation.Unique = append(mutation.Unique, mutation.New[i])
-			mutation.KeyNames = append(mutation.KeyNames, t.Fields[i].Name)
-		}
-		mutation.Keys = mutation.Unique
+		m.addUnique(mutation, arbiters)
 		return mutation, nil
 	})
+}
+
+// joinOn gives the join the first arbiter as its condition, and adds an anti join for each of the others.
+func (m *merger) joinOn(arbiters []arbiter) (err error) {
+	join := m.node.(*plan.Join)
+	stored := m.rows
+	for i, a := range arbiters {
+		if i > 0 {
+			stored, _ = m.scan(m.alias)
+			stored.Scan.Source = m.rows.Source
+			join = &plan.Join{Kind: plan.AntiJoin, Left: join, Right: stored.Scan}
+		}
+		if join.Condition, err = m.conflicts(a, stored.Columns); err != nil {
+			return err
+		}
+	}
+	m.node = join
+	return nil
+}
+
+// conflicts holds where a stored row has the key of a proposed one.
+func (m *merger) conflicts(a arbiter, stored []plan.Column) (expr.Expr, error) {
+	had, proposed := m.over(a, stored), m.over(a, m.source)
+	op := expr.Eq
+	if a.nullsEqual {
+		op = expr.NotDistinct
+	}
+	var terms []expr.Expr
+	for i := range a.Parts {
+		equal, err := expr.NewCompare(op, had.Parts[i], proposed.Parts[i])
+		if err != nil {
+			return nil, err
+		}
+		terms = append(terms, equal)
+	}
+	if a.Where != nil {
+		terms = append(terms, had.Where, proposed.Where)
+	}
+	return expr.AllOf(terms...), nil
+}
+
+// over returns an arbiter as computed from other columns than the target's own.
+func (t *Target) over(a arbiter, columns []plan.Column) (moved BoundIndex) {
+	given := t.substitution(columns)
+	if a.Where != nil {
+		moved.Where = expr.Substitute(a.Where, given)
+	}
+	for _, part := range a.Parts {
+		part = expr.Substitute(part, given)
+		if a.Where != nil && expr.CanFail(part) {
+			part = &expr.Case{Whens: []expr.When{{Condition: moved.Where, Result: part}}, Else: expr.Null(part.Type())}
+		}
+		moved.Parts = append(moved.Parts, part)
+	}
+	return moved
+}
+
+func (t *Target) substitution(columns []plan.Column) map[expr.ColumnID]expr.Expr {
+	given := map[expr.ColumnID]expr.Expr{}
+	for i, column := range columns {
+		given[t.row[i].ID] = column.Ref()
+	}
+	return given
+}
+
+// addUnique adds the arbiters' keys of the proposed rows to a mutation's columns.
+func (m *merger) addUnique(mutation *Mutation, arbiters []arbiter) {
+	out := output{ids: m.binder.IDs, items: mutation.changes.Items}
+	mutation.KeyNames = nil
+	for _, a := range arbiters {
+		proposed := m.over(a, m.source)
+		var key UniqueKey
+		for _, part := range proposed.Parts {
+			key.Parts = append(key.Parts, out.add("key", part))
+		}
+		if !a.nullsEqual {
+			key.Present = slices.Clone(key.Parts)
+		}
+		if a.Where != nil {
+			covered := &expr.Case{Whens: []expr.When{{Condition: proposed.Where, Result: expr.Bool(true)}}, Else: expr.Null(vector.BoolType)}
+			key.Present = append(key.Present, out.add("covered", covered))
+		}
+		mutation.Unique = append(mutation.Unique, key)
+		mutation.Arbiters = append(mutation.Arbiters, a.index)
+	}
+	mutation.changes.Items = out.items
+	mutation.Keys, mutation.KeyNames = mutation.Unique[0].Parts, arbiters[0].names
 }
 
 // withGenerated computes the generated columns of new rows, for those who read them before they are stored.
@@ -65,38 +153,10 @@ func (t *Target) withGenerated(rows plan.Node) plan.Node {
 	if t.Rules.Completed == nil {
 		return rows
 	}
-	given := map[expr.ColumnID]expr.Expr{}
-	for i, column := range rows.Columns() {
-		given[t.row[i].ID] = column.Ref()
-	}
+	given := t.substitution(rows.Columns())
 	project := &plan.Project{Input: rows}
 	for i, column := range NewColumns(t.binder.IDs, t.Fields) {
 		project.Items = append(project.Items, plan.Item{Column: column, Expr: expr.Substitute(t.Rules.Completed[i], given)})
 	}
 	return project
-}
-
-func (t *Target) conflictKeys(conflict *sql.OnConflict) ([]int, error) {
-	if len(conflict.Columns) == 0 {
-		return nil, sqlerr.Unsupported("ON CONFLICT without a list of columns").At(conflict.Position()).
-			WithHint("Delta tables have no unique keys. Name the columns that identify a row.")
-	}
-	keys, err := t.columnList(conflict.Columns, nil)
-	for _, i := range keys {
-		if t.Fields[i].Type.IsNested() {
-			return nil, sqlerr.Unsupported("ON CONFLICT on the nested column %q", t.Fields[i].Name).At(conflict.Position())
-		}
-	}
-	return keys, err
-}
-
-func (m *merger) equalKeys(conflict *sql.OnConflict) sql.Expr {
-	of := func(table string, column sql.Ident) sql.Expr {
-		return &sql.ColumnRef{Pos: column.Pos, Parts: sql.Name{{Pos: column.Pos, Name: table, Text: table}, column}}
-	}
-	all := &sql.And{Pos: conflict.Pos}
-	for _, column := range conflict.Columns {
-		all.Terms = append(all.Terms, &sql.Binary{Pos: column.Pos, Op: "=", Left: of(m.alias, column), Right: of(excluded, column)})
-	}
-	return all
 }

@@ -64,14 +64,23 @@ type Mutation struct {
 	Returned []int
 	// RepeatsAllowed lets the first of several changes to one row win, in place of an error.
 	RepeatsAllowed bool
-	// Unique are the positions in which the inserted rows must differ from each other.
-	Unique []int
+	// Unique are the keys in which the inserted rows must differ from each other.
+	Unique []UniqueKey
+	// Arbiters names the indexes in which an inserted row is known to differ from all stored ones.
+	Arbiters []string
 	// Selection, if set, is a scan that has the whole condition of a plain DELETE as its filters.
 	Selection *plan.Scan
 	// SourceRows is that of the plan.Count over a MERGE's source.
 	SourceRows *atomic.Int64
 
 	origin
+}
+
+// UniqueKey is some positions among the columns of a Mutation's Root.
+type UniqueKey struct {
+	Parts []int
+	// A row with a NULL in any of Present has no key.
+	Present []int
 }
 
 // Has reports whether any clause has the kind of action.

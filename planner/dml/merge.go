@@ -39,6 +39,10 @@ func (t *Target) Merge(s *sql.Merge) (*Mutation, error) {
 		if err := m.join(source, s.On.Expr, s.Clauses); err != nil {
 			return nil, err
 		}
+		var on expr.Expr
+		if join, ok := m.node.(*plan.Join); ok && (join.Left == m.rows.Scan || join.Right == m.rows.Scan) {
+			on = join.Condition
+		}
 		clauses := make([]clause, len(s.Clauses))
 		for i, written := range s.Clauses {
 			if clauses[i], err = m.bindClause(written); err != nil {
@@ -49,6 +53,7 @@ func (t *Target) Merge(s *sql.Merge) (*Mutation, error) {
 			return nil, err
 		}
 		mutation := m.finish(clauses)
+		mutation.on = on
 		// Deleting a row twice leaves no doubt about the outcome.
 		matched := slices.DeleteFunc(clauses, func(c clause) bool { return c.Match != sql.Matched })
 		mutation.RepeatsAllowed = len(matched) == 1 && matched[0].Kind == sql.MergeDelete && matched[0].condition == nil
