@@ -8,7 +8,8 @@ package commit
 
 import (
 	"context"
-	"math/rand/v2"
+	"crypto/rand"
+	"math/big"
 	"time"
 )
 
@@ -37,8 +38,13 @@ const maxBackoff = 100 * time.Millisecond
 
 // BackOff waits for a random time that grows with the attempt.
 func BackOff(ctx context.Context, attempt int) error {
+	// A simulation can seed this source, and not math/rand's.
+	wait, err := rand.Int(rand.Reader, big.NewInt(int64(min(time.Millisecond<<min(attempt, 10), maxBackoff))))
+	if err != nil {
+		return err
+	}
 	select {
-	case <-time.After(rand.N(min(time.Millisecond<<min(attempt, 10), maxBackoff))):
+	case <-time.After(time.Duration(wait.Int64())):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
