@@ -87,7 +87,7 @@ func (c *conflictChecker) check(winner Winner) (Conflict, error) {
 	switch {
 	case winner.Protocol != nil && !c.survives(*winner.Protocol):
 		return ProtocolChanged, nil
-	case winner.Metadata != nil:
+	case c.snapshot.Redefines(winner), winner.Metadata != nil && c.Actions.Metadata != nil && !c.TakesMarks:
 		return MetadataChanged, nil
 	case c.sharesKey(winner.Actions):
 		return ConcurrentTransaction, nil

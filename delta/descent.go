@@ -82,11 +82,13 @@ type Winner struct {
 	action.Actions
 	// Blind says that it only added rows, and had read none.
 	Blind bool
+	// continues says that it has started no identity column over.
+	continues bool
 }
 
 func winnerOf(content *logfile.Content) Winner {
 	blind, _ := content.Info.Text("isBlindAppend")
-	return Winner{content.Actions, blind == "true"}
+	return Winner{content.Actions, blind == "true", content.Metadata != nil && continuesSeries(content.Info)}
 }
 
 // CatchUp returns the table's latest snapshot, and the commits that lead to it.

@@ -35,7 +35,7 @@ func (s *Snapshot) replay(commits []action.Actions) (*Snapshot, error) {
 	next.totals = s.totals.after(step)
 	next.Files = next.FilesOf(nil)
 	next.Files.succeed(s.Files, step)
-	if !redefined {
+	if !redefined || s.Marks() != nil && s.Mapping == next.Mapping && s.hasColumns(next.Schema) {
 		next.Files.inherit(s.Files, step.dropped)
 	}
 	return &next, nil

@@ -20,6 +20,8 @@ type Transaction struct {
 	Actions   action.Actions
 	Operation Operation
 	Reads     Reads
+	// TakesMarks says that its metadata will be given the identity columns' high-water marks that others have raised.
+	TakesMarks bool
 	// Serializable makes even blind appends conflict with what it read.
 	Serializable bool
 	// ReadVersion, if set, is the version that it was computed from.

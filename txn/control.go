@@ -44,6 +44,7 @@ func (c *control) end() {
 	c.outcome = Outcome{}
 	c.replay = nil
 	c.partlyCommitted = false
+	c.draws.end()
 	c.resetWork()
 }
 

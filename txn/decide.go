@@ -67,7 +67,10 @@ func (r *round) beginFencing(ctx context.Context, fenced []*joint) (*catalog.Sta
 func (r *round) fence(ctx context.Context, fenced []*joint, proposal delta.Proposal, state *catalog.State) (standing []fencedTable, err error) {
 	for _, j := range fenced {
 		committed, err := r.putOn(ctx, j, state, func(state *catalog.State) (delta.Committed, error) {
-			transaction := j.transaction
+			transaction, err := j.marked()
+			if err != nil {
+				return delta.Committed{}, err
+			}
 			transaction.Stamp = stampOf(state)
 			return j.base.PutFence(ctx, proposal, transaction)
 		})

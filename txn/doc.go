@@ -5,6 +5,8 @@
 // Small changes stay in memory as drafts until the commit, so that many can share a file. Temporary
 // tables are Delta tables in a memory store of the session's own.
 //
+// Identity values come from a sequence that the engine's sessions share, and are checked at the commit: see sequence.go.
+//
 // A session is built of parts, each of which embeds the one before it and can call no later one:
 //
 //	scope         the statement and the work so far; a binder's [Binding]

@@ -178,7 +178,8 @@ func (m *Manager) partOf(ctx context.Context, latest *delta.Snapshot, fence *del
 			winners[i].Metadata = nil
 		}
 	}
-	if fence.Actions().Metadata != nil && slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }) {
+	redefines := fence.Actions().Metadata != nil && !part.base.DiffersOnlyInMarks(fence.Actions().Metadata)
+	if redefines && slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }) {
 		return nil, latest.Unsettled(fence.Version, "it changes the definition, and another engine has written rows of the old one")
 	}
 	part, err = part.movedOnto(ctx, latest, winners, m.rewriter, track)

@@ -21,6 +21,9 @@ func (r *round) fit(ctx context.Context, own *member) error {
 		if tables[i], err = r.moved(ctx, own, table, j); err != nil {
 			return err
 		}
+		if err := table.checkIdentities(j.base); err != nil {
+			return err
+		}
 		if joined[table.root()], err = j.joined(tables[i]); err != nil {
 			return err
 		}
@@ -108,6 +111,7 @@ func (j *joint) joined(other *staged) (*staged, error) {
 	next := *j.staged
 	next.view = other.view
 	next.transaction.Actions = j.transaction.Actions.Then(other.transaction.Actions)
+	next.identities = j.identities.withAll(other.identities)
 	next.unwritten = j.after(other.undescribed)
 	next.transaction.Operation = combine(j.transaction.Operation, other.transaction.Operation)
 	next.transaction.Reads = j.transaction.Reads.Union(other.essential().Reads)

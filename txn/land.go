@@ -16,7 +16,7 @@ import (
 const putsPerRound = 8
 
 // land commits the round's staged state, whose files are written.
-func (r *round) land(ctx context.Context) error {
+func (r *round) land(ctx context.Context) (err error) {
 	fenced := r.sorted(func(j *joint) bool { return j.fenced })
 	var roots []objectstore.Location
 	for _, j := range fenced {
@@ -27,6 +27,11 @@ func (r *round) land(ctx context.Context) error {
 		return err
 	}
 	defer release()
+	defer func() {
+		for i := 0; err != nil && i < len(fenced); i++ {
+			fenced[i].disown()
+		}
+	}()
 	skewed := slices.ContainsFunc(r.watched(), func(j *joint) bool {
 		return slices.ContainsFunc(j.checks, func(check heldCheck) bool { return check.isWatch })
 	})
@@ -149,7 +154,10 @@ func (r *round) landByPut(ctx context.Context, j *joint) error {
 		if err := r.checkWatched(ctx, r.latest); err != nil {
 			return delta.Committed{}, err
 		}
-		transaction := j.transaction
+		transaction, err := j.marked()
+		if err != nil {
+			return delta.Committed{}, err
+		}
 		transaction.Stamp = stampOf(state)
 		return j.base.PutNext(ctx, transaction)
 	})

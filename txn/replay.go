@@ -19,6 +19,7 @@ func (c *control) Redo(ctx context.Context, conflict error) error {
 	// The files stay until the end, when they go unless they are committed.
 	c.savepoints = nil
 	c.resetWork()
+	c.draws.startReplay()
 	return c.replay(ctx)
 }
 

@@ -31,6 +31,8 @@ type joint struct {
 	refreshed bool
 	// checks are those of the admitted members.
 	checks []heldCheck
+	// disowners take back the identity values that its last put would have made the engine's.
+	disowners []func()
 }
 
 func (g *group) newRound(trusting bool) *round {

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
@@ -20,13 +22,16 @@ type Manager struct {
 	turns turns
 	mu    sync.Mutex
 	// lines are the transactions that wait to share a commit, with those of the commit under way first.
-	lines map[string][]*member
+	lines     map[string][]*member
+	sequences *simplelru.LRU[sequenceKey, *sequence]
 }
 
 // NewManager returns the manager of a warehouse, and of other databases by their names.
 func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter) *Manager {
+	// Only a count below 1 is an error.
+	sequences, _ := simplelru.NewLRU(maxSequences, func(_ sequenceKey, q *sequence) { q.retire() })
 	return &Manager{
-		catalog: warehouse, others: others, rewriter: rewriter,
+		catalog: warehouse, others: others, rewriter: rewriter, sequences: sequences,
 		turns: turns{held: map[turnKey]*turn{}}, lines: map[string][]*member{},
 	}
 }
@@ -100,6 +105,7 @@ func (s *Session) StartStatement(statement Statement) {
 	s.named = nil
 	s.resolved = nil
 	s.recordsApp = false
+	s.draws.startStatement()
 	s.started = time.Now()
 	s.seen = nil
 	clear(s.read)

@@ -20,6 +20,7 @@ type staging struct {
 	recordsApp bool
 	// started is since when the statement has worked towards its next change.
 	started time.Time
+	draws   draws
 }
 
 // Change is what one statement does to one table.
@@ -29,6 +30,8 @@ type Change struct {
 	Rows *Rows
 	// Replaces says that the table starts over, with another definition.
 	Replaces bool
+	// RestartsIdentities says that its identity columns do.
+	RestartsIdentities bool
 	// RowByRow says that what became of each row depended on no other row of the table, so that
 	// below SERIALIZABLE the change stands whatever others do to other rows.
 	RowByRow bool
@@ -47,6 +50,9 @@ type staged struct {
 	jointReads delta.Reads
 	pending    *pendingRows
 	unwritten
+	// identities are the values that the commit must have under its high-water marks, and restarted says that those start over.
+	identities *heldIdentities
+	restarted  bool
 	// replaced says that the table has started over. Its rows of before may not fit its
 	// columns, so the commit has no change files: its adds and removes say all that changed.
 	replaced bool
@@ -141,6 +147,9 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 		change.Actions.AppTransactions = []action.AppTransaction{*s.statement.App}
 		s.recordsApp = false
 	}
+	if change.RestartsIdentities {
+		s.restartSequences(table)
+	}
 	if change.Actions.Empty() && change.Rows == nil {
 		return nil
 	}
@@ -163,6 +172,9 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	next.replaced = next.replaced || change.Replaces
 	if next.replaced {
 		next.transaction.Actions.CDC = nil
+	}
+	if next, err = s.holding(next, change); err != nil {
+		return err
 	}
 	change.Reads.WholeTable = change.Reads.WholeTable || s.read[table.Location]
 	next.transaction.Reads = next.transaction.Reads.Union(change.Reads)

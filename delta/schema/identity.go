@@ -1,6 +1,9 @@
 package schema
 
-import "math/big"
+import (
+	"math/big"
+	"slices"
+)
 
 // WithIdentityBeyond returns an identity column that generates only values past one that is in use.
 // As in Spark, the high-water mark never goes back, and is a value that the column could have generated.
@@ -22,4 +25,15 @@ func (f Field) WithIdentityBeyond(used int64) Field {
 	}
 	f.Metadata = f.Metadata.WithInt(KeyIdentityHighWaterMark, used)
 	return f
+}
+
+// WithoutMarks returns a copy whose identity columns start over.
+func (s Schema) WithoutMarks() Schema {
+	unmarked := slices.Clone(s)
+	for i, field := range unmarked {
+		if field.Metadata.Has(KeyIdentityHighWaterMark) {
+			unmarked[i].Metadata = field.Metadata.Without(KeyIdentityHighWaterMark)
+		}
+	}
+	return unmarked
 }

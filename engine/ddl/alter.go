@@ -83,6 +83,9 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 	if err := d.Txn.BeginWrite(ctx, table); err != nil {
 		return err
 	}
+	if err := d.Txn.ShowIdentities(table); err != nil {
+		return err
+	}
 	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
 	if err := edit(a); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package modify
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/deltasql/deltasql/delta"
@@ -26,6 +25,7 @@ func Convert(ctx context.Context, env *command.Env, table *txn.Table, change del
 	if rows, err = env.Optimize(rows); err != nil {
 		return err
 	}
+	j.drawIdentities(ctx)
 	written, err := mutate.Convert(ctx, j.destination(), rows)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func Convert(ctx context.Context, env *command.Env, table *txn.Table, change del
 	replacement := removing(old.Files.Adds, delta.Reads{WholeTable: true})
 	replacement.Actions.Adds = written.Files
 	// Even a definition that is the same is restated, so that no write which saw the old values goes past it.
-	replacement.Actions.Metadata = cmp.Or(j.target.IdentityMetadata(), defined.Metadata)
+	replacement.Actions.Metadata = defined.Metadata
 	change.Actions = change.Actions.Then(replacement.Actions)
 	change.Reads = replacement.Reads
 	change.Operation.Metrics = Written(written).Metrics()

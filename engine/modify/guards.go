@@ -125,6 +125,10 @@ func written(change txn.Change) (rows probe.Rows) {
 
 // StageFiles stages a change that adds and removes whole files that were written before, and checks the table's keys.
 func StageFiles(ctx context.Context, env *command.Env, table *txn.Table, change delta.Transaction) error {
+	return stageFiles(ctx, env, table, txn.Change{Transaction: change})
+}
+
+func stageFiles(ctx context.Context, env *command.Env, table *txn.Table, change txn.Change) error {
 	after := table.Snapshot
 	if change.Actions.Metadata != nil {
 		var err error
@@ -140,5 +144,5 @@ func StageFiles(ctx context.Context, env *command.Env, table *txn.Table, change 
 		return err
 	}
 	g.restores = true
-	return g.stage(ctx, txn.Change{Transaction: change})
+	return g.stage(ctx, change)
 }

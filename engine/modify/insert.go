@@ -134,6 +134,7 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 	if err != nil {
 		return Written{}, err
 	}
+	j.drawIdentities(ctx)
 	inserted, err := insert.Run(ctx)
 	if err != nil {
 		return Written{}, err

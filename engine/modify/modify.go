@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/exec"
@@ -103,6 +104,7 @@ func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (com
 }
 
 func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)) (_ command.Result, err error) {
+	j.drawIdentities(ctx)
 	j.write.Joint = j.joint != nil && j.joint.Writes > 1
 	if j.guarded, err = guard(ctx, j.write); err != nil {
 		return command.Result{}, err
@@ -116,8 +118,14 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 		return command.Result{}, err
 	}
 	j.env.Exec.Report(compiled.root)
-	change.Actions = j.evolution.Then(change.Actions).Then(action.Actions{Metadata: j.target.IdentityMetadata()})
+	change.Actions = j.evolution.Then(change.Actions)
 	return result, j.guarded.stage(ctx, change)
+}
+
+// drawIdentities comes before a plan of the target's runs.
+func (j *job) drawIdentities(ctx context.Context) {
+	identities := j.env.Txn.Identities(j.table, j.target.Snapshot)
+	j.target.FillIdentity = func(column schema.Field, values []int64) error { return identities.Fill(ctx, column, values) }
 }
 
 func (j *job) destination() *mutate.Destination {

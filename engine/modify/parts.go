@@ -12,11 +12,10 @@ func (j *job) join() error {
 	}
 	tables := j.env.Parts
 	if tables[j.table.Location] == nil {
-		tables[j.table.Location] = &mutate.Joint{First: j.target}
+		tables[j.table.Location] = &mutate.Joint{}
 	}
 	j.joint = tables[j.table.Location]
 	j.joint.Writes++
-	j.target.ShareIdentities(j.joint.First)
 	return j.checkShareable()
 }
 

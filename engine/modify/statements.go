@@ -215,5 +215,5 @@ func truncate(ctx context.Context, env *command.Env, name sql.TableName, restart
 	if restartIdentity {
 		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
 	}
-	return StageFiles(ctx, env, table, change)
+	return stageFiles(ctx, env, table, txn.Change{Transaction: change, RestartsIdentities: restartIdentity})
 }

@@ -3,14 +3,11 @@ package mutate
 import (
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/planner/dml"
 )
 
 // Joint is the writes that one statement makes to one table. All see the same files, so only the last
 // mutation may replace any: the others leave it their marks and their actions.
 type Joint struct {
-	// First is the target of the write that was bound first.
-	First *dml.Target
 	// Writes counts them all, and Removers the mutations that take rows out.
 	Writes, Removers int
 	// Alone names a write that can share the table with no other.

@@ -29,6 +29,8 @@ type Target struct {
 	Returning *Returning
 	// Added counts the last columns, which schema evolution adds for the statement. Their bare names mean the source's.
 	Added int
+	// FillIdentity sets the next values of an identity column, for any worker. It is needed once a plan runs.
+	FillIdentity func(column schema.Field, values []int64) error
 
 	binder *planner.Binder
 	// row holds the columns that Rules read.
@@ -36,7 +38,6 @@ type Target struct {
 	// positions finds a column by its name in lower case.
 	positions map[string]int
 	defaults  map[int]expr.Expr
-	sequences map[int]*sequence
 	// unchecked holds the generation of each column that the statement has given no value of its own.
 	unchecked map[int]expr.Expr
 	// inputs lists the columns that each generated column follows from.
@@ -50,7 +51,7 @@ type Target struct {
 func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Target, error) {
 	t := &Target{
 		Name: name, Snapshot: table, Fields: table.Schema.Columns(), binder: binder,
-		positions: map[string]int{}, defaults: map[int]expr.Expr{}, sequences: map[int]*sequence{}, unchecked: map[int]expr.Expr{},
+		positions: map[string]int{}, defaults: map[int]expr.Expr{}, unchecked: map[int]expr.Expr{},
 		inputs: map[int][]int{},
 	}
 	t.row = NewColumns(binder.IDs, t.Fields)
@@ -235,12 +236,7 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 	}
 	switch field := t.Snapshot.Schema[i]; {
 	case isIdentity(field):
-		if t.sequences[i] == nil {
-			if t.sequences[i], err = newSequence(field); err != nil {
-				return nil, err
-			}
-		}
-		value, err = expr.Coerce(t.sequences[i].nextValue(), t.Fields[i].Type, expr.Assignment)
+		value, err = expr.Coerce(t.nextIdentity(field), t.Fields[i].Type, expr.Assignment)
 	case field.Metadata.Has(schema.KeyDefault):
 		value, err = BindStored(t.binder, nil, field.Metadata.Text(schema.KeyDefault), t.Fields[i].Type)
 	default:

@@ -23,7 +23,17 @@ type Conn struct {
 // Open connects to an empty warehouse that ends with the test.
 func Open(t testing.TB) *Conn {
 	t.Helper()
-	warehouse := t.TempDir()
+	return openAt(t, t.TempDir())
+}
+
+// AnotherEngine connects to the same warehouse as a second server would.
+func (c *Conn) AnotherEngine() *Conn {
+	c.t.Helper()
+	return openAt(c.t, c.Warehouse)
+}
+
+func openAt(t testing.TB, warehouse string) *Conn {
+	t.Helper()
 	db, err := sql.Open("deltasql", warehouse)
 	if err != nil {
 		t.Fatal(err)
