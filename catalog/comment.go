@@ -20,6 +20,14 @@ func RepeatComment(table *Relation, log *delta.Table, text string) Change {
 	return Change{comment: &comment{table, log, text}}
 }
 
+// CommentRoot returns the root of the table whose description a change repeats, if it does.
+func (c Change) CommentRoot() (root objectstore.Location, isComment bool) {
+	if c.comment == nil {
+		return objectstore.Location{}, false
+	}
+	return c.comment.table.Location, true
+}
+
 func (c *comment) isOf(entry *Relation) bool {
 	return entry.View == nil && entry.Location == c.table.Location && entry.TableID == c.table.TableID
 }

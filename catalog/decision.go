@@ -88,11 +88,11 @@ func (s *State) Bars(since int64) bool { return since < s.commits.Horizon || sin
 // SkewedSince reports whether a decision after a version rested on a table that it did not write.
 func (s *State) SkewedSince(version int64) bool { return s.commits.Skewed > version }
 
-// Locate returns the root of a part's table, unless that is dropped and can be brought back, or is being moved.
-func (s *State) Locate(part *Part) (root objectstore.Location, inPlace bool) {
-	switch places := s.placesOf(&Relation{Origin: Managed, TableID: part.TableID, Location: part.Root}); {
+// Locate returns the root of a table that was once at a root, unless it is dropped and can be brought back, or is being moved.
+func (s *State) Locate(tableID string, earlier objectstore.Location) (root objectstore.Location, inPlace bool) {
+	switch places := s.placesOf(&Relation{Origin: Managed, TableID: tableID, Location: earlier}); {
 	case len(places) == 0:
-		return part.Root, true
+		return earlier, true
 	case len(places) == 1 && places[0].parking == "":
 		return places[0].root, true
 	}

@@ -78,13 +78,16 @@ func TestNewTableLosesItsFolderToAnUndrop(t *testing.T) {
 				if r.Op != storetest.PutIfAbsent || r.Location.Parent().Name() != delta.LogFolder || raced.Swap(true) {
 					return storetest.None
 				}
-				if _, err := creator.try(last); !sqlerr.Is(err, sqlerr.SerializationFailure) {
+				if _, err := creator.try(last); err != nil {
 					t.Errorf("%s ended with %v", last, err)
 				}
 				return storetest.None
 			})
 			if got := restorer.run(`UNDROP TABLE c; COMMIT; SELECT n::text FROM c`); got != "1" || !raced.Load() {
 				t.Errorf("the restored table has %s", got)
+			}
+			if got := creator.run(`COMMIT; SELECT n::text FROM a`); got != "2" {
+				t.Errorf("the new table has %s", got)
 			}
 		}
 	}

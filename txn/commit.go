@@ -89,10 +89,14 @@ func (c *control) submitWork(ctx context.Context) (final bool, err error) {
 		own.again = c.resubmit(ctx)
 	}
 	c.manager.submit(own)
-	if own.err == nil {
-		c.noteCommitted(own)
+	if own.err != nil {
+		return own.final, own.err
 	}
-	return own.final, own.err
+	c.noteCommitted(own)
+	if _, err := c.Catalog().Commit(context.WithoutCancel(ctx), own.comments, nil); err != nil {
+		c.Notify(sqlerr.New(sqlerr.Warning, "the transaction was committed, but listings may show a table's former comment: %s", err.Error()))
+	}
+	return true, nil
 }
 
 func (c *control) newMember(ctx context.Context, submission submission, files *fileList) *member {
@@ -125,7 +129,7 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 		}
 	}
 	s := submission{
-		changes: c.work.changes, restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks),
+		restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks),
 		several: c.several, readRows: c.readRows, spent: c.work.spent,
 	}
 	if c.pinned != nil {
@@ -138,6 +142,13 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 			s.newcomers = append(s.newcomers, table)
 		default:
 			s.tables = append(s.tables, table)
+		}
+	}
+	for _, change := range c.work.changes {
+		if root, isComment := change.CommentRoot(); isComment && s.writes(root) {
+			s.comments = append(s.comments, change)
+		} else {
+			s.changes = append(s.changes, change)
 		}
 	}
 	return s, nil

@@ -108,12 +108,9 @@ func (r *round) decision(fenced []*joint, proposal delta.Proposal, skewed bool) 
 		decision.Parts = append(decision.Parts, part)
 	}
 	decision.Validate = func(ctx context.Context, latest *catalog.State) error {
-		for i, j := range fenced {
-			if root, inPlace := latest.Locate(decision.Parts[i]); !inPlace || root != j.root() {
+		for _, j := range fenced {
+			if !isInPlace(latest, j) {
 				return lostName(j.relation)
-			}
-			if err := r.checkNamed(latest, j); err != nil {
-				return err
 			}
 		}
 		return r.checkWatched(ctx, r.latestUnlessFenced)

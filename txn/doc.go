@@ -57,6 +57,9 @@
 // before the epoch ended, all of which the reader sees. No clock takes part, except for commits that have
 // no epoch, as other engines' have not, and on a server that may not write: there the commit's time decides.
 //
+// Commits of the old epoch that are still on their way are seen if they land before their table is first read.
+// So two readers may each see another one of two that are independent. SERIALIZABLE looks for that at its commit.
+//
 // # Conflicts
 //
 // A commit is put only on top of a version against which it was checked. When others came first:

@@ -111,6 +111,7 @@ func TestEveryFailedRequestLeavesTheOldVersionOrTheNew(t *testing.T) {
 		{plain, `DROP TABLE t`},
 		{plain, `DROP TABLE t PURGE`},
 		{plain, `DROP TABLE t; CREATE TABLE t AS SELECT 9 AS id`},
+		{plain, `DELETE FROM t WHERE id = 1; CREATE TABLE u AS SELECT 1 AS id`},
 	} {
 		t.Run(test.write, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { failEachRequest(t, test.table+rows, test.write) })

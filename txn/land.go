@@ -185,10 +185,8 @@ func (r *round) epoch(ctx context.Context, fenced []*joint) (*catalog.State, err
 		if others && (claim.Appends || len(fenced) > 1 || !j.appendsOnly()) {
 			return nil, claimedError{j.root()}
 		}
-		if !j.appendsOnly() {
-			if err := r.checkNamed(state, j); err != nil {
-				return nil, err
-			}
+		if !isInPlace(state, j) {
+			return nil, lostName(j.relation)
 		}
 	}
 	return state, nil
@@ -199,18 +197,13 @@ func (own *member) needsLaterEpoch() bool {
 	return !own.lone || own.readRows || time.Since(own.catalogRead) > freshFor
 }
 
-// checkNamed refuses to change the rows of a table that has lost its name, since those that were written to its next name are not the transaction's.
-func (r *round) checkNamed(state *catalog.State, j *joint) error {
-	if IsPath(j.relation) || !j.shared() || state.Names(j.relation) {
-		return nil
+// isInPlace is false of a table that has been dropped. One that was renamed takes the commit under its new name.
+func isInPlace(state *catalog.State, j *joint) bool {
+	if !j.shared() || j.relation.Revision != "" && state.Names(j.relation) {
+		return true
 	}
-	if changes := r.admitted[0].changes; len(changes) > 0 {
-		after, err := state.Apply(changes...)
-		if err != nil || after.HasTable(j.root(), j.base.Metadata.ID) {
-			return asConflict(err)
-		}
-	}
-	return lostName(j.relation)
+	root, inPlace := state.Locate(j.base.Metadata.ID, j.root())
+	return inPlace && root == j.root()
 }
 
 // keepFiles spares the files that the round's commit refers to, whoever wrote them.

@@ -23,6 +23,8 @@ type submission struct {
 	// tables are written in their own logs, and newcomers in parked ones.
 	tables, newcomers []*staged
 	changes           []catalog.Change
+	// comments follow the commit, since they only repeat what the tables' logs then say.
+	comments []catalog.Change
 	// restored are the roots of the tables that the changes bring back.
 	restored []objectstore.Location
 	checks   []heldCheck

@@ -82,7 +82,8 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	if err := s.CheckMayChange(ctx, relation); err != nil {
 		return nil, err
 	}
-	if !s.HasStaged(relation.Location) && !IsPath(relation) {
+	first := !s.HasStaged(relation.Location)
+	if first && !IsPath(relation) {
 		if err := s.Settle(ctx, relation); err != nil {
 			return nil, err
 		}
@@ -100,6 +101,9 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	}
 	if err == nil && (!snapshot.Table.InPlace() || snapshot.Table.Root != relation.Location) {
 		err = lostName(relation)
+	}
+	if err == nil && first && withRows {
+		err = s.checkReadUnderName(ctx, relation, snapshot)
 	}
 	return &Table{relation, snapshot}, err
 }

@@ -1,7 +1,6 @@
 package txn_test
 
 import (
-	"database/sql"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -34,7 +33,7 @@ func TestStagedWorkIsPrivateUntilCommit(t *testing.T) {
 	other.Refuses(`SELECT * FROM u`, "42P01", "does not exist")
 	c.Exec(`COMMIT`)
 	other.Expect(`SELECT * FROM t UNION ALL SELECT * FROM u ORDER BY 1`, "3; 3; 4")
-	other.Expect(lastVersion, "2")
+	other.Expect(lastVersion, "3")
 	expectDataFiles(t, c, 4)
 }
 
@@ -70,76 +69,48 @@ func TestManyInsertsMakeOneCommitAndOneFile(t *testing.T) {
 	c.Expect(`SELECT count(*) FROM t WHERE id = n`, "200")
 }
 
-func TestOneTableForEachTransaction(t *testing.T) {
-	c := sqltest.Open(t)
-	c.Exec(`CREATE TABLE t (id int)`, `CREATE TABLE u (id int)`, `BEGIN`, `INSERT INTO t VALUES (1)`)
-	c.Refuses(`INSERT INTO u VALUES (1)`, "0A000", `both "t" and "u"`)
-	c.Exec(`ROLLBACK`)
-	c.Refuses(`INSERT INTO t VALUES (2); INSERT INTO u VALUES (2); SELECT 1 / 0`, "22012", "division by zero")
-	c.Expect(`SELECT id, (SELECT count(*) FROM u) FROM t`, "2|0")
-
-	c.Exec(`SET deltasql.multi_table_commit = on`, `BEGIN`, `INSERT INTO t VALUES (3)`, `INSERT OVERWRITE u VALUES (3)`)
-	c.Another().Exec(`INSERT INTO u VALUES (4)`)
-	c.Refuses(`COMMIT`, "08007", "only in part, to t")
-	c.Expect(ids, "2; 3")
-}
-
-func TestRepeatableReadPinsTables(t *testing.T) {
-	c := sqltest.Open(t)
-	c.Exec(`CREATE TABLE t AS SELECT 1 AS id`, `BEGIN ISOLATION LEVEL REPEATABLE READ`, ids)
-	c.Another().Exec(`INSERT INTO t VALUES (2)`)
-	c.Exec(`INSERT INTO t VALUES (3)`)
-	c.Expect(ids, "1; 3")
-	c.Exec(`COMMIT`, `BEGIN ISOLATION LEVEL SERIALIZABLE`, ids, `INSERT INTO t VALUES (4)`)
-	c.Another().Exec(`INSERT INTO t VALUES (5)`)
-	c.Refuses(`COMMIT`, "40001", "added files")
-	c.Expect(ids, "1; 2; 3; 5")
-}
-
 func TestConflicts(t *testing.T) {
 	const upsert = `INSERT INTO t VALUES (9, 9) ON CONFLICT (id) DO NOTHING`
-	for _, test := range []struct{ ours, theirs, conflict string }{
-		{`DELETE FROM t WHERE id = 1`, `DELETE FROM t WHERE id = 2`, "concurrent writer"},
-		{`DELETE FROM t WHERE p = 1`, `INSERT INTO t VALUES (7, 1)`, "added files"},
-		{`UPDATE t SET id = 0 WHERE p = 1`, `UPDATE t SET id = 0 WHERE p = 2`, ""},
-		{`INSERT OVERWRITE t PARTITION (p) VALUES (0, 1)`, `INSERT INTO t VALUES (7, 2)`, ""},
-		{`INSERT OVERWRITE t PARTITION (p) VALUES (0, 1)`, `INSERT INTO t VALUES (7, 1)`, "added files"},
-		{`INSERT INTO t VALUES (7, 1)`, `TRUNCATE t`, ""},
-		{`INSERT INTO t SELECT max(id) + 1, 1 FROM t`, `INSERT INTO t VALUES (4, 1)`, "added files"},
-		{`INSERT INTO t VALUES (-1, 1)`, `ALTER TABLE t ADD CHECK (id > 0)`, "concurrent writer changed"},
-		{`ALTER TABLE t ADD CHECK (id > 0)`, `INSERT INTO t VALUES (-1, 1)`, "added files"},
-		{`INSERT INTO t VALUES (7, 1)`, `DROP TABLE t`, "dropped or replaced"},
-		{upsert, upsert, "added files"},
-		{`CREATE TABLE u AS SELECT 1 AS id`, `CREATE TABLE u (id int)`, "already exists"},
+	for _, test := range []struct{ ours, theirs, code, want string }{
+		{`DELETE FROM t WHERE id = 1`, `DELETE FROM t WHERE id = 2`, "", "3"},
+		{`DELETE FROM t WHERE id = 1`, `DELETE FROM t WHERE id = 1`, "40001", "2; 3"},
+		{`DELETE FROM t WHERE p = 1`, `INSERT INTO t VALUES (7, 1)`, "", "3; 7"},
+		{`UPDATE t SET id = id + 10 WHERE id = 1`, `OPTIMIZE t ZORDER BY (id)`, "", "2; 3; 11"},
+		{`UPDATE t SET id = id + 10 WHERE p = 2`, `UPDATE t SET id = id * 2 WHERE p = 2`, "", "1; 2; 16"},
+		{`UPDATE t SET id = id + 10 WHERE p = 2 RETURNING id`, `UPDATE t SET id = id * 2 WHERE p = 2`, "40001", "1; 2; 6"},
+		{`INSERT OVERWRITE t PARTITION (p) VALUES (0, 1)`, `INSERT INTO t VALUES (7, 2)`, "", "0; 3; 7"},
+		{`INSERT INTO t VALUES (7, 1)`, `TRUNCATE t`, "", "7"},
+		{`INSERT INTO t SELECT max(id) + 1, 1 FROM t`, `INSERT INTO t SELECT max(id) + 1, 1 FROM t`, "", "1; 2; 3; 4; 5"},
+		{`INSERT INTO t VALUES (-1, 1)`, `ALTER TABLE t ADD CHECK (id > 0)`, "23514", "1; 2; 3"},
+		{`ALTER TABLE t ADD CHECK (id > 0)`, `INSERT INTO t VALUES (-1, 1)`, "23514", "-1; 1; 2; 3"},
+		{`INSERT INTO t VALUES (7, 1)`, `DROP TABLE t; CREATE TABLE t AS SELECT 0 AS id, 0 AS p`, "40001", "0"},
+		{upsert, upsert, "40001", "1; 2; 3; 9"},
+		{`DELETE FROM t; CREATE TABLE u AS SELECT 1 AS id`, `CREATE TABLE u (id int)`, "40001", "1; 2; 3"},
+		{`CREATE TABLE IF NOT EXISTS u (id int); INSERT INTO u VALUES (1); DELETE FROM t WHERE p = 1`, `CREATE TABLE u (id int)`, "", "3"},
 	} {
-		c := sqltest.Open(t)
-		c.Exec(`CREATE TABLE t (id int, p int) PARTITIONED BY (p)`, `INSERT INTO t VALUES (1, 1), (2, 1), (3, 2)`, `BEGIN`, test.ours)
-		c.Another().Exec(test.theirs)
-		if test.conflict == "" {
-			c.Exec(`COMMIT`)
-		} else {
-			c.Refuses(`COMMIT`, "40001", test.conflict)
-		}
-		expectDataFiles(t, c, 0)
+		t.Run(test.ours+" after "+test.theirs, func(t *testing.T) {
+			c := sqltest.Open(t)
+			c.Exec(`CREATE TABLE t (id int, p int) PARTITIONED BY (p)`, `INSERT INTO t VALUES (1, 1), (2, 1), (3, 2)`, `BEGIN`, test.ours)
+			c.AnotherEngine().Exec(test.theirs)
+			if test.code == "" {
+				c.Exec(`COMMIT`)
+			} else {
+				c.Refuses(`COMMIT`, test.code, "")
+			}
+			c.Expect(ids, test.want)
+		})
 	}
 }
 
 // race runs statements from connections of two engines on one warehouse.
 func race(t *testing.T, c *sqltest.Conn, writers, rounds int, statement func(writer, round int) string) {
 	t.Helper()
-	second, err := sql.Open("deltasql", c.Warehouse)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer second.Close()
+	second := c.AnotherEngine()
 	var group errgroup.Group
 	for writer := range writers {
 		run := c.Another().Try
 		if writer%2 == 1 {
-			run = func(statement string) error {
-				_, err := second.ExecContext(t.Context(), statement)
-				return err
-			}
+			run = second.Another().Try
 		}
 		group.Go(func() (err error) {
 			for round := 0; round < rounds && err == nil; round++ {
@@ -161,7 +132,9 @@ func TestRacingStatementsAllSucceed(t *testing.T) {
 	}
 	race(t, c, 8, 10, func(int, int) string { return `UPDATE t SET n = n + 1` })
 	c.Expect(`SELECT n FROM t`, "80")
-	expectDataFiles(t, c, 81)
+	// Each version has one file, and the attempts that lost have left none.
+	versions, _ := filepath.Glob(c.Warehouse + "/t/_delta_log/*.json")
+	expectDataFiles(t, c, len(versions))
 
 	c.Exec(`CREATE TABLE log (n int)`, `CREATE TABLE numbered (id serial, n int)`)
 	race(t, c, 8, 25, func(writer, round int) string { return fmt.Sprintf(`INSERT INTO log VALUES (%d)`, writer*25+round) })

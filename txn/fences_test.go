@@ -1,0 +1,132 @@
+package txn_test
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
+	"github.com/deltasql/deltasql/objectstore/storetest"
+)
+
+const (
+	transfer = `UPDATE t SET n = n - 1 WHERE id = 1; UPDATE u SET n = n + 1`
+	balances = `SELECT (SELECT coalesce(sum(n), 0) FROM t) || ' ' || (SELECT sum(n) FROM u)`
+)
+
+// diedAround returns another server's client, after one has died in a transfer just before or after its decision.
+func diedAround(t *testing.T, decided bool) *client {
+	c := newClient(t)
+	c.run(`CREATE TABLE t AS SELECT 1 AS id, 10 AS n; CREATE TABLE u AS SELECT 0 AS n`)
+	var dead atomic.Bool
+	c.store.Inject(func(r storetest.Request) storetest.Fault {
+		if dead.Load() || isCommitOfCatalog(r) && !dead.Swap(true) && !decided {
+			return storetest.Fail
+		}
+		return storetest.None
+	})
+	if _, err := c.try(transfer); decided != (err == nil) {
+		t.Fatalf("the transfer ended with %v", err)
+	}
+	other := c.elsewhere()
+	other.store = c.store
+	return other
+}
+
+// foreign returns a table as an engine sees it that knows nothing of fences.
+func (c *client) foreign(name string) *delta.Snapshot {
+	snapshot, err := delta.NewTable(c.store.Store, objectstore.MemoryRoot().Join(name), nil).Latest(c.t.Context())
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return snapshot
+}
+
+func (c *client) expect(query, want string) {
+	c.t.Helper()
+	if got := c.run(query); got != want {
+		c.t.Errorf("%s gives %q, want %q", query, got, want)
+	}
+}
+
+func TestAnUndecidedTransactionIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := diedAround(t, false)
+		c.expect(balances, "10 0")
+		c.run(transfer)
+		c.expect(balances, "9 1")
+	})
+}
+
+func TestADecidedTransactionIsSeenAndFinished(t *testing.T) {
+	for name, finish := range map[string]func(*client){
+		"by a writer": func(c *client) { c.run(`INSERT INTO t VALUES (2, 0)`) },
+		"by upkeep": func(c *client) {
+			time.Sleep(2 * time.Second)
+			if err := c.engine.Tidy(t.Context()); err != nil {
+				t.Error(err)
+			}
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := diedAround(t, true)
+			c.expect(balances, "9 1")
+			finish(c)
+			if c.foreign("t").HasOpenFence() || c.foreign("u").HasOpenFence() {
+				t.Errorf("it was not finished %s", name)
+			}
+			c.expect(balances, "9 1")
+		})
+	}
+}
+
+func TestAFenceOutlivesAnotherEnginesCheckpoint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := diedAround(t, true)
+		table := c.foreign("t")
+		metadata := table.Metadata.Clone()
+		metadata.Description = "theirs"
+		if _, err := table.Commit(t.Context(), delta.Transaction{Actions: action.Actions{Metadata: metadata}}); err != nil {
+			t.Fatal(err)
+		}
+		if err := c.foreign("t").Checkpoint(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		c.expect(balances, "9 1")
+		c.run(transfer)
+		c.expect(balances, "8 2")
+	})
+}
+
+func TestADecidedTransactionWhoseRowsAnotherEngineChangedIsNotGuessedAt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := diedAround(t, true)
+		table := c.foreign("t")
+		deletion := action.Actions{Removes: []*action.Remove{table.Files.Adds[0].Remove(true)}}
+		if _, err := table.Commit(t.Context(), delta.Transaction{Actions: deletion}); err != nil {
+			t.Fatal(err)
+		}
+		for _, statement := range []string{balances, `INSERT INTO t VALUES (2, 0)`} {
+			if _, err := c.try(statement); !sqlerr.Is(err, sqlerr.ObjectNotInPrerequisiteState) || !strings.Contains(sqlerr.From(err).Hint, "DISCARD TRANSACTION") {
+				t.Errorf("%s ended with %v", statement, err)
+			}
+		}
+		c.run(`FSCK REPAIR TABLE t DISCARD TRANSACTION`)
+		c.expect(balances, "0 1")
+	})
+}
+
+func TestATransactionThatWasGivenUpTriesAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(t)
+		c.run(`CREATE TABLE t AS SELECT 1 AS id, 10 AS n; CREATE TABLE u AS SELECT 0 AS n`)
+		c.beforeFirst(isCommitOfCatalog, `INSERT INTO t VALUES (2, 100)`)
+		c.run(transfer)
+		c.expect(balances, "109 1")
+	})
+}
