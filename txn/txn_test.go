@@ -133,7 +133,7 @@ func TestRacingStatementsAllSucceed(t *testing.T) {
 	race(t, c, 8, 10, func(int, int) string { return `UPDATE t SET n = n + 1` })
 	c.Expect(`SELECT n FROM t`, "80")
 	// Each version has one file, and the attempts that lost have left none.
-	versions, _ := filepath.Glob(c.Warehouse + "/t/_delta_log/*.json")
+	versions, _ := filepath.Glob(c.Warehouse + "/*/_delta_log/*.json")
 	expectDataFiles(t, c, len(versions))
 
 	c.Exec(`CREATE TABLE log (n int)`, `CREATE TABLE numbered (id serial, n int)`)
