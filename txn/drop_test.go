@@ -3,6 +3,7 @@ package txn_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -62,13 +63,30 @@ func TestDroppedTableKeepsACommitThatCameBeforeItsSeal(t *testing.T) {
 	writer := dropper.another()
 	dropper.run(`CREATE TABLE t AS SELECT 1 AS id`)
 	writer.run(`BEGIN; INSERT INTO t VALUES (2)`)
-	var raced atomic.Bool
+	var puts atomic.Int32
+	var committing sync.WaitGroup
+	sent := make(chan struct{})
+	sealing := make(chan struct{})
 	dropper.store.Inject(func(r storetest.Request) storetest.Fault {
-		if isCommitOfT(r) && !raced.Swap(true) {
-			writer.run(`COMMIT`)
+		if !isCommitOfT(r) {
+			return storetest.None
+		}
+		switch puts.Add(1) {
+		case 1:
+			close(sent)
+			<-sealing
+		case 2:
+			close(sealing)
+			committing.Wait()
 		}
 		return storetest.None
 	})
+	committing.Go(func() {
+		if _, err := writer.try(`COMMIT`); err != nil {
+			t.Error(err)
+		}
+	})
+	<-sent
 	dropper.run(`DROP TABLE t`)
 	if got := dropper.run(`UNDROP TABLE t; SELECT sum(id)::text FROM t`); got != "3" {
 		t.Errorf("the sum is %s", got)
