@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec/pipeline"
 )
@@ -49,6 +50,19 @@ func (s side) meets(other side) bool {
 	return false
 }
 
+// theirSide takes only the paths from their actions, and what became of each from the table. A sum
+// of commits may name a file twice, or remove one that it added.
+func theirSide(named side, onto *delta.Snapshot) (theirs side, added []*action.Add) {
+	theirs = side{make(map[string]*action.Add, len(named.adds)), named.removes}
+	for _, file := range onto.Files.Adds {
+		if path := pathOf(file); named.touches(path) {
+			theirs.adds[path] = file
+			added = append(added, file)
+		}
+	}
+	return theirs, added
+}
+
 // contest is a file of Base that we remove and that they touch.
 type contest struct {
 	// base is the file as it was. The others are what each side adds it as, or nil.
@@ -60,6 +74,7 @@ type contest struct {
 // compareFiles settles what positions can, and leaves the other rows in displaced and vanished.
 func (g *merger) compareFiles(ctx context.Context) error {
 	var contests []*contest
+	g.theirs, g.theirFiles = theirSide(g.theirs, g.Onto)
 	g.old = map[string]*action.Add{}
 	for _, file := range g.Base.Files.Adds {
 		path := pathOf(file)

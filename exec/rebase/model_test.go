@@ -34,6 +34,16 @@ func create(definition tabledef.Definition, columns ...vector.Field) *delta.Snap
 	return must(empty.With(must(empty.Create(definition))))
 }
 
+func writeFile(t testing.TB, table *delta.Snapshot, rows *vector.Batch, options write.Options) *action.Add {
+	options.Track = func(objectstore.Location) {}
+	w := must(write.New(t.Context(), table, options))
+	defer w.Abort()
+	if err := w.PushAll([]*vector.Batch{rows}); err != nil {
+		t.Fatal(err)
+	}
+	return must(w.Close())[0]
+}
+
 // row is a row with an identity, which the table does not know.
 type row struct {
 	identity int
@@ -144,8 +154,7 @@ func (m *model) write(rows []row, dataChange bool) (adds []*action.Add) {
 			batch.AppendRow(r.values...)
 			identities = append(identities, r.identity)
 		}
-		options := write.Options{Extra: extra, Rearranges: !dataChange, Track: func(objectstore.Location) {}}
-		add := must(write.Batches(m.t.Context(), m.table, []*vector.Batch{batch}, options))[0]
+		add := writeFile(m.t, m.table, batch, write.Options{Extra: extra, Rearranges: !dataChange})
 		if !m.hasRowIDs() && m.IntN(10) == 0 {
 			add.Stats = ""
 		}

@@ -15,8 +15,12 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// rangeGap is the distance below which reading the rows between two costs less than skipping them.
-const rangeGap = 1024
+const (
+	// rangeGap is the distance below which reading the rows between two costs less than skipping them.
+	rangeGap = 1024
+	// lookupRows is how many rows of a file are read as a point query's are.
+	lookupRows = 16
+)
 
 // selection is live rows of a file.
 type selection struct {
@@ -87,10 +91,13 @@ func (r reader) scan(files []*action.Add) *dml.Rows {
 
 func (r reader) scanSelected(selections []selection) *dml.Rows {
 	files := make([]*action.Add, len(selections))
+	few := true
 	for i, s := range selections {
 		files[i] = s.file
+		few = few && s.rows != nil && s.count() <= lookupRows
 	}
 	rows := r.scan(files)
+	rows.Scan.Lookup = few
 	rows.Scan.Source = selectedRows{rows.Source, selections}
 	return rows
 }

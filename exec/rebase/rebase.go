@@ -61,6 +61,8 @@ type merger struct {
 	// old are the files of Base that either side touches, by path, and fresh are our new files.
 	old   map[string]*action.Add
 	fresh []*action.Add
+	// theirFiles are the files of Onto that they touch.
+	theirFiles []*action.Add
 
 	// displaced are the rows that we took from files which they replaced, and
 	// vanished are those that we took from files in which they deleted them.

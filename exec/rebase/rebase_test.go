@@ -52,6 +52,7 @@ func race(m *model) bool {
 		base := m.table
 		// disguises are rows that can pass for removed ones.
 		var removed, disguises []row
+		var sum action.Actions
 		for step := range 1 + m.IntN(3) {
 			var theirs change
 			switch m.IntN(4) {
@@ -64,6 +65,7 @@ func race(m *model) bool {
 				disguises = append(disguises, theirs.added...)
 			}
 			removed = append(removed, theirs.removed...)
+			sum = sum.Then(theirs.Actions)
 			if round == 1 && step == 2 && len(theirs.removed) > 0 {
 				m.table = must(m.table.With(theirs.Actions))
 			} else if !theirs.Empty() {
@@ -81,7 +83,8 @@ func race(m *model) bool {
 		options := exec.Options{Workers: 1 + m.IntN(3), BatchSize: sample.Choose(m.Source, 2, 2048), Memory: pool}
 		var err error
 		actions, err = rebase.Merge{
-			Base: base, Onto: m.table, Ours: actions, Theirs: between(base, m.table), Exec: options, Track: func(objectstore.Location) {},
+			Base: base, Onto: m.table, Ours: actions, Theirs: sample.Choose(m.Source, sum, between(base, m.table)),
+			Exec: options, Track: func(objectstore.Location) {},
 		}.Run(m.t.Context())
 		if pool.Used() != 0 {
 			m.t.Errorf("%d bytes are still reserved", pool.Used())
@@ -169,7 +172,7 @@ func (a *accounts) write(changed int) *action.Add {
 	batch := &vector.Batch{Rows: a.rows, Columns: []*vector.Vector{
 		vector.Of(vector.Int64Type, ids), vector.Of(vector.Int64Type, balances), vector.Of(vector.StringType, names),
 	}}
-	return must(write.Batches(a.Context(), a.base, []*vector.Batch{batch}, write.Options{Track: func(objectstore.Location) {}}))[0]
+	return writeFile(a, a.base, batch, write.Options{})
 }
 
 func (a *accounts) replace(file *action.Add) action.Actions {
@@ -183,7 +186,7 @@ func (a *accounts) mask(positions ...uint64) action.Actions {
 func (a *accounts) merge(ours, theirs action.Actions) rebase.Merge {
 	return rebase.Merge{
 		Base: a.base, Onto: must(a.base.With(theirs)), Ours: ours, Theirs: theirs,
-		Exec: exec.Options{Workers: 2, Footers: parquet.NewCache(1 << 20)}, Track: func(objectstore.Location) {},
+		Exec: exec.Options{Workers: 2, Footers: parquet.NewCache(64 << 20)}, Track: func(objectstore.Location) {},
 	}
 }
 
@@ -224,6 +227,17 @@ func TestRestatingAFileDoesNotBringItBack(t *testing.T) {
 	again := *a.file
 	again.DataChange = false
 	if got := must(a.merge(action.Actions{Adds: []*action.Add{&again}}, a.replace(a.write(0))).Run(t.Context())); !got.Empty() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFileThatTheyNameTwiceLosesItsRowsOnce(t *testing.T) {
+	a := newAccounts(t, 3)
+	theirs := a.replace(a.write(0))
+	again := *theirs.Adds[0]
+	again.DataChange = false
+	merge := a.merge(a.mask(1), theirs.Then(action.Actions{Adds: []*action.Add{&again}}))
+	if got := must(merge.Run(t.Context())); len(got.Removes) != 1 || len(got.Adds) != 1 || got.Adds[0].LiveRows() != 2 {
 		t.Errorf("got %+v", got)
 	}
 }

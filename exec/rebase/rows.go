@@ -41,7 +41,7 @@ func (g *merger) compareRows(ctx context.Context) error {
 
 // cutFromTheirs looks in the files that took the place of those which they dropped.
 func (g *merger) cutFromTheirs(ctx context.Context, owed *ledger) (err error) {
-	successors := g.newAmong(g.Theirs.Adds)
+	successors := g.newAmong(g.theirFiles)
 	var sources []*action.Add
 	if g.goesByContent() {
 		if successors, sources, err = g.lineage(ctx, successors); err != nil {
@@ -82,7 +82,7 @@ func (g *merger) lineage(ctx context.Context, added []*action.Add) (successors, 
 		}
 		for _, file := range g.newAmong(files) {
 			appended[pathOf(file)] = true
-			if !g.theirs.touches(pathOf(file)) {
+			if g.theirs.adds[pathOf(file)] == nil {
 				sources = append(sources, file)
 			}
 		}

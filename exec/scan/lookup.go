@@ -3,9 +3,9 @@ package scan
 // maxLookupMorsels is how many files, and how many row groups, a scan may have left and count as a lookup.
 const maxLookupMorsels = 4
 
-// mayBeLookup reports whether a scan asks a few files for particular values.
+// mayBeLookup reports whether a scan asks a few files for particular values or rows.
 func (s *scan) mayBeLookup(files []int32) bool {
-	return len(s.pruner.Probed()) > 0 && len(files) > 0 && len(files) <= maxLookupMorsels && !s.mayStopEarly()
+	return (s.node.Lookup || len(s.pruner.Probed()) > 0) && len(files) > 0 && len(files) <= maxLookupMorsels && !s.mayStopEarly()
 }
 
 // workersForLookup takes the steps that the first worker would take, to see whether a second could help.

@@ -18,6 +18,8 @@ type Scan struct {
 	Limit int64
 	// Order, if not nil, allows the scan to leave out rows that cannot come first.
 	Order *ScanOrder
+	// Lookup says that the source itself names a few rows to read.
+	Lookup bool
 }
 
 // ScanOrder says that a scan's consumer keeps only the first Rows rows of an
