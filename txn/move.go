@@ -31,6 +31,11 @@ func (t *staged) movedOnto(ctx context.Context, onto *delta.Snapshot, winners []
 	err := t.essential().Check(t.base, winners)
 	if errors.Is(err, delta.ConcurrentDeleteDelete) && t.transaction.Actions.Metadata == nil {
 		next.transaction.Actions, err = rewriter.Rebase(ctx, t.base, onto, t.transaction.Actions, netOf(winners), track)
+		if err == nil && t.infersChanges() {
+			// The files that it removes may have come to hold other rows too.
+			next.undescribed = action.Actions{}
+			next.transaction.Actions.CDC, err = rewriter.Describe(ctx, t.base, t.transaction.Actions, track)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -38,6 +43,11 @@ func (t *staged) movedOnto(ctx context.Context, onto *delta.Snapshot, winners []
 	next.jointReads.Files = followed(t.jointReads.Files, winners)
 	next.transaction.Reads.Files = followed(t.transaction.Reads.Files, winners)
 	return &next, nil
+}
+
+// infersChanges reports whether readers of the change feed would take all rows of the files as inserted or deleted.
+func (t *staged) infersChanges() bool {
+	return t.base.ChangeDataFeed() && len(t.transaction.Actions.CDC) == 0 && t.transaction.Actions.ChangesData()
 }
 
 // followed adds to the files that were read those that their rows may have been moved to.
