@@ -65,12 +65,33 @@ func (k keyEditor) bindForIndex(columns []plan.Column, tree sql.Expr, clause str
 
 // spell returns SQL that is known to bind to the expression again, whatever the session's settings.
 func (k keyEditor) spell(columns []plan.Column, e expr.Expr) (string, error) {
-	text := expr.Source(e, sql.QuoteIdent)
-	again, err := dml.BindIndex(k.Binder, columns, tabledef.Index{Parts: []tabledef.IndexPart{{Expression: text}}})
-	if err != nil || !expr.Equal(e, k.withConstants(again.Parts[0])) {
-		return "", sqlerr.Unsupported("an index on %s", text).WithHint("Index a generated column.")
+	// Written out, an implicit cast would come back as an explicit one.
+	asTyped := expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+		if cast, ok := node.(*expr.Cast); ok && cast.Mode == expr.Implicit {
+			return cast.Arg
+		}
+		return node
+	})
+	for _, form := range []expr.Expr{asTyped, e} {
+		text := expr.Source(form, sql.QuoteIdent)
+		again, err := dml.BindIndex(k.Binder, columns, tabledef.Index{Parts: []tabledef.IndexPart{{Expression: text}}})
+		if err == nil && expr.Equal(withExplicitCasts(e), withExplicitCasts(k.withConstants(again.Parts[0]))) {
+			return text, nil
+		}
 	}
-	return text, nil
+	return "", sqlerr.Unsupported("an index on %s", expr.String(e)).WithHint("Index a generated column.")
+}
+
+func withExplicitCasts(e expr.Expr) expr.Expr {
+	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+		cast, ok := node.(*expr.Cast)
+		if !ok || cast.Mode != expr.Implicit {
+			return node
+		}
+		explicit := *cast
+		explicit.Mode = expr.Explicit
+		return &explicit
+	})
 }
 
 // checkComputable requires that an index binds, and that the values of a unique one can be compared.
