@@ -23,9 +23,8 @@ func (p *parser) optimize(pos Pos) Statement {
 
 func (p *parser) vacuum(pos Pos) Statement {
 	p.advance()
-	if p.atStatementEnd() || p.atAny("(", "full", "freeze", "verbose", "analyze") {
-		p.fail(pos, sqlerr.Unsupported("PostgreSQL's form of VACUUM").
-			WithHint("VACUUM table [RETAIN n HOURS] [DRY RUN] deletes old files, and OPTIMIZE table compacts."))
+	if p.atStatementEnd() || p.atAny("(", "full", "freeze", "verbose", "analyze", "analyse") {
+		return p.postgresVacuum(pos)
 	}
 	s := &Vacuum{Pos: pos, Table: p.tableOrPath()}
 	p.refuse("lite")
@@ -36,6 +35,40 @@ func (p *parser) vacuum(pos Pos) Statement {
 	}
 	s.DryRun = s.DryRun || p.accept("dry", "run")
 	return s
+}
+
+// postgresVacuum reads the forms that Delta's VACUUM lacks. In PostgreSQL they take no data away, so they must not here.
+func (p *parser) postgresVacuum(pos Pos) Statement {
+	if p.at("(") {
+		parenList(p, p.vacuumOption)
+	} else {
+		p.accept("full")
+		p.accept("freeze")
+		p.accept("verbose")
+		p.acceptAny("analyze", "analyse")
+	}
+	return &Analyze{Pos: pos, Vacuum: true, Tables: p.analyzedTables()}
+}
+
+var vacuumOptions = wordSet(`full freeze verbose analyze analyse disable_page_skipping skip_locked index_cleanup process_main
+	process_toast truncate parallel skip_database_stats only_database_stats buffer_usage_limit`)
+
+func (p *parser) vacuumOption() Option {
+	option := p.option()
+	if !vacuumOptions[option.Name] {
+		p.failSyntax(option.Pos, `unrecognized VACUUM option "%s"`, option.Name)
+	}
+	return option
+}
+
+func (p *parser) analyzedTables() []TableName {
+	if p.atStatementEnd() {
+		return nil
+	}
+	return list(p, func() TableName {
+		defer p.optionalColumns()
+		return p.tableName()
+	})
 }
 
 func (p *parser) hours() float64 {
@@ -92,12 +125,7 @@ func (p *parser) analyze(pos Pos) Statement {
 	p.advance()
 	s := &Analyze{Pos: pos}
 	p.acceptAny("verbose", "table")
-	if !p.atStatementEnd() {
-		s.Tables = list(p, func() TableName {
-			defer p.optionalColumns()
-			return p.tableName()
-		})
-	}
+	s.Tables = p.analyzedTables()
 	if p.accept("compute") {
 		p.accept("delta")
 		p.expect("statistics")

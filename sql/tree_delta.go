@@ -47,9 +47,10 @@ type Convert struct {
 	PartitionBy  []*ColumnDef
 }
 
-// Analyze is ANALYZE. Tables may be empty.
+// Analyze is ANALYZE or, with Vacuum, a form of VACUUM that only PostgreSQL has. Tables may be empty.
 type Analyze struct {
 	Pos
+	Vacuum bool
 	Tables []TableName
 }
 

@@ -65,7 +65,8 @@ func (k keyEditor) bindForIndex(columns []plan.Column, tree sql.Expr, clause str
 
 // spell returns SQL that is known to bind to the expression again, whatever the session's settings.
 func (k keyEditor) spell(columns []plan.Column, e expr.Expr) (string, error) {
-	// Written out, an implicit cast would come back as an explicit one.
+	whole := expr.Source(e, sql.QuoteIdent)
+	// ON CONFLICT names an expression as it was typed, so the implicit casts are left out if they come back.
 	asTyped := expr.Rewrite(e, func(node expr.Expr) expr.Expr {
 		if cast, ok := node.(*expr.Cast); ok && cast.Mode == expr.Implicit {
 			return cast.Arg
@@ -75,23 +76,11 @@ func (k keyEditor) spell(columns []plan.Column, e expr.Expr) (string, error) {
 	for _, form := range []expr.Expr{asTyped, e} {
 		text := expr.Source(form, sql.QuoteIdent)
 		again, err := dml.BindIndex(k.Binder, columns, tabledef.Index{Parts: []tabledef.IndexPart{{Expression: text}}})
-		if err == nil && expr.Equal(withExplicitCasts(e), withExplicitCasts(k.withConstants(again.Parts[0]))) {
+		if err == nil && expr.Source(k.withConstants(again.Parts[0]), sql.QuoteIdent) == whole {
 			return text, nil
 		}
 	}
-	return "", sqlerr.Unsupported("an index on %s", expr.String(e)).WithHint("Index a generated column.")
-}
-
-func withExplicitCasts(e expr.Expr) expr.Expr {
-	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
-		cast, ok := node.(*expr.Cast)
-		if !ok || cast.Mode != expr.Implicit {
-			return node
-		}
-		explicit := *cast
-		explicit.Mode = expr.Explicit
-		return &explicit
-	})
+	return "", sqlerr.Unsupported("an index on %s", whole).WithHint("Index a generated column.")
 }
 
 // checkComputable requires that an index binds, and that the values of a unique one can be compared.
