@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -103,7 +104,8 @@ func (l *fileList) discardFrom(ctx context.Context, position int) {
 			samples[f.table.Root] = f
 		}
 	}
-	for root, f := range samples {
+	for _, root := range slices.SortedFunc(maps.Keys(samples), compareRoots) {
+		f := samples[root]
 		if f.table.Store.Delete(ctx, locations[root]...) == nil && f.inNewTable {
 			_ = f.table.Store.DeleteEmptyFolders(ctx, root)
 		}
