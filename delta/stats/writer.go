@@ -50,6 +50,9 @@ type Writer struct {
 func NewWriter(t Table) *Writer {
 	w := &Writer{columns: t.DataColumns, mapping: t.Mapping, indexed: map[string]bool{}, tight: t.Protocol.Has(tabledef.FeatureDeletionVectors)}
 	chosen := slices.Clip(t.ClusterBy)
+	for _, column := range t.Properties.KeyColumns() {
+		chosen = append(chosen, []string{column})
+	}
 	budget := t.Properties.Integer(tabledef.PropIndexedColumns, defaultIndexedColumns)
 	if list, ok := t.Properties[tabledef.PropStatsColumns]; ok {
 		chosen = append(chosen, tabledef.ParseColumnList(list)...)

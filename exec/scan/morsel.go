@@ -61,7 +61,11 @@ func (g *rowGroup) prepare(ctx context.Context) error {
 		return err
 	}
 	if len(bounded) > 0 {
-		wanted = g.wanted(g.matchingRanges(bounded))
+		matching, err := g.matchingRanges(ctx, bounded)
+		if err != nil {
+			return err
+		}
+		wanted = g.wanted(matching)
 	}
 	g.stored.Ranges = wanted
 	g.ranges = wanted
@@ -108,7 +112,7 @@ func (s *scan) storedPaths(fields []prune.Field) [][]int {
 
 // matchingRanges prunes by Bloom filters and the page index. Columns end their
 // pages at different rows, so the zones are the runs between any two page ends.
-func (g *rowGroup) matchingRanges(paths [][]int) []parquet.RowRange {
+func (g *rowGroup) matchingRanges(ctx context.Context, paths [][]int) ([]parquet.RowRange, error) {
 	s := g.file.scan
 	pages := map[string]*parquet.Bounds{}
 	cuts := []int64{0, g.stored.Rows()}
@@ -125,14 +129,27 @@ func (g *rowGroup) matchingRanges(paths [][]int) []parquet.RowRange {
 	slices.Sort(cuts)
 	cuts = slices.Compact(cuts)
 	starts := cuts[:len(cuts)-1]
-	kept := s.pruner.Keep(prune.Zones{
+	zones := prune.Zones{
 		Values: g.file.values(len(starts)),
 		Bounds: func(field prune.Field) *prune.Bounds { return boundsAt(pages[fmt.Sprint(s.storedPath(field))], starts) },
-		MayContain: func(field prune.Field, values []vector.Value) bool {
+	}
+	kept := vector.Identity(nil, len(starts))
+	if g.file.Costly && len(starts) > 1 {
+		kept = s.pruner.Keep(zones, kept)
+	}
+	var err error
+	// One page costs a request, as asking a filter does.
+	if len(kept) > 1 || len(starts) == 1 {
+		zones.MayContain = func(field prune.Field, values []vector.Value) (may bool) {
 			path := s.storedPath(field)
-			return path == nil || g.stored.MayContain(path, values)
-		},
-	}, vector.Identity(nil, len(starts)))
+			if path == nil || err != nil {
+				return true
+			}
+			may, err = g.stored.MayContain(ctx, path, values)
+			return may
+		}
+		kept = s.pruner.Keep(zones, kept)
+	}
 
 	var ranges []parquet.RowRange
 	for _, zone := range kept {
@@ -142,7 +159,7 @@ func (g *rowGroup) matchingRanges(paths [][]int) []parquet.RowRange {
 			ranges = append(ranges, parquet.RowRange{From: cuts[zone], To: cuts[zone+1]})
 		}
 	}
-	return ranges
+	return ranges, err
 }
 
 // boundsAt gives each zone the bounds of the page that it starts in.

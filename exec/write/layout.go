@@ -37,11 +37,14 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 	if table.StoresPartitionColumns() {
 		l.stored = append(l.stored, l.partitionBy...)
 	}
+	keyed := table.Properties().KeyColumns()
 	for _, i := range l.stored {
 		if !isStorable(table.Schema[i].Type) {
 			return nil, sqlerr.Unsupported("writing column %q, which has an array, a map or a struct of nothing but void,", table.Schema[i].Name)
 		}
-		l.columns = append(l.columns, storedColumn(table.Mapping, table.Schema[i], l.types[i], true))
+		column := storedColumn(table.Mapping, table.Schema[i], l.types[i], true)
+		column.Bloom = !options.ChangeData && slices.Contains(keyed, table.Schema[i].Name)
+		l.columns = append(l.columns, column)
 	}
 	for i := range l.columns {
 		// A row's old image may lack a value that its column has come to need.

@@ -99,3 +99,15 @@ func BenchmarkInsert(b *testing.B) {
 		}
 	}
 }
+
+func TestOneKeyIsLookedUpWithoutReadingItsColumn(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE TABLE t (v int, id bigint PRIMARY KEY) TBLPROPERTIES (delta.dataSkippingNumIndexedCols = 1)`)
+	c.run(`INSERT INTO t SELECT 0, n * 7919 % 200003 * 2 FROM generate_series(1::bigint, 200000) n`)
+	c.readsAtMost(0, 0, `INSERT INTO t VALUES (0, -1)`)
+	c.run(`INSERT INTO t VALUES (0, 1001)`)
+	for key := 200001; key < 200020; key += 2 {
+		c.readsAtMost(4, 16<<10, fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key))
+		c.refuses(fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key+1))
+	}
+}

@@ -1,7 +1,9 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -14,25 +16,67 @@ const bloomBlockBytes = 32
 
 var bloomSalts = [8]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
 
-// MayContain is false if the field's loaded Bloom filter rules out every one of the values.
-func (g *RowGroup) MayContain(path []int, values []vector.Value) bool {
+const (
+	// wholeBloom is the size up to which a filter is fetched whole, together with the page indexes.
+	wholeBloom = 33 << 10
+	// Of a larger one, the header is fetched, and then the pieces that hold the blocks which are asked.
+	bloomHeaderBytes = 64
+	bloomPieceBytes  = 4 << 10
+)
+
+// MayContain is false if the field's Bloom filter rules out every one of the values. LoadIndexes must have been told of the field.
+func (g *RowGroup) MayContain(ctx context.Context, path []int, values []vector.Value) (bool, error) {
 	chunk := g.leafChunk(path)
 	if chunk == nil || chunk.bloom.length == 0 {
-		return true
+		return true, nil
 	}
-	blocks := parseBloom(g.blooms.of(chunk.bloom))
 	leaf := g.projection.resolve(path).node
-	for _, value := range values {
-		if plain, ok := leaf.storedBytes(value); !ok || blocks == nil || bloomContains(blocks, xxhash.Sum64(plain)) {
-			return true
+	hashes := make([]uint64, len(values))
+	for i, value := range values {
+		plain, ok := leaf.storedBytes(value)
+		if !ok {
+			return true, nil
 		}
+		hashes[i] = xxhash.Sum64(plain)
 	}
-	return false
+	blocks, fetched, err := g.loadBlocks(ctx, chunk.bloom, hashes)
+	if err != nil || blocks.length == 0 {
+		return true, g.projection.file.object.blame(err)
+	}
+	return slices.ContainsFunc(hashes, func(hash uint64) bool {
+		return blockContains(fetched.from(blocks.offset+blockOffset(hash, blocks)), uint32(hash))
+	}), nil
 }
 
-// parseBloom returns the blocks of a filter, or nil if it is of a kind that is not known.
-func parseBloom(data []byte) []byte {
-	r := thrift.Reader{Rest: data}
+// loadBlocks returns where a filter's blocks lie, and at least those of the hashes.
+func (g *RowGroup) loadBlocks(ctx context.Context, filter span, hashes []uint64) (blocks span, fetched segments, err error) {
+	if filter.length <= wholeBloom {
+		return parseBloom(g.blooms.of(filter), filter), g.blooms, nil
+	}
+	header := span{filter.offset, bloomHeaderBytes}
+	if fetched, err = g.fetchBlooms(ctx, []span{header}); err != nil {
+		return span{}, nil, err
+	}
+	blocks = parseBloom(fetched.of(header), filter)
+	pieces := make([]span, len(hashes))
+	for i, hash := range hashes {
+		start := blockOffset(hash, blocks) / bloomPieceBytes * bloomPieceBytes
+		pieces[i] = span{blocks.offset + start, min(bloomPieceBytes, blocks.length-start)}
+	}
+	fetched, err = g.fetchBlooms(ctx, pieces)
+	return blocks, fetched, err
+}
+
+func (g *RowGroup) fetchBlooms(ctx context.Context, spans []span) (segments, error) {
+	if g.projection.file.kept != nil {
+		return g.keptIndexes(ctx, spans)
+	}
+	return g.projection.file.object.fetch(ctx, spans)
+}
+
+// parseBloom finds the blocks of a filter by its first bytes. There are none if it is of a kind that is not known.
+func parseBloom(start []byte, filter span) span {
+	r := thrift.Reader{Rest: start}
 	size := 0
 	known := true
 	for id, kind := range r.Fields() {
@@ -46,16 +90,22 @@ func parseBloom(data []byte) []byte {
 			r.Skip(kind)
 		}
 	}
-	if r.Err != nil || !known || size == 0 || size%bloomBlockBytes != 0 || size > len(r.Rest) {
-		return nil
+	blocks := span{filter.offset + int64(len(start)-len(r.Rest)), int64(size)}
+	if r.Err != nil || !known || size <= 0 || size%bloomBlockBytes != 0 || blocks.end() > filter.end() {
+		return span{}
 	}
-	return r.Rest[:size]
+	return blocks
 }
 
-func bloomContains(blocks []byte, hash uint64) bool {
-	block := blocks[(hash>>32*uint64(len(blocks)/bloomBlockBytes))>>32*bloomBlockBytes:]
+func bloomBlockOf(hash uint64, blocks int) int { return int(hash >> 32 * uint64(blocks) >> 32) }
+
+func blockOffset(hash uint64, blocks span) int64 {
+	return int64(bloomBlockOf(hash, int(blocks.length/bloomBlockBytes))) * bloomBlockBytes
+}
+
+func blockContains(block []byte, key uint32) bool {
 	for i, salt := range bloomSalts {
-		if binary.LittleEndian.Uint32(block[4*i:])>>(uint32(hash)*salt>>27)&1 == 0 {
+		if binary.LittleEndian.Uint32(block[4*i:])>>(key*salt>>27)&1 == 0 {
 			return false
 		}
 	}

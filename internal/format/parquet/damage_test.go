@@ -36,7 +36,9 @@ func exercise(data []byte) error {
 			return err
 		}
 		group.PageBounds(path)
-		group.MayContain(path, []vector.Value{projection.Bounds(path).Min.Value(0)})
+		if _, err := group.MayContain(ctx, path, []vector.Value{projection.Bounds(path).Min.Value(0)}); err != nil {
+			return err
+		}
 	}
 	return file.Read(ctx, Columns(fields), func(batch *vector.Batch) error {
 		batch.Clone().Row(batch.Rows - 1)

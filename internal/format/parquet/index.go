@@ -59,13 +59,13 @@ func (k *keptIndex) load(ctx context.Context, o Object) (segments, error) {
 	return k.fetched, nil
 }
 
-// LoadIndexes fetches the page indexes of the fields in bounded, and the Bloom
+// LoadIndexes fetches the page indexes of the fields in bounded, and the small Bloom
 // filters of those in probed. A field is a path of positions: a column's, then
 // those of struct fields.
 func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) error {
 	var blooms []span
 	for _, path := range probed {
-		if chunk := g.leafChunk(path); chunk != nil {
+		if chunk := g.leafChunk(path); chunk != nil && chunk.bloom.length <= wholeBloom {
 			blooms = append(blooms, chunk.bloom)
 		}
 	}
@@ -74,11 +74,11 @@ func (g *RowGroup) LoadIndexes(ctx context.Context, bounded, probed [][]int) err
 	var err error
 	if len(indexes) > 0 && file.index.length > 0 {
 		if g.indexes, err = file.index.load(ctx, file.object); err == nil {
-			g.blooms, err = file.object.fetch(ctx, blooms)
+			g.blooms, err = g.fetchBlooms(ctx, blooms)
 		}
 	} else if g.keepsIndexes() && !file.object.Costly {
 		if g.indexes, err = g.keptIndexes(ctx, indexes); err == nil {
-			g.blooms, err = file.object.fetch(ctx, blooms)
+			g.blooms, err = g.fetchBlooms(ctx, blooms)
 		}
 	} else {
 		g.indexes, err = file.object.fetch(ctx, append(blooms, indexes...))

@@ -35,7 +35,7 @@ type writtenChunk struct {
 	node                                       *writtenNode
 	offset, size, dictionarySize, uncompressed int64
 	pages                                      []writtenPage
-	columnIndex, offsetIndex                   span
+	columnIndex, offsetIndex, bloom            span
 }
 
 func (c *writtenChunk) add(page writtenPage) {
@@ -200,6 +200,10 @@ func (c *writtenChunk) encodeMetadata(w *thrift.Writer, id codec.ID) {
 		w.Int64(11, c.offset)
 	}
 	w.Struct(12, func() { c.encodeStatistics(w) })
+	if c.bloom.length > 0 {
+		w.Int64(14, c.bloom.offset)
+		w.Int32(15, int(c.bloom.length))
+	}
 }
 
 // encodeStatistics leaves out bounds that a NaN lies beyond, since some readers would trust them.

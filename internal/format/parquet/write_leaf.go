@@ -51,6 +51,7 @@ type leafWriter struct {
 	dictionary                dictionary
 	dictionaryPage, dataPages blocks
 	chunk                     writtenChunk
+	bloom                     bloomWriter
 }
 
 func newLeafWriter(n *writtenNode, scratch *pageScratch) *leafWriter {
@@ -69,7 +70,7 @@ func (l *leafWriter) startChunk() {
 }
 
 func (l *leafWriter) bufferedBytes() int {
-	return l.dataPages.size + len(l.plain) + len(l.codes) + l.dictionary.bytes
+	return l.dataPages.size + len(l.plain) + len(l.codes) + l.dictionary.bytes + len(l.bloom.hashes)*bloomBitsPerValue/8
 }
 
 func (l *leafWriter) pageIsFull() bool {
@@ -142,6 +143,9 @@ func (l *leafWriter) endPage(row int64) error {
 		if err := l.abandonDictionary(); err != nil {
 			return err
 		}
+	}
+	if hasBloom(l.Column) {
+		l.bloom.addPlain(l.plain, l.Type)
 	}
 	body, valueEncoding := l.appendValues(l.appendLevels(l.scratch.body[:0]))
 	l.scratch.body = body
@@ -242,6 +246,7 @@ func (l *leafWriter) addPage(pages *blocks, kind int, body []byte, counts ...int
 }
 
 func (l *leafWriter) endChunk(rows int64) error {
+	defer l.bloom.finish()
 	if err := l.endPage(rows); err != nil || l.dictionary.values.Len() == 0 {
 		return err
 	}
@@ -250,6 +255,9 @@ func (l *leafWriter) endChunk(rows int64) error {
 		return err
 	}
 	l.scratch.body = body
+	if hasBloom(l.Column) {
+		l.bloom.addPlain(body, l.Type)
+	}
 	err = l.addPage(&l.dictionaryPage, dictionaryPage, body, l.dictionary.values.Len(), plainEncoding)
 	l.chunk.dictionarySize = int64(l.dictionaryPage.size)
 	return err

@@ -158,6 +158,14 @@ func (w *Writer) appendGroup(e *Encoder) error {
 		chunk.size = w.written - chunk.offset
 		group.chunks = append(group.chunks, chunk)
 	}
+	for i, leaf := range e.leaves {
+		if filter := leaf.bloom.encoded; len(filter) > 0 {
+			group.chunks[i].bloom = span{w.written, int64(len(filter))}
+			if err := w.put(filter); err != nil {
+				return err
+			}
+		}
+	}
 	for i, s := range e.summarized {
 		w.summary.Leaves[i].Nulls += s.nulls
 		if s.leaf != nil {
