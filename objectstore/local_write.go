@@ -1,6 +1,7 @@
 package objectstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,13 +9,18 @@ import (
 	"syscall"
 )
 
-const writebackBytes = 8 << 20
+const (
+	writebackBytes = 8 << 20
+	// gatheredBytes is up to how much of a file's start is written with one call.
+	gatheredBytes = 16 << 10
+)
 
 // localWriter fills a hidden file beside the target, then gives it the target's name.
 type localWriter struct {
 	ctx       context.Context
 	target    Location
 	temporary *os.File
+	gathered  []byte
 	// Of the bytes written, those up to flushing are on their way to the disk.
 	written, flushing int64
 	// ended says that the hidden file is gone.
@@ -79,6 +85,13 @@ func syncFolder(folder Location) error {
 }
 
 func (w *localWriter) Write(p []byte) (int, error) {
+	if w.written == 0 && len(w.gathered)+len(p) <= gatheredBytes {
+		w.gathered = append(w.gathered, p...)
+		return len(p), nil
+	}
+	if err := w.writeGathered(); err != nil {
+		return 0, Failure("write", w.target, err)
+	}
 	n, err := w.temporary.Write(p)
 	if err != nil {
 		return n, Failure("write", w.target, err)
@@ -91,10 +104,20 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	return n, nil
 }
 
+func (w *localWriter) writeGathered() error {
+	if len(w.gathered) == 0 {
+		return nil
+	}
+	n, err := w.temporary.Write(w.gathered)
+	w.written += int64(n)
+	w.gathered = w.gathered[n:]
+	return err
+}
+
 // publish makes the content durable, then names it by rename or link. An error that comes with named
 // says that the name may not be durable.
 func (w *localWriter) publish(name func(from, to string) error) (named bool, err error) {
-	if err := w.ctx.Err(); err != nil {
+	if err := cmp.Or(w.ctx.Err(), w.writeGathered()); err != nil {
 		return false, err
 	}
 	if err := w.temporary.Sync(); err != nil {
@@ -123,14 +146,50 @@ func (w *localWriter) failure(err error) error {
 	return Failure("write", w.target, err)
 }
 
+// publishUnflushed names the file at once, and leaves it and its name to be made durable side by side.
+func (w *localWriter) publishUnflushed(flushes *Flushes) (named bool, err error) {
+	if err := cmp.Or(w.ctx.Err(), w.writeGathered()); err != nil {
+		return false, err
+	}
+	folder, err := openPath(w.target.Parent().path, os.O_RDONLY)
+	if err != nil {
+		return false, err
+	}
+	if err := os.Rename(w.temporary.Name(), w.target.path); err != nil {
+		_ = folder.Close()
+		return false, err
+	}
+	for _, file := range []*os.File{w.temporary, folder} {
+		flushes.start(func() error {
+			if err := errors.Join(file.Sync(), file.Close()); err != nil {
+				return Failure("write", w.target, err)
+			}
+			return nil
+		})
+	}
+	return true, nil
+}
+
 func (w *localWriter) Commit() error {
-	named, err := w.publish(os.Rename)
+	var named bool
+	var err error
+	if flushes := flushesOf(w.ctx, deferring); flushes.hasRoom() && w.isNew() {
+		named, err = w.publishUnflushed(flushes)
+	} else {
+		named, err = w.publish(os.Rename)
+	}
 	w.ended = named
 	w.Abort()
 	if err != nil {
 		return w.failure(err)
 	}
 	return nil
+}
+
+// isNew is false of an object that replaces another, which a power cut must not take away.
+func (w *localWriter) isNew() bool {
+	_, err := os.Lstat(w.target.path)
+	return isMissing(err)
 }
 
 func (w *localWriter) Abort() {
@@ -161,7 +220,16 @@ func (Local) PutIfAbsent(ctx context.Context, at Location, data []byte) error {
 	if _, err := writer.Write(data); err != nil {
 		return err
 	}
-	switch named, err := writer.publish(os.Link); {
+	var unflushed error
+	named, err := writer.publish(func(from, to string) error {
+		if unflushed = flushesOf(ctx, awaiting).Wait(); unflushed != nil {
+			return unflushed
+		}
+		return os.Link(from, to)
+	})
+	switch {
+	case unflushed != nil:
+		return unflushed
 	case err == nil:
 		return nil
 	case named:

@@ -9,7 +9,7 @@
 // [Register]. The layers above ask a location for its Kind, and name no service.
 //
 // An object appears whole or not at all, and is durable once the call that
-// wrote it returns. Folders need not be created. Errors are *sqlerr.Error values
+// wrote it returns, unless the caller uses [Flushes]. Folders need not be created. Errors are *sqlerr.Error values
 // that name the location; errors.Is tells [ErrNotFound], [ErrExists] and
 // [ErrOutcomeUnknown] from the rest.
 //

@@ -55,13 +55,16 @@ func (r *round) run(ctx context.Context) error {
 	if len(r.admitted) == 0 {
 		return nil
 	}
+	var flushes objectstore.Flushes
+	// A failure to flush has stopped the put, which has reported it.
+	defer func() { _ = flushes.Wait() }()
 	for _, j := range r.sorted(func(j *joint) bool { return j.written }) {
 		var err error
-		if j.staged, err = j.completed(ctx, r.rewriter, r.files.tracker(j.base)); err != nil {
+		if j.staged, err = j.completed(flushes.Deferring(ctx), r.rewriter, r.files.tracker(j.base)); err != nil {
 			return err
 		}
 	}
-	return r.land(ctx)
+	return r.land(flushes.Awaiting(ctx))
 }
 
 func (r *round) sorted(chosen func(*joint) bool) []*joint {
