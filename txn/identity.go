@@ -43,7 +43,12 @@ func (d *draws) startReplay() {
 	d.taken = nil
 }
 
+// end gives back the values of a last statement that failed before it staged them.
 func (d *draws) end() {
+	for _, drawn := range slices.Backward(d.unstaged) {
+		drawn.giveBack(drawn.span)
+	}
+	d.unstaged = nil
 	d.spare = nil
 	d.taken = nil
 }

@@ -174,6 +174,15 @@ func (q *sequence) take(count, floor uint64, unreserved bool) span {
 	return taken
 }
 
+// giveBack undoes a take, if that was the last and not from a reserved block.
+func (q *sequence) giveBack(values span) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.next == values.to && values.from >= q.ownedEnd() {
+		q.next = values.from
+	}
+}
+
 // allows reports whether values may be committed on top of a mark.
 func (q *sequence) allows(values span, mark uint64) bool {
 	q.mu.Lock()
