@@ -14,6 +14,9 @@ import (
 // Definition returns a copy of the table's definition, to edit and pass to Alter.
 func (s *Snapshot) Definition() tabledef.Definition {
 	metadata := s.Metadata.Clone()
+	if keys, damage := s.Keys(); damage == nil {
+		metadata.Configuration.SetKeys(keys)
+	}
 	return tabledef.Definition{
 		Schema:           s.Schema.Clone(),
 		PartitionColumns: metadata.PartitionColumns,

@@ -45,6 +45,7 @@ func (d Definition) Apply(before *Metadata, current Protocol, keepNames bool) (*
 	if d.Properties.ColumnMapping() != schema.MappingNone {
 		lastID := d.Schema.AssignColumnIDs(before.Configuration.Integer(PropMaxColumnID, 0), keepNames)
 		d.Properties[PropMaxColumnID] = strconv.FormatInt(lastID, 10)
+		d.notePhysicalNames()
 	}
 	if d.Properties.Bool(PropRowTracking) {
 		d.Properties.nameRowTrackingColumns()

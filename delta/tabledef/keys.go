@@ -19,6 +19,8 @@ type Keys struct {
 	Foreign []ForeignKey `json:"foreign,omitempty"`
 	// ReferencedBy are the other tables that may have a foreign key to this one. Only their own Keys say that they do.
 	ReferencedBy []TableRef `json:"referencedBy,omitempty"`
+	// PhysicalNames has the stored name of each column that is mentioned, under column mapping.
+	PhysicalNames map[string]string `json:"physicalNames,omitempty"`
 	// ReferencesAdded counts the keys ever added to them, so that each changes this table's definition too.
 	ReferencesAdded int64 `json:"referencesAdded,omitempty"`
 }
@@ -229,28 +231,4 @@ func (p Properties) SetKeys(keys Keys) {
 	// Strings and booleans always marshal.
 	text, _ := json.Marshal(keys)
 	p[PropKeys] = string(text)
-}
-
-// RenameColumns replaces each mention of one of the table's own columns, except in expressions.
-func (k Keys) RenameColumns(renamed func(string) string) {
-	var lists [][]string
-	for _, x := range k.Indexes {
-		for i, part := range x.Parts {
-			if part.Column != "" {
-				x.Parts[i].Column = renamed(part.Column)
-			}
-		}
-		lists = append(lists, x.Include)
-	}
-	for _, f := range k.Foreign {
-		lists = append(lists, f.Columns, f.OnDeleteColumns)
-		if f.RefersToItself() {
-			lists = append(lists, f.ParentColumns)
-		}
-	}
-	for _, names := range lists {
-		for i, name := range names {
-			names[i] = renamed(name)
-		}
-	}
 }
