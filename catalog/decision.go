@@ -31,6 +31,8 @@ type Part struct {
 	Transaction string    `json:"transaction"`
 	TableID     string    `json:"tableId"`
 	Decided     time.Time `json:"decided"`
+	// Managed says that UNDROP may give the table another folder.
+	Managed bool `json:"managed,omitempty"`
 	// Root is where the table was at that time.
 	Root objectstore.Location `json:"-"`
 }
@@ -88,11 +90,25 @@ func (s *State) Bars(since int64) bool { return since < s.commits.Horizon || sin
 // SkewedSince reports whether a decision after a version rested on a table that it did not write.
 func (s *State) SkewedSince(version int64) bool { return s.commits.Skewed > version }
 
-// Locate returns the root of a table that was once at a root, unless it is dropped and can be brought back, or is being moved.
-func (s *State) Locate(tableID string, earlier objectstore.Location) (root objectstore.Location, inPlace bool) {
-	switch places := s.placesOf(&Relation{Origin: Managed, TableID: tableID, Location: earlier}); {
+// HasDropped reports whether the table with an ID has been dropped from a root, and can be brought back.
+func (s *State) HasDropped(root objectstore.Location, tableID string) bool {
+	for _, d := range s.dropped {
+		if d.Table.TableID == tableID && d.root() == root && d.ownsFiles() && (d.Stage == leaving || d.Stage == kept) {
+			return true
+		}
+	}
+	return false
+}
+
+// Locate returns the root of a part's table, unless that is dropped and can be brought back, or is being moved.
+func (s *State) Locate(part *Part) (root objectstore.Location, inPlace bool) {
+	if !part.Managed {
+		// A copy of a table has its ID.
+		return part.Root, !s.HasDropped(part.Root, part.TableID) && !s.Arriving(part.Root)
+	}
+	switch places := s.placesOf(&Relation{Origin: Managed, TableID: part.TableID, Location: part.Root}); {
 	case len(places) == 0:
-		return earlier, true
+		return part.Root, true
 	case len(places) == 1 && places[0].parking == "":
 		return places[0].root, true
 	}

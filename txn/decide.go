@@ -105,6 +105,7 @@ func (r *round) decision(fenced []*joint, proposal delta.Proposal, skewed bool) 
 	decision := &catalog.Decision{Since: proposal.Since, Skewed: skewed}
 	for _, j := range fenced {
 		part := &catalog.Part{Transaction: proposal.ID, TableID: j.base.Metadata.ID, Decided: time.Now().UTC(), Root: j.root()}
+		part.Managed = j.relation.Origin == catalog.Managed
 		decision.Parts = append(decision.Parts, part)
 	}
 	decision.Validate = func(ctx context.Context, latest *catalog.State) error {

@@ -207,7 +207,7 @@ func (m *Manager) finish(ctx context.Context, state *catalog.State, transaction 
 }
 
 func (m *Manager) finishPart(ctx context.Context, state *catalog.State, part *catalog.Part) (published bool, err error) {
-	root, inPlace := state.Locate(part.TableID, part.Root)
+	root, inPlace := state.Locate(part)
 	if !inPlace {
 		return false, nil
 	}

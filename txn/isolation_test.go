@@ -1,6 +1,8 @@
 package txn_test
 
 import (
+	"errors"
+	"os"
 	"testing"
 
 	"github.com/deltasql/deltasql/tests/testkit/sqltest"
@@ -93,4 +95,34 @@ func TestATablesPropertyCanMakeAppendsConflict(t *testing.T) {
 	c.Exec(`ALTER TABLE t SET TBLPROPERTIES ('delta.isolationLevel' = 'Serializable')`, `BEGIN`, `DELETE FROM t WHERE id > 0`)
 	other.Exec(`INSERT INTO t VALUES (2)`)
 	c.Refuses(`COMMIT`, "40001", "could not serialize")
+}
+
+func TestACopyOfATableIsAnotherTable(t *testing.T) {
+	c, _ := twoTables(t)
+	folder := t.TempDir()
+	if err := os.CopyFS(folder, os.DirFS(c.Warehouse+"/t")); err != nil {
+		t.Fatal(err)
+	}
+	c.Exec(`UPDATE delta."`+folder+`" SET id = 5; UPDATE t SET id = 2`, `DROP TABLE t`, `UPDATE delta."`+folder+`" SET id = id + 1`)
+	c.Expect(`SELECT id FROM delta."`+folder+`"`, "6")
+}
+
+func TestTablesThatAreLaterThanTheirCatalogShowAllRows(t *testing.T) {
+	c, _ := twoTables(t)
+	backup := t.TempDir()
+	if err := os.CopyFS(backup, os.DirFS(c.Warehouse+"/_deltasql")); err != nil {
+		t.Fatal(err)
+	}
+	for range 5 {
+		c.Exec(`UPDATE t SET id = id + 1; UPDATE u SET id = id + 1`)
+	}
+	if err := errors.Join(os.RemoveAll(c.Warehouse+"/_deltasql"), os.CopyFS(c.Warehouse+"/_deltasql", os.DirFS(backup))); err != nil {
+		t.Fatal(err)
+	}
+	restored := c.AnotherEngine()
+	restored.Expect(bothSums, "6|6")
+	restored.Exec(`BEGIN ISOLATION LEVEL REPEATABLE READ`)
+	restored.Expect(bothSums, "6|6")
+	restored.Exec(`UPDATE t SET id = 0; UPDATE u SET id = 1`, `COMMIT`)
+	restored.Expect(bothSums, "0|1")
 }

@@ -199,11 +199,13 @@ func (own *member) needsLaterEpoch() bool {
 
 // isInPlace is false of a table that has been dropped. One that was renamed takes the commit under its new name.
 func isInPlace(state *catalog.State, j *joint) bool {
-	if !j.shared() || j.relation.Revision != "" && state.Names(j.relation) {
+	switch {
+	case !j.shared():
 		return true
+	case j.relation.Origin == catalog.Managed:
+		return state.Names(j.relation) || state.HasTable(j.root(), j.relation.TableID)
 	}
-	root, inPlace := state.Locate(j.base.Metadata.ID, j.root())
-	return inPlace && root == j.root()
+	return !state.HasDropped(j.root(), j.base.Metadata.ID)
 }
 
 // keepFiles spares the files that the round's commit refers to, whoever wrote them.
