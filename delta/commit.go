@@ -172,8 +172,11 @@ func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 		}
 	}
 	actions.AppTransactions = slices.Clone(actions.AppTransactions)
-	for i := range actions.AppTransactions {
+	for i, app := range actions.AppTransactions {
 		actions.AppTransactions[i].LastUpdated = info.Timestamp
+		if IsFenceApp(app.AppID) {
+			actions.AppTransactions[i].LastUpdated += fenceLifetime.Milliseconds()
+		}
 	}
 	info.Tags[logfile.TagActionCount] = strconv.Itoa(actions.Count())
 	c.checksum = c.checksumOf(actions, info)

@@ -80,18 +80,27 @@ func (c Cut) excludes(info action.CommitInfo) bool {
 
 // At returns the table at its last commit before the cut.
 func (s *Snapshot) At(ctx context.Context, cut Cut) (*Snapshot, error) {
+	table := s.Table
 	for {
 		version, err := s.lastBefore(ctx, cut)
 		switch {
 		case errors.Is(err, objectstore.ErrNotFound) || err == nil && version < 0:
-			return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to table %q: it has no version as old as the snapshot", s.Table.Root)
+			return nil, table.lacksPast()
 		case err != nil || version == s.Version:
 			return s, err
 		}
-		if s, err = s.Table.AtVersion(ctx, version); err != nil {
+		s, err = table.AtVersion(ctx, version)
+		if sqlerr.Is(err, sqlerr.InvalidParameterValue) {
+			return nil, table.lacksPast()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (t *Table) lacksPast() error {
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to table %q: it has no version as old as the snapshot", t.Root)
 }
 
 func (s *Snapshot) lastBefore(ctx context.Context, cut Cut) (int64, error) {

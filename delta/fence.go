@@ -19,6 +19,8 @@ const (
 	// fenceApp, with a catalog's ID after it, is the application of a fence's txn action. Its version
 	// is odd while the fence is open, and then holds the fence's own version; after that, the epoch that closed it.
 	fenceApp = "deltasql.fence."
+	// fenceLifetime postdates that action, so that no engine's checkpoint drops it as expired.
+	fenceLifetime = 10 * 365 * 24 * time.Hour
 	// maxFenceBytes leaves room, within one action, for the escapes of the text that a fence holds.
 	maxFenceBytes = logfile.MaxActionBytes / 2
 

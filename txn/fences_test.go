@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -90,7 +91,8 @@ func TestAFenceOutlivesAnotherEnginesCheckpoint(t *testing.T) {
 		c := diedAround(t, true)
 		table := c.foreign("t")
 		metadata := table.Metadata.Clone()
-		metadata.Description = "theirs"
+		metadata.Configuration = tabledef.Properties{tabledef.PropTransactionRetention: "0 seconds"}
+		time.Sleep(time.Second)
 		if _, err := table.Commit(t.Context(), delta.Transaction{Actions: action.Actions{Metadata: metadata}}); err != nil {
 			t.Fatal(err)
 		}
