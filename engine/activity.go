@@ -106,6 +106,7 @@ func (s *Session) supervise(ctx context.Context, statement string, step func(con
 		defer time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) }).Stop()
 	}
 	s.beginTransaction()
+	s.locks.Busy()
 	now := time.Now()
 	meter := &progress.Meter{}
 	ctx = progress.With(ctx, meter)
@@ -140,6 +141,7 @@ func (s *Session) showIdle() {
 	s.activity.State = stateNames[s.Status()]
 	s.activity.TransactionStart = s.transaction.began
 	s.activity.ChangedAt = time.Now()
+	s.locks.Idle(s.activity.ChangedAt)
 }
 
 func (s *Session) record(statement string, started time.Time, rows int64, err error) {

@@ -1,29 +1,40 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/sql"
 )
 
-// maxRedos bounds how often one statement has its transaction replayed.
-const maxRedos = 20
+const (
+	// maxRedos bounds how often one statement has its transaction replayed, and
+	// maxReruns how often it runs again for the sake of its locks.
+	maxRedos  = 20
+	maxReruns = 100
+)
+
+// statementSavepoint is a name that no client can give.
+const statementSavepoint = ""
 
 // starter starts a bound statement, or runs it whole, and notes its answer in the entry.
 type starter func(context.Context, *bound, *entry) error
 
-// startInTransaction binds and starts a statement, and enters it in the journal. After
-// a conflict of which the client has seen nothing, it replays the transaction and tries again.
+// startInTransaction binds and starts a statement, and enters it in the journal. It tries again
+// after waiting for a lock, and after a conflict of which the client has seen nothing.
 func (p *Portal) startInTransaction(ctx context.Context, step Step, start starter) error {
 	s := p.session
 	defer func() { s.running = nil }()
-	for redos := 0; ; redos++ {
+	for redos, reruns := 0, 0; ; {
 		notices := s.countNotices()
 		e := s.newEntry(p.prepared.parsed, p.params)
+		e.mayRerun = reruns < maxReruns
 		s.running = e
 		b, err := p.bind(ctx, step)
 		e.ignored = !s.needsReplaying(e, b)
@@ -34,11 +45,18 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 			return err
 		}
 		err = s.txn.Blame(ctx, err)
-		if !sqlerr.Is(err, sqlerr.SerializationFailure) || e.sent || redos == maxRedos || !e.journal.canReplay() {
-			e.enter(b, err)
+		switch {
+		case e.overtaken:
+			reruns++
+			err = s.catchUp(ctx, e)
+		case sqlerr.Is(err, sqlerr.SerializationFailure) && !e.sent && redos < maxRedos && e.journal.canReplay():
+			redos++
+			err = s.redo(ctx, err)
+		default:
+			s.enter(e, b, err)
 			return err
 		}
-		if err := s.redo(ctx, err); err != nil {
+		if err != nil {
 			return err
 		}
 		s.keepNotices(notices)
@@ -62,9 +80,12 @@ func (s *Session) needsReplaying(e *entry, b *bound) bool {
 }
 
 // enter adds a statement that has started, or failed, to the journal.
-func (e *entry) enter(b *bound, err error) {
+func (s *Session) enter(e *entry, b *bound, err error) {
+	if _, locks := e.parsed.Statement.(*sql.Lock); !locks && !e.postponed {
+		s.transaction.hasSeen = true
+	}
 	switch {
-	case e.ignored:
+	case e.ignored, e.postponed:
 	case b != nil && b.unrepeatable:
 		e.journal.lose()
 	case err == nil:
@@ -75,14 +96,22 @@ func (e *entry) enter(b *bound, err error) {
 	}
 }
 
-// runWhole pushes the rows from the workers straight to the receiver.
+// streams reports whether rows may go to the client as they come. Those of a statement that can lock wait for its locks.
+func (b *bound) streams(e *entry) bool {
+	return b.onSession || b.command == nil && !e.locksRows() || b.command != nil && b.command.Sent != ""
+}
+
+// runWhole runs a statement to its end. If it can, it pushes the rows from the workers straight to the receiver.
 func (p *Portal) runWhole(ctx context.Context, step Step, to Receiver) (outcome Outcome, err error) {
 	var announced []Column
 	err = p.startInTransaction(ctx, step, func(ctx context.Context, b *bound, e *entry) (err error) {
-		if announced == nil {
+		switch {
+		case !b.streams(e):
+			return p.open(ctx, b, e)
+		case announced == nil:
 			announced = p.columns
 			err = p.announce(to)
-		} else if !sameShape(announced, p.columns) {
+		case !sameShape(announced, p.columns):
 			e.sent = true
 			err = answerChanged(e)
 		}
@@ -94,31 +123,61 @@ func (p *Portal) runWhole(ctx context.Context, step Step, to Receiver) (outcome 
 			return to.Rows(batch)
 		})
 		if b.command != nil {
-			p.result = &outcome.Result
+			p.result = new(outcome.Result)
 		}
 		return err
 	})
+	if err == nil && p.rows != nil {
+		return p.resume(ctx, step, to)
+	}
 	return outcome, err
 }
 
-// open starts a statement whose rows are taken later: a query as they are, and a command at once.
+// open starts a statement whose rows are taken later.
 func (p *Portal) open(ctx context.Context, b *bound, e *entry) (err error) {
-	if b.command == nil {
-		p.rows, err = streamed(b)
-		if err == nil && !e.ignored {
-			p.rows.reportTo(e)
-		}
+	if b.command != nil || e.locksRows() {
+		p.rows, err = p.collect(ctx, b, e)
 		return err
 	}
-	held := command.NewHeldRows(ctx, p.session.engine.memory)
-	result, err := e.run(ctx, b, held.Add)
+	p.rows, err = streamed(b)
+	if err == nil && !e.ignored {
+		p.rows.reportTo(e)
+	}
+	return err
+}
+
+// collect runs a statement to its end, and keeps its rows.
+func (p *Portal) collect(ctx context.Context, b *bound, e *entry) (*rowSource, error) {
+	s := p.session
+	held := command.NewHeldRows(ctx, s.engine.memory)
+	run := s.runLocking
+	if b.onSession {
+		run = func(ctx context.Context, b *bound, _ *entry, emit command.Emit) (command.Result, error) {
+			return b.run(ctx, emit)
+		}
+	}
+	result, err := run(ctx, b, e, held.Add)
 	if err != nil {
 		held.Close()
-		return err
+		return nil, err
 	}
-	p.result = &result
-	p.rows = buffered(held)
-	return nil
+	if b.command != nil {
+		p.result = &result
+	}
+	return buffered(held), nil
+}
+
+// runLocking runs a statement and takes its locks. If it is overtaken, it leaves no change behind.
+func (s *Session) runLocking(ctx context.Context, b *bound, e *entry, emit command.Emit) (command.Result, error) {
+	s.txn.Savepoint(statementSavepoint)
+	result, err := e.run(ctx, b, emit)
+	if err == nil {
+		err = s.settleLocks(ctx, b, e)
+	}
+	if e.overtaken {
+		err = errors.Join(err, s.txn.RollbackTo(ctx, statementSavepoint))
+	}
+	return result, cmp.Or(err, s.txn.Release(statementSavepoint))
 }
 
 // runAlone commits a statement by itself, and runs it again if it loses to another writer.
@@ -126,27 +185,37 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 	s := p.session
 	earlier := slices.Clip(s.TakeNotices())
 	defer func() { s.running = nil }()
-	commit, err := s.txn.Autocommit(ctx, func() error {
+	var rows *rowSource
+	reruns := 0
+	run := func() error {
 		s.replaceNotices(earlier) // without those of a lost attempt
-		p.Close()
-		s.running = &entry{ignored: true}
+		rows.discard()
+		rows = nil
+		s.running = &entry{journal: s.transaction.journal, attempt: attempt{ignored: true, autocommit: true, mayRerun: reruns < maxReruns}}
 		b, err := p.bind(ctx, step)
 		step.Received = time.Time{}
-		if err != nil {
-			return err
+		if err == nil {
+			rows, err = p.collect(ctx, b, s.running)
 		}
-		return p.open(ctx, b, s.running)
-	})
+		return err
+	}
+	commit, err := s.txn.Autocommit(ctx, run)
+	for err != nil && s.running != nil && s.running.overtaken {
+		reruns++
+		if err := s.catchUp(ctx, s.running); err != nil {
+			return Outcome{}, err
+		}
+		s.running = nil
+		commit, err = s.txn.Autocommit(ctx, run)
+	}
 	if err == nil {
-		// The rows outlive the transaction, which closes its named portals.
-		rows := p.rows
-		p.rows = nil
 		err = s.committed(commit)
-		p.rows = rows
 	}
 	if err != nil {
+		rows.discard()
 		return Outcome{}, err
 	}
+	p.rows = rows
 	outcome, err := p.resume(context.WithoutCancel(ctx), step, to)
 	outcome.Commit = commit
 	return outcome, err

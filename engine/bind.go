@@ -96,6 +96,7 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
 		s.bound.prepared = request.prepared
 		s.bound.at = time.Now()
+		s.bound.moment = s.locks.Now()
 		if err := s.startStatement(ctx); err != nil {
 			return nil, err
 		}
@@ -157,7 +158,7 @@ func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bou
 	b, err := ofCommand(explain(statement, target), err)
 	if err == nil {
 		// A plan says little of the rows, but what is analyzed is also done, and its times never recur.
-		b.unrepeatable = statement.Analyze && target.command != nil
+		b.unrepeatable = statement.Analyze && (target.command != nil || r.session.running.locksRows())
 		b.inert = !b.unrepeatable
 	}
 	return b, err
@@ -184,7 +185,7 @@ func (s *Session) startStatement(ctx context.Context) error {
 		return err
 	}
 	statement := txn.Statement{
-		Isolation:  isolationLevels[s.settings.Text(settings.Isolation)],
+		Isolation:  s.isolation(),
 		ReadOnly:   s.engine.config.ReadOnly || s.settings.Bool(settings.ReadOnly) || !asOf.IsZero(),
 		MultiTable: s.settings.Bool(settings.MultiTableCommit), AsOf: asOf, ReadOnlyServer: s.engine.config.ReadOnly,
 		UserMetadata: s.settings.Text(settings.UserMetadata), Notice: s.notify, Zone: s.settings.Zone,
@@ -240,6 +241,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
 	r.env = &command.Env{
 		Txn: s.txn, Settings: s.settings, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
+		ClaimRemoved: s.claimRemoved,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)

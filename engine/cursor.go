@@ -9,6 +9,9 @@ import (
 )
 
 func bindDeclare(ctx context.Context, r *resolver, statement *sql.Declare) (*bound, error) {
+	if locking := statement.Query.Locking; locking != nil && statement.Hold {
+		return nil, sqlerr.Unsupported("DECLARE CURSOR WITH HOLD ... %s", locking[0].Strength).WithDetail("Holdable cursors must be READ ONLY.")
+	}
 	query, err := r.bind(ctx, statement.Query)
 	b, err := ofCommand(r.session.declare(statement, query), err)
 	if err == nil {
@@ -34,7 +37,11 @@ func (s *Session) declare(statement *sql.Declare, query *bound) *command.Command
 		if err := s.addPortal(statement.Name, cursor); err != nil {
 			return err
 		}
-		return cursor.open(ctx, query, s.running)
+		err := cursor.open(ctx, query, s.running)
+		if err != nil {
+			s.ClosePortal(statement.Name) // The statement may be tried again.
+		}
+		return err
 	})
 }
 

@@ -39,6 +39,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/txn"
+	"github.com/deltasql/deltasql/txn/lock"
 )
 
 // DefaultWarehouse is used when none is named.
@@ -100,6 +101,7 @@ type Engine struct {
 
 	catalog      *catalog.Catalog
 	transactions *txn.Manager
+	locks        *lock.Manager
 	functions    *expr.Registry
 	memory       *memory.Pool
 	footers      *parquet.Cache
@@ -113,7 +115,7 @@ type Engine struct {
 
 // Open checks a configuration and returns its engine, without touching the warehouse.
 func Open(config Config) (*Engine, error) {
-	e := &Engine{stores: objectstore.NewStores(), sessions: map[int32]*Session{}}
+	e := &Engine{stores: objectstore.NewStores(), locks: lock.NewManager(), sessions: map[int32]*Session{}}
 	var err error
 	if e.config, err = withDefaults(config); err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
+	"github.com/deltasql/deltasql/txn/lock"
 )
 
 // A transaction that passes either bound cannot be replayed, and nothing more of it is kept or hashed.
@@ -24,6 +25,8 @@ const (
 
 // treeBytesPerByte is about what a syntax tree takes for each byte of its text.
 const treeBytesPerByte = 16
+
+const fingerprintBytes = 8
 
 // journal is what a transaction has asked of its tables and been answered, so that it can be replayed.
 type journal struct {
@@ -52,13 +55,29 @@ type entry struct {
 	copied   []byte
 
 	answer answer
+	// locked has the fingerprints of the rows that its locking clauses took, in order.
+	locked []uint64
 	// partial says that the client did not read to the end of a query's rows.
 	partial bool
+	attempt
+}
+
+// attempt is what an entry needs only while its statement runs.
+type attempt struct {
 	// sent says that the client has been sent rows, or asked for some.
 	sent bool
 	// ignored says that the entry is not for the journal, so that its rows need no hashing.
 	ignored bool
-	prints  []uint64
+	// postponed says that the statement was only bound.
+	postponed bool
+	// autocommit says that the statement runs within [txn.Session.Autocommit].
+	autocommit bool
+	prints     []uint64
+
+	locks *statementLocks
+	// overtaken says that the statement is to run again, as mayRerun allows, once it has the awaited locks.
+	mayRerun, overtaken bool
+	awaited             []lock.Request
 }
 
 // answer is a digest of what a statement told the client.
@@ -67,7 +86,9 @@ type answer struct {
 	tag  string
 	rows int64
 	// sum adds up the rows' fingerprints, so that their order does not count.
-	sum     uint64
+	sum uint64
+	// locked stands for what the statement has locked, which the client need not have seen.
+	locked  uint64
 	failure sqlerr.Code
 }
 
@@ -94,7 +115,7 @@ func (j *journal) add(e *entry) {
 	if len(j.entries) == 0 || j.entries[len(j.entries)-1].parsed.Statement != e.parsed.Statement {
 		bytes += treeBytesPerByte * len(e.parsed.Text)
 	}
-	e.prints = nil
+	e.attempt = attempt{}
 	if j.spend(bytes, 0) {
 		j.entries = append(j.entries, e)
 	}

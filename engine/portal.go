@@ -78,8 +78,8 @@ func (p *Portal) Pin(ctx context.Context) error {
 	return p.session.supervise(ctx, p.prepared.parsed.Text, func(ctx context.Context) error {
 		p.session.transaction.alone = false
 		err := p.startInTransaction(ctx, Step{}, func(ctx context.Context, b *bound, e *entry) error {
-			if b.command != nil {
-				e.ignored = true
+			if b.command != nil || e.locksRows() {
+				e.postponed = true
 				return nil
 			}
 			p.started = true

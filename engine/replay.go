@@ -10,13 +10,14 @@ import (
 
 const integrityClass = "23"
 
-// offerReplay tells the transaction whether its statements so far can be run again.
-func (s *Session) offerReplay() {
-	if j := s.transaction.journal; j != nil && j.canReplay() {
-		s.txn.SetReplay(s.replay)
-	} else {
+// offerReplay tells the transaction, and the caller, whether its statements so far can be run again.
+func (s *Session) offerReplay() bool {
+	if j := s.transaction.journal; j == nil || !j.canReplay() {
 		s.txn.SetReplay(nil)
+		return false
 	}
+	s.txn.SetReplay(s.replay)
+	return true
 }
 
 // redo moves the transaction onto the latest versions, by a replay.
@@ -32,8 +33,8 @@ func (s *Session) redo(ctx context.Context, conflict error) error {
 // transaction, so that whatever else they do reaches neither the client nor the connection's state.
 func (s *Session) replay(ctx context.Context) (err error) {
 	defer sqlerr.Recover(&err)
-	understudy := &Session{engine: s.engine, config: s.config, pid: s.pid, txn: s.txn, replaying: true}
-	understudy.transaction = transaction{began: s.transaction.began, journal: &journal{}}
+	understudy := &Session{engine: s.engine, config: s.config, pid: s.pid, txn: s.txn, locks: s.locks, replaying: true}
+	understudy.transaction = transaction{began: s.transaction.began, journal: &journal{}, checks: s.rowChecks()}
 	defer understudy.forwardNotices(s)
 	for _, e := range s.transaction.journal.entries {
 		if e.control != nil {
@@ -57,6 +58,7 @@ func (s *Session) repeat(ctx context.Context, e *entry) error {
 	s.config.Copy = replayedCopy(e.copied)
 	again := s.newEntry(e.parsed, e.params)
 	again.executed = e.executed
+	again.locked = e.locked
 	s.running = again
 	err := s.txn.Blame(ctx, s.answerAgain(ctx, again, e))
 	switch {
@@ -85,8 +87,10 @@ func (s *Session) answerAgain(ctx context.Context, again, first *entry) error {
 		b = b.cursor
 	}
 	if !first.partial {
-		_, err = again.run(ctx, b, Discard{}.Rows)
-		return err
+		if _, err = again.run(ctx, b, Discard{}.Rows); err != nil {
+			return err
+		}
+		return s.settleLocks(ctx, b, again)
 	}
 	rows, err := streamed(b)
 	if err != nil {

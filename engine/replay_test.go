@@ -77,6 +77,7 @@ func TestAReplayPassesOnlyWithTheSameAnswers(t *testing.T) {
 	} {
 		own, other := withAccounts(t)
 		own.lastFailure(`BEGIN; ` + c.own)
+		own.locks.Release(0) // as if the other were on another server
 		other.run(c.other)
 		if code := own.replayed(); code != c.code {
 			t.Errorf("%s: the replay gave %q, not %q", c.own, code, c.code)

@@ -32,6 +32,8 @@ type resolver struct {
 	ownTables bool
 	// describing says that the parameters have no values yet.
 	describing bool
+	// onRelation, if set, is told of each table and view that is read.
+	onRelation func(txn.Principal, *catalog.Relation) error
 }
 
 func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.AsOf) (*planner.Table, error) {
@@ -42,6 +44,9 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		return table, err
 	}
 	relation, err := r.resolve(ctx, name)
+	if err == nil && r.onRelation != nil {
+		err = r.onRelation(r.who, relation)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +58,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		if asOf != nil {
 			return nil, noHistory(name)
 		}
+		table.Lock = r.locker(ctx, relation, nil)
 		table.View, err = r.storedView(ctx, relation)
 		return table, err
 	}
@@ -61,6 +67,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		snapshot, err = r.session.txn.ReadVersion(ctx, r.who, relation, asOf.Open)
 	} else {
 		snapshot, err = r.session.txn.Read(ctx, r.who, relation)
+		table.Lock = r.locker(ctx, relation, snapshot)
 	}
 	if err != nil {
 		return nil, err

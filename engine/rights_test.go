@@ -26,6 +26,8 @@ type refusal struct {
 	statement, message string
 	// whenRun says that describing succeeds, since the statement looks its names up when it runs.
 	whenRun bool
+	// inBlock says that the statement needs BEGIN.
+	inBlock bool
 }
 
 // refusedReads are refused to the clerk alone. Those that name a column get it wrong, which the error must not tell.
@@ -78,6 +80,8 @@ var refusedWrites = []refusal{
 	{statement: `DELETE FROM hr.pay RETURNING *`, message: mayNotRead},
 	{statement: `MERGE INTO hr.pay USING mine ON amont = n WHEN MATCHED THEN DELETE`, message: mayNotRead},
 	{statement: `WITH i AS (INSERT INTO mine VALUES (2)), d AS (DELETE FROM hr.pay) SELECT 1`, message: mayNotRead},
+	{statement: `SELECT * FROM ^hr.pay FOR SHARE`, message: mayNotRead},
+	{statement: `LOCK mine, ^hr.pay IN SHARE MODE`, message: mayNotRead, inBlock: true},
 	{statement: `TRUNCATE mine, hr.pay`, message: mayNotRead},
 	{statement: `COPY hr.pay (amont) FROM '$W/doubtful.csv'`, message: mayNotRead},
 	{statement: `EXPLAIN DELETE FROM hr.pay`, message: mayNotRead},
@@ -178,6 +182,10 @@ func (o *office) expectRefusal(user *watched, r refusal, message string) {
 	o.store.Reset()
 	if _, err := user.Prepare(o.t.Context(), statement, nil); spelled(err) != wantDescribed {
 		o.t.Errorf("describing %s as %s:\n got %s\nwant %s", r.statement, user.config.User, spelled(err), wantDescribed)
+	}
+	if r.inBlock {
+		user.run(`BEGIN`)
+		defer user.run(`ROLLBACK`)
 	}
 	if err := user.try(statement); spelled(err) != spelled(denied) {
 		o.t.Errorf("%s as %s:\n got %s\nwant %s", r.statement, user.config.User, spelled(err), spelled(denied))

@@ -17,6 +17,7 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/txn"
+	"github.com/deltasql/deltasql/txn/lock"
 )
 
 // SessionConfig describes a connection.
@@ -47,6 +48,7 @@ type Session struct {
 	pid      int32
 	settings *settings.Settings
 	txn      *txn.Session
+	locks    *lock.Owner
 	secrets  []secret
 	store    objectstore.Store
 
@@ -64,6 +66,7 @@ type Session struct {
 	bound struct {
 		prepared *Prepared
 		at       time.Time
+		moment   lock.Moment
 	}
 
 	// mu guards what other connections and the workers reach.
@@ -91,7 +94,7 @@ func (e *Engine) Connect(config SessionConfig) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{
-		engine: e, config: config, settings: values, txn: e.transactions.NewSession(), store: e.store,
+		engine: e, config: config, settings: values, txn: e.transactions.NewSession(), locks: e.locks.NewOwner(), store: e.store,
 		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
 	}
 	if err := s.checkSettings(); err != nil {

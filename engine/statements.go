@@ -18,6 +18,7 @@ func allKinds() []kind {
 		onTables(bindExplain),
 		onTables(bindDeclare),
 		onTables(bindAnalyze),
+		onTables(bindLock),
 		replayableIf(onTables(bindCopy), func(s *sql.Copy) bool { return s.From && s.Path != "" }),
 		replayableIf(onTables(bindWithWrites), keepsItsOutput),
 

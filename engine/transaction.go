@@ -28,11 +28,15 @@ type transaction struct {
 	// statements counts those that have started, and queried says that one has read a table.
 	statements      int
 	queried, failed bool
+	// hasSeen says that the client has had an answer that fixes the snapshot.
+	hasSeen bool
 	// alone says that the running statement is the first, and ends the transaction.
 	alone bool
 	// ruined says that a replay has failed, and with it went the savepoints.
 	ruined  bool
 	journal *journal
+	// checks is nil until something is locked.
+	checks *rowChecks
 	// rollbacks[0] has the settings at the start, and the others those at each savepoint.
 	rollbacks []savedSettings
 }
@@ -42,6 +46,8 @@ type savedSettings struct {
 	values    settings.Snapshot
 	// portals counts the named ones that the session had made.
 	portals int
+	// locks counts those that the transaction held.
+	locks int
 }
 
 // Status says whether the session is inside BEGIN, and whether that has failed.
@@ -77,15 +83,27 @@ func (s *Session) Sync(ctx context.Context) error {
 func (s *Session) Fail(ctx context.Context) {
 	if s.txn.Explicit() {
 		s.transaction.failed = true
+		s.releaseFailed()
 	} else {
 		s.rollback(ctx)
 	}
 	s.showIdle()
 }
 
+// releaseFailed gives up the locks that no ROLLBACK TO can keep.
+func (s *Session) releaseFailed() {
+	if rollbacks := s.transaction.rollbacks; len(rollbacks) > 0 && !s.transaction.ruined {
+		s.locks.Release(rollbacks[len(rollbacks)-1].locks)
+	} else {
+		s.locks.Release(0)
+	}
+}
+
 func (s *Session) commit(ctx context.Context) (txn.Outcome, error) {
 	s.closePortals(false)
-	s.offerReplay()
+	if !s.offerReplay() {
+		s.relyOnRowChecks()
+	}
 	outcome, err := s.txn.Commit(ctx)
 	if err == nil {
 		err = s.committed(outcome)
@@ -94,6 +112,7 @@ func (s *Session) commit(ctx context.Context) (txn.Outcome, error) {
 }
 
 func (s *Session) committed(outcome txn.Outcome) error {
+	s.locks.Committed()
 	s.endTransaction()
 	if outcome.UsedApp {
 		return s.settings.Set(settings.TxnVersion, "", false)
@@ -107,6 +126,7 @@ func (s *Session) rollback(ctx context.Context) {
 			s.ClosePortal(name)
 		}
 	}
+	s.locks.Release(0)
 	s.txn.Rollback(context.WithoutCancel(ctx))
 	if len(s.transaction.rollbacks) > 0 {
 		s.settings.Restore(s.transaction.rollbacks[0].values)
@@ -149,6 +169,8 @@ func (s *Session) checkOutsideBlock(statement sql.Statement) error {
 		if !st.Hold {
 			return needsBlock("DECLARE CURSOR")
 		}
+	case *sql.Lock:
+		return needsBlock("LOCK TABLE")
 	case *sql.Set:
 		if st.Local {
 			s.notify(needsBlock("SET LOCAL"))
@@ -188,7 +210,7 @@ func (s *Session) bindSetTransaction(st *sql.SetTransaction) *command.Command {
 
 func (s *Session) bindSavepoint(st *sql.Savepoint) *command.Command {
 	return s.inBlock("SAVEPOINT", func(ctx context.Context) error {
-		s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals})
+		s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals, s.locks.Count()})
 		return s.control(ctx, func(_ context.Context, t *txn.Session) error {
 			t.Savepoint(st.Name)
 			return nil
@@ -285,6 +307,7 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 	}
 	i := s.savepointIndex(name)
 	s.settings.Restore(s.transaction.rollbacks[i].values)
+	s.locks.Release(s.transaction.rollbacks[i].locks)
 	for name, portal := range s.portals {
 		if portal.number > s.transaction.rollbacks[i].portals {
 			s.ClosePortal(name)

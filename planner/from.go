@@ -73,7 +73,7 @@ func (b *Binder) derivedTable(written *sql.DerivedTable, around surroundings) (*
 	if err != nil {
 		return nil, err
 	}
-	return aliased(b.materialize(out), &fromItem{}, out.columns, written.Alias)
+	return aliased(b.materialize(out), &fromItem{source: itemSource{query: out}}, out.columns, written.Alias)
 }
 
 func (b *Binder) statementTable(written *sql.StatementTable) (*Relation, error) {
@@ -94,7 +94,7 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		from, err := aliased(out.node, &fromItem{name: name.Name}, out.columns, written.Alias)
+		from, err := aliased(out.node, &fromItem{name: name.Name, source: itemSource{kind: "WITH query"}}, out.columns, written.Alias)
 		if err != nil {
 			return nil, err
 		}
@@ -116,10 +116,11 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 	if name.Path != "" {
 		visible = path.Base(name.Path)
 	}
-	node, columns, err := b.readTable(table, visible, written.Alias)
+	source, columns, err := b.readTable(table, visible, written.Alias)
 	if err != nil {
 		return nil, err
 	}
+	source.position = written.Position()
 	var added []*column
 	if written.AsOf == nil {
 		b.noteInput(written.Name, table, columns)
@@ -127,7 +128,7 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 			columns, added = b.asDefined(input, columns)
 		}
 	}
-	from, err := aliased(node, &fromItem{schema: table.Schema, name: visible}, columns, written.Alias)
+	from, err := aliased(source.node(), &fromItem{schema: table.Schema, name: visible, source: source}, columns, written.Alias)
 	if err != nil {
 		return nil, err
 	}
@@ -140,24 +141,24 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 }
 
 func (b *Binder) aliasedTable(table *Table, name string, alias sql.Alias) (*Relation, error) {
-	node, columns, err := b.readTable(table, name, alias)
+	source, columns, err := b.readTable(table, name, alias)
 	if err != nil {
 		return nil, err
 	}
-	return aliased(node, &fromItem{schema: table.Schema, name: name}, columns, alias)
+	return aliased(source.node(), &fromItem{schema: table.Schema, name: name}, columns, alias)
 }
 
-func (b *Binder) readTable(table *Table, name string, alias sql.Alias) (plan.Node, []*column, error) {
+func (b *Binder) readTable(table *Table, name string, alias sql.Alias) (itemSource, []*column, error) {
 	if table.View == nil {
 		from, scan := b.Scan(table, alias.Name.Name)
 		scan.Name = cmp.Or(scan.Name, name)
-		return scan, from.columns.all, nil
+		return itemSource{table: table, scan: scan}, from.columns.all, nil
 	}
 	out, err := b.view(table)
 	if err != nil {
-		return nil, nil, err
+		return itemSource{}, nil, err
 	}
-	return out.node, out.columns, nil
+	return itemSource{table: table, query: out}, out.columns, nil
 }
 
 // Scan reads every column of a table that has a Source. The alias may be empty.

@@ -38,7 +38,7 @@ func (b *Binder) joinExpr(written *sql.Join, around surroundings) (*Relation, er
 	if err != nil || written.Alias.Name.Name == "" {
 		return joined, err
 	}
-	return aliased(joined.Node, &fromItem{}, joined.columns.all, written.Alias)
+	return aliased(joined.Node, &fromItem{source: itemSource{joined: joined.items, kind: "join"}}, joined.columns.all, written.Alias)
 }
 
 // join completes a node with its sides and its condition.

@@ -76,6 +76,7 @@ type fromItem struct {
 	scalar bool
 	// padded lists the sides of outer joins that hold the item, innermost first.
 	padded []*paddedSide
+	source itemSource
 }
 
 // Relation is a plan with the names by which expressions reach its columns.
@@ -169,7 +170,7 @@ func (r *Relation) beside(other *Relation) (*Relation, error) {
 // aliased names columns as an item of FROM, under its alias if it has one.
 func aliased(node plan.Node, item *fromItem, columns []*column, alias sql.Alias) (*Relation, error) {
 	if alias.Name.Name != "" {
-		item = &fromItem{name: alias.Name.Name, original: item.name}
+		item = &fromItem{name: alias.Name.Name, original: item.name, source: item.source}
 	}
 	columns, err := renamed(columns, alias.Columns, "table", item.name)
 	if err != nil {

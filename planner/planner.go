@@ -45,6 +45,8 @@ type Table struct {
 	OID    uint32
 	Source plan.Source
 	View   *View
+	// Lock is nil if the rows cannot be locked.
+	Lock Locker
 }
 
 // AsOf chooses a version of a table. Exactly one field is set.

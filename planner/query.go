@@ -18,6 +18,8 @@ type output struct {
 	order []plan.SortKey
 	// from is the FROM clause of a SELECT, which LIMIT sees but must not read.
 	from *Relation
+	// unlockable names what keeps the rows from being locked, if anything does.
+	unlockable string
 }
 
 // query binds a query. Only a VALUES list makes use of targets.
@@ -32,7 +34,9 @@ func (b *Binder) query(query *sql.Query, outer *scope, targets []Target) (*outpu
 		} else {
 			out, err = b.orderedBody(query, outer, targets)
 		}
-		if err == nil {
+		if err == nil && query.Locking != nil {
+			err = b.lockAndLimit(out, query, outer)
+		} else if err == nil {
 			err = b.sortAndLimit(out, query, outer)
 		}
 		if err != nil {

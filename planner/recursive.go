@@ -47,7 +47,7 @@ func (b *Binder) recursiveQuery(c *cte) (out *output, err error) {
 	b.defining = c
 	query, outer := c.written.Query, c.clause.outer
 	union, ok := query.Body.(*sql.SetOp)
-	if !ok || union.Kind != sql.Union || query.OrderBy != nil || query.Limit != nil || query.Offset != nil {
+	if !ok || union.Kind != sql.Union || query.OrderBy != nil || query.Limit != nil || query.Offset != nil || query.Locking != nil {
 		return b.query(query, outer, nil)
 	}
 	c.recursion.isUnion = true

@@ -39,6 +39,7 @@ func (b *Binder) selectBlock(written *sql.Select, orderBy []sql.OrderItem, outer
 	}
 	out := &clauses.output
 	out.from = from
+	out.unlockable = unlockableBy(written, s.block, clauses.columns)
 	if written.Distinct {
 		for _, c := range out.columns {
 			c.value = expr.Settle(c.value)

@@ -65,7 +65,7 @@ func (b *Binder) combine(kind plan.SetOpKind, all bool, branches []*output) (*ou
 	if kind == plan.Union && !all {
 		node = plan.Distinct(op, b.IDs)
 	}
-	out := &output{node: node, columns: columnsOf(node.Columns())}
+	out := &output{node: node, columns: columnsOf(node.Columns()), unlockable: "UNION/INTERSECT/EXCEPT"}
 	for j, first := range branches[0].columns {
 		out.columns[j].quoted = first.quoted
 	}

@@ -47,9 +47,10 @@ func (p *parser) finishQuery(q *Query) *Query {
 	for _, word := range []string{"sort", "cluster", "distribute"} {
 		p.refuse(word, "by")
 	}
+	q.Locking = p.lockingClauses()
 	p.limits(q)
-	if !p.accept("for", "read", "only") && p.at("for") {
-		p.unsupported("locking rows with FOR UPDATE or FOR SHARE")
+	if q.Locking == nil {
+		q.Locking = p.lockingClauses()
 	}
 	q = withInnerClauses(q)
 	if q.WithTies && q.OrderBy == nil {
@@ -70,13 +71,14 @@ func withInnerClauses(q *Query) *Query {
 	inner.OrderBy = append(inner.OrderBy, q.OrderBy...)
 	inner.Limit = cmp.Or(inner.Limit, q.Limit)
 	inner.Offset = cmp.Or(inner.Offset, q.Offset)
+	inner.Locking = append(inner.Locking, q.Locking...)
 	inner.WithTies = inner.WithTies || q.WithTies
 	return inner
 }
 
 // asBody drops parentheses that enclose no clause of their own.
 func asBody(q *Query) QueryBody {
-	if q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil {
+	if q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil && q.Locking == nil {
 		return q.Body
 	}
 	return q

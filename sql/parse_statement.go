@@ -7,7 +7,7 @@ import (
 )
 
 // missingStatements begin the statements of PostgreSQL and Spark that deltasql lacks.
-var missingStatements = wordSet(`call checkpoint cluster do grant import listen load lock notify reassign
+var missingStatements = wordSet(`call checkpoint cluster do grant import listen load notify reassign
 	refresh reindex revoke security cache uncache msck fsck generate`)
 
 // missingObjects are the kinds of object that deltasql has no statements for.
@@ -71,6 +71,8 @@ func statementRule(word string) func(*parser, Pos) Statement {
 		return (*parser).comment
 	case "truncate":
 		return (*parser).truncate
+	case "lock":
+		return (*parser).lock
 	case "copy":
 		return (*parser).copy
 	case "optimize":

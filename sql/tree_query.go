@@ -9,6 +9,7 @@ type Query struct {
 	// Limit and Offset are nil when absent, and Limit is for LIMIT ALL.
 	Limit, Offset Expr
 	WithTies      bool
+	Locking       []Locking
 }
 
 // With is a list of common table expressions.

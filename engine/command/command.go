@@ -18,6 +18,7 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -30,6 +31,8 @@ type Env struct {
 	Binder *planner.Binder
 	// Optimize prepares a plan of that binder's for running. It consumes its argument.
 	Optimize func(root plan.Node, skippedPasses ...string) (plan.Node, error)
+	// ClaimRemoved has a mutation, before it is optimized, lock the rows that it changes.
+	ClaimRemoved func(*txn.Table, *dml.Mutation) error
 	// Exec has no parameter values while a statement is only being described.
 	Exec exec.Options
 	// Keys is the engine's index of the keys in small files.

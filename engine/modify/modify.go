@@ -100,6 +100,12 @@ func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (com
 	if err := session.BeginWrite(ctx, j.table); err != nil || session.AlreadyApplied(j.table) {
 		return command.Result{}, err
 	}
+	// EXPLAIN ANALYZE shows the plan that EXPLAIN does.
+	if mutation := j.write.Mutation; mutation != nil && j.env.Exec.Analyzed == nil {
+		if err := j.env.ClaimRemoved(j.table, mutation); err != nil {
+			return command.Result{}, err
+		}
+	}
 	return j.runAndStage(ctx, compile)
 }
 

@@ -158,7 +158,7 @@ func (s *split) sideWithArguments(join *plan.Join) *plan.Node {
 
 // countsPaddedRows reports whether a row of NULLs could add to a call.
 func countsPaddedRows(call plan.AggregateCall) bool {
-	return call.Function != nil && (len(call.Args) == 0 || len(nullWhenNull(call.Args[0])) == 0)
+	return call.Function != nil && (len(call.Args) == 0 || len(rewrite.NullWhenNull(call.Args[0])) == 0)
 }
 
 func (o *optimizer) applySplit(s *split) {

@@ -51,7 +51,7 @@ func (o *optimizer) keepOnlyUnmatched(node plan.Node) plan.Node {
 		return node
 	}
 	right := rewrite.ColumnsOf(join.Right)
-	notNullIfMatched := untrueWhenNull(join.Condition)
+	notNullIfMatched := rewrite.UntrueWhenNull(join.Condition)
 	tests, rest := rewrite.Partition(expr.Conjuncts(filter.Predicate), func(e expr.Expr) bool {
 		test, ok := e.(*expr.IsNull)
 		if !ok || test.Negated {
@@ -107,7 +107,7 @@ func simplifyBelow(node plan.Node, rejected rewrite.ColumnSet) {
 		below := rewrite.ColumnSet{}
 		for _, item := range passableItems(node) {
 			if rejected[item.ID] {
-				maps.Copy(below, nullWhenNull(item.Expr))
+				maps.Copy(below, rewrite.NullWhenNull(item.Expr))
 			}
 		}
 		for _, input := range node.Inputs() {
@@ -136,49 +136,8 @@ func simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
 
 func alsoRejecting(rejected rewrite.ColumnSet, predicate expr.Expr) rewrite.ColumnSet {
 	all := maps.Clone(rejected)
-	maps.Copy(all, untrueWhenNull(predicate))
+	maps.Copy(all, rewrite.UntrueWhenNull(predicate))
 	return all
-}
-
-// untrueWhenNull lists the columns in which a NULL keeps a predicate from being true.
-func untrueWhenNull(predicate expr.Expr) rewrite.ColumnSet {
-	columns := rewrite.ColumnSet{}
-	switch e := predicate.(type) {
-	case nil:
-	case *expr.And:
-		for _, arg := range e.Args {
-			maps.Copy(columns, untrueWhenNull(arg))
-		}
-	case *expr.Or:
-		columns = untrueWhenNull(e.Args[0])
-		for _, arg := range e.Args[1:] {
-			other := untrueWhenNull(arg)
-			maps.DeleteFunc(columns, func(id expr.ColumnID, _ bool) bool { return !other[id] })
-		}
-	case *expr.IsNull:
-		if e.Negated {
-			return nullWhenNull(e.Arg)
-		}
-	default:
-		return nullWhenNull(e)
-	}
-	return columns
-}
-
-// nullWhenNull lists the columns in which a NULL makes an expression NULL.
-func nullWhenNull(e expr.Expr) rewrite.ColumnSet {
-	columns := rewrite.ColumnSet{}
-	expr.Walk(e, func(e expr.Expr) bool {
-		switch e := e.(type) {
-		case *expr.Column:
-			columns[e.ID] = true
-		case *expr.InList:
-			maps.Copy(columns, nullWhenNull(e.Arg))
-			return false
-		}
-		return expr.IsStrict(e)
-	})
-	return columns
 }
 
 // matchesAtMostOnce reports whether no left row can have two matches.
