@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -19,15 +21,21 @@ func (r *Reader) Borrow(relation *catalog.Relation, work func() error) error {
 		return work()
 	}
 	lent := user.Lend(relation.Schema)
+	lent.borrower = cmp.Or(user.borrower, &user)
 	if opened := r.opened[relation.Location]; opened != nil {
-		log, snapshot := *opened.Table, *opened
+		log := *opened.Table
 		log.Store = lent.Store
-		snapshot.Table = &log
-		r.opened[relation.Location] = &snapshot
+		r.opened[relation.Location] = opened.HeldBy(&log)
 	}
 	r.statement.Principal = lent
 	defer func() { r.statement.Principal = user }()
 	return work()
+}
+
+// MayShow reports whether the user, by their own rights, may learn what is in a table that the statement has opened.
+func (s *scope) MayShow(relation *catalog.Relation) bool {
+	user := cmp.Or(s.statement.borrower, &s.statement.Principal)
+	return IsPath(relation) || IsTemporary(relation) || user.MayRead(relation.Schema)
 }
 
 // IsRestored reports whether the table at a root is one that the transaction brings back by UNDROP.
@@ -53,18 +61,43 @@ func (r *Reader) Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.
 	if err != nil {
 		return nil, nil, err
 	}
+	found, definition, err := r.firstWithID(ctx, entriesThatMayHave(state, ref.ID), ref.ID)
+	if found != nil || err != nil {
+		return found, definition, err
+	}
+	return nil, nil, r.checkStillAbsent(ctx, state, ref)
+}
+
+func entriesThatMayHave(state *catalog.State, id string) []*catalog.Relation {
+	if slices.ContainsFunc(state.Dropped(), func(d *catalog.Dropped) bool { return d.Table.TableID == id && d.Table.Origin != catalog.External }) {
+		return nil
+	}
 	// Anybody can write a log with some ID and name it with a LOCATION, so such tables come last.
 	var own, external []*catalog.Relation
 	for _, entry := range state.Entries() {
 		switch {
-		case entry.TableID != ref.ID && entry.TableID != "":
+		case entry.TableID != id && entry.TableID != "":
 		case entry.Origin == catalog.External:
 			external = append(external, entry)
 		default:
 			own = append(own, entry)
 		}
 	}
-	return r.firstWithID(ctx, slices.Concat(own, external), ref.ID)
+	return slices.Concat(own, external)
+}
+
+// checkStillAbsent fails if a table has come since a state was read. The table that refers to it may be as late as that.
+func (r *Reader) checkStillAbsent(ctx context.Context, state *catalog.State, ref tabledef.TableRef) error {
+	latest, err := r.LatestState(ctx)
+	if err != nil || latest.Version() == state.Version() {
+		return err
+	}
+	for _, entry := range latest.Entries() {
+		if entry.TableID == ref.ID && !state.HasTable(entry.Location, ref.ID) {
+			return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access: table %q, which a foreign key concerns, was created meanwhile", ref.Name)
+		}
+	}
+	return nil
 }
 
 func (r *Reader) firstWithID(ctx context.Context, candidates []*catalog.Relation, id string) (*catalog.Relation, *delta.Snapshot, error) {

@@ -47,7 +47,9 @@ func (own *member) lineKey() (string, error) {
 	var key strings.Builder
 	fmt.Fprintf(&key, "%q %q %t", operation.User, operation.UserMetadata, own.skewed())
 	for _, root := range own.fenced() {
-		name, err := own.tables[0].base.Table.Store.CacheKey(root)
+		// A table that a key's action writes to may be beyond the reach of the others' store.
+		i := slices.IndexFunc(own.tables, func(t *staged) bool { return t.root() == root })
+		name, err := own.tables[max(i, 0)].base.Table.Store.CacheKey(root)
 		if err != nil && own.writes(root) {
 			return "", err
 		}

@@ -49,6 +49,8 @@ type Principal struct {
 	Authorize func(schema string, write bool) error
 	// Lend returns the principal with the right to change one more schema. It is set with Authorize.
 	Lend func(schema string) Principal
+	// borrower is the principal without the rights that it was lent, if any.
+	borrower *Principal
 }
 
 // Statement holds the settings under which one statement runs.

@@ -66,14 +66,16 @@ type Outcome struct {
 }
 
 // Current returns a table as the statement sees it, without making its commit depend on that.
-func Current(ctx context.Context, env *command.Env, relation *catalog.Relation) (probe.Rows, error) {
-	table, held, err := env.Txn.Peek(ctx, relation)
-	if err != nil {
-		return probe.Rows{}, err
-	}
-	rows := probe.All(table)
-	rows.Held = held
-	return rows, nil
+func Current(ctx context.Context, env *command.Env, relation *catalog.Relation) (rows probe.Rows, err error) {
+	err = env.Txn.Borrow(relation, func() error {
+		table, held, err := env.Txn.Peek(ctx, relation)
+		if err == nil {
+			rows = probe.All(table)
+			rows.Held = held
+		}
+		return err
+	})
+	return rows, err
 }
 
 // Prober returns the statement's prober.

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
@@ -87,6 +88,9 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 		return err
 	}
 	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
+	if err := foreign.CheckNotPending(ctx, d.Env, a.asParent(), "ALTER TABLE"); err != nil {
+		return err
+	}
 	if err := edit(a); err != nil {
 		return err
 	}
@@ -110,6 +114,9 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 		return err
 	}
 	if err := a.settleViews(ctx, views); err != nil {
+		return err
+	}
+	if err := a.reconcileKeys(ctx); err != nil {
 		return err
 	}
 	if err := a.proveConstraints(ctx); err != nil {
@@ -204,7 +211,7 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 	case *sql.DropColumn:
 		return a.dropColumn(ctx, action)
 	case *sql.RenameColumn:
-		return a.renameColumn(action)
+		return a.renameColumn(ctx, action)
 	case *sql.Constraint:
 		return a.addConstraint(ctx, action)
 	case *sql.SyncIdentity:

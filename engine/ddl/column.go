@@ -165,7 +165,7 @@ func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) err
 	return a.checkUnused(a.definition.Schema, action.Column)
 }
 
-func (a *alteration) renameColumn(action *sql.RenameColumn) error {
+func (a *alteration) renameColumn(ctx context.Context, action *sql.RenameColumn) error {
 	ref, err := a.findMember(action.Column)
 	if err != nil {
 		return err
@@ -176,7 +176,7 @@ func (a *alteration) renameColumn(action *sql.RenameColumn) error {
 	if ref.field().Name == action.To.Text {
 		return nil
 	}
-	if err := a.renameInKeys(action); err != nil {
+	if err := a.renameInKeys(ctx, action); err != nil {
 		return err
 	}
 	ref.field().Name = action.To.Text

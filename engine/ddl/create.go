@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -172,8 +173,14 @@ func (c *creation) create(ctx context.Context) error {
 	if err := c.Txn.BeginWrite(ctx, c.table); err != nil || c.Txn.AlreadyApplied(c.table) {
 		return err
 	}
+	if err := foreign.CheckNotPending(ctx, c.Env, foreign.Table{Relation: c.table.Relation, Definition: old}, "REPLACE TABLE"); err != nil {
+		return err
+	}
 	change, err := c.contents(ctx)
 	if err != nil {
+		return err
+	}
+	if err := foreign.CarryReferences(old, change.Actions.Metadata); err != nil {
 		return err
 	}
 	change.Actions.Removes = modify.Removals(old.Files.Adds)
@@ -182,7 +189,10 @@ func (c *creation) create(ctx context.Context) error {
 	if err := c.Txn.StageRows(ctx, c.table, txn.Change{Transaction: change, Replaces: old.Exists()}); err != nil {
 		return err
 	}
-	return c.name(ctx, change.Actions.Metadata)
+	if err := c.name(ctx, change.Actions.Metadata); err != nil {
+		return err
+	}
+	return foreign.Reconcile(ctx, c.Env, foreign.Redefinition{Table: c.table.Relation, Before: old, Replaced: true})
 }
 
 func (c *creation) hasNoSource() bool { return c.Query == nil && c.Like == nil && c.Clone == nil }
@@ -262,7 +272,14 @@ func (c *creation) adopt(ctx context.Context) error {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "the table at %q has other %s than the statement gives", c.table.Location, differing).
 			WithHint("Give only the name and LOCATION, or use CREATE OR REPLACE to overwrite the table.")
 	}
-	return c.name(ctx, snapshot.Metadata)
+	state, err := c.Txn.State(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.name(ctx, snapshot.Metadata); err != nil || state.TableAt(c.table.Location) != nil {
+		return err
+	}
+	return c.welcome(ctx, c.table.Relation)
 }
 
 func firstDifference(stated, actual tabledef.Definition) string {

@@ -46,6 +46,9 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if err := p.settle(ctx); err != nil {
 		return err
 	}
+	if err := p.releaseTables(ctx); err != nil {
+		return err
+	}
 	for _, relation := range p.relations {
 		if err := p.dropOne(ctx, relation); err != nil {
 			return err

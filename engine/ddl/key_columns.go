@@ -26,6 +26,9 @@ func (a *alteration) dropKeysOn(ctx context.Context, action *sql.DropColumn) err
 	}); err != nil {
 		return err
 	}
+	if err := a.releaseColumn(ctx, column, action.Cascade); err != nil {
+		return err
+	}
 	for _, index := range indexes {
 		if !a.uses(index, column) {
 			continue
@@ -46,11 +49,14 @@ func (a *alteration) uses(index tabledef.Index, column string) bool {
 }
 
 // renameInKeys gives the keys and indexes a column's new name, before the schema has it.
-func (a *alteration) renameInKeys(action *sql.RenameColumn) error {
+func (a *alteration) renameInKeys(ctx context.Context, action *sql.RenameColumn) error {
 	if len(action.Column) > 1 {
 		return nil
 	}
 	from, to := action.Column[0].Text, action.To.Text
+	if err := a.renameInChildren(ctx, from, to); err != nil {
+		return err
+	}
 	renamed := func(name string) string {
 		if strings.EqualFold(name, from) {
 			return to

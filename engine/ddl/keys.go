@@ -119,7 +119,7 @@ func (k keyEditor) addReference(ctx context.Context, c *sql.Constraint) (string,
 	for attempt := 0; key.Name == "" || taken(key.Name); attempt++ {
 		key.Name = defaultName(k.table.Name.Name, foldedNames(c.Columns), "fkey", attempt)
 	}
-	return key.Name, k.addForeignKey(ctx, k.table, k.definition, key, c)
+	return key.Name, k.addForeignKey(ctx, key, c.References)
 }
 
 // foreignKeyOf describes the side of a foreign key that is in its own table.

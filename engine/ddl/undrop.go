@@ -36,7 +36,14 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 	if err != nil {
 		return err
 	}
-	return d.register(ctx, p.schema, nil, table)
+	if err := d.register(ctx, p.schema, nil, table); err != nil {
+		return err
+	}
+	restored, err := d.Txn.Find(ctx, d.Txn.Principal(), sql.TableName{Schema: name.Schema, Name: name.Name})
+	if err != nil {
+		return err
+	}
+	return d.welcome(ctx, restored)
 }
 
 // checkMayLendRights guards a table with a LOCATION, which reaches its files with its owner's rights:

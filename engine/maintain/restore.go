@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -36,6 +37,9 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	if err := env.Txn.BeginWrite(ctx, table); err != nil {
 		return nil, err
 	}
+	if err := foreign.CheckNotPending(ctx, env, foreign.Table{Relation: table.Relation, Definition: table.Snapshot}, "RESTORE"); err != nil {
+		return nil, err
+	}
 	actions, err := table.Snapshot.Restore(ctx, earlier)
 	if err != nil {
 		return nil, err
@@ -44,6 +48,9 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 		return nil, err
 	}
 	if err := checkFilesExist(ctx, earlier, actions.Adds); err != nil {
+		return nil, err
+	}
+	if err := foreign.CarryReferences(table.Snapshot, actions.Metadata); err != nil {
 		return nil, err
 	}
 	var removedBytes int64
@@ -62,7 +69,7 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	} {
 		operation.Metrics[name] = counts[i]
 	}
-	if err := modify.StageFiles(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}}); err != nil {
+	if err := modify.StageRestored(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}}); err != nil {
 		return nil, err
 	}
 	return counts, env.Txn.RepeatIndexNames(ctx, table, earlier.Properties().IndexNames())

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint"
+	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/constraint/unique"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/exec/probe"
@@ -17,16 +18,19 @@ import (
 )
 
 // guardsOf returns the guards of a write to a table that has keys, in the order in which they check.
-func guardsOf(_ context.Context, write constraint.Write, keys tabledef.Keys) ([]constraint.Guard, error) {
-	return unique.Guards(write, keys)
+func guardsOf(ctx context.Context, write constraint.Write, keys tabledef.Keys) ([]constraint.Guard, error) {
+	guards, err := unique.Guards(write, keys)
+	if err != nil {
+		return nil, err
+	}
+	references, err := foreign.Guards(ctx, write, keys, follower(write.Env))
+	return append(guards, references...), err
 }
 
 // guarded is a write with the guards of the keys that it could break. Every change of rows is staged through one.
 type guarded struct {
 	constraint.Write
 	guards []constraint.Guard
-	// restores says that the files that are added were written before.
-	restores bool
 }
 
 // guard must precede the optimizing of the write's mutation, to which it may add columns.
@@ -81,7 +85,7 @@ func (g *guarded) stage(ctx context.Context, change txn.Change) error {
 	if g.Mutation == nil {
 		outcome.Dropped = probe.Removed(outcome.Removed).Files
 	}
-	if g.restores {
+	if g.Restores {
 		outcome.Restored = change.Actions.Adds
 	}
 	var err error
@@ -123,26 +127,29 @@ func written(change txn.Change) (rows probe.Rows) {
 	return rows
 }
 
-// StageFiles stages a change that adds and removes whole files that were written before, and checks the table's keys.
-func StageFiles(ctx context.Context, env *command.Env, table *txn.Table, change delta.Transaction) error {
-	return stageFiles(ctx, env, table, txn.Change{Transaction: change})
+// StageRestored stages the return of a table to an earlier version, and checks the keys that it then has.
+func StageRestored(ctx context.Context, env *command.Env, table *txn.Table, change delta.Transaction) error {
+	if err := stageFiles(ctx, constraint.Write{Env: env, Table: table, Restores: true}, txn.Change{Transaction: change}); err != nil {
+		return err
+	}
+	return foreign.Reconcile(ctx, env, foreign.Redefinition{Table: table.Relation, Before: table.Snapshot, Replaced: true})
 }
 
-func stageFiles(ctx context.Context, env *command.Env, table *txn.Table, change txn.Change) error {
-	after := table.Snapshot
+// stageFiles stages a change that adds and removes whole files that were written before, and checks the table's keys.
+func stageFiles(ctx context.Context, write constraint.Write, change txn.Change) error {
+	after := write.Table.Snapshot
 	if change.Actions.Metadata != nil {
 		var err error
 		if after, err = after.With(change.Actions); err != nil {
 			return err
 		}
 	}
-	write := constraint.Write{Env: env, Table: table, Definition: after}
+	write.Definition = after
 	write.Inserts = len(change.Actions.Adds) > 0
 	write.Deletes = len(change.Actions.Removes) > 0
 	g, err := guard(ctx, write)
 	if err != nil {
 		return err
 	}
-	g.restores = true
 	return g.stage(ctx, change)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -177,43 +176,4 @@ func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {
 	return j.mutationCommand(insertVerb, "Merge", mutation, func(m mutated) delta.Operation {
 		return m.mergeOperation(on, dml.ConflictClauses(s.OnConflict), mutation.SourceRows.Load())
 	})
-}
-
-// BindTruncate binds TRUNCATE.
-func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
-	for _, name := range s.Tables {
-		if _, err := env.Txn.ForAppend(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	return command.Tagged("TRUNCATE TABLE", func(ctx context.Context) error {
-		for _, name := range s.Tables {
-			if err := truncate(ctx, env, name, s.RestartIdentity); err != nil {
-				return err
-			}
-		}
-		return nil
-	}), nil
-}
-
-func truncate(ctx context.Context, env *command.Env, name sql.TableName, restartIdentity bool) error {
-	table, err := env.Txn.ForWrite(ctx, name)
-	if err != nil {
-		return err
-	}
-	snapshot := table.Snapshot
-	if err := snapshot.CheckRemovable(); err != nil {
-		return err
-	}
-	if err := env.Txn.BeginWrite(ctx, table); err != nil || env.Txn.AlreadyApplied(table) {
-		return err
-	}
-	change := delta.Transaction{
-		Actions: action.Actions{Removes: Removals(snapshot.Files.Adds)}, Reads: delta.Reads{WholeTable: true},
-		Operation: delta.Operation{Name: "TRUNCATE", Metrics: map[string]int64{"numRemovedFiles": int64(snapshot.Files.Len())}},
-	}
-	if restartIdentity {
-		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
-	}
-	return stageFiles(ctx, env, table, txn.Change{Transaction: change, RestartsIdentities: restartIdentity})
 }

@@ -78,7 +78,7 @@ func (c *Cluster) Bind(ctx context.Context, env *command.Env, statement sql.Stat
 	case env.Txn.Changed():
 		return nil, sparksql.Refuse("a statement that follows uncommitted changes")
 	}
-	return bound, t.text.Err()
+	return bound, cmp.Or(t.checkForeignKeys(statement), t.text.Err())
 }
 
 func snapshotsOf(node plan.Node) (snapshots []*delta.Snapshot) {

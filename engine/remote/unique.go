@@ -20,9 +20,15 @@ func checkInsertable(table *delta.Snapshot) error {
 func checkAssignable(table *delta.Snapshot, set []sql.Assignment) error {
 	return checkUnique(table, func(index tabledef.Index) bool {
 		columns := index.Columns()
-		return !index.IsOn(columns) || slices.ContainsFunc(columns, func(column string) bool {
-			return isGenerated(table, column) ||
-				slices.ContainsFunc(set, func(a sql.Assignment) bool { return strings.EqualFold(a.Target.Last().Text, column) })
+		return !index.IsOn(columns) || mayAssign(table, set, columns)
+	})
+}
+
+// mayAssign reports whether an update may give one of the columns another value.
+func mayAssign(table *delta.Snapshot, set []sql.Assignment, columns []string) bool {
+	return len(set) > 0 && slices.ContainsFunc(columns, func(column string) bool {
+		return isGenerated(table, column) || slices.ContainsFunc(set, func(a sql.Assignment) bool {
+			return slices.ContainsFunc(a.Target, func(part sql.Ident) bool { return strings.EqualFold(part.Text, column) })
 		})
 	})
 }
