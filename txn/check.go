@@ -21,6 +21,9 @@ type Check struct {
 	// Verify is called whenever others have changed the table's rows, perhaps by another goroutine.
 	// After an error the transaction is replayed, and fails with that error if it cannot be.
 	Verify func(context.Context, Others) error
+	// State, if set, is what Verify works from. Later statements find it by Name, and add to it in place of requiring more checks.
+	Name  string
+	State any
 }
 
 // Others is what other transactions have done to a table since a check last held.
@@ -56,6 +59,16 @@ func (s *staging) Require(ctx context.Context, check Check) error {
 		s.work.checks = append(s.work.checks, heldCheck{Check: check, since: since})
 	}
 	return err
+}
+
+// Required returns the State of the table's check with a name, or nil.
+func (s *staging) Required(table *catalog.Relation, name string) any {
+	for _, check := range s.work.checks {
+		if check.Name == name && check.Table.Location == table.Location {
+			return check.State
+		}
+	}
+	return nil
 }
 
 // base is the snapshot that the statement sees a table's own changes on top of.

@@ -20,13 +20,20 @@ type rivalry struct {
 
 // require makes the commit depend on nobody else's having added the keys. Nil stands for any.
 func (r *rule) require(ctx context.Context, session *txn.Session, keys *vector.Batch) error {
-	rivals := &rivalry{rule: r}
+	name := "unique " + r.index.Name + " " + r.key.String()
+	rivals, required := session.Required(r.table, name).(*rivalry)
+	if !required {
+		rivals = &rivalry{rule: r}
+	}
 	if keys == nil {
 		rivals.unlisted = true
 	} else {
 		rivals.own.Add(keys)
 	}
-	return session.Require(ctx, txn.Check{Table: r.table, Verify: rivals.verify})
+	if required {
+		return nil
+	}
+	return session.Require(ctx, txn.Check{Table: r.table, Verify: rivals.verify, Name: name, State: rivals})
 }
 
 func (r *rivalry) verify(ctx context.Context, others txn.Others) error {
