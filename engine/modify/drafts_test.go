@@ -3,7 +3,10 @@ package modify_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/deltasql/deltasql/tests/testkit/sqltest"
@@ -99,19 +102,26 @@ func TestRewriteKeepsFilesApartAndRowsInOrder(t *testing.T) {
 	}
 }
 
-// BenchmarkPointUpdates runs sixteen updates for each commit, as sixteen clients who share it do.
 func BenchmarkPointUpdates(b *testing.B) {
-	const rows = 100_000
+	const rows, clients = 100_000, 16
 	c := sqltest.Open(b)
-	c.Exec(`CREATE TABLE t (aid int NOT NULL, bid int, abalance int, filler char(84))`,
+	c.Exec(`CREATE TABLE t (aid int PRIMARY KEY, bid int, abalance int, filler char(84))`,
 		fmt.Sprintf(`INSERT INTO t SELECT i, 1, 0, '' FROM generate_series(1, %d) i`, rows))
 	b.ReportAllocs()
-	for n := 0; b.Loop(); {
-		c.Exec(`BEGIN`)
-		for range 16 {
-			n++
-			c.Exec(fmt.Sprintf(`UPDATE t SET abalance = abalance + %d WHERE aid = %d`, n%9973, n*7919%rows+1))
-		}
-		c.Exec(`COMMIT`)
+	b.ResetTimer()
+	var started atomic.Int64
+	var running sync.WaitGroup
+	for range clients {
+		client := c.Another()
+		running.Go(func() {
+			for n := started.Add(1); n <= int64(b.N); n = started.Add(1) {
+				if err := client.Try(fmt.Sprintf(`UPDATE t SET abalance = abalance + %d WHERE aid = %d`, n%9973, n*7919%rows+1)); err != nil {
+					b.Error(err)
+				}
+			}
+		})
 	}
+	running.Wait()
+	commits, _ := strconv.ParseFloat(c.Rows(lastVersion), 64)
+	b.ReportMetric(float64(b.N)/commits, "updates/commit")
 }
