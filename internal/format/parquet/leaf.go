@@ -24,6 +24,8 @@ type leafReader struct {
 	inflater
 	// row is the next row to decode.
 	row int64
+	// seeking says that the values which are decoded will not be looked at.
+	seeking bool
 	// ahead are the page's repetition levels that are decoded but not consumed.
 	ahead, aheadBuffer []int32
 
@@ -61,9 +63,11 @@ func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decom
 
 // seek passes over rows, without decompressing the pages that it can count or jump over.
 func (l *leafReader) seek(ctx context.Context, row int64) error {
-	if err := l.jump(ctx, row); err != nil {
+	if err := l.jump(ctx, row); err != nil || l.row >= row {
 		return err
 	}
+	l.seeking = true
+	defer func() { l.seeking = false }()
 	for l.row < row {
 		var err error
 		if l.node.repetition > 0 || int64(l.page.left) > row-l.row {
@@ -225,6 +229,11 @@ func (l *leafReader) decodeValues(n int) (err error) {
 		return nil
 	}
 	if !l.page.coded {
+		l.page.passed += n
+		if l.seeking && l.page.strings != nil {
+			l.page.plain, err = l.page.strings.from(l.page.passed)
+			return err
+		}
 		if l.inOnePage && l.viewNumbers(n) {
 			return nil
 		}

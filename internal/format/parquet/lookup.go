@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -25,13 +26,15 @@ type pageCache struct {
 // pageKey names a footer by its serial number, so that the pages of a file go out of use with it.
 type pageKey struct{ footer, offset int64 }
 
-// keptPage is a decompressed page, or a chunk's index. It is immutable.
+// keptPage is a decompressed page, or a chunk's index. Its content never changes.
 type keptPage struct {
 	header pageHeader
 	data   []byte
 	// values are a dictionary's, and isText says that they were found to be UTF-8.
 	values *vector.Vector
 	isText bool
+	// strings are a data page's, once a second lookup has needed them.
+	strings atomic.Pointer[stringMarks]
 }
 
 func (p *keptPage) memory() int {

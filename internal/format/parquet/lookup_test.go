@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -11,11 +12,16 @@ func TestLookupsReadTheirPagesOnce(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 3))
 	columns, rows := randomTable(r, 50_000)
 	words := vector.New(vector.StringType, rows.Rows)
+	names := vector.New(vector.StringType, rows.Rows)
 	for i := range rows.Rows {
+		names.SetValue(i, vector.StringValue(fmt.Sprint("name ", i)))
+		if r.IntN(9) == 0 {
+			names.SetNull(i)
+		}
 		words.SetValue(i, vector.StringValue([]string{"ä", "b", "c"}[r.IntN(3)]))
 	}
-	columns = append(columns, Columns([]vector.Field{{Name: "word", Type: words.Type}})...)
-	rows.Columns = append(rows.Columns, words)
+	columns = append(columns, Columns([]vector.Field{{Name: "word", Type: words.Type}, {Name: "name", Type: names.Type}})...)
+	rows.Columns = append(rows.Columns, words, names)
 	data, _, err := writeBytes(columns, rows, WriterOptions{})
 	check(t, err)
 	object := NewObject(inMemory(data), inMemory(data), int64(len(data)))
@@ -49,7 +55,7 @@ func TestLookupsReadTheirPagesOnce(t *testing.T) {
 		return object.Traffic.Requests.Load()
 	}
 	roomy, tight := NewCache(64<<20), NewCache(200<<10)
-	for _, from := range []int64{45_000, 3, 19_995, 30_000} {
+	for _, from := range []int64{45_000, 3, 19_995, 30_000, 49_990} {
 		few := RowRange{from, from + 10}
 		requests(tight, few)
 		requests(roomy, few)

@@ -22,6 +22,9 @@ type page struct {
 	coded bool
 	codes encoding.Hybrid
 	plain []byte
+	// strings is set for the PLAIN strings of a kept page, of which passed are read.
+	strings *stringMarks
+	passed  int
 }
 
 // buffers recycles page memory. Strings view it, so a buffer is reused only once
@@ -177,6 +180,9 @@ func (l *leafReader) startValues(data []byte, h *pageHeader) (err error) {
 		l.page.coded = true
 	case h.encoding == plainEncoding && l.node.stored != storedBool:
 		l.page.plain = data
+		if h.kept != nil && l.node.stored == storedBytes {
+			l.page.strings = h.kept.stringsIn(data)
+		}
 	default:
 		l.page.plain, err = l.transcode(l.buffers.take(0), data, h)
 		l.buffers.current[len(l.buffers.current)-1] = l.page.plain
