@@ -31,9 +31,12 @@ func tableOf(write constraint.Write) Table { return Table{write.Table.Relation, 
 func updatesAny(write constraint.Write, names []string) bool {
 	var columns []int
 	for _, name := range names {
-		if i := write.Definition.Schema.Index(name); i >= 0 {
-			columns = append(columns, i)
+		i := write.Definition.Schema.Index(name)
+		if i < 0 {
+			// Another engine has renamed or dropped it, which binding the key reports.
+			return true
 		}
+		columns = append(columns, i)
 	}
 	return write.Updates(columns)
 }
