@@ -105,6 +105,9 @@ func (p *parser) addColumn(ifNotExists bool) []AlterAction {
 	if column.Type == nil {
 		p.unexpected()
 	}
+	if len(path) > 1 && slices.ContainsFunc(constraints, func(c *Constraint) bool { return c.Kind != CheckConstraint }) {
+		p.unsupported("a key on a struct's field")
+	}
 	actions := []AlterAction{&AddColumn{
 		Pos: path[0].Pos, Parent: path[:len(path)-1], Column: column, IfNotExists: ifNotExists, Placement: p.placement(),
 	}}

@@ -27,6 +27,9 @@ func (p *parser) vacuum(pos Pos) Statement {
 		return p.postgresVacuum(pos)
 	}
 	s := &Vacuum{Pos: pos, Table: p.tableOrPath()}
+	if p.accept(",") {
+		return &Analyze{Pos: pos, Vacuum: true, Tables: append([]TableName{s.Table}, p.analyzedTables()...)}
+	}
 	p.refuse("lite")
 	p.accept("full")
 	s.DryRun = p.accept("dry", "run")

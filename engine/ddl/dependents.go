@@ -115,7 +115,7 @@ func (a *alteration) reproveKeysOn(column string) error {
 
 // workingViews returns the views of the table that can be read, if the statement may break any.
 func (a *alteration) workingViews(ctx context.Context) ([]*catalog.Relation, error) {
-	if !slices.ContainsFunc(a.lineage, func(s step) bool { return s.from != nil }) {
+	if !slices.ContainsFunc(a.lineage, func(s step) bool { return s.from != nil }) && !a.changesPrimaryKey() {
 		return nil, nil
 	}
 	state, err := a.Txn.State(ctx)
@@ -125,6 +125,14 @@ func (a *alteration) workingViews(ctx context.Context) ([]*catalog.Relation, err
 	return slices.DeleteFunc(slices.Concat(state.Entries(), a.Txn.Temporaries()), func(r *catalog.Relation) bool {
 		return r.View == nil || !slices.Contains(r.View.Uses, a.table.Name) || a.tryView(r) != nil
 	}), nil
+}
+
+// changesPrimaryKey reports whether the table loses a key by which a view may group.
+func (a *alteration) changesPrimaryKey() bool {
+	// Keys that cannot be read have served no view.
+	before, _ := a.table.Snapshot.Keys()
+	after, _ := a.snapshot.Keys()
+	return before.Primary() != nil && (after.Primary() == nil || !saysTheSame(*before.Primary(), *after.Primary()))
 }
 
 // tryView returns the error that reading a view would be.
@@ -142,8 +150,8 @@ func (a *alteration) settleViews(ctx context.Context, views []*catalog.Relation)
 	drop := &sql.Drop{Kind: sql.ViewObject, Cascade: true}
 	for _, view := range views {
 		switch fault := a.tryView(view); {
-		case !sqlerr.Is(fault, sqlerr.InvalidTableDefinition):
-		case cascades:
+		case !sqlerr.Is(fault, sqlerr.InvalidTableDefinition) && !sqlerr.Is(fault, sqlerr.GroupingError):
+		case cascades && !sqlerr.Is(fault, sqlerr.GroupingError):
 			a.Notice("drop cascades to view %s", view.Name)
 			drop.Names = append(drop.Names, fullName(view))
 		default:
