@@ -24,7 +24,9 @@ type Change struct {
 	restores string
 	// requires is a name that must still have an entry.
 	requires *Name
-	comment  *comment
+	// vacant is a name that no entry and no index may have.
+	vacant  *Name
+	comment *comment
 }
 
 // Create adds a relation. In any schema but public, stage EnsureSchema before it.

@@ -12,3 +12,6 @@ func (s *State) TableWithIndex(index Name) *Relation {
 	}
 	return found
 }
+
+// RequireVacant changes nothing, and conflicts with a transaction that has given the name to a relation or an index.
+func RequireVacant(name Name) Change { return Change{vacant: &name} }

@@ -148,6 +148,9 @@ func (s *State) check(c Change) error {
 	if c.requires != nil && s.relations[*c.requires] == nil {
 		return concurrentChange("relation", c.requires.String())
 	}
+	if c.vacant != nil && (s.relations[*c.vacant] != nil || s.TableWithIndex(*c.vacant) != nil) {
+		return concurrentChange("relation", c.vacant.String())
+	}
 	if c.before != nil {
 		current := cmp.Or(s.relations[c.before.Name], &Relation{})
 		if current.Revision != c.before.Revision {

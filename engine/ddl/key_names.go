@@ -70,7 +70,7 @@ func (k keyEditor) isRelationName(ctx context.Context, keys tabledef.Keys, name 
 	return k.isTakenBeside(ctx, k.table.Relation, catalog.Name{Schema: k.table.Schema, Name: name})
 }
 
-// checkIndexName refuses the name of an index that is not among the keys yet, if it is taken.
+// checkIndexName refuses a new index's name if it is taken, now or by the time of the commit.
 func (k keyEditor) checkIndexName(ctx context.Context, keys tabledef.Keys, index tabledef.Index) error {
 	switch taken, err := k.isRelationName(ctx, keys, index.Name); {
 	case err != nil:
@@ -79,8 +79,10 @@ func (k keyEditor) checkIndexName(ctx context.Context, keys tabledef.Keys, index
 		return k.alreadyExists(index.Name, false)
 	case index.IsConstraint() && hasConstraint(k.definition.Properties, keys, index.Name):
 		return duplicateConstraint(index.Name, k.table.Name.Name)
+	case txn.IsPath(k.table.Relation), txn.IsTemporary(k.table.Relation), slices.Contains(k.table.Indexes, index.Name):
+		return nil
 	}
-	return nil
+	return k.Txn.ChangeCatalog(ctx, catalog.RequireVacant(catalog.Name{Schema: k.table.Schema, Name: index.Name}))
 }
 
 func (k keyEditor) chooseIndexName(ctx context.Context, keys tabledef.Keys, index tabledef.Index, words []string) (string, error) {
