@@ -173,7 +173,11 @@ func bindCopy(ctx context.Context, r *resolver, statement *sql.Copy) (*bound, er
 }
 
 func bindAnalyze(_ context.Context, r *resolver, statement *sql.Analyze) (*bound, error) {
-	return ofCommand(command.Tagged("ANALYZE", func(ctx context.Context) error { return r.analyze(ctx, statement) }), nil)
+	tag := "ANALYZE"
+	if statement.Vacuum {
+		tag = "VACUUM"
+	}
+	return ofCommand(command.Tagged(tag, func(ctx context.Context) error { return r.analyze(ctx, statement) }), nil)
 }
 
 var isolationLevels = map[string]txn.Isolation{"repeatable read": txn.RepeatableRead, "serializable": txn.Serializable}

@@ -94,6 +94,7 @@ var refusedWrites = []refusal{
 	{statement: `FSCK REPAIR TABLE hr.pay`, message: mayNotRead},
 	{statement: `CONVERT TO DELTA parquet."$W/hr/plain"`, message: mayNotRead},
 	{statement: `CREATE INDEX ON hr.pay (amount)`, message: mayNotRead, whenRun: true},
+	{statement: `DROP INDEX IF EXISTS hr.absent`, whenRun: true},
 	{statement: `CREATE TABLE hr.pay (n int)`, whenRun: true},
 	{statement: `CREATE TABLE hr.other AS TABLE mine`, whenRun: true},
 	{statement: `CREATE TABLE delta."$W/hr/other" (n int)`, whenRun: true},

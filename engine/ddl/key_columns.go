@@ -75,30 +75,36 @@ func (a *alteration) renameInKeys(ctx context.Context, action *sql.RenameColumn)
 }
 
 func (a *alteration) renameInExpressions(index *tabledef.Index, renamed func(string) string) error {
-	bound, err := dml.BindIndex(a.Binder, a.keys().columns(), *index)
+	columns := a.keys().columns()
+	bound, err := dml.BindIndex(a.Binder, columns, *index)
 	if err != nil {
 		return err
 	}
-	spell := func(e expr.Expr) string {
-		return expr.Source(expr.Rewrite(a.withConstants(e), func(node expr.Expr) expr.Expr {
-			column, ok := node.(*expr.Column)
-			if !ok {
-				return node
+	refs := map[expr.ColumnID]expr.Expr{}
+	for i := range columns {
+		columns[i].Name = renamed(columns[i].Name)
+		refs[columns[i].ID] = columns[i].Ref()
+	}
+	spell := func(e expr.Expr) (string, error) {
+		return a.keys().spell(columns, expr.Rewrite(a.withConstants(e), func(node expr.Expr) expr.Expr {
+			if column, ok := node.(*expr.Column); ok {
+				return refs[column.ID]
 			}
-			copied := *column
-			copied.Name = renamed(column.Name)
-			return &copied
-		}), sql.QuoteIdent)
+			return node
+		}))
 	}
 	for i, part := range index.Parts {
-		if part.Expression != "" {
-			index.Parts[i].Expression = spell(bound.Parts[i])
+		if part.Expression == "" {
+			continue
+		}
+		if index.Parts[i].Expression, err = spell(bound.Parts[i]); err != nil {
+			return err
 		}
 	}
 	if bound.Where != nil {
-		index.Where = spell(bound.Where)
+		index.Where, err = spell(bound.Where)
 	}
-	return nil
+	return err
 }
 
 // checkKeysFit refuses changes of columns that leave a key or an index without meaning.
