@@ -8,9 +8,12 @@ import subprocess
 import time
 import urllib.request
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 import psycopg
 from psycopg.rows import TupleRow
@@ -48,6 +51,25 @@ def wait_until(ready: Callable[[], object], what: str) -> None:
             pass
         time.sleep(0.05)
     raise TimeoutError(f"gave up waiting for {what}")
+
+
+@contextmanager
+def repeating(count: int, work: Callable[[int], None]) -> Iterator[None]:
+    """Runs work again and again in each of some threads, for the length of a block."""
+    done = Event()
+
+    def repeat(number: int) -> None:
+        while not done.is_set():
+            work(number)
+
+    with ThreadPoolExecutor(count) as pool:
+        running = [pool.submit(repeat, number) for number in range(count)]
+        try:
+            yield
+        finally:
+            done.set()
+        for thread in running:
+            thread.result()
 
 
 class Minio:

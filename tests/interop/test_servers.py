@@ -12,15 +12,13 @@ import socket
 import subprocess
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from threading import Event
 
 import psycopg
 from deltalake import DeltaTable
-from peers import Binary, Launcher, Minio, Server, free_port, wait_until
+from peers import Binary, Launcher, Minio, Server, free_port, repeating, wait_until
 
 
 class Ledger:
@@ -107,25 +105,6 @@ def test_psql_logs_in_with_scram_over_tls(binary: Binary, serve: Launcher, tmp_p
     assert server.psql("SELECT current_user") == ["tester"]
     server.dsn = f"{address}&password=wrong"
     assert "password authentication failed" in server.try_psql("-c", "SELECT 1").stderr
-
-
-@contextmanager
-def repeating(count: int, work: Callable[[int], None]) -> Iterator[None]:
-    """Runs work again and again in each of some threads, for the length of a block."""
-    done = Event()
-
-    def repeat(number: int) -> None:
-        while not done.is_set():
-            work(number)
-
-    with ThreadPoolExecutor(count) as pool:
-        running = [pool.submit(repeat, number) for number in range(count)]
-        try:
-            yield
-        finally:
-            done.set()
-        for thread in running:
-            thread.result()
 
 
 def test_many_clients_leave_nothing_behind(serve: Launcher, tmp_path: Path) -> None:
