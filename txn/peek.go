@@ -27,6 +27,9 @@ func (h Held) Len() int {
 // Notes is where a reader may keep what it has worked out. It lasts as long as the first statement's rows are held.
 func (h Held) Notes() *sync.Map { return h.rows.notes }
 
+// Last splits rows that are not empty into the last statement's and those before them.
+func (h Held) Last() (*vector.Batch, Held) { return h.rows.Batch, Held{h.rows.earlier} }
+
 // Newest yields the rows, from the last statement's to the first's.
 func (h Held) Newest() iter.Seq[*vector.Batch] {
 	return func(yield func(*vector.Batch) bool) {

@@ -13,8 +13,10 @@ import (
 const (
 	// smallRows is the size up to which a file's keys are remembered. A larger one has a Bloom filter and pages.
 	smallRows = 8192
-	// smallOpaqueRows takes its place for a key of which files have neither.
-	smallOpaqueRows = 1 << 18
+	// mediumRows takes its place for a key of which files have neither, and once probing a file has cost
+	// as much as reading it, at rowsPerProbe each.
+	mediumRows   = 1 << 18
+	rowsPerProbe = 256
 	// A small file whose bounds have ruled it out maxPasses times is read, so that probes need not keep passing it.
 	maxPasses       = 256
 	maxPassedPerRun = 32
@@ -64,12 +66,13 @@ type file struct {
 	deleted *action.DeletionVector
 	// position is its place in listed, if that is this file.
 	position int
-	passes   int
+	// passes counts the probes that its bounds ruled out, and probes the others.
+	passes, probes int64
 }
 
 func newFileIndex(key *Key, limit int) *fileIndex {
 	f := &fileIndex{
-		name: key.name, limit: limit, small: smallOpaqueRows, reading: make(chan struct{}, 1),
+		name: key.name, limit: limit, small: mediumRows, reading: make(chan struct{}, 1),
 		files: map[fileID]*file{}, numbered: map[int32]*file{},
 	}
 	for _, part := range key.Parts {
@@ -96,10 +99,11 @@ func (f *fileIndex) choose(key *Key, rows Rows, hashes []uint64, wanted span) (c
 	hits := f.postings.placesOf(hashes)
 	room := int64(f.limit-f.size()) / bytesPerPosting
 	consider := func(known *file, add *action.Add) {
-		readable := known.rows <= min(f.small, room)
+		readable := known.rows <= min(max(f.small, known.probes*rowsPerProbe), mediumRows, room)
 		switch may := known.deleted != add.DeletionVector || known.zones.mayHave(known.zone, wanted); {
 		case may && !readable:
 			c.files = append(c.files, add)
+			known.probes++
 		case may:
 			c.small = append(c.small, add)
 			room -= known.rows

@@ -14,8 +14,9 @@ const fewBatches = 8
 // heldIndex keeps a transaction of many INSERTs from searching all the earlier ones' rows at each.
 // A batch's place is its statement's among those.
 type heldIndex struct {
-	mu       sync.Mutex
-	batches  []*vector.Batch
+	mu sync.Mutex
+	// upTo has, for each place, the rows that end with its batch.
+	upTo     []txn.Held
 	postings postings
 	// stale counts the batches that were rolled back, whose postings remain.
 	stale int
@@ -36,46 +37,44 @@ func (p Prober) chooseHeld(key *Key, held txn.Held, hashes []uint64) ([]*vector.
 	var chosen []*vector.Batch
 	for place := range h.postings.placesOf(hashes) {
 		if int(place) < held.Len() {
-			chosen = append(chosen, h.batches[place])
+			batch, _ := h.upTo[place].Last()
+			chosen = append(chosen, batch)
 		}
 	}
 	return chosen, nil
 }
 
 func (h *heldIndex) reset() {
-	h.batches = nil
+	h.upTo = nil
 	h.postings = postings{}
 	h.stale = 0
 }
 
 // follow makes the batches those that are held, which differ from the last ones only at the end.
 func (h *heldIndex) follow(p Prober, key *Key, held txn.Held) error {
-	if h.stale > len(h.batches) {
+	if h.stale > len(h.upTo) {
 		h.reset()
 	}
-	var fresh []*vector.Batch
-	same := held.Len()
-	for batch := range held.Newest() {
-		if same <= len(h.batches) && h.batches[same-1] == batch {
-			break
-		}
-		fresh = append(fresh, batch)
-		same--
+	var fresh []txn.Held
+	for !held.IsEmpty() && (held.Len() > len(h.upTo) || h.upTo[held.Len()-1] != held) {
+		fresh = append(fresh, held)
+		_, held = held.Last()
 	}
 	if len(fresh) == 0 {
 		return nil
 	}
-	h.stale += len(h.batches) - same
-	h.batches = h.batches[:same]
-	for _, batch := range slices.Backward(fresh) {
+	h.stale += len(h.upTo) - held.Len()
+	h.upTo = h.upTo[:held.Len()]
+	for _, rows := range slices.Backward(fresh) {
+		batch, _ := rows.Last()
 		hashes, err := key.hashes(p.Env(), []*vector.Batch{batch})
 		if err != nil {
 			return err
 		}
 		for _, hash := range hashes {
-			h.postings.add(hash, int32(len(h.batches)))
+			h.postings.add(hash, int32(len(h.upTo)))
 		}
-		h.batches = append(h.batches, batch)
+		h.upTo = append(h.upTo, rows)
 	}
 	return nil
 }

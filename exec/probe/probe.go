@@ -70,6 +70,13 @@ func (p Prober) Each(ctx context.Context, q Question, take func(keys *vector.Bat
 	if q.In, err = p.narrow(ctx, q); err != nil || q.In.IsEmpty() && q.Occur != Never {
 		return err
 	}
+	if q.isLookup() {
+		answers, err := p.lookUp(ctx, q)
+		if !answers {
+			return err
+		}
+		return take(q.Wanted.listed)
+	}
 	b := builder{&plan.IDs{}}
 	root, err := b.answer(q)
 	if err != nil {
