@@ -109,7 +109,7 @@ func batchOf(columns ...*vector.Vector) *vector.Batch {
 func (s *Snapshot) StatsWriter() *stats.Writer {
 	return stats.NewWriter(stats.Table{
 		Schema: s.Schema, DataColumns: s.DataColumns(), Mapping: s.Mapping,
-		ClusterBy: s.ClusterBy(), Properties: s.Properties(), Protocol: s.Protocol,
+		ClusterBy: s.ClusterBy(), KeyColumns: s.KeyColumns(), Properties: s.Properties(), Protocol: s.Protocol,
 	})
 }
 

@@ -29,6 +29,7 @@ type Snapshot struct {
 
 	appTransactions map[string]action.AppTransaction
 	domains         map[string]string
+	keys            *parsedKeys
 	// anchor is the log file of Version as it was listed. If it changes, the table is another.
 	anchor objectstore.Object
 	totals totals
@@ -167,6 +168,7 @@ func (s *Snapshot) interpret() error {
 	if s.Protocol.MinReaderVersion == 2 || s.Protocol.Has(tabledef.FeatureColumnMapping) {
 		s.Mapping = s.Properties().ColumnMapping()
 	}
+	s.keys = s.parseKeys()
 	return s.Mapping.Check(s.Schema)
 }
 

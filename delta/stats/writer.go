@@ -34,6 +34,7 @@ type Table struct {
 	DataColumns schema.Schema
 	Mapping     schema.ColumnMapping
 	ClusterBy   [][]string
+	KeyColumns  []string
 	Properties  tabledef.Properties
 	Protocol    tabledef.Protocol
 }
@@ -50,7 +51,7 @@ type Writer struct {
 func NewWriter(t Table) *Writer {
 	w := &Writer{columns: t.DataColumns, mapping: t.Mapping, indexed: map[string]bool{}, tight: t.Protocol.Has(tabledef.FeatureDeletionVectors)}
 	chosen := slices.Clip(t.ClusterBy)
-	for _, column := range t.Properties.KeyColumns() {
+	for _, column := range t.KeyColumns {
 		chosen = append(chosen, []string{column})
 	}
 	budget := t.Properties.Integer(tabledef.PropIndexedColumns, defaultIndexedColumns)

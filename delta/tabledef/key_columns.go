@@ -85,14 +85,12 @@ func (k Keys) Following(columns schema.Schema, mapping schema.ColumnMapping) Key
 	return k
 }
 
-// KeyColumns lists the columns by which rows are looked up: those of the indexes and of the foreign keys. Some may repeat.
-func (p Properties) KeyColumns() (columns []string) {
-	// A statement that needs the keys reports their damage.
-	keys, _ := p.Keys()
-	for _, index := range keys.Indexes {
+// Columns lists the columns by which rows are looked up: those of the indexes and of the foreign keys. Some may repeat.
+func (k Keys) Columns() (columns []string) {
+	for _, index := range k.Indexes {
 		columns = append(columns, index.Columns()...)
 	}
-	for _, foreign := range keys.Foreign {
+	for _, foreign := range k.Foreign {
 		columns = append(columns, foreign.Columns...)
 	}
 	return columns

@@ -39,7 +39,7 @@ func guard(ctx context.Context, write constraint.Write) (*guarded, error) {
 	if write.Definition.Properties()[tabledef.PropKeys] == "" {
 		return g, nil
 	}
-	keys, err := write.Definition.Keys()
+	keys, err := write.Definition.SharedKeys()
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,8 @@ func (p Prober) narrow(ctx context.Context, q Question) (narrowed Rows, err erro
 // withinBounds spares the reading of keys that lie beyond all of the table's.
 func withinBounds(q Question) Rows {
 	from := q.Wanted.rows
-	if q.Wanted.spooled != nil || len(from.Batches) > 0 || !from.Held.IsEmpty() {
+	// Bounds say nothing of NULL.
+	if q.As.NullsEqual || q.Wanted.spooled != nil || len(from.Batches) > 0 || !from.Held.IsEmpty() {
 		return q.In
 	}
 	wanted := q.Wanted.key.zonesOf(from).span()

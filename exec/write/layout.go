@@ -37,7 +37,7 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 	if table.StoresPartitionColumns() {
 		l.stored = append(l.stored, l.partitionBy...)
 	}
-	keyed := table.Properties().KeyColumns()
+	keyed := table.KeyColumns()
 	for _, i := range l.stored {
 		if !isStorable(table.Schema[i].Type) {
 			return nil, sqlerr.Unsupported("writing column %q, which has an array, a map or a struct of nothing but void,", table.Schema[i].Name)

@@ -21,7 +21,7 @@ type arbiter struct {
 
 // arbiters returns at least one. An index that is not enforced serves too.
 func (t *Target) arbiters(conflict *sql.OnConflict, alias string) ([]arbiter, error) {
-	keys, err := t.Snapshot.Keys()
+	keys, err := t.Snapshot.SharedKeys()
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,9 @@
 package unique_test
 
 import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -18,6 +21,74 @@ func TestAnErrorNamesTheConstraintAndTheKey(t *testing.T) {
 			t.Errorf("%s: got %+v and %q, want %q", statement, got.Subject, got.Detail, want)
 		}
 	}
+}
+
+func TestALargeLoadsNullMeetsTheTables(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE TABLE t (id bigint UNIQUE NULLS NOT DISTINCT); INSERT INTO t VALUES (0), (NULL)`)
+	c.refuses(`INSERT INTO t SELECT nullif(n, 5) FROM generate_series(1, 280000) n`)
+}
+
+// TestRandomStatementsAgreeWithAModel has two servers take turns, so that each one's index lags behind the table.
+func TestRandomStatementsAgreeWithAModel(t *testing.T) {
+	for seed, options := range []string{``, `TBLPROPERTIES (delta.enableDeletionVectors = true)`, `PARTITIONED BY (part)`} {
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		first := newClient(t)
+		first.run(`CREATE TABLE t (id int PRIMARY KEY, part int) ` + options)
+		clients := []*client{first, first.onAnotherServer()}
+		committed := map[int]bool{}
+		for range 25 {
+			c, model := clients[random.IntN(2)], maps.Clone(committed)
+			c.run(`BEGIN`)
+			for range random.IntN(16) {
+				model = c.takeStep(random, model)
+			}
+			switch random.IntN(8) {
+			case 0:
+				c.run(`ROLLBACK`)
+				c.run(`OPTIMIZE t`)
+			default:
+				c.run(`COMMIT`)
+				committed = model
+			}
+		}
+		first.holds(fmt.Sprintf(`(SELECT count(*) = %d AND count(DISTINCT id) = %[1]d FROM t)`, len(committed)))
+	}
+}
+
+// takeStep runs a random statement, and returns the keys after it.
+func (c *client) takeStep(random *rand.Rand, before map[int]bool) map[int]bool {
+	a, b := random.IntN(120), random.IntN(120)
+	after := maps.Clone(before)
+	var statement string
+	var fails bool
+	switch random.IntN(8) {
+	case 0:
+		statement = fmt.Sprintf(`DELETE FROM t WHERE id BETWEEN %d AND %d`, a, a+9)
+		maps.DeleteFunc(after, func(id int, _ bool) bool { return id >= a && id <= a+9 })
+	case 1:
+		statement = fmt.Sprintf(`UPDATE t SET id = %d WHERE id = %d`, b, a)
+		if before[a] {
+			delete(after, a)
+			fails = after[b]
+			after[b] = true
+		}
+	default:
+		statement = fmt.Sprintf(`INSERT INTO t VALUES (%d, 0), (%d, 1)`, a, b)
+		fails = a == b || before[a] || before[b]
+		after[a], after[b] = true, true
+	}
+	c.run(`SAVEPOINT s`)
+	if fails {
+		c.refuses(statement)
+	} else {
+		c.run(statement)
+	}
+	if fails || random.IntN(6) == 0 {
+		c.run(`ROLLBACK TO s`)
+		return before
+	}
+	return after
 }
 
 func TestMoreKeysThanMemoryHoldsAreChecked(t *testing.T) {
