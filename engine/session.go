@@ -11,7 +11,6 @@ import (
 	"github.com/deltasql/deltasql/engine/copying"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/engine/settings"
-	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/progress"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -119,11 +118,6 @@ func (s *Session) Settings() *settings.Settings { return s.settings }
 
 // Attach makes rows readable under table names, until the next call.
 func (s *Session) Attach(sources map[string]plan.BatchSource) { s.attached = sources }
-
-// TextOptions say how this session spells and reads values.
-func (s *Session) TextOptions() text.Options {
-	return text.Options{Zone: s.settings.Zone(), Now: time.Now(), Objects: s.newView(context.Background()).catalog, Style: s.settings.Style()}
-}
 
 func (s *Session) notify(notice *sqlerr.Error) {
 	severity := "WARNING"

@@ -5,7 +5,7 @@ const maxLookupMorsels = 4
 
 // mayBeLookup reports whether a scan asks a few files for particular values or rows.
 func (s *scan) mayBeLookup(files []int32) bool {
-	return (s.node.Lookup || len(s.pruner.Probed()) > 0) && len(files) > 0 && len(files) <= maxLookupMorsels && !s.mayStopEarly()
+	return (s.node.Lookup || len(s.pruner.Probed()) > 0) && len(files) > 0 && len(files) <= maxLookupMorsels
 }
 
 // workersForLookup takes the steps that the first worker would take, to see whether a second could help.
@@ -20,7 +20,8 @@ func (q *queue) workersForLookup(most int) (int, error) {
 		}
 		morsels = append(morsels, file.morsels...)
 	}
-	if len(morsels) > maxLookupMorsels {
+	// Under a LIMIT, only the first morsel is sure to be needed.
+	if len(q.files) > 0 || len(morsels) > maxLookupMorsels || len(morsels) > 1 && q.scan.mayStopEarly() {
 		return most, nil
 	}
 	var rows int64
