@@ -47,6 +47,8 @@ func TestOfTwoWritesThatCrossTheLaterSeesTheOther(t *testing.T) {
 		{"", `INSERT INTO c VALUES (9)`, addKey, false},
 		{"", `DROP TABLE p`, addKey, false},
 		{cascades, remove, adopt, true},
+		{cascades, `WITH gone AS (` + remove + ` RETURNING id) TABLE gone`, adopt, true},
+		{refers + ` DEFERRABLE`, `SET CONSTRAINTS c_p_fkey DEFERRED; INSERT INTO c VALUES (3); UPDATE p SET id = 3 WHERE id = 1`, `UPDATE p SET n = 1`, true},
 		{refers, `TRUNCATE p, c`, adopt, true},
 		{refers, adopt, `UPDATE p SET n = 1`, true},
 		{refers, adopt, `INSERT INTO p VALUES (3, 0); DELETE FROM c; DELETE FROM p WHERE id = 2`, true},
