@@ -14,11 +14,25 @@ import (
 )
 
 const (
-	// maxRedos bounds how often one statement has its transaction replayed, and
-	// maxReruns how often it runs again for the sake of its locks.
-	maxRedos  = 20
+	// maxRedos bounds how often one statement has its transaction replayed.
+	maxRedos = 20
+	// A statement runs again for the sake of its locks only so often, and only until it has worked so long in vain.
 	maxReruns = 100
+	maxWasted = 5 * time.Second
 )
+
+// reruns is what a statement has spent on attempts that were overtaken.
+type reruns struct {
+	count  int
+	wasted time.Duration
+}
+
+func (r *reruns) allowed() bool { return r.count < maxReruns && r.wasted < maxWasted }
+
+func (r *reruns) add(started time.Time) {
+	r.count++
+	r.wasted += time.Since(started)
+}
 
 // statementSavepoint is a name that no client can give.
 const statementSavepoint = ""
@@ -31,10 +45,12 @@ type starter func(context.Context, *bound, *entry) error
 func (p *Portal) startInTransaction(ctx context.Context, step Step, start starter) error {
 	s := p.session
 	defer func() { s.running = nil }()
-	for redos, reruns := 0, 0; ; {
+	var spent reruns
+	for redos := 0; ; {
+		started := time.Now()
 		notices := s.countNotices()
 		e := s.newEntry(p.prepared.parsed, p.params)
-		e.mayRerun = reruns < maxReruns
+		e.mayRerun = spent.allowed()
 		s.running = e
 		b, err := p.bind(ctx, step)
 		e.ignored = !s.needsReplaying(e, b)
@@ -47,7 +63,7 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 		err = s.txn.Blame(ctx, err)
 		switch {
 		case e.overtaken:
-			reruns++
+			spent.add(started)
 			err = s.catchUp(ctx, e)
 		case sqlerr.Is(err, sqlerr.SerializationFailure) && !e.sent && redos < maxRedos && e.journal.canReplay():
 			redos++
@@ -150,13 +166,7 @@ func (p *Portal) open(ctx context.Context, b *bound, e *entry) (err error) {
 func (p *Portal) collect(ctx context.Context, b *bound, e *entry) (*rowSource, error) {
 	s := p.session
 	held := command.NewHeldRows(ctx, s.engine.memory)
-	run := s.runLocking
-	if b.onSession {
-		run = func(ctx context.Context, b *bound, _ *entry, emit command.Emit) (command.Result, error) {
-			return b.run(ctx, emit)
-		}
-	}
-	result, err := run(ctx, b, e, held.Add)
+	result, err := s.runLocking(ctx, b, e, held.Add)
 	if err != nil {
 		held.Close()
 		return nil, err
@@ -169,6 +179,9 @@ func (p *Portal) collect(ctx context.Context, b *bound, e *entry) (*rowSource, e
 
 // runLocking runs a statement and takes its locks. If it is overtaken, it leaves no change behind.
 func (s *Session) runLocking(ctx context.Context, b *bound, e *entry, emit command.Emit) (command.Result, error) {
+	if b.onSession {
+		return b.run(ctx, emit)
+	}
 	s.txn.Savepoint(statementSavepoint)
 	result, err := e.run(ctx, b, emit)
 	if err == nil {
@@ -186,12 +199,14 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 	earlier := slices.Clip(s.TakeNotices())
 	defer func() { s.running = nil }()
 	var rows *rowSource
-	reruns := 0
+	var spent reruns
+	var started time.Time
 	run := func() error {
+		started = time.Now()
 		s.replaceNotices(earlier) // without those of a lost attempt
 		rows.discard()
 		rows = nil
-		s.running = &entry{journal: s.transaction.journal, attempt: attempt{ignored: true, autocommit: true, mayRerun: reruns < maxReruns}}
+		s.running = &entry{journal: s.transaction.journal, attempt: attempt{ignored: true, autocommit: true, mayRerun: spent.allowed()}}
 		b, err := p.bind(ctx, step)
 		step.Received = time.Time{}
 		if err == nil {
@@ -201,7 +216,7 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 	}
 	commit, err := s.txn.Autocommit(ctx, run)
 	for err != nil && s.running != nil && s.running.overtaken {
-		reruns++
+		spent.add(started)
 		if err := s.catchUp(ctx, s.running); err != nil {
 			return Outcome{}, err
 		}

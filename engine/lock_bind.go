@@ -60,8 +60,9 @@ func (r *resolver) locker(ctx context.Context, relation *catalog.Relation, snaps
 func (s *Session) admission(request lock.Request) func(planner.LockedRow) bool {
 	skips := request.Wait == sql.SkipLocked
 	switch {
-	case s.replaying && (skips || s.isolation() == txn.ReadCommitted):
-		// What counts is that the locked rows are still there, and not which others have come to match.
+	case s.replaying && (skips || s.isolation() == txn.ReadCommitted && !s.txn.HasLocked()):
+		// What counts is that the locked rows are still there, and not which others
+		// have come to match, unless an earlier lock may stand for those.
 		locked := s.running.locked
 		return func(row planner.LockedRow) bool {
 			_, found := slices.BinarySearch(locked, row.Content)

@@ -58,6 +58,9 @@ func TestACommitNeedsWhatItLockedUnchanged(t *testing.T) {
 		{unreplayable + `SELECT id FROM a WHERE id = 1 FOR UPDATE`, insert + `; OPTIMIZE a`, ""},
 		{unreplayable + `SELECT id FROM a WHERE id = 1 FOR UPDATE`, first, "40001"},
 		{unreplayable + `SELECT id FROM a WHERE id = 1 FOR UPDATE; LOCK a`, second, "40001"},
+		{`SELECT FROM a WHERE id = 1 FOR UPDATE; SELECT FROM a WHERE id < 2 FOR UPDATE`, insert, "40001"},
+		{`SAVEPOINT s; SELECT FROM a FOR UPDATE; ROLLBACK TO s`, first, ""},
+		{`SELECT FROM a WHERE id = 1 FOR UPDATE; SAVEPOINT s; SELECT FROM a FOR UPDATE; ROLLBACK TO s`, first, "40001"},
 		{`LOCK a IN SHARE MODE`, insert, "40001"},
 		{`LOCK a; ` + first, second, "40001"},
 		{`LOCK a`, `CREATE TABLE b (n int)`, ""},
@@ -112,6 +115,9 @@ func TestLocksCanBeRefusedOrSkipped(t *testing.T) {
 		}
 		if got := other.run(next + `; SELECT id FROM a WHERE id = 2 FOR SHARE NOWAIT`); got != "3 2" {
 			t.Errorf("beside the locks: %s", got)
+		}
+		if code := other.lastFailure(`BEGIN READ ONLY; SELECT FROM a FOR SHARE; ROLLBACK`); code != sqlerr.ReadOnlySQLTransaction {
+			t.Errorf("a read-only transaction got %q", code)
 		}
 		own.run(`ROLLBACK TO s`)
 		if got := other.run(next); got != "1" {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
@@ -38,16 +37,7 @@ type transaction struct {
 	// checks is nil until something is locked.
 	checks *rowChecks
 	// rollbacks[0] has the settings at the start, and the others those at each savepoint.
-	rollbacks []savedSettings
-}
-
-type savedSettings struct {
-	savepoint string
-	values    settings.Snapshot
-	// portals counts the named ones that the session had made.
-	portals int
-	// locks counts those that the transaction held.
-	locks int
+	rollbacks []savepoint
 }
 
 // Status says whether the session is inside BEGIN, and whether that has failed.
@@ -63,7 +53,7 @@ func (s *Session) Status() Status {
 
 func (s *Session) beginTransaction() {
 	if s.transaction.began.IsZero() {
-		s.transaction = transaction{began: time.Now(), journal: &journal{}, rollbacks: []savedSettings{{values: s.settings.Snapshot()}}}
+		s.transaction = transaction{began: time.Now(), journal: &journal{}, rollbacks: []savepoint{{values: s.settings.Snapshot()}}}
 		s.settings.BeginTransaction()
 	}
 }
@@ -88,15 +78,6 @@ func (s *Session) Fail(ctx context.Context) {
 		s.rollback(ctx)
 	}
 	s.showIdle()
-}
-
-// releaseFailed gives up the locks that no ROLLBACK TO can keep.
-func (s *Session) releaseFailed() {
-	if rollbacks := s.transaction.rollbacks; len(rollbacks) > 0 && !s.transaction.ruined {
-		s.locks.Release(rollbacks[len(rollbacks)-1].locks)
-	} else {
-		s.locks.Release(0)
-	}
 }
 
 func (s *Session) commit(ctx context.Context) (txn.Outcome, error) {
@@ -208,30 +189,6 @@ func (s *Session) bindSetTransaction(st *sql.SetTransaction) *command.Command {
 	return command.Tagged("SET", func(context.Context) error { return s.setModes(st.Modes, st.Session) })
 }
 
-func (s *Session) bindSavepoint(st *sql.Savepoint) *command.Command {
-	return s.inBlock("SAVEPOINT", func(ctx context.Context) error {
-		s.transaction.rollbacks = append(s.transaction.rollbacks, savedSettings{st.Name, s.settings.Snapshot(), s.namedPortals, s.locks.Count()})
-		return s.control(ctx, func(_ context.Context, t *txn.Session) error {
-			t.Savepoint(st.Name)
-			return nil
-		})
-	})
-}
-
-func (s *Session) bindRelease(st *sql.Release) *command.Command {
-	return s.inBlock("RELEASE", func(ctx context.Context) error {
-		err := s.control(ctx, func(_ context.Context, t *txn.Session) error { return t.Release(st.Name) })
-		if err == nil {
-			s.transaction.rollbacks = s.transaction.rollbacks[:s.savepointIndex(st.Name)]
-		}
-		return err
-	})
-}
-
-func (s *Session) bindRollbackTo(st *sql.RollbackTo) *command.Command {
-	return s.inBlock("ROLLBACK", func(ctx context.Context) error { return s.rollbackTo(ctx, st.Name) })
-}
-
 func (s *Session) begin(modes sql.TransactionModes) error {
 	if s.txn.Explicit() {
 		s.notify(sqlerr.New(sqlerr.ActiveSQLTransaction, "there is already a transaction in progress"))
@@ -285,35 +242,4 @@ func (s *Session) inBlock(tag string, run func(context.Context) error) *command.
 		}
 		return run(ctx)
 	})
-}
-
-// savepointIndex finds a savepoint that the transaction is known to have.
-func (s *Session) savepointIndex(name string) int {
-	for i, saved := range slices.Backward(s.transaction.rollbacks) {
-		if saved.savepoint == name {
-			return i
-		}
-	}
-	return 0
-}
-
-func (s *Session) rollbackTo(ctx context.Context, name string) error {
-	if s.transaction.ruined {
-		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access: the conflict is older than savepoint %q", name).
-			WithHint("Roll back the whole transaction, and run it again.")
-	}
-	if err := s.control(ctx, func(ctx context.Context, t *txn.Session) error { return t.RollbackTo(ctx, name) }); err != nil {
-		return err
-	}
-	i := s.savepointIndex(name)
-	s.settings.Restore(s.transaction.rollbacks[i].values)
-	s.locks.Release(s.transaction.rollbacks[i].locks)
-	for name, portal := range s.portals {
-		if portal.number > s.transaction.rollbacks[i].portals {
-			s.ClosePortal(name)
-		}
-	}
-	s.transaction.rollbacks = s.transaction.rollbacks[:i+1]
-	s.transaction.failed = false
-	return nil
 }

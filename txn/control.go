@@ -24,6 +24,8 @@ type savepoint struct {
 	name  string
 	work  work
 	files int
+	// locked is as in reading.
+	locked bool
 }
 
 // Begin makes the current transaction explicit, so that it no longer commits early.
@@ -58,7 +60,7 @@ func (c *control) resetWork() {
 
 // Savepoint marks the work so far.
 func (c *control) Savepoint(name string) {
-	c.savepoints = append(c.savepoints, savepoint{name, c.work, c.files.count()})
+	c.savepoints = append(c.savepoints, savepoint{name, c.work, c.files.count(), c.locked})
 }
 
 // RollbackTo discards the work since a savepoint, which remains.
@@ -69,6 +71,9 @@ func (c *control) RollbackTo(ctx context.Context, name string) error {
 	}
 	c.savepoints = c.savepoints[:i+1]
 	c.work = c.savepoints[i].work
+	if !c.savepoints[i].locked {
+		c.unlock()
+	}
 	c.state = nil
 	c.files.discardFrom(ctx, c.savepoints[i].files)
 	return nil

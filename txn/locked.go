@@ -35,3 +35,14 @@ func (r *Reader) OthersRows(ctx context.Context, relation *catalog.Relation) (di
 func (r *Reader) StopValidating(root objectstore.Location) {
 	r.watches = slices.DeleteFunc(r.watches, func(watch heldCheck) bool { return watch.root() == root })
 }
+
+// HasLocked reports whether ValidateReads is in force.
+func (r *Reader) HasLocked() bool { return r.locked }
+
+// unlock undoes ValidateReads.
+func (r *Reader) unlock() {
+	r.locked = false
+	if r.statement.Isolation != Serializable {
+		r.watches = nil
+	}
+}

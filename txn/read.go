@@ -29,7 +29,7 @@ type Reader struct {
 	named, resolved []*catalog.Relation
 }
 
-// reading is what a transaction has read. A rollback to a savepoint does not undo it.
+// reading is what a transaction has read. A rollback to a savepoint undoes it only by giving up every lock.
 type reading struct {
 	// watches are the tables that must be unchanged at the commit.
 	watches []heldCheck
