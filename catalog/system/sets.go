@@ -43,8 +43,8 @@ func setFunctions() []*expr.Function {
 			vector.Field{Name: "catdesc", Type: vector.StringType}),
 	}, {
 		Name: "pg_partition_ancestors", Doc: "No rows, since partitions are not tables.",
-		Params: []*vector.Type{vector.RegclassType}, Result: vector.StructOf(vector.Field{Name: "relid", Type: vector.RegclassType}),
-		Record: true, Rows: listing(func([]vector.Value) []vector.Value { return nil }),
+		Params: []*vector.Type{vector.RegclassType}, Result: vector.RegclassType,
+		Column: "relid", Rows: listing(func([]vector.Value) []vector.Value { return nil }),
 	}, {
 		Name: "_pg_expandarray", Doc: "Each element x of an array, with its position n.",
 		Params: []*vector.Type{expr.AnyArray}, Result: expr.AnyType, Record: true,

@@ -100,9 +100,23 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 	if err := a.settle(); err != nil {
 		return err
 	}
-	if a.actions.Empty() && !a.rewriting.needed {
-		return a.proveConstraints(ctx)
+	changes := !a.actions.Empty() || a.rewriting.needed
+	if changes {
+		if err := a.stageWithDependents(ctx, name); err != nil {
+			return err
+		}
 	}
+	if err := a.proveConstraints(ctx); err != nil {
+		return err
+	}
+	if err := d.Txn.RepeatIndexNames(ctx, table, a.definition.Properties.IndexNames()); err != nil || !changes {
+		return err
+	}
+	return d.repeatComment(ctx, table, a.definition.Description)
+}
+
+// stageWithDependents stages the definition, and what follows from it for views and for other tables' keys.
+func (a *alteration) stageWithDependents(ctx context.Context, name sql.TableName) error {
 	if err := a.checkKeysFit(); err != nil {
 		return err
 	}
@@ -116,16 +130,7 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 	if err := a.settleViews(ctx, views); err != nil {
 		return err
 	}
-	if err := a.reconcileKeys(ctx); err != nil {
-		return err
-	}
-	if err := a.proveConstraints(ctx); err != nil {
-		return err
-	}
-	if err := d.Txn.RepeatIndexNames(ctx, table, a.definition.Properties.IndexNames()); err != nil {
-		return err
-	}
-	return d.repeatComment(ctx, table, a.definition.Description)
+	return a.reconcileKeys(ctx)
 }
 
 // repeatComment tells a table's entry, if it has one, of the description that was staged for its log.

@@ -173,7 +173,7 @@ func TestAddedConstraintsAreCheckedAgainstTheRows(t *testing.T) {
 	c.Refuses(`INSERT INTO t VALUES (3, 1)`, "23514", "ordered")
 	c.Refuses(`INSERT INTO t VALUES (NULL, 1)`, "23502", `"a"`)
 	c.Exec(`ALTER TABLE t DROP CONSTRAINT ordered`, `INSERT INTO t VALUES (3, 1)`, `COMMENT ON TABLE t IS 'pairs'`, `COMMENT ON TABLE t IS 'pairs'`)
-	c.Expect(operations, "CREATE TABLE; WRITE; ADD CONSTRAINT; ADD CONSTRAINT; CREATE INDEX; DROP CONSTRAINT; WRITE; SET TBLPROPERTIES")
+	c.Expect(operations, "CREATE TABLE; WRITE; ADD CONSTRAINT; PREPARE TRANSACTION; ADD CONSTRAINT; PREPARE TRANSACTION; CREATE INDEX; DROP CONSTRAINT; WRITE; SET TBLPROPERTIES")
 	c.Expect(`SELECT description, obj_description('t'::regclass) FROM (DESCRIBE DETAIL t) d`, "pairs|pairs")
 }
 

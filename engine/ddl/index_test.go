@@ -19,6 +19,8 @@ func TestATableCopiedIntoTheWarehouseKeepsItsKeys(t *testing.T) {
 	}
 	c.Refuses(`INSERT INTO t VALUES (1, 2)`, "23505", "t_pkey")
 	c.Expect(`SELECT conname FROM pg_constraint`, "t_pkey")
+	c.Exec(`ALTER TABLE t VALIDATE CONSTRAINT t_pkey`)
+	c.Expect(indexes, "t_pkey")
 	c.Exec(`CREATE INDEX ON t (b)`)
 	c.Expect(indexes, "t_b_idx; t_pkey")
 	c.Refuses(`DROP TABLE t`, "55000", "was not created here")
