@@ -70,7 +70,7 @@ func (l *leafWriter) startChunk() {
 }
 
 func (l *leafWriter) bufferedBytes() int {
-	return l.dataPages.size + len(l.plain) + len(l.codes) + l.dictionary.bytes + len(l.bloom.hashes)*bloomBitsPerValue/8
+	return l.dataPages.size + len(l.plain) + len(l.codes) + l.dictionary.bytes + l.bloom.count*bloomBitsPerValue/8
 }
 
 func (l *leafWriter) pageIsFull() bool {
@@ -144,8 +144,8 @@ func (l *leafWriter) endPage(row int64) error {
 			return err
 		}
 	}
-	if hasBloom(l.Column) {
-		l.bloom.addPlain(l.plain, l.Type)
+	if hasBloom(l.Column) && len(l.plain) > 0 {
+		l.bloom.addPlain(l.plain, l.Type, l.values)
 	}
 	body, valueEncoding := l.appendValues(l.appendLevels(l.scratch.body[:0]))
 	l.scratch.body = body
@@ -256,7 +256,7 @@ func (l *leafWriter) endChunk(rows int64) error {
 	}
 	l.scratch.body = body
 	if hasBloom(l.Column) {
-		l.bloom.addPlain(body, l.Type)
+		l.bloom.addPlain(body, l.Type, l.dictionary.values.Len())
 	}
 	err = l.addPage(&l.dictionaryPage, dictionaryPage, body, l.dictionary.values.Len(), plainEncoding)
 	l.chunk.dictionarySize = int64(l.dictionaryPage.size)
