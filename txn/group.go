@@ -23,11 +23,15 @@ const (
 type group struct {
 	*Manager
 	members []*member
-	// shared says that members may be replayed on each other's changes.
-	shared bool
-	claim  *claim
+	// line is the key of the line that they head. Without one, members are not replayed on each other's changes.
+	line  string
+	claim *claim
 	// patience is what its fences ask for.
 	patience time.Duration
+	// hospitable says that others may join it, and closed is when the last could.
+	hospitable bool
+	expected   company
+	closed     time.Time
 }
 
 // errRedo means that the only member cannot stand as it is, and is to be replayed before the next round.
@@ -36,22 +40,26 @@ var errRedo = errors.New("the transaction must be replayed")
 // errNeedsClaim means that long work lies ahead, which must not be lost again.
 var errNeedsClaim = errors.New("the tables must be claimed")
 
-// commitGroup leaves a result in each member.
-func (m *Manager) commitGroup(members []*member, shared bool) {
+// commitGroup leaves a result in each member. It returns them, with those that joined on the way.
+func (m *Manager) commitGroup(members []*member, line string) []*member {
+	g := &group{Manager: m, members: members, line: line, patience: leastPatience, expected: m.companyIn(line)}
+	// A commit that is one client's alone ends with that client's context.
+	g.hospitable = len(members) > 1 || g.expected.size > 1
 	ctx := members[0].ctx
-	if len(members) > 1 {
+	if g.hospitable {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), sharedCommitTimeout)
 		defer cancel()
 	}
-	g := &group{Manager: m, members: members, shared: shared, patience: leastPatience}
 	defer func() { m.endClaim(ctx, g.claim) }()
 	if err := g.commit(ctx); err != nil {
-		for _, member := range members {
+		for _, member := range g.members {
 			// A member's own failure may rest on the changes of those before it, so it is void too.
-			member.result = result{err: cloned(err), final: member.final && len(members) == 1}
+			member.result = result{err: cloned(err), final: member.final && len(g.members) == 1}
 		}
 	}
+	g.expectCompany()
+	return g.members
 }
 
 // cloned lets each session add to an error what it knows of its statement.

@@ -220,7 +220,7 @@ func (i Identities) reserve(ctx context.Context, q *sequence, count uint64) erro
 	table.identities = table.identities.with(heldValues{sequence: q, reserve: count})
 	table.transaction.Operation = delta.Operation{Name: "RESERVE IDENTITY", User: s.statement.User}
 	own := &member{submission: submission{tables: []*staged{table}}, ctx: ctx, files: &fileList{}}
-	s.manager.commitGroup([]*member{own}, false)
+	s.manager.commitGroup([]*member{own}, "")
 	if _, claimed := errors.AsType[claimedError](own.err); claimed || isConflict(own.err) {
 		// The values are taken unreserved, which their own commit checks.
 		return nil

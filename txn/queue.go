@@ -64,7 +64,7 @@ func (s submission) rewrites(root objectstore.Location) bool {
 }
 
 // pass takes a member through one commit. While one is under way, those that arrive for the
-// same tables queue up behind it; the first of them then commits them all. Nobody waits for company.
+// same tables queue up behind it; the first of them then commits them all.
 func (m *Manager) pass(own *member) {
 	key, err := own.lineKey()
 	if err = errors.Join(err, own.ctx.Err()); err != nil {
@@ -88,9 +88,9 @@ func (m *Manager) pass(own *member) {
 	}
 	defer release()
 	if key != "" {
-		group = m.groupOf(key)
+		group = m.groupOf(key, nil, func(*member) bool { return true })
 	}
-	m.commitGroup(group, key != "")
+	group = m.commitGroup(group, key)
 }
 
 // waitContext bounds a wait for other transactions. Appends wait only for each other's commits, which is no lock.
@@ -114,6 +114,7 @@ func waitFailure(ctx context.Context) error {
 // awaitLead queues a member. It reports whether that is to lead a commit, and otherwise has its result.
 func (m *Manager) awaitLead(waiting context.Context, key string, own *member) bool {
 	own.woken = make(chan struct{}, 1)
+	own.followed = make(chan struct{}, 1)
 	own.taken = false
 	own.finished = false
 	if m.enqueue(key, own) {
@@ -139,6 +140,10 @@ func (m *Manager) enqueue(key string, own *member) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.lines[key] = append(m.lines[key], own)
+	select {
+	case m.lines[key][0].followed <- struct{}{}:
+	default:
+	}
 	return len(m.lines[key]) == 1
 }
 
@@ -152,13 +157,16 @@ func (m *Manager) withdraw(key string, own *member) bool {
 	return !own.taken
 }
 
-func (m *Manager) groupOf(key string) []*member {
+// groupOf extends the group at the head of a line, up to the first member that does not suit it.
+func (m *Manager) groupOf(key string, group []*member, suits func(*member) bool) []*member {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	line := m.lines[key]
-	group := slices.Clone(line[:min(len(line), maxGroup)])
-	for _, member := range group {
-		member.taken = true
+	for _, next := range m.lines[key][len(group):] {
+		if len(group) == maxGroup || !suits(next) {
+			break
+		}
+		next.taken = true
+		group = append(group, next)
 	}
 	return group
 }

@@ -41,7 +41,8 @@ func (g *group) newRound(trusting bool) *round {
 
 func (r *round) run(ctx context.Context) error {
 	defer r.files.discardFrom(ctx, 0)
-	for _, own := range r.members {
+	for i := 0; i < len(r.members) || r.takeLatecomers(ctx); i++ {
+		own := r.members[i]
 		own.result = result{}
 		switch err := r.admit(ctx, own); {
 		case err == nil:
@@ -135,9 +136,9 @@ func (r *round) admit(ctx context.Context, own *member) (err error) {
 		}
 	}
 	switch {
-	case !r.shared && own.spent >= slowWork && own.losses < lossesBeforeClaim:
+	case r.line == "" && own.spent >= slowWork && own.losses < lossesBeforeClaim:
 		return errNeedsClaim
-	case !r.shared:
+	case r.line == "":
 		return errRedo
 	case own.several:
 		// Only its own session can show it several tables as of one instant.

@@ -23,6 +23,7 @@ type Manager struct {
 	mu    sync.Mutex
 	// lines are the transactions that wait to share a commit, with those of the commit under way first.
 	lines     map[string][]*member
+	companies *simplelru.LRU[string, company]
 	sequences *simplelru.LRU[sequenceKey, *sequence]
 }
 
@@ -30,8 +31,9 @@ type Manager struct {
 func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter) *Manager {
 	// Only a count below 1 is an error.
 	sequences, _ := simplelru.NewLRU(maxSequences, func(_ sequenceKey, q *sequence) { q.retire() })
+	companies, _ := simplelru.NewLRU[string, company](maxRememberedLines, nil)
 	return &Manager{
-		catalog: warehouse, others: others, rewriter: rewriter, sequences: sequences,
+		catalog: warehouse, others: others, rewriter: rewriter, sequences: sequences, companies: companies,
 		turns: turns{held: map[turnKey]*turn{}}, lines: map[string][]*member{},
 	}
 }

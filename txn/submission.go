@@ -96,6 +96,8 @@ type member struct {
 	// woken is signalled once for each time in line: with the result set, or because it is the member's turn to lead.
 	woken           chan struct{}
 	taken, finished bool
+	// followed tells the head of a line that it has grown.
+	followed chan struct{}
 	result
 }
 
