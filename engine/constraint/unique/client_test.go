@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/remote"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -44,6 +46,11 @@ func (m *meter) filesWritten() (files int) {
 	return files
 }
 
+// idleCluster does nothing with what it is sent.
+type idleCluster struct{}
+
+func (idleCluster) Run(context.Context, remote.Job, command.Emit) error { return nil }
+
 // client is a connection to a server, whose warehouse is in memory.
 type client struct {
 	t       testing.TB
@@ -59,6 +66,7 @@ func startServer(t testing.TB, shared objectstore.Store, memory int64) *client {
 	c := &client{t: t}
 	var err error
 	config := engine.Config{Warehouse: "memory://", Threads: 2, MemoryLimit: memory, TempDir: t.TempDir()}
+	config.Cluster = &remote.Cluster{Runner: idleCluster{}}
 	config.WrapStore = func(store objectstore.Store) objectstore.Store {
 		if shared != nil {
 			store = shared

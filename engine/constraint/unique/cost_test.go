@@ -2,6 +2,7 @@ package unique_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -109,5 +110,22 @@ func TestOneKeyIsLookedUpWithoutReadingItsColumn(t *testing.T) {
 	for key := 200001; key < 200020; key += 2 {
 		c.readsAtMost(4, 16<<10, fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key))
 		c.refuses(fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key+1))
+	}
+}
+
+func BenchmarkManyClients(b *testing.B) {
+	for _, key := range []string{"", "PRIMARY KEY"} {
+		b.Run(key, func(b *testing.B) {
+			first := newClient(b)
+			first.run(`CREATE TABLE t (id bigint ` + key + `)`)
+			b.SetParallelism(8)
+			b.RunParallel(func(turns *testing.PB) {
+				for c := first.another(); turns.Next(); {
+					if err := c.try(fmt.Sprintf(`INSERT INTO t VALUES (%d)`, rand.Int64())); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		})
 	}
 }

@@ -74,3 +74,22 @@ func TestOfClientsThatRaceForEachKeyOneWins(t *testing.T) {
 	clients.Wait()
 	c.holds(fmt.Sprintf(`(SELECT count(*) = %d AND count(DISTINCT id) = %[1]d AND %[1]d = %d FROM t)`, keys, wins.Load()))
 }
+
+func TestRacingUpsertsAllCount(t *testing.T) {
+	const keys = 10
+	c := newClient(t)
+	c.run(`CREATE TABLE t (id int PRIMARY KEY, n int)`)
+	other := c.onAnotherServer()
+	var clients sync.WaitGroup
+	for _, racer := range []*client{c, c.another(), other, other.another()} {
+		clients.Go(func() {
+			for key := range keys {
+				if err := racer.try(fmt.Sprintf(`INSERT INTO t VALUES (%d, 1) ON CONFLICT (id) DO UPDATE SET n = t.n + 1`, key)); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	clients.Wait()
+	c.holds(fmt.Sprintf(`(SELECT count(*) = %d AND bool_and(n = 4) FROM t)`, keys))
+}

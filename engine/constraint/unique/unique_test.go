@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -19,6 +20,23 @@ func TestAnErrorNamesTheConstraintAndTheKey(t *testing.T) {
 		got := c.refuses(statement)
 		if got.Subject != (sqlerr.Subject{Schema: "public", Table: "t", Constraint: want[0]}) || got.Detail != want[1] {
 			t.Errorf("%s: got %+v and %q, want %q", statement, got.Subject, got.Detail, want)
+		}
+	}
+}
+
+func TestSparkIsSentNoWriteThatCouldRepeatAKey(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE TABLE t (id int PRIMARY KEY, v int); CREATE TABLE loose (id int PRIMARY KEY NOT ENFORCED, v int)`)
+	c.run(`SET deltasql.engine = spark`)
+	const merge = `MERGE INTO t USING loose s ON t.id = s.id `
+	for statement, refused := range map[string]bool{
+		`INSERT INTO t SELECT * FROM loose`: true, `UPDATE t SET id = 1`: true,
+		merge + `WHEN NOT MATCHED THEN INSERT *`: true, merge + `WHEN MATCHED THEN UPDATE SET id = 1`: true,
+		`INSERT INTO loose SELECT * FROM t`: false, `UPDATE t SET v = 1`: false, merge + `WHEN MATCHED THEN DELETE`: false,
+	} {
+		err := c.try(`EXPLAIN ` + statement)
+		if refused != (err != nil) || refused && !strings.Contains(err.Error(), `"t_pkey" on Spark`) {
+			t.Errorf("%s: got %v", statement, err)
 		}
 	}
 }
