@@ -1,6 +1,7 @@
 package unique_test
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync/atomic"
@@ -59,14 +60,15 @@ type client struct {
 	store   *meter
 }
 
-func newClient(t testing.TB) *client { return startServer(t, nil, 1<<30) }
+func newClient(t testing.TB) *client { return startServer(t, engine.Config{}, nil) }
 
 // startServer opens an engine on a store, or on a new one.
-func startServer(t testing.TB, shared objectstore.Store, memory int64) *client {
+func startServer(t testing.TB, config engine.Config, shared objectstore.Store) *client {
 	c := &client{t: t}
 	var err error
-	config := engine.Config{Warehouse: "memory://", Threads: 2, MemoryLimit: memory, TempDir: t.TempDir()}
-	config.Cluster = &remote.Cluster{Runner: idleCluster{}}
+	config.Warehouse = cmp.Or(config.Warehouse, "memory://")
+	config.MemoryLimit = cmp.Or(config.MemoryLimit, 1<<30)
+	config.Threads = 2
 	config.WrapStore = func(store objectstore.Store) objectstore.Store {
 		if shared != nil {
 			store = shared
@@ -80,7 +82,9 @@ func startServer(t testing.TB, shared objectstore.Store, memory int64) *client {
 	return c.another()
 }
 
-func (c *client) onAnotherServer() *client { return startServer(c.t, c.store.Store.Store, 1<<30) }
+func (c *client) onAnotherServer() *client {
+	return startServer(c.t, engine.Config{}, c.store.Store.Store)
+}
 
 func (c client) another() *client {
 	var err error

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/engine/remote"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -25,7 +27,7 @@ func TestAnErrorNamesTheConstraintAndTheKey(t *testing.T) {
 }
 
 func TestSparkIsSentNoWriteThatCouldRepeatAKey(t *testing.T) {
-	c := newClient(t)
+	c := startServer(t, engine.Config{Warehouse: t.TempDir(), Cluster: &remote.Cluster{Runner: idleCluster{}}}, nil)
 	c.run(`CREATE TABLE t (id int PRIMARY KEY, v int); CREATE TABLE loose (id int PRIMARY KEY NOT ENFORCED, v int)`)
 	c.run(`SET deltasql.engine = spark`)
 	const merge = `MERGE INTO t USING loose s ON t.id = s.id `
@@ -110,7 +112,7 @@ func (c *client) takeStep(random *rand.Rand, before map[int]bool) map[int]bool {
 }
 
 func TestMoreKeysThanMemoryHoldsAreChecked(t *testing.T) {
-	c := startServer(t, nil, 8<<20)
+	c := startServer(t, engine.Config{MemoryLimit: 8 << 20, TempDir: t.TempDir()}, nil)
 	const scattered = `SELECT n * 7919 % 400009 AS id FROM generate_series(1::bigint, 400000) n`
 	c.run(`CREATE TABLE t (id bigint PRIMARY KEY)`)
 	c.refuses(`INSERT INTO t ` + scattered + ` UNION ALL SELECT 7919`)
