@@ -101,15 +101,16 @@ func (l *Link) ReadAt(ctx context.Context, at objectstore.Location, p []byte, of
 
 // Open implements objectstore.Store.
 func (l *Link) Open(ctx context.Context, at objectstore.Location) (io.ReadCloser, error) {
-	var content []byte
+	var reader io.ReadCloser
 	err := l.send(ctx, storetest.Open, at, func(ctx context.Context) (err error) {
-		content, err = objectstore.Get(ctx, l.Store, at)
+		reader, err = l.Store.Open(ctx, at)
 		return err
 	})
-	if err != nil {
+	if err != nil && reader != nil {
+		_ = reader.Close()
 		return nil, err
 	}
-	return io.NopCloser(bytes.NewReader(content)), nil
+	return reader, err
 }
 
 // Stat implements objectstore.Store.

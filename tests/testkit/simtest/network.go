@@ -9,6 +9,7 @@
 package simtest
 
 import (
+	"encoding/binary"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
@@ -122,7 +123,7 @@ func (n *Network) drawFate(r *Request, weather Weather) {
 	}
 	n.mu.Unlock()
 	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, kind, turn)
+	_, _ = hash.Write(binary.LittleEndian.AppendUint64([]byte(kind), turn))
 	chance := rand.New(rand.NewPCG(n.seed, hash.Sum64()))
 	outOf := 1000
 	if r.Op == storetest.PutIfAbsent {
