@@ -102,6 +102,18 @@ func TestRewriteKeepsFilesApartAndRowsInOrder(t *testing.T) {
 	}
 }
 
+func TestRewriteKeepsOrderWhereItStartsAgain(t *testing.T) {
+	c := sqltest.Open(t)
+	const ids = `SELECT string_agg(id::text, ' ') FROM t`
+	c.Exec(`SET deltasql.threads = 1`, `CREATE TABLE t (id int, n int)`, `INSERT INTO t SELECT (i + 3000) % 6000, 0 FROM generate_series(0, 5999) i`)
+	before := c.Rows(ids)
+	c.Exec(`UPDATE t SET n = 1 WHERE id IN (5998, 5999, 0, 1)`)
+	c.Expect(`SELECT sum(n) FROM t`, "4")
+	if c.Rows(ids) != before {
+		t.Error("the rows have moved")
+	}
+}
+
 func BenchmarkPointUpdates(b *testing.B) {
 	const rows, clients = 100_000, 16
 	c := sqltest.Open(b)

@@ -15,6 +15,9 @@
 //
 // So the join runs once, reads only the columns that it needs, and no other file is rewritten.
 //
+// A small change skips the last three stages. It is left in drafts, which a [Store] writes at the
+// commit together with those of other statements.
+//
 // A worker has its own evaluators, writer lanes and counts, which are added up at the end. It
 // shares only what it must know before it writes a row: whether another worker has taken that
 // row (marks.go) or, for ON CONFLICT, its key (unique.go).

@@ -14,6 +14,9 @@ import (
 // orderSamples is how many of a batch's rows must ascend for it to count as ordered. Only speed rests on it.
 const orderSamples = 9
 
+// maxRuns is how many ascending runs a batch may have and still take rows.
+const maxRuns = 4
+
 // weaver is one worker's end of a rewrite. It drops the deleted rows and, where a file is in the
 // order of a column, puts new rows in their places, so that the bounds of its pages stay narrow.
 type weaver struct {
@@ -22,8 +25,13 @@ type weaver struct {
 	// finish is called before the lane ends, so that the last rows share its row group.
 	finish func(*write.Consumer) error
 
-	file     *action.Add
-	offered  *looseRows
+	file    *action.Add
+	offered *looseRows
+	// column is the one by which rows were last found in order.
+	column    int
+	hasColumn bool
+
+	run      vector.Batch
 	kept     []int32
 	key      vector.Vector
 	gathered vector.Batch
@@ -36,10 +44,31 @@ func (w *weaver) Push(batch *vector.Batch) error {
 		w.file = w.files[file]
 		w.offered = w.loose[w.file.PartitionValues.Key()]
 	}
+	if w.offered == nil || w.offered.rows == nil {
+		return w.pushRun(rows, first, false)
+	}
+	ends := w.runsOf(rows)
+	if len(ends) == 0 {
+		return w.pushRun(rows, first, false)
+	}
+	from := 0
+	for _, to := range ends {
+		w.run.Slice(rows, from, to)
+		if err := w.pushRun(&w.run, first+uint64(from), true); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+// pushRun takes consecutive rows from a position on. Ordered says that they ascend by the weaver's column.
+func (w *weaver) pushRun(rows *vector.Batch, first uint64, ordered bool) error {
 	w.kept = appendLive(w.kept[:0], w.file.DeletionVector, first, rows.Rows)
-	if column, key := w.orderOf(rows); key != nil {
-		if taken := w.offered.take(column, key); len(taken) > 0 {
-			return w.lane.PushOf(w.weave(rows, column, key, taken), w.file)
+	if ordered {
+		key := rows.Columns[w.column].Flatten(&w.key)
+		if taken := w.offered.take(w.column, key); len(taken) > 0 {
+			return w.lane.PushOf(w.weave(rows, key, taken), w.file)
 		}
 	}
 	if len(w.kept) < rows.Rows {
@@ -72,17 +101,30 @@ func appendLive(live []int32, draft *action.DeletionVector, first uint64, rows i
 	return live[:kept+copy(live[kept:], live[next:])]
 }
 
-// orderOf returns the first column by which the rows seem ordered, if any rows wait for a place.
-func (w *weaver) orderOf(rows *vector.Batch) (column int, key *vector.Vector) {
-	if w.offered == nil || w.offered.rows == nil {
-		return 0, nil
-	}
+// runsOf returns the ends of the runs in which the rows seem to ascend by a column, which becomes
+// the weaver's. There are several where the work of two writers meets, and none if there is no order.
+func (w *weaver) runsOf(rows *vector.Batch) (ends []int) {
 	for i, v := range rows.Columns[:len(w.table.Schema)] {
 		if !v.Type.IsNested() && ascends(v) {
-			return i, v.Flatten(&w.key)
+			w.column = i
+			w.hasColumn = true
+			return []int{rows.Rows}
 		}
 	}
-	return 0, nil
+	if !w.hasColumn || rows.Columns[w.column].HasNulls() {
+		return nil
+	}
+	key := rows.Columns[w.column].Flatten(&w.key)
+	compare := prune.Comparer(key, key)
+	for row := 1; row < rows.Rows; row++ {
+		if compare(row-1, row) > 0 {
+			ends = append(ends, row)
+		}
+		if len(ends) == maxRuns {
+			return nil
+		}
+	}
+	return append(ends, rows.Rows)
 }
 
 func ascends(v *vector.Vector) bool {
@@ -106,12 +148,12 @@ func ascends(v *vector.Vector) bool {
 }
 
 // weave returns the kept rows with the taken ones, which are in order, among them.
-func (w *weaver) weave(rows *vector.Batch, column int, key *vector.Vector, taken []int32) *vector.Batch {
+func (w *weaver) weave(rows *vector.Batch, key *vector.Vector, taken []int32) *vector.Batch {
 	if w.woven == nil {
 		w.woven = emptyLike(rows)
 	}
 	w.woven.Clear()
-	compare := prune.Comparer(key, w.offered.rows.Columns[column])
+	compare := prune.Comparer(key, w.offered.rows.Columns[w.column])
 	kept := w.kept
 	for i, row := range taken {
 		before := sort.Search(len(kept), func(k int) bool { return !key.IsNull(int(kept[k])) && compare(int(kept[k]), int(row)) > 0 })
