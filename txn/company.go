@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -13,7 +12,7 @@ const (
 	maxCompanyWait = 5 * time.Millisecond
 )
 
-// company is who may be expected in a line. A rewrite costs the same for one member as for many, and
+// company is who may be expected in a line. A commit costs the same for one member as for many, and
 // the clients that one commit has just answered come back one by one.
 type company struct {
 	size  int
@@ -23,8 +22,7 @@ type company struct {
 
 // expectCompany notes the lone statements of a group that is about to be dismissed, and those in line behind it.
 func (g *group) expectCompany() {
-	leader := g.members[0]
-	if g.line == "" || g.closed.IsZero() || !slices.ContainsFunc(leader.fenced(), leader.rewrites) {
+	if g.line == "" || g.closed.IsZero() {
 		return
 	}
 	took := time.Since(g.closed)
