@@ -126,5 +126,8 @@ func (s *Snapshot) TakesRowsOf(earlier *Snapshot) bool {
 			return false
 		}
 	}
-	return reflect.DeepEqual(s.Schema[:kept], earlier.Schema) && !slices.ContainsFunc(s.Schema[kept:], func(f schema.Field) bool { return !f.Nullable })
+	needsValue := func(f schema.Field) bool {
+		return !f.Nullable || f.Metadata.Has(schema.KeyGeneration) || f.Metadata.Has(schema.KeyIdentityStart) || f.Metadata.Has(schema.KeyInvariants)
+	}
+	return reflect.DeepEqual(s.Schema[:kept], earlier.Schema) && !slices.ContainsFunc(s.Schema[kept:], needsValue)
 }

@@ -179,10 +179,14 @@ func (m *Manager) partOf(ctx context.Context, latest *delta.Snapshot, fence *del
 		}
 	}
 	redefines := fence.Actions().Metadata != nil && !part.base.DiffersOnlyInMarks(fence.Actions().Metadata)
-	if redefines && slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }) {
+	switch {
+	case redefines && part.keepsOldRowsValid() && !slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.Metadata != nil }):
+		part, err = part.movedUnderItsDefinition(ctx, latest, winners, m.rewriter, track)
+	case redefines && slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }):
 		return nil, latest.Unsettled(fence.Version, "it changes the definition, and another engine has written rows of the old one")
+	default:
+		part, err = part.movedOnto(ctx, latest, winners, m.rewriter, track)
 	}
-	part, err = part.movedOnto(ctx, latest, winners, m.rewriter, track)
 	if sqlerr.Is(err, sqlerr.SerializationFailure) {
 		return nil, latest.Unsettled(fence.Version, "another engine has changed the same rows, or the definition, since")
 	}

@@ -21,7 +21,9 @@ const (
 )
 
 // diedAround returns another server's client, after one has died in a transfer just before or after its decision.
-func diedAround(t *testing.T, decided bool) *client {
+func diedAround(t *testing.T, decided bool) *client { return diedIn(t, transfer, decided) }
+
+func diedIn(t *testing.T, script string, decided bool) *client {
 	c := newClient(t)
 	c.run(`CREATE TABLE t AS SELECT 1 AS id, 10 AS n; CREATE TABLE u AS SELECT 0 AS n`)
 	var dead atomic.Bool
@@ -31,7 +33,7 @@ func diedAround(t *testing.T, decided bool) *client {
 		}
 		return storetest.None
 	})
-	if _, err := c.try(transfer); decided != (err == nil) {
+	if _, err := c.try(script); decided != (err == nil) {
 		t.Fatalf("the transfer ended with %v", err)
 	}
 	other := c.elsewhere()
@@ -103,6 +105,37 @@ func TestAFenceOutlivesAnotherEnginesCheckpoint(t *testing.T) {
 		c.run(transfer)
 		c.expect(balances, "8 2")
 	})
+}
+
+func TestADecidedNewColumnFollowsAnotherEnginesWrites(t *testing.T) {
+	const rows = `SELECT string_agg(concat(n, note), ' ' ORDER BY n) FROM t`
+	for want, compacts := range map[string]bool{"9new 10": false, "9new": true} {
+		synctest.Test(t, func(t *testing.T) {
+			c := diedIn(t, `ALTER TABLE t ADD COLUMN note text; UPDATE t SET note = 'new'; `+transfer, true)
+			table := c.foreign("t")
+			old := table.Files.Adds[0]
+			copied := *old
+			copied.Path = "copied.parquet"
+			copied.DataChange = !compacts
+			content, err := objectstore.Get(t.Context(), c.store.Store, table.Table.Root.Join(old.Path))
+			if err == nil {
+				err = objectstore.Put(t.Context(), c.store.Store, table.Table.Root.Join(copied.Path), content)
+			}
+			theirs := action.Actions{Adds: []*action.Add{&copied}}
+			if compacts {
+				theirs.Removes = []*action.Remove{old.Remove(false)}
+			}
+			if err == nil {
+				_, err = table.Commit(t.Context(), delta.Transaction{Actions: theirs})
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.expect(rows, want)
+			c.run(`INSERT INTO t VALUES (2, 20, 'later')`)
+			c.expect(rows, want+" 20later")
+		})
+	}
 }
 
 func TestADecidedTransactionWhoseRowsAnotherEngineChangedIsNotGuessedAt(t *testing.T) {

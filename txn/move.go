@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/tabledef"
 )
 
 // sameState reports whether two snapshots of a table are one, whoever holds them.
@@ -48,6 +49,35 @@ func (t *staged) movedOnto(ctx context.Context, onto *delta.Snapshot, winners []
 // infersChanges reports whether readers of the change feed would take all rows of the files as inserted or deleted.
 func (t *staged) infersChanges() bool {
 	return t.base.ChangeDataFeed() && len(t.transaction.Actions.CDC) == 0 && t.transaction.Actions.ChangesData()
+}
+
+// keepsOldRowsValid reports whether the table's new definition suits any file that was written for its base.
+func (t *staged) keepsOldRowsValid() bool {
+	actions := t.transaction.Actions
+	redefined, err := t.base.With(action.Actions{Metadata: actions.Metadata})
+	return err == nil && actions.Protocol == nil && redefined.TakesRowsOf(t.base) &&
+		redefined.Properties().Bool(tabledef.PropRowTracking) == t.base.Properties().Bool(tabledef.PropRowTracking)
+}
+
+// movedUnderItsDefinition is movedOnto as if the change of definition had come before the winners, which must have none.
+func (t *staged) movedUnderItsDefinition(ctx context.Context, onto *delta.Snapshot, winners []delta.Winner, rewriter Rewriter, track Tracker) (*staged, error) {
+	definition := action.Actions{Metadata: t.transaction.Actions.Metadata}
+	redefined, err := onto.With(definition)
+	if err != nil {
+		return nil, err
+	}
+	rows := *t
+	rows.transaction.Actions.Metadata = nil
+	if rows.base, err = t.base.With(definition); err != nil {
+		return nil, err
+	}
+	moved, err := rows.movedOnto(ctx, redefined, winners, rewriter, track)
+	if err != nil {
+		return nil, err
+	}
+	moved.base = onto
+	moved.transaction.Actions.Metadata = definition.Metadata
+	return moved, nil
 }
 
 // followed adds to the files that were read those that their rows may have been moved to.
