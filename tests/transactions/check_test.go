@@ -161,6 +161,8 @@ func (c *checker) checkWriters(t *transaction, r read) {
 		for _, k := range writer.writes {
 			switch {
 			case !r.covers(k):
+			case slices.Contains(r.own, k) && !c.tookEffect(t):
+				// It may have overwritten the row, which is then why it failed.
 			case slices.Contains(lists[k], writer.number):
 				seen = append(seen, k)
 			default:

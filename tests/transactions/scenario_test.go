@@ -77,8 +77,13 @@ func (s *scenario) addActor(machine, transactions int, draw func() *plan) {
 }
 
 func (s *scenario) addForeignJobs(count int) {
+	verbs := []string{"checkpoint", "read", "read"}
+	// A file of the old type that lands on a retype's fence leaves the table for a user to settle.
+	if !s.author.retyped {
+		verbs = append(verbs, "append", "append", "compact", "compact")
+	}
 	for range count {
-		verb := oneOf(s.author.chance, "append", "append", "compact", "compact", "checkpoint", "read", "read")
+		verb := oneOf(s.author.chance, verbs...)
 		s.jobs = append(s.jobs, foreignJob{s.author.newPlan().number, s.author.table(), verb})
 	}
 }

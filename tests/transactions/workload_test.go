@@ -121,6 +121,7 @@ type author struct {
 	levels  []level
 	last    int
 	deleted bool
+	retyped bool
 	// created are the tables that some transaction tries to make.
 	created []string
 }
@@ -338,7 +339,11 @@ func (a *author) create(p *plan) {
 }
 
 func (a *author) alter(p *plan) {
-	change := oneOf(a.chance, fmt.Sprintf("ADD COLUMN added%d int", p.number), "ALTER COLUMN spare TYPE text USING spare::text")
+	change := fmt.Sprintf("ADD COLUMN added%d int", p.number)
+	if a.chance.IntN(3) == 0 {
+		change = "ALTER COLUMN spare TYPE text USING spare::text"
+		a.retyped = true
+	}
 	p.add(step{sql: "ALTER TABLE " + a.table() + " " + change})
 	a.grow(p, a.table())
 }
