@@ -29,6 +29,11 @@ type Change struct {
 	comment *comment
 }
 
+// Vacates reports whether the change takes a name from the table or view that had it.
+func (c Change) Vacates(name Name) bool {
+	return c.before != nil && c.before.Name == name && (c.after == nil || c.after.Name != name || c.after.Location != c.before.Location)
+}
+
 // Create adds a relation. In any schema but public, stage EnsureSchema before it.
 func Create(relation Relation) Change { return Replace(nil, relation) }
 

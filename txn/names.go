@@ -69,6 +69,9 @@ func (n *Names) find(ctx context.Context, who Principal, name sql.TableName, rec
 	}
 	for _, schema := range schemas {
 		qualified := catalog.Name{Schema: schema, Name: name.Name}
+		if written := n.writtenAs(qualified); written != nil {
+			return written, nil
+		}
 		if recalled := n.Catalog().Recall(state, qualified); recall && recalled != nil {
 			return recalled, nil
 		}
@@ -77,6 +80,19 @@ func (n *Names) find(ctx context.Context, who Principal, name sql.TableName, rec
 		}
 	}
 	return fallback, nil
+}
+
+// writtenAs returns the table that the transaction has changed under a name which others have since taken
+// from it. PostgreSQL's lock would have held them back, so the name means that table until the end.
+func (n *Names) writtenAs(name catalog.Name) *catalog.Relation {
+	i := slices.IndexFunc(n.work.tables, func(t *staged) bool { return t.relation.Name == name && t.shared() })
+	if i < 0 || n.state.Names(n.work.tables[i].relation) {
+		return nil
+	}
+	if slices.ContainsFunc(n.work.changes, func(change catalog.Change) bool { return change.Vacates(name) }) {
+		return nil
+	}
+	return n.work.tables[i].relation
 }
 
 // RelationAt returns the relation that a path stands for.

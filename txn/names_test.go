@@ -156,3 +156,17 @@ func TestCloneAtAPathKeepsItsSourcesFiles(t *testing.T) {
 	c.Exec(`UNDROP TABLE t`, `UNDROP TABLE named`)
 	c.Expect(`SELECT n FROM named`, "1")
 }
+
+func TestANameStaysWithTheTableThatWasWrittenTo(t *testing.T) {
+	for _, theirs := range []string{`ALTER TABLE t RENAME TO old`, `ALTER TABLE t RENAME TO old; CREATE TABLE t (id int)`} {
+		c, other := twoTables(t)
+		c.Exec(`BEGIN`, `INSERT INTO t VALUES (2)`)
+		other.Exec(theirs)
+		c.Expect(ids, "1; 2")
+		c.Exec(`INSERT INTO u VALUES (2)`, `UPDATE t SET id = 3 WHERE id = 2`, `COMMIT`)
+		other.Expect(`SELECT id FROM old ORDER BY id`, "1; 3")
+	}
+	c, _ := twoTables(t)
+	c.Exec(`BEGIN`, `ALTER TABLE t RENAME TO a`, `INSERT INTO a VALUES (2)`, `ALTER TABLE a RENAME TO b`, `ALTER TABLE u RENAME TO a`)
+	c.Expect(`SELECT (SELECT sum(id) FROM a), sum(id) FROM b`, "1|3")
+}

@@ -53,8 +53,8 @@ type namedTarget struct {
 	relation       *catalog.Relation
 }
 
-// recallTarget spares a run of writes to one table a look at the catalog for each. As under
-// PostgreSQL's lock, what others do to the name does not count once the table is written to.
+// recallTarget spares a run of writes to one table a look at the catalog for each.
+// By [Names.writtenAs], nothing that it could find there would count.
 func (s *Session) recallTarget(name sql.TableName) *catalog.Relation {
 	name.Pos = 0
 	last := s.work.target
