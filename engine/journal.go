@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -57,6 +58,8 @@ type entry struct {
 	answer answer
 	// locked has the fingerprints of the rows that its locking clauses took, in order.
 	locked []uint64
+	// lockedTables are those that LOCK TABLE took, as they were then.
+	lockedTables map[objectstore.Location]*delta.Snapshot
 	// partial says that the client did not read to the end of a query's rows.
 	partial bool
 	attempt
@@ -88,7 +91,9 @@ type answer struct {
 	// sum adds up the rows' fingerprints, so that their order does not count.
 	sum uint64
 	// locked stands for what the statement has locked, which the client need not have seen.
-	locked  uint64
+	locked uint64
+	// files stands for those that a command has read. What it would make of others is not what it was asked to do.
+	files   uint64
 	failure sqlerr.Code
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
@@ -149,12 +150,35 @@ func bindLock(ctx context.Context, r *resolver, statement *sql.Lock) (*bound, er
 			if !statement.Mode.ExcludesWriters() {
 				continue
 			}
-			digest, err := s.txn.OthersRows(ctx, table)
-			if err != nil {
+			if err := s.promiseTable(ctx, table); err != nil {
 				return err
 			}
-			locks.promise(digest)
 		}
 		return nil
 	}), nil)
+}
+
+// promiseTable notes the rows that LOCK TABLE finds, which a replay must find again.
+func (s *Session) promiseTable(ctx context.Context, table *catalog.Relation) error {
+	e := s.running
+	e.ownLocks().promised = true
+	current, err := s.txn.Committed(ctx, table)
+	if err != nil {
+		return err
+	}
+	if !s.replaying {
+		if e.lockedTables == nil {
+			e.lockedTables = map[objectstore.Location]*delta.Snapshot{}
+		}
+		e.lockedTables[table.Location] = current
+		return nil
+	}
+	first := e.lockedTables[table.Location]
+	if first == nil {
+		return answerChanged(e)
+	}
+	if same, err := txn.SameRows(ctx, first, current); same || err != nil {
+		return err
+	}
+	return answerChanged(e)
 }

@@ -59,6 +59,7 @@ func (s *Session) repeat(ctx context.Context, e *entry) error {
 	again := s.newEntry(e.parsed, e.params)
 	again.executed = e.executed
 	again.locked = e.locked
+	again.lockedTables = e.lockedTables
 	s.running = again
 	err := s.txn.Blame(ctx, s.answerAgain(ctx, again, e))
 	switch {
@@ -72,6 +73,7 @@ func (s *Session) repeat(ctx context.Context, e *entry) error {
 	switch {
 	case failure.Code == e.answer.failure:
 		return nil
+	case e.answer.files != 0 && failure.Code == sqlerr.UndefinedFile:
 	case isCircumstantial(err), e.answer.failure == "" && failure.Code[:2] == integrityClass:
 		return failure
 	}
@@ -106,6 +108,9 @@ func (e *entry) run(ctx context.Context, b *bound, emit command.Emit) (command.R
 	result, err := b.run(ctx, e.seeing(emit))
 	if b.command != nil && b.cursor == nil {
 		e.answer.tag = result.Tag
+		if b.env != nil {
+			e.answer.files = b.env.Files
+		}
 	}
 	return result, err
 }

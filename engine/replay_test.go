@@ -73,6 +73,8 @@ func TestAReplayPassesOnlyWithTheSameAnswers(t *testing.T) {
 		{`DECLARE c CURSOR FOR SELECT id FROM a; FETCH ALL c`, raise, "", "110 20 30"},
 		{`DECLARE c CURSOR FOR SELECT id FROM a; FETCH 1 c`, raise, "40001", ""},
 		{`SELECT id FROM a, generate_series(1, 7000)`, raise, "40001", ""},
+		{`LOCK a`, `OPTIMIZE a ZORDER BY (n)`, "", "10 20 30"},
+		{`LOCK a`, raise + `; OPTIMIZE a ZORDER BY (n)`, "40001", ""},
 		{`CREATE TEMP TABLE gone (n int); DISCARD TEMP; CREATE TEMP TABLE gone AS SELECT 1`, raise, "", "110 20 30"},
 	} {
 		own, other := withAccounts(t)

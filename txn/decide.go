@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -65,7 +66,10 @@ func (r *round) beginFencing(ctx context.Context, fenced []*joint) (*catalog.Sta
 
 // fence returns the tables that it has fenced, or may have, even after an error.
 func (r *round) fence(ctx context.Context, fenced []*joint, proposal delta.Proposal, state *catalog.State) (standing []fencedTable, err error) {
-	for _, j := range fenced {
+	for i, j := range fenced {
+		if err := checkIsAnother(ctx, j, fenced[:i], proposal, state); err != nil {
+			return standing, err
+		}
 		committed, err := r.putOn(ctx, j, state, func(state *catalog.State) (delta.Committed, error) {
 			transaction, err := j.marked()
 			if err != nil {
@@ -82,6 +86,25 @@ func (r *round) fence(ctx context.Context, fenced []*joint, proposal delta.Propo
 		}
 	}
 	return standing, nil
+}
+
+// checkIsAnother refuses a path that leads, as a link may, to a table that has been fenced. The transaction would wait for itself.
+func checkIsAnother(ctx context.Context, j *joint, earlier []*joint, proposal delta.Proposal, state *catalog.State) error {
+	twin := slices.IndexFunc(earlier, func(other *joint) bool { return other.base.Metadata.ID == j.base.Metadata.ID })
+	if twin < 0 {
+		return nil
+	}
+	// A copy has the same ID, but not the fence.
+	latest, err := j.base.Refresh(ctx)
+	if err != nil {
+		return err
+	}
+	fence, err := latest.OpenFence(ctx, state.ID())
+	if fence == nil || fence.ID != proposal.ID {
+		return err
+	}
+	return sqlerr.Unsupported("writing to one table as both %q and %q in a transaction", earlier[twin].name(), j.name()).
+		WithHint("Name it in the same way each time.")
 }
 
 // fencedTable is a table with the commit that followed its snapshot.
@@ -114,22 +137,24 @@ func (r *round) decision(fenced []*joint, proposal delta.Proposal, skewed bool) 
 				return lostName(j.relation)
 			}
 		}
-		return r.checkWatched(ctx, r.latestUnlessFenced)
+		return r.checkWatched(ctx, r.latestUnlessFenced(proposal))
 	}
 	return decision
 }
 
 // latestUnlessFenced is a source for one who holds fences, and so must not wait for others'.
-func (r *round) latestUnlessFenced(ctx context.Context, known *delta.Snapshot) (*delta.Snapshot, error) {
-	latest, err := known.Refresh(ctx)
-	if err != nil {
-		return nil, err
+func (r *round) latestUnlessFenced(own delta.Proposal) source {
+	return func(ctx context.Context, known *delta.Snapshot) (*delta.Snapshot, error) {
+		latest, err := known.Refresh(ctx)
+		if err != nil {
+			return nil, err
+		}
+		fence, err := latest.OpenFence(ctx, r.catalog.Cached().ID())
+		if fence != nil && fence.ID != own.ID {
+			return nil, errLost
+		}
+		return latest, err
 	}
-	fence, err := latest.OpenFence(ctx, r.catalog.Cached().ID())
-	if fence != nil {
-		return nil, errLost
-	}
-	return latest, err
 }
 
 // withdraw closes the fences of an attempt that will not ask for a decision. What it cannot close, the next writer does.

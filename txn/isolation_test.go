@@ -2,6 +2,7 @@ package txn_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"testing"
 
@@ -125,4 +126,41 @@ func TestTablesThatAreLaterThanTheirCatalogShowAllRows(t *testing.T) {
 	restored.Expect(bothSums, "6|6")
 	restored.Exec(`UPDATE t SET id = 0; UPDATE u SET id = 1`, `COMMIT`)
 	restored.Expect(bothSums, "0|1")
+}
+
+func TestAReplayLoadsNoOtherFileThanItsStatementDid(t *testing.T) {
+	for _, load := range []string{`COPY t FROM '%s' (FORMAT csv)`, `INSERT INTO t SELECT * FROM read_csv('%s', header => false)`} {
+		c, other := twoTables(t)
+		file := c.Warehouse + "/load.csv"
+		for _, meanwhile := range []func() error{
+			func() error { return os.WriteFile(file, []byte("800\n"), 0o600) },
+			func() error { return os.Remove(file) },
+			nil,
+		} {
+			if err := os.WriteFile(file, []byte("70\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			c.Exec(`BEGIN`, fmt.Sprintf(load, file), `UPDATE u SET id = id + 1`)
+			other.Exec(`UPDATE u SET id = id + 1`)
+			if meanwhile == nil {
+				c.Exec(`COMMIT`)
+			} else if err := meanwhile(); err != nil {
+				t.Fatal(err)
+			} else {
+				c.Refuses(`COMMIT`, "40001", "")
+			}
+		}
+		c.Expect(bothSums, "71|5")
+	}
+}
+
+func TestOneTableIsNotWrittenByTwoPaths(t *testing.T) {
+	c, _ := twoTables(t)
+	if err := os.Symlink(c.Warehouse+"/t", c.Warehouse+"/link"); err != nil {
+		t.Skip(err)
+	}
+	link := `delta."` + c.Warehouse + `/link"`
+	c.Refuses(`INSERT INTO t VALUES (2); INSERT INTO `+link+` VALUES (3)`, "0A000", "one table")
+	c.Exec(`BEGIN ISOLATION LEVEL SERIALIZABLE`, `INSERT INTO t SELECT id + 3 FROM `+link, `COMMIT`)
+	c.Expect(ids, "1; 4")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -18,17 +19,28 @@ func (n *Names) NeedToLock(ctx context.Context, who Principal, relation *catalog
 // IsReadOnly reports whether the statement may change only temporary tables.
 func (s *scope) IsReadOnly() bool { return s.statement.ReadOnly }
 
-// OthersRows returns a digest of a table's files, without the transaction's own changes.
-// It differs if others have changed a row.
-func (r *Reader) OthersRows(ctx context.Context, relation *catalog.Relation) (digest uint64, _ error) {
-	base, err := r.base(ctx, relation)
+// Committed returns a table without the transaction's own changes.
+func (r *Reader) Committed(ctx context.Context, relation *catalog.Relation) (*delta.Snapshot, error) {
+	return r.base(ctx, relation)
+}
+
+// SameRows reports whether two results of Committed have the same rows, whatever files those were moved to.
+func SameRows(ctx context.Context, earlier, later *delta.Snapshot) (bool, error) {
+	winners, err := later.Since(ctx, earlier)
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	for _, file := range base.Files.Adds {
+	// The later one may also have the changes of others who share a commit, which are in no version.
+	moves := slices.DeleteFunc(winners, func(w delta.Winner) bool { return w.ChangesData() })
+	expected, err := earlier.With(netOf(moves))
+	return err == nil && filesDigest(expected) == filesDigest(later), err
+}
+
+func filesDigest(table *delta.Snapshot) (digest uint64) {
+	for _, file := range table.Files.Adds {
 		digest += xxh3.HashStringSeed(file.Path, uint64(file.DeletionVector.Rows()))
 	}
-	return digest, nil
+	return digest
 }
 
 // StopValidating undoes ValidateReads for a table on which a [Check] is to decide.

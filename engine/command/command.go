@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/probe"
@@ -40,8 +42,15 @@ type Env struct {
 	// DropRetention is how long the files of a dropped table are kept.
 	DropRetention time.Duration
 	// Parts is nil unless the statement has writes in WITH.
-	Parts  Parts
+	Parts Parts
+	// Files is a digest of the files that the statement reads, other than those of tables.
+	Files  uint64
 	agenda agenda
+}
+
+// NoteFile adds to Files.
+func (e *Env) NoteFile(file objectstore.Object) {
+	e.Files += xxh3.HashStringSeed(file.Location.String()+" "+file.ETag, uint64(file.Size))
 }
 
 // Command is a bound statement. It is run at most once.

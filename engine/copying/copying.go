@@ -38,7 +38,10 @@ func Bind(ctx context.Context, env *command.Env, s *sql.Copy, client Client) (*c
 }
 
 func filesEnv(env *command.Env) files.Env {
-	return files.Env{Store: env.Store(), Workers: env.Exec.Workers, Text: env.Exec.Env.Text(), Notice: env.Txn.Notify, Type: planner.Type}
+	return files.Env{
+		Store: env.Store(), Workers: env.Exec.Workers, Text: env.Exec.Env.Text(),
+		Notice: env.Txn.Notify, Type: planner.Type, Listed: env.NoteFile,
+	}
 }
 
 func bindFrom(ctx context.Context, env *command.Env, s *sql.Copy, client Client) (*command.Command, error) {

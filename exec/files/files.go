@@ -34,6 +34,8 @@ type Env struct {
 	Notice func(*sqlerr.Error)
 	// Type resolves the names in the types option.
 	Type func(*sql.TypeName) (*vector.Type, error)
+	// Listed, if set, is told of each file that will be read.
+	Listed func(objectstore.Object)
 	// Cache may be nil.
 	Cache *Cache
 

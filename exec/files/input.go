@@ -31,6 +31,9 @@ func listInputs(ctx context.Context, env Env, paths []string, options *readOptio
 			return nil, err
 		}
 		for _, object := range objects {
+			if env.Listed != nil {
+				env.Listed(object)
+			}
 			in := input{Object: object}
 			if options.hive == nil {
 				in.folders, _ = root.Relative(object.Location.Parent())
