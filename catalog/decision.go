@@ -74,7 +74,7 @@ func (s *commits) rebuildCommits() []Change {
 func (s *State) Version() int64 { return s.version }
 
 // ID is "" until the catalog's first commit.
-func (s *State) ID() string { return s.commits.marks.ID }
+func (s *State) ID() string { return s.commits.ID }
 
 // Parts lists the tables of the decided transactions that are not forgotten.
 func (s *State) Parts() []*Part { return s.commits.parts }

@@ -87,7 +87,7 @@ func (t *staged) then(actions action.Actions) (*staged, error) {
 	}
 	actions.Adds = t.withoutRestated(actions.Adds)
 	next.transaction.Actions = t.transaction.Actions.Then(actions)
-	next.unwritten = t.unwritten.after(actions)
+	next.unwritten = t.after(actions)
 	var err error
 	next.view, err = t.view.With(actions)
 	return &next, err

@@ -94,7 +94,11 @@ type Test struct {
 func (p Prober) Sift(ctx context.Context, wanted Set, test Test) (*Spool, error) {
 	passed := p.NewSpool(ctx)
 	err := p.Each(ctx, Question{wanted, test.Occur, test.As, test.In}, func(keys *vector.Batch) error { return passed.Add(keys.Clone()) })
-	return passed, err
+	if err != nil {
+		passed.Close()
+		return nil, err
+	}
+	return passed, nil
 }
 
 // FirstPassing returns a key that passes all of at least one test, or nil. The strictest should come first.
@@ -102,10 +106,10 @@ func (p Prober) FirstPassing(ctx context.Context, wanted Set, tests ...Test) ([]
 	last := tests[len(tests)-1]
 	for _, test := range tests[:len(tests)-1] {
 		passed, err := p.Sift(ctx, wanted, test)
-		defer passed.Close()
 		if err != nil {
 			return nil, err
 		}
+		defer passed.Close()
 		wanted = passed.Set()
 	}
 	return p.First(ctx, Question{wanted, last.Occur, last.As, last.In})

@@ -53,10 +53,10 @@ var weathers = []simtest.Weather{{}, {Slow: 40}, {Slow: 20, Stalled: 6}, {Slow: 
 
 func newScenario(seed uint64) *scenario {
 	chance := rand.New(rand.NewPCG(seed, seed))
-	half := func() bool { return chance.IntN(2) == 0 }
+	oneIn := func(n int) bool { return chance.IntN(n) == 0 }
 	s := &scenario{
 		seed:    seed,
-		layout:  layout{keys: half(), vectors: half(), checkpoints: half() && half() && half(), ddl: half() && half()},
+		layout:  layout{keys: oneIn(2), vectors: oneIn(2), checkpoints: oneIn(8), ddl: oneIn(4)},
 		weather: oneOf(chance, weathers...),
 		pause:   oneOf(chance, 5*time.Millisecond, 30*time.Millisecond, 100*time.Millisecond, time.Second),
 	}

@@ -119,7 +119,8 @@ func TestSeedsReplay(t *testing.T) {
 	runs := max(*seeds/50, 10)
 	var differing []uint64
 	for seed := *firstSeed; seed < *firstSeed+runs; seed++ {
-		if simulate(t, randomScenario(seed), nil).story(true) != simulate(t, randomScenario(seed), nil).story(true) {
+		first := simulate(t, randomScenario(seed), nil).story(true)
+		if first != simulate(t, randomScenario(seed), nil).story(true) {
 			differing = append(differing, seed)
 		}
 	}

@@ -68,10 +68,10 @@ func (l *link) checkBrought(ctx context.Context, brought *probe.Spool, written p
 		return err
 	}
 	suspects, err := l.prober.Sift(ctx, brought.Set(), missing)
-	defer suspects.Close()
 	if err != nil {
 		return err
 	}
+	defer suspects.Close()
 	if kept := suspects.Kept(written); !kept.IsEmpty() {
 		l.later(func(ctx context.Context, l *link) error { return l.checkPresent(ctx, kept, kept) })
 	}

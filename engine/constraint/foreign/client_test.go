@@ -72,17 +72,17 @@ func (c *client) run(script string) {
 	}
 }
 
-func (c *client) fails(script string, code sqlerr.Code) *sqlerr.Error {
+func (c *client) fails(script string, code sqlerr.Code) sqlerr.Error {
 	c.t.Helper()
 	err := c.try(script)
 	if !sqlerr.Is(err, code) {
 		c.t.Fatalf("%s: got %v, want %s", script, err, code)
 	}
-	return sqlerr.From(err)
+	return *sqlerr.From(err)
 }
 
 // violates expects 23503 with a detail.
-func (c *client) violates(script, detail string) *sqlerr.Error {
+func (c *client) violates(script, detail string) sqlerr.Error {
 	c.t.Helper()
 	err := c.fails(script, sqlerr.ForeignKeyViolation)
 	if err.Detail != detail {

@@ -109,13 +109,13 @@ func (c *client) run(script string) {
 	}
 }
 
-func (c *client) refuses(script string) *sqlerr.Error {
+func (c *client) refuses(script string) sqlerr.Error {
 	c.t.Helper()
 	err := c.try(script)
 	if !sqlerr.Is(err, sqlerr.UniqueViolation) {
 		c.t.Fatalf("%s: got %v, want 23505", script, err)
 	}
-	return sqlerr.From(err)
+	return *sqlerr.From(err)
 }
 
 // holds fails unless a condition is true.
