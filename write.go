@@ -66,7 +66,8 @@ func Write(ctx context.Context, connection *sql.Conn, options WriteOptions, stat
 func (c *conn) write(ctx context.Context, options WriteOptions, statement string, args []any) (engine.Outcome, error) {
 	chosen := map[string]string{settings.UserMetadata: options.UserMetadata}
 	if options.AppID != "" {
-		chosen[settings.TxnAppID], chosen[settings.TxnVersion] = options.AppID, strconv.FormatInt(options.AppVersion, 10)
+		chosen[settings.TxnAppID] = options.AppID
+		chosen[settings.TxnVersion] = strconv.FormatInt(options.AppVersion, 10)
 	}
 	for name, value := range chosen {
 		if value == "" {

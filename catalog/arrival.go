@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -148,7 +149,7 @@ func (c *Catalog) copyElsewhere(ctx context.Context, state *State, from parking,
 		path, _ := from.root.Relative(file)
 		copies[i] = arrival.root.Join(path)
 	}
-	err = inParallel(ctx, len(files), func(ctx context.Context, i int) error { return c.copyFile(ctx, files[i], copies[i]) })
+	err = parallel.Each(ctx, len(files), parallel.Requests, func(ctx context.Context, i int) error { return c.copyFile(ctx, files[i], copies[i]) })
 	if err == nil {
 		err = delta.NewTable(c.store, from.root, nil).Parked(from.log()).CopyLogTo(ctx, arrival.Log())
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -57,7 +58,7 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change, decision *Decisi
 	}
 	ctx = context.WithoutCancel(ctx)
 	failures := make([]error, len(holds))
-	err = inParallel(ctx, len(holds), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, len(holds), parallel.Requests, func(ctx context.Context, i int) error {
 		failures[i] = c.finishMoves(ctx, stores[holds[i].root], state, holds[i])
 		return nil
 	})

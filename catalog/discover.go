@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -45,10 +46,10 @@ func (c *Catalog) folders(ctx context.Context, state *State, parent objectstore.
 	claimed := state.claims()
 	objects = slices.DeleteFunc(objects, func(o objectstore.Object) bool {
 		name := o.Location.Name()
-		return !o.IsFolder || name[0] == '_' || name[0] == '.' || claimed[o.Location] || !wanted(unescapeName(name))
+		return !o.IsFolder || name[0] == '_' || name[0] == '.' || claimed[o.Location] || !wanted(objectstore.Unescape(name))
 	})
 	hasLog := make([]bool, len(objects))
-	err = inParallel(ctx, len(objects), func(ctx context.Context, i int) (err error) {
+	err = parallel.Each(ctx, len(objects), parallel.Requests, func(ctx context.Context, i int) (err error) {
 		hasLog[i], err = c.holdsOthersTable(ctx, state, objects[i].Location)
 		if sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 			// One unreadable folder must not hide the others; opening it names the cause.
@@ -88,7 +89,7 @@ func (c *Catalog) discoverTables(ctx context.Context, state *State, schema *Sche
 			return nil, err
 		}
 		for _, table := range tables {
-			found = append(found, &Relation{Name: Name{schema.Name, unescapeName(table.Name())}, Location: table, Origin: Found})
+			found = append(found, &Relation{Name: Name{schema.Name, objectstore.Unescape(table.Name())}, Location: table, Origin: Found})
 		}
 	}
 	if len(found) == 0 {
@@ -113,7 +114,7 @@ func (c *Catalog) discoverSchemas(ctx context.Context, state *State, wanted func
 	var found []*Schema
 	for i := 0; err == nil && i < len(candidates); i++ {
 		folder := candidates[i].Name()
-		schema := &Schema{Name: schemaNameOf(unescapeName(folder)), Folder: folder}
+		schema := &Schema{Name: schemaNameOf(objectstore.Unescape(folder)), Folder: folder}
 		if state.schemas[schema.Name] != nil || state.schemaInFolder(folder) != nil ||
 			slices.ContainsFunc(found, func(s *Schema) bool { return s.Name == schema.Name }) {
 			continue
@@ -228,8 +229,8 @@ func (c *Catalog) SchemaAt(ctx context.Context, state *State, at objectstore.Loc
 	if table, err := isTable(ctx, c.store, c.warehouse.Join(folder)); table || !nested || err != nil {
 		return DefaultSchema, err
 	}
-	found, err := c.discoverSchemas(ctx, state, foldsTo(schemaNameOf(unescapeName(folder))))
-	if name := schemaNameOf(unescapeName(folder)); len(found) > 0 || state.schemas[name] != nil {
+	found, err := c.discoverSchemas(ctx, state, foldsTo(schemaNameOf(objectstore.Unescape(folder))))
+	if name := schemaNameOf(objectstore.Unescape(folder)); len(found) > 0 || state.schemas[name] != nil {
 		return name, err
 	}
 	return DefaultSchema, err

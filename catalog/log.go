@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/commit"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -22,8 +22,7 @@ import (
 const LogFolder = "_deltasql"
 
 const (
-	commitSuffix     = ".json"
-	parallelRequests = 16
+	commitSuffix = ".json"
 )
 
 // Catalog is one warehouse's catalog. It is safe for concurrent use.
@@ -126,7 +125,7 @@ func (c *Catalog) advance(ctx context.Context, base *State, log listing) (*State
 		files = append(files, c.commitFile(next))
 	}
 	entries := make([]entry, len(files))
-	err := inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(files), parallel.Requests, func(ctx context.Context, i int) (err error) {
 		entries[i], err = c.read(ctx, files[i])
 		return err
 	})
@@ -160,21 +159,6 @@ func (s *State) after(entries []entry) *State {
 		next.moves = next.moves.then(next.version, entry.changes)
 	}
 	return next.State
-}
-
-func inParallel(ctx context.Context, n int, request func(ctx context.Context, i int) error) error {
-	if n == 1 {
-		return request(ctx, 0)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for i := range n {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			return request(ctx, i)
-		})
-	}
-	return group.Wait()
 }
 
 // decision says what to change in the latest state. It is asked again whenever another commit comes first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -40,7 +41,7 @@ func (c *Catalog) rootsUsed(ctx context.Context, since int64, latest *State) (ma
 	first, _ := slices.BinarySearch(latest.moves.Versions, since+1)
 	versions = append(versions, latest.moves.Versions[first:]...)
 	entries := make([]entry, len(versions))
-	err := inParallel(ctx, len(versions), func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(versions), parallel.Requests, func(ctx context.Context, i int) (err error) {
 		entries[i], err = c.read(ctx, c.commitFile(versions[i]))
 		return err
 	})

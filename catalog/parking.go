@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -103,7 +104,7 @@ func listFiles(ctx context.Context, store objectstore.Store, folder objectstore.
 // inventories returns the data files of some parked tables.
 func (c *Catalog) inventories(ctx context.Context, parkings []parking) (map[objectstore.Location]bool, error) {
 	lists := make([][]objectstore.Location, len(parkings))
-	err := inParallel(ctx, len(parkings), func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(parkings), parallel.Requests, func(ctx context.Context, i int) (err error) {
 		lists[i], err = parkings[i].readInventory(ctx, c.store)
 		return err
 	})

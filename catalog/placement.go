@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,13 +30,6 @@ func escapeName(name string) string {
 		}
 	}
 	return segment.String()
-}
-
-func unescapeName(segment string) string {
-	if name, err := url.PathUnescape(segment); err == nil {
-		return name
-	}
-	return segment
 }
 
 func uniqueFolder(parent objectstore.Location, name string) objectstore.Location {

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -101,7 +101,8 @@ func (f *Files) inherit(earlier *Files, dropped []int32) {
 	defer earlier.mu.Unlock()
 	f.parsed = make(map[string]parsedColumn, len(earlier.parsed))
 	for key, column := range earlier.parsed {
-		if column = column.without(dropped); column.kept() >= len(column.dropped) {
+		column = column.without(dropped)
+		if column.kept() >= len(column.dropped) {
 			f.parsed[key] = column
 		}
 	}

@@ -45,7 +45,8 @@ func (t Transaction) Check(read *Snapshot, winners []Winner) error {
 		if err != nil {
 			return err
 		}
-		switch version := read.Version + 1 + int64(i); {
+		version := read.Version + 1 + int64(i)
+		switch {
 		case conflict == "":
 		case conflict != ConcurrentDeleteDelete:
 			return read.Table.conflict(conflict, version)

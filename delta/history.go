@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 

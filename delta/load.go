@@ -12,8 +12,8 @@ import (
 
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/checkpoint"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/logfile"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )

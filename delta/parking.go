@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )

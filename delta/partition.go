@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 

@@ -165,17 +165,9 @@ func (c *compiler) wanted(columns []plan.Column) (kept []plan.Column, positions 
 	return kept, positions
 }
 
-func refs(columns []plan.Column) []expr.Expr {
-	exprs := make([]expr.Expr, len(columns))
-	for i, column := range columns {
-		exprs[i] = column.Ref()
-	}
-	return exprs
-}
-
 // exactly compiles a child into a producer of just these of its columns, in order.
 func (c *compiler) exactly(node plan.Node, columns []plan.Column, hints []hint) (pipeline.Producer, error) {
-	return c.computed(node, refs(columns), hints)
+	return c.computed(node, plan.Refs(columns), hints)
 }
 
 // computed compiles a child into a producer of expressions of its columns.
@@ -229,15 +221,7 @@ func (r *row) addAll(exprs []expr.Expr) []int {
 	return positions
 }
 
-func (r *row) types() []*vector.Type { return typesOf(r.exprs) }
-
-func typesOf(exprs []expr.Expr) []*vector.Type {
-	types := make([]*vector.Type, len(exprs))
-	for i, e := range exprs {
-		types[i] = e.Type()
-	}
-	return types
-}
+func (r *row) types() []*vector.Type { return expr.TypesOf(r.exprs) }
 
 // carrying compiles a child for an operator that reads some expressions and passes
 // the needed columns on. The returned row starts with those columns; the caller

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -33,7 +34,7 @@ func (r *row) addCall(call plan.AggregateCall) group.Call {
 		}
 		inputs = append(inputs, call.Filter)
 	}
-	compiled.Inputs = typesOf(inputs)
+	compiled.Inputs = expr.TypesOf(inputs)
 	compiled.Positions = r.addAll(inputs)
 	return compiled
 }
@@ -93,9 +94,9 @@ func (c *compiler) deduplicateFirst(n *plan.Aggregate, a *group.Aggregation, inp
 		a.Calls[i].Distinct = false
 	}
 	distinct, err := c.below(func() (relation, error) {
-		c.describe("Hash Aggregate", func() Details { return Details{}.With("keys", texts(inputs, expr.String)...) })
+		c.describe("Hash Aggregate", func() Details { return Details{}.With("keys", lists.Map(inputs, expr.String)...) })
 		input, err := c.computed(n.Input, inputs, hints)
-		grouping := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, Input: input, KeyTypes: typesOf(inputs)}
+		grouping := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, Input: input, KeyTypes: expr.TypesOf(inputs)}
 		return relation{produce: grouping.Produce}, err
 	})
 	a.Input = distinct.produce
@@ -223,7 +224,7 @@ func concatenate(branches []pipeline.Producer) pipeline.Producer {
 // countBranches yields each distinct row, and how often each of the two branches has it.
 func (c *compiler) countBranches(n *plan.SetOp, hints []hint) (relation, error) {
 	c.describe("Hash Aggregate", func() Details {
-		return Details{}.With("keys", texts(refs(n.Output), expr.String)...).With("calls", "count of each input")
+		return Details{}.With("keys", lists.Map(plan.Refs(n.Output), expr.String)...).With("calls", "count of each input")
 	})
 	count, err := aggregate.Resolve("count", vector.BoolType)
 	if err != nil {

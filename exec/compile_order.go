@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -77,8 +78,8 @@ func (c *compiler) window(n *plan.Window, hints []hint) (relation, error) {
 	w.Types = row.types()
 	c.starts = append(c.starts, func() error { return c.setOffsets(w, n) })
 	c.describe("Window", func() Details {
-		d := Details{}.With("partition by", texts(n.PartitionBy, expr.String)...).With("order by", texts(n.OrderBy, sortKeyText)...).
-			With("calls", texts(n.Calls, windowCallText)...)
+		d := Details{}.With("partition by", lists.Map(n.PartitionBy, expr.String)...).With("order by", lists.Map(n.OrderBy, sortKeyText)...).
+			With("calls", lists.Map(n.Calls, windowCallText)...)
 		if w.DropsOutranked() {
 			d = d.With("drops rows before sorting, beyond rank", strconv.Itoa(w.MaxRank))
 		}

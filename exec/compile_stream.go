@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/transform"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -41,7 +42,7 @@ func (c *compiler) project(n *plan.Project, hints []hint) (relation, error) {
 			exprs = append(exprs, item.Expr)
 		}
 	}
-	c.describe("Project", func() Details { return Details{}.With("columns", texts(exprs, expr.String)...) })
+	c.describe("Project", func() Details { return Details{}.With("columns", lists.Map(exprs, expr.String)...) })
 	produce, err := c.computed(n.Input, exprs, renamed(hints, n.Items))
 	return relation{columns, produce}, err
 }
@@ -121,7 +122,7 @@ func (c *compiler) unnest(n *plan.Unnest, hints []hint) (relation, error) {
 		columns = append(columns, call.Column)
 	}
 	c.describe("Unnest", func() Details {
-		return Details{}.With("calls", texts(n.Calls, func(call plan.SetCall) string { return expr.String(call.Call()) })...)
+		return Details{}.With("calls", lists.Map(n.Calls, func(call plan.SetCall) string { return expr.String(call.Call()) })...)
 	})
 	if n.Ordinality != nil {
 		columns = append(columns, *n.Ordinality)

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/exec/join"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -77,14 +78,6 @@ func (d Details) With(label string, items ...string) Details {
 	return append(d, label+": "+strings.Join(items, ", "))
 }
 
-func texts[T any](items []T, text func(T) string) []string {
-	list := make([]string, len(items))
-	for i, item := range items {
-		list[i] = text(item)
-	}
-	return list
-}
-
 // optional lists the text of an expression that may be nil.
 func optional(e expr.Expr) []string {
 	if e == nil {
@@ -101,7 +94,7 @@ func scanName(n *plan.Scan) string {
 }
 
 func scanDetails(n *plan.Scan) (d Details) {
-	d = d.With("columns", texts(n.Output, func(c plan.ScanColumn) string { return c.Name })...).With("filters", texts(n.Filters, expr.String)...)
+	d = d.With("columns", lists.Map(n.Output, func(c plan.ScanColumn) string { return c.Name })...).With("filters", lists.Map(n.Filters, expr.String)...)
 	if n.Limit > 0 {
 		d = d.With("limit", fmt.Sprint(n.Limit))
 	}
@@ -109,18 +102,18 @@ func scanDetails(n *plan.Scan) (d Details) {
 }
 
 func sortDetails(sortKeys []plan.SortKey) (d Details) {
-	return d.With("keys", texts(sortKeys, sortKeyText)...)
+	return d.With("keys", lists.Map(sortKeys, sortKeyText)...)
 }
 
 func aggregateDetails(n *plan.Aggregate) (d Details) {
-	sets := texts(n.Sets, func(set []int) string {
-		return "(" + strings.Join(texts(set, func(i int) string { return expr.String(n.Groups[i].Expr) }), ", ") + ")"
+	sets := lists.Map(n.Sets, func(set []int) string {
+		return "(" + strings.Join(lists.Map(set, func(i int) string { return expr.String(n.Groups[i].Expr) }), ", ") + ")"
 	})
-	return d.With("keys", texts(n.Groups, itemText)...).With("sets", sets...).With("calls", texts(n.Calls, aggregateCallText)...)
+	return d.With("keys", lists.Map(n.Groups, itemText)...).With("sets", sets...).With("calls", lists.Map(n.Calls, aggregateCallText)...)
 }
 
 func joinDetails(n *plan.Join, filters []*join.Filter) (d Details) {
-	equalities := texts(n.Keys, func(key plan.JoinKey) string {
+	equalities := lists.Map(n.Keys, func(key plan.JoinKey) string {
 		equality := &expr.Compare{Op: expr.Eq, Left: key.Left, Right: key.Right}
 		if key.NullsEqual {
 			equality.Op = expr.NotDistinct
@@ -153,7 +146,7 @@ func sortKeyText(key plan.SortKey) string {
 }
 
 func aggregateCallText(call plan.AggregateCall) string {
-	args := strings.Join(texts(call.Args, expr.String), ", ")
+	args := strings.Join(lists.Map(call.Args, expr.String), ", ")
 	switch {
 	case call.Distinct:
 		args = "DISTINCT " + args
@@ -161,7 +154,7 @@ func aggregateCallText(call plan.AggregateCall) string {
 		args = "*"
 	}
 	if len(call.OrderBy) > 0 {
-		args += " ORDER BY " + strings.Join(texts(call.OrderBy, sortKeyText), ", ")
+		args += " ORDER BY " + strings.Join(lists.Map(call.OrderBy, sortKeyText), ", ")
 	}
 	text := call.Function.Name + "(" + args + ")"
 	if call.Filter != nil {

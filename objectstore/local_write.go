@@ -222,7 +222,8 @@ func (Local) PutIfAbsent(ctx context.Context, at Location, data []byte) error {
 	}
 	var unflushed error
 	named, err := writer.publish(func(from, to string) error {
-		if unflushed = flushesOf(ctx, awaiting).Wait(); unflushed != nil {
+		unflushed = flushesOf(ctx, awaiting).Wait()
+		if unflushed != nil {
 			return unflushed
 		}
 		return os.Link(from, to)

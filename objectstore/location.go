@@ -38,7 +38,7 @@ func Parse(text string) (Location, error) {
 		return Location{scheme: SchemeFile, path: filepath.ToSlash(absolute)}, nil
 	}
 	if strings.HasPrefix(text, "file:") {
-		return parseURI(unescape(text))
+		return parseURI(Unescape(text))
 	}
 	return parseURI(text)
 }
@@ -74,8 +74,8 @@ func invalidLocation(text, reason string) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid location %q: %s", text, reason)
 }
 
-// unescape keeps text that is not valid percent-encoding, which some writers leave in logs.
-func unescape(text string) string {
+// Unescape decodes percent-encoding, and keeps text that is not valid as such.
+func Unescape(text string) string {
 	if decoded, err := url.PathUnescape(text); err == nil {
 		return decoded
 	}
@@ -85,7 +85,7 @@ func unescape(text string) string {
 // Resolve reads a percent-encoded reference, as a Delta log holds them: a path
 // relative to this folder, an absolute path in the same bucket, or a whole URI.
 func (l Location) Resolve(reference string) (Location, error) {
-	decoded := unescape(reference)
+	decoded := Unescape(reference)
 	switch {
 	case strings.Contains(reference, ":") && schemePrefix.MatchString(reference):
 		return parseURI(decoded)

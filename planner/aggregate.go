@@ -131,7 +131,7 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 	if len(keys) > 1 {
 		return nil, nil, sqlerr.Unsupported("WITHIN GROUP with several sort keys")
 	}
-	function, err := aggregate.ResolveWithinGroup(s.functions, written.Name, keys[0].Expr.Type(), keys[0].Descending, keys[0].NullsFirst, typesOf(args)...)
+	function, err := aggregate.ResolveWithinGroup(s.functions, written.Name, keys[0].Expr.Type(), keys[0].Descending, keys[0].NullsFirst, expr.TypesOf(args)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -139,7 +139,7 @@ func (s *scope) aggregateFunction(written *sql.Call) (*aggregate.Function, []exp
 }
 
 func (b *Binder) resolveAggregate(name string, args []expr.Expr) (*aggregate.Function, []expr.Expr, error) {
-	function, err := aggregate.ResolveIn(b.functions, name, typesOf(args)...)
+	function, err := aggregate.ResolveIn(b.functions, name, expr.TypesOf(args)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -158,14 +158,6 @@ func withArgs(function *aggregate.Function, args []expr.Expr) (*aggregate.Functi
 		}
 	}
 	return function, args, nil
-}
-
-func typesOf(exprs []expr.Expr) []*vector.Type {
-	types := make([]*vector.Type, len(exprs))
-	for i, e := range exprs {
-		types[i] = e.Type()
-	}
-	return types
 }
 
 // addAggregate returns the column of a call, which equal calls share unless they are volatile.

@@ -47,7 +47,9 @@ func (b *Binder) join(node *plan.Join, left, right *Relation, written *sql.Join,
 	if err != nil {
 		return nil, at(err, written)
 	}
-	node.Left, node.Right, joined.Node = left.Node, right.Node, node
+	node.Left = left.Node
+	node.Right = right.Node
+	joined.Node = node
 	if written.On != nil {
 		node.Condition, err = b.scope(joined, outer, "JOIN conditions").condition(written.On, "JOIN/ON")
 	} else if written.Natural || written.Using != nil {
@@ -58,7 +60,9 @@ func (b *Binder) join(node *plan.Join, left, right *Relation, written *sql.Join,
 	}
 	if node.Condition != nil && b.hasPending(node.Condition) {
 		if node.Kind == plan.RightJoin {
-			node.Kind, node.Left, node.Right, left, right = plan.LeftJoin, node.Right, node.Left, right, left
+			node.Kind = plan.LeftJoin
+			node.Left, node.Right = node.Right, node.Left
+			left, right = right, left
 		}
 		if joined.Node, err = b.joinWithSubqueries(node); err != nil {
 			return nil, at(err, written.On)

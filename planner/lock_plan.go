@@ -22,7 +22,7 @@ func (b *Binder) carryFingerprints(root *plan.Node, s *lockedScan) error {
 	if s.lock == nil {
 		return nil
 	}
-	columns := rewrite.Refs(s.scan.Columns())
+	columns := plan.Refs(s.scan.Columns())
 	s.content = b.IDs.NewColumn("row", vector.Int64Type)
 	s.key = s.content
 	items := []plan.Item{{Column: s.content, Expr: fingerprintOf(columns)}}

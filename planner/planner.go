@@ -115,7 +115,8 @@ func New(ctx context.Context, options Options) *Binder {
 	b := &Binder{IDs: &plan.IDs{}, ctx: ctx, resolver: options.Resolver, functions: options.Functions, env: options.Env}
 	b.pending = map[expr.ColumnID]*pending{}
 	for i, t := range options.ParamTypes {
-		if param := b.param(i + 1); t != nil {
+		param := b.param(i + 1)
+		if t != nil {
 			param.Typ = t
 		}
 	}

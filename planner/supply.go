@@ -73,7 +73,8 @@ func (b *Binder) expandSets(input plan.Node, exprs []*expr.Expr) plan.Node {
 			if outer := expr.MapChildren(e, extract); outer != e || !returnsSet(e) {
 				return outer
 			}
-			if number, _ := calls.Add(e); !isVolatileExpr(e) {
+			number, _ := calls.Add(e)
+			if !isVolatileExpr(e) {
 				e = calls.Items[number]
 			}
 			if columns[e] == nil {

@@ -64,7 +64,8 @@ func (c *conn) exchangeSCRAM(credentials scram.StoredCredentials) (proven bool, 
 	if !ok {
 		return false, violation("expected a %s response", scramMechanism)
 	}
-	if signature, _ := conversation.Step(string(proof.Data)); conversation.Valid() {
+	signature, _ := conversation.Step(string(proof.Data))
+	if conversation.Valid() {
 		c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	}
 	return conversation.Valid(), nil

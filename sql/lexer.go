@@ -177,7 +177,8 @@ func (l lexer) scanNumber(start int) token {
 	}
 	t := token{kind: tokenInteger, start: start, end: l.skipDigits(start)}
 	if l.byteAt(t.end) == '.' {
-		t.kind, t.end = tokenDecimal, l.skipDigits(t.end+1)
+		t.kind = tokenDecimal
+		t.end = l.skipDigits(t.end + 1)
 	}
 	if c := l.byteAt(t.end); c == 'e' || c == 'E' {
 		digits := t.end + 1
@@ -185,7 +186,8 @@ func (l lexer) scanNumber(start int) token {
 			digits++
 		}
 		if isDigit(l.byteAt(digits)) {
-			t.kind, t.end = tokenDecimal, l.skipDigits(digits)
+			t.kind = tokenDecimal
+			t.end = l.skipDigits(digits)
 			if l.spark {
 				t.suffixType = "float8"
 			}

@@ -112,7 +112,8 @@ func (p *parser) sequenceOptions(identity *Identity) {
 }
 
 func (p *parser) sequenceOption(identity *Identity) bool {
-	switch pos := p.pos(); {
+	pos := p.pos()
+	switch {
 	case p.accept("start"):
 		p.accept("with")
 		identity.Start = p.integer()

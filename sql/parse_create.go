@@ -280,7 +280,9 @@ func (p *parser) comment(pos Pos) Statement {
 			p.failSyntax(name[0].Pos, "column name must be qualified")
 			return nil
 		}
-		s.Kind, s.Name, s.Column = ColumnObject, p.toTableName(name[:len(name)-1]), name.Last()
+		s.Kind = ColumnObject
+		s.Name = p.toTableName(name[:len(name)-1])
+		s.Column = name.Last()
 	case p.accept("constraint"):
 		s.Kind = ConstraintObject
 		s.Constraint = p.ident()

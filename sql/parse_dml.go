@@ -254,7 +254,8 @@ func (p *parser) copy(pos Pos) Statement {
 		s.Query = parenthesized(p, p.query)
 		p.expect("to")
 	} else {
-		s.Table, s.Columns = p.tableName(), p.optionalColumns()
+		s.Table = p.tableName()
+		s.Columns = p.optionalColumns()
 		s.From = p.expectAny("from", "to") == "from"
 	}
 	if p.at("program") {

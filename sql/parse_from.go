@@ -18,17 +18,29 @@ func (p *parser) tableName() TableName { return p.toTableName(p.name()) }
 
 func (p *parser) toTableName(name Name) TableName {
 	p.checkNameLength(name)
-	table := TableName{Pos: name[0].Pos}
 	if p.err == nil && len(name) == 2 && p.isPath(name[0], name[1]) {
-		table.Format, table.Path = name[0].Name, name[1].Text
-		return table
+		return TableName{Pos: name[0].Pos, Format: name[0].Name, Path: name[1].Text}
 	}
-	for _, part := range name {
+	table := name.table()
+	table.Pos = name[0].Pos
+	return table
+}
+
+func (n Name) table() (table TableName) {
+	for _, part := range n {
 		table.Database = table.Schema
 		table.Schema = table.Name
 		table.Name = part.Name
 	}
 	return table
+}
+
+// Table takes a name from ParseName for a table's, with its schema and database if it has them.
+func (n Name) Table() (TableName, error) {
+	if len(n) > 3 {
+		return TableName{}, sqlerr.New(sqlerr.SyntaxError, "improper relation name (too many dotted names): %s", excerpt(n.String()))
+	}
+	return n.table(), nil
 }
 
 // isPath tells delta."/data/t" from a table in a schema such as json."Events".
@@ -230,7 +242,8 @@ func (p *parser) sample() *Sample {
 		}
 	}
 	p.expect("(")
-	if size := p.expr(); p.acceptAny("rows", "percent") == "rows" {
+	size := p.expr()
+	if p.acceptAny("rows", "percent") == "rows" {
 		sample.Rows = size
 	} else {
 		sample.Percent = size

@@ -1,8 +1,6 @@
 package sql
 
-import (
-	"cmp"
-)
+import "cmp"
 
 func (p *parser) atQuery() bool { return p.startsQuery(0) }
 
@@ -107,7 +105,8 @@ func (p *parser) cte() *CTE {
 		cte.Materialization = NotMaterialized
 	}
 	p.expect("(")
-	if pos := p.pos(); p.atInspection() {
+	pos := p.pos()
+	if p.atInspection() {
 		cte.Query = selectAll(pos, &StatementTable{Pos: pos, Statement: p.statement()})
 	} else {
 		p.cteBody(cte)
@@ -308,7 +307,8 @@ func (p *parser) direction(key Expr) OrderItem {
 
 func (p *parser) limits(q *Query) {
 	p.offset(q)
-	switch pos := p.pos(); {
+	pos := p.pos()
+	switch {
 	case p.accept("limit"):
 		if !p.accept("all") {
 			q.Limit = p.expr()

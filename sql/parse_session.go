@@ -282,7 +282,9 @@ func (p *parser) fetch(pos Pos) Statement {
 	case "last":
 		s.Absolute, s.Count = true, -1
 	case "absolute", "relative":
-		s.Absolute, s.Relative, s.Count = direction == "absolute", direction == "relative", p.integer()
+		s.Absolute = direction == "absolute"
+		s.Relative = direction == "relative"
+		s.Count = p.integer()
 	default:
 		if p.accept("all") {
 			s.Count = math.MaxInt64

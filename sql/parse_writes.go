@@ -21,7 +21,8 @@ func (p *parser) cteBody(cte *CTE) {
 	defer p.ascend(p.descend())
 	pos := p.pos()
 	with := p.with()
-	if cte.Write = p.write(pos, with); cte.Write == nil {
+	cte.Write = p.write(pos, with)
+	if cte.Write == nil {
 		cte.Query = p.queryWith(pos, with)
 	}
 }

@@ -115,7 +115,9 @@ type Catalog struct {
 // New returns a catalog that has not asked anything yet.
 func New(ctx context.Context, connection Connection) *Catalog {
 	c := &Catalog{ctx: ctx, connection: connection}
-	c.schemas, c.roles, c.procedures = sync.OnceValues(c.listSchemas), sync.OnceValues(c.listRoles), sync.OnceValue(c.listProcedures)
+	c.schemas = sync.OnceValues(c.listSchemas)
+	c.roles = sync.OnceValues(c.listRoles)
+	c.procedures = sync.OnceValue(c.listProcedures)
 	c.hiddenRelations = sync.OnceValues(c.listHiddenRelations)
 	return c
 }

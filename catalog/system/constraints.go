@@ -140,7 +140,8 @@ func fillConstraints(s *scan) error {
 }
 
 func (c *Catalog) referenceCells(k *constraint) row {
-	key, p := k.foreign, c.parentOf(k)
+	key := k.foreign
+	p := c.parentOf(k)
 	cells := row{
 		"confrelid": number(RelationOID(p.name)), "confkey": p.numbersOf(key.ParentColumns),
 		"confupdtype": text(actionLetters[key.OnUpdate]), "confdeltype": text(actionLetters[key.OnDelete]),

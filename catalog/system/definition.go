@@ -2,14 +2,13 @@ package system
 
 import (
 	"cmp"
+	"context"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
-	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -52,16 +51,10 @@ func (c *Catalog) definition(r *relation) *definition {
 
 // open loads definitions side by side.
 func (c *Catalog) open(relations []*relation) error {
-	var group errgroup.Group
-	group.SetLimit(parallelLogs)
-	for _, r := range relations {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			c.definition(r)
-			return c.ctx.Err()
-		})
-	}
-	return group.Wait()
+	return parallel.Each(c.ctx, len(relations), parallelLogs, func(_ context.Context, i int) error {
+		c.definition(relations[i])
+		return c.ctx.Err()
+	})
 }
 
 func (c *Catalog) define(r *relation) *definition {

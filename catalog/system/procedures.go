@@ -29,7 +29,8 @@ func (c *Catalog) listProcedures() []procedure {
 	registry := c.connection.Functions()
 	for _, name := range registry.Names() {
 		for _, function := range registry.Signatures(name) {
-			if p := (procedure{name: name, function: function}); unicode.IsLetter(rune(name[0])) {
+			if unicode.IsLetter(rune(name[0])) {
+				p := procedure{name: name, function: function}
 				p.oid = procedureOID(name + "(" + p.arguments() + ")")
 				all = append(all, p)
 			}

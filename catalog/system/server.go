@@ -96,7 +96,8 @@ func fillActivity(s *scan) error {
 			"progress": vector.Value{Float: a.Progress, Null: a.Progress < 0},
 		}
 		if client, err := netip.ParseAddrPort(a.Client); err == nil {
-			cells["client_addr"], cells["client_port"] = text(client.Addr().String()), number(int(client.Port()))
+			cells["client_addr"] = text(client.Addr().String())
+			cells["client_port"] = number(int(client.Port()))
 		}
 		s.add(cells)
 	}

@@ -30,7 +30,8 @@ func fillStandardTables(s *scan) error {
 	return s.eachRelation(func(r *relation) row {
 		cells := standardName(r)
 		cells["table_type"] = text(choose(r.isView(), "VIEW", choose(r.Schema == temporarySchema, "LOCAL TEMPORARY", "BASE TABLE")))
-		cells["is_insertable_into"], cells["is_typed"] = yesNo(r.View == nil && r.system == nil), yesNo(false)
+		cells["is_insertable_into"] = yesNo(r.View == nil && r.system == nil)
+		cells["is_typed"] = yesNo(false)
 		return cells
 	})
 }
@@ -38,7 +39,8 @@ func fillStandardTables(s *scan) error {
 func fillStandardViews(s *scan) error {
 	return s.eachRelation(func(r *relation) row {
 		cells := standardName(r)
-		cells["view_definition"], cells["check_option"] = viewText(r), text("NONE")
+		cells["view_definition"] = viewText(r)
+		cells["check_option"] = text("NONE")
 		for _, ability := range []string{"is_updatable", "is_insertable_into", "is_trigger_updatable", "is_trigger_deletable", "is_trigger_insertable_into"} {
 			cells[ability] = yesNo(false)
 		}
@@ -115,7 +117,9 @@ func (s *scan) grants(writable map[string]bool, r *relation, writing ...string) 
 	}
 	for _, privilege := range append([]string{"SELECT"}, choose(writable[r.Schema], writing, nil)...) {
 		cells := standardName(r)
-		cells["grantor"], cells["grantee"], cells["privilege_type"] = ownerName(r.Owner), text(s.connection.User()), text(privilege)
+		cells["grantor"] = ownerName(r.Owner)
+		cells["grantee"] = text(s.connection.User())
+		cells["privilege_type"] = text(privilege)
 		cells["is_grantable"], cells["with_hierarchy"] = yesNo(false), yesNo(false)
 		rows = append(rows, cells)
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta/action"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/delta/stats"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta/internal/logjson"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/internal/jsontext"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )

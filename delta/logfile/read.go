@@ -11,8 +11,8 @@ import (
 
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/internal/logjson"
-	"github.com/deltasql/deltasql/delta/internal/parallel"
 	"github.com/deltasql/deltasql/internal/jsontext"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )

@@ -32,7 +32,8 @@ func withRenamed(text string, path []string, name string) string {
 	found := mentions(text, path)
 	slices.SortFunc(found, func(a, b sql.Ident) int { return b.Position() - a.Position() })
 	for _, old := range found {
-		from, length := old.Position()-1, len(old.Text)
+		from := old.Position() - 1
+		length := len(old.Text)
 		if old.Quoted {
 			length = len(sql.QuoteSparkIdent(old.Text))
 		}

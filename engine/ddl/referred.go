@@ -166,7 +166,8 @@ func (p *dropping) releaseTable(ctx context.Context, table foreign.Table) error 
 		return err
 	}
 	for _, r := range references {
-		switch dropped := "table " + table.Name.Name; {
+		dropped := "table " + table.Name.Name
+		switch {
 		case p.doomed[r.Child.Name]:
 		case !p.Cascade:
 			return r.InTheWay(dropped, dropped)

@@ -29,7 +29,8 @@ func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
 		// Delta has no other identity type.
 		to = vector.Int64Type
 	}
-	from, path := ref.sqlType(), action.Column.Spellings()
+	from := ref.sqlType()
+	path := action.Column.Spellings()
 	keepsValues := action.Using == nil || onlyCasts(action)
 	if keepsValues && from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix {
 		return nil

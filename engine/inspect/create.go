@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/catalog/keysql"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -25,7 +26,7 @@ func (in Inspector) ShowCreateTable(ctx context.Context, s *sql.ShowCreateTable)
 	}
 	var statement string
 	if t.View != nil {
-		names := mapped(t.View.Columns, func(c catalog.Column) string { return sql.QuoteIdent(c.Name) })
+		names := lists.Map(t.View.Columns, func(c catalog.Column) string { return sql.QuoteIdent(c.Name) })
 		statement = fmt.Sprintf("CREATE %s (%s) AS\n%s", t.heading("VIEW"), strings.Join(names, ", "), t.View.Query)
 	} else if statement, err = in.createWithKeys(ctx, t); err != nil {
 		return nil, err
@@ -85,12 +86,12 @@ func nameOf(relation *catalog.Relation) string {
 }
 
 func (t table) createTable(translate dml.Translator, keys []string) string {
-	elements := mapped(t.Schema, func(f schema.Field) string { return columnDefinition(f, translate) })
+	elements := lists.Map(t.Schema, func(f schema.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
 		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
 	}
 	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(append(elements, keys...)), "USING DELTA"}
-	if names := mapped(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
+	if names := lists.Map(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
 		lines = append(lines, "PARTITIONED BY ("+strings.Join(names, ", ")+")")
 	}
 	if names := t.clusteringColumns(sql.QuoteIdent); len(names) > 0 {
@@ -152,7 +153,7 @@ func typeSyntax(t *vector.Type) string {
 	case vector.Map:
 		return "map<" + typeSyntax(t.Fields[0].Type) + ", " + typeSyntax(t.Fields[1].Type) + ">"
 	case vector.Struct:
-		members := mapped(t.Fields, func(f vector.Field) string { return sql.QuoteIdent(f.Name) + ": " + typeSyntax(f.Type) })
+		members := lists.Map(t.Fields, func(f vector.Field) string { return sql.QuoteIdent(f.Name) + ": " + typeSyntax(f.Type) })
 		return "struct<" + strings.Join(members, ", ") + ">"
 	}
 	if t.Equal(vector.CharOf(0)) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -65,7 +66,7 @@ func (t table) facts() []pair {
 	if t.View != nil {
 		return append(facts, pair{"Type", "VIEW"}, pair{"Comment", t.Comment}, pair{"View Text", t.View.Query})
 	}
-	settings := mapped(sortedPairs(t.shownProperties()), func(p pair) string { return p[0] + "=" + p[1] })
+	settings := lists.Map(sortedPairs(t.shownProperties()), func(p pair) string { return p[0] + "=" + p[1] })
 	return append(facts,
 		pair{"Type", strings.ToUpper(string(t.Origin))}, pair{"Comment", t.Metadata.Description},
 		pair{"Location", t.Location.String()}, pair{"Provider", "delta"},

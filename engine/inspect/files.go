@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -65,7 +66,7 @@ func partitions(t table) (plan.BatchSource, error) {
 		return nil, err
 	}
 	return reportOf(all, text("partition", func(p delta.Partition) string {
-		return strings.Join(mapped(partitionPairs(t.Snapshot, t.Files.Adds[p.Files[0]]), func(p pair) string {
+		return strings.Join(lists.Map(partitionPairs(t.Snapshot, t.Files.Adds[p.Files[0]]), func(p pair) string {
 			return action.EscapeFolderName(p[0]) + "=" + cmp.Or(action.EscapeFolderName(p[1]), action.NullPartitionFolder)
 		}), "/")
 	})), nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -110,15 +111,7 @@ func (t table) qualifiedName() string {
 func (t table) clusteringColumns(quote func(string) string) []string {
 	var names []string
 	for _, path := range t.ClusterBy() {
-		names = append(names, strings.Join(mapped(path, quote), "."))
+		names = append(names, strings.Join(lists.Map(path, quote), "."))
 	}
 	return names
-}
-
-func mapped[T any](items []T, convert func(T) string) []string {
-	converted := make([]string, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -2,7 +2,6 @@ package maintain
 
 import (
 	"context"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -123,7 +123,7 @@ func (c conversion) readFooters(ctx context.Context) ([]parquetFile, error) {
 	if len(files) == 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedFile, "there are no Parquet files in %q", c.table.Location)
 	}
-	return files, forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
+	return files, parallel.Each(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
 		f := &files[i]
 		footer, err := parquet.Open(ctx, c.env.Store(), f.Location, f.Size)
 		if err != nil {
@@ -228,7 +228,7 @@ func (c conversion) partitionOf(table *delta.Snapshot, path string) (action.Part
 	values := make([]vector.Value, len(folders))
 	for _, folder := range folders {
 		name, text, _ := strings.Cut(folder, "=")
-		i := vector.FieldIndex(c.partitionBy, unescapeFolder(name))
+		i := vector.FieldIndex(c.partitionBy, objectstore.Unescape(name))
 		if i < 0 || values[i].Type != nil {
 			return nil, mismatch
 		}
@@ -239,17 +239,9 @@ func (c conversion) partitionOf(table *delta.Snapshot, path string) (action.Part
 			text = ""
 		}
 		var err error
-		if values[i], err = action.ParsePartitionValue(c.partitionBy[i], unescapeFolder(text), table.Zone()); err != nil {
+		if values[i], err = action.ParsePartitionValue(c.partitionBy[i], objectstore.Unescape(text), table.Zone()); err != nil {
 			return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "cannot convert %q: %s", path, err.Error())
 		}
 	}
 	return table.PartitionValues(values)
-}
-
-// unescapeFolder keeps a percent sign that starts no escape, as Hive does.
-func unescapeFolder(name string) string {
-	if decoded, err := url.PathUnescape(name); err == nil {
-		return decoded
-	}
-	return name
 }

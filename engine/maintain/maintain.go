@@ -11,13 +11,9 @@
 package maintain
 
 import (
-	"cmp"
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/deltasql/deltasql/engine/command"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -41,17 +37,4 @@ func counting(tag string, names []string, run func(context.Context) ([]int64, er
 		}
 		return command.Result{Tag: tag}, emit(row)
 	}}
-}
-
-// forEach calls do for each index below count, with at most limit calls at once, until one fails.
-func forEach(ctx context.Context, count, limit int, do func(ctx context.Context, i int) error) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(limit)
-	for i := 0; i < count && running.Err() == nil; i++ {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			return do(running, i)
-		})
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
 }

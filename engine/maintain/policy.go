@@ -14,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -97,7 +98,7 @@ func (p policy) unclustered(_ context.Context, files []int) ([]int, error) {
 // needingPurge picks the files that still store deleted rows or dropped columns.
 func (p policy) needingPurge(ctx context.Context, files []int) ([]int, error) {
 	stale := make([]bool, len(files))
-	err := forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
 		file := p.table.Files.Adds[files[i]]
 		stale[i] = hasDeletions(file)
 		if !stale[i] && p.table.Mapping != schema.MappingNone {

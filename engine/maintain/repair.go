@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -153,7 +154,7 @@ func findBroken(ctx context.Context, table *delta.Snapshot) ([]brokenFile, error
 		return false, err
 	}
 	files := make([]brokenFile, table.Files.Len())
-	err := forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) (err error) {
 		file := &files[i]
 		file.Add = table.Files.Adds[i]
 		if file.data, err = root.Resolve(file.Path); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/modify"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -76,7 +77,7 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 }
 
 func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*action.Add) error {
-	return forEach(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
+	return parallel.Each(ctx, len(files), concurrentRequests, func(ctx context.Context, i int) error {
 		locations, err := locate(earlier.Table.Root, files[i].Path, files[i].DeletionVector)
 		for _, at := range locations {
 			if _, err = earlier.Table.Store.Stat(ctx, at); err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/rearrange"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -76,7 +77,7 @@ func (w *rewriter) run(ctx context.Context) (actions action.Actions, err error) 
 	}
 	written := make([][]*action.Add, len(w.jobs))
 	w.root.Inputs = make([]*exec.Operator, len(w.jobs))
-	err = forEach(ctx, len(w.jobs), concurrency, func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, len(w.jobs), concurrency, func(ctx context.Context, i int) error {
 		job, err := w.rewrite.Compile(w.jobs[i])
 		if err != nil {
 			return err

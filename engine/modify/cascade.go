@@ -53,9 +53,13 @@ func (j *job) follow(ctx context.Context, action dml.Following) error {
 	j.write.Deletes = mutation.Has(sql.MergeDelete)
 	j.mayDraft = true
 	j.rowByRow = true
-	operator, verb, metric := "Update", "UPDATE", "numUpdatedRows"
+	operator := "Update"
+	verb := "UPDATE"
+	metric := "numUpdatedRows"
 	if j.write.Deletes {
-		operator, verb, metric = "Delete", "DELETE", "numDeletedRows"
+		operator = "Delete"
+		verb = "DELETE"
+		metric = "numDeletedRows"
 	}
 	_, err = j.runAndStage(ctx, func() (writePlan, error) {
 		return j.compileMutation(operator, mutation, func(m mutated) delta.Operation { return m.rewriteOperation(verb, metric, nil) })

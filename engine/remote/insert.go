@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/ddl"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
@@ -25,18 +26,10 @@ func targetsOf(columns []vector.Field, names []string) []planner.Target {
 	return targets
 }
 
-func mapped[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 func fieldName(f vector.Field) string { return f.Name }
 
 func columnList(targets []planner.Target) string {
-	return "(" + strings.Join(mapped(targets, func(t planner.Target) string { return sql.QuoteSparkIdent(t.Name) }), ", ") + ")"
+	return "(" + strings.Join(lists.Map(targets, func(t planner.Target) string { return sql.QuoteSparkIdent(t.Name) }), ", ") + ")"
 }
 
 func (t *translation) readsTables(query *sql.Query) (bool, error) {
@@ -66,9 +59,9 @@ func (t *translation) insert(insert *sql.Insert) (*command.Command, error) {
 		return nil, err
 	}
 	columns := table.Snapshot.Schema.Columns()
-	targets := targetsOf(columns, mapped(columns, fieldName))
+	targets := targetsOf(columns, lists.Map(columns, fieldName))
 	if len(insert.Columns) > 0 {
-		targets = targetsOf(columns, mapped(insert.Columns, func(c sql.Ident) string { return c.Text }))
+		targets = targetsOf(columns, lists.Map(insert.Columns, func(c sql.Ident) string { return c.Text }))
 	}
 	result, err := t.Binder.QueryInto(insert.Query, targets)
 	if err != nil {

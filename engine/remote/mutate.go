@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -73,7 +74,7 @@ func (m *mutation) column(name sql.Name) planner.Target {
 
 func (m *mutation) assignments(scope *planner.Relation, set []sql.Assignment) string {
 	m.err = cmp.Or(m.err, checkAssignable(m.table.Snapshot, set))
-	return strings.Join(mapped(set, func(a sql.Assignment) string {
+	return strings.Join(lists.Map(set, func(a sql.Assignment) string {
 		to := m.column(a.Target)
 		return sql.QuoteSparkIdent(to.Name) + " = " + m.value(scope, a.Value, to)
 	}), ", ")
@@ -123,7 +124,7 @@ func (t *translation) optimize(s *sql.Optimize) (*command.Command, error) {
 	}
 	text := "OPTIMIZE " + t.text.Table(m.table.Location) + map[bool]string{true: " FULL"}[s.Full] + m.condition(" WHERE ", m.target, s.Where)
 	if len(s.ZOrderBy) > 0 {
-		text += " ZORDER BY " + columnList(mapped(s.ZOrderBy, m.column))
+		text += " ZORDER BY " + columnList(lists.Map(s.ZOrderBy, m.column))
 	}
 	if m.err != nil {
 		return nil, m.err
@@ -187,9 +188,9 @@ func (m *mutation) clause(c sql.MergeClause, scope *planner.Relation, source []p
 
 // rowOf lists the columns that INSERT or a star writes, with their values.
 func (m *mutation) rowOf(c sql.MergeClause, scope *planner.Relation, source []plan.Column) (targets []planner.Target, values []string) {
-	all := targetsOf(m.columns, mapped(m.columns, fieldName))
+	all := targetsOf(m.columns, lists.Map(m.columns, fieldName))
 	if len(c.Columns) > 0 {
-		all = mapped(c.Columns, m.column)
+		all = lists.Map(c.Columns, m.column)
 	}
 	for i, value := range c.Values {
 		targets, values = append(targets, all[i]), append(values, m.value(scope, value, all[i]))
@@ -199,7 +200,8 @@ func (m *mutation) rowOf(c sql.MergeClause, scope *planner.Relation, source []pl
 			value, err := planner.Assign(column.Ref(), all[i])
 			m.err = cmp.Or(m.err, err)
 			if err == nil {
-				targets, values = append(targets, all[i]), append(values, guardedValue(m.table.Snapshot, all[i], m.text.Expr(value)))
+				targets = append(targets, all[i])
+				values = append(values, guardedValue(m.table.Snapshot, all[i], m.text.Expr(value)))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/format/chunk"
 	"github.com/deltasql/deltasql/internal/format/csv"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -45,11 +46,12 @@ func (l *loader) delimited(ctx context.Context) (*Loading, error) {
 	source := &textSource{place: func(file *textFile) (placement, error) {
 		p, err := l.placeInFile(file)
 		if err == nil {
-			p.columns = fieldset.Pick(p.columns, present)
+			p.columns = lists.Pick(p.columns, present)
 		}
 		return p, err
 	}}
-	source.fields, profiles = fieldset.Pick(l.target, present), fieldset.Pick(profiles, present)
+	source.fields = lists.Pick(l.target, present)
+	profiles = lists.Pick(profiles, present)
 	evidence := cell.EvidenceOf(profiles, delimiters)
 	for i, field := range source.fields {
 		format := cell.Format{Type: field.Type, Conventions: profiles[i].Conventions(evidence)}

@@ -4,11 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -40,20 +39,15 @@ func bindParquet(ctx context.Context, env Env, inputs []input, options *readOpti
 func readFooters(ctx context.Context, env Env, inputs []input) (_ [][]vector.Field, total int64, _ error) {
 	const concurrentRequests = 32
 	schemas, rows := make([][]vector.Field, len(inputs)), make([]int64, len(inputs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentRequests)
-	for i, in := range inputs {
-		group.Go(func() (err error) {
-			defer sqlerr.Recover(&err)
-			file, err := parquet.Open(ctx, env.Store, in.Location, in.Size)
-			if err == nil {
-				rows[i] = file.Rows()
-				schemas[i], err = file.Fields()
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(inputs), concurrentRequests, func(ctx context.Context, i int) error {
+		file, err := parquet.Open(ctx, env.Store, inputs[i].Location, inputs[i].Size)
+		if err == nil {
+			rows[i] = file.Rows()
+			schemas[i], err = file.Fields()
+		}
+		return err
+	})
+	if err != nil {
 		return nil, 0, err
 	}
 	for _, count := range rows {

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/cell"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 const filenameColumn = "filename"
@@ -19,7 +20,7 @@ const filenameColumn = "filename"
 func (in input) partitions() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for folder := range strings.SplitSeq(in.folders, "/") {
-			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(hive.Unescape(name), value) {
+			if name, value, found := strings.Cut(folder, "="); found && name != "" && !yield(objectstore.Unescape(name), value) {
 				return
 			}
 		}
@@ -57,7 +58,7 @@ func partitionCells(inputs []input, names *fieldset.Index, column int) (*vector.
 		if value == hive.Null {
 			cells.SetNull(i)
 		} else {
-			vector.Values[string](cells)[i] = hive.Unescape(value)
+			vector.Values[string](cells)[i] = objectstore.Unescape(value)
 		}
 	}
 	return cells, nil

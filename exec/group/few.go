@@ -36,7 +36,8 @@ func (g *groupedRows) reset(groupOf []int32, groups int) {
 func (g *groupedRows) update(states aggregate.Clustered, call *Call, args []*vector.Vector) error {
 	position := unfiltered
 	condition := (*vector.Vector)(nil)
-	if last := len(args) - 1; call.Filtered {
+	if call.Filtered {
+		last := len(args) - 1
 		position = call.Positions[last]
 		condition = args[last]
 		args = args[:last]

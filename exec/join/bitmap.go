@@ -71,7 +71,10 @@ func (b *bitmap) keep(v *vector.Vector, rows []int32) []int32 {
 }
 
 func keepSet[T keys.Integer](b *bitmap, values []T, rows []int32) []int32 {
-	words, low, outside, n := b.words, b.low, uint64(b.high-b.low)+1, 0
+	words := b.words
+	low := b.low
+	outside := uint64(b.high-b.low) + 1
+	n := 0
 	for _, row := range rows {
 		bit := uint64(int64(values[row]) - low)
 		// A conditional move would become a branch here, as a load depends on it.

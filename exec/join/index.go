@@ -76,7 +76,9 @@ func tag(hash uint64) uint64 { return 1 << (32 + hash>>32&31) }
 // linkHashed lets each worker fill its own range of the buckets.
 func (x *index) linkHashed(ctx context.Context, workers int, rows []int32, total int) error {
 	size := bits.Len(uint(len(rows) + len(rows)/4 + 1))
-	x.buckets, x.shift, x.next = vector.Make[uint64](1<<size, 1<<size), uint(64-size), vector.Make[int32](total, total)
+	x.buckets = vector.Make[uint64](1<<size, 1<<size)
+	x.shift = uint(64 - size)
+	x.next = vector.Make[int32](total, total)
 	hashes := keys.Hash(nil, x.columns, total)
 	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
 		from, to := uint64(id*len(x.buckets)/workers), uint64((id+1)*len(x.buckets)/workers)
@@ -120,7 +122,12 @@ func (x *index) seek(c *cursor, columns []*vector.Vector, total int) {
 		return
 	}
 	c.hashes = keys.Hash(c.hashes, columns, total)
-	rows, at, hashes, buckets, shift, n := c.rows, keys.Sized(c.at, len(c.rows)), c.hashes, x.buckets, x.shift&63, 0
+	rows := c.rows
+	at := keys.Sized(c.at, len(c.rows))
+	hashes := c.hashes
+	buckets := x.buckets
+	shift := x.shift & 63
+	n := 0
 	for _, row := range rows {
 		hash := hashes[row]
 		bucket := buckets[hash>>shift]

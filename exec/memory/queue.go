@@ -160,7 +160,8 @@ func (a *Account) leave() {
 func (p *Pool) callNext() {
 	taken, smallest := int64(0), int64(math.MaxInt64)
 	for _, a := range p.seated {
-		taken, smallest = taken+a.turn.weight, min(smallest, a.size())
+		taken = taken + a.turn.weight
+		smallest = min(smallest, a.size())
 	}
 	atHead := true
 	p.waiting = slices.DeleteFunc(p.waiting, func(a *Account) bool {
@@ -169,7 +170,9 @@ func (p *Pool) callNext() {
 		if passes := a.size() <= smallest/passingFactor && taken+t.weight <= 2*p.limit; !atHead && !passes {
 			return false
 		}
-		taken, smallest, p.seated = taken+t.weight, min(smallest, a.size()), append(p.seated, a)
+		taken = taken + t.weight
+		smallest = min(smallest, a.size())
+		p.seated = append(p.seated, a)
 		t.seated.Store(true)
 		close(t.called)
 		t.called = nil

@@ -43,7 +43,8 @@ type converter struct {
 }
 
 func (c *converter) Push(batch *vector.Batch) error {
-	own, file := len(c.conformer.to.Target.Fields), len(batch.Columns)-1
+	own := len(c.conformer.to.Target.Fields)
+	file := len(batch.Columns) - 1
 	rows, err := c.conformer.conform(&vector.Batch{Columns: batch.Columns[:own], Rows: batch.Rows})
 	if err != nil {
 		return err

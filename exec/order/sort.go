@@ -65,7 +65,8 @@ func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
 	}
 	var blocks []spill.Block
 	for _, b := range buffers {
-		blocks, b.blocks = append(blocks, b.blocks...), nil
+		blocks = append(blocks, b.blocks...)
+		b.blocks = nil
 	}
 	return s.emitFromMemory(ctx, store, blocks, sink)
 }

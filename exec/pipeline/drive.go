@@ -5,9 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/parallel"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -90,21 +88,7 @@ func claimFrom(reader Reader) Claimer {
 // Parallel calls task with ids 0 to n-1 at the same time and returns the first
 // error, which also cancels the others. A panic becomes an error.
 func Parallel(ctx context.Context, n int, task func(ctx context.Context, id int) error) error {
-	guarded := func(ctx context.Context, id int) (err error) {
-		defer sqlerr.Recover(&err)
-		return task(ctx, id)
-	}
-	switch n {
-	case 0:
-		return nil
-	case 1:
-		return guarded(ctx, 0)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	for id := range n {
-		group.Go(func() error { return guarded(ctx, id) })
-	}
-	return group.Wait()
+	return parallel.Each(ctx, n, n, task)
 }
 
 func (w *Worker) run(claim Claimer, sink Sink) error {

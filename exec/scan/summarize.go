@@ -82,7 +82,8 @@ func (l logSummary) answer(call plan.AggregateCall) (vector.Value, bool) {
 
 // exactBounds also tells of each file whether its bounds are values that it holds.
 func (l logSummary) exactBounds(c *column) (*prune.Bounds, func(file int32) bool) {
-	if rows := l.table.LiveRows(); c.perFile != nil {
+	rows := l.table.LiveRows()
+	if c.perFile != nil {
 		return uniformBounds(c.perFile, rows), func(file int32) bool { return rows[file] > 0 }
 	}
 	statistics := l.table.Statistics(c.Field, nil)

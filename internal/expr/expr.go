@@ -15,7 +15,10 @@
 // the properties of Function, which rules consult in place of names.
 package expr
 
-import "github.com/deltasql/deltasql/internal/vector"
+import (
+	"github.com/deltasql/deltasql/internal/lists"
+	"github.com/deltasql/deltasql/internal/vector"
+)
 
 // Expr is a typed expression. Every node is a pointer to a struct of this file.
 type Expr interface {
@@ -246,3 +249,6 @@ func (op CompareOp) Holds(order int) bool {
 		return order != 0
 	}
 }
+
+// TypesOf returns the type of each expression.
+func TypesOf(exprs []Expr) []*vector.Type { return lists.Map(exprs, Expr.Type) }

@@ -184,7 +184,8 @@ func (h *Hasher) Hash(columns []*vector.Vector, rows int) ([]*vector.Vector, []u
 	if len(h.columns) < len(columns) {
 		h.columns = make([]hashedColumn, len(columns))
 	}
-	h.flat, h.hashes = Sized(h.flat, len(columns)), Hash(h.hashes, nil, rows)
+	h.flat = Sized(h.flat, len(columns))
+	h.hashes = Hash(h.hashes, nil, rows)
 	for i, v := range columns {
 		h.flat[i] = v.Flatten(&h.columns[i].scratch)
 		if words := h.columns[i].dictionaryWords(v); len(words) > 0 {

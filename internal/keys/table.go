@@ -164,7 +164,9 @@ func (t *Table) store(columns, flat []*vector.Vector, hashes []uint64, rows []in
 // how many rows have a key to compare with.
 func (t *Table) probe(hashes []uint64, numbers []int32, skip int) int {
 	const numberMask = 1<<32 - 1
-	slots, mask, shift := t.slots, uint64(len(t.slots)-1), t.shift&63
+	slots := t.slots
+	mask := uint64(len(t.slots) - 1)
+	shift := t.shift & 63
 	added, compared, found := t.added, t.compared, t.found
 	next := int32(t.Len())
 	n := 0

@@ -76,7 +76,9 @@ func (t term) apply(env *expr.Env, field *Bounds) *Bounds {
 		if !unknown[zone] && compare(low, high) > 0 {
 			low, high = high, low
 		}
-		lows[zone], highs[zone], result.MayHaveNaN[zone] = int32(low), int32(high), makesNaN || field.NaNPossible(zone)
+		lows[zone] = int32(low)
+		highs[zone] = int32(high)
+		result.MayHaveNaN[zone] = makesNaN || field.NaNPossible(zone)
 	}
 	result.Min.Gather(ends, lows)
 	result.Max.Gather(ends, highs)

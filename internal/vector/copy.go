@@ -183,7 +183,8 @@ func (v *Vector) fill(at int, src *Vector, sel []int32) {
 		}
 	}
 	if src.Nulls != nil {
-		if nulls := v.WritableNulls()[at:]; sel == nil {
+		nulls := v.WritableNulls()[at:]
+		if sel == nil {
 			copy(nulls, src.Nulls)
 		} else {
 			gather(nulls, src.Nulls, sel)

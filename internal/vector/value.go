@@ -77,7 +77,8 @@ func (v *Vector) Value(row int) Value {
 	case PhysicalInt32:
 		value.Int = int64(Values[int32](holder)[i])
 	case PhysicalInt64:
-		if n := Values[int64](holder)[i]; v.Type.Kind == Decimal {
+		n := Values[int64](holder)[i]
+		if v.Type.Kind == Decimal {
 			value.Decimal = Int128From(n)
 		} else {
 			value.Int = n

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -23,7 +24,7 @@ func (o *optimizer) inlineCTEs(root plan.Node) plan.Node {
 				return node
 			}
 			definition := rewrite.Clone(with.Definition, o.ids)
-			items := plan.PassThrough(pick(definition.Columns(), scan.Positions))
+			items := plan.PassThrough(lists.Pick(definition.Columns(), scan.Positions))
 			for i := range items {
 				items[i].Column = scan.Output[i]
 			}
@@ -82,7 +83,7 @@ func wantedRows(with *plan.With) expr.Expr {
 		}
 		scan, ok := node.(*plan.CTEScan)
 		if ok && scan.ID == with.ID {
-			filters = append(filters, expr.Substitute(predicate, rewrite.Renaming(scan.Output, pick(columns, scan.Positions))))
+			filters = append(filters, expr.Substitute(predicate, rewrite.Renaming(scan.Output, lists.Pick(columns, scan.Positions))))
 		}
 		return !ok
 	})

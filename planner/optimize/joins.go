@@ -179,7 +179,8 @@ func (o *optimizer) splitJoinKeys(root plan.Node) plan.Node {
 	plan.Walk(root, func(node plan.Node) bool {
 		if join, ok := node.(*plan.Join); ok {
 			keys, rest := rewrite.SplitKeys(join)
-			join.Keys, join.Condition = append(join.Keys, keys...), rewrite.Conjunction(rest...)
+			join.Keys = append(join.Keys, keys...)
+			join.Condition = rewrite.Conjunction(rest...)
 			orientTest(join)
 		}
 		return true

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -28,7 +29,7 @@ func (p pruner) prune(node plan.Node) plan.Node {
 		return p.pruneWith(n)
 	case *plan.CTEScan:
 		kept := p.positions(n.Output)
-		n.Output, n.Positions = pick(n.Output, kept), pick(n.Positions, kept)
+		n.Output, n.Positions = lists.Pick(n.Output, kept), lists.Pick(n.Positions, kept)
 		p.readers[n.ID] = append(p.readers[n.ID], n)
 	case *plan.Values:
 		p.pruneValues(n)
@@ -47,7 +48,7 @@ func (p pruner) prune(node plan.Node) plan.Node {
 	case *plan.SetOp:
 		if n.Kind == plan.Union {
 			kept := p.positions(n.Output)
-			n.Output = pick(n.Output, kept)
+			n.Output = lists.Pick(n.Output, kept)
 			for i, branch := range n.Branches {
 				n.Branches[i] = narrow(branch, kept)
 			}
@@ -81,21 +82,13 @@ func (p pruner) positions(columns []plan.Column) []int {
 	return positions
 }
 
-func pick[T any](list []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for i, position := range positions {
-		picked[i] = list[position]
-	}
-	return picked
-}
-
 // narrow yields exactly a node's columns at some positions.
 func narrow(node plan.Node, positions []int) plan.Node {
 	project := rewrite.Pinned(node)
 	if len(positions) < len(project.Items) && rewrite.AnyExpr(project, rewrite.IsVolatile) {
 		project = rewrite.Extended(project)
 	}
-	project.Items = pick(project.Items, positions)
+	project.Items = lists.Pick(project.Items, positions)
 	return project
 }
 
@@ -124,9 +117,9 @@ func (p pruner) pruneScan(scan *plan.Scan) {
 
 func (p pruner) pruneValues(values *plan.Values) {
 	if kept := p.positions(values.Output); len(kept) < len(values.Output) {
-		values.Output = pick(values.Output, kept)
+		values.Output = lists.Pick(values.Output, kept)
 		for i, row := range values.Rows {
-			values.Rows[i] = pick(row, kept)
+			values.Rows[i] = lists.Pick(row, kept)
 		}
 	}
 }

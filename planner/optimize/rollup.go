@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -52,11 +53,14 @@ func (o *optimizer) cascade(original *plan.Aggregate) plan.Node {
 	var levels []*level
 	for _, index := range order {
 		l := o.newLevel(original, original.Sets[index], levels)
-		levels, union.Branches[index] = append(levels, l), o.rowsOfSet(original, index, l)
+		levels = append(levels, l)
+		union.Branches[index] = o.rowsOfSet(original, index, l)
 	}
 	var result plan.Node = union
 	for _, l := range slices.Backward(levels) {
-		l.with.Definition, l.with.Body, result = rewrite.Pinned(l.aggregate), result, l.with
+		l.with.Definition = rewrite.Pinned(l.aggregate)
+		l.with.Body = result
+		result = l.with
 	}
 	return result
 }
@@ -71,7 +75,7 @@ func (o *optimizer) newLevel(original *plan.Aggregate, set []int, finer []*level
 		}
 	}
 	l.aggregate = &plan.Aggregate{Input: original.Input}
-	for _, group := range pick(original.Groups, set) {
+	for _, group := range lists.Pick(original.Groups, set) {
 		o.addGroup(l.aggregate, group.Name, group.Expr)
 	}
 	for _, call := range original.Calls {
@@ -95,7 +99,7 @@ func (o *optimizer) groupLevel(l *level, original *plan.Aggregate, parent *level
 	}
 	for i, call := range original.Calls {
 		stages, _ := call.Function.Stages()
-		args := rewrite.Refs(pick(input.Output, parent.partials[i]))
+		args := plan.Refs(lists.Pick(input.Output, parent.partials[i]))
 		var partials []int
 		for j, function := range stages.Partials {
 			merging, _ := function.Stages()

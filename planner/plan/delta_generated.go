@@ -201,10 +201,12 @@ func periodBounds(t *vector.Type, periods []period) *prune.Bounds {
 		last := end.UnixMicro() - 1
 		switch t.Kind {
 		case vector.Date:
-			first, last = first/microsPerDay, end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro()/microsPerDay
+			first = first / microsPerDay
+			last = end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro() / microsPerDay
 		case vector.TimestampTZ:
 			// The log does not record the writer's time zone.
-			first, last = first-stats.WidestOffset.Microseconds(), last+stats.WidestOffset.Microseconds()
+			first = first - stats.WidestOffset.Microseconds()
+			last = last + stats.WidestOffset.Microseconds()
 		}
 		low.SetValue(file, vector.IntValue(t, first))
 		high.SetValue(file, vector.IntValue(t, last))

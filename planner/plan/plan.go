@@ -18,6 +18,7 @@ package plan
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -50,6 +51,9 @@ type Column struct {
 
 // Ref returns an expression that reads the column.
 func (c Column) Ref() expr.Expr { return &expr.Column{ID: c.ID, Name: c.Name, Typ: c.Type} }
+
+// Refs returns expressions that read the columns.
+func Refs(columns []Column) []expr.Expr { return lists.Map(columns, Column.Ref) }
 
 // Item is a column with the expression that computes it.
 type Item struct {

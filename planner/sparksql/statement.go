@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/spark"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -90,11 +91,7 @@ func (s *Statement) Table(root objectstore.Location) string {
 }
 
 func joined[T any](items []T, spell func(T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = spell(item)
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(lists.Map(items, spell), ", ")
 }
 
 // typedCall gives a call our type, where Spark would derive another.

@@ -78,7 +78,8 @@ var bareCommands = map[string]string{"quit": `\q`, "exit": `\q`, "help": `\?`}
 func (s *shell) enter(line string, history history) error {
 	command, isBare := bareCommands[strings.Trim(line, "; ")]
 	if s.pending == "" {
-		line, s.line = cmp.Or(command, line), 1
+		line = cmp.Or(command, line)
+		s.line = 1
 	} else if isBare && !strings.Contains(line, ";") || line == `\q` && isQuoteOpen(s.pending) {
 		fmt.Fprintln(s.Err, "The statement is unfinished. Ctrl-C drops it, and Ctrl-D quits.")
 	}

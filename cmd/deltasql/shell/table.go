@@ -41,7 +41,8 @@ type table struct {
 func newTable(out *bufio.Writer, fields []vector.Field, options text.Options, screen int, expanded bool) *table {
 	t := &table{out: out, fields: fields, screen: screen, expanded: expanded, widths: make([]int, len(fields))}
 	for _, field := range fields {
-		t.names, t.formatters = append(t.names, printable(field.Name)), append(t.formatters, text.NewOutputFormatter(field.Type, options))
+		t.names = append(t.names, printable(field.Name))
+		t.formatters = append(t.formatters, text.NewOutputFormatter(field.Type, options))
 	}
 	return t
 }

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
-	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/exec/files/filetype"
 	"github.com/deltasql/deltasql/exec/files/ordered"
 	"github.com/deltasql/deltasql/internal/format/csv"
@@ -15,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/format/pgcopy"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -31,7 +31,7 @@ type rowEncoder func(dst []byte, batch *vector.Batch, row int) []byte
 // newWriter starts a file, or a client's stream if eachRow asks for a Write for each row.
 func (e *Export) newWriter(out io.Writer, eachRow bool) (batchWriter, error) {
 	o := e.options
-	fields := fieldset.Pick(e.fields, e.options.stored)
+	fields := lists.Pick(e.fields, e.options.stored)
 	if o.format == filetype.Parquet {
 		w, err := parquet.NewWriter(out, parquet.Columns(fields), parquet.WriterOptions{Codec: o.codec})
 		return parquetWriter{w}, err

@@ -6,9 +6,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/deltasql/deltasql/exec/files/fieldset"
 	"github.com/deltasql/deltasql/exec/files/hive"
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -54,7 +54,7 @@ func newFolderWriter(e *Export) *folderWriter {
 	// A folder's name stands for its values in a file of any format, so no setting may round it.
 	options := e.env.Text
 	options.Style = text.Style{}
-	for _, field := range fieldset.Pick(e.fields, e.options.partitions) {
+	for _, field := range lists.Pick(e.fields, e.options.partitions) {
 		format := text.NewFormatter(field.Type, options)
 		if field.Type.Kind == vector.Bool {
 			format = text.NewJSONFormatter(field.Type, options)
@@ -73,7 +73,7 @@ func (w *folderWriter) write(ctx context.Context, batch *vector.Batch) error {
 		}
 		p.rows = append(p.rows, int32(row))
 	}
-	stored := &vector.Batch{Columns: fieldset.Pick(batch.Columns, w.options.stored), Rows: batch.Rows}
+	stored := &vector.Batch{Columns: lists.Pick(batch.Columns, w.options.stored), Rows: batch.Rows}
 	for _, p := range w.touched {
 		w.selected.Gather(stored, p.rows)
 		if err := w.add(ctx, p, &w.selected); err != nil {
@@ -126,7 +126,7 @@ func (w *folderWriter) add(ctx context.Context, p *partition, rows *vector.Batch
 		return p.file.Write(rows)
 	}
 	if p.held == nil {
-		p.held = vector.NewBatch(vector.Types(fieldset.Pick(w.fields, w.options.stored)))
+		p.held = vector.NewBatch(vector.Types(lists.Pick(w.fields, w.options.stored)))
 	}
 	before := p.held.Bytes()
 	p.held.Append(rows)

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/format/csv"
 	"github.com/deltasql/deltasql/internal/format/parquet"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -70,7 +71,7 @@ func parseWriteOptions(written []sql.Option, name string, fields []vector.Field)
 	}
 	err := o.divideColumns(fields, partitionBy)
 	if err == nil {
-		o.delimited.ForceQuote, err = fieldset.Select(fieldset.Pick(fields, o.stored), forceQuote)
+		o.delimited.ForceQuote, err = fieldset.Select(lists.Pick(fields, o.stored), forceQuote)
 	}
 	return o, err
 }
@@ -114,7 +115,7 @@ func (o *writeOptions) divideColumns(fields []vector.Field, partitionBy []string
 	if name, found := repeatedName(fields); found && (o.format == filetype.JSON || o.format == filetype.Parquet) {
 		return appearsTwice(name)
 	}
-	folders := fieldset.NewIndex(fieldset.Names(fieldset.Pick(fields, o.partitions)))
+	folders := fieldset.NewIndex(fieldset.Names(lists.Pick(fields, o.partitions)))
 	for i, field := range fields {
 		switch {
 		case slices.Contains(o.partitions, i):

@@ -130,15 +130,6 @@ func List(fields []vector.Field) string {
 	return fmt.Sprintf("%.500s", strings.Join(Names(fields), ", "))
 }
 
-// Pick returns the items at some indexes.
-func Pick[T any](all []T, indexes []int) []T {
-	picked := make([]T, len(indexes))
-	for i, index := range indexes {
-		picked[i] = all[index]
-	}
-	return picked
-}
-
 // Select marks the fields that an option's list of names, or *, chooses.
 func Select(fields []vector.Field, names []string) ([]bool, error) {
 	if names == nil {

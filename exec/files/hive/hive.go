@@ -4,20 +4,11 @@ package hive
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 )
 
 // Null is the value in the folder of rows that have none.
 const Null = "__HIVE_DEFAULT_PARTITION__"
-
-// Unescape keeps text that is not valid percent-encoding.
-func Unescape(s string) string {
-	if plain, err := url.PathUnescape(s); err == nil {
-		return plain
-	}
-	return s
-}
 
 // Escape makes text safe in a folder's name, as Hive and Spark do, and unlike their spelling of NULL.
 func Escape(s string) string {

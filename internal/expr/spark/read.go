@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -26,7 +27,7 @@ func Read(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, e
 		// Spark rounds no timestamp, so only deltasql can have stored this.
 		return functions.Resolve(name, args...)
 	}
-	args = mapped(args, jsonAsText)
+	args = lists.Map(args, jsonAsText)
 	form, ok := find(functions, name, args, isRead)
 	if !ok {
 		return nil, refuseToRead(name, args)
@@ -38,7 +39,7 @@ func (emulate Emulation) read(functions *expr.Registry, name string, args []expr
 	return define.Build(functions, func(b *define.Builder) expr.Expr {
 		r := Reader{b, functions}
 		if !slices.Contains(ignorePadding, name) {
-			args = mapped(args, r.asStored)
+			args = lists.Map(args, r.asStored)
 		}
 		return emulate(r, name, args)
 	})
@@ -104,7 +105,7 @@ func (r Reader) shownAs(name string, args []expr.Expr, compose func(args []expr.
 
 // refusing is our namesake, but for the rows where a condition of its arguments holds: those fail.
 func (r Reader) refusing(name string, args []expr.Expr, condition func(args []expr.Expr) expr.Expr) expr.Expr {
-	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr { return r.unless(condition(args), name, r.Call(name, args...)) })
+	return r.shownAs(name, lists.Map(args, expr.Settle), func(args []expr.Expr) expr.Expr { return r.unless(condition(args), name, r.Call(name, args...)) })
 }
 
 // unless is e, or an error where the condition holds.
@@ -117,20 +118,12 @@ func (r Reader) unless(condition expr.Expr, name string, e expr.Expr) expr.Expr 
 }
 
 func anyNull(args []expr.Expr) expr.Expr {
-	return expr.AnyOf(mapped(args, func(e expr.Expr) expr.Expr { return &expr.IsNull{Arg: expr.Settle(e)} })...)
+	return expr.AnyOf(lists.Map(args, func(e expr.Expr) expr.Expr { return &expr.IsNull{Arg: expr.Settle(e)} })...)
 }
 
 // Strict is our namesake, made NULL if any argument is.
 func Strict(r Reader, name string, args []expr.Expr) expr.Expr {
 	return r.If(anyNull(args), expr.Null(vector.NullType), r.Call(name, args...))
-}
-
-func mapped(args []expr.Expr, change func(expr.Expr) expr.Expr) []expr.Expr {
-	changed := make([]expr.Expr, len(args))
-	for i, arg := range args {
-		changed[i] = change(arg)
-	}
-	return changed
 }
 
 // asStored gives a char(n) its padding, which Spark's functions see.

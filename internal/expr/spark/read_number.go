@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -84,7 +85,7 @@ func WholeQuotient(r Reader, _ string, args []expr.Expr) expr.Expr {
 }
 
 func (r Reader) doubles(args []expr.Expr) []expr.Expr {
-	return mapped(args, func(e expr.Expr) expr.Expr { return r.Cast(e, vector.Float64Type) })
+	return lists.Map(args, func(e expr.Expr) expr.Expr { return r.Cast(e, vector.Float64Type) })
 }
 
 // OfDoubles computes in double precision whatever the arguments are.
@@ -102,7 +103,7 @@ func Power(r Reader, name string, args []expr.Expr) expr.Expr {
 
 // Angle takes -0 for 0.
 func Angle(r Reader, name string, args []expr.Expr) expr.Expr {
-	return r.Call(name, mapped(r.doubles(args), func(e expr.Expr) expr.Expr { return r.Call("+", e, define.Integer(0)) })...)
+	return r.Call(name, lists.Map(r.doubles(args), func(e expr.Expr) expr.Expr { return r.Call("+", e, define.Integer(0)) })...)
 }
 
 // LogOfNext refuses what has no logarithm.

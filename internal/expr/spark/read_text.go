@@ -11,6 +11,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -84,7 +85,7 @@ func Substring(r Reader, name string, args []expr.Expr) expr.Expr {
 func Concat(r Reader, _ string, args []expr.Expr) expr.Expr {
 	kind := args[0].Type().Kind
 	if kind != vector.List && kind != vector.Binary {
-		args = mapped(args, r.text)
+		args = lists.Map(args, r.text)
 	}
 	result := args[0]
 	for _, arg := range args[1:] {
@@ -98,7 +99,7 @@ func Concat(r Reader, _ string, args []expr.Expr) expr.Expr {
 
 // ConcatWithSeparator takes any printable values.
 func ConcatWithSeparator(r Reader, name string, args []expr.Expr) expr.Expr {
-	return r.Call(name, mapped(args, r.text)...)
+	return r.Call(name, lists.Map(args, r.text)...)
 }
 
 var javaReplacement = strings.NewReplacer(`\\`, `\\`, `\$`, "$", `\`, "", "$0", `\&`, "$", `\`)
@@ -109,7 +110,7 @@ func RegexpReplace(r Reader, name string, args []expr.Expr) expr.Expr {
 	if !expr.IsNullConstant(replacement) {
 		replacement = define.String(javaReplacement.Replace(constantText(expr.Fold(nil, replacement))))
 	}
-	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr {
+	return r.shownAs(name, lists.Map(args, expr.Settle), func(args []expr.Expr) expr.Expr {
 		return r.unless(r.searchDiffers(name, args), name, r.Call(name, args[0], args[1], replacement, define.String("gj")))
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -59,7 +60,7 @@ func ParseSeconds(r Reader, name string, args []expr.Expr) expr.Expr {
 		}
 		return r.Call("lower", text)
 	}
-	return r.shownAs(name, mapped(args, expr.Settle), func(args []expr.Expr) expr.Expr {
+	return r.shownAs(name, lists.Map(args, expr.Settle), func(args []expr.Expr) expr.Expr {
 		seconds := r.Call("unix_timestamp", args[0], pattern)
 		return r.unless(r.Call("<>", comparable(r.Call("from_unixtime", seconds, pattern)), comparable(args[0])), name, seconds)
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -111,7 +112,7 @@ func valueBuffers(v *vector.Vector) []*memory.Buffer {
 	case vector.PhysicalString:
 		return stringBuffers(v)
 	case vector.PhysicalInterval:
-		return buffer(mapped(vector.Values[vector.IntervalValue](v), func(i vector.IntervalValue) arrow.MonthDayNanoInterval {
+		return buffer(lists.Map(vector.Values[vector.IntervalValue](v), func(i vector.IntervalValue) arrow.MonthDayNanoInterval {
 			return arrow.MonthDayNanoInterval{Months: i.Months, Days: i.Days, Nanoseconds: i.Micros * 1000}
 		}))
 	case vector.PhysicalSpan:
@@ -122,7 +123,7 @@ func valueBuffers(v *vector.Vector) []*memory.Buffer {
 		return buffer(offsets)
 	}
 	if v.Type.Kind == vector.Decimal {
-		return buffer(mapped(vector.Values[int64](v), vector.Int128From))
+		return buffer(lists.Map(vector.Values[int64](v), vector.Int128From))
 	}
 	return buffer(vector.Values[int64](v))
 }
@@ -140,14 +141,6 @@ func stringBuffers(v *vector.Vector) []*memory.Buffer {
 		offsets[row+1] = int32(len(content))
 	}
 	return slices.Concat(buffer(offsets), buffer(content))
-}
-
-func mapped[From, To any](values []From, convert func(From) To) []To {
-	converted := make([]To, len(values))
-	for i, value := range values {
-		converted[i] = convert(value)
-	}
-	return converted
 }
 
 func buffer[T any](values []T) []*memory.Buffer {

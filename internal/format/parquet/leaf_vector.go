@@ -48,7 +48,8 @@ func (l *leafReader) spreadCodes() []int32 {
 		values := 0
 		slots = 0
 		for _, level := range l.definitions {
-			spread[slots], nulls[slots] = codes[values], level != l.node.definition
+			spread[slots] = codes[values]
+			nulls[slots] = level != l.node.definition
 			slots += oneIf(level >= l.slots.definition)
 			values += oneIf(level == l.node.definition)
 		}

@@ -61,7 +61,8 @@ func (f *footer) keptAt(offset int64) *keptPage {
 }
 
 func (f *footer) keep(offset int64, page *keptPage) {
-	c, key := f.kept, pageKey{f.serial, offset}
+	c := f.kept
+	key := pageKey{f.serial, offset}
 	if page.memory() > c.limit/4 {
 		return
 	}

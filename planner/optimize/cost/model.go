@@ -161,7 +161,7 @@ func (m *Model) aggregateRows(node *plan.Aggregate) float64 {
 
 // Groups estimates the distinct combinations of some columns among as many rows.
 func (m *Model) Groups(columns []plan.Column, rows float64) float64 {
-	return m.distinctRows(rewrite.Refs(columns), &table{rows: rows, kept: rows})
+	return m.distinctRows(plan.Refs(columns), &table{rows: rows, kept: rows})
 }
 
 // distinctRows multiplies the expressions' domains, but no table gives more combinations than it has rows.
@@ -194,7 +194,7 @@ func (m *Model) setRows(node *plan.SetOp) float64 {
 			rows = min(rows, Rows(branch))
 		}
 	}
-	m.define(node.Output, &table{rows: rows, kept: rows}, rewrite.Refs(node.Branches[0].Columns()))
+	m.define(node.Output, &table{rows: rows, kept: rows}, plan.Refs(node.Branches[0].Columns()))
 	return rows
 }
 

@@ -27,7 +27,7 @@ func (s *subquery) bind(node plan.Node) bound {
 		return bound{node, bindings}
 	case *plan.Window:
 		bindings := s.bindInput(node)
-		node.PartitionBy = append(rewrite.Refs(bindings), node.PartitionBy...)
+		node.PartitionBy = append(plan.Refs(bindings), node.PartitionBy...)
 		return bound{node, bindings}
 	case *plan.Aggregate:
 		return s.bindAggregate(node)
@@ -133,7 +133,8 @@ func (s *subquery) bindJoin(join *plan.Join) bound {
 		})
 	case join.Kind == plan.FullJoin || s.isCorrelated(join.Right):
 		right := s.bind(join.Right)
-		join.Right, join.Condition = right.node, rewrite.Conjunction(equate(expr.NotDistinct, bindings, right.bindings), join.Condition)
+		join.Right = right.node
+		join.Condition = rewrite.Conjunction(equate(expr.NotDistinct, bindings, right.bindings), join.Condition)
 		if join.Kind == plan.FullJoin {
 			items := s.either(bindings, right.bindings)
 			project := rewrite.Extended(join, items...)

@@ -190,14 +190,17 @@ func (d *decorrelator) markMatches(join *plan.Join) expr.Expr {
 }
 
 func liftFilter(join *plan.Join, filter *plan.Filter) {
-	join.Right, join.Condition = filter.Input, rewrite.Conjunction(filter.Predicate, join.Condition)
+	join.Right = filter.Input
+	join.Condition = rewrite.Conjunction(filter.Predicate, join.Condition)
 }
 
 func liftUnnest(join *plan.Join, unnest *plan.Unnest) plan.Node {
 	switch {
 	case join.Kind == plan.InnerJoin:
 		condition := join.Condition
-		join.Right, join.Condition, unnest.Input = unnest.Input, nil, join
+		join.Right = unnest.Input
+		join.Condition = nil
+		unnest.Input = join
 		return rewrite.Filtered(unnest, condition)
 	case join.Kind == plan.LeftJoin && join.Condition == nil && rewrite.HasOneRow(unnest.Input) && len(unnest.Input.Columns()) == 0:
 		unnest.Input, unnest.Outer = join.Left, true
@@ -222,7 +225,9 @@ func (d *decorrelator) joinOnBindings(join *plan.Join, outer []plan.Column) plan
 	right := s.bind(join.Right)
 	takeOrder(&right.node) // A join has no use for it.
 	return s.withDomain(join, func(left plan.Node) plan.Node {
-		join.Left, join.Right, join.Condition = left, right.node, rewrite.Conjunction(s.match(outer, right.bindings), join.Condition)
+		join.Left = left
+		join.Right = right.node
+		join.Condition = rewrite.Conjunction(s.match(outer, right.bindings), join.Condition)
 		return join
 	})
 }

@@ -101,7 +101,7 @@ func (s *subquery) bindLimit(limit *plan.Limit) bound {
 			continue
 		}
 		number := s.rowNumber()
-		window := &plan.Window{Input: result, PartitionBy: rewrite.Refs(bindings), OrderBy: order, Calls: []plan.WindowCall{number}}
+		window := &plan.Window{Input: result, PartitionBy: plan.Refs(bindings), OrderBy: order, Calls: []plan.WindowCall{number}}
 		result = rewrite.Filtered(window, s.withinLimit(side.op, number.Ref(), side.value))
 		order = []plan.SortKey{{Expr: number.Ref()}}
 	}

@@ -200,7 +200,8 @@ func (g *graph) asEquality(e expr.Expr) (left, right *expr.Column, ok bool) {
 func (g *graph) equate(left, right *expr.Column) {
 	into, from := g.classOf(left), g.classOf(right)
 	if into != from {
-		into.members, into.relations = append(into.members, from.members...), into.relations.union(from.relations)
+		into.members = append(into.members, from.members...)
+		into.relations = into.relations.union(from.relations)
 		g.classes = slices.DeleteFunc(g.classes, func(c *class) bool { return c == from })
 	}
 }

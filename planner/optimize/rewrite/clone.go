@@ -78,11 +78,17 @@ func (c *cloner) copyNode(node plan.Node) plan.Node {
 	case *plan.Join:
 		return copyOf(node, c.join)
 	case *plan.SetOp:
-		return copyOf(node, func(n *plan.SetOp) { n.Branches, n.Output = slices.Clone(n.Branches), copyEach(n.Output, c.rename) })
+		return copyOf(node, func(n *plan.SetOp) {
+			n.Branches = slices.Clone(n.Branches)
+			n.Output = copyEach(n.Output, c.rename)
+		})
 	case *plan.With:
 		return copyOf(node, func(n *plan.With) { n.ID = c.renameCTE(n.ID) })
 	case *plan.RecursiveUnion:
-		return copyOf(node, func(n *plan.RecursiveUnion) { n.ID, n.Output = c.renameCTE(n.ID), copyEach(n.Output, c.rename) })
+		return copyOf(node, func(n *plan.RecursiveUnion) {
+			n.ID = c.renameCTE(n.ID)
+			n.Output = copyEach(n.Output, c.rename)
+		})
 	case *plan.CTEScan:
 		return copyOf(node, c.cteScan)
 	case *plan.Sort:
@@ -104,7 +110,9 @@ func (c *cloner) item(item *plan.Item) { c.rename(&item.Column) }
 
 func (c *cloner) scan(n *plan.Scan) {
 	rename := func(column *plan.ScanColumn) { c.rename(&column.Column) }
-	n.Output, n.FilterOnly, n.Filters = copyEach(n.Output, rename), copyEach(n.FilterOnly, rename), slices.Clone(n.Filters)
+	n.Output = copyEach(n.Output, rename)
+	n.FilterOnly = copyEach(n.FilterOnly, rename)
+	n.Filters = slices.Clone(n.Filters)
 }
 
 func (c *cloner) cteScan(n *plan.CTEScan) {

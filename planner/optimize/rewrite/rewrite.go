@@ -289,12 +289,3 @@ func HasSpellings(t *vector.Type) bool {
 
 // EqualMeansSame admits the plain types whose equal values may stand for each other.
 func EqualMeansSame(t *vector.Type) bool { return !t.IsNested() && !HasSpellings(t) }
-
-// Refs returns expressions that read the columns.
-func Refs(columns []plan.Column) []expr.Expr {
-	exprs := make([]expr.Expr, len(columns))
-	for i, c := range columns {
-		exprs[i] = c.Ref()
-	}
-	return exprs
-}
