@@ -150,6 +150,7 @@ func Open(ctx context.Context, root plan.Node, options Options) *Stream {
 	s := &Stream{cancel: cancel, batches: make(chan *vector.Batch), taken: make(chan struct{})}
 	s.start = func() {
 		defer close(s.batches)
+		defer sqlerr.Recover(&s.err)
 		s.err = Each(ctx, root, options, func(batch *vector.Batch) error {
 			s.batches <- batch
 			<-s.taken

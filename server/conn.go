@@ -69,6 +69,9 @@ func (c *conn) setReadDeadline(deadline time.Time) {
 }
 
 func (c *conn) serve() {
+	// A panic after the conversation, as in the logger, has nowhere to be reported.
+	defer sqlerr.Recover(new(error))
+	defer func() { _ = c.socket.Close() }()
 	err := c.converse()
 	if c.ctx.Err() != nil {
 		err = context.Cause(c.ctx)
@@ -79,11 +82,9 @@ func (c *conn) serve() {
 		c.server.Logger.Warn("connection ended", "client", c.raw.RemoteAddr().String(), "sqlstate", e.Code, "error", e.Message, "detail", e.Detail)
 		_ = c.sayFarewell(e)
 	}
-	_ = c.socket.Close()
 }
 
-func (c *conn) sayFarewell(cause *sqlerr.Error) (err error) {
-	defer sqlerr.Recover(&err)
+func (c *conn) sayFarewell(cause *sqlerr.Error) error {
 	response := report("FATAL", cause, "")
 	c.send(&response)
 	return c.flush()

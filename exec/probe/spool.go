@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/exec/spill"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -42,7 +43,11 @@ func (s *Spool) Add(keys *vector.Batch) error {
 
 func (s *Spool) overflow(like *vector.Batch) error {
 	s.many = spill.NewSource(fieldsOf(like), s.prober.options.Memory, s.prober.options.TempDir)
-	context.AfterFunc(s.ctx, s.Close)
+	context.AfterFunc(s.ctx, func() {
+		// The statement has ended, so nobody is left to tell.
+		defer sqlerr.Recover(new(error))
+		s.Close()
+	})
 	listed := s.few.keys
 	s.few.keys = nil
 	if listed == nil {
