@@ -22,9 +22,26 @@ type kind struct {
 	// rows binds a statement that can also stand in FROM.
 	rows func(context.Context, *resolver, sql.Statement) (plan.BatchSource, error)
 	// replayable, if set, reports whether a statement changes the warehouse from input that can be read again.
-	replayable func(sql.Statement) bool
-	traits     trait
+	replayable condition
+	// readsClient, if set, reports whether a statement asks the client for data.
+	readsClient condition
+	// needsBlock, if set, reports whether a statement means nothing outside a transaction block.
+	needsBlock condition
+	// title is what the message about the block calls the statement.
+	title  string
+	traits trait
 }
+
+// condition is a trait that only some statements of a kind have. Nil holds for none.
+type condition func(sql.Statement) bool
+
+func when[S sql.Statement](holds func(S) bool) condition {
+	return func(statement sql.Statement) bool { return holds(statement.(S)) }
+}
+
+func always(sql.Statement) bool { return true }
+
+func (c condition) holds(statement sql.Statement) bool { return c != nil && c(statement) }
 
 type trait uint8
 
@@ -35,6 +52,8 @@ const (
 	endsFailure
 	// unrepeatable statements keep their transaction from being replayed.
 	unrepeatable
+	// onlyWarns statements run with a warning where they lack the block that they need.
+	onlyWarns
 )
 
 var kinds = map[reflect.Type]kind{}
@@ -60,15 +79,25 @@ func (k kind) orOnSession(other kind) kind {
 	return k
 }
 
-func replayableIf[S sql.Statement](k kind, holds func(S) bool) kind {
-	k.replayable = func(statement sql.Statement) bool { return holds(statement.(S)) }
+func (k kind) replayableIf(c condition) kind {
+	k.replayable = c
 	return k
 }
 
-func replayable(statement sql.Statement) bool {
-	holds := kindOf(statement).replayable
-	return holds != nil && holds(statement)
+func (k kind) readsClientIf(c condition) kind {
+	k.readsClient = c
+	return k
 }
+
+func (k kind) needsBlockIf(c condition, title string) kind {
+	k.needsBlock = c
+	k.title = title
+	return k
+}
+
+func replayable(statement sql.Statement) bool { return kindOf(statement).replayable.holds(statement) }
+
+func readsClient(statement sql.Statement) bool { return kindOf(statement).readsClient.holds(statement) }
 
 func onSession[S sql.Statement](bind func(*Session, S) (*bound, error)) kind {
 	return kind{of: reflect.TypeFor[S](), onSession: func(s *Session, statement sql.Statement) (*bound, error) {
@@ -92,7 +121,7 @@ func changes[S sql.Statement](bind func(context.Context, *command.Env, S) (*comm
 	k := onTables(func(ctx context.Context, r *resolver, statement S) (*bound, error) {
 		return ofCommand(bind(ctx, r.env, statement))
 	})
-	return replayableIf(k, func(S) bool { return true })
+	return k.replayableIf(always)
 }
 
 // defines is changes for a command that looks its names up when it runs.

@@ -142,14 +142,7 @@ func (p *Portal) Close() {
 func (p *Portal) IsHeld() bool { return p.hold }
 
 // ReadsClient reports whether the statement asks the client for the data of a COPY.
-func (p *Portal) ReadsClient() bool {
-	statement := p.prepared.parsed.Statement
-	if explain, ok := statement.(*sql.Explain); ok {
-		statement = explain.Statement
-	}
-	copying, ok := statement.(*sql.Copy)
-	return ok && copying.From && copying.Path == ""
-}
+func (p *Portal) ReadsClient() bool { return readsClient(p.prepared.parsed.Statement) }
 
 // Describe returns the columns of a named portal's result, or nil.
 func (p *Portal) Describe() []Column {

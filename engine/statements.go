@@ -15,12 +15,14 @@ func allKinds() []kind {
 	return []kind{
 		onTables(bindQuery).with(pinnable),
 		onTables(bindExecute).with(pinnable),
-		onTables(bindExplain),
-		onTables(bindDeclare),
+		onTables(bindExplain).readsClientIf(when(func(s *sql.Explain) bool { return readsClient(s.Statement) })),
+		onTables(bindDeclare).needsBlockIf(when(func(s *sql.Declare) bool { return !s.Hold }), "DECLARE CURSOR"),
 		onTables(bindAnalyze),
-		onTables(bindLock),
-		replayableIf(onTables(bindCopy), func(s *sql.Copy) bool { return s.From && s.Path != "" }),
-		replayableIf(onTables(bindWithWrites), keepsItsOutput),
+		onTables(bindLock).needsBlockIf(always, "LOCK TABLE"),
+		onTables(bindCopy).
+			replayableIf(when(func(s *sql.Copy) bool { return s.From && s.Path != "" })).
+			readsClientIf(when(func(s *sql.Copy) bool { return s.From && s.Path == "" })),
+		onTables(bindWithWrites).replayableIf(when(keepsItsOutput)),
 
 		changes(modify.BindInsert),
 		changes(modify.BindUpdate),
@@ -42,7 +44,7 @@ func allKinds() []kind {
 		defines(ddl.BindComment),
 		defines(ddl.BindDrop),
 		defines(ddl.BindUndrop),
-		replayableIf(defines(constraint.BindSetConstraints), func(*sql.SetConstraints) bool { return false }),
+		defines(constraint.BindSetConstraints).replayableIf(nil).needsBlockIf(always, "SET CONSTRAINTS").with(onlyWarns),
 
 		reports((*resolver).describeQuery),
 		reports((*resolver).describeTable),
@@ -63,8 +65,9 @@ func allKinds() []kind {
 		controls((*Session).bindRollbackTo).with(endsFailure),
 		controls((*Session).bindSavepoint),
 		controls((*Session).bindRelease),
-		controls((*Session).bindSetTransaction),
-		controls((*Session).bindSet),
+		controls((*Session).bindSetTransaction).
+			needsBlockIf(when(func(s *sql.SetTransaction) bool { return !s.Session }), "SET TRANSACTION").with(onlyWarns),
+		controls((*Session).bindSet).needsBlockIf(when(func(s *sql.Set) bool { return s.Local }), "SET LOCAL").with(onlyWarns),
 		controls((*Session).bindReset),
 		controls((*Session).bindDiscard),
 		controls((*Session).bindUnlisten),

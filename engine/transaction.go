@@ -142,27 +142,15 @@ func (s *Session) CheckUsable() error {
 
 // checkOutsideBlock judges a statement whose transaction ends with it.
 func (s *Session) checkOutsideBlock(statement sql.Statement) error {
-	needsBlock := func(what string) *sqlerr.Error {
-		return sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", what)
+	k := kindOf(statement)
+	if !k.needsBlock.holds(statement) {
+		return nil
 	}
-	switch st := statement.(type) {
-	case *sql.Declare:
-		if !st.Hold {
-			return needsBlock("DECLARE CURSOR")
-		}
-	case *sql.Lock:
-		return needsBlock("LOCK TABLE")
-	case *sql.Set:
-		if st.Local {
-			s.notify(needsBlock("SET LOCAL"))
-		}
-	case *sql.SetConstraints:
-		s.notify(needsBlock("SET CONSTRAINTS"))
-	case *sql.SetTransaction:
-		if !st.Session {
-			s.notify(needsBlock("SET TRANSACTION"))
-		}
+	complaint := sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", k.title)
+	if !k.has(onlyWarns) {
+		return complaint
 	}
+	s.notify(complaint)
 	return nil
 }
 

@@ -16,12 +16,11 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 	if call.Schema != "" && call.Schema != "information_schema" {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
-	if call.Name == "merge_action" && len(call.Args) == 0 && call.Over == nil && call.AggregateSyntax() == "" {
-		return s.mergeAction()
-	}
 	function := s.functions.Lookup(call.Name)
 	call = sparksql.StandardCall(call, function.Traits)
 	switch clause := call.AggregateSyntax(); {
+	case function.Traits.Has(expr.TellsAction) && len(call.Args) == 0 && call.Over == nil && clause == "":
+		return s.mergeAction()
 	case s.stored != nil && !function.Traits.Has(expr.Coalesces):
 		return s.apply(call.Name, call.Args...)
 	case call.Over != nil:

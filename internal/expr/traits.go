@@ -9,6 +9,8 @@ const (
 	Coalesces Traits = 1 << iota
 	// TellsGrouping is GROUPING, whose value depends on the grouping set.
 	TellsGrouping
+	// TellsAction is MERGE_ACTION, whose value depends on the clause that changed the row.
+	TellsAction
 	// CountsRows needs * in place of no arguments, and with DISTINCT takes several as one row.
 	CountsRows
 	// OrdersWithinGroup takes WITHIN GROUP for ORDER BY.

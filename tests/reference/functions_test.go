@@ -19,6 +19,13 @@ const page = "../../docs/functions.md"
 
 const introduction = `# Functions and operators
 
+` + "```sql" + `
+SELECT upper(product) AS product, date_part('month', day) AS month FROM sales WHERE id = 3;
+-- product | month
+-----------+------
+-- MUG     | 2
+` + "```" + `
+
 A name that PostgreSQL has behaves as it does there, and any other as in Spark, within
 the limits in [dialect.md](dialect.md). Arguments in brackets are optional. An argument
 may be of any type that converts implicitly: a smaller integer, or a date for a timestamp.
