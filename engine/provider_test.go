@@ -45,13 +45,18 @@ func TestAnotherCatalogIsReadThroughItsProvider(t *testing.T) {
 	admin := connect(rights.Rights{Admin: true})
 	seller := connect(rights.Rights{Write: []string{"sales"}})
 	analyst := connect(rights.Rights{Read: []string{rights.Everywhere}})
-	admin.run(`CREATE TABLE delta."` + folder + `" AS SELECT 1 AS n; INSERT INTO delta."` + folder + `" VALUES (2);
+	admin.run(`CREATE TABLE delta."` + folder + `" TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true') AS SELECT 1 AS n;
+		INSERT INTO delta."` + folder + `" VALUES (2);
 		CREATE SCHEMA sales; CREATE TABLE sales.orders AS SELECT 10 AS n`)
 
 	for query, want := range map[string]string{
 		`SELECT a.n + b.n FROM shelf.sales.orders a, deltasql.sales.orders b ORDER BY 1`: "11 12",
 		`SELECT * FROM shelf.sales.orders VERSION AS OF 0`:                               "1",
 		`SELECT count(*) FROM (DESCRIBE HISTORY shelf.sales.orders) h`:                   "2",
+		`SELECT count(*) FROM table_files('shelf.sales.orders')`:                         "2",
+		`SELECT count(*) FROM table_files('deltasql.sales.orders')`:                      "1",
+		`SELECT n FROM table_changes('shelf.sales.orders', 1)`:                           "2",
+		`SELECT 'deltasql.sales.orders'::regclass::text`:                                 "sales.orders",
 	} {
 		if got := analyst.run(query); got != want {
 			t.Errorf("%s gave %q", query, got)
@@ -64,11 +69,19 @@ func TestAnotherCatalogIsReadThroughItsProvider(t *testing.T) {
 		{admin, `TABLE shelf.sales.order_`, `hint "Perhaps you meant shelf.sales.orders."`},
 		{admin, `TABLE shelf.pg_catalog.pg_class`, `42P01`},
 		{admin, `TABLE other.sales.orders`, `0A000 "the cross-database reference other.sales.orders`},
+		{admin, `SELECT * FROM table_files('other.sales.orders')`, `0A000 "the cross-database reference other.sales.orders`},
+		{admin, `SELECT * FROM table_changes('other.sales.orders', 0)`, `0A000`},
+		{admin, `SELECT * FROM table_files('a.deltasql.sales.orders')`, `42601`},
+		{admin, `SELECT 'shelf.sales.orders'::regclass`, `0A000 "the cross-database reference shelf.sales.orders`},
+		{admin, `SELECT to_regclass('other.pg_catalog.pg_class')`, `0A000`},
+		{admin, `SELECT pg_table_size('shelf.sales.orders')`, `0A000`},
+		{admin, `SELECT 'a.deltasql.sales.orders'::regclass`, `42601`},
 		{admin, `DELETE FROM shelf.sales.orders`, `0A000 "changing a table of database shelf`},
 		{admin, `DROP TABLE shelf.sales.orders`, `0A000 "changing a table of database shelf`},
 		{admin, `CREATE TABLE shelf.sales.more (n int)`, `0A000`},
 		{admin, `CREATE VIEW v AS TABLE shelf.sales.orders`, `0A000 "a view of a table of database shelf`},
 		{seller, `TABLE shelf.sales.orders`, `42501`},
+		{seller, `SELECT * FROM table_files('shelf.sales.orders')`, `42501`},
 		{seller, `TABLE shelf.sales.order_`, `hint ""`},
 	} {
 		if got := spelled(c.user.try(c.statement)); !strings.Contains(got, c.want) {

@@ -58,9 +58,13 @@ func (c *Catalog) typeID(spelled string) (int64, error) {
 }
 
 func (c *Catalog) relationID(name sql.Name) (int64, error) {
-	table := sql.TableName{Name: name.Last().Name}
-	if len(name) > 1 {
-		table.Schema = name[len(name)-2].Name
+	table, err := name.Table()
+	if err != nil {
+		return 0, err
+	}
+	// Only the warehouse's relations have oids.
+	if table.Database != "" && table.Database != catalog.Database {
+		return 0, sqlerr.Unsupported("the cross-database reference %s", name)
 	}
 	if t := FindTable(catalog.Name{Schema: cmp.Or(table.Schema, CatalogSchema), Name: table.Name}); t != nil {
 		return int64(t.OID), nil

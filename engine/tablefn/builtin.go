@@ -54,10 +54,10 @@ func tableArgument(ctx context.Context, env Env, call *planner.TableCall, fewest
 	case err != nil:
 	case len(parts) == 2 && parts[0].Name == "delta" && parts[1].Quoted:
 		name.Path = parts[1].Text
-	case len(parts) == 1:
-		name = sql.TableName{Name: parts[0].Name}
 	default:
-		name = sql.TableName{Schema: parts[len(parts)-2].Name, Name: parts.Last().Name}
+		if name, err = parts.Table(); err != nil {
+			return nil, err
+		}
 	}
 	return env.Table(ctx, name)
 }
