@@ -160,7 +160,7 @@ func (a *Account) leave() {
 func (p *Pool) callNext() {
 	taken, smallest := int64(0), int64(math.MaxInt64)
 	for _, a := range p.seated {
-		taken = taken + a.turn.weight
+		taken += a.turn.weight
 		smallest = min(smallest, a.size())
 	}
 	atHead := true
@@ -170,7 +170,7 @@ func (p *Pool) callNext() {
 		if passes := a.size() <= smallest/passingFactor && taken+t.weight <= 2*p.limit; !atHead && !passes {
 			return false
 		}
-		taken = taken + t.weight
+		taken += t.weight
 		smallest = min(smallest, a.size())
 		p.seated = append(p.seated, a)
 		t.seated.Store(true)

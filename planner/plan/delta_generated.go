@@ -201,12 +201,12 @@ func periodBounds(t *vector.Type, periods []period) *prune.Bounds {
 		last := end.UnixMicro() - 1
 		switch t.Kind {
 		case vector.Date:
-			first = first / microsPerDay
+			first /= microsPerDay
 			last = end.Add(-time.Microsecond).Truncate(24*time.Hour).UnixMicro() / microsPerDay
 		case vector.TimestampTZ:
 			// The log does not record the writer's time zone.
-			first = first - stats.WidestOffset.Microseconds()
-			last = last + stats.WidestOffset.Microseconds()
+			first -= stats.WidestOffset.Microseconds()
+			last += stats.WidestOffset.Microseconds()
 		}
 		low.SetValue(file, vector.IntValue(t, first))
 		high.SetValue(file, vector.IntValue(t, last))
