@@ -110,17 +110,19 @@ def test_transfers_keep_their_sum_under_kill_9(
             with servers[index].connect() as connection:
                 for _ in range(5):
                     step(connection, chance)
+                    time.sleep(0.01)
         except psycopg.OperationalError as error:
             assert error.sqlstate is None, "only lost connections are expected"
             time.sleep(0.02)
 
     began = time.monotonic()
     with repeating(len(clients), work):
-        for _ in range(int(os.environ.get("DELTASQL_KILL_ROUNDS", 6))):
-            # Every round gets past what the last one left behind.
-            before = len(bank.acknowledged)
-            wait_until(lambda before=before: len(bank.acknowledged) > before, "a transfer")
-            time.sleep(chance.uniform(0, 0.1))
+        for number in range(int(os.environ.get("DELTASQL_KILL_ROUNDS", 9))):
+            # Some rounds get past what the last left behind, and the others may kill those who are recovering it.
+            if number % 3 == 0:
+                before = len(bank.acknowledged)
+                wait_until(lambda before=before: len(bank.acknowledged) > before, "a transfer")
+            time.sleep(chance.uniform(0.05, 0.4))
             for victim in chance.sample([0, 1], chance.choice([1, 1, 1, 2])):
                 servers[victim].stop()
                 servers[victim] = start()
