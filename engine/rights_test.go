@@ -218,6 +218,13 @@ func TestAUserWithoutTheRightLearnsAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestSetConstraintsNeedsTheRightToReadANamedSchema(t *testing.T) {
+	clerk := openOffice(t).as("clerk")
+	if err := clerk.try(`SET CONSTRAINTS hr.absent DEFERRED`); !sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRightsAreCheckedAtEachExecution(t *testing.T) {
 	o := openOffice(t)
 	auditor, clerk := o.as("auditor"), o.as("clerk")
@@ -266,9 +273,9 @@ func TestABinderOnlyAsks(t *testing.T) {
 }
 
 func TestEveryStatementOnTablesHasARefusal(t *testing.T) {
-	// The first is tested by itself, and the others need no right.
+	// The first two are tested by themselves, and the others need no right.
 	tested := map[reflect.Type]bool{}
-	for _, statement := range []string{`EXECUTE p`, `SHOW SCHEMAS`, `SHOW timezone`} {
+	for _, statement := range []string{`EXECUTE p`, `SET CONSTRAINTS ALL DEFERRED`, `SHOW SCHEMAS`, `SHOW timezone`} {
 		tested[reflect.TypeOf(must(sql.Parse(statement))[0].Statement)] = true
 	}
 	for _, r := range slices.Concat(refusedReads, refusedWrites) {
