@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"github.com/google/uuid"
+
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Change is one step of a DDL transaction. It applies only while what it replaces is unchanged.
@@ -32,6 +34,11 @@ type Change struct {
 // Vacates reports whether the change takes a name from the table or view that had it.
 func (c Change) Vacates(name Name) bool {
 	return c.before != nil && c.before.Name == name && (c.after == nil || c.after.Name != name || c.after.Location != c.before.Location)
+}
+
+// Drops reports whether the change drops the table at a root with its files.
+func (c Change) Drops(root objectstore.Location) bool {
+	return c.dropped != nil && c.dropped.ownsFiles() && c.dropped.root() == root
 }
 
 // Create adds a relation. In any schema but public, stage EnsureSchema before it.

@@ -119,7 +119,9 @@ func (s *State) Locate(part *Part) (root objectstore.Location, inPlace bool) {
 type Decision struct {
 	// Since is the version at which it began to fence.
 	Since int64
-	Parts []*Part
+	// Fenced says that it has put fences, and Parts are those that are to be published.
+	Fenced bool
+	Parts  []*Part
 	// Skewed says that it rests on a table that it does not write.
 	Skewed bool
 	// Validate is called on each state that the decision is about to follow.
@@ -130,7 +132,7 @@ func (d *Decision) changes(ctx context.Context, latest *State) ([]Change, error)
 	if d == nil {
 		return nil, nil
 	}
-	if len(d.Parts) > 0 && latest.Bars(d.Since) {
+	if d.Fenced && latest.Bars(d.Since) {
 		return nil, ErrGivenUp
 	}
 	var changes []Change

@@ -129,7 +129,7 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 		}
 	}
 	s := submission{
-		restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks),
+		restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks), names: c.names,
 		several: c.several, readRows: c.readRows, spent: c.work.spent,
 	}
 	if c.pinned != nil {
@@ -151,6 +151,7 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 			s.changes = append(s.changes, change)
 		}
 	}
+	s.guardVacated()
 	return s, nil
 }
 

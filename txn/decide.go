@@ -45,6 +45,7 @@ func (r *round) landByDecision(ctx context.Context, fenced []*joint, skewed bool
 		// The next writer learns the outcome, and closes the fences.
 		return err
 	}
+	standing = slices.DeleteFunc(standing, func(table fencedTable) bool { return own.drops(table.before.Table.Root) })
 	versions, err := r.publishAll(ctx, standing, proposal, committed.State)
 	r.report(versions, errors.Join(committed.Warning, err))
 	_ = r.Recover(ctx) // What it could not do is not this commit's.
@@ -125,17 +126,20 @@ func (r *round) decision(fenced []*joint, proposal delta.Proposal, skewed bool) 
 	if len(fenced)+len(r.watched()) == 0 {
 		return nil
 	}
-	decision := &catalog.Decision{Since: proposal.Since, Skewed: skewed}
+	own := r.admitted[0]
+	decision := &catalog.Decision{Since: proposal.Since, Skewed: skewed || own.vacatesWatched, Fenced: len(fenced) > 0}
 	for _, j := range fenced {
+		if own.drops(j.root()) {
+			// Its fence holds nothing, and goes with its log. After an UNDROP, the next writer gives it up.
+			continue
+		}
 		part := &catalog.Part{Transaction: proposal.ID, TableID: j.base.Metadata.ID, Decided: time.Now().UTC(), Root: j.root()}
 		part.Managed = j.relation.Origin == catalog.Managed
 		decision.Parts = append(decision.Parts, part)
 	}
 	decision.Validate = func(ctx context.Context, latest *catalog.State) error {
-		for _, j := range fenced {
-			if !isInPlace(latest, j) {
-				return lostName(j.relation)
-			}
+		if err := r.checkPlaces(latest, fenced...); err != nil {
+			return err
 		}
 		return r.checkWatched(ctx, r.latestUnlessFenced(proposal))
 	}

@@ -73,6 +73,9 @@
 // there counts as a change. So all that it read and wrote is current at one instant, and those instants are
 // the serial order.
 //
+// The names of those tables must stand too. One that the transaction renames or drops is fenced, and
+// a write that finds its table renamed after such a decision is a conflict: its rows are not in the copy.
+//
 // Transactions that wait for the same tables are admitted in turn to one staged state, and share its files
 // and its commit. A commit that keeps losing takes a claim in the catalog, for which other servers' commits
 // wait. Claims, queues and row locks serve speed and fairness, and no promise rests on them.

@@ -169,3 +169,16 @@ func TestRestoredTableKeepsTheTimesOfItsCommits(t *testing.T) {
 		}
 	})
 }
+
+func TestNoWriteIsLostToARebuildUnderALock(t *testing.T) {
+	for _, vacate := range []string{`DROP TABLE t`, `DROP TABLE t PURGE`, `ALTER TABLE t RENAME TO old`} {
+		rebuild := `BEGIN; LOCK t; CREATE TABLE n AS SELECT * FROM t; ` + vacate + `; ALTER TABLE n RENAME TO t; COMMIT`
+		writer := newClient(t)
+		writer.run(`CREATE TABLE t AS SELECT 1 AS id`)
+		writer.beforeFirst(isCommitOfT, rebuild)
+		writer.run(`INSERT INTO t VALUES (2)`)
+		if got := writer.run(`SELECT sum(id)::text FROM t`); got != "3" {
+			t.Errorf("%s: the sum is %s", vacate, got)
+		}
+	}
+}

@@ -38,7 +38,7 @@ func (r *round) land(ctx context.Context) (err error) {
 	switch {
 	case r.admitted[0].needsCatalog():
 	case len(fenced) == 0:
-		return r.checkWatched(ctx, r.latest)
+		return r.checkReads(ctx)
 	case len(fenced) == 1 && (!skewed || !fenced[0].shared()):
 		return r.landByPut(ctx, fenced[0])
 	}
@@ -60,6 +60,18 @@ func (r *round) checkWatched(ctx context.Context, latest source) error {
 		}
 	}
 	return nil
+}
+
+// checkReads is the whole commit of transactions that write nothing.
+func (r *round) checkReads(ctx context.Context) error {
+	if err := r.checkWatched(ctx, r.latest); err != nil {
+		return err
+	}
+	state, err := r.catalog.Load(ctx)
+	if err != nil {
+		return err
+	}
+	return r.checkPlaces(state)
 }
 
 // advance moves a joint's base to a later version. It fails with errLost unless all that was admitted stands there as it is.
@@ -126,6 +138,9 @@ func (r *round) putOn(ctx context.Context, j *joint, state *catalog.State, put f
 		if err == nil {
 			state, err = r.reach(ctx, state, epoch)
 		}
+		if err == nil {
+			err = r.checkPlaces(state, j)
+		}
 		if err != nil {
 			return delta.Committed{}, err
 		}
@@ -185,11 +200,8 @@ func (r *round) epoch(ctx context.Context, fenced []*joint) (*catalog.State, err
 		if others && (claim.Appends || len(fenced) > 1 || !j.appendsOnly()) {
 			return nil, claimedError{j.root()}
 		}
-		if !isInPlace(state, j) {
-			return nil, lostName(j.relation)
-		}
 	}
-	return state, nil
+	return state, r.checkPlaces(state, fenced...)
 }
 
 // needsLaterEpoch is false of a lone statement that read the catalog just now, and then the rows of no table.

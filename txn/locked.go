@@ -55,6 +55,6 @@ func (r *Reader) HasLocked() bool { return r.locked }
 func (r *Reader) unlock() {
 	r.locked = false
 	if r.statement.Isolation != Serializable {
-		r.watches = nil
+		r.forgetWatches()
 	}
 }

@@ -81,7 +81,7 @@ func (r *Reader) startOver(ctx context.Context) error {
 	r.pinned = nil
 	r.seen = nil
 	if r.statement.Isolation != ReadCommitted {
-		r.watches = nil
+		r.forgetWatches()
 	}
 	if _, err := r.committedState(ctx); err != nil {
 		return err

@@ -170,3 +170,26 @@ func TestANameStaysWithTheTableThatWasWrittenTo(t *testing.T) {
 	c.Exec(`BEGIN`, `ALTER TABLE t RENAME TO a`, `INSERT INTO a VALUES (2)`, `ALTER TABLE a RENAME TO b`, `ALTER TABLE u RENAME TO a`)
 	c.Expect(`SELECT (SELECT sum(id) FROM a), sum(id) FROM b`, "1|3")
 }
+
+func TestACommitNeedsTheNamesThatItOrTheirTakerLocked(t *testing.T) {
+	const swap = `CREATE TABLE n AS SELECT id + 10 AS id FROM t; ALTER TABLE t RENAME TO old; ALTER TABLE n RENAME TO t`
+	for _, test := range []struct{ ours, theirs string }{
+		{`BEGIN; SELECT * FROM t FOR UPDATE`, swap},
+		{`BEGIN; LOCK t; INSERT INTO u VALUES (2)`, swap},
+		{`BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT * FROM t; UPDATE t SET id = 2`, swap},
+		{`BEGIN; INSERT INTO t VALUES (2)`, `BEGIN; LOCK t; ` + swap + `; COMMIT`},
+	} {
+		c, other := twoTables(t)
+		c.Exec(test.ours)
+		other.Exec(test.theirs)
+		c.Refuses(`COMMIT`, "40001", "")
+		c.Expect(bothSums, "11|1")
+	}
+}
+
+func TestATableThatWasDroppedUnderALockComesBack(t *testing.T) {
+	c, other := twoTables(t)
+	c.Exec(`BEGIN; LOCK t; DROP TABLE t; COMMIT`)
+	other.Exec(`UNDROP TABLE t`)
+	c.Expect(ids, "1")
+}

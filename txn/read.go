@@ -33,6 +33,7 @@ type Reader struct {
 type reading struct {
 	// watches are the tables that must be unchanged at the commit.
 	watches []heldCheck
+	names   []heldName
 	// locked says that ValidateReads was called.
 	locked bool
 	// These are as in a submission.

@@ -28,6 +28,9 @@ type submission struct {
 	// restored are the roots of the tables that the changes bring back.
 	restored []objectstore.Location
 	checks   []heldCheck
+	names    []heldName
+	// vacatesWatched says that it renames or drops a table on whose rows it rests.
+	vacatesWatched bool
 	// readRows says that it saw the rows of a table, and several that it needs some tables as of one instant.
 	readRows, several bool
 	// catalogRead is when its last statement read the catalog, if it did.

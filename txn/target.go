@@ -105,6 +105,9 @@ func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows
 	if err == nil && first && withRows {
 		err = s.checkReadUnderName(ctx, relation, snapshot)
 	}
+	if first {
+		s.holdName(relation, false)
+	}
 	return &Table{relation, snapshot}, err
 }
 

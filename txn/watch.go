@@ -35,6 +35,7 @@ func (r *Reader) noteRows(ctx context.Context, relation *catalog.Relation) error
 
 // watch keeps each table's earliest read.
 func (r *Reader) watch(watch heldCheck) {
+	r.holdName(watch.Table, true)
 	if !slices.ContainsFunc(r.watches, func(other heldCheck) bool { return other.root() == watch.root() }) {
 		r.watches = append(r.watches, watch)
 	}
