@@ -14,10 +14,10 @@ import (
 
 // dropKeysOn drops the keys and indexes that use a column, before it goes itself.
 func (a *alteration) dropKeysOn(ctx context.Context, action *sql.DropColumn) error {
-	if len(action.Column) > 1 {
-		return nil
-	}
 	column := action.Column[0].Text
+	if len(action.Column) > 1 {
+		return a.doubtKeysOn(column)
+	}
 	var indexes []tabledef.Index
 	if err := a.keys().edit(func(keys *tabledef.Keys) error {
 		indexes = keys.Indexes
@@ -35,6 +35,20 @@ func (a *alteration) dropKeysOn(ctx context.Context, action *sql.DropColumn) err
 		}
 		if err := a.removeIndex(ctx, index, action.Cascade); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// doubtKeysOn has the keys on a column checked again, since values that lose a field may become equal.
+func (a *alteration) doubtKeysOn(column string) error {
+	keys, err := a.definition.Properties.Keys()
+	if err != nil {
+		return err
+	}
+	for _, index := range keys.Indexes {
+		if index.IsEnforced() && a.uses(index, column) {
+			a.unproven = append(a.unproven, index.Name)
 		}
 	}
 	return nil
