@@ -35,6 +35,8 @@ type Change struct {
 	// RowByRow says that what became of each row depended on no other row of the table, so that
 	// below SERIALIZABLE the change stands whatever others do to other rows.
 	RowByRow bool
+	// KeepsFiles says that other parts of the statement are still to change the files that the table had at its start.
+	KeepsFiles bool
 }
 
 // staged is all that a transaction does to one table. It is immutable.
@@ -150,10 +152,13 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	if change.RestartsIdentities {
 		s.restartSequences(table)
 	}
-	if change.Actions.Empty() && change.Rows == nil {
-		return nil
-	}
 	before := s.stagedAt(table.Location)
+	if change.Actions.Empty() && change.Rows == nil {
+		if before == nil {
+			return nil
+		}
+		return s.putBounded(ctx, table, before, change)
+	}
 	if before == nil {
 		before = &staged{relation: table.Relation, temporary: IsTemporary(table.Relation), base: table.Snapshot, view: table.Snapshot}
 		before.transaction.ReadVersion = new(table.Snapshot.Version)
@@ -188,9 +193,15 @@ func (s *staging) StageRows(ctx context.Context, table *Table, change Change) er
 	next.transaction.Operation.User = s.statement.User
 	next.transaction.Operation.UserMetadata = s.statement.UserMetadata
 	next.pending = next.pending.with(change.Rows)
-	next, err = next.bounded(ctx, s.manager.rewriter, s.Tracker(table))
-	if err != nil {
-		return err
+	return s.putBounded(ctx, table, next, change)
+}
+
+// putBounded stores the drafts if they are too many, unless the statement still needs the files that this replaces.
+func (s *staging) putBounded(ctx context.Context, table *Table, next *staged, change Change) (err error) {
+	if !change.KeepsFiles {
+		if next, err = next.bounded(ctx, s.manager.rewriter, s.Tracker(table)); err != nil {
+			return err
+		}
 	}
 	s.put(next)
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
+	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
@@ -29,8 +30,11 @@ func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.
 	if overwrites || s.OnConflict != nil {
 		resolve = env.Txn.ForWrite
 	}
-	j, err := openReturning(ctx, env, resolve, s.Table, s.Alias, s.Returning)
+	j, err := openJob(ctx, env, resolve, s.Table)
 	if err != nil {
+		return nil, err
+	}
+	if err := j.target.BindReturning(dml.Alias(s.Table, s.Alias), s.Returning); err != nil {
 		return nil, err
 	}
 	if s.OnConflict != nil {

@@ -97,6 +97,9 @@ func (j *job) command(verb string, compile func() (writePlan, error)) *command.C
 
 func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (command.Result, error) {
 	session := j.env.Txn
+	if j.joint != nil {
+		j.joint.Begun++
+	}
 	if err := session.BeginWrite(ctx, j.table); err != nil || session.AlreadyApplied(j.table) {
 		return command.Result{}, err
 	}
@@ -112,6 +115,9 @@ func (j *job) stage(ctx context.Context, compile func() (writePlan, error)) (com
 func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)) (_ command.Result, err error) {
 	j.drawIdentities(ctx)
 	j.write.Joint = j.joint != nil && j.joint.Writes > 1
+	if err := j.meetEarlierParts(ctx); err != nil {
+		return command.Result{}, err
+	}
 	if j.guarded, err = guard(ctx, j.write); err != nil {
 		return command.Result{}, err
 	}
@@ -125,6 +131,7 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 	}
 	j.env.Exec.Report(compiled.root)
 	change.Actions = j.evolution.Then(change.Actions)
+	change.KeepsFiles = j.joint != nil && j.joint.Begun < j.joint.Writes
 	return result, j.guarded.stage(ctx, change)
 }
 

@@ -1,6 +1,8 @@
 package modify
 
 import (
+	"context"
+
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -37,3 +39,21 @@ func (j *job) checkShareable() error {
 
 // removesJointly reports whether several parts of the statement take rows out of the job's table.
 func (j *job) removesJointly() bool { return j.joint != nil && j.joint.Removers > 1 }
+
+// meetEarlierParts has ON CONFLICT DO NOTHING look for conflicts in the table as the statement's earlier
+// writes left it. It would otherwise skip a row for the sake of one that they have deleted.
+func (j *job) meetEarlierParts(ctx context.Context) error {
+	mutation := j.write.Mutation
+	if j.joint == nil || j.joint.Begun < 2 || mutation == nil || len(mutation.Arbiters) == 0 || mutation.Removes() {
+		return nil
+	}
+	if j.joint.IsUnsettled() {
+		return sqlerr.Unsupported("ON CONFLICT DO NOTHING between two parts of a statement that update or delete rows of %q", j.target.Name)
+	}
+	table, err := j.env.Txn.ForCreate(ctx, j.table.Relation)
+	if err != nil {
+		return err
+	}
+	mutation.Target.Snapshot = table.Snapshot
+	return nil
+}

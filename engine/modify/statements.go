@@ -59,17 +59,9 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 	}}, err
 }
 
-func openReturning(ctx context.Context, env *command.Env, resolve resolver, name sql.TableName, alias sql.Ident, items []sql.SelectItem) (*job, error) {
-	j, err := openJob(ctx, env, resolve, name)
-	if err != nil {
-		return nil, err
-	}
-	return j, j.target.BindReturning(dml.Alias(name, alias), items)
-}
-
 // BindUpdate binds UPDATE.
 func BindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.Command, error) {
-	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
+	j, err := openJob(ctx, env, env.Txn.ForWrite, s.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +103,7 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 
 // BindDelete binds DELETE.
 func BindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
-	j, err := openReturning(ctx, env, env.Txn.ForWrite, s.Table, s.Alias, s.Returning)
+	j, err := openJob(ctx, env, env.Txn.ForWrite, s.Table)
 	if err != nil {
 		return nil, err
 	}

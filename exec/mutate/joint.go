@@ -10,6 +10,8 @@ import (
 type Joint struct {
 	// Writes counts them all, and Removers the mutations that take rows out.
 	Writes, Removers int
+	// Begun counts the writes that have started to run.
+	Begun int
 	// Alone names a write that can share the table with no other.
 	Alone string
 
@@ -17,6 +19,9 @@ type Joint struct {
 	marks    marks
 	actions  action.Actions
 }
+
+// IsUnsettled reports whether mutations have run whose changes wait for a later one.
+func (j *Joint) IsUnsettled() bool { return j.finished > 0 && j.finished < j.Removers }
 
 // pool adds a mutation's marks to the others', and returns those that it has to settle.
 func (j *Joint) pool(own *marks, table string) (map[pageID]*page, error) {

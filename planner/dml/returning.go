@@ -24,11 +24,20 @@ func (t *Target) BindReturning(alias string, items []sql.SelectItem) error {
 	if len(items) == 0 {
 		return nil
 	}
-	err := t.bindReturning(t.rowScope(alias).Relation, items)
-	if sqlerr.Is(err, sqlerr.UndefinedTable) {
-		return sqlerr.From(err).WithDetail("RETURNING sees only the table that is written, and none in FROM or USING.")
+	return t.bindReturning(t.rowScope(alias).Relation, items)
+}
+
+// bindReturningBeside binds a list that sees the tables of FROM or USING, which may be nil, if it names anything of theirs.
+func (t *Target) bindReturningBeside(alias string, others *planner.Relation, items []sql.SelectItem) error {
+	err := t.BindReturning(alias, items)
+	if others == nil || !sqlerr.Is(err, sqlerr.UndefinedTable) && !sqlerr.Is(err, sqlerr.UndefinedColumn) {
+		return err
 	}
-	return err
+	scope, err := t.binder.Join(plan.InnerJoin, t.rowScope(alias).Relation, others, nil)
+	if err != nil {
+		return err
+	}
+	return t.bindReturning(scope, items)
 }
 
 func (t *Target) bindReturning(scope *planner.Relation, items []sql.SelectItem) error {
@@ -65,7 +74,7 @@ func (m *merger) bindReturning(items []sql.SelectItem) error {
 
 var verbs = map[sql.MergeAction]string{sql.MergeInsert: "INSERT", sql.MergeUpdate: "UPDATE", sql.MergeDelete: "DELETE"}
 
-// addReturned adds what a MERGE's RETURNING reads beside the table's row.
+// addReturned adds what RETURNING reads beside the table's row.
 func (t *Target) addReturned(m *Mutation, out *output, from matching, action plan.Column) {
 	if t.Returning == nil {
 		return
@@ -79,6 +88,9 @@ func (t *Target) addReturned(m *Mutation, out *output, from matching, action pla
 	}
 	for _, column := range from.node.Columns() {
 		add(column, column.Ref())
+	}
+	if from.verb.Type == nil {
+		return
 	}
 	var whens []expr.When
 	for i, taken := range m.Actions {

@@ -25,7 +25,7 @@ type Target struct {
 	Snapshot *delta.Snapshot
 	Fields   []vector.Field
 	Rules    Rules
-	// Returning is nil unless BindReturning was given a list.
+	// Returning is nil unless the statement has such a list.
 	Returning *Returning
 	// Added counts the last columns, which schema evolution adds for the statement. Their bare names mean the source's.
 	Added int

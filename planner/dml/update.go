@@ -28,17 +28,20 @@ func (t *Target) scan(alias string) (*Rows, *planner.Relation) {
 	return rows, t.qualify(planner.NewRelation(rows.Scan, alias, rows.Columns), alias)
 }
 
-// selected returns the table's rows that, with any other tables, meet a condition.
-func (t *Target) selected(alias string, others []sql.TableExpr, where *sql.SourceExpr) (*Rows, *planner.Relation, error) {
+// selected returns the table's rows that, with any other tables, meet a condition. It binds what is returned of them.
+func (t *Target) selected(alias string, others []sql.TableExpr, where *sql.SourceExpr, returning []sql.SelectItem) (_ *Rows, _ *planner.Relation, err error) {
 	rows, relation := t.scan(alias)
+	var from *planner.Relation
 	if len(others) > 0 {
-		from, err := t.binder.From(others...)
-		if err != nil {
+		if from, err = t.binder.From(others...); err != nil {
 			return nil, nil, err
 		}
 		if relation, err = t.binder.Join(plan.InnerJoin, relation, from, nil); err != nil {
 			return nil, nil, err
 		}
+	}
+	if err := t.bindReturningBeside(alias, from, returning); err != nil {
+		return nil, nil, err
 	}
 	if where == nil {
 		return rows, relation, nil
@@ -66,7 +69,7 @@ func (t *Target) within(with *sql.With, bind func() (*Mutation, error)) (*Mutati
 func (t *Target) Update(s *sql.Update) (*Mutation, error) {
 	return t.within(s.With, func() (*Mutation, error) {
 		alias := Alias(s.Table, s.Alias)
-		rows, relation, err := t.selected(alias, s.From, s.Where)
+		rows, relation, err := t.selected(alias, s.From, s.Where, s.Returning)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +86,7 @@ func (t *Target) Update(s *sql.Update) (*Mutation, error) {
 // Delete binds a DELETE.
 func (t *Target) Delete(s *sql.Delete) (*Mutation, error) {
 	return t.within(s.With, func() (*Mutation, error) {
-		rows, relation, err := t.selected(Alias(s.Table, s.Alias), s.Using, s.Where)
+		rows, relation, err := t.selected(Alias(s.Table, s.Alias), s.Using, s.Where, s.Returning)
 		if err != nil {
 			return nil, err
 		}
