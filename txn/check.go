@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -39,6 +40,25 @@ type Others struct {
 	Result func(context.Context) (*delta.Snapshot, error)
 }
 
+// othersOf describes changes to a check. It is nil if they left all rows as they were.
+func (m *Manager) othersOf(since, latest *delta.Snapshot, winners []delta.Winner, rows []*vector.Batch, result *staged, files *fileList) (*Others, error) {
+	if err := (delta.Transaction{}).Check(since, winners); err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 && !slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }) {
+		return nil, nil
+	}
+	net := netOf(winners)
+	return &Others{Table: latest, Added: net.Adds, Removed: net.Removes, Rows: rows, Result: func(ctx context.Context) (*delta.Snapshot, error) {
+		flushed, err := result.flushed(ctx, m.rewriter, files.tracker(latest))
+		if err != nil {
+			return nil, err
+		}
+		result = flushed
+		return result.view, nil
+	}}, nil
+}
+
 // heldCheck is a check with the committed snapshot for which it held.
 type heldCheck struct {
 	Check
@@ -69,6 +89,52 @@ func (s *staging) Required(table *catalog.Relation, name string) any {
 		}
 	}
 	return nil
+}
+
+// recheck brings a table's checks up to the version that its changes were moved onto, so that
+// no statement sees the transaction's rows beside those of others that they conflict with.
+func (r *Reader) recheck(ctx context.Context, table *staged) error {
+	isBehind := func(check heldCheck) bool {
+		return check.root() == table.root() && check.since.Version < table.base.Version
+	}
+	if !slices.ContainsFunc(r.work.checks, isBehind) {
+		return nil
+	}
+	checks := slices.Clone(r.work.checks)
+	known := map[*delta.Snapshot]*Others{}
+	for i, check := range checks {
+		if !isBehind(check) {
+			continue
+		}
+		others, found := known[check.since]
+		if !found {
+			winners, err := table.base.Since(ctx, check.since)
+			if err != nil {
+				return err
+			}
+			if others, err = r.manager.othersOf(check.since, table.base, winners, nil, table, &r.files); err != nil {
+				return err
+			}
+			known[check.since] = others
+		}
+		if others != nil {
+			if err := check.Verify(ctx, *others); err != nil {
+				return asOverruled(err)
+			}
+		}
+		checks[i].since = table.base
+	}
+	r.work.checks = checks
+	return nil
+}
+
+// asOverruled makes a conflict of the failure of an earlier statement's check, so that a replay may find the statement's true outcome.
+func asOverruled(err error) error {
+	if !isConflict(err) || sqlerr.Is(err, sqlerr.SerializationFailure) {
+		return err
+	}
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to a concurrent write: %s", sqlerr.From(err).Message).
+		WithHint("Run the transaction again.")
 }
 
 // base is the snapshot that the statement sees a table's own changes on top of.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
-	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -145,7 +144,7 @@ func (r *round) verify(ctx context.Context, own *member, joined map[objectstore.
 			if result == nil {
 				result = j.staged
 			}
-			if others, err = r.othersOf(check.since, j.base, winners, j.pending.batches(), result); err != nil {
+			if others, err = r.othersOf(check.since, j.base, winners, j.pending.batches(), result, &r.files); err != nil {
 				return err
 			}
 			known[check.since] = others
@@ -157,23 +156,4 @@ func (r *round) verify(ctx context.Context, own *member, joined map[objectstore.
 		}
 	}
 	return nil
-}
-
-// othersOf describes changes to a check. It is nil if they left all rows as they were.
-func (r *round) othersOf(since, latest *delta.Snapshot, winners []delta.Winner, rows []*vector.Batch, result *staged) (*Others, error) {
-	if err := (delta.Transaction{}).Check(since, winners); err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 && !slices.ContainsFunc(winners, func(w delta.Winner) bool { return w.ChangesData() }) {
-		return nil, nil
-	}
-	net := netOf(winners)
-	return &Others{Table: latest, Added: net.Adds, Removed: net.Removes, Rows: rows, Result: func(ctx context.Context) (*delta.Snapshot, error) {
-		flushed, err := result.flushed(ctx, r.rewriter, r.files.tracker(latest))
-		if err != nil {
-			return nil, err
-		}
-		result = flushed
-		return result.view, nil
-	}}, nil
 }

@@ -164,3 +164,10 @@ func TestOneTableIsNotWrittenByTwoPaths(t *testing.T) {
 	c.Exec(`BEGIN ISOLATION LEVEL SERIALIZABLE`, `INSERT INTO t SELECT id + 3 FROM `+link, `COMMIT`)
 	c.Expect(ids, "1; 4")
 }
+
+func TestAKeyThatWasLostIsNotSeenTwice(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Exec(`CREATE TABLE t (id int PRIMARY KEY)`, `BEGIN`, `INSERT INTO t VALUES (1)`)
+	c.AnotherEngine().Exec(`INSERT INTO t VALUES (1)`)
+	c.Refuses(ids, "23505", "t_pkey")
+}

@@ -103,7 +103,7 @@ func (r *round) checkStands(ctx context.Context, j *joint, latest *delta.Snapsho
 		if next.view, err = latest.With(j.transaction.Actions); err != nil {
 			return err
 		}
-		others, err := r.othersOf(j.base, latest, winners, nil, &next)
+		others, err := r.othersOf(j.base, latest, winners, nil, &next, &r.files)
 		for i := 0; others != nil && err == nil && i < len(j.checks); i++ {
 			err = j.checks[i].Verify(ctx, *others)
 		}

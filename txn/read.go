@@ -146,6 +146,11 @@ func (r *Reader) rows(ctx context.Context, who Principal, relation *catalog.Rela
 	if err != nil {
 		return nil, err
 	}
+	if table := r.stagedAt(relation.Location); table != nil {
+		if err := r.recheck(ctx, table); err != nil {
+			return nil, err
+		}
+	}
 	r.readRows = true
 	return snapshot, r.noteRows(ctx, relation)
 }

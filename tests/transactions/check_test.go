@@ -53,9 +53,6 @@ func check(h *history, last read) {
 	for _, t := range h.transactions {
 		c.checkOutcome(t)
 		for _, r := range t.reads {
-			if t.level == readCommitted && !c.tookEffect(t) {
-				r = withoutRivals(t, r)
-			}
 			c.checkKeys(t, r)
 			c.checkLists(t, r)
 			c.checkWriters(t, r)
@@ -65,15 +62,6 @@ func check(h *history, last read) {
 	if len(h.anomalies) == 0 {
 		c.checkOrder()
 	}
-}
-
-// withoutRivals allows for keys being checked against other writers only at the commit: until it fails
-// there, a transaction that has lost a key sees the winner's row beside its own.
-func withoutRivals(t *transaction, r read) read {
-	r.rows = slices.DeleteFunc(slices.Clone(r.rows), func(row row) bool {
-		return slices.Contains(contested, row.key) && slices.Contains(r.own, row.key) && !slices.Contains(row.list, t.number)
-	})
-	return r
 }
 
 func compareKeys(a, b key) int { return cmp.Or(cmp.Compare(a.table, b.table), a.id-b.id) }
