@@ -190,6 +190,19 @@ func (b *Binder) lacksParams(e expr.Expr) bool {
 	})
 }
 
+// WithParams folds the values of its parameters into an expression. It reports whether they are known yet.
+func (b *Binder) WithParams(e expr.Expr) (_ expr.Expr, known bool) {
+	if b.lacksParams(e) {
+		return e, false
+	}
+	return expr.Fold(nil, expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+		if _, isParam := node.(*expr.Param); isParam {
+			return expr.Fold(b.env, node)
+		}
+		return node
+	})), true
+}
+
 // AsOf evaluates VERSION AS OF or TIMESTAMP AS OF. It returns nil for a nil
 // clause, and while a parameter in it has no value.
 func (b *Binder) AsOf(clause *sql.AsOf) (*AsOf, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -84,7 +85,7 @@ func (t *Target) inferArbiter(keys tabledef.Keys, conflict *sql.OnConflict, alia
 	if err != nil {
 		return nil, err
 	}
-	matching := slices.DeleteFunc(all, func(a arbiter) bool { return !a.isInferredBy(listed.BoundIndex) })
+	matching := slices.DeleteFunc(all, func(a arbiter) bool { return !t.infers(listed.BoundIndex, a) })
 	if len(matching) > 0 {
 		return []arbiter{slices.MaxFunc(matching, func(a, b arbiter) int { return a.reach() - b.reach() })}, nil
 	}
@@ -121,16 +122,34 @@ func (t *Target) bindConflictTarget(conflict *sql.OnConflict, alias string) (lis
 	return listed, scope.CheckNoSubquery(clause)
 }
 
-func (a arbiter) isInferredBy(listed BoundIndex) bool {
-	if !isSubset(a.Parts, listed.Parts) || !isSubset(listed.Parts, a.Parts) {
+// infers reports whether what ON CONFLICT lists names an index. What lacks the value of a parameter
+// fits any, since the statement is then only described, and is bound again to run.
+func (t *Target) infers(listed BoundIndex, a arbiter) bool {
+	own, _ := t.withParams(a.Parts)
+	parts, known := t.withParams(listed.Parts)
+	if known && (!isSubset(own, parts) || !isSubset(parts, own)) {
 		return false
 	}
-	return a.Where == nil || listed.Where != nil && isSubset(plainConjuncts(a.Where), plainConjuncts(listed.Where))
+	if a.Where == nil || listed.Where == nil {
+		return a.Where == nil
+	}
+	where, known := t.binder.WithParams(listed.Where)
+	return !known || isSubset(plainConjuncts(a.Where), plainConjuncts(where))
+}
+
+func (t *Target) withParams(exprs []expr.Expr) (folded []expr.Expr, known bool) {
+	for _, e := range exprs {
+		if e, known = t.binder.WithParams(e); !known {
+			return nil, false
+		}
+		folded = append(folded, asText(e))
+	}
+	return folded, true
 }
 
 // plainConjuncts spells alike the conditions that differ only as "a", "a = true" and "a AND true" do.
 func plainConjuncts(condition expr.Expr) []expr.Expr {
-	terms := slices.Clone(expr.Conjuncts(expr.Fold(nil, condition)))
+	terms := slices.Clone(expr.Conjuncts(asText(expr.Fold(nil, condition))))
 	for i, term := range terms {
 		compare, ok := term.(*expr.Compare)
 		if !ok || compare.Op != expr.Eq {
@@ -144,6 +163,26 @@ func plainConjuncts(condition expr.Expr) []expr.Expr {
 		}
 	}
 	return terms
+}
+
+// asText spells varchar and text alike, since their values compare alike.
+func asText(e expr.Expr) expr.Expr {
+	isText := func(t *vector.Type) bool {
+		return t.Kind == vector.String && (t.Alias == vector.StringType.Alias || t.Alias == vector.AliasVarchar)
+	}
+	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
+		switch node := node.(type) {
+		case *expr.Constant:
+			if isText(node.Type()) && !node.Value.Null {
+				return expr.Const(vector.StringValue(node.Value.Text))
+			}
+		case *expr.Cast:
+			if isText(node.To) && node.To.Length == 0 && isText(node.Arg.Type()) {
+				return node.Arg
+			}
+		}
+		return node
+	})
 }
 
 func isSubset(some, all []expr.Expr) bool {
