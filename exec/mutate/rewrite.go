@@ -76,6 +76,16 @@ func planOutputs(files []*action.Add) (outputs []*output, drafts []*action.Add) 
 // rearranges reports whether the output only moves rows, in which case it has one file and takes no other row.
 func (o *output) rearranges() bool { return len(o.files) > 0 && !o.files[0].DataChange }
 
+func (o *output) isLarge() bool { return len(o.files) == 1 && o.files[0].Size >= apartBytes }
+
+// draftedRows counts the rows that a draft vector takes out of a file.
+func draftedRows(file *action.Add) int {
+	if !file.DeletionVector.IsDraft() {
+		return 0
+	}
+	return int(file.DeletionVector.DraftRows().GetCardinality())
+}
+
 // open makes the output's writer, whose table has the output's files and then the drafts.
 func (s Store) open(ctx context.Context, o *output, drafts []*action.Add) (err error) {
 	files := make([]*action.Add, len(o.files))
@@ -88,8 +98,7 @@ func (s Store) open(ctx context.Context, o *output, drafts []*action.Add) (err e
 		files[i] = &unmasked
 	}
 	o.table = WithFiles(s.Table, s.Table.FilesOf(append(files, drafts...)))
-	large := len(o.files) == 1 && o.files[0].Size >= apartBytes
-	o.writer, err = s.newWriter(ctx, o.table, write.Options{Extra: dml.TrackingFields(s.Table), Rearranges: o.rearranges(), Large: large})
+	o.writer, err = s.newWriter(ctx, o.table, write.Options{Extra: dml.TrackingFields(s.Table), Rearranges: o.rearranges(), Large: o.isLarge()})
 	return err
 }
 
@@ -152,6 +161,7 @@ func shareLooseRows(outputs []*output) map[string]*looseRows {
 			if all[key] == nil {
 				all[key] = &looseRows{}
 			}
+			all[key].places += draftedRows(file)
 			if o.loose[key] == nil {
 				o.loose[key] = all[key]
 				all[key].takers++
@@ -170,7 +180,7 @@ func (s Store) fill(ctx context.Context, o *output) ([]*action.Add, error) {
 		defer o.writer.Abort()
 	}
 	if len(o.files) > 0 {
-		if err := s.weave(ctx, o); err != nil {
+		if err := s.copyFiles(ctx, o); err != nil {
 			return nil, err
 		}
 	}
@@ -182,6 +192,22 @@ func (s Store) fill(ctx context.Context, o *output) ([]*action.Add, error) {
 		}
 	}
 	return adds, err
+}
+
+func (s Store) copyFiles(ctx context.Context, o *output) error {
+	patched, err := s.patch(ctx, o)
+	if err == nil && !patched {
+		err = s.weave(ctx, o)
+	}
+	if err != nil {
+		return err
+	}
+	// A patched file has no weaver, nor have files without a row.
+	lane := o.writer.Consumer()
+	if err := o.takeLeftovers(lane); err != nil {
+		return err
+	}
+	return lane.Finish()
 }
 
 func (s Store) weave(ctx context.Context, o *output) error {
@@ -196,19 +222,10 @@ func (s Store) weave(ctx context.Context, o *output) error {
 		}
 		return o.takeLeftovers(lane)
 	}
-	err = rows.Run(ctx, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
+	return rows.Run(ctx, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
 		weavers.Add(1)
 		return &weaver{output: o, lane: o.writer.Consumer(), finish: finish}, nil
 	}))
-	if err != nil {
-		return err
-	}
-	// The files may have had no row, and so no weaver.
-	lane := o.writer.Consumer()
-	if err := o.takeLeftovers(lane); err != nil {
-		return err
-	}
-	return lane.Finish()
 }
 
 // takeLeftovers writes the loose rows that have found no place, unless another output may still have one.

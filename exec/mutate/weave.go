@@ -178,11 +178,15 @@ type looseRows struct {
 	// rows is nil if there are none, and does not change once weaving has begun. Origin is one of their drafts.
 	rows   *vector.Batch
 	origin *action.Add
+	// places counts the rows that go from the files of the takers.
+	places int
 
 	mu    sync.Mutex
 	taken []bool
 	// sorted lists, by column, the rows that have a value there, in its order.
 	sorted map[int][]int32
+	// stored is the rows as a file has them, once a patch has asked.
+	stored *vector.Batch
 	// takers counts the outputs that may still take rows.
 	takers int
 }
@@ -239,8 +243,7 @@ func (l *looseRows) leave() *vector.Batch {
 	if l.takers > 0 || l.rows == nil {
 		return nil
 	}
-	free := slices.DeleteFunc(vector.Identity(nil, l.rows.Rows), func(row int32) bool { return l.taken[row] })
 	var rest vector.Batch
-	rest.Gather(l.rows, free)
+	rest.Gather(l.rows, l.free())
 	return &rest
 }

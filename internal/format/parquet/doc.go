@@ -27,4 +27,7 @@
 // it fills. A column is dictionary-encoded for as long as that pays. Finished row
 // groups are appended to the Writer's file under a lock, so several goroutines
 // can encode one file. Bounds are written for chunks and pages.
+//
+// A Patch copies a file of this writer's with other values in some rows. It encodes only
+// the chunks in which a value differs, and moves the others with their bounds, indexes and filters.
 package parquet

@@ -83,6 +83,10 @@ func (o Object) Open(ctx context.Context) (*File, error) {
 	if err != nil {
 		return nil, o.blame(err)
 	}
+	return o.parse(encoded)
+}
+
+func (o Object) parse(encoded []byte) (*File, error) {
 	parsed, err := parseFooter(encoded, o.Size)
 	if err != nil {
 		return nil, o.blame(err)

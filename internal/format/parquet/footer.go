@@ -30,6 +30,8 @@ type footer struct {
 	serial int64
 	// misnamed says that the schema and the row groups disagree on a column's path.
 	misnamed bool
+	// ownStart is the encoded footer up to the end of its schema, if this package wrote it.
+	ownStart []byte
 }
 
 type groupInfo struct {
@@ -50,10 +52,14 @@ type chunkInfo struct {
 	pages        span
 	codec        codec.ID
 	uncompressed int64
+	// dictionarySize is that of the page before the data pages.
+	dictionarySize int64
 	// ordered says that the writer compared values as SQL does, so its bounds hold.
 	ordered  bool
 	min, max []byte // PLAIN, or nil if unknown
 	nulls    int64  // -1 if unknown
+	// cutMin and cutMax say that a bound was shortened.
+	cutMin, cutMax bool
 	// The optional structures are empty if absent.
 	columnIndex, offsetIndex, bloom span
 }
@@ -97,6 +103,9 @@ func parseFooter(encoded []byte, fileSize int64) (parsed *footer, err error) {
 		}
 		parsed.groups = append(parsed.groups, info)
 		parsed.rows += group.NumRows
+	}
+	if meta.GetCreatedBy() == createdBy {
+		parsed.ownStart = footerStart(encoded)
 	}
 	parsed.misnamed = !namesAgree(meta, parsed.root.element)
 	parsed.measureBlooms(fileSize - trailerSize - int64(len(encoded)))
@@ -147,7 +156,7 @@ func readChunk(meta *metadata.FileMetaData, group int, leaf *node, fileSize int6
 	}
 	chunk := chunkInfo{
 		pages: span{start, m.TotalCompressedSize}, codec: codec.ID(m.Codec), uncompressed: m.TotalUncompressedSize,
-		ordered: isOrdered(meta, leaf), nulls: -1,
+		ordered: isOrdered(meta, leaf), nulls: -1, dictionarySize: m.DataPageOffset - start,
 		columnIndex: optionalSpan(column.GetColumnIndexOffset(), column.GetColumnIndexLength()),
 		offsetIndex: optionalSpan(column.GetOffsetIndexOffset(), column.GetOffsetIndexLength()),
 		bloom:       optionalSpan(m.GetBloomFilterOffset(), m.GetBloomFilterLength()),
@@ -161,6 +170,8 @@ func readChunk(meta *metadata.FileMetaData, group int, leaf *node, fileSize int6
 		}
 		if chunk.ordered && stats.MinValue != nil && stats.MaxValue != nil {
 			chunk.min, chunk.max = stats.MinValue, stats.MaxValue
+			chunk.cutMin = !stats.GetIsMinValueExact()
+			chunk.cutMax = !stats.GetIsMaxValueExact()
 		} else if leaf.sortsAsSigned() && stats.Min != nil && stats.Max != nil {
 			chunk.min, chunk.max = stats.Min, stats.Max
 		}

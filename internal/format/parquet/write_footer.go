@@ -36,6 +36,8 @@ type writtenChunk struct {
 	offset, size, dictionarySize, uncompressed int64
 	pages                                      []writtenPage
 	columnIndex, offsetIndex, bloom            span
+	// copied is nil unless the chunk comes from another file. Its pages then have only their places, if those are known.
+	copied *copiedChunk
 }
 
 func (c *writtenChunk) add(page writtenPage) {
@@ -59,12 +61,16 @@ func encodeIndexes(groups []writtenGroup, offset int64) []byte {
 		return span{offset + int64(start), int64(len(w.Bytes) - start)}
 	}
 	for _, group := range groups {
-		if !slices.ContainsFunc(group.chunks, func(c writtenChunk) bool { return len(c.pages) > 1 }) {
+		if !slices.ContainsFunc(group.chunks, func(c writtenChunk) bool { return len(c.pages) > 1 }) ||
+			slices.ContainsFunc(group.chunks, func(c writtenChunk) bool { return len(c.pages) == 0 }) {
 			continue
 		}
 		for i := range group.chunks {
 			chunk := &group.chunks[i]
-			if !chunk.HasNaN {
+			if chunk.copied != nil {
+				chunk.columnIndex = span{offset + int64(len(w.Bytes)), int64(len(chunk.copied.columnIndex))}
+				w.Bytes = append(w.Bytes, chunk.copied.columnIndex...)
+			} else if !chunk.HasNaN {
 				chunk.columnIndex = add(chunk.encodeColumnIndex)
 			}
 			chunk.offsetIndex = add(chunk.encodeOffsetIndex)
@@ -135,13 +141,38 @@ func encodeBound(v vector.Value) string {
 	return string(plain)
 }
 
+func encodeFooterStart(w *thrift.Writer, schema *writtenSchema) {
+	const formatVersion = 1
+	w.Int32(1, formatVersion)
+	w.List(2, thrift.Struct, schema.elements)
+	schema.encode(w)
+}
+
+// footerStart returns a copy of what encodeFooterStart wrote.
+func footerStart(encoded []byte) []byte {
+	const schemaField = 2
+	r := thrift.Reader{Rest: encoded}
+	for id, kind := range r.Fields() {
+		r.Skip(kind)
+		if id == schemaField {
+			return slices.Clone(encoded[:len(encoded)-len(r.Rest)])
+		}
+	}
+	return nil
+}
+
+// hasOwnSchema reports whether this package wrote the file, with the same names, IDs, types and nullability.
+func (f *footer) hasOwnSchema(schema *writtenSchema) bool {
+	var w thrift.Writer
+	encodeFooterStart(&w, schema)
+	return slices.Equal(w.Bytes, f.ownStart)
+}
+
 func encodeFooter(schema *writtenSchema, groups []writtenGroup, rows int64, id codec.ID) []byte {
-	const formatVersion, typeDefinedOrder = 1, 1
+	const typeDefinedOrder = 1
 	var w thrift.Writer
 	w.StructElement(func() {
-		w.Int32(1, formatVersion)
-		w.List(2, thrift.Struct, schema.elements)
-		schema.encode(&w)
+		encodeFooterStart(&w, schema)
 		w.Int64(3, rows)
 		w.List(4, thrift.Struct, len(groups))
 		for _, group := range groups {
@@ -216,6 +247,6 @@ func (c *writtenChunk) encodeStatistics(w *thrift.Writer) {
 	high := upperBound(c.Max)
 	w.String(5, encodeBound(high))
 	w.String(6, encodeBound(low))
-	w.Bool(7, high.Text == c.Max.Text)
-	w.Bool(8, low.Text == c.Min.Text)
+	w.Bool(7, high.Text == c.Max.Text && (c.copied == nil || !c.copied.cutMax))
+	w.Bool(8, low.Text == c.Min.Text && (c.copied == nil || !c.copied.cutMin))
 }

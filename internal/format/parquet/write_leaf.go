@@ -262,3 +262,14 @@ func (l *leafWriter) endChunk(rows int64) error {
 	l.chunk.dictionarySize = int64(l.dictionaryPage.size)
 	return err
 }
+
+// writePages writes the finished chunk.
+func (l *leafWriter) writePages(put func([]byte) error) error {
+	if l.chunk.copied != nil {
+		return l.chunk.copied.writePages(put)
+	}
+	if err := l.dictionaryPage.writeTo(put); err != nil {
+		return err
+	}
+	return l.dataPages.writeTo(put)
+}

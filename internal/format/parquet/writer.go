@@ -73,6 +73,8 @@ type Writer struct {
 	written int64
 	groups  []writtenGroup
 	summary Summary
+	// footer is set by Close.
+	footer []byte
 }
 
 // NewWriter prepares a file. It writes nothing until a row group is complete.
@@ -116,9 +118,9 @@ func (w *Writer) Close() (*Summary, error) {
 		return nil, err
 	}
 	indexes := encodeIndexes(w.groups, w.written)
-	footer := encodeFooter(w.schema, w.groups, w.summary.Rows, codecs[w.options.Codec].id)
-	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
-	if err := w.put(append(indexes, footer...)); err != nil {
+	w.footer = encodeFooter(w.schema, w.groups, w.summary.Rows, codecs[w.options.Codec].id)
+	tail := binary.LittleEndian.AppendUint32(append(indexes, w.footer...), uint32(len(w.footer)))
+	if err := w.put(append(tail, magic...)); err != nil {
 		return nil, err
 	}
 	summary := w.summary
@@ -150,10 +152,8 @@ func (w *Writer) appendGroup(e *Encoder) error {
 	for _, leaf := range e.leaves {
 		chunk := leaf.chunk
 		chunk.offset = w.written
-		for _, part := range []*blocks{&leaf.dictionaryPage, &leaf.dataPages} {
-			if err := part.writeTo(w.put); err != nil {
-				return err
-			}
+		if err := leaf.writePages(w.put); err != nil {
+			return err
 		}
 		chunk.size = w.written - chunk.offset
 		group.chunks = append(group.chunks, chunk)
@@ -222,9 +222,13 @@ func (e *Encoder) Write(batch *vector.Batch) error {
 	return nil
 }
 
+// shred passes over the columns that are nil.
 func (e *Encoder) shred(batch *vector.Batch) error {
 	e.all.setRows(batch.Rows)
 	for i, column := range e.columns {
+		if batch.Columns[i] == nil {
+			continue
+		}
 		if err := column.write(batch.Columns[i], &e.all); err != nil {
 			return err
 		}
@@ -254,11 +258,22 @@ func (e *Encoder) Flush() error {
 	if e.rows == 0 {
 		return nil
 	}
+	if err := e.endChunks(); err != nil {
+		return err
+	}
+	return e.appendChunks()
+}
+
+func (e *Encoder) endChunks() error {
 	for _, leaf := range e.leaves {
 		if err := leaf.endChunk(int64(e.rows)); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (e *Encoder) appendChunks() error {
 	err := e.writer.appendGroup(e)
 	for _, leaf := range e.leaves {
 		leaf.startChunk()
