@@ -6,7 +6,7 @@ import (
 )
 
 // missingAlterations begin the actions of ALTER TABLE that deltasql lacks.
-var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset sync")
+var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset restart sync")
 
 func (p *parser) alter(pos Pos) Statement {
 	p.advance()
