@@ -68,7 +68,9 @@ func (r *round) moved(ctx context.Context, own *member, table *staged, j *joint)
 		return table, nil
 	}
 	track := own.files.tracker(table.base)
-	if !table.appendsOnly() {
+	// Rows that were taken from one version are told apart by position, which needs no look at any new row.
+	byPosition := sameState(table.base, j.base) && table.goesRowByRow() && !j.base.ChangeDataFeed()
+	if !table.appendsOnly() && !byPosition {
 		err := r.flush(ctx, j)
 		if err == nil {
 			table, err = table.flushed(ctx, r.rewriter, track)
@@ -81,13 +83,9 @@ func (r *round) moved(ctx context.Context, own *member, table *staged, j *joint)
 	if err != nil {
 		return nil, err
 	}
-	if conflict := table.transaction.Check(table.base, winners); conflict != nil {
-		switch {
-		case own.spent >= slowWork && own.losses < lossesBeforeClaim:
-			return nil, errNeedsClaim
-		case own.spent < slowWork && own.lone && own.again != nil:
-			// Running it again costs no more than finding its rows, and gives a serial order.
-			return nil, conflict
+	if !byPosition {
+		if err := own.mayMove(table, winners); err != nil {
+			return nil, err
 		}
 	}
 	moved, err := table.movedOnto(ctx, j.view, winners, r.rewriter, track)
@@ -97,6 +95,19 @@ func (r *round) moved(ctx context.Context, own *member, table *staged, j *joint)
 	moved.origin = j.base
 	moved.view, err = j.view.With(moved.transaction.Actions)
 	return moved, err
+}
+
+// mayMove fails if something else should come before the search for a table's rows in others' files.
+func (own *member) mayMove(table *staged, winners []delta.Winner) error {
+	switch conflict := table.transaction.Check(table.base, winners); {
+	case conflict == nil:
+	case own.spent >= slowWork && own.losses < lossesBeforeClaim:
+		return errNeedsClaim
+	case own.spent < slowWork && own.lone && own.again != nil:
+		// Running it again costs no more.
+		return conflict
+	}
+	return nil
 }
 
 // joined returns the joint's changes followed by those of a table that is based on its view.

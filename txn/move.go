@@ -24,8 +24,14 @@ func (t *staged) essential() delta.Transaction {
 	return transaction
 }
 
+// goesRowByRow reports whether only a change of the very rows that it removes can conflict with it.
+func (t *staged) goesRowByRow() bool {
+	reads := t.essential().Reads
+	return !reads.WholeTable && len(reads.Files)+len(reads.Predicates) == 0
+}
+
 // movedOnto returns the table's changes as they apply after those of others, which lead to a snapshot.
-// Its held rows must be flushed, unless it only appends. The view is left to the caller.
+// Its held rows must be flushed, unless it goes row by row. The view is left to the caller.
 func (t *staged) movedOnto(ctx context.Context, onto *delta.Snapshot, winners []delta.Winner, rewriter Rewriter, track Tracker) (*staged, error) {
 	next := *t
 	next.base = onto
