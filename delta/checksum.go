@@ -153,9 +153,11 @@ func (c *pendingCommit) checksumOf(actions action.Actions, info commitInfo) *che
 func (c *pendingCommit) confirm(ctx context.Context, content []byte) error {
 	var writing sync.WaitGroup
 	defer writing.Wait()
-	writing.Go(func() {
-		_ = c.previous.Table.writeChecksum(context.WithoutCancel(ctx), c.previous.Version+1, c.checksum)
-	})
+	if c.checksum != nil {
+		writing.Go(func() {
+			_ = c.previous.Table.writeChecksum(context.WithoutCancel(ctx), c.previous.Version+1, c.checksum)
+		})
+	}
 	anchor, err := c.previous.checkSuccessor(ctx, content, &writing)
 	if err == nil && anchor != nil {
 		c.previous.cacheSuccessor(c.written, *anchor)

@@ -18,7 +18,11 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-const maxCommitAttempts = 1000
+const (
+	maxCommitAttempts = 1000
+	// sharedPerChecksum spaces the checksums of a busy table, where one file more for each commit costs a fifth of the rate.
+	sharedPerChecksum = 10
+)
 
 // ErrOvertaken means that another writer took the version.
 var ErrOvertaken = errors.New("another writer took the version")
@@ -69,7 +73,7 @@ func (s *Snapshot) putNext(ctx context.Context, t Transaction, info commitInfo) 
 	if err := s.CheckVacant(ctx); err != nil {
 		return Committed{}, err
 	}
-	c := pendingCommit{Actions: t.Actions, previous: s, target: target, info: info}
+	c := pendingCommit{Actions: t.Actions, shared: t.Shared, previous: s, target: target, info: info}
 	content, err := c.encode(ctx)
 	if err != nil {
 		return Committed{}, s.unlessGone(err)
@@ -129,11 +133,12 @@ func (s *Snapshot) checkCommit(a action.Actions) (*Snapshot, error) {
 // pendingCommit is one attempt at a version.
 type pendingCommit struct {
 	Actions  action.Actions
+	shared   bool
 	previous *Snapshot
 	// target has the protocol and metadata of the version being written.
 	target *Snapshot
 	info   commitInfo
-	// checksum and written go with the encoded content.
+	// checksum and written go with the encoded content. The checksum may be nil.
 	checksum *checksum
 	written  logfile.Content
 }
@@ -179,7 +184,9 @@ func (c *pendingCommit) encode(ctx context.Context) ([]byte, error) {
 		}
 	}
 	info.Tags[logfile.TagActionCount] = strconv.Itoa(actions.Count())
-	c.checksum = c.checksumOf(actions, info)
+	if !c.shared || (c.previous.Version+1)%sharedPerChecksum == 0 {
+		c.checksum = c.checksumOf(actions, info)
+	}
 	description, err := json.Marshal(info)
 	if err != nil {
 		return nil, err

@@ -127,6 +127,7 @@ func (j *joint) joined(other *staged) (*staged, error) {
 	next.transaction.Reads = j.transaction.Reads.Union(other.essential().Reads)
 	next.transaction.Serializable = j.transaction.Serializable || other.transaction.Serializable
 	next.transaction.ReadVersion = nil
+	next.transaction.Shared = true
 	for _, batch := range other.pending.batches() {
 		next.pending = next.pending.with(&Rows{Batch: batch})
 	}
