@@ -13,35 +13,28 @@ import (
 // conformer is one worker's gate for new rows: it computes the generated
 // columns, checks the constraints, and evaluates RETURNING.
 type conformer struct {
-	to        *Destination
+	*checker
 	complete  *expr.Evaluator
-	checks    []*expr.Filter
 	returning *expr.Evaluator
 	observer  Observer
 	// beside holds what RETURNING reads of the next rows, other than the table's columns.
 	beside []*vector.Vector
+}
+
+// checker is one worker's test of complete rows against NOT NULL and the other rules.
+type checker struct {
+	to     *Destination
+	checks []*expr.Filter
 	// required are the columns that are NOT NULL or have a part that is.
 	required []int
 	all      []int32
 }
 
-func (d *Destination) newConformer() (*conformer, error) {
-	c := &conformer{to: d}
-	env := d.Exec.Env
+func (d *Destination) newChecker() (*checker, error) {
+	c := &checker{to: d}
 	rules := d.Target.Rules
-	var err error
-	if d.NewObserver != nil {
-		if c.observer, err = d.NewObserver(); err != nil {
-			return nil, err
-		}
-	}
-	if rules.Completed != nil {
-		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
-			return nil, err
-		}
-	}
 	for _, check := range rules.Checks {
-		filter, err := expr.NewFilter(env, rules.Layout, check.Violated)
+		filter, err := expr.NewFilter(d.Exec.Env, rules.Layout, check.Violated)
 		if err != nil {
 			return nil, err
 		}
@@ -50,6 +43,32 @@ func (d *Destination) newConformer() (*conformer, error) {
 	for i, field := range d.Target.Fields {
 		if forbidsNull(field) {
 			c.required = append(c.required, i)
+		}
+	}
+	return c, nil
+}
+
+func (d *Destination) newRowCheck() (func(*vector.Batch) error, error) {
+	c, err := d.newChecker()
+	return c.check, err
+}
+
+func (d *Destination) newConformer() (*conformer, error) {
+	checker, err := d.newChecker()
+	if err != nil {
+		return nil, err
+	}
+	c := &conformer{checker: checker}
+	env := d.Exec.Env
+	rules := d.Target.Rules
+	if d.NewObserver != nil {
+		if c.observer, err = d.NewObserver(); err != nil {
+			return nil, err
+		}
+	}
+	if rules.Completed != nil {
+		if c.complete, err = expr.NewEvaluator(env, rules.Layout, rules.Completed...); err != nil {
+			return nil, err
 		}
 	}
 	if d.Target.Returning != nil {
@@ -66,24 +85,31 @@ func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
 			return nil, err
 		}
 	}
+	if err := c.check(rows); err != nil {
+		return nil, err
+	}
+	return rows, c.report(rows)
+}
+
+func (c *checker) check(rows *vector.Batch) error {
 	target := c.to.Target
 	for _, i := range c.required {
 		c.all = vector.Identity(c.all, rows.Rows)
 		if path := findNull(target.Fields[i], rows.Columns[i], c.all); path != "" {
-			return nil, sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", path, target.Name)
+			return sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", path, target.Name)
 		}
 	}
 	for i, check := range c.checks {
 		violating, err := check.Select(rows, nil)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if len(violating) > 0 {
-			return nil, sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name).
+			return sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name).
 				WithDetail("Failing row contains (%s).", c.to.spell(rows.Row(int(violating[0]))))
 		}
 	}
-	return rows, c.report(rows)
+	return nil
 }
 
 func (c *conformer) observe(before, after *vector.Batch) error {

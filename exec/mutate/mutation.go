@@ -75,6 +75,7 @@ func NewMutation(name string, to *Destination, bound *dml.Mutation, changes plan
 	default:
 		m.applying = m.addStage("Mark and Write Rows")
 	}
+	to.Target.NewRowCheck = to.newRowCheck
 	var err error
 	m.changes, err = exec.Compile(changes, to.Exec, m.applying)
 	if err != nil || !bound.Removes() {

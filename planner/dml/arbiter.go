@@ -17,6 +17,7 @@ type arbiter struct {
 	index      string
 	names      []string
 	nullsEqual bool
+	enforced   bool
 	deferrable bool
 }
 
@@ -53,7 +54,8 @@ func (t *Target) bindArbiters(indexes []tabledef.Index) (arbiters []arbiter, err
 		if !index.IsUnique() {
 			continue
 		}
-		a := arbiter{index: index.Name, nullsEqual: index.NullsNotDistinct, deferrable: index.Deferrable && index.IsEnforced()}
+		a := arbiter{index: index.Name, nullsEqual: index.NullsNotDistinct, enforced: index.IsEnforced()}
+		a.deferrable = index.Deferrable && a.enforced
 		if a.BoundIndex, err = BindIndex(t.binder, t.row, index); err != nil {
 			return nil, err
 		}

@@ -38,6 +38,9 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 			return nil, err
 		}
 		proposed = t.withGenerated(proposed)
+		if t.checksProposals(arbiters) {
+			proposed = t.checked(proposed)
+		}
 		m := &merger{Target: t, alias: alias}
 		written := ConflictClauses(s.OnConflict)
 		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), nil, written); err != nil {
@@ -159,4 +162,32 @@ func (t *Target) withGenerated(rows plan.Node) plan.Node {
 		project.Items = append(project.Items, plan.Item{Column: column, Expr: expr.Substitute(t.Rules.Completed[i], given)})
 	}
 	return project
+}
+
+// checksProposals reports whether a row that conflicts, and so is not stored, could fail a check that it must pass.
+// Without an enforced key the statement is a MERGE, whose source may lack what only an inserted row needs.
+func (t *Target) checksProposals(arbiters []arbiter) bool {
+	if !slices.ContainsFunc(arbiters, func(a arbiter) bool { return a.enforced }) {
+		return false
+	}
+	return len(t.Rules.Checks) > 0 || slices.ContainsFunc(t.Fields, func(field vector.Field) bool {
+		mayConflictIfNull := slices.ContainsFunc(arbiters, func(a arbiter) bool { return a.nullsEqual || !slices.Contains(a.names, field.Name) })
+		return field.NotNull && mayConflictIfNull || field.Type.IsNested()
+	})
+}
+
+// checked passes on complete rows, and fails at one that the table could not store.
+func (t *Target) checked(rows plan.Node) plan.Node {
+	function := &expr.Function{Name: "check_row", Volatility: expr.Volatile, SeesNulls: true}
+	function.Kernel = func(*expr.Env, *expr.Call) (expr.Kernel, error) {
+		check, err := t.NewRowCheck()
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			passed := vector.Values[bool](out)
+			for row := range passed {
+				passed[row] = true
+			}
+			return check(&vector.Batch{Columns: args, Rows: out.Len()})
+		}, err
+	}
+	return &plan.Filter{Input: rows, Predicate: &expr.Call{Func: function, Args: refs(rows.Columns()), Typ: vector.BoolType}}
 }

@@ -31,6 +31,8 @@ type Target struct {
 	Added int
 	// FillIdentity sets the next values of an identity column, for any worker. It is needed once a plan runs.
 	FillIdentity func(column schema.Field, values []int64) error
+	// NewRowCheck makes one worker's check of complete rows against NOT NULL and the Rules. It is needed once a plan is compiled.
+	NewRowCheck func() (func(*vector.Batch) error, error)
 
 	binder *planner.Binder
 	// row holds the columns that Rules read.
