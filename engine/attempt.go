@@ -102,7 +102,7 @@ func (s *Session) enter(e *entry, b *bound, err error) {
 	}
 	switch {
 	case e.ignored, e.postponed:
-	case b != nil && b.unrepeatable:
+	case b != nil && (b.unrepeatable || b.changesSettings()):
 		e.journal.lose()
 	case err == nil:
 		e.journal.add(e)
@@ -110,6 +110,12 @@ func (s *Session) enter(e *entry, b *bound, err error) {
 		e.answer.failure = sqlerr.From(err).Code
 		e.journal.add(e)
 	}
+}
+
+// changesSettings reports whether the statement may leave in a setting what it has read, where no replay would compare it.
+func (b *bound) changesSettings() bool {
+	b = cmp.Or(b.cursor, b)
+	return b.env != nil && b.env.Binder.ChangesSettings()
 }
 
 // streams reports whether rows may go to the client as they come. Those of a statement that can lock wait for its locks.

@@ -68,6 +68,9 @@ func TestAReplayPassesOnlyWithTheSameAnswers(t *testing.T) {
 		{`SAVEPOINT s; DELETE FROM a; ROLLBACK TO s`, raise, "", "110 20 30"},
 		{`PREPARE p AS UPDATE a SET n = n + $1 WHERE id = 1; EXECUTE p(2); DEALLOCATE p`, raise, "", "112 20 30"},
 		{`SET LOCAL my.step = 3; UPDATE a SET n = n + current_setting('my.step')::int; SET LOCAL my.step = 4`, raise, "", "113 23 33"},
+		{`UPDATE a SET n = set_config('my.n', (n + 1)::text, true)::int WHERE id = 1`, raise, "40001", ""},
+		{`SELECT count(set_config('my.n', n::text, true)) FROM a WHERE id = 1`, raise, "40001", ""},
+		{`SELECT set_config('my.step', '3', true); UPDATE a SET n = n + current_setting('my.step')::int`, raise, "", "113 23 33"},
 		{`DECLARE c CURSOR FOR SELECT n FROM a ORDER BY id DESC; FETCH 2 c; CLOSE c`, raise, "", "110 20 30"},
 		{`DECLARE c CURSOR FOR SELECT n FROM a ORDER BY id DESC; FETCH ALL c`, raise, "40001", ""},
 		{`DECLARE c CURSOR FOR SELECT id FROM a; FETCH ALL c`, raise, "", "110 20 30"},
@@ -94,7 +97,7 @@ func TestAReplayPassesOnlyWithTheSameAnswers(t *testing.T) {
 func TestAReplayLeavesTheConnectionAlone(t *testing.T) {
 	own, _ := withAccounts(t)
 	own.run(`SET my.calls = ''; BEGIN; DROP TABLE IF EXISTS missing`)
-	own.run(`SELECT set_config('my.calls', current_setting('my.calls') || 'x', false) FROM a WHERE id = 1`)
+	own.run(`SELECT set_config('my.calls', current_setting('my.calls') || 'x', false); SELECT n FROM a WHERE id = 1`)
 	own.TakeNotices()
 	if code := own.replayed(); code != "" {
 		t.Fatal(code)

@@ -78,6 +78,9 @@ func (s *scope) scalarCall(call *sql.Call, function expr.Entry) (expr.Expr, erro
 	return bound, nil
 }
 
+// ChangesSettings reports whether the statement calls set_config.
+func (b *Binder) ChangesSettings() bool { return b.changesSettings }
+
 // noteSettingCall keeps a setting that is read after set_config from being read before the statement runs.
 func (b *Binder) noteSettingCall(e expr.Expr) {
 	switch call, ok := e.(*expr.Call); {
