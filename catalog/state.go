@@ -89,9 +89,12 @@ func (s *State) claims() map[objectstore.Location]bool {
 	return claimed
 }
 
-// Names reports whether a table, as another state had it, still goes by its name.
+// Names reports whether a table, as another state had it, still goes by its name. A view must also be unchanged.
 func (s *State) Names(table *Relation) bool {
 	if entry := s.relations[table.Name]; entry != nil {
+		if table.View != nil {
+			return entry.Revision == table.Revision
+		}
 		return entry.Location == table.Location && (table.Revision == "" && entry.Origin == Found || entry.TableID == table.TableID)
 	}
 	return table.Revision == "" && !s.claims()[table.Location]

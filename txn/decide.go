@@ -123,10 +123,10 @@ func (t fencedTable) latest(ctx context.Context) (*delta.Snapshot, error) {
 
 // decision is nil for DDL alone.
 func (r *round) decision(fenced []*joint, proposal delta.Proposal, skewed bool) *catalog.Decision {
-	if len(fenced)+len(r.watched()) == 0 {
+	own := r.admitted[0]
+	if len(fenced)+len(r.watched()) == 0 && !own.restsOnView() {
 		return nil
 	}
-	own := r.admitted[0]
 	decision := &catalog.Decision{Since: proposal.Since, Skewed: skewed || own.vacatesWatched, Fenced: len(fenced) > 0}
 	for _, j := range fenced {
 		if own.drops(j.root()) {

@@ -7,7 +7,7 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// heldName is a committed name under which the transaction has used a table.
+// heldName is a committed name under which the transaction has used a table or a view.
 //
 // A table is commonly rebuilt by locking it, copying it, and giving the copy its name. That changes
 // no row of the table, so a check of rows cannot tell that a later write to it would be lost.
@@ -31,6 +31,17 @@ func (r *Reader) holdName(relation *catalog.Relation, watched bool) {
 	}
 }
 
+// noteView follows the resolving of a name. A view's definition is read as rows are.
+func (r *Reader) noteView(relation *catalog.Relation) {
+	if relation.View != nil && relation.Database == "" && r.statement.Isolation == Serializable {
+		r.holdName(relation, true)
+	}
+}
+
+func (s submission) restsOnView() bool {
+	return slices.ContainsFunc(s.names, func(name heldName) bool { return name.relation.View != nil })
+}
+
 // forgetWatches undoes all calls of watch.
 func (r *Reader) forgetWatches() {
 	r.watches = nil
@@ -41,7 +52,11 @@ func (r *Reader) forgetWatches() {
 func (s submission) checkNames(state *catalog.State) error {
 	for _, name := range s.names {
 		matters := name.watched || state.SkewedSince(name.since) && s.writes(name.relation.Location)
-		if matters && !state.Names(name.relation) {
+		switch {
+		case !matters || state.Names(name.relation):
+		case name.relation.View != nil:
+			return dependencyFailure().WithDetail("View %q was changed after this transaction read it.", name.relation.Name.Name)
+		default:
 			return lostName(name.relation)
 		}
 	}

@@ -193,3 +193,29 @@ func TestATableThatWasDroppedUnderALockComesBack(t *testing.T) {
 	other.Exec(`UNDROP TABLE t`)
 	c.Expect(ids, "1")
 }
+
+func TestSerializableRestsOnTheViewsThatItRead(t *testing.T) {
+	const replace = `CREATE OR REPLACE VIEW v AS SELECT 2 AS id`
+	for _, test := range []struct {
+		ours, theirs string
+		commits      bool
+	}{
+		{`INSERT INTO u VALUES (2)`, replace, false},
+		{`INSERT INTO u VALUES (2)`, `DROP VIEW v`, false},
+		{`CREATE VIEW w AS SELECT 1`, replace, false},
+		{`INSERT INTO u VALUES (2)`, `COMMENT ON VIEW v IS 'one'`, true},
+		{`INSERT INTO u VALUES (2)`, `CREATE VIEW w AS SELECT 1`, true},
+		{replace + `; INSERT INTO u TABLE v`, `INSERT INTO t VALUES (2)`, true},
+		{`TABLE u`, replace, true},
+	} {
+		c, other := twoTables(t)
+		c.Exec(`CREATE VIEW v AS SELECT 1 AS id`, `BEGIN ISOLATION LEVEL SERIALIZABLE; TABLE v`, test.ours)
+		other.Exec(test.theirs)
+		if test.commits {
+			c.Exec(`COMMIT`)
+			continue
+		}
+		c.Refuses(`COMMIT`, "40001", "")
+		c.Expect(bothSums, "1|1")
+	}
+}

@@ -57,6 +57,7 @@ func (r *Reader) Resolve(ctx context.Context, who Principal, name sql.TableName)
 	if err != nil {
 		return nil, err
 	}
+	r.noteView(relation)
 	r.resolved = append(r.resolved, relation)
 	if !who.InView {
 		r.named = append(r.named, relation)

@@ -42,7 +42,10 @@ func (s submission) writes(root objectstore.Location) bool {
 	return slices.ContainsFunc(s.tables, func(t *staged) bool { return t.root() == root })
 }
 
-func (s submission) needsCatalog() bool { return len(s.changes)+len(s.newcomers) > 0 }
+// needsCatalog reports whether it must be decided there. A put alone could land after the change of a view that it rests on.
+func (s submission) needsCatalog() bool {
+	return len(s.changes)+len(s.newcomers) > 0 || s.restsOnView() && slices.ContainsFunc(s.tables, (*staged).shared)
+}
 
 // mayShare reports whether it changes only rows, so that one commit can hold it and others.
 func (s submission) mayShare() bool {

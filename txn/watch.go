@@ -42,8 +42,11 @@ func (r *Reader) watch(watch heldCheck) {
 }
 
 func refuseChange(_ context.Context, others Others) error {
+	return dependencyFailure().WithDetail("Table %q was changed after this transaction read it.", others.Table.Table.Root)
+}
+
+func dependencyFailure() *sqlerr.Error {
 	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to read/write dependencies among transactions").
-		WithDetail("Table %q was changed after this transaction read it.", others.Table.Table.Root).
 		WithHint("Run the transaction again.")
 }
 
