@@ -149,6 +149,8 @@ func (r *Reader) base(ctx context.Context, relation *catalog.Relation) (*delta.S
 type Deferred struct {
 	// Name need not be unique.
 	Name string
+	// Cause is the ID of the table whose change left the work.
+	Cause string
 	// Run may read, stage and require as a statement does.
 	Run func(context.Context) error
 }

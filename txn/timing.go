@@ -41,7 +41,7 @@ func (s *staging) SetDeferred(ctx context.Context, names []string, deferred bool
 	return s.RunDeferred(ctx, func(name string) bool { return len(names) == 0 || slices.Contains(names, name) })
 }
 
-// HasDeferred reports whether work whose name is chosen is waiting.
-func (s *scope) HasDeferred(chosen func(name string) bool) bool {
-	return slices.ContainsFunc(s.work.deferred, func(work Deferred) bool { return chosen(work.Name) })
+// HasDeferred reports whether work that is chosen is waiting.
+func (s *scope) HasDeferred(chosen func(Deferred) bool) bool {
+	return slices.ContainsFunc(s.work.deferred, chosen)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -25,15 +24,20 @@ func Defers(env *command.Env, table *delta.Snapshot, name string, enforcement ta
 	return enforcement.Deferrable && env.Txn.Defers(workName(table, name), enforcement.InitiallyDeferred)
 }
 
-// Defer leaves a check of a table's constraint for the commit, or for SET CONSTRAINTS.
-func Defer(env *command.Env, table *delta.Snapshot, name string, run func(context.Context) error) {
-	env.Txn.Defer(txn.Deferred{Name: workName(table, name), Run: run})
+// Defer leaves a check of a table's constraint for the commit, or for SET CONSTRAINTS. Written is the table whose change calls for it.
+func Defer(env *command.Env, table *delta.Snapshot, name string, written *delta.Snapshot, run func(context.Context) error) {
+	env.Txn.Defer(txn.Deferred{Name: workName(table, name), Cause: written.Metadata.ID, Run: run})
 }
 
-// IsPending reports whether a check of a table's constraint, or of any if the name is empty, has been deferred.
+// IsPending reports whether a check of a table's constraint has been deferred.
 func IsPending(env *command.Env, table *delta.Snapshot, name string) bool {
 	wanted := workName(table, name)
-	return env.Txn.HasDeferred(func(work string) bool { return work == wanted || name == "" && strings.HasPrefix(work, wanted) })
+	return env.Txn.HasDeferred(func(work txn.Deferred) bool { return work.Name == wanted })
+}
+
+// HasUncheckedWrites reports whether a change to a table has left a check that is still deferred.
+func HasUncheckedWrites(env *command.Env, table *delta.Snapshot) bool {
+	return env.Txn.HasDeferred(func(work txn.Deferred) bool { return work.Cause == table.Metadata.ID })
 }
 
 // BindSetConstraints binds SET CONSTRAINTS.

@@ -88,13 +88,14 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 		return err
 	}
 	a := &alteration{definer: d, table: table, snapshot: table.Snapshot, definition: table.Snapshot.Definition()}
-	if err := foreign.CheckNotPending(ctx, d.Env, a.asParent(), "ALTER TABLE"); err != nil {
-		return err
-	}
+	return foreign.Alter(ctx, d.Env, a.asParent(), func() error { return a.carryOut(ctx, name, edit) })
+}
+
+func (a *alteration) carryOut(ctx context.Context, name sql.TableName, edit func(*alteration) error) error {
 	if err := edit(a); err != nil {
 		return err
 	}
-	if a.rewriting.needed && table.Snapshot.ChangeDataFeed() {
+	if a.rewriting.needed && a.table.Snapshot.ChangeDataFeed() {
 		a.markMadeAnew(a.definition.Schema, nil, true)
 	}
 	if err := a.settle(); err != nil {
@@ -109,10 +110,10 @@ func (d definer) changeTable(ctx context.Context, name sql.TableName, edit func(
 	if err := a.proveConstraints(ctx); err != nil {
 		return err
 	}
-	if err := d.Txn.RepeatIndexNames(ctx, table, a.definition.Properties.IndexNames()); err != nil || !changes {
+	if err := a.Txn.RepeatIndexNames(ctx, a.table, a.definition.Properties.IndexNames()); err != nil || !changes {
 		return err
 	}
-	return d.repeatComment(ctx, table, a.definition.Description)
+	return a.repeatComment(ctx, a.table, a.definition.Description)
 }
 
 // stageWithDependents stages the definition, and what follows from it for views and for other tables' keys.

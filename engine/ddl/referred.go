@@ -177,9 +177,20 @@ func (p *dropping) releaseTable(ctx context.Context, table foreign.Table) error 
 			}
 		}
 	}
-	if keys, err := table.Definition.Keys(); !slices.ContainsFunc(keys.Indexes, tabledef.Index.IsEnforced) {
+	return p.excludeNewReferences(ctx, table)
+}
+
+// excludeNewReferences makes the drop of a table conflict with whoever refers to it meanwhile.
+func (p *dropping) excludeNewReferences(ctx context.Context, table foreign.Table) error {
+	if keys, err := table.Definition.Keys(); table.Revision != "" && len(keys.Indexes) == 0 {
+		// A reference needs an index first, whose name changes the entry that is dropped.
 		return err
 	}
 	// Its rows may change, but any check conflicts with the change of definition that a new reference makes.
-	return p.Txn.Require(ctx, txn.Check{Table: table.Relation, Verify: func(context.Context, txn.Others) error { return nil }})
+	err := p.Txn.Require(ctx, txn.Check{Table: table.Relation, Verify: func(context.Context, txn.Others) error { return nil }})
+	if errors.Is(err, delta.ErrUnsettled) {
+		// Nobody can change it.
+		return nil
+	}
+	return err
 }

@@ -46,7 +46,7 @@ func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*comm
 func childrenToTruncate(ctx context.Context, env *command.Env, tables []foreign.Table, cascade bool) (children []sql.TableName, _ error) {
 	// The list grows while it is read.
 	for i := 0; i < len(tables); i++ {
-		if err := foreign.CheckNotPending(ctx, env, tables[i], "TRUNCATE"); err != nil {
+		if err := foreign.CheckWritesChecked(env, tables[i], "TRUNCATE"); err != nil {
 			return nil, err
 		}
 		references, err := foreign.Incoming(ctx, env, tables[i])

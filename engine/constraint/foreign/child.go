@@ -17,6 +17,8 @@ type childGuard struct {
 	key     *probe.Key
 	brought *probe.Spool
 	judge   judge
+	// exposed says that an action of the statement could change its own new rows, and so hide that they have no parent.
+	exposed bool
 }
 
 // judge checks the keys that were brought. Written includes them, and outlasts the statement.
@@ -53,6 +55,11 @@ func (g *childGuard) Check(ctx context.Context, outcome constraint.Outcome) erro
 	if g.brought.Set().IsEmpty() {
 		return nil
 	}
+	if g.exposed && !g.isDeferred() {
+		if err := g.refuseOrphans(ctx, g.brought.Set()); err != nil {
+			return err
+		}
+	}
 	return g.env.Last(ctx, func(ctx context.Context) error {
 		defer g.brought.Close()
 		return g.judge(g.link, ctx, g.brought, g.key.In(outcome.Written))
@@ -73,21 +80,25 @@ func (l *link) checkBrought(ctx context.Context, brought *probe.Spool, written p
 	}
 	defer suspects.Close()
 	if kept := suspects.Kept(written); !kept.IsEmpty() {
-		l.later(func(ctx context.Context, l *link) error { return l.checkPresent(ctx, kept, kept) })
+		l.later(l.Child, func(ctx context.Context, l *link) error { return l.checkPresent(ctx, kept, kept) })
 	}
 	return l.requireKept(ctx, brought.Kept(written))
 }
 
 // checkPresent refuses keys that the child has and the parent has not. Kept includes them, and outlasts the statement.
 func (l *link) checkPresent(ctx context.Context, keys, kept probe.Set) error {
+	if err := l.refuseOrphans(ctx, keys); err != nil {
+		return err
+	}
+	return l.requireKept(ctx, kept)
+}
+
+func (l *link) refuseOrphans(ctx context.Context, keys probe.Set) error {
 	missing, referred, err := l.tests(ctx)
 	if err != nil {
 		return err
 	}
-	if err := l.refuse(ctx, l.notPresent, keys, missing, referred); err != nil {
-		return err
-	}
-	return l.requireKept(ctx, kept)
+	return l.refuse(ctx, l.notPresent, keys, missing, referred)
 }
 
 // partialKey returns a key that only the rows have which MATCH FULL forbids, or nil if there can be none.
@@ -110,7 +121,7 @@ func (l *link) checkPartial(ctx context.Context, brought *probe.Spool, written p
 		return l.refusePartial(ctx, brought.Set())
 	}
 	kept := brought.Kept(written)
-	l.later(func(ctx context.Context, l *link) error { return l.refusePartial(ctx, kept) })
+	l.later(l.Child, func(ctx context.Context, l *link) error { return l.refusePartial(ctx, kept) })
 	return nil
 }
 

@@ -6,7 +6,8 @@
 //
 // Each side has a guard, which collects the keys that a statement brings to the child or takes from the
 // parent and joins them with the other table. Actions run first, a whole set of keys at a time, and the
-// checks last. What a check found is then required to hold at the commit:
+// checks last, but a new row must have its parent before the actions too.
+// What a check found is then required to hold at the commit:
 //
 //	child's write   nobody has taken those keys from the parent
 //	parent's write  nobody has given them to the child, whose writers the commit excludes

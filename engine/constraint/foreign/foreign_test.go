@@ -136,3 +136,21 @@ func TestSparkIsSentNoWriteThatCouldBreakAKey(t *testing.T) {
 		c.run(statement)
 	}
 }
+
+func TestADeferredCheckOutlastsChangesToItsOtherTable(t *testing.T) {
+	const orphan, abandon = `INSERT INTO c VALUES (3); `, `DELETE FROM p WHERE id = 2; `
+	for script, code := range map[string]sqlerr.Code{
+		orphan + `ALTER TABLE p ALTER id TYPE bigint`:             sqlerr.ForeignKeyViolation,
+		orphan + `ALTER TABLE p DROP n`:                           sqlerr.ForeignKeyViolation,
+		orphan + `ALTER TABLE p DROP id CASCADE`:                  sqlerr.ObjectInUse,
+		abandon + `ALTER TABLE c ALTER p TYPE bigint`:             sqlerr.ForeignKeyViolation,
+		abandon + `ALTER TABLE c RENAME CONSTRAINT c_p_fkey TO k`: sqlerr.ObjectInUse,
+	} {
+		c, _ := family(t, `REFERENCES p INITIALLY DEFERRED`)
+		c.fails(`BEGIN; `+script+`; COMMIT`, code)
+	}
+	c, other := family(t, `REFERENCES p INITIALLY DEFERRED`)
+	c.run(`BEGIN; ` + abandon + `SELECT FROM p`)
+	other.run(`ALTER TABLE c RENAME CONSTRAINT c_p_fkey TO k`)
+	c.fails(`SELECT FROM c; COMMIT`, sqlerr.ForeignKeyViolation)
+}

@@ -54,7 +54,9 @@ func childGuards(ctx context.Context, write constraint.Write, keys tabledef.Keys
 		if err != nil {
 			return nil, err
 		}
-		guards = append(guards, newChildGuard(ctx, write, l, l.child.key, (*link).checkBrought))
+		guard := newChildGuard(ctx, write, l, l.child.key, (*link).checkBrought)
+		guard.exposed = reference.mayActOn(write)
+		guards = append(guards, guard)
 		partial, err := l.partialKey()
 		if err != nil {
 			return nil, err
@@ -64,6 +66,19 @@ func childGuards(ctx context.Context, write constraint.Write, keys tabledef.Keys
 		}
 	}
 	return guards, nil
+}
+
+// mayActOn reports whether the statement that makes a write to the child may itself set off the key's actions.
+// An UPDATE that changes both ends of a row is left out: PostgreSQL acts before it checks that row.
+func (r Reference) mayActOn(write constraint.Write) bool {
+	if r.Parent.Relation == nil || r.OnDelete == tabledef.NoAction && r.OnUpdate == tabledef.NoAction {
+		return false
+	}
+	parts := write.Env.Parts[r.Parent.Location]
+	if r.RefersToItself() {
+		return write.Deletes || parts != nil && parts.Writes > 1
+	}
+	return parts != nil
 }
 
 func parentGuards(ctx context.Context, write constraint.Write, keys tabledef.Keys, follow Follower) (guards []constraint.Guard, err error) {

@@ -177,27 +177,3 @@ func (l *link) refuseInResult(
 	}
 	return l.refuse(ctx, fail, keys, append(slices.Clip(tests), last(probe.All(result)))...)
 }
-
-func (l *link) isDeferred() bool {
-	return constraint.Defers(l.env, l.Child.Definition, l.Name, l.Enforcement)
-}
-
-// later defers a check, which finds the tables under the names that they have by then.
-func (l *link) later(check func(context.Context, *link) error) {
-	constraint.Defer(l.env, l.Child.Definition, l.Name, func(ctx context.Context) error {
-		again := *l
-		for _, e := range []*end{&again.child, &again.parent} {
-			if e.Relation == nil || txn.IsPath(e.Relation) {
-				continue
-			}
-			now, err := find(ctx, l.env, e.Ref())
-			if err != nil {
-				return err
-			}
-			if now.Relation != nil {
-				e.Relation = now.Relation
-			}
-		}
-		return check(ctx, &again)
-	})
-}

@@ -119,12 +119,19 @@ func (g *parentGuard) Check(ctx context.Context, outcome constraint.Outcome) err
 		losses = []loss{{keys: old, kept: old}}
 	}
 	losses = slices.DeleteFunc(losses, func(l loss) bool { return l.keys.IsEmpty() })
-	for _, lost := range losses {
-		if err := g.act(ctx, lost); err != nil {
-			return err
+	// The actions wait their turn, so that the statement's other guards first see its own writes alone.
+	err := g.env.AfterWrites(ctx, func(ctx context.Context) error {
+		defer g.moves.Close()
+		for _, lost := range losses {
+			if err := g.act(ctx, lost); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	g.moves.Close()
 	return g.env.Last(ctx, func(ctx context.Context) error {
 		defer g.deleted.Close()
 		defer g.changed.Close()
@@ -215,7 +222,7 @@ func (l *link) checkLoss(ctx context.Context, lost loss) error {
 	case lost.action == tabledef.SetDefault || !l.isDeferred():
 		return l.stillReferenced(key)
 	}
-	l.later(func(ctx context.Context, l *link) error { return l.checkUnused(ctx, lost.kept) })
+	l.later(l.Parent, func(ctx context.Context, l *link) error { return l.checkUnused(ctx, lost.kept) })
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -68,6 +69,26 @@ func TestOfTwoWritesThatCrossTheLaterSeesTheOther(t *testing.T) {
 				second.holds(noOrphans)
 			}
 		})
+	}
+}
+
+func TestADropConflictsWithAKeyAndAReferenceThatComeMeanwhile(t *testing.T) {
+	for _, race := range []struct{ create, addKey string }{
+		{`CREATE TABLE p (id int)`, `ALTER TABLE p ADD PRIMARY KEY (id)`},
+		{`CREATE TABLE p (id int UNIQUE NOT ENFORCED)`, `ALTER TABLE p ALTER CONSTRAINT p_id_key ENFORCED`},
+		{`CREATE TABLE delta."$W/p" (id int)`, `ALTER TABLE p ADD PRIMARY KEY (id)`},
+		{`CREATE TABLE delta."$W/p" (id int)`, `ALTER TABLE delta."$W/p" ADD PRIMARY KEY (id)`},
+	} {
+		first := startServer(t, engine.Config{Warehouse: t.TempDir()}, nil)
+		second := first.onAnotherServer()
+		first.run(race.create)
+		first.run(`BEGIN; DROP TABLE p PURGE`)
+		second.run(race.addKey)
+		second.run(`CREATE TABLE c (p int REFERENCES p (id))`)
+		if err := first.try(`COMMIT`); !sqlerr.Is(err, sqlerr.SerializationFailure) {
+			t.Fatalf("%s; %s: COMMIT gave %v", race.create, race.addKey, err)
+		}
+		second.holds(noOrphans)
 	}
 }
 

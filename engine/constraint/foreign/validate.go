@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
-	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/exec/probe"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/txn"
@@ -72,21 +71,4 @@ func sameTypes(a, b *probe.Key) bool {
 		}
 	}
 	return true
-}
-
-// CheckNotPending refuses a command on a table while a check that concerns it is deferred.
-func CheckNotPending(ctx context.Context, env *command.Env, table Table, verb string) error {
-	if table.Definition.Metadata.ID == "" || !env.Txn.HasDeferred(func(string) bool { return true }) {
-		return nil
-	}
-	references, err := Incoming(ctx, env, table)
-	pending := constraint.IsPending(env, table.Definition, "")
-	for _, r := range references {
-		pending = pending || constraint.IsPending(env, r.Child.Definition, r.Name)
-	}
-	if !pending {
-		return err
-	}
-	return sqlerr.New(sqlerr.ObjectInUse, "cannot %s %q because it has pending trigger events", verb, table.Name.Name).
-		WithHint("Run SET CONSTRAINTS ALL IMMEDIATE first.")
 }

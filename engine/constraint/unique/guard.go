@@ -101,7 +101,7 @@ func (g *guard) Check(ctx context.Context, outcome constraint.Outcome) error {
 		return g.count(ctx, session, brought)
 	}
 	// The statement's files may be gone by then.
-	constraint.Defer(g.write.Env, g.write.Definition, g.index.Name, g.counter(session, g.brought.Kept(probe.Set{})))
+	constraint.Defer(g.write.Env, g.write.Definition, g.index.Name, g.write.Definition, g.counter(session, g.brought.Kept(probe.Set{})))
 	return nil
 }
 
