@@ -1,5 +1,7 @@
 export CGO_ENABLED := 0
 export AWS_EC2_METADATA_DISABLED := true
+# The property tests draw the same cases each time. 0 draws new ones.
+export RAPID_SEED ?= 1
 export DELTASQL_TOOLS ?= $(CURDIR)/.tools
 
 PYTHON := $(DELTASQL_TOOLS)/venv/bin/python

@@ -16,6 +16,7 @@ import (
 
 var (
 	seeds      = flag.Uint64("seeds", 3, "how many tunings each of our own cases runs with")
+	withCorpus = flag.Bool("corpus", false, "run the corpus, which takes minutes")
 	corpusSeed = flag.Uint64("corpus-seed", 0, "if not 0, the tuning with which the corpus runs")
 	corpusWire = flag.Bool("corpus-wire", false, "run the corpus over the wire")
 )
@@ -61,6 +62,9 @@ func TestCasesHoldOnPostgreSQL(t *testing.T) {
 }
 
 func TestCorpus(t *testing.T) {
+	if !*withCorpus {
+		t.Skip("the corpus runs with -corpus, as in make interop")
+	}
 	eachScript(t, testkit.Corpus(t, "sqllogictest", "*.test.gz"), func(t *testing.T, path string) {
 		connect := embedded
 		if *corpusWire {
