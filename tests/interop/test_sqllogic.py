@@ -26,6 +26,6 @@ def test_cases_hold_on_postgresql() -> None:
         expect_pass("TestCasesHoldOnPostgreSQL", DELTASQL_TEST_POSTGRES=address)
 
 
-@pytest.mark.skipif(not os.environ.get("DELTASQL_CORPUS"), reason="DELTASQL_CORPUS does not name the corpus")
+@pytest.mark.usefixtures("corpus")
 def test_the_corpus_of_sqllogictest() -> None:
     expect_pass("TestCorpus", "-corpus")
