@@ -117,11 +117,12 @@ func (m *Manager) awaitLead(waiting context.Context, key string, own *member) bo
 	own.followed = make(chan struct{}, 1)
 	own.taken = false
 	own.finished = false
-	if m.enqueue(key, own) {
-		return true
-	}
 	if !slices.ContainsFunc(own.fenced(), own.rewrites) {
 		waiting = own.ctx
+	}
+	// From here on a leader may change the member.
+	if m.enqueue(key, own) {
+		return true
 	}
 	select {
 	case <-own.woken:
