@@ -105,7 +105,10 @@ func (c *Catalog) withoutLaterTables(ctx context.Context, state *State, found []
 		return nil, err
 	}
 	used, err := c.rootsUsed(ctx, state.version, latest)
-	return slices.DeleteFunc(found, func(table *Relation) bool { return used[table.Location] }), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(table *Relation) bool { return used[table.Location] }), nil
 }
 
 // discoverSchemas finds the folders without an entry that hold at least one table.

@@ -78,6 +78,13 @@ func (c Cut) excludes(info action.CommitInfo) bool {
 	return !c.Time.IsZero() && stated.After(c.Time) && !stated.After(time.Now())
 }
 
+// mayBeLate reports whether a commit without an epoch could have been put after the cut, since it states when it was begun.
+func (c Cut) mayBeLate(info action.CommitInfo) bool {
+	const longestCommit = 10 * time.Minute
+	stamp, stated := stampIn(info)
+	return stamp.Catalog != c.Catalog && !c.Time.IsZero() && c.Time.Sub(stated) < longestCommit
+}
+
 // At returns the table at its last commit before the cut.
 func (s *Snapshot) At(ctx context.Context, cut Cut) (*Snapshot, error) {
 	table := s.Table
@@ -108,22 +115,26 @@ func (s *Snapshot) lastBefore(ctx context.Context, cut Cut) (int64, error) {
 	if err != nil || fenced <= cut.Epoch && !cut.Ended && cut.Time.IsZero() {
 		return s.Version, err
 	}
-	excluded := func(version int64) bool {
+	infoAt := func(version int64) (info action.CommitInfo) {
 		if version < 0 || err != nil {
-			return false
+			return ""
 		}
-		var info action.CommitInfo
 		info, err = s.infoAt(ctx, version)
 		if errors.Is(err, objectstore.ErrNotFound) && version == s.Version {
 			// Only a checkpoint is left of it, so it is old.
 			err = nil
 		}
-		return err == nil && cut.excludes(info)
+		return info
 	}
+	excluded := func(version int64) bool { return cut.excludes(infoAt(version)) }
 	high := s.Version
 	// Other engines' commits may lie on top of one that must not be seen.
-	for !excluded(high) {
-		if fenced <= cut.Epoch || high < 0 || err != nil {
+	for info := infoAt(high); !cut.excludes(info); info = infoAt(high) {
+		mayCover := fenced > cut.Epoch || s.Version-high < maxRecent && cut.mayBeLate(info)
+		if errors.Is(err, objectstore.ErrNotFound) && fenced <= cut.Epoch {
+			return s.Version, nil
+		}
+		if !mayCover || high < 0 || err != nil {
 			return s.Version, err
 		}
 		high--

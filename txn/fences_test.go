@@ -165,3 +165,31 @@ func TestATransactionThatWasGivenUpTriesAgain(t *testing.T) {
 		c.expect(balances, "109 1")
 	})
 }
+
+func TestAnotherEnginesSlowCommitShowsNothingBeneathIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(t)
+		c.run(`CREATE TABLE t AS SELECT 1 AS id, 10 AS n; CREATE TABLE u AS SELECT 0 AS n`)
+		// The clock stands still, so the last commit states a time that is not after the snapshot's.
+		c.run(`BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'begun'`)
+		c.elsewhere().run(`UPDATE t SET n = 0`)
+		if _, err := c.foreign("t").Commit(t.Context(), delta.Transaction{}); err != nil {
+			t.Fatal(err)
+		}
+		c.expect(balances, "10 0")
+	})
+}
+
+func TestAFailedRequestShowsNoTableThatIsLaterThanTheSnapshot(t *testing.T) {
+	for number := range 8 {
+		c := newClient(t)
+		c.run(`BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'begun'`)
+		other := c.elsewhere()
+		other.run(`CREATE TABLE later AS SELECT 'row' AS s`)
+		c.store.Reset()
+		c.store.Inject(storetest.Nth(number, storetest.Fail))
+		if got, err := c.try(`SELECT s FROM later`); err == nil {
+			t.Errorf("after a failure of request %d the table has %q", number, got)
+		}
+	}
+}
