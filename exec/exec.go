@@ -62,11 +62,8 @@ type Plan struct {
 func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err error) {
 	defer sqlerr.Recover(&err)
 	q := &pipeline.Query{
-		Env: options.Env, Workers: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(options.BatchSize, vector.DefaultBatchRows),
+		Env: options.Env.During(context.Background()), Workers: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(options.BatchSize, vector.DefaultBatchRows),
 		TempDir: options.TempDir, Footers: options.Footers,
-	}
-	if q.Env == nil {
-		q.Env = &expr.Env{}
 	}
 	result := &Operator{Name: "Result"}
 	if consumer != nil {
@@ -94,6 +91,7 @@ func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err 
 // execute gives the plan its memory and its constants for one run.
 func (p *Plan) execute(ctx context.Context, run func() error) (err error) {
 	defer sqlerr.Recover(&err)
+	p.Query.Env.Context = ctx
 	p.Query.Memory = p.options.Memory.NewQuery(ctx, p.Query.Workers)
 	defer p.Query.Memory.Close()
 	for _, start := range p.starts {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"time"
 
 	"github.com/deltasql/deltasql/internal/expr/text"
@@ -145,6 +146,26 @@ type Env struct {
 	Session Session
 	Objects Objects
 	Style   text.Style
+	// Context ends the work of long kernels. It may be nil.
+	Context context.Context
+}
+
+// During returns a copy of an Env, which may be nil, for work that a context can end.
+func (env *Env) During(ctx context.Context) *Env {
+	tied := Env{}
+	if env != nil {
+		tied = *env
+	}
+	tied.Context = ctx
+	return &tied
+}
+
+// Canceled returns why the work has to end, or nil.
+func (env *Env) Canceled() error {
+	if env == nil || env.Context == nil || env.Context.Err() == nil {
+		return nil
+	}
+	return context.Cause(env.Context)
 }
 
 // Session is the connection, as functions see it. Workers call it concurrently.

@@ -22,6 +22,8 @@ type Row struct {
 
 	buffer []byte
 	err    error
+	// steps counts the work since the last look at the context.
+	steps int
 }
 
 // Fail ends the statement with an error.
