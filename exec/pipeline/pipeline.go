@@ -14,6 +14,10 @@
 // A batch and the strings in it are borrowed: the receiver must not change them,
 // and must copy what it keeps beyond the call.
 //
+// Views of wide rows cost nothing, so an operator that only gathers or slices may
+// push any bytes. Whoever makes text or lists stops at about vector.BatchBytes, and
+// whoever copies rows gets them in pieces of that size: see Bounded.
+//
 // The package is not a supported API.
 package pipeline
 

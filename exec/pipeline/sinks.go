@@ -32,7 +32,7 @@ func (p Producer) Then(operator Operator) Producer {
 func Collect(ctx context.Context, q *Query, input Producer, sink Sink) error {
 	consumers := make([]Consumer, q.Workers)
 	err := input(ctx, SinkFunc(func(w *Worker) (Consumer, error) {
-		return ConsumerFunc(func(batch *vector.Batch) (err error) {
+		return Bounded(func(batch *vector.Batch) (err error) {
 			if consumers[w.ID] == nil {
 				// The consumer outlives the pipeline, and so the pipeline's context.
 				if consumers[w.ID], err = sink.NewConsumer(&Worker{ID: w.ID, ctx: ctx}); err != nil {
@@ -62,7 +62,7 @@ const maxBacklog = 8 << 20
 func InOrder(w *Worker, next Consumer) (ConsumerFunc, error) {
 	b := &backlog{worker: w, next: next}
 	w.AtMorselEnd(b.flush)
-	return b.push, nil
+	return Bounded(b.push), nil
 }
 
 // backlog holds copies of the batches that a worker made before its turn.
