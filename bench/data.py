@@ -17,6 +17,7 @@ from peers import TOOLS
 
 HERE = Path(__file__).parent
 ROWS_PER_FAKE_FILE = 1000
+ROWS_PER_SCALE = 10_000_000
 
 
 def write_table(source: Path, table: Path) -> None:
@@ -66,8 +67,8 @@ class Data:
         return folder
 
     def queries(self, benchmark: str) -> dict[str, str]:
-        if benchmark == "weblog":
-            return read_queries(HERE / "weblog/queries")
+        if (own := HERE / benchmark / "queries").exists():
+            return read_queries(own)
         return read_queries(self.cached(f"{benchmark}-queries", lambda folder: export(benchmark, folder)))
 
     def warehouse(self, benchmark: str, scale: float) -> Path:
@@ -135,6 +136,7 @@ def generate(benchmark: str, scale: float, folder: Path) -> None:
     elif benchmark == "tpcds":
         export(benchmark, folder, f"{scale:g}")
     else:
-        query = (HERE / "weblog/hits.sql").read_text().replace("$rows", str(int(scale * 10_000_000)))
         duckdb.execute("SET enable_progress_bar = false")
-        duckdb.execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / "hits.parquet")])
+        for table, template in read_queries(HERE / benchmark).items():
+            query = template.replace("$rows", str(int(scale * ROWS_PER_SCALE)))
+            duckdb.execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / f"{table}.parquet")])

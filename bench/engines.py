@@ -36,6 +36,10 @@ class Run:
 NO_ANSWER = Answer([], [])
 
 
+class PeerError(Exception):
+    """A peer cannot run a query."""
+
+
 def literal(text: object) -> str:
     """Quotes a path or other text for SQL."""
     return "'" + str(text).replace("'", "''") + "'"

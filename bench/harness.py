@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,7 @@ from peers import Binary, Launcher
 
 from bench.answers import difference
 from bench.data import Data
-from bench.engines import Ours, Run
+from bench.engines import Ours, PeerError, Run
 from bench.report import Cost, Result
 
 
@@ -45,21 +45,41 @@ class Harness:
     def compare(
         self, name: str, ours: Callable[[], Run], peer_name: str, peer: Callable[[], Run], sql: str = ""
     ) -> list[Result]:
-        """Runs both in turn, once to warm up and then for the record, checking every answer. Prints the result."""
+        return self.race(name, ours, {peer_name: peer}, sql)
+
+    def race(
+        self, name: str, ours: Callable[[], Run], peers: Mapping[str, Callable[[], Run]], sql: str = ""
+    ) -> list[Result]:
+        """Runs all in turn, once to warm up and then for the record, and prints a result for each peer.
+
+        Every answer is checked against the first peer's. Another peer that fails or differs drops out.
+        """
         if not self.only.search(name):
             return []
-        pairs = []
+        judge, *others = peers
+        our_runs: list[Run] = []
+        peer_runs: dict[str, list[Run]] = {peer_name: [] for peer_name in peers}
         for _ in range(self.runs + 1):
             try:
-                pairs.append((ours(), peer()))
-                fault = difference(sql, pairs[-1][0].answer, pairs[-1][1].answer)
+                our_runs.append(ours())
+                peer_runs[judge].append(peers[judge]())
+                fault = difference(sql, our_runs[-1].answer, peer_runs[judge][-1].answer)
             except psycopg.Error as error:
                 fault = str(error)
             if fault:
                 self.failures.append(f"{name}: {fault}")
-                print(f"| {name} | {peer_name} | failed | | | | | |", flush=True)
+                print(f"| {name} | {judge} | failed | | | | | |", flush=True)
                 return []
-        our_runs, peer_runs = zip(*pairs[1:], strict=True)
-        result = Result(name, peer_name, Cost.median(our_runs), Cost.median(peer_runs))
-        print(result.row(), flush=True)
-        return [result]
+            for other in [other for other in others if other in peer_runs]:
+                try:
+                    peer_runs[other].append(peers[other]())
+                    fault = difference(sql, peer_runs[other][-1].answer, peer_runs[judge][-1].answer)
+                except PeerError as error:
+                    fault = str(error)
+                if fault:
+                    del peer_runs[other]
+                    print(f"| {name} | {other} | | left out: {fault.splitlines()[0][:80]} | | | | |", flush=True)
+        cost = Cost.median(our_runs[1:])
+        results = [Result(name, peer_name, cost, Cost.median(runs[1:])) for peer_name, runs in peer_runs.items()]
+        print(*(result.row() for result in results), sep="\n", flush=True)
+        return results

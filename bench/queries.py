@@ -9,12 +9,20 @@ from pathlib import Path
 from peers import TOOLS, Minio
 from pyarrow.fs import copy_files
 
+from bench import fusion
 from bench.data import table_files
 from bench.engines import Ours, Peer, duck_answer, duck_views, literal, start_peer
 from bench.harness import Harness
 from bench.report import Result, geometric_mean, total
 
-TITLES = {"tpch": "TPC-H", "tpcds": "TPC-DS", "weblog": "Web log"}
+TITLES = {
+    "tpch": "TPC-H",
+    "tpcds": "TPC-DS",
+    "weblog": "Web log",
+    "h2o": "H2O",
+    "clicks": "Clicks",
+    "everyday": "Everyday",
+}
 
 
 def run_queries(harness: Harness, title: str, benchmark: str, ours: Ours, duck: Peer, peer_name: str) -> list[Result]:
@@ -31,6 +39,28 @@ def local(benchmark: str, harness: Harness, remark: str = "") -> list[Result]:
         duck.run(duck_answer, duck_views(table_files(warehouse)))
         title = f"{TITLES[benchmark]} SF{harness.scale:g}{remark}"
         return run_queries(harness, title, benchmark, ours, duck, "DuckDB")
+
+
+def against_two(benchmark: str, harness: Harness) -> list[Result]:
+    """A suite against DuckDB, and against whichever of DuckDB and DataFusion is faster on each query."""
+    warehouse = harness.data.warehouse(benchmark, harness.scale)
+    title = f"{TITLES[benchmark]} SF{harness.scale:g}"
+    races = []
+    with harness.serve(warehouse) as ours, start_peer(harness.threads) as duck, start_peer(harness.threads) as other:
+        duck.run(duck_answer, duck_views(table_files(warehouse)))
+        other.run(fusion.prepare, harness.threads, warehouse)
+        for name, sql in harness.data.queries(benchmark).items():
+            peers = {
+                "DuckDB": partial(duck.run, duck_answer, sql),
+                "DataFusion": partial(other.run, fusion.answer, sql),
+            }
+            if results := harness.race(f"{title} {name}", partial(ours.run, sql), peers, sql):
+                races.append(results)
+    if not races:
+        return []
+    ducks = [results[0] for results in races]
+    faster = [replace(min(results, key=lambda result: result.peer.wall), peer_name="The faster") for results in races]
+    return [geometric_mean(title, ducks), geometric_mean(title, faster), total(title, ducks)]
 
 
 def one_thread(harness: Harness) -> list[Result]:

@@ -1,0 +1,1 @@
+SELECT sum(advertiser), count(*), avg(width) FROM clicks

@@ -1,0 +1,1 @@
+SELECT search, viewed FROM clicks WHERE search <> '' ORDER BY viewed, search LIMIT 10

@@ -1,0 +1,1 @@
+SELECT search FROM clicks WHERE search <> '' ORDER BY search LIMIT 10

@@ -1,0 +1,1 @@
+SELECT count(*) FROM (SELECT DISTINCT user_id, kind, currency FROM events) d

@@ -1,0 +1,1 @@
+SELECT count(*) FROM messages WHERE (CAST(body AS json) ->> 'type') = 'bounce'
