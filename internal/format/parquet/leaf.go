@@ -21,7 +21,6 @@ type leafReader struct {
 	locations    []pageLocation
 	buffers      buffers
 	page         page
-	inflater
 	// row is the next row to decode.
 	row int64
 	// seeking says that the values which are decoded will not be looked at.
@@ -58,7 +57,6 @@ func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decom
 	l.row = 0
 	l.ahead = nil
 	l.dictionary = nil
-	l.inflater = inflater{early: l.early}
 }
 
 // seek passes over rows, without decompressing the pages that it can count or jump over.

@@ -43,15 +43,6 @@ func (b *buffers) take(size int) []byte {
 	return buffer[:size]
 }
 
-// swap makes a filled buffer the last one taken, and returns a free one for it.
-func (b *buffers) swap(filled []byte) []byte {
-	free := b.take(0)
-	b.current[len(b.current)-1] = filled
-	return free
-}
-
-func (b *buffers) last() []byte { return b.current[len(b.current)-1] }
-
 func (b *buffers) endPage() {
 	b.spent = append(b.spent, b.current...)
 	b.current = b.current[:0]

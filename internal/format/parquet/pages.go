@@ -173,19 +173,6 @@ func (s *pageSource) isPlausible(h *pageHeader) bool {
 		(h.uncompressed <= plausiblePage || int64(h.uncompressed) <= s.chunk.uncompressed)
 }
 
-// following looks at the header after the page that the position is in. A fault is left for its own turn.
-func (s *pageSource) following(ctx context.Context, h *pageHeader) (pageHeader, bool) {
-	data, err := s.peek(ctx, min(h.compressed+headerGuess, s.left()))
-	if err != nil {
-		return pageHeader{}, false
-	}
-	r := thrift.Reader{Rest: data[h.compressed:]}
-	next := parsePageHeader(&r)
-	next.offset = s.position + int64(h.compressed)
-	next.size = len(data) - h.compressed - len(r.Rest)
-	return next, r.Err == nil && s.isPlausible(&next)
-}
-
 func (s *pageSource) skipBody(h *pageHeader) { s.position += int64(h.compressed) }
 
 // body returns a page's stored bytes, valid until the next call.

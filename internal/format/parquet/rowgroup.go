@@ -46,12 +46,6 @@ func (g *RowGroup) FirstRow() int64 { return g.info.firstRow }
 // Rows counts all of the group's rows.
 func (g *RowGroup) Rows() int64 { return g.info.rows }
 
-// readsAnyPage reports whether any page can be had without a request that Fetch has spared.
-func (g *RowGroup) readsAnyPage() bool {
-	whole := len(g.Ranges) == 1 && g.Ranges[0] == RowRange{0, g.Rows()}
-	return !g.Glance && (whole || !g.projection.file.object.Costly)
-}
-
 func (g *RowGroup) chunk(leaf *binding) *chunkInfo { return &g.info.chunks[leaf.node.column] }
 
 func (g *RowGroup) pagesOf(leaf int) []pageLocation {

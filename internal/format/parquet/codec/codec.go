@@ -3,7 +3,6 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -85,19 +84,6 @@ func (d *Decompressor) decompress(id ID, dst, src []byte) (int, error) {
 		return 0, sqlerr.Unsupported("LZO compression")
 	}
 	return 0, fmt.Errorf("codec %d is unknown", id)
-}
-
-// Page is compressed bytes, and the room that they fill exactly.
-type Page struct{ Dst, Src []byte }
-
-// DecompressSnappyPair is faster than decompressing one page after the other.
-func DecompressSnappyPair(first, second Page) error {
-	for _, page := range []Page{first, second} {
-		if n, err := s2.DecodedLen(page.Src); err != nil || n != len(page.Dst) {
-			return cmp.Or(err, errWrongSize)
-		}
-	}
-	return decodeSnappyPair(first, second)
 }
 
 // Verbatim returns the size bytes that src decompresses to if it holds them unchanged, and otherwise nil.

@@ -49,11 +49,6 @@ func TestCodecsRoundTrip(t *testing.T) {
 	}
 }
 
-var (
-	partner       = sample(rand.New(rand.NewPCG(4, 4)), 2500)
-	packedPartner = snappy.Encode(nil, partner)
-)
-
 func TestNoiseIsVerbatim(t *testing.T) {
 	for _, size := range []int{100, 256, 257, 65536} {
 		noise := make([]byte, size)
@@ -82,22 +77,12 @@ func checkAgainstLibrary(t *testing.T, packed []byte) {
 	if data := Verbatim(Snappy, packed, size); data != nil && (wantErr != nil || !bytes.Equal(data, want)) {
 		t.Fatalf("%x is taken for verbatim", packed)
 	}
-	alone := decodeSnappy(make([]byte, size), packed)
-	clear(got[:size])
-	page, other := Page{got[:size], packed}, Page{make([]byte, len(partner)), packedPartner}
-	for _, pair := range [][2]Page{{page, other}, {other, page}} {
-		err := DecompressSnappyPair(pair[0], pair[1])
-		if (err == nil) != (alone == nil) || !bytes.Equal(got[size:], guard) ||
-			wantErr == nil && (!bytes.Equal(page.Dst, want) || !bytes.Equal(other.Dst, partner)) {
-			t.Fatalf("%x decodes differently in a pair: %v", packed, err)
-		}
-	}
 }
 
 func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 2000 {
-		packed := snappy.Encode(nil, sample(r, r.IntN(3000)))
+		packed := snappy.Encode(nil, sample(r, r.IntN(6000)))
 		checkAgainstLibrary(t, packed)
 		packed[r.IntN(len(packed))] = byte(r.Uint32())
 		checkAgainstLibrary(t, packed)

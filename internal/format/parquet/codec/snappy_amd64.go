@@ -1,15 +1,18 @@
 package codec
 
 import (
-	"cmp"
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sys/cpu"
 )
 
-// Pages of numbers compress to literals and copies of a few bytes each, in an
-// order that no branch predictor learns. The library branches on each one; this
-// decoder does not, and is about twice as fast on them.
+// Pages of numbers compress to literals and copies of a few bytes each. The library branches on each
+// one, in an order that no predictor learns, and cannot look at one before it has sized the one before.
+//
+// This decoder takes a sequence at a time: a copy, with the short literal before it if there is one.
+// It first parsed, with vector instructions, the sequence that would start at each byte of a block.
+// The step from one to the next is then a single load.
 
 // The low two bits of an element's first byte, its tag.
 const (
@@ -21,85 +24,51 @@ const (
 
 const (
 	longestShortLiteral = 60
-	// slack is how far the kernel may read or write beyond an element's start.
-	slack = 66
-	// uncommon is a length that sends an element to decodeElement.
-	uncommon = 1 << 15
+	// slack is how far the kernels may read or write beyond a sequence's start.
+	slack     = 96
+	blockSize = 1024
 )
 
-// element is what a tag says. A copy's offset is the next two bytes, masked, plus
-// offsetBase. A literal has a made-up offset that passes the kernel's checks.
-type element struct{ length, offsetBase, offsetMask, size uint16 }
+// sequences describes the sequence that would start at each byte of a block.
+type sequences struct {
+	// size is what it takes of the block, or zero unless one move makes it, from bytes before its own.
+	size [blockSize]uint8
+	// Of the length bytes that it makes, up to 8 are the literal's.
+	literalLength, length [blockSize]uint8
+	// offset is that of the copy, and zero if there is none that the kernel knows.
+	offset [blockSize]uint16
+	// literal is the block from its second byte on, so that one pointer serves for all.
+	literal [blockSize + 32]uint8
+}
 
-var elements = func() (table [256]element) {
-	for tag := range uint16(256) {
-		switch length := tag>>2 + 1; {
-		case tag&3 == tagLiteral && length <= longestShortLiteral:
-			table[tag] = element{length: length, offsetBase: length, size: 1 + length}
-		case tag&3 == tagCopy1:
-			table[tag] = element{length: tag>>2&7 + 4, offsetBase: tag >> 5 << 8, offsetMask: 0xff, size: 2}
-		case tag&3 == tagCopy2:
-			table[tag] = element{length: length, offsetMask: 0xffff, size: 3}
-		default:
-			table[tag] = element{length: uncommon}
-		}
-	}
-	return table
-}()
+// parseSequences fills in the first n, rounded up to 32.
+//
+//go:noescape
+func parseSequences(out *sequences, block *byte, n int)
 
-// decodeCommon decodes from d and s, which are below their limits, until either
+// decodeSequences decodes from dst[d] and block[s], which are below their limits, until either
 // reaches its limit or an element is uncommon or invalid.
 //
 //go:noescape
-func decodeCommon(dst, src *byte, d, s, dLimit, sLimit int, table *[256]element) (nextD, nextS int)
-
-// decodeCommonPair decodes an element of each stream in every round. If one is
-// uncommon or invalid, it stops there and returns 1 for a or 2 for b.
-//
-//go:noescape
-func decodeCommonPair(a, b *stream, rounds int, table *[256]element) (stuck int)
-
-// stream is a page that is decoded up to dst[d] and src[s].
-type stream struct {
-	dst, src []byte
-	d, s     int
-}
-
-func newStream(dst, src []byte) stream {
-	_, s := binary.Uvarint(src)
-	return stream{dst: dst, src: src, s: s}
-}
+func decodeSequences(dst, block *byte, d, s, dLimit, sLimit int, parsed *sequences) (nextD, nextS int)
 
 // decodeSnappy fills dst, whose length is the one that src states.
-func decodeSnappy(dst, src []byte) error { return newStream(dst, src).finish() }
-
-// decodeSnappyPair is decodeSnappy for two pages. An element's place follows from
-// the one before it, so the processor can overlap only those of different pages.
-func decodeSnappyPair(first, second Page) error {
-	streams := [2]stream{newStream(first.Dst, first.Src), newStream(second.Dst, second.Src)}
-	a, b := &streams[0], &streams[1]
-	for rounds := min(a.safeRounds(), b.safeRounds()); rounds > 0; rounds = min(a.safeRounds(), b.safeRounds()) {
-		if stuck := decodeCommonPair(a, b, rounds, &elements); stuck > 0 {
-			x, ok := &streams[stuck-1], false
-			if x.d, x.s, ok = decodeElement(x.dst, x.src, x.d, x.s); !ok {
-				return s2.ErrCorrupt
-			}
-		}
+func decodeSnappy(dst, src []byte) error {
+	if !cpu.X86.HasAVX2 {
+		_, err := s2.Decode(dst, src)
+		return err
 	}
-	return cmp.Or(a.finish(), b.finish())
-}
-
-// safeRounds is how many common elements can be decoded without looking at the limits.
-func (x *stream) safeRounds() int { return min(len(x.dst)-x.d, len(x.src)-x.s) / slack }
-
-func (x stream) finish() error {
-	dst := x.dst
-	src := x.src
-	d := x.d
-	s := x.s
+	var parsed sequences
+	_, s := binary.Uvarint(src)
+	d, start, end := 0, 0, 0
 	for s < len(src) {
 		if d < len(dst)-slack && s < len(src)-slack {
-			d, s = decodeCommon(&dst[0], &src[0], d, s, len(dst)-slack, len(src)-slack, &elements)
+			if s >= end {
+				start, end = s, min(s+blockSize, len(src)-slack)
+				parseSequences(&parsed, &src[start], end-start)
+			}
+			d, s = decodeSequences(&dst[0], &src[start], d, s-start, len(dst)-slack, end-start, &parsed)
+			s += start
 		}
 		var ok bool
 		if d, s, ok = decodeElement(dst, src, d, s); !ok {
@@ -129,8 +98,8 @@ func decodeElement(dst, src []byte, d, s int) (nextD, nextS int, ok bool) {
 	case kind == tagLiteral && extraSize > 0:
 		length = extra + 1
 	case kind == tagCopy1:
-		length = int(elements[tag].length)
-		extra = extra + int(elements[tag].offsetBase)
+		length = tag>>2&7 + 4
+		extra |= tag >> 5 << 8
 	}
 	end := d + length
 	if kind == tagLiteral {

@@ -2,18 +2,10 @@
 
 package codec
 
-import (
-	"cmp"
-
-	"github.com/klauspost/compress/s2"
-)
+import "github.com/klauspost/compress/s2"
 
 // decodeSnappy fills dst, whose length is the one that src states.
 func decodeSnappy(dst, src []byte) error {
 	_, err := s2.Decode(dst, src)
 	return err
-}
-
-func decodeSnappyPair(first, second Page) error {
-	return cmp.Or(decodeSnappy(first.Dst, first.Src), decodeSnappy(second.Dst, second.Src))
 }
