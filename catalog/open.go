@@ -25,6 +25,9 @@ func (c *Catalog) Log(store objectstore.Store, root objectstore.Location) *delta
 	return log.Refereed(func(ctx context.Context, doubt delta.Doubt) (bool, error) { return c.judge(ctx, root, doubt) })
 }
 
+// Sighting tells the versions that its logs are found to have from now on from those known before.
+func (c *Catalog) Sighting() delta.Sighting { return c.snapshots.Sighting() }
+
 // OwnLog is Log with the catalog's own store.
 func (c *Catalog) OwnLog(root objectstore.Location) *delta.Table { return c.Log(c.store, root) }
 

@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/deltasql/deltasql/delta/logfile"
 )
@@ -29,7 +30,8 @@ type cacheEntry struct {
 // Cache keeps the snapshots that were used last. None is handed out before the
 // caller's own store has listed the log and found its last commit unchanged.
 type Cache struct {
-	limit int64
+	limit     int64
+	sightings atomic.Uint64
 
 	mu      sync.Mutex
 	bytes   int64
@@ -42,6 +44,14 @@ type Cache struct {
 func NewCache(bytes int64) *Cache {
 	return &Cache{limit: bytes, entries: map[cacheKey]*list.Element{}, loading: map[cacheKey]chan struct{}{}}
 }
+
+// Sighting is an instant, counted in the versions that a cache's tables have been found to have.
+type Sighting uint64
+
+// Sighting is the present one.
+func (c *Cache) Sighting() Sighting { return Sighting(c.sightings.Load()) }
+
+func (c *Cache) sight() Sighting { return Sighting(c.sightings.Add(1)) }
 
 // nearest returns the snapshot under the key, or else the table's newest if that is not past the version.
 func (c *Cache) nearest(key cacheKey) *Snapshot {

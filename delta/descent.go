@@ -23,6 +23,8 @@ type descent struct {
 	fileActions int64
 	// listed is when the log was last seen to have the snapshot's version.
 	listed time.Time
+	// found is when this process first knew that it had.
+	found Sighting
 	// overlay is the fence whose actions are laid over the version, if any are.
 	overlay *Fence
 }
@@ -47,6 +49,9 @@ func (d *descent) remember(files []logfile.File, contents []logfile.Content) {
 // Age is the time since the snapshot was last checked against the store.
 func (s *Snapshot) Age() time.Duration { return time.Since(s.listed) }
 
+// FoundAfter is false of a version that was in its log by the time of a sighting.
+func (s *Snapshot) FoundAfter(sighting Sighting) bool { return s.found > sighting }
+
 // cacheSuccessor spares the server the reading of a commit that it has written.
 func (s *Snapshot) cacheSuccessor(written logfile.Content, anchor objectstore.Object) {
 	key, err := s.Table.Store.CacheKey(s.Table.Root)
@@ -60,6 +65,7 @@ func (s *Snapshot) cacheSuccessor(written logfile.Content, anchor objectstore.Ob
 	next.Version++
 	next.anchor = anchor
 	next.listed = time.Now()
+	next.found = s.Table.cache.sight()
 	next.remember(nil, []logfile.Content{written})
 	s.Table.cache.putIfNext(cacheKey{key, logfile.Newest}, next)
 }

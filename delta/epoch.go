@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"time"
 
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/logfile"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -58,6 +60,18 @@ func (s *Snapshot) Epoch(ctx context.Context, catalog string) (int64, error) {
 	return 0, err
 }
 
+// ChangedRowsIn reports whether a commit since an earlier snapshot changes rows, and is not known to be of a later epoch than the stamp.
+func (s *Snapshot) ChangedRowsIn(ctx context.Context, earlier *Snapshot, last Stamp) (bool, error) {
+	contents, err := s.commitsSince(ctx, earlier)
+	if len(contents) > 0 && earlier.IsOverlaid() && closesFence(contents[0].Actions) {
+		contents = contents[1:]
+	}
+	return slices.ContainsFunc(contents, func(content *logfile.Content) bool {
+		stamp, _ := stampIn(content.Info)
+		return content.ChangesData() && (stamp.Catalog != last.Catalog || stamp.Epoch <= last.Epoch)
+	}), earlier.unlessGone(err)
+}
+
 // Cut divides the commits of all tables into those that a reader sees and those that it does not.
 type Cut struct {
 	// Stamp is the last epoch that is seen.
@@ -66,6 +80,8 @@ type Cut struct {
 	Ended bool
 	// Time, unless it is zero, decides for the commits that the epoch does not.
 	Time time.Time
+	// Seen counts the table's first versions that are known to be before the cut, whatever times they state.
+	Seen int64
 }
 
 // excludes reports whether a commit is past the cut.
@@ -116,7 +132,7 @@ func (s *Snapshot) lastBefore(ctx context.Context, cut Cut) (int64, error) {
 		return s.Version, err
 	}
 	infoAt := func(version int64) (info action.CommitInfo) {
-		if version < 0 || err != nil {
+		if version < cut.Seen || err != nil {
 			return ""
 		}
 		info, err = s.infoAt(ctx, version)
@@ -134,7 +150,7 @@ func (s *Snapshot) lastBefore(ctx context.Context, cut Cut) (int64, error) {
 		if errors.Is(err, objectstore.ErrNotFound) && fenced <= cut.Epoch {
 			return s.Version, nil
 		}
-		if !mayCover || high < 0 || err != nil {
+		if !mayCover || high < cut.Seen || err != nil {
 			return s.Version, err
 		}
 		high--

@@ -124,6 +124,7 @@ func (t *Table) advance(ctx context.Context, base *Snapshot, l *logfile.Listing)
 		if s, err = s.replayVerified(ctx, files, l); err != nil {
 			return nil, err
 		}
+		s.found = t.cache.sight()
 	}
 	s.Version = l.LastVersion()
 	s.anchor = l.Anchor()

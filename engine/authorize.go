@@ -18,11 +18,18 @@ func (s *Session) bindAuthorized(ctx context.Context, request binding) (b *bound
 			s.keepNotices(notices)
 			return nil, s.locate(ctx, request, denial)
 		}
-		if asked.Prerequisite == nil {
-			return b, err
+		switch {
+		case asked.Prerequisite != nil:
+			s.keepNotices(notices)
+			err = asked.Prerequisite(ctx)
+		case err == nil:
+			var agreed bool
+			if agreed, err = s.txn.Agree(ctx); agreed {
+				return b, nil
+			}
+			s.keepNotices(notices)
 		}
-		s.keepNotices(notices)
-		if err := asked.Prerequisite(ctx); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -51,14 +51,21 @@
 // takes each table at its last commit of that epoch or an earlier one, with the actions of an open
 // fence laid over it if that catalog names the transaction. So it sees every transaction whole or not at all.
 //
+// Under READ COMMITTED a table with no later fence is taken at its last commit, of whatever epoch. What that commit
+// depends on may have reached another table after the statement read it. So if the version is new to this process,
+// the tables that were read earlier are read again. If one has changed, the statement starts over, and the
+// second time it takes a snapshot as the higher levels do: see agree.go.
+//
 // Above READ COMMITTED the reader first ends the epoch, by making sure that the catalog has a next version.
 // Whatever starts to commit after that has a later epoch, so a table that is first read an hour later is
 // still read as of the start. A commit of the old epoch can only depend on commits that were in their logs
 // before the epoch ended, all of which the reader sees. No clock takes part, except for commits that have
-// no epoch, as other engines' have not, and on a server that may not write: there the commit's time decides.
+// no epoch, as other engines' have not, and on a server that may not write: there the commit's time decides,
+// against the time by which the epoch had ended.
 //
 // Commits of the old epoch that are still on their way are seen if they land before their table is first read.
-// So two readers may each see another one of two that are independent. SERIALIZABLE looks for that at its commit.
+// So two readers may each see another one of two that are independent. SERIALIZABLE looks for that at its commit,
+// and for another engine's commit that may lie on either side of the epoch's end.
 //
 // # Conflicts
 //

@@ -204,9 +204,9 @@ func (r *round) epoch(ctx context.Context, fenced []*joint) (*catalog.State, err
 	return state, r.checkPlaces(state, fenced...)
 }
 
-// needsLaterEpoch is false of a lone statement that read the catalog just now, and then the rows of no table.
+// needsLaterEpoch is false of a lone statement that read the catalog just now, and then the rows of no table, not even for a foreign key.
 func (own *member) needsLaterEpoch() bool {
-	return !own.lone || own.readRows || time.Since(own.catalogRead) > freshFor
+	return !own.lone || own.readRows || own.several || time.Since(own.catalogRead) > freshFor
 }
 
 // isInPlace is false of a table that has been dropped. One that was renamed takes the commit under its new name.

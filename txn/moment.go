@@ -22,11 +22,19 @@ type moment struct {
 	taken, ended bool
 	// answered says that an earlier statement has used the tables.
 	answered bool
+	// time is the snapshot's, for commits that have no epoch.
+	time time.Time
+	agreement
+}
+
+// needsSnapshot is false of a READ COMMITTED statement for as long as it may find that its tables agree.
+func (r *Reader) needsSnapshot() bool {
+	return r.statement.Isolation != ReadCommitted || r.moment.failures >= looksBeforeSnapshot
 }
 
 // TakeSnapshot fixes the instant as of which a transaction above READ COMMITTED sees all tables.
 func (r *Reader) TakeSnapshot(ctx context.Context) error {
-	if r.statement.Isolation == ReadCommitted || r.moment.taken || r.given != nil {
+	if !r.needsSnapshot() || r.moment.taken || r.given != nil {
 		return nil
 	}
 	state, err := r.committedState(ctx)
@@ -39,12 +47,16 @@ func (r *Reader) TakeSnapshot(ctx context.Context) error {
 		_, err = r.Catalog().EndEpoch(ctx, state)
 		r.moment.ended = err == nil
 	}
+	if r.moment.ended {
+		// A commit of the old epoch may follow any other engine's that was made before the end.
+		r.moment.time = time.Now()
+	}
 	return ctx.Err()
 }
 
 func (r *Reader) forgetTables() {
 	clear(r.opened)
-	r.moment = moment{}
+	r.moment = moment{agreement: agreement{began: r.Catalog().Sighting()}}
 }
 
 // beforeOpening makes sure that one more table can be opened as of the same instant as the others.
@@ -75,7 +87,10 @@ func (r *Reader) beforeOpening(ctx context.Context) error {
 
 // startOver lets a statement that turns out to use several tables be bound again, all at one instant.
 func (r *Reader) startOver(ctx context.Context) error {
+	earlier := r.moment.agreement
 	r.forgetTables()
+	r.moment.failures = earlier.failures
+	r.moment.floors = earlier.floors
 	r.moment.strict = true
 	r.state = nil
 	r.pinned = nil
@@ -91,31 +106,42 @@ func (r *Reader) startOver(ctx context.Context) error {
 
 // openAtMoment reads a table of the warehouse, or one that is named by its path.
 func (r *Reader) openAtMoment(ctx context.Context, who Principal, relation *catalog.Relation) (*delta.Snapshot, error) {
-	snapshot, err := r.ReadVersion(ctx, who, relation, catalog.Latest)
+	latest, err := r.ReadVersion(ctx, who, relation, catalog.Latest)
 	if err != nil {
 		return nil, err
 	}
-	m := &r.moment
-	mayBeLoose := m.tables == 0 && !m.strict && r.statement.Isolation == ReadCommitted
-	if r.pinned == nil && mayBeLoose && !snapshot.HasOpenFence() {
-		m.loose = true
-		return snapshot, nil
-	}
-	if r.pinned == nil {
+	if r.pinned == nil && (!r.mayBeLoose() || latest.HasOpenFence()) {
 		// A fence means nothing without a catalog that was read before it.
 		if _, err := r.committedState(ctx); err != nil {
 			return nil, err
 		}
 		return r.openAtMoment(ctx, who, relation)
 	}
-	if r.statement.Isolation == ReadCommitted && !snapshot.HasHadFences() {
+	shown, err := r.atMoment(ctx, latest)
+	if err == nil && !r.needsSnapshot() {
+		r.moment.looks = append(r.moment.looks, look{latest, shown})
+	}
+	return shown, err
+}
+
+func (r *Reader) mayBeLoose() bool {
+	return r.moment.tables == 0 && !r.moment.strict && r.statement.Isolation == ReadCommitted
+}
+
+func (r *Reader) atMoment(ctx context.Context, snapshot *delta.Snapshot) (*delta.Snapshot, error) {
+	m := &r.moment
+	if r.pinned == nil {
+		m.loose = true
+		return snapshot, nil
+	}
+	if !r.needsSnapshot() && !snapshot.HasHadFences() {
 		return snapshot, nil
 	}
 	cut, err := r.cutFor(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	if mayBeLoose {
+	if r.mayBeLoose() {
 		var fenced int64
 		fenced, err = snapshot.FenceEpoch(ctx, cut.Catalog)
 		m.loose = fenced > cut.Epoch
@@ -131,8 +157,9 @@ func (r *Reader) openAtMoment(ctx context.Context, who Principal, relation *cata
 func (r *Reader) cutFor(ctx context.Context, snapshot *delta.Snapshot) (delta.Cut, error) {
 	id, err := r.manager.catalogID(ctx, snapshot)
 	cut := delta.Cut{Stamp: delta.Stamp{Catalog: cmp.Or(r.pinned.ID(), id), Epoch: r.pinned.Version()}, Ended: r.moment.ended}
-	if r.statement.Isolation != ReadCommitted {
-		cut.Time = r.pinnedAt
+	if r.needsSnapshot() {
+		cut.Time = cmp.Or(r.moment.time, r.pinnedAt)
+		cut.Seen = r.moment.versionsShown(snapshot)
 	}
 	return cut, err
 }
@@ -166,7 +193,7 @@ func (m *Manager) at(ctx context.Context, latest *delta.Snapshot, cut delta.Cut)
 		return nil, err
 	}
 	if epoch > state.Version() {
-		cut = delta.Cut{Time: cut.Time}
+		cut = delta.Cut{Time: cut.Time, Seen: cut.Seen}
 	}
 	return latest.At(ctx, cut)
 }
@@ -200,8 +227,10 @@ func (n *Names) committedState(ctx context.Context) (*catalog.State, error) {
 	if n.pinned != nil {
 		return n.pinned, nil
 	}
+	began := time.Now()
 	state, err := n.Catalog().Load(ctx)
 	if err == nil {
+		n.pinnedFrom = began
 		n.pinned = state
 		n.pinnedAt = time.Now()
 	}

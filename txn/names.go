@@ -18,8 +18,9 @@ type Names struct {
 	// state is the catalog with the staged changes, loaded once for each statement.
 	state *catalog.State
 	// pinned is the committed catalog as the statement, or a transaction above READ COMMITTED, first saw it.
-	pinned   *catalog.State
-	pinnedAt time.Time
+	pinned *catalog.State
+	// It was the latest at some instant between these two.
+	pinnedFrom, pinnedAt time.Time
 }
 
 // State returns the catalog as the statement sees it, with the transaction's own changes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -44,6 +45,7 @@ type reading struct {
 // for use by another goroutine. It must not Read, which may write held rows.
 func (r *Reader) Fork() *Reader {
 	fork := &Reader{opened: maps.Clone(r.opened), moment: r.moment, given: r.given}
+	fork.moment.looks = slices.Clip(r.moment.looks)
 	fork.scope = scope{manager: r.manager, statement: r.statement, work: r.work, temporary: r.temporary}
 	fork.state = r.state
 	fork.pinned = r.pinned

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -52,7 +53,8 @@ func dependencyFailure() *sqlerr.Error {
 
 // needsValidation judges a transaction that writes nothing. Under SERIALIZABLE its snapshot is a
 // point of the serial order, unless a transaction that it does not see comes before one that it does.
-// That takes one that rested on a table it did not write, or a commit of the old epoch that arrived late.
+// That takes one that rested on a table it did not write, a commit of the old epoch that arrived late,
+// or another engine's that was made while the epoch ended.
 func (r *Reader) needsValidation(ctx context.Context) (bool, error) {
 	if r.locked || len(r.watches) < 2 {
 		return r.locked, nil
@@ -66,22 +68,31 @@ func (r *Reader) needsValidation(ctx context.Context) (bool, error) {
 		return true, err
 	}
 	for _, watch := range r.watches {
-		if late, err := r.missedCommit(ctx, watch); late || err != nil {
+		if doubtful, err := r.isDoubtful(ctx, watch); doubtful || err != nil {
 			return true, nil //nolint:nilerr // The validation meets the error again, and reports it.
 		}
 	}
 	return false, nil
 }
 
-func (r *Reader) missedCommit(ctx context.Context, watch heldCheck) (bool, error) {
+// isDoubtful reports whether the snapshot could as well have had another version of a table.
+func (r *Reader) isDoubtful(ctx context.Context, watch heldCheck) (bool, error) {
 	latest, err := watch.since.Refresh(ctx)
-	if err != nil || latest.Version == watch.since.Version {
+	if err != nil {
 		return false, err
 	}
 	cut, err := r.cutFor(ctx, latest)
 	if err != nil {
 		return false, err
 	}
-	again, err := r.manager.at(ctx, latest, cut)
-	return err == nil && again.Version != watch.since.Version, err
+	times := []time.Time{cut.Time}
+	if r.moment.ended {
+		times = append(times, r.pinnedFrom)
+	}
+	for _, cut.Time = range times {
+		if again, err := r.manager.at(ctx, latest, cut); err != nil || again.Version != watch.since.Version {
+			return true, err
+		}
+	}
+	return false, nil
 }
