@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -45,6 +44,8 @@ const (
 	// maxStringWords is where strings with a long common start are compared whole.
 	maxStringWords = 32
 	insertionRows  = 24
+	// uninterruptedEntries is the work between two looks for a cancel.
+	uninterruptedEntries = 1 << 15
 )
 
 // entry is a row with one word of its key, which orders as the key does.
@@ -61,6 +62,11 @@ type Sorter struct {
 	columns          []*vector.Vector
 	order            []Order
 	entries, scratch []entry
+
+	canceled func() error
+	failure  error
+	// work counts the entries that were handled since the last look at canceled.
+	work int
 }
 
 // SortBytesPerRow is the working memory of a Sorter.
@@ -68,6 +74,13 @@ const SortBytesPerRow = 32
 
 // Sort reorders rows, which are rows of the flat columns.
 func (s *Sorter) Sort(rows []int32, columns []*vector.Vector, order []Order) {
+	_ = s.SortUntil(nil, rows, columns, order) // Only a cancel fails it.
+}
+
+// SortUntil is Sort, but gives up soon after canceled, which may be nil, returns an error.
+func (s *Sorter) SortUntil(canceled func() error, rows []int32, columns []*vector.Vector, order []Order) error {
+	s.canceled = canceled
+	s.failure = nil
 	s.columns = withTextKeys(columns, order, rows)
 	s.order = order
 	s.entries, s.scratch = Sized(s.entries, len(rows)), Sized(s.scratch, len(rows))
@@ -78,6 +91,17 @@ func (s *Sorter) Sort(rows []int32, columns []*vector.Vector, order []Order) {
 	for i, e := range s.entries {
 		rows[i] = e.row
 	}
+	return s.failure
+}
+
+// stopsAfter counts some work, and reports whether the sort has been canceled.
+func (s *Sorter) stopsAfter(entries int) bool {
+	s.work += entries
+	if s.work > uninterruptedEntries && s.canceled != nil && s.failure == nil {
+		s.work = 0
+		s.failure = s.canceled()
+	}
+	return s.failure != nil
 }
 
 // Prefixes returns a word for each row of a flat vector, such that a row with a
@@ -87,6 +111,9 @@ func (s *Sorter) Prefixes(buffer []uint64, v *vector.Vector, key Order) []uint64
 		v = textKeys(v, vector.Identity(nil, v.Len()))
 	}
 	words := Sized(buffer, v.Len())
+	if v.Nulls == nil && loadPlainPrefixes(words, v, key.flip()) {
+		return words
+	}
 	null := uint64(math.MaxUint64)
 	if key.NullsFirst {
 		null = 0
@@ -148,6 +175,9 @@ func (s *Sorter) split(entries []entry, flags []bool, leading bool) (front, back
 }
 
 func (s *Sorter) sortByWord(entries []entry, key, depth int) {
+	if s.stopsAfter(len(entries)) {
+		return
+	}
 	column := s.columns[s.order[key].Column]
 	flip := s.order[key].flip()
 	loadWords(entries, column, depth)
@@ -156,9 +186,9 @@ func (s *Sorter) sortByWord(entries []entry, key, depth int) {
 			entries[i].word ^= flip
 		}
 	}
-	radixSort(entries, s.scratch)
+	s.radixSort(entries)
 	physical := column.Type.Physical()
-	for len(entries) > 1 {
+	for len(entries) > 1 && s.failure == nil {
 		word, ties := entries[0].word, 1
 		for ties < len(entries) && entries[ties].word == word {
 			ties++
@@ -179,94 +209,24 @@ func (s *Sorter) sortByWord(entries []entry, key, depth int) {
 func (s *Sorter) sortByComparing(entries []entry, key int) {
 	batch := &vector.Batch{Columns: s.columns}
 	slices.SortStableFunc(entries, func(a, b entry) int {
+		if s.stopsAfter(1) {
+			return 0
+		}
 		return CompareRows(s.order[key:], batch, int(a.row), batch, int(b.row))
 	})
 }
 
-// isWhole reports whether rows that tie on this word have equal values.
-func isWhole(physical vector.Physical, word uint64) bool {
-	switch physical {
-	case vector.PhysicalString:
-		return byte(word) <= wordBytes
-	case vector.PhysicalInt128, vector.PhysicalInterval:
-		return word != 0 && word != math.MaxUint64
-	case vector.PhysicalSpan, vector.PhysicalStruct:
-		return false
-	}
-	return true
-}
-
-// loadWords sets the words of entries, whose rows are not NULL, for an ascending order.
-func loadWords(entries []entry, v *vector.Vector, depth int) {
-	switch v.Type.Physical() {
-	case vector.PhysicalBool, vector.PhysicalInt8:
-		loadIntegers(entries, vector.Values[int8](v))
-	case vector.PhysicalInt16:
-		loadIntegers(entries, vector.Values[int16](v))
-	case vector.PhysicalInt32:
-		loadIntegers(entries, vector.Values[int32](v))
-	case vector.PhysicalInt64:
-		loadIntegers(entries, vector.Values[int64](v))
-	case vector.PhysicalInt128:
-		loadValues(entries, vector.Values[vector.Int128](v), saturatedWord)
-	case vector.PhysicalFloat32:
-		loadValues(entries, vector.Values[float32](v), func(f float32) uint64 { return floatWord(float64(f)) })
-	case vector.PhysicalFloat64:
-		loadValues(entries, vector.Values[float64](v), floatWord)
-	case vector.PhysicalInterval:
-		loadValues(entries, vector.Values[vector.IntervalValue](v), func(i vector.IntervalValue) uint64 { return saturatedWord(i.Span()) })
-	case vector.PhysicalString:
-		values := vector.Values[string](v)
-		for i := range entries {
-			entries[i].word = stringWord(values[entries[i].row][depth*wordBytes:])
-		}
-	default:
-		for i := range entries {
-			entries[i].word = signBit
-		}
-	}
-}
-
-func loadIntegers[T Integer](entries []entry, values []T) {
-	for i := range entries {
-		entries[i].word = uint64(values[entries[i].row]) ^ signBit
-	}
-}
-
-func loadValues[T any](entries []entry, values []T, word func(T) uint64) {
-	for i := range entries {
-		entries[i].word = word(values[entries[i].row])
-	}
-}
-
-func saturatedWord(n vector.Int128) uint64 {
-	switch {
-	case n.IsInt64():
-		return n.Lo ^ signBit
-	case n.Hi < 0:
-		return 0
-	}
-	return math.MaxUint64
-}
-
-func stringWord(s string) uint64 {
-	if len(s) > wordBytes {
-		return binary.BigEndian.Uint64(vector.BorrowBytes(s))&^0xff | (wordBytes + 1)
-	}
-	word := uint64(len(s))
-	for i := range len(s) {
-		word |= uint64(s[i]) << (56 - 8*i)
-	}
-	return word
-}
-
 // radixSort distributes entries by the highest eight bits in which their words
 // differ, and then sorts each bucket likewise.
-func radixSort(entries, scratch []entry) {
+func (s *Sorter) radixSort(entries []entry) {
 	if len(entries) <= insertionRows {
 		insertionSort(entries)
 		return
 	}
+	if s.stopsAfter(len(entries)) {
+		return
+	}
+	scratch := s.scratch
 	var varying uint64
 	sorted, previous := true, entries[0].word
 	for _, e := range entries {
@@ -301,7 +261,7 @@ func radixSort(entries, scratch []entry) {
 	start = 0
 	for _, end := range &ends {
 		if end-start > 1 {
-			radixSort(entries[start:end], scratch)
+			s.radixSort(entries[start:end])
 		}
 		start = end
 	}

@@ -27,12 +27,15 @@ func (c *Call) NewStates(env *expr.Env) States {
 		types = types[:len(types)-1]
 	}
 	var states States
-	if order := c.order(); order != nil {
-		states = newOrdered(env, f, types, order)
-	} else {
+	switch order := c.order(); {
+	case f.IsHolistic():
+		states = &keptStates{rowLists: newRowLists(types), finisher: c.NewFinisher(env)}
+	case order != nil && f.positional != nil:
+		states = newPicks(types, f.positional.inOrder(order))
+	default:
 		states = f.NewStates(env)
 	}
-	if c.Distinct && !f.IgnoresDuplicates {
+	if c.Distinct && !f.IgnoresDuplicates || c.dropsRepeatsOnArrival() {
 		states = newDistinct(states, types, len(f.Params))
 	}
 	if c.Filtered {
@@ -47,6 +50,24 @@ func (c *Call) order() []keys.Order {
 		return []keys.Order{{Column: 0}}
 	}
 	return c.Order
+}
+
+func (c *Call) dropsRepeatsOnArrival() bool {
+	return c.Function.IsHolistic() && c.Function.holistic.unique && c.order() == nil
+}
+
+// KeepsRows reports whether the call's states hold every row, so that a Finisher serves better.
+func (c *Call) KeepsRows() bool { return c.Function.IsHolistic() && !c.dropsRepeatsOnArrival() }
+
+// ListsRows reports whether the result is at least as large as the first arguments that are not NULL.
+func (c *Call) ListsRows() bool {
+	h := c.Function.holistic
+	return h != nil && !h.byValue && !h.unique && !c.Function.Result.IsJSONB()
+}
+
+// WithoutDistinct returns the call that has the same result, given the distinct rows.
+func (c *Call) WithoutDistinct() Call {
+	return Call{Function: c.Function, Inputs: c.Inputs, Order: c.order(), Filtered: c.Filtered}
 }
 
 // DependsOnArrival reports whether the result depends on the order in which rows arrive.
@@ -83,6 +104,9 @@ type filtered struct {
 func (f *filtered) Update(groups []int32, args []*vector.Vector) error {
 	last := len(args) - 1
 	f.rows = keys.DropNulls(keys.SelectFlags(f.rows, vector.Values[bool](args[last]), true), args[last])
+	if len(f.rows) == len(groups) {
+		return f.States.Update(groups, args[:last])
+	}
 	return f.update(f.States, groups, args[:last], f.rows)
 }
 
@@ -131,41 +155,4 @@ func (d *distinct) Merge(to []int32, other States, from []int32) error {
 		d.merged.Gather(source.stored, rows)
 		return d.Update(groups, d.merged.Columns)
 	})
-}
-
-// ordered keeps its rows, and runs the function on them in order when asked for results.
-type ordered struct {
-	holisticStates
-	env      *expr.Env
-	function *Function
-	order    []keys.Order
-	sorter   keys.Sorter
-}
-
-func newOrdered(env *expr.Env, f *Function, types []*vector.Type, order []keys.Order) *ordered {
-	return &ordered{holisticStates: holisticStates{rowLists: newRowLists(types)}, env: env, function: f, order: order}
-}
-
-func (o *ordered) Merge(to []int32, other States, from []int32) error {
-	return o.holisticStates.Merge(to, &other.(*ordered).holisticStates, from)
-}
-
-func (o *ordered) Results(out *vector.Vector, first int) error {
-	o.rows, o.groups = o.rows[:0], o.groups[:0]
-	for at := range out.Len() {
-		start := len(o.rows)
-		o.rows = o.appendRows(o.rows, int32(first+at))
-		o.sorter.Sort(o.rows[start:], o.stored.Columns, o.order)
-		for range o.rows[start:] {
-			o.groups = append(o.groups, int32(at))
-		}
-	}
-	var sorted vector.Batch
-	sorted.Gather(&vector.Batch{Columns: o.stored.Columns[:len(o.function.Params)]}, o.rows)
-	states := o.function.NewStates(o.env)
-	states.Resize(out.Len())
-	if err := states.Update(o.groups, sorted.Columns); err != nil {
-		return err
-	}
-	return states.Results(out, 0)
 }

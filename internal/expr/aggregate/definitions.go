@@ -47,10 +47,10 @@ func defineGeneral(s *define.Set) {
 	aggregate(s, "sum", "number | interval", summing).Doc("The sum.")
 	aggregate(s, "avg", "number | interval", kernel{bind: bindAvg, summary: Mean, stages: meanStages, spark: "avg"}).
 		Also("mean").Doc("The arithmetic mean.")
-	aggregate(s, "min", "value", kernel{bind: bindExtreme(-1), summary: Lowest, stages: ownStages, spark: "min"}).Doc("The lowest value.")
-	aggregate(s, "max", "value", kernel{bind: bindExtreme(1), summary: Highest, stages: ownStages, spark: "max"}).Doc("The highest value.")
-	aggregate(s, "min_by", "value, key", kernel{bind: bindExtremeBy(-1)}).Also("arg_min").Doc("The value in the row with the lowest key.")
-	aggregate(s, "max_by", "value, key", kernel{bind: bindExtremeBy(1)}).Also("arg_max").Doc("The value in the row with the highest key.").
+	aggregate(s, "min", "value", kernel{bind: bindExtreme(false), summary: Lowest, stages: ownStages, spark: "min"}).Doc("The lowest value.")
+	aggregate(s, "max", "value", kernel{bind: bindExtreme(true), summary: Highest, stages: ownStages, spark: "max"}).Doc("The highest value.")
+	aggregate(s, "min_by", "value, key", kernel{bind: bindExtremeBy(false)}).Also("arg_min").Doc("The value in the row with the lowest key.")
+	aggregate(s, "max_by", "value, key", kernel{bind: bindExtremeBy(true)}).Also("arg_max").Doc("The value in the row with the highest key.").
 		Example("max_by(n, -n) FROM range(4) n")
 	// Spark's own may pick a NULL.
 	aggregate(s, "any_value", "value", kernel{bind: bindPositional(pickRule{}), spark: "min"}).Doc("One of the values that are not NULL.")
@@ -58,13 +58,13 @@ func defineGeneral(s *define.Set) {
 		Traits(expr.TakesNullsFlag).Doc("The value in the first row.")
 	aggregate(s, "last", "value", kernel{bind: bindPositional(pickRule{keepNulls: true, last: true})}).
 		Traits(expr.TakesNullsFlag).Doc("The value in the last row.")
-	aggregate(s, "bool_and", "boolean", kernel{bind: bindLogic(func(a, b bool) bool { return a && b }), stages: ownStages, spark: "bool_and"}).
+	aggregate(s, "bool_and", "boolean", kernel{bind: bindLogic(false), stages: ownStages, spark: "bool_and"}).
 		Also("every").Doc("Whether all values are true.")
-	aggregate(s, "bool_or", "boolean", kernel{bind: bindLogic(func(a, b bool) bool { return a || b }), stages: ownStages, spark: "bool_or"}).
+	aggregate(s, "bool_or", "boolean", kernel{bind: bindLogic(true), stages: ownStages, spark: "bool_or"}).
 		Doc("Whether any value is true.")
-	aggregate(s, "bit_and", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a & b }), spark: "bit_and"}).Doc("The bitwise AND.")
-	aggregate(s, "bit_or", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a | b }), spark: "bit_or"}).Doc("The bitwise OR.")
-	aggregate(s, "bit_xor", "integer", kernel{bind: bindBitwise(func(a, b int64) int64 { return a ^ b })}).Doc("The bitwise exclusive OR.")
+	aggregate(s, "bit_and", "integer", kernel{bind: bindBitwise(bitAnd), spark: "bit_and"}).Doc("The bitwise AND.")
+	aggregate(s, "bit_or", "integer", kernel{bind: bindBitwise(bitOr), spark: "bit_or"}).Doc("The bitwise OR.")
+	aggregate(s, "bit_xor", "integer", kernel{bind: bindBitwise(bitXor)}).Doc("The bitwise exclusive OR.")
 }
 
 func defineCollections(s *define.Set) {
@@ -88,8 +88,8 @@ func defineStatistics(s *define.Set) {
 	aggregate(s, "stddev_samp", "number", kernel{bind: dispersion{sample: true, root: true}.bind, spark: "stddev_samp"}).
 		Also("stddev", "std").Doc("The sample standard deviation.")
 	aggregate(s, "stddev_pop", "number", kernel{bind: dispersion{root: true}.bind, spark: "stddev_pop"}).Doc("The population standard deviation.")
-	aggregate(s, "skewness", "number", kernel{bind: bindMoments(skewness)}).Doc("The population skewness.")
-	aggregate(s, "kurtosis", "number", kernel{bind: bindMoments(kurtosis)}).Doc("The population excess kurtosis.")
+	aggregate(s, "skewness", "number", kernel{bind: bindMoments(skewness, addMoments)}).Doc("The population skewness.")
+	aggregate(s, "kurtosis", "number", kernel{bind: bindMoments(kurtosis, addMoments)}).Doc("The population excess kurtosis.")
 	aggregate(s, "corr", "y, x", kernel{bind: bindComoments(corr)}).Doc("The correlation coefficient.")
 	aggregate(s, "covar_samp", "y, x", kernel{bind: bindComoments(covarSamp), spark: "covar_samp"}).Doc("The sample covariance.")
 	aggregate(s, "covar_pop", "y, x", kernel{bind: bindComoments(covarPop), spark: "covar_pop"}).Doc("The population covariance.")

@@ -6,16 +6,20 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// fold describes an aggregate by a state S of fixed size. It skips rows with a
-// NULL argument, and the order of the others does not matter.
+// fold describes an aggregate by a state S of fixed size, whose zero value has seen
+// no rows. It skips rows with a NULL argument, and the order of the others does not matter.
 type fold[S any] struct {
-	// read returns the function that gives the state of one row of a batch.
-	read    func(args []*vector.Vector) func(row int) S
-	combine func(state *S, other S) error
+	add adder[S]
+	// combine adds a state that has seen rows to another that has.
+	combine func(state, other *S) error
+	isEmpty func(state *S) bool
 	result  func(state *S, out *vector.Vector, row int) error
 	// zeroWhenEmpty makes the result for no rows that of the zero state, and not NULL.
 	zeroWhenEmpty bool
 }
+
+// adder adds the listed rows of the arguments to the states of their groups.
+type adder[S any] func(states []S, groups, rows []int32, args []*vector.Vector) error
 
 func (f fold[S]) function(result *vector.Type, params ...*vector.Type) *Function {
 	return &Function{Params: params, Result: result, Compact: true,
@@ -28,39 +32,28 @@ type optional[S any] struct {
 }
 
 type foldStates[S any] struct {
-	flat[optional[S]]
+	flat[S]
 	fold[S]
 	rows []int32
 }
 
-func (s *foldStates[S]) add(group int32, value S) error {
-	state := &s.states[group]
-	if !state.set {
-		*state = optional[S]{value, true}
-		return nil
-	}
-	return s.combine(&state.value, value)
-}
-
 func (s *foldStates[S]) Update(groups []int32, args []*vector.Vector) error {
-	s.rows = vector.Identity(s.rows, len(groups))
+	s.rows = append(s.rows[:0], vector.SharedIdentity(len(groups))...)
 	for _, arg := range args {
 		s.rows = keys.DropNulls(s.rows, arg)
 	}
-	stateOf := s.read(args)
-	for _, row := range s.rows {
-		if err := s.add(groups[row], stateOf(int(row))); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.add(s.states, groups, s.rows, args)
 }
 
 func (s *foldStates[S]) Merge(to []int32, other States, from []int32) error {
 	source := other.(*foldStates[S]).states
 	for i, group := range to {
-		if added := source[from[i]]; added.set {
-			if err := s.add(group, added.value); err != nil {
+		switch state, added := &s.states[group], &source[from[i]]; {
+		case s.isEmpty(added):
+		case s.isEmpty(state):
+			*state = *added
+		default:
+			if err := s.combine(state, added); err != nil {
 				return err
 			}
 		}
@@ -70,67 +63,67 @@ func (s *foldStates[S]) Merge(to []int32, other States, from []int32) error {
 
 func (s *foldStates[S]) Results(out *vector.Vector, first int) error {
 	for row := range out.Len() {
-		if state := &s.states[first+row]; !state.set && !s.zeroWhenEmpty {
+		if state := &s.states[first+row]; s.isEmpty(state) && !s.zeroWhenEmpty {
 			out.SetNull(row)
-		} else if err := s.result(&state.value, out, row); err != nil {
+		} else if err := s.result(state, out, row); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reduce is the fold whose state is a value of its argument's and result's type.
-func reduce[T vector.Element](t *vector.Type, combine func(a, b T) T) *Function {
-	return fold[T]{
-		read: func(args []*vector.Vector) func(int) T {
-			values := vector.Values[T](args[0])
-			return func(row int) T { return values[row] }
-		},
-		combine: func(state *T, other T) error {
-			*state = combine(*state, other)
-			return nil
-		},
-		result: storeResult[T],
-	}.function(t, t)
+// bitTally has all three bitwise results, since computing them costs less than choosing among them.
+type bitTally struct {
+	ones, zeros, parity int64
 }
 
-func storeResult[T vector.Element](state *T, out *vector.Vector, row int) error {
-	vector.Values[T](out)[row] = *state
+func bitAnd(t *bitTally) int64 { return ^t.zeros }
+func bitOr(t *bitTally) int64  { return t.ones }
+func bitXor(t *bitTally) int64 { return t.parity }
+
+func (t *bitTally) combine(other *bitTally) error {
+	t.ones |= other.ones
+	t.zeros |= other.zeros
+	t.parity ^= other.parity
 	return nil
 }
 
-func bindLogic(combine func(a, b bool) bool) binder {
-	return func(args []*vector.Type) *Function {
-		if !accepts(args, vector.BoolType) {
-			return nil
-		}
-		f := reduce(vector.BoolType, combine)
-		f.IgnoresDuplicates = true
-		return f
-	}
-}
-
-func bindBitwise(combine func(a, b int64) int64) binder {
+func bindBitwise(result func(*bitTally) int64) binder {
 	return func(args []*vector.Type) *Function {
 		if len(args) != 1 {
 			return nil
 		}
 		switch t := args[0]; t.Kind {
 		case vector.Int8:
-			return reduceBits[int8](t, combine)
+			return tallyBits[int8](t, result)
 		case vector.Int16:
-			return reduceBits[int16](t, combine)
+			return tallyBits[int16](t, result)
 		case vector.Int32:
-			return reduceBits[int32](t, combine)
+			return tallyBits[int32](t, result)
 		case vector.Int64, vector.Null:
-			return reduceBits[int64](vector.Int64Type, combine)
+			return tallyBits[int64](vector.Int64Type, result)
 		}
 		return nil
 	}
 }
 
-func reduceBits[T keys.Integer](t *vector.Type, combine func(a, b int64) int64) *Function {
-	return reduce(t, func(a, b T) T { return T(combine(int64(a), int64(b))) })
+func tallyBits[T keys.Integer](t *vector.Type, result func(*bitTally) int64) *Function {
+	return fold[bitTally]{
+		add: func(states []bitTally, groups, rows []int32, args []*vector.Vector) error {
+			values := vector.Values[T](args[0])
+			for _, row := range rows {
+				state, value := &states[groups[row]], int64(values[row])
+				*state = bitTally{state.ones | value, state.zeros | ^value, state.parity ^ value}
+			}
+			return nil
+		},
+		combine: (*bitTally).combine,
+		isEmpty: func(state *bitTally) bool { return state.ones|state.zeros == 0 },
+		result: func(state *bitTally, out *vector.Vector, row int) error {
+			vector.Values[T](out)[row] = T(result(state))
+			return nil
+		},
+	}.function(t, t)
 }
 
 func bindCountIf(args []*vector.Type) *Function {
@@ -138,15 +131,22 @@ func bindCountIf(args []*vector.Type) *Function {
 		return nil
 	}
 	return fold[int64]{
-		read: func(args []*vector.Vector) func(int) int64 {
+		add: func(counts []int64, groups, rows []int32, args []*vector.Vector) error {
 			values := vector.Values[int8](args[0])
-			return func(row int) int64 { return int64(values[row]) }
-		},
-		combine: func(count *int64, other int64) error {
-			*count += other
+			for _, row := range rows {
+				counts[groups[row]] += int64(values[row])
+			}
 			return nil
 		},
-		result:        storeResult[int64],
+		combine: func(count, other *int64) error {
+			*count += *other
+			return nil
+		},
+		isEmpty: func(count *int64) bool { return *count == 0 },
+		result: func(count *int64, out *vector.Vector, row int) error {
+			vector.Values[int64](out)[row] = *count
+			return nil
+		},
 		zeroWhenEmpty: true,
 	}.function(vector.Int64Type, vector.BoolType)
 }

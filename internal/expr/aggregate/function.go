@@ -6,6 +6,9 @@
 // state of one call for many groups, in flat slices indexed by group number, so
 // that a batch updates them in one loop and the garbage collector has no object
 // per group to trace. Workers aggregate apart and Merge their states at the end.
+//
+// A holistic function, such as a percentile or array_agg, has no small state. Its
+// States keep the rows; a caller that keeps them itself uses a Finisher instead.
 package aggregate
 
 import (
@@ -43,7 +46,14 @@ type Function struct {
 	stages                 stager
 	descending, nullsFirst bool // of WITHIN GROUP
 	newStates              func(env *expr.Env) States
+	holistic               *holistic
+	// positional is the rule of a function that takes the first row, or the last.
+	positional *pickRule
+	ofCounts   func() *Function
 }
+
+// IsHolistic reports whether the function needs all of a group's rows at once.
+func (f *Function) IsHolistic() bool { return f.holistic != nil }
 
 // Summary is a plain fact about the values of a group.
 type Summary uint8

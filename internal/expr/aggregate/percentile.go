@@ -2,48 +2,201 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
-	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// onSorted is an aggregate whose finisher gets the non-NULL values in order.
-func onSorted(finish finisher) holistic {
-	return holistic{skipNulls: true, newFinisher: func(_ *expr.Env, f *Function) finisher {
-		var sorter keys.Sorter
-		order := []keys.Order{{Descending: f.descending}}
-		return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-			sorter.Sort(rows, args, order)
-			return finish(out, args, rows)
-		}
-	}}
+func bindPercentileCont(args []*vector.Type) *Function {
+	if len(args) != 2 || continuousType(args[0]) == nil {
+		return nil
+	}
+	return percentile(true, continuousType(args[0]), args[1])
 }
 
-// quantile appends the value at a fraction of the sorted rows to out.
-type quantile func(out, values *vector.Vector, rows []int32, fraction float64) error
+func bindPercentileDisc(args []*vector.Type) *Function {
+	if len(args) != 2 {
+		return nil
+	}
+	return percentile(false, settled(args)[0], args[1])
+}
 
-func discrete(out, values *vector.Vector, rows []int32, fraction float64) error {
-	position := max(int(math.Ceil(fraction*float64(len(rows)))), 1)
-	out.AppendSelected(values, rows[position-1:position])
+// bindApproxPercentile is exact, so it meets any accuracy that a third argument asks for.
+func bindApproxPercentile(args []*vector.Type) *Function {
+	if len(args) == 3 && accepts(args[2:], vector.Float64Type) {
+		if f := bindPercentileDisc(args[:2]); f != nil {
+			return atFractions(false).function(f.Result, append(f.Params, vector.Float64Type)...)
+		}
+	}
+	return bindPercentileDisc(args)
+}
+
+func percentile(continuous bool, value, fraction *vector.Type) *Function {
+	switch {
+	case accepts([]*vector.Type{fraction}, vector.Float64Type):
+		return atFractions(continuous).function(value, value, vector.Float64Type)
+	case fraction.Kind == vector.List && accepts([]*vector.Type{fraction.Element()}, vector.Float64Type):
+		return atFractions(continuous).function(vector.ListOf(value), value, vector.ListOf(vector.Float64Type))
+	}
 	return nil
 }
 
-func continuous(out, values *vector.Vector, rows []int32, fraction float64) (err error) {
-	position := fraction * float64(len(rows)-1)
-	below, share := math.Modf(position)
-	result := values.Value(int(rows[int(below)]))
-	if share > 0 {
-		above := values.Value(int(rows[int(below)+1]))
-		if values.Type.Kind == vector.Interval {
-			result.Interval, err = interpolateIntervals(result.Interval, above.Interval, share)
+func bindMedian(args []*vector.Type) *Function {
+	if len(args) != 1 || continuousType(args[0]) == nil {
+		return nil
+	}
+	t := continuousType(args[0])
+	return atFractions(true).function(t, t)
+}
+
+func atFractions(continuous bool) holistic {
+	return holistic{skipNulls: true, byValue: true, newReader: func(env *expr.Env, f *Function) reader {
+		q := &quantiles{continuous: continuous, descending: f.descending, picked: vector.New(f.Params[0], 0), selector: selector{env: env}}
+		if len(f.Params) == 1 {
+			q.fractions, q.fixed = []vector.Value{vector.Float64Value(0.5)}, true
+		}
+		return q
+	}}
+}
+
+// quantiles picks the values at the ranks that a group's fractions come to.
+type quantiles struct {
+	continuous, descending bool
+
+	fractions []vector.Value
+	// listed says that the fractions came as an array, and fixed that all groups have the same.
+	listed, fixed bool
+
+	out        *vector.Vector
+	rows, seen int
+	// ranks rise, and picked has the values at those that have been seen.
+	ranks  []int
+	picked *vector.Vector
+
+	selector selector
+	ordinals []int64
+}
+
+func (q *quantiles) begin(out *vector.Vector, rows int) {
+	q.out = out
+	q.rows, q.seen = rows, 0
+	q.picked.Reset(q.picked.Type, 0)
+}
+
+func (q *quantiles) bytes() int { return q.picked.Bytes() }
+
+// plan reads the fraction, or the array of them, from a row of the group, and lists their ranks.
+func (q *quantiles) plan(args []*vector.Vector, row int32) error {
+	if !q.fixed {
+		given := args[1].Value(int(row))
+		q.listed = !given.Null && given.Type.Kind == vector.List
+		if q.listed {
+			q.fractions = given.Items
 		} else {
-			result.Float += share * (above.Float - result.Float)
+			q.fractions = append(q.fractions[:0], given)
+		}
+		q.fixed = args[1].Form == vector.Constant
+	}
+	q.ranks = q.ranks[:0]
+	for i := range q.fractions {
+		fraction := &q.fractions[i]
+		if fraction.Null {
+			continue
+		}
+		if !(fraction.Float >= 0 && fraction.Float <= 1) {
+			return sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction.Float)
+		}
+		rank, share := q.position(fraction.Float)
+		q.ranks = append(q.ranks, rank)
+		if share > 0 {
+			q.ranks = append(q.ranks, rank+1)
 		}
 	}
-	out.AppendValue(result)
+	slices.Sort(q.ranks)
+	q.ranks = slices.Compact(q.ranks)
+	return nil
+}
+
+// position returns a rank from 0, and how far the fraction lies from there to the next.
+func (q *quantiles) position(fraction float64) (rank int, share float64) {
+	if !q.continuous {
+		return max(int(math.Ceil(fraction*float64(q.rows))), 1) - 1, 0
+	}
+	below, share := math.Modf(fraction * float64(q.rows-1))
+	return int(below), share
+}
+
+func (q *quantiles) read(args []*vector.Vector, rows []int32) error {
+	if q.seen == 0 {
+		if err := q.plan(args, rows[0]); err != nil {
+			return err
+		}
+	}
+	for _, rank := range q.ranks[q.picked.Len():] {
+		at := rank - q.seen
+		if at >= len(rows) {
+			break
+		}
+		q.picked.AppendSelected(args[0], rows[at:at+1])
+	}
+	q.seen += len(rows)
+	return nil
+}
+
+// selectFrom is read and end for all of a group's rows, in any order, of a type that has ordinals.
+func (q *quantiles) selectFrom(args []*vector.Vector, rows []int32) error {
+	if err := q.plan(args, rows[0]); err != nil {
+		return err
+	}
+	flip := flipFor(q.descending)
+	q.ordinals = loadOrdinals(q.ordinals, args[0], rows, flip)
+	if err := q.selector.place(q.ordinals, 0, q.ranks); err != nil {
+		return err
+	}
+	for i, rank := range q.ranks {
+		q.ordinals[i] = q.ordinals[rank]
+	}
+	q.picked.Resize(len(q.ranks))
+	storeOrdinals(q.picked, q.ordinals, flip)
+	return q.end()
+}
+
+func (q *quantiles) end() error {
+	results := q.out
+	if q.listed {
+		results = q.out.Children[0]
+	}
+	first := results.Len()
+	for i := range q.fractions {
+		if fraction := &q.fractions[i]; fraction.Null {
+			results.AppendNulls(1)
+		} else if err := q.appendAt(results, fraction.Float); err != nil {
+			return err
+		}
+	}
+	if q.listed {
+		closeList(q.out, first)
+	}
+	return nil
+}
+
+func (q *quantiles) appendAt(out *vector.Vector, fraction float64) (err error) {
+	rank, share := q.position(fraction)
+	at, _ := slices.BinarySearch(q.ranks, rank)
+	row := out.Len()
+	out.AppendRow(q.picked, at)
+	switch {
+	case share == 0:
+	case out.Type.Kind == vector.Interval:
+		picked := vector.Values[vector.IntervalValue](q.picked)
+		vector.Values[vector.IntervalValue](out)[row], err = interpolateIntervals(picked[at], picked[at+1], share)
+	default:
+		picked := vector.Values[float64](q.picked)
+		vector.Values[float64](out)[row] += share * (picked[at+1] - picked[at])
+	}
 	return err
 }
 
@@ -67,139 +220,4 @@ func continuousType(t *vector.Type) *vector.Type {
 		return vector.Float64Type
 	}
 	return nil
-}
-
-func bindPercentileCont(args []*vector.Type) *Function {
-	if len(args) != 2 || continuousType(args[0]) == nil {
-		return nil
-	}
-	return percentile(continuous, continuousType(args[0]), args[1])
-}
-
-func bindPercentileDisc(args []*vector.Type) *Function {
-	if len(args) != 2 {
-		return nil
-	}
-	return percentile(discrete, settled(args)[0], args[1])
-}
-
-// bindApproxPercentile is exact, so it meets any accuracy that a third argument asks for.
-func bindApproxPercentile(args []*vector.Type) *Function {
-	if len(args) == 3 && accepts(args[2:], vector.Float64Type) {
-		if f := bindPercentileDisc(args[:2]); f != nil {
-			return onSorted(atFractions(discrete)).function(f.Result, append(f.Params, vector.Float64Type)...)
-		}
-	}
-	return bindPercentileDisc(args)
-}
-
-func percentile(pick quantile, value, fraction *vector.Type) *Function {
-	switch {
-	case accepts([]*vector.Type{fraction}, vector.Float64Type):
-		return onSorted(atFractions(pick)).function(value, value, vector.Float64Type)
-	case fraction.Kind == vector.List && accepts([]*vector.Type{fraction.Element()}, vector.Float64Type):
-		return onSorted(atFractions(pick)).function(vector.ListOf(value), value, vector.ListOf(vector.Float64Type))
-	}
-	return nil
-}
-
-// atFractions reads the fraction, or the array of them, from a row of the group.
-func atFractions(pick quantile) finisher {
-	return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-		fractions := args[1].Value(int(rows[0]))
-		if fractions.Null || fractions.Type.Kind != vector.List {
-			return atFraction(pick, out, args[0], rows, fractions)
-		}
-		results := vector.New(args[0].Type, 0)
-		for _, fraction := range fractions.Items {
-			if err := atFraction(pick, results, args[0], rows, fraction); err != nil {
-				return err
-			}
-		}
-		appendList(out, results, vector.Identity(nil, results.Len()))
-		return nil
-	}
-}
-
-func atFraction(pick quantile, out, values *vector.Vector, rows []int32, fraction vector.Value) error {
-	if fraction.Null {
-		out.AppendNulls(1)
-		return nil
-	}
-	if !(fraction.Float >= 0 && fraction.Float <= 1) {
-		return sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction.Float)
-	}
-	return pick(out, values, rows, fraction.Float)
-}
-
-func bindMedian(args []*vector.Type) *Function {
-	if len(args) != 1 || continuousType(args[0]) == nil {
-		return nil
-	}
-	t := continuousType(args[0])
-	return onSorted(func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-		return continuous(out, args[0], rows, 0.5)
-	}).function(t, t)
-}
-
-func bindMode(args []*vector.Type) *Function {
-	if len(args) != 1 {
-		return nil
-	}
-	t := settled(args)[0]
-	return onSorted(mostFrequent).function(t, t)
-}
-
-func mostFrequent(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-	best, bestCount, start := 0, 0, 0
-	for i, row := range rows {
-		if vector.CompareRows(args[0], int(row), args[0], int(rows[start])) != 0 {
-			start = i
-		}
-		if count := i - start + 1; count > bestCount {
-			best, bestCount = start, count
-		}
-	}
-	out.AppendSelected(args[0], rows[best:best+1])
-	return nil
-}
-
-// standing is where a hypothetical row would sort among the rows of a group.
-type standing struct{ rows, before, distinctBefore, peers int }
-
-// bindHypothetical binds rank(value) WITHIN GROUP (ORDER BY key) and its relatives.
-func bindHypothetical(result *vector.Type, compute func(standing) vector.Value) binder {
-	return func(args []*vector.Type) *Function {
-		if len(args) != 2 {
-			return nil
-		}
-		t := commonType(args[0], args[1])
-		if t == nil {
-			return nil
-		}
-		return holistic{finishEmpty: true, newFinisher: func(_ *expr.Env, f *Function) finisher {
-			key := keys.Order{Descending: f.descending, NullsFirst: f.nullsFirst}
-			return func(out *vector.Vector, args []*vector.Vector, rows []int32) error {
-				out.AppendValue(compute(standingIn(args, rows, key)))
-				return nil
-			}
-		}}.function(result, t, t)
-	}
-}
-
-func standingIn(args []*vector.Vector, rows []int32, key keys.Order) standing {
-	new(keys.Sorter).Sort(rows, args, []keys.Order{key})
-	s := standing{rows: len(rows)}
-	for i, row := range rows {
-		switch order := key.Compare(args[0], int(row), args[1], int(row)); {
-		case order == 0:
-			s.peers++
-		case order < 0:
-			s.before++
-			if i == 0 || vector.CompareRows(args[0], int(row), args[0], int(rows[i-1])) != 0 {
-				s.distinctBefore++
-			}
-		}
-	}
-	return s
 }

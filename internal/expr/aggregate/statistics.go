@@ -18,13 +18,32 @@ func (a *center) combine(n float64, b center, m float64) float64 {
 	return gap
 }
 
+// add is combine for one value, which becomes the origin if it is the first.
+func (a *center) add(n, value float64) float64 {
+	if n == 0 {
+		a.origin = value
+	}
+	added := value - a.origin
+	gap := added*n - a.offsets
+	a.offsets += added
+	return gap
+}
+
+// pairsAfter divides the square of the gap that a value has from n others. The first value has no gap.
+func pairsAfter(n float64) float64 {
+	if n == 0 {
+		return 1
+	}
+	return n * (n + 1)
+}
+
 // moments are a count, a mean, and the sums of powers of the distances from it, combined by Pébay's formulas.
 type moments struct {
 	center
 	n, m2, m3, m4 float64
 }
 
-func (a *moments) combine(b moments) {
+func (a *moments) combine(b *moments) error {
 	n, pairs := a.n+b.n, a.n*b.n
 	gap := a.center.combine(a.n, b.center, b.n)
 	step, weight := gap/(pairs*n), gap*gap/(pairs*n)
@@ -33,6 +52,45 @@ func (a *moments) combine(b moments) {
 	a.m3 += b.m3 + weight*step*(a.n-b.n) + 3*step*(a.n*b.m2-b.n*a.m2)
 	a.m2 += b.m2 + weight
 	a.n = n
+	if a.m2 > math.MaxFloat64 {
+		return errFloatOverflow()
+	}
+	return nil
+}
+
+// addMoments is the adder for all the powers.
+func addMoments(states []moments, groups, rows []int32, args []*vector.Vector) error {
+	values := vector.Values[float64](args[0])
+	for _, row := range rows {
+		a := &states[groups[row]]
+		n := a.n
+		gap := a.add(n, values[row])
+		step, weight := gap/pairsAfter(n), gap*gap/pairsAfter(n)
+		a.m4 += weight*step*step*(n*n-n+1) + 6*step*step*a.m2 - 4*step*a.m3
+		a.m3 += weight*step*(n-1) - 3*step*a.m2
+		a.m2 += weight + spread(values[row])
+		a.n++
+		if a.m2 > math.MaxFloat64 {
+			return errFloatOverflow()
+		}
+	}
+	return nil
+}
+
+// addSecondMoments is the adder for a variance.
+func addSecondMoments(states []moments, groups, rows []int32, args []*vector.Vector) error {
+	values := vector.Values[float64](args[0])
+	for _, row := range rows {
+		a, value := &states[groups[row]], values[row]
+		n := a.n
+		gap := a.add(n, value)
+		m2 := a.m2 + (gap*gap/pairsAfter(n) + spread(value))
+		a.n, a.m2 = n+1, m2
+		if m2 > math.MaxFloat64 {
+			return errFloatOverflow()
+		}
+	}
+	return nil
 }
 
 // statistic computes a result, and reports whether it is defined.
@@ -50,26 +108,14 @@ func (compute statistic[S]) store(s *S, out *vector.Vector, row int) error {
 // spread is 0, or NaN for an infinite value, whose distance from the mean is unknown.
 func spread(x float64) float64 { return x * 0 }
 
-func bindMoments(compute statistic[moments]) binder {
+func bindMoments(compute statistic[moments], add adder[moments]) binder {
 	return func(args []*vector.Type) *Function {
 		if !accepts(args, vector.Float64Type) {
 			return nil
 		}
 		return fold[moments]{
-			read: func(args []*vector.Vector) func(int) moments {
-				values := vector.Values[float64](args[0])
-				return func(row int) moments {
-					return moments{center: center{origin: values[row]}, n: 1, m2: math.Abs(spread(values[row]))}
-				}
-			},
-			combine: func(a *moments, b moments) error {
-				a.combine(b)
-				if math.IsInf(a.m2, 0) {
-					return errFloatOverflow()
-				}
-				return nil
-			},
-			result: compute.store,
+			add: add, combine: (*moments).combine, result: compute.store,
+			isEmpty: func(m *moments) bool { return m.n == 0 },
 		}.function(vector.Float64Type, vector.Float64Type)
 	}
 }
@@ -96,7 +142,7 @@ type comoments struct {
 	centerX, centerY    center
 }
 
-func (a *comoments) combine(b comoments) error {
+func (a *comoments) combine(b *comoments) error {
 	gapX := a.centerX.combine(a.n, b.centerX, b.n)
 	gapY := a.centerY.combine(a.n, b.centerY, b.n)
 	weight := 1 / (a.n * b.n * (a.n + b.n))
@@ -112,20 +158,32 @@ func (a *comoments) combine(b comoments) error {
 	return nil
 }
 
-// readPairs takes the dependent variable first, as SQL does.
-func readPairs(args []*vector.Vector) func(int) comoments {
+// addPairs takes the dependent variable first, as SQL does.
+func addPairs(states []comoments, groups, rows []int32, args []*vector.Vector) error {
 	ys, xs := vector.Values[float64](args[0]), vector.Values[float64](args[1])
-	return func(row int) comoments {
-		x, y := xs[row], ys[row]
-		return comoments{
-			n: 1, x: x, y: y, xx: math.Abs(spread(x)), yy: math.Abs(spread(y)), xy: math.Abs(spread(x) + spread(y)),
-			centerX: center{origin: x}, centerY: center{origin: y},
+	for _, row := range rows {
+		a, x, y := &states[groups[row]], xs[row], ys[row]
+		n := a.n
+		gapX, gapY := a.centerX.add(n, x), a.centerY.add(n, y)
+		weight := 1 / pairsAfter(n)
+		xx := a.xx + (spread(x) + gapX*gapX*weight)
+		yy := a.yy + (spread(y) + gapY*gapY*weight)
+		a.xy += spread(x) + spread(y) + gapX*gapY*weight
+		a.xx, a.yy = xx, yy
+		a.n = n + 1
+		a.x += x
+		a.y += y
+		if xx > math.MaxFloat64 || yy > math.MaxFloat64 {
+			return errFloatOverflow()
 		}
 	}
+	return nil
 }
 
 func bindPairs(f fold[comoments], result *vector.Type) binder {
-	f.read, f.combine = readPairs, (*comoments).combine
+	f.add = addPairs
+	f.combine = (*comoments).combine
+	f.isEmpty = func(c *comoments) bool { return c.n == 0 }
 	return func(args []*vector.Type) *Function {
 		if !accepts(args, vector.Float64Type, vector.Float64Type) {
 			return nil

@@ -334,16 +334,23 @@ func intervalTotal(average bool) *Function {
 		total vector.IntervalValue
 		count int64
 	}
+	combine := func(s, other *sum) (err error) {
+		s.count += other.count
+		s.total, err = calendar.AddIntervals(s.total, other.total, 1)
+		return err
+	}
 	return fold[sum]{
-		read: func(args []*vector.Vector) func(int) sum {
+		add: func(states []sum, groups, rows []int32, args []*vector.Vector) error {
 			values := vector.Values[vector.IntervalValue](args[0])
-			return func(row int) sum { return sum{values[row], 1} }
+			for _, row := range rows {
+				if err := combine(&states[groups[row]], &sum{values[row], 1}); err != nil {
+					return err
+				}
+			}
+			return nil
 		},
-		combine: func(s *sum, other sum) (err error) {
-			s.count += other.count
-			s.total, err = calendar.AddIntervals(s.total, other.total, 1)
-			return err
-		},
+		combine: combine,
+		isEmpty: func(s *sum) bool { return s.count == 0 },
 		result: func(s *sum, out *vector.Vector, row int) (err error) {
 			result := s.total
 			if average {

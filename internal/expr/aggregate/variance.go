@@ -13,7 +13,7 @@ type dispersion struct{ sample, root bool }
 // bind computes in numeric for exact numbers, and in double precision for floats.
 func (d dispersion) bind(args []*vector.Type) *Function {
 	if len(args) != 1 || !args[0].IsInteger() && args[0].Kind != vector.Decimal {
-		return bindMoments(d.ofMoments)(args)
+		return bindMoments(d.ofMoments, addSecondMoments)(args)
 	}
 	t := decimal.TypeOf(args[0])
 	return &Function{Params: args, Result: d.resultType(t), Compact: true,
