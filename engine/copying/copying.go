@@ -40,7 +40,7 @@ func Bind(ctx context.Context, env *command.Env, s *sql.Copy, client Client) (*c
 func filesEnv(env *command.Env) files.Env {
 	return files.Env{
 		Store: env.Store(), Workers: env.Exec.Workers, Text: env.Exec.Env.Text(),
-		Notice: env.Txn.Notify, Type: planner.Type, Listed: env.NoteFile,
+		Notice: env.Txn.Notify, Type: planner.Type, Listed: env.NoteFile, Footers: env.Exec.Footers,
 	}
 }
 

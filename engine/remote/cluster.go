@@ -108,8 +108,8 @@ func checkReach(snapshot *delta.Snapshot) error {
 }
 
 func (t *translation) spell(root plan.Node) (string, error) {
-	// These passes aggregate in two stages, whose functions only our executor has.
-	root, err := t.Optimize(root, "early_aggregation", "cascade_sets")
+	// These passes make functions and scans that only our executor has.
+	root, err := t.Optimize(root, "early_aggregation", "cascade_sets", "struct_fields", "json_paths")
 	if err != nil {
 		return "", err
 	}

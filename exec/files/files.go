@@ -18,6 +18,7 @@ import (
 	"github.com/deltasql/deltasql/exec/files/find"
 	"github.com/deltasql/deltasql/exec/files/option"
 	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/objectstore"
@@ -36,8 +37,9 @@ type Env struct {
 	Type func(*sql.TypeName) (*vector.Type, error)
 	// Listed, if set, is told of each file that will be read.
 	Listed func(objectstore.Object)
-	// Cache may be nil.
-	Cache *Cache
+	// Cache and Footers may be nil.
+	Cache   *Cache
+	Footers *parquet.Cache
 
 	// chunkSize is 0 for the default.
 	chunkSize int

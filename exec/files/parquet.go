@@ -35,12 +35,20 @@ func bindParquet(ctx context.Context, env Env, inputs []input, options *readOpti
 	return o.parquetSource(fields, rows), nil
 }
 
+// dataFile takes the version from this statement's own listing, which its user's rights allowed.
+func (env Env) dataFile(in input) plan.DataFile {
+	object := parquet.NewObject(env.Store, in.Location, in.Size)
+	object.Replaceable = true
+	return plan.DataFile{Object: object, Version: in.ETag}
+}
+
 // readFooters returns the columns of each file, and the rows of all.
 func readFooters(ctx context.Context, env Env, inputs []input) (_ [][]vector.Field, total int64, _ error) {
 	const concurrentRequests = 32
 	schemas, rows := make([][]vector.Field, len(inputs)), make([]int64, len(inputs))
 	err := parallel.Each(ctx, len(inputs), concurrentRequests, func(ctx context.Context, i int) error {
-		file, err := parquet.Open(ctx, env.Store, inputs[i].Location, inputs[i].Size)
+		stored := env.dataFile(inputs[i])
+		file, err := env.Footers.Open(ctx, stored.Object, stored.Version)
 		if err == nil {
 			rows[i] = file.Rows()
 			schemas[i], err = file.Fields()

@@ -66,8 +66,7 @@ func (*parquetSource) ImpliedBounds(int) *prune.Bounds { return nil }
 func (s *parquetSource) Size(file int) int64           { return s.inputs[file].Size }
 
 func (s *parquetSource) File(file int) (plan.DataFile, error) {
-	in := s.inputs[file]
-	return plan.DataFile{Object: parquet.NewObject(s.env.Store, in.Location, in.Size)}, nil
+	return s.env.dataFile(s.inputs[file]), nil
 }
 
 var _ plan.FileSource = (*parquetSource)(nil)

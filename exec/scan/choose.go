@@ -50,7 +50,7 @@ func (s *scan) chooseFiles() []int32 {
 func (s *scan) valuesPerFile(id expr.ColumnID) *vector.Vector { return s.column(id).perFile }
 
 func (s *scan) impliedBounds(f prune.Field) *prune.Bounds {
-	if c := s.column(f.Column); c.stored != notStored && len(f.Path) == 0 {
+	if c := s.column(f.Column); c.stored != notStored && len(c.Path)+len(f.Path) == 0 {
 		return s.table.ImpliedBounds(c.Field)
 	}
 	return nil
@@ -58,7 +58,7 @@ func (s *scan) impliedBounds(f prune.Field) *prune.Bounds {
 
 func (s *scan) logBounds(f prune.Field) *prune.Bounds {
 	if c := s.column(f.Column); c.stored != notStored {
-		return s.table.Bounds(c.Field, f.Path)
+		return s.table.Bounds(c.Field, slices.Concat(c.Path, f.Path))
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func (s *scan) adviseLayout() {
 	}
 	var names []string
 	for _, field := range prune.New(s.query.Env, expr.AllOf(s.filters...), s.uniform).Bounded() {
-		if c := s.column(field.Column); c.stored != notStored && len(field.Path) == 0 {
+		if c := s.column(field.Column); c.stored != notStored && len(c.Path)+len(field.Path) == 0 {
 			names = append(names, sql.QuoteIdent(table.Schema[c.Field].Name))
 		}
 	}

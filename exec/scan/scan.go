@@ -104,7 +104,7 @@ func (s *scan) addColumn(source plan.ScanColumn) (err error) {
 		s.uniform = append(s.uniform, c.ID)
 	} else if c.Field != plan.RowPositionField {
 		c.stored = len(s.stored)
-		s.stored = append(s.stored, s.table.StoredColumn(c.Field))
+		s.stored = append(s.stored, s.table.StoredColumn(c.Field).Part(c.Path))
 	}
 	s.positions[c.ID] = len(s.columns)
 	s.columns = append(s.columns, c)
@@ -164,7 +164,7 @@ func (s *scan) expectedBytes(files []int32) (bytes int64) {
 	for _, file := range files {
 		bytes += s.table.Size(int(file))
 	}
-	return bytes * int64(len(s.stored)) / int64(max(len(s.node.Source.Fields()), 1))
+	return bytes * int64(len(s.stored)) / int64(max(len(s.node.Source.Fields()), len(s.stored), 1))
 }
 
 // usefulWorkers spares small scans the cost of starting workers.

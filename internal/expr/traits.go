@@ -43,6 +43,10 @@ const (
 	BuildsMap
 	// SpelledWithFrom has FROM between its two arguments.
 	SpelledWithFrom
+	// PicksElements gives elements of its first argument, or values of a map, by their places alone, whatever their type.
+	PicksElements
+	// CountsElements looks at the lengths of its first argument alone, whatever its elements' type.
+	CountsElements
 )
 
 // Has reports whether a trait is among them.

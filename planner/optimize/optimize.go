@@ -69,6 +69,7 @@ func passList() []pass {
 		{name: "factor_ors", run: (*optimizer).factorOrs},
 		// Filtering first keeps the domains of correlated subqueries small.
 		pushdown, semiJoins, prune,
+		{name: "struct_fields", run: (*optimizer).splitStructs},
 		{name: "decorrelate", run: (*optimizer).decorrelate, required: true},
 		pushdown, outer, pushdown, prune, flatten,
 		{name: "infer_predicates", run: (*optimizer).inferPredicates},

@@ -41,6 +41,8 @@ func (p pruner) prune(node plan.Node) plan.Node {
 		if n.Calls, _ = rewrite.Partition(n.Calls, func(call plan.WindowCall) bool { return p.needed[call.ID] }); len(n.Calls) == 0 {
 			return p.prune(n.Input)
 		}
+	case *plan.Unnest:
+		p.pruneUnnest(n)
 	case *plan.Join:
 		if p.addsNothing(n) {
 			return p.prune(n.Left)
@@ -113,6 +115,19 @@ func (p pruner) pruneScan(scan *plan.Scan) {
 	output, rest := rewrite.Partition(scanColumns(scan), func(c plan.ScanColumn) bool { return p.needed[c.ID] })
 	scan.Output = output
 	scan.FilterOnly, _ = rewrite.Partition(rest, func(c plan.ScanColumn) bool { return filtered[c.ID] })
+}
+
+// pruneUnnest drops the calls that are not read, but for one of each family.
+func (p pruner) pruneUnnest(unnest *plan.Unnest) {
+	kept := rewrite.ColumnSet{}
+	for _, call := range unnest.Calls {
+		kept[call.Family] = kept[call.Family] || p.needed[call.ID]
+	}
+	unnest.Calls, _ = rewrite.Partition(unnest.Calls, func(call plan.SetCall) bool {
+		keep := p.needed[call.ID] || call.Family == 0 || !kept[call.Family]
+		kept[call.Family] = true
+		return keep
+	})
 }
 
 func (p pruner) pruneValues(values *plan.Values) {

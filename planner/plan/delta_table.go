@@ -115,7 +115,10 @@ func (t *DeltaTable) Statistics(field int, path []int) *stats.Bounds {
 	}
 	step := t.Snapshot.Schema[field]
 	names := []string{step.Name}
-	for _, member := range path {
+	for i, member := range path {
+		if member == vector.Shell || t.Schema[field].Type.Part(path[:i]).Kind != vector.Struct {
+			return nil
+		}
 		step = step.Type.Fields[member]
 		names = append(names, step.Name)
 	}

@@ -130,6 +130,8 @@ type SetCall struct {
 	Column
 	Function *expr.Function
 	Args     []expr.Expr
+	// Family, if set, is shared by calls that yield equally many rows, so that any one can stand for their number.
+	Family expr.ColumnID
 }
 
 // Call returns the call as an Expansion takes it.

@@ -35,6 +35,8 @@ type ScanColumn struct {
 	Column
 	// Field is an index into Source.Fields, or FileField or RowPositionField.
 	Field int
+	// Path, if not empty, narrows a FileSource's field to that part of it, as vector.Type.Part does.
+	Path []int
 }
 
 // The fields that a DeltaTable has beside its schema, both bigints.

@@ -73,7 +73,7 @@ func (s *Set) Functions() []*expr.Function {
 				renamed.Name = alias
 				renamed.Doc = "The same as `" + f.Name + "`."
 				renamed.Example = ""
-				renamed.Traits = 0
+				renamed.Traits &= expr.PicksElements | expr.CountsElements
 				functions = append(functions, &renamed)
 			}
 		}
@@ -181,7 +181,7 @@ func (d *Definition) Spark(forms ...expr.SparkForms) *Definition {
 	return d
 }
 
-// Traits sets those of the main name.
+// Traits sets those of the main name. Its aliases share only those that describe the kernel.
 func (d *Definition) Traits(traits expr.Traits) *Definition { d.function.Traits = traits; return d }
 
 // Also gives the function more names.

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"hash/maphash"
 	"math"
 	"sync"
 
@@ -15,6 +16,7 @@ type Cache struct {
 	footers     *simplelru.LRU[footerKey, *footer]
 	size, limit int
 	serial      int64
+	seed        maphash.Seed
 	pages       *pageCache
 	readers     sync.Pool
 }
@@ -22,11 +24,12 @@ type Cache struct {
 type footerKey struct {
 	object, version string
 	size            int64
+	content         uint64
 }
 
 // NewCache returns a cache of about that many bytes of footers, and half as many of pages.
 func NewCache(limit int) *Cache {
-	c := &Cache{limit: limit, pages: newPageCache(limit / 2)}
+	c := &Cache{limit: limit, seed: maphash.MakeSeed(), pages: newPageCache(limit / 2)}
 	// Only a count below 1 is an error.
 	c.footers, _ = simplelru.NewLRU(math.MaxInt, func(_ footerKey, evicted *footer) { c.size -= evicted.memory() })
 	return c
@@ -47,13 +50,23 @@ func (c *Cache) Open(ctx context.Context, o Object, version string) (*File, erro
 	if err != nil {
 		return nil, err
 	}
-	key := footerKey{name, version, o.Size}
+	key := footerKey{object: name, version: version, size: o.Size}
+	open := o.Open
+	if o.Replaceable && !o.Costly {
+		// On a disk the version rests on a clock, while reading a footer costs little beside parsing it.
+		encoded, err := o.readFooter(ctx)
+		if err != nil {
+			return nil, o.blame(err)
+		}
+		key.content = maphash.Bytes(c.seed, encoded)
+		open = func(context.Context) (*File, error) { return o.parse(encoded) }
+	}
 	if cached, ok := c.get(key); ok {
 		return &File{o, cached}, nil
 	}
-	file, err := o.Open(ctx)
+	file, err := open(ctx)
 	if err == nil {
-		c.put(key, file.footer)
+		c.put(key, file)
 	}
 	return file, err
 }
@@ -64,12 +77,15 @@ func (c *Cache) get(key footerKey) (*footer, bool) {
 	return c.footers.Get(key)
 }
 
-func (c *Cache) put(key footerKey, f *footer) {
+func (c *Cache) put(key footerKey, file *File) {
+	f := file.footer
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.serial++
 	f.serial = c.serial
-	f.kept = c.pages
+	if !file.object.Replaceable { // An equal footer does not prove equal pages.
+		f.kept = c.pages
+	}
 	c.footers.Remove(key)
 	c.footers.Add(key, f)
 	for c.size += f.memory(); c.size > c.limit; {

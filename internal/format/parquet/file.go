@@ -41,6 +41,8 @@ type Object struct {
 	Size int64
 	// Costly is the location's CostlyRequests.
 	Costly bool
+	// Replaceable says that other content may take the file's name at any time.
+	Replaceable bool
 	// Traffic may be nil.
 	Traffic *Traffic
 

@@ -107,6 +107,10 @@ type Column struct {
 	ExactName bool
 	// RefuseNanoseconds makes it an error to read a time that microseconds cannot hold.
 	RefuseNanoseconds bool
+
+	// Part sets these: the one field that is read in a struct's place, or that none is.
+	member  *Column
+	isShell bool
 }
 
 // Columns stores fields under their own names.

@@ -2,16 +2,12 @@ package parquet
 
 import (
 	"context"
-	"errors"
 	"unsafe"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/codec"
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
 	"github.com/deltasql/deltasql/internal/vector"
 )
-
-// levelWindow is how many repetition levels are decoded ahead, in search of a row's end.
-const levelWindow = 4096
 
 // leafReader decodes one chunk, moving only forward.
 type leafReader struct {
@@ -35,8 +31,12 @@ type leafReader struct {
 	entries   int
 	inOnePage bool
 	// An optional column has presence in place of definitions, which is also empty if every entry is a value.
-	presence                 encoding.Presence
-	definitions, repetitions []int32
+	presence    encoding.Presence
+	definitions []int32
+	// Inside a list, rowStarts has the first entry of each row and then their count, and leafSlots
+	// counts the entries that are elements. Repetitions are kept only inside several lists.
+	rowStarts, repetitions []int32
+	leafSlots              int
 	// The values that are not NULL are codes until a PLAIN page makes them raw.
 	codes []int32
 	isRaw bool
@@ -159,41 +159,6 @@ func (l *leafReader) decode(ctx context.Context, rows int) error {
 	return nil
 }
 
-// decodeRepeated reads up to the entry that starts the row after the last.
-func (l *leafReader) decodeRepeated(ctx context.Context, rows int) error {
-	for {
-		if l.page.left == 0 {
-			// Only in a chunk without an offset index may a row go on in the next page.
-			if rows == 0 && (l.locations != nil || l.source.left() == 0) {
-				return nil
-			}
-			if err := l.nextPage(ctx); err != nil {
-				return err
-			}
-			continue
-		}
-		if len(l.ahead) == 0 {
-			l.aheadBuffer = resize(l.aheadBuffer, min(l.page.left, levelWindow))
-			l.ahead = l.aheadBuffer
-			if err := l.page.repetitions.Read(l.ahead); err != nil {
-				return err
-			}
-		}
-		if l.entries == 0 && l.ahead[0] != 0 {
-			return errors.New("a row starts in the middle of a list")
-		}
-		n := 0
-		for ; n < len(l.ahead) && (rows > 0 || l.ahead[n] != 0); n++ {
-			rows -= oneIf(l.ahead[n] == 0)
-		}
-		l.repetitions = append(l.repetitions, l.ahead[:n]...)
-		l.ahead = l.ahead[n:]
-		if err := l.decodeEntries(n); err != nil || len(l.ahead) > 0 {
-			return err
-		}
-	}
-}
-
 // decodeEntries reads n definition levels from the page, and the values among them.
 func (l *leafReader) decodeEntries(n int) error {
 	before, highest := l.entries, l.node.definition
@@ -215,11 +180,7 @@ func (l *leafReader) decodeEntries(n int) error {
 	if err := l.page.definitions.Read(l.definitions[before:]); err != nil {
 		return err
 	}
-	values := 0
-	for _, level := range l.definitions[before:] {
-		values += oneIf(level == highest)
-	}
-	return l.decodeValues(values)
+	return l.decodeValues(countAtLeast(l.definitions[before:], highest))
 }
 
 func (l *leafReader) decodeValues(n int) (err error) {

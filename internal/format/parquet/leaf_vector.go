@@ -1,10 +1,6 @@
 package parquet
 
-import (
-	"slices"
-
-	"github.com/deltasql/deltasql/internal/vector"
-)
+import "github.com/deltasql/deltasql/internal/vector"
 
 // vector returns the last run with a row for each slot, as a dictionary if it can.
 func (l *leafReader) vector() (*vector.Vector, error) {
@@ -58,54 +54,4 @@ func (l *leafReader) spreadCodes() []int32 {
 	l.spread = spread[:slots]
 	l.nulls = nulls[:slots]
 	return l.spread
-}
-
-// startsSlot reports whether an entry is a row of a vector above the leaf.
-func (l *leafReader) startsSlot(entry int, slots levels) bool {
-	return l.definitions[entry] >= slots.definition && (l.node.repetition == 0 || l.repetitions[entry] <= slots.repetition)
-}
-
-func (l *leafReader) countSlots(slots levels) int {
-	if l.node.repetition == 0 {
-		return l.entries
-	}
-	count := 0
-	for entry := range l.definitions {
-		count += oneIf(l.startsSlot(entry, slots))
-	}
-	return count
-}
-
-// markNulls sets the NULL flags of a struct, list or map above the leaf.
-func (l *leafReader) markNulls(out *vector.Vector, b *binding) {
-	defined := b.node.definition
-	if !slices.ContainsFunc(l.definitions, func(level int32) bool { return level < defined && level >= b.slots.definition }) {
-		return
-	}
-	nulls := out.WritableNulls()
-	slot := 0
-	for entry, level := range l.definitions {
-		if l.startsSlot(entry, b.slots) {
-			nulls[slot] = level < defined
-			slot++
-		}
-	}
-}
-
-// measureLists sets the spans of a list or map above the leaf, and returns their total length.
-func (l *leafReader) measureLists(spans []vector.Span, b *binding) int {
-	entries := b.node.entries()
-	slot := -1
-	total := int32(0)
-	for entry := range l.definitions {
-		if l.startsSlot(entry, b.slots) {
-			slot++
-			spans[slot] = vector.Span{Offset: total}
-		}
-		if slot >= 0 && l.startsSlot(entry, entries) {
-			spans[slot].Length++
-			total++
-		}
-	}
-	return int(total)
 }

@@ -14,7 +14,7 @@ func (p *Patch) Bequeath(o Object, version string) error {
 	if err != nil {
 		return err
 	}
-	p.cache.put(footerKey{name, version, o.Size}, heir.footer)
+	p.cache.put(footerKey{object: name, version: version, size: o.Size}, heir)
 	for _, group := range p.written.groups {
 		for i := range group.chunks {
 			if chunk := &group.chunks[i]; chunk.copied != nil {

@@ -14,6 +14,7 @@ type Projection struct {
 	// leaves are those to decode, in depth-first order of the columns.
 	leaves   []*binding
 	bindings int
+	finders  map[*node]fieldFinder
 }
 
 // binding says how a requested column, or a part of one, is read.
@@ -32,14 +33,14 @@ type binding struct {
 	steps conversion
 	// isVariant marks a struct of a variant's parts, which children[0] reads.
 	isVariant bool
-	// isOptionalColumn marks a nullable leaf that nothing is above, whose levels are a bit each.
+	// isOptionalColumn marks a leaf that is a column of its own, and whose levels are a bit each.
 	isOptionalColumn bool
 }
 
 // Project matches columns with the file's, by field ID or else by name. Struct
 // fields are matched in the same way. What the file lacks is NULL.
 func (f *File) Project(columns []Column) (*Projection, error) {
-	p := &Projection{file: f}
+	p := &Projection{file: f, finders: map[*node]fieldFinder{}}
 	var err error
 	p.columns, err = p.bindFields(columns, f.root, levels{})
 	for _, b := range p.columns {
@@ -49,28 +50,55 @@ func (f *File) Project(columns []Column) (*Projection, error) {
 }
 
 func (p *Projection) bindFields(columns []Column, parent *node, slots levels) ([]*binding, error) {
-	finder := newFieldFinder(parent.fields)
 	bindings := make([]*binding, len(columns))
 	for i, column := range columns {
-		if column.ID != 0 && len(finder.byID) == 0 {
-			return nil, sqlerr.New(sqlerr.DataCorrupted, "it has no field IDs, by which the table's columns are mapped")
-		}
-		n, err := finder.find(column)
-		if err != nil {
-			return nil, err
-		}
-		if bindings[i], err = p.bind(column, n, slots); err != nil {
+		var err error
+		if bindings[i], err = p.bindField(column, parent, slots); err != nil {
 			return nil, err
 		}
 	}
 	return bindings, nil
 }
 
+func (p *Projection) bindField(column Column, parent *node, slots levels) (*binding, error) {
+	finder, made := p.finders[parent]
+	if !made {
+		finder = newFieldFinder(parent.fields)
+		p.finders[parent] = finder
+	}
+	if column.ID != 0 && len(finder.byID) == 0 {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "it has no field IDs, by which the table's columns are mapped")
+	}
+	n, err := finder.find(column)
+	if err != nil {
+		return nil, err
+	}
+	return p.bind(column, n, slots)
+}
+
+// holdsValues is false of what a file lacks, or has only as NULLs.
+func (n *node) holdsValues() bool { return n != nil && n.firstLeaf() != nil && n.meaning != meansNull }
+
+func (n *node) otherShape(wanted *vector.Type) error {
+	if n.shape == leafShape {
+		if _, err := n.conversionTo(wanted); err != nil {
+			return err
+		}
+	}
+	return n.mismatch([...]string{leafShape: "a plain value", structShape: "a struct", listShape: "a list", mapShape: "a map"}[n.shape], wanted)
+}
+
 func (p *Projection) bind(column Column, n *node, slots levels) (*binding, error) {
+	if column.member != nil {
+		return p.bindMember(column, n, slots)
+	}
 	b := &binding{t: column.Type, slots: slots, firstLeaf: len(p.leaves), index: p.bindings}
 	p.bindings++
+	if column.isShell {
+		b.t = vector.BoolType
+	}
 	var err error
-	if n != nil && n.firstLeaf() != nil && n.meaning != meansNull && column.Type.Kind != vector.Null {
+	if n.holdsValues() && column.Type.Kind != vector.Null {
 		b.node = n
 		err = p.bindStored(b, column)
 		if len(p.leaves) == b.firstLeaf {
@@ -85,7 +113,9 @@ func (p *Projection) bindStored(b *binding, column Column) (err error) {
 	n, kind := b.node, column.Type.Kind
 	b.children = make([]*binding, 1)
 	switch {
-	case n.shape == leafShape:
+	case n.shape == structShape && column.isShell:
+		b.children = nil
+	case n.shape == leafShape && !column.isShell:
 		p.leaves = append(p.leaves, b)
 		b.steps, err = n.conversionTo(b.t)
 		if column.RefuseNanoseconds {
@@ -104,7 +134,7 @@ func (p *Projection) bindStored(b *binding, column Column) (err error) {
 	case n.shape == mapShape && kind == vector.Map:
 		b.children[0], err = p.bindEntries(column, n)
 	default:
-		err = n.mismatch([...]string{structShape: "a struct", listShape: "a list", mapShape: "a map"}[n.shape], b.t)
+		err = n.otherShape(column.Type)
 	}
 	return err
 }

@@ -93,6 +93,9 @@ func (r *Reader) assemble(b *binding, rows int) (*vector.Vector, error) {
 		return out, variant.Assemble(out, parts)
 	}
 	out.Reset(b.t, rows)
+	if b.t.Kind == vector.Bool { // A struct's shell.
+		clear(vector.Values[bool](out))
+	}
 	leaf.markNulls(out, b)
 	if b.node.shape != structShape {
 		rows = leaf.measureLists(vector.Values[vector.Span](out), b)

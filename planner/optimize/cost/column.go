@@ -106,9 +106,19 @@ func sourceRows(source plan.Source) float64 {
 	return unknownRows
 }
 
+func rangesOf(source plan.Ranged, c plan.ScanColumn) (lows, highs *vector.Vector) {
+	if len(c.Path) == 0 {
+		return source.Ranges(c.Field)
+	}
+	if bounds := source.(plan.FileSource).Bounds(c.Field, c.Path); bounds != nil {
+		return bounds.Min, bounds.Max
+	}
+	return nil, nil
+}
+
 func rangedColumn(source plan.Ranged, field plan.ScanColumn, origin *table) column {
 	c := unknownColumn(origin)
-	lows, highs := source.Ranges(field.Field)
+	lows, highs := rangesOf(source, field)
 	low, high := extreme(lows, -1), extreme(highs, +1)
 	switch {
 	case field.Type.Kind == vector.Bool:

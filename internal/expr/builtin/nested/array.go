@@ -91,7 +91,8 @@ func defineAccess(s *define.Set) {
 	a, e, n := expr.AnyArray, expr.AnyElement, define.Bigint
 	s.Func("subscript", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
 		return elementAt(r.List(0), define.Arg[int64](r, 1)-lowerBound(r.Args[0].Type))
-	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.").Spark(spark.Emulates("array int", spark.As("get")))
+	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.").Spark(spark.Emulates("array int", spark.As("get"))).
+		Traits(expr.PicksElements)
 	s.Func("element_at", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
 		index := define.Arg[int64](r, 1)
 		if index < 0 {
@@ -99,9 +100,9 @@ func defineAccess(s *define.Set) {
 		}
 		return elementAt(r.List(0), index-1)
 	})).Infallible().Also("try_element_at").Doc("The same, counting from the end if the index is negative.").Example("element_at(ARRAY[10, 20, 30], -1)").
-		Spark(spark.Emulates("array count", spark.ElementAt).For("element_at try_element_at"))
+		Spark(spark.Emulates("array count", spark.ElementAt).For("element_at try_element_at")).Traits(expr.PicksElements)
 	s.Func("get", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int { return elementAt(r.List(0), define.Arg[int64](r, 1)) })).
-		Infallible().Doc("The element at an index from 0.").Spark(spark.Reads("array int"))
+		Infallible().Doc("The element at an index from 0.").Spark(spark.Reads("array int")).Traits(expr.PicksElements)
 	s.Func("array_slice", a, n, n).Returns(a, slicing(func(r *define.Row, _ int64) (from, to int64) {
 		first := lowerBound(r.Args[0].Type)
 		return max(define.Arg[int64](r, 1), first) - first, min(define.Arg[int64](r, 2), math.MaxInt32) + 1 - first
@@ -170,7 +171,7 @@ func cardinality(list define.List) (n int32) {
 func defineDimensions(s *define.Set) {
 	a, n := expr.AnyArray, define.Int
 	s.Func("array_length", a, define.Bigint).Returns(n, ofDimension(func(length, _ int32) int32 { return length })).
-		Defaults(vector.Int64Value(1)).Infallible().Doc("The length of a dimension, or NULL if the array is empty.")
+		Defaults(vector.Int64Value(1)).Infallible().Doc("The length of a dimension, or NULL if the array is empty.").Traits(expr.CountsElements)
 	s.Func("array_lower", a, define.Bigint).Returns(n, ofDimension(func(_, lower int32) int32 { return lower })).
 		Infallible().Doc("The first subscript of a dimension.")
 	s.Func("array_upper", a, define.Bigint).Returns(n, ofDimension(func(length, lower int32) int32 { return lower + length - 1 })).
@@ -194,10 +195,11 @@ func defineDimensions(s *define.Set) {
 	})).Infallible().Doc("The bounds of the dimensions, as text.")
 	for _, t := range []*vector.Type{a, expr.AnyMap} {
 		s.Func("cardinality", t).Returns(n, define.Of0(func(r *define.Row) int32 { return cardinality(r.List(0)) })).
-			Infallible().Doc("The number of elements, in all dimensions.").Spark(spark.Reads("array; map"), spark.Writes("list; map", spark.SameCall))
+			Infallible().Doc("The number of elements, in all dimensions.").Spark(spark.Reads("array; map"), spark.Writes("list; map", spark.SameCall)).
+			Traits(expr.CountsElements)
 		s.Func("size", t).Returns(n, define.Pure1(func(span vector.Span) int32 { return span.Length })).
 			Infallible().Also("array_size").Doc("The number of elements of the outer level.").
-			Spark(spark.Reads("array; map"), spark.Reads("array").For("array_size"))
+			Spark(spark.Reads("array; map"), spark.Reads("array").For("array_size")).Traits(expr.CountsElements)
 	}
 }
 
@@ -345,11 +347,11 @@ func defineSets(s *define.Set) {
 			return nil, err
 		}
 		return r.Resolve("unnest", flat)
-	}).Doc("A row for each element, in all dimensions.").Example("unnest(ARRAY[1, 2])").Traits(expr.Zips)
+	}).Doc("A row for each element, in all dimensions.").Example("unnest(ARRAY[1, 2])").Traits(expr.Zips | expr.PicksElements)
 	s.Func("explode", a).ReturnsRows(e, define.Elements).Column("col").Doc("A row for each element of the outer level, or each entry of a map.").
-		Traits(expr.Generates)
+		Traits(expr.Generates | expr.PicksElements)
 	s.Func("inline", a).ReturnsRows(e, define.Elements).Bind(spreading).Doc("A row for each struct of an array, with a column for each field.").
-		Traits(expr.Generates)
+		Traits(expr.Generates | expr.PicksElements)
 	for _, name := range []string{"explode", "unnest"} {
 		s.Func(name, expr.AnyMap).Means(expr.AnyType, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("inline", b.Call("map_entries", args[0]))

@@ -42,7 +42,7 @@ func bindKey(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 func defineMaps(s *define.Set) {
 	m, a := expr.AnyMap, expr.AnyArray
 	s.Func("subscript", m, expr.Untouched).Returns(expr.AnyType, picking(valuesOf, findKey)).Bind(bindKey).Infallible().
-		Also("element_at", "try_element_at", "->").Spark(spark.Reads("map text").For("subscript element_at try_element_at"))
+		Also("element_at", "try_element_at", "->").Spark(spark.Reads("map text").For("subscript element_at try_element_at")).Traits(expr.PicksElements)
 	s.Func("->>", m, expr.Untouched).Means(define.Text, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("subscript", args...), define.Text)
 	}).Doc("A map's value, as text.")
