@@ -40,11 +40,15 @@ func openFile(ctx context.Context, at Location) (*os.File, error) {
 
 // ReadAt implements Store.
 func (Local) ReadAt(ctx context.Context, at Location, p []byte, offset int64) error {
-	file, err := openFile(ctx, at)
+	handle, ok := ctx.Value(handleKey{}).(*Handle)
+	if !ok {
+		handle = &Handle{}
+		defer handle.Close()
+	}
+	file, err := handle.open(ctx, at)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
 	switch _, err := file.ReadAt(p, offset); {
 	case errors.Is(err, io.EOF):
 		return TooShort(at, offset+int64(len(p)))

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // reader is one worker's share of a scan.
@@ -16,6 +17,7 @@ type reader struct {
 	scan     *scan
 	decoder  *parquet.Reader
 	decoding *parquet.RowGroup
+	handle   objectstore.Handle
 	stages   []*stage
 	cutoff   *cutoff
 	columns  []columnState
@@ -73,6 +75,7 @@ func (r *reader) Close() {
 }
 
 func (r *reader) endMorsel() {
+	r.handle.Close()
 	if m := r.morsel; m != nil {
 		if top := r.scan.top; top != nil {
 			top.record(m.file.index, r.yielded)
@@ -119,7 +122,7 @@ func (r *reader) start() error {
 
 // Next implements pipeline.Reader.
 func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
-	batch, err := r.next(ctx)
+	batch, err := r.next(r.handle.Attach(ctx))
 	return batch, r.scan.explained(err)
 }
 
