@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/selection"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -64,26 +65,11 @@ func (b *bitmap) countRanks() (count int) {
 
 // keep narrows rows of a flat vector, in place, to those whose values are in the set.
 func (b *bitmap) keep(v *vector.Vector, rows []int32) []int32 {
+	set := selection.Bitmap{Low: b.low, Size: uint64(b.high-b.low) + 1, Words: b.words}
 	if v.Type.Physical() == vector.PhysicalInt32 {
-		return keepSet(b, vector.Values[int32](v), rows)
+		return selection.InBitmap(rows, rows, vector.Values[int32](v), set)
 	}
-	return keepSet(b, vector.Values[int64](v), rows)
-}
-
-func keepSet[T keys.Integer](b *bitmap, values []T, rows []int32) []int32 {
-	words := b.words
-	low := b.low
-	outside := uint64(b.high-b.low) + 1
-	n := 0
-	for _, row := range rows {
-		bit := uint64(int64(values[row]) - low)
-		// A conditional move would become a branch here, as a load depends on it.
-		_, inside := bits.Sub64(bit, outside, 0)
-		bit = outside + (bit-outside)&-inside
-		rows[n] = row
-		n += int(words[bit/64] >> (bit % 64) & 1)
-	}
-	return rows[:n]
+	return selection.InBitmap(rows, rows, vector.Values[int64](v), set)
 }
 
 // rank writes, for rows whose values are in the set, how many members are lower.

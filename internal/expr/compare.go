@@ -3,8 +3,8 @@ package expr
 import (
 	"cmp"
 	"math"
-	"slices"
 
+	"github.com/deltasql/deltasql/internal/selection"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -17,13 +17,7 @@ type test func(a, b *vector.Vector, sel, out []int32) []int32
 
 func truthTest(want bool) test {
 	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
-		values := vector.Values[bool](v)
-		n := 0
-		for _, row := range sel {
-			out[n] = row
-			n += oneIf(values[row] == want)
-		}
-		return out[:n]
+		return selection.ByFlag(out, sel, vector.Values[bool](v), want)
 	}
 }
 
@@ -67,9 +61,9 @@ func valueTest(op CompareOp, p vector.Physical) test {
 	case vector.PhysicalInt16:
 		t = orderedTest[int16](equality, negated)
 	case vector.PhysicalInt32:
-		t = orderedTest[int32](equality, negated)
+		t = integerTest[int32](equality, negated)
 	case vector.PhysicalInt64:
-		t = orderedTest[int64](equality, negated)
+		t = integerTest[int64](equality, negated)
 	case vector.PhysicalString:
 		t = orderedTest[string](equality, negated)
 	case vector.PhysicalFloat32:
@@ -100,6 +94,16 @@ func orderedTest[T int8 | int16 | int32 | int64 | string](equality, negated bool
 			return selectEqual(xs, ys, xMask, yMask, flip, sel, out)
 		}
 		return selectLess(xs, ys, xMask, yMask, flip, sel, out)
+	}
+}
+
+func integerTest[T int32 | int64](equality, negated bool) test {
+	general := orderedTest[T](equality, negated)
+	return func(a, b *vector.Vector, sel, out []int32) []int32 {
+		if equality || a.Form != vector.Flat || b.Form != vector.Flat {
+			return general(a, b, sel, out)
+		}
+		return selection.Less(out, sel, vector.Values[T](a), vector.Values[T](b), !negated)
 	}
 }
 
@@ -214,44 +218,13 @@ func (s span) test() test {
 	return func(v, _ *vector.Vector, sel, out []int32) []int32 {
 		switch v.Type.Physical() {
 		case vector.PhysicalInt8:
-			return selectSpan(vector.Values[int8](v), low, width, sel, out)
+			return selection.InSpan(out, sel, vector.Values[int8](v), low, width)
 		case vector.PhysicalInt16:
-			return selectSpan(vector.Values[int16](v), low, width, sel, out)
+			return selection.InSpan(out, sel, vector.Values[int16](v), low, width)
 		case vector.PhysicalInt32:
-			return selectSpan(vector.Values[int32](v), low, width, sel, out)
+			return selection.InSpan(out, sel, vector.Values[int32](v), low, width)
 		default:
-			return selectSpan(vector.Values[int64](v), low, width, sel, out)
+			return selection.InSpan(out, sel, vector.Values[int64](v), low, width)
 		}
 	}
-}
-
-// mayHold rules out a value that is absent at twice the speed of selecting it, since no step waits for the one before.
-func mayHold[T int8 | int16 | int32 | int64](values []T, wanted int64) bool {
-	value := T(wanted)
-	for ; len(values) >= 4; values = values[4:] {
-		if values[0] == value || values[1] == value || values[2] == value || values[3] == value {
-			return true
-		}
-	}
-	return slices.Contains(values, value)
-}
-
-//go:noinline
-func selectSpan[T int8 | int16 | int32 | int64](values []T, low int64, width uint64, sel, out []int32) []int32 {
-	n := 0
-	if len(sel) == len(values) && width == 0 && !mayHold(values, low) {
-		return out[:0]
-	}
-	if len(sel) == len(values) {
-		for row, value := range values {
-			out[n] = int32(row)
-			n += oneIf(uint64(int64(value)-low) <= width)
-		}
-		return out[:n]
-	}
-	for _, row := range sel {
-		out[n] = row
-		n += oneIf(uint64(int64(values[row])-low) <= width)
-	}
-	return out[:n]
 }

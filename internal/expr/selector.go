@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/deltasql/deltasql/internal/selection"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -224,11 +225,11 @@ func dropNulls(v *vector.Vector, rows []int32) []int32 {
 	if v.Nulls == nil {
 		return rows
 	}
-	n := 0
-	mask := indexMask(len(v.Nulls))
-	for _, row := range rows {
-		rows[n] = row
-		n += oneIf(!v.Nulls[int(row)&mask])
+	if len(v.Nulls) > 1 {
+		return selection.ByFlag(rows, rows, v.Nulls, false)
 	}
-	return rows[:n]
+	if len(rows) > 0 && v.Nulls[0] {
+		return rows[:0]
+	}
+	return rows
 }

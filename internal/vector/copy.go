@@ -243,13 +243,18 @@ func (v *Vector) keepElements(at int, elements *Vector) {
 // Identity returns the selection 0..n-1, in buffer if it has room.
 func Identity(buffer []int32, n int) []int32 {
 	buffer = resized(buffer, n)
-	for i := range buffer {
-		buffer[i] = int32(i)
-	}
+	countFrom(buffer, copy(buffer, firstRows))
 	return buffer
 }
 
-var firstRows = Identity(nil, DefaultBatchRows)
+func countFrom(rows []int32, first int) []int32 {
+	for i := first; i < len(rows); i++ {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+var firstRows = countFrom(make([]int32, DefaultBatchRows), 0)
 
 // SharedIdentity is Identity for a caller that never writes to the selection.
 func SharedIdentity(n int) []int32 {
