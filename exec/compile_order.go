@@ -39,7 +39,7 @@ func (c *compiler) sort(n *plan.Sort, hints []hint) (relation, error) {
 	return relation{columns, s.Produce}, err
 }
 
-// topN keeps the best rows so far if they are few, and otherwise limits a full sort, which can spill.
+// topN keeps the best rows so far if they are few, and otherwise limits a full sort.
 func (c *compiler) topN(n *plan.TopN) (relation, error) {
 	if len(n.Keys) > 0 && n.Count <= order.MaxTop && n.Offset <= order.MaxTop-n.Count {
 		c.describe("Top-N Sort", func() Details { return sortDetails(n.Keys).With("rows", fmt.Sprintf("%d after %d", n.Count, n.Offset)) })

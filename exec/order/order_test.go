@@ -39,16 +39,46 @@ func TestSortAndTop(t *testing.T) {
 	}
 }
 
-func TestSortSpillsAndLeavesNoFile(t *testing.T) {
-	for seed := range 9 {
-		s := sample.New(seed, []int{2, 30, 5000}[seed%3])
-		q := harness.Query(t, s, 512<<10)
-		q.BatchSize = 64
-		sort, want := newSort(q, s, 6000)
-		harness.SameOrder(t, harness.Rows(t, sort.Produce), want)
-		harness.Spilled(t, sort.Profile)
-		if files, err := os.ReadDir(q.TempDir); err != nil || len(files) > 0 {
-			t.Errorf("the temporary folder has %v, %v", files, err)
+func TestSpilledSortAndTopAgreeAtAnyLimit(t *testing.T) {
+	for seed := range 12 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := sample.New(seed, []int{2, 30, 5000}[seed%3])
+			// The lower limit takes several passes of merging.
+			q := harness.Query(t, s, []int64{48 << 10, 128 << 10}[seed%2])
+			q.BatchSize = 16
+			sort, want := newSort(q, s, 3000)
+			harness.SameOrder(t, harness.Rows(t, sort.Produce), want)
+			harness.Spilled(t, sort.Profile)
+			sort.Profile = &pipeline.Profile{}
+			harness.SameOrder(t, harness.Rows(t, sort.Top(2000)), want[:2000])
+			harness.Spilled(t, sort.Profile)
+			if files, err := os.ReadDir(q.TempDir); err != nil || len(files) > 0 {
+				t.Errorf("the temporary folder has %v, %v", files, err)
+			}
+		})
+	}
+}
+
+func TestRangesStaySmallWhenKeysTie(t *testing.T) {
+	s := sample.New(0, 50)
+	q := harness.Query(t, s, 0)
+	q.BatchSize = 2
+	rows := vector.NewBatch([]*vector.Type{vector.Int32Type, vector.StringType})
+	for i := range 2000 {
+		rows.AppendRow(vector.Int32Value(int32(i%2)), vector.StringValue(fmt.Sprint("https://example.com/", i%3, "/articles/", s.IntN(400))))
+	}
+	order := []keys.Order{{Column: 0}, {Column: 1, Descending: true}}
+	d, err := divide(t.Context(), q, rows, order, q.Workers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range d.ranges() {
+		if size := len(d.rowsOf(i)); size > 3*d.rangeRows() {
+			t.Errorf("range %d has %d rows", i, size)
 		}
+	}
+	sorted, err := Rows(t.Context(), q, &keys.Sorter{}, rows, order)
+	if err != nil || !slices.IsSortedFunc(sorted, func(a, b int32) int { return keys.CompareRows(order, rows, int(a), rows, int(b)) }) {
+		t.Errorf("the rows are out of order, with error %v", err)
 	}
 }

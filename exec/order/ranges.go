@@ -24,6 +24,8 @@ type Sample struct {
 	Keys *vector.Vector
 	// Rows is about how many rows the input has.
 	Rows int64
+	// Bytes is about how large it is, or 0 if that is unknown.
+	Bytes int64
 }
 
 // RangeSink returns the consumer of the sorted rows from that position on, up to the end of their range.
@@ -36,8 +38,10 @@ func (s *Sort) InRanges(ctx context.Context, sample Sample, sink RangeSink) erro
 	store := spill.NewStore(s.Query, s.Profile)
 	defer store.Close()
 	bounds := []uint64{math.MaxUint64}
-	if count := min(sample.Rows/int64(sampledRangeBatches*s.Query.BatchSize), maxSampledRanges); count > 1 {
-		bounds = splitters(sample.Keys, s.Order[0], int(count), sample.Keys.Len()/int(count)+1)
+	count := max(sample.Rows/int64(sampledRangeBatches*s.Query.BatchSize), sample.Bytes/s.sampledRangeBytes())
+	count = min(count, maxSampledRanges)
+	if count > 1 {
+		bounds = splitters(sample.Keys, s.Order[0], int(count))
 	}
 	ranges := make([]spill.List, len(bounds)+1)
 	err := pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
@@ -65,6 +69,14 @@ func (s *Sort) InRanges(ctx context.Context, sample Sample, sink RangeSink) erro
 	})
 }
 
+// sampledRangeBytes lets each worker hold a range twice.
+func (s *Sort) sampledRangeBytes() int64 {
+	if share := s.Query.Memory.Share(); share > 0 {
+		return share/int64(8*s.Query.Workers) + 1
+	}
+	return math.MaxInt64
+}
+
 func (s *Sort) rangeLabeler(bounds []uint64) spill.Labeler {
 	var sorter keys.Sorter
 	var flat vector.Vector
@@ -84,7 +96,6 @@ type rangeSorter struct {
 	memory *memory.Reservation
 	loader spill.Loader
 	sorter keys.Sorter
-	sorted []int32
 
 	ordered     *vector.Batch
 	view, piece vector.Batch
@@ -100,6 +111,9 @@ func (w *rangeSorter) sort(ctx context.Context, blocks []spill.Block, out pipeli
 	if missing := bytes - w.memory.Size(); missing <= 0 || w.memory.TryGrow(missing) {
 		err = w.sortInMemory(ctx, blocks, out)
 	} else {
+		// The sort needs the room that the last range had.
+		*w = rangeSorter{Sort: w.Sort, store: w.store, memory: w.memory}
+		w.memory.Release()
 		whole := *w.Sort
 		whole.Input = w.store.Producer(blocks)
 		err = pipeline.Each(ctx, whole.Produce, out.Push)
@@ -115,19 +129,21 @@ func (w *rangeSorter) sortInMemory(ctx context.Context, blocks []spill.Block, ou
 	if err != nil {
 		return err
 	}
-	w.sorted = vector.Identity(w.sorted, rows.Rows)
-	w.sorter.Sort(w.sorted, rows.Columns, w.Order)
+	sorted, err := Rows(ctx, w.Query, &w.sorter, rows, w.Order)
+	if err != nil {
+		return err
+	}
 	// Copying a whole column at a time, text included, keeps the random reads within the cache.
 	rows = pipeline.Pick(&w.view, rows, w.Output)
 	if w.ordered == nil {
 		w.ordered = vector.NewBatch(spill.TypesOf(rows))
 	}
 	w.ordered.Clear()
-	w.ordered.AppendSelected(rows, w.sorted)
-	return w.Query.Slices(&w.piece, w.ordered, 0, rows.Rows, func(batch *vector.Batch) error {
+	w.ordered.AppendSelected(rows, sorted)
+	return w.Query.Slices(&w.piece, w.ordered, 0, rows.Rows, pipeline.Bounded(func(batch *vector.Batch) error {
 		if err := pipeline.Cancelled(ctx); err != nil {
 			return err
 		}
 		return out.Push(batch)
-	})
+	}))
 }

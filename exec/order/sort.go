@@ -1,16 +1,15 @@
 // Package order is ORDER BY, with and without a limit.
 //
-// A sort that fits in memory divides its rows into ranges of the first key; each
+// A sort that fits in memory divides its rows into ranges of the order; each
 // range is a morsel, which a worker sorts and emits. One that does not fit
-// writes sorted runs to disk in small blocks, and reads those back in the order
-// of their first rows. A caller with a sample of the keys can use InRanges instead.
+// writes sorted runs to disk in small blocks, and all workers merge those.
+// A caller with a sample of the keys can use InRanges instead.
 //
 // The package is not a supported API.
 package order
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -19,12 +18,6 @@ import (
 	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
-)
-
-const (
-	// rangeBatches is the size of a range, in batches.
-	rangeBatches    = 16
-	samplesPerRange = 8
 )
 
 // Sort orders its input.
@@ -38,7 +31,7 @@ type Sort struct {
 	Output []int
 }
 
-// Produce is a pipeline.Producer.
+// Produce is a pipeline.Producer. It yields its rows in one pipeline.
 func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
 	store := spill.NewStore(s.Query, s.Profile)
 	defer store.Close()
@@ -57,11 +50,11 @@ func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
 	if err != nil {
 		return err
 	}
-	if disk.count > 0 {
+	if len(disk.list) > 0 {
 		if err := pipeline.Parallel(ctx, len(buffers), func(_ context.Context, id int) error { return buffers[id].spill() }); err != nil {
 			return err
 		}
-		return pipeline.DriveMorsels(ctx, 1, 1, sink, func() pipeline.MorselFunc { return disk.merge })
+		return disk.produce(ctx, sink)
 	}
 	var blocks []spill.Block
 	for _, b := range buffers {
@@ -83,7 +76,7 @@ func (b *buffer) keep(batch *vector.Batch) error {
 	block := spill.InMemory(batch.Clone())
 	b.blocks = append(b.blocks, block)
 	// Concatenating the blocks copies half of their bytes, at the most, before it frees any.
-	if b.memory.TryGrow(int64(block.Bytes*3/2 + block.Rows*(keys.SortBytesPerRow+4))) {
+	if b.memory.TryGrow(int64(block.Bytes*3/2 + block.Rows*dividerBytesPerRow)) {
 		return nil
 	}
 	return b.spill()
@@ -95,7 +88,7 @@ func (b *buffer) spill() error {
 	if err != nil {
 		return err
 	}
-	return b.write(rows)
+	return b.write(b.ctx, rows)
 }
 
 func (b *buffer) release() {
@@ -112,73 +105,34 @@ func (s *Sort) emitFromMemory(ctx context.Context, store *spill.Store, blocks []
 	if err != nil {
 		return err
 	}
-	ranges, count, err := s.divide(ctx, rows, workers)
+	s.Profile.Spent(start)
+	return s.emitSorted(ctx, rows, workers, sink)
+}
+
+func (s *Sort) emitSorted(ctx context.Context, rows *vector.Batch, workers int, sink pipeline.Sink) error {
+	start := time.Now()
+	d, err := divide(ctx, s.Query, rows, s.Order, workers)
 	if err != nil {
 		return err
 	}
 	s.Profile.Spent(start)
-	return pipeline.DriveMorsels(ctx, workers, count, sink, func() pipeline.MorselFunc {
+	return pipeline.DriveMorsels(ctx, workers, d.ranges(), sink, func() pipeline.MorselFunc {
 		e := &emitter{Sort: s}
 		return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			e.sorter.Sort(ranges.Rows(morsel), rows.Columns, s.Order)
-			return e.emit(rows, ranges.Rows(morsel), emit)
+			e.sorter.Sort(d.rowsOf(morsel), rows.Columns, s.Order)
+			return e.emit(rows, d.rowsOf(morsel), emit)
 		}
 	})
 }
 
-// divide lists the rows by ranges of their first key, which a sample makes about equal.
-func (s *Sort) divide(ctx context.Context, rows *vector.Batch, workers int) (*keys.Clusters, int, error) {
-	labels := make([]int32, rows.Rows)
-	ranges := &keys.Clusters{}
-	count := min(rows.Rows/(rangeBatches*s.Query.BatchSize), 1024)
-	if count < 2 || workers < 2 || len(s.Order) == 0 {
-		ranges.Build(labels, 1)
-		return ranges, 1, nil
+// Rows lists the rows of a flat batch in an order. It works on one worker, and stops when the context ends.
+func Rows(ctx context.Context, q *pipeline.Query, sorter *keys.Sorter, rows *vector.Batch, order []keys.Order) ([]int32, error) {
+	d, err := divide(ctx, q, rows, order, 1)
+	for i := 0; i < d.ranges() && err == nil; i++ {
+		sorter.Sort(d.rowsOf(i), rows.Columns, order)
+		err = pipeline.Cancelled(ctx)
 	}
-	key, column := s.Order[0], rows.Columns[s.Order[0].Column]
-	bounds := splitters(column, key, count, samplesPerRange)
-	err := pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
-		var sorter keys.Sorter
-		var piece vector.Vector
-		var words []uint64
-		for from := id * s.Query.BatchSize; from < rows.Rows; from += workers * s.Query.BatchSize {
-			piece.Slice(column, from, min(from+s.Query.BatchSize, rows.Rows))
-			words = sorter.Prefixes(words, &piece, key)
-			for i, word := range words {
-				labels[from+i] = rangeOf(bounds, word)
-			}
-		}
-		return nil
-	})
-	ranges.Build(labels, len(bounds)+1)
-	return ranges, len(bounds) + 1, err
-}
-
-func splitters(column *vector.Vector, key keys.Order, ranges, samplesEach int) []uint64 {
-	picks := make([]int32, ranges*samplesEach)
-	for i := range picks {
-		picks[i] = int32(i * column.Len() / len(picks))
-	}
-	var sample vector.Vector
-	sample.Gather(column, picks)
-	words := new(keys.Sorter).Prefixes(nil, &sample, key)
-	slices.Sort(words)
-	bounds := make([]uint64, ranges-1)
-	for i := range bounds {
-		bounds[i] = words[(i+1)*samplesEach]
-	}
-	return slices.Compact(bounds)
-}
-
-// rangeOf counts the bounds below a word. It searches without branches, as they cannot be predicted.
-func rangeOf(bounds []uint64, word uint64) int32 {
-	at := 0
-	for n := len(bounds); n > 1; n -= n / 2 {
-		_, below := bits.Sub64(bounds[at+n/2-1], word, 0)
-		at += n / 2 & -int(below)
-	}
-	_, below := bits.Sub64(bounds[at], word, 0)
-	return int32(at) + int32(below)
+	return d.sorted, err
 }
 
 // emitter pushes sorted rows for one worker.

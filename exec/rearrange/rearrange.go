@@ -102,7 +102,7 @@ func (r *Rewrite) compileClustering(files []int) (Job, error) {
 			return r.newWriter(ctx, files, math.MaxInt64)
 		})
 		defer out.abort()
-		if err := placed.SortInRanges(ctx, order.Sample{Keys: places, Rows: sample.rows}, out.from); err != nil {
+		if err := placed.SortInRanges(ctx, order.Sample{Keys: places, Rows: sample.rows, Bytes: r.Bytes(files)}, out.from); err != nil {
 			return nil, err
 		}
 		root.Profile.AddRows(sample.rows)

@@ -99,7 +99,12 @@ func (p *partitioner) add(part int, batch *vector.Batch, rows []int32) error {
 func (p *partitioner) flush(part int) error {
 	block, err := p.put(p.pending[part])
 	p.parts[part].Add(block)
-	p.pending[part].Clear()
+	if p.pending[part].Bytes() > 4*p.pendingBytes {
+		// Every part would keep the room that a few wide rows took.
+		p.pending[part] = nil
+	} else {
+		p.pending[part].Clear()
+	}
 	return err
 }
 

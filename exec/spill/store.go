@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -58,11 +59,27 @@ func Rows(blocks []Block) (rows int) {
 
 // Producer pushes blocks of the store, in order.
 func (s *Store) Producer(blocks []Block) pipeline.Producer {
+	return s.producer(blocks, func(*Block) {})
+}
+
+// Drain is Producer for the last reading of blocks that Keep made. It frees each as it goes.
+func (s *Store) Drain(blocks []Block) pipeline.Producer { return s.producer(blocks, s.Free) }
+
+// Free gives back the memory of a block that Keep made.
+func (s *Store) Free(block *Block) {
+	if block.batch != nil {
+		s.memory.Shrink(int64(block.Bytes))
+	}
+	*block = Block{}
+}
+
+func (s *Store) producer(blocks []Block, done func(*Block)) pipeline.Producer {
 	return func(ctx context.Context, sink pipeline.Sink) error {
 		return pipeline.DriveMorsels(ctx, s.query.WorkersFor(Rows(blocks)), len(blocks), sink, func() pipeline.MorselFunc {
 			var buffer Buffer
 			var piece vector.Batch
 			return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
+				defer done(&blocks[morsel])
 				batch, err := s.Read(blocks[morsel], &buffer)
 				if err != nil {
 					return err
@@ -144,7 +161,8 @@ func (f *File) Concat(ctx context.Context, workers int, whole *vector.Batch, blo
 	batches := make([]*vector.Batch, len(blocks))
 	for i, block := range blocks {
 		var err error
-		if batches[i], err = f.Read(block, &Buffer{}); err != nil {
+		batches[i], err = f.Read(block, &Buffer{})
+		if err := cmp.Or(err, pipeline.Cancelled(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -153,18 +171,21 @@ func (f *File) Concat(ctx context.Context, workers int, whole *vector.Batch, blo
 	}
 	whole.Rows = Rows(blocks)
 	workers = min(workers, len(whole.Columns))
-	return whole, pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
+	return whole, pipeline.Parallel(ctx, workers, func(ctx context.Context, id int) error {
 		for column := id; column < len(whole.Columns); column += workers {
 			whole.Columns[column].Reset(whole.Columns[column].Type, whole.Rows)
-			concatColumn(whole.Columns[column], batches, column)
+			concatColumn(ctx, whole.Columns[column], batches, column)
 		}
-		return nil
+		return pipeline.Cancelled(ctx)
 	})
 }
 
-func concatColumn(whole *vector.Vector, batches []*vector.Batch, column int) {
+func concatColumn(ctx context.Context, whole *vector.Vector, batches []*vector.Batch, column int) {
 	whole.Resize(0)
 	for _, batch := range batches {
+		if ctx.Err() != nil {
+			return
+		}
 		appendSharingText(whole, batch.Columns[column])
 		batch.Columns[column] = nil
 	}
