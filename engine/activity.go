@@ -79,6 +79,26 @@ func (s *Session) Cancel() {
 	}
 }
 
+// cancelable returns a context that Cancel and statement_timeout end, for work that comes before a statement.
+func (s *Session) cancelable(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stopTimer := func() bool { return false }
+	if limit := s.settings.Duration(settings.StatementTimeout); limit > 0 {
+		stopTimer = time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) }).Stop
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	outer := s.cancel
+	s.cancel = cancel
+	return ctx, func() {
+		stopTimer()
+		cancel(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.cancel = outer
+	}
+}
+
 // signal cancels or terminates another connection, and reports whether it exists.
 func (s *Session) signal(pid int32, terminate bool) (bool, error) {
 	s.engine.mu.Lock()

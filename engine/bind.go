@@ -242,14 +242,15 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: s.activity.StatementStart,
 		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(),
 	}
-	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: values, ParamTypes: request.types})
+	planning := values.During(ctx)
+	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: planning, ParamTypes: request.types})
 	r.env = &command.Env{
 		Txn: s.txn, Settings: s.settings, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
 		ClaimRemoved: s.claimRemoved,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)
-			err := optimize.Optimize(query, optimize.Options{Env: values, Disabled: disabled, Verify: s.engine.config.VerifyPlans})
+			err := optimize.Optimize(query, optimize.Options{Env: planning, Disabled: disabled, Verify: s.engine.config.VerifyPlans})
 			return query.Root, err
 		},
 		Exec: exec.Options{

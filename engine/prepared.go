@@ -30,19 +30,32 @@ type Prepared struct {
 	declared    []*vector.Type
 }
 
-// Parse splits a script into statements.
+// longScript is the length from which parsing takes long enough to be worth canceling.
+const longScript = 1 << 16
+
+// Parse splits a script into statements. Cancel and statement_timeout end it.
 func (s *Session) Parse(script string) ([]sql.Parsed, error) {
+	ctx := context.Background()
+	if len(script) >= longScript {
+		var release func()
+		ctx, release = s.cancelable(ctx)
+		defer release()
+	}
+	return parse(ctx, script)
+}
+
+func parse(ctx context.Context, script string) ([]sql.Parsed, error) {
 	if err := pg.CheckText(script); err != nil {
 		return nil, err
 	}
-	return sql.Parse(script)
+	return sql.ParseContext(ctx, script)
 }
 
 // Prepare describes one statement. The types of parameters that are nil or missing are inferred.
 func (s *Session) Prepare(ctx context.Context, source string, declared []*vector.Type) (*Prepared, error) {
 	prepared := &Prepared{source: source}
 	return prepared, s.supervise(ctx, source, func(ctx context.Context) error {
-		statements, err := s.Parse(source)
+		statements, err := parse(ctx, source)
 		switch {
 		case err != nil, len(statements) == 0:
 			return err

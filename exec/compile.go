@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -22,6 +24,7 @@ type compiler struct {
 	// maxRanks has the bounds that filters set on the windows directly below them.
 	maxRanks map[*plan.Window]int
 	shared   map[plan.CTEID]*sharedRows
+	origins  *rewrite.Origins
 	// operator is the one being compiled.
 	operator *Operator
 	// starts evaluate constants, such as a LIMIT, once before the plan runs.
@@ -53,6 +56,9 @@ func idsOf(columns []plan.Column) []expr.ColumnID {
 	return ids
 }
 
+// maxHints keeps those of the nearest joins, where a long chain would give each scan a filter from every join.
+const maxHints = 32
+
 // hint says that rows are of no use whose column fails a join's filter.
 type hint struct {
 	column expr.ColumnID
@@ -74,6 +80,10 @@ func renamed(hints []hint, items []plan.Item) (below []hint) {
 // input compiles a child, of which the current node reads some expressions itself.
 // Hints about columns that the child does not have are harmless.
 func (c *compiler) input(node plan.Node, hints []hint, reads ...expr.Expr) (relation, error) {
+	if err := c.query.Env.Canceled(); err != nil {
+		return relation{}, err
+	}
+	hints = hints[:min(len(hints), maxHints)]
 	ids := expr.Columns(reads...)
 	for _, id := range ids {
 		c.needed[id]++
@@ -88,7 +98,7 @@ func (c *compiler) input(node plan.Node, hints []hint, reads ...expr.Expr) (rela
 	for _, id := range ids {
 		c.needed[id]--
 	}
-	return r, err
+	return r, cmp.Or(err, c.query.Env.Canceled())
 }
 
 // below compiles a new operator as the next input of the current one.

@@ -23,7 +23,7 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 		return relation{}, sqlerr.New(sqlerr.InternalError, "a dependent join was not decorrelated")
 	}
 	j := &join.Join{Query: c.query, Profile: c.operator.Profile, Kind: n.Kind, Condition: n.Condition, Test: n.Test}
-	hints = withEquals(hints, n)
+	hints = c.withEquals(hints, n)
 	left, err := c.joinSide(n, n.Left, slices.Concat(offerFilters(j, n), hints))
 	if err != nil {
 		return relation{}, err
@@ -122,7 +122,10 @@ func offerFilters(j *join.Join, n *plan.Join) (hints []hint) {
 
 // withEquals extends hints about a key to the other side's: a row that fails
 // there can pair only with rows that fail here.
-func withEquals(hints []hint, n *plan.Join) []hint {
+func (c *compiler) withEquals(hints []hint, n *plan.Join) []hint {
+	if len(hints) == 0 {
+		return nil
+	}
 	var equals []plan.Item
 	for _, key := range n.Keys {
 		if column, ok := key.Left.(*expr.Column); ok {
@@ -133,8 +136,8 @@ func withEquals(hints []hint, n *plan.Join) []hint {
 		}
 	}
 	// Only hints about the join's own columns say anything about its rows.
-	own := idsOf(n.Columns())
-	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool { return !slices.Contains(own, h.column) })
+	own := c.origins.Of(n)
+	hints = slices.DeleteFunc(slices.Clone(hints), func(h hint) bool { return !own.Has(h.column) })
 	for _, h := range renamed(hints, equals) {
 		if !slices.Contains(hints, h) {
 			hints = append(hints, h)

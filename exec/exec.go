@@ -24,6 +24,7 @@ import (
 	"github.com/deltasql/deltasql/internal/format/parquet"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -59,10 +60,11 @@ type Plan struct {
 
 // Compile chooses the operators of an optimized plan. If consumer is not nil, they
 // become its next input, the sink's time is its time, and its owner calls Report.
+// The context of the options' Env, if it has one, ends the compiling.
 func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err error) {
 	defer sqlerr.Recover(&err)
 	q := &pipeline.Query{
-		Env: options.Env.During(context.Background()), Workers: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(options.BatchSize, vector.DefaultBatchRows),
+		Env: new(*cmp.Or(options.Env, &expr.Env{})), Workers: cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), BatchSize: cmp.Or(options.BatchSize, vector.DefaultBatchRows),
 		TempDir: options.TempDir, Footers: options.Footers,
 	}
 	result := &Operator{Name: "Result"}
@@ -70,7 +72,7 @@ func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err 
 		result.Profile = consumer.Profile
 	}
 	c := &compiler{
-		options: options, query: q, operator: result,
+		options: options, query: q, operator: result, origins: rewrite.NewOrigins(root),
 		needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{},
 	}
 	columns := root.Columns()
@@ -124,6 +126,7 @@ func (p *Plan) Each(ctx context.Context, take func(*vector.Batch) error) error {
 
 // Each compiles a plan for Plan.Each.
 func Each(ctx context.Context, root plan.Node, options Options, take func(*vector.Batch) error) error {
+	options.Env = options.Env.During(ctx)
 	p, err := Compile(root, options, nil)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 // Explain describes a plan in lines of text. With analyze it runs the plan, and
 // adds each operator's rows, its own time summed over workers, and its counters.
 func Explain(ctx context.Context, root plan.Node, options Options, analyze bool) (lines []string, err error) {
+	options.Env = options.Env.During(ctx)
 	if !analyze {
 		options.Analyzed = nil
 		p, err := Compile(root, options, nil)

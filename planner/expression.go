@@ -15,6 +15,9 @@ const maxParams = 65535
 
 // expr binds an expression. The result may have no type yet.
 func (s *scope) expr(e sql.Expr) (expr.Expr, error) {
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
 	if s.stored != nil {
 		if err := s.stored.CheckSyntax(e); err != nil {
 			return nil, at(err, e)

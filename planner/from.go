@@ -30,6 +30,9 @@ func (b *Binder) from(items []sql.TableExpr, outer *scope) (*Relation, error) {
 	if len(items) == 0 {
 		return &Relation{Node: plan.SingleRow()}, nil
 	}
+	if len(items) > sql.MaxDepth {
+		return nil, at(sqlerr.New(sqlerr.StatementTooComplex, "FROM lists more than %d items", sql.MaxDepth), items[sql.MaxDepth])
+	}
 	joined := items[0]
 	for _, item := range items[1:] {
 		joined = &sql.Join{Pos: sql.Pos(item.Position()), Kind: sql.CrossJoin, Left: joined, Right: item}

@@ -37,19 +37,17 @@ func (c *column) isNamed(name sql.Ident) bool {
 type columnList struct {
 	all    []*column
 	byName map[string][]*column
+	// searches counts those before byName is made.
+	searches int
 }
+
+// searchesWithoutIndex is enough for a join's condition, whose list is dropped at the next join.
+const searchesWithoutIndex = 8
 
 // find returns the columns that an identifier may mean. Among names that differ
 // only in case, it means the one that PostgreSQL would take.
 func (l *columnList) find(name sql.Ident) []*column {
-	if l.byName == nil {
-		l.byName = make(map[string][]*column, len(l.all))
-		for _, c := range l.all {
-			key := strings.ToLower(c.name)
-			l.byName[key] = append(l.byName[key], c)
-		}
-	}
-	found := l.byName[strings.ToLower(name.Text)]
+	found := l.withKey(strings.ToLower(name.Text))
 	if len(found) > 1 {
 		exact := slices.DeleteFunc(slices.Clone(found), func(c *column) bool { return c.name != name.Name })
 		if len(exact) > 0 {
@@ -57,6 +55,27 @@ func (l *columnList) find(name sql.Ident) []*column {
 		}
 	}
 	return found
+}
+
+// withKey returns the columns whose name in lower case is the key.
+func (l *columnList) withKey(key string) (found []*column) {
+	l.searches++
+	if l.searches <= searchesWithoutIndex {
+		for _, c := range l.all {
+			if strings.ToLower(c.name) == key {
+				found = append(found, c)
+			}
+		}
+		return found
+	}
+	if l.byName == nil {
+		l.byName = make(map[string][]*column, len(l.all))
+		for _, c := range l.all {
+			key := strings.ToLower(c.name)
+			l.byName[key] = append(l.byName[key], c)
+		}
+	}
+	return l.byName[key]
 }
 
 // has reports whether PostgreSQL too may find a column of the name.

@@ -1,9 +1,19 @@
 package sql
 
+import (
+	"context"
+)
+
 // Parse reads statements separated by semicolons. Text that holds only blanks,
 // comments and semicolons gives none.
-func Parse(text string) ([]Parsed, error) {
-	return parseAll(lexer{source: text}, (*parser).script)
+func Parse(text string) ([]Parsed, error) { return ParseContext(context.Background(), text) }
+
+// ParseContext is Parse, and gives up when the context ends.
+func ParseContext(ctx context.Context, text string) ([]Parsed, error) {
+	return parseAll(lexer{source: text}, func(p *parser) []Parsed {
+		p.ctx = ctx
+		return p.script()
+	})
 }
 
 // ParseQuery reads one query, such as a view's.
@@ -45,7 +55,7 @@ func parseAll[T any](l lexer, rule func(*parser) T) (T, error) {
 	if offset, err := checkEncoding(l.source); err != nil {
 		return none, err.At(offset + 1)
 	}
-	p := &parser{lexer: l, token: l.scan(0)}
+	p := &parser{ctx: context.Background(), lexer: l, token: l.scan(0)}
 	result := rule(p)
 	if p.token.kind != tokenEnd {
 		p.unexpected()

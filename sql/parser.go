@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,11 +12,15 @@ import (
 // MaxDepth bounds the depth of a syntax tree.
 const MaxDepth = 5000
 
+// bytesPerLook is how much text is read between looks at the context.
+const bytesPerLook = 1 << 14
+
 // parser keeps the first error and then sees only the end of input, so every
 // rule runs out at once and none has to check for failure. A rule returns a
 // well-formed node even then.
 type parser struct {
 	lexer
+	ctx   context.Context
 	token token
 	// previousEnd is where the last consumed token ends.
 	previousEnd int
@@ -38,6 +43,9 @@ func (p *parser) advance() token {
 	if current.kind != tokenEnd {
 		p.previousEnd = current.end
 		p.token = p.scan(current.end)
+		if current.start/bytesPerLook != p.token.start/bytesPerLook && p.ctx.Err() != nil {
+			p.fail(p.pos(), sqlerr.From(context.Cause(p.ctx)))
+		}
 	}
 	return current
 }

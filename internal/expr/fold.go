@@ -10,6 +10,9 @@ import (
 // an Env it also folds parameters and stable functions. A part that fails is left
 // as it is, to fail only if a row reaches it.
 func Fold(env *Env, e Expr) Expr {
+	if isConstant(e) {
+		return e
+	}
 	return Rewrite(e, func(e Expr) Expr { return foldNode(env, e) })
 }
 
@@ -74,7 +77,7 @@ func evaluated(env *Env, e Expr) Expr {
 	case *Column, *Constant, *Literal:
 		return e
 	}
-	if volatility := VolatilityOf(e); volatility == Volatile || volatility == Stable && env == nil || returnsSet(e) {
+	if volatility := VolatilityOf(e); volatility == Volatile || volatility == Stable && env == nil || returnsSet(e) || env.Canceled() != nil {
 		return e
 	}
 	value, err := Evaluate(env, e)

@@ -16,9 +16,10 @@ func VolatilityOf(e Expr) Volatility {
 	case *Cast:
 		volatility = castVolatility(e)
 	}
-	for _, child := range Children(e) {
+	anyChild(e, func(child Expr) bool {
 		volatility = max(volatility, VolatilityOf(child))
-	}
+		return volatility == Volatile
+	})
 	return volatility
 }
 

@@ -86,12 +86,28 @@ func MapChildren(e Expr, replace func(Expr) Expr) Expr {
 	return WithChildren(e, changed)
 }
 
+// anyChild reports whether one of e's operands matches, without the list that Children may make.
+func anyChild(e Expr, matches func(Expr) bool) bool {
+	switch e := e.(type) {
+	case *Column, *Constant:
+		return false
+	case *Cast:
+		return matches(e.Arg)
+	case *Compare:
+		return matches(e.Left) || matches(e.Right)
+	case *InList:
+		return matches(e.Arg) || slices.ContainsFunc(e.List, matches)
+	}
+	return slices.ContainsFunc(Children(e), matches)
+}
+
 // Walk visits e and then, if visit returns true, its operands.
 func Walk(e Expr, visit func(Expr) bool) {
 	if visit(e) {
-		for _, child := range Children(e) {
+		anyChild(e, func(child Expr) bool {
 			Walk(child, visit)
-		}
+			return false
+		})
 	}
 }
 
@@ -102,7 +118,15 @@ func Rewrite(e Expr, replace func(Expr) Expr) Expr {
 
 // Contains reports whether any node of e matches.
 func Contains(e Expr, matches func(Expr) bool) bool {
-	return matches(e) || slices.ContainsFunc(Children(e), func(child Expr) bool { return Contains(child, matches) })
+	return matches(e) || anyChild(e, func(child Expr) bool { return Contains(child, matches) })
+}
+
+// IsLargerThan reports whether a tree has more than some nodes, and visits no more than those.
+func IsLargerThan(e Expr, nodes int) bool {
+	return Contains(e, func(Expr) bool {
+		nodes--
+		return nodes < 0
+	})
 }
 
 // Columns lists the columns that the expressions read, in ascending order without repeats.
@@ -122,6 +146,9 @@ func Columns(exprs ...Expr) []ColumnID {
 
 // Substitute replaces the columns that have an entry.
 func Substitute(e Expr, replacements map[ColumnID]Expr) Expr {
+	if len(replacements) == 0 {
+		return e
+	}
 	return Rewrite(e, func(e Expr) Expr {
 		if column, ok := e.(*Column); ok && replacements[column.ID] != nil {
 			return replacements[column.ID]

@@ -19,6 +19,8 @@ const (
 	minEarlyRows = 10_000
 	// maxStagedCalls bounds the search for equal calls.
 	maxStagedCalls = 128
+	// maxCrossedJoins is how far below an aggregate its early part may go.
+	maxCrossedJoins = 32
 )
 
 // aggregateEarly splits an aggregate in two, so that the joins under it work on groups in place of rows.
@@ -26,8 +28,8 @@ func (o *optimizer) aggregateEarly(root plan.Node) plan.Node {
 	if !rewrite.AnyNode(root, isAggregateOfJoin) {
 		return root
 	}
-	model := cost.NewModel()
-	plan.Walk(model.Visit(root, nil), func(node plan.Node) bool {
+	model := cost.NewModel(root)
+	o.walk(model.Visit(root, nil), func(node plan.Node) bool {
 		if !isAggregateOfJoin(node) {
 			return true
 		}
@@ -105,7 +107,8 @@ func withoutCondition(call plan.AggregateCall) (args []expr.Expr, filter expr.Ex
 func (s *split) findInput(model *cost.Model) bool {
 	read := rewrite.ColumnSet{}
 	read.AddRead(&s.late)
-	for join, ok := s.aggregate.Input.(*plan.Join); ok && !rewrite.AnyExpr(join, rewrite.IsVolatile); {
+	join, ok := s.aggregate.Input.(*plan.Join)
+	for crossed := 0; ok && crossed < maxCrossedJoins && !rewrite.AnyExpr(join, rewrite.IsVolatile); crossed++ {
 		input := s.sideWithArguments(join)
 		if input == nil || cost.Rows(*input) > 2*cost.Rows(s.aggregate.Input) {
 			break

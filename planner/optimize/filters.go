@@ -20,7 +20,7 @@ const (
 // orderFilters makes each scan first test what drops the most rows for the least
 // work. Filters that can fail keep their order, after all the others.
 func (o *optimizer) orderFilters(root plan.Node) plan.Node {
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		if scan, ok := node.(*plan.Scan); ok && len(scan.Filters) > 1 {
 			harmless, fallible := rewrite.Partition(scan.Filters, rewrite.IsHarmless)
 			scan.Filters = append(byUsefulness(scan, harmless), fallible...)

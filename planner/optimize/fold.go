@@ -10,7 +10,7 @@ import (
 
 // fold computes what is constant. An expression that would fail is left to fail when a row reaches it.
 func (o *optimizer) fold(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		for _, e := range node.Exprs() {
 			*e = expr.Fold(o.Env, *e)
 		}
@@ -28,7 +28,7 @@ func (o *optimizer) fold(root plan.Node) plan.Node {
 
 // propagateEmptiness replaces what can yield no rows with an empty relation, so that nothing is read for it.
 func (o *optimizer) propagateEmptiness(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		if yieldsNothing(node) {
 			return rewrite.Empty(node.Columns())
 		}

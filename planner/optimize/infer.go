@@ -19,18 +19,23 @@ const (
 // tables demands of each, and b < 5 where a = b and a < 5.
 func (o *optimizer) inferPredicates(root plan.Node) plan.Node {
 	hasJoins := false
-	plan.Walk(root, func(node plan.Node) bool {
+	origins := rewrite.NewOrigins(root)
+	o.walk(root, func(node plan.Node) bool {
 		if join, ok := node.(*plan.Join); ok {
 			hasJoins = true
-			restrictEachTable(join)
+			restrictEachTable(join, origins)
 		}
 		return true
 	})
 	var stated expr.Set
+	// Moving filters leaves every column on its side of each join.
 	for round, known := 0, -1; hasJoins && round < inferenceRounds && known < len(stated.Items); round++ {
 		known = len(stated.Items)
-		in := inference{facts: map[expr.ColumnID][]expr.Expr{}, stated: &stated}
-		root = push(rewrite.BottomUp(root, in.visit), nil)
+		in := inference{facts: map[expr.ColumnID][]expr.Expr{}, stated: &stated, origins: origins}
+		root = o.bottomUp(root, in.visit)
+		if round == 0 || known < len(stated.Items) {
+			root = pusher{optimizer: o, origins: origins}.push(root, nil)
+		}
 	}
 	return root
 }
@@ -39,8 +44,9 @@ func (o *optimizer) inferPredicates(root plan.Node) plan.Node {
 // and holds wherever the column is not NULL. So outer joins do not disturb it, and
 // it holds for anything that equals the column.
 type inference struct {
-	facts  map[expr.ColumnID][]expr.Expr
-	stated *expr.Set
+	facts   map[expr.ColumnID][]expr.Expr
+	stated  *expr.Set
+	origins *rewrite.Origins
 }
 
 func (in inference) visit(node plan.Node) plan.Node {
@@ -95,7 +101,7 @@ func (in inference) rename(items []plan.Item) {
 }
 
 func (in inference) crossJoin(join *plan.Join) {
-	keys, _ := rewrite.SplitKeys(join)
+	keys, _ := in.origins.SplitKeys(join)
 	sides := filterableSides(join)
 	var inferred []expr.Expr
 	for _, key := range keys {

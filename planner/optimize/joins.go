@@ -12,7 +12,7 @@ import (
 // marksToSemiJoins turns a filter on a mark into a semi or anti join. NOT IN
 // stays a mark, since a NULL on either side makes it unknown rather than true.
 func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		filter, join, ok := asFilteredJoin(node, plan.MarkJoin)
 		if !ok {
 			return node
@@ -40,8 +40,8 @@ func (o *optimizer) marksToSemiJoins(root plan.Node) plan.Node {
 // simplifyOuterJoins drops the NULL-padded rows of a join when a predicate above
 // would, and the check of a single join that cannot match twice.
 func (o *optimizer) simplifyOuterJoins(root plan.Node) plan.Node {
-	simplifyBelow(root, rewrite.ColumnSet{})
-	return rewrite.BottomUp(root, o.keepOnlyUnmatched)
+	simplifier{o, rewrite.NewOrigins(root)}.below(root, rewrite.ColumnSet{})
+	return o.bottomUp(root, o.keepOnlyUnmatched)
 }
 
 // keepOnlyUnmatched turns a left join into an anti join under a filter that no matched row passes.
@@ -83,44 +83,63 @@ func asFilteredJoin(node plan.Node, kind plan.JoinKind) (filter *plan.Filter, jo
 	return filter, join, ok && join.Kind == kind
 }
 
-// simplifyBelow is given the columns in which a NULL gets a row of the node dropped.
-func simplifyBelow(node plan.Node, rejected rewrite.ColumnSet) {
+type simplifier struct {
+	*optimizer
+	origins *rewrite.Origins
+}
+
+// below is given the columns in which a NULL gets a row of the node dropped, and leaves them as they were.
+func (s simplifier) below(node plan.Node, rejected rewrite.ColumnSet) {
+	if s.stopped() {
+		return
+	}
 	switch node := node.(type) {
 	case *plan.Filter:
-		simplifyBelow(node.Input, alsoRejecting(rejected, node.Predicate))
+		s.belowPredicate(node.Input, rejected, node.Predicate)
 	case *plan.Join:
-		simplifyJoin(node, rejected)
+		s.simplifyJoin(node, rejected)
 		sides := filterableSides(node)
-		matching := alsoRejecting(rejected, node.Condition)
 		for _, side := range []plan.Node{node.Left, node.Right} {
 			switch {
 			case node.Kind == plan.SingleJoin && side == node.Right:
 				// Dropping rows there could hide a second match.
-				simplifyBelow(side, rewrite.ColumnSet{})
+				s.below(side, rewrite.ColumnSet{})
 			case slices.Contains(sides, side):
-				simplifyBelow(side, matching)
+				s.belowPredicate(side, rejected, node.Condition)
 			default:
-				simplifyBelow(side, rejected)
+				s.below(side, rejected)
 			}
 		}
 	default:
 		below := rewrite.ColumnSet{}
-		for _, item := range passableItems(node) {
-			if rejected[item.ID] {
-				maps.Copy(below, rewrite.NullWhenNull(item.Expr))
+		if len(rejected) > 0 {
+			for _, item := range passableItems(node) {
+				if rejected[item.ID] {
+					maps.Copy(below, rewrite.NullWhenNull(item.Expr))
+				}
 			}
 		}
 		for _, input := range node.Inputs() {
-			simplifyBelow(*input, below)
+			s.below(*input, below)
 		}
 	}
 }
 
-func simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
-	rejects := func(side plan.Node) bool {
-		return slices.ContainsFunc(side.Columns(), func(c plan.Column) bool { return rejected[c.ID] })
+func (s simplifier) belowPredicate(node plan.Node, rejected rewrite.ColumnSet, predicate expr.Expr) {
+	added := rewrite.UntrueWhenNull(predicate)
+	maps.DeleteFunc(added, func(id expr.ColumnID, _ bool) bool { return rejected[id] })
+	maps.Copy(rejected, added)
+	s.below(node, rejected)
+	for id := range added {
+		delete(rejected, id)
 	}
-	if join.Kind == plan.SingleJoin && matchesAtMostOnce(join) {
+}
+
+func (s simplifier) simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
+	rejects := func(side plan.Node) bool {
+		return len(rejected) > 0 && slices.ContainsFunc(side.Columns(), func(c plan.Column) bool { return rejected[c.ID] })
+	}
+	if join.Kind == plan.SingleJoin && matchesAtMostOnce(join, s.origins) {
 		join.Kind = plan.LeftJoin
 	}
 	if join.Kind == plan.FullJoin && (rejects(join.Left) || rejects(join.Right)) {
@@ -134,15 +153,9 @@ func simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
 	}
 }
 
-func alsoRejecting(rejected rewrite.ColumnSet, predicate expr.Expr) rewrite.ColumnSet {
-	all := maps.Clone(rejected)
-	maps.Copy(all, rewrite.UntrueWhenNull(predicate))
-	return all
-}
-
 // matchesAtMostOnce reports whether no left row can have two matches.
-func matchesAtMostOnce(join *plan.Join) bool {
-	keys, _ := rewrite.SplitKeys(join)
+func matchesAtMostOnce(join *plan.Join, origins *rewrite.Origins) bool {
+	keys, _ := origins.SplitKeys(join)
 	equated := rewrite.ColumnSet{}
 	for _, key := range keys {
 		if column, ok := key.Right.(*expr.Column); ok {
@@ -176,12 +189,13 @@ func isUniqueOn(node plan.Node, columns rewrite.ColumnSet) bool {
 
 // splitJoinKeys moves the equalities between a join's sides to where a hash join looks for them.
 func (o *optimizer) splitJoinKeys(root plan.Node) plan.Node {
-	plan.Walk(root, func(node plan.Node) bool {
+	origins := rewrite.NewOrigins(root)
+	o.walk(root, func(node plan.Node) bool {
 		if join, ok := node.(*plan.Join); ok {
-			keys, rest := rewrite.SplitKeys(join)
+			keys, rest := origins.SplitKeys(join)
 			join.Keys = append(join.Keys, keys...)
 			join.Condition = rewrite.Conjunction(rest...)
-			orientTest(join)
+			orientTest(join, origins)
 		}
 		return true
 	})
@@ -189,18 +203,18 @@ func (o *optimizer) splitJoinKeys(root plan.Node) plan.Node {
 }
 
 // orientTest puts the left side's operand first in a mark join's equality.
-func orientTest(join *plan.Join) {
+func orientTest(join *plan.Join, origins *rewrite.Origins) {
 	if join.Test == nil {
 		return
 	}
-	if key, ok := rewrite.AsKey(join.Test, rewrite.ColumnsOf(join.Left), rewrite.ColumnsOf(join.Right)); ok {
+	if key, ok := rewrite.AsKey(join.Test, origins.Of(join.Left), origins.Of(join.Right)); ok {
 		join.Test = expr.WithChildren(join.Test, []expr.Expr{key.Left, key.Right})
 	}
 }
 
 // chooseBuildSides puts the smaller side on the right, which is the one held in memory.
 func (o *optimizer) chooseBuildSides(root plan.Node) plan.Node {
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		join, ok := node.(*plan.Join)
 		if ok && join.Kind != plan.MarkJoin && join.Kind != plan.SingleJoin &&
 			join.Left.Estimated().EstimatedRows < join.Right.Estimated().EstimatedRows {

@@ -27,13 +27,13 @@ func constantCount(e expr.Expr) (int64, bool) {
 
 // pushLimits computes projections only for the rows that a limit keeps, and tells scans when they may stop.
 func (o *optimizer) pushLimits(root plan.Node) plan.Node {
-	root = rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	root = o.bottomUp(root, func(node plan.Node) plan.Node {
 		if limit, ok := node.(*plan.Limit); ok {
 			return sinkLimit(limit)
 		}
 		return node
 	})
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		if join, ok := node.(*plan.Join); ok && join.Condition == nil && join.Test == nil && asksExistence(join.Kind) {
 			join.Right = sinkLimit(&plan.Limit{Input: join.Right, Count: expr.Const(vector.Int64Value(1))})
 		}
@@ -85,7 +85,7 @@ func allowStop(node plan.Node, rows int64) {
 
 // fuseTopN keeps only the first rows of an order in place of sorting them all.
 func (o *optimizer) fuseTopN(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		limit, ok := node.(*plan.Limit)
 		if !ok {
 			return node

@@ -24,12 +24,14 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner/optimize/decorrelate"
 	"github.com/deltasql/deltasql/planner/optimize/joinorder"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
 // Options tune one run of the optimizer.
 type Options struct {
-	// Env, if not nil, lets parameters and stable functions be folded, so that the plan serves one execution only.
+	// Env, if not nil, lets parameters and stable functions be folded, so that the plan serves
+	// one execution only. Its context ends the work.
 	Env *expr.Env
 	// Disabled names passes to skip.
 	Disabled []string
@@ -108,7 +110,7 @@ func Optimize(query *plan.Query, options Options) error {
 			continue
 		}
 		query.Root = p.run(o, query.Root)
-		if o.err != nil {
+		if o.stopped() {
 			return o.err
 		}
 		if o.Verify {
@@ -120,9 +122,32 @@ func Optimize(query *plan.Query, options Options) error {
 	return nil
 }
 
+// stopped reports whether the plan will be dropped, so that a pass may leave it half done.
+func (o *optimizer) stopped() bool {
+	if o.err == nil {
+		o.err = o.Env.Canceled()
+	}
+	return o.err != nil
+}
+
+// bottomUp is rewrite.BottomUp, until the optimizer stops.
+func (o *optimizer) bottomUp(root plan.Node, replace func(plan.Node) plan.Node) plan.Node {
+	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+		if o.stopped() {
+			return node
+		}
+		return replace(node)
+	})
+}
+
+// walk is plan.Walk, until the optimizer stops.
+func (o *optimizer) walk(root plan.Node, visit func(plan.Node) bool) {
+	plan.Walk(root, func(node plan.Node) bool { return !o.stopped() && visit(node) })
+}
+
 func (o *optimizer) decorrelate(root plan.Node) plan.Node {
-	root, o.err = decorrelate.Plan(root, o.ids)
+	root, o.err = decorrelate.Plan(root, o.ids, o.Env.Canceled)
 	return root
 }
 
-func (o *optimizer) orderJoins(root plan.Node) plan.Node { return joinorder.Plan(root) }
+func (o *optimizer) orderJoins(root plan.Node) plan.Node { return joinorder.Plan(root, o.stopped) }

@@ -9,7 +9,7 @@ import (
 // factorOrs turns (a AND b) OR (a AND c) into a AND (b OR c), which lays bare
 // join keys and filters. Three-valued logic is distributive, so NULLs are safe.
 func (o *optimizer) factorOrs(root plan.Node) plan.Node {
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		switch node := node.(type) {
 		case *plan.Filter:
 			node.Predicate = factor(node.Predicate)
@@ -59,7 +59,7 @@ func memberOf(members []expr.Expr) func(expr.Expr) bool {
 }
 
 // restrict returns a harmless predicate on some columns that is true wherever e is.
-func restrict(e expr.Expr, columns rewrite.ColumnSet) expr.Expr {
+func restrict(e expr.Expr, columns rewrite.Side) expr.Expr {
 	switch e := e.(type) {
 	case *expr.And:
 		parts := make([]expr.Expr, len(e.Args))
@@ -84,7 +84,7 @@ func restrict(e expr.Expr, columns rewrite.ColumnSet) expr.Expr {
 }
 
 // restrictEachTable adds to a join's condition what its ORs demand of each joined table alone.
-func restrictEachTable(join *plan.Join) {
+func restrictEachTable(join *plan.Join, origins *rewrite.Origins) {
 	ors, _ := rewrite.Partition(expr.Conjuncts(join.Condition), func(e expr.Expr) bool {
 		_, isOr := e.(*expr.Or)
 		return isOr
@@ -92,13 +92,18 @@ func restrictEachTable(join *plan.Join) {
 	if len(ors) == 0 {
 		return
 	}
+	all := &expr.And{Args: ors}
 	conjuncts := []expr.Expr{join.Condition}
 	for _, side := range filterableSides(join) {
 		plan.Walk(side, func(node plan.Node) bool {
+			columns := origins.Of(node)
+			if !columns.Touches(all) {
+				return false
+			}
 			if inner, ok := node.(*plan.Join); ok && inner.Kind == plan.InnerJoin {
 				return true
 			}
-			conjuncts = append(conjuncts, restrict(&expr.And{Args: ors}, rewrite.ColumnsOf(node)))
+			conjuncts = append(conjuncts, restrict(all, columns))
 			return false
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// positionalInputs lists the inputs whose columns a node takes by position.
+// positionalInputs lists the inputs whose columns a node takes by position. They are its first.
 func positionalInputs(node plan.Node) []*plan.Node {
 	switch node := node.(type) {
 	case *plan.SetOp, *plan.RecursiveUnion:
@@ -23,7 +23,7 @@ func positionalInputs(node plan.Node) []*plan.Node {
 // normalize pins the columns whose order matters, and turns right joins around.
 func (o *optimizer) normalize(root plan.Node) plan.Node {
 	root = rewrite.Pinned(root)
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		for _, input := range positionalInputs(node) {
 			*input = rewrite.Pinned(*input)
 		}
@@ -40,9 +40,12 @@ func (o *optimizer) flattenProjections(root plan.Node) plan.Node {
 	renamed := rewrite.Replacements{}
 	var flatten func(node plan.Node, pinned bool) plan.Node
 	flatten = func(node plan.Node, pinned bool) plan.Node {
-		positional := positionalInputs(node)
-		for _, input := range node.Inputs() {
-			*input = flatten(*input, slices.Contains(positional, input))
+		positional := len(positionalInputs(node))
+		for i, input := range node.Inputs() {
+			*input = flatten(*input, i < positional)
+		}
+		if o.stopped() {
+			return node
 		}
 		rewrite.Substitute(node, renamed)
 		project, ok := node.(*plan.Project)
@@ -72,19 +75,21 @@ func onlyRenames(project *plan.Project) bool {
 
 // finish removes the Projects that change nothing, and estimates every node's rows.
 func (o *optimizer) finish(root plan.Node) plan.Node {
-	root = rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	root = o.bottomUp(root, func(node plan.Node) plan.Node {
 		if project, ok := node.(*plan.Project); ok && isIdentity(project) {
 			return project.Input
 		}
 		return node
 	})
-	cost.Annotate(root)
+	if !o.stopped() {
+		cost.Annotate(root)
+	}
 	return root
 }
 
 func isIdentity(project *plan.Project) bool {
 	// Choosing build sides may still reorder a join's columns.
-	return slices.Equal(project.Columns(), project.Input.Columns()) && onlyRenames(project) && !endsInJoin(project.Input)
+	return onlyRenames(project) && !endsInJoin(project.Input) && slices.Equal(project.Columns(), project.Input.Columns())
 }
 
 // endsInJoin reports whether a node's columns are laid out by a join.

@@ -10,17 +10,22 @@ import (
 
 // pruneColumns stops columns that nothing reads from being scanned or computed.
 func (o *optimizer) pruneColumns(root plan.Node) plan.Node {
-	p := pruner{needed: rewrite.ColumnsOf(root), readers: map[plan.CTEID][]*plan.CTEScan{}}
+	p := pruner{optimizer: o, origins: rewrite.NewOrigins(root), needed: rewrite.ColumnsOf(root), readers: map[plan.CTEID][]*plan.CTEScan{}}
 	return p.prune(root)
 }
 
 // pruner meets every reader of a column before the node that makes it, so one set serves the whole plan.
 type pruner struct {
+	*optimizer
+	origins *rewrite.Origins
 	needed  rewrite.ColumnSet
 	readers map[plan.CTEID][]*plan.CTEScan
 }
 
 func (p pruner) prune(node plan.Node) plan.Node {
+	if p.stopped() {
+		return node
+	}
 	switch n := node.(type) {
 	case *plan.Scan:
 		p.pruneScan(n)
@@ -100,7 +105,7 @@ func (p pruner) addsNothing(join *plan.Join) bool {
 	case plan.MarkJoin:
 		return !p.needed[join.Mark.ID]
 	case plan.SingleJoin, plan.LeftJoin:
-		return len(p.positions(join.Right.Columns())) == 0 && (join.Kind == plan.SingleJoin || matchesAtMostOnce(join))
+		return len(p.positions(join.Right.Columns())) == 0 && (join.Kind == plan.SingleJoin || matchesAtMostOnce(join, p.origins))
 	}
 	return false
 }

@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
@@ -9,48 +8,91 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
+const (
+	// freeHops is how many projections predicates may cross whatever their size.
+	freeHops = 24
+	// maxCarried is how many nodes of predicates may be rewritten on their way after that. There they stay,
+	// or a long chain of subqueries that each have a filter would cost the square of its length.
+	maxCarried = 1024
+)
+
 // pushFilters moves each conjunct as near to the scans as it can go.
-func (o *optimizer) pushFilters(root plan.Node) plan.Node { return push(root, nil) }
+func (o *optimizer) pushFilters(root plan.Node) plan.Node { return o.pusherFor(root).push(root, nil) }
+
+// pusher takes predicates down one path of a plan.
+type pusher struct {
+	*optimizer
+	origins *rewrite.Origins
+	// hops and carried measure the way that the oldest of the predicates has come.
+	hops, carried int
+}
+
+func (o *optimizer) pusherFor(root plan.Node) pusher {
+	return pusher{optimizer: o, origins: rewrite.NewOrigins(root)}
+}
 
 // push returns the rows of a node that pass the predicates, which read only its columns and are not volatile.
-func push(node plan.Node, predicates []expr.Expr) plan.Node {
+func (p pusher) push(node plan.Node, predicates []expr.Expr) plan.Node {
+	if p.stopped() {
+		return node
+	}
+	if len(predicates) == 0 {
+		p.hops, p.carried = 0, 0
+	}
 	switch node := node.(type) {
 	case *plan.Filter:
 		// Correlated conjuncts stay where decorrelation finds them.
-		free, fixed := takeCovered(expr.Conjuncts(node.Predicate), rewrite.ColumnsOf(node.Input))
-		return rewrite.Filtered(push(node.Input, append(free, predicates...)), fixed...)
+		free, fixed := takeCovered(expr.Conjuncts(node.Predicate), p.origins.Of(node.Input))
+		return rewrite.Filtered(p.push(node.Input, append(free, predicates...)), fixed...)
 	case *plan.Scan:
 		node.Filters = rewrite.Unique(slices.Concat(node.Filters, predicates))
 		return node
 	case *plan.Join:
-		return pushIntoJoin(node, predicates)
+		return p.pushIntoJoin(node, predicates)
 	case *plan.SetOp:
-		return pushIntoBranches(node, predicates)
+		return p.pushIntoBranches(node, predicates)
 	case *plan.With:
-		node.Definition, node.Body = push(node.Definition, nil), push(node.Body, predicates)
+		node.Definition, node.Body = p.push(node.Definition, nil), p.push(node.Body, predicates)
 		return node
 	}
-	var below, above []expr.Expr
-	if len(predicates) > 0 {
-		below, above = divide(node, predicates)
+	var below []expr.Expr
+	above := predicates
+	if len(predicates) > 0 && p.hop(predicates) {
+		below, above = p.divide(node, predicates)
 	}
 	for _, input := range node.Inputs() {
-		*input = push(*input, below)
+		*input = p.push(*input, below)
 	}
 	return rewrite.Filtered(node, above...)
 }
 
+// hop counts one more node that predicates cross, and reports whether they may.
+func (p *pusher) hop(predicates []expr.Expr) bool {
+	p.hops++
+	if p.hops > freeHops {
+		expr.Walk(&expr.And{Args: predicates}, func(expr.Expr) bool {
+			p.carried++
+			return true
+		})
+	}
+	return p.carried <= maxCarried
+}
+
 // divide splits predicates into those that a node's input can apply, rewritten for it, and the rest.
-func divide(node plan.Node, predicates []expr.Expr) (below, above []expr.Expr) {
+func (p pusher) divide(node plan.Node, predicates []expr.Expr) (below, above []expr.Expr) {
 	passable := passableItems(node)
 	if passable == nil {
 		return nil, predicates
 	}
-	definitions := rewrite.Definitions(passable)
-	columns := rewrite.ColumnSet{}
-	input := rewrite.ColumnsOf((*node.Inputs()[0]))
+	read := rewrite.ColumnSet{}
+	read.AddRead(&plan.Scan{Filters: predicates})
+	definitions, columns := rewrite.Replacements{}, rewrite.ColumnSet{}
+	input := p.origins.Of(*node.Inputs()[0])
 	for _, item := range passable {
-		columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr)
+		if read[item.ID] {
+			definitions[item.ID] = item.Expr
+			columns[item.ID] = input.Covers(item.Expr) && !rewrite.IsVolatile(item.Expr)
+		}
 	}
 	below, above = rewrite.Partition(predicates, func(e expr.Expr) bool { return columns.Covers(e) && rewrite.GrowsLittle(e, definitions) })
 	return rewrite.SubstituteAll(below, definitions), above
@@ -86,7 +128,7 @@ func passableItems(node plan.Node) []plan.Item {
 	return nil
 }
 
-func pushIntoBranches(node *plan.SetOp, predicates []expr.Expr) plan.Node {
+func (p pusher) pushIntoBranches(node *plan.SetOp, predicates []expr.Expr) plan.Node {
 	// INTERSECT and EXCEPT drop rows on which a predicate could fail, and match values that it could tell apart.
 	spelled, _ := rewrite.Partition(node.Output, func(c plan.Column) bool { return rewrite.HasSpellings(c.Type) })
 	below, above := rewrite.Partition(predicates, func(e expr.Expr) bool {
@@ -94,20 +136,20 @@ func pushIntoBranches(node *plan.SetOp, predicates []expr.Expr) plan.Node {
 	})
 	for i, branch := range node.Branches {
 		renaming := rewrite.Renaming(node.Output, branch.Columns())
-		node.Branches[i] = pushUnderPin(branch, rewrite.SubstituteAll(below, renaming))
+		node.Branches[i] = p.pushUnderPin(branch, rewrite.SubstituteAll(below, renaming))
 	}
 	return rewrite.Filtered(node, above...)
 }
 
 // pushUnderPin is push for a node whose columns are taken by position.
-func pushUnderPin(node plan.Node, predicates []expr.Expr) plan.Node {
-	return rewrite.Pinned(push(node, predicates))
+func (p pusher) pushUnderPin(node plan.Node, predicates []expr.Expr) plan.Node {
+	return rewrite.Pinned(p.push(node, predicates))
 }
 
-func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
+func (p pusher) pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 	on := expr.Conjuncts(join.Condition)
 	if len(on)+len(where) == 0 {
-		join.Left, join.Right = push(join.Left, nil), push(join.Right, nil)
+		join.Left, join.Right = p.push(join.Left, nil), p.push(join.Right, nil)
 		return join
 	}
 	if join.Kind == plan.InnerJoin {
@@ -115,7 +157,7 @@ func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 		where = nil
 	}
 	var left, right, whereLeft []expr.Expr
-	leftColumns, rightColumns := rewrite.ColumnsOf(join.Left), rewrite.ColumnsOf(join.Right)
+	leftColumns, rightColumns := p.origins.Of(join.Left), p.origins.Of(join.Right)
 	// A condition may filter a side whose unmatched rows are dropped anyway.
 	if join.Kind == plan.InnerJoin || join.Kind == plan.SemiJoin {
 		left, on = takeCovered(on, leftColumns)
@@ -126,14 +168,13 @@ func pushIntoJoin(join *plan.Join, where []expr.Expr) plan.Node {
 	}
 	if join.Kind == plan.InnerJoin {
 		// Correlated conjuncts go above, where decorrelation can lift them.
-		maps.Copy(leftColumns, rightColumns)
-		on, where = rewrite.Partition(on, leftColumns.Covers)
+		on, where = rewrite.Partition(on, p.origins.Of(join).Covers)
 	}
-	join.Left, join.Right = push(join.Left, append(left, whereLeft...)), push(join.Right, right)
+	join.Left, join.Right = p.push(join.Left, append(left, whereLeft...)), p.push(join.Right, right)
 	join.Condition = rewrite.Conjunction(on...)
 	return rewrite.Filtered(join, where...)
 }
 
-func takeCovered(predicates []expr.Expr, columns rewrite.ColumnSet) (covered, rest []expr.Expr) {
+func takeCovered(predicates []expr.Expr, columns rewrite.Side) (covered, rest []expr.Expr) {
 	return rewrite.Partition(predicates, func(e expr.Expr) bool { return columns.Covers(e) && !rewrite.IsVolatile(e) })
 }

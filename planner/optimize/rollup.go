@@ -16,7 +16,7 @@ const maxCascadedSets = 64
 // cascadeGroupingSets computes each grouping set from the groups of a finer one,
 // in place of the input's rows, and unites the results.
 func (o *optimizer) cascadeGroupingSets(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		aggregate, ok := node.(*plan.Aggregate)
 		if !ok || len(aggregate.Sets) < 2 || len(aggregate.Sets) > maxCascadedSets ||
 			!allHaveStages(aggregate.Calls) || rewrite.AnyExpr(node, rewrite.IsVolatile) {

@@ -8,8 +8,12 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// maxSharedAggregates bounds how many different aggregates each one is compared with.
-const maxSharedAggregates = 64
+const (
+	// maxSharedAggregates bounds how many different aggregates each one is compared with,
+	// and maxSharedNodes the plan under each.
+	maxSharedAggregates = 64
+	maxSharedNodes      = 100
+)
 
 // shareAggregates computes once the aggregates that group the same rows in the
 // same way, such as the subqueries for a count and a mean under one filter. Those
@@ -18,12 +22,12 @@ func (o *optimizer) shareAggregates(root plan.Node) plan.Node {
 	var families []*family
 	var visit func(place *plan.Node)
 	visit = func(place *plan.Node) {
-		if aggregate, ok := (*place).(*plan.Aggregate); ok && aggregate.Sets == nil && isSelfContained(aggregate) {
+		if aggregate, ok := (*place).(*plan.Aggregate); ok && !o.stopped() && isShareable(aggregate) {
 			if slices.ContainsFunc(families, func(f *family) bool { return f.admit(place) }) {
 				return
 			}
 			if len(families) < maxSharedAggregates {
-				families = append(families, &family{first: aggregate, members: []member{newMember(place, nil)}})
+				families = append(families, &family{first: aggregate, calls: len(aggregate.Calls), members: []member{newMember(place, nil)}})
 			}
 		}
 		for _, input := range (*place).Inputs() {
@@ -40,6 +44,10 @@ func (o *optimizer) shareAggregates(root plan.Node) plan.Node {
 		}
 	}
 	return rewrite.Pinned(root)
+}
+
+func isShareable(aggregate *plan.Aggregate) bool {
+	return aggregate.Sets == nil && !rewrite.IsLargerThan(aggregate, maxSharedNodes) && isSelfContained(aggregate)
 }
 
 func height(node plan.Node) (levels int) {
@@ -79,6 +87,8 @@ func isSelfContained(root plan.Node) bool {
 type family struct {
 	first   *plan.Aggregate
 	members []member
+	// calls counts those of all members.
+	calls int
 }
 
 type member struct {
@@ -105,6 +115,9 @@ func belowFilter(aggregate *plan.Aggregate) (rows plan.Node, conjuncts []expr.Ex
 
 func (f *family) admit(place *plan.Node) bool {
 	other, m := (*place).(*plan.Aggregate), matcher{}
+	if f.calls+len(other.Calls) > maxStagedCalls || len(f.members) == maxStagedCalls {
+		return false
+	}
 	rows, ours := belowFilter(f.first)
 	otherRows, theirs := belowFilter(other)
 	if !m.same(rows, otherRows) || !slices.EqualFunc(f.first.Groups, other.Groups, m.sameItem) {
@@ -120,6 +133,7 @@ func (f *family) admit(place *plan.Node) bool {
 		}
 	}
 	f.members = append(f.members, newMember(place, m))
+	f.calls += len(other.Calls)
 	return true
 }
 

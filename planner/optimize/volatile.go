@@ -13,7 +13,7 @@ import (
 // tieVolatileCalls makes the volatile calls of a correlated subquery read a number that each outer row
 // has to itself. Later passes then neither share them among equal outer rows nor compute them once.
 func (o *optimizer) tieVolatileCalls(root plan.Node) plan.Node {
-	plan.Walk(root, func(node plan.Node) bool {
+	o.walk(root, func(node plan.Node) bool {
 		if join, ok := node.(*plan.Join); ok && join.Dependent && rewrite.AnyNode(join.Right, hasVolatileExpr) {
 			number := o.ids.NewColumn("outer row", vector.Int64Type)
 			if tieTo(number, join.Right, rewrite.ColumnsOf(join.Left)) {
@@ -72,7 +72,7 @@ func cachedInput(node plan.Node) *plan.Node {
 
 // hoistFromRecursion computes a volatile subquery of a recursive term once, and not for each round, if it reads nothing around it.
 func (o *optimizer) hoistFromRecursion(root plan.Node) plan.Node {
-	return rewrite.BottomUp(root, func(node plan.Node) plan.Node {
+	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		union, ok := node.(*plan.RecursiveUnion)
 		if !ok {
 			return node

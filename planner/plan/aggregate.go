@@ -137,8 +137,9 @@ const (
 	ExcludeTies
 )
 
-func (n *Window) Columns() []Column {
-	columns := cloneColumns(n.Input)
+func (n *Window) Columns() []Column { return n.appendColumns(nil) }
+func (n *Window) appendColumns(to []Column) []Column {
+	columns := appendColumns(to, n.Input)
 	for _, call := range n.Calls {
 		columns = append(columns, call.Column)
 	}

@@ -58,16 +58,17 @@ type JoinKey struct {
 	NullsEqual bool
 }
 
-func (n *Join) Columns() []Column {
+func (n *Join) Columns() []Column { return n.appendColumns(nil) }
+func (n *Join) appendColumns(to []Column) []Column {
 	switch n.Kind {
 	case SemiJoin, AntiJoin:
-		return n.Left.Columns()
+		return appendColumns(to, n.Left)
 	case RightSemiJoin, RightAntiJoin:
-		return n.Right.Columns()
+		return appendColumns(to, n.Right)
 	case MarkJoin:
-		return append(cloneColumns(n.Left), n.Mark)
+		return append(appendColumns(to, n.Left), n.Mark)
 	default:
-		return append(cloneColumns(n.Left), n.Right.Columns()...)
+		return appendColumns(appendColumns(to, n.Left), n.Right)
 	}
 }
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }

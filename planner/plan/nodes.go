@@ -138,7 +138,7 @@ type SetCall struct {
 func (c SetCall) Call() *expr.Call { return &expr.Call{Func: c.Function, Args: c.Args, Typ: c.Type} }
 
 func (n *Unnest) Columns() []Column {
-	columns := cloneColumns(n.Input)
+	columns := appendColumns(nil, n.Input)
 	for _, call := range n.Calls {
 		columns = append(columns, call.Column)
 	}

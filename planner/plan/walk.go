@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/deltasql/deltasql/internal/expr"
 )
 
@@ -15,8 +13,18 @@ func Walk(node Node, visit func(Node) bool) {
 	}
 }
 
-// cloneColumns returns a node's columns in a slice that is safe to append to.
-func cloneColumns(node Node) []Column { return slices.Clip(node.Columns()) }
+// appendColumns adds a node's columns to a list. A chain of nodes that each add some fills one list.
+func appendColumns(to []Column, node Node) []Column {
+	switch n := node.(type) {
+	case *Filter:
+		return appendColumns(to, n.Input)
+	case *Join:
+		return n.appendColumns(to)
+	case *Window:
+		return n.appendColumns(to)
+	}
+	return append(to, node.Columns()...)
+}
 
 func itemColumns(items []Item) []Column {
 	columns := make([]Column, len(items))

@@ -28,11 +28,13 @@ const (
 type Model struct {
 	columns map[expr.ColumnID]func() *column
 	ctes    map[plan.CTEID]plan.Node
+	// Origins are those of the plan as it was given.
+	Origins *rewrite.Origins
 }
 
 // NewModel returns a model for one walk over a plan.
-func NewModel() *Model {
-	return &Model{columns: map[expr.ColumnID]func() *column{}, ctes: map[plan.CTEID]plan.Node{}}
+func NewModel(root plan.Node) *Model {
+	return &Model{columns: map[expr.ColumnID]func() *column{}, ctes: map[plan.CTEID]plan.Node{}, Origins: rewrite.NewOrigins(root)}
 }
 
 // Annotate sets the estimate of every node, unless the plan has no join or aggregate to make use of them.
@@ -42,7 +44,7 @@ func Annotate(root plan.Node) {
 		_, isJoin := node.(*plan.Join)
 		return isJoin || isAggregate && len(aggregate.Groups) > 0
 	}) {
-		NewModel().Visit(root, nil)
+		NewModel(root).Visit(root, nil)
 	}
 }
 
@@ -87,7 +89,7 @@ func (m *Model) rows(node plan.Node) float64 {
 		m.project(node)
 		return Rows(node.Input)
 	case *plan.Join:
-		keys, rest := rewrite.SplitKeys(node)
+		keys, rest := m.Origins.SplitKeys(node)
 		return m.JoinRows(node.Kind, Rows(node.Left), Rows(node.Right), append(keys, node.Keys...), rest)
 	case *plan.Aggregate:
 		return m.aggregateRows(node)

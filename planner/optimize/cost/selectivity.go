@@ -38,7 +38,7 @@ func Share(scan *plan.Scan, filters []expr.Expr) float64 {
 	partial := &plan.Scan{Source: scan.Source, Filters: filters}
 	read.AddRead(partial)
 	partial.Output, _ = rewrite.Partition(slices.Concat(scan.Output, scan.FilterOnly), func(c plan.ScanColumn) bool { return read[c.ID] })
-	return NewModel().scanRows(partial) / clamp(sourceRows(scan.Source))
+	return NewModel(partial).scanRows(partial) / clamp(sourceRows(scan.Source))
 }
 
 func (m *Model) narrow(conjunct expr.Expr, share float64) {

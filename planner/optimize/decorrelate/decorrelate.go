@@ -23,15 +23,16 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// Plan removes every dependent join from a plan that has no right joins.
-func Plan(root plan.Node, ids *plan.IDs) (plan.Node, error) {
-	d := &decorrelator{ids: ids, marked: map[*plan.Join]bool{}}
+// Plan removes every dependent join from a plan that has no right joins. It gives up when canceled returns an error.
+func Plan(root plan.Node, ids *plan.IDs, canceled func() error) (plan.Node, error) {
+	d := &decorrelator{ids: ids, canceled: canceled, marked: map[*plan.Join]bool{}}
 	root = d.topDown(root)
 	return root, d.err
 }
 
 type decorrelator struct {
-	ids *plan.IDs
+	ids      *plan.IDs
+	canceled func() error
 	// marked holds the joins whose right side ends in the Project that markMatches made.
 	marked map[*plan.Join]bool
 	// err is the first failure. Rewriting goes on, and its result is dropped.
@@ -44,6 +45,10 @@ func (d *decorrelator) topDown(node plan.Node) plan.Node {
 		join, ok := node.(*plan.Join)
 		if !ok || !join.Dependent {
 			break
+		}
+		if err := d.canceled(); err != nil {
+			d.fail(err)
+			return node
 		}
 		node = d.step(join)
 	}

@@ -119,7 +119,7 @@ func (s *subquery) bindByEquality(filter *plan.Filter) (bound, bool) {
 	items := plan.PassThrough(rewrite.Fresh(s.ids, s.outer))
 	for i, c := range s.outer {
 		found := slices.IndexFunc(conjuncts, func(conjunct expr.Expr) bool {
-			key, ok := rewrite.AsKey(conjunct, s.outerSet, inner)
+			key, ok := rewrite.AsKey(conjunct, s.outerSet.Side(), inner.Side())
 			items[i].Expr = key.Right
 			return ok && !key.NullsEqual && expr.Equal(key.Left, c.Ref()) && key.Right.Type().Equal(c.Type) && rewrite.EqualMeansSame(c.Type)
 		})

@@ -1,6 +1,8 @@
 package joinorder
 
 import (
+	"slices"
+
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/planner/optimize/cost"
 	"github.com/deltasql/deltasql/planner/optimize/rewrite"
@@ -8,7 +10,7 @@ import (
 )
 
 func (g *graph) leaf(i int) *tree {
-	t := &tree{relations: only(i), relation: &g.relations[i], rows: cost.Rows(g.relations[i].node)}
+	t := &tree{size: 1, relations: only(i), relation: &g.relations[i], rows: cost.Rows(g.relations[i].node)}
 	for _, c := range g.classes {
 		if c.relations.meets(t.relations) {
 			t.neighbours = t.neighbours.union(c.relations)
@@ -43,19 +45,18 @@ func (g *graph) representative(c *class, side *tree, spanning []*class) expr.Exp
 	var best *expr.Column
 	bestKeys, bestRows := 0, 0.0
 	for _, member := range c.members {
-		owner := g.owners[member.ID]
-		if !side.relations.meets(only(owner)) {
+		if !side.relations.has(member.owner) {
 			continue
 		}
 		keys := 0
-		rows := cost.Rows(g.relations[owner].node)
+		rows := cost.Rows(g.relations[member.owner].node)
 		for _, other := range spanning {
-			if other.relations.meets(only(owner)) {
+			if other.relations.has(member.owner) {
 				keys++
 			}
 		}
 		if keys > bestKeys || keys == bestKeys && rows > bestRows {
-			best, bestKeys, bestRows = member, keys, rows
+			best, bestKeys, bestRows = member.column, keys, rows
 		}
 	}
 	return best
@@ -108,7 +109,8 @@ func (g *graph) build(t *tree) plan.Node {
 	case t.relation != nil:
 		node = rewrite.Filtered(t.relation.node, append(g.equalitiesWithin(t.relations), g.due(t)...)...)
 	case t.right.pending() != nil:
-		join := t.right.pending().join
+		// It is a copy, as the model knows the original by its old inputs.
+		join := new(*t.right.pending().join)
 		join.Left = g.build(t.left)
 		join.Right = t.right.relation.node
 		node = rewrite.Filtered(join, g.due(t)...)
@@ -128,9 +130,12 @@ func (g *graph) build(t *tree) plan.Node {
 func (g *graph) equalitiesWithin(relation set) []expr.Expr {
 	var equalities []expr.Expr
 	for _, c := range g.classes {
-		own, _ := rewrite.Partition(c.members, func(member *expr.Column) bool { return only(g.owners[member.ID]) == relation })
+		if !c.relations.meets(relation) {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(c.members), func(m member) bool { return !relation.has(m.owner) })
 		for i := 1; i < len(own); i++ {
-			equalities = append(equalities, &expr.Compare{Op: expr.Eq, Left: own[0], Right: own[i]})
+			equalities = append(equalities, &expr.Compare{Op: expr.Eq, Left: own[0].column, Right: own[i].column})
 		}
 	}
 	return equalities

@@ -35,6 +35,7 @@ func (s set) minus(o set) set { return set{s[0] &^ o[0], s[1] &^ o[1], s[2] &^ o
 func (s set) meets(o set) bool {
 	return s[0]&o[0]|s[1]&o[1]|s[2]&o[2]|s[3]&o[3] != 0
 }
+func (s set) has(i int) bool    { return s[i/64]>>(i%64)&1 != 0 }
 func (s set) covers(o set) bool { return o.minus(s) == set{} }
 
 type relation struct {
@@ -58,35 +59,49 @@ type predicate struct {
 
 // class is columns that all equal each other.
 type class struct {
-	members   []*expr.Column
+	members   []member
 	relations set
+}
+
+type member struct {
+	column *expr.Column
+	owner  int
 }
 
 type graph struct {
 	model      *cost.Model
+	stopped    func() bool
 	relations  []relation
 	owners     map[expr.ColumnID]int
 	conjuncts  []expr.Expr
 	predicates []predicate
 	classes    []*class
+	classOf    map[expr.ColumnID]*class
 	joins      int
 }
 
 // Plan orders every region of joins in a plan that has no right or dependent joins.
-func Plan(root plan.Node) plan.Node {
+// Once stopped reports true, the result is of no use.
+func Plan(root plan.Node, stopped func() bool) plan.Node {
 	if !rewrite.AnyNode(root, isReorderable) {
 		return root
 	}
-	model := cost.NewModel()
+	model := cost.NewModel(root)
 	var takeOver func(plan.Node) plan.Node
 	takeOver = func(node plan.Node) plan.Node {
+		if stopped() {
+			return node
+		}
 		if !isReorderable(node) {
 			return nil
 		}
-		g := &graph{model: model, owners: map[expr.ColumnID]int{}}
+		g := &graph{model: model, stopped: stopped, classOf: map[expr.ColumnID]*class{}, owners: map[expr.ColumnID]int{}}
 		g.flatten(node, func(leaf plan.Node) plan.Node { return model.Visit(leaf, takeOver) })
 		g.connect()
-		return g.build(g.search())
+		if best := g.search(); best != nil {
+			return g.build(best)
+		}
+		return node
 	}
 	return model.Visit(root, takeOver)
 }
@@ -119,7 +134,7 @@ func (g *graph) flatten(node plan.Node, visit func(plan.Node) plan.Node) set {
 		return relations
 	}
 	a := &attachment{join: join}
-	a.keys, a.rest = rewrite.SplitKeys(join)
+	a.keys, a.rest = g.model.Origins.SplitKeys(join)
 	a.left = g.flatten(join.Left, visit)
 	for _, e := range join.Exprs() {
 		a.needs = a.needs.union(g.readBy(*e))
@@ -198,21 +213,24 @@ func (g *graph) asEquality(e expr.Expr) (left, right *expr.Column, ok bool) {
 }
 
 func (g *graph) equate(left, right *expr.Column) {
-	into, from := g.classOf(left), g.classOf(right)
-	if into != from {
-		into.members = append(into.members, from.members...)
-		into.relations = into.relations.union(from.relations)
-		g.classes = slices.DeleteFunc(g.classes, func(c *class) bool { return c == from })
+	into, from := g.enter(left), g.enter(right)
+	if into == from {
+		return
 	}
+	into.members = append(into.members, from.members...)
+	into.relations = into.relations.union(from.relations)
+	for _, m := range from.members {
+		g.classOf[m.column.ID] = into
+	}
+	g.classes = slices.DeleteFunc(g.classes, func(c *class) bool { return c == from })
 }
 
-func (g *graph) classOf(column *expr.Column) *class {
-	for _, c := range g.classes {
-		if slices.ContainsFunc(c.members, func(member *expr.Column) bool { return member.ID == column.ID }) {
-			return c
-		}
+// enter returns a column's class, which may be new.
+func (g *graph) enter(column *expr.Column) *class {
+	if g.classOf[column.ID] == nil {
+		owner := g.owners[column.ID]
+		g.classOf[column.ID] = &class{members: []member{{column, owner}}, relations: only(owner)}
+		g.classes = append(g.classes, g.classOf[column.ID])
 	}
-	c := &class{members: []*expr.Column{column}, relations: only(g.owners[column.ID])}
-	g.classes = append(g.classes, c)
-	return c
+	return g.classOf[column.ID]
 }

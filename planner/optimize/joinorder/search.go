@@ -1,6 +1,7 @@
 package joinorder
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -8,6 +9,11 @@ import (
 const (
 	// exhaustiveLimit is the most trees whose every order is tried.
 	exhaustiveLimit = 12
+	// A graph of more than largeGraph relations tries every order of fewer trees, and
+	// weighs each tree against only that many of its neighbours, the smallest.
+	largeGraph           = 32
+	largeExhaustiveLimit = 6
+	largePartners        = 8
 	// A row costs this many times more to put in a hash table than to look up or pass on.
 	buildCost = 3
 )
@@ -15,6 +21,7 @@ const (
 // tree is one way to join some relations.
 type tree struct {
 	relations set
+	size      int
 	// neighbours are the relations that something ties to these.
 	neighbours set
 	// left and right are nil for a relation by itself.
@@ -49,51 +56,92 @@ func joinCost(left, right *tree) float64 {
 
 func (g *graph) join(left, right *tree) *tree {
 	t := &tree{relations: left.relations.union(right.relations), neighbours: left.neighbours.union(right.neighbours), left: left, right: right}
+	t.size = left.size + right.size
 	t.rows = g.estimate(t)
 	t.cost = joinCost(left, right) + t.rows
 	return t
 }
 
+// search returns the best tree that it finds, or nil if it is stopped.
 func (g *graph) search() *tree {
+	if g.stopped() {
+		return nil
+	}
 	trees := make([]*tree, len(g.relations))
 	for i := range trees {
 		trees[i] = g.leaf(i)
 	}
-	joined := map[[2]*tree]*tree{}
+	limit, partners := exhaustiveLimit, largeGraph
+	if len(trees) > largeGraph {
+		limit, partners = largeExhaustiveLimit, largePartners
+		slices.SortStableFunc(trees, byRows)
+	}
+	var offers []*tree
 	for len(trees) > 1 {
-		if len(trees) <= exhaustiveLimit {
+		if g.stopped() {
+			return nil
+		}
+		if len(trees) <= limit {
 			if best := g.exhaust(trees); best != nil {
 				return best
 			}
 		}
-		trees = g.joinBestPair(trees, joined)
+		if len(offers) == 0 {
+			offers = g.allOffers(trees, partners)
+		}
+		best := slices.MinFunc(offers, byPromise)
+		trees = slices.DeleteFunc(trees, func(t *tree) bool { return t == best.left || t == best.right })
+		offers = slices.DeleteFunc(offers, func(t *tree) bool { return t.relations.meets(best.relations) })
+		connected := g.offers(best, trees, partners, true)
+		// A product is on offer only while there is nothing else.
+		if !isProduct(best) || len(connected) > 0 {
+			offers = append(slices.DeleteFunc(offers, isProduct), connected...)
+		} else {
+			offers = append(offers, g.offers(best, trees, partners, false)...)
+		}
+		at, _ := slices.BinarySearchFunc(trees, best, byRows)
+		trees = slices.Insert(trees, at, best)
 	}
 	return trees[0]
 }
 
-// joinBestPair makes the join with the fewest rows, and a product only if there is no other.
-func (g *graph) joinBestPair(trees []*tree, joined map[[2]*tree]*tree) []*tree {
-	var best *tree
+func isProduct(t *tree) bool { return !isConnected(t.left, t.right) }
+
+func byRows(a, b *tree) int { return cmp.Compare(a.rows, b.rows) }
+
+// byPromise puts first the join that grows least, and then the smallest, which keeps a tree of equals shallow.
+func byPromise(a, b *tree) int {
+	return cmp.Or(cmp.Compare(growth(a), growth(b)), a.size-b.size)
+}
+
+// allOffers lists joins of each tree with those after it, and products only if there is no other.
+func (g *graph) allOffers(trees []*tree, partners int) (offers []*tree) {
 	for _, connected := range []bool{true, false} {
-		for i, left := range trees {
-			for j, right := range trees {
-				if i == j || j < i && right.pending() == nil || !canJoin(left, right) || isConnected(left, right) != connected {
-					continue
-				}
-				pair := [2]*tree{left, right}
-				if joined[pair] == nil {
-					joined[pair] = g.join(left, right)
-				}
-				if best == nil || growth(joined[pair]) < growth(best) {
-					best = joined[pair]
-				}
-			}
+		for i, t := range trees {
+			offers = append(offers, g.offers(t, trees[i+1:], partners, connected)...)
 		}
-		if best != nil {
+		if len(offers) > 0 {
 			break
 		}
 	}
-	return append(slices.DeleteFunc(trees, func(t *tree) bool { return t == best.left || t == best.right }), best)
+	return offers
+}
+
+// offers joins a tree with the first few of the others that it can be joined with.
+func (g *graph) offers(t *tree, others []*tree, partners int, connected bool) (offers []*tree) {
+	for _, other := range others {
+		left, right := t, other
+		if t.pending() != nil {
+			left, right = other, t
+		}
+		if canJoin(left, right) && isConnected(left, right) == connected {
+			offers = append(offers, g.join(left, right))
+		}
+		if len(offers) == partners {
+			break
+		}
+	}
+	return offers
 }
 
 // growth ranks a join by its rows against those of its larger side, so that the ones that filter come first.

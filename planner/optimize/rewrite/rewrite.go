@@ -22,48 +22,20 @@ func SetOf(columns []plan.Column) ColumnSet {
 	return set
 }
 
-// ColumnsOf collects a node's columns, without the list that each join on the way would copy.
-func ColumnsOf(node plan.Node) ColumnSet {
-	set := ColumnSet{}
-	set.addYielded(node)
-	return set
-}
+// ColumnsOf collects a node's columns. A pass that asks this of every join uses Origins.
+func ColumnsOf(node plan.Node) ColumnSet { return SetOf(node.Columns()) }
 
-func (s ColumnSet) addYielded(node plan.Node) {
-	switch node := node.(type) {
-	case *plan.Filter:
-		s.addYielded(node.Input)
-		return
-	case *plan.Join:
-		if node.Kind == plan.InnerJoin || node.Kind == plan.LeftJoin || node.Kind == plan.SingleJoin {
-			s.addYielded(node.Left)
-			s.addYielded(node.Right)
-			return
-		}
-	}
-	for _, c := range node.Columns() {
-		s[c.ID] = true
-	}
-}
+// Side is the set as one side of a join.
+func (s ColumnSet) Side() Side { return Side{set: s} }
 
-// Covers reports whether e reads no column outside the set.
-func (s ColumnSet) Covers(e expr.Expr) bool {
-	return !expr.Contains(e, func(e expr.Expr) bool {
-		column, ok := e.(*expr.Column)
-		return ok && !s[column.ID]
-	})
-}
+// Covers is Side.Covers.
+func (s ColumnSet) Covers(e expr.Expr) bool { return s.Side().Covers(e) }
 
-// Touches reports whether e reads a column of the set.
-func (s ColumnSet) Touches(e expr.Expr) bool {
-	return expr.Contains(e, func(e expr.Expr) bool {
-		column, ok := e.(*expr.Column)
-		return ok && s[column.ID]
-	})
-}
+// Touches is Side.Touches.
+func (s ColumnSet) Touches(e expr.Expr) bool { return s.Side().Touches(e) }
 
-// Determines reports whether e reads columns of the set, and nothing else that varies.
-func (s ColumnSet) Determines(e expr.Expr) bool { return s.Touches(e) && s.Covers(e) && !IsVolatile(e) }
+// Determines is Side.Determines.
+func (s ColumnSet) Determines(e expr.Expr) bool { return s.Side().Determines(e) }
 
 // AddRead adds the columns that a node's own expressions read.
 func (s ColumnSet) AddRead(node plan.Node) {
@@ -84,7 +56,7 @@ func IsVolatile(e expr.Expr) bool { return expr.VolatilityOf(e) == expr.Volatile
 func IsHarmless(e expr.Expr) bool { return !expr.CanFail(e) && !IsVolatile(e) }
 
 // AsKey reads an equality between one side and the other, in either order.
-func AsKey(e expr.Expr, left, right ColumnSet) (plan.JoinKey, bool) {
+func AsKey(e expr.Expr, left, right Side) (plan.JoinKey, bool) {
 	compare, ok := e.(*expr.Compare)
 	if !ok || compare.Op != expr.Eq && compare.Op != expr.NotDistinct {
 		return plan.JoinKey{}, false
@@ -97,11 +69,11 @@ func AsKey(e expr.Expr, left, right ColumnSet) (plan.JoinKey, bool) {
 }
 
 // SplitKeys divides a join's condition into equalities between its sides and the rest.
-func SplitKeys(join *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
+func (o *Origins) SplitKeys(join *plan.Join) (keys []plan.JoinKey, rest []expr.Expr) {
 	if join.Condition == nil {
 		return nil, nil
 	}
-	left, right := ColumnsOf(join.Left), ColumnsOf(join.Right)
+	left, right := o.Of(join.Left), o.Of(join.Right)
 	for _, conjunct := range expr.Conjuncts(join.Condition) {
 		if key, ok := AsKey(conjunct, left, right); ok {
 			keys = append(keys, key)
@@ -255,6 +227,14 @@ func BottomUp(node plan.Node, replace func(plan.Node) plan.Node) plan.Node {
 // AnyNode reports whether a node or any of its descendants matches.
 func AnyNode(node plan.Node, matches func(plan.Node) bool) bool {
 	return matches(node) || slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return AnyNode(*input, matches) })
+}
+
+// IsLargerThan reports whether a plan has more than some nodes, and visits no more than those.
+func IsLargerThan(node plan.Node, nodes int) bool {
+	return AnyNode(node, func(plan.Node) bool {
+		nodes--
+		return nodes < 0
+	})
 }
 
 // AnyExpr reports whether one of a node's own expressions matches.
