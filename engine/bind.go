@@ -240,7 +240,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	r := &resolver{session: s, view: view, who: s.txn.Principal(), ownTables: true, describing: request.describing}
 	values := &expr.Env{
 		Zone: s.settings.Zone(), Now: s.transaction.began, StatementTime: s.activity.StatementStart,
-		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(),
+		Params: request.values, Session: view, Objects: view.catalog, Style: s.settings.Style(), MemoryLimit: s.engine.memory.Limit(),
 	}
 	planning := values.During(ctx)
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: planning, ParamTypes: request.types})

@@ -96,6 +96,8 @@ func (p *Plan) execute(ctx context.Context, run func() error) (err error) {
 	p.Query.Env.Context = ctx
 	p.Query.Memory = p.options.Memory.NewQuery(ctx, p.Query.Workers)
 	defer p.Query.Memory.Close()
+	p.Query.Env.MemoryLimit = p.options.Memory.Limit()
+	p.Query.Env.Memory = p.Query.Memory.Reserve("an expression")
 	for _, start := range p.starts {
 		if err := start(); err != nil {
 			return err

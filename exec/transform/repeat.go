@@ -24,24 +24,23 @@ func (u *Unnest) Operator(w *pipeline.Worker, next pipeline.Consumer) (pipeline.
 	var view, repeated, output vector.Batch
 	var ordinality vector.Vector
 	return func(batch *vector.Batch) error {
-		if err := expansion.Start(batch); err != nil {
-			return err
-		}
-		for {
-			results, parents, ordinals := expansion.Next(u.Query.BatchSize)
-			if err := pipeline.Cancelled(w.Context()); err != nil || results.Rows == 0 {
-				return err
+		return expansion.Expand(batch, func() error {
+			for {
+				results, parents, ordinals := expansion.Next(u.Query.BatchSize)
+				if err := pipeline.Cancelled(w.Context()); err != nil || results.Rows == 0 {
+					return err
+				}
+				repeated.Gather(pipeline.Pick(&view, batch, u.Output), parents)
+				output.Columns = append(append(output.Columns[:0], repeated.Columns...), results.Columns...)
+				output.Rows = results.Rows
+				if u.Ordinality {
+					output.Columns = append(output.Columns, viewOrdinals(&ordinality, ordinals))
+				}
+				if err := next.Push(&output); err != nil {
+					return err
+				}
 			}
-			repeated.Gather(pipeline.Pick(&view, batch, u.Output), parents)
-			output.Columns = append(append(output.Columns[:0], repeated.Columns...), results.Columns...)
-			output.Rows = results.Rows
-			if u.Ordinality {
-				output.Columns = append(output.Columns, viewOrdinals(&ordinality, ordinals))
-			}
-			if err := next.Push(&output); err != nil {
-				return err
-			}
-		}
+		})
 	}, err
 }
 

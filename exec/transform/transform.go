@@ -36,13 +36,8 @@ func Count(total *atomic.Int64) pipeline.Operator {
 func Project(env *expr.Env, layout []expr.ColumnID, exprs []expr.Expr) pipeline.Operator {
 	return func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
 		evaluator, err := expr.NewEvaluator(env, layout, exprs...)
-		return func(batch *vector.Batch) error {
-			result, err := evaluator.Eval(batch)
-			if err != nil {
-				return err
-			}
-			return next.Push(result)
-		}, err
+		emit := next.Push
+		return func(batch *vector.Batch) error { return evaluator.Each(batch, emit) }, err
 	}
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -8,6 +9,7 @@ import (
 
 // application runs a kernel, and spares it the forms of vectors and, if it is strict, NULLs.
 type application struct {
+	budget   *budget
 	kernel   Kernel
 	operands []*slot
 	typ      *vector.Type
@@ -19,6 +21,12 @@ type application struct {
 	hopeful bool
 	// variable is the one operand that is not fixed, or -1.
 	variable int
+	// sized says that the result may hold text or lists, which the budget bounds.
+	sized bool
+	// copiesElements says that the kernel goes through all that its operands' lists hold.
+	copiesElements bool
+	// settled says that out holds the result for operands that never change.
+	settled bool
 
 	args       []*vector.Vector
 	views      []vector.Vector
@@ -32,8 +40,9 @@ type application struct {
 	compactArgs     []vector.Vector
 }
 
-func newApplication(kernel Kernel, operands []*slot, t *vector.Type, strict bool, volatility Volatility) *application {
+func (c *compiler) newApplication(kernel Kernel, operands []*slot, t *vector.Type, strict bool, volatility Volatility) *application {
 	a := &application{
+		budget: c.env.budget, sized: !isFixedWidth(t),
 		kernel: kernel, operands: operands, typ: t, strict: strict, volatile: volatility == Volatile,
 		hopeful: isFixedWidth(t) && volatility == Immutable, variable: -1,
 		args: make([]*vector.Vector, len(operands)), views: make([]vector.Vector, len(operands)),
@@ -55,13 +64,12 @@ func newApplication(kernel Kernel, operands []*slot, t *vector.Type, strict bool
 func isFixedWidth(t *vector.Type) bool { return !t.IsNested() && t.Physical() != vector.PhysicalString }
 
 func (a *application) eval(in input) (*vector.Vector, error) {
+	if err := a.budget.env.Canceled(); err != nil {
+		return nil, err
+	}
 	rows := in.rows()
 	if !a.volatile && !slices.ContainsFunc(a.operands, func(s *slot) bool { return s.value.Form != vector.Constant }) {
-		for i, operand := range a.operands {
-			a.views[i].Slice(operand.value, 0, 1)
-			a.views[i].Form, a.args[i] = vector.Flat, &a.views[i]
-		}
-		err := a.run(1)
+		err := a.runOnConstants()
 		a.out.MakeConstant(rows)
 		return &a.out, err
 	}
@@ -71,7 +79,54 @@ func (a *application) eval(in input) (*vector.Vector, error) {
 	for i, operand := range a.operands {
 		a.args[i] = operand.flat(rows)
 	}
+	if a.volatile {
+		return &a.out, a.runUndivided(rows)
+	}
+	if a.sized {
+		if err := a.budget.expect(a.weighOperands(rows)); err != nil {
+			return nil, err
+		}
+	}
 	return &a.out, a.run(rows)
+}
+
+func (a *application) runOnConstants() error {
+	if a.settled {
+		return nil
+	}
+	for i, operand := range a.operands {
+		a.views[i].Slice(operand.value, 0, 1)
+		a.views[i].Form, a.args[i] = vector.Flat, &a.views[i]
+	}
+	err := a.runUndivided(1)
+	a.settled = err == nil && !slices.ContainsFunc(a.operands, func(s *slot) bool { return !s.invariant })
+	return err
+}
+
+// runUndivided is run for a step that fewer rows would not help, or that must not run twice.
+// What it makes leaves the other steps their room.
+func (a *application) runUndivided(rows int) error {
+	b := a.budget
+	divisible, spare := b.divisible, b.room-b.made
+	b.divisible = false
+	err := a.run(rows)
+	b.divisible = divisible
+	b.room = max(b.room, b.made+spare)
+	return err
+}
+
+// weighOperands is about what a kernel makes that copies its arguments once.
+func (a *application) weighOperands(rows int) (weight int) {
+	for i, operand := range a.operands {
+		switch {
+		case a.copiesElements || !operand.typ.IsNested():
+			weight += operand.value.Weight(0, rows)
+		case a.typ.IsNested():
+			// Reading every element would make a kernel that picks a few of them quadratic.
+			weight += a.args[i].ListBytes()
+		}
+	}
+	return weight
 }
 
 // throughDictionary computes the result for each entry of a dictionary, if that pays.
@@ -90,7 +145,7 @@ func (a *application) throughDictionary(v *vector.Vector) bool {
 		entries := &a.views[a.variable]
 		entries.Slice(v.Dict, 0, v.Dict.Len())
 		entries.Type, a.args[a.variable] = v.Type, entries
-		if a.run(v.Dict.Len()) != nil {
+		if a.runOnEntries(v.Dict.Len()) != nil {
 			a.dictionary.refuse()
 			return false
 		}
@@ -114,8 +169,52 @@ func (a *application) throughDictionary(v *vector.Vector) bool {
 	return true
 }
 
-// run applies the kernel to a.args, into a.out.
+// dictionaryBytes is how much the results for a dictionary's entries may hold.
+const dictionaryBytes = 4 * vector.BatchBytes
+
+// runOnEntries is run with room of its own, since the results serve many batches.
+func (a *application) runOnEntries(entries int) error {
+	b := a.budget
+	outside := *b
+	b.divisible = true
+	b.made, b.room = 0, dictionaryBytes
+	defer func() {
+		outside.reserved = b.reserved
+		*b = outside
+	}()
+	if a.sized {
+		weight := 0
+		for _, arg := range a.args {
+			if arg.Type.IsNested() {
+				weight += arg.ListBytes()
+			} else {
+				weight += arg.Weight(0, entries)
+			}
+		}
+		if err := b.expect(weight); err != nil {
+			return err
+		}
+	}
+	return a.run(entries)
+}
+
+// run applies the kernel to a.args, into a.out, and charges the budget for the result.
 func (a *application) run(rows int) error {
+	if !a.sized {
+		return a.runKernel(rows)
+	}
+	if a.out.Filled()+a.compact.Filled() > dictionaryBytes {
+		// The buffers of a huge value would no longer be counted.
+		a.out, a.compact = vector.Vector{}, vector.Vector{}
+	}
+	err := a.runKernel(rows)
+	if err = cmp.Or(a.budget.refusal, err); err != nil {
+		return err
+	}
+	return a.budget.charge(a.out.Filled() + a.compact.Filled())
+}
+
+func (a *application) runKernel(rows int) error {
 	nulls := a.nullRows(rows)
 	if nulls == nil || a.hopeful {
 		a.out.Reset(a.typ, rows)

@@ -11,12 +11,12 @@ import (
 func (p *program) conditionStep(e Expr) step {
 	switch e := e.(type) {
 	case *Not:
-		return newApplication(notKernel, []*slot{p.add(e.Arg)}, vector.BoolType, true, Immutable).eval
+		return p.newApplication(notKernel, []*slot{p.add(e.Arg)}, vector.BoolType, true, Immutable).eval
 	case *IsNull:
 		return isNullStep(p.add(e.Arg), e.Negated)
 	case *Compare:
 		kernel := p.testKernel(compareTest(e.Op, e.Left.Type()), false)
-		return newApplication(kernel, p.addAll(Children(e)), vector.BoolType, e.Op.IsStrict(), Immutable).eval
+		return p.newApplication(kernel, p.addAll(Children(e)), vector.BoolType, e.Op.IsStrict(), Immutable).eval
 	case *InList:
 		if !allConstant(e.List) {
 			return p.compile(expandInList(e))
@@ -25,7 +25,7 @@ func (p *program) conditionStep(e Expr) step {
 			return p.compile(&Not{Negate(e)})
 		}
 		kernel := p.testKernel(listTest(e), slices.ContainsFunc(e.List, IsNullConstant))
-		return newApplication(kernel, []*slot{p.add(e.Arg)}, vector.BoolType, true, Immutable).eval
+		return p.newApplication(kernel, []*slot{p.add(e.Arg)}, vector.BoolType, true, Immutable).eval
 	}
 	p.fail(sqlerr.New(sqlerr.InternalError, "cannot evaluate %T", e))
 	return nil

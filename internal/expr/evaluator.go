@@ -6,7 +6,6 @@ import "github.com/deltasql/deltasql/internal/vector"
 type Evaluator struct {
 	program *program
 	results []*slot
-	empty   *vector.Batch
 	out     vector.Batch
 }
 
@@ -21,26 +20,48 @@ func NewEvaluator(env *Env, layout []ColumnID, exprs ...Expr) (*Evaluator, error
 	return e, c.err
 }
 
-// Eval returns a column for each expression. They are valid until the next call,
-// and may borrow from the input.
+// Each passes on a column for each expression, for as many of a batch's rows at a time as
+// come to about vector.BatchBytes. They are valid during the call, and may borrow from the input.
+func (e *Evaluator) Each(batch *vector.Batch, emit func(*vector.Batch) error) error {
+	compute := func(from, to int) error { return e.program.run(e.program.piece(input{batch: batch}, from, to)) }
+	return e.program.inPieces(batch.Rows, compute, func(from, to int) error {
+		for i, result := range e.results {
+			e.out.Columns[i] = result.value
+		}
+		e.out.Rows = to - from
+		return emit(&e.out)
+	})
+}
+
+// Eval is Each for a caller that needs all the rows at once. They are valid until the next call.
 func (e *Evaluator) Eval(batch *vector.Batch) (*vector.Batch, error) {
 	if batch.Rows == 0 {
-		if e.empty == nil {
-			e.empty = &vector.Batch{}
-			for _, result := range e.results {
-				e.empty.Columns = append(e.empty.Columns, vector.New(result.typ, 0))
-			}
+		return e.newResult(), nil
+	}
+	var whole *vector.Batch
+	err := e.Each(batch, func(piece *vector.Batch) error {
+		if piece.Rows == batch.Rows {
+			whole = piece
+			return nil
 		}
-		return e.empty, nil
+		if whole == nil {
+			whole = e.newResult()
+		}
+		whole.Append(piece)
+		if env := e.program.env; env.MemoryLimit > 0 && whole.Bytes() > 2*env.maxValue() {
+			return env.budget.exhausted("a batch of values", whole.Bytes(), 2*env.maxValue())
+		}
+		return nil
+	})
+	return whole, err
+}
+
+func (e *Evaluator) newResult() *vector.Batch {
+	empty := &vector.Batch{}
+	for _, result := range e.results {
+		empty.Columns = append(empty.Columns, vector.New(result.typ, 0))
 	}
-	if err := e.program.run(input{batch: batch}); err != nil {
-		return nil, err
-	}
-	for i, result := range e.results {
-		e.out.Columns[i] = result.value
-	}
-	e.out.Rows = batch.Rows
-	return &e.out, nil
+	return empty
 }
 
 // Evaluate computes an expression that reads no column. The Env may be nil.
@@ -48,24 +69,34 @@ func Evaluate(env *Env, e Expr) (vector.Value, error) {
 	if value, ok := ValueOf(e); ok {
 		return value, nil
 	}
-	c := newCompiler(env, nil)
-	result, err := c.branch(e).eval(input{batch: &vector.Batch{Rows: 1}})
+	return evaluateIn(env.withBudget(), e)
+}
+
+// evaluateIn is Evaluate with a budget that is new.
+func evaluateIn(env *Env, e Expr) (vector.Value, error) {
+	defer env.budget.release()
+	result, err := newCompiler(env, nil).branch(e).eval(input{batch: &vector.Batch{Rows: 1}})
 	if err != nil {
 		return vector.Value{}, err
+	}
+	most := env.MemoryLimit
+	if boxed := result.BoxedBytes(); most > 0 && boxed > max(int(most), vector.BatchBytes) {
+		return vector.Value{}, env.budget.exhausted("a constant", boxed, int(most))
 	}
 	return result.Value(0), nil
 }
 
 // Filter finds the rows for which a predicate is true, for one worker.
 type Filter struct {
-	selector selector
+	compiler *compiler
+	test     selector
 	out      []int32
 }
 
 // NewFilter compiles a predicate for batches whose columns are those of layout.
 func NewFilter(env *Env, layout []ColumnID, predicate Expr) (*Filter, error) {
 	c := newCompiler(env, layout)
-	return &Filter{selector: c.selector(c.bindParams(predicate)), out: []int32{}}, c.err
+	return &Filter{compiler: c, test: c.selector(c.bindParams(predicate)), out: []int32{}}, c.err
 }
 
 // Select returns the rows that pass among those of sel, which ascends, or among all
@@ -76,7 +107,17 @@ func (f *Filter) Select(batch *vector.Batch, sel []int32) ([]int32, error) {
 		return f.out[:0], nil
 	}
 	f.out = withLength(f.out, in.rows())
-	return f.selector.choose(in, f.out)
+	var chosen []int32
+	passed := 0
+	choose := func(from, to int) (err error) {
+		chosen, err = f.test.choose(f.compiler.piece(in, from, to), f.out[passed:])
+		return err
+	}
+	err := f.compiler.inPieces(in.rows(), choose, func(int, int) error {
+		passed += len(chosen)
+		return nil
+	})
+	return f.out[:passed], err
 }
 
 // input is the rows of a batch that a step works on; nil selects all. It is never empty.

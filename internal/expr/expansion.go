@@ -9,7 +9,9 @@ type Expansion struct {
 	sets    []*expandedSet
 	outer   bool
 
-	counts []int64 // of the longest set, by input row
+	// first is where in the batch the piece starts that is being expanded.
+	first  int
+	counts []int64 // of the longest set, by row of the piece
 	row    int
 	done   int64 // of that row's results
 
@@ -43,23 +45,29 @@ func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expa
 	return x, c.err
 }
 
-// Start takes a batch, which must stay valid until Next has given all its rows.
-func (x *Expansion) Start(batch *vector.Batch) error {
-	x.counts = withLength(x.counts, batch.Rows)
+// Expand takes a batch a piece at a time. For each it calls drain, which takes the results from Next.
+func (x *Expansion) Expand(batch *vector.Batch, drain func() error) error {
+	start := func(from, to int) error {
+		x.first = from
+		return x.start(x.program.piece(input{batch: batch}, from, to))
+	}
+	return x.program.inPieces(batch.Rows, start, func(int, int) error { return drain() })
+}
+
+func (x *Expansion) start(in input) error {
+	rows := in.rows()
+	x.counts = withLength(x.counts, rows)
 	x.row = 0
 	x.done = 0
-	if batch.Rows == 0 {
-		return nil
-	}
-	if err := x.program.run(input{batch: batch}); err != nil {
+	if err := x.program.run(in); err != nil {
 		return err
 	}
 	clear(x.counts)
 	for _, set := range x.sets {
 		set.args = set.args[:0]
-		set.counts = withLength(set.counts, batch.Rows)
+		set.counts = withLength(set.counts, rows)
 		for _, operand := range set.operands {
-			set.args = append(set.args, operand.flat(batch.Rows))
+			set.args = append(set.args, operand.flat(rows))
 		}
 		clear(set.counts)
 		if err := set.source.Start(set.args, set.counts); err != nil {
@@ -72,13 +80,22 @@ func (x *Expansion) Start(batch *vector.Batch) error {
 	return nil
 }
 
+// full reports whether the results hold a batch's bytes.
+func (x *Expansion) full() bool {
+	filled := 0
+	for _, column := range x.out.Columns {
+		filled += column.Filled()
+	}
+	return filled >= vector.BatchBytes
+}
+
 // Next returns up to limit rows, with a column for each call, and none at the end.
 // For each it also gives the input row, and its number from 1 among that row's, or 0
 // if it only stands for an input row without results.
 func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordinals []int64) {
 	x.out.Clear()
 	x.parents, x.ordinals = x.parents[:0], x.ordinals[:0]
-	for x.row < len(x.counts) && x.out.Rows < limit {
+	for x.row < len(x.counts) && x.out.Rows < limit && !x.full() {
 		total := max(x.counts[x.row], int64(oneIf(x.outer)))
 		n := min(total-x.done, int64(limit-x.out.Rows))
 		for i, set := range x.sets {
@@ -92,7 +109,7 @@ func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordina
 		}
 		for range n {
 			x.done++
-			x.parents = append(x.parents, int32(x.row))
+			x.parents = append(x.parents, int32(x.first+x.row))
 			x.ordinals = append(x.ordinals, min(x.done, x.counts[x.row]))
 		}
 		x.out.Rows += int(n)

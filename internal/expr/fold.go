@@ -71,6 +71,9 @@ func returnsSet(e Expr) bool {
 	return ok && call.Func.ReturnsSet()
 }
 
+// foldingShare divides the memory limit for a call that is folded.
+const foldingShare = 16
+
 // evaluated returns the value of a node whose operands are constants, or else the node.
 func evaluated(env *Env, e Expr) Expr {
 	switch e.(type) {
@@ -80,7 +83,13 @@ func evaluated(env *Env, e Expr) Expr {
 	if volatility := VolatilityOf(e); volatility == Volatile || volatility == Stable && env == nil || returnsSet(e) || env.Canceled() != nil {
 		return e
 	}
-	value, err := Evaluate(env, e)
+	own := env.withBudget()
+	if _, isCall := e.(*Call); isCall && (env == nil || env.MemoryLimit > 0) {
+		// A plan's constants are boxed, and counted nowhere. A larger value is computed when the plan runs.
+		own.MemoryLimit = max(own.MemoryLimit/foldingShare, 1)
+		own.Memory = nil
+	}
+	value, err := evaluateIn(own, e)
 	if err != nil {
 		return e
 	}

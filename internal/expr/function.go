@@ -120,6 +120,7 @@ func (f *Function) ReturnsSet() bool { return f.Rows != nil }
 //
 // A strict kernel ignores its arguments' NULL flags. It never meets a NULL string
 // or nested value, and what it makes of a NULL number is discarded, even an error.
+// One whose result can be many times the size of its arguments asks Env.Afford first.
 type Kernel func(out *vector.Vector, args []*vector.Vector) error
 
 // KernelMaker prepares a Kernel, which may keep state and specialize on constant arguments.
@@ -148,6 +149,12 @@ type Env struct {
 	Style   text.Style
 	// Context ends the work of long kernels. It may be nil.
 	Context context.Context
+	// MemoryLimit bounds what one row makes, unless it is 0. Memory counts that too, if it and Context are set.
+	MemoryLimit int64
+	Memory      Memory
+
+	// budget is set in the copy that one worker's kernels get.
+	budget *budget
 }
 
 // During returns a copy of an Env, which may be nil, for work that a context can end.

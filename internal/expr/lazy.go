@@ -5,6 +5,7 @@ import "github.com/deltasql/deltasql/internal/vector"
 // mosaic assembles a result from pieces that each cover some rows of a batch.
 type mosaic struct {
 	typ           *vector.Type
+	budget        *budget
 	pieces, dense vector.Vector
 	scratch       vector.Vector
 	places        []int32 // of nested values, which lie in pieces in the order of their arrival
@@ -19,13 +20,17 @@ func (m *mosaic) start(batchRows int) {
 }
 
 // put gives the rows their values, and may overwrite what they had.
-func (m *mosaic) put(rows []int32, piece *vector.Vector) {
+func (m *mosaic) put(rows []int32, piece *vector.Vector) error {
 	if m.typ.IsNested() {
+		weight := piece.Weight(0, piece.Len())
+		if err := m.budget.env.Afford(weight); err != nil {
+			return err
+		}
 		for i, row := range rows {
 			m.places[row] = int32(m.pieces.Len() + i)
 		}
 		m.pieces.Append(piece)
-		return
+		return m.budget.charge(weight)
 	}
 	if piece.Form == vector.Dictionary {
 		piece = piece.Flatten(&m.scratch)
@@ -49,6 +54,7 @@ func (m *mosaic) put(rows []int32, piece *vector.Vector) {
 	} else if m.pieces.Nulls != nil {
 		scatter(m.pieces.Nulls, rows, []bool{false})
 	}
+	return nil
 }
 
 func scatterValues[T vector.Element](dst *vector.Vector, rows []int32, src *vector.Vector) {
@@ -117,7 +123,7 @@ func (c *compiler) caseStep(e *Case) step {
 	}
 	conditions = append(conditions, c.selector(Bool(true)))
 	results = append(results, c.branch(e.Else))
-	m := mosaic{typ: e.Type()}
+	m := mosaic{typ: e.Type(), budget: c.env.budget}
 	var open, buffer []int32
 	return func(in input) (*vector.Vector, error) {
 		m.start(in.batch.Rows)
@@ -135,7 +141,9 @@ func (c *compiler) caseStep(e *Case) step {
 			if err != nil || len(taken) == in.rows() {
 				return piece, err
 			}
-			m.put(taken, piece)
+			if err := m.put(taken, piece); err != nil {
+				return nil, err
+			}
 			open = without(open, taken)
 		}
 		return m.finish(in), nil
@@ -145,7 +153,7 @@ func (c *compiler) caseStep(e *Case) step {
 func (p *program) coalesceStep(e *Coalesce) step {
 	first := p.add(e.Args[0])
 	rest := p.branches(e.Args[1:])
-	m := mosaic{typ: e.Type()}
+	m := mosaic{typ: e.Type(), budget: p.env.budget}
 	var open []int32
 	return func(in input) (*vector.Vector, error) {
 		piece := first.value
@@ -154,7 +162,9 @@ func (p *program) coalesceStep(e *Coalesce) step {
 		}
 		m.start(in.batch.Rows)
 		open = append(open[:0], p.rowsOf(in)...)
-		m.put(open, piece)
+		if err := m.put(open, piece); err != nil {
+			return nil, err
+		}
 		for _, next := range rest {
 			n := 0
 			for i, row := range open {
@@ -169,7 +179,9 @@ func (p *program) coalesceStep(e *Coalesce) step {
 			if piece, err = next.eval(in.narrow(open)); err != nil {
 				return nil, err
 			}
-			m.put(open, piece)
+			if err := m.put(open, piece); err != nil {
+				return nil, err
+			}
 		}
 		return m.finish(in), nil
 	}

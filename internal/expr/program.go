@@ -11,7 +11,9 @@ import (
 
 // compiler holds what the programs of one Evaluator or Filter share, and their first error.
 type compiler struct {
-	env       *Env
+	env *Env
+	// inner says that a kernel is compiling, whose caller has the budget and divides the rows.
+	inner     bool
 	positions map[ColumnID]int
 	err       error
 	identity  []int32
@@ -19,10 +21,10 @@ type compiler struct {
 }
 
 func newCompiler(env *Env, layout []ColumnID) *compiler {
-	if env == nil {
-		env = &Env{}
+	c := &compiler{env: env, inner: env != nil && env.budget != nil, positions: make(map[ColumnID]int, len(layout))}
+	if !c.inner {
+		c.env = env.withBudget()
 	}
-	c := &compiler{env: env, positions: make(map[ColumnID]int, len(layout))}
 	for position, id := range slices.Backward(layout) {
 		c.positions[id] = position
 	}
@@ -55,6 +57,20 @@ func (c *compiler) rowsOf(in input) []int32 {
 	return in.sel
 }
 
+// inPieces is budget.inPieces, if the budget is the compiler's own.
+func (c *compiler) inPieces(rows int, compute, use func(from, to int) error) error {
+	if !c.inner {
+		return c.env.budget.inPieces(rows, compute, use)
+	}
+	if err := compute(0, rows); err != nil {
+		return err
+	}
+	return use(0, rows)
+}
+
+// piece returns some of an input's rows.
+func (c *compiler) piece(in input, from, to int) input { return in.narrow(c.rowsOf(in)[from:to]) }
+
 func (c *compiler) position(column *Column) int {
 	position, ok := c.positions[column.ID]
 	if !ok {
@@ -73,6 +89,8 @@ type slot struct {
 	value *vector.Vector
 	// fixed says that the value is the same in every batch.
 	fixed bool
+	// invariant says so too of a value that was too large to fold, and is computed when first needed.
+	invariant bool
 	// flattened is the value in flat form, once a kernel has asked for it.
 	flattened     *vector.Vector
 	scratch, view vector.Vector
@@ -119,7 +137,7 @@ func (p *program) add(e Expr) *slot {
 	if number := p.known.Index(e); number >= 0 {
 		return p.shared[number]
 	}
-	s := &slot{typ: e.Type(), fixed: isConstant(e)}
+	s := &slot{typ: e.Type(), fixed: isConstant(e), invariant: isInvariant(e)}
 	s.step = p.compile(e)
 	p.slots = append(p.slots, s)
 	if VolatilityOf(e) != Volatile {
@@ -127,6 +145,17 @@ func (p *program) add(e Expr) *slot {
 		p.shared = append(p.shared, s)
 	}
 	return s
+}
+
+// isInvariant reports whether e is calls and casts of constants, none of them volatile.
+func isInvariant(e Expr) bool {
+	switch e := e.(type) {
+	case *Call:
+		return e.Func.Volatility != Volatile && !slices.ContainsFunc(e.Args, func(arg Expr) bool { return !isInvariant(arg) })
+	case *Cast:
+		return isInvariant(e.Arg)
+	}
+	return isConstant(e)
 }
 
 func (p *program) addAll(exprs []Expr) []*slot {
@@ -226,7 +255,11 @@ func (p *program) callStep(e *Call) step {
 		// A bad constant argument fails the rows that reach it, as a bad variable one would.
 		kernel = func(*vector.Vector, []*vector.Vector) error { return err }
 	}
-	return newApplication(kernel, p.addAll(e.Args), e.Typ, !e.Func.SeesNulls, e.Func.Volatility).eval
+	apply := p.newApplication(kernel, p.addAll(e.Args), e.Typ, !e.Func.SeesNulls, e.Func.Volatility).eval
+	if e.Func.Volatility == Volatile && !p.inner {
+		return p.env.budget.replaying(apply)
+	}
+	return apply
 }
 
 func (p *program) castStep(e *Cast) step {
@@ -243,7 +276,8 @@ func (p *program) castStep(e *Cast) step {
 		Text: p.env.Text(), Cut: e.Mode >= Explicit, Try: e.Mode == Try, Saturate: e.Mode == Saturating,
 	})
 	kernel := func(out *vector.Vector, args []*vector.Vector) error { return convert(out, args[0]) }
-	a := newApplication(kernel, []*slot{arg}, e.To, true, Stable)
+	a := p.newApplication(kernel, []*slot{arg}, e.To, true, Stable)
+	a.copiesElements = true
 	a.skipsNulls = true
 	return a.eval
 }

@@ -102,12 +102,26 @@ func (q quantifier) unroll(call *Call) Expr {
 	return AnyOf(terms...)
 }
 
+// kernel tests a batch of pairs at a time, however long the arrays are.
 func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
-	test, err := NewEvaluator(env, []ColumnID{testedColumn, elementColumn}, q.test)
+	apart := *env
+	apart.budget = nil
+	test, err := NewEvaluator(&apart, []ColumnID{testedColumn, elementColumn}, q.test)
 	pairs := &vector.Batch{Columns: []*vector.Vector{{}, {}}}
 	var parents, elements []int32
-	return func(out *vector.Vector, args []*vector.Vector) error {
+	testPairs := func(out *vector.Vector, args []*vector.Vector) error {
+		pairs.Rows = len(parents)
+		pairs.Columns[testedColumn].Gather(args[0], parents)
+		pairs.Columns[elementColumn].Gather(args[1].Children[0], elements)
+		rest := parents
 		parents, elements = parents[:0], elements[:0]
+		return test.Each(pairs, func(results *vector.Batch) error {
+			combineTruths(out, results.Columns[0], rest[:results.Rows], !q.all)
+			rest = rest[results.Rows:]
+			return nil
+		})
+	}
+	return func(out *vector.Vector, args []*vector.Vector) error {
 		for row, span := range vector.Values[vector.Span](args[1]) {
 			vector.Values[bool](out)[row] = q.all
 			if args[1].IsNull(row) {
@@ -116,15 +130,14 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 			}
 			for i := range span.Length {
 				parents, elements = append(parents, int32(row)), append(elements, span.Offset+i)
+				if len(parents) < vector.DefaultBatchRows {
+					continue
+				}
+				if err := testPairs(out, args); err != nil {
+					return err
+				}
 			}
 		}
-		pairs.Rows = len(parents)
-		pairs.Columns[testedColumn].Gather(args[0], parents)
-		pairs.Columns[elementColumn].Gather(args[1].Children[0], elements)
-		results, err := test.Eval(pairs)
-		if err == nil {
-			combineTruths(out, results.Columns[0], parents, !q.all)
-		}
-		return err
+		return testPairs(out, args)
 	}, err
 }

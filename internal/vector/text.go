@@ -23,6 +23,9 @@ func (v *Vector) Alloc(n int) []byte {
 	return o.text[start : start+n : start+n]
 }
 
+// SpareText is how much Alloc can return without taking more memory.
+func (v *Vector) SpareText() int { return cap(v.own.text) - len(v.own.text) }
+
 // Keep copies s into v's storage.
 func (v *Vector) Keep(s string) string {
 	kept := v.Alloc(len(s))
@@ -32,5 +35,11 @@ func (v *Vector) Keep(s string) string {
 
 // KeepBytes copies b into v's storage.
 func (v *Vector) KeepBytes(b []byte) string { return v.Keep(Borrow(b)) }
+
+// Adopt is KeepBytes without the copy, for bytes that never change again.
+func (v *Vector) Adopt(b []byte) string {
+	v.own.textSize += len(b)
+	return Borrow(b)
+}
 
 func (o *storage) resetText() { o.text, o.textSize = o.text[:0], 0 }

@@ -1,6 +1,10 @@
 package vector
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unsafe"
+)
 
 // Value is one boxed value: a constant, parameter or bound. It owns its memory.
 // Rows in flight never take this form.
@@ -95,6 +99,7 @@ func (v *Vector) Value(row int) Value {
 		value.Interval = Values[IntervalValue](holder)[i]
 	case PhysicalSpan:
 		span := Values[Span](holder)[i]
+		value.Items = slices.Grow(value.Items, int(span.Length))
 		for j := range span.Length {
 			value.Items = append(value.Items, holder.Children[0].Value(int(span.Offset+j)))
 		}
@@ -104,6 +109,14 @@ func (v *Vector) Value(row int) Value {
 		}
 	}
 	return value
+}
+
+// BoxedBytes is about what the elements of all of v's lists take as Values.
+func (v *Vector) BoxedBytes() (size int) {
+	for _, child := range v.Children {
+		size += child.rows*int(unsafe.Sizeof(Value{})) + child.BoxedBytes()
+	}
+	return size
 }
 
 // AppendValue adds a row to a vector that was Reset to the value's type.

@@ -60,6 +60,34 @@ func (v *Vector) elementsWeight(from, to int) (weight int) {
 	return weight + elements.Weight(start, end) + count*elements.Type.RowBytes()
 }
 
+// ListBytes is a quick lower bound of a flat vector's weight: what its lists take, without what their elements hold.
+func (v *Vector) ListBytes() (size int) {
+	if v.Type.Physical() != PhysicalSpan {
+		for _, child := range v.Children {
+			size += child.ListBytes()
+		}
+		return size
+	}
+	for row, span := range Values[Span](v) {
+		if v.Nulls == nil || !v.Nulls[row] {
+			size += int(span.Length)
+		}
+	}
+	return size * v.Children[0].Type.RowBytes()
+}
+
+// Filled is the bytes of text and of list elements that v has stored since its Reset.
+func (v *Vector) Filled() int {
+	size := v.own.textSize
+	for _, child := range v.own.children {
+		size += child.Filled()
+		if v.Type.Kind != Struct {
+			size += child.rows * child.Type.RowBytes()
+		}
+	}
+	return size
+}
+
 // RowBytes is what a flat vector takes for each row, without text and list elements.
 func (t *Type) RowBytes() int {
 	size := t.Physical().Width()

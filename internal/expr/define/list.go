@@ -36,8 +36,15 @@ func Lists(f func(r *Row, elements *vector.Vector)) expr.KernelMaker {
 		elements := r.Out.Children[0]
 		start := elements.Len()
 		f(r, elements)
+		r.Check(r.Env.Afford(r.Out.Filled()))
 		return vector.Span{Offset: int32(start), Length: int32(elements.Len() - start)}
 	})
+}
+
+// CopiesFit is Fits for count elements that each copy an argument.
+func (r *Row) CopiesFit(count int64, arg int) bool {
+	v := r.Args[arg]
+	return r.Fits(count, v.Type.RowBytes()+v.Weight(r.Index, r.Index+1))
 }
 
 // Push appends an element. A string must stay valid as long as the result does.

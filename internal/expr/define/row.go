@@ -48,15 +48,24 @@ func (r *Row) Buffer() []byte { return r.buffer[:0] }
 // Keep turns what was built in Buffer into a result.
 func (r *Row) Keep(built []byte) string {
 	r.buffer = built
+	switch {
+	case len(built) <= r.Out.SpareText():
+	case !r.Fits(1, len(built)):
+		return ""
+	case len(built) > vector.BatchBytes:
+		r.buffer = nil
+		return r.Out.Adopt(built)
+	}
 	return r.Out.KeepBytes(built)
 }
 
-// Fits fails unless a result of count pieces of that size is within the limit.
+// Fits fails unless there is room to add count pieces of that size to the results.
+// A function whose result can be many times its arguments asks before it allocates.
 func (r *Row) Fits(count int64, size int) bool {
 	if size > 0 && count > MaxTextBytes/int64(size) {
 		r.Fail(sqlerr.ProgramLimitExceeded, "requested length too large")
 	}
-	return r.err == nil
+	return r.err == nil && r.Check(r.Env.Afford(r.Out.Filled()+int(max(count, 0))*size))
 }
 
 // Plain makes a KernelMaker of a kernel without state.

@@ -113,7 +113,7 @@ func fill(r *define.Row, elements *vector.Vector) {
 		count := int64(1)
 		for _, length := range lengths {
 			count *= int64(length)
-			if !r.Fits(count, elementSize) {
+			if !r.CopiesFit(count, 0) {
 				return
 			}
 		}

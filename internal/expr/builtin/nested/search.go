@@ -112,10 +112,10 @@ func defineSearching(s *define.Set) {
 	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Removes every occurrence of a value.").Example("array_remove(ARRAY[1, 2, 1], 1)").
 		Spark(spark.Emulates("list plain", spark.Strict).When(spark.HoldsSameKind))
 	s.Func("array_replace", a, e, e).Returns(a, eachMatch(func(r *define.Row, out *vector.Vector, list define.List, i int, matches bool) {
-		if matches {
-			out.AppendRow(r.Args[2], r.Index)
-		} else {
+		if !matches {
 			out.AppendRow(list.Values, i)
+		} else if r.CopiesFit(1, 2) {
+			out.AppendRow(r.Args[2], r.Index)
 		}
 	})).SeesNulls().Infallible().Bind(bindComparing).Doc("Replaces every occurrence of a value.")
 	s.Func("width_bucket", e, a).Returns(define.Int, define.Of0(func(r *define.Row) int32 {

@@ -141,9 +141,11 @@ func reverse(r *define.Row, s string) string {
 }
 
 func appendRepeated(r *define.Row, b []byte, s string, n int64) []byte {
-	if s != "" && r.Fits(n, len(s)) {
-		for range n {
-			b = append(b, s...)
+	if s != "" && n > 0 && r.Fits(n, len(s)) {
+		start, end := len(b), len(b)+int(n)*len(s)
+		b = append(slices.Grow(b, end-start), s...)
+		for len(b) < end {
+			b = append(b, b[start:min(len(b), start+end-len(b))]...)
 		}
 	}
 	return b
@@ -152,7 +154,7 @@ func appendRepeated(r *define.Row, b []byte, s string, n int64) []byte {
 func padding(left bool) expr.KernelMaker {
 	return define.Of3(func(r *define.Row, s string, length int64, fill string) string {
 		missing := max(length, 0) - int64(utf8.RuneCountInString(s))
-		if missing <= 0 || fill == "" || !r.Fits(length, utf8.UTFMax) {
+		if missing <= 0 || fill == "" || !r.Fits(length, 1) {
 			return s[:characterOffset(s, length)]
 		}
 		b := r.Buffer()

@@ -49,6 +49,9 @@ func defineJoining(s *define.Set) {
 }
 
 func concatenate(r *define.Row, a, b string) string {
+	if len(a)+len(b) > vector.BatchBytes && !r.Fits(1, len(a)+len(b)) {
+		return ""
+	}
 	joined := r.Out.Alloc(len(a) + len(b))
 	copy(joined[copy(joined, a):], b)
 	return vector.Borrow(joined)
@@ -57,7 +60,7 @@ func concatenate(r *define.Row, a, b string) string {
 func joinArgs(r *define.Row, write define.Writer, first int, separator string) string {
 	b := r.Buffer()
 	before := ""
-	for i := first; i < len(r.Args); i++ {
+	for i := first; i < len(r.Args) && (len(b) < vector.BatchBytes || r.Fits(1, len(b))); i++ {
 		if !r.IsNull(i) {
 			b = write(append(b, before...), i)
 			before = separator

@@ -249,11 +249,22 @@ func substringIndex(_ *define.Row, s, delimiter string, n int32) string {
 	if delimiter == "" {
 		return ""
 	}
-	fields := strings.Split(s, delimiter)
 	if n >= 0 {
-		return s[:len(strings.Join(fields[:min(int(n), len(fields))], delimiter))]
+		return s[:max(afterFields(s, delimiter, int(n))-len(delimiter), 0)]
 	}
-	return s[len(s)-len(strings.Join(fields[max(len(fields)+int(n), 0):], delimiter)):]
+	return s[afterFields(s, delimiter, strings.Count(s, delimiter)+1+int(n)):]
+}
+
+// afterFields returns the place after the delimiter that ends the first n fields, as if the last had one too.
+func afterFields(s, delimiter string, n int) (at int) {
+	for ; n > 0; n-- {
+		length := strings.Index(s[at:], delimiter)
+		if length < 0 {
+			return len(s) + len(delimiter)
+		}
+		at += length + len(delimiter)
+	}
+	return at
 }
 
 func splitText(r *define.Row, elements *vector.Vector) {
@@ -275,6 +286,10 @@ func splitText(r *define.Row, elements *vector.Vector) {
 		delimiter = ""
 	case delimiter == "":
 		push(s)
+		return
+	}
+	// Short text is not worth counting first.
+	if len(s) > 4096 && !r.Fits(int64(strings.Count(s, delimiter)), elements.Type.RowBytes()) {
 		return
 	}
 	for field := range strings.SplitSeq(s, delimiter) {
