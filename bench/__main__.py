@@ -11,6 +11,7 @@ from pathlib import Path
 from peers import ROOT, Binary
 
 from bench import keys, latency, limited, queries, report, spark, transactions, wire, writes
+from bench.cliffs import finder
 from bench.data import Data
 from bench.harness import Harness
 
@@ -21,6 +22,7 @@ SUITES: dict[str, Callable[[Harness], list[report.Result]]] = {
     "h2o": partial(queries.against_two, "h2o"),
     "clicks": partial(queries.against_two, "clicks"),
     "everyday": partial(queries.against_two, "everyday"),
+    "cliffs": finder.find,
     "one-thread": queries.one_thread,
     "minio": queries.from_minio,
     "writes": writes.writes,
@@ -47,6 +49,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=ROOT / "bench/data", help="where generated data is kept")
     parser.add_argument("--binary", type=Path, default=ROOT / "bin/deltasql")
     parser.add_argument("--chart", type=Path, help="write the summary to this SVG file")
+    parser.add_argument("--cpu", action="store_true", help="rank and mark cliffs by CPU time, as on a busy machine")
+    parser.add_argument("--skipped", action="store_true", help="list what the finder of cliffs cannot time or check")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - {"all", *SUITES}:
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
@@ -58,7 +62,9 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     args = parse_arguments()
     data = Data(args.data.resolve())
-    harness = Harness(Binary(args.binary), data, args.threads, args.runs, args.scale, args.only, args.seconds)
+    harness = Harness(
+        Binary(args.binary), data, args.threads, args.runs, args.scale, args.only, args.seconds, args.cpu, args.skipped
+    )
     print(f"Medians of {args.runs} on {args.threads} threads. Ratios are ours over the peer's.\n\n{report.HEADER}")
     summary = [result for name in (SUITES if "all" in args.suites else args.suites) for result in SUITES[name](harness)]
     print("", report.HEADER, *(result.row() for result in summary), sep="\n")

@@ -25,6 +25,8 @@ class Harness:
     scale: float
     only: re.Pattern[str]
     seconds: int = 10
+    by_cpu: bool = False
+    list_skipped: bool = False
     failures: list[str] = field(default_factory=list)
 
     @contextmanager

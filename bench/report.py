@@ -36,7 +36,12 @@ class Result:
         return self.ours.wall / self.peer.wall
 
     def row(self) -> str:
-        cells = [self.name, self.peer_name, f"{self.ours.wall * 1000:.0f}", f"{self.peer.wall * 1000:.0f}"]
+        cells = [
+            self.name.replace("|", r"\|"),
+            self.peer_name,
+            f"{self.ours.wall * 1000:.0f}",
+            f"{self.peer.wall * 1000:.0f}",
+        ]
         ratios = [self.ratio, self.ours.cpu / self.peer.cpu, self.ours.memory / self.peer.memory]
         cells += ["" if math.isnan(ratio) else f"{ratio:.2f}" for ratio in ratios]
         cells.append("" if math.isnan(self.ours.memory) else f"{self.ours.memory / 2**20:.0f}")
@@ -62,7 +67,7 @@ def geometric_mean(name: str, results: Sequence[Result]) -> Result:
 
     worst = max(results, key=lambda result: result.ratio)
     return Result(
-        f"{name}, mean of {len(results)} (worst: {worst.name.split()[-1]}, {worst.ratio:.2f})",
+        f"{name}, mean of {len(results)} (worst: {worst.name.removeprefix(name).strip()}, {worst.ratio:.2f})",
         worst.peer_name,
         mean([result.ours for result in results]),
         mean([result.peer for result in results]),

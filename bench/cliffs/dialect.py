@@ -1,0 +1,24 @@
+"""Entries whose answers differ from DuckDB's for a known reason. They are timed all the same."""
+
+import re
+
+# A pattern for the start of an entry's name, and the reason.
+DIFFERENCES = {
+    r"(any_value|first|last|mode|string_agg|listagg)\(": "the order of rows decides",
+    r"approx_": "each engine estimates in its own way",
+    r"(random|rand|uuid|gen_random_uuid|now|transaction_timestamp|current_\w+|localtime\w*)\(": "it differs by call",
+    r"pg_typeof\(": "types have PostgreSQL's names",
+    r"(<<|>>)\(": "a shift's count wraps at the width, as in PostgreSQL",
+    r"to_hex\(": "digits are in lower case, as in PostgreSQL",
+    r"regexp_extract_all\(": "the first group is the default, as in Spark",
+    r"(dayofweek|weekday)\(": "days are numbered as in Spark",
+    r"(skewness|kurtosis)\(": "it is that of the population, as in Spark",
+    r"(median|quantile_cont)\(price": "DuckDB cuts the result to the argument's scale",
+    r"cast\((real|double),numeric\)": "DuckDB's bare numeric has three fractional digits",
+    r"cast\((real|double|bytea|interval|\w+\[\]),text\)": "values are written as in PostgreSQL",
+    r"extract\(second ": "seconds have their fraction, as in PostgreSQL",
+}
+
+
+def known_difference(name: str) -> str | None:
+    return next((reason for start, reason in DIFFERENCES.items() if re.match(start, name)), None)
