@@ -3,210 +3,162 @@ package window
 import (
 	"cmp"
 	"context"
+	"slices"
 
-	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
 // aggregate computes an aggregate over each row's frame, once for neighbours with the same frame.
-func (p *part) aggregate(ctx context.Context, call *Call, args []*vector.Vector) (*vector.Vector, error) {
-	frames := p.frames(call)
-	frameOf := make([]int32, p.rows.Rows)
-	// owners has a row for each distinct frame.
-	var owners []int32
-	for row, frame := range frames {
-		if row == 0 || frame != frames[row-1] || call.Exclude != plan.ExcludeNone || p.partitions.of[row] != p.partitions.of[row-1] {
-			owners = append(owners, int32(row))
-		}
-		frameOf[row] = int32(len(owners) - 1)
-	}
-	var results *vector.Vector
-	var err error
-	grows := call.Start.Kind == plan.UnboundedPreceding && call.Exclude == plan.ExcludeNone
-	if grows && (call.Function.Compact && !call.Distinct || len(owners) == len(p.partitions.starts)-1) {
-		results, err = p.accumulate(call, args, frames, owners)
-	} else {
-		results, err = p.overTree(ctx, call, args, frames, owners)
-	}
-	if err != nil || len(owners) == len(frames) {
-		return results, err
-	}
-	return gathered(results, frameOf), nil
-}
-
-// accumulate serves frames that start with their partition. Each frame's state
-// takes the rows that the one before lacks, and then that one's state.
-func (p *part) accumulate(call *Call, args []*vector.Vector, frames []span, owners []int32) (*vector.Vector, error) {
-	groups := make([]int32, p.rows.Rows)
-	unframed := int32(len(owners))
-	for row := range groups {
-		groups[row] = unframed
-	}
-	var later, earlier []int32
-	for number, owner := range owners {
-		added := frames[owner]
-		if number > 0 && p.partitions.of[owner] == p.partitions.of[owners[number-1]] {
-			added.from = frames[owners[number-1]].to
-			later, earlier = append(later, int32(number)), append(earlier, int32(number-1))
-		}
-		for row := added.from; row < added.to; row++ {
-			groups[row] = int32(number)
-		}
-	}
-	states := call.NewStates(p.Query.Env)
-	states.Resize(len(owners) + 1)
-	if err := states.Update(groups, args); err != nil {
+func (c *computation) aggregate(ctx context.Context) (*vector.Vector, error) {
+	pieces, err := c.pieces()
+	if err != nil {
 		return nil, err
 	}
-	if err := states.Merge(later, states, earlier); err != nil {
-		return nil, err
+	if c.Exclude != plan.ExcludeNone {
+		return &c.results, c.overFrames(ctx, pieces)
 	}
-	results := vector.New(call.Function.Result, len(owners))
-	return results, states.Results(results, 0)
+	frames := &pieces[0]
+	c.picks = frames.compact(c.picks)
+	count := len(frames.from)
+	last := frames.at(count - 1)
+	if count == 1 && last == c.last {
+		// The frame goes on from the last page.
+		for row := range c.picks {
+			c.picks[row] = int32(c.results.Len() - 1)
+		}
+		c.out.Gather(&c.results, c.picks)
+		return &c.out, nil
+	}
+	err = c.overFrames(ctx, pieces)
+	c.last = last
+	if err != nil || count == c.rows.Rows {
+		return &c.results, err
+	}
+	c.out.Gather(&c.results, c.picks)
+	return &c.out, nil
 }
 
-// fanout is how many nodes of one level of a tree make a node of the next.
-const fanout = 4
-
-// tree is a segment tree of states: level 0 has one for each row. Any span of
-// rows is the merge of a few nodes from each level. Levels are built on demand.
-type tree struct {
-	newStates func(groups int) aggregate.States
-	levels    []aggregate.States
-	rows      int
-	// leading and trailing list, by level, the merges at the two ends of the spans.
-	leading, trailing []merges
+// compact drops the spans that repeat the one before, and returns where each went.
+func (s *spans) compact(buffer []int32) []int32 {
+	places := keys.Sized(buffer, len(s.from))
+	from, to := s.from, s.to[:len(s.from)]
+	last, previous := -1, span{-1, -1}
+	for i := range places {
+		current := span{from[i], to[i]}
+		last += keys.One((current.from^previous.from)|(current.to^previous.to) != 0)
+		from[last], to[last] = current.from, current.to
+		places[i] = int32(last)
+		previous = current
+	}
+	*s = spans{from[:last+1], to[:last+1]}
+	return places
 }
 
-type merges struct{ to, from []int32 }
-
-func (m *merges) add(to int32, from span) {
-	for node := from.from; node < from.to; node++ {
-		m.to, m.from = append(m.to, to), append(m.from, node)
-	}
+func (c *computation) newStates(groups int) aggregate.States {
+	states := c.NewStates(c.Query.Env)
+	states.Resize(groups)
+	return states
 }
 
-// maxFrameRows bounds the rows that the frames of one step hold, for states that keep them.
-const maxFrameRows = 1 << 18
-
-func (p *part) overTree(ctx context.Context, call *Call, args []*vector.Vector, frames []span, owners []int32) (*vector.Vector, error) {
-	t := &tree{rows: p.rows.Rows, newStates: func(groups int) aggregate.States {
-		states := call.NewStates(p.Query.Env)
-		states.Resize(groups)
-		return states
-	}}
-	t.levels = append(t.levels, t.newStates(t.rows))
-	if err := t.levels[0].Update(p.sequence, args); err != nil {
-		return nil, err
-	}
-	results := vector.New(call.Function.Result, 0)
-	reservation := p.Query.Memory.Reserve("a window aggregate")
-	defer reservation.Release()
-	var pieces [][3]span
-	var rows int
-	for number, owner := range owners {
-		pieces = append(pieces, p.pieces(call, frames[owner], int(owner)))
-		if !call.Function.Compact || call.Distinct {
-			rows += int(frames[owner].to - frames[owner].from)
-		}
-		if len(pieces) < p.Query.BatchSize && rows < maxFrameRows && number < len(owners)-1 {
-			continue
-		}
-		if err := t.appendResults(results, pieces); err != nil {
-			return nil, err
-		}
-		if err := cmp.Or(pipeline.Cancelled(ctx), reservation.GrowTo(ctx, int64(results.Bytes()+t.bytes()))); err != nil {
-			return nil, err
-		}
-		pieces, rows = pieces[:0], 0
-	}
-	return results, nil
-}
-
-// bytes leaves out level 0, which the part has reserved.
-func (t *tree) bytes() (bytes int) {
-	for _, level := range t.levels[1:] {
-		bytes += level.Bytes()
-	}
-	return bytes
-}
-
-func (t *tree) appendResults(results *vector.Vector, frames [][3]span) error {
-	states := t.newStates(len(frames))
-	for piece := range 3 {
-		for number := range frames {
-			t.cover(int32(number), frames[number][piece])
-		}
-		if err := t.merge(states); err != nil {
+// overFrames fills results.
+func (c *computation) overFrames(ctx context.Context, pieces []spans) error {
+	if !c.Function.Compact || c.Distinct && !c.Function.IgnoresDuplicates {
+		if done, err := c.byTally(ctx, pieces); done || err != nil {
 			return err
 		}
+		return c.overTree(ctx, pieces)
 	}
-	out := vector.New(results.Type, len(frames))
-	if err := states.Results(out, 0); err != nil {
+	count := len(pieces[0].from)
+	all := vector.SharedIdentity(count)
+	states, err := c.slide(ctx, pieces[0])
+	if err != nil {
 		return err
 	}
-	results.Append(out)
-	return nil
-}
-
-// cover lists the nodes that make up a span.
-func (t *tree) cover(group int32, s span) {
-	for level := 0; s.from < s.to; level++ {
-		if level == len(t.leading) {
-			t.leading, t.trailing = append(t.leading, merges{}), append(t.trailing, merges{})
+	for _, piece := range pieces[1:] {
+		more, err := c.slide(ctx, piece)
+		if err != nil {
+			return err
 		}
-		parents := span{(s.from + fanout - 1) / fanout, s.to / fanout}
-		if parents.from >= parents.to {
-			t.leading[level].add(group, s)
-			return
+		if err := states.Merge(all, more, all); err != nil {
+			return err
 		}
-		t.leading[level].add(group, span{s.from, parents.from * fanout})
-		t.trailing[level].add(group, span{parents.to * fanout, s.to})
-		s = parents
 	}
+	if len(pieces) == 1 {
+		c.carried = states
+		c.carriedGroup = int32(count - 1)
+	}
+	c.results.Reset(c.Function.Result, count)
+	return states.Results(&c.results, 0)
 }
 
-// merge does the listed merges in the order of their rows: up the tree, then down.
-func (t *tree) merge(states aggregate.States) error {
-	if err := t.build(len(t.leading)); err != nil {
+// slide returns a state for each frame, at the cost of a few merges whatever its size. Nothing is
+// ever subtracted, so floats do not drift and any compact aggregate will do.
+//
+// Frames that overlap are split at one pivot. The state of the part after it is that of the frame
+// before, with the rows that have come. That of the part before it is the next frame's, with the rows that go.
+//
+//	frame 0    [ falling  |rising )
+//	frame 1       [       |          )
+//	frame 2           [   |             )
+func (c *computation) slide(ctx context.Context, frames spans) (aggregate.States, error) {
+	count := len(frames.from)
+	rising, falling := keys.Sized(c.rising, count), keys.Sized(c.falling, count)
+	c.rising, c.falling = rising, falling
+	c.forward.clear()
+	c.backward.clear()
+	pivot, reached, falls := -1, 0, false
+	for i := range rising {
+		frame := frames.at(i)
+		switch {
+		case frame.from <= pivot:
+			rising[i] = span{reached, frame.to}
+			c.forward.link(i, i-1)
+			if frame.from < pivot {
+				falling[i-1].to = frame.from
+				c.backward.link(i-1, i)
+			}
+		case frame.from >= reached:
+			pivot = frame.from
+			rising[i] = frame
+		default:
+			pivot = frame.to
+			rising[i] = span{}
+			falls = true
+		}
+		falling[i] = span{frame.from, pivot}
+		reached = frame.to
+	}
+	states := c.newStates(count + 1)
+	if c.carried != nil && c.last.from == rising[0].from {
+		rising[0].from = c.last.to
+		if err := states.Merge([]int32{0}, c.carried, []int32{c.carriedGroup}); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.chain(ctx, states, rising, &c.forward); err != nil || !falls {
+		return states, err
+	}
+	slices.Reverse(c.backward.to)
+	slices.Reverse(c.backward.from)
+	before, all := c.newStates(count+1), vector.SharedIdentity(count)
+	if err := c.chain(ctx, before, falling, &c.backward); err != nil {
+		return nil, err
+	}
+	return states, states.Merge(all, before, all)
+}
+
+func (m *merges) link(to, from int) {
+	m.to = append(m.to, int32(to))
+	m.from = append(m.from, int32(from))
+}
+
+// chain gives each group its own rows, and then the state of its neighbour.
+func (c *computation) chain(ctx context.Context, states aggregate.States, rows []span, links *merges) error {
+	if err := c.fold(ctx, states, rows); err != nil {
 		return err
 	}
-	apply := func(m *merges, level int) error {
-		to, from := m.to, m.from
-		m.to, m.from = to[:0], from[:0]
-		return states.Merge(to, t.levels[level], from)
-	}
-	for level := range t.leading {
-		if err := apply(&t.leading[level], level); err != nil {
-			return err
-		}
-	}
-	for level := len(t.trailing) - 1; level >= 0; level-- {
-		if err := apply(&t.trailing[level], level); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *tree) build(levels int) error {
-	for len(t.levels) < levels {
-		nodes := t.rows
-		for range t.levels {
-			nodes /= fanout
-		}
-		parents := make([]int32, nodes*fanout)
-		children := vector.Identity(nil, nodes*fanout)
-		for child := range parents {
-			parents[child] = int32(child / fanout)
-		}
-		level := t.newStates(nodes)
-		if err := level.Merge(parents, t.levels[len(t.levels)-1], children); err != nil {
-			return err
-		}
-		t.levels = append(t.levels, level)
-	}
-	return nil
+	return cmp.Or(states.Merge(links.to, states, links.from), c.hold(ctx, 2*states.Bytes()))
 }

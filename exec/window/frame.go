@@ -1,74 +1,164 @@
 package window
 
-import "github.com/deltasql/deltasql/planner/plan"
+import (
+	"sort"
 
-// span is the rows from one up to another. It is empty unless from < to.
-type span struct{ from, to int32 }
+	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+)
 
-// frames returns each row's frame, before any exclusion.
-func (p *part) frames(call *Call) []span {
-	frames := make([]span, p.rows.Rows)
-	start, end := p.locator(call, call.Start, 0), p.locator(call, call.End, 1)
-	for row := range frames {
-		from := start(row)
-		frames[row] = span{from, max(from, end(row))}
-	}
-	return frames
+// span is the positions from one up to another.
+type span struct{ from, to int }
+
+// spans is a list of spans in which neither end ever falls, and no span ends before it starts.
+type spans struct{ from, to []int }
+
+func (s *spans) resize(n int) {
+	s.from = keys.Sized(s.from, n)
+	s.to = keys.Sized(s.to, n)
 }
 
-// locator returns the function that places a bound, for rows in rising order.
-// With after 1 it gives the row after the bound, and with 0 the bound's first.
-func (p *part) locator(call *Call, bound Bound, after int) func(row int) int32 {
+func (s *spans) at(i int) span { return span{s.from[i], s.to[i]} }
+
+// pieces returns the frames of the page's rows: one list, or what an exclusion leaves of them, in order.
+func (c *computation) pieces() ([]spans, error) {
+	frames := &c.frames
+	frames.resize(c.rows.Rows)
+	if err := c.place(frames.from, c.Start, 0); err != nil {
+		return nil, err
+	}
+	if err := c.place(frames.to, c.End, 1); err != nil {
+		return nil, err
+	}
+	for row, from := range frames.from {
+		frames.to[row] = max(from, frames.to[row])
+	}
+	if c.Exclude == plan.ExcludeNone {
+		return []spans{*frames}, nil
+	}
+	for i := range c.excluding {
+		c.excluding[i].resize(c.rows.Rows)
+	}
+	before, kept, after := c.excluding[0], c.excluding[1], c.excluding[2]
+	copy(before.from, frames.from)
+	copy(after.to, frames.to)
+	for row, from := range frames.from {
+		within := func(position int) int { return min(max(position, from), frames.to[row]) }
+		hole := span{c.here.from + row, c.here.from + row + 1}
+		kept.from[row], kept.to[row] = within(hole.from), within(hole.to)
+		if c.Exclude != plan.ExcludeCurrentRow {
+			hole = span{c.peers().start(row), c.peers().end(row)}
+		}
+		before.to[row], after.from[row] = within(hole.from), within(hole.to)
+	}
+	if c.Exclude == plan.ExcludeTies {
+		return []spans{before, kept, after}, nil
+	}
+	return []spans{before, after}, nil
+}
+
+// place writes a bound for each row: with after 0 its first position, and with 1 the position after it.
+func (c *computation) place(out []int, bound Bound, after int) error {
 	offset := bound.Offset
 	if bound.Kind == plan.Preceding {
 		offset = -offset
 	}
+	partitions := c.partitions()
 	switch {
-	case bound.Kind == plan.UnboundedPreceding:
-		return p.partitions.start
-	case bound.Kind == plan.UnboundedFollowing:
-		return p.partitions.end
-	case call.Unit == plan.RowsFrame:
-		return func(row int) int32 { return p.withinPartition(row, row+offset+after) }
-	case call.Unit == plan.GroupsFrame || bound.Kind == plan.CurrentRow:
-		return func(row int) int32 {
-			group := min(max(int(p.peers.of[row])+offset+after, 0), len(p.peers.starts)-1)
-			return p.withinPartition(row, int(p.peers.starts[group]))
+	case bound.Kind == plan.UnboundedPreceding || bound.Kind == plan.UnboundedFollowing:
+		keys.Pick(out, partitions.starts[after:], partitions.of)
+	case c.Unit == plan.RowsFrame:
+		starts, first := partitions.starts, c.here.from+offset+after
+		for row, run := range partitions.of {
+			out[row] = min(max(first+row, starts[run]), starts[run+1])
 		}
+	case bound.Kind == plan.CurrentRow:
+		keys.Pick(out, c.peers().starts[after:], c.peers().of)
+	case c.Unit == plan.GroupsFrame:
+		return c.placeGroups(out, offset+after)
+	default:
+		return c.placeRange(out, bound, after)
 	}
-	return p.rangeLocator(bound, after)
+	return nil
 }
 
-func (p *part) withinPartition(row, target int) int32 {
-	return int32(min(max(target, int(p.partitions.start(row))), int(p.partitions.end(row))))
+// placeGroups finds where the peers start that lie that many groups after each row's.
+func (c *computation) placeGroups(out []int, offset int) error {
+	peers, partitions := c.peers(), c.partitions()
+	last := c.pages[c.pageCount()].outlines[c.OrderKeys].started
+	known := peers
+	for row := range out {
+		group := min(max(peers.number+int(peers.of[row])+offset, 0), last+1)
+		if group < known.number || group >= known.number+len(known.starts) {
+			page := sort.Search(c.pageCount()-1, func(page int) bool { return c.pages[page+1].outlines[c.OrderKeys].started >= group })
+			known = &c.distant
+			if err := known.load(c.book, page, c.OrderKeys, &c.breaks); err != nil {
+				return err
+			}
+		}
+		out[row] = min(max(known.starts[group-known.number], partitions.start(row)), partitions.end(row))
+	}
+	return nil
 }
 
-// rangeLocator moves one position forward as the rows' keys rise. The moved
+// placeRange moves one position forward as the rows' keys rise. The moved
 // value of a NULL key is NULL, so such a row's bounds are those of its peers.
-func (p *part) rangeLocator(bound Bound, after int) func(row int) int32 {
-	key := p.OrderBy[0]
-	sorted, moved := p.rows.Columns[bound.Key], p.rows.Columns[bound.Value]
-	var at int32
-	return func(row int) int32 {
-		at = max(at, p.partitions.start(row))
-		for end := p.partitions.end(row); at < end && key.Compare(sorted, int(at), moved, row) < after; {
-			at++
+func (c *computation) placeRange(out []int, bound Bound, after int) error {
+	key, moved, partitions := c.OrderBy[0], c.rows.Columns[bound.Value], c.partitions()
+	c.movedWords = c.sorter.Prefixes(c.movedWords, moved, key)
+	// The position moves within one page at a time, whose keys are sorted.
+	var within span
+	var sorted *vector.Vector
+	at := c.reached[after]
+	for row, target := range c.movedWords {
+		at = max(at, partitions.start(row))
+		for end := partitions.end(row); at < end; at++ {
+			if at >= within.to {
+				page, rows, err := c.seek(span{at, end}, func(rows *vector.Batch) bool {
+					return key.Compare(rows.Columns[bound.Key], 0, moved, row) < after
+				})
+				if err != nil {
+					return err
+				}
+				within = c.extent(page)
+				sorted = rows.Columns[bound.Key]
+				c.words = c.sorter.Prefixes(c.words, sorted, key)
+				at = max(at, within.from)
+			}
+			if word := c.words[at-within.from]; word > target || word == target && key.Compare(sorted, at-within.from, moved, row) >= after {
+				break
+			}
 		}
-		return at
+		out[row] = at
 	}
+	c.reached[after] = at
+	return nil
 }
 
-// pieces returns what is left of a row's frame after the exclusion, in order.
-func (p *part) pieces(call *Call, frame span, row int) [3]span {
-	current := span{int32(row), int32(row) + 1}
-	hole, kept := span{p.peers.start(row), p.peers.end(row)}, span{}
-	switch call.Exclude {
-	case plan.ExcludeNone:
-		return [3]span{frame}
-	case plan.ExcludeCurrentRow:
-		hole = current
-	case plan.ExcludeTies:
-		kept = span{max(current.from, frame.from), min(current.to, frame.to)}
+// seek returns the last page that starts within a span with a row that is to be passed,
+// or else the page of the span's start. Its steps double, and then halve.
+func (r *reader) seek(s span, passes func(*vector.Batch) bool) (int, *vector.Batch, error) {
+	page := r.pageOf(s.from)
+	for step, doubling := 1, true; step > 0; {
+		passed := false
+		if next := page + step; next < r.pageCount() && r.pages[next].first < s.to {
+			rows, err := r.read(next)
+			if err != nil {
+				return 0, nil, err
+			}
+			passed = passes(rows)
+		}
+		if passed {
+			page += step
+		}
+		doubling = doubling && passed
+		if doubling {
+			step *= 2
+		} else {
+			step /= 2
+		}
 	}
-	return [3]span{{frame.from, min(hole.from, frame.to)}, kept, {max(hole.to, frame.from), frame.to}}
+	rows, err := r.read(page)
+	return page, rows, err
 }

@@ -1,9 +1,13 @@
 // Package window computes window functions.
 //
-// A large input is divided by the hash of PARTITION BY into parts, which may lie
-// on disk. A worker sorts one part by partition and order, finds its partitions
-// and peers, and computes each call for all its rows, a column at a time. So one
-// partition must fit in memory, but the input need not.
+// Functions are computed on a book: rows in order, in pages that may lie on disk. A
+// survey of the pages tells where partitions and peers begin and end. After that any
+// worker can compute any page, as frames are positions in the whole book and other
+// pages are read when a frame reaches them. So no partition need fit in memory, and a
+// large one is shared among the workers.
+//
+// A large input is first divided by the hash of PARTITION BY. A small part is sorted
+// in the cache, and is a book of one worker.
 //
 // The package is not a supported API.
 package window
@@ -13,6 +17,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
@@ -21,12 +26,8 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-const (
-	// wholeBatches is the size, in batches, up to which the input stays in one part.
-	wholeBatches = 8
-	// bytesPerRow covers sorting, the boundaries and one call's frames and states.
-	bytesPerRow = keys.SortBytesPerRow + 64
-)
+// wholeBatches is the size, in batches, up to which the input stays in one part.
+const wholeBatches = 8
 
 // Window yields the first Carried columns of its input, then the calls' results.
 type Window struct {
@@ -46,11 +47,15 @@ type Window struct {
 // Call is a window function or an aggregate, with the positions of its inputs and its frame.
 type Call struct {
 	aggregate.Call
-	Positions   []int
+	Positions []int
+	// OrderKeys is how many of the window's sort keys, from the first, tell the call's peers apart.
+	OrderKeys   int
 	IgnoreNulls bool
-	Unit        plan.FrameUnit
-	Start, End  Bound
-	Exclude     plan.FrameExclusion
+	// Fraction is that of a quantile, or NaN if it is not one constant.
+	Fraction   float64
+	Unit       plan.FrameUnit
+	Start, End Bound
+	Exclude    plan.FrameExclusion
 }
 
 // Bound is one end of a frame.
@@ -64,178 +69,148 @@ type Bound struct {
 
 // Produce is a pipeline.Producer.
 func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
+	input := w.Input
+	if w.DropsOutranked() {
+		input = input.Then(w.dropOutranked)
+	}
+	switch {
+	case len(w.PartitionBy) > 0:
+		return w.inParts(ctx, input, sink)
+	case len(w.OrderBy) == 0 && !slices.ContainsFunc(w.Calls, func(call Call) bool { return call.Function.Window != aggregate.RowNumber }):
+		return w.numberAsTheyCome(ctx, input, sink)
+	}
+	return w.inOneBook(ctx, input, sink)
+}
+
+func (w *Window) numberAsTheyCome(ctx context.Context, input pipeline.Producer, sink pipeline.Sink) error {
+	var count int64
+	return input.Then(pipeline.InOrder).Then(func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
+		var output vector.Batch
+		var column vector.Vector
+		return func(batch *vector.Batch) error {
+			numbers := reset[int64](&column, vector.Int64Type, batch.Rows)
+			first := count + 1
+			for row := range numbers {
+				numbers[row] = first + int64(row)
+			}
+			count += int64(batch.Rows)
+			output.Rows = batch.Rows
+			output.Columns = append(output.Columns[:0], batch.Columns[:w.Carried]...)
+			for range w.Calls {
+				output.Columns = append(output.Columns, &column)
+			}
+			return next.Push(&output)
+		}, nil
+	})(ctx, sink)
+}
+
+func (w *Window) inParts(ctx context.Context, input pipeline.Producer, sink pipeline.Sink) error {
 	store := spill.NewStore(w.Query, w.Profile)
 	reservation := w.Query.Memory.Reserve("a window")
 	defer store.Close()
 	defer reservation.Release()
 	var rows atomic.Int64
-	gather := spill.Gather{Store: store, Overflow: w.newPartitions(store.Keep, 0), Admit: func(block spill.Block) (bool, error) {
-		if len(w.PartitionBy) == 0 {
-			return true, reservation.Grow(ctx, int64(block.Bytes))
-		}
-		return rows.Add(int64(block.Rows)) <= int64(wholeBatches*w.Query.BatchSize) && reservation.TryGrow(int64(block.Bytes)), nil
+	divided := &spill.Partitions{Keys: w.PartitionBy, Put: store.Keep, Query: w.Query}
+	gather := spill.Gather{Store: store, Overflow: divided, Admit: func(block spill.Block) (bool, error) {
+		few := rows.Add(int64(block.Rows)) <= int64(wholeBatches*w.Query.BatchSize)
+		return few && reservation.TryGrow(int64(block.Bytes)), nil
 	}}
-	input := w.Input
-	if w.DropsOutranked() {
-		input = input.Then(w.dropOutranked)
-	}
-	blocks, divided, err := gather.Run(ctx, input)
-	reservation.Release()
-	if err != nil {
+	whole, isDivided, err := gather.Run(ctx, input)
+	switch {
+	case err != nil || !isDivided && len(whole) == 0:
 		return err
+	case isDivided:
+		reservation.Release()
+		return w.computeParts(ctx, store, divided, sink)
+	case !w.isSmall(whole):
+		return w.inOneBook(ctx, store.Producer(whole), sink)
 	}
-	parts := 1
-	if divided {
-		parts = keys.Partitions
-	}
-	return pipeline.DriveMorsels(ctx, w.Query.Workers, parts, sink, func() pipeline.MorselFunc {
-		p := &part{Window: w, store: store, unsorted: vector.NewBatch(w.Types)}
-		return func(ctx context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			if divided {
-				return p.run(ctx, gather.Overflow.Parts[morsel].Blocks, 1, emit)
-			}
-			return p.run(ctx, blocks, 0, emit)
+	return pipeline.DriveMorsels(ctx, 1, 1, sink, func() pipeline.MorselFunc {
+		return func(ctx context.Context, _ int, emit pipeline.ConsumerFunc) error {
+			return w.newPart(store).run(ctx, whole, emit)
 		}
 	})
 }
 
-func (w *Window) newPartitions(put func(*vector.Batch) (spill.Block, error), level int) *spill.Partitions {
-	return &spill.Partitions{Keys: w.PartitionBy, Level: level, Put: put, Query: w.Query}
+// computeParts gives each small part to one worker, and then each large one to all.
+func (w *Window) computeParts(ctx context.Context, store *spill.Store, divided *spill.Partitions, sink pipeline.Sink) error {
+	var small, large [][]spill.Block
+	for i := range divided.Parts {
+		switch blocks := divided.Parts[i].Blocks; {
+		case len(blocks) == 0:
+		case w.isSmall(blocks):
+			small = append(small, blocks)
+		default:
+			large = append(large, blocks)
+		}
+	}
+	err := pipeline.DriveMorsels(ctx, w.Query.Workers, len(small), sink, func() pipeline.MorselFunc {
+		p := w.newPart(store)
+		p.anyOrder = true
+		return func(ctx context.Context, morsel int, emit pipeline.ConsumerFunc) error {
+			err := p.run(ctx, small[morsel], emit)
+			for i := range small[morsel] {
+				store.Free(&small[morsel][i])
+			}
+			return err
+		}
+	})
+	for i := 0; i < len(large) && err == nil; i++ {
+		err = w.inOneBook(ctx, store.Drain(large[i]), sink)
+	}
+	return err
 }
 
-// part is one worker's state for some whole partitions.
-type part struct {
-	*Window
-	store    *spill.Store
-	sorter   keys.Sorter
-	unsorted *vector.Batch
-	// rows are in order.
-	rows              vector.Batch
-	partitions, peers runs
-	// sequence is 0, 1, 2... for all rows.
-	sequence []int32
-	differs  []bool
-}
-
-// run computes the rows of blocks that have been divided level times.
-func (p *part) run(ctx context.Context, blocks []spill.Block, level int, emit pipeline.ConsumerFunc) error {
-	if len(blocks) == 0 {
-		return nil
-	}
-	reservation := p.Query.Memory.Reserve("a window")
-	bytes := int64(0)
-	defer reservation.Release()
-	for _, block := range blocks {
-		bytes += int64(2*block.Bytes + block.Rows*(bytesPerRow+16*len(p.Calls)))
-	}
-	if share := p.Query.Memory.Share(); len(p.PartitionBy) > 0 && level <= keys.MaxLevel && share > 0 && bytes > share/int64(4*p.Query.Workers) {
-		return p.divide(ctx, blocks, level, emit)
-	}
-	if err := reservation.Grow(ctx, bytes); err != nil {
-		return err
-	}
-	unsorted, err := p.store.Concat(ctx, 1, p.unsorted, blocks)
+// inOneBook sorts and computes an input on all workers.
+func (w *Window) inOneBook(ctx context.Context, input pipeline.Producer, sink pipeline.Sink) error {
+	b := w.newBook(w.PartitionBy)
+	defer b.close()
+	pages, err := w.paginate(ctx, input, b.store)
 	if err != nil {
 		return err
 	}
-	p.arrange(unsorted, level > 0)
-	output := &vector.Batch{Columns: slices.Clone(p.rows.Columns[:p.Carried]), Rows: p.rows.Rows}
-	for i := range p.Calls {
-		result, err := p.compute(ctx, &p.Calls[i])
-		if err != nil {
-			return err
-		}
-		output.Columns = append(output.Columns, result)
-	}
-	return p.Query.Slices(&vector.Batch{}, output, 0, output.Rows, emit)
-}
-
-func (p *part) divide(ctx context.Context, blocks []spill.Block, level int, emit pipeline.ConsumerFunc) error {
-	smaller := p.newPartitions(p.store.Append, level)
-	if err := pipeline.Collect(ctx, p.Query, p.store.Producer(blocks), smaller); err != nil {
+	workers := w.Query.WorkersFor(spill.Rows(pages))
+	if err := b.open(ctx, pages, workers); err != nil {
 		return err
 	}
-	for i := range smaller.Parts {
-		if err := p.run(ctx, smaller.Parts[i].Blocks, level+1, emit); err != nil {
-			return err
+	return pipeline.DriveMorsels(ctx, workers, b.chapters(), sink, func() pipeline.MorselFunc {
+		r := &reader{}
+		r.begin(b)
+		return func(ctx context.Context, chapter int, emit pipeline.ConsumerFunc) error {
+			from, to := b.chapter(chapter)
+			return r.compute(ctx, from, to, emit)
 		}
-	}
-	return nil
+	})
 }
 
-// arrange sorts the rows and finds the partitions and peers.
-func (p *part) arrange(unsorted *vector.Batch, anyOrder bool) {
-	var order []keys.Order
-	for _, column := range p.PartitionBy {
-		order = append(order, keys.Order{Column: column})
+// paginate returns the input's rows in order. Without keys that is the order in which they come.
+func (w *Window) paginate(ctx context.Context, input pipeline.Producer, store *spill.Store) (pages []spill.Block, err error) {
+	if by := w.sortKeys(w.PartitionBy); len(by) > 0 {
+		sort := &order.Sort{Query: w.Query, Profile: w.Profile, Input: input, Types: w.Types, Order: by, Output: keys.Positions(len(w.Types))}
+		return spill.InOrder(ctx, sort.Produce, w.pageBytes(), store.Keep)
 	}
-	if anyOrder && (len(order) > 1 || p.Types[order[0].Column].Physical() == vector.PhysicalString) {
-		// Numbers bring partitions together as well as their keys do, and sort faster.
-		order = []keys.Order{{Column: len(unsorted.Columns)}}
-		unsorted = &vector.Batch{Columns: append(slices.Clip(unsorted.Columns), p.numberPartitions(unsorted)), Rows: unsorted.Rows}
+	keep := func(batch *vector.Batch) error {
+		page, err := store.Keep(batch)
+		pages = append(pages, page)
+		return err
 	}
-	partitionKeys := len(order)
-	order = append(order, p.OrderBy...)
-	p.sequence = vector.Identity(p.sequence, unsorted.Rows)
-	p.sorter.Sort(p.sequence, unsorted.Columns, order)
-	p.rows.Gather(unsorted, p.sequence)
-	p.sequence = vector.Identity(p.sequence, unsorted.Rows)
-	p.findRuns(&p.partitions, order[:partitionKeys])
-	p.findRuns(&p.peers, order)
+	joined := spill.Coalesce(w.Query, func(batch *vector.Batch) error { return spill.Cut(batch, w.pageBytes(), keep) })
+	if err := pipeline.Each(ctx, input, joined.Push); err != nil {
+		return nil, err
+	}
+	err = joined.Finish()
+	return pages, err
 }
 
-func (p *part) numberPartitions(rows *vector.Batch) *vector.Vector {
-	columns := pipeline.Pick(&vector.Batch{}, rows, p.PartitionBy)
-	table := keys.NewTable(spill.TypesOf(columns))
-	numbers := make([]int32, rows.Rows)
-	var piece vector.Batch
-	for from := 0; from < rows.Rows; from += p.Query.BatchSize {
-		piece.Slice(columns, from, min(from+p.Query.BatchSize, rows.Rows))
-		table.Insert(piece.Columns, numbers[from:from+piece.Rows])
+func (w *Window) sortKeys(partitionBy []int) (by []keys.Order) {
+	for _, column := range partitionBy {
+		by = append(by, keys.Order{Column: column})
 	}
-	return vector.Of(vector.Int32Type, numbers)
+	return append(by, w.OrderBy...)
 }
 
-// runs divides the rows into stretches of equal keys.
-type runs struct {
-	// of numbers each row's run. starts has each run's first row, and then the row count.
-	of, starts []int32
-}
-
-func (r *runs) start(row int) int32 { return r.starts[r.of[row]] }
-func (r *runs) end(row int) int32   { return r.starts[r.of[row]+1] }
-
-func (p *part) findRuns(r *runs, order []keys.Order) {
-	var columns []*vector.Vector
-	for _, key := range order {
-		columns = append(columns, p.rows.Columns[key.Column])
-	}
-	p.differs, _ = keys.Differ(p.differs, columns, p.sequence[1:], columns, p.sequence)
-	r.of = keys.Sized(r.of, p.rows.Rows)
-	r.starts = append(r.starts[:0], 0)
-	r.of[0] = 0
-	for before, differs := range p.differs {
-		if differs {
-			r.starts = append(r.starts, int32(before+1))
-		}
-		r.of[before+1] = int32(len(r.starts) - 1)
-	}
-	r.starts = append(r.starts, int32(p.rows.Rows))
-}
-
-func (p *part) compute(ctx context.Context, call *Call) (*vector.Vector, error) {
-	args := pipeline.Pick(&vector.Batch{}, &p.rows, call.Positions).Columns
-	switch call.Function.Window {
-	case aggregate.NotWindow:
-		return p.aggregate(ctx, call, args)
-	case aggregate.Ntile:
-		return p.ntile(args[0])
-	case aggregate.Lag:
-		return p.shift(call, args, -1), nil
-	case aggregate.Lead:
-		return p.shift(call, args, 1), nil
-	case aggregate.FirstValue, aggregate.LastValue, aggregate.NthValue:
-		return p.frameValue(call, args)
-	}
-	return p.rank(call.Function), nil
+// reset makes out a flat vector of unspecified values, and returns those.
+func reset[T vector.Element](out *vector.Vector, t *vector.Type, rows int) []T {
+	out.Reset(t, rows)
+	return vector.Values[T](out)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
-// The columns of a scenario. The last two are the key moved to the frame's bounds.
+// The columns of a scenario. The start and the end are the key moved to the frame's bounds.
 const (
 	partitionColumn = iota
 	keyColumn
@@ -22,6 +22,9 @@ const (
 	valueColumn
 	startColumn
 	endColumn
+	floatColumn
+	offsetColumn
+	bucketsColumn
 )
 
 type scenario struct {
@@ -30,10 +33,11 @@ type scenario struct {
 	rows  [][]vector.Value
 }
 
-func newScenario(t *testing.T, s *sample.Source, q *pipeline.Query, count int) *scenario {
+func newScenario(t *testing.T, s *sample.Source, q *pipeline.Query, count, partitions int) *scenario {
 	s.Extremes = false
 	c := &scenario{Window: &Window{Query: q, Profile: &pipeline.Profile{}, Carried: valueColumn + 1, PartitionBy: []int{partitionColumn}}}
 	c.Types = slices.Repeat([]*vector.Type{vector.Int32Type}, endColumn+1)
+	c.Types = append(c.Types, vector.Float64Type, vector.Int64Type, vector.Int64Type)
 	c.OrderBy = []keys.Order{{Column: keyColumn, Descending: s.IntN(2) == 0, NullsFirst: s.IntN(2) == 0}}
 	start := plan.BoundKind(s.IntN(4))
 	end := max(start, plan.BoundKind(1+s.IntN(4)))
@@ -45,37 +49,55 @@ func newScenario(t *testing.T, s *sample.Source, q *pipeline.Query, count int) *
 	batch := vector.NewBatch(c.Types)
 	for id := range count {
 		key := s.Value(vector.Int32Type)
-		partition := vector.Int32Value(int32(s.IntN(1 + count/40)))
-		batch.AppendRow(partition, key, vector.Int32Value(int32(id)), s.Value(vector.Int32Type), c.moved(key, c.frame.Start), c.moved(key, c.frame.End))
+		partition := vector.Int32Value(int32(s.IntN(partitions)))
+		value := s.Value(vector.Int32Type)
+		float := vector.Value{Type: vector.Float64Type, Null: value.Null, Float: float64(value.Int)}
+		batch.AppendRow(partition, key, vector.Int32Value(int32(id)), value, c.moved(key, c.frame.Start), c.moved(key, c.frame.End),
+			float, vector.Int64Value(int64(s.IntN(60)-30)), vector.Int64Value(1+7*partition.Int))
 	}
 	c.Input, c.rows = harness.Input(q, s, batch), sample.Rows(batch)
 	for _, name := range c.functions() {
-		call := c.frame
-		err := error(nil)
-		if call.Function, err = aggregate.Resolve(name, vector.Int32Type); err != nil {
-			t.Fatal(err)
+		if name == "median" {
+			c.add(t, name, false, floatColumn)
+		} else {
+			c.add(t, name, name == "last_value", valueColumn)
 		}
-		call.Inputs = call.Function.Params
-		call.Positions = []int{valueColumn}
-		call.IgnoreNulls = name == "last_value"
-		c.Calls = append(c.Calls, call)
 	}
 	return c
+}
+
+func (c *scenario) add(t *testing.T, name string, ignoreNulls bool, positions ...int) {
+	call := c.frame
+	var types []*vector.Type
+	for _, position := range positions {
+		types = append(types, c.Types[position])
+	}
+	var err error
+	if call.Function, err = aggregate.Resolve(name, types...); err != nil {
+		t.Fatal(err)
+	}
+	call.Inputs = call.Function.Params
+	call.Positions = positions
+	call.OrderKeys = len(c.OrderBy)
+	call.IgnoreNulls = ignoreNulls
+	call.Distinct = name == "count"
+	call.Fraction = 0.5
+	c.Calls = append(c.Calls, call)
 }
 
 // functions includes those that depend on the order of peers only if there are none.
 func (c *scenario) functions() []string {
 	if c.frame.Unit == plan.RowsFrame {
-		return []string{"sum", "max", "array_agg", "first_value", "last_value"}
+		return []string{"sum", "max", "count", "median", "array_agg", "first_value", "last_value"}
 	}
-	return []string{"sum", "max"}
+	return []string{"sum", "max", "count", "median"}
 }
 
 func drawBound(s *sample.Source, kind plan.BoundKind, column int) Bound {
 	if kind != plan.Preceding && kind != plan.Following {
 		return Bound{Kind: kind}
 	}
-	return Bound{Kind: kind, Offset: sample.Choose(s, 0, 1, 2, 20), Key: keyColumn, Value: column}
+	return Bound{Kind: kind, Offset: sample.Choose(s, 0, 1, 2, 20, 300), Key: keyColumn, Value: column}
 }
 
 // distance is how far after the current row a bound lies.
@@ -153,6 +175,7 @@ func summarize(frame []vector.Value) []vector.Value {
 	list := null
 	first := null
 	last := null
+	var values []int64
 	if len(frame) > 0 {
 		list = vector.Value{Type: vector.ListOf(vector.Int32Type), Items: frame}
 		first = frame[0]
@@ -163,18 +186,26 @@ func summarize(frame []vector.Value) []vector.Value {
 		}
 		sum = vector.Int64Value(sum.Int + value.Int)
 		last = value
+		values = append(values, value.Int)
 		if highest.Null || value.Int > highest.Int {
 			highest = value
 		}
 	}
-	return []vector.Value{sum, highest, list, first, last}
+	slices.Sort(values)
+	median := null
+	if n := len(values); n > 0 {
+		median = vector.Float64Value(float64(values[(n-1)/2]+values[n/2]) / 2)
+	}
+	distinct := vector.Int64Value(int64(len(slices.Compact(values))))
+	return []vector.Value{sum, highest, distinct, median, list, first, last}
 }
 
 func TestFramesAgreeWithTheirDefinition(t *testing.T) {
 	for seed := range 500 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{3, 25}[seed%2])
-			c := newScenario(t, s, harness.Query(t, s, 0), sample.Choose(s, 0, 1, 39, 100))
+			count := sample.Choose(s, 0, 1, 39, 100)
+			c := newScenario(t, s, harness.Query(t, s, 0), count, 1+count/40)
 			harness.SameRows(t, harness.Rows(t, c.Produce), c.expected())
 		})
 	}
@@ -185,8 +216,58 @@ func TestPartitionsSpill(t *testing.T) {
 		s := sample.New(seed, 25)
 		q := harness.Query(t, s, 256<<10)
 		q.BatchSize, q.Workers = 64, 2
-		c := newScenario(t, s, q, 8000)
+		c := newScenario(t, s, q, 4000, 200)
 		harness.SameRows(t, harness.Rows(t, c.Produce), c.expected())
 		harness.Spilled(t, c.Profile)
+	}
+}
+
+// withEveryFunction replaces the calls by those that hold no frame in memory.
+func (c *scenario) withEveryFunction(t *testing.T) {
+	c.Calls = nil
+	for _, name := range []string{"rank", "dense_rank", "percent_rank", "cume_dist"} {
+		c.add(t, name, false)
+	}
+	c.add(t, "sum", false, valueColumn)
+	c.add(t, "min", false, floatColumn)
+	c.add(t, "max_by", false, valueColumn, idColumn)
+	// The ID settles the order of peers, but makes no peers of its own.
+	if len(c.OrderBy) == 1 {
+		c.OrderBy = append(c.OrderBy, keys.Order{Column: idColumn})
+	}
+	exact := len(c.Calls)
+	c.add(t, "row_number", false)
+	c.add(t, "ntile", false, bucketsColumn)
+	c.add(t, "last", false, valueColumn)
+	for _, ignoreNulls := range []bool{false, true} {
+		c.add(t, "lag", ignoreNulls, valueColumn)
+		c.add(t, "lead", ignoreNulls, valueColumn, offsetColumn, idColumn)
+		c.add(t, "first_value", ignoreNulls, valueColumn)
+		c.add(t, "last_value", ignoreNulls, valueColumn)
+		c.add(t, "nth_value", ignoreNulls, valueColumn, bucketsColumn)
+	}
+	for i := exact; i < len(c.Calls); i++ {
+		c.Calls[i].OrderKeys = c.Calls[0].OrderKeys
+	}
+}
+
+func TestLargePartitionsSpill(t *testing.T) {
+	for seed := range 30 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := sample.New(seed, []int{3, 25, 2000}[seed%3])
+			q := harness.Query(t, s, 0)
+			q.BatchSize = 2048
+			c := newScenario(t, s, q, 1200, 1+seed%4)
+			c.withEveryFunction(t)
+			if seed%4 == 0 {
+				c.PartitionBy = nil
+			}
+			onOnePage := harness.Rows(t, c.Produce)
+			*q = *harness.Query(t, s, sample.Choose[int64](s, 128<<10, 192<<10))
+			q.BatchSize = sample.Choose(s, 8, 20)
+			q.Workers = min(q.Workers, 2)
+			harness.SameRows(t, harness.Rows(t, c.Produce), onOnePage)
+			harness.Spilled(t, c.Profile)
+		})
 	}
 }

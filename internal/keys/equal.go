@@ -44,6 +44,8 @@ func (p *pairs) compare() {
 		compareStored[vector.Int128](p)
 	case vector.PhysicalString:
 		compareStored[string](p)
+	case vector.PhysicalFloat64:
+		compareDoubles(p)
 	default:
 		p.compareEach()
 	}
@@ -52,6 +54,17 @@ func (p *pairs) compare() {
 func (p *pairs) compareEach() {
 	for i, row := range p.aRows {
 		if vector.CompareRows(p.a, int(row), p.b, int(p.bRows[i])) != 0 {
+			p.differs[i] = true
+		}
+	}
+}
+
+func compareDoubles(p *pairs) {
+	a, b := vector.Values[float64](p.a), vector.Values[float64](p.b)
+	for i, row := range p.aRows {
+		x, y := a[row], b[p.bRows[i]]
+		aNull, bNull := p.a.IsNull(int(row)), p.b.IsNull(int(p.bRows[i]))
+		if aNull != bNull || !aNull && x != y && !(math.IsNaN(x) && math.IsNaN(y)) {
 			p.differs[i] = true
 		}
 	}

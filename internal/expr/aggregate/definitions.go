@@ -102,16 +102,16 @@ func defineStatistics(s *define.Set) {
 	aggregate(s, "regr_slope", "y, x", kernel{bind: bindComoments(regrSlope)}).Doc("The slope of the least-squares line.")
 	aggregate(s, "regr_intercept", "y, x", kernel{bind: bindComoments(regrIntercept)}).Doc("The intercept of the least-squares line.")
 	aggregate(s, "regr_r2", "y, x", kernel{bind: bindComoments(regrR2)}).Doc("The square of the correlation coefficient.")
-	aggregate(s, "median", "number | interval", kernel{bind: bindMedian}).Doc("The middle value, interpolated.").Example("median(n) FROM range(4) n")
-	aggregate(s, "percentile_approx", "value, fraction [, accuracy]", kernel{bind: bindApproxPercentile}).
+	aggregate(s, "median", "number | interval", kernel{bind: bindMedian, summary: ContinuousQuantile}).Doc("The middle value, interpolated.").Example("median(n) FROM range(4) n")
+	aggregate(s, "percentile_approx", "value, fraction [, accuracy]", kernel{bind: bindApproxPercentile, summary: DiscreteQuantile}).
 		Also("approx_percentile").Doc("The same as percentile_disc: exact at any accuracy.")
 }
 
 func defineOrderedSets(s *define.Set) {
-	aggregate(s, "percentile_cont", "number, fraction", kernel{bind: bindPercentileCont, withinGroup: bindPercentileCont}).
+	aggregate(s, "percentile_cont", "number, fraction", kernel{bind: bindPercentileCont, withinGroup: bindPercentileCont, summary: ContinuousQuantile}).
 		Also("percentile", "quantile_cont").Doc("The value at a fraction, or an array of fractions, of the order, interpolated. Also with WITHIN GROUP.").
 		Example("percentile_cont(0.25) WITHIN GROUP (ORDER BY n) FROM range(3) n")
-	aggregate(s, "percentile_disc", "value, fraction", kernel{bind: bindPercentileDisc, withinGroup: bindPercentileDisc}).
+	aggregate(s, "percentile_disc", "value, fraction", kernel{bind: bindPercentileDisc, withinGroup: bindPercentileDisc, summary: DiscreteQuantile}).
 		Also("quantile_disc").Doc("The first value at or after a fraction, or an array of fractions, of the order. Also with WITHIN GROUP.")
 	aggregate(s, "mode", "value", kernel{bind: bindMode, withinGroup: bindMode}).
 		Doc("The most frequent value; the first in order among equals. Also with WITHIN GROUP.")

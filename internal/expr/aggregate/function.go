@@ -65,6 +65,9 @@ const (
 	Lowest
 	Highest
 	Mean
+	// The quantiles take their fraction from a second argument, and are the median without one.
+	ContinuousQuantile
+	DiscreteQuantile
 )
 
 // WindowKind tells apart the functions that exist only with OVER.
