@@ -36,6 +36,11 @@ func (r *row) addCall(call plan.AggregateCall) group.Call {
 	}
 	compiled.Inputs = expr.TypesOf(inputs)
 	compiled.Positions = r.addAll(inputs)
+	for i, input := range inputs {
+		if len(expr.Columns(input)) == 0 && expr.VolatilityOf(input) != expr.Volatile {
+			compiled.Constants = append(compiled.Constants, compiled.Positions[i])
+		}
+	}
 	return compiled
 }
 
@@ -110,6 +115,9 @@ func (c *compiler) groupingSets(n *plan.Aggregate, a *group.Aggregation, inputs 
 	for _, call := range a.Calls {
 		for i := range call.Positions {
 			call.Positions[i]++
+		}
+		for i := range call.Constants {
+			call.Constants[i]++
 		}
 	}
 	copies, err := c.below(func() (relation, error) {

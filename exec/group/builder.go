@@ -16,25 +16,19 @@ const runBatches = 30
 // builder is one worker's table of groups.
 type builder struct {
 	*stage
+	grouper
 	ctx      context.Context
-	table    *keys.Table
 	states   []aggregate.States
 	reserved int64
 	// divert takes all the rows once memory has been refused.
 	divert pipeline.Consumer
 
-	codes   codeCache
-	args    []keys.Flattener
-	groupOf []int32
-	picked  vector.Batch
-	few     groupedRows
+	args []keys.Flattener
+	few  groupedRows
 }
 
 func (s *stage) newBuilder(ctx context.Context, table *keys.Table) *builder {
-	b := &builder{stage: s, ctx: ctx, table: table, args: make([]keys.Flattener, len(s.Calls))}
-	if len(s.KeyTypes) == 0 {
-		table.Keys.Rows = 1
-	}
+	b := &builder{stage: s, ctx: ctx, grouper: newGrouper(table), args: make([]keys.Flattener, len(s.Calls))}
 	b.newStates()
 	return b
 }
@@ -57,6 +51,7 @@ func (b *builder) Push(batch *vector.Batch) error {
 		return b.divert.Push(batch)
 	}
 	b.findGroups(batch)
+	b.resizeStates()
 	if err := b.update(batch); err != nil {
 		return err
 	}
@@ -140,24 +135,7 @@ func (b *builder) seal() {
 	}
 }
 
-// findGroups sets groupOf for a batch whose first columns are the keys.
-func (b *builder) findGroups(batch *vector.Batch) {
-	b.groupOf = keys.Sized(b.groupOf, batch.Rows)
-	if len(b.KeyTypes) == 0 {
-		return
-	}
-	columns := &vector.Batch{Columns: batch.Columns[:len(b.KeyTypes)], Rows: batch.Rows}
-	if !b.codes.encode(columns) {
-		b.insert(columns, b.groupOf)
-	} else if missing := b.codes.lookup(b.groupOf); len(missing) > 0 {
-		b.picked.Gather(columns, missing)
-		b.insert(&b.picked, b.groupOf[:len(missing)])
-		b.codes.learn(missing, b.groupOf)
-	}
-}
-
-func (b *builder) insert(columns *vector.Batch, groups []int32) {
-	b.table.Insert(columns.Columns, groups)
+func (b *builder) resizeStates() {
 	for _, states := range b.states {
 		states.Resize(b.table.Len())
 	}
@@ -187,7 +165,8 @@ func (b *builder) merge(r *run, groups []int32) error {
 		b.groupOf = keys.Sized(b.groupOf, len(from))
 		if len(b.KeyTypes) > 0 {
 			b.picked.Gather(r.keys, from)
-			b.insert(&b.picked, b.groupOf)
+			b.table.Insert(b.picked.Columns, b.groupOf)
+			b.resizeStates()
 		}
 		for i, states := range b.states {
 			if err := states.Merge(b.groupOf, r.states[i], from); err != nil {

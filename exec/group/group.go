@@ -1,27 +1,22 @@
-// Package group is hash aggregation.
+// Package group is aggregation.
 //
-// Each worker numbers the keys that it meets and keeps the aggregates' states in
-// flat slices under those numbers. A table that has outgrown the cache and no
-// longer finds its old keys is sealed as a run, and an empty one takes over. At
-// the end the runs' groups are divided by hash. If few keys are in several runs,
-// just those are merged, in place; otherwise each part is merged into a table of
-// its own and emitted by one worker.
+// There is a method for each kind of call, and each can spill:
 //
-// When memory is refused, a worker seals its table and writes all further input
-// to disk, divided by the same hash; a part's rows then join that part's merge.
-// States therefore never need a form on disk.
+//	hashing.go  calls with a small state for each group, such as sum
+//	gather.go   calls that need all of a group's rows, such as median and array_agg
+//	lanes.go    DISTINCT calls and mode, as one aggregation over another
+//
+// Calls that need different methods run side by side, in lanes, over one pass of the input.
 //
 // The package is not a supported API.
 package group
 
 import (
 	"context"
-	"sync"
+	"slices"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
-	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
-	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -39,172 +34,43 @@ type Aggregation struct {
 type Call struct {
 	aggregate.Call
 	Positions []int
+	// Constants are those of the positions at which all rows have the same value.
+	Constants []int
+}
+
+// method takes all the input of an aggregation, and then yields its results once.
+type method interface {
+	// newConsumer returns one worker's consumer. Workers call it concurrently.
+	newConsumer(ctx context.Context) pipeline.Consumer
+	produce(ctx context.Context, sink pipeline.Sink) error
+	// close frees its memory and files.
+	close()
 }
 
 // Produce is a pipeline.Producer.
 func (a *Aggregation) Produce(ctx context.Context, sink pipeline.Sink) error {
-	store := spill.NewStore(a.Query, a.Profile)
-	defer store.Close()
-	stage := a.newStage(store, 0)
-	defer stage.release()
-	if err := stage.consume(ctx); err != nil {
+	m := a.newMethod()
+	defer m.close()
+	if err := a.consume(ctx, m); err != nil {
 		return err
 	}
-	groups := stage.groups()
-	if !stage.diverted && (len(stage.runs) <= 1 || groups <= 8*a.Query.BatchSize || len(a.KeyTypes) == 0) {
-		whole, err := stage.mergeAll(ctx)
-		if err != nil {
-			return err
-		}
-		return a.emitRuns(ctx, []*run{whole}, sink)
-	}
-	if err := stage.divide(ctx, a.Query.Workers); err != nil {
-		return err
-	}
-	switch folded, err := stage.foldRepeats(ctx); {
-	case err != nil:
-		return err
-	case folded:
-		return a.emitRuns(ctx, stage.runs, sink)
-	}
-	return pipeline.DriveMorsels(ctx, a.Query.Workers, keys.Partitions, sink, func() pipeline.MorselFunc {
-		return (&merger{results: results{Aggregation: a}}).partOf(stage)
-	})
+	return m.produce(ctx, sink)
 }
 
-// emitRuns lets all workers push the groups of runs that have no key in common.
-func (a *Aggregation) emitRuns(ctx context.Context, runs []*run, sink pipeline.Sink) error {
-	type piece struct{ run, first int }
-	var pieces []piece
-	for i, r := range runs {
-		for first := 0; first < r.keys.Rows; first += a.Query.BatchSize {
-			pieces = append(pieces, piece{i, first})
+func (a *Aggregation) consume(ctx context.Context, m method) error {
+	if slices.ContainsFunc(a.Calls, func(c Call) bool { return c.DependsOnArrival() }) {
+		consumer := m.newConsumer(ctx)
+		if err := pipeline.Each(ctx, a.Input, consumer.Push); err != nil {
+			return err
 		}
+		return consumer.Finish()
 	}
-	// Computing results may use a run's scratch space.
-	locks := make([]sync.Mutex, len(runs))
-	return pipeline.DriveMorsels(ctx, a.Query.WorkersFor((len(pieces)-1)*a.Query.BatchSize), len(pieces), sink, func() pipeline.MorselFunc {
-		out := &results{Aggregation: a}
-		compute := func(p piece) (*vector.Batch, error) {
-			locks[p.run].Lock()
-			defer locks[p.run].Unlock()
-			return out.batch(runs[p.run], p.first)
-		}
-		return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			batch, err := compute(pieces[morsel])
-			if err != nil {
-				return err
-			}
-			return emit(batch)
-		}
-	})
+	return pipeline.Collect(ctx, a.Query, a.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
+		return m.newConsumer(w.Context()), nil
+	}))
 }
 
-// results turns groups into output batches.
-type results struct {
-	*Aggregation
-	output, live vector.Batch
-	rows         []int32
-}
-
-func (r *results) batch(groups *run, first int) (*vector.Batch, error) {
-	if r.output.Columns == nil {
-		for range len(r.KeyTypes) + len(r.Calls) {
-			r.output.Columns = append(r.output.Columns, &vector.Vector{})
-		}
-	}
-	r.output.Rows = min(r.Query.BatchSize, groups.keys.Rows-first)
-	for i, key := range groups.keys.Columns {
-		r.output.Columns[i].Slice(key, first, first+r.output.Rows)
-	}
-	for i, states := range groups.states {
-		out := r.output.Columns[len(r.KeyTypes)+i]
-		out.Reset(r.Calls[i].Function.Result, r.output.Rows)
-		if err := states.Results(out, first); err != nil {
-			return nil, err
-		}
-	}
-	if groups.folded == nil {
-		return &r.output, nil
-	}
-	r.rows = keys.SelectFlags(r.rows, groups.folded[first:first+r.output.Rows], false)
-	if len(r.rows) == r.output.Rows {
-		return &r.output, nil
-	}
-	r.live.Gather(&r.output, r.rows)
-	return &r.live, nil
-}
-
-// merger finishes parts on one worker.
-type merger struct {
-	results
-	buffer spill.Buffer
-	// table is reused from part to part.
-	table *keys.Table
-}
-
-func (m *merger) partOf(s *stage) pipeline.MorselFunc {
-	return func(ctx context.Context, part int, emit pipeline.ConsumerFunc) error {
-		next := m.newStage(s.store, s.overflow.Level+1)
-		defer next.release()
-		if err := m.merge(next.newBuilder(ctx, m.emptyTable()), s, part); err != nil {
-			return err
-		}
-		if !next.diverted {
-			return m.emit(next.runs[0], emit)
-		}
-		m.table = nil // Its keys belong to the run.
-		if err := next.divide(ctx, 1); err != nil {
-			return err
-		}
-		for part := range keys.Partitions {
-			if err := m.partOf(next)(ctx, part, emit); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func (m *merger) emptyTable() *keys.Table {
-	if m.table == nil {
-		m.table = keys.NewTable(m.KeyTypes)
-	}
-	m.table.Clear()
-	return m.table
-}
-
-// merge gives a builder one part of a stage: its groups, and then its rows on disk.
-func (m *merger) merge(b *builder, s *stage, part int) error {
-	for _, r := range s.runs {
-		if err := b.merge(r, r.parts.Rows(part)); err != nil {
-			return err
-		}
-	}
-	for _, block := range s.overflow.Parts[part].Blocks {
-		if err := pipeline.Cancelled(b.ctx); err != nil {
-			return err
-		}
-		batch, err := s.store.Read(block, &m.buffer)
-		if err != nil {
-			return err
-		}
-		if err := b.Push(batch); err != nil {
-			return err
-		}
-	}
-	return b.Finish()
-}
-
-func (m *merger) emit(groups *run, emit pipeline.ConsumerFunc) error {
-	for first := 0; first < groups.keys.Rows; first += m.Query.BatchSize {
-		batch, err := m.batch(groups, first)
-		if err != nil {
-			return err
-		}
-		if err := emit(batch); err != nil {
-			return err
-		}
-	}
-	return nil
+// with returns an aggregation of other keys and calls, that has no input yet.
+func (a *Aggregation) with(keyTypes []*vector.Type, calls []Call) *Aggregation {
+	return &Aggregation{Query: a.Query, Profile: a.Profile, KeyTypes: keyTypes, Calls: calls}
 }

@@ -26,7 +26,7 @@ func newAggregation(t *testing.T, q *pipeline.Query, s *sample.Source, rows *vec
 			t.Fatal(err)
 		}
 		call := aggregate.Call{Function: f, Inputs: f.Params, Distinct: name == "count"}
-		a.Calls = append(a.Calls, Call{call, []int{len(a.KeyTypes)}})
+		a.Calls = append(a.Calls, Call{Call: call, Positions: []int{len(a.KeyTypes)}})
 	}
 	return a
 }

@@ -2,7 +2,6 @@ package group
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/deltasql/deltasql/exec/memory"
@@ -43,19 +42,6 @@ func (a *Aggregation) newStage(store *spill.Store, level int) *stage {
 }
 
 func (s *stage) release() { s.memory.Release() }
-
-func (s *stage) consume(ctx context.Context) error {
-	if slices.ContainsFunc(s.Calls, func(c Call) bool { return c.DependsOnArrival() }) {
-		b := s.newBuilder(ctx, keys.NewTable(s.KeyTypes))
-		if err := pipeline.Each(ctx, s.Input, b.Push); err != nil {
-			return err
-		}
-		return b.Finish()
-	}
-	return pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
-		return s.newBuilder(w.Context(), keys.NewTable(s.KeyTypes)), nil
-	}))
-}
 
 func (s *stage) add(r *run, diverted bool) {
 	s.mu.Lock()

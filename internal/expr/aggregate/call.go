@@ -59,14 +59,21 @@ func (c *Call) dropsRepeatsOnArrival() bool {
 // KeepsRows reports whether the call's states hold every row, so that a Finisher serves better.
 func (c *Call) KeepsRows() bool { return c.Function.IsHolistic() && !c.dropsRepeatsOnArrival() }
 
-// ListsRows reports whether the result is at least as large as the first arguments that are not NULL.
-func (c *Call) ListsRows() bool {
-	h := c.Function.holistic
-	return h != nil && !h.byValue && !h.unique && !c.Function.Result.IsJSONB()
+// LeastBytes is how much some values of the first argument, which are not NULL, surely add to the result.
+func (c *Call) LeastBytes(values *vector.Vector) int {
+	switch h, result := c.Function.holistic, c.Function.Result; {
+	case h == nil || h.byValue || h.unique:
+		return 0
+	case result.Kind == vector.List:
+		return values.Weight(0, values.Len()) + values.Len()*values.Type.RowBytes()
+	case result.IsJSONB() || result.Kind == vector.JSON && values.Type.IsNested():
+		return 0
+	}
+	return values.Weight(0, values.Len())
 }
 
-// WithoutDistinct returns the call that has the same result, given the distinct rows.
-func (c *Call) WithoutDistinct() Call {
+// OverDistinctRows returns the call that has the same result, given rows without repeats.
+func (c *Call) OverDistinctRows() Call {
 	return Call{Function: c.Function, Inputs: c.Inputs, Order: c.order(), Filtered: c.Filtered}
 }
 

@@ -50,6 +50,8 @@ type Finisher struct {
 	*holistic
 	env    *expr.Env
 	reader reader
+	// selection is the reader, if that needs no sort of a whole group.
+	selection *quantiles
 	// out is nil while the group's result is NULL for want of rows.
 	out    *vector.Vector
 	sorter keys.Sorter
@@ -61,6 +63,9 @@ func (c *Call) NewFinisher(env *expr.Env) *Finisher {
 	f := &Finisher{Order: c.order(), holistic: function.holistic, env: env, reader: function.holistic.newReader(env, function)}
 	if f.byValue {
 		f.Order = []keys.Order{{Descending: function.descending, NullsFirst: function.nullsFirst}}
+	}
+	if q, ok := f.reader.(*quantiles); ok && hasOrdinals(function.Params[0]) {
+		f.selection = q
 	}
 	if f.unique && f.Order != nil {
 		f.reader = &uniqueReader{reader: f.reader, types: function.Params}
@@ -79,8 +84,8 @@ func (f *Finisher) Relevant(rows []int32, inputs []*vector.Vector) []int32 {
 // Whole appends the result of a group to out. It may reorder the rows.
 func (f *Finisher) Whole(out *vector.Vector, inputs []*vector.Vector, rows []int32) error {
 	f.Begin(out, len(rows))
-	if q, ok := f.reader.(*quantiles); ok && len(rows) > 0 && hasOrdinals(inputs[0].Type) {
-		return q.selectFrom(inputs, rows)
+	if f.selection != nil && len(rows) > 0 {
+		return f.selection.selectFrom(inputs, rows)
 	}
 	if f.Order != nil && len(rows) > 1 {
 		if err := f.sorter.SortUntil(f.env.Canceled, rows, inputs, f.Order); err != nil {
@@ -98,6 +103,22 @@ func (f *Finisher) Whole(out *vector.Vector, inputs []*vector.Vector, rows []int
 		}
 	}
 	return f.End()
+}
+
+// WholeBytes estimates the memory that Whole takes for a group with these values of the first argument.
+func (f *Finisher) WholeBytes(values *vector.Vector) int {
+	bytes := 0
+	switch {
+	case f.selection != nil:
+		bytes = 8 * values.Len()
+	case f.Order != nil:
+		bytes = keys.SortBytesPerRow * values.Len()
+	}
+	if !f.byValue {
+		// A result grows by doubling, or is copied when it is complete.
+		bytes += 2 * (values.Weight(0, values.Len()) + values.Len()*values.Type.RowBytes())
+	}
+	return bytes
 }
 
 // Begin starts a group of that many rows.

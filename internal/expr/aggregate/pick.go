@@ -32,9 +32,6 @@ func bindPositional(rule pickRule) binder {
 	}
 }
 
-// Sole returns the function whose result is the one value of a group that is not NULL.
-func Sole(t *vector.Type) *Function { return pickFunction([]*vector.Type{t}, pickRule{}) }
-
 func pickFunction(params []*vector.Type, rule pickRule) *Function {
 	return &Function{Params: params, Result: params[0], newStates: func(*expr.Env) States { return newPicks(params, rule) }}
 }

@@ -48,6 +48,9 @@ func bindCount(args []*vector.Type) *Function {
 		newStates: func(*expr.Env) States { return &counts{} }}
 }
 
+// CountRows returns count(*).
+func CountRows() *Function { return counting.describe(bindCount(nil)) }
+
 type counts struct{ flat[int64] }
 
 func nullsOf(args []*vector.Vector) []bool {
