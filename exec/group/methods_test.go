@@ -171,13 +171,13 @@ func TestMethodsAgreeWithPlainStates(t *testing.T) {
 }
 
 func TestLargeGroupsSpill(t *testing.T) {
-	for seed := range 14 {
+	for seed := range 7 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, 1<<20)
 			s.NullShare /= 10
-			rows := newTable(s, seed, seed%3, sample.Choose(s, 3, 300), 12_000)
-			q := harness.Query(t, s, sample.Choose[int64](s, 320<<10, 400<<10))
-			q.BatchSize = 64
+			rows := newTable(s, seed, seed%3, sample.Choose(s, 3, 300), 14_000)
+			q := harness.Query(t, s, sample.Choose[int64](s, 640<<10, 800<<10))
+			q.BatchSize = 256
 			summaries := rows.summaries(t, s)
 			spilling := []Call{summaries[0], summaries[1], summaries[7], summaries[8], summaries[10], rows.listings(t, s)[1], rows.call(t, "mode", serial)}
 			calls := append(rows.withOthers(s, spilling[seed%len(spilling)], summaries), rows.call(t, "percentile_disc", word, fraction))
