@@ -11,6 +11,13 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+// A row group for which no memory was set aside is fetched whole only up to a share of the
+// limit, or the size of those that are usual. A larger one is read a page at a time.
+const (
+	fetchShare = 4
+	leastFetch = 80 << 20
+)
+
 // morsel is what one worker reads at a time: a row group, or some of its rows.
 type morsel struct {
 	*rowGroup
@@ -78,6 +85,9 @@ func (g *rowGroup) prepare(ctx context.Context) error {
 	}
 	s.counters.groupsRead.Add(1)
 	s.counters.rowsSkipped.Add(skipped)
+	if limit := s.query.Memory.Limit(); limit > 0 && g.reserved == 0 && g.stored.FetchSize() > max(limit/fetchShare, leastFetch) {
+		return nil
+	}
 	return g.stored.Fetch(ctx)
 }
 

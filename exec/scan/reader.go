@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -101,6 +102,13 @@ func (r *reader) start() error {
 		return err
 	}
 	r.ranges = m.appendRanges(nil)
+	r.position()
+	return nil
+}
+
+// position readies the decoder and the deletions for the first of the ranges.
+func (r *reader) position() {
+	m := r.morsel
 	if m.file.deletedRows != nil {
 		r.deleted = m.file.deletedRows.Iterator()
 	}
@@ -117,12 +125,18 @@ func (r *reader) start() error {
 			r.columns[i].made.SetConstant(c.perFile.Value(m.file.index), 1)
 		}
 	}
-	return nil
 }
 
 // Next implements pipeline.Reader.
 func (r *reader) Next(ctx context.Context) (*vector.Batch, error) {
-	batch, err := r.next(r.handle.Attach(ctx))
+	ctx = r.handle.Attach(ctx)
+	batch, err := r.next(ctx)
+	for errors.Is(err, parquet.ErrTooWide) {
+		r.ranges[0].From = r.from
+		r.decoding = nil
+		r.position()
+		batch, err = r.next(ctx)
+	}
 	return batch, r.scan.explained(err)
 }
 
@@ -171,6 +185,9 @@ func (r *reader) advance() bool {
 	next := &r.ranges[0]
 	r.from = next.From
 	r.rows = int(min(next.To-next.From, int64(r.scan.query.BatchSize)))
+	if r.morsel.stored != nil {
+		r.rows = r.decoder.Fit(r.from, r.rows)
+	}
 	next.From += int64(r.rows)
 	r.runsOf = 0
 	for i := range r.columns {

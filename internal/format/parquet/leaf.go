@@ -17,6 +17,7 @@ type leafReader struct {
 	locations    []pageLocation
 	buffers      buffers
 	page         page
+	gauge        gauge
 	// row is the next row to decode.
 	row int64
 	// seeking says that the values which are decoded will not be looked at.
@@ -54,6 +55,7 @@ func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decom
 	l.locations = group.pagesOf(index)
 	l.source.start(group, group.chunk(l.binding))
 	l.page = page{}
+	l.gauge = gauge{most: l.gauge.most}
 	l.row = 0
 	l.ahead = nil
 	l.dictionary = nil
@@ -133,21 +135,39 @@ func (l *leafReader) nextPage(ctx context.Context) error {
 }
 
 // decode reads the levels and values of the next rows.
-func (l *leafReader) decode(ctx context.Context, rows int) error {
+func (l *leafReader) decode(ctx context.Context, rows int) (err error) {
+	l.startRun()
+	l.row += int64(rows)
+	l.presence.Reset(rows)
+	if l.node.repetition > 0 {
+		err = l.decodeRepeated(ctx, rows)
+	} else {
+		err = l.decodeFlat(ctx, rows)
+	}
+	if err == nil {
+		l.learn(rows)
+	}
+	return err
+}
+
+// startRun gives up the values that were decoded last.
+func (l *leafReader) startRun() {
 	l.buffers.recycle()
+	l.gauge.startRun()
 	l.entries, l.isRaw, l.inOnePage = 0, false, false
 	l.definitions = l.definitions[:0]
 	l.repetitions = l.repetitions[:0]
 	l.codes = l.codes[:0]
-	l.row += int64(rows)
-	l.presence.Reset(rows)
-	if l.node.repetition > 0 {
-		return l.decodeRepeated(ctx, rows)
-	}
+}
+
+func (l *leafReader) decodeFlat(ctx context.Context, rows int) error {
 	for l.entries < rows {
 		var err error
 		if l.page.left == 0 {
-			err = l.nextPage(ctx)
+			l.gauge.endPage()
+			if err = l.checkRun(l.entries, rows); err == nil {
+				err = l.nextPage(ctx)
+			}
 		} else {
 			l.inOnePage = l.entries == 0 && rows <= l.page.left
 			err = l.decodeEntries(min(rows-l.entries, l.page.left))
@@ -230,8 +250,18 @@ func (l *leafReader) expandCodes() {
 		l.isRaw = true
 		l.raw.Reset(rawTypes[l.node.stored], 0)
 	}
-	if len(l.codes) > 0 {
+	switch {
+	case len(l.codes) == 0:
+	case l.raw.Type.Physical() == vector.PhysicalString:
+		// The dictionary outlasts the run, and copies of one long entry could be far larger than it.
+		at := l.raw.Len()
+		l.raw.Resize(at + len(l.codes))
+		values, entries := vector.Values[string](&l.raw)[at:], vector.Values[string](l.rawDictionary)
+		for i, code := range l.codes {
+			values[i] = entries[code]
+		}
+	default:
 		l.raw.AppendSelected(l.rawDictionary, l.codes)
-		l.codes = l.codes[:0]
 	}
+	l.codes = l.codes[:0]
 }

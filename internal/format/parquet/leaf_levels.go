@@ -16,6 +16,12 @@ func (l *leafReader) decodeRepeated(ctx context.Context, rows int) error {
 	started := 0
 	for started <= rows {
 		if l.page.left == 0 {
+			l.gauge.endPage()
+		}
+		if err := l.checkRun(started, rows); err != nil {
+			return err
+		}
+		if l.page.left == 0 {
 			// Only in a chunk without an offset index may a row go on in the next page.
 			if started == rows && (l.locations != nil || l.source.left() == 0) {
 				break
@@ -32,7 +38,7 @@ func (l *leafReader) decodeRepeated(ctx context.Context, rows int) error {
 				return err
 			}
 		}
-		if l.entries == 0 && l.ahead[0] != 0 {
+		if started == 0 && l.ahead[0] != 0 {
 			return errors.New("a row starts in the middle of a list")
 		}
 		n, found := findStarts(l.rowStarts[started:], l.ahead, int32(l.entries))

@@ -126,6 +126,12 @@ type dictionaryStore struct {
 
 func (l *leafReader) loadPage(ctx context.Context, h *pageHeader) error {
 	l.buffers.endPage()
+	if l.entries == 0 {
+		// No value of this run lies in the page that has ended.
+		l.buffers.recycle()
+	}
+	l.gauge.pageBytes = h.uncompressed
+	l.gauge.opened = true
 	data, err := l.inflate(ctx, h)
 	if err != nil {
 		return err

@@ -45,6 +45,9 @@ func (r *Reader) Read(ctx context.Context, column int, from int64, rows int) (*v
 		return r.vectors[b.index], nil
 	}
 	values, err := r.read(ctx, b, from, rows)
+	if errors.Is(err, ErrTooWide) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, r.projection.file.object.blame(fmt.Errorf("column %q: %w", b.node.name, err))
 	}

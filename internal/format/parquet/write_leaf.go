@@ -171,6 +171,10 @@ func (l *leafWriter) abandonDictionary() error {
 	var err error
 	if len(l.codes) > 0 {
 		l.flat.Gather(&l.dictionary.values, l.codes)
+		if l.flat.Weight(0, len(l.codes)) > l.dictionary.bytes+vector.BatchBytes {
+			// A long value that repeats among short ones makes it pay after all.
+			return nil
+		}
 		err = l.writePlain(&l.flat)
 	}
 	l.coded = false

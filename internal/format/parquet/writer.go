@@ -209,7 +209,8 @@ func (e *Encoder) Release() { e.writer.idle.Put(e) }
 func (e *Encoder) Write(batch *vector.Batch) error {
 	options := e.writer.options
 	for from := 0; from < batch.Rows; from += e.slice.Rows {
-		e.slice.Slice(batch, from, from+min(batch.Rows-from, vector.DefaultBatchRows, options.RowGroupRows-e.rows))
+		to := from + min(batch.Rows-from, vector.DefaultBatchRows, options.RowGroupRows-e.rows)
+		e.slice.Slice(batch, from, batch.Fit(from, to))
 		if err := e.shred(&e.slice); err != nil {
 			return err
 		}
