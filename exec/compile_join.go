@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -31,6 +32,9 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 	if n.Kind == plan.SingleJoin {
 		hints = nil // Leaving out a second match would hide an error.
 	}
+	if n.Kind.IsAsOf() {
+		hints = aboutRightKeys(hints, n)
+	}
 	right, err := c.joinSide(n, n.Right, hints)
 	if err != nil {
 		return relation{}, err
@@ -42,19 +46,64 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 		left.output = nil
 	}
 	j.Keys = addJoinKeys(left, right, n.Keys)
-	j.TestKeys = addJoinKeys(left, right, testKeys(n.Test, left.input, right.input))
-	algorithm := "Hash Join"
-	if len(j.Keys)+len(j.TestKeys) == 0 {
-		algorithm = "Nested Loop Join"
+	addRanges(j, n, left.input, right.input)
+	if r := j.TestRange; r != nil {
+		j.TestKeys = addJoinKeys(left, right, []plan.JoinKey{{Left: r.Probe, Right: r.Build}})
+	} else {
+		j.TestKeys = addJoinKeys(left, right, testKeys(n.Test, left.input, right.input))
 	}
-	c.describe(algorithm+" ("+n.Kind.String()+")", func() Details { return joinDetails(n, j.Filters) })
-	tested := expr.Columns(slices.DeleteFunc([]expr.Expr{n.Condition, n.Test}, func(e expr.Expr) bool { return e == nil })...)
+	c.describe(joinAlgorithm(j)+" ("+n.Kind.String()+")", func() Details { return joinDetails(n, j) })
+	tested := expr.Columns(slices.DeleteFunc([]expr.Expr{n.Condition, n.Test, n.Nearest.Left, n.Nearest.Right}, func(e expr.Expr) bool { return e == nil })...)
 	j.Probe, j.Build = c.finishSide(left, tested), c.finishSide(right, tested)
 	columns := slices.Concat(left.output, right.output)
 	if n.Kind == plan.MarkJoin {
 		columns = append(columns, n.Mark)
 	}
 	return relation{columns, j.Produce}, nil
+}
+
+func joinAlgorithm(j *join.Join) string {
+	switch {
+	case j.Kind.IsAsOf():
+		return "ASOF Join"
+	case len(j.Keys) > 0, j.TestKeys != nil && j.TestRange == nil:
+		return "Hash Join"
+	case len(j.Ranges) > 0, j.TestRange != nil:
+		return "Range Join"
+	}
+	return "Nested Loop Join"
+}
+
+// addRanges gives a join the inequalities that it may search by.
+func addRanges(j *join.Join, n *plan.Join, left, right relation) {
+	asRange := func(found plan.Inequality, conjunct expr.Expr) join.Range {
+		return join.Range{Build: found.Right, Op: found.Op.Flip(), Probe: found.Left, Conjunct: conjunct}
+	}
+	if n.Kind.IsAsOf() {
+		j.Ranges = []join.Range{asRange(n.Nearest, nil)}
+		return
+	}
+	if n.Condition == nil && n.Test == nil {
+		return
+	}
+	leftColumns, rightColumns := rewrite.SetOf(left.columns), rewrite.SetOf(right.columns)
+	var candidates []join.Range
+	for _, conjunct := range expr.Conjuncts(n.Condition) {
+		if found, ok := rewrite.AsInequality(conjunct, leftColumns, rightColumns); ok {
+			candidates = append(candidates, asRange(found, conjunct))
+		}
+	}
+	j.Ranges = join.Searchable(candidates)
+	if found, ok := rewrite.AsInequality(n.Test, leftColumns, rightColumns); ok && rewrite.IsHarmless(n.Test) {
+		j.TestRange = new(asRange(found, n.Test))
+	}
+}
+
+// aboutRightKeys keeps the hints that drop all right rows with a key or none, and so cannot change which is nearest.
+func aboutRightKeys(hints []hint, n *plan.Join) []hint {
+	return slices.DeleteFunc(slices.Clone(hints), func(h hint) bool {
+		return !slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return isColumn(key.Right, h.column) })
+	})
 }
 
 func (c *compiler) joinSide(n *plan.Join, input plan.Node, hints []hint) (side *joinSide, err error) {

@@ -113,7 +113,7 @@ func aggregateDetails(n *plan.Aggregate) (d Details) {
 	return d.With("keys", lists.Map(n.Groups, itemText)...).With("sets", sets...).With("calls", lists.Map(n.Calls, aggregateCallText)...)
 }
 
-func joinDetails(n *plan.Join, filters []*join.Filter) (d Details) {
+func joinDetails(n *plan.Join, j *join.Join) (d Details) {
 	equalities := lists.Map(n.Keys, func(key plan.JoinKey) string {
 		equality := &expr.Compare{Op: expr.Eq, Left: key.Left, Right: key.Right}
 		if key.NullsEqual {
@@ -122,12 +122,18 @@ func joinDetails(n *plan.Join, filters []*join.Filter) (d Details) {
 		return expr.String(equality)
 	})
 	var filtered []string
-	for _, filter := range filters {
+	for _, filter := range j.Filters {
 		if filter.Wanted {
 			filtered = append(filtered, expr.String(n.Keys[filter.Key].Left))
 		}
 	}
-	return d.With("keys", equalities...).With("condition", optional(n.Condition)...).With("test", optional(n.Test)...).With("filters scans by", filtered...)
+	d = d.With("keys", equalities...)
+	if n.Kind.IsAsOf() {
+		d = d.With("nearest", expr.String(&expr.Compare{Op: n.Nearest.Op, Left: n.Nearest.Left, Right: n.Nearest.Right}))
+	} else if len(j.Ranges) > 0 {
+		d = d.With("sorts by", expr.String(j.Ranges[0].Build))
+	}
+	return d.With("condition", optional(n.Condition)...).With("test", optional(n.Test)...).With("filters scans by", filtered...)
 }
 
 func itemText(item plan.Item) string { return expr.String(item.Expr) }

@@ -13,6 +13,7 @@ import (
 var joinKinds = [...]plan.JoinKind{
 	sql.InnerJoin: plan.InnerJoin, sql.CrossJoin: plan.InnerJoin, sql.LeftJoin: plan.LeftJoin, sql.RightJoin: plan.RightJoin,
 	sql.FullJoin: plan.FullJoin, sql.SemiJoin: plan.SemiJoin, sql.AntiJoin: plan.AntiJoin,
+	sql.AsOfJoin: plan.AsOfJoin, sql.AsOfLeftJoin: plan.AsOfLeftJoin,
 }
 
 // Join joins two relations on a condition, which may be nil.
@@ -58,6 +59,11 @@ func (b *Binder) join(node *plan.Join, left, right *Relation, written *sql.Join,
 	if err != nil {
 		return nil, err
 	}
+	if node.Kind.IsAsOf() {
+		if err := b.takeNearest(node); err != nil {
+			return nil, at(err, written)
+		}
+	}
 	if node.Condition != nil && b.hasPending(node.Condition) {
 		if node.Kind == plan.RightJoin {
 			node.Kind = plan.LeftJoin
@@ -71,7 +77,7 @@ func (b *Binder) join(node *plan.Join, left, right *Relation, written *sql.Join,
 	switch node.Kind {
 	case plan.SemiJoin, plan.AntiJoin:
 		return &Relation{Node: joined.Node, items: left.items, columns: left.columns}, nil
-	case plan.LeftJoin:
+	case plan.LeftJoin, plan.AsOfLeftJoin:
 		right.pad(&node.Right)
 	case plan.RightJoin:
 		left.pad(&node.Left)
@@ -130,7 +136,7 @@ func (b *Binder) joinUsing(node *plan.Join, joined, left, right *Relation, writt
 	var merged []*column
 	var equalities []expr.Expr
 	used := map[*column]bool{}
-	for _, name := range names {
+	for i, name := range names {
 		l, err := usingColumn(left, "left", name, used)
 		if err != nil {
 			return at(err, name)
@@ -144,7 +150,11 @@ func (b *Binder) joinUsing(node *plan.Join, joined, left, right *Relation, writt
 		if err != nil {
 			return err
 		}
-		equal, err := expr.NewCompare(expr.Eq, l.value, r.value)
+		op := expr.Eq
+		if node.Kind.IsAsOf() && i == len(names)-1 {
+			op = expr.Ge
+		}
+		equal, err := expr.NewCompare(op, l.value, r.value)
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,8 @@ func isPadded(path []*plan.Node) bool {
 			maps.Copy(rejected, rewrite.UntrueWhenNull(node.Predicate))
 		case *plan.Join:
 			side := path[i+1]
-			pads := node.Kind == plan.FullJoin || node.Kind == plan.LeftJoin && side == &node.Right || node.Kind == plan.RightJoin && side == &node.Left
+			pads := node.Kind == plan.FullJoin || (node.Kind == plan.LeftJoin || node.Kind == plan.AsOfLeftJoin) && side == &node.Right ||
+				node.Kind == plan.RightJoin && side == &node.Left
 			if pads && !slices.ContainsFunc((*side).Columns(), func(c plan.Column) bool { return rejected[c.ID] }) {
 				return true
 			}

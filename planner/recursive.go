@@ -189,6 +189,8 @@ func forbiddenInput(node plan.Node, input int) string {
 		switch {
 		case node.Kind == plan.FullJoin, node.Kind == plan.LeftJoin && input == 1, node.Kind == plan.RightJoin && input == 0:
 			return "within an outer join"
+		case node.Kind.IsAsOf() && input == 1:
+			return "on the right side of an ASOF JOIN"
 		case node.Kind >= plan.SemiJoin && input == 1:
 			return "within a subquery"
 		}

@@ -96,12 +96,16 @@ func (p *parser) tableExpr() TableExpr {
 
 func (p *parser) atJoin() bool {
 	_, ok := joinKinds[p.token.word]
-	return ok || p.at("natural")
+	return ok || p.at("natural") || p.atAsOfJoin()
 }
 
 func (p *parser) join(left TableExpr) TableExpr {
 	join := &Join{Pos: p.pos(), Left: left, Natural: p.accept("natural")}
-	join.Kind = p.joinKind()
+	if !join.Natural && p.accept("asof") {
+		join.Kind = p.asOfJoinKind(join)
+	} else {
+		join.Kind = p.joinKind()
+	}
 	if join.Natural && join.Kind == CrossJoin {
 		p.failSyntax(join.Pos, "a CROSS JOIN cannot be NATURAL")
 	}
@@ -203,6 +207,7 @@ func nameReadOptions(call *Call) *Call {
 }
 
 func (p *parser) table(name TableName) *Table {
+	p.hasTableAsOf = p.hasTableAsOf || name.Name == "asof"
 	table := &Table{Pos: name.Pos, Name: name, AsOf: p.asOf()}
 	table.Sample = p.sample()
 	table.Alias = p.alias()
@@ -324,8 +329,13 @@ func (p *parser) aliasName() Ident {
 	if p.atAny("pivot", "unpivot") && p.peek(1).word == "(" {
 		p.refuse(p.token.word)
 	}
+	if p.atAsOfJoin() && !p.asOfIsAlias() {
+		return Ident{}
+	}
 	if p.accept("as") || p.isName(p.token) && !p.atSparkClause() {
-		return p.ident()
+		name := p.ident()
+		p.hasTableAsOf = p.hasTableAsOf || name.Name == "asof"
+		return name
 	}
 	return Ident{}
 }

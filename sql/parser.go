@@ -34,6 +34,8 @@ type parser struct {
 	into *CreateTable
 	// writing are the statement's WITH clauses that hold a write.
 	writing []*With
+	// hasTableAsOf says that a table or an alias so far is named asof.
+	hasTableAsOf bool
 }
 
 func (p *parser) pos() Pos { return p.token.pos() }

@@ -195,6 +195,8 @@ const (
 	CrossJoin
 	SemiJoin
 	AntiJoin
+	AsOfJoin
+	AsOfLeftJoin
 )
 
 // Join joins two table expressions.

@@ -36,7 +36,10 @@ func (t *table) fillFilters() {
 			continue
 		}
 		var rows []int32
-		set := t.matches.dense
+		var set *bitmap
+		if len(t.matches.keys) == 1 {
+			set = t.matches.dense
+		}
 		if set == nil || column.Len() <= maxListedKeys {
 			rows = keys.DropNulls(vector.Identity(nil, column.Len()), column)
 		}

@@ -2,174 +2,183 @@ package join
 
 import (
 	"context"
-	"math/bits"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// index finds the build rows that may have a key. Rows are linked in rising
-// order, and a link is a row's number plus one, so that 0 ends a chain.
+// index gives each key of the build rows a number, its group, and lists the rows of each group.
 //
-// One integer key of a modest range needs no hashing: a bitmap says whether a
-// value is present, and its rank among the set bits chooses its chain. Keys
-// that arrive in order then read the index in order. Any other key hashes to a
-// bucket, whose spare bits are a Bloom filter of its chain:
-//
-//	| 32 bits of tags | 32 bits of link |
+// Integer keys of a modest range need no hashing: a bitmap says whether a value
+// is present, and its rank among the set bits is its group. Keys that arrive in
+// order then read the index in order. Any other key is in a hash table. Without
+// keys, there is one group.
 type index struct {
 	keys []Key
-	// columns are the build side's keys.
-	columns []*vector.Vector
-	// next is nil when no chain has a second row.
-	next []int32
-
-	dense *bitmap
-	heads []int32
-
-	buckets []uint64
-	shift   uint
+	// packing, if not nil, makes one integer of several keys.
+	packing *packing
+	dense   *bitmap
+	hashed  *hashTable
+	runs
 }
 
-// newIndex indexes some of the build rows. It takes over the list.
-func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list []Key, rows []int32) (*index, error) {
+// runs lists rows by group. A place in that list is a position.
+type runs struct {
+	// starts has each group's first position, and the end of the last. It is nil if group g has just position g.
+	starts []int32
+	// members has the row at each position. It is nil if position p has row p.
+	members []int32
+}
+
+// detail is how much of an index its user reads.
+type detail uint8
+
+const (
+	// onlyKeys leaves out the groups and their runs.
+	onlyKeys detail = iota
+	withRuns
+	// withStarts spells out runs of one row too.
+	withStarts
+)
+
+// newIndex indexes some of the build rows, which ascend. It takes over the list.
+func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list []Key, rows []int32, wanted detail) (*index, error) {
 	x := &index{keys: list}
+	var columns []*vector.Vector
+	matchesNull := false
 	for _, key := range list {
-		x.columns = append(x.columns, build.Columns[key.Build])
-		if !key.NullsEqual {
-			rows = keys.DropNulls(rows, build.Columns[key.Build])
+		column := build.Columns[key.Build]
+		columns = append(columns, column)
+		if key.NullsEqual {
+			matchesNull = matchesNull || column.Nulls != nil
+		} else {
+			rows = keys.DropNulls(rows, column)
 		}
 	}
-	if len(list) == 1 && (!list[0].NullsEqual || x.columns[0].Nulls == nil) {
-		x.dense = newBitmap(x.columns[0], rows)
-		if x.dense != nil {
-			x.linkDense(rows, build.Rows)
-			return x, nil
+	if len(list) == 0 {
+		x.runs = runs{starts: []int32{0, int32(len(rows))}, members: rows}
+		return x, nil
+	}
+	if len(list) > 1 && !matchesNull {
+		if x.packing = newPacking(columns); x.packing != nil {
+			columns = []*vector.Vector{x.packing.pack(&vector.Vector{}, columns)}
 		}
 	}
-	return x, x.linkHashed(ctx, min(q.WorkersFor(len(rows)/8), 4), rows, build.Rows)
+	if len(columns) == 1 && !matchesNull {
+		x.dense = newBitmap(columns[0], rows)
+	}
+	switch {
+	case x.dense == nil:
+		return x, x.hash(ctx, q, columns, rows, wanted)
+	case wanted == onlyKeys:
+		return x, nil
+	}
+	return x, x.rank(ctx, columns[0], rows, wanted)
 }
 
-func (x *index) linkDense(rows []int32, total int) {
+func (x *index) rank(ctx context.Context, column *vector.Vector, rows []int32, wanted detail) error {
 	distinct := x.dense.countRanks()
-	x.heads = vector.Make[int32](distinct, distinct)
-	if distinct < len(rows) {
-		x.next = vector.Make[int32](total, total)
-	}
-	ranks := make([]int32, min(len(rows), vector.DefaultBatchRows))
-	for end := len(rows); end > 0; end -= len(ranks) {
-		chunk := rows[max(end-len(ranks), 0):end]
-		x.dense.rank(x.columns[0], chunk, ranks)
-		for i := len(chunk) - 1; i >= 0; i-- {
-			if x.next != nil {
-				x.next[chunk[i]] = x.heads[ranks[i]]
-			}
-			x.heads[ranks[i]] = chunk[i] + 1
-		}
-	}
-}
-
-// tag picks bits of the hash that neither choose the bucket nor a partition.
-func tag(hash uint64) uint64 { return 1 << (32 + hash>>32&31) }
-
-// linkHashed lets each worker fill its own range of the buckets.
-func (x *index) linkHashed(ctx context.Context, workers int, rows []int32, total int) error {
-	size := bits.Len(uint(len(rows) + len(rows)/4 + 1))
-	x.buckets = vector.Make[uint64](1<<size, 1<<size)
-	x.shift = uint(64 - size)
-	x.next = vector.Make[int32](total, total)
-	hashes := keys.Hash(nil, x.columns, total)
-	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
-		from, to := uint64(id*len(x.buckets)/workers), uint64((id+1)*len(x.buckets)/workers)
-		for i := len(rows) - 1; i >= 0; i-- {
-			row := rows[i]
-			if at := hashes[row] >> x.shift; at >= from && at < to {
-				bucket := x.buckets[at]
-				x.next[row] = int32(bucket)
-				x.buckets[at] = bucket>>32<<32 | tag(hashes[row]) | uint64(row+1)
-			}
-		}
+	groups := make([]int32, len(rows))
+	err := inStrides(ctx, len(rows), func(from, to int) { x.dense.rank(column, rows[from:to], groups[from:to]) })
+	switch {
+	case err != nil:
+		return err
+	case distinct < len(rows) || wanted == withStarts:
+		return x.list(ctx, rows, groups, distinct)
+	case isIdentity(groups, column.Len()):
 		return nil
+	}
+	x.members = vector.Make[int32](distinct, distinct)
+	return inStrides(ctx, len(rows), func(from, to int) {
+		members := x.members
+		for i := from; i < to; i++ {
+			members[groups[i]] = rows[i]
+		}
 	})
 }
 
-// isExact reports whether every row of a chain has the key that led to it.
-func (x *index) isExact() bool { return x.dense != nil || len(x.keys) == 0 }
-
-// cursor is where some probe rows stand in their chains.
-type cursor struct {
-	rows []int32
-	// at is the build row that each of rows meets next.
-	at     []int32
-	hashes []uint64
-}
-
-// seek narrows c.rows to those that have a chain, and puts them at its start.
-func (x *index) seek(c *cursor, columns []*vector.Vector, total int) {
-	for i, key := range x.keys {
-		if !key.NullsEqual || x.dense != nil {
-			c.rows = keys.DropNulls(c.rows, columns[i])
-		}
+// hash numbers each group by its leader.
+func (x *index) hash(ctx context.Context, q *pipeline.Query, columns []*vector.Vector, rows []int32, wanted detail) (err error) {
+	var groups []int32
+	if x.hashed, groups, err = newHashTable(ctx, q, columns, rows); err != nil {
+		return err
 	}
-	if x.dense != nil {
-		c.rows = x.dense.keep(columns[0], c.rows)
-		c.at = keys.Sized(c.at, len(c.rows))
-		x.dense.rank(columns[0], c.rows, c.at)
-		for i, rank := range c.at {
-			c.at[i] = x.heads[rank] - 1
-		}
-		return
-	}
-	c.hashes = keys.Hash(c.hashes, columns, total)
-	rows := c.rows
-	at := keys.Sized(c.at, len(c.rows))
-	hashes := c.hashes
-	buckets := x.buckets
-	shift := x.shift & 63
-	n := 0
-	for _, row := range rows {
-		hash := hashes[row]
-		bucket := buckets[hash>>shift]
-		rows[n], at[n] = row, int32(bucket)-1
-		n += int(bucket >> (32 + hash>>32&31) & 1)
-	}
-	c.rows, c.at = rows[:n], at[:n]
-}
-
-// step lists up to limit pairs, or one for each row if that is more, and moves
-// the cursor past them. Rows leave it at the end of their chains.
-func (x *index) step(c *cursor, limit int, probe, build []int32) (_, _ []int32) {
-	if x.next == nil {
-		probe, build, c.rows, c.at = c.rows, c.at, probe[:0], build[:0]
-		return probe, build
-	}
-	each := max(limit/len(c.rows), 1)
-	probe, build = keys.Sized(probe, each*len(c.rows)), keys.Sized(build, each*len(c.rows))
-	rows := c.rows
-	positions := c.at
-	next := x.next
-	pairs := 0
-	n := 0
+	distinct := 0
 	for i, row := range rows {
-		at := positions[i]
-		for end := pairs + each; at >= 0 && pairs < end; pairs++ {
-			probe[pairs], build[pairs] = row, at
-			at = next[at] - 1
-		}
-		rows[n], positions[n] = row, at
-		n += keys.One(at >= 0)
+		distinct += keys.One(groups[i] == row)
 	}
-	c.rows, c.at = rows[:n], positions[:n]
-	return probe[:pairs], build[:pairs]
+	count := columns[0].Len()
+	if len(rows) > cachedRows && distinct <= len(rows)/4 {
+		if err := x.keepOnlyLeaders(ctx, q, rows, groups); err != nil {
+			return err
+		}
+		count = distinct
+	}
+	if wanted == onlyKeys || wanted == withRuns && distinct == len(rows) {
+		return nil
+	}
+	return x.list(ctx, rows, groups, count)
 }
 
-// retire takes the rows whose flag is set out of the cursor.
-func (c *cursor) retire(done []bool) {
-	n := 0
-	for i, row := range c.rows {
-		c.rows[n], c.at[n] = row, c.at[i]
-		n += keys.One(!done[row])
+// keepOnlyLeaders hashes copies of the distinct keys, which lie closer together, and renumbers the groups.
+func (x *index) keepOnlyLeaders(ctx context.Context, q *pipeline.Query, rows, groups []int32) (err error) {
+	var leaders []int32
+	numbers := make([]int32, x.hashed.columns[0].Len())
+	for i, row := range rows {
+		if groups[i] == row {
+			numbers[row] = int32(len(leaders))
+			leaders = append(leaders, row)
+		}
 	}
-	c.rows, c.at = c.rows[:n], c.at[:n]
+	keys.Pick(groups, numbers, groups)
+	var columns []*vector.Vector
+	for _, column := range x.hashed.columns {
+		copied := vector.New(column.Type, 0)
+		copied.AppendSelected(column, leaders)
+		columns = append(columns, copied)
+	}
+	x.hashed, _, err = newHashTable(ctx, q, columns, vector.Identity(nil, len(leaders)))
+	return err
+}
+
+// list sorts rows by their groups, which are below count, keeping their order otherwise.
+func (r *runs) list(ctx context.Context, rows, groups []int32, count int) error {
+	// Each group's count lies two places on, so that placing its rows leaves its end one place on.
+	starts := vector.Make[int32](count+2, count+2)
+	members := vector.Make[int32](len(rows), len(rows))
+	err := inStrides(ctx, len(rows), func(from, to int) {
+		for _, group := range groups[from:to] {
+			starts[group+2]++
+		}
+	})
+	if err != nil {
+		return err
+	}
+	total := int32(0)
+	for i, size := range starts {
+		total += size
+		starts[i] = total
+	}
+	*r = runs{starts: starts[:count+1], members: members}
+	return inStrides(ctx, len(rows), func(from, to int) {
+		for i := from; i < to; i++ {
+			next := &starts[groups[i]+1]
+			members[*next] = rows[i]
+			*next++
+		}
+	})
+}
+
+// stride is how many rows are worked on between looks at the context.
+const stride = 1 << 16
+
+func inStrides(ctx context.Context, n int, work func(from, to int)) error {
+	for from := 0; from < n; from += stride {
+		if err := pipeline.Cancelled(ctx); err != nil {
+			return err
+		}
+		work(from, min(from+stride, n))
+	}
+	return nil
 }

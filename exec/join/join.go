@@ -1,12 +1,17 @@
-// Package join is the hash join, of every kind.
+// Package join is the join of every kind and on any condition.
 //
 // The right side is gathered into flat columns and indexed by its keys; the left
-// side then streams past it. Rows with equal hashes form a chain, and a batch
-// walks its chains in rounds, comparing keys and testing the condition for many
-// pairs at once. A join without keys has one chain, which makes it a nested loop.
+// side then streams past it. The rows with one key form a run. A batch first finds
+// each row's run, and then lists pairs and tests the condition for many at once.
+// A join without keys has one run, which makes it a nested loop.
+//
+// Where the condition has inequalities between the sides and runs prove long, each
+// run is sorted, so that a row meets only those that pass them: see ordering.go.
+// An ASOF join takes the first of those.
 //
 // When the right side does not fit in memory, both sides go to disk, divided by
-// the hash of their keys, and each pair of parts is joined in the same way.
+// the hash of their keys, and each pair of parts is joined in the same way. Rows
+// that no hash divides are taken as many at a time as fit: see sweep.go.
 //
 // The package is not a supported API.
 package join
@@ -35,10 +40,17 @@ type Join struct {
 	Keys         []Key
 	// Condition and Test are those of plan.Join, and may be nil.
 	Condition, Test expr.Expr
-	// TestKeys, if any, are equalities whose conjunction is all of Test.
+	// Ranges are inequalities of Condition, as Searchable picks them, or the one of an ASOF join.
+	Ranges []Range
+	// TestKeys, if any, are equalities whose conjunction is all of Test, or else the operands of TestRange.
 	TestKeys []Key
+	// TestRange is Test, if that is an inequality.
+	TestRange *Range
 	// Filters are filled in before the probe side starts.
 	Filters []*Filter
+
+	// neverTrue says that no probe row of a mark join has a pair whose test is true.
+	neverTrue bool
 }
 
 // Side is one input of a Join.
@@ -63,7 +75,7 @@ func positions(list []Key) (probe, build []int) {
 	return probe, build
 }
 
-// indexBytesPerRow covers a row's hash, link and share of the buckets.
+// indexBytesPerRow covers a row's slots, its group and its place in a run.
 const indexBytesPerRow = 32
 
 // Produce is a pipeline.Producer.
@@ -74,81 +86,94 @@ func (j *Join) Produce(ctx context.Context, sink pipeline.Sink) error {
 	return j.run(ctx, j.Probe.Produce, j.Build.Produce, sink, 0)
 }
 
+// undivided is the level of rows that no hash divides any further.
+const undivided = keys.MaxLevel + 1
+
 // run joins two inputs whose rows have been divided level times.
 func (j *Join) run(ctx context.Context, probe, build pipeline.Producer, sink pipeline.Sink, level int) error {
 	store := spill.NewStore(j.Query, j.Profile)
 	reservation := j.Query.Memory.Reserve("a join")
 	defer store.Close()
 	defer reservation.Release()
-	probeKeys, buildKeys := positions(j.Keys)
 	gather := spill.Gather{
 		Store:    store,
-		Admit:    func(block spill.Block) (bool, error) { return j.admit(ctx, reservation, block, level) },
-		Overflow: &spill.Partitions{Keys: buildKeys, Level: level, Put: store.Append, Query: j.Query},
+		Admit:    func(block spill.Block) (bool, error) { return reservation.TryGrow(j.bytesToIndex(block)), nil },
+		Overflow: &spill.Partitions{Level: level, Put: store.Append, Query: j.Query},
 	}
-	blocks, divided, err := gather.Run(ctx, build)
+	if level < undivided {
+		_, gather.Overflow.Keys = positions(j.Keys)
+	}
+	blocks, overflowed, err := gather.Run(ctx, build)
 	if err != nil {
 		return err
 	}
-	if !divided {
-		return j.inMemory(ctx, store, blocks, probe, sink, level)
+	if !overflowed {
+		return j.inMemory(ctx, store, blocks, reservation, probe, sink, level)
 	}
 	reservation.Release()
-	probeParts := &spill.Partitions{Keys: probeKeys, Level: level, Put: store.Append, Query: j.Query}
-	if err := pipeline.Collect(ctx, j.Query, probe, probeParts); err != nil {
-		return err
+	if gather.Overflow.Keys != nil {
+		return j.inParts(ctx, store, probe, gather.Overflow, sink)
 	}
-	for part := range keys.Partitions {
-		left, right := probeParts.Parts[part].Blocks, gather.Overflow.Parts[part].Blocks
-		if len(left) == 0 && !j.yieldsUnmatchedBuild() {
-			continue
-		}
-		if err := j.run(ctx, store.Producer(left), store.Producer(right), sink, level+1); err != nil {
-			return err
-		}
+	if j.testsEquality() {
+		return j.markInParts(ctx, store, probe, allBlocks(gather.Overflow), sink)
 	}
-	return nil
+	return j.sweep(ctx, store, probe, allBlocks(gather.Overflow), sink)
 }
 
-func (j *Join) admit(ctx context.Context, reservation *memory.Reservation, block spill.Block, level int) (bool, error) {
-	bytes := int64(block.Bytes*3/2 + block.Rows*indexBytesPerRow)
-	if len(j.Keys) == 0 || level > keys.MaxLevel {
-		return true, reservation.Grow(ctx, bytes)
+func (j *Join) bytesToIndex(block spill.Block) int64 {
+	perRow := indexBytesPerRow
+	if len(j.Ranges) > 0 || j.TestRange != nil {
+		perRow += orderingBytesPerRow
 	}
-	return reservation.TryGrow(bytes), nil
+	return int64(block.Bytes*3/2 + block.Rows*perRow)
 }
 
-func (j *Join) inMemory(ctx context.Context, store *spill.Store, blocks []spill.Block, probe pipeline.Producer, sink pipeline.Sink, level int) error {
-	count := spill.Rows(blocks)
-	if count == 0 && !j.yieldsUnmatchedProbe() {
+func (j *Join) inMemory(ctx context.Context, store *spill.Store, blocks []spill.Block, reservation *memory.Reservation, probe pipeline.Producer, sink pipeline.Sink, level int) error {
+	if spill.Rows(blocks) == 0 && !j.yieldsUnmatchedProbe() {
 		return nil
 	}
-	start := time.Now()
-	rows, err := store.Concat(ctx, j.Query.WorkersFor(count), vector.NewBatch(j.Build.Types), blocks)
-	if err != nil {
-		return err
-	}
-	clear(blocks)
-	t, err := j.newTable(ctx, rows)
+	t, err := j.tableOf(ctx, store, blocks, reservation)
 	if err != nil {
 		return err
 	}
 	if level == 0 {
+		start := time.Now()
 		t.fillFilters()
+		j.Profile.Spent(start)
 	}
-	j.Profile.Spent(start)
-	if err := probe(ctx, pipeline.Through(sink, t.newProber)); err != nil || t.matched == nil {
+	if err := probe(ctx, pipeline.Through(sink, t.probeWhole)); err != nil {
 		return err
 	}
 	return t.emitBuildRows(ctx, sink)
 }
 
+// tableOf takes over blocks that are in memory.
+func (j *Join) tableOf(ctx context.Context, store *spill.Store, blocks []spill.Block, reservation *memory.Reservation) (*table, error) {
+	defer j.Profile.Spent(time.Now())
+	rows, err := store.Concat(ctx, j.Query.WorkersFor(spill.Rows(blocks)), vector.NewBatch(j.Build.Types), blocks)
+	if err != nil {
+		return nil, err
+	}
+	clear(blocks)
+	return j.newTable(ctx, rows, reservation)
+}
+
+func (j *Join) testsEquality() bool { return j.TestKeys != nil && j.TestRange == nil }
+
 func (j *Join) yieldsUnmatchedProbe() bool {
-	return slices.Contains([]plan.JoinKind{plan.LeftJoin, plan.FullJoin, plan.AntiJoin, plan.MarkJoin, plan.SingleJoin}, j.Kind)
+	return slices.Contains([]plan.JoinKind{plan.LeftJoin, plan.FullJoin, plan.AntiJoin, plan.MarkJoin, plan.SingleJoin, plan.AsOfLeftJoin}, j.Kind)
 }
 
 func (j *Join) yieldsUnmatchedBuild() bool {
 	return j.Kind == plan.RightJoin || j.Kind == plan.FullJoin || j.Kind == plan.RightAntiJoin
+}
+
+func (j *Join) yieldsOnlyProbe() bool {
+	return j.Kind == plan.SemiJoin || j.Kind == plan.AntiJoin || j.Kind == plan.MarkJoin
+}
+
+func (j *Join) yieldsOnlyBuild() bool {
+	return j.Kind == plan.RightSemiJoin || j.Kind == plan.RightAntiJoin
 }
 
 // DropsUnmatchedProbe reports whether a left row without a partner has no effect on the result.

@@ -1,11 +1,7 @@
 package join
 
 import (
-	"context"
-	"slices"
-
 	"github.com/deltasql/deltasql/exec/pipeline"
-	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -15,45 +11,68 @@ import (
 // prober is one worker's side of a join: it turns pairs into the rows of the join's kind.
 type prober struct {
 	*table
-	ctx    context.Context
 	next   pipeline.Consumer
 	out    *output
 	search *search
-	// The searches for pairs whose test is NULL are made when first needed.
-	inAnyRow, inNullTest *search
+	// inUnknowns is made when first needed.
+	inUnknowns *unknownSearch
 
-	found     []bool
-	selection []int32
+	// found says which rows of the batch have a match, and unknown which others have a mark of NULL.
+	found, unknown      []bool
+	selection, partners []int32
 }
 
-func (t *table) newProber(w *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
-	s, err := t.newSearch(w.Context(), t.matches, t.residual)
-	p := &prober{table: t, ctx: w.Context(), next: next, out: t.newOutput(), search: s}
-	switch t.Kind {
+func (t *table) newProber(w *pipeline.Worker, next pipeline.Consumer) (p *prober, err error) {
+	p = &prober{table: t, next: next, out: t.newOutput()}
+	if p.search, err = t.newSearch(w.Context(), t.residual); err != nil || len(t.ranges) == 0 {
+		return p, err
+	}
+	p.search.narrower, err = t.newNarrower()
+	return p, err
+}
+
+// probeWhole is the operator for a table that has all the build rows.
+func (t *table) probeWhole(w *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
+	p, err := t.newProber(w, next)
+	return func(batch *vector.Batch) error {
+		if err := p.match(batch); err != nil {
+			return err
+		}
+		return p.conclude(batch)
+	}, err
+}
+
+func cleared(flags []bool, n int) []bool {
+	flags = keys.Sized(flags, n)
+	clear(flags)
+	return flags
+}
+
+// match yields the pairs of a batch if they may be several for a row, and notes what else conclude needs.
+func (p *prober) match(batch *vector.Batch) error {
+	p.found = cleared(p.found, batch.Rows)
+	if err := p.search.seekAll(batch); err != nil {
+		return err
+	}
+	switch p.Kind {
 	case plan.SemiJoin, plan.AntiJoin:
-		return p.pushFilter, err
-	case plan.RightSemiJoin, plan.RightAntiJoin:
-		return p.pushMarking, err
+		return p.search.firstPairs(batch, p.found, nil)
 	case plan.MarkJoin:
-		return p.pushMark, err
+		if err := p.search.firstPairs(batch, p.found, nil); err != nil {
+			return err
+		}
+		return p.findUnknown(batch)
+	case plan.RightSemiJoin, plan.RightAntiJoin:
+		return p.markBuildRows(batch)
 	case plan.SingleJoin:
-		return p.pushSingle, err
+		p.clearPartners(batch)
+		return p.search.eachPair(batch, p.takeOnlyPartners)
+	case plan.AsOfJoin, plan.AsOfLeftJoin:
+		p.clearPartners(batch)
+		return p.search.firstPairs(batch, p.found, p.partners)
 	}
-	return p.pushPairs, err
-}
-
-func (p *prober) clearFound(batch *vector.Batch) {
-	p.found = keys.Sized(p.found, batch.Rows)
-	clear(p.found)
-}
-
-// pushPairs serves inner and outer joins.
-func (p *prober) pushPairs(batch *vector.Batch) error {
 	outer := p.yieldsUnmatchedProbe()
-	if outer {
-		p.clearFound(batch)
-	}
-	err := p.search.all(batch).run(batch, func(probe, build []int32) error {
+	return p.search.eachPair(batch, func(probe, build []int32) error {
 		if outer {
 			setFlags(p.found, probe)
 		}
@@ -62,14 +81,49 @@ func (p *prober) pushPairs(batch *vector.Batch) error {
 				p.mark(row)
 			}
 		}
-		p.out.gatherProbe(batch, probe)
-		p.out.gatherBuild(build)
-		return p.next.Push(&p.out.batch)
+		return p.emitPairs(batch, probe, build)
 	})
-	if err != nil || !outer {
-		return err
+}
+
+// conclude yields what depends on all of a row's matches.
+func (p *prober) conclude(batch *vector.Batch) error {
+	switch p.Kind {
+	case plan.SemiJoin:
+		return p.emitProbeRows(batch, true)
+	case plan.AntiJoin, plan.LeftJoin, plan.FullJoin:
+		return p.emitProbeRows(batch, false)
+	case plan.MarkJoin:
+		mark := p.out.buildColumn(0)
+		vector.View(mark, vector.BoolType, p.found)
+		if p.Test != nil {
+			mark.Nulls = p.unknown
+		}
+	case plan.AsOfJoin:
+		return p.emitPartners(batch)
+	case plan.SingleJoin, plan.AsOfLeftJoin:
+		for i, position := range p.Build.Output {
+			keys.GatherOrNull(p.out.buildColumn(i), p.rows.Columns[position], p.partners)
+		}
+	default:
+		return nil
 	}
-	return p.emitProbeRows(batch, false)
+	p.out.wholeProbe(batch)
+	return p.next.Push(&p.out.batch)
+}
+
+func (p *prober) emitPairs(batch *vector.Batch, probe, build []int32) error {
+	p.out.gatherProbe(batch, probe)
+	p.out.gatherBuild(build)
+	return p.next.Push(&p.out.batch)
+}
+
+// emitPartners yields the rows that have a partner.
+func (p *prober) emitPartners(batch *vector.Batch) error {
+	p.selection = keys.SelectFlags(p.selection, p.found, true)
+	if len(p.selection) == 0 {
+		return nil
+	}
+	return p.emitPairs(batch, p.selection, keys.Pick(p.partners, p.partners, p.selection))
 }
 
 func (p *prober) emitProbeRows(batch *vector.Batch, found bool) error {
@@ -82,102 +136,50 @@ func (p *prober) emitProbeRows(batch *vector.Batch, found bool) error {
 	return p.next.Push(&p.out.batch)
 }
 
-// pushFilter serves semi and anti joins.
-func (p *prober) pushFilter(batch *vector.Batch) error {
-	p.clearFound(batch)
-	if err := p.search.all(batch).exists(batch, p.found); err != nil {
-		return err
-	}
-	return p.emitProbeRows(batch, p.Kind == plan.SemiJoin)
-}
-
-// pushMarking serves the joins that yield only build rows. Without a condition,
-// a row that meets a marked partner stops: whoever marked that one goes on
-// along the chain, so each build row is visited about once.
-func (p *prober) pushMarking(batch *vector.Batch) error {
-	p.clearFound(batch)
-	stops := p.residual == nil
-	return p.search.all(batch).run(batch, func(probe, build []int32) error {
-		for i, row := range probe {
-			if !p.found[row] && !p.mark(build[i]) {
-				p.found[row] = stops
+// markBuildRows serves the joins that yield only build rows, and avoids meeting a marked one again.
+func (p *prober) markBuildRows(batch *vector.Batch) error {
+	s := p.search
+	if p.residual == nil && !s.single {
+		// Whoever marks the first row of a run marks the rest.
+		for i, at := range s.at {
+			if at < s.end[i] && p.mark(s.members[at]) {
+				s.at[i]++
+			} else {
+				s.end[i] = at
 			}
 		}
-		p.search.retire(p.found)
+	}
+	return s.eachPair(batch, func(_, build []int32) error {
+		for _, row := range build {
+			p.mark(row)
+		}
+		if s.skip != nil {
+			for _, row := range build {
+				p.unmatched.remove(row)
+			}
+		}
 		return nil
 	})
 }
 
-func (p *prober) pushSingle(batch *vector.Batch) error {
-	partners := keys.Sized(p.selection, batch.Rows)
-	for row := range partners {
-		partners[row] = -1
+func (p *prober) clearPartners(batch *vector.Batch) {
+	p.partners = keys.Sized(p.partners, batch.Rows)
+	for row := range p.partners {
+		p.partners[row] = -1
 	}
-	p.selection = partners
-	err := p.search.all(batch).run(batch, func(probe, build []int32) error {
-		for i, row := range probe {
-			if partners[row] >= 0 {
-				return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
-			}
-			partners[row] = build[i]
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	p.out.wholeProbe(batch)
-	for i, position := range p.Build.Output {
-		keys.GatherOrNull(p.out.buildColumn(i), p.rows.Columns[position], partners)
-	}
-	return p.next.Push(&p.out.batch)
 }
 
-func (p *prober) pushMark(batch *vector.Batch) error {
-	mark := p.out.buildColumn(0)
-	mark.Reset(vector.BoolType, batch.Rows)
-	p.found = vector.Values[bool](mark)
-	clear(p.found)
-	if err := p.search.all(batch).exists(batch, p.found); err != nil {
-		return err
-	}
-	if p.Test != nil {
-		if err := p.findUnknown(batch, mark.WritableNulls()); err != nil {
-			return err
+func (p *prober) takeOnlyPartners(probe, build []int32) error {
+	for i, row := range probe {
+		if p.found[row] {
+			return secondMatch()
 		}
+		p.found[row] = true
+		p.partners[row] = build[i]
 	}
-	p.out.wholeProbe(batch)
-	return p.next.Push(&p.out.batch)
+	return nil
 }
 
-// findUnknown flags the rows without a true test that have a pair whose test is NULL.
-func (p *prober) findUnknown(batch *vector.Batch, unknown []bool) error {
-	p.selection = keys.SelectFlags(p.selection, p.found, false)
-	if p.TestKeys != nil {
-		complete := func(row int32) bool {
-			return !slices.ContainsFunc(p.TestKeys, func(key Key) bool { return batch.Columns[key.Probe].IsNull(int(row)) })
-		}
-		if err := p.seekUnknown(&p.inNullTest, p.nullTest, batch, unknown); err != nil {
-			return err
-		}
-		p.selection = slices.DeleteFunc(p.selection, complete)
-	}
-	return p.seekUnknown(&p.inAnyRow, p.anyRow, batch, unknown)
-}
-
-func (p *prober) seekUnknown(s **search, indexOf func() (*index, error), batch *vector.Batch, unknown []bool) error {
-	if len(p.selection) == 0 {
-		return nil
-	}
-	if *s == nil {
-		x, err := indexOf()
-		if err != nil {
-			return err
-		}
-		if *s, err = p.newSearch(p.ctx, x, both(p.Condition, &expr.IsNull{Arg: p.Test})); err != nil {
-			return err
-		}
-	}
-	(*s).cursor.rows = append((*s).cursor.rows[:0], p.selection...)
-	return (*s).exists(batch, unknown)
+func secondMatch() error {
+	return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
 }

@@ -14,110 +14,146 @@ import (
 type search struct {
 	*table
 	cursor
-	ctx       context.Context
-	index     *index
-	probeKeys []int
-	flattener keys.Flattener
-	differs   []bool
-	// probe and build are the pairs of the last round.
+	ctx    context.Context
+	lookup lookup
+	groups []int32
+	// narrower is nil unless the search may use the table's ordering.
+	narrower *narrower
+	// whole is the condition, and remaining is what the cursor's candidates have yet to pass. Nil passes all.
+	whole, remaining *pairFilter
+	// probe and build are the pairs of the last step.
 	probe, build []int32
-
-	condition *expr.Filter
-	// reads are the positions of the condition's columns in pair, which has both sides' columns.
-	reads []int
-	pair  vector.Batch
 }
 
-func (t *table) newSearch(ctx context.Context, x *index, condition expr.Expr) (s *search, err error) {
-	s = &search{table: t, ctx: ctx, index: x}
-	s.probeKeys, _ = positions(x.keys)
-	if condition == nil {
-		return s, nil
-	}
-	layout := slices.Concat(t.Probe.IDs, t.Build.IDs)
-	read := expr.Columns(condition)
-	s.pair.Columns = make([]*vector.Vector, len(layout))
-	for position, id := range layout {
-		if _, found := slices.BinarySearch(read, id); found {
-			s.reads = append(s.reads, position)
-			s.pair.Columns[position] = &vector.Vector{}
-		}
-	}
-	s.condition, err = expr.NewFilter(t.Query.Env, layout, condition)
-	return s, err
+func (t *table) newSearch(ctx context.Context, condition expr.Expr) (*search, error) {
+	whole, err := t.newPairFilter(condition)
+	return &search{table: t, ctx: ctx, whole: whole}, err
 }
 
-// run passes the pairs of the rows in s.cursor to found, a round at a time.
-// Found may retire rows from the cursor.
-func (s *search) run(batch *vector.Batch, found func(probe, build []int32) error) error {
-	columns := s.flattener.Flatten(batch, s.probeKeys)
-	for s.index.seek(&s.cursor, columns, batch.Rows); len(s.cursor.rows) > 0; {
-		s.probe, s.build = s.index.step(&s.cursor, s.Query.BatchSize, s.probe, s.build)
-		if !s.index.isExact() {
-			s.compareKeys(columns)
-		}
-		if err := s.applyCondition(batch); err != nil {
+// seekAll puts all rows of a batch at their candidates.
+func (s *search) seekAll(batch *vector.Batch) error {
+	s.cursor.rows = vector.Identity(s.cursor.rows, batch.Rows)
+	return s.seek(s.matches, batch)
+}
+
+// seek puts the rows of the cursor at their candidates in an index.
+func (s *search) seek(x *index, batch *vector.Batch) error {
+	s.lookup.find(x, &s.cursor, batch)
+	s.remaining = s.whole
+	if s.narrower == nil {
+		s.open(x.runs, s.at)
+		return nil
+	}
+	s.groups = append(s.groups[:0], s.at...)
+	if pairs := s.open(x.runs, s.groups); !s.orderingPays(len(s.cursor.rows), pairs) {
+		return nil
+	}
+	narrowed, err := s.narrower.narrow(s.ctx, &s.cursor, s.groups, batch)
+	if narrowed {
+		s.remaining = s.narrower.rest
+	}
+	return err
+}
+
+// eachPair passes all pairs of the cursor to found, some at a time.
+func (s *search) eachPair(batch *vector.Batch, found func(probe, build []int32) error) error {
+	for !s.isDone() {
+		if err := s.advance(batch, s.pairsPerStep, s.pairsPerStep); err != nil {
 			return err
 		}
-		if len(s.probe) > 0 {
-			if err := found(s.probe, s.build); err != nil {
-				return err
-			}
+		if len(s.probe) == 0 {
+			continue
 		}
-		if err := pipeline.Cancelled(s.ctx); err != nil {
+		if err := found(s.probe, s.build); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *search) compareKeys(columns []*vector.Vector) {
-	var some bool
-	if s.differs, some = keys.Differ(s.differs, columns, s.probe, s.index.columns, s.build); !some {
-		return
+// firstPairs sets the flag of each row in the cursor that has a pair, and writes the first into partners unless that is nil.
+func (s *search) firstPairs(batch *vector.Batch, flags []bool, partners []int32) error {
+	if s.remaining == nil && s.skip == nil {
+		if partners == nil && s.single {
+			setFlags(flags, s.cursor.rows)
+			return nil
+		}
+		s.retire(nil)
+		s.single = true
 	}
-	probe, build, n := s.probe, s.build, 0
-	for i, differs := range s.differs {
-		probe[n], build[n] = probe[i], build[i]
-		n += keys.One(!differs)
+	// Most rows that have a pair find it early, so each gets few candidates at first.
+	for each := 1; !s.isDone(); each = min(2*each, s.pairsPerStep) {
+		if err := s.advance(batch, s.pairsPerStep, min(each, max(s.pairsPerStep/len(s.cursor.rows), 1))); err != nil {
+			return err
+		}
+		if partners != nil {
+			for i, row := range s.probe {
+				if !flags[row] {
+					flags[row] = true
+					partners[row] = s.build[i]
+				}
+			}
+		}
+		setFlags(flags, s.probe)
+		s.retire(flags)
 	}
-	s.probe, s.build = probe[:n], build[:n]
+	return nil
 }
 
-func (s *search) applyCondition(batch *vector.Batch) error {
-	if s.condition == nil || len(s.probe) == 0 {
-		return nil
-	}
-	s.pair.Rows = len(s.probe)
-	for _, position := range s.reads {
-		if position < len(batch.Columns) {
-			s.pair.Columns[position].Gather(batch.Columns[position], s.probe)
-		} else {
-			s.pair.Columns[position].Gather(s.table.rows.Columns[position-len(batch.Columns)], s.build)
+func (s *search) advance(batch *vector.Batch, limit, each int) (err error) {
+	s.probe, s.build = s.step(limit, each, s.probe, s.build)
+	if s.remaining != nil && len(s.probe) > 0 {
+		if s.probe, s.build, err = s.remaining.keep(batch, s.probe, s.table.rows, s.build); err != nil {
+			return err
 		}
 	}
-	passed, err := s.condition.Select(&s.pair, nil)
-	s.probe, s.build = keys.Pick(s.probe, s.probe, passed), keys.Pick(s.build, s.build, passed)
-	return err
-}
-
-// all puts every row of a batch into the cursor.
-func (s *search) all(batch *vector.Batch) *search {
-	s.cursor.rows = vector.Identity(s.cursor.rows, batch.Rows)
-	return s
-}
-
-// exists sets the flag of each row in the cursor that has a pair.
-func (s *search) exists(batch *vector.Batch, flags []bool) error {
-	return s.run(batch, func(probe, _ []int32) error {
-		setFlags(flags, probe)
-		s.retire(flags)
-		return nil
-	})
+	return pipeline.Cancelled(s.ctx)
 }
 
 func setFlags(flags []bool, rows []int32) {
 	for _, row := range rows {
 		flags[row] = true
 	}
+}
+
+// pairFilter tests a condition on pairs of rows.
+type pairFilter struct {
+	condition *expr.Filter
+	// reads are the positions of the condition's columns in pair, which has both sides' columns.
+	reads        []int
+	probeColumns int
+	pair         vector.Batch
+}
+
+// newPairFilter returns nil for a nil condition.
+func (j *Join) newPairFilter(condition expr.Expr) (f *pairFilter, err error) {
+	if condition == nil {
+		return nil, nil
+	}
+	f = &pairFilter{probeColumns: len(j.Probe.IDs)}
+	layout := slices.Concat(j.Probe.IDs, j.Build.IDs)
+	read := expr.Columns(condition)
+	f.pair.Columns = make([]*vector.Vector, len(layout))
+	for position, id := range layout {
+		if _, found := slices.BinarySearch(read, id); found {
+			f.reads = append(f.reads, position)
+			f.pair.Columns[position] = &vector.Vector{}
+		}
+	}
+	f.condition, err = expr.NewFilter(j.Query.Env, layout, condition)
+	return f, err
+}
+
+// keep narrows pairs, in place, to those that pass.
+func (f *pairFilter) keep(left *vector.Batch, probe []int32, right *vector.Batch, build []int32) (_, _ []int32, err error) {
+	f.pair.Rows = len(probe)
+	for _, position := range f.reads {
+		if position < f.probeColumns {
+			f.pair.Columns[position].Gather(left.Columns[position], probe)
+		} else {
+			f.pair.Columns[position].Gather(right.Columns[position-f.probeColumns], build)
+		}
+	}
+	passed, err := f.condition.Select(&f.pair, nil)
+	return keys.Pick(probe, probe, passed), keys.Pick(build, build, passed), err
 }

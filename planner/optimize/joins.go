@@ -101,8 +101,8 @@ func (s simplifier) below(node plan.Node, rejected rewrite.ColumnSet) {
 		sides := filterableSides(node)
 		for _, side := range []plan.Node{node.Left, node.Right} {
 			switch {
-			case node.Kind == plan.SingleJoin && side == node.Right:
-				// Dropping rows there could hide a second match.
+			case (node.Kind == plan.SingleJoin || node.Kind.IsAsOf()) && side == node.Right:
+				// Dropping rows there could hide a second match, or the nearest.
 				s.below(side, rewrite.ColumnSet{})
 			case slices.Contains(sides, side):
 				s.belowPredicate(side, rejected, node.Condition)
@@ -147,6 +147,9 @@ func (s simplifier) simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
 			mirror(join)
 		}
 		join.Kind = plan.LeftJoin
+	}
+	if join.Kind == plan.AsOfLeftJoin && rejects(join.Right) {
+		join.Kind = plan.AsOfJoin
 	}
 	if join.Kind == plan.LeftJoin && (rejects(join.Right) || join.Condition == nil && rewrite.HasOneRow(join.Right)) {
 		join.Kind = plan.InnerJoin
@@ -216,7 +219,7 @@ func orientTest(join *plan.Join, origins *rewrite.Origins) {
 func (o *optimizer) chooseBuildSides(root plan.Node) plan.Node {
 	o.walk(root, func(node plan.Node) bool {
 		join, ok := node.(*plan.Join)
-		if ok && join.Kind != plan.MarkJoin && join.Kind != plan.SingleJoin &&
+		if ok && join.Kind != plan.MarkJoin && join.Kind != plan.SingleJoin && !join.Kind.IsAsOf() &&
 			join.Left.Estimated().EstimatedRows < join.Right.Estimated().EstimatedRows {
 			mirror(join)
 		}
@@ -225,7 +228,7 @@ func (o *optimizer) chooseBuildSides(root plan.Node) plan.Node {
 	return root
 }
 
-// mirror exchanges the sides of a join that is neither a mark nor a single join.
+// mirror exchanges the sides of a join that is not a mark, single or ASOF join.
 func mirror(join *plan.Join) {
 	join.Left, join.Right = join.Right, join.Left
 	for i := range join.Keys {

@@ -77,7 +77,7 @@ func allowStop(node plan.Node, rows int64) {
 			}
 		}
 	case *plan.Join:
-		if node.Kind == plan.LeftJoin || node.Kind == plan.MarkJoin || node.Kind == plan.SingleJoin {
+		if node.Kind == plan.LeftJoin || node.Kind == plan.MarkJoin || node.Kind == plan.SingleJoin || node.Kind == plan.AsOfLeftJoin {
 			allowStop(node.Left, rows)
 		}
 	}

@@ -104,8 +104,8 @@ func (p pruner) addsNothing(join *plan.Join) bool {
 	switch join.Kind {
 	case plan.MarkJoin:
 		return !p.needed[join.Mark.ID]
-	case plan.SingleJoin, plan.LeftJoin:
-		return len(p.positions(join.Right.Columns())) == 0 && (join.Kind == plan.SingleJoin || matchesAtMostOnce(join, p.origins))
+	case plan.SingleJoin, plan.LeftJoin, plan.AsOfLeftJoin:
+		return len(p.positions(join.Right.Columns())) == 0 && (join.Kind != plan.LeftJoin || matchesAtMostOnce(join, p.origins))
 	}
 	return false
 }

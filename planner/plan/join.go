@@ -13,6 +13,10 @@ const (
 	LeftJoin
 	RightJoin
 	FullJoin
+	// AsOfJoin and AsOfLeftJoin pair a left row with only the Nearest of its matches. So a
+	// condition may filter their right side, and a predicate on their result may not.
+	AsOfJoin
+	AsOfLeftJoin
 	// SemiJoin yields the left rows that have a match, and only the left columns.
 	SemiJoin
 	// AntiJoin yields the left rows that have none, and only the left columns.
@@ -28,8 +32,11 @@ const (
 )
 
 func (k JoinKind) String() string {
-	return [...]string{"inner", "left", "right", "full", "semi", "anti", "mark", "single", "right semi", "right anti"}[k]
+	return [...]string{"inner", "left", "right", "full", "inner", "left", "semi", "anti", "mark", "single", "right semi", "right anti"}[k]
 }
+
+// IsAsOf reports whether the join has a Nearest.
+func (k JoinKind) IsAsOf() bool { return k == AsOfJoin || k == AsOfLeftJoin }
 
 // Join pairs rows. A pair matches when all Keys are equal and Condition is true.
 type Join struct {
@@ -49,6 +56,16 @@ type Join struct {
 	Mark Column
 	// Test is the comparison of IN or ANY. It is nil, and so true, for EXISTS.
 	Test expr.Expr
+
+	// Nearest must hold too for the matches of an ASOF join, which takes the one that comes closest to failing it.
+	Nearest Inequality
+}
+
+// Inequality compares an expression of the left side with one of the right.
+type Inequality struct {
+	Left  expr.Expr
+	Op    expr.CompareOp
+	Right expr.Expr
 }
 
 // JoinKey equates an expression of the left side with one of the right, of the same type.
@@ -76,5 +93,5 @@ func (n *Join) Exprs() (exprs []*expr.Expr) {
 	for i := range n.Keys {
 		exprs = append(exprs, &n.Keys[i].Left, &n.Keys[i].Right)
 	}
-	return appendSet(exprs, &n.Condition, &n.Test)
+	return appendSet(exprs, &n.Condition, &n.Test, &n.Nearest.Left, &n.Nearest.Right)
 }

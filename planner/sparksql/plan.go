@@ -179,6 +179,8 @@ func (s *Statement) join(n *plan.Join) string {
 				matches(&expr.IsNull{Arg: n.Test}) + " THEN NULL ELSE false END"
 		}
 		return selecting(kept, s.as(mark, n.Mark)) + " FROM " + left
+	case plan.AsOfJoin, plan.AsOfLeftJoin:
+		s.f.Refuse("ASOF JOIN")
 	case plan.RightSemiJoin, plan.RightAntiJoin:
 		left, right = right, left
 	}

@@ -141,6 +141,9 @@ func (m *Model) compareShare(e *expr.Compare) float64 {
 func (m *Model) JoinRows(kind plan.JoinKind, left, right float64, keys []plan.JoinKey, rest []expr.Expr) float64 {
 	share := m.Selectivity(&expr.And{Args: rest})
 	pairs := left * right * share / m.keyDomain(keys, left, right)
+	if hasInterval(rest) {
+		pairs = min(pairs, intervalMatches*max(left, right))
+	}
 	switch kind {
 	case plan.InnerJoin:
 		return clamp(pairs)

@@ -256,7 +256,8 @@ func HasOneRow(node plan.Node) bool {
 	case *plan.Project:
 		return HasOneRow(node.Input)
 	case *plan.Join:
-		return node.Condition == nil && len(node.Keys) == 0 && node.Kind != plan.AntiJoin && HasOneRow(node.Left) && HasOneRow(node.Right)
+		return node.Condition == nil && len(node.Keys) == 0 && node.Kind != plan.AntiJoin && node.Kind != plan.AsOfJoin &&
+			HasOneRow(node.Left) && HasOneRow(node.Right)
 	}
 	return IsScalarAggregate(node)
 }
