@@ -30,8 +30,8 @@ type applier struct {
 	selected [sql.MergeInsert + 1][]int32
 	// counts has the rows of each of the mutation's actions.
 	counts []int64
-	// origins has the file of each row of the batch, unless it is inserted.
-	origins []int64
+	// origins and places have the file and the position of each row of the batch, unless it is inserted.
+	origins, places []int64
 
 	actions, files, positions, label vector.Vector
 	values, old, tracking, returned  picker
@@ -90,6 +90,7 @@ func (a *applier) claim(batch *vector.Batch) error {
 	files := vector.Values[int64](batch.Columns[m.FileColumn].Flatten(&a.files))
 	positions := vector.Values[int64](batch.Columns[m.PositionColumn].Flatten(&a.positions))
 	a.origins = files
+	a.places = positions
 	for kind := range a.selected {
 		a.selected[kind] = a.selected[kind][:0]
 	}
@@ -178,6 +179,9 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	}
 	if err := a.conformer.observe(old, values); err != nil {
 		return err
+	}
+	if changeType == changePostimage && a.revisions.hold(values, a.origins, a.places, rows) {
+		return a.describe(values, rows, changeType)
 	}
 	if err := a.push(a.dataLane, a.extend(values, a.tracking.pick(batch, a.bound.Tracking, rows).Columns...), rows, changeType); err != nil {
 		return err

@@ -15,6 +15,9 @@
 //
 // So the join runs once, reads only the columns that it needs, and no other file is rewritten.
 //
+// A file in which rows are only updated is copied with the new ones in their places (revise.go), which
+// spares encoding the columns that stay as they were.
+//
 // A small change skips the last three stages. It is left in drafts, which a [Store] writes at the
 // commit together with those of other statements.
 //

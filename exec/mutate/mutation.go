@@ -32,6 +32,7 @@ type Mutation struct {
 	// feed is nil if the commit needs no change files.
 	data, feed *write.Writer
 	marks      marks
+	revisions  *revisions
 	done       Mutated
 }
 
@@ -122,6 +123,7 @@ func (m *Mutation) Run(ctx context.Context) (_ *Mutated, err error) {
 		}
 		defer m.feed.Abort()
 	}
+	m.revisions = m.newRevisions(account)
 	started := time.Now()
 	if m.dropping != nil {
 		if err := m.removeWholeFiles(ctx); err != nil {

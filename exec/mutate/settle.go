@@ -27,7 +27,11 @@ func (m *Mutation) settle(ctx context.Context) error {
 	var copied []int
 	m.done.Actions.Removes = Removals(m.done.RemovedFiles)
 	marked := m.marks.files()
-	drafts := m.to.MayDraft && m.areFew(marked) && m.data.DraftIfFew()
+	revises, err := m.keepRevisions(marked)
+	if err != nil {
+		return err
+	}
+	drafts := m.to.MayDraft && !revises && m.areFew(marked) && m.data.DraftIfFew()
 	for _, file := range marked {
 		left := m.rowsLeft(file)
 		if left > 0 && (drafts || m.masking != nil) {
@@ -51,7 +55,7 @@ func (m *Mutation) settle(ctx context.Context) error {
 	if err := mask(ctx, masked); err != nil {
 		return err
 	}
-	return m.copyUnmarked(ctx, copied)
+	return m.rewrite(ctx, copied)
 }
 
 // rowsLeft is negative if the log lacks or understates the file's number of rows.
@@ -135,7 +139,7 @@ func (m *Mutation) replaceVector(file markedFile, replacement *action.DeletionVe
 	}
 }
 
-func (m *Mutation) copyUnmarked(ctx context.Context, files []int) error {
+func (m *Mutation) rewrite(ctx context.Context, files []int) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -145,14 +149,24 @@ func (m *Mutation) copyUnmarked(ctx context.Context, files []int) error {
 			return err
 		}
 	}
+	m.copying.Profile.Add("files", int64(len(files)))
+	started := time.Now()
+	files, err := m.revise(ctx, files)
+	m.copying.Profile.Spent(started)
+	if err == nil && len(files) > 0 {
+		err = m.copyUnmarked(ctx, files)
+	}
+	m.copying.Profile.AddRows(m.done.CopiedRows)
+	return err
+}
+
+func (m *Mutation) copyUnmarked(ctx context.Context, files []int) error {
 	m.rewritten.Files = files
 	before := m.data.Rows()
 	err := m.survivors.Run(ctx, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
 		return &copier{Consumer: m.data.Consumer(), marks: &m.marks}, nil
 	}))
-	m.done.CopiedRows = m.data.Rows() - before
-	m.copying.Profile.AddRows(m.done.CopiedRows)
-	m.copying.Profile.Add("files", int64(len(files)))
+	m.done.CopiedRows += m.data.Rows() - before
 	return err
 }
 

@@ -106,11 +106,7 @@ func (c *Consumer) laneOf(batch *vector.Batch, row int) (*lane, error) {
 	if l := c.byKey[string(key)]; l != nil {
 		return l, nil
 	}
-	values := make([]vector.Value, len(c.writer.layout.partitionBy))
-	for i, position := range c.writer.layout.partitionBy {
-		values[i] = batch.Columns[position].Value(row)
-	}
-	p, err := c.writer.partitionOf(values, c.origin)
+	p, err := c.writer.partitionOf(batch, row, c.origin)
 	if err != nil {
 		return nil, err
 	}

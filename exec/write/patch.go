@@ -46,6 +46,11 @@ func (w *Writer) Stored(rows *vector.Batch) (*vector.Batch, error) {
 
 // WritePatched writes the copy of a file, in its partition, with stored rows in the places of those that the patch has read.
 func (w *Writer) WritePatched(ctx context.Context, original *action.Add, patch *parquet.Patch, rows *vector.Batch) (*action.Add, error) {
+	return w.writeBeside(original, func(file *parquet.Writer) error { return patch.Write(ctx, file, rows) })
+}
+
+// writeBeside writes one whole file in the partition of another.
+func (w *Writer) writeBeside(original *action.Add, fill func(*parquet.Writer) error) (*action.Add, error) {
 	p := &partition{writer: w, values: original.PartitionValues}
 	w.mu.Lock()
 	w.partitions = append(w.partitions, p)
@@ -54,7 +59,7 @@ func (w *Writer) WritePatched(ctx context.Context, original *action.Add, patch *
 	if err != nil {
 		return nil, err
 	}
-	if err := patch.Write(ctx, f.parquet, rows); err != nil {
+	if err := fill(f.parquet); err != nil {
 		return nil, err
 	}
 	return f.add, p.leave(f, true)

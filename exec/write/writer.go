@@ -30,8 +30,8 @@ const (
 	defaultFileSize = 128 << 20
 	// streamFromBytes is how much a lane holds before it is worth an encoder.
 	streamFromBytes = 1 << 20
-	// draftBytes is the most that is left in drafts, which are encoded a second time when they are stored.
-	draftBytes = 256 << 10
+	// DraftBytes is the most that is left in drafts, which are encoded a second time when they are stored.
+	DraftBytes = 256 << 10
 	// bytesPerOpenFile is what a streaming partition is assumed to cost in upload buffers and encoders.
 	bytesPerOpenFile = 64 << 20
 	maxOpenFiles     = 64
@@ -128,7 +128,7 @@ func (w *Writer) TakeHeld() *vector.Batch {
 
 // DraftIfFew makes Close return drafts if the rows are few, and reports whether it will. Every consumer must have finished.
 func (w *Writer) DraftIfFew() bool {
-	_, w.drafts = w.allHeld(draftBytes)
+	_, w.drafts = w.allHeld(DraftBytes)
 	return w.drafts
 }
 
@@ -185,13 +185,26 @@ func (w *Writer) Abort() {
 	w.account.Close()
 }
 
-// partitionOf returns the partition that has the values, one for each partition column.
-func (w *Writer) partitionOf(values []vector.Value, from origin) (*partition, error) {
+// spellPartition returns the partition values of a row.
+func (w *Writer) spellPartition(batch *vector.Batch, row int, from origin) (action.PartitionValues, error) {
+	values := make([]vector.Value, len(w.layout.partitionBy))
+	for i, position := range w.layout.partitionBy {
+		values[i] = batch.Columns[position].Value(row)
+	}
 	spelled, err := w.table.PartitionValues(values)
 	if err != nil {
 		return nil, err
 	}
 	w.table.Respell(spelled, from.zoneless)
+	return spelled, nil
+}
+
+// partitionOf returns the partition of a row.
+func (w *Writer) partitionOf(batch *vector.Batch, row int, from origin) (*partition, error) {
+	spelled, err := w.spellPartition(batch, row, from)
+	if err != nil {
+		return nil, err
+	}
 	key := spelled.Key()
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -52,6 +52,7 @@ type chunkInfo struct {
 	pages        span
 	codec        codec.ID
 	uncompressed int64
+	encodings    encodingSet
 	// dictionarySize is that of the page before the data pages.
 	dictionarySize int64
 	// ordered says that the writer compared values as SQL does, so its bounds hold.
@@ -163,6 +164,9 @@ func readChunk(meta *metadata.FileMetaData, group int, leaf *node, fileSize int6
 	}
 	if !chunk.pages.within(fileSize) {
 		return chunkInfo{}, fmt.Errorf("column %q lies outside the file", leaf.name)
+	}
+	for _, e := range m.Encodings {
+		chunk.encodings |= 1 << min(uint64(e), lastEncoding)
 	}
 	if stats := m.Statistics; stats != nil {
 		if stats.NullCount != nil {

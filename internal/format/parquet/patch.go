@@ -7,8 +7,12 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// maxKeptRows is how many rows a Patch may read and still count as a lookup.
-const maxKeptRows = 1024
+const (
+	// maxKeptRows is how many rows a Patch may read and still count as a lookup.
+	maxKeptRows = 1024
+	// maxPatchedRow is the average size of a row up to which a full batch is a modest amount of memory.
+	maxPatchedRow = 4 << 10
+)
 
 // Patch makes a copy of a file in which some rows have other values. It is for one goroutine.
 type Patch struct {
@@ -17,6 +21,8 @@ type Patch struct {
 	cache      *Cache
 	// bounds has those of the row groups for each column, and nil for a nested one.
 	bounds []*Bounds
+	// alike is nil if this package wrote the file, and otherwise tells which columns are stored as it would store them.
+	alike []bool
 
 	positions []int64
 	// Old has the rows that Read was asked for.
@@ -32,18 +38,18 @@ type Patch struct {
 	written *Writer
 }
 
-// NewPatch returns nil unless the file is stored just as a Writer with these columns and this codec would store it.
+// NewPatch returns nil unless the file has just these columns and this codec. Nested ones must have been written by this package.
 func NewPatch(file *File, columns []Column, compression Codec, cache *Cache) (*Patch, error) {
 	schema, err := newWrittenSchema(columns)
-	if err != nil || !file.hasOwnSchema(schema) {
+	if err != nil || len(schema.columns) < len(columns) || slices.ContainsFunc(file.groups, func(g groupInfo) bool { return !g.mayPatch(compression) }) {
 		return nil, err
 	}
-	for _, group := range file.groups {
-		if group.rows == 0 || slices.ContainsFunc(group.chunks, func(c chunkInfo) bool { return c.codec != codecs[compression].id }) {
-			return nil, nil
+	p := &Patch{file: file, cache: cache, bounds: make([]*Bounds, len(columns)), Ordered: -1}
+	if !file.hasOwnSchema(schema) {
+		if p.alike, err = file.storedAlike(schema); p.alike == nil {
+			return nil, err
 		}
 	}
-	p := &Patch{file: file, cache: cache, bounds: make([]*Bounds, len(columns)), Ordered: -1}
 	if p.projection, err = file.Project(columns); err != nil {
 		return nil, err
 	}
@@ -56,6 +62,17 @@ func NewPatch(file *File, columns []Column, compression Codec, cache *Cache) (*P
 	}
 	p.Old = vector.NewBatch(types)
 	return p, nil
+}
+
+func (g *groupInfo) mayPatch(compression Codec) bool {
+	var size int64
+	for i := range g.chunks {
+		if g.chunks[i].codec != codecs[compression].id {
+			return false
+		}
+		size += g.chunks[i].uncompressed
+	}
+	return g.rows > 0 && size/g.rows <= maxPatchedRow
 }
 
 // Memory is about the most that patching takes: a row group as it was, and as it will be.

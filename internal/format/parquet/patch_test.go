@@ -133,9 +133,7 @@ func TestPatchCopiesOnlyWhatItCanVouchFor(t *testing.T) {
 		}
 	}
 	c := columns[0]
-	refuses("another writer", bytes.Replace(data, []byte("deltasql"), []byte("somebody"), 1), c, Snappy)
 	refuses("another codec", data, c, Zstd)
-	refuses("another type", data, Column{Name: c.Name, Type: vector.Int64Type}, Snappy)
 	refuses("another name", data, Column{Name: "other", Type: c.Type}, Snappy)
 	refuses("another ID", data, Column{Name: c.Name, Type: c.Type, ID: 4}, Snappy)
 
@@ -184,5 +182,41 @@ func TestPatchHandsKeptPagesToTheCopy(t *testing.T) {
 	}
 	if n := object.Traffic.Requests.Load(); n != 1 {
 		t.Errorf("%d requests were made, and not only one for the page index", n)
+	}
+}
+
+func TestRevisedFileOfAnotherWriterIsTheFileThatARewriteGives(t *testing.T) {
+	batchOf := func(numbers *vector.Vector, words ...string) *vector.Batch {
+		floats := vector.Of(vector.Float64Type, []float64{1, math.NaN(), 3, 4})
+		return &vector.Batch{Columns: []*vector.Vector{numbers, floats, vector.Of(vector.StringType, words)}, Rows: 4}
+	}
+	columns := []Column{{Name: "n", Type: vector.Int32Type}, {Name: "f", Type: vector.Float64Type}, {Name: "s", Type: vector.StringType}}
+	options := WriterOptions{RowGroupRows: 2}
+	data, _, err := writeBytes(columns, batchOf(vector.Of(vector.Int32Type, []int32{1, 2, 3, 4}), "a", "b", "c", "d"), options)
+	check(t, err)
+	file, err := openBytes(bytes.Replace(data, []byte("deltasql"), []byte("somebody"), 1))
+	check(t, err)
+
+	columns[0].Type = vector.Int64Type
+	wanted := batchOf(vector.Of(vector.Int64Type, []int64{1, 2, 3, 4}), "a", "b", "c", "z")
+	patch, err := NewPatch(file, columns, Snappy, nil)
+	check(t, err)
+	var out bytes.Buffer
+	w, err := NewWriter(&out, columns, WriterOptions{})
+	check(t, err)
+	var copied []bool
+	for _, column := range w.NewEncoder().columns {
+		copied = append(copied, patch.mayCopy(0, column))
+	}
+	if !slices.Equal(copied, []bool{false, false, true}) {
+		t.Errorf("of a widened column, floats and text, it may copy %v", copied)
+	}
+	var rows vector.Batch
+	rows.Gather(wanted, []int32{0, 3})
+	check(t, patch.Revise(t.Context(), w, []int64{0, 3}, &rows, 1))
+	_, err = w.Close()
+	check(t, err)
+	if want, _, _ := writeBytes(columns, wanted, options); !bytes.Equal(out.Bytes(), want) {
+		t.Error("the files differ")
 	}
 }

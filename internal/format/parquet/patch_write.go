@@ -15,41 +15,50 @@ func (p *Patch) Write(ctx context.Context, w *Writer, rows *vector.Batch) error 
 	defer p.cache.Release(reader)
 	p.written = w
 	e := w.NewEncoder()
-	copier := chunkCopier{file: p.file}
+	unchanged := make([]bool, len(e.columns))
 	for index := range p.file.groups {
 		group := p.projection.RowGroup(index)
 		if err := p.fetch(ctx, group); err != nil {
 			return err
 		}
-		var encoded, copied []int
 		for i, column := range e.columns {
-			if p.mayCopy(index, column) && !p.changes(group.info, i, rows) {
-				copied = append(copied, i)
-			} else {
-				encoded = append(encoded, i)
-			}
+			unchanged[i] = p.mayCopy(index, column) && !p.changes(group.info, i, rows)
 		}
-		reader.Start(group)
-		if err := p.encode(ctx, e, reader, group.info, encoded, rows); err != nil {
-			return err
-		}
-		if err := e.endChunks(); err != nil {
-			return err
-		}
-		if err := copier.start(ctx, group); err != nil {
-			return p.file.object.blame(err)
-		}
-		for _, i := range copied {
-			extremes, _ := p.extremes(index, i)
-			if err := copier.adopt(ctx, e.columns[i], group.chunk(p.projection.columns[i]), extremes); err != nil {
-				return p.file.object.blame(err)
-			}
-		}
-		if err := e.appendChunks(); err != nil {
+		if err := p.writeGroup(ctx, e, reader, group, index, unchanged, rows); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// writeGroup copies the chunks of the unchanged columns, and encodes the others.
+func (p *Patch) writeGroup(ctx context.Context, e *Encoder, reader *Reader, group *RowGroup, index int, unchanged []bool, rows *vector.Batch) error {
+	var encoded, copied []int
+	for i := range e.columns {
+		if unchanged[i] {
+			copied = append(copied, i)
+		} else {
+			encoded = append(encoded, i)
+		}
+	}
+	reader.Start(group)
+	if err := p.encode(ctx, e, reader, group.info, encoded, rows); err != nil {
+		return err
+	}
+	if err := e.endChunks(); err != nil {
+		return err
+	}
+	copier := chunkCopier{file: p.file}
+	if err := copier.start(ctx, group); err != nil {
+		return p.file.object.blame(err)
+	}
+	for _, i := range copied {
+		extremes, _ := p.extremes(index, i)
+		if err := copier.adopt(ctx, e.columns[i], group.chunk(p.projection.columns[i]), extremes); err != nil {
+			return p.file.object.blame(err)
+		}
+	}
+	return e.appendChunks()
 }
 
 // mayCopy reports whether a column's chunk comes with all that encoding it would give it.
@@ -58,7 +67,11 @@ func (p *Patch) mayCopy(group int, column *shredder) bool {
 		return false
 	}
 	info := &p.file.groups[group]
-	chunk := &info.chunks[p.projection.columns[column.position].node.column]
+	leaf := p.projection.columns[column.position].node.column
+	chunk := &info.chunks[leaf]
+	if p.alike != nil && (!p.alike[leaf] || !chunk.mayAdopt(column.Type)) {
+		return false
+	}
 	_, known := p.extremes(group, column.position)
 	return known && (chunk.bloom.length > 0) == (hasBloom(column.Column) && chunk.nulls < info.rows)
 }

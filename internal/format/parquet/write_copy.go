@@ -15,6 +15,7 @@ type copiedChunk struct {
 	// columnIndex is encoded, and empty if there is none.
 	columnIndex    []byte
 	cutMin, cutMax bool
+	encodings      encodingSet
 }
 
 // chunkCopier hands the stored chunks of one row group at a time to an encoder.
@@ -46,7 +47,7 @@ func (c *chunkCopier) adopt(ctx context.Context, column *shredder, stored *chunk
 	chunk.writtenRun = writtenRun{extremes, c.group.Rows(), stored.nulls}
 	chunk.dictionarySize = stored.dictionarySize
 	chunk.uncompressed = stored.uncompressed
-	chunk.copied = &copiedChunk{from: stored.pages.offset, cutMin: stored.cutMin, cutMax: stored.cutMax}
+	chunk.copied = &copiedChunk{from: stored.pages.offset, cutMin: stored.cutMin, cutMax: stored.cutMax, encodings: stored.encodings}
 	chunk.copied.writePages = func(put func([]byte) error) error { return c.copyPages(ctx, stored, put) }
 	if stored.columnIndex.length > 0 {
 		chunk.copied.columnIndex = append([]byte(nil), c.indexes.of(stored.columnIndex)...)

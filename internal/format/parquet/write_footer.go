@@ -213,7 +213,7 @@ func (g writtenGroup) encode(w *thrift.Writer, id codec.ID) {
 func (c *writtenChunk) encodeMetadata(w *thrift.Writer, id codec.ID) {
 	stored, _ := storedAs(c.node.Type)
 	w.Int32(1, int(stored))
-	encodings := []int64{plainEncoding, rleEncoding, dictionaryEncoding}[:2+oneIf(c.dictionarySize > 0)]
+	encodings := c.encodings().list()
 	w.List(2, thrift.Int32, len(encodings))
 	for _, e := range encodings {
 		w.IntElement(e)
@@ -235,6 +235,16 @@ func (c *writtenChunk) encodeMetadata(w *thrift.Writer, id codec.ID) {
 		w.Int64(14, c.bloom.offset)
 		w.Int32(15, int(c.bloom.length))
 	}
+}
+
+func (c *writtenChunk) encodings() encodingSet {
+	switch {
+	case c.copied != nil:
+		return c.copied.encodings
+	case c.dictionarySize > 0:
+		return ownEncodings | 1<<dictionaryEncoding
+	}
+	return ownEncodings
 }
 
 // encodeStatistics leaves out bounds that a NaN lies beyond, since some readers would trust them.
