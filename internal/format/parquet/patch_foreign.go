@@ -48,6 +48,6 @@ func (f *footer) storedAlike(schema *writtenSchema) ([]bool, error) {
 // mayAdopt reports whether another writer's chunk, with its bounds, can stand in a file that names us as its writer.
 // Other writers do not say whether floats include a NaN.
 func (c *chunkInfo) mayAdopt(t *vector.Type) bool {
-	return c.ordered && c.encodings&^commonEncodings == 0 && c.offsetIndex.length > 0 && c.dictionarySize >= 0 &&
+	return c.ordered && c.encodings&^commonEncodings == 0 && c.dictionarySize >= 0 &&
 		!t.IsFloat() && (!isText(t) || utf8.Valid(c.min) && utf8.Valid(c.max))
 }
