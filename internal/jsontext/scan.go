@@ -1,8 +1,10 @@
 package jsontext
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
+	"unsafe"
 )
 
 // The functions here take the offset of what they read, and return the offset after it.
@@ -100,17 +102,24 @@ func objectEnd(text string, at int) int {
 	return ValueEnd(text, at)
 }
 
+// wordAt loads eight bytes.
+func wordAt(text string, at int) uint64 {
+	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(text), len(text))[at : at+8])
+}
+
+// plainBytes counts a word's bytes before the first quote, backslash or control character.
+func plainBytes(word uint64) int {
+	const ones = 0x0101010101010101
+	// A subtraction sets the high bit of the first byte that it takes below zero.
+	below := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
+	return bits.TrailingZeros64(below&^word&(ones*0x80)) / 8
+}
+
 // plainRunEnd finds the next quote, backslash or control character, eight bytes at a time.
 func plainRunEnd(text string, at int) int {
-	const ones = 0x0101010101010101
 	for ; at+8 <= len(text); at += 8 {
-		b := text[at : at+8]
-		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// A subtraction sets the high bit of the first byte that it takes below zero.
-		below := ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')
-		if found := below &^ word & (ones * 0x80); found != 0 {
-			return at + bits.TrailingZeros64(found)/8
+		if plain := plainBytes(wordAt(text, at)); plain < 8 {
+			return at + plain
 		}
 	}
 	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
@@ -120,7 +129,9 @@ func plainRunEnd(text string, at int) int {
 }
 
 // NumberEnd reads a number, and checks it.
-func NumberEnd(text string, at int) int {
+func NumberEnd(text string, at int) int { return exponentEnd(text, mantissaEnd(text, at)) }
+
+func mantissaEnd(text string, at int) int {
 	if byteAt(text, at) == '-' {
 		at++
 	}
@@ -132,6 +143,10 @@ func NumberEnd(text string, at int) int {
 	if byteAt(text, at) == '.' {
 		at = digits(text, at+1)
 	}
+	return at
+}
+
+func exponentEnd(text string, at int) int {
 	if c := byteAt(text, at); c != 'e' && c != 'E' {
 		return at
 	}

@@ -31,7 +31,7 @@ func String(value string) (string, bool) {
 	if strings.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1], true
 	}
-	if new(Splitter).quoted(value, 0) != len(value) {
+	if new(checker).quoted(value, 0) != len(value) {
 		return "", false
 	}
 	return Unquote(value), true
@@ -103,7 +103,9 @@ func cutEscape(s string) (r rune, rest string) {
 func AppendQuoted(dst []byte, s string) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')
-	for i := range len(s) {
+	plain := plainRunEnd(s, 0)
+	dst = append(dst, s[:plain]...)
+	for i := plain; i < len(s); i++ {
 		c := s[i]
 		if c >= ' ' && c != '"' && c != '\\' {
 			dst = append(dst, c)

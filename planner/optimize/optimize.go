@@ -85,6 +85,7 @@ func passList() []pass {
 		{name: "limit_pushdown", run: (*optimizer).pushLimits},
 		{name: "top_n", run: (*optimizer).fuseTopN},
 		prune,
+		{name: "json_paths", run: (*optimizer).pickJSONPaths},
 		{name: "join_keys", run: (*optimizer).splitJoinKeys, required: true},
 		{name: "finish", run: (*optimizer).finish, required: true},
 		{name: "build_sides", run: (*optimizer).chooseBuildSides},

@@ -3,7 +3,6 @@
 package jsonvalue
 
 import (
-	"cmp"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // The limits of PostgreSQL's numeric, which holds the numbers of jsonb.
@@ -23,7 +21,7 @@ const (
 
 // Validate checks that s is one JSON document.
 func Validate(s string) error {
-	if json.Valid(vector.BorrowBytes(s)) {
+	if valid, _ := jsontext.Check(s); valid {
 		return nil
 	}
 	cause := json.Unmarshal([]byte(s), &json.RawMessage{})
@@ -67,6 +65,17 @@ func fitsNumeric(written string) bool {
 	return err == nil && whole <= maxIntegerDigits && scale <= maxFractionDigits
 }
 
+// AppendParsedJSONB is Validate and then AppendJSONB.
+func AppendParsedJSONB(dst []byte, s string) ([]byte, error) {
+	switch valid, hasHugeNumber := jsontext.Check(s); {
+	case !valid:
+		return dst, Validate(s)
+	case hasHugeNumber || jsontext.IllegalEscape(s) != "":
+		return AppendJSONB(dst, s)
+	}
+	return AppendNormal(dst, jsontext.Trim(s)), nil
+}
+
 // AppendJSONB writes a document in normal form, unless it has what jsonb cannot hold.
 func AppendJSONB(dst []byte, doc string) ([]byte, error) {
 	if err := CheckEscapes(doc); err != nil {
@@ -75,19 +84,27 @@ func AppendJSONB(dst []byte, doc string) ([]byte, error) {
 	if err := checkNumbers(doc); err != nil {
 		return dst, err
 	}
-	return appendNormal(dst, jsontext.Trim(doc)), nil
+	return AppendNormal(dst, jsontext.Trim(doc)), nil
 }
 
-// appendNormal writes a document as jsonb: keys once each, shorter ones first, and numbers without exponents.
-func appendNormal(dst []byte, doc string) []byte {
+// AppendNormal writes a document as jsonb: keys once each, shorter ones first, and numbers without exponents.
+func AppendNormal(dst []byte, doc string) []byte {
 	switch jsontext.Kind(doc) {
 	case "object":
-		return AppendObject(dst, jsontext.Pairs(doc))
+		const usualMembers = 16
+		pairs := make([]jsontext.Pair, 0, usualMembers)
+		for key, value := range jsontext.Members(doc) {
+			pairs = append(pairs, jsontext.Pair{Key: key, Value: value})
+		}
+		return AppendObject(dst, pairs)
 	case "array":
 		return AppendArray(dst, jsontext.Elements(doc))
 	case "string":
 		return jsontext.AppendQuoted(dst, jsontext.Unquote(doc))
 	case "number":
+		if isNormalNumber(doc) {
+			break
+		}
 		if number, err := decimal.Scan(doc); err == nil {
 			return number.Append(dst)
 		}
@@ -95,12 +112,22 @@ func appendNormal(dst []byte, doc string) []byte {
 	return append(dst, doc...)
 }
 
+// isNormalNumber is true of most numbers without an exponent. A zero may have a sign to lose.
+func isNormalNumber(doc string) bool {
+	for i := range len(doc) {
+		if doc[i] > '9' {
+			return false
+		}
+	}
+	return !strings.HasPrefix(doc, "-0") && jsontext.NumberEnd(doc, 0) == len(doc)
+}
+
 // AppendArray writes documents as a jsonb array.
 func AppendArray(dst []byte, elements iter.Seq[string]) []byte {
 	dst = append(dst, '[')
 	separator := ""
 	for element := range elements {
-		dst = appendNormal(append(dst, separator...), element)
+		dst = AppendNormal(append(dst, separator...), element)
 		separator = ", "
 	}
 	return append(dst, ']')
@@ -109,14 +136,17 @@ func AppendArray(dst []byte, elements iter.Seq[string]) []byte {
 // AppendObject writes pairs, which it reorders, as a jsonb object. The last value of a key wins.
 func AppendObject(dst []byte, pairs []jsontext.Pair) []byte {
 	slices.SortStableFunc(pairs, func(a, b jsontext.Pair) int {
-		return cmp.Or(cmp.Compare(len(a.Key), len(b.Key)), strings.Compare(a.Key, b.Key))
+		if len(a.Key) != len(b.Key) {
+			return len(a.Key) - len(b.Key)
+		}
+		return strings.Compare(a.Key, b.Key)
 	})
 	dst = append(dst, '{')
 	separator := ""
 	for i, pair := range pairs {
 		if i+1 == len(pairs) || pairs[i+1].Key != pair.Key {
 			dst = append(jsontext.AppendQuoted(append(dst, separator...), pair.Key), ": "...)
-			dst = appendNormal(dst, pair.Value)
+			dst = AppendNormal(dst, pair.Value)
 			separator = ", "
 		}
 	}

@@ -284,11 +284,11 @@ func appendParsedJSON(dst []byte, s string, t *vector.Type) ([]byte, error) {
 	if err := CheckEncoding(s); err != nil {
 		return dst, err
 	}
+	if t.IsJSONB() {
+		return jsonvalue.AppendParsedJSONB(dst, s)
+	}
 	if err := jsonvalue.Validate(s); err != nil {
 		return dst, err
-	}
-	if t.IsJSONB() {
-		return jsonvalue.AppendJSONB(dst, s)
 	}
 	return append(dst, s...), nil
 }

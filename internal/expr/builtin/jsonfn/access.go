@@ -317,7 +317,7 @@ func defineSpark(s *define.Set) {
 	t, json := define.Text, vector.JSONType
 	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
 		doc = jsontext.Trim(doc)
-		if jsonvalue.Validate(doc) != nil {
+		if valid, _ := jsontext.Check(doc); !valid {
 			doc = ""
 		}
 		for i := 0; i < len(steps) && doc != ""; i++ {

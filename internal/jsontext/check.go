@@ -1,0 +1,166 @@
+package jsontext
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A number within these bounds has a few thousand digits at most.
+const (
+	longestUsualMantissa = 1000
+	longestUsualExponent = len("e-999")
+)
+
+// checker reads values of unknown origin, and notes on its way those that a Picker wants.
+// Its methods take the offset of what they read, and return the offset after it or Malformed.
+type checker struct {
+	// HasEscapes says whether a backslash was seen.
+	HasEscapes bool
+	// hasHugeNumber says whether a number was seen that is beyond the usual bounds.
+	hasHugeNumber bool
+	// takesNaN admits the words that Python writes where JSON has no number.
+	takesNaN bool
+	// found has the value of each branch. It cannot be relied on if ambiguous is set.
+	found     []string
+	ambiguous bool
+}
+
+// Check reports whether text is one JSON document and, if so, whether it may have a number of over 2,000 digits.
+func Check(text string) (valid, hasHugeNumber bool) {
+	var c checker
+	_, at := Token(text, 0)
+	_, at = Token(text, c.value(text, at, 0, nil))
+	return at == len(text), c.hasHugeNumber
+}
+
+// value reads the value that starts at an offset, within depth containers.
+func (c *checker) value(text string, at, depth int, wanted *branch) (end int) {
+	switch first := byteAt(text, at); {
+	case first == '"':
+		end = c.quoted(text, at)
+	case first == '{' && depth < MaxDepth:
+		end = c.object(text, at, depth+1, wanted)
+	case first == '[' && depth < MaxDepth:
+		end = c.array(text, at, depth+1, wanted)
+	default:
+		end = c.bare(text, at)
+	}
+	if wanted != nil && end != Malformed {
+		c.ambiguous = c.ambiguous || c.found[wanted.number] != "" || wanted.elements != nil && text[at] != '['
+		c.found[wanted.number] = text[at:end]
+	}
+	return end
+}
+
+func (c *checker) object(text string, at, depth int, wanted *branch) int {
+	next, at := Token(text, at+1)
+	if next == '}' {
+		return at + 1
+	}
+	for next == '"' {
+		from := at
+		to := c.quoted(text, at)
+		if next, at = Token(text, to); next != ':' {
+			break
+		}
+		var member *branch
+		if wanted != nil && (c.HasEscapes || wanted.mayHaveKey(to-from-len(`""`))) {
+			member = wanted.member(c.key(text[from:to]))
+		}
+		if next, at = Token(text, at+1); next == '"' && member == nil {
+			at = c.quoted(text, at)
+		} else {
+			at = c.value(text, at, depth, member)
+		}
+		if next, at = Token(text, at); next == '}' {
+			return at + 1
+		} else if next != ',' {
+			break
+		}
+		next, at = Token(text, at+1)
+	}
+	return Malformed
+}
+
+func (c *checker) key(quoted string) string {
+	if c.HasEscapes {
+		return Unquote(quoted)
+	}
+	return quoted[1 : len(quoted)-1]
+}
+
+func (c *checker) array(text string, at, depth int, wanted *branch) int {
+	next, at := Token(text, at+1)
+	if next == ']' {
+		return at + 1
+	}
+	for index := 0; ; index++ {
+		var element *branch
+		if wanted != nil && wanted.elements != nil {
+			element = wanted.elements[index]
+		}
+		if next, at = Token(text, c.value(text, at, depth, element)); next == ']' {
+			return at + 1
+		} else if next != ',' {
+			return Malformed
+		}
+		_, at = Token(text, at+1)
+	}
+}
+
+// bare reads a number or a word.
+func (c *checker) bare(text string, from int) int {
+	if at := mantissaEnd(text, from); at != Malformed {
+		end := at
+		if byteAt(text, at)|0x20 == 'e' {
+			end = exponentEnd(text, at)
+		}
+		if at-from > longestUsualMantissa || end-at > longestUsualExponent {
+			c.hasHugeNumber = true
+		}
+		return end
+	}
+	switch rest := text[from:]; {
+	case strings.HasPrefix(rest, "null"), strings.HasPrefix(rest, "true"):
+		return from + len("true")
+	case strings.HasPrefix(rest, "false"):
+		return from + len("false")
+	}
+	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
+		if c.takesNaN && strings.HasPrefix(text[from:], word) {
+			return from + len(word)
+		}
+	}
+	return Malformed
+}
+
+func (c *checker) quoted(text string, at int) int {
+	for at++; ; at += 2 {
+		for ; at+8 <= len(text); at += 8 {
+			if plain := plainBytes(wordAt(text, at)); plain < 8 {
+				at += plain
+				break
+			}
+		}
+		stop := byteAt(text, at)
+		for ; stop >= ' ' && stop != '"' && stop != '\\'; stop = byteAt(text, at) {
+			at++
+		}
+		if stop == '"' {
+			return at + 1
+		} else if stop != '\\' {
+			return Malformed
+		}
+		c.HasEscapes = true
+		if escape := byteAt(text, at+1); escape == 'u' && at+6 <= len(text) && isHex(text[at+2:at+6]) {
+			at += 4
+		} else if strings.IndexByte(`"\/bfnrt`, escape) < 0 {
+			return Malformed
+		}
+	}
+}
+
+func isHex(text string) bool {
+	_, err := strconv.ParseUint(text, 16, 16)
+	return err == nil
+}
