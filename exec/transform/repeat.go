@@ -26,7 +26,7 @@ func (u *Unnest) Operator(w *pipeline.Worker, next pipeline.Consumer) (pipeline.
 	return func(batch *vector.Batch) error {
 		return expansion.Expand(batch, func() error {
 			for {
-				results, parents, ordinals := expansion.Next(u.Query.BatchSize)
+				results, parents := expansion.Next(u.Query.BatchSize)
 				if err := pipeline.Cancelled(w.Context()); err != nil || results.Rows == 0 {
 					return err
 				}
@@ -34,7 +34,7 @@ func (u *Unnest) Operator(w *pipeline.Worker, next pipeline.Consumer) (pipeline.
 				output.Columns = append(append(output.Columns[:0], repeated.Columns...), results.Columns...)
 				output.Rows = results.Rows
 				if u.Ordinality {
-					output.Columns = append(output.Columns, viewOrdinals(&ordinality, ordinals))
+					output.Columns = append(output.Columns, viewOrdinals(&ordinality, expansion.Ordinals()))
 				}
 				if err := next.Push(&output); err != nil {
 					return err

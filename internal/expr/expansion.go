@@ -15,8 +15,13 @@ type Expansion struct {
 	row    int
 	done   int64 // of that row's results
 
-	out      *vector.Batch
-	parents  []int32
+	// sharing says that every set is a list.
+	sharing bool
+	out     *vector.Batch
+	parents []int32
+	// skipped counts the results of the first parent that came before out.
+	skipped int64
+	// ordinals are those of out, or none until they are asked for.
 	ordinals []int64
 }
 
@@ -25,12 +30,13 @@ type expandedSet struct {
 	operands []*slot
 	args     []*vector.Vector
 	counts   []int64
+	shared   sharedList
 }
 
 // NewExpansion compiles the calls. If outer is set, an input row without results gives one row of NULLs.
 func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expansion, error) {
 	c := newCompiler(env, layout)
-	x := &Expansion{program: program{compiler: c}, outer: outer}
+	x := &Expansion{program: program{compiler: c}, outer: outer, sharing: true}
 	types := make([]*vector.Type, len(calls))
 	for i, call := range calls {
 		call = &Call{call.Func, Children(MapChildren(call, c.bindParams)), call.Typ}
@@ -39,7 +45,9 @@ func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expa
 			return nil, err
 		}
 		types[i] = call.Typ
-		x.sets = append(x.sets, &expandedSet{source: source, operands: x.program.addAll(call.Args)})
+		lists, isList := source.(ListSource)
+		x.sharing = x.sharing && isList
+		x.sets = append(x.sets, &expandedSet{source: source, operands: x.program.addAll(call.Args), shared: sharedList{source: lists}})
 	}
 	x.out = vector.NewBatch(types)
 	return x, c.err
@@ -77,6 +85,11 @@ func (x *Expansion) start(in input) error {
 			x.counts[row] = max(x.counts[row], count)
 		}
 	}
+	if x.sharing {
+		for _, set := range x.sets {
+			set.shared.start(set.counts, x.counts, x.outer)
+		}
+	}
 	return nil
 }
 
@@ -90,11 +103,39 @@ func (x *Expansion) full() bool {
 }
 
 // Next returns up to limit rows, with a column for each call, and none at the end.
-// For each it also gives the input row, and its number from 1 among that row's, or 0
-// if it only stands for an input row without results.
-func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordinals []int64) {
+// For each it also gives the input row.
+func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32) {
+	x.skipped = x.done
+	x.ordinals = x.ordinals[:0]
+	if x.sharing {
+		x.nextShared(limit)
+	} else {
+		x.nextCopied(limit)
+	}
+	return x.out, x.parents
+}
+
+// Ordinals numbers each row that Next gave from 1 among its input row's, or 0 if it only stands for one without results.
+func (x *Expansion) Ordinals() []int64 {
+	if len(x.ordinals) == len(x.parents) {
+		return x.ordinals
+	}
+	ordinals := withLength(x.ordinals, len(x.parents))
+	counts := x.counts
+	ordinal := x.skipped
+	previous := x.parents[0]
+	for i, parent := range x.parents {
+		ordinal = ordinal*int64(oneIf(parent == previous)) + 1
+		ordinals[i] = min(ordinal, counts[int(parent)-x.first])
+		previous = parent
+	}
+	x.ordinals = ordinals
+	return ordinals
+}
+
+func (x *Expansion) nextCopied(limit int) {
 	x.out.Clear()
-	x.parents, x.ordinals = x.parents[:0], x.ordinals[:0]
+	x.parents = x.parents[:0]
 	for x.row < len(x.counts) && x.out.Rows < limit && !x.full() {
 		total := max(x.counts[x.row], int64(oneIf(x.outer)))
 		n := min(total-x.done, int64(limit-x.out.Rows))
@@ -108,14 +149,12 @@ func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32, ordina
 			}
 		}
 		for range n {
-			x.done++
 			x.parents = append(x.parents, int32(x.first+x.row))
-			x.ordinals = append(x.ordinals, min(x.done, x.counts[x.row]))
 		}
+		x.done += n
 		x.out.Rows += int(n)
 		if x.done == total {
 			x.row, x.done = x.row+1, 0
 		}
 	}
-	return x.out, x.parents, x.ordinals
 }

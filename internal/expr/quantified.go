@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -48,6 +50,9 @@ func (r *Registry) Quantified(op string, all bool, left, array Expr) (Expr, erro
 	f := &Function{
 		Name: op + " ANY", SeesNulls: true, Volatility: VolatilityOf(test), Infallible: !CanFail(test),
 		Simplify: q.unroll, Kernel: q.kernel,
+	}
+	if q.seeksElement() {
+		f.Kernel = q.searchKernel
 	}
 	if all {
 		f.Name = op + " ALL"
@@ -139,5 +144,46 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 			}
 		}
 		return testPairs(out, args)
+	}, err
+}
+
+// seeksElement reports whether the test is = ANY or <> ALL of elements as they are stored.
+func (q quantifier) seeksElement() bool {
+	compare, ok := q.test.(*Compare)
+	if !ok || compare.Op != Eq && compare.Op != Ne || q.all != (compare.Op == Ne) {
+		return false
+	}
+	_, isElement := compare.Right.(*Column)
+	return isElement && !compare.Right.Type().IsNested() && !CanFail(compare.Left) && !slices.Contains(Columns(compare.Left), elementColumn)
+}
+
+func (q quantifier) searchKernel(env *Env, _ *Call) (Kernel, error) {
+	sought, err := NewEvaluator(env, []ColumnID{testedColumn}, q.test.(*Compare).Left)
+	var flat vector.Vector
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		converted, err := sought.Eval(&vector.Batch{Columns: args[:1], Rows: out.Len()})
+		if err != nil {
+			return err
+		}
+		wanted, elements := converted.Columns[0].Flatten(&flat), args[1].Children[0]
+		find := vector.NewFinder(elements, wanted)
+		results := vector.Values[bool](out)
+		for row, span := range vector.Values[vector.Span](args[1]) {
+			from, to := int(span.Offset), int(span.Offset+span.Length)
+			results[row] = q.all
+			switch {
+			case args[1].IsNull(row), wanted.IsNull(row) && from < to:
+				out.SetNull(row)
+			case from == to:
+			case find(from, to, row) >= 0:
+				results[row] = !q.all
+			case elements.FirstNull(from, to) >= 0:
+				out.SetNull(row)
+			}
+			if row%64 == 0 && env.Canceled() != nil {
+				return env.Canceled()
+			}
+		}
+		return nil
 	}, err
 }

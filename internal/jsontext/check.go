@@ -23,6 +23,7 @@ type checker struct {
 	// found has the value of each branch. It cannot be relied on if ambiguous is set.
 	found     []string
 	ambiguous bool
+	memory    memory
 }
 
 // Check reports whether text is one JSON document and, if so, whether it may have a number of over 2,000 digits.
@@ -33,41 +34,43 @@ func Check(text string) (valid, hasHugeNumber bool) {
 	return at == len(text), c.hasHugeNumber
 }
 
-// value reads the value that starts at an offset, within depth containers.
-func (c *checker) value(text string, at, depth int, wanted *branch) (end int) {
+// value reads the value that starts at an offset, within depth containers. Its place may be nil.
+func (c *checker) value(text string, at, depth int, place *branch) (end int) {
 	switch first := byteAt(text, at); {
 	case first == '"':
 		end = c.quoted(text, at)
 	case first == '{' && depth < MaxDepth:
-		end = c.object(text, at, depth+1, wanted)
+		end = c.object(text, at, depth+1, place)
 	case first == '[' && depth < MaxDepth:
-		end = c.array(text, at, depth+1, wanted)
+		end = c.array(text, at, depth+1, place)
 	default:
 		end = c.bare(text, at)
 	}
-	if wanted != nil && end != Malformed {
-		c.ambiguous = c.ambiguous || c.found[wanted.number] != "" || wanted.elements != nil && text[at] != '['
-		c.found[wanted.number] = text[at:end]
+	if place != nil && place.isWanted && end != Malformed {
+		c.ambiguous = c.ambiguous || c.found[place.number] != "" || place.elements != nil && text[at] != '['
+		c.found[place.number] = text[at:end]
 	}
 	return end
 }
 
-func (c *checker) object(text string, at, depth int, wanted *branch) int {
-	next, at := Token(text, at+1)
-	if next == '}' {
-		return at + 1
+func (c *checker) object(text string, at, depth int, place *branch) int {
+	var leads []lead
+	if place != nil {
+		leads = place.leads
 	}
-	for next == '"' {
-		from := at
-		to := c.quoted(text, at)
-		if next, at = Token(text, to); next != ':' {
-			break
-		}
+	if next, end := Token(text, at+1); next == '}' {
+		return end + 1
+	}
+	for i := 0; ; i++ {
 		var member *branch
-		if wanted != nil && (c.HasEscapes || wanted.mayHaveKey(to-from-len(`""`))) {
-			member = wanted.member(c.key(text[from:to]))
+		if i < len(leads) && strings.HasPrefix(text[at:], leads[i].text) {
+			member = leads[i].member
+			at += len(leads[i].text)
+		} else if at, member = c.lead(text, at, i, place); at == Malformed {
+			return Malformed
 		}
-		if next, at = Token(text, at+1); next == '"' && member == nil {
+		var next byte
+		if next, at = Token(text, at); next == '"' && (member == nil || !member.isWanted) {
 			at = c.quoted(text, at)
 		} else {
 			at = c.value(text, at, depth, member)
@@ -75,11 +78,28 @@ func (c *checker) object(text string, at, depth int, wanted *branch) int {
 		if next, at = Token(text, at); next == '}' {
 			return at + 1
 		} else if next != ',' {
-			break
+			return Malformed
 		}
-		next, at = Token(text, at+1)
 	}
-	return Malformed
+}
+
+// lead reads from the bracket or comma before an object's member at a position, up to its value.
+func (c *checker) lead(text string, from, position int, place *branch) (int, *branch) {
+	next, keyFrom := Token(text, from+1)
+	if next != '"' {
+		return Malformed, nil
+	}
+	keyTo := c.quoted(text, keyFrom)
+	next, at := Token(text, keyTo)
+	if next != ':' {
+		return Malformed, nil
+	}
+	_, at = Token(text, at+1)
+	if place == nil {
+		return at, nil
+	}
+	member := place.member(c.key(text[keyFrom:keyTo]))
+	return at, c.memory.learn(place, position, text[from:at], member)
 }
 
 func (c *checker) key(quoted string) string {
@@ -89,15 +109,19 @@ func (c *checker) key(quoted string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-func (c *checker) array(text string, at, depth int, wanted *branch) int {
+func (c *checker) array(text string, at, depth int, place *branch) int {
 	next, at := Token(text, at+1)
 	if next == ']' {
 		return at + 1
 	}
+	var others *branch
+	if place != nil {
+		others = c.memory.spare(&place.others)
+	}
 	for index := 0; ; index++ {
-		var element *branch
-		if wanted != nil && wanted.elements != nil {
-			element = wanted.elements[index]
+		element := others
+		if place != nil && place.elements != nil && place.elements[index] != nil {
+			element = place.elements[index]
 		}
 		if next, at = Token(text, c.value(text, at, depth, element)); next == ']' {
 			return at + 1

@@ -7,21 +7,21 @@ type Step struct {
 	IsIndex bool
 }
 
-// branch is a place in a tree of paths.
+// branch is a place in documents. Those that are wanted form the tree of a Picker's paths.
 type branch struct {
-	number  int
-	members []namedBranch
-	// keyLengths has a bit for the length of each member's key, modulo 64.
-	keyLengths uint64
-	elements   map[int]*branch
+	isWanted bool
+	number   int
+	members  []namedBranch
+	elements map[int]*branch
+	// leads are those of an earlier object here, and others is the place of the elements that are not wanted.
+	leads  []lead
+	others *branch
 }
 
 type namedBranch struct {
 	key string
 	*branch
 }
-
-func (b *branch) mayHaveKey(length int) bool { return b.keyLengths>>(length&63)&1 != 0 }
 
 func (b *branch) member(key string) *branch {
 	for _, m := range b.members {
@@ -42,6 +42,7 @@ type Picker struct {
 func (p *Picker) Add(path []Step) int {
 	if p.found == nil {
 		p.found = []string{""}
+		p.root.isWanted = true
 	}
 	at := &p.root
 	for _, step := range path {
@@ -58,12 +59,11 @@ func (p *Picker) follow(from *branch, step Step) *branch {
 	if next != nil {
 		return next
 	}
-	next = &branch{number: len(p.found)}
+	next = &branch{isWanted: true, number: len(p.found)}
 	p.found = append(p.found, "")
 	switch {
 	case !step.IsIndex:
 		from.members = append(from.members, namedBranch{step.Key, next})
-		from.keyLengths |= 1 << (len(step.Key) & 63)
 	case from.elements == nil:
 		from.elements = map[int]*branch{step.Index: next}
 	default:

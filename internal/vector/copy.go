@@ -78,6 +78,7 @@ func (v *Vector) Slice(src *Vector, from, to int) {
 	own := v.own
 	*v = *src
 	v.own, v.rows, v.Frozen = own, to-from, false
+	v.coded = nil
 	if src.Form == Constant {
 		return
 	}
@@ -112,6 +113,23 @@ func (v *Vector) Flatten(scratch *Vector) *Vector {
 		return v
 	}
 	return scratch
+}
+
+// FlattenShared is Flatten for a child, whose result stays unchanged and remembers a frozen dictionary for Compact.
+func (v *Vector) FlattenShared(scratch *Vector) *Vector {
+	flat := v.Flatten(scratch)
+	if v.Form == Dictionary && v.Dict.Frozen {
+		flat.coded = v
+	}
+	return flat
+}
+
+// Compact returns the same rows as a dictionary, if they came from one, and else v.
+func (v *Vector) Compact() *Vector {
+	if v.coded != nil {
+		return v.coded
+	}
+	return v
 }
 
 // scratchRows lends a flat vector's otherwise unused code buffer.

@@ -66,6 +66,8 @@ type Vector struct {
 	rows int
 	data unsafe.Pointer
 	own  storage
+	// coded is the dictionary form of a flat vector's rows, if FlattenShared kept it.
+	coded *Vector
 }
 
 // storage is what a vector reuses between batches, kept apart from what it

@@ -41,7 +41,7 @@ func TestFieldsAreThoseOfWholeStructs(t *testing.T) {
 			want := c.plain.Rows(fmt.Sprintf(query, "("+structRows+")"))
 			c.fast.Expect(fmt.Sprintf(query, source), want)
 		}
-		c.expectInPlan("SELECT s.d.y FROM "+source+" WHERE s.a = 1", "columns: s.d.y", 1)
+		c.expectInPlan("SELECT s.d.y FROM "+source+" WHERE s.a = 1", "columns: s.d.y", 2)
 		c.expectInPlan("SELECT e.k FROM "+source+", unnest(ls) e", "columns: ls.k", 1)
 	}
 }
@@ -53,7 +53,7 @@ func TestFieldsFollowTheirTablesChanges(t *testing.T) {
 			"INSERT INTO t VALUES (1, named_struct('a', 10, 'b', 'x')), (2, NULL)",
 			"ALTER TABLE t RENAME COLUMN s.a TO z", "ALTER TABLE t DROP COLUMN s.b", "ALTER TABLE t ADD COLUMN s.b text",
 			"INSERT INTO t VALUES (3, named_struct('z', 30, 'b', 'y'))", "UPDATE t SET id = 4 WHERE s.z = 30")
-		c.fast.Expect("SELECT id, s.z, s.b, s IS NULL FROM t ORDER BY id", "1|10|NULL|f; 2|NULL|NULL|t; 4|30|y|f")
+		c.fast.Expect("SELECT id, s.z, s.b, s IS NULL FROM t ORDER BY id", "1|10|NULL|false; 2|NULL|NULL|true; 4|30|y|false")
 		c.fast.Expect("SELECT count(s.b), max(s.b), min(s.z) FROM t", "1|y|10")
 		c.expectInPlan("ANALYZE SELECT id FROM t WHERE s.z > 20", "files read: 1 of 2", 1)
 	}

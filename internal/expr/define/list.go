@@ -81,11 +81,14 @@ func (u *unnester) Start(args []*vector.Vector, counts []int64) error {
 		args = batch.Columns
 	}
 	u.current = args[0].Flatten(&u.scratch)
+	lists := SpansOf(u.current)
 	for row := range counts {
-		counts[row] = int64(ListAt(u.current, row).Len())
+		counts[row] = int64(lists.At(row).Len())
 	}
 	return nil
 }
+
+func (u *unnester) Lists() *vector.Vector { return u.current }
 
 func (u *unnester) Append(out *vector.Vector, row int, skip int64, n int) {
 	list := ListAt(u.current, row)

@@ -78,7 +78,8 @@ func PerCall(build func(env *expr.Env, call *expr.Call) expr.KernelMaker) expr.K
 	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) { return build(env, call)(env, call) }
 }
 
-func batchwise(loop func(r *Row)) expr.KernelMaker {
+// Batchwise adapts a function that goes through all rows by itself.
+func Batchwise(loop func(r *Row)) expr.KernelMaker {
 	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 		r := &Row{Env: env, Call: call}
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -94,7 +95,7 @@ func batchwise(loop func(r *Row)) expr.KernelMaker {
 
 // Each runs a function that reads Args and writes Out by itself.
 func Each(f func(r *Row)) expr.KernelMaker {
-	return batchwise(func(r *Row) {
+	return Batchwise(func(r *Row) {
 		for ; r.Index < r.Out.Len() && r.err == nil; r.Index++ {
 			f(r)
 		}
@@ -106,7 +107,7 @@ func Arg[T vector.Element](r *Row, i int) T { return vector.Values[T](r.Args[i])
 
 // Of0 adapts a function without arguments, or one that reads them with Arg.
 func Of0[R vector.Element](f func(*Row) R) expr.KernelMaker {
-	return batchwise(func(r *Row) {
+	return Batchwise(func(r *Row) {
 		results := vector.Values[R](r.Out)
 		for ; r.Index < len(results) && r.err == nil; r.Index++ {
 			results[r.Index] = f(r)
@@ -116,7 +117,7 @@ func Of0[R vector.Element](f func(*Row) R) expr.KernelMaker {
 
 // Of1 adapts a function of the first argument.
 func Of1[A, R vector.Element](f func(*Row, A) R) expr.KernelMaker {
-	return batchwise(func(r *Row) {
+	return Batchwise(func(r *Row) {
 		results := vector.Values[R](r.Out)
 		as := vector.Values[A](r.Args[0])
 		for i := 0; i < len(results) && r.err == nil; i++ {
@@ -128,7 +129,7 @@ func Of1[A, R vector.Element](f func(*Row, A) R) expr.KernelMaker {
 
 // Of2 adapts a function of the first two arguments.
 func Of2[A, B, R vector.Element](f func(*Row, A, B) R) expr.KernelMaker {
-	return batchwise(func(r *Row) {
+	return Batchwise(func(r *Row) {
 		results := vector.Values[R](r.Out)
 		as := vector.Values[A](r.Args[0])
 		bs := vector.Values[B](r.Args[1])
@@ -141,7 +142,7 @@ func Of2[A, B, R vector.Element](f func(*Row, A, B) R) expr.KernelMaker {
 
 // Of3 adapts a function of the first three arguments.
 func Of3[A, B, C, R vector.Element](f func(*Row, A, B, C) R) expr.KernelMaker {
-	return batchwise(func(r *Row) {
+	return Batchwise(func(r *Row) {
 		results := vector.Values[R](r.Out)
 		as := vector.Values[A](r.Args[0])
 		bs := vector.Values[B](r.Args[1])

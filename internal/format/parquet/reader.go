@@ -86,7 +86,7 @@ func (r *Reader) assemble(b *binding, rows int) (*vector.Vector, error) {
 		if err != nil {
 			return nil, err
 		}
-		return values.Flatten(out), nil
+		return values.FlattenShared(out), nil
 	}
 	if b.isVariant {
 		parts, err := r.assemble(b.children[0], rows)

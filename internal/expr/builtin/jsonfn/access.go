@@ -172,6 +172,9 @@ func defineSets(s *define.Set, t *vector.Type) {
 	rows := func(f func(*define.Row, *vector.Vector)) func(*expr.Env, *expr.Call) (expr.RowSource, error) {
 		return define.Unnesting(define.Lists(f))
 	}
+	textRows := func(f func(*define.Row, *define.Texts)) func(*expr.Env, *expr.Call) (expr.RowSource, error) {
+		return define.Unnesting(define.TextLists(f))
+	}
 	for _, f := range []struct {
 		suffix, as string
 		value      *vector.Type
@@ -186,20 +189,26 @@ func defineSets(s *define.Set, t *vector.Type) {
 				put(members.Children[1], row, value)
 			}
 		})).Record().Doc("A row of `key` and `value` for each member" + f.as + ".")
-		s.Func(t.String()+"_array_elements"+f.suffix, t).ReturnsRows(f.value, rows(func(r *define.Row, elements *vector.Vector) {
+		s.Func(t.String()+"_array_elements"+f.suffix, t).ReturnsRows(f.value, textRows(func(r *define.Row, elements *define.Texts) {
 			doc := document(r, 0)
 			if f.value == define.Text {
 				doc = readable(r)
 			}
 			for element := range jsontext.Elements(expect(r, doc, "[]")) {
-				elements.Resize(elements.Len() + 1)
-				put(elements, elements.Len()-1, element)
+				switch {
+				case f.value != define.Text:
+					elements.Add(element)
+				case element == "null":
+					elements.AddNull()
+				default:
+					elements.Add(jsontext.Unquote(element))
+				}
 			}
 		})).Column("value").Doc("A row for each element" + f.as + ".")
 	}
-	s.Func(t.String()+"_object_keys", t).ReturnsRows(define.Text, rows(func(r *define.Row, keys *vector.Vector) {
+	s.Func(t.String()+"_object_keys", t).ReturnsRows(define.Text, textRows(func(r *define.Row, keys *define.Texts) {
 		for key := range jsontext.Members(expect(r, readable(r), "{}")) {
-			define.Push(keys, key)
+			keys.Add(key)
 		}
 	})).Doc("A row for each key.")
 }

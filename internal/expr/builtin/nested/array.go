@@ -11,7 +11,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/spark"
-	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -34,10 +33,13 @@ func Functions() []*expr.Function {
 // noElement is what a picking function returns for NULL.
 const noElement = -1
 
+// picker returns the row of a list's Values that is the result, or noElement.
+type picker = func(define.List) int32
+
 // picking adapts a function that chooses one row of what source returns for the first argument.
-func picking(source func(*vector.Vector) *vector.Vector, choose func(r *define.Row) int) expr.KernelMaker {
+func picking(source func(*vector.Vector) *vector.Vector, prepare func(*define.Row) picker) expr.KernelMaker {
 	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
-		chooser, err := define.Of0(func(r *define.Row) int32 { return int32(choose(r)) })(env, call)
+		chooser, err := define.OfList(prepare)(env, call)
 		var places vector.Vector
 		var missing []int
 		return func(out *vector.Vector, args []*vector.Vector) error {
@@ -59,8 +61,11 @@ func picking(source func(*vector.Vector) *vector.Vector, choose func(r *define.R
 				return nil
 			}
 			out.Gather(source(args[0]), rows)
-			for _, row := range missing {
-				out.SetNull(row)
+			if len(missing) > 0 {
+				nulls := out.WritableNulls()
+				for _, row := range missing {
+					nulls[row] = true
+				}
 			}
 			return nil
 		}, err
@@ -69,11 +74,31 @@ func picking(source func(*vector.Vector) *vector.Vector, choose func(r *define.R
 
 func elementsOf(v *vector.Vector) *vector.Vector { return v.Children[0] }
 
-func elementAt(list define.List, index int64) int {
-	if index < 0 || index >= int64(list.Len()) {
+func elementAt(list define.List, index int64) int32 {
+	if uint64(index) >= uint64(list.Len()) {
 		return noElement
 	}
-	return list.From + int(index)
+	return int32(list.From + int(index))
+}
+
+// counting picks the element at the second argument, where the first has the index that a function gives.
+func counting(first func(*vector.Type) int64) expr.KernelMaker {
+	return picking(elementsOf, func(r *define.Row) picker {
+		indexes := vector.Values[int64](r.Args[1])
+		lowest := first(r.Args[0].Type)
+		return func(list define.List) int32 { return elementAt(list, indexes[r.Index]-lowest) }
+	})
+}
+
+func fromEitherEnd(r *define.Row) picker {
+	indexes := vector.Values[int64](r.Args[1])
+	return func(list define.List) int32 {
+		index := indexes[r.Index]
+		if index < 0 {
+			index += int64(list.Len()) + 1
+		}
+		return elementAt(list, index-1)
+	}
 }
 
 // slicing adapts a function that gives a run of the first argument's elements, by indexes from 0.
@@ -89,19 +114,12 @@ func slicing(bounds func(r *define.Row, length int64) (from, to int64)) expr.Ker
 
 func defineAccess(s *define.Set) {
 	a, e, n := expr.AnyArray, expr.AnyElement, define.Bigint
-	s.Func("subscript", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
-		return elementAt(r.List(0), define.Arg[int64](r, 1)-lowerBound(r.Args[0].Type))
-	})).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.").Spark(spark.Emulates("array int", spark.As("get"))).
+	s.Func("subscript", a, n).Returns(e, counting(lowerBound)).Infallible().Doc("`x[i]`: an array's element or a map's value, or NULL.").Spark(spark.Emulates("array int", spark.As("get"))).
 		Traits(expr.PicksElements)
-	s.Func("element_at", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int {
-		index := define.Arg[int64](r, 1)
-		if index < 0 {
-			index += int64(r.List(0).Len()) + 1
-		}
-		return elementAt(r.List(0), index-1)
-	})).Infallible().Also("try_element_at").Doc("The same, counting from the end if the index is negative.").Example("element_at(ARRAY[10, 20, 30], -1)").
+	s.Func("element_at", a, n).Returns(e, picking(elementsOf, fromEitherEnd)).Infallible().Also("try_element_at").
+		Doc("The same, counting from the end if the index is negative.").Example("element_at(ARRAY[10, 20, 30], -1)").
 		Spark(spark.Emulates("array count", spark.ElementAt).For("element_at try_element_at")).Traits(expr.PicksElements)
-	s.Func("get", a, n).Returns(e, picking(elementsOf, func(r *define.Row) int { return elementAt(r.List(0), define.Arg[int64](r, 1)) })).
+	s.Func("get", a, n).Returns(e, counting(func(*vector.Type) int64 { return 0 })).
 		Infallible().Doc("The element at an index from 0.").Spark(spark.Reads("array int")).Traits(expr.PicksElements)
 	s.Func("array_slice", a, n, n).Returns(a, slicing(func(r *define.Row, _ int64) (from, to int64) {
 		first := lowerBound(r.Args[0].Type)
@@ -147,14 +165,19 @@ func dimensions(r *define.Row) (lengths []int32) {
 }
 
 func ofDimension(measure func(length, lower int32) int32) expr.KernelMaker {
-	return define.Of0(func(r *define.Row) int32 {
-		lengths := dimensions(r)
-		n := define.Arg[int64](r, 1)
-		if n < 1 || n > int64(len(lengths)) {
-			r.Null()
-			return 0
+	return define.OfList(func(r *define.Row) func(define.List) int32 {
+		wanted := vector.Values[int64](r.Args[1])
+		lower := int32(lowerBound(r.Args[0].Type))
+		return func(list define.List) int32 {
+			n := wanted[r.Index]
+			for ; n > 1 && list.Len() > 0 && list.Values.Type.Kind == vector.List; n-- {
+				list = define.ListAt(list.Values, list.From)
+			}
+			if n != 1 || list.Len() == 0 {
+				r.Null()
+			}
+			return measure(int32(list.Len()), lower)
 		}
-		return measure(lengths[n-1], int32(lowerBound(r.Args[0].Type)))
 	})
 }
 
@@ -194,7 +217,7 @@ func defineDimensions(s *define.Set) {
 		return r.Keep(b)
 	})).Infallible().Doc("The bounds of the dimensions, as text.")
 	for _, t := range []*vector.Type{a, expr.AnyMap} {
-		s.Func("cardinality", t).Returns(n, define.Of0(func(r *define.Row) int32 { return cardinality(r.List(0)) })).
+		s.Func("cardinality", t).Returns(n, define.OfList(func(*define.Row) func(define.List) int32 { return cardinality })).
 			Infallible().Doc("The number of elements, in all dimensions.").Spark(spark.Reads("array; map"), spark.Writes("list; map", spark.SameCall)).
 			Traits(expr.CountsElements)
 		s.Func("size", t).Returns(n, define.Pure1(func(span vector.Span) int32 { return span.Length })).
@@ -203,34 +226,10 @@ func defineDimensions(s *define.Set) {
 	}
 }
 
-// pushAll appends a list's elements.
-func pushAll(elements *vector.Vector, list define.List) {
-	var run vector.Vector
-	run.Slice(list.Values, list.From, list.To)
-	elements.Append(&run)
-}
-
-// joining makes an array of its arguments in order, spreading those that are arrays of the result's type.
-func joining(r *define.Row, elements *vector.Vector) {
-	allNull := true
-	for i, arg := range r.Args {
-		if r.Call.Args[i].Type().Equal(elements.Type) {
-			elements.AppendRow(arg, r.Index)
-			allNull = false
-		} else if !r.IsNull(i) {
-			pushAll(elements, r.List(i))
-			allNull = false
-		}
-	}
-	if allNull && len(r.Args) > 0 {
-		r.Null()
-	}
-}
-
 func defineBuilding(s *define.Set) {
 	a := expr.AnyArray
 	e := expr.AnyElement
-	join := define.Lists(joining)
+	join := define.PerCall(joining)
 	s.Func("array", e).Variadic().Returns(a, join).SeesNulls().Infallible().Doc("`ARRAY[…]`.").
 		Spark(spark.Reads("any…").When(spark.ShareType), spark.Writes("any…", spark.SameCall)).Traits(expr.BuildsArray)
 	s.Func("||", a, a).Returns(a, join).SeesNulls().Infallible().Bind(bindConcatenation).Doc("Concatenates arrays, or adds an element at either end.")
@@ -240,14 +239,7 @@ func defineBuilding(s *define.Set) {
 	s.Func("array_append", a, e).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the end.").
 		Spark(spark.Emulates("list plain", spark.StrictInArray).When(spark.HoldsSameKind))
 	s.Func("array_prepend", e, a).Returns(a, join).SeesNulls().Infallible().Doc("Adds an element at the start.")
-	s.Func("flatten", a).Returns(e, define.Lists(func(r *define.Row, elements *vector.Vector) {
-		for list := r.List(0); list.From < list.To; list.From++ {
-			pushAll(elements, define.ListAt(list.Values, list.From))
-			if list.Values.IsNull(list.From) {
-				r.Null()
-			}
-		}
-	})).Bind(func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
+	s.Func("flatten", a).Returns(e, define.Picking(innermost, flattening)).Bind(func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 		if call.Typ.Kind != vector.List {
 			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "flatten needs an array of arrays")
 		}
@@ -300,81 +292,5 @@ func sequence(r *define.Row, elements *vector.Vector) {
 		for i := range int64(steps) + 1 {
 			define.Push(elements, start+i*step)
 		}
-	}
-}
-
-func joiningText(env *expr.Env, call *expr.Call) expr.KernelMaker {
-	t := call.Args[0].Type()
-	for t.Kind == vector.List {
-		t = t.Element()
-	}
-	format := text.NewFormatter(t, env.Text())
-	var before string
-	var write func(r *define.Row, b []byte, list define.List) []byte
-	write = func(r *define.Row, b []byte, list define.List) []byte {
-		for i := list.From; i < list.To; i++ {
-			switch {
-			case list.Values.Type.Kind == vector.List:
-				b = write(r, b, define.ListAt(list.Values, i))
-			case !list.Values.IsNull(i):
-				b = format(append(b, before...), list.Values, i)
-				before = define.Arg[string](r, 1)
-			case !r.IsNull(2):
-				b = append(append(b, before...), define.Arg[string](r, 2)...)
-				before = define.Arg[string](r, 1)
-			}
-		}
-		return b
-	}
-	return define.Of0(func(r *define.Row) string {
-		before = ""
-		if r.IsNull(0) || r.IsNull(1) {
-			r.Null()
-			return ""
-		}
-		return r.Keep(write(r, r.Buffer(), r.List(0)))
-	})
-}
-
-func defineSets(s *define.Set) {
-	a, e := expr.AnyArray, expr.AnyElement
-	s.Func("unnest", a).ReturnsRows(e, define.Elements).Bind(func(r *expr.Registry, call *expr.Call) (expr.Expr, error) {
-		if call.Typ.Kind != vector.List {
-			return spreading(r, call)
-		}
-		flat, err := r.Innermost(call.Args[0])
-		if err != nil {
-			return nil, err
-		}
-		return r.Resolve("unnest", flat)
-	}).Doc("A row for each element, in all dimensions.").Example("unnest(ARRAY[1, 2])").Traits(expr.Zips | expr.PicksElements)
-	s.Func("explode", a).ReturnsRows(e, define.Elements).Column("col").Doc("A row for each element of the outer level, or each entry of a map.").
-		Traits(expr.Generates | expr.PicksElements)
-	s.Func("inline", a).ReturnsRows(e, define.Elements).Bind(spreading).Doc("A row for each struct of an array, with a column for each field.").
-		Traits(expr.Generates | expr.PicksElements)
-	for _, name := range []string{"explode", "unnest"} {
-		s.Func(name, expr.AnyMap).Means(expr.AnyType, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			return b.Call("inline", b.Call("map_entries", args[0]))
-		})
-	}
-	s.Func("posexplode", a).ReturnsRows(expr.AnyType, define.Unnesting(define.Lists(numbered))).Record().Typed(func(args []expr.Expr) *vector.Type {
-		return vector.StructOf(vector.Field{Name: "pos", Type: define.Int}, vector.Field{Name: "col", Type: args[0].Type().Element()})
-	}).Doc("A row for each element, with its index from 0.").Example("posexplode(ARRAY['a', 'b'])").Traits(expr.Generates)
-	s.Func("generate_subscripts", a, define.Int, define.Bool).Means(define.Int, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		first, last := b.Call("array_lower", args[:2]...), b.Call("array_upper", args[:2]...)
-		return b.Call("generate_series", b.If(args[2], last, first), b.If(args[2], first, last), b.If(args[2], define.Integer(-1), define.Integer(1)))
-	}).Defaults(vector.BoolValue(false)).Doc("A row for each subscript of a dimension, in reverse if the third argument is true.")
-}
-
-// spreading makes the fields of struct elements into columns.
-func spreading(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
-	define.Refine(call).Record = call.Typ.Kind == vector.Struct
-	return call, nil
-}
-
-func numbered(r *define.Row, pairs *vector.Vector) {
-	list := r.List(0)
-	for i := range list.Len() {
-		pushPair(pairs, vector.Of(define.Int, []int32{int32(i)}), 0, list.Values, list.From+i)
 	}
 }

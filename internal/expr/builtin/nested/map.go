@@ -22,10 +22,14 @@ func viewing(elements func(*vector.Vector) *vector.Vector) expr.KernelMaker {
 	})
 }
 
-func findKey(r *define.Row) int {
-	entries := r.List(0)
-	entries.Values = keysOf(r.Args[0])
-	return find(entries, r.Args[1], r.Index)
+func keyFinder(r *define.Row) picker {
+	find := vector.NewFinder(keysOf(r.Args[0]), r.Args[1])
+	return func(entries define.List) int32 { return int32(find(entries.From, entries.To, r.Index)) }
+}
+
+func hasKey(r *define.Row) func(define.List) bool {
+	find := keyFinder(r)
+	return func(entries define.List) bool { return find(entries) != noElement }
 }
 
 // bindKey converts the second argument to the map's key type.
@@ -41,12 +45,12 @@ func bindKey(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 
 func defineMaps(s *define.Set) {
 	m, a := expr.AnyMap, expr.AnyArray
-	s.Func("subscript", m, expr.Untouched).Returns(expr.AnyType, picking(valuesOf, findKey)).Bind(bindKey).Infallible().
+	s.Func("subscript", m, expr.Untouched).Returns(expr.AnyType, picking(valuesOf, keyFinder)).Bind(bindKey).Infallible().
 		Also("element_at", "try_element_at", "->").Spark(spark.Reads("map text").For("subscript element_at try_element_at")).Traits(expr.PicksElements)
 	s.Func("->>", m, expr.Untouched).Means(define.Text, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("subscript", args...), define.Text)
 	}).Doc("A map's value, as text.")
-	s.Func("map_contains_key", m, expr.Untouched).Returns(define.Bool, define.Of0(func(r *define.Row) bool { return findKey(r) != noElement })).
+	s.Func("map_contains_key", m, expr.Untouched).Returns(define.Bool, define.OfList(hasKey)).
 		Bind(bindKey).Infallible().Also("?").Doc("Whether the map has the key.").Spark(spark.Reads("map text"))
 	for i, part := range []func(*vector.Vector) *vector.Vector{keysOf, valuesOf} {
 		what := []string{"keys", "values"}[i]
@@ -55,7 +59,7 @@ func defineMaps(s *define.Set) {
 	}
 	s.Func("map_entries", m).Returns(a, viewing(elementsOf)).Infallible().Doc("The entries, as an array of structs.").
 		Typed(func(args []expr.Expr) *vector.Type { return vector.ListOf(args[0].Type().Element()) }).Spark(spark.Reads("map"))
-	s.Func("map_from_arrays", expr.AnyType, expr.AnyType).Returns(m, define.Lists(mapFromArrays)).Bind(bindMapFromArrays).
+	s.Func("map_from_arrays", expr.AnyType, expr.AnyType).Returns(m, define.PerCall(pairing)).Bind(bindMapFromArrays).
 		Doc("A map of an array of keys and one of values.").Traits(expr.BuildsMap)
 	s.Func("map", expr.Untouched).Variadic().Means(m, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		keys, values := alternate(b, "map", args)
@@ -83,28 +87,45 @@ func bindMapFromArrays(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	return call, nil
 }
 
-func mapFromArrays(r *define.Row, entries *vector.Vector) {
-	keys, values := r.List(0), r.List(1)
-	if keys.Len() != values.Len() {
-		r.Fail(sqlerr.ArraySubscriptError, "%d keys do not match %d values", keys.Len(), values.Len())
-		return
-	}
-	first := finder(keys)
-	for i := range keys.Len() {
-		if key := keys.From + i; keys.Values.IsNull(key) {
-			r.Fail(sqlerr.NullValueNotAllowed, "a map's key cannot be NULL")
-		} else if first(keys.Values, key) != key {
-			r.Fail(sqlerr.InvalidParameterValue, "duplicate map key %s", expr.String(expr.Const(keys.Values.Value(key))))
+// pairing makes a map of an array of keys and one of values.
+func pairing(*expr.Env, *expr.Call) expr.KernelMaker {
+	var keyRows, valueRows []int32
+	return define.Batchwise(func(r *define.Row) {
+		allKeys, allValues := define.SpansOf(r.Args[0]), define.SpansOf(r.Args[1])
+		search := newFinder(elementsOf(r.Args[0]), elementsOf(r.Args[0]))
+		spans := vector.Values[vector.Span](r.Out)
+		keyRows, valueRows = keyRows[:0], valueRows[:0]
+		for row := range spans {
+			keys, values := allKeys.At(row), allValues.At(row)
+			if !r.Check(checkEntries(keys, values, search)) || !r.Worked(keys.Len()) {
+				return
+			}
+			spans[row] = vector.Span{Offset: int32(len(keyRows)), Length: int32(keys.Len())}
+			keyRows, valueRows = appendRows(keyRows, keys), appendRows(valueRows, values)
 		}
-		pushPair(entries, keys.Values, keys.From+i, values.Values, values.From+i)
-	}
+		entries := r.Out.Children[0]
+		if len(keyRows) > 0 && r.Fits(int64(len(keyRows)), entries.Type.RowBytes()) {
+			entries.Resize(len(keyRows))
+			entries.Children[0].Gather(elementsOf(r.Args[0]), keyRows)
+			entries.Children[1].Gather(elementsOf(r.Args[1]), valueRows)
+		}
+	})
 }
 
-// pushPair appends a struct of two fields.
-func pushPair(pairs, a *vector.Vector, i int, b *vector.Vector, j int) {
-	pairs.Children[0].AppendRow(a, i)
-	pairs.Children[1].AppendRow(b, j)
-	pairs.Resize(pairs.Len() + 1)
+func checkEntries(keys, values define.List, search *finder) error {
+	if keys.Len() != values.Len() {
+		return sqlerr.New(sqlerr.ArraySubscriptError, "%d keys do not match %d values", keys.Len(), values.Len())
+	}
+	search.open(keys, keys.Len())
+	for key := keys.From; key < keys.To; key++ {
+		if keys.Values.IsNull(key) {
+			return sqlerr.New(sqlerr.NullValueNotAllowed, "a map's key cannot be NULL")
+		}
+		if search.first(key) != key {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "duplicate map key %s", expr.String(expr.Const(keys.Values.Value(key))))
+		}
+	}
+	return nil
 }
 
 func alternate(b *define.Builder, function string, args []expr.Expr) (even, odd []expr.Expr) {

@@ -133,9 +133,7 @@ func fillLevel(r *define.Row, elements *vector.Vector, lengths []int32) {
 	}
 }
 
-func hasNull(list define.List) bool {
-	return list.Values.Nulls != nil && slices.Contains(list.Values.Nulls[list.From:list.To], true)
-}
+func hasNull(list define.List) bool { return list.Values.FirstNull(list.From, list.To) >= 0 }
 
 // bindInnermost makes an operator of two arrays of several dimensions work on their innermost elements.
 func bindInnermost(r *expr.Registry, call *expr.Call) (expr.Expr, error) {

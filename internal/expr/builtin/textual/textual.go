@@ -216,7 +216,7 @@ func defineSplitting(s *define.Set) {
 	s.Func("substring_index", t, t, define.Int).Returns(t, define.Of3(substringIndex)).Infallible().
 		Doc("What lies before the n-th delimiter, or after the -n-th from the end.").
 		Example("substring_index('a.b.c', '.', 2)").Spark(spark.Reads("text text count"))
-	s.Func("string_to_array", t, t, t).Returns(define.TextArray, define.Lists(splitText)).Defaults(vector.NullValue(t)).SeesNulls().Infallible().
+	s.Func("string_to_array", t, t, t).Returns(define.TextArray, define.TextLists(splitText)).Defaults(vector.NullValue(t)).SeesNulls().Infallible().
 		Doc("Splits at a delimiter, or into characters if it is NULL. Fields equal to the third argument become NULL.").
 		Example("string_to_array('a,,c', ',', '')")
 	s.Func("string_to_table", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -267,13 +267,14 @@ func afterFields(s, delimiter string, n int) (at int) {
 	return at
 }
 
-func splitText(r *define.Row, elements *vector.Vector) {
+func splitText(r *define.Row, elements *define.Texts) {
 	s, delimiter := define.Arg[string](r, 0), define.Arg[string](r, 1)
+	marksNulls := !r.IsNull(2)
 	push := func(field string) {
-		if !r.IsNull(2) && field == define.Arg[string](r, 2) {
-			elements.AppendNulls(1)
+		if marksNulls && field == define.Arg[string](r, 2) {
+			elements.AddNull()
 		} else {
-			define.Push(elements, field)
+			elements.Add(field)
 		}
 	}
 	switch {
@@ -289,7 +290,7 @@ func splitText(r *define.Row, elements *vector.Vector) {
 		return
 	}
 	// Short text is not worth counting first.
-	if len(s) > 4096 && !r.Fits(int64(strings.Count(s, delimiter)), elements.Type.RowBytes()) {
+	if len(s) > 4096 && !r.Fits(int64(strings.Count(s, delimiter)), define.Text.RowBytes()) {
 		return
 	}
 	for field := range strings.SplitSeq(s, delimiter) {
