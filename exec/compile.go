@@ -25,6 +25,7 @@ type compiler struct {
 	maxRanks map[*plan.Window]int
 	shared   map[plan.CTEID]*sharedRows
 	origins  *rewrite.Origins
+	carried  int
 	// operator is the one being compiled.
 	operator *Operator
 	// starts evaluate constants, such as a LIMIT, once before the plan runs.
@@ -201,13 +202,20 @@ func isColumn(e expr.Expr, id expr.ColumnID) bool {
 // row collects the distinct expressions that an operator wants as its input's columns.
 type row struct {
 	exprs []expr.Expr
-	set   expr.Set
+	// carried are the first of exprs, which set leaves out.
+	carried []plan.Column
+	set     expr.Set
 	// positions maps the members of set to exprs.
 	positions []int
 }
 
 // add returns the position of an expression, which it shares with an equal one.
 func (r *row) add(e expr.Expr) int {
+	if ref, ok := e.(*expr.Column); ok {
+		if position := slices.IndexFunc(r.carried, func(column plan.Column) bool { return column.ID == ref.ID }); position >= 0 {
+			return position
+		}
+	}
 	if number := r.set.Index(e); number >= 0 && expr.VolatilityOf(e) != expr.Volatile {
 		return r.positions[number]
 	}
@@ -233,17 +241,21 @@ func (r *row) addAll(exprs []expr.Expr) []int {
 
 func (r *row) types() []*vector.Type { return expr.TypesOf(r.exprs) }
 
+// maxCarried bounds the columns that operators pass on, summed over a plan. In a chain
+// of joins that each add one, it grows with the square of the length.
+const maxCarried = 1_500_000
+
 // carrying compiles a child for an operator that reads some expressions and passes
 // the needed columns on. The returned row starts with those columns; the caller
 // adds its expressions and evaluates it.
 func (c *compiler) carrying(node plan.Node, hints []hint, reads []expr.Expr) (input relation, carried []plan.Column, r *row, err error) {
 	input, err = c.input(node, hints, reads...)
 	carried, _ = c.wanted(input.columns)
-	r = &row{}
-	for _, column := range carried {
-		r.append(column.Ref())
+	c.carried += len(carried)
+	if err == nil && c.carried > maxCarried {
+		err = sqlerr.New(sqlerr.StatementTooComplex, "the plan's joins, sorts and windows carry more than %d columns in all", maxCarried)
 	}
-	return input, carried, r, err
+	return input, carried, &row{exprs: plan.Refs(carried), carried: carried}, err
 }
 
 func exprsOf(node plan.Node) []expr.Expr {

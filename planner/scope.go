@@ -18,6 +18,8 @@ type scope struct {
 	from  *Relation
 	// uses counts the references to from, which tells whether a subquery is correlated.
 	uses int
+	// correlatedValues counts the scalar subqueries that read from.
+	correlatedValues int
 	// block collects what a SELECT computes before its select list.
 	block *block
 	// stored is set within a table's stored expression.

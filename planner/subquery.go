@@ -10,6 +10,9 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
+// maxCorrelatedValues bounds the subqueries of one query level that each carry the results of all before them.
+const maxCorrelatedValues = 1000
+
 // subquery binds a query within an expression, and says whether it refers to this level.
 func (s *scope) subquery(query *sql.Query) (out *output, correlated bool, err error) {
 	if s.stored != nil {
@@ -62,6 +65,12 @@ func (s *scope) rowSubquery(query *sql.Query) ([]*column, error) {
 	out, correlated, err := s.subquery(query)
 	if err != nil {
 		return nil, err
+	}
+	if correlated {
+		s.correlatedValues++
+	}
+	if s.correlatedValues > maxCorrelatedValues {
+		return nil, sqlerr.New(sqlerr.StatementTooComplex, "a query has more than %d correlated scalar subqueries", maxCorrelatedValues)
 	}
 	node := s.materialize(out)
 	s.postpone(&plan.Join{Kind: plan.SingleJoin, Right: node, Dependent: correlated}, node.Columns()...)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -14,11 +15,8 @@ func (b *Binder) values(written *sql.Values, outer *scope, targets []Target) (*o
 	if len(written.Rows) == 1 {
 		s.allows = setFunctions
 	}
-	rows := make([][]expr.Expr, len(written.Rows))
-	for i := range rows {
-		rows[i] = make([]expr.Expr, len(written.Rows[0]))
-	}
-	columns := make([]plan.Column, len(rows[0]))
+	columns := make([]plan.Column, len(written.Rows[0]))
+	bound := make([]valuesColumn, len(columns))
 	for j := range columns {
 		var target *Target
 		if j < len(targets) {
@@ -28,10 +26,15 @@ func (b *Binder) values(written *sql.Values, outer *scope, targets []Target) (*o
 		if err != nil {
 			return nil, err
 		}
-		for i, cell := range cells {
-			rows[i][j] = cell
-		}
 		columns[j] = b.IDs.NewColumn("column"+strconv.Itoa(j+1), cells[0].Type())
+		bound[j] = b.packed(cells)
+	}
+	if scan := scanOfPacked(columns, bound); scan != nil {
+		return &output{node: scan, columns: columnsOf(columns)}, nil
+	}
+	rows := make([][]expr.Expr, len(written.Rows))
+	for i := range rows {
+		rows[i] = lists.Map(bound, func(column valuesColumn) expr.Expr { return column.cell(i) })
 	}
 	return &output{node: b.valuesPlan(columns, rows), columns: columnsOf(columns)}, nil
 }
@@ -39,9 +42,13 @@ func (b *Binder) values(written *sql.Values, outer *scope, targets []Target) (*o
 // valuesColumn binds one cell of every row, to the type of the target or else to their common type.
 func (s *scope) valuesColumn(written *sql.Values, index int, target *Target) ([]expr.Expr, error) {
 	cells := make([]expr.Expr, len(written.Rows))
+	assign := Assign
+	if len(cells) >= longValues {
+		assign = numberAssigner{}.assign
+	}
 	for i, row := range written.Rows {
 		var err error
-		if cells[i], err = s.cell(row[index], target); err != nil {
+		if cells[i], err = s.cell(row[index], target, assign); err != nil {
 			return nil, at(err, row[index])
 		}
 	}
@@ -52,7 +59,7 @@ func (s *scope) valuesColumn(written *sql.Values, index int, target *Target) ([]
 	return cells, at(err, written.Rows[len(written.Rows)-1][index])
 }
 
-func (s *scope) cell(written sql.Expr, target *Target) (value expr.Expr, err error) {
+func (s *scope) cell(written sql.Expr, target *Target, assign func(expr.Expr, Target) (expr.Expr, error)) (value expr.Expr, err error) {
 	if target == nil {
 		return s.expr(written)
 	}
@@ -67,7 +74,7 @@ func (s *scope) cell(written sql.Expr, target *Target) (value expr.Expr, err err
 	if err != nil {
 		return nil, err
 	}
-	return Assign(value, *target)
+	return assign(value, *target)
 }
 
 // valuesPlan makes a branch of a union for each row that needs a plan of its own, such as one with a subquery.

@@ -47,7 +47,9 @@ func (m *Mutation) SeeksFewRows() bool {
 		case *plan.Values:
 			joinsValues = true
 		case *plan.Scan:
-			joinsMore = joinsMore || node.Source != m.Target
+			_, isValues := node.Source.(*plan.Constants)
+			joinsValues = joinsValues || isValues
+			joinsMore = joinsMore || !isValues && node.Source != m.Target
 		case *plan.Unnest, *plan.CTEScan:
 			joinsMore = true
 		}

@@ -64,6 +64,11 @@ func (l literals) search(node plan.Node) {
 		for i, column := range n.Output {
 			l.columns[column.ID] = !slices.ContainsFunc(n.Rows, func(row []expr.Expr) bool { return !l.includes(row[i]) })
 		}
+	case *plan.Scan:
+		_, isValues := n.Source.(*plan.Constants)
+		for _, column := range n.Output {
+			l.columns[column.ID] = isValues
+		}
 	case *plan.Project:
 		for _, item := range n.Items {
 			l.columns[item.ID] = l.includes(item.Expr)

@@ -99,6 +99,10 @@ func (s *Statement) node(node plan.Node) string {
 }
 
 func (s *Statement) scan(n *plan.Scan) string {
+	if constants, ok := n.Source.(*plan.Constants); ok {
+		rows := s.values(constants.AsValues(slices.Concat(n.Output, n.FilterOnly)))
+		return selecting(s.ColumnList(n.Columns())) + " FROM (" + rows + ")" + s.where(n.Filters...)
+	}
 	table, ok := n.Source.(*plan.DeltaTable)
 	if !ok {
 		return s.f.Refuse("a query that mixes Delta tables with files or catalog tables")

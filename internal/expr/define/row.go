@@ -203,6 +203,7 @@ func (m *Memo[T]) Get(r *Row, text string) (T, bool) {
 			}
 			m.last = &memoized[T]{text: strings.Clone(text)}
 			m.last.value, m.last.err = m.Compile(m.last.text)
+			r.Worked(stepsPerLook)
 			m.known[m.last.text] = m.last
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/expr/define"
 	"pgregory.net/rapid"
 )
 
@@ -25,6 +26,14 @@ func drawPattern(t *rapid.T, depth int) string {
 	return b.String()
 }
 
+func all(s subject) (matches [][]int) {
+	s.each(0, func(found []int) bool {
+		matches = append(matches, slices.Clone(found))
+		return true
+	})
+	return matches
+}
+
 func TestQuickSearchAgreesWithExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := drawPattern(t, 0)
@@ -33,7 +42,7 @@ func TestQuickSearchAgreesWithExact(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`[ab ]{0,8}`), 20, 20).Draw(t, "texts") {
-			quick, exact := re.in(text).all(0, -1), subject{regex: re, text: text}.all(0, -1)
+			quick, exact := all(re.in(&define.Row{}, text)), all(subject{Row: &define.Row{}, regex: re, text: text})
 			if !slices.EqualFunc(quick, exact, slices.Equal) {
 				t.Fatalf("%s in %q: got %v, want %v", pattern, text, quick, exact)
 			}
@@ -44,7 +53,7 @@ func TestQuickSearchAgreesWithExact(t *testing.T) {
 func TestPlainPatternsNeedNoSecondPass(t *testing.T) {
 	for _, pattern := range []string{`^https?://(?:www\.)?([^/]+)/.*$`, `(\d+)-(\d+)`, `<(.*?)>`, `(\d+)(\.\d+)?`, `(GET|POST) (\S+)`, `^\s+|\s+$`} {
 		if re, err := compileRegex(pattern, ""); err != nil || !re.quickEnds || !re.quickGroups {
-			t.Errorf("%s is not left to package regexp (error %v)", pattern, err)
+			t.Errorf("%s is not left to the searcher (error %v)", pattern, err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 // automaton follows every way through a node at once, forward or backward, in time linear in the text.
 type automaton struct {
+	*watch
 	// states[accepting] is the end of a match.
 	states   []state
 	entry    int
@@ -29,8 +30,8 @@ type state struct {
 // thread waits at a state for a character, in a match that began at origin.
 type thread struct{ state, origin int }
 
-func newAutomaton(n *node, backward bool) *automaton {
-	a := &automaton{states: make([]state, accepting+1), backward: backward}
+func newAutomaton(n *node, backward bool, w *watch) *automaton {
+	a := &automaton{watch: w, states: make([]state, accepting+1), backward: backward}
 	a.entry = a.compile(n, accepting)
 	return a
 }
@@ -114,6 +115,9 @@ func (a *automaton) step(text string, at int) (moved, origin int) {
 	a.threads, a.advanced = a.advanced, a.threads[:0]
 	a.round++
 	origin = -1
+	if !a.row.Worked(len(a.threads) + 1) {
+		return at + size, origin
+	}
 	for _, t := range a.threads {
 		if s := &a.states[t.state]; s.test.class.has(c) && a.reach(thread{s.next, t.origin}, text, at+size) {
 			origin = t.origin
@@ -151,7 +155,7 @@ func (a *automaton) firstStart(text string, at int) int {
 			first = at
 		}
 		// Threads lie in the order of their origins, and only an earlier one matters once a match is known.
-		if at == len(text) || first >= 0 && (len(a.advanced) == 0 || a.advanced[0].origin >= first) {
+		if at == len(text) || a.stopped() || first >= 0 && (len(a.advanced) == 0 || a.advanced[0].origin >= first) {
 			return first
 		}
 		var origin int

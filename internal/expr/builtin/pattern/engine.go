@@ -1,32 +1,28 @@
 package pattern
 
 import (
-	"errors"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// regex is a compiled regular expression, which is not for concurrent use. Package regexp searches
+// regex is a compiled regular expression, which is not for concurrent use. A searcher looks
 // for it. Where that may not choose as PostgreSQL does, a sharer goes over the match again.
 type regex struct {
-	quick  *regexp.Regexp
+	quick  *searcher
 	groups int
 	global bool
-	// longest says that quick has been told to take the longest match.
-	longest bool
+	// bounds has room for one match.
+	bounds []int
 
 	exact *sharer
 	// words are the constraints on words that the expression has.
 	words                  traits
 	quickEnds, quickGroups bool
-
-	// resumed is for a search that starts within a text, and is made at the first.
-	resumed *resumption
 }
 
 type options struct{ ignoreCase, dotMatchesNewline, multiline, literal, expanded, global, java bool }
@@ -96,66 +92,68 @@ func compileRegex(pattern, flags string) (*regex, error) {
 	}
 	agrees := tree.firstIsPreferred()
 	re.groups = p.groups
-	re.exact = &sharer{n: tree}
+	re.exact = &sharer{n: tree, watch: &watch{}}
 	re.words = tree.has & (hasWordEdge | hasWordSide)
 	re.quickEnds = agrees || tree.endsWithText() || tree.prefers != shortest
 	re.quickGroups = !p.dropsGroups && (agrees || tree.groupsAgree())
 	if shares := !re.quickEnds || !re.quickGroups || re.words != 0; shares && p.groups > 0 && p.groups+p.quantifiers > maxSharedParts {
 		return nil, errTooComplex()
 	}
-	re.longest = !agrees && !tree.endsWithText() && tree.prefers != shortest
-	if re.longest {
-		re.quick.Longest()
-	}
+	re.quick.longest = !agrees && !tree.endsWithText() && tree.prefers != shortest
 	return re, nil
 }
 
 func compileGo(translated string, o options) (*regex, error) {
-	quick, err := regexp.Compile(translated)
-	if failure, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, invalidRegex(failure.Code.String())
+	quick, err := newSearcher(translated)
+	if err != nil {
+		return nil, err
 	}
-	return &regex{quick: quick, groups: quick.NumSubexp(), global: o.global, quickEnds: true, quickGroups: true}, nil
+	groups := quick.parsed.MaxCap()
+	return &regex{quick: quick, groups: groups, bounds: make([]int, 2*groups+2), global: o.global, quickEnds: true, quickGroups: true}, nil
 }
 
 func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(c rune) bool { return c >= utf8.RuneSelf })
 }
 
-// subject is a text with what is known of searching it.
+// subject is a row's text with what is known of searching it.
 type subject struct {
+	*define.Row
 	*regex
 	text string
-	// quickSees says that package regexp misses no match in the text, and quickStarts that it finds none too many.
+	// quickSees says that the searcher misses no match in the text, and quickStarts that it finds none too many.
 	quickSees, quickStarts bool
 }
 
-func (re *regex) in(text string) subject {
+func (re *regex) in(r *define.Row, text string) subject {
 	sees := re.words == 0 || isASCII(text)
-	return subject{re, text, sees, sees && re.words&hasWordSide == 0}
+	return subject{r, re, text, sees, sees && re.words&hasWordSide == 0}
 }
 
-func (re *regex) matches(text string) bool {
+func matches(r *define.Row, text string, re *regex) bool {
 	if re.words == 0 {
-		return re.quick.MatchString(text)
+		return re.quick.matches(r, text)
 	}
-	s := re.in(text)
-	if s.quickSees && !re.quick.MatchString(text) {
+	s := re.in(r, text)
+	if s.quickSees && !re.quick.matches(r, text) {
 		return false
 	}
+	re.exact.row = r
 	return s.quickStarts || re.exact.automaton().firstStart(text, 0) >= 0
 }
 
-// first returns where the first match from a position on starts and ends, and then each of its groups.
-func (s subject) first(at int) []int {
+// first returns where the first match from a position on starts and ends, and then each of its
+// groups. They are valid until the next search.
+func (s *subject) first(at int) []int {
 	var found []int
 	if s.quickSees {
-		found = s.quickFirst(s.text, at)
+		found = s.quick.first(s.Row, s.text, at, s.bounds)
 		if found == nil || s.quickStarts && s.quickEnds && s.quickGroups {
 			return found
 		}
 		at = found[0]
 	}
+	s.exact.row = s.Row
 	if !s.quickStarts {
 		at = s.exact.automaton().firstStart(s.text, at)
 		if at < 0 {
@@ -170,76 +168,23 @@ func (s subject) first(at int) []int {
 		exact[1] = s.exact.preferredEnd(s.text, at, len(s.text), func(int) bool { return true })
 	}
 	s.exact.share(s.text, exact[0], exact[1], exact)
+	if s.exact.stopped() {
+		return nil
+	}
 	return exact
 }
 
-// all finds up to limit matches from a position on, or all if that is negative. An empty match may follow another at once.
-func (s subject) all(at, limit int) (matches [][]int) {
-	for at <= len(s.text) && len(matches) != limit {
+// each passes on the matches from a position on, while take returns true. An empty match may follow another at once.
+func (s *subject) each(at int, take func(found []int) bool) {
+	for at <= len(s.text) {
 		found := s.first(at)
-		if found == nil {
-			break
+		if found == nil || !take(found) {
+			return
 		}
-		matches = append(matches, found)
 		at = found[1]
 		if found[0] == at {
 			_, size := utf8.DecodeRuneInString(s.text[at:])
 			at += max(size, 1)
 		}
 	}
-	return matches
-}
-
-// resumption lets a search see the character before its start, for which package regexp has no means.
-type resumption struct {
-	// impossible says that a match can start only where the text does.
-	impossible bool
-	// behind is any character and then the expression as a group. It is nil if nothing looks back.
-	behind *regexp.Regexp
-}
-
-func (re *regex) resume() *resumption {
-	// The expression has been compiled once, so these cannot fail.
-	parsed, _ := syntax.Parse(re.quick.String(), syntax.Perl)
-	program, _ := syntax.Compile(parsed.Simplify())
-	looksBack := slices.ContainsFunc(program.Inst, func(i syntax.Inst) bool {
-		return i.Op == syntax.InstEmptyWidth && syntax.EmptyOp(i.Arg)&^(syntax.EmptyEndLine|syntax.EmptyEndText) != 0
-	})
-	r := &resumption{impossible: program.StartCond()&syntax.EmptyBeginText != 0}
-	if looksBack && !r.impossible {
-		r.behind, _ = regexp.Compile(`(?s:.)(` + parsed.String() + `)`)
-	}
-	if r.behind != nil && re.longest {
-		r.behind.Longest()
-	}
-	return r
-}
-
-func (re *regex) quickFirst(text string, at int) []int {
-	if at == 0 {
-		return re.quick.FindStringSubmatchIndex(text)
-	}
-	if re.resumed == nil {
-		re.resumed = re.resume()
-	}
-	switch {
-	case re.resumed.impossible:
-		return nil
-	case re.resumed.behind == nil:
-		return shifted(re.quick.FindStringSubmatchIndex(text[at:]), at)
-	}
-	_, size := utf8.DecodeLastRuneInString(text[:at])
-	if found := re.resumed.behind.FindStringSubmatchIndex(text[at-size:]); found != nil {
-		return shifted(found[2:], at-size)
-	}
-	return nil
-}
-
-func shifted(indexes []int, offset int) []int {
-	for i, index := range indexes {
-		if index >= 0 {
-			indexes[i] += offset
-		}
-	}
-	return indexes
 }

@@ -17,19 +17,20 @@ func defineJavaRegexp(s *define.Set) {
 	t := define.Text
 	n := define.Int
 	one := vector.Int32Value(1)
-	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).
+	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, matches)).
 		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.").
 		Spark(
 			spark.Emulates("text regex", spark.As("rlike")).For("rlike regexp"),
 			spark.Writes("text regex", spark.OperatorAs("RLIKE")).Infix().For("rlike regexp"),
 		)
-	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m match) string { return m.extract(m.first(0)) })).
+	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m *match) string { return m.extract(m.first(0)) })).
 		Defaults(one).Doc("A group of the first match, or the empty string.").
 		Example("regexp_extract('id-42', '([0-9]+)', 1)").Spark(spark.Emulates("text regex group?", spark.Search))
-	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m match, elements *vector.Vector) {
-		for _, found := range m.all(0, -1) {
+	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m *match, elements *vector.Vector) {
+		m.each(0, func(found []int) bool {
 			define.Push(elements, m.extract(found))
-		}
+			return true
+		})
 	})).Defaults(one).Doc("A group of each match.").Spark(spark.Emulates("text regex group?", spark.Search))
 	s.Func("split", t, t).Returns(define.TextArray, listed(javaSyntax, split)).Doc("Splits at each match.").Example("split('a1b2c', '[0-9]')").
 		Spark(spark.Emulates("text regex", spark.Search))
@@ -49,15 +50,15 @@ func splittingMaps(*expr.Env, *expr.Call) expr.KernelMaker {
 		if !outerValid || !innerValid {
 			return
 		}
-		for _, entry := range outer.quick.Split(define.Arg[string](r, 0), -1) {
+		new(outer.in(r, define.Arg[string](r, 0))).pieces(func(entry string) {
 			key := entry
 			value := vector.NullValue(define.Text)
-			if at := inner.quick.FindStringIndex(entry); at != nil {
+			if at := new(inner.in(r, entry)).first(0); at != nil {
 				key = entry[:at[0]]
 				value = vector.StringValue(entry[at[1]:])
 			}
 			entries.AppendValue(vector.Value{Items: []vector.Value{vector.StringValue(key), value}})
-		}
+		})
 	})
 }
 

@@ -4,6 +4,7 @@ package pattern
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,8 +34,8 @@ func defineLike(s *define.Set) {
 		s.Func("~~", subject, t).Returns(define.Bool, liking).Prefix(likePrefix).Bind(bindLike).Also("like").Doc("`LIKE`.").
 			Spark(spark.Reads("text like").For("~~ like"), spark.Writes("text like", spark.OperatorAs("LIKE")))
 		s.Func("~~*", subject, t).Returns(define.Bool, define.With(compileFoldedLike, func(r *define.Row, s string, p *like) bool {
-			p.folded = appendLower(p.folded[:0], s)
-			return p.matches(vector.Borrow(p.folded))
+			p.folded = lowered(p.folded, s)
+			return p.matches(r, vector.Borrow(p.folded))
 		})).Bind(bindLike).Also("ilike").Doc("`ILIKE`.").
 			Spark(spark.Reads("text like").For("~~* ilike"), spark.Writes("text like", spark.OperatorAs("ILIKE")))
 	}
@@ -62,13 +63,13 @@ func defineNegation(s *define.Set, op, doc string) {
 func liking(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 	p := constantLike(call)
 	if p == nil {
-		return define.With(compileLike, func(_ *define.Row, s string, p *like) bool { return p.matches(s) })(env, call)
+		return define.With(compileLike, func(r *define.Row, s string, p *like) bool { return p.matches(r, s) })(env, call)
 	}
 	if len(p.pieces) == 3 && p.pieces[0].text == "" && p.pieces[2].text == "" && !p.pieces[1].wild {
 		part := p.pieces[1].text
 		return define.Pure1(func(s string) bool { return index(s, part) >= 0 })(env, call)
 	}
-	return define.Pure1(p.matches)(env, call)
+	return define.Of1(p.matches)(env, call)
 }
 
 // like is a pattern cut at its % signs. The first piece matches at the start and the
@@ -110,17 +111,35 @@ func compileLike(pattern string) (*like, error) {
 }
 
 func compileFoldedLike(pattern string) (*like, error) {
-	return compileLike(string(appendLower(nil, pattern)))
+	return compileLike(string(lowered(nil, pattern)))
 }
 
-func appendLower(dst []byte, s string) []byte {
-	for _, c := range s {
-		dst = utf8.AppendRune(dst, unicode.ToLower(c))
+// Each byte of these words has its lowest or its highest bit set.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// lowered returns a text in lower case, in a buffer that it reuses. It takes ASCII eight bytes at a time.
+func lowered(buffer []byte, s string) []byte {
+	text, final := vector.BorrowBytes(s), len(s)-8
+	buffer = slices.Grow(buffer[:0], len(s))[:len(s)]
+	for at := 0; final >= 0; at = min(at+8, final) {
+		word := binary.LittleEndian.Uint64(text[at:])
+		if word&highs != 0 {
+			break
+		}
+		capitals := (word + ones*(0x80-'A')) &^ (word + ones*(0x7F-'Z')) & highs
+		binary.LittleEndian.PutUint64(buffer[at:], word|capitals>>2)
+		if at == final {
+			return buffer
+		}
 	}
-	return dst
+	buffer = buffer[:0]
+	for _, c := range s {
+		buffer = utf8.AppendRune(buffer, unicode.ToLower(c))
+	}
+	return buffer
 }
 
-func (p *like) matches(s string) bool {
+func (p *like) matches(r *define.Row, s string) bool {
 	last, ok := len(p.pieces)-1, true
 	if p.pieces[0].text != "" {
 		s, ok = p.pieces[0].cutPrefix(s)
@@ -132,7 +151,7 @@ func (p *like) matches(s string) bool {
 		s, ok = p.pieces[last].cutSuffix(s)
 	}
 	for i := 1; i < last && ok; i++ {
-		s, ok = p.pieces[i].cutFirst(s)
+		s, ok = p.pieces[i].cutFirst(r, s)
 	}
 	return ok
 }
@@ -167,17 +186,24 @@ func (p piece) cutSuffix(s string) (string, bool) {
 	return s[:start], ok
 }
 
-func (p piece) cutFirst(s string) (string, bool) {
+func (p piece) cutFirst(r *define.Row, s string) (string, bool) {
 	if !p.wild {
 		if at := index(s, p.text); at >= 0 {
 			return s[at+len(p.text):], true
 		}
 		return "", false
 	}
-	for at := range s {
+	lead := p.text[:strings.IndexByte(p.text, anyCharacter)]
+	for len(s) >= len(p.text) && r.Worked(len(p.text)) {
+		at := index(s, lead)
+		if at < 0 {
+			break
+		}
 		if after, ok := p.cutPrefix(s[at:]); ok {
 			return after, true
 		}
+		_, size := utf8.DecodeRuneInString(s[at:])
+		s = s[at+size:]
 	}
 	return "", false
 }
@@ -185,9 +211,10 @@ func (p piece) cutFirst(s string) (string, bool) {
 // index is strings.Index for the short texts of a column, on which it is several times
 // faster: it tests eight places at once for the part's first and last bytes.
 func index(s, part string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Comparing a longer part at each such place could take the product of the lengths.
+	const maxPart = 64
 	final := len(s) - len(part) - 7
-	if final < 0 || len(part) < 2 {
+	if final < 0 || len(part) < 2 || len(part) > maxPart {
 		return strings.Index(s, part)
 	}
 	heads, tails := vector.BorrowBytes(s), vector.BorrowBytes(s[len(part)-1:])

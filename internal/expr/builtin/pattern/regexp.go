@@ -22,19 +22,19 @@ func defineRegexp(s *define.Set) {
 	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
 		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
 		for _, subject := range subjectTypes {
-			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, func(_ *define.Row, s string, re *regex) bool { return re.matches(s) })).Doc(f[2]).
+			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, matches)).Doc(f[2]).
 				Spark(spark.Writes("text posix", spark.Matching("RLIKE")).For("~"))
 		}
 		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")
 	}
-	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m match) bool { return m.matches(m.text) })).
+	s.Func("regexp_like", t, t, t).Returns(define.Bool, scalar(2, func(m *match) bool { return matches(m.Row, m.text, m.regex) })).
 		Defaults(none).Doc("Whether a regular expression matches, with flags.").
 		Example("regexp_like('Hello', '^h', 'i')").Spark(spark.Emulates("text regex", spark.As("rlike")))
-	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, func(m match) int32 { return int32(len(m.from(2, -1))) })).
+	s.Func("regexp_count", t, t, n, t).Returns(n, scalar(3, count)).
 		Defaults(one, none).Doc("Counts the matches from a position on.").Example("regexp_count('banana', 'an')")
 	s.Func("regexp_instr", t, t, n, n, n, t, n).Returns(n, scalar(5, position)).
 		Defaults(one, one, zero, none, zero).Doc("Where the n-th match, or one of its groups, starts or ends.")
-	s.Func("regexp_substr", t, t, n, n, t, n).Returns(t, scalar(4, func(m match) string { return m.group(m.nth(2, 3), m.groupNumber(5)) })).
+	s.Func("regexp_substr", t, t, n, n, t, n).Returns(t, scalar(4, func(m *match) string { return m.group(m.nth(2, 3), m.groupNumber(5)) })).
 		Defaults(one, one, none, zero).Doc("The n-th match, or one of its groups.").Example("regexp_substr('a1 b22', '[0-9]+', 1, 2)")
 	s.Func("regexp_replace", t, t, t, t).Returns(t, scalar(3, replaceByFlag)).Defaults(none).
 		Doc("Replaces the first match, all with the flag `g`, or the n-th. `\\1` stands for a group and `\\&` for the match.").
@@ -47,7 +47,7 @@ func defineRegexp(s *define.Set) {
 	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.").
 		Example("regexp_split_to_array('a b  c', ' +')")
 	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
-	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m match) string {
+	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m *match) string {
 		return m.group(m.first(0), min(m.groups, 1))
 	})).Doc("The first match of a regular expression, or of its first group; with an escape character, of a SIMILAR TO pattern.")
 	s.Func("substring", t, t, t).Means(t, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -57,63 +57,8 @@ func defineRegexp(s *define.Set) {
 		Doc("Translates a SIMILAR TO pattern to a regular expression.")
 }
 
-// match is a row whose first argument is text and whose second is a regular expression.
-type match struct {
-	*define.Row
-	subject
-}
-
-// matcher compiles each row's expression with the flags in an argument, or none if that is negative.
-func matcher(flagsArg int) func(r *define.Row) (match, bool) {
-	var flags string
-	var memo define.Memo[*regex]
-	return func(r *define.Row) (match, bool) {
-		var wanted string
-		if flagsArg >= 0 {
-			wanted = define.Arg[string](r, flagsArg)
-		} else if flagsArg == javaSyntax {
-			wanted = "j"
-		}
-		if memo.Compile == nil || wanted != flags {
-			flags = strings.Clone(wanted)
-			memo = define.Memo[*regex]{Compile: func(pattern string) (*regex, error) { return compileRegex(pattern, flags) }}
-		}
-		re, ok := memo.Get(r, define.Arg[string](r, 1))
-		if name := r.Call.Func.Name; ok && re.global && name != "regexp_replace" && name != "regexp_matches" {
-			r.Fail(sqlerr.InvalidParameterValue, `%s() does not support the "global" option`, name)
-		}
-		if !ok {
-			return match{}, false
-		}
-		return match{r, re.in(define.Arg[string](r, 0))}, true
-	}
-}
-
-func scalar[R vector.Element](flagsArg int, f func(match) R) expr.KernelMaker {
-	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
-		prepare := matcher(flagsArg)
-		return define.Of0(func(r *define.Row) (result R) {
-			if m, ok := prepare(r); ok {
-				result = f(m)
-			}
-			return result
-		})
-	})
-}
-
-func listed(flagsArg int, f func(match, *vector.Vector)) expr.KernelMaker {
-	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
-		prepare := matcher(flagsArg)
-		return define.Lists(func(r *define.Row, elements *vector.Vector) {
-			if m, ok := prepare(r); ok {
-				f(m, elements)
-			}
-		})
-	})
-}
-
 // number reads an integer argument that has a least value.
-func (m match) number(arg int, name string, least int32) int {
+func (m *match) number(arg int, name string, least int32) int {
 	n := define.Arg[int32](m.Row, arg)
 	if n < least {
 		m.Fail(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %d", name, n)
@@ -121,29 +66,40 @@ func (m match) number(arg int, name string, least int32) int {
 	return int(max(n, least))
 }
 
-// from finds up to limit matches that start at or after the character that an argument gives.
-func (m match) from(startArg, limit int) [][]int {
-	offset := 0
-	for range m.number(startArg, "start", 1) - 1 {
+// start is the offset of the character that an argument gives, or beyond the text.
+func (m *match) start(arg int) (offset int) {
+	for range m.number(arg, "start", 1) - 1 {
 		if offset == len(m.text) {
-			return nil
+			return offset + 1
 		}
 		_, size := utf8.DecodeRuneInString(m.text[offset:])
 		offset += size
 	}
-	return m.all(offset, limit)
+	return offset
 }
 
-func (m match) nth(startArg, nthArg int) []int {
+func count(m *match) (n int32) {
+	m.each(m.start(2), func([]int) bool {
+		n++
+		return true
+	})
+	return n
+}
+
+func (m *match) nth(startArg, nthArg int) (nth []int) {
 	n := m.number(nthArg, "n", 1)
-	if matches := m.from(startArg, n); len(matches) == n {
-		return matches[n-1]
-	}
-	return nil
+	m.each(m.start(startArg), func(found []int) bool {
+		n--
+		if n == 0 {
+			nth = found
+		}
+		return n > 0
+	})
+	return nth
 }
 
 // groupNumber reads an argument in which 1 means the whole match of an expression without groups.
-func (m match) groupNumber(arg int) int {
+func (m *match) groupNumber(arg int) int {
 	number := m.number(arg, "subexpr", 0)
 	if number == 1 && m.groups == 0 {
 		return 0
@@ -153,7 +109,7 @@ func (m match) groupNumber(arg int) int {
 
 func tookPart(found []int, group int) bool { return 2*group < len(found) && found[2*group] >= 0 }
 
-func (m match) group(found []int, group int) string {
+func (m *match) group(found []int, group int) string {
 	if !tookPart(found, group) {
 		m.Null()
 		return ""
@@ -161,7 +117,7 @@ func (m match) group(found []int, group int) string {
 	return m.text[found[2*group]:found[2*group+1]]
 }
 
-func (m match) extract(found []int) string {
+func (m *match) extract(found []int) string {
 	group := m.groupNumber(2)
 	if group > m.groups {
 		m.Fail(sqlerr.InvalidParameterValue, "the regular expression has no group %d", group)
@@ -172,7 +128,7 @@ func (m match) extract(found []int) string {
 	return m.group(found, group)
 }
 
-func position(m match) int32 {
+func position(m *match) int32 {
 	found := m.nth(2, 3)
 	group := m.groupNumber(6)
 	end := m.number(4, "endoption", 0)
@@ -185,46 +141,36 @@ func position(m match) int32 {
 	return int32(utf8.RuneCountInString(m.text[:found[2*group+end]]) + 1)
 }
 
-func (m match) flaggedMatches() [][]int {
-	if m.global {
-		return m.all(0, -1)
-	}
-	if found := m.first(0); found != nil {
-		return [][]int{found}
-	}
-	return nil
+func replaceByFlag(m *match) string { return m.replace(0, 0, m.global) }
+
+func replaceNth(m *match) string {
+	n := m.number(4, "n", 0)
+	return m.replace(m.start(3), max(n-1, 0), n == 0)
 }
 
-func replaceByFlag(m match) string { return m.replace(m.flaggedMatches()) }
-
-func replaceNth(m match) string {
-	if m.number(4, "n", 0) == 0 {
-		return m.replace(m.from(3, -1))
-	}
-	if found := m.nth(3, 4); found != nil {
-		return m.replace([][]int{found})
-	}
-	return m.text
-}
-
-func (m match) replace(matches [][]int) string {
-	if len(matches) == 0 {
-		return m.text
-	}
+// replace passes over some matches from a position on, and replaces the next or all.
+func (m *match) replace(at, skipped int, all bool) string {
 	b := m.Buffer()
-	done := 0
+	done, replaced := 0, false
 	template := define.Arg[string](m.Row, 2)
-	for _, found := range matches {
+	m.each(at, func(found []int) bool {
+		if skipped > 0 {
+			skipped--
+			return true
+		}
+		room := cap(b)
 		b = m.expand(append(b, m.text[done:found[0]]...), template, found)
 		done = found[1]
-		if !m.Fits(1, len(b)) {
-			break
-		}
+		replaced = true
+		return all && (cap(b) == room || m.Fits(1, len(b)))
+	})
+	if !replaced {
+		return m.text
 	}
 	return m.Keep(append(b, m.text[done:]...))
 }
 
-func (m match) expand(b []byte, template string, found []int) []byte {
+func (m *match) expand(b []byte, template string, found []int) []byte {
 	for i := 0; i < len(template); i++ {
 		group := -1
 		if template[i] == '\\' && i+1 < len(template) {
@@ -242,7 +188,7 @@ func (m match) expand(b []byte, template string, found []int) []byte {
 	return b
 }
 
-func (m match) pushGroups(elements *vector.Vector, found []int) {
+func (m *match) pushGroups(elements *vector.Vector, found []int) {
 	for group := min(m.groups, 1); group <= m.groups; group++ {
 		if tookPart(found, group) {
 			define.Push(elements, m.group(found, group))
@@ -252,7 +198,7 @@ func (m match) pushGroups(elements *vector.Vector, found []int) {
 	}
 }
 
-func firstGroups(m match, elements *vector.Vector) {
+func firstGroups(m *match, elements *vector.Vector) {
 	if found := m.first(0); found != nil {
 		m.pushGroups(elements, found)
 	} else {
@@ -260,23 +206,29 @@ func firstGroups(m match, elements *vector.Vector) {
 	}
 }
 
-func allGroups(m match, arrays *vector.Vector) {
-	for _, found := range m.flaggedMatches() {
+func allGroups(m *match, arrays *vector.Vector) {
+	m.each(0, func(found []int) bool {
 		elements := arrays.Children[0]
 		start := elements.Len()
 		m.pushGroups(elements, found)
 		define.Push(arrays, vector.Span{Offset: int32(start), Length: int32(elements.Len() - start)})
-	}
+		return m.global
+	})
 }
 
-// split ignores an empty match at either end of the text.
-func split(m match, elements *vector.Vector) {
+func split(m *match, elements *vector.Vector) {
+	m.pieces(func(piece string) { define.Push(elements, piece) })
+}
+
+// pieces passes on what lies between the matches. It ignores an empty match at either end of the text.
+func (s *subject) pieces(take func(string)) {
 	done := 0
-	for _, found := range m.all(0, -1) {
-		if found[1] > done && found[0] < len(m.text) {
-			define.Push(elements, m.text[done:found[0]])
+	s.each(0, func(found []int) bool {
+		if found[1] > done && found[0] < len(s.text) {
+			take(s.text[done:found[0]])
 			done = found[1]
 		}
-	}
-	define.Push(elements, m.text[done:])
+		return true
+	})
+	take(s.text[done:])
 }

@@ -1,13 +1,24 @@
 package pattern
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/expr/define"
+)
 
 // maxSharedParts bounds the groups and quantifiers of an expression, since each part has an automaton for all that follows it.
 const maxSharedParts = 1000
 
+// watch is the row that the sharers and automata of one expression work for. Once it has
+// failed, as by a cancel, they find nothing more.
+type watch struct{ row *define.Row }
+
+func (w *watch) stopped() bool { return !w.row.Worked(0) }
+
 // sharer finds where a match ends and what each group takes of it, by PostgreSQL's rule: earlier
 // and outer parts get the length that they prefer, so long as the rest can still match.
 type sharer struct {
+	*watch
 	n                 *node
 	forward, backward *automaton
 	// parts and rests are made when they are first needed. rests[i] is what follows parts[i], or follows i+1 rounds.
@@ -16,7 +27,7 @@ type sharer struct {
 
 func (s *sharer) automaton() *automaton {
 	if s.forward == nil {
-		s.forward = newAutomaton(s.n, false)
+		s.forward = newAutomaton(s.n, false, s.watch)
 	}
 	return s.forward
 }
@@ -38,7 +49,7 @@ func (s *sharer) preferredEnd(text string, from, limit int, allowed func(end int
 // starts tells the positions, from one on, from which the node matches up to an end.
 func (s *sharer) starts(text string, from, end int) func(int) bool {
 	if s.backward == nil {
-		s.backward = newAutomaton(s.n, true)
+		s.backward = newAutomaton(s.n, true, s.watch)
 	}
 	matches := make([]bool, end-from+1)
 	for start := range s.backward.ends(text, end, from) {
@@ -59,18 +70,18 @@ func (s *sharer) prepare() {
 		parts = []*node{&before, parts[0]}
 	}
 	for _, part := range parts {
-		s.parts = append(s.parts, &sharer{n: part})
+		s.parts = append(s.parts, &sharer{watch: s.watch, n: part})
 	}
 	if n.kind == sequence || n.kind == repetition && n.min > 0 {
 		for i := range len(parts) - 1 {
-			s.rests = append(s.rests, &sharer{n: sequenceNode(parts[i+1:]...)})
+			s.rests = append(s.rests, &sharer{watch: s.watch, n: sequenceNode(parts[i+1:]...)})
 		}
 	}
 }
 
 // share notes the groups of a match of the node in found.
 func (s *sharer) share(text string, from, to int, found []int) {
-	if s.n.has&hasCapture == 0 {
+	if s.n.has&hasCapture == 0 || s.stopped() {
 		return
 	}
 	if s.parts == nil {
@@ -82,12 +93,17 @@ func (s *sharer) share(text string, from, to int, found []int) {
 		s.parts[0].share(text, from, to, found)
 	case n.kind == alternation:
 		first := slices.IndexFunc(s.parts, func(branch *sharer) bool { return branch.matches(text, from, to) })
-		s.parts[first].share(text, from, to, found)
+		if !s.stopped() {
+			s.parts[first].share(text, from, to, found)
+		}
 	case n.kind == repetition && n.min == 0:
 		s.shareRounds(text, from, to, found)
 	default:
 		for i, rest := range s.rests {
 			end := s.parts[i].preferredEnd(text, from, to, rest.starts(text, from, to))
+			if s.stopped() {
+				return
+			}
 			s.parts[i].share(text, from, end, found)
 			from = end
 		}
@@ -109,7 +125,7 @@ func (s *sharer) shareRounds(text string, from, to int, found []int) {
 		return
 	}
 	var restMatches func(int) bool
-	for done := 1; ; done++ {
+	for done := 1; !s.stopped(); done++ {
 		if done == 1 || s.n.max != unbounded {
 			restMatches = s.afterRounds(done).starts(text, from, to)
 		}
@@ -124,7 +140,7 @@ func (s *sharer) shareRounds(text string, from, to int, found []int) {
 
 func (s *sharer) afterRounds(done int) *sharer {
 	if len(s.rests) < done {
-		s.rests = append(s.rests, &sharer{n: repetitionNode(s.n.parts[0], 0, max(s.n.max-done, unbounded), longest)})
+		s.rests = append(s.rests, &sharer{watch: s.watch, n: repetitionNode(s.n.parts[0], 0, max(s.n.max-done, unbounded), longest)})
 	}
 	return s.rests[done-1]
 }

@@ -120,6 +120,9 @@ func levenshtein(r *define.Row, a, b string) int32 {
 		r.Fail(sqlerr.InvalidParameterValue, "levenshtein argument exceeds maximum length of %d characters", maxLength)
 		return 0
 	}
+	if !r.Worked(len(source) * len(target)) {
+		return 0
+	}
 	distances := vector.Identity(nil, len(target)+1)
 	for _, c := range source {
 		diagonal := distances[0]
