@@ -46,27 +46,28 @@ type Date struct{ Year, Month, Day int }
 
 // The conversions count 400-year eras from 0000-03-01, so that a leap day ends its year.
 const (
-	daysPerEra = 146097
-	eraOffset  = 719468
+	daysPerEra       = 146097
+	daysPerFourYears = 1461
+	eraOffset        = 719468
 )
 
 // DateOf converts days since 1970.
 func DateOf(days int64) Date {
-	era := FloorDiv(days+eraOffset, daysPerEra)
-	dayOfEra := uint32(days + eraOffset - era*daysPerEra)
-	yearOfEra := (dayOfEra - dayOfEra/1460 + dayOfEra/36524 - dayOfEra/146096) / 365
-	dayOfYear := dayOfEra - (365*yearOfEra + yearOfEra/4 - yearOfEra/100)
+	// Counting quarter days from a distant era makes centuries and years of even lengths, and no number negative.
+	const earlierEras = 1 << 24
+	quarters := 4*uint64(days+eraOffset+earlierEras*daysPerEra) + 3
+	ofCentury := uint32(quarters%daysPerEra) | 3
+	dayOfYear := ofCentury % daysPerFourYears / 4
 	fromMarch := (5*dayOfYear + 2) / 153
 	nextYear := (fromMarch + 2) / 12
-	return Date{int(era)*400 + int(yearOfEra+nextYear), int(fromMarch + 3 - 12*nextYear), int(dayOfYear - (153*fromMarch+2)/5 + 1)}
+	year := 100*int(quarters/daysPerEra-4*earlierEras) + int(ofCentury/daysPerFourYears+nextYear)
+	return Date{year, int(fromMarch + 3 - 12*nextYear), int(dayOfYear - (153*fromMarch+2)/5 + 1)}
 }
 
 // Days converts to days since 1970. The month must be valid; the day may run over.
 func (d Date) Days() int64 {
-	year := int64(d.Year)
-	if d.Month <= 2 {
-		year--
-	}
+	// January and February belong to the year before.
+	year := int64(d.Year) + int64(d.Month-3)>>63
 	era := FloorDiv(year, 400)
 	yearOfEra := year - era*400
 	dayOfYear := int64((153*((d.Month+9)%12)+2)/5 + d.Day - 1)
@@ -83,8 +84,10 @@ func (d Date) MonthLength() int {
 	if d.Month == 2 && d.Year%4 == 0 && (d.Year%100 != 0 || d.Year%400 == 0) {
 		return 29
 	}
-	return [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[d.Month-1]
+	return monthLengths[d.Month-1]
 }
+
+var monthLengths = [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // YearDay is 1 on the first of January.
 func (d Date) YearDay() int { return int(d.Days()-Date{d.Year, 1, 1}.Days()) + 1 }

@@ -69,7 +69,8 @@ func appendClock(dst []byte, hours, micros int64) []byte {
 	dst = append(AppendPadded(dst, micros/Minute, 2), ':')
 	dst = AppendPadded(dst, micros/Second%60, 2)
 	if fraction := micros % Second; fraction != 0 {
-		dst = bytes.TrimRight(AppendPadded(append(dst, '.'), fraction, 6), "0")
+		dst = AppendPadded(AppendPadded(append(dst, '.'), fraction/100, 4), fraction%100, 2)
+		dst = bytes.TrimRight(dst, "0")
 	}
 	return dst
 }

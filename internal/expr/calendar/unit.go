@@ -69,12 +69,13 @@ func postgresUnitNamed(name string) Unit {
 	return NoUnit
 }
 
+var (
+	unitMicros = [Millennia + 1]int64{0, 1, Millisecond, Second, Minute, Hour, Day, 7 * Day}
+	unitMonths = [...]int64{Months: 1, Quarters: 3, Years: 12, Decades: 120, Centuries: 1200, Millennia: 12000}
+)
+
 // Micros is the length of a unit up to a week, and else 0.
-func (u Unit) Micros() int64 {
-	return [Millennia + 1]int64{0, 1, Millisecond, Second, Minute, Hour, Day, 7 * Day}[u]
-}
+func (u Unit) Micros() int64 { return unitMicros[u] }
 
 // Months is the length of a unit from a month up, and else 0.
-func (u Unit) Months() int64 {
-	return [...]int64{Months: 1, Quarters: 3, Years: 12, Decades: 120, Centuries: 1200, Millennia: 12000}[u]
-}
+func (u Unit) Months() int64 { return unitMonths[u] }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/expr/variant"
 	"github.com/deltasql/deltasql/internal/jsontext"
@@ -29,6 +30,9 @@ type Func func(out, in *vector.Vector) error
 
 // New returns the conversion between two types.
 func New(from, to *vector.Type, options Options) Func {
+	if options.Try && from.Kind == vector.String && to.Physical() != vector.PhysicalString && !to.IsNested() && to.Resolution == (vector.Resolution{}) {
+		return tryParsing(text.NewParser(to, options.Text))
+	}
 	convert := converter(from, to, options)
 	whole := func(out, in *vector.Vector) error {
 		out.Nulls = in.Nulls
@@ -38,6 +42,20 @@ func New(from, to *vector.Type, options Options) Func {
 		return tolerant(whole)
 	}
 	return whole
+}
+
+// tryParsing reads values of a fixed width, so that one which fails leaves nothing behind.
+func tryParsing(parse text.Parser) Func {
+	return func(out, in *vector.Vector) error {
+		nulls := out.WritableNulls()
+		for row, s := range vector.Values[string](in) {
+			nulls[row] = in.IsNull(row) || !mayBeOf(out.Type, s) || parse(s, out, row) != nil
+		}
+		if !out.HasNulls() {
+			out.Nulls = nil
+		}
+		return nil
+	}
 }
 
 // tolerant converts row by row when a batch has a failure.
@@ -180,11 +198,17 @@ func toText(from, to *vector.Type, options Options) Func {
 		return text.FitLength(s, to, options.Cut)
 	})
 	var write Func
-	switch from.Kind {
-	case vector.String, vector.JSON, vector.UUID:
+	switch isText := from.Kind == vector.String || from.Kind == vector.JSON || from.Kind == vector.UUID; {
+	case isText && !unpad && !to.LimitsText():
+		return relabel
+	case isText:
 		return fit
-	case vector.Bool:
+	case from.Kind == vector.Bool:
 		write = each(func(b bool) (string, error) { return strconv.FormatBool(b), nil })
+	case from.IsInteger() && !from.IsObjectName():
+		write = through(vector.Int64Type, number(from, vector.Int64Type, options), appended(appendInteger))
+	case from.Kind == vector.Date:
+		write = appended(calendar.AppendDate)
 	default:
 		write = formatted(text.NewFormatter(from, options.Text))
 	}

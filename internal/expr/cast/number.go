@@ -51,7 +51,7 @@ func number(from, to *vector.Type, options Options) Func {
 	case to.Kind == vector.Float32:
 		return fromDecimal(func(a vector.Int128) (float32, error) { return decimal.ToFloat32(a, from.Scale), nil })
 	}
-	return fromDecimal(func(a vector.Int128) (float64, error) { return decimal.ToFloat(a, from.Scale), nil })
+	return decimalsToFloats().or(fromDecimal(func(a vector.Int128) (float64, error) { return decimal.ToFloat(a, from.Scale), nil }))
 }
 
 // via converts to an intermediate type, and from there on if that is not the target.
@@ -116,25 +116,25 @@ func narrowFloat(f float64) (float32, error) {
 
 // toBigint rounds floats half to even and decimals half away from zero. Errors name the final type.
 func toBigint(from, final *vector.Type) Func {
-	round := each(func(f float64) (int64, error) {
+	round := shortcut(roundFloats).or(each(func(f float64) (int64, error) {
 		f = math.RoundToEven(f)
 		if f >= math.MinInt64 && f < math.MaxInt64 {
 			return int64(f), nil
 		}
 		return 0, OutOfRange(final)
-	})
+	}))
 	switch from.Kind {
 	case vector.Float64:
 		return round
 	case vector.Float32:
 		return through(vector.Float64Type, widen[float32, float64], round)
 	default:
-		return fromDecimal(func(a vector.Int128) (int64, error) {
+		return droppingDigits(from.Scale).or(fromDecimal(func(a vector.Int128) (int64, error) {
 			if a, _ = decimal.Rescale(a, from.Scale, 0); a.IsInt64() {
 				return int64(a.Lo), nil
 			}
 			return 0, OutOfRange(final)
-		})
+		}))
 	}
 }
 
@@ -156,6 +156,10 @@ func floatToDecimal(from, to *vector.Type) Func {
 	convert := func(out, in *vector.Vector) error {
 		for row, f := range vector.Values[float64](in) {
 			if in.IsNull(row) {
+				continue
+			}
+			if a, ok := shortFloatDigits(f, bitSize, to); ok {
+				decimal.Set(out, row, a)
 				continue
 			}
 			digits = decimal.FloatText(digits[:0], f, bitSize)
@@ -215,20 +219,22 @@ func rescale(from, to *vector.Type, saturate bool) Func {
 		})
 	}
 	shift := to.Scale - from.Scale
-	if shift < 0 || shift > vector.MaxInt64Precision {
+	switch {
+	case shift < 0 && rounds:
+		return droppingDigits(-shift).or(general)
+	case shift < 0 || shift > vector.MaxInt64Precision:
 		return general
 	}
-	return func(out, in *vector.Vector) error {
-		if in.Type.Physical() == vector.PhysicalInt64 && scaleUp(out, vector.Values[int64](in), shift) {
-			return nil
-		}
-		return general(out, in)
-	}
+	var shorts decimal.Shorts
+	return shortcut(func(out, in *vector.Vector) bool {
+		values, ok := shorts.Of(in)
+		return ok && scaleUp(out, values, shift)
+	}).or(general)
 }
 
 // scaleUp is the common case of rescale. It reports whether every value fits.
 func scaleUp(out *vector.Vector, values []int64, shift int) bool {
-	factor := int64(vector.Pow10(shift).Lo)
+	factor := decimal.Unit(shift)
 	var low, high int64
 	if out.Type.Physical() == vector.PhysicalInt64 {
 		results := vector.Values[int64](out)[:len(values)]

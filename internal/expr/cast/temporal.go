@@ -20,10 +20,9 @@ func temporal(from, to *vector.Type, zone *time.Location) Func {
 	case from.Kind == vector.Interval:
 		return each(func(i vector.IntervalValue) (int64, error) { return calendar.FloorMod(i.Micros, calendar.Day), nil })
 	case from.Kind == vector.Date:
-		return each(func(date int32) (int64, error) {
-			wall, err := calendar.Midnight(date)
-			return calendar.FromWall(wall, toZone), err
-		})
+		return midnights(toZone)
+	case to.Kind == vector.Date && calendar.IsUTC(fromZone):
+		return timestampsToDates
 	case to.Kind == vector.Date:
 		return each(func(t int64) (int32, error) { return calendar.DayOf(calendar.ToWall(t, fromZone)), nil })
 	case to.Kind == vector.Time:
@@ -32,6 +31,17 @@ func temporal(from, to *vector.Type, zone *time.Location) Func {
 		return relabel
 	}
 	return each(func(t int64) (int64, error) { return calendar.FromWall(calendar.ToWall(t, fromZone), toZone), nil })
+}
+
+func midnights(zone *time.Location) Func {
+	general := each(func(date int32) (int64, error) {
+		wall, err := calendar.Midnight(date)
+		return calendar.FromWall(wall, zone), err
+	})
+	if calendar.IsUTC(zone) {
+		return shortcut(datesToTimestamps).or(general)
+	}
+	return general
 }
 
 func timeOfDay(zone *time.Location) Func {

@@ -53,7 +53,9 @@ func Set(v *vector.Vector, row int, a vector.Int128) {
 
 // Digits counts the digits of a; 0 has one.
 func Digits(a vector.Int128) int {
-	digits := 1
+	n := magnitude(a)
+	// 1233 / 4096 is just below the logarithm of 2.
+	digits := min(max(n.BitLen()*1233>>12, 1), vector.MaxPrecision)
 	for digits < vector.MaxPrecision && !a.FitsPrecision(digits) {
 		digits++
 	}
@@ -108,12 +110,14 @@ func Divide(a, b vector.Int128, shift int) (vector.Int128, bool) {
 }
 
 func divideShort(dividend vector.Int128, divisor uint64, negative bool) (vector.Int128, bool) {
-	hi := uint64(dividend.Hi)
-	lo, remainder := bits.Div64(hi%divisor, dividend.Lo, divisor)
-	quotient := vector.Int128{Lo: lo, Hi: int64(hi / divisor)}
-	if remainder >= divisor-remainder {
-		quotient = quotient.Add(vector.Int128From(1))
+	var quotient vector.Int128
+	remainder := uint64(dividend.Hi)
+	if remainder >= divisor {
+		quotient.Hi, remainder = int64(remainder/divisor), remainder%divisor
 	}
+	quotient.Lo, remainder = bits.Div64(remainder, dividend.Lo, divisor)
+	_, belowHalf := bits.Sub64(remainder, divisor-remainder, 0)
+	quotient = quotient.Add(vector.Int128{Lo: 1 - belowHalf})
 	if negative {
 		quotient = quotient.Neg()
 	}
@@ -141,6 +145,13 @@ func Multiply(a, b vector.Int128, dropped int) (vector.Int128, bool) {
 
 // Remainder is a % b at the larger of their scales. The divisor is not zero.
 func Remainder(a vector.Int128, scaleA int, b vector.Int128, scaleB int) vector.Int128 {
+	scale := max(scaleA, scaleB)
+	dividend, fitsA := a.Mul(vector.Pow10(scale - scaleA))
+	divisor, fitsB := b.Mul(vector.Pow10(scale - scaleB))
+	if fitsA && fitsB {
+		_, remainder := QuoRem(dividend, divisor)
+		return remainder
+	}
 	x, y := magnitude(a), magnitude(b)
 	scaleUp(&x, scaleB-scaleA)
 	scaleUp(&y, scaleA-scaleB)
@@ -175,14 +186,36 @@ func scaleUp(n *uint256.Int, digits int) bool {
 
 // ToFloat returns the nearest double.
 func ToFloat(a vector.Int128, scale int) float64 {
-	// Both operands are exact within these limits, so the one division rounds correctly.
-	const exactInteger, exactPower = 1 << 53, 22
 	if n := int64(a.Lo); a.IsInt64() && -exactInteger <= n && n <= exactInteger && scale <= exactPower {
 		return float64(n) / math.Pow10(scale)
+	}
+	if scale <= maxShortFives && a.Sign() != 0 {
+		return math.Copysign(nearestQuotient(a.Abs(), scale), float64(a.Hi))
 	}
 	var buffer [maxText]byte
 	f, _ := strconv.ParseFloat(string(Append(buffer[:0], a, scale)), 64)
 	return f
+}
+
+// maxShortFives is the highest power of five that has 64 bits.
+const maxShortFives = 27
+
+// nearestQuotient divides by the fives of 10^scale to 63 bits or more, and marks a remainder in the last
+// of them, so that the conversion to a double is the only rounding. The twos go into the exponent.
+func nearestQuotient(a vector.Int128, scale int) float64 {
+	power := vector.Pow10(scale)
+	fives := power.Lo>>scale | uint64(power.Hi)<<(64-scale)
+	n := magnitude(a)
+	shift := 63 + bits.Len64(fives) - n.BitLen()
+	var lost uint64
+	if shift >= 0 {
+		n.Lsh(&n, uint(shift))
+	} else {
+		lost = a.Lo << (64 + shift)
+		n.Rsh(&n, uint(-shift))
+	}
+	quotient, remainder := bits.Div64(n[1], n[0], fives)
+	return float64(quotient|min(lost|remainder, 1)) * math.Float64frombits(uint64(1023-shift-scale)<<52)
 }
 
 // ToFloat32 returns the nearest real.
@@ -198,8 +231,12 @@ func ToFloat32(a vector.Int128, scale int) float32 {
 
 // FloatText writes the digits that a float of 32 or 64 bits gives a numeric: 6 or 15.
 func FloatText(dst []byte, f float64, bitSize int) []byte {
+	return strconv.AppendFloat(dst, f, 'g', floatPrecision(bitSize), 64)
+}
+
+func floatPrecision(bitSize int) int {
 	if bitSize == 32 {
-		return strconv.AppendFloat(dst, f, 'g', 6, 64)
+		return 6
 	}
-	return strconv.AppendFloat(dst, f, 'g', 15, 64)
+	return 15
 }

@@ -214,6 +214,9 @@ func (w Written) Append(dst []byte) []byte {
 
 // Parse reads text as a value of a type.
 func Parse(s string, t *vector.Type) (vector.Int128, error) {
+	if n, ok := parseShort(s, t.Scale); ok && n.FitsPrecision(t.Precision) {
+		return n, nil
+	}
 	w, err := Scan(s)
 	if err != nil {
 		return vector.Int128{}, err

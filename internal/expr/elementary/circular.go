@@ -64,6 +64,12 @@ func isReducible(angle float64) bool { return angle != 0 && math.Abs(angle) < ma
 
 // Sin returns the sine of radians.
 func Sin(x float64) float64 {
+	if isQuickAngle(x) {
+		sin, doubt := quickSine(x, 0)
+		if nearest, sure := sin.nearest(doubt); sure {
+			return nearest
+		}
+	}
 	if !isReducible(x) {
 		return math.Sin(x)
 	}
@@ -72,6 +78,12 @@ func Sin(x float64) float64 {
 
 // Cos returns the cosine of radians.
 func Cos(x float64) float64 {
+	if isQuickAngle(x) {
+		cos, doubt := quickSine(x, 1)
+		if nearest, sure := cos.nearest(doubt); sure {
+			return nearest
+		}
+	}
 	if !isReducible(x) {
 		return math.Cos(x)
 	}
@@ -80,6 +92,14 @@ func Cos(x float64) float64 {
 
 // Tan returns the tangent of radians.
 func Tan(x float64) float64 {
+	if isQuickAngle(x) {
+		sin, sinDoubt := quickSine(x, 0)
+		cos, cosDoubt := quickSine(x, 1)
+		tan := sin.over(cos)
+		if nearest, sure := tan.nearest(2 * (sinDoubt + cosDoubt*math.Abs(tan.high)) / math.Abs(cos.high)); sure {
+			return nearest
+		}
+	}
 	if !isReducible(x) {
 		return math.Tan(x)
 	}
@@ -90,12 +110,22 @@ func Tan(x float64) float64 {
 // angleOf corrects package math's angle of a point by the angle between the two.
 func angleOf(y, x pair) float64 {
 	guess := math.Atan2(y.high, x.high)
-	if math.Abs(guess) > 0x1p-500 {
-		p := pointAt(guess)
-		guess += y.times(p.cos).minus(x.times(p.sin)).high / (x.high*p.cos.high + y.high*p.sin.high)
+	if isQuickAngle(guess) {
+		sin, sinDoubt := quickSine(guess, 0)
+		cos, cosDoubt := quickSine(guess, 1)
+		doubt := 2 * (math.Abs(y.high)*cosDoubt + math.Abs(x.high)*sinDoubt) / (math.Abs(x.high) + math.Abs(y.high))
+		if nearest, sure := (pair{guess, angleBetween(y, x, point{sin, cos})}).nearest(doubt); sure {
+			return math.Copysign(nearest, y.high)
+		}
+		guess += angleBetween(y, x, pointAt(guess))
 	}
 	// math.Atan2 loses the sign when y / x underflows.
 	return math.Copysign(guess, y.high)
+}
+
+// angleBetween is the tiny angle from a point of the circle to (x, y).
+func angleBetween(y, x pair, p point) float64 {
+	return y.times(p.cos).minus(x.times(p.sin)).high / (x.high*p.cos.high + y.high*p.sin.high)
 }
 
 // Atan2 returns the angle of the point (x, y).
@@ -103,6 +133,9 @@ func Atan2(y, x float64) float64 {
 	size := max(math.Abs(x), math.Abs(y))
 	if !isFinitePositive(size) {
 		return math.Atan2(y, x)
+	}
+	if size > 0x1p-200 && size < 0x1p200 {
+		return angleOf(single(y), single(x))
 	}
 	_, twos := math.Frexp(size)
 	return angleOf(single(math.Ldexp(y, -twos)), single(math.Ldexp(x, -twos)))

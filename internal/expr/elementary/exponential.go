@@ -61,8 +61,13 @@ func ln(x float64) pair {
 
 func isFinitePositive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 
+func isNormalPositive(x float64) bool { return x >= smallestNormal && x <= math.MaxFloat64 }
+
 // Exp returns e^x.
 func Exp(x float64) float64 {
+	if power, sure := quickExp(single(x), 0); sure {
+		return power
+	}
 	if !(math.Abs(x) < maxExponent) {
 		return math.Exp(x)
 	}
@@ -72,6 +77,12 @@ func Exp(x float64) float64 {
 
 // Ln returns the natural logarithm.
 func Ln(x float64) float64 {
+	if isNormalPositive(x) {
+		logarithm, doubt := quickLn(x)
+		if nearest, sure := logarithm.nearest(doubt); sure {
+			return nearest
+		}
+	}
 	if !isFinitePositive(x) {
 		return math.Log(x)
 	}
@@ -80,6 +91,12 @@ func Ln(x float64) float64 {
 
 // Log10 returns the logarithm to base 10.
 func Log10(x float64) float64 {
+	if isNormalPositive(x) {
+		logarithm, doubt := quickLn(x)
+		if nearest, sure := logarithm.times(log10E).nearest(doubt); sure {
+			return nearest
+		}
+	}
 	if !isFinitePositive(x) {
 		return math.Log(x)
 	}
@@ -97,6 +114,12 @@ func Pow(x, y float64) float64 {
 	sign := 1.0
 	if x < 0 && y/2 != math.Trunc(y/2) {
 		sign = -1
+	}
+	if math.Abs(x) >= smallestNormal {
+		logarithm, doubt := quickLn(math.Abs(x))
+		if power, sure := quickExp(logarithm.times(single(y)), doubt*math.Abs(y)); sure {
+			return sign * power
+		}
 	}
 	logarithm := ln(math.Abs(x))
 	if rough := logarithm.high * y; math.Abs(rough) >= maxExponent {

@@ -57,22 +57,24 @@ func addDays(date int32, days int64) (int32, error) {
 	return calendar.CheckedDate(int64(date) + days)
 }
 
+func subtractDays(date int32, days int64) (int32, error) { return addDays(date, -days) }
+
 func defineDateArithmetic(s *define.Set) {
 	d, n := define.Date, define.Bigint
-	s.Func("-", d, d).Returns(define.Int, define.Of2(func(r *define.Row, a, b int32) int32 {
+	s.Func("-", d, d).Returns(define.Int, define.Shortcut(subtractDates).Or(define.Of2(func(r *define.Row, a, b int32) int32 {
 		if calendar.IsInfiniteDate(a) || calendar.IsInfiniteDate(b) {
 			r.Fail(sqlerr.DatetimeFieldOverflow, "cannot subtract infinite dates")
 		}
 		return a - b
-	})).Monotonic().Doc("Subtracts days or an interval, or gives the days or the interval between two points.")
-	s.Func("+", d, n).Returns(d, define.Try2(addDays)).Monotonic().Doc("Adds days, an interval or a time of day.").
+	}))).Monotonic().Doc("Subtracts days or an interval, or gives the days or the interval between two points.")
+	s.Func("+", d, n).Returns(d, shiftingDates(1).Or(define.Try2(addDays))).Monotonic().Doc("Adds days, an interval or a time of day.").
 		Spark(
 			spark.Reads("date int; timestamp interval"),
 			spark.Emulates("date interval", spark.ShiftDate),
 			spark.Writes("date integer", spark.WriteAddDays),
 			spark.Writes("timestamp interval", spark.SameOperator),
 		)
-	s.Func("-", d, n).Returns(d, define.Try2(func(date int32, days int64) (int32, error) { return addDays(date, -days) })).Monotonic().
+	s.Func("-", d, n).Returns(d, shiftingDates(-1).Or(define.Try2(subtractDays))).Monotonic().
 		Spark(
 			spark.Reads("date int; timestamp interval"),
 			spark.Emulates("date interval", spark.ShiftDate),
@@ -113,10 +115,13 @@ func defineTimestampArithmetic(s *define.Set) {
 		sign     int64
 	}{{"+", "date_add", calendar.AddInterval, 1}, {"-", "date_subtract", calendar.SubtractInterval, -1}} {
 		forTimestamps(func(t *vector.Type) *define.Definition {
-			return s.Func(f.op, t, i).Returns(t, define.Of2(func(r *define.Row, timestamp int64, by interval) int64 {
-				shifted, err := f.shift(timestamp, by, zoneOf(r, 0))
-				r.Check(err)
-				return shifted
+			return s.Func(f.op, t, i).Returns(t, define.PerCall(func(env *expr.Env, call *expr.Call) expr.KernelMaker {
+				zone := callZone(env, call, 0)
+				return shiftingTimestamps(f.sign, zone).Or(define.Of2(func(r *define.Row, timestamp int64, by interval) int64 {
+					shifted, err := f.shift(timestamp, by, zone)
+					r.Check(err)
+					return shifted
+				}))
 			}))
 		})
 		s.Func(f.op, define.Time, i).Returns(define.Time, define.Pure2(func(micros int64, by interval) int64 {
@@ -135,7 +140,7 @@ func defineTimestampArithmetic(s *define.Set) {
 	}
 	s.Func("-", define.Time, define.Time).Returns(i, define.Pure2(func(a, b int64) interval { return interval{Micros: a - b} })).Infallible()
 	forTimestamps(func(t *vector.Type) *define.Definition {
-		s.Func("-", t, t).Returns(i, define.Try2(elapsed))
+		s.Func("-", t, t).Returns(i, define.Shortcut(subtractTimestamps).Or(define.Try2(elapsed)))
 		s.Func("age", t).Means(i, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("age", b.Cast(b.Call("current_date"), t), args[0])
 		})

@@ -100,7 +100,7 @@ func defineConstructors(s *define.Set) {
 	n := define.Int
 	d := define.Double
 	zero := vector.Int32Value(0)
-	s.Func("make_date", n, n, n).Returns(define.Date, define.Of0(makeDate)).Doc("The date of a year, month and day.").Example("make_date(2024, 3, 15)").
+	s.Func("make_date", n, n, n).Returns(define.Date, define.Of3(makeDate)).Doc("The date of a year, month and day.").Example("make_date(2024, 3, 15)").
 		Spark(spark.Reads("count count count"))
 	s.Func("make_time", n, n, d).Returns(define.Time, define.Of3(makeTime)).Doc("The time of an hour, minute and second.")
 	s.Func("make_timestamp", n, n, n, n, n, d).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -125,8 +125,8 @@ func defineConstructors(s *define.Set) {
 		Doc("`OVERLAPS`: whether two periods, each a start and an end or a length, share a moment.")
 }
 
-func makeDate(r *define.Row) int32 {
-	date := calendar.Date{Year: int(define.Arg[int32](r, 0)), Month: int(define.Arg[int32](r, 1)), Day: int(define.Arg[int32](r, 2))}
+func makeDate(r *define.Row, year, month, day int32) int32 {
+	date := calendar.Date{Year: int(year), Month: int(month), Day: int(day)}
 	written := date
 	if date.Year < 0 {
 		date.Year++
@@ -151,7 +151,7 @@ func makeTime(r *define.Row, hour, minute int32, second float64) int64 {
 func makingInstants(*expr.Env, *expr.Call) expr.KernelMaker {
 	zones := define.Memo[calendar.Clocks]{Compile: calendar.LoadISOClocks}
 	return define.Of0(func(r *define.Row) int64 {
-		date := makeDate(r)
+		date := makeDate(r, define.Arg[int32](r, 0), define.Arg[int32](r, 1), define.Arg[int32](r, 2))
 		micros := makeTime(r, define.Arg[int32](r, 3), define.Arg[int32](r, 4), define.Arg[float64](r, 5))
 		wall, err := calendar.Join(int64(date), micros)
 		r.Check(err)

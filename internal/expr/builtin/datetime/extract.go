@@ -2,7 +2,6 @@ package datetime
 
 import (
 	"strings"
-	"time"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -124,7 +123,7 @@ func refuseUnit(r *define.Row) {
 
 func defineExtract(s *define.Set) {
 	for _, t := range []*vector.Type{define.Instant, define.Timestamp, define.Date, define.Time, define.Interval} {
-		extraction := s.Func("extract", define.Text, t).Returns(expr.Numeric, extracting).Bind(bindExtract).
+		extraction := s.Func("extract", define.Text, t).Returns(expr.Numeric, define.PerCall(extracting)).Bind(bindExtract).
 			Doc("`EXTRACT`: a field such as `year`, `week`, `dow`, `second` or `epoch`.").Example("extract(week FROM DATE '2024-03-15')").
 			Spark(spark.Emulates("field moment", spark.Extract), spark.Writes("unit moment", spark.TypedCallAs("date_part"))).Traits(expr.SpelledWithFrom)
 		if t == define.Instant {
@@ -163,17 +162,20 @@ func bindExtract(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	return call, nil
 }
 
-func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+func extracting(env *expr.Env, call *expr.Call) expr.KernelMaker {
 	name, _ := define.ConstantArg(call.Args[0])
 	switch f, err := fieldNamed(name.Text); {
-	case err != nil || f.ofDay == nil && f.ofTime == nil:
-	case call.Args[1].Type().Kind == vector.Date && f.ofDay != nil:
-		return datePart(f), nil
-	case call.Args[1].Type().Kind == vector.Timestamp:
-		return timestampPart(f, nil), nil
-	case call.Args[1].Type().Kind == vector.TimestampTZ:
-		return timestampPart(f, env.Zone), nil
+	case err != nil || decimal.IsUnconstrained(call.Typ):
+		// The type is open if the field was unknown when the call was bound.
+		return extractingAny()
+	case f.isEpoch:
+		return epochs(call.Args[1].Type()).Or(extractingAny())
+	default:
+		return parting(f, call.Args[1].Type(), callZone(env, call, 1)).Or(extractingAny())
 	}
+}
+
+func extractingAny() expr.KernelMaker {
 	fields := define.Memo[*field]{Compile: fieldNamed}
 	return define.Each(func(r *define.Row) {
 		if f, ok := fields.Get(r, define.Arg[string](r, 0)); ok {
@@ -183,43 +185,7 @@ func extracting(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 			}
 			decimal.Set(r.Out, r.Index, part)
 		}
-	})(env, call)
-}
-
-// datePart and timestampPart are the common cases, in loops of their own.
-func datePart(f *field) expr.Kernel {
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		results := vector.Values[int64](out)
-		for row, date := range vector.Values[int32](args[1]) {
-			results[row] = f.ofDay(int64(date))
-			if calendar.IsInfiniteDate(date) {
-				if err := f.ofInfinity(out, row); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-}
-
-func timestampPart(f *field, zone *time.Location) expr.Kernel {
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		results := vector.Values[int64](out)
-		for row, timestamp := range vector.Values[int64](args[1]) {
-			days, micros := calendar.Split(calendar.ToWall(timestamp, zone))
-			switch {
-			case calendar.IsInfinite(timestamp):
-				if err := f.ofInfinity(out, row); err != nil {
-					return err
-				}
-			case f.ofDay != nil:
-				results[row] = f.ofDay(days)
-			default:
-				results[row] = f.ofTime(micros)
-			}
-		}
-		return nil
-	}
+	})
 }
 
 // ofInfinity is NULL for a part that repeats. The others are infinite, which numeric cannot be.
@@ -282,12 +248,16 @@ func julianDay(days, micros int64) vector.Int128 {
 
 func (f *field) extractFromInterval(r *define.Row, i interval) vector.Int128 {
 	if f.isEpoch {
-		// A year has 365.25 days, where its twelve months have 360.
-		return i.Span().Add(vector.MulInt64(int64(i.Months/12), 21*calendar.Day/4))
+		return intervalEpoch(i)
 	}
 	if f.ofInterval == nil {
 		refuseUnit(r)
 		return vector.Int128{}
 	}
 	return vector.Int128From(f.ofInterval(i))
+}
+
+func intervalEpoch(i interval) vector.Int128 {
+	// A year has 365.25 days, where its twelve months have 360.
+	return i.Span().Add(vector.MulInt64(int64(i.Months/12), 21*calendar.Day/4))
 }

@@ -11,7 +11,7 @@ import (
 
 func defineSparkUnits(s *define.Set) {
 	forTimestamps(func(t *vector.Type) *define.Definition {
-		return s.Func("timestampadd", define.Text, define.Int, t).Returns(t, define.Of3(addUnits)).
+		return s.Func("timestampadd", define.Text, define.Int, t).Returns(t, withUnit(addUnits)).
 			Doc("Adds a number of units, as in `timestampadd(DAY, 7, at)`.").Spark(spark.Reads("step int timestamp")).Traits(expr.TakesUnit)
 	})
 	s.Func("timestampadd", define.Text, define.Int, define.Date).Means(define.Timestamp, func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -22,7 +22,7 @@ func defineSparkUnits(s *define.Set) {
 			return b.Call("timestampadd", args[0], args[1], asTimestamp(b, args[2]))
 		}).Doc("With a unit first, `timestampadd`.").Traits(expr.TakesUnit)
 	}
-	s.Func("timestampdiff", define.Text, define.Timestamp, define.Timestamp).Returns(define.Bigint, define.Of3(unitsBetween)).
+	s.Func("timestampdiff", define.Text, define.Timestamp, define.Timestamp).Returns(define.Bigint, withUnit(unitsBetween)).
 		Doc("The whole units from the first point to the second, on the session's clocks.").
 		Example("timestampdiff(HOUR, '2024-03-15', '2024-03-17')").Spark(spark.Reads("step timestamp timestamp")).Traits(expr.TakesUnit)
 	onClocks := func(b *define.Builder, args []expr.Expr) expr.Expr {
@@ -35,11 +35,20 @@ func defineSparkUnits(s *define.Set) {
 	}
 }
 
-func addUnits(r *define.Row, name string, count int32, timestamp int64) int64 {
-	unit, err := unitNamed(name)
-	if !r.Check(err) {
-		return 0
-	}
+// withUnit adapts a function of the unit that the first argument names, and of two more arguments.
+func withUnit[A int32 | int64](f func(*define.Row, calendar.Unit, A, int64) int64) expr.KernelMaker {
+	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
+		units := define.Memo[calendar.Unit]{Compile: unitNamed}
+		return define.Of3(func(r *define.Row, name string, a A, timestamp int64) int64 {
+			if unit, ok := units.Get(r, name); ok {
+				return f(r, unit, a, timestamp)
+			}
+			return 0
+		})
+	})
+}
+
+func addUnits(r *define.Row, unit calendar.Unit, count int32, timestamp int64) int64 {
 	n := int64(count)
 	length := unit.Micros()
 	step, err := calendar.NewInterval(n*unit.Months(), n*(length/calendar.Day), vector.Int128From(n*(length%calendar.Day)))
@@ -50,10 +59,8 @@ func addUnits(r *define.Row, name string, count int32, timestamp int64) int64 {
 	return timestamp
 }
 
-func unitsBetween(r *define.Row, name string, from, to int64) int64 {
-	unit, err := unitNamed(name)
+func unitsBetween(r *define.Row, unit calendar.Unit, from, to int64) int64 {
 	switch {
-	case !r.Check(err):
 	case calendar.IsInfinite(from) || calendar.IsInfinite(to) || (to-from < 0) != (to < from):
 		r.Fail(sqlerr.DatetimeFieldOverflow, "the timestamps are too far apart")
 	case unit.Months() == 0:

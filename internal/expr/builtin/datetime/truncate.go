@@ -13,7 +13,7 @@ import (
 
 func defineTruncation(s *define.Set) {
 	forTimestamps(func(t *vector.Type) *define.Definition {
-		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Of3(bin)).Doc("The start of a point's bin, among those of one length from an origin.").
+		s.Func("date_bin", define.Interval, t, t).Returns(t, define.Shortcut(binNear).Or(define.Of3(bin))).Doc("The start of a point's bin, among those of one length from an origin.").
 			Example("date_bin('15 minutes', TIMESTAMP '2024-03-15 10:38', TIMESTAMP '2024-01-01')")
 		return s.Func("date_trunc", define.Text, t).Returns(t, define.PerCall(truncating)).Bind(bindTruncation).
 			Doc("Drops what is smaller than a unit, on the clocks of the session's zone or the one given.").
@@ -36,18 +36,19 @@ func bindTruncation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 
 // truncating needs only a remainder for a constant unit of up to a day in UTC.
 func truncating(env *expr.Env, call *expr.Call) expr.KernelMaker {
-	var zone *time.Location
-	if call.Typ.Kind == vector.TimestampTZ {
-		zone = env.Zone
-	}
+	zone := callZone(env, call, 1)
 	name, _ := define.ConstantArg(call.Args[0])
-	switch unit := calendar.UnitNamed(name.Text); {
+	unit := calendar.UnitNamed(name.Text)
+	general := define.Of2(func(r *define.Row, _ string, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
+	switch {
 	case unit == calendar.NoUnit:
 		return byUnit(func(r *define.Row, unit calendar.Unit, timestamp int64) int64 {
 			return truncate(r, unit, timestamp, zone)
 		})
-	case unit > calendar.Days || !calendar.IsUTC(zone):
-		return define.Of2(func(r *define.Row, _ string, timestamp int64) int64 { return truncate(r, unit, timestamp, zone) })
+	case !calendar.IsUTC(zone):
+		return general
+	case unit > calendar.Days:
+		return truncatingDays(unit).Or(general)
 	default:
 		return define.Plain(func(out *vector.Vector, args []*vector.Vector) error {
 			floorTo(unit.Micros(), vector.Values[int64](out), vector.Values[int64](args[1]))
@@ -88,17 +89,24 @@ func truncate(r *define.Row, unit calendar.Unit, timestamp int64, zone *time.Loc
 		return timestamp
 	}
 	days, micros := calendar.Split(calendar.ToWall(timestamp, zone))
-	switch {
-	case unit < calendar.Days:
+	if unit < calendar.Days {
 		return timestamp - micros%unit.Micros()
-	case unit == calendar.Weeks:
-		days -= int64(calendar.ISOWeekday(days) - 1)
-	case unit > calendar.Weeks:
-		days = startOf(calendar.DateOf(days), unit).Days()
 	}
-	wall, err := calendar.Join(days, 0)
+	wall, err := calendar.Join(firstDay(days, unit), 0)
 	r.Check(err)
 	return calendar.FromWall(wall, zone)
+}
+
+// firstDay is the start of a day's day, week or longer unit.
+func firstDay(days int64, unit calendar.Unit) int64 {
+	switch unit {
+	case calendar.Days:
+		return days
+	case calendar.Weeks:
+		return days - int64(calendar.ISOWeekday(days)-1)
+	default:
+		return startOf(calendar.DateOf(days), unit).Days()
+	}
 }
 
 // startOf is the first day of a date's month or longer unit. Centuries and millennia begin in year 1.

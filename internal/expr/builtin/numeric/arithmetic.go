@@ -83,8 +83,8 @@ func defineInteger[T integer](s *define.Set, t *vector.Type) {
 			spark.Writes("integer integer; double double; decimal decimal", spark.SameCall).For("mod"),
 		)
 	s.Func("+", t).Means(t, identity)
-	s.Func("-", t).Returns(t, define.Of1(negate[T])).Monotonic()
-	s.Func("abs", t).Returns(t, define.Of1(absolute[T])).Also("@").Doc("The magnitude.").
+	s.Func("-", t).Returns(t, define.Plain(negateIntegers[T])).Monotonic()
+	s.Func("abs", t).Returns(t, define.Plain(absoluteIntegers[T])).Also("@").Doc("The magnitude.").
 		Spark(spark.Reads("number"), spark.Writes("number", spark.SameCall))
 	s.Func("&", t, t).Returns(t, define.Pure2(func(a, b T) T { return a & b })).Infallible().Doc("Bitwise and.").
 		Spark(spark.Reads("integer integer"), spark.Writes("integer integer", spark.SameOperator))
@@ -170,16 +170,25 @@ func remainders[T integer](_ *vector.Type, results, as, bs []T) error {
 	return nil
 }
 
-func negate[T integer](r *define.Row, a T) T {
-	r.Check(overflowIf(a < 0 && -a < 0, r.Out.Type))
-	return -a
+// Only the lowest integer is negative both before and after negation.
+func negateIntegers[T integer](out *vector.Vector, args []*vector.Vector) error {
+	results := vector.Values[T](out)
+	var signs T
+	for i, a := range vector.Values[T](args[0]) {
+		results[i] = -a
+		signs |= a & -a
+	}
+	return overflowIf(signs < 0, out.Type)
 }
 
-func absolute[T integer](r *define.Row, a T) T {
-	if a < 0 {
-		return negate(r, a)
+func absoluteIntegers[T integer](out *vector.Vector, args []*vector.Vector) error {
+	results := vector.Values[T](out)
+	var signs T
+	for i, a := range vector.Values[T](args[0]) {
+		results[i] = max(a, -a)
+		signs |= a & -a
 	}
-	return a
+	return overflowIf(signs < 0, out.Type)
 }
 
 func defineFloat[T float](s *define.Set, t *vector.Type) {
@@ -205,8 +214,17 @@ func defineMixedFloats(s *define.Set) {
 		if b == 0 {
 			r.Check(DivisionByZero())
 		}
-		return math.Mod(a, b)
+		return floatRemainder(a, b)
 	})).Also("mod")
+}
+
+// floatRemainder is math.Mod, which takes a step for each bit of the quotient. With the right quotient one step is exact.
+func floatRemainder(a, b float64) float64 {
+	dividend, divisor := math.Abs(a), math.Abs(b)
+	if rest := math.FMA(-math.Trunc(dividend/divisor), divisor, dividend); rest >= 0 && rest < divisor {
+		return math.Copysign(rest, a)
+	}
+	return math.Mod(a, b)
 }
 
 func isFinite[T float](f T) bool { return math.Abs(float64(f)) <= math.MaxFloat64 }

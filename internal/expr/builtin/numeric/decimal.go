@@ -14,19 +14,19 @@ func defineDecimal(s *define.Set) {
 	s.Func("+", n, n).Returns(n, define.Plain(addDecimals)).Bind(bindSum).Monotonic()
 	s.Func("-", n, n).Returns(n, define.Plain(subtractDecimals)).Bind(bindSum).Monotonic()
 	s.Func("*", n, n).Returns(n, define.Plain(multiplyDecimals)).Bind(bindProduct).Monotonic()
-	s.Func("/", n, n).Returns(n, dividing(quotient)).Bind(bindQuotient)
-	s.Func("%", n, n).Returns(n, dividing(remainder)).Also("mod").Typed(func(args []expr.Expr) *vector.Type {
+	s.Func("/", n, n).Returns(n, define.PerCall(quotients)).Bind(bindQuotient)
+	s.Func("%", n, n).Returns(n, define.PerCall(remaindersOfDecimals)).Also("mod").Typed(func(args []expr.Expr) *vector.Type {
 		return decimal.RemainderType(args[0].Type(), args[1].Type())
 	})
 	s.Func("div", n, n).Composes(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("trunc", b.Call("/", b.Call("-", args[0], b.Call("%", args...)), args[1]))
 	}).Doc("The quotient, truncated to an integer.").Example("div(7.5, 2)").Spark(spark.Emulates("integer integer", spark.WholeQuotient))
 	s.Func("+", n).Means(n, identity)
-	s.Func("-", n).Returns(n, mapDecimals(vector.Int128.Neg)).Typed(typeOfFirst).Infallible().Monotonic()
-	s.Func("abs", n).Returns(n, mapDecimals(vector.Int128.Abs)).Typed(typeOfFirst).Infallible().Also("@")
+	s.Func("-", n).Returns(n, mapDecimals(vector.Int128.Neg, negateShorts)).Typed(typeOfFirst).Infallible().Monotonic()
+	s.Func("abs", n).Returns(n, mapDecimals(vector.Int128.Abs, absoluteShorts)).Typed(typeOfFirst).Infallible().Also("@")
 	s.Func("sign", n).Returns(decimal.Sized(1, 0), mapDecimals(func(a vector.Int128) vector.Int128 {
 		return vector.Int128From(int64(a.Sign()))
-	})).Infallible().Monotonic().Also("signum")
+	}, signsOfShorts)).Infallible().Monotonic().Also("signum")
 	s.Func("scale", n).Returns(define.Int, define.Of0(func(r *define.Row) int32 {
 		if t := r.Args[0].Type; !decimal.IsUnconstrained(t) {
 			return int32(t.Scale)
@@ -44,8 +44,35 @@ func typeOfFirst(args []expr.Expr) *vector.Type { return decimal.Undeclared(args
 
 func isWide(v *vector.Vector) bool { return v.Type.Physical() == vector.PhysicalInt128 }
 
-func mapDecimals(f func(vector.Int128) vector.Int128) expr.KernelMaker {
-	return define.Each(func(r *define.Row) { decimal.Set(r.Out, r.Index, f(decimal.At(r.Args[0], r.Index))) })
+// mapDecimals takes a function that cannot overflow, and a loop that does the same to short values.
+func mapDecimals(f func(vector.Int128) vector.Int128, loop func(results, values []int64)) expr.KernelMaker {
+	return define.PerCall(func(*expr.Env, *expr.Call) expr.KernelMaker {
+		var shorts decimal.Shorts
+		return define.Shortcut(func(out *vector.Vector, args []*vector.Vector) bool {
+			values, ok := shorts.Of(args[0])
+			loop(shorts.Results(out), values)
+			shorts.Store(out)
+			return ok
+		}).Or(define.Each(func(r *define.Row) { decimal.Set(r.Out, r.Index, f(decimal.At(r.Args[0], r.Index))) }))
+	})
+}
+
+func negateShorts(results, values []int64) {
+	for i, n := range values {
+		results[i] = -n
+	}
+}
+
+func absoluteShorts(results, values []int64) {
+	for i, n := range values {
+		results[i] = max(n, -n)
+	}
+}
+
+func signsOfShorts(results, values []int64) {
+	for i, n := range values {
+		results[i] = min(max(n, -1), 1)
+	}
 }
 
 func minScale(r *define.Row) int32 {
@@ -167,61 +194,4 @@ func multiplyWide(results, as, bs []vector.Int128) bool {
 		results[i] = vector.MulInt64(int64(a.Lo), int64(b.Lo))
 	}
 	return high == 0
-}
-
-func bindQuotient(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
-	call.Typ = quotientType(call.Args)
-	divisor, known := define.ConstantArg(call.Args[1])
-	roomy := decimal.IntegerDigits(call.Typ) >= decimal.IntegerDigits(call.Args[0].Type())+call.Args[1].Type().Scale
-	fine := call.Typ.Scale >= call.Args[0].Type().Scale+decimal.IntegerDigits(call.Args[1].Type())
-	define.Refine(call).Infallible = known && divisor.Decimal.Sign() != 0 && roomy && fine
-	return call, nil
-}
-
-// quotientType takes the scale that PostgreSQL does when the values are known, and else one from the types.
-func quotientType(args []expr.Expr) *vector.Type {
-	a, aKnown := define.ConstantArg(args[0])
-	b, bKnown := define.ConstantArg(args[1])
-	if !aKnown || !bKnown {
-		return decimal.QuotientType(args[0].Type(), args[1].Type())
-	}
-	whole := max(decimal.Digits(a.Decimal)-a.Type.Scale-decimal.Digits(b.Decimal)+b.Type.Scale+1, 0)
-	scale := decimal.QuotientScale(decimal.Number{Digits: a.Decimal, Scale: a.Type.Scale}, decimal.Number{Digits: b.Decimal, Scale: b.Type.Scale})
-	// Rounding may carry into one more digit.
-	return decimal.Inexact(decimal.Sized(whole+1, max(min(scale, vector.MaxPrecision-whole), 0), a.Type, b.Type))
-}
-
-func dividing(divide func(r *define.Row, a, b vector.Int128) (vector.Int128, bool)) expr.KernelMaker {
-	return define.Each(func(r *define.Row) {
-		b := decimal.At(r.Args[1], r.Index)
-		if b == (vector.Int128{}) {
-			r.Check(DivisionByZero())
-			return
-		}
-		result, ok := divide(r, decimal.At(r.Args[0], r.Index), b)
-		store(r, result, ok)
-	})
-}
-
-func store(r *define.Row, result vector.Int128, ok bool) {
-	decimal.Set(r.Out, r.Index, result)
-	if !ok || !result.FitsPrecision(r.Out.Type.Precision) {
-		r.Check(decimal.Overflow(r.Out.Type))
-	}
-}
-
-func quotient(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
-	shift := r.Out.Type.Scale + r.Args[1].Type.Scale - r.Args[0].Type.Scale
-	result, ok := decimal.Divide(a, b, max(shift, 0))
-	if ok && shift < 0 {
-		result, ok = decimal.Rescale(result, -shift, 0)
-	}
-	if ok && result.Sign() == 0 && !decimal.IsAboutZero(a, r.Args[0].Type) {
-		r.Check(decimal.Underflow(r.Out.Type))
-	}
-	return result, ok
-}
-
-func remainder(r *define.Row, a, b vector.Int128) (vector.Int128, bool) {
-	return decimal.Remainder(a, r.Args[0].Type.Scale, b, r.Args[1].Type.Scale), true
 }

@@ -20,7 +20,7 @@ func defineMath(s *define.Set) {
 	d := define.Double
 	s.Func("sign", d).Returns(d, define.Pure1(sign)).Infallible().Also("signum").Doc("-1, 0 or 1.").
 		Spark(spark.Emulates("number", spark.Sign).For("sign signum"))
-	s.Func("sqrt", d).Returns(d, define.Of1(squareRoot)).Also("|/").Doc("The square root.").
+	s.Func("sqrt", d).Returns(d, define.Plain(squareRoots)).Also("|/").Doc("The square root.").
 		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
 	s.Func("cbrt", d).Returns(d, define.Pure1(math.Cbrt)).Infallible().Also("||/").Doc("The cube root.").
 		Spark(spark.Emulates("number", spark.OfDoubles))
@@ -79,15 +79,19 @@ func sign(f float64) float64 {
 	return math.Copysign(1, f)
 }
 
-func squareRoot(r *define.Row, f float64) float64 {
-	if f < 0 {
-		r.Check(decimal.NegativeRoot())
+func squareRoots(out *vector.Vector, args []*vector.Vector) error {
+	results := vector.Values[float64](out)
+	for i, f := range vector.Values[float64](args[0]) {
+		if f < 0 {
+			return decimal.NegativeRoot()
+		}
+		results[i] = math.Sqrt(f)
 	}
-	return math.Sqrt(f)
+	return nil
 }
 
 func power(r *define.Row, base, exponent float64) float64 {
-	if !math.IsNaN(base) && !math.IsNaN(exponent) {
+	if base <= 0 && !math.IsNaN(exponent) {
 		r.Check(decimal.CheckPower(cmp.Compare(base, 0), cmp.Compare(exponent, 0), math.Floor(exponent) == exponent))
 	}
 	result := elementary.Pow(base, exponent)
@@ -178,7 +182,8 @@ func gcd[T integer](r *define.Row, a, b T) T {
 	for b != 0 {
 		a, b = b, a%b
 	}
-	return absolute(r, a)
+	r.Check(overflowIf(a&-a < 0, r.Out.Type))
+	return max(a, -a)
 }
 
 func factorial(r *define.Row, n int64) vector.Int128 {

@@ -24,18 +24,26 @@ func halfEven(kept, dropped, half vector.Int128) bool {
 	return half.Less(dropped.Abs()) || half == dropped.Abs() && kept.Lo&1 == 1
 }
 
+// biasing is a rounding for short values, given the unit that they are rounded to. Half to even has none.
+type biasing func(unit int64) decimal.Bias
+
+func noBias(int64) decimal.Bias            { return decimal.Bias{} }
+func upwardBias(unit int64) decimal.Bias   { return decimal.Bias{Positive: unit - 1} }
+func downwardBias(unit int64) decimal.Bias { return decimal.Bias{Negative: 1 - unit} }
+
 func defineRounding(s *define.Set) {
 	for _, f := range []struct {
 		names   []string
 		decimal rounding
+		bias    biasing
 		float   func(float64) float64
 		doc     string
 	}{
-		{[]string{"round"}, halfAway, math.RoundToEven, "Rounds to a number of places, half away from zero; a double without places half to even."},
-		{[]string{"bround"}, halfEven, math.RoundToEven, "Rounds to a number of places, half to even."},
-		{[]string{"trunc"}, towardZero, math.Trunc, "Rounds to a number of places, toward zero."},
-		{[]string{"ceil", "ceiling"}, upward, math.Ceil, "Rounds up."},
-		{[]string{"floor"}, downward, math.Floor, "Rounds down."},
+		{[]string{"round"}, halfAway, decimal.HalfAway, math.RoundToEven, "Rounds to a number of places, half away from zero; a double without places half to even."},
+		{[]string{"bround"}, halfEven, nil, math.RoundToEven, "Rounds to a number of places, half to even."},
+		{[]string{"trunc"}, towardZero, noBias, math.Trunc, "Rounds to a number of places, toward zero."},
+		{[]string{"ceil", "ceiling"}, upward, upwardBias, math.Ceil, "Rounds up."},
+		{[]string{"floor"}, downward, downwardBias, math.Floor, "Rounds down."},
 	} {
 		name, aliases, n := f.names[0], f.names[1:], expr.Numeric
 		s.Func(name, define.Double).Returns(define.Double, define.Pure1(f.float)).Infallible().Monotonic().Also(aliases...).Doc(f.doc).
@@ -46,14 +54,14 @@ func defineRounding(s *define.Set) {
 				spark.Reads("decimal digits").For("floor ceil ceiling"),
 				spark.Writes("exact digits?", spark.TypedCall).For("round floor ceil ceiling"),
 			)
-		exact := s.Func(name, n, define.Int).Returns(n, roundDecimals(f.decimal)).Typed(roundedType).Defaults(vector.Int32Value(0)).Also(aliases...)
+		exact := s.Func(name, n, define.Int).Returns(n, roundDecimals(f.decimal, f.bias)).Typed(roundedType).Defaults(vector.Int32Value(0)).Also(aliases...)
 		if name == "round" {
 			exact.Bind(bindRound)
 		}
 		s.Func(name, define.Bigint, define.Int).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call(name, b.Cast(args[0], n), args[1])
 		}).Also(aliases...)
-		s.Func(name, define.Double, define.Int).Returns(define.Double, roundFloats(f.decimal)).Also(aliases...)
+		s.Func(name, define.Double, define.Int).Returns(define.Double, roundFloats(f.decimal, f.float)).Also(aliases...)
 	}
 }
 
@@ -98,7 +106,34 @@ func drop(a vector.Int128, digits int, away rounding) vector.Int128 {
 	return kept
 }
 
-func roundDecimals(away rounding) expr.KernelMaker {
+func roundDecimals(away rounding, bias biasing) expr.KernelMaker {
+	return define.PerCall(func(_ *expr.Env, call *expr.Call) expr.KernelMaker {
+		return roundingShorts(call, bias).Or(roundAnyDecimals(away))
+	})
+}
+
+// roundingShorts takes a constant number of places that is the result's scale.
+func roundingShorts(call *expr.Call, bias biasing) define.Shortcut {
+	places, known := define.ConstantArg(call.Args[1])
+	digits := call.Args[0].Type().Scale - call.Typ.Scale
+	if bias == nil || !known || int(places.Int) != call.Typ.Scale || digits < 0 || digits > vector.MaxInt64Precision {
+		return nil
+	}
+	unit := decimal.Unit(digits)
+	var shorts decimal.Shorts
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		values, ok := shorts.Of(args[0])
+		if !ok {
+			return false
+		}
+		results := shorts.Results(out)
+		bias(unit).Cut(results, values, unit)
+		shorts.Store(out)
+		return decimal.AllFit(results, out.Type.Precision)
+	}
+}
+
+func roundAnyDecimals(away rounding) expr.KernelMaker {
 	return define.Each(func(r *define.Row) {
 		a := decimal.At(r.Args[0], r.Index)
 		scale := r.Args[0].Type.Scale
@@ -112,10 +147,13 @@ func roundDecimals(away rounding) expr.KernelMaker {
 }
 
 // roundFloats rounds the shortest decimal digits of a double, as Spark does, so that 2.675 gives 2.68.
-func roundFloats(away rounding) expr.KernelMaker {
+func roundFloats(away rounding, toWhole func(float64) float64) expr.KernelMaker {
 	return define.Of2(func(_ *define.Row, f float64, places int32) float64 {
 		if !isFinite(f) || f == 0 {
 			return f
+		}
+		if rounded, sure := roundScaled(f, int(places), toWhole); sure {
+			return rounded
 		}
 		var buffer [64]byte
 		written, _ := decimal.Scan(vector.Borrow(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)))
@@ -127,4 +165,23 @@ func roundFloats(away rounding) expr.KernelMaker {
 		f, _ = strconv.ParseFloat(string(strconv.AppendInt(append(rounded, 'e'), -int64(places), 10)), 64)
 		return f
 	})
+}
+
+// roundScaled multiplies in place of writing digits. It is sure unless the product's own rounding could matter.
+func roundScaled(f float64, places int, toWhole func(float64) float64) (rounded float64, sure bool) {
+	const exactPlaces, fewDigits = 22, 1e14
+	if places < 0 || places > exactPlaces {
+		return 0, false
+	}
+	unit := math.Pow10(places)
+	scaled := f * unit
+	if !(math.Abs(scaled) < fewDigits) {
+		return 0, false
+	}
+	halves := math.RoundToEven(2 * scaled)
+	if math.Abs(2*scaled-halves) > math.Abs(scaled)*0x1p-49 {
+		// The sum makes a zero positive.
+		return toWhole(scaled)/unit + 0, true
+	}
+	return f, int64(halves)&1 == 0 && halves/2/unit == f
 }
