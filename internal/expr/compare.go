@@ -28,13 +28,30 @@ func compareTest(op CompareOp, t *vector.Type) test {
 	case op.IsStrict():
 		return valueTest(op, t.Physical())
 	}
-	values := valueTest(op, t.Physical())
-	nulls := compareTest(op, vector.StructOf())
+	return distinctnessTest(op, t.Physical())
+}
+
+// distinctnessTest compares the stored values, and lets the flags decide where either is NULL.
+func distinctnessTest(op CompareOp, p vector.Physical) test {
+	values := valueTest(op, p)
+	var passed []int32
+	var passes []bool
 	return func(a, b *vector.Vector, sel, out []int32) []int32 {
 		if a.Nulls == nil && b.Nulls == nil {
 			return values(a, b, sel, out)
 		}
-		return nulls(a, b, sel, out)
+		passed = withLength(passed, len(sel))
+		passes = withLength(passes, max(a.Len(), b.Len()))
+		clear(passes)
+		scatter(passes, values(a, b, sel, passed), []bool{true})
+		n := 0
+		for _, row := range sel {
+			nullA, nullB := oneIf(a.IsNull(int(row))), oneIf(b.IsNull(int(row)))
+			byFlags := nullA ^ nullB ^ oneIf(op == NotDistinct)
+			out[n] = row
+			n += (nullA|nullB)&byFlags | oneIf(passes[row])&^(nullA|nullB)
+		}
+		return out[:n]
 	}
 }
 

@@ -1,6 +1,9 @@
 package expr
 
-import "github.com/deltasql/deltasql/internal/vector"
+import (
+	"github.com/deltasql/deltasql/internal/selection"
+	"github.com/deltasql/deltasql/internal/vector"
+)
 
 // mosaic assembles a result from pieces that each cover some rows of a batch.
 type mosaic struct {
@@ -63,9 +66,19 @@ func scatterValues[T vector.Element](dst *vector.Vector, rows []int32, src *vect
 
 // scatter writes a value for each row, or repeats the only one.
 func scatter[T vector.Element](dst []T, rows []int32, src []T) {
-	mask := indexMask(len(src))
-	for i, row := range rows {
-		dst[row] = src[i&mask]
+	switch {
+	case len(src) == 1:
+		value := src[0]
+		for _, row := range rows {
+			dst[row] = value
+		}
+	case len(rows) == len(dst):
+		// Rows ascend, so these are all.
+		copy(dst, src)
+	default:
+		for i, row := range rows {
+			dst[row] = src[i]
+		}
 	}
 }
 
@@ -92,18 +105,23 @@ func selectedRows(v *vector.Vector, in input, scratch *vector.Vector) *vector.Ve
 	return scratch
 }
 
-// without removes from rows, in place, a part of them. Both ascend.
-func without(rows, removed []int32) []int32 {
-	kept, next := 0, 0
-	for i, row := range rows {
-		if next == len(removed) {
-			return append(rows[:kept], rows[i:]...)
-		}
-		hit := oneIf(row == removed[next])
-		rows[kept] = row
-		kept, next = kept+1-hit, next+hit
+// undecided is the rows of a batch that no earlier condition has taken.
+type undecided struct {
+	rows  []int32
+	taken []bool
+}
+
+func (u *undecided) start(rows []int32, batchRows int) {
+	u.rows = append(u.rows[:0], rows...)
+	u.taken = withLength(u.taken, batchRows)
+	clear(u.taken)
+}
+
+func (u *undecided) take(rows []int32) {
+	for _, row := range rows {
+		u.taken[row] = true
 	}
-	return rows[:kept]
+	u.rows = selection.ByFlag(u.rows, u.rows, u.taken, false)
 }
 
 func (c *compiler) branches(exprs []Expr) []*branch {
@@ -124,13 +142,14 @@ func (c *compiler) caseStep(e *Case) step {
 	conditions = append(conditions, c.selector(Bool(true)))
 	results = append(results, c.branch(e.Else))
 	m := mosaic{typ: e.Type(), budget: c.env.budget}
-	var open, buffer []int32
+	var open undecided
+	var buffer []int32
 	return func(in input) (*vector.Vector, error) {
 		m.start(in.batch.Rows)
-		open = append(open[:0], c.rowsOf(in)...)
+		open.start(c.rowsOf(in), in.batch.Rows)
 		buffer = withLength(buffer, in.rows())
-		for i := 0; len(open) > 0; i++ {
-			taken, err := conditions[i].choose(in.narrow(open), buffer)
+		for i := 0; len(open.rows) > 0; i++ {
+			taken, err := conditions[i].choose(in.narrow(open.rows), buffer)
 			if err != nil {
 				return nil, err
 			}
@@ -144,7 +163,10 @@ func (c *compiler) caseStep(e *Case) step {
 			if err := m.put(taken, piece); err != nil {
 				return nil, err
 			}
-			open = without(open, taken)
+			if len(taken) == len(open.rows) {
+				break
+			}
+			open.take(taken)
 		}
 		return m.finish(in), nil
 	}
@@ -190,7 +212,7 @@ func (p *program) coalesceStep(e *Coalesce) step {
 // junctionStep computes AND, which FALSE decides, or OR, which TRUE decides.
 func (c *compiler) junctionStep(args []Expr, decisive bool) step {
 	terms := c.branches(args)
-	var truths, dense vector.Vector
+	var truths, dense, flat vector.Vector
 	var open []int32
 	return func(in input) (*vector.Vector, error) {
 		truths.Reset(vector.BoolType, in.batch.Rows)
@@ -202,31 +224,25 @@ func (c *compiler) junctionStep(args []Expr, decisive bool) step {
 			if err != nil {
 				return nil, err
 			}
-			combineTruths(&truths, term, open, decisive)
-			n := 0
-			for _, row := range open {
-				open[n] = row
-				n += oneIf(values[row] != decisive)
-			}
-			open = open[:n]
+			combineTruths(&truths, term.Flatten(&flat), open, decisive)
+			open = selection.ByFlag(open, open, values, !decisive)
 		}
 		return selectedRows(&truths, in, &dense), nil
 	}
 }
 
-// combineTruths folds a term's i-th value into row rows[i] of an AND or OR.
+// combineTruths folds a flat term's i-th value into row rows[i] of an AND or OR, which is not yet decided.
 func combineTruths(out, term *vector.Vector, rows []int32, decisive bool) {
-	values := vector.Values[bool](out)
+	values, truths := vector.Values[bool](out), vector.Values[bool](term)
+	if term.Nulls == nil && out.Nulls == nil {
+		scatter(values, rows, truths)
+		return
+	}
+	nulls := out.WritableNulls()
 	for i, row := range rows {
-		switch {
-		case values[row] == decisive:
-		case term.IsNull(i):
-			out.SetNull(int(row))
-		case vector.At[bool](term, i) == decisive:
-			values[row] = decisive
-			if out.Nulls != nil {
-				out.Nulls[row] = false
-			}
-		}
+		unknown := oneIf(term.Nulls != nil && term.Nulls[i])
+		decides := oneIf(truths[i] == decisive) &^ unknown
+		values[row] = (decides != 0) == decisive
+		nulls[row] = (oneIf(nulls[row])|unknown)&^decides != 0
 	}
 }

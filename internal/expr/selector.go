@@ -91,36 +91,27 @@ func (terms conjunction) choose(in input, out []int32) ([]int32, error) {
 
 type disjunction struct {
 	*compiler
-	terms []selector
-	// first holds the rows of the first term that took any.
-	open, first, buffer []int32
+	terms  []selector
+	open   undecided
+	buffer []int32
 }
 
 func (d *disjunction) choose(in input, out []int32) ([]int32, error) {
-	d.open = append(d.open[:0], d.rowsOf(in)...)
+	d.open.start(d.rowsOf(in), in.batch.Rows)
 	d.buffer = withLength(d.buffer, in.rows())
-	fruitful := 0
-	out = out[:0]
-	for i := 0; i < len(d.terms) && len(d.open) > 0; i++ {
-		taken, err := d.terms[i].choose(in.narrow(d.open), d.buffer)
+	for i := 0; i < len(d.terms) && len(d.open.rows) > 0; i++ {
+		taken, err := d.terms[i].choose(in.narrow(d.open.rows), d.buffer)
 		if err != nil {
 			return nil, err
 		}
 		if len(taken) > 0 {
-			fruitful++
-			if fruitful == 1 {
-				d.first = append(d.first[:0], taken...)
-			}
-			d.open = without(d.open, taken)
+			d.open.take(taken)
 		}
 	}
-	switch fruitful {
-	case 0:
-		return out, nil
-	case 1:
-		return append(out, d.first...), nil
+	if len(d.open.rows) == in.rows() {
+		return out[:0], nil
 	}
-	return without(append(out[:0], d.rowsOf(in)...), d.open), nil
+	return selection.ByFlag(out, d.rowsOf(in), d.open.taken, true), nil
 }
 
 // leaf applies a test to one or two operands.

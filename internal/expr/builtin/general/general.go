@@ -86,37 +86,6 @@ func nullIf(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 	}, err
 }
 
-// extreme folds the arguments in pairs, each with the vectorized CASE that picks the better.
-func extreme(better expr.CompareOp) expr.KernelMaker {
-	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
-		best, next := &expr.Column{ID: 0, Typ: call.Typ}, &expr.Column{ID: 1, Typ: call.Typ}
-		replaces := expr.AnyOf(&expr.Compare{Op: better, Left: next, Right: best}, &expr.IsNull{Arg: best})
-		pick := &expr.Case{Whens: []expr.When{{Condition: replaces, Result: next}}, Else: best}
-		rounds := make([]*expr.Evaluator, len(call.Args)-1)
-		for i := range rounds {
-			var err error
-			if rounds[i], err = expr.NewEvaluator(env, []expr.ColumnID{0, 1}, pick); err != nil {
-				return nil, err
-			}
-		}
-		pair := &vector.Batch{Columns: make([]*vector.Vector, 2)}
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			pair.Columns[0] = args[0]
-			pair.Rows = out.Len()
-			for i, round := range rounds {
-				pair.Columns[1] = args[i+1]
-				picked, err := round.Eval(pair)
-				if err != nil {
-					return err
-				}
-				pair.Columns[0] = picked.Columns[0]
-			}
-			out.Slice(pair.Columns[0], 0, pair.Rows)
-			return nil
-		}, nil
-	}
-}
-
 func defineNullTests(s *define.Set) {
 	for _, f := range []struct {
 		test, count, what string

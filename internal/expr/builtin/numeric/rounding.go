@@ -155,16 +155,20 @@ func roundFloats(away rounding, toWhole func(float64) float64) expr.KernelMaker 
 		if rounded, sure := roundScaled(f, int(places), toWhole); sure {
 			return rounded
 		}
-		var buffer [64]byte
-		written, _ := decimal.Scan(vector.Borrow(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)))
-		digits, scale := written.Coefficient()
-		if int(places) >= scale {
-			return f
-		}
-		rounded := strconv.AppendInt(buffer[:0], int64(drop(digits, scale-int(places), away).Lo), 10)
-		f, _ = strconv.ParseFloat(string(strconv.AppendInt(append(rounded, 'e'), -int64(places), 10)), 64)
-		return f
+		return roundDigits(f, int(places), away)
 	})
+}
+
+func roundDigits(f float64, places int, away rounding) float64 {
+	var buffer [64]byte
+	written, _ := decimal.Scan(vector.Borrow(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)))
+	digits, scale := written.Coefficient()
+	if places >= scale {
+		return f
+	}
+	rounded := strconv.AppendInt(buffer[:0], int64(drop(digits, scale-places, away).Lo), 10)
+	f, _ = strconv.ParseFloat(string(strconv.AppendInt(append(rounded, 'e'), -int64(places), 10)), 64)
+	return f
 }
 
 // roundScaled multiplies in place of writing digits. It is sure unless the product's own rounding could matter.

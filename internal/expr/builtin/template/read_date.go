@@ -24,8 +24,8 @@ type dateReader struct {
 	calendars uint8
 }
 
-func readDate(r *define.Row, s string, items []item) *dateParts {
-	d := &dateReader{dateParts: dateParts{Row: r}, text: s, rest: s}
+func readDate(r *define.Row, s string, items []item) dateParts {
+	d := dateReader{dateParts: dateParts{Row: r}, text: s, rest: s}
 	for i, it := range items {
 		if d.rest == "" {
 			break
@@ -49,7 +49,7 @@ func readDate(r *define.Row, s string, items []item) *dateParts {
 		d.surplus = 0
 		d.skipSpaces()
 	}
-	return &d.dateParts
+	return d.dateParts
 }
 
 func (it item) isNumber() bool { return it.part < monthName || it.part == groupedYear }
@@ -65,9 +65,16 @@ func isSeparator(c byte) bool {
 	return c >= ' ' && c <= '~' && !isDigit(c) && (c|0x20)-'a' >= 26 || c >= '\t' && c <= '\r'
 }
 
+func afterSpaces(s string) string {
+	if s != "" && s[0] > ' ' {
+		return s
+	}
+	return strings.TrimLeft(s, spaces)
+}
+
 func (d *dateReader) skipSpaces() {
 	if !d.exact {
-		rest := strings.TrimLeft(d.rest, spaces)
+		rest := afterSpaces(d.rest)
 		d.surplus += len(d.rest) - len(rest)
 		d.rest = rest
 	}
@@ -224,7 +231,7 @@ func (d *dateReader) name(it item, count int, nameOf func(int) string) (found in
 // number reads a sign and all the digits there are, or just the item's width if it is crowded.
 // It also returns how many characters it has taken.
 func (d *dateReader) number(it item, crowded bool) (n, length int) {
-	s := strings.TrimLeft(d.rest, spaces)
+	s := afterSpaces(d.rest)
 	end := 0
 	if strings.HasPrefix(s, "-") || strings.HasPrefix(s, "+") {
 		end++

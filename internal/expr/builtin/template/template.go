@@ -46,7 +46,8 @@ func defineDates(s *define.Set) {
 		return date
 	})).Doc("Reads a date by a template.")
 	s.Func("to_timestamp", t, t).Returns(define.Instant, define.With(compileDateTemplate, func(r *define.Row, s string, items []item) int64 {
-		return readDate(r, s, items).instant()
+		read := readDate(r, s, items)
+		return read.instant()
 	})).Stable().Doc("Reads an instant by a template.")
 	s.Func("unix_timestamp", t, t).Returns(define.Bigint, define.With(compileJavaPattern, func(r *define.Row, s string, items []item) int64 {
 		read := readDate(r, s, items)

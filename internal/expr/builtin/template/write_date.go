@@ -54,17 +54,20 @@ func (p *point) write(r *define.Row, items []item) string {
 		r.Null()
 	}
 	b := r.Buffer()
-	for _, it := range items {
-		if it.part < monthName {
+	for i := range items {
+		switch it := &items[i]; {
+		case it.part < monthName:
 			b = p.appendNumber(b, it)
-		} else {
-			b = p.appendName(b, it)
+		case it.part == literal && len(it.text) == 1:
+			b = append(b, it.text[0])
+		default:
+			b = p.appendName(b, *it)
 		}
 	}
 	return r.Keep(b)
 }
 
-func (p *point) appendNumber(b []byte, it item) []byte {
+func (p *point) appendNumber(b []byte, it *item) []byte {
 	n := p.number(it)
 	width := it.width
 	if it.unpadded && it.part != fraction && it.part != offsetMinutes {
@@ -80,14 +83,14 @@ func (p *point) appendNumber(b []byte, it item) []byte {
 	return it.appendOrdinal(calendar.AppendPadded(b, n, width))
 }
 
-func (it item) appendOrdinal(b []byte) []byte {
+func (it *item) appendOrdinal(b []byte) []byte {
 	if it.ordinal == "" {
 		return b
 	}
 	return append(b, inCaseOf(it.ordinal, ordinalSuffix(b))...)
 }
 
-func (p *point) number(it item) int64 {
+func (p *point) number(it *item) int64 {
 	switch it.part {
 	case hour24:
 		return p.micros / calendar.Hour
@@ -116,7 +119,7 @@ func (p *point) number(it item) int64 {
 	}
 }
 
-func (p *point) year(it item) int {
+func (p *point) year(it *item) int {
 	date := p.date
 	if it.part == isoYear {
 		date.Year, _ = calendar.ISOWeek(p.days)

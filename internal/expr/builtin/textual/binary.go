@@ -2,6 +2,7 @@ package textual
 
 import (
 	"crypto/md5"
+	cryptorand "crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -11,12 +12,13 @@ import (
 	"hash"
 	"hash/crc32"
 	"math/bits"
-	"strconv"
+	"math/rand/v2"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/google/uuid"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
@@ -84,6 +86,9 @@ func charsetNamed(name string) (encoding.Encoding, error) {
 }
 
 func convertTo(r *define.Row, s string, charset encoding.Encoding) string {
+	if charset == unicode.UTF8 && utf8.ValidString(s) {
+		return s
+	}
 	encoded, err := charset.NewEncoder().String(s)
 	if err != nil {
 		r.Fail(sqlerr.UntranslatableCharacter, "a character has no equivalent in encoding %q", define.Arg[string](r, 1))
@@ -93,6 +98,9 @@ func convertTo(r *define.Row, s string, charset encoding.Encoding) string {
 
 // convertFrom checks by converting back, because a decoder replaces bad bytes silently.
 func convertFrom(r *define.Row, s string, charset encoding.Encoding) string {
+	if charset == unicode.UTF8 && utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
+		return s
+	}
 	decoded, _ := charset.NewDecoder().String(s)
 	if back, _ := charset.NewEncoder().String(decoded); back != s || strings.IndexByte(decoded, 0) >= 0 {
 		r.Fail(sqlerr.CharacterNotInRepertoire, "invalid byte sequence for encoding %q", define.Arg[string](r, 1))
@@ -123,17 +131,17 @@ func defineEncodings(s *define.Set) {
 		s.Func("base64", a.t).Returns(t, define.Of1(func(r *define.Row, s string) string {
 			return r.Keep(base64.StdEncoding.AppendEncode(r.Buffer(), vector.BorrowBytes(s)))
 		})).Infallible().Doc("Writes bytes as base64 on one line.").Spark(spark.Emulates("text; bytes", spark.Base64))
-		s.Func("hex", a.t).Returns(t, define.Pure1(func(s string) string { return fmt.Sprintf("%X", s) })).Infallible().Doc("Upper-case hexadecimal digits.").
+		s.Func("hex", a.t).Returns(t, define.Of1(upperHex)).Infallible().Doc("Upper-case hexadecimal digits.").
 			Spark(spark.Reads("text; bytes"))
 	}
 	s.Func("unbase64", t).Means(bytes, withName("decode", "base64")).Doc("Reads base64.")
 	s.Func("unhex", t).Means(bytes, withName("decode", "hex")).Doc("Reads hexadecimal digits.").Spark(spark.Emulates("text", spark.Unhex))
-	s.Func("hex", n).Returns(t, define.Pure1(func(n int64) string { return fmt.Sprintf("%X", uint64(n)) })).Infallible().Spark(spark.Reads("integer"))
-	s.Func("bin", n).Returns(t, define.Pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 2) })).Infallible().Doc("Binary digits.").
+	s.Func("hex", n).Returns(t, numerals[uint64](upperDigits, 4)).Infallible().Spark(spark.Reads("integer"))
+	s.Func("bin", n).Returns(t, numerals[uint64](upperDigits, 1)).Infallible().Doc("Binary digits.").
 		Spark(spark.Reads("integer"))
-	s.Func("to_hex", define.Int).Returns(t, define.Pure1(func(n int32) string { return strconv.FormatUint(uint64(uint32(n)), 16) })).
+	s.Func("to_hex", define.Int).Returns(t, numerals[uint32](lowerDigits, 4)).
 		Infallible().Doc("Lower-case hexadecimal digits.")
-	s.Func("to_hex", n).Returns(t, define.Pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 16) })).Infallible()
+	s.Func("to_hex", n).Returns(t, numerals[uint64](lowerDigits, 4)).Infallible()
 	for _, f := range []struct {
 		unit string
 		bits int64
@@ -159,6 +167,48 @@ func defineEncodings(s *define.Set) {
 		}
 		return count
 	})).Infallible().Doc("The number of bits that are set.")
+}
+
+const (
+	lowerDigits = "0123456789abcdef"
+	upperDigits = "0123456789ABCDEF"
+)
+
+func upperHex(r *define.Row, s string) string {
+	if !r.Fits(2, len(s)) {
+		return ""
+	}
+	b := r.Out.Alloc(2 * len(s))
+	for i := range len(s) {
+		b[2*i], b[2*i+1] = upperDigits[s[i]>>4], upperDigits[s[i]&15]
+	}
+	return vector.Borrow(b)
+}
+
+// numerals writes the two's complement of an integer in digits of some bits each.
+func numerals[T uint32 | uint64](digits string, width int) expr.KernelMaker {
+	return define.Of1(func(r *define.Row, n T) string {
+		b := r.Out.Alloc((bits.Len64(uint64(n|1)) + width - 1) / width)
+		for i := len(b) - 1; i >= 0; i-- {
+			b[i] = digits[n&(1<<width-1)]
+			n >>= width
+		}
+		return vector.Borrow(b)
+	})
+}
+
+// randomUUIDs draws from a strong generator that the system seeds, since a call to the system costs more than a UUID.
+func randomUUIDs(*expr.Env, *expr.Call) expr.KernelMaker {
+	var seed [32]byte
+	_, _ = cryptorand.Read(seed[:]) // It never fails.
+	random := rand.NewChaCha8(seed)
+	var id [16]byte
+	return define.Of0(func(r *define.Row) string {
+		_, _ = random.Read(id[:])
+		id[6] = id[6]&0x0f | 0x40 // version 4
+		id[8] = id[8]&0x3f | 0x80 // the standard variant
+		return r.Keep(text.AppendUUID(r.Buffer(), &id))
+	})
 }
 
 func locateBits(r *define.Row, s string, index, width int64) (at, shift int64, ok bool) {
@@ -202,7 +252,7 @@ func defineDigests(s *define.Set) {
 		s.Func("crc32", a.t).Returns(define.Bigint, define.Pure1(func(s string) int64 { return int64(crc32.ChecksumIEEE(vector.BorrowBytes(s))) })).
 			Infallible().Doc("The CRC-32 checksum.").Spark(spark.Reads("text; bytes"))
 	}
-	s.Func("gen_random_uuid").Returns(vector.UUIDType, define.Of0(func(*define.Row) string { return uuid.NewString() })).
+	s.Func("gen_random_uuid").Returns(vector.UUIDType, define.PerCall(randomUUIDs)).
 		Volatile().Infallible().Also("uuid").Doc("A random UUID.").
 		Spark(spark.Reads("").For("uuid"), spark.Writes("", spark.CallAs("uuid")).For("gen_random_uuid uuid"))
 }

@@ -23,7 +23,7 @@ func defineEdits(s *define.Set) {
 	space := vector.StringValue(" ")
 	s.Func("replace", t, t, t).Returns(t, define.Of3(replace)).Defaults(vector.StringValue("")).Doc("Replaces every occurrence.").
 		Example("replace('a-b-c', '-', '+')").Spark(spark.Reads("text text text?"), spark.Writes("text text text", spark.SameCall))
-	s.Func("translate", t, t, t).Returns(t, define.Of3(translate)).Infallible().
+	s.Func("translate", t, t, t).Returns(t, define.PerCall(translating)).Infallible().
 		Doc("Replaces each character of the second argument with the one at its place in the third, or removes it.").
 		Example("translate('12345', '143', 'ax')").Spark(spark.Reads("text text text"))
 	s.Func("reverse", t).Returns(t, define.Of1(reverse)).Infallible().Doc("Reverses the characters.").Example("reverse('abc')").Spark(spark.Same("text"))
@@ -101,20 +101,16 @@ func normalForm(name string) (norm.Form, error) {
 }
 
 func replace(r *define.Row, s, old, replacement string) string {
-	if old == "" || !strings.Contains(s, old) {
+	at := strings.Index(s, old)
+	if old == "" || at < 0 {
 		return s
 	}
 	b := r.Buffer()
-	for r.Fits(1, len(b)) {
-		before, after, found := strings.Cut(s, old)
-		b = append(b, before...)
-		if !found {
-			break
-		}
-		b = append(b, replacement...)
-		s = after
+	for ; at >= 0 && (len(b) < vector.BatchBytes || r.Fits(1, len(b))); at = strings.Index(s, old) {
+		b = append(append(b, s[:at]...), replacement...)
+		s = s[at+len(old):]
 	}
-	return r.Keep(b)
+	return r.Keep(append(b, s...))
 }
 
 func translate(r *define.Row, s, from, to string) string {
@@ -123,25 +119,15 @@ func translate(r *define.Row, s, from, to string) string {
 		if at := strings.IndexRune(from, c); at < 0 {
 			b = utf8.AppendRune(b, c)
 		} else {
-			rest := to[characterOffset(to, int64(utf8.RuneCountInString(from[:at]))):]
+			rest := to[characterOffset(to, int64(characterCount(from[:at]))):]
 			b = append(b, rest[:characterOffset(rest, 1)]...)
 		}
 	}
 	return r.Keep(b)
 }
 
-func reverse(r *define.Row, s string) string {
-	b := r.Buffer()
-	for s != "" {
-		_, size := utf8.DecodeLastRuneInString(s)
-		b = append(b, s[len(s)-size:]...)
-		s = s[:len(s)-size]
-	}
-	return r.Keep(b)
-}
-
 func appendRepeated(r *define.Row, b []byte, s string, n int64) []byte {
-	if s != "" && n > 0 && r.Fits(n, len(s)) {
+	if s != "" && n > 0 && (n <= int64(cap(b)) && int(n)*len(s) <= cap(b) || r.Fits(n, len(s))) {
 		start, end := len(b), len(b)+int(n)*len(s)
 		b = append(slices.Grow(b, end-start), s...)
 		for len(b) < end {
@@ -153,12 +139,12 @@ func appendRepeated(r *define.Row, b []byte, s string, n int64) []byte {
 
 func padding(left bool) expr.KernelMaker {
 	return define.Of3(func(r *define.Row, s string, length int64, fill string) string {
-		missing := max(length, 0) - int64(utf8.RuneCountInString(s))
-		if missing <= 0 || fill == "" || !r.Fits(length, 1) {
+		missing := max(length, 0) - int64(characterCount(s))
+		if missing <= 0 || fill == "" || length > vector.BatchBytes && !r.Fits(length, 1) {
 			return s[:characterOffset(s, length)]
 		}
 		b := r.Buffer()
-		period := int64(utf8.RuneCountInString(fill))
+		period := int64(characterCount(fill))
 		if !left {
 			b = append(b, s...)
 		}
@@ -189,30 +175,4 @@ func defineCase(s *define.Set) {
 		}
 		return r.Keep(b)
 	})).Infallible().Doc("Capitalizes each word.").Example("initcap('new york')")
-}
-
-// changingCase flips the 26 ASCII letters from first on without decoding, and starts over if the text has others.
-func changingCase(first byte, convert func(rune) rune) expr.KernelMaker {
-	var flipped [256]byte
-	for c := range flipped {
-		flipped[c] = byte(c)
-		if byte(c)-first < 26 {
-			flipped[c] ^= 'a' - 'A'
-		}
-	}
-	return define.Of1(func(r *define.Row, s string) string {
-		var seen byte
-		b := r.Out.Alloc(len(s))
-		for i := range b {
-			b[i], seen = flipped[s[i]], seen|s[i]
-		}
-		if seen < utf8.RuneSelf {
-			return vector.Borrow(b)
-		}
-		b = r.Buffer()
-		for _, c := range s {
-			b = utf8.AppendRune(b, convert(c))
-		}
-		return r.Keep(b)
-	})
 }

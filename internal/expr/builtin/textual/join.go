@@ -24,16 +24,9 @@ func defineJoining(s *define.Set) {
 	}
 	s.Func("||", t, anything).Means(t, asText)
 	s.Func("||", anything, t).Means(t, asText)
-	s.Func("concat", anything, anything).Variadic().Returns(t, define.Writing(func(r *define.Row, w define.Writer) string {
-		return joinArgs(r, w, 0, "")
-	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("Concatenates the arguments that are not NULL.").Example("concat('a', NULL, 1)").
+	s.Func("concat", anything, anything).Variadic().Returns(t, joining(false)).SeesNulls().Infallible().Bind(define.BindWriting).Doc("Concatenates the arguments that are not NULL.").Example("concat('a', NULL, 1)").
 		Spark(spark.Emulates("printable printable…; bytes bytes…; array array…", spark.Concat), spark.Writes("word word…", spark.WriteConcat))
-	s.Func("concat_ws", t, anything).Variadic().Returns(t, define.Writing(func(r *define.Row, w define.Writer) string {
-		if r.IsNull(0) {
-			r.Null()
-		}
-		return joinArgs(r, w, 1, define.Arg[string](r, 0))
-	})).SeesNulls().Infallible().Bind(define.BindWriting).Doc("The same, with the first argument between them.").Example("concat_ws('-', 2024, NULL, 3)").
+	s.Func("concat_ws", t, anything).Variadic().Returns(t, joining(true)).SeesNulls().Infallible().Bind(define.BindWriting).Doc("The same, with the first argument between them.").Example("concat_ws('-', 2024, NULL, 3)").
 		Spark(spark.Emulates("text printable…", spark.ConcatWithSeparator), spark.Writes("text word…", spark.SameCall))
 	s.Func("format", t, anything).Variadic().Returns(t, define.Writing(format)).SeesNulls().Bind(define.BindWriting).
 		Doc("Fills in `%s`, `%I` for a name and `%L` for a literal, each with an optional position and width.").Example("format('%I = %L', 'Name', 'it''s')")
@@ -57,13 +50,52 @@ func concatenate(r *define.Row, a, b string) string {
 	return vector.Borrow(joined)
 }
 
-func joinArgs(r *define.Row, write define.Writer, first int, separator string) string {
+// joining is concat, or concat_ws if the first argument is a separator.
+func joining(separated bool) expr.KernelMaker {
+	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+		// An argument that is text is copied without a formatter.
+		formats := make([]text.Formatter, len(call.Args))
+		for i, arg := range call.Args {
+			if arg.Type().Kind != vector.String {
+				formats[i] = text.NewFormatter(arg.Type(), env.Text())
+			}
+		}
+		texts := make([][]string, len(call.Args))
+		join, err := define.Of0(func(r *define.Row) string { return joinArgs(r, texts, formats, separated) })(env, call)
+		return func(out *vector.Vector, args []*vector.Vector) error {
+			for i, arg := range args {
+				if formats[i] == nil {
+					texts[i] = vector.Values[string](arg)
+				}
+			}
+			return join(out, args)
+		}, err
+	}
+}
+
+func joinArgs(r *define.Row, texts [][]string, formats []text.Formatter, separated bool) string {
+	first, separator := 0, ""
+	if separated {
+		if r.IsNull(0) {
+			r.Null()
+			return ""
+		}
+		first, separator = 1, texts[0][r.Index]
+	}
 	b := r.Buffer()
 	before := ""
 	for i := first; i < len(r.Args) && (len(b) < vector.BatchBytes || r.Fits(1, len(b))); i++ {
-		if !r.IsNull(i) {
-			b = write(append(b, before...), i)
-			before = separator
+		if r.IsNull(i) {
+			continue
+		}
+		if before != "" {
+			b = append(b, before...)
+		}
+		before = separator
+		if formats[i] == nil {
+			b = append(b, texts[i][r.Index]...)
+		} else {
+			b = formats[i](b, r.Args[i], r.Index)
 		}
 	}
 	return r.Keep(b)
@@ -160,9 +192,15 @@ func format(r *define.Row, write define.Writer) string {
 		if !found || !r.Fits(1, len(b)) {
 			return r.Keep(b)
 		}
-		if f.accept("%") {
+		switch {
+		case f.accept("%"):
 			b = append(b, '%')
-		} else {
+		case f.lastArg+1 < len(r.Args) && f.accept("s"):
+			f.lastArg++
+			if !r.IsNull(f.lastArg) {
+				b = write(b, f.lastArg)
+			}
+		default:
 			b = f.appendField(b)
 		}
 	}
@@ -176,6 +214,9 @@ func (f *formatter) accept(prefix string) (found bool) {
 // number reads digits if the suffix follows them, and else returns -1.
 func (f *formatter) number(suffix string) int {
 	rest := strings.TrimLeft(f.template, "0123456789")
+	if len(rest) == len(f.template) {
+		return -1
+	}
 	n, err := strconv.ParseInt(f.template[:len(f.template)-len(rest)], 10, 32)
 	if err != nil || !strings.HasPrefix(rest, suffix) {
 		return -1

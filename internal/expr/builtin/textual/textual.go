@@ -5,7 +5,6 @@ package textual
 import (
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
@@ -38,24 +37,9 @@ type alphabet struct {
 
 func alphabets() []alphabet {
 	return []alphabet{
-		{define.Text, utf8.RuneCountInString, characterOffset},
+		{define.Text, characterCount, characterOffset},
 		{define.Bytes, func(s string) int { return len(s) }, func(s string, n int64) int { return int(min(max(n, 0), int64(len(s)))) }},
 	}
-}
-
-func characterOffset(s string, index int64) int {
-	if index >= int64(len(s)) {
-		return len(s)
-	}
-	for at := range len(s) {
-		if utf8.RuneStart(s[at]) {
-			if index <= 0 {
-				return at
-			}
-			index--
-		}
-	}
-	return len(s)
 }
 
 func (a alphabet) position(s, part string) int32 {
@@ -89,7 +73,7 @@ func defineMeasures(s *define.Set) {
 	s.Func("locate", t, t, n).Returns(n, define.Of3(func(_ *define.Row, part, s string, from int32) int32 {
 		skipped := characterOffset(s, int64(from)-1)
 		if at := strings.Index(s[skipped:], part); at >= 0 && from > 0 {
-			return int32(utf8.RuneCountInString(s[:skipped+at]) + 1)
+			return int32(characterCount(s[:skipped+at]) + 1)
 		}
 		return 0
 	})).Defaults(vector.Int32Value(1)).Infallible().Doc("Where the first argument occurs in the second, from a position on, or 0.").
@@ -159,7 +143,7 @@ func bindSubstring(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 // split returns the offset after n characters, or before the last -n.
 func split(s string, n int64, fromEnd bool) int {
 	if fromEnd {
-		n += int64(utf8.RuneCountInString(s))
+		return offsetFromEnd(s, -max(n, -math.MaxInt64))
 	}
 	return characterOffset(s, n)
 }
