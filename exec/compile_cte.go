@@ -2,14 +2,14 @@ package exec
 
 import (
 	"context"
+	"sync"
 
-	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/cte"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/exec/transform"
-	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/optimize/rewrite"
 	"github.com/deltasql/deltasql/planner/plan"
 )
 
@@ -34,6 +34,9 @@ func (c *compiler) cteScan(n *plan.CTEScan) (relation, error) {
 
 func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
 	c.describe("With "+n.Name, nil)
+	if n.OnDemand {
+		c.operator.Details = func() Details { return Details{"rows: made as they are read"} }
+	}
 	definition, err := c.exactly(n.Definition, n.Definition.Columns(), nil)
 	if err != nil {
 		return relation{}, err
@@ -44,6 +47,12 @@ func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
 	return relation{body.columns, func(ctx context.Context, sink pipeline.Sink) error {
 		store := spill.NewStore(c.query, profile)
 		defer store.Close()
+		if n.OnDemand {
+			made := cte.NewOnDemand(ctx, c.query, store, definition)
+			defer made.Close()
+			rows.produce = made.Produce
+			return body.produce(ctx, sink)
+		}
 		blocks, err := store.KeepAll(ctx, definition)
 		if err != nil {
 			return err
@@ -53,73 +62,110 @@ func (c *compiler) with(n *plan.With, hints []hint) (relation, error) {
 	}}, err
 }
 
-func (c *compiler) recursiveUnion(n *plan.RecursiveUnion) (relation, error) {
+const (
+	// A step that indexes the round before scans its tables for each round, which pruning makes cheap.
+	// Indexing the tables instead pays after a few rounds, and one more for so many of their rows.
+	roundsBeforeIndexing = 8
+	rowsIndexedPerRound  = 50_000
+	indexedRowBytes      = 64
+)
+
+func (c *compiler) recursiveUnion(n *plan.RecursiveUnion) (_ relation, err error) {
 	c.describe("Recursive Union "+n.Name, nil)
-	r := &recursion{query: c.query, profile: c.operator.Profile}
-	var err error
-	if r.initial, err = c.exactly(n.Initial, n.Initial.Columns(), nil); err != nil {
+	if n.Distinct {
+		c.operator.Details = func() Details { return Details{"repeated rows: dropped"} }
+	}
+	r := &cte.Recursion{Query: c.query, Profile: c.operator.Profile, Distinct: n.Distinct}
+	output := relation{n.Output, r.Produce}
+	r.Types = output.types()
+	if r.Initial, err = c.exactly(n.Initial, n.Initial.Columns(), nil); err != nil {
 		return relation{}, err
 	}
-	r.previous = c.share(n.ID)
-	r.step, err = c.exactly(n.Step, n.Step.Columns(), nil)
-	output := relation{n.Output, r.produce}
-	if n.Distinct {
-		r.distinct = output.types()
-		c.operator.Details = func() Details { return Details{"repeated rows: dropped"} }
+	c.share(n.ID).produce = r.Scan
+	if r.Step, err = c.exactly(n.Step, n.Step.Columns(), nil); err != nil {
+		return relation{}, err
+	}
+	s := &streamer{id: n.ID}
+	streaming := s.streamed(n.Step)
+	limit := c.options.Memory.Limit()
+	switch {
+	case streaming == nil:
+	case s.indexedRows == 0:
+		r.Streaming = r.Step
+	case limit == 0 || s.indexedRows*indexedRowBytes <= float64(limit/4):
+		r.StepRounds = roundsBeforeIndexing + int(s.indexedRows/rowsIndexedPerRound)
+		r.Streaming, err = c.laterStep(streaming, n.Step.Columns())
 	}
 	return output, err
 }
 
-// recursion yields each round before it computes the next, so that a limit can end an endless one.
-type recursion struct {
-	query         *pipeline.Query
-	profile       *pipeline.Profile
-	initial, step pipeline.Producer
-	previous      *sharedRows
-	// distinct has the types of the rows if repeated ones are dropped.
-	distinct []*vector.Type
+// laterStep compiles a second form of a step, which a plan shows only if it has run.
+func (c *compiler) laterStep(step plan.Node, columns []plan.Column) (pipeline.Producer, error) {
+	union := c.operator
+	produce, err := c.exactly(step, columns, nil)
+	hidden := union.Inputs[len(union.Inputs)-1]
+	union.Inputs = union.Inputs[:len(union.Inputs)-1]
+	show := sync.OnceFunc(func() { union.addInput(hidden) })
+	return func(ctx context.Context, sink pipeline.Sink) error {
+		show()
+		return produce(ctx, sink)
+	}, err
 }
 
-func (r *recursion) produce(ctx context.Context, sink pipeline.Sink) error {
-	round, step := r.initial, r.step
-	if r.distinct != nil {
-		seen := &seenRows{table: keys.NewTable(r.distinct), memory: r.query.Memory.Reserve("a recursive UNION")}
-		defer seen.memory.Release()
-		round = round.Then(pipeline.InOrder).Then(seen.dropRepeats)
-		step = step.Then(pipeline.InOrder).Then(seen.dropRepeats)
+// streamer makes the step of a recursion stream, in the sense of cte.Recursion.
+type streamer struct {
+	id plan.CTEID
+	// indexedRows estimates the rows of the inputs that it has moved to the indexed side of a join.
+	indexedRows float64
+}
+
+// streamed returns a copy of a plan that the round before streams through, or nil if there is none.
+func (s *streamer) streamed(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.CTEScan:
+		if n.ID == s.id {
+			return n
+		}
+	case *plan.Filter:
+		return s.above(shallowCopy(n))
+	case *plan.Project:
+		return s.above(shallowCopy(n))
+	case *plan.Unnest:
+		return s.above(shallowCopy(n))
+	case *plan.Join:
+		join := shallowCopy(n)
+		if !s.isFixed(join.Right) && join.Kind.StreamsRight() {
+			join.Mirror()
+			s.indexedRows += max(join.Right.Estimated().EstimatedRows, 1)
+		}
+		if join.Kind.StreamsLeft() && s.isFixed(join.Right) {
+			return s.above(join)
+		}
 	}
-	last := spill.NewStore(r.query, r.profile)
-	defer func() { last.Close() }()
-	for ; ; round = step {
-		store := spill.NewStore(r.query, r.profile)
-		blocks, err := store.KeepAll(ctx, round)
-		last.Close()
-		last = store
-		if err != nil || len(blocks) == 0 {
-			return err
-		}
-		r.previous.produce = store.Producer(blocks)
-		if err := r.previous.produce(ctx, sink); err != nil {
-			return err
-		}
+	return nil
+}
+
+// above makes the first input of a copied node stream.
+func (s *streamer) above(node plan.Node) plan.Node {
+	input := node.Inputs()[0]
+	*input = s.streamed(*input)
+	if *input == nil {
+		return nil
 	}
+	return node
 }
 
-type seenRows struct {
-	table   *keys.Table
-	memory  *memory.Reservation
-	numbers []int32
+// isFixed reports whether a plan has the same rows in every round. One with a recursion of its
+// own does not count, or nested ones would be compiled twice at each depth.
+func (s *streamer) isFixed(root plan.Node) bool {
+	return !rewrite.AnyNode(root, func(node plan.Node) bool {
+		scan, isScan := node.(*plan.CTEScan)
+		_, isRecursion := node.(*plan.RecursiveUnion)
+		return isScan && scan.ID == s.id || isRecursion || rewrite.AnyExpr(node, rewrite.IsVolatile)
+	})
 }
 
-// dropRepeats is a pipeline.Operator for batches that come one at a time.
-func (s *seenRows) dropRepeats(w *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
-	var output vector.Batch
-	return func(batch *vector.Batch) error {
-		s.numbers = keys.Sized(s.numbers, batch.Rows)
-		output.Gather(batch, s.table.Insert(batch.Columns, s.numbers))
-		if err := s.memory.GrowTo(w.Context(), int64(s.table.Bytes())); err != nil || output.Rows == 0 {
-			return err
-		}
-		return next.Push(&output)
-	}, nil
+func shallowCopy[T any](node *T) *T {
+	copied := *node
+	return &copied
 }

@@ -144,7 +144,7 @@ func (s simplifier) simplifyJoin(join *plan.Join, rejected rewrite.ColumnSet) {
 	}
 	if join.Kind == plan.FullJoin && (rejects(join.Left) || rejects(join.Right)) {
 		if !rejects(join.Left) {
-			mirror(join)
+			join.Mirror()
 		}
 		join.Kind = plan.LeftJoin
 	}
@@ -219,30 +219,10 @@ func orientTest(join *plan.Join, origins *rewrite.Origins) {
 func (o *optimizer) chooseBuildSides(root plan.Node) plan.Node {
 	o.walk(root, func(node plan.Node) bool {
 		join, ok := node.(*plan.Join)
-		if ok && join.Kind != plan.MarkJoin && join.Kind != plan.SingleJoin && !join.Kind.IsAsOf() &&
-			join.Left.Estimated().EstimatedRows < join.Right.Estimated().EstimatedRows {
-			mirror(join)
+		if ok && join.Left.Estimated().EstimatedRows < join.Right.Estimated().EstimatedRows {
+			join.Mirror()
 		}
 		return true
 	})
 	return root
-}
-
-// mirror exchanges the sides of a join that is not a mark, single or ASOF join.
-func mirror(join *plan.Join) {
-	join.Left, join.Right = join.Right, join.Left
-	for i := range join.Keys {
-		key := &join.Keys[i]
-		key.Left, key.Right = key.Right, key.Left
-	}
-	switch join.Kind {
-	case plan.LeftJoin:
-		join.Kind = plan.RightJoin
-	case plan.RightJoin:
-		join.Kind = plan.LeftJoin
-	case plan.SemiJoin:
-		join.Kind = plan.RightSemiJoin
-	case plan.AntiJoin:
-		join.Kind = plan.RightAntiJoin
-	}
 }

@@ -79,6 +79,7 @@ func passList() []pass {
 		fold,
 		{name: "empty_relations", run: (*optimizer).propagateEmptiness},
 		{name: "join_order", run: (*optimizer).orderJoins},
+		{name: "whole_partitions", run: (*optimizer).joinWholePartitions},
 		{name: "cascade_sets", run: (*optimizer).cascadeGroupingSets},
 		{name: "early_aggregation", run: (*optimizer).aggregateEarly},
 		{name: "filter_order", run: (*optimizer).orderFilters},
@@ -89,6 +90,7 @@ func passList() []pass {
 		{name: "join_keys", run: (*optimizer).splitJoinKeys, required: true},
 		{name: "finish", run: (*optimizer).finish, required: true},
 		{name: "build_sides", run: (*optimizer).chooseBuildSides},
+		{name: "on_demand", run: (*optimizer).produceOnDemand, required: true},
 	}
 }
 

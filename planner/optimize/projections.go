@@ -28,7 +28,7 @@ func (o *optimizer) normalize(root plan.Node) plan.Node {
 			*input = rewrite.Pinned(*input)
 		}
 		if join, ok := node.(*plan.Join); ok && join.Kind == plan.RightJoin {
-			mirror(join)
+			join.Mirror()
 		}
 		return true
 	})

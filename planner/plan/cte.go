@@ -16,6 +16,8 @@ type With struct {
 	Definition, Body Node
 	// Materialized forbids inlining.
 	Materialized bool
+	// OnDemand says that a reader may stop early, so that Definition must run only as far as it is read.
+	OnDemand bool
 }
 
 func (n *With) Columns() []Column   { return n.Body.Columns() }
