@@ -30,8 +30,10 @@ type divider struct {
 	workers int
 
 	// sorted lists the rows range by range, and ends has the end of each range in it.
-	sorted  []int32
-	ends    []int
+	sorted []int32
+	ends   []int
+	// tied has, for each range, how many keys all its rows tie on.
+	tied    []int
 	scratch []int32
 	labels  []uint16
 }
@@ -42,7 +44,7 @@ type labeler func(rows []int32, labels []uint16)
 // divide returns the ranges, in which rows that tie keep their order.
 func divide(ctx context.Context, q *pipeline.Query, rows *vector.Batch, order []keys.Order, workers int) (*divider, error) {
 	d := &divider{query: q, rows: rows, order: order, workers: workers, sorted: vector.Identity(nil, rows.Rows), ends: []int{0}}
-	err := d.divide(ctx, 0, rows.Rows, 0)
+	err := d.divide(ctx, 0, rows.Rows, stretch{})
 	d.scratch = nil
 	d.labels = nil
 	return d, err
@@ -52,44 +54,56 @@ func (d *divider) ranges() int          { return len(d.ends) - 1 }
 func (d *divider) rowsOf(i int) []int32 { return d.sorted[d.ends[i]:d.ends[i+1]] }
 func (d *divider) rangeRows() int       { return rangeBatches * d.query.BatchSize }
 
+// keysOf returns the keys that a range must still be sorted by.
+func (d *divider) keysOf(i int) []keys.Order { return d.order[d.tied[i]:] }
+
 // endRange ends a range at a position, or extends the last by rows that are too few for one.
-func (d *divider) endRange(end int) {
+// The rows lie in a stretch that ties on some keys, and extend no range that starts before it.
+func (d *divider) endRange(end int, within stretch) {
 	last := len(d.ends) - 1
 	most := d.rangeRows()
 	if end-d.ends[last] <= d.query.BatchSize {
 		most *= 3
 	}
-	if last > 0 && end-d.ends[last-1] <= most {
-		d.ends[last] = end
-	} else if end > d.ends[last] {
+	switch {
+	case end == d.ends[last]:
+	case last == 0 || end-d.ends[last-1] > most || d.ends[last-1] < within.start:
 		d.ends = append(d.ends, end)
+		d.tied = append(d.tied, within.tied)
+	default:
+		d.ends[last] = end
+		d.tied[last-1] = min(d.tied[last-1], within.tied)
 	}
 }
 
-// divide adds the ranges of a stretch of sorted, whose rows tie on the keys before key.
-func (d *divider) divide(ctx context.Context, from, to, key int) error {
+// stretch is the rows from a position of sorted on that tie on the first few keys.
+type stretch struct{ start, tied int }
+
+// divide adds the ranges of some rows of a stretch.
+func (d *divider) divide(ctx context.Context, from, to int, within stretch) error {
 	rows := d.sorted[from:to]
 	if len(rows) <= 3*d.rangeRows() {
-		d.endRange(to)
+		d.endRange(to, within)
 		return nil
 	}
-	for key < len(d.order) && d.allEqual(ctx, rows, d.order[key]) {
-		key++
+	for within.tied < len(d.order) && d.allEqual(ctx, rows, d.order[within.tied]) {
+		within = stretch{from, within.tied + 1}
 	}
-	if key == len(d.order) {
+	if within.tied == len(d.order) {
 		for from < to {
 			from = min(from+d.rangeRows(), to)
-			d.endRange(from)
+			d.endRange(from, within)
 		}
 		return pipeline.Cancelled(ctx)
 	}
+	key := d.order[within.tied]
 	count := min(len(rows)/d.rangeRows(), maxRanges)
-	sizes, err := d.distribute(ctx, rows, 2*count, d.byWords(ctx, rows, d.order[key], count))
+	sizes, err := d.distribute(ctx, rows, 2*count, d.byWords(ctx, rows, key, count))
 	if err == nil && slices.Max(sizes) == len(rows) {
-		sizes, err = d.distribute(ctx, rows, 2*count, d.byComparing(rows, d.order[key], count))
+		sizes, err = d.distribute(ctx, rows, 2*count, d.byComparing(rows, key, count))
 	}
 	for i := 0; i < len(sizes) && err == nil; i++ {
-		err = d.divide(ctx, from, from+sizes[i], key)
+		err = d.divide(ctx, from, from+sizes[i], within)
 		from += sizes[i]
 	}
 	return err

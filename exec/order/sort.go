@@ -33,6 +33,12 @@ type Sort struct {
 
 // Produce is a pipeline.Producer. It yields its rows in one pipeline.
 func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
+	merge := func(sorted pipeline.Producer) error { return sorted(ctx, sink) }
+	return s.collect(ctx, merge, func(blocks []spill.Block) error { return s.fromMemory(blocks)(ctx, sink) })
+}
+
+// collect runs the input. It passes its blocks to fitted, or else the producer of its sorted rows to spilled.
+func (s *Sort) collect(ctx context.Context, spilled func(pipeline.Producer) error, fitted func([]spill.Block) error) error {
 	store := spill.NewStore(s.Query, s.Profile)
 	defer store.Close()
 	disk := &runs{Sort: s, store: store}
@@ -54,14 +60,14 @@ func (s *Sort) Produce(ctx context.Context, sink pipeline.Sink) error {
 		if err := pipeline.Parallel(ctx, len(buffers), func(_ context.Context, id int) error { return buffers[id].spill() }); err != nil {
 			return err
 		}
-		return disk.produce(ctx, sink)
+		return spilled(disk.produce)
 	}
 	var blocks []spill.Block
 	for _, b := range buffers {
 		blocks = append(blocks, b.blocks...)
 		b.blocks = nil
 	}
-	return s.emitFromMemory(ctx, store, blocks, sink)
+	return fitted(blocks)
 }
 
 // buffer is the rows that one worker holds.
@@ -98,15 +104,18 @@ func (b *buffer) release() {
 	}
 }
 
-func (s *Sort) emitFromMemory(ctx context.Context, store *spill.Store, blocks []spill.Block, sink pipeline.Sink) error {
-	start := time.Now()
-	workers := s.Query.WorkersFor(spill.Rows(blocks))
-	rows, err := store.Concat(ctx, workers, vector.NewBatch(s.Types), blocks)
-	if err != nil {
-		return err
+// fromMemory returns the producer of the sorted rows of blocks in memory, which it takes over.
+func (s *Sort) fromMemory(blocks []spill.Block) pipeline.Producer {
+	return func(ctx context.Context, sink pipeline.Sink) error {
+		start := time.Now()
+		workers := s.Query.WorkersFor(spill.Rows(blocks))
+		rows, err := new(spill.File).Concat(ctx, workers, vector.NewBatch(s.Types), blocks)
+		if err != nil {
+			return err
+		}
+		s.Profile.Spent(start)
+		return s.emitSorted(ctx, rows, workers, sink)
 	}
-	s.Profile.Spent(start)
-	return s.emitSorted(ctx, rows, workers, sink)
 }
 
 func (s *Sort) emitSorted(ctx context.Context, rows *vector.Batch, workers int, sink pipeline.Sink) error {
@@ -118,9 +127,20 @@ func (s *Sort) emitSorted(ctx context.Context, rows *vector.Batch, workers int, 
 	s.Profile.Spent(start)
 	return pipeline.DriveMorsels(ctx, workers, d.ranges(), sink, func() pipeline.MorselFunc {
 		e := &emitter{Sort: s}
-		return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			e.sorter.Sort(d.rowsOf(morsel), rows.Columns, s.Order)
-			return e.emit(rows, d.rowsOf(morsel), emit)
+		var near vector.Batch
+		var sorted []int32
+		return func(ctx context.Context, morsel int, emit pipeline.ConsumerFunc) error {
+			source := rows
+			if d.ranges() > 1 {
+				// One pass in the order of memory brings a range's rows into the cache.
+				near.Gather(rows, d.rowsOf(morsel))
+				source = &near
+			}
+			sorted = vector.Identity(sorted, source.Rows)
+			if err := e.sorter.SortUntil(canceled(ctx), sorted, source.Columns, d.keysOf(morsel)); err != nil {
+				return err
+			}
+			return e.emit(source, sorted, emit)
 		}
 	})
 }
@@ -129,10 +149,13 @@ func (s *Sort) emitSorted(ctx context.Context, rows *vector.Batch, workers int, 
 func Rows(ctx context.Context, q *pipeline.Query, sorter *keys.Sorter, rows *vector.Batch, order []keys.Order) ([]int32, error) {
 	d, err := divide(ctx, q, rows, order, 1)
 	for i := 0; i < d.ranges() && err == nil; i++ {
-		sorter.Sort(d.rowsOf(i), rows.Columns, order)
-		err = pipeline.Cancelled(ctx)
+		err = sorter.SortUntil(canceled(ctx), d.rowsOf(i), rows.Columns, d.keysOf(i))
 	}
 	return d.sorted, err
+}
+
+func canceled(ctx context.Context) func() error {
+	return func() error { return pipeline.Cancelled(ctx) }
 }
 
 // emitter pushes sorted rows for one worker.

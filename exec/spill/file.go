@@ -43,6 +43,9 @@ type Block struct {
 	offset int64
 }
 
+// IsEncoded reports whether reading the block takes decoding, and so memory.
+func (b Block) IsEncoded() bool { return b.batch == nil }
+
 // NewFile returns a file that is created in dir at its first use.
 func NewFile(dir string) *File { return &File{dir: dir} }
 

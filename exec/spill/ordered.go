@@ -10,7 +10,7 @@ import (
 )
 
 // InOrder runs a producer that has one pipeline, and returns its rows in their
-// order, as blocks of about maxBytes at most that put stores. No worker waits its turn.
+// order, as blocks that put stores, of about maxBytes at most unless that is 0. No worker waits its turn.
 func InOrder(ctx context.Context, input pipeline.Producer, maxBytes int, put func(*vector.Batch) (Block, error)) ([]Block, error) {
 	var mu sync.Mutex
 	var byMorsel [][]Block
@@ -27,6 +27,9 @@ func InOrder(ctx context.Context, input pipeline.Producer, maxBytes int, put fun
 			}
 			byMorsel[w.Morsel()] = append(byMorsel[w.Morsel()], block)
 			return pipeline.Cancelled(w.Context())
+		}
+		if maxBytes == 0 {
+			return pipeline.ConsumerFunc(keep), nil
 		}
 		return pipeline.ConsumerFunc(func(batch *vector.Batch) error { return Cut(batch, maxBytes, keep) }), nil
 	}))

@@ -59,27 +59,29 @@ func Rows(blocks []Block) (rows int) {
 
 // Producer pushes blocks of the store, in order.
 func (s *Store) Producer(blocks []Block) pipeline.Producer {
-	return s.producer(blocks, func(*Block) {})
+	return s.producer(blocks, func([]Block) {})
 }
 
 // Drain is Producer for the last reading of blocks that Keep made. It frees each as it goes.
 func (s *Store) Drain(blocks []Block) pipeline.Producer { return s.producer(blocks, s.Free) }
 
-// Free gives back the memory of a block that Keep made.
-func (s *Store) Free(block *Block) {
-	if block.batch != nil {
-		s.memory.Shrink(int64(block.Bytes))
+// Free gives back the memory of blocks that Keep made, and forgets them.
+func (s *Store) Free(blocks []Block) {
+	for _, block := range blocks {
+		if block.batch != nil {
+			s.memory.Shrink(int64(block.Bytes))
+		}
 	}
-	*block = Block{}
+	clear(blocks)
 }
 
-func (s *Store) producer(blocks []Block, done func(*Block)) pipeline.Producer {
+func (s *Store) producer(blocks []Block, done func([]Block)) pipeline.Producer {
 	return func(ctx context.Context, sink pipeline.Sink) error {
 		return pipeline.DriveMorsels(ctx, s.query.WorkersFor(Rows(blocks)), len(blocks), sink, func() pipeline.MorselFunc {
 			var buffer Buffer
 			var piece vector.Batch
 			return func(_ context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-				defer done(&blocks[morsel])
+				defer done(blocks[morsel : morsel+1])
 				batch, err := s.Read(blocks[morsel], &buffer)
 				if err != nil {
 					return err

@@ -71,7 +71,7 @@ type Bound struct {
 func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 	input := w.Input
 	if w.DropsOutranked() {
-		input = input.Then(w.dropOutranked)
+		input = w.contenders
 	}
 	switch {
 	case len(w.PartitionBy) > 0:
@@ -79,7 +79,7 @@ func (w *Window) Produce(ctx context.Context, sink pipeline.Sink) error {
 	case len(w.OrderBy) == 0 && !slices.ContainsFunc(w.Calls, func(call Call) bool { return call.Function.Window != aggregate.RowNumber }):
 		return w.numberAsTheyCome(ctx, input, sink)
 	}
-	return w.inOneBook(ctx, input, sink)
+	return w.inOneBook(ctx, input, nil, sink)
 }
 
 func (w *Window) numberAsTheyCome(ctx context.Context, input pipeline.Producer, sink pipeline.Sink) error {
@@ -123,7 +123,7 @@ func (w *Window) inParts(ctx context.Context, input pipeline.Producer, sink pipe
 		reservation.Release()
 		return w.computeParts(ctx, store, divided, sink)
 	case !w.isSmall(whole):
-		return w.inOneBook(ctx, store.Producer(whole), sink)
+		return w.inOneBook(ctx, store.Producer(whole), whole, sink)
 	}
 	return pipeline.DriveMorsels(ctx, 1, 1, sink, func() pipeline.MorselFunc {
 		return func(ctx context.Context, _ int, emit pipeline.ConsumerFunc) error {
@@ -148,28 +148,35 @@ func (w *Window) computeParts(ctx context.Context, store *spill.Store, divided *
 		p := w.newPart(store)
 		p.anyOrder = true
 		return func(ctx context.Context, morsel int, emit pipeline.ConsumerFunc) error {
-			err := p.run(ctx, small[morsel], emit)
-			for i := range small[morsel] {
-				store.Free(&small[morsel][i])
-			}
-			return err
+			defer store.Free(small[morsel])
+			return p.run(ctx, small[morsel], emit)
 		}
 	})
 	for i := 0; i < len(large) && err == nil; i++ {
-		err = w.inOneBook(ctx, store.Drain(large[i]), sink)
+		err = w.inOneBook(ctx, store.Drain(large[i]), large[i], sink)
+		store.Free(large[i])
 	}
 	return err
 }
 
-// inOneBook sorts and computes an input on all workers.
-func (w *Window) inOneBook(ctx context.Context, input pipeline.Producer, sink pipeline.Sink) error {
+// inOneBook sorts and computes an input on all workers. Its blocks are given if it is stored.
+func (w *Window) inOneBook(ctx context.Context, input pipeline.Producer, held []spill.Block, sink pipeline.Sink) error {
 	b := w.newBook(w.PartitionBy)
 	defer b.close()
+	compute := func(pages []spill.Block) error { return b.computeAll(ctx, pages, sink) }
+	if by := w.sortKeys(w.PartitionBy); len(by) > 0 {
+		sort := &order.Sort{Query: w.Query, Profile: w.Profile, Input: input, Types: w.Types, Order: by, Output: keys.Positions(len(w.Types))}
+		return sort.InPages(ctx, order.Paging{Held: held, Store: b.store, MaxBytes: w.pageBytes(), Use: compute})
+	}
 	pages, err := w.paginate(ctx, input, b.store)
 	if err != nil {
 		return err
 	}
-	workers := w.Query.WorkersFor(spill.Rows(pages))
+	return compute(pages)
+}
+
+func (b *book) computeAll(ctx context.Context, pages []spill.Block, sink pipeline.Sink) error {
+	workers := b.Query.WorkersFor(spill.Rows(pages))
 	if err := b.open(ctx, pages, workers); err != nil {
 		return err
 	}
@@ -183,12 +190,8 @@ func (w *Window) inOneBook(ctx context.Context, input pipeline.Producer, sink pi
 	})
 }
 
-// paginate returns the input's rows in order. Without keys that is the order in which they come.
+// paginate returns the input's rows in the order in which they come.
 func (w *Window) paginate(ctx context.Context, input pipeline.Producer, store *spill.Store) (pages []spill.Block, err error) {
-	if by := w.sortKeys(w.PartitionBy); len(by) > 0 {
-		sort := &order.Sort{Query: w.Query, Profile: w.Profile, Input: input, Types: w.Types, Order: by, Output: keys.Positions(len(w.Types))}
-		return spill.InOrder(ctx, sort.Produce, w.pageBytes(), store.Keep)
-	}
 	keep := func(batch *vector.Batch) error {
 		page, err := store.Keep(batch)
 		pages = append(pages, page)

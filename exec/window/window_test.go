@@ -271,3 +271,23 @@ func TestLargePartitionsSpill(t *testing.T) {
 		})
 	}
 }
+
+func TestDroppingOutrankedRowsKeepsTheLeaders(t *testing.T) {
+	for seed := range 24 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := sample.New(seed, []int{3, 25, 2000}[seed%3])
+			q := harness.Query(t, s, sample.Choose[int64](s, 0, 0, 256<<10))
+			q.BatchSize = sample.Choose(s, 2, 20)
+			c := newScenario(t, s, q, sample.Choose(s, 0, 900, 900), sample.Choose(s, 1, 30, 3000))
+			c.Calls = nil
+			c.add(t, "rank", false)
+			highest := sample.Choose(s, 1, 3)
+			leaders := func() [][]vector.Value {
+				return slices.DeleteFunc(harness.Rows(t, c.Produce), func(row []vector.Value) bool { return row[c.Carried].Int > int64(highest) })
+			}
+			want := leaders()
+			c.MaxRank = highest
+			harness.SameRows(t, leaders(), want)
+		})
+	}
+}

@@ -2,7 +2,6 @@ package keys
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -43,7 +42,6 @@ const (
 	wordBytes = 7
 	// maxStringWords is where strings with a long common start are compared whole.
 	maxStringWords = 32
-	insertionRows  = 24
 	// uninterruptedEntries is the work between two looks for a cancel.
 	uninterruptedEntries = 1 << 15
 )
@@ -62,6 +60,7 @@ type Sorter struct {
 	columns          []*vector.Vector
 	order            []Order
 	entries, scratch []entry
+	ends             []int32
 
 	canceled func() error
 	failure  error
@@ -214,65 +213,4 @@ func (s *Sorter) sortByComparing(entries []entry, key int) {
 		}
 		return CompareRows(s.order[key:], batch, int(a.row), batch, int(b.row))
 	})
-}
-
-// radixSort distributes entries by the highest eight bits in which their words
-// differ, and then sorts each bucket likewise.
-func (s *Sorter) radixSort(entries []entry) {
-	if len(entries) <= insertionRows {
-		insertionSort(entries)
-		return
-	}
-	if s.stopsAfter(len(entries)) {
-		return
-	}
-	scratch := s.scratch
-	var varying uint64
-	sorted, previous := true, entries[0].word
-	for _, e := range entries {
-		varying |= e.word ^ previous
-		if e.word < previous {
-			sorted = false
-		}
-		previous = e.word
-	}
-	if sorted {
-		return
-	}
-	shift := uint(max(bits.Len64(varying)-8, 0)) & 63
-	var ends [256]int32
-	for _, e := range entries {
-		ends[byte(e.word>>shift)]++
-	}
-	start := int32(0)
-	for digit, size := range &ends {
-		ends[digit] = start
-		start += size
-	}
-	for _, e := range entries {
-		digit := byte(e.word >> shift)
-		scratch[ends[digit]] = e
-		ends[digit]++
-	}
-	copy(entries, scratch)
-	if shift == 0 {
-		return
-	}
-	start = 0
-	for _, end := range &ends {
-		if end-start > 1 {
-			s.radixSort(entries[start:end])
-		}
-		start = end
-	}
-}
-
-func insertionSort(entries []entry) {
-	for i := 1; i < len(entries); i++ {
-		e, at := entries[i], i
-		for ; at > 0 && entries[at-1].word > e.word; at-- {
-			entries[at] = entries[at-1]
-		}
-		entries[at] = e
-	}
 }
