@@ -165,12 +165,18 @@ func (c *Catalog) Bar(ctx context.Context, transaction string, since int64) (*St
 	})
 }
 
-// EndEpoch returns a state that is later than the given one, and has an ID.
+// EndEpoch returns a state that is later than the given one, which has just been loaded, and has an ID.
 func (c *Catalog) EndEpoch(ctx context.Context, state *State) (*State, error) {
 	if cached := c.Cached(); cached.version > state.version && cached.ID() != "" {
 		return cached, nil
 	}
-	return c.append(ctx, func(latest *State) ([]Change, error) {
+	known := func(ctx context.Context) (*State, error) {
+		if own := c.appended.Load(); own != nil && own.after.version > state.version || c.Cached() != state {
+			return c.Load(ctx)
+		}
+		return state, nil
+	}
+	return c.appendTo(ctx, known, func(latest *State) ([]Change, error) {
 		if latest.version > state.version && latest.ID() != "" {
 			return nil, nil
 		}

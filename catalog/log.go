@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -63,7 +63,11 @@ func (c *Catalog) Warehouse() objectstore.Location { return c.warehouse }
 // Cached returns the state that was last loaded, without a request.
 func (c *Catalog) Cached() *State { return c.cached.Load() }
 
-func fileName(version int64, suffix string) string { return fmt.Sprintf("%020d%s", version, suffix) }
+func fileName(version int64, suffix string) string {
+	const zeros = "00000000000000000000"
+	digits := strconv.FormatInt(version, 10)
+	return zeros[len(digits):] + digits + suffix
+}
 
 func (c *Catalog) file(version int64, suffix string) objectstore.Location {
 	return c.folder.Join(fileName(version, suffix))
@@ -179,14 +183,19 @@ func (c *Catalog) record(ctx context.Context, changes ...Change) (*State, error)
 
 // append commits a decision, unless it is to change nothing, and returns the state after it.
 func (c *Catalog) append(ctx context.Context, decide decision) (*State, error) {
+	return c.appendTo(ctx, c.Load, decide)
+}
+
+// appendTo is append with another source of the state for its first try.
+func (c *Catalog) appendTo(ctx context.Context, load func(context.Context) (*State, error), decide decision) (*State, error) {
 	select {
 	case c.committing <- struct{}{}:
 		defer func() { <-c.committing }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	for {
-		base, err := c.Load(ctx)
+	for ; ; load = c.Load {
+		base, err := load(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -81,7 +81,7 @@ func (s *Snapshot) forgetExpiredTombstones(now time.Time) {
 	if err != nil || len(kept) == s.Files.removed.len() {
 		return
 	}
-	key, err := s.Table.Store.CacheKey(s.Table.Root)
+	key, err := s.Table.key()
 	if err != nil {
 		return
 	}

@@ -8,25 +8,8 @@ func (s *Snapshot) Keys() (tabledef.Keys, error) {
 	return keys.Following(s.Schema, s.Mapping), err
 }
 
-// parsedKeys are the keys of one definition, which all versions that have it share.
-type parsedKeys struct {
-	of   *tabledef.Metadata
-	keys tabledef.Keys
-	err  error
-}
-
-func (s *Snapshot) parseKeys() *parsedKeys {
-	keys, err := s.Keys()
-	return &parsedKeys{s.Metadata, keys, err}
-}
-
 // SharedKeys is Keys for a caller that changes nothing in them, and spares it the parsing.
-func (s *Snapshot) SharedKeys() (tabledef.Keys, error) {
-	if s.keys == nil || s.keys.of != s.Metadata {
-		return s.Keys()
-	}
-	return s.keys.keys, s.keys.err
-}
+func (s *Snapshot) SharedKeys() (tabledef.Keys, error) { return Derived(s, "keys", s.Keys) }
 
 // KeyColumns lists the columns that get statistics and Bloom filters for the sake of the keys.
 func (s *Snapshot) KeyColumns() []string {

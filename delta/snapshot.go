@@ -29,7 +29,7 @@ type Snapshot struct {
 
 	appTransactions map[string]action.AppTransaction
 	domains         map[string]string
-	keys            *parsedKeys
+	derived         *derived
 	// anchor is the log file of Version as it was listed. If it changes, the table is another.
 	anchor objectstore.Object
 	totals totals
@@ -102,7 +102,10 @@ func (s *Snapshot) enabled(feature tabledef.Feature, property string) bool {
 
 // CheckWritable refuses a table with a writer feature that is not honoured.
 func (s *Snapshot) CheckWritable() error {
-	return s.Protocol.CheckWritable(tabledef.Definition{Schema: s.Schema, Properties: s.Properties()})
+	_, err := Derived(s, "writable", func() (bool, error) {
+		return true, s.Protocol.CheckWritable(tabledef.Definition{Schema: s.Schema, Properties: s.Properties()})
+	})
+	return err
 }
 
 // CheckRemovable refuses to change or delete the rows of an append-only table.
@@ -168,7 +171,7 @@ func (s *Snapshot) interpret() error {
 	if s.Protocol.MinReaderVersion == 2 || s.Protocol.Has(tabledef.FeatureColumnMapping) {
 		s.Mapping = s.Properties().ColumnMapping()
 	}
-	s.keys = s.parseKeys()
+	s.derived = &derived{metadata: s.Metadata, schema: s.Schema}
 	return s.Mapping.Check(s.Schema)
 }
 

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -100,8 +101,29 @@ func (t *Table) AtVersion(ctx context.Context, version int64) (*Snapshot, error)
 	return t.snapshot(ctx, version)
 }
 
+// key names the table in the cache. A path is the same to all who reach it, which the listing of its log then tests.
+func (t *Table) key() (string, error) {
+	if t.Root.Scheme() == objectstore.SchemeFile {
+		return t.Root.Path(), nil
+	}
+	return t.Store.CacheKey(t.Root)
+}
+
+// Known returns the latest snapshot that this process has seen at the root, or nil. It makes no request, and tests no right.
+func (t *Table) Known() *Snapshot {
+	key, err := t.key()
+	if err != nil {
+		return nil
+	}
+	cached := t.cache.nearest(cacheKey{key, logfile.Newest})
+	if cached == nil || cached.detour != nil {
+		return nil
+	}
+	return cached.HeldBy(t)
+}
+
 func (t *Table) snapshot(ctx context.Context, version int64) (*Snapshot, error) {
-	key, err := t.Store.CacheKey(t.Root)
+	key, err := t.key()
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +131,11 @@ func (t *Table) snapshot(ctx context.Context, version int64) (*Snapshot, error) 
 		s, err := t.refresh(ctx, cacheKey{key, version})
 		if err == nil && s.detour != nil && t.Client.Warn != nil {
 			t.Client.Warn(s.detour.warning)
+		}
+		if sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
+			// The user knows the table by its root.
+			_, refusal := t.Store.CacheKey(t.Root)
+			return nil, cmp.Or(refusal, err)
 		}
 		raced := errors.Is(err, errGap) || errors.Is(err, objectstore.ErrNotFound)
 		if !raced || attempt == loadAttempts {

@@ -18,6 +18,8 @@ const (
 	fileActionCost            = 2
 	commitCost                = 16
 	remoteCommitCost          = 128
+	// sharedCheckpointInterval is the least for commits that many clients wait for, where a checkpoint takes as long as two.
+	sharedCheckpointInterval = 100
 )
 
 // Cleaning lists the whole log, so a long one is cleaned only so many times within its retention.
@@ -59,7 +61,7 @@ func (u *upkeep) noteCheckpoint(mark checkpointMark) {
 }
 
 // afterCommit writes a checkpoint and cleans the log when the version after s calls for it.
-func (s *Snapshot) afterCommit(ctx context.Context, properties tabledef.Properties) error {
+func (s *Snapshot) afterCommit(ctx context.Context, properties tabledef.Properties, shared bool) error {
 	version := s.Version + 1
 	if version == 0 {
 		return nil
@@ -70,6 +72,9 @@ func (s *Snapshot) afterCommit(ctx context.Context, properties tabledef.Properti
 		return s.putIfEncoded(ctx, pending)
 	}
 	if version%max(properties.Integer(tabledef.PropCheckpointInterval, defaultCheckpointInterval), 1) != 0 {
+		return nil
+	}
+	if shared && !chosen && !s.Table.Root.CostlyRequests() && version-s.line.lastCheckpoint().version < sharedCheckpointInterval {
 		return nil
 	}
 	committed, err := s.successor(ctx)

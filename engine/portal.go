@@ -176,6 +176,7 @@ func (p *Portal) Run(ctx context.Context, step Step, to Receiver) (outcome Outco
 			return p.cannotRun()
 		}
 		untouched = false
+		defer s.endView()
 		if outcome, err = p.advance(ctx, step, to); err != nil {
 			return err
 		}

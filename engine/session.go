@@ -59,6 +59,8 @@ type Session struct {
 	attached     map[string]plan.BatchSource
 	// running is the entry of the statement that is being started.
 	running *entry
+	// view is that of the statement that was bound last.
+	view *statementView
 	// replaying says that the session is the understudy of a replay.
 	replaying bool
 	// bound is the statement whose view of the tables the transaction holds, and since when.

@@ -44,6 +44,7 @@ func (s *Session) newView(statement context.Context) *statementView {
 	v := &statementView{session: s, who: s.txn.Principal()}
 	v.ctx, v.abort = context.WithCancelCause(context.WithoutCancel(statement))
 	v.detach = context.AfterFunc(statement, func() { v.abort(context.Cause(statement)) })
+	s.view = v
 	fork := s.txn.Fork()
 	v.loaded = sync.OnceValues(func() (*txn.Reader, error) {
 		_, err := fork.State(v.ctx)
@@ -52,6 +53,14 @@ func (s *Session) newView(statement context.Context) *statementView {
 	v.catalog = system.New(v.ctx, v)
 	v.searchPath = sync.OnceValue(v.existingSearchPath)
 	return v
+}
+
+// endView ends the last view with its statement, which would otherwise start a goroutine to do so.
+func (s *Session) endView() {
+	if s.view != nil && s.view.detach() {
+		s.view.abort(nil)
+	}
+	s.view = nil
 }
 
 func (v *statementView) fork() (*txn.Reader, error) {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Local is the file system. Its zero value is ready.
@@ -76,12 +77,23 @@ func (Local) Stat(_ context.Context, at Location) (Object, error) {
 	if info.IsDir() {
 		return Object{}, NotFound(at)
 	}
-	return describeFile(at, info), nil
+	return factsOf(info).describe(at), nil
 }
 
-func describeFile(at Location, info fs.FileInfo) Object {
-	tag := strconv.FormatInt(info.ModTime().UnixNano(), 36) + "-" + strconv.FormatInt(info.Size(), 36)
-	return Object{Location: at, Size: info.Size(), ModTime: info.ModTime(), ETag: tag}
+type fileFacts struct {
+	size    int64
+	changed time.Time
+	regular bool
+}
+
+func factsOf(info fs.FileInfo) fileFacts {
+	return fileFacts{info.Size(), info.ModTime(), info.Mode().IsRegular()}
+}
+
+func (f fileFacts) describe(at Location) Object {
+	tag := strconv.AppendInt(make([]byte, 0, 32), f.changed.UnixNano(), 36)
+	tag = strconv.AppendInt(append(tag, '-'), f.size, 36)
+	return Object{Location: at, Size: f.size, ModTime: f.changed, ETag: string(tag)}
 }
 
 // List implements Store.
@@ -137,7 +149,7 @@ func (w folderWalk) visitEntry(folder fs.FileInfo, at Location, relative string)
 	case err != nil:
 		return w.fail(at, err)
 	case info.Mode().IsRegular():
-		return w.yield(describeFile(at, info), nil)
+		return w.yield(factsOf(info).describe(at), nil)
 	}
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,12 +24,25 @@ func openPath(path string, flags int) (*os.File, error) {
 
 // hasNoLinks reports whether the kernel vouches that no part of a path, as far as it exists, is a link.
 func hasNoLinks(path string) bool {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	// Walking past its end leaves nothing to close.
+	const absent = "/.deltasql-absent"
+	fd, err := unix.Openat2(unix.AT_FDCWD, path+absent, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
-		return errors.Is(err, unix.ENOENT)
+		return isMissing(err)
 	}
 	_ = unix.Close(fd)
 	return true
+}
+
+// statPath is os.Stat without its allocations, most of all for a file that is missing.
+func statPath(path string) (fileFacts, error) {
+	var stat unix.Stat_t
+	for {
+		err := unix.Stat(path, &stat)
+		if !errors.Is(err, unix.EINTR) {
+			return fileFacts{stat.Size, time.Unix(stat.Mtim.Unix()), stat.Mode&unix.S_IFMT == unix.S_IFREG}, err
+		}
+	}
 }
 
 // startWriteback lets the disk work while more is written, so that the final Sync has little left.

@@ -2,7 +2,6 @@ package objectstore
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -31,21 +30,21 @@ func probeFolder(ctx context.Context, folder Location, options ListOptions) (fou
 func (p *localProber) Find(name string) (Object, bool) {
 	at := p.folder
 	at.path += "/" + name
-	info, err := os.Stat(at.path)
-	if err != nil || !info.Mode().IsRegular() {
+	facts, err := statPath(at.path)
+	if err != nil || !facts.regular {
 		p.failed = p.failed || err != nil && !isMissing(err)
 		return Object{}, false
 	}
-	object := describeFile(at, info)
+	object := facts.describe(at)
 	p.found = append(p.found, object)
 	return object, true
 }
 
 func (p *localProber) Changed() time.Time {
-	info, err := os.Stat(p.folder.path)
+	facts, err := statPath(p.folder.path)
 	if err != nil {
 		p.failed = true
 		return time.Time{}
 	}
-	return info.ModTime()
+	return facts.changed
 }

@@ -11,6 +11,8 @@ import (
 
 const (
 	writebackBytes = 8 << 20
+	// awaitedWritebackBytes takes its place in a file that a commit is waiting for.
+	awaitedWritebackBytes = 256 << 10
 	// gatheredBytes is up to how much of a file's start is written with one call.
 	gatheredBytes = 16 << 10
 )
@@ -97,7 +99,7 @@ func (w *localWriter) Write(p []byte) (int, error) {
 		return n, Failure("write", w.target, err)
 	}
 	w.written += int64(n)
-	if w.written-w.flushing >= writebackBytes {
+	if waiting := w.written - w.flushing; waiting >= writebackBytes || waiting >= awaitedWritebackBytes && flushesOf(w.ctx, deferring) != nil {
 		startWriteback(w.temporary, w.flushing, w.written-w.flushing)
 		w.flushing = w.written
 	}

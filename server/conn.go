@@ -39,7 +39,9 @@ type conn struct {
 
 	session   *engine.Session
 	cancelKey uint32
-	reported  map[string]string
+	// reported has the settings as the client was told of them, after so many changes.
+	reported        map[string]string
+	reportedChanges uint64
 	// skipping is set from an error in the extended protocol until Sync.
 	skipping bool
 	// stopWatching ends the running statement's watch, before anything else reads.
@@ -220,6 +222,11 @@ func (c *conn) watch() {
 }
 
 func (c *conn) reportSettings() {
+	changes := c.session.Settings().Changes()
+	if changes == c.reportedChanges && len(c.reported) > 0 {
+		return
+	}
+	c.reportedChanges = changes
 	for name, value := range c.session.Settings().Reported() {
 		if last, sent := c.reported[name]; !sent || last != value {
 			c.reported[name] = value

@@ -130,7 +130,7 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 	}
 	s := submission{
 		restored: c.work.restored, checks: slices.Concat(c.watches, c.work.checks), names: c.names,
-		several: c.several, readRows: c.readRows, spent: c.work.spent,
+		several: c.several, readRows: c.readRows, spent: c.work.spent, presumed: c.moment.presumed,
 	}
 	if c.pinned != nil {
 		s.catalogRead = c.pinnedAt

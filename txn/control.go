@@ -14,8 +14,10 @@ type control struct {
 	savepoints []savepoint
 	outcome    Outcome
 	// lone is set while Autocommit runs.
-	lone   bool
-	replay Replay
+	lone bool
+	// mayPresume is set during its first run.
+	mayPresume bool
+	replay     Replay
 	// partlyCommitted says that the statements so far have made a commit, so that they cannot be run again.
 	partlyCommitted bool
 }

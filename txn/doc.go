@@ -84,6 +84,7 @@
 // a write that finds its table renamed after such a decision is a conflict: its rows are not in the copy.
 //
 // Transactions that wait for the same tables are admitted in turn to one staged state, and share its files
-// and its commit. A commit that keeps losing takes a claim in the catalog, for which other servers' commits
-// wait. Claims, queues and row locks serve speed and fairness, and no promise rests on them.
+// and its commit. Lone inserts may also share its look at the catalog and the log, which follows their statements: see
+// presume.go. A commit that keeps losing takes a claim in the catalog, for which other servers' commits wait.
+// Claims, queues and row locks serve speed and fairness, and no promise rests on them.
 package txn

@@ -118,8 +118,10 @@ func (r *round) checkStands(ctx context.Context, j *joint, latest *delta.Snapsho
 // newest is a source that asks the store only if what this process knows of the table will not do.
 func (r *round) newest(j *joint) source {
 	lone := !slices.ContainsFunc(r.admitted, func(own *member) bool { return !own.lone })
+	// A put finds out about other commits, and the catalog about the end of a table that it owns.
+	trusted := lone || j.refreshed || j.relation.Origin == catalog.Managed && j.appendsOnly()
 	return func(ctx context.Context, known *delta.Snapshot) (*delta.Snapshot, error) {
-		if newest := known.Newest(); (lone || j.refreshed) && newest.Age() < freshFor && !newest.HasOpenFence() {
+		if newest := known.Newest(); trusted && newest.Age() < freshFor && !newest.HasOpenFence() {
 			return newest, nil
 		}
 		return r.latest(ctx, known)

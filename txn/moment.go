@@ -24,6 +24,8 @@ type moment struct {
 	answered bool
 	// time is the snapshot's, for commits that have no epoch.
 	time time.Time
+	// presumed is the only table, if it was opened without a look at the store.
+	presumed *catalog.Relation
 	agreement
 }
 

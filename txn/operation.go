@@ -24,6 +24,9 @@ func combine(first, second delta.Operation) delta.Operation {
 	if first.Name != second.Name {
 		first.Name = mixedOperation
 	}
+	if maps.Equal(first.Parameters, second.Parameters) {
+		return first
+	}
 	first.Parameters = maps.Clone(first.Parameters)
 	maps.DeleteFunc(first.Parameters, func(key, value string) bool { return second.Parameters[key] != value })
 	return first

@@ -3,8 +3,8 @@ package txn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,7 +45,14 @@ func (own *member) lineKey() (string, error) {
 	}
 	operation := own.tables[0].transaction.Operation
 	var key strings.Builder
-	fmt.Fprintf(&key, "%q %q %t", operation.User, operation.UserMetadata, own.skewed())
+	key.Grow(128)
+	add := func(text string, flag bool) {
+		for _, word := range []string{strconv.Itoa(len(text)), strconv.FormatBool(flag), text} {
+			key.WriteString(word)
+		}
+	}
+	add(operation.User, own.skewed())
+	add(operation.UserMetadata, false)
 	for _, root := range own.fenced() {
 		// A table that a key's action writes to may be beyond the reach of the others' store.
 		i := slices.IndexFunc(own.tables, func(t *staged) bool { return t.root() == root })
@@ -53,7 +60,7 @@ func (own *member) lineKey() (string, error) {
 		if err != nil && own.writes(root) {
 			return "", err
 		}
-		fmt.Fprintf(&key, " %q %t", name, own.rewrites(root))
+		add(name, own.rewrites(root))
 	}
 	return key.String(), nil
 }

@@ -44,7 +44,8 @@ type reading struct {
 // Fork returns a reader that finds names and definitions as this one does now,
 // for use by another goroutine. It must not Read, which may write held rows.
 func (r *Reader) Fork() *Reader {
-	fork := &Reader{opened: maps.Clone(r.opened), moment: r.moment, given: r.given}
+	fork := &Reader{opened: map[objectstore.Location]*delta.Snapshot{}, moment: r.moment, given: r.given}
+	maps.Copy(fork.opened, r.opened)
 	fork.moment.looks = slices.Clip(r.moment.looks)
 	fork.scope = scope{manager: r.manager, statement: r.statement, work: r.work, temporary: r.temporary}
 	fork.state = r.state
@@ -55,6 +56,11 @@ func (r *Reader) Fork() *Reader {
 
 // Resolve returns the table or view of a name or path, and needs the principal to have the right to read it.
 func (r *Reader) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+	if r.moment.presumed != nil {
+		if err := r.perform(ctx, r.startOver); err != nil {
+			return nil, err
+		}
+	}
 	relation, err := r.resolve(ctx, who, name)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,9 @@
 package txn
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -14,8 +16,12 @@ const maxAttempts = 200
 func (c *control) Autocommit(ctx context.Context, run func() error) (Outcome, error) {
 	c.lone = true
 	defer func() { c.lone = false }()
+	c.mayPresume = true
 	for attempt := 1; ; attempt++ {
 		outcome, err := c.attempt(ctx, run)
+		if errors.Is(err, errPresumed) {
+			continue
+		}
 		if !sqlerr.Is(err, sqlerr.SerializationFailure) || attempt == maxAttempts {
 			return outcome, err
 		}
@@ -27,7 +33,13 @@ func (c *control) Autocommit(ctx context.Context, run func() error) (Outcome, er
 
 func (c *control) attempt(ctx context.Context, run func() error) (Outcome, error) {
 	c.replay = nil
-	if err := run(); err != nil {
+	err := run()
+	c.mayPresume = false
+	if c.moment.presumed != nil && (err != nil || !c.Changed()) {
+		// No commit is going to take the look.
+		err = cmp.Or(ctx.Err(), errPresumed)
+	}
+	if err != nil {
 		err = c.Blame(ctx, err)
 		c.Rollback(ctx)
 		return Outcome{}, err

@@ -56,6 +56,9 @@ func (r *round) run(ctx context.Context) error {
 	if len(r.admitted) == 0 {
 		return nil
 	}
+	if err := r.lookForAll(ctx); err != nil {
+		return err
+	}
 	var flushes objectstore.Flushes
 	// A failure to flush has stopped the put, which has reported it.
 	defer func() { _ = flushes.Wait() }()
@@ -129,8 +132,14 @@ func (r *round) admit(ctx context.Context, own *member) (err error) {
 	if err := own.ctx.Err(); err != nil {
 		return err
 	}
+	if own.refuted {
+		return errPresumed
+	}
 	if !own.speculative {
 		err = r.fit(ctx, own)
+		if own.presumed != nil && err != nil {
+			return errPresumed
+		}
 		if !isConflict(err) || own.again == nil || errors.Is(err, delta.TableReplaced) {
 			return err
 		}

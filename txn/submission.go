@@ -35,7 +35,9 @@ type submission struct {
 	readRows, several bool
 	// catalogRead is when its last statement read the catalog, if it did.
 	catalogRead time.Time
-	spent       time.Duration
+	// presumed is as in a moment.
+	presumed *catalog.Relation
+	spent    time.Duration
 }
 
 func (s submission) writes(root objectstore.Location) bool {
@@ -96,6 +98,8 @@ type member struct {
 	solo bool
 	// speculative says that it was replayed on the changes of others that were then not committed.
 	speculative bool
+	// refuted says that what it presumed may not be so.
+	refuted bool
 	// losses counts the rounds that other writers have spoiled.
 	losses int
 

@@ -29,6 +29,8 @@ func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.
 	overwrites := s.Overwrite || s.ReplaceWhere != nil
 	if overwrites || s.OnConflict != nil {
 		resolve = env.Txn.ForWrite
+	} else if listsValues(s) {
+		resolve = env.Txn.ForValues
 	}
 	j, err := openJob(ctx, env, resolve, s.Table)
 	if err != nil {
@@ -50,6 +52,14 @@ func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.
 		return j.bindOverwrite(s, insertion)
 	}
 	return j.appendCommand(insertVerb, insertion.Rows), nil
+}
+
+func listsValues(s *sql.Insert) bool {
+	if s.Query == nil {
+		return true
+	}
+	_, isValues := s.Query.Body.(*sql.Values)
+	return isValues
 }
 
 // InsertableFields returns the columns that a load fills unless it names others.
@@ -91,21 +101,28 @@ func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, colu
 // appendCommand leaves few rows in memory, for the transaction to write together with others.
 func (j *job) appendCommand(verb string, rows plan.Node) *command.Command {
 	return j.command(verb, func() (writePlan, error) {
+		if given := mutate.NewGiven(j.destination(), rows); given != nil && !j.explained && j.env.Exec.Analyzed == nil {
+			return j.appendPlan(nil, func(context.Context) (mutate.Inserted, error) { return given.Run() }), nil
+		}
 		insert, err := j.compileInsert(rows)
 		if err != nil {
 			return writePlan{}, err
 		}
 		insert.MayHold = true
-		return writePlan{insert.Root, func(ctx context.Context) (change txn.Change, _ command.Result, _ error) {
-			inserted, err := insert.Run(ctx)
-			if inserted.Held != nil {
-				change.Rows = &txn.Rows{Batch: inserted.Held}
-			}
-			change.Actions.Adds = inserted.Files
-			change.Operation = j.writeOperation("Append", Written(inserted))
-			return change, command.Result{Inserted: inserted.Rows}, err
-		}}, nil
+		return j.appendPlan(insert.Root, insert.Run), nil
 	})
+}
+
+func (j *job) appendPlan(root *exec.Operator, insert func(context.Context) (mutate.Inserted, error)) writePlan {
+	return writePlan{root, func(ctx context.Context) (change txn.Change, _ command.Result, _ error) {
+		inserted, err := insert(ctx)
+		if inserted.Held != nil {
+			change.Rows = &txn.Rows{Batch: inserted.Held}
+		}
+		change.Actions.Adds = inserted.Files
+		change.Operation = j.writeOperation("Append", Written(inserted))
+		return change, command.Result{Inserted: inserted.Rows}, err
+	}}
 }
 
 // Written is the rows that a statement added.

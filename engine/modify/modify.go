@@ -36,6 +36,8 @@ type job struct {
 	guarded *guarded
 	// These are passed on to a mutation, and to its txn.Change.
 	mayDraft, rowByRow bool
+	// explained says that its plan is only to be shown.
+	explained bool
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
@@ -70,6 +72,7 @@ type writePlan struct {
 func (j *job) command(verb string, compile func() (writePlan, error)) *command.Command {
 	c := &command.Command{Plan: func(context.Context) (*exec.Operator, error) {
 		j.mayDraft = false
+		j.explained = true
 		compiled, err := compile()
 		return compiled.root, err
 	}}

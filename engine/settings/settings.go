@@ -46,6 +46,7 @@ type Settings struct {
 	mu      sync.RWMutex
 	initial map[string]string
 	current Snapshot
+	changes uint64
 	zone    atomic.Pointer[time.Location] // the last one loaded
 }
 
@@ -147,7 +148,11 @@ func (s *Settings) Int(name string) int {
 
 // Duration is Text for a length of time.
 func (s *Settings) Duration(name string) time.Duration {
-	length, _ := parseDuration(s.Text(name))
+	value := s.Text(name)
+	if value == "0" {
+		return 0
+	}
+	length, _ := parseDuration(value)
 	return length
 }
 
@@ -174,6 +179,7 @@ func (s *Settings) Set(name, value string, local bool) error {
 func (s *Settings) store(name, value string, local bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.changes++
 	if _, shadowed := s.current.local[name]; local || shadowed {
 		s.current.local = with(s.current.local, name, value)
 	}
@@ -232,11 +238,23 @@ func (s *Settings) ResetAll() {
 func (s *Settings) Restore(snapshot Snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.changes++
 	s.current = snapshot
 }
 
+// Changes is a count that grows whenever a value may have changed.
+func (s *Settings) Changes() uint64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.changes
+}
+
 // EndTransaction forgets the local values.
-func (s *Settings) EndTransaction() { s.Restore(Snapshot{session: s.Snapshot().session}) }
+func (s *Settings) EndTransaction() {
+	if current := s.Snapshot(); current.local != nil {
+		s.Restore(Snapshot{session: current.session})
+	}
+}
 
 // All yields every defined setting with its value.
 func (s *Settings) All() iter.Seq2[Definition, string] {

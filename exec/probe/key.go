@@ -61,6 +61,26 @@ func NewKey(table *delta.Snapshot, d Definition) (*Key, error) {
 	return k, nil
 }
 
+// SharedKey returns a key that follows from the table's definition and a name, and has it made only once.
+func SharedKey(table *delta.Snapshot, name string, newKey func() (*Key, error)) (*Key, error) {
+	shared, err := delta.Derived(table, "key "+name, func() (Key, error) {
+		key, err := newKey()
+		if err != nil {
+			return Key{}, err
+		}
+		key.table = key.table.HeldBy(nil)
+		return *key, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	shared.table = shared.table.HeldBy(table.Table)
+	if len(table.PartitionColumns) > 0 {
+		shared.name = shared.spell()
+	}
+	return &shared, nil
+}
+
 // ColumnKey returns the key of some columns, by position. Types, unless nil, are what they are compared as.
 func ColumnKey(table *delta.Snapshot, columns []int, types []*vector.Type) (*Key, error) {
 	row := Row(table)
@@ -126,7 +146,8 @@ func (k *Key) Types() []*vector.Type {
 
 // Extractor computes a key for one goroutine. Its results are flat, and valid until its next call.
 type Extractor struct {
-	key   *Key
+	key *Key
+	// parts is nil if they are the columns that the key reads.
 	parts *expr.Evaluator
 	where *expr.Filter
 
@@ -144,8 +165,15 @@ func (k *Key) NewExtractor(env *expr.Env) (*Extractor, error) {
 			return nil, err
 		}
 	}
-	x.parts, err = expr.NewEvaluator(env, k.read, k.Parts...)
+	if !slices.EqualFunc(k.Parts, k.read, isColumn) {
+		x.parts, err = expr.NewEvaluator(env, k.read, k.Parts...)
+	}
 	return x, err
+}
+
+func isColumn(e expr.Expr, id expr.ColumnID) bool {
+	column, ok := e.(*expr.Column)
+	return ok && column.ID == id
 }
 
 // Keys returns the keys of the rows that have one, and which rows those are.
@@ -166,9 +194,12 @@ func (x *Extractor) Keys(rows *vector.Batch) (*vector.Batch, []int32, error) {
 		x.chosen.Gather(input, covered)
 		input = &x.chosen
 	}
-	parts, err := x.parts.Eval(input)
-	if err != nil {
-		return nil, nil, err
+	parts := input
+	if x.parts != nil {
+		var err error
+		if parts, err = x.parts.Eval(input); err != nil {
+			return nil, nil, err
+		}
 	}
 	found := x.withoutNulls(parts)
 	if covered != nil {

@@ -195,7 +195,6 @@ func (r *reader) advance() bool {
 	}
 	if len(r.all) < r.rows {
 		r.all = vector.SharedIdentity(r.rows)
-		r.kept = make([]int32, r.rows)
 	}
 	r.selection = r.all[:r.rows]
 	if r.deleted != nil {
@@ -204,9 +203,22 @@ func (r *reader) advance() bool {
 	return true
 }
 
+// roomFor returns the buffer for a selection. A lookup, which keeps a row or two, needs none for a whole run.
+func (r *reader) roomFor(rows int) []int32 {
+	const few = 16
+	switch {
+	case rows <= len(r.kept):
+	case rows <= few:
+		r.kept = make([]int32, few)
+	default:
+		r.kept = make([]int32, r.rows)
+	}
+	return r.kept
+}
+
 func (r *reader) dropDeleted() {
 	first := uint64(r.morsel.stored.FirstRow() + r.from)
-	live, next := r.kept[:0], 0
+	live, next := r.roomFor(r.rows)[:0], 0
 	for r.deleted.AdvanceIfNeeded(first); r.deleted.HasNext() && r.deleted.PeekNext() < first+uint64(r.rows); {
 		row := int(r.deleted.Next() - first)
 		live = append(live, r.all[next:row]...)

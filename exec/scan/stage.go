@@ -116,7 +116,7 @@ func (st *stage) narrow(ctx context.Context, r *reader) error {
 			st.testDictionary(v.Dict)
 		}
 		if v.Form == vector.Dictionary && v.Dict == st.dictionary && len(st.passes) > 0 {
-			r.selection = selectByCode(r.kept, r.selection, v, st.passes)
+			r.selection = selectByCode(r.roomFor(r.rows), r.selection, v, st.passes)
 			return nil
 		}
 	}
@@ -136,7 +136,7 @@ func (st *stage) testRows(ctx context.Context, r *reader) error {
 	if err != nil || len(rows) == len(r.selection) {
 		return err
 	}
-	kept, selection := r.kept[:len(rows)], r.selection
+	kept, selection := r.roomFor(len(rows))[:len(rows)], r.selection
 	if len(selection) == r.rows {
 		copy(kept, rows)
 	} else {

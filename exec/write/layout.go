@@ -59,6 +59,15 @@ func newLayout(table *delta.Snapshot, options Options) (*layout, error) {
 	return l, err
 }
 
+// CheckStorable refuses the definitions that New does.
+func CheckStorable(table *delta.Snapshot) error {
+	_, err := delta.Derived(table, "storable", func() (bool, error) {
+		_, err := newLayout(table, Options{})
+		return true, err
+	})
+	return err
+}
+
 // isStorable reports whether a type is still the same to a reader when its void parts are left out, as they must be.
 func isStorable(t schema.Type) bool {
 	voids := 0

@@ -69,7 +69,20 @@ func Evaluate(env *Env, e Expr) (vector.Value, error) {
 	if value, ok := ValueOf(e); ok {
 		return value, nil
 	}
+	if value, ok := env.given(e); ok {
+		return value, nil
+	}
 	return evaluateIn(env.withBudget(), e)
+}
+
+// given returns the value of a parameter that needs no cast. The Env may be nil.
+func (env *Env) given(e Expr) (vector.Value, bool) {
+	param, ok := e.(*Param)
+	if !ok || env == nil || param.Number < 1 || param.Number > len(env.Params) {
+		return vector.Value{}, false
+	}
+	value := env.Params[param.Number-1]
+	return value, value.Type.Equal(param.Typ)
 }
 
 // evaluateIn is Evaluate with a budget that is new.

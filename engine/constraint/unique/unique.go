@@ -10,6 +10,8 @@ package unique
 
 import (
 	"context"
+	"strconv"
+	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -36,11 +38,20 @@ type rule struct {
 }
 
 func newRule(env *command.Env, table *catalog.Relation, definition *delta.Snapshot, index tabledef.Index) (*rule, error) {
-	bound, err := dml.BindIndex(env.Binder, probe.Row(definition), index)
-	if err != nil {
-		return nil, err
+	bind := func() (*probe.Key, error) {
+		bound, err := dml.BindIndex(env.Binder, probe.Row(definition), index)
+		if err != nil {
+			return nil, err
+		}
+		return probe.NewKey(definition, probe.Definition{Parts: bound.Parts, Where: bound.Where, NullsEqual: index.NullsNotDistinct})
 	}
-	key, err := probe.NewKey(definition, probe.Definition{Parts: bound.Parts, Where: bound.Where, NullsEqual: index.NullsNotDistinct})
+	var key *probe.Key
+	var err error
+	if columns := index.Columns(); len(columns) == len(index.Parts) && index.Where == "" {
+		key, err = probe.SharedKey(definition, strconv.FormatBool(index.NullsNotDistinct)+strings.Join(columns, "\x00"), bind)
+	} else {
+		key, err = bind()
+	}
 	if err != nil {
 		return nil, err
 	}
