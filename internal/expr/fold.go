@@ -80,6 +80,9 @@ func evaluated(env *Env, e Expr) Expr {
 	case *Column, *Constant, *Literal:
 		return e
 	}
+	if value, ok := env.given(e); ok {
+		return Const(value)
+	}
 	if volatility := VolatilityOf(e); volatility == Volatile || volatility == Stable && env == nil || returnsSet(e) || env.Canceled() != nil {
 		return e
 	}
