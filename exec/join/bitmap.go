@@ -23,6 +23,8 @@ type bitmap struct {
 	words []uint64
 	// ranks counts the set bits before each word.
 	ranks []int32
+	// isFull says that so few values are missing that they are ranked too, which takes no counting.
+	isFull bool
 }
 
 // newBitmap returns the set of a column's values at some rows, or nil if they do not suit one.
@@ -53,14 +55,19 @@ func setBits[T keys.Integer](b *bitmap, values []T, rows []int32) {
 	}
 }
 
-// countRanks prepares for rank, and returns the size of the set.
-func (b *bitmap) countRanks() (count int) {
+// number prepares for rank. It returns the size of the set, and a bound of the ranks.
+func (b *bitmap) number() (size, bound int) {
 	b.ranks = make([]int32, len(b.words))
 	for i, word := range b.words {
-		b.ranks[i] = int32(count)
-		count += bits.OnesCount64(word)
+		b.ranks[i] = int32(size)
+		size += bits.OnesCount64(word)
 	}
-	return count
+	span := int(b.high-b.low) + 1
+	b.isFull = span <= size+size/2
+	if b.isFull {
+		return size, span
+	}
+	return size, size
 }
 
 // keep narrows rows of a flat vector, in place, to those whose values are in the set.
@@ -84,6 +91,12 @@ func (b *bitmap) rank(v *vector.Vector, rows, ranks []int32) {
 func rankValues[T keys.Integer](b *bitmap, values []T, rows, ranks []int32) {
 	words, before, low := b.words, b.ranks[:len(b.words)], b.low
 	ranks = ranks[:len(rows)]
+	if b.isFull {
+		for i, row := range rows {
+			ranks[i] = int32(int64(values[row]) - low)
+		}
+		return
+	}
 	for i, row := range rows {
 		bit := uint64(int64(values[row]) - low)
 		ranks[i] = before[bit/64] + int32(bits.OnesCount64(words[bit/64]&(1<<(bit%64)-1)))

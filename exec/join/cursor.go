@@ -23,6 +23,8 @@ type cursor struct {
 type skipper interface {
 	// list fills out with those from at to end, and returns how many there were and where to go on.
 	list(out []int32, at, end int32, threshold uint64) (n int, next int32)
+	// prefetch reads what a list from each position reads first. The caller keeps the result.
+	prefetch(positions []int32) uint64
 }
 
 // open turns the groups in c.at into their runs, and returns how many pairs those make.

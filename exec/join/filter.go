@@ -127,11 +127,13 @@ func (b *bloom) newMatcher() pipeline.Matcher {
 		hashes := hashes
 		words := b.words
 		shift := b.shift & 63
+		for _, row := range rows {
+			hashes[row] = bloomBits(hashes[row]) &^ words[hashes[row]>>shift]
+		}
 		n := 0
 		for _, row := range rows {
-			hash := hashes[row]
 			rows[n] = row
-			n += keys.One(bloomBits(hash)&^words[hash>>shift] == 0)
+			n += keys.One(hashes[row] == 0)
 		}
 		return rows[:n]
 	}

@@ -17,7 +17,8 @@ const cachedRows = 1 << 14
 //
 //	| 32 bits of hash | 32 bits of row plus one |
 //
-// A batch probes in rounds without branches, so that its cache misses overlap.
+// A batch probes in rounds without branches. Each round reads its slots in a loop of its own: the cache
+// misses overlap only while no store's address depends on them.
 type hashTable struct {
 	columns []*vector.Vector
 	slots   []uint64
@@ -59,6 +60,7 @@ type hashProbe struct {
 	pending []sought
 	// at is the slot at which each row's search has stopped.
 	at               []uint32
+	seen []uint64
 	compared, theirs []int32
 	differs          []bool
 	texts            []string
@@ -176,9 +178,13 @@ func (p *hashProbe) find(h *hashTable, columns []*vector.Vector, rows, leaders [
 func (p *hashProbe) scan(slots []uint64, leaders []int32) {
 	stops := p.at[:len(leaders)]
 	for pending := p.pending; len(pending) > 0; {
-		n := 0
-		for _, key := range pending {
-			slot := slots[key.at]
+		p.seen = keys.Sized(p.seen, len(pending))
+		seen, n := p.seen, 0
+		for i := range pending {
+			seen[i] = slots[pending[i].at]
+		}
+		for i, key := range pending {
+			slot := seen[i]
 			leaders[key.row] = int32(slot) - 1
 			stops[key.row] = key.at
 			pending[n] = sought{key.row, following(key.at, len(slots)), key.tag}

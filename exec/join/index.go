@@ -11,7 +11,7 @@ import (
 // index gives each key of the build rows a number, its group, and lists the rows of each group.
 //
 // Integer keys of a modest range need no hashing: a bitmap says whether a value
-// is present, and its rank among the set bits is its group. Keys that arrive in
+// is present, and its rank among the set bits, or in a full range its place, is its group. Keys that arrive in
 // order then read the index in order. Any other key is in a hash table. Without
 // keys, there is one group.
 type index struct {
@@ -78,18 +78,18 @@ func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list 
 }
 
 func (x *index) rank(ctx context.Context, column *vector.Vector, rows []int32, wanted detail) error {
-	distinct := x.dense.countRanks()
+	distinct, count := x.dense.number()
 	groups := make([]int32, len(rows))
 	err := inStrides(ctx, len(rows), func(from, to int) { x.dense.rank(column, rows[from:to], groups[from:to]) })
 	switch {
 	case err != nil:
 		return err
 	case distinct < len(rows) || wanted == withStarts:
-		return x.list(ctx, rows, groups, distinct)
+		return x.list(ctx, rows, groups, count)
 	case isIdentity(groups, column.Len()):
 		return nil
 	}
-	x.members = vector.Make[int32](distinct, distinct)
+	x.members = vector.Make[int32](count, count)
 	return inStrides(ctx, len(rows), func(from, to int) {
 		members := x.members
 		for i := from; i < to; i++ {
@@ -142,7 +142,7 @@ func (x *index) keepOnlyLeaders(ctx context.Context, q *pipeline.Query, rows, gr
 	return err
 }
 
-// list sorts rows by their groups, which are below count, keeping their order otherwise.
+// list sorts rows by their groups, which are below count, keeping their order otherwise. It overwrites groups.
 func (r *runs) list(ctx context.Context, rows, groups []int32, count int) error {
 	// Each group's count lies two places on, so that placing its rows leaves its end one place on.
 	starts := vector.Make[int32](count+2, count+2)
@@ -162,10 +162,13 @@ func (r *runs) list(ctx context.Context, rows, groups []int32, count int) error 
 	}
 	*r = runs{starts: starts[:count+1], members: members}
 	return inStrides(ctx, len(rows), func(from, to int) {
-		for i := from; i < to; i++ {
-			next := &starts[groups[i]+1]
-			members[*next] = rows[i]
-			*next++
+		places := groups[from:to]
+		for i, group := range places {
+			places[i] = starts[group+1]
+			starts[group+1]++
+		}
+		for i, place := range places {
+			members[place] = rows[from+i]
 		}
 	})
 }

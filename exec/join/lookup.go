@@ -88,12 +88,11 @@ func (m *dictionaryMemo) answer(v *vector.Vector, rows, out []int32, subject *in
 	m.new = keys.Sized(m.new, len(rows))
 	unknown, n := m.new, 0
 	for _, row := range rows {
-		code := codes[row]
-		answer := answers[code]
-		out[row] = answer - 2
-		unknown[n] = code
-		answers[code] = max(answer, 1)
-		n += keys.One(answer == 0)
+		out[row] = answers[codes[row]] - 2
+	}
+	for _, row := range rows {
+		unknown[n] = codes[row]
+		n += keys.One(out[row] == -2)
 	}
 	if n == 0 {
 		return

@@ -171,6 +171,7 @@ func fails(word, threshold, strictness uint64) uint64 {
 // bisector searches for all rows of a batch in step and without branches, so that their cache misses overlap.
 type bisector struct {
 	pending []bisection
+	middles []uint64
 	found   []int32
 }
 
@@ -193,20 +194,21 @@ func (b *bisector) bisect(o *ordering, starts, ends, rows []int32, thresholds []
 		offset ^= (offset ^ span) & -fails(span, offset, 0)
 		pending[i] = bisection{threshold: threshold, index: int32(i), at: start + int32(offset>>stretchShift(span, end-start))}
 	}
-	n := 0
-	for _, p := range pending {
+	for i := range pending {
+		p := &pending[i]
 		p.at, p.count = guide[p.at], guide[p.at+1]-guide[p.at]
-		found[p.index] = p.at
-		pending[n] = p
-		n += keys.One(p.count > 0)
 	}
-	for n > 0 {
-		round := pending[:n]
+	b.middles = keys.Sized(b.middles, len(rows))
+	for n := len(pending); n > 0; {
+		round, middles := pending[:n], b.middles[:n]
+		for i := range round {
+			middles[i] = words[min(int(round[i].at+round[i].count>>1), len(words)-1)]
+		}
 		n = 0
 		for i := range round {
 			threshold, index, at, count := round[i].threshold, round[i].index, round[i].at, round[i].count
 			half := count >> 1
-			later := int32(fails(words[at+half], threshold, strictness))
+			later := int32(fails(middles[i], threshold, strictness)) & int32(keys.One(count > 0))
 			at += (half + 1) & -later
 			count = (count - later) >> 1
 			found[index] = at

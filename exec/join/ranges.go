@@ -115,6 +115,8 @@ type narrower struct {
 	words    []uint64
 	bisector bisector
 	from, to []int32
+	// touched keeps the compiler from dropping the reads that prefetch.
+	touched uint64
 }
 
 func (t *table) newNarrower() (n *narrower, err error) {
@@ -170,6 +172,7 @@ func (n *narrower) narrow(ctx context.Context, c *cursor, groups []int32, batch 
 	c.skip = o.skip
 	if o.sorting < len(values) {
 		c.thresholds = o.secondScale.words(&n.sorter, c.thresholds, values[o.sorting], c.rows)
+		n.touched = o.skip.prefetch(c.at)
 	} else if o.skip != nil {
 		c.thresholds = keys.Sized(c.thresholds, batch.Rows)
 		clear(c.thresholds)

@@ -46,6 +46,13 @@ func newLadder(ctx context.Context, words []uint64, strictness uint64) (*ladder,
 	})
 }
 
+func (l *ladder) prefetch(positions []int32) (sum uint64) {
+	for _, at := range positions {
+		sum += l.rungs[at].word
+	}
+	return sum
+}
+
 func (l *ladder) list(out []int32, at, end int32, threshold uint64) (n int, next int32) {
 	rungs, strictness := l.rungs, l.strictness
 	for at < end && n < len(out) {
@@ -105,6 +112,13 @@ func (u *unmatched) remove(row int32) {
 		u.nodes[node].Store(highest)
 		highest = max(highest, u.nodes[node^1].Load())
 	}
+}
+
+func (u *unmatched) prefetch(positions []int32) (sum uint64) {
+	for _, at := range positions {
+		sum += u.nodes[len(u.nodes)/2+int(at)].Load()
+	}
+	return sum
 }
 
 func (u *unmatched) list(out []int32, at, end int32, threshold uint64) (n int, next int32) {
