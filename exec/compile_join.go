@@ -24,6 +24,7 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 		return relation{}, sqlerr.New(sqlerr.InternalError, "a dependent join was not decorrelated")
 	}
 	j := &join.Join{Query: c.query, Profile: c.operator.Profile, Kind: n.Kind, Condition: n.Condition, Test: n.Test}
+	c.addRanges(j, n)
 	hints = c.withEquals(hints, n)
 	left, err := c.joinSide(n, n.Left, slices.Concat(offerFilters(j, n), hints))
 	if err != nil {
@@ -46,7 +47,6 @@ func (c *compiler) join(n *plan.Join, hints []hint) (relation, error) {
 		left.output = nil
 	}
 	j.Keys = addJoinKeys(left, right, n.Keys)
-	addRanges(j, n, left.input, right.input)
 	if r := j.TestRange; r != nil {
 		j.TestKeys = addJoinKeys(left, right, []plan.JoinKey{{Left: r.Probe, Right: r.Build}})
 	} else {
@@ -75,7 +75,7 @@ func joinAlgorithm(j *join.Join) string {
 }
 
 // addRanges gives a join the inequalities that it may search by.
-func addRanges(j *join.Join, n *plan.Join, left, right relation) {
+func (c *compiler) addRanges(j *join.Join, n *plan.Join) {
 	asRange := func(found plan.Inequality, conjunct expr.Expr) join.Range {
 		return join.Range{Build: found.Right, Op: found.Op.Flip(), Probe: found.Left, Conjunct: conjunct}
 	}
@@ -86,7 +86,7 @@ func addRanges(j *join.Join, n *plan.Join, left, right relation) {
 	if n.Condition == nil && n.Test == nil {
 		return
 	}
-	leftColumns, rightColumns := rewrite.SetOf(left.columns), rewrite.SetOf(right.columns)
+	leftColumns, rightColumns := c.origins.Of(n.Left), c.origins.Of(n.Right)
 	var candidates []join.Range
 	for _, conjunct := range expr.Conjuncts(n.Condition) {
 		if found, ok := rewrite.AsInequality(conjunct, leftColumns, rightColumns); ok {
@@ -158,12 +158,19 @@ func (r relation) provides(e expr.Expr) bool {
 	return !slices.ContainsFunc(expr.Columns(e), func(id expr.ColumnID) bool { return !slices.Contains(layout, id) })
 }
 
-// offerFilters gives a join a filter for each key that is a column of its probe side.
+// offerFilters gives a join a filter for each column of its probe side that is a key, or lies between two bounds.
 func offerFilters(j *join.Join, n *plan.Join) (hints []hint) {
 	for i, key := range n.Keys {
 		if column, ok := key.Left.(*expr.Column); ok && !key.NullsEqual && j.DropsUnmatchedProbe() {
 			filter := &join.Filter{Key: i}
 			j.Filters, hints = append(j.Filters, filter), append(hints, hint{column.ID, filter})
+		}
+	}
+	if bounds := join.Between(j.Ranges); bounds != nil && j.DropsUnmatchedProbe() {
+		if column, ok := bounds[0].Probe.(*expr.Column); ok {
+			filter := &join.Filter{Between: bounds}
+			j.Filters = append(j.Filters, filter)
+			hints = append(hints, hint{column.ID, filter})
 		}
 	}
 	return hints

@@ -123,7 +123,11 @@ func joinDetails(n *plan.Join, j *join.Join) (d Details) {
 	})
 	var filtered []string
 	for _, filter := range j.Filters {
-		if filter.Wanted {
+		switch {
+		case !filter.Wanted:
+		case filter.Between != nil:
+			filtered = append(filtered, expr.String(filter.Between[0].Probe))
+		default:
 			filtered = append(filtered, expr.String(n.Keys[filter.Key].Left))
 		}
 	}

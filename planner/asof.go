@@ -25,7 +25,7 @@ func (b *Binder) takeNearest(node *plan.Join) error {
 	own := rewrite.ColumnsOf(node.Left)
 	var rest []expr.Expr
 	for _, conjunct := range expr.Conjuncts(node.Condition) {
-		inequality, ok := rewrite.AsInequality(conjunct, left, right)
+		inequality, ok := rewrite.AsInequality(conjunct, left.Side(), right.Side())
 		switch {
 		case !ok || !own.Touches(inequality.Left):
 			rest = append(rest, conjunct)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -17,10 +18,12 @@ const (
 	bloomBitsPerKey = 16
 )
 
-// Filter carries what a join learns about one key to the scans under its probe side.
+// Filter carries what a join learns about one column to the scans under its probe side.
 type Filter struct {
 	// Key is an index into the join's Keys, of one for which NULL matches nothing.
 	Key int
+	// Between, if set, stands in for Key: the two ranges that give the column a lower and an upper bound.
+	Between []Range
 	// Wanted says that there is such a scan.
 	Wanted bool
 
@@ -31,34 +34,73 @@ type Filter struct {
 
 func (t *table) fillFilters() {
 	for _, filter := range t.Filters {
-		column := t.rows.Columns[t.Keys[filter.Key].Build]
-		if !filter.Wanted || column.Type.IsNested() {
-			continue
-		}
-		var rows []int32
-		var set *bitmap
-		if len(t.matches.keys) == 1 {
-			set = t.matches.dense
-		}
-		if set == nil || column.Len() <= maxListedKeys {
-			rows = keys.DropNulls(vector.Identity(nil, column.Len()), column)
-		}
-		if set == nil {
-			set = newBitmap(column, rows)
-		}
 		switch {
-		case set != nil:
-			filter.NewMatcher = flatMatcher(func() pipeline.Matcher { return set.keep })
-			filter.Min, filter.Max = boxInteger(column.Type, set.low), boxInteger(column.Type, set.high)
-		case len(rows) <= maxBloomKeys:
-			filter.NewMatcher = flatMatcher(newBloom(column).newMatcher)
-			filter.Min, filter.Max = bounds(column, rows)
+		case !filter.Wanted:
+		case filter.Between != nil:
+			t.fillBounds(filter)
 		default:
-			continue
+			t.fillKey(filter)
 		}
-		filter.Values = listKeys(column, rows)
-		filter.Ready = true
 	}
+}
+
+// fillBounds lets scans prune by the span of all intervals. It is only a hint, which an error does without.
+func (t *table) fillBounds(filter *Filter) {
+	if t.rows.Rows == 0 || t.rows.Rows > maxComparedKeys {
+		return
+	}
+	operands, err := t.newOperands(&t.Build, filter.Between)
+	if err != nil {
+		return
+	}
+	values, err := operands.of(t.rows)
+	if err != nil || values[0].Type.IsNested() {
+		return
+	}
+	filter.Min, filter.Max = filter.Between[0].best(values[0]), filter.Between[1].best(values[1])
+	filter.Ready = true
+}
+
+// Between returns two of the ranges that bound one probe value from below and from above, or nil.
+func Between(ranges []Range) []Range {
+	for _, low := range ranges {
+		for _, high := range ranges {
+			if low.descends() && !high.descends() && expr.Equal(low.Probe, high.Probe) {
+				return []Range{low, high}
+			}
+		}
+	}
+	return nil
+}
+
+func (t *table) fillKey(filter *Filter) {
+	column := t.rows.Columns[t.Keys[filter.Key].Build]
+	if column.Type.IsNested() {
+		return
+	}
+	var rows []int32
+	var set *bitmap
+	if len(t.matches.keys) == 1 {
+		set = t.matches.dense
+	}
+	if set == nil || column.Len() <= maxListedKeys {
+		rows = keys.DropNulls(vector.Identity(nil, column.Len()), column)
+	}
+	if set == nil {
+		set = newBitmap(column, rows)
+	}
+	switch {
+	case set != nil:
+		filter.NewMatcher = flatMatcher(func() pipeline.Matcher { return set.keep })
+		filter.Min, filter.Max = boxInteger(column.Type, set.low), boxInteger(column.Type, set.high)
+	case len(rows) <= maxBloomKeys:
+		filter.NewMatcher = flatMatcher(newBloom(column).newMatcher)
+		filter.Min, filter.Max = bounds(column, rows)
+	default:
+		return
+	}
+	filter.Values = listKeys(column, rows)
+	filter.Ready = true
 }
 
 func listKeys(column *vector.Vector, rows []int32) (values []vector.Value) {

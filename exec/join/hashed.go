@@ -60,7 +60,7 @@ type hashProbe struct {
 	pending []sought
 	// at is the slot at which each row's search has stopped.
 	at               []uint32
-	seen []uint64
+	seen             []uint64
 	compared, theirs []int32
 	differs          []bool
 	texts            []string

@@ -58,7 +58,7 @@ func (s *search) seek(x *index, batch *vector.Batch) error {
 // eachPair passes all pairs of the cursor to found, some at a time.
 func (s *search) eachPair(batch *vector.Batch, found func(probe, build []int32) error) error {
 	for !s.isDone() {
-		if err := s.advance(batch, s.pairsPerStep, s.pairsPerStep); err != nil {
+		if err := s.advance(batch, s.Query.BatchSize); err != nil {
 			return err
 		}
 		if len(s.probe) == 0 {
@@ -82,8 +82,8 @@ func (s *search) firstPairs(batch *vector.Batch, flags []bool, partners []int32)
 		s.single = true
 	}
 	// Most rows that have a pair find it early, so each gets few candidates at first.
-	for each := 1; !s.isDone(); each = min(2*each, s.pairsPerStep) {
-		if err := s.advance(batch, s.pairsPerStep, min(each, max(s.pairsPerStep/len(s.cursor.rows), 1))); err != nil {
+	for each := 1; !s.isDone(); each = min(2*each, s.Query.BatchSize) {
+		if err := s.advance(batch, min(each, max(s.Query.BatchSize/len(s.cursor.rows), 1))); err != nil {
 			return err
 		}
 		if partners != nil {
@@ -100,8 +100,9 @@ func (s *search) firstPairs(batch *vector.Batch, flags []bool, partners []int32)
 	return nil
 }
 
-func (s *search) advance(batch *vector.Batch, limit, each int) (err error) {
-	s.probe, s.build = s.step(limit, each, s.probe, s.build)
+// advance lists a batch of pairs, at most each for one row, and keeps those that pass.
+func (s *search) advance(batch *vector.Batch, each int) (err error) {
+	s.probe, s.build = s.step(s.Query.BatchSize, each, s.probe, s.build)
 	if s.remaining != nil && len(s.probe) > 0 {
 		if s.probe, s.build, err = s.remaining.keep(batch, s.probe, s.table.rows, s.build); err != nil {
 			return err

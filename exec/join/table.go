@@ -19,8 +19,6 @@ type table struct {
 	*Join
 	rows   *vector.Batch
 	memory *memory.Reservation
-	// pairsPerStep is the most rows of a batch of pairs.
-	pairsPerStep int
 	// matches and residual find the pairs that match, and for a mark join those whose test is true.
 	matches  *index
 	residual expr.Expr
@@ -40,7 +38,7 @@ type table struct {
 }
 
 func (j *Join) newTable(ctx context.Context, rows *vector.Batch, reservation *memory.Reservation) (t *table, err error) {
-	t = &table{Join: j, rows: rows, memory: reservation, pairsPerStep: j.Query.BatchSize, residual: j.Condition, ranges: j.Ranges}
+	t = &table{Join: j, rows: rows, memory: reservation, residual: j.Condition, ranges: j.Ranges}
 	for _, column := range rows.Columns {
 		column.Frozen = true
 		if !column.HasNulls() {

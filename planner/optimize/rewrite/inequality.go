@@ -6,7 +6,7 @@ import (
 )
 
 // AsInequality reads <, <=, > or >= between one side and the other, in either order.
-func AsInequality(e expr.Expr, left, right ColumnSet) (plan.Inequality, bool) {
+func AsInequality(e expr.Expr, left, right Side) (plan.Inequality, bool) {
 	compare, ok := e.(*expr.Compare)
 	if !ok || !compare.Op.IsStrict() || compare.Op == expr.Eq || compare.Op == expr.Ne {
 		return plan.Inequality{}, false
