@@ -17,6 +17,8 @@ type Expansion struct {
 
 	// sharing says that every set is a list.
 	sharing bool
+	// sized says that some results hold text or lists.
+	sized   bool
 	out     *vector.Batch
 	parents []int32
 	// skipped counts the results of the first parent that came before out.
@@ -47,6 +49,7 @@ func NewExpansion(env *Env, layout []ColumnID, calls []*Call, outer bool) (*Expa
 		types[i] = call.Typ
 		lists, isList := source.(ListSource)
 		x.sharing = x.sharing && isList
+		x.sized = x.sized || !isFixedWidth(call.Typ)
 		x.sets = append(x.sets, &expandedSet{source: source, operands: x.program.addAll(call.Args), shared: sharedList{source: lists}})
 	}
 	x.out = vector.NewBatch(types)
@@ -136,7 +139,7 @@ func (x *Expansion) Ordinals() []int64 {
 func (x *Expansion) nextCopied(limit int) {
 	x.out.Clear()
 	x.parents = x.parents[:0]
-	for x.row < len(x.counts) && x.out.Rows < limit && !x.full() {
+	for x.row < len(x.counts) && x.out.Rows < limit && (!x.sized || !x.full()) {
 		total := max(x.counts[x.row], int64(oneIf(x.outer)))
 		n := min(total-x.done, int64(limit-x.out.Rows))
 		for i, set := range x.sets {

@@ -26,12 +26,12 @@ type checker struct {
 	memory    memory
 }
 
-// Check reports whether text is one JSON document and, if so, whether it may have a number of over 2,000 digits.
-func Check(text string) (valid, hasHugeNumber bool) {
+// Valid reports whether text is one JSON document.
+func Valid(text string) bool {
 	var c checker
 	_, at := Token(text, 0)
 	_, at = Token(text, c.value(text, at, 0, nil))
-	return at == len(text), c.hasHugeNumber
+	return at == len(text)
 }
 
 // value reads the value that starts at an offset, within depth containers. Its place may be nil.
@@ -134,6 +134,20 @@ func (c *checker) array(text string, at, depth int, place *branch) int {
 
 // bare reads a number or a word.
 func (c *checker) bare(text string, from int) int {
+	if from+8 <= len(text) {
+		// Most numbers are short and whole. Counting their digits in a word spares a loop whose end cannot be predicted.
+		word := wordAt(text, from)
+		n := digitBytes(word)
+		if after := byte(word >> (8 * n & 63)); n > 0 && n < 8 && byte(word) != '0' && after != '.' && after|0x20 != 'e' {
+			return from + n
+		}
+	}
+	switch rest := text[from:]; {
+	case strings.HasPrefix(rest, "null"), strings.HasPrefix(rest, "true"):
+		return from + len("true")
+	case strings.HasPrefix(rest, "false"):
+		return from + len("false")
+	}
 	if at := mantissaEnd(text, from); at != Malformed {
 		end := at
 		if byteAt(text, at)|0x20 == 'e' {
@@ -143,12 +157,6 @@ func (c *checker) bare(text string, from int) int {
 			c.hasHugeNumber = true
 		}
 		return end
-	}
-	switch rest := text[from:]; {
-	case strings.HasPrefix(rest, "null"), strings.HasPrefix(rest, "true"):
-		return from + len("true")
-	case strings.HasPrefix(rest, "false"):
-		return from + len("false")
 	}
 	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
 		if c.takesNaN && strings.HasPrefix(text[from:], word) {
@@ -163,6 +171,9 @@ func (c *checker) quoted(text string, at int) int {
 		for ; at+8 <= len(text); at += 8 {
 			if plain := plainBytes(wordAt(text, at)); plain < 8 {
 				at += plain
+				if text[at] == '"' {
+					return at + 1
+				}
 				break
 			}
 		}

@@ -1,7 +1,7 @@
 // Package jsontext is the one scanner of JSON text. It builds no tree: what it finds is a substring.
 //
 // scan.go finds where a token or a value ends. On it stand the checker of text of unknown
-// origin, which [Check], the [Splitter] and the [Picker] share, and the functions of this file, which
+// origin, which [Valid], the [Splitter] and the [Picker] share, and the functions of this file, which
 // pass over what they are not asked for without checking it. They stop where the text is malformed.
 package jsontext
 

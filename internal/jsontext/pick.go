@@ -42,12 +42,13 @@ type Picker struct {
 func (p *Picker) Add(path []Step) int {
 	if p.found == nil {
 		p.found = []string{""}
-		p.root.isWanted = true
 	}
 	at := &p.root
 	for _, step := range path {
+		at.isWanted = true
 		at = p.follow(at, step)
 	}
+	at.isWanted = true
 	return at.number
 }
 
@@ -59,7 +60,7 @@ func (p *Picker) follow(from *branch, step Step) *branch {
 	if next != nil {
 		return next
 	}
-	next = &branch{isWanted: true, number: len(p.found)}
+	next = &branch{number: len(p.found)}
 	p.found = append(p.found, "")
 	switch {
 	case !step.IsIndex:
@@ -72,7 +73,7 @@ func (p *Picker) follow(from *branch, step Step) *branch {
 	return next
 }
 
-// Pick reads a document after at least one Add, and reports whether it is regular: one on which all
+// Pick reads a document, and reports whether it is regular: one on which all
 // rules for paths agree. It is valid, starts without a blank, has no illegal escape or huge number,
 // repeats no key of a path, and has an array wherever a path has an index.
 func (p *Picker) Pick(doc string) (regular bool) {

@@ -115,6 +115,13 @@ func plainBytes(word uint64) int {
 	return bits.TrailingZeros64(below&^word&(ones*0x80)) / 8
 }
 
+// digitBytes counts a word's bytes before the first that is no digit.
+func digitBytes(word uint64) int {
+	const ones = 0x0101010101010101
+	values := word ^ ones*'0'
+	return bits.TrailingZeros64(((values+ones*(0x80-10))|values)&(ones*0x80)) / 8
+}
+
 // plainRunEnd finds the next quote, backslash or control character, eight bytes at a time.
 func plainRunEnd(text string, at int) int {
 	for ; at+8 <= len(text); at += 8 {

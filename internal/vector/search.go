@@ -37,6 +37,9 @@ func MemberComparer(a, b *Vector) func(i, j int) int {
 	}
 }
 
+// Inlined, this function and finder would have their closures compiled without inlining.
+//
+//go:noinline
 func comparer[T int32 | int64](a, b *Vector) func(i, j int) int {
 	left, right := Values[T](a), Values[T](b)
 	return func(i, j int) int { return cmp.Compare(left[i], right[j]) }
@@ -66,6 +69,7 @@ func NewFinder(elements, wanted *Vector) Finder {
 	}
 }
 
+//go:noinline
 func finder[T int32 | int64 | string](elements, wanted *Vector) Finder {
 	values, sought := Values[T](elements), Values[T](wanted)
 	return func(from, to, row int) int {

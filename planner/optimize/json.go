@@ -24,6 +24,7 @@ func (o *optimizer) pickJSONPaths(node plan.Node) plan.Node {
 		own = node.Exprs()
 		input = node.Inputs()[0]
 	}
+	liftCasts(node)
 	o.sharePicks(input, own)
 	for _, e := range node.Exprs() {
 		*e = pickedAlone(*e)

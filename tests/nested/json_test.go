@@ -111,6 +111,10 @@ func TestPathsOfSeededDocuments(t *testing.T) {
 		c.expectSameRows(grouped)
 		c.expectInPlan(grouped, "json_paths(", 1)
 	}
+	inner := "SELECT id, j ->> 'a', j -> 'b' FROM (SELECT id, doc::jsonb AS j FROM texts) t WHERE j ? 'a'"
+	c.expectSameRows(inner + " ORDER BY id")
+	c.expectInPlan(inner, "json_paths(", 1)
+	c.expectInPlan(inner, "doc::jsonb", 0)
 }
 
 func TestPathsOfDamagedDocuments(t *testing.T) {
@@ -146,5 +150,6 @@ func TestInvalidDocumentFailsOnlyWhereItIsCast(t *testing.T) {
 	storeDocuments(c, "docs", []string{`{"a": "x", "b": 2}`, `{"a": "x",`})
 	c.Expect("SELECT get_json_object(doc, '$.a'), CASE WHEN id = 0 THEN doc::json ->> 'b' END FROM docs WHERE id >= 0 ORDER BY id", "x|2; NULL|NULL")
 	c.Expect("SELECT doc::json ->> 'b' FROM docs WHERE get_json_object(doc, '$.a') = 'x'", "2")
+	c.Refuses("SELECT CASE WHEN id = 0 THEN j ->> 'b' END FROM (SELECT id, doc::json AS j FROM docs) t", "22P02", "type json")
 	c.Refuses("SELECT doc::json ->> 'a', doc::json ->> 'b' FROM docs", "22P02", "invalid input syntax for type json")
 }

@@ -4,9 +4,6 @@ package jsonvalue
 
 import (
 	"encoding/json"
-	"iter"
-	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/jsontext"
@@ -21,7 +18,7 @@ const (
 
 // Validate checks that s is one JSON document.
 func Validate(s string) error {
-	if valid, _ := jsontext.Check(s); valid {
+	if jsontext.Valid(s) {
 		return nil
 	}
 	cause := json.Unmarshal([]byte(s), &json.RawMessage{})
@@ -65,15 +62,30 @@ func fitsNumeric(written string) bool {
 	return err == nil && whole <= maxIntegerDigits && scale <= maxFractionDigits
 }
 
-// AppendParsedJSONB is Validate and then AppendJSONB.
-func AppendParsedJSONB(dst []byte, s string) ([]byte, error) {
-	switch valid, hasHugeNumber := jsontext.Check(s); {
-	case !valid:
-		return dst, Validate(s)
-	case hasHugeNumber || jsontext.IllegalEscape(s) != "":
-		return AppendJSONB(dst, s)
+// Parser reads text as json or jsonb. It gets faster on documents that are alike.
+type Parser struct {
+	picker jsontext.Picker
+}
+
+// AppendJSON writes text as it is, if it is valid.
+func (p *Parser) AppendJSON(dst []byte, s string) ([]byte, error) {
+	if !p.picker.Pick(s) {
+		if err := Validate(s); err != nil {
+			return dst, err
+		}
 	}
-	return AppendNormal(dst, jsontext.Trim(s)), nil
+	return append(dst, s...), nil
+}
+
+// AppendJSONB is Validate and then the function of that name.
+func (p *Parser) AppendJSONB(dst []byte, s string) ([]byte, error) {
+	if p.picker.Pick(s) {
+		return AppendNormal(dst, s), nil
+	}
+	if err := Validate(s); err != nil {
+		return dst, err
+	}
+	return AppendJSONB(dst, s)
 }
 
 // AppendJSONB writes a document in normal form, unless it has what jsonb cannot hold.
@@ -85,70 +97,4 @@ func AppendJSONB(dst []byte, doc string) ([]byte, error) {
 		return dst, err
 	}
 	return AppendNormal(dst, jsontext.Trim(doc)), nil
-}
-
-// AppendNormal writes a document as jsonb: keys once each, shorter ones first, and numbers without exponents.
-func AppendNormal(dst []byte, doc string) []byte {
-	switch jsontext.Kind(doc) {
-	case "object":
-		const usualMembers = 16
-		pairs := make([]jsontext.Pair, 0, usualMembers)
-		for key, value := range jsontext.Members(doc) {
-			pairs = append(pairs, jsontext.Pair{Key: key, Value: value})
-		}
-		return AppendObject(dst, pairs)
-	case "array":
-		return AppendArray(dst, jsontext.Elements(doc))
-	case "string":
-		return jsontext.AppendQuoted(dst, jsontext.Unquote(doc))
-	case "number":
-		if isNormalNumber(doc) {
-			break
-		}
-		if number, err := decimal.Scan(doc); err == nil {
-			return number.Append(dst)
-		}
-	}
-	return append(dst, doc...)
-}
-
-// isNormalNumber is true of most numbers without an exponent. A zero may have a sign to lose.
-func isNormalNumber(doc string) bool {
-	for i := range len(doc) {
-		if doc[i] > '9' {
-			return false
-		}
-	}
-	return !strings.HasPrefix(doc, "-0") && jsontext.NumberEnd(doc, 0) == len(doc)
-}
-
-// AppendArray writes documents as a jsonb array.
-func AppendArray(dst []byte, elements iter.Seq[string]) []byte {
-	dst = append(dst, '[')
-	separator := ""
-	for element := range elements {
-		dst = AppendNormal(append(dst, separator...), element)
-		separator = ", "
-	}
-	return append(dst, ']')
-}
-
-// AppendObject writes pairs, which it reorders, as a jsonb object. The last value of a key wins.
-func AppendObject(dst []byte, pairs []jsontext.Pair) []byte {
-	slices.SortStableFunc(pairs, func(a, b jsontext.Pair) int {
-		if len(a.Key) != len(b.Key) {
-			return len(a.Key) - len(b.Key)
-		}
-		return strings.Compare(a.Key, b.Key)
-	})
-	dst = append(dst, '{')
-	separator := ""
-	for i, pair := range pairs {
-		if i+1 == len(pairs) || pairs[i+1].Key != pair.Key {
-			dst = append(jsontext.AppendQuoted(append(dst, separator...), pair.Key), ": "...)
-			dst = AppendNormal(dst, pair.Value)
-			separator = ", "
-		}
-	}
-	return append(dst, '}')
 }

@@ -78,7 +78,7 @@ func NewParser(t *vector.Type, options Options) Parser {
 	case vector.UUID:
 		return appendingParser(appendParsedUUID)
 	case vector.JSON:
-		return appendingParser(func(dst []byte, s string) ([]byte, error) { return appendParsedJSON(dst, s, t) })
+		return jsonTextParser(t)
 	case vector.List, vector.Struct, vector.Map:
 		return nestedParser(t, options, NewJSONInput(t, options))
 	case vector.Variant:
@@ -280,15 +280,15 @@ func appendParsedUUID(dst []byte, s string) ([]byte, error) {
 	return append(dst, id.String()...), nil
 }
 
-func appendParsedJSON(dst []byte, s string, t *vector.Type) ([]byte, error) {
-	if err := CheckEncoding(s); err != nil {
-		return dst, err
-	}
-	if t.IsJSONB() {
-		return jsonvalue.AppendParsedJSONB(dst, s)
-	}
-	if err := jsonvalue.Validate(s); err != nil {
-		return dst, err
-	}
-	return append(dst, s...), nil
+func jsonTextParser(t *vector.Type) Parser {
+	var parser jsonvalue.Parser
+	return appendingParser(func(dst []byte, s string) ([]byte, error) {
+		if err := CheckEncoding(s); err != nil {
+			return dst, err
+		}
+		if t.IsJSONB() {
+			return parser.AppendJSONB(dst, s)
+		}
+		return parser.AppendJSON(dst, s)
+	})
 }

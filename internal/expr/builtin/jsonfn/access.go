@@ -326,7 +326,7 @@ func defineSpark(s *define.Set) {
 	t, json := define.Text, vector.JSONType
 	s.Func("get_json_object", t, t).Returns(t, define.With(pathSteps, func(r *define.Row, doc string, steps []pathStep) string {
 		doc = jsontext.Trim(doc)
-		if valid, _ := jsontext.Check(doc); !valid {
+		if !jsontext.Valid(doc) {
 			doc = ""
 		}
 		for i := 0; i < len(steps) && doc != ""; i++ {

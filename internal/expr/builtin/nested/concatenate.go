@@ -11,7 +11,7 @@ import (
 func joining(_ *expr.Env, call *expr.Call) expr.KernelMaker {
 	switch t := call.Typ.Element(); {
 	case t.IsNested():
-		return define.Lists(joinNested)
+		return define.Batchwise(new(nestedJoiner).join)
 	case t.Physical() == vector.PhysicalString:
 		return define.Batchwise(joinPlain[string])
 	case t.Physical().Width() == 1:
@@ -26,27 +26,48 @@ func joining(_ *expr.Env, call *expr.Call) expr.KernelMaker {
 	return define.Batchwise(joinPlain[vector.Int128])
 }
 
-// pushAll appends a list's elements.
-func pushAll(elements *vector.Vector, list define.List) {
-	var run vector.Vector
-	run.Slice(list.Values, list.From, list.To)
-	elements.Append(&run)
+// nestedJoiner copies each argument's elements at once, and then brings them into order.
+type nestedJoiner struct {
+	pool         vector.Vector
+	rows, places []int32
 }
 
-func joinNested(r *define.Row, elements *vector.Vector) {
-	allNull := true
+func (j *nestedJoiner) join(r *define.Row) {
+	spans := vector.Values[vector.Span](r.Out)
+	elements := r.Out.Children[0]
+	total := layOut(r, spans)
+	weight := (&vector.Batch{Columns: r.Args}).Weight(0, len(spans))
+	if total == 0 || !r.Fits(1, weight+total*elements.Type.RowBytes()) {
+		return
+	}
+	j.pool.Reset(elements.Type, 0)
+	j.places = vector.Identity(j.places, total)
 	for i, arg := range r.Args {
-		if r.Call.Args[i].Type().Equal(elements.Type) {
-			elements.AppendRow(arg, r.Index)
-			allNull = false
-		} else if !r.IsNull(i) {
-			pushAll(elements, r.List(i))
-			allNull = false
+		source := arg
+		if isSpread(r, i) {
+			source = arg.Children[0]
 		}
+		j.rows = j.rows[:0]
+		for row := range spans {
+			list := define.List{From: row, To: row + 1}
+			if source != arg {
+				list = define.ListAt(arg, row)
+			}
+			for element := list.From; element < list.To; element++ {
+				j.places[spans[row].Offset+spans[row].Length] = int32(j.pool.Len() + len(j.rows))
+				j.rows = append(j.rows, int32(element))
+				spans[row].Length++
+			}
+		}
+		j.pool.AppendSelected(source, j.rows)
 	}
-	if allNull && len(r.Args) > 0 {
-		r.Null()
-	}
+	elements.Gather(&j.pool, j.places)
+}
+
+// isSpread reports whether an argument is an array of the result's elements, and not one of them.
+func isSpread(r *define.Row, arg int) bool {
+	t := r.Call.Args[arg].Type()
+	return t.Kind == vector.List && !t.Equal(r.Call.Typ.Element())
 }
 
 // joinPlain lays the results out, and then fills them in one argument at a time.
@@ -59,8 +80,8 @@ func joinPlain[T vector.Element](r *define.Row) {
 	}
 	elements.Resize(total)
 	values := vector.Values[T](elements)
-	for _, arg := range r.Args {
-		if arg.Type.Kind == vector.List {
+	for i, arg := range r.Args {
+		if isSpread(r, i) {
 			addLists(elements, values, spans, arg)
 			continue
 		}
@@ -78,8 +99,8 @@ func joinPlain[T vector.Element](r *define.Row) {
 // layOut makes each result an empty list with room for its elements, or NULL, and counts them all.
 func layOut(r *define.Row, spans []vector.Span) (total int) {
 	var lists []define.Spans
-	for _, arg := range r.Args {
-		if arg.Type.Kind == vector.List {
+	for i, arg := range r.Args {
+		if isSpread(r, i) {
 			lists = append(lists, define.SpansOf(arg))
 		}
 	}

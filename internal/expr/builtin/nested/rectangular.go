@@ -28,21 +28,33 @@ func Rectangular(array expr.Expr) (expr.Expr, error) {
 	f := define.Refine(call)
 	f.Name = "ARRAY"
 	f.Infallible = false
-	f.Kernel = define.Lists(stack)
+	f.Kernel = stacking
 	return call, nil
 }
 
-func stack(r *define.Row, rows *vector.Vector) {
-	for i, arg := range r.Args {
-		switch {
-		case r.List(i).Len() == 0 && r.List(0).Len() == 0:
-		case vector.SameShape(r.Args[0], r.Index, arg, r.Index):
-			rows.AppendRow(arg, r.Index)
-		default:
-			r.Check(sqlerr.New(sqlerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions").
-				WithHint("array(…) makes an array of arrays of any length."))
+func stacking(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
+	var joiner nestedJoiner
+	return define.Batchwise(func(r *define.Row) {
+		joiner.join(r)
+		spans := vector.Values[vector.Span](r.Out)
+		if len(r.Args) == 0 {
+			return
 		}
-	}
+		first := define.SpansOf(r.Args[0])
+		for _, arg := range r.Args {
+			lists := define.SpansOf(arg)
+			for row := range spans {
+				switch length := first.At(row).Len(); {
+				case length != lists.At(row).Len(), length > 0 && arg.Type.Dimensions() > 1 && !vector.SameShape(r.Args[0], row, arg, row):
+					r.Check(sqlerr.New(sqlerr.ArraySubscriptError, "multidimensional arrays must have array expressions with matching dimensions").
+						WithHint("array(…) makes an array of arrays of any length."))
+					return
+				case length == 0:
+					spans[row].Length = 0
+				}
+			}
+		}
+	})(env, call)
 }
 
 func bindConcatenation(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
@@ -76,6 +88,13 @@ func joinRows(r *define.Row, rows *vector.Vector) {
 		r.Check(sqlerr.New(sqlerr.ArraySubscriptError, "cannot concatenate incompatible arrays").
 			WithHint("flatten(array(a, b)) joins arrays whose rows have any length."))
 	}
+}
+
+// pushAll appends a list's elements.
+func pushAll(elements *vector.Vector, list define.List) {
+	var run vector.Vector
+	run.Slice(list.Values, list.From, list.To)
+	elements.Append(&run)
 }
 
 // bindFill counts the dimensions, which are part of the type. There is one unless the call shows more.

@@ -11,7 +11,7 @@ import (
 )
 
 func defineSeries(s *define.Set) {
-	rows := func(*expr.Env, *expr.Call) (expr.RowSource, error) { return &series{}, nil }
+	rows := func(_ *expr.Env, call *expr.Call) (expr.RowSource, error) { return newSeries(call.Typ), nil }
 	for _, t := range []*vector.Type{define.Int, define.Bigint} {
 		s.Func("generate_series", t, t, t).ReturnsRows(t, rows).Defaults(vector.IntValue(t, 1)).
 			Doc("The values from a start to a stop, inclusive, by a step.").Example("generate_series(1, 7, 3)")
@@ -35,16 +35,50 @@ func defineSeries(s *define.Set) {
 	}).Defaults(vector.Int64Value(1))
 }
 
-// series counts in integers or in decimals of one scale.
+// series counts in decimals of one scale.
 type series struct{ args []*vector.Vector }
 
-func (s *series) arg(i, row int) vector.Int128 {
-	v := s.args[i]
-	if v.Type.Kind == vector.Int32 {
-		return vector.Int128From(int64(vector.Values[int32](v)[row]))
+// integerSeries is the series of int or bigint.
+type integerSeries[T int32 | int64] struct{ starts, steps []T }
+
+func newSeries(t *vector.Type) expr.RowSource {
+	switch t.Kind {
+	case vector.Int32:
+		return &integerSeries[int32]{}
+	case vector.Int64:
+		return &integerSeries[int64]{}
 	}
-	return decimal.At(v, row)
+	return &series{}
 }
+
+func zeroStep() error { return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero") }
+
+func (s *integerSeries[T]) Start(args []*vector.Vector, counts []int64) error {
+	s.starts = vector.Values[T](args[0])
+	s.steps = vector.Values[T](args[2])
+	for row, stop := range vector.Values[T](args[1]) {
+		start, step := s.starts[row], s.steps[row]
+		distance, stride := uint64(stop)-uint64(start), uint64(step)
+		switch {
+		case args[0].IsNull(row) || args[1].IsNull(row) || args[2].IsNull(row):
+		case step == 0:
+			return zeroStep()
+		case step > 0 && start <= stop:
+			counts[row] = int64(min(distance/stride, math.MaxInt64-1)) + 1
+		case step < 0 && start >= stop:
+			counts[row] = int64(min(-distance/-stride, math.MaxInt64-1)) + 1
+		}
+	}
+	return nil
+}
+
+func (s *integerSeries[T]) Append(out *vector.Vector, row int, skip int64, n int) {
+	at := out.Len()
+	out.Resize(at + n)
+	count(vector.Values[T](out)[at:], s.starts[row]+T(skip)*s.steps[row], s.steps[row])
+}
+
+func (s *series) arg(i, row int) vector.Int128 { return decimal.At(s.args[i], row) }
 
 func (s *series) Start(args []*vector.Vector, counts []int64) error {
 	s.args = args
@@ -56,7 +90,7 @@ func (s *series) Start(args []*vector.Vector, counts []int64) error {
 		stop := s.arg(1, row)
 		step := s.arg(2, row)
 		if step.Sign() == 0 {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
+			return zeroStep()
 		}
 		if start.Compare(stop) != step.Sign() {
 			steps, _ := decimal.QuoRem(stop.Sub(start).Abs(), step.Abs())
@@ -76,8 +110,6 @@ func (s *series) Append(out *vector.Vector, row int, skip int64, n int) {
 	next := s.arg(0, row).Add(skipped)
 	out.Resize(at + n)
 	switch out.Type.Physical() {
-	case vector.PhysicalInt32:
-		count(vector.Values[int32](out)[at:], int32(next.Lo), int32(step.Lo))
 	case vector.PhysicalInt64:
 		count(vector.Values[int64](out)[at:], int64(next.Lo), int64(step.Lo))
 	default:
