@@ -114,6 +114,7 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 	test, err := NewEvaluator(&apart, []ColumnID{testedColumn, elementColumn}, q.test)
 	pairs := &vector.Batch{Columns: []*vector.Vector{{}, {}}}
 	var parents, elements []int32
+	var flat vector.Vector
 	testPairs := func(out *vector.Vector, args []*vector.Vector) error {
 		pairs.Rows = len(parents)
 		pairs.Columns[testedColumn].Gather(args[0], parents)
@@ -121,7 +122,7 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 		rest := parents
 		parents, elements = parents[:0], elements[:0]
 		return test.Each(pairs, func(results *vector.Batch) error {
-			combineTruths(out, results.Columns[0], rest[:results.Rows], !q.all)
+			q.combine(out, results.Columns[0].Flatten(&flat), rest[:results.Rows])
 			rest = rest[results.Rows:]
 			return nil
 		})
@@ -145,6 +146,23 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 		}
 		return testPairs(out, args)
 	}, err
+}
+
+// combine folds the i-th outcome into row parents[i], which an earlier element may have decided.
+func (q quantifier) combine(out, outcomes *vector.Vector, parents []int32) {
+	results, truths := vector.Values[bool](out), vector.Values[bool](outcomes)
+	for i, row := range parents {
+		switch {
+		case results[row] != q.all:
+		case outcomes.IsNull(i):
+			out.SetNull(int(row))
+		case truths[i] != q.all:
+			results[row] = !q.all
+			if out.Nulls != nil {
+				out.Nulls[row] = false
+			}
+		}
+	}
 }
 
 // seeksElement reports whether the test is = ANY or <> ALL of elements as they are stored.

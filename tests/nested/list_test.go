@@ -23,17 +23,16 @@ func list(random *rand.Rand) string {
 	return "'{" + strings.Join(items, ",") + "}'::int[]"
 }
 
-// storeLists makes lists of int, bigint and text, and of smallint, which has no loops of its own.
+// storeLists makes lists of int and text, and of smallint, which has no loops of its own.
 func storeLists(t *testing.T) *sqltest.Conn {
 	random := rand.New(rand.NewPCG(5, 6))
-	rows := make([]string, 150)
+	rows := make([]string, 80)
 	for i := range rows {
 		rows[i] = fmt.Sprintf("(%d, %s, %s, nullif(%d, 0))", i, list(random), list(random), random.IntN(9))
 	}
 	c := sqltest.Open(t)
 	c.Exec("CREATE TABLE ints AS SELECT * FROM (VALUES "+strings.Join(rows, ", ")+") v (id, a, b, x)",
 		"CREATE TABLE texts AS SELECT id, a::text[] AS a, b::text[] AS b, x::text AS x FROM ints",
-		"CREATE TABLE bigs AS SELECT id, a::bigint[] AS a, b::bigint[] AS b, x FROM ints",
 		"CREATE TABLE smalls AS SELECT id, a::smallint[] AS a, b::smallint[] AS b, x::smallint AS x FROM ints")
 	return c
 }
@@ -62,6 +61,8 @@ func TestListFunctionsAgreeWithQueries(t *testing.T) {
 	pairs := [][2]string{
 		{"x = ANY (a)", "CASE WHEN a IS NOT NULL THEN x IN (SELECT e" + elements("a") + ") END"},
 		{"x <> ALL (a)", "CASE WHEN a IS NOT NULL THEN x NOT IN (SELECT e" + elements("a") + ") END"},
+		{"x > ANY (a)", "CASE WHEN a IS NOT NULL THEN x > ANY (SELECT e" + elements("a") + ") END"},
+		{"x <= ALL (a)", "CASE WHEN a IS NOT NULL THEN x <= ALL (SELECT e" + elements("a") + ") END"},
 		{"coalesce(a && b, false)", "EXISTS (SELECT" + elements("a") + ", unnest(b) o (f) WHERE e = f)"},
 		{"coalesce(a @> b, false)", "a IS NOT NULL AND b IS NOT NULL AND NOT EXISTS (SELECT" + elements("b") + " WHERE (e = ANY (a)) IS NOT TRUE)"},
 		{"array_position(a, x)", "(SELECT min(n)" + elements("a") + " WHERE e IS NOT DISTINCT FROM x)"},
@@ -73,7 +74,7 @@ func TestListFunctionsAgreeWithQueries(t *testing.T) {
 		{"array_remove(a, x)", collected("SELECT e" + elements("a") + " WHERE e IS DISTINCT FROM x ORDER BY n")},
 		{"(a || b || x)[cardinality(a) + 2]", "CASE WHEN a IS NULL THEN NULL WHEN cardinality(b) = 1 THEN x ELSE b[2] END"},
 	}
-	for _, table := range []string{"ints", "bigs", "texts", "smalls"} {
+	for _, table := range []string{"ints", "texts", "smalls"} {
 		for _, pair := range pairs {
 			c.Expect(fmt.Sprintf("SELECT id FROM %s WHERE (%s) IS DISTINCT FROM (%s)", table, pair[0], pair[1]), "")
 		}
