@@ -127,7 +127,11 @@ func (c *compiler) compile(node plan.Node, hints []hint) (relation, error) {
 	switch n := node.(type) {
 	case *plan.Scan:
 		c.describe(scanName(n), func() Details { return scanDetails(n) })
-		return c.scan(n, hints)
+		r, err := c.scan(n, hints)
+		if n.SkipsRepeats {
+			r.produce = r.produce.Then(transform.SkipRepeats(len(r.columns)))
+		}
+		return r, err
 	case *plan.Values:
 		c.describe("Values", func() Details { return Details{}.With("rows", strconv.Itoa(len(n.Rows))) })
 		return c.values(n), nil

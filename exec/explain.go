@@ -96,6 +96,9 @@ func scanName(n *plan.Scan) string {
 
 func scanDetails(n *plan.Scan) (d Details) {
 	d = d.With("columns", lists.Map(n.Output, func(c plan.ScanColumn) string { return c.Name })...).With("filters", lists.Map(n.Filters, expr.String)...)
+	if n.SkipsRepeats {
+		d = d.With("repeated rows", "may be skipped")
+	}
 	if n.Limit > 0 {
 		d = d.With("limit", fmt.Sprint(n.Limit))
 	}

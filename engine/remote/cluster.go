@@ -109,7 +109,7 @@ func checkReach(snapshot *delta.Snapshot) error {
 
 func (t *translation) spell(root plan.Node) (string, error) {
 	// These passes make functions and scans that only our executor has.
-	root, err := t.Optimize(root, "early_aggregation", "cascade_sets", "struct_fields", "json_paths")
+	root, err := t.Optimize(root, "early_aggregation", "cascade_sets", "group_by_conditions", "group_by_codes", "struct_fields", "json_paths")
 	if err != nil {
 		return "", err
 	}

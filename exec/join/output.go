@@ -1,6 +1,7 @@
 package join
 
 import (
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -72,8 +73,11 @@ func (o *output) buildColumn(i int) *vector.Vector { return &o.own[len(o.Probe.O
 func (o *output) gatherBuild(rows []int32) {
 	for i, position := range o.Build.Output {
 		column := o.rows.Columns[position]
-		if column.Type.Physical() == vector.PhysicalString && column.Nulls == nil && column.Len() <= maxDictionaryRows && len(rows) > 0 {
+		if column.Type.Physical() == vector.PhysicalString && column.Len() <= maxDictionaryRows && len(rows) > 0 {
 			copy(o.buildColumn(i).ResetDictionary(column, len(rows)), rows)
+			if column.Nulls != nil {
+				keys.Pick(o.buildColumn(i).WritableNulls(), column.Nulls, rows)
+			}
 		} else {
 			o.buildColumn(i).Gather(column, rows)
 		}

@@ -78,8 +78,8 @@ func newSplit(aggregate *plan.Aggregate, deferring bool) (*split, bool) {
 	for _, call := range aggregate.Calls {
 		early := call
 		late := plan.AggregateCall{Column: call.Column}
-		switch repeatsAreHarmless := call.Distinct || call.Function.IgnoresDuplicates; {
-		case repeatsAreHarmless && !call.Function.OrderSensitive && (deferring || !hasStages(call)):
+		switch {
+		case repeatsAreHarmless(call) && (deferring || !hasStages(call)):
 			early, late = plan.AggregateCall{}, call
 		case !hasStages(call):
 			return nil, false

@@ -18,6 +18,8 @@ type Scan struct {
 	Limit int64
 	// Order, if not nil, allows the scan to leave out rows that cannot come first.
 	Order *ScanOrder
+	// SkipsRepeats allows the scan to leave out a row that equals one that it has yielded.
+	SkipsRepeats bool
 	// Lookup says that the source itself names a few rows to read.
 	Lookup bool
 }

@@ -16,6 +16,8 @@ const (
 	sampledFiles = 2048
 	// flagValues is the domain of text that is one character long.
 	flagValues = 3
+	// cutText is the length at which writers cut the bounds of text.
+	cutText = 32
 	// categories is the domain of a column of unknown domain that is compared with a constant.
 	categories = 10
 )
@@ -126,7 +128,9 @@ func rangedColumn(source plan.Ranged, field plan.ScanColumn, origin *table) colu
 	case low.Null || high.Null:
 	case field.Type.Kind == vector.String:
 		// A maximum carries one byte more than its text.
-		if len(low.Text) <= 1 && len(high.Text) <= 2 {
+		if len(low.Text) < cutText && high.Text[:max(len(high.Text)-1, 0)] == low.Text {
+			c.domain, c.guessed = 1, false
+		} else if len(low.Text) <= 1 && len(high.Text) <= 2 {
 			c.domain, c.guessed = flagValues, false
 		}
 	default:
@@ -134,7 +138,7 @@ func rangedColumn(source plan.Ranged, field plan.ScanColumn, origin *table) colu
 		c.low, lowOK = position(low)
 		c.high, highOK = position(high)
 		c.ranged = lowOK && highOK && c.low <= c.high
-		if c.ranged && (field.Type.IsInteger() || field.Type.Kind == vector.Date) {
+		if c.ranged && (c.low == c.high || field.Type.IsInteger() || field.Type.Kind == vector.Date) {
 			c.domain, c.guessed = min(c.domain, c.high-c.low+1), false
 		}
 	}
