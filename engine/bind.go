@@ -34,6 +34,8 @@ type binding struct {
 	received time.Time
 	// describing says that the values, if any, may still be read as other types.
 	describing bool
+	// runs says that the plan is for the client's own portal, and is neither shown nor a part of another.
+	runs bool
 }
 
 // bound is a statement that is ready to run: a command, or else a query.
@@ -44,6 +46,8 @@ type bound struct {
 	query   plan.Node
 	env     *command.Env
 	view    *statementView
+	// optimized says that the query is ready to be compiled.
+	optimized bool
 	// cursor is the query that a DECLARE opens.
 	cursor *bound
 	// onSession says that the statement needs no table.
@@ -56,12 +60,24 @@ func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, err
 	if b.command != nil {
 		return b.command.Run(ctx, emit)
 	}
+	root, err := b.plan()
+	if err != nil {
+		return command.Result{}, err
+	}
 	var rows int64
-	err := b.env.Each(ctx, b.query, func(batch *vector.Batch) error {
+	err = exec.Each(ctx, root, b.env.Exec, func(batch *vector.Batch) error {
 		rows += int64(batch.Rows)
 		return emit(batch)
 	})
 	return command.Counted("SELECT", rows), err
+}
+
+// plan may be called once.
+func (b *bound) plan() (plan.Node, error) {
+	if b.optimized {
+		return b.query, nil
+	}
+	return b.env.Optimize(b.query)
 }
 
 func ofCommand(c *command.Command, err error) (*bound, error) {
@@ -106,7 +122,10 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 
 func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error) {
 	r := s.newResolver(ctx, request)
-	b, err := r.bind(ctx, request.prepared.parsed.Statement)
+	b, err := r.bindLookup(ctx, request)
+	if b == nil && err == nil {
+		b, err = r.bind(ctx, request.prepared.parsed.Statement)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -142,12 +161,16 @@ func bindQuery(_ context.Context, r *resolver, query *sql.Query) (*bound, error)
 	if err != nil {
 		return nil, err
 	}
+	return &bound{query: result.Root, columns: resultColumns(result)}, nil
+}
+
+func resultColumns(result *planner.Result) []Column {
 	columns := columnsOf(result.Fields())
 	for i, column := range result.Columns {
 		columns[i].TableOID = column.Origin.TableOID
 		columns[i].Number = uint16(column.Origin.Number)
 	}
-	return &bound{query: result.Root, columns: columns}, nil
+	return columns
 }
 
 func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bound, error) {

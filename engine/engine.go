@@ -4,8 +4,8 @@
 // A [Session] parses text into statements. A statement and its parameter values
 // make a [Portal], whose Run binds it against the tables as they are now, and
 // pushes its rows into a [Receiver], all at once or a part at a time. Preparing
-// binds too, but only to learn the types of parameters and results: no plan is
-// kept, so none can be stale.
+// binds too, but only to learn the types of parameters and results. No plan is
+// kept, other than that of a lookup in one table: see lookup.go.
 //
 // A session is for one goroutine at a time, except for Cancel.
 package engine

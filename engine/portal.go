@@ -228,7 +228,7 @@ func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, 
 }
 
 func (p *Portal) bind(ctx context.Context, step Step) (*bound, error) {
-	b, err := p.session.bind(ctx, binding{prepared: p.prepared, values: p.params, received: step.Received})
+	b, err := p.session.bind(ctx, binding{prepared: p.prepared, values: p.params, received: step.Received, runs: true})
 	if err != nil {
 		return nil, err
 	}

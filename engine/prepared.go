@@ -28,6 +28,9 @@ type Prepared struct {
 	// Undescribed is why the columns are unknown until Complete has seen values, as with read_csv($1).
 	Undescribed error
 	declared    []*vector.Type
+	lookup      *lookup
+	// keepsNoPlan says that it looked like a lookup, and was none.
+	keepsNoPlan bool
 }
 
 // longScript is the length from which parsing takes long enough to be worth canceling.

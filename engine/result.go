@@ -102,7 +102,7 @@ func (r *rowSource) endReport(err error) {
 
 // streamed starts a query that outlives the statement, and runs as far as it is read.
 func streamed(b *bound) (*rowSource, error) {
-	root, err := b.env.Optimize(b.query)
+	root, err := b.plan()
 	if err != nil {
 		return nil, err
 	}
