@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/spark-connect-go/spark/client/channel"
 	"github.com/apache/spark-connect-go/spark/sparkerrors"
 	connect "github.com/apache/spark-connect-go/spark/sql"
@@ -17,9 +16,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/remote"
-	"github.com/deltasql/deltasql/internal/format/arrowio"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // setupTimeout bounds the start of a session, which is also the test of whether the cluster lives.
@@ -56,13 +53,13 @@ func (c *Client) Run(ctx context.Context, job remote.Job, emit command.Emit) err
 	}
 	defer c.release(ctx, session)
 	if job.Write == "" {
-		return query(ctx, session, job, emit)
+		return c.query(ctx, session, job, emit)
 	}
 	if _, err = session.Sql(ctx, job.Write); refusal(err) != nil {
 		return refusal(err)
 	}
 	if err == nil {
-		err = query(ctx, session, job, emit)
+		err = c.query(ctx, session, job, emit)
 	}
 	if err != nil {
 		return sqlerr.New(sqlerr.TransactionResolutionUnknown, "it is unknown whether Spark committed the write: %v", failure(ctx, err)).
@@ -81,29 +78,6 @@ func (c *Client) open(ctx context.Context, settings map[string]string) (connect.
 		}
 	}
 	return session, err
-}
-
-func query(ctx context.Context, session connect.SparkSession, job remote.Job, emit command.Emit) error {
-	frame, err := session.Sql(ctx, job.Query)
-	if err != nil {
-		return failure(ctx, err)
-	}
-	table, err := frame.ToArrow(ctx)
-	if err != nil {
-		return failure(ctx, err)
-	}
-	if *table == nil {
-		return nil
-	}
-	records := array.NewTableReader(*table, vector.DefaultBatchRows)
-	defer records.Release()
-	for err == nil && records.Next() {
-		var batch *vector.Batch
-		if batch, err = arrowio.Import(job.Fields, records.RecordBatch()); err == nil && batch.Rows > 0 {
-			err = emit(batch)
-		}
-	}
-	return err
 }
 
 // refusal returns Spark's own verdict on a statement, or nil if there was none.
