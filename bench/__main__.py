@@ -10,7 +10,7 @@ from pathlib import Path
 
 from peers import ROOT, Binary
 
-from bench import keys, latency, limited, queries, report, spark, transactions, wire, writes
+from bench import keys, latency, limited, queries, report, spark, transactions, unbounded, wire, writes
 from bench.cliffs import finder
 from bench.data import Data
 from bench.harness import Harness
@@ -35,6 +35,7 @@ SUITES: dict[str, Callable[[Harness], list[report.Result]]] = {
     "log": latency.long_log,
     "distant": latency.distant_store,
     "limited": limited.limited,
+    "unbounded": unbounded.unbounded,
 }
 
 
