@@ -9,7 +9,7 @@ import (
 
 const rowsPerFetch = 4 * vector.DefaultBatchRows
 
-// stream pulls a portal's rows, some thousands at a time.
+// stream pulls a portal's rows, some thousands or some megabytes at a time.
 type stream struct {
 	ctx    context.Context
 	conn   *conn
@@ -48,6 +48,9 @@ func (s *stream) Columns(columns []engine.Column) error {
 
 func (s *stream) Rows(batch *vector.Batch) error {
 	s.batch.Append(batch)
+	if s.batch.Filled() >= vector.BatchBytes {
+		return engine.ErrEnough
+	}
 	return nil
 }
 

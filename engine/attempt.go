@@ -171,7 +171,7 @@ func (p *Portal) open(ctx context.Context, b *bound, e *entry) (err error) {
 // collect runs a statement to its end, and keeps its rows.
 func (p *Portal) collect(ctx context.Context, b *bound, e *entry) (*rowSource, error) {
 	s := p.session
-	held := command.NewHeldRows(ctx, s.engine.memory)
+	held := command.NewHeldRows(s.engine.memory, s.engine.config.TempDir)
 	result, err := s.runLocking(ctx, b, e, held.Add)
 	if err != nil {
 		held.Close()

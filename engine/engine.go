@@ -33,6 +33,7 @@ import (
 	"github.com/deltasql/deltasql/exec/files"
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/probe"
+	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/builtin"
 	"github.com/deltasql/deltasql/internal/format/parquet"
@@ -141,7 +142,8 @@ func Open(config Config) (*Engine, error) {
 	e.surveys = files.NewCache()
 	e.catalog = catalog.New(e.store, e.warehouse, delta.NewCache(e.config.MemoryLimit/snapshotCacheShare))
 	resources := exec.Options{Workers: e.config.Threads, Memory: e.memory, TempDir: e.config.TempDir, Footers: e.footers, Verify: e.config.VerifyPlans}
-	e.transactions = txn.NewManager(e.catalog, config.Catalogs, modify.Rewriter{Resources: resources, Keys: e.keys})
+	shelf := spill.NewShelf(e.memory, e.config.TempDir)
+	e.transactions = txn.NewManager(e.catalog, config.Catalogs, modify.Rewriter{Resources: resources, Keys: e.keys}, shelf)
 	return e, nil
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/deltasql/deltasql/engine/command"
@@ -53,6 +54,9 @@ type Receiver interface {
 	// Rows borrows a batch.
 	Rows(*vector.Batch) error
 }
+
+// ErrEnough, from the Rows of a step with MaxRows, suspends the result after that batch.
+var ErrEnough = errors.New("the receiver has enough rows")
 
 // Discard is the Receiver that ignores a result.
 type Discard struct{}
@@ -115,7 +119,7 @@ func streamed(b *bound) (*rowSource, error) {
 }
 
 func buffered(rows *command.HeldRows) *rowSource {
-	return &rowSource{abort: func(error) {}, close: rows.Close, next: func() (*vector.Batch, error) { return rows.Next(), nil }}
+	return &rowSource{abort: func(error) {}, close: rows.Close, next: rows.Next}
 }
 
 // discard closes a source, if there is one.
@@ -147,6 +151,9 @@ func (r *rowSource) take(ctx context.Context, limit int64, emit command.Emit) (r
 			r.entry.see(&r.view)
 		}
 		err = emit(&r.view)
+	}
+	if errors.Is(err, ErrEnough) {
+		return rows, nil
 	}
 	return rows, err
 }

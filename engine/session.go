@@ -109,6 +109,7 @@ func (e *Engine) Connect(config SessionConfig) (*Session, error) {
 func (s *Session) Close() {
 	s.closePortals(true)
 	s.rollback(context.Background())
+	s.txn.Close()
 	s.engine.unregister(s)
 }
 

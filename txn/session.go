@@ -18,6 +18,7 @@ type Manager struct {
 	catalog  *catalog.Catalog
 	others   map[string]catalog.Provider
 	rewriter Rewriter
+	shelf    objectstore.Shelf
 
 	turns turns
 	mu    sync.Mutex
@@ -27,13 +28,13 @@ type Manager struct {
 	sequences *simplelru.LRU[sequenceKey, *sequence]
 }
 
-// NewManager returns the manager of a warehouse, and of other databases by their names.
-func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter) *Manager {
+// NewManager returns the manager of a warehouse, and of other databases by their names. Temporary tables go on the shelf.
+func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, rewriter Rewriter, shelf objectstore.Shelf) *Manager {
 	// Only a count below 1 is an error.
 	sequences, _ := simplelru.NewLRU(maxSequences, func(_ sequenceKey, q *sequence) { q.retire() })
 	companies, _ := simplelru.NewLRU[string, company](maxRememberedLines, nil)
 	return &Manager{
-		catalog: warehouse, others: others, rewriter: rewriter, sequences: sequences, companies: companies,
+		catalog: warehouse, others: others, rewriter: rewriter, shelf: shelf, sequences: sequences, companies: companies,
 		turns: turns{held: map[turnKey]*turn{}}, lines: map[string][]*member{},
 	}
 }
@@ -97,6 +98,7 @@ type Session struct{ control }
 func (m *Manager) NewSession() *Session {
 	s := &Session{}
 	s.manager = m
+	s.temporary.shelf = m.shelf
 	s.opened = map[objectstore.Location]*delta.Snapshot{}
 	s.read = map[objectstore.Location]bool{}
 	return s

@@ -25,7 +25,9 @@ type temporaryRelation struct {
 type temporarySchema struct {
 	committed map[string]temporaryRelation
 	// root is a table at the top of the session's memory store, made when first needed.
-	root *delta.Table
+	root  *delta.Table
+	store *objectstore.Memory
+	shelf objectstore.Shelf
 }
 
 // IsTemporary reports whether a relation belongs to the session alone.
@@ -41,7 +43,8 @@ func NewTemporaryLocation() objectstore.Location {
 func (t *temporarySchema) table(at objectstore.Location) *delta.Table {
 	if t.root == nil {
 		const cacheBytes = 16 << 20
-		t.root = delta.NewTable(objectstore.NewMemory(), objectstore.MemoryRoot(), delta.NewCache(cacheBytes))
+		t.store = objectstore.NewMemoryOn(t.shelf)
+		t.root = delta.NewTable(t.store, objectstore.MemoryRoot(), delta.NewCache(cacheBytes))
 	}
 	return t.root.At(at)
 }
@@ -76,6 +79,13 @@ func (t *temporaries) DropTemporary(name string) {
 
 // DiscardTemporaries drops every temporary relation, as DISCARD TEMP does.
 func (t *temporaries) DiscardTemporaries() { t.work.temporary = nil }
+
+// Close frees the temporary tables of a session whose last transaction has ended.
+func (t *temporaries) Close() {
+	if t.temporary.store != nil {
+		t.temporary.store.Clear()
+	}
+}
 
 // commitTemporaries makes the staged names the session's, and frees the tables that no name leads to.
 func (t *temporaries) commitTemporaries(ctx context.Context) {

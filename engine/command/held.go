@@ -5,58 +5,91 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/exec/spill"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// HeldRows keeps a command's result within the memory limit until it may be sent.
-type HeldRows struct {
-	ctx         context.Context
-	reservation *memory.Reservation
+// heldShare divides the memory limit for rows that only wait, and are read once.
+const heldShare = 8
 
-	mu      sync.Mutex
-	batches []*vector.Batch
+// HeldRows keeps a command's result until it may be sent: in memory up to a share of the limit, and the rest on disk.
+type HeldRows struct {
+	reservation *memory.Reservation
+	share       int64
+	file        *spill.File
+	buffer      spill.Buffer
+
+	mu     sync.Mutex
+	blocks []heldBlock
 }
 
-// NewHeldRows returns no rows, which must be closed. The context bounds Add's wait for memory.
-func NewHeldRows(ctx context.Context, pool *memory.Pool) *HeldRows {
-	return &HeldRows{ctx: ctx, reservation: pool.NewAccount().Reserve("the result of a write")}
+type heldBlock struct {
+	spill.Block
+	reserved int64
+}
+
+// NewHeldRows returns no rows, which must be closed.
+func NewHeldRows(pool *memory.Pool, tempDir string) *HeldRows {
+	return &HeldRows{reservation: pool.NewAccount().Reserve("the result of a write"), share: pool.Limit() / heldShare, file: spill.NewFile(tempDir)}
 }
 
 // Add keeps a copy of a batch. Workers may call it at the same time.
 func (h *HeldRows) Add(batch *vector.Batch) error {
-	batch = batch.Clone()
-	if err := h.reservation.Grow(h.ctx, int64(batch.Bytes())); err != nil {
-		return err
+	var piece vector.Batch
+	for from := 0; from < batch.Rows; from += piece.Rows {
+		piece.Slice(batch, from, batch.Fit(from, batch.Rows))
+		block, err := h.keep(&piece)
+		if err != nil {
+			return err
+		}
+		h.mu.Lock()
+		h.blocks = append(h.blocks, block)
+		h.mu.Unlock()
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.batches = append(h.batches, batch)
 	return nil
 }
 
-// Next takes out the oldest batch, or returns nil if none is left.
-func (h *HeldRows) Next() *vector.Batch {
-	if len(h.batches) == 0 {
-		return nil
+func (h *HeldRows) keep(batch *vector.Batch) (heldBlock, error) {
+	if h.share == 0 || h.reservation.Size() < h.share {
+		if block := spill.InMemory(batch.Clone()); h.reservation.TryGrow(int64(block.Bytes)) {
+			return heldBlock{block, int64(block.Bytes)}, nil
+		}
 	}
-	batch := h.batches[0]
-	h.batches[0], h.batches = nil, h.batches[1:]
-	h.reservation.Shrink(int64(batch.Bytes()))
-	return batch
+	block, err := h.file.Append(batch)
+	return heldBlock{Block: block}, err
+}
+
+// Next takes out the oldest batch, which is valid until the next call, or returns nil if none is left.
+func (h *HeldRows) Next() (*vector.Batch, error) {
+	if len(h.blocks) == 0 {
+		return nil, nil
+	}
+	block := h.blocks[0]
+	h.blocks[0], h.blocks = heldBlock{}, h.blocks[1:]
+	h.reservation.Shrink(block.reserved)
+	return h.file.Read(block.Block, &h.buffer)
 }
 
 // Emit takes out all the batches.
-func (h *HeldRows) Emit(emit Emit) error {
-	for batch := h.Next(); batch != nil; batch = h.Next() {
+func (h *HeldRows) Emit(ctx context.Context, emit Emit) error {
+	for {
+		batch, err := h.Next()
+		if batch == nil {
+			return err
+		}
 		if err := emit(batch); err != nil {
 			return err
 		}
+		if err := pipeline.Cancelled(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
 }
 
 // Close drops the rows that are left.
 func (h *HeldRows) Close() {
-	h.batches = nil
+	h.blocks = nil
+	h.file.Close()
 	h.reservation.Release()
 }

@@ -81,7 +81,7 @@ func (j *job) command(verb string, compile func() (writePlan, error)) *command.C
 	}
 	c.Run = func(ctx context.Context, emit command.Emit) (command.Result, error) {
 		if j.target.Returning != nil {
-			j.returned = command.NewHeldRows(ctx, j.env.Exec.Memory)
+			j.returned = command.NewHeldRows(j.env.Exec.Memory, j.env.Exec.TempDir)
 			defer j.returned.Close()
 		}
 		result, err := j.stage(ctx, compile)
@@ -91,7 +91,7 @@ func (j *job) command(verb string, compile func() (writePlan, error)) *command.C
 		counted := command.Counted(verb, result.Inserted+result.Updated+result.Deleted)
 		result.Tag, result.Rows = counted.Tag, counted.Rows
 		if j.returned != nil {
-			err = j.returned.Emit(emit)
+			err = j.returned.Emit(ctx, emit)
 		}
 		return result, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -13,17 +14,12 @@ import (
 	"github.com/deltasql/deltasql/sql"
 )
 
-// unreservedMarkBytes lets a worker mark a few million rows when the pool has nothing to give.
-const unreservedMarkBytes = 1 << 20
-
 // applier is one worker's end of the stage that marks and writes rows.
 type applier struct {
 	*Mutation
-	ctx                context.Context
 	conformer          *conformer
 	dataLane, feedLane *write.Consumer
 	marker             marker
-	markMemory         *memory.Reservation
 	inserted           *insertedKeys
 
 	// selected holds, for each kind of action, the rows of the batch that take it.
@@ -42,29 +38,62 @@ type applier struct {
 func (m *Mutation) apply(ctx context.Context, account *memory.Account) error {
 	inserted := m.newInsertedKeys(account)
 	if inserted != nil {
-		defer inserted.memory.Release()
+		defer func() { m.reportSpilled(inserted.close()) }()
 	}
 	appliers := make([]*applier, m.changes.Query.Workers)
 	err := m.changes.Run(ctx, pipeline.SinkFunc(func(w *pipeline.Worker) (_ pipeline.Consumer, err error) {
-		a := &applier{
-			Mutation: m, ctx: w.Context(), dataLane: m.data.Consumer(), counts: make([]int64, len(m.bound.Actions)),
-			marker: marker{shared: &m.marks, known: map[pageID]*page{}}, markMemory: account.Reserve("marking the rows that change"),
-			inserted: inserted,
-		}
-		if m.feed != nil {
-			a.feedLane = m.feed.Consumer()
-		}
-		a.conformer, err = m.to.newConformer()
-		appliers[w.ID] = a
-		return a, err
+		appliers[w.ID], err = m.newApplier(inserted)
+		return appliers[w.ID], err
 	}))
 	for _, a := range slices.DeleteFunc(appliers, func(a *applier) bool { return a == nil }) {
-		for i, action := range m.bound.Actions {
-			m.done.Rows[action] += a.counts[i]
-			m.applying.Profile.AddRows(a.counts[i])
-		}
+		a.addCounts()
 	}
-	return err
+	if err != nil || inserted == nil || inserted.postponed == nil {
+		return err
+	}
+	return m.applyPostponed(ctx, inserted.postponed)
+}
+
+func (m *Mutation) newApplier(inserted *insertedKeys) (a *applier, err error) {
+	a = &applier{
+		Mutation: m, dataLane: m.data.Consumer(), counts: make([]int64, len(m.bound.Actions)),
+		marker: m.marks.newMarker(), inserted: inserted,
+	}
+	if m.feed != nil {
+		a.feedLane = m.feed.Consumer()
+	}
+	a.conformer, err = m.to.newConformer()
+	return a, err
+}
+
+func (a *applier) addCounts() {
+	for i, action := range a.bound.Actions {
+		a.done.Rows[action] += a.counts[i]
+		a.applying.Profile.AddRows(a.counts[i])
+	}
+}
+
+// applyPostponed inserts the rows that had to wait until all keys were known.
+func (m *Mutation) applyPostponed(ctx context.Context, rows *postponed) error {
+	defer m.applying.Profile.Spent(time.Now())
+	a, err := m.newApplier(nil)
+	if err != nil {
+		return err
+	}
+	defer a.addCounts()
+	err = rows.judge(ctx, func(batch *vector.Batch, repeated []int32) error {
+		if err := a.claim(batch); err != nil {
+			return err
+		}
+		if err := a.dropRepeated(batch, repeated); err != nil {
+			return err
+		}
+		return a.store(batch, a.selected[sql.MergeInsert], changeInsert)
+	})
+	if err != nil {
+		return err
+	}
+	return a.Finish()
 }
 
 func (a *applier) Push(batch *vector.Batch) error {
@@ -103,33 +132,47 @@ func (a *applier) claim(batch *vector.Batch) error {
 			return a.repeated(batch, row)
 		}
 	}
-	if err := a.markMemory.GrowTo(a.ctx, a.marker.bytes-unreservedMarkBytes); err != nil {
+	if err := a.marks.err(); err != nil {
 		return err
 	}
-	return a.dropRepeatedKeys(batch, actions)
+	return a.dropRepeatedKeys(batch)
 }
 
 // dropRepeatedKeys leaves one inserted row for each key of ON CONFLICT.
-func (a *applier) dropRepeatedKeys(batch *vector.Batch, actions []int32) error {
-	if a.inserted == nil {
+func (a *applier) dropRepeatedKeys(batch *vector.Batch) error {
+	rows := a.selected[sql.MergeInsert]
+	if a.inserted == nil || len(rows) == 0 {
 		return nil
 	}
-	repeated, err := a.inserted.claim(a.ctx, batch, a.selected[sql.MergeInsert])
-	if err != nil || len(repeated) == 0 {
+	repeated, postponed, err := a.inserted.claim(batch, rows)
+	switch {
+	case err != nil:
 		return err
+	case postponed:
+		a.dropInserted(batch, slices.Clone(rows))
+		return nil
 	}
-	if !a.bound.RepeatsAllowed {
+	return a.dropRepeated(batch, repeated)
+}
+
+func (a *applier) dropRepeated(batch *vector.Batch, repeated []int32) error {
+	if len(repeated) > 0 && !a.bound.RepeatsAllowed {
 		return a.repeated(batch, int(repeated[0]))
 	}
+	a.dropInserted(batch, repeated)
+	return nil
+}
+
+// dropInserted leaves out some of the rows that were to be inserted, given in order.
+func (a *applier) dropInserted(batch *vector.Batch, dropped []int32) {
 	a.selected[sql.MergeInsert] = slices.DeleteFunc(a.selected[sql.MergeInsert], func(row int32) bool {
-		if len(repeated) == 0 || repeated[0] != row {
+		if len(dropped) == 0 || dropped[0] != row {
 			return false
 		}
-		repeated = repeated[1:]
-		a.counts[actions[row]]--
+		dropped = dropped[1:]
+		a.counts[vector.At[int32](batch.Columns[a.bound.ActionColumn], int(row))]--
 		return true
 	})
-	return nil
 }
 
 func (a *applier) repeated(batch *vector.Batch, row int) error {
@@ -152,8 +195,7 @@ func (a *applier) retire(batch *vector.Batch, rows []int32, changeType string) e
 	}
 	old := a.values.pick(batch, a.bound.Old, rows)
 	if changeType == changeDelete {
-		a.conformer.beside = a.returned.pick(batch, a.bound.Returned, rows).Columns
-		if err := a.conformer.report(old); err != nil {
+		if err := a.conformer.report(old, a.returned.pick(batch, a.bound.Returned, rows)); err != nil {
 			return err
 		}
 		if err := a.conformer.observe(old, nil); err != nil {
@@ -168,11 +210,13 @@ func (a *applier) store(batch *vector.Batch, rows []int32, changeType string) er
 	if len(rows) == 0 {
 		return nil
 	}
-	a.conformer.beside = a.returned.pick(batch, a.bound.Returned, rows).Columns
-	values, err := a.conformer.conform(a.values.pick(batch, a.bound.New, rows))
-	if err != nil {
-		return err
-	}
+	beside := a.returned.pick(batch, a.bound.Returned, rows)
+	return a.conformer.conform(a.values.pick(batch, a.bound.New, rows), beside, func(values *vector.Batch, from int) error {
+		return a.storeConformed(batch, values, rows[from:from+values.Rows], changeType)
+	})
+}
+
+func (a *applier) storeConformed(batch, values *vector.Batch, rows []int32, changeType string) error {
 	var old *vector.Batch
 	if changeType == changePostimage && a.conformer.observer != nil && len(a.bound.Old) > 0 {
 		old = a.old.pick(batch, a.bound.Old, rows)

@@ -17,8 +17,7 @@ type conformer struct {
 	complete  *expr.Evaluator
 	returning *expr.Evaluator
 	observer  Observer
-	// beside holds what RETURNING reads of the next rows, other than the table's columns.
-	beside []*vector.Vector
+	beside    vector.Batch
 }
 
 // checker is one worker's test of complete rows against NOT NULL and the other rules.
@@ -77,18 +76,25 @@ func (d *Destination) newConformer() (*conformer, error) {
 	return c, err
 }
 
-// conform returns the rows as they are to be stored.
-func (c *conformer) conform(rows *vector.Batch) (*vector.Batch, error) {
-	if c.complete != nil {
-		var err error
-		if rows, err = c.complete.Eval(rows); err != nil {
-			return nil, err
+// conform passes on the rows as they are to be stored: in pieces, if their generated columns are wide.
+// Beside has what RETURNING reads of them, other than the table's columns.
+func (c *conformer) conform(rows, beside *vector.Batch, store func(rows *vector.Batch, from int) error) error {
+	from := 0
+	pass := func(piece *vector.Batch) error {
+		if err := c.check(piece); err != nil {
+			return err
 		}
+		c.beside.Slice(beside, from, from+piece.Rows)
+		if err := c.report(piece, &c.beside); err != nil {
+			return err
+		}
+		from += piece.Rows
+		return store(piece, from-piece.Rows)
 	}
-	if err := c.check(rows); err != nil {
-		return nil, err
+	if c.complete == nil {
+		return pass(rows)
 	}
-	return rows, c.report(rows)
+	return c.complete.Each(rows, pass)
 }
 
 func (c *checker) check(rows *vector.Batch) error {
@@ -120,15 +126,11 @@ func (c *conformer) observe(before, after *vector.Batch) error {
 }
 
 // report adds rows to the result of RETURNING.
-func (c *conformer) report(rows *vector.Batch) error {
+func (c *conformer) report(rows, beside *vector.Batch) error {
 	if c.returning == nil {
 		return nil
 	}
-	result, err := c.returning.Eval(&vector.Batch{Columns: slices.Concat(rows.Columns, c.beside), Rows: rows.Rows})
-	if err != nil {
-		return err
-	}
-	return c.to.Return(result)
+	return c.returning.Each(&vector.Batch{Columns: slices.Concat(rows.Columns, beside.Columns), Rows: rows.Rows}, c.to.Return)
 }
 
 // spell lists values for an error, each cut to a readable length.

@@ -39,17 +39,17 @@ type converter struct {
 	*write.Consumer
 	conformer *conformer
 	files     vector.Vector
-	all       []int32
+	extra     vector.Batch
 }
 
 func (c *converter) Push(batch *vector.Batch) error {
 	own := len(c.conformer.to.Target.Fields)
 	file := len(batch.Columns) - 1
-	rows, err := c.conformer.conform(&vector.Batch{Columns: batch.Columns[:own], Rows: batch.Rows})
-	if err != nil {
-		return err
-	}
-	stored := &vector.Batch{Columns: slices.Concat(rows.Columns, batch.Columns[own:file]), Rows: batch.Rows}
-	c.all = vector.Identity(c.all, batch.Rows)
-	return c.PushFrom(stored, vector.Values[int64](batch.Columns[file].Flatten(&c.files)), c.all)
+	files := vector.Values[int64](batch.Columns[file].Flatten(&c.files))
+	extra := &vector.Batch{Columns: batch.Columns[own:file], Rows: batch.Rows}
+	return c.conformer.conform(&vector.Batch{Columns: batch.Columns[:own], Rows: batch.Rows}, &vector.Batch{}, func(rows *vector.Batch, from int) error {
+		c.extra.Slice(extra, from, from+rows.Rows)
+		stored := &vector.Batch{Columns: slices.Concat(rows.Columns, c.extra.Columns), Rows: rows.Rows}
+		return c.PushFrom(stored, files[from:], vector.SharedIdentity(rows.Rows))
+	})
 }

@@ -61,12 +61,12 @@ func (g *Given) Run() (Inserted, error) {
 	if err != nil {
 		return Inserted{}, err
 	}
-	if rows, err = conformer.conform(rows); err != nil {
-		return Inserted{}, err
-	}
 	held := vector.NewBatch(vector.Types(g.to.Target.Snapshot.Schema.Columns()))
-	held.Append(rows)
-	return Inserted{Held: held, Rows: int64(rows.Rows)}, conformer.observe(nil, rows)
+	err = conformer.conform(rows, &vector.Batch{}, func(conformed *vector.Batch, _ int) error {
+		held.Append(conformed)
+		return conformer.observe(nil, conformed)
+	})
+	return Inserted{Held: held, Rows: int64(rows.Rows)}, err
 }
 
 func (g *Given) evaluate() (*vector.Batch, error) {

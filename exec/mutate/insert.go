@@ -89,10 +89,10 @@ type inserter struct {
 }
 
 func (i *inserter) Push(batch *vector.Batch) error {
-	rows, err := i.conformer.conform(batch)
-	if err != nil {
-		return err
-	}
+	return i.conformer.conform(batch, &vector.Batch{}, i.store)
+}
+
+func (i *inserter) store(rows *vector.Batch, _ int) error {
 	if err := i.conformer.observe(nil, rows); err != nil {
 		return err
 	}

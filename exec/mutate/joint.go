@@ -1,7 +1,11 @@
 package mutate
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -16,36 +20,37 @@ type Joint struct {
 	Alone string
 
 	finished int
-	marks    marks
+	marks    *marks
 	actions  action.Actions
 }
 
 // IsUnsettled reports whether mutations have run whose changes wait for a later one.
 func (j *Joint) IsUnsettled() bool { return j.finished > 0 && j.finished < j.Removers }
 
-// pool adds a mutation's marks to the others', and returns those that it has to settle.
-func (j *Joint) pool(own *marks, table string) (map[pageID]*page, error) {
-	if j.marks.pages == nil {
-		j.marks.pages = map[pageID]*page{}
+// pool adds a mutation's marks to the others', and returns those that it has to settle and to close.
+func (j *Joint) pool(ctx context.Context, own *marks, to *Destination) (*marks, error) {
+	if j.marks == nil {
+		j.marks = newMarks(to.Exec, nil)
 	}
-	for id, marked := range own.pages {
-		pooled := j.marks.pages[id]
-		if pooled == nil {
-			j.marks.pages[id] = marked
-			continue
-		}
-		for i := range marked {
-			if word := marked[i].Load(); pooled[i].Or(word)&word != 0 {
-				return nil, sqlerr.New(sqlerr.CardinalityViolation, "cannot affect a row a second time: two parts of the statement change the same row of %q", table).
-					WithHint("Give the parts conditions that no row meets both of, or run them as two statements.")
+	pooled := j.marks.newMarker()
+	for _, file := range own.files() {
+		for _, id := range file.pages {
+			if err := pipeline.Cancelled(ctx); err != nil {
+				return j.marks, err
+			}
+			for row := range own.rows(id) {
+				if !pooled.mark(int64(file.index), int64(row)) {
+					return j.marks, sqlerr.New(sqlerr.CardinalityViolation, "cannot affect a row a second time: two parts of the statement change the same row of %q", to.Target.Name).
+						WithHint("Give the parts conditions that no row meets both of, or run them as two statements.")
+				}
 			}
 		}
 	}
 	j.finished++
-	if j.finished < j.Removers {
-		return nil, nil
+	if err := cmp.Or(own.err(), j.marks.err()); err != nil || j.finished >= j.Removers {
+		return j.marks, err
 	}
-	return j.marks.pages, nil
+	return newMarks(to.Exec, nil), nil
 }
 
 // hold keeps a mutation's actions, and returns those of all if it is the last.

@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,7 +32,7 @@ type Mutation struct {
 
 	// feed is nil if the commit needs no change files.
 	data, feed *write.Writer
-	marks      marks
+	marks      *marks
 	revisions  *revisions
 	done       Mutated
 }
@@ -63,7 +64,7 @@ func (m *Mutated) Count(kind sql.MergeAction) int64 {
 func NewMutation(name string, to *Destination, bound *dml.Mutation, changes plan.Node) (*Mutation, error) {
 	m := &Mutation{
 		Root: to.Exec.NewOperator(name), to: to, table: to.Target.Snapshot, bound: bound, columns: changes.Columns(),
-		marks: marks{pages: map[pageID]*page{}}, done: Mutated{Rows: map[dml.Action]int64{}},
+		done: Mutated{Rows: map[dml.Action]int64{}},
 	}
 	if bound.Selection != nil && to.Target.Returning == nil && to.Joint == nil {
 		m.dropping = m.addStage("Remove Whole Files")
@@ -113,6 +114,8 @@ func (m *Mutation) Run(ctx context.Context) (_ *Mutated, err error) {
 	// The marks outlive the plan that makes them, and so its account.
 	account := m.to.Exec.Memory.NewAccount()
 	defer account.Close()
+	m.marks = newMarks(m.to.Exec, account.Reserve("marking the rows that change"))
+	defer m.closeMarks(m.marks)
 	if m.data, err = m.to.newWriter(ctx, dml.TrackingFields(m.table)); err != nil {
 		return nil, err
 	}
@@ -136,11 +139,13 @@ func (m *Mutation) Run(ctx context.Context) (_ *Mutated, err error) {
 	m.done.ScanTime = time.Since(started)
 	joint := m.to.Joint
 	if joint != nil {
-		if m.marks.pages, err = joint.pool(&m.marks, m.to.Target.Name); err != nil {
+		m.marks, err = joint.pool(ctx, m.marks, m.to)
+		defer m.closeMarks(m.marks)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err := m.settle(ctx); err != nil {
+	if err := cmp.Or(m.settle(ctx), m.marks.err()); err != nil {
 		return nil, err
 	}
 	if err := m.closeWriters(); err != nil {
@@ -152,6 +157,14 @@ func (m *Mutation) Run(ctx context.Context) (_ *Mutated, err error) {
 	m.done.RewriteTime = time.Since(started) - m.done.ScanTime
 	m.count()
 	return &m.done, nil
+}
+
+func (m *Mutation) closeMarks(marks *marks) { m.reportSpilled(marks.close()) }
+
+func (m *Mutation) reportSpilled(bytes int64) {
+	if bytes > 0 {
+		m.applying.Profile.Add("bytes spilled", bytes)
+	}
 }
 
 func (m *Mutation) closeWriters() (err error) {

@@ -33,6 +33,9 @@ func (m *Mutation) settle(ctx context.Context) error {
 	}
 	drafts := m.to.MayDraft && !revises && m.areFew(marked) && m.data.DraftIfFew()
 	for _, file := range marked {
+		if err := pipeline.Cancelled(ctx); err != nil {
+			return err
+		}
 		left := m.rowsLeft(file)
 		if left > 0 && (drafts || m.masking != nil) {
 			masked = append(masked, file)
@@ -43,6 +46,7 @@ func (m *Mutation) settle(ctx context.Context) error {
 		remove.Lost.All = left == 0
 		if left != 0 {
 			remove.Lost.Positions = m.marks.positions(file)
+			remove.Lost.Positions.RunOptimize()
 			copied = append(copied, file.index)
 		}
 		m.done.RemovedFiles = append(m.done.RemovedFiles, add)
@@ -92,10 +96,23 @@ func (m *Mutation) deletedRows(ctx context.Context, files []markedFile) ([]*roar
 	return sets, err
 }
 
+// mask writes the vectors of as many files at a time as fit in the marks' share of memory.
 func (m *Mutation) mask(ctx context.Context, files []markedFile) error {
-	if len(files) == 0 {
-		return nil
+	for len(files) > 0 {
+		n := 0
+		// A vector is held as a set, and as the bytes to write.
+		for bytes := int64(0); n < len(files) && (m.marks.share == 0 || bytes <= m.marks.share); n++ {
+			bytes += 2 * min(2*files[n].rows, int64(len(files[n].pages))*pageRows/8)
+		}
+		if err := m.maskTogether(ctx, files[:n]); err != nil {
+			return err
+		}
+		files = files[n:]
 	}
+	return nil
+}
+
+func (m *Mutation) maskTogether(ctx context.Context, files []markedFile) error {
 	profile := m.masking.Profile
 	defer profile.Spent(time.Now())
 	sets, err := m.deletedRows(ctx, files)
@@ -164,7 +181,7 @@ func (m *Mutation) copyUnmarked(ctx context.Context, files []int) error {
 	m.rewritten.Files = files
 	before := m.data.Rows()
 	err := m.survivors.Run(ctx, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
-		return &copier{Consumer: m.data.Consumer(), marks: &m.marks}, nil
+		return &copier{Consumer: m.data.Consumer(), marks: m.marks}, nil
 	}))
 	m.done.CopiedRows += m.data.Rows() - before
 	return err

@@ -71,15 +71,23 @@ func (f *File) encoder() *encoder {
 }
 
 func (f *File) write(batch *vector.Batch, data []byte) (Block, error) {
-	f.once.Do(f.create)
-	if f.failure != nil {
-		return Block{}, ioError("create", f.failure)
-	}
 	block := Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), offset: f.size.Add(int64(len(data))) - int64(len(data))}
-	if _, err := f.file.WriteAt(data, block.offset); err != nil {
-		return Block{}, ioError("write", err)
+	if err := f.WriteAt(data, block.offset); err != nil {
+		return Block{}, err
 	}
 	return block, nil
+}
+
+// WriteAt is for a File whose owner lays out its bytes, and appends no blocks.
+func (f *File) WriteAt(data []byte, offset int64) error {
+	f.once.Do(f.create)
+	if f.failure != nil {
+		return ioError("create", f.failure)
+	}
+	if _, err := f.file.WriteAt(data, offset); err != nil {
+		return ioError("write", err)
+	}
+	return nil
 }
 
 // Size returns the bytes written.
@@ -107,7 +115,7 @@ func (f *File) Read(block Block, buffer *Buffer) (*vector.Batch, error) {
 	if data == nil {
 		buffer.data = keys.Sized(buffer.data, block.Bytes)
 		data = buffer.data
-		if err := f.readAt(data, block); err != nil {
+		if err := f.ReadAt(data, block.offset); err != nil {
 			return nil, err
 		}
 	}
@@ -115,8 +123,12 @@ func (f *File) Read(block Block, buffer *Buffer) (*vector.Batch, error) {
 	return &buffer.batch, nil
 }
 
-func (f *File) readAt(data []byte, block Block) error {
-	if _, err := f.file.ReadAt(data, block.offset); err != nil {
+// ReadAt fills data with bytes that were written.
+func (f *File) ReadAt(data []byte, offset int64) error {
+	if f.failure != nil {
+		return ioError("create", f.failure)
+	}
+	if _, err := f.file.ReadAt(data, offset); err != nil {
 		return ioError("read", err)
 	}
 	return nil

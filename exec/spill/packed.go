@@ -45,7 +45,7 @@ func (l *Loader) Load(f *File, blocks []Block) (*vector.Batch, error) {
 		data := block.packed
 		if data == nil {
 			data, room = room[:block.Bytes], room[block.Bytes:]
-			if err := f.readAt(data, block); err != nil {
+			if err := f.ReadAt(data, block.offset); err != nil {
 				return nil, err
 			}
 		}

@@ -8,6 +8,8 @@ import (
 const (
 	// directRows is the size from which a batch is encoded without being collected first.
 	directRows = 256
+	// spilledRows bounds a block on disk, which is copied whole.
+	spilledRows = 32 << 10
 	// heldColumnBytes is what a held column costs beside its values.
 	heldColumnBytes = 320
 	// reserveStep keeps workers from asking the pool at every batch.
@@ -123,12 +125,16 @@ func (c *Consumer) add(l *lane, batch *vector.Batch) error {
 	if c.writer.options.Large && !l.streaming && l.held == nil {
 		l.streaming = c.writer.mayStream(l.partition)
 	}
+	if !l.streaming && l.held == nil && batch.Rows == 1 && batch.Weight(0, 1) > vector.BatchBytes {
+		// A huge value is not worth a copy.
+		l.streaming = c.writer.mayStream(l.partition)
+	}
 	if l.streaming && (l.held == nil || l.held.Rows == 0) {
 		switch {
 		case len(l.selected) >= directRows:
 			c.gathered.Gather(batch, l.selected)
 			return l.write(&c.gathered)
-		case len(l.selected) == 0 && batch.Rows >= directRows:
+		case len(l.selected) == 0 && (batch.Rows >= directRows || batch.Weight(0, batch.Rows) > streamFromBytes):
 			return l.write(batch)
 		}
 	}
@@ -141,7 +147,7 @@ func (c *Consumer) add(l *lane, batch *vector.Batch) error {
 		l.held.AppendSelected(batch, l.selected)
 	}
 	switch {
-	case l.streaming && l.held.Rows >= directRows:
+	case l.streaming && (l.held.Rows >= directRows || l.held.Filled() > streamFromBytes):
 		defer l.held.Clear()
 		return l.write(l.held)
 	case !l.streaming && l.held.Bytes() > streamFromBytes && c.writer.mayStream(l.partition):
@@ -175,12 +181,19 @@ func (l *lane) spill() error {
 		return nil
 	}
 	p := l.partition
-	block, err := p.writer.spilled.Append(l.held)
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	var piece vector.Batch
+	for from := 0; from < l.held.Rows; from += piece.Rows {
+		piece.Slice(l.held, from, l.held.Fit(from, min(from+spilledRows, l.held.Rows)))
+		block, err := p.writer.spilled.Append(&piece)
+		if err != nil {
+			return err
+		}
+		p.mu.Lock()
+		p.spilled = append(p.spilled, block)
+		p.mu.Unlock()
+	}
 	l.held = nil
-	p.spilled = append(p.spilled, block)
-	return err
+	return nil
 }
 
 func (c *Consumer) measure(l *lane) {

@@ -96,15 +96,6 @@ func (x *Expansion) start(in input) error {
 	return nil
 }
 
-// full reports whether the results hold a batch's bytes.
-func (x *Expansion) full() bool {
-	filled := 0
-	for _, column := range x.out.Columns {
-		filled += column.Filled()
-	}
-	return filled >= vector.BatchBytes
-}
-
 // Next returns up to limit rows, with a column for each call, and none at the end.
 // For each it also gives the input row.
 func (x *Expansion) Next(limit int) (rows *vector.Batch, parents []int32) {
@@ -139,7 +130,7 @@ func (x *Expansion) Ordinals() []int64 {
 func (x *Expansion) nextCopied(limit int) {
 	x.out.Clear()
 	x.parents = x.parents[:0]
-	for x.row < len(x.counts) && x.out.Rows < limit && (!x.sized || !x.full()) {
+	for x.row < len(x.counts) && x.out.Rows < limit && (!x.sized || x.out.Filled() < vector.BatchBytes) {
 		total := max(x.counts[x.row], int64(oneIf(x.outer)))
 		n := min(total-x.done, int64(limit-x.out.Rows))
 		for i, set := range x.sets {

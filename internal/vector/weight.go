@@ -109,6 +109,14 @@ func (b *Batch) Weight(from, to int) (weight int) {
 	return weight
 }
 
+// Filled adds up that of the columns.
+func (b *Batch) Filled() (size int) {
+	for _, column := range b.Columns {
+		size += column.Filled()
+	}
+	return size
+}
+
 // Fit returns where a batch that starts at from must end, to weigh at most BatchBytes.
 // That is after at least one row, and no later than to.
 func (b *Batch) Fit(from, to int) int {

@@ -112,12 +112,12 @@ def test_long_statements_and_wide_tables_work(capped: Server) -> None:
     assert capped.query("SELECT * FROM wide ORDER BY c0 LIMIT 1") == [(-1, *range(1, 2000))]
 
 
-def test_what_a_write_holds_is_within_the_memory_limit(capped: Server) -> None:
+def test_what_a_write_holds_spills(capped: Server) -> None:
     capped.query("CREATE TABLE t (s text)")
     insert = "INSERT INTO t SELECT repeat('x', 1000) || n FROM generate_series(1, 100000) n"
-    refused(capped, f"{insert} RETURNING s", "53200", "the result of a write")
-    refused(capped, f"{insert} ON CONFLICT (s) DO NOTHING", "53200", "ON CONFLICT")
-    assert capped.query("SELECT count(*) FROM t") == [(0,)]
+    capped.query(f"{insert} ON CONFLICT (s) DO NOTHING")
+    assert len(set(capped.query(f"{insert} RETURNING s"))) == 100_000
+    assert capped.query("SELECT count(*) FROM t") == [(200_000,)]
 
 
 def test_heavy_queries_queue(capped: Server) -> None:

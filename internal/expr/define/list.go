@@ -36,7 +36,7 @@ func Lists(f func(r *Row, elements *vector.Vector)) expr.KernelMaker {
 		elements := r.Out.Children[0]
 		start := elements.Len()
 		f(r, elements)
-		r.Check(r.Env.Afford(r.Out.Filled()))
+		r.WithinBudget()
 		return vector.Span{Offset: int32(start), Length: int32(elements.Len() - start)}
 	})
 }
@@ -45,6 +45,17 @@ func Lists(f func(r *Row, elements *vector.Vector)) expr.KernelMaker {
 func (r *Row) CopiesFit(count int64, arg int) bool {
 	v := r.Args[arg]
 	return r.Fits(count, v.Type.RowBytes()+v.Weight(r.Index, r.Index+1))
+}
+
+// PushCopies appends an argument so many times.
+func (r *Row) PushCopies(elements *vector.Vector, count int64, arg int) {
+	same := make([]int32, min(max(count, 0), vector.DefaultBatchRows))
+	for i := range same {
+		same[i] = int32(r.Index)
+	}
+	for ; count > 0 && r.Worked(len(same)); count -= int64(len(same)) {
+		elements.AppendSelected(r.Args[arg], same[:min(count, int64(len(same)))])
+	}
 }
 
 // Push appends an element. A string must stay valid as long as the result does.

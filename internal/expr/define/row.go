@@ -68,6 +68,9 @@ func (r *Row) Fits(count int64, size int) bool {
 	return r.err == nil && r.Check(r.Env.Afford(r.Out.Filled()+int(max(count, 0))*size))
 }
 
+// WithinBudget fails if the results so far have outgrown their room, and reports whether they have not.
+func (r *Row) WithinBudget() bool { return r.Check(r.Env.Afford(r.Out.Filled())) }
+
 // Plain makes a KernelMaker of a kernel without state.
 func Plain(kernel expr.Kernel) expr.KernelMaker {
 	return func(*expr.Env, *expr.Call) (expr.Kernel, error) { return kernel, nil }

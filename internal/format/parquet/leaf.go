@@ -50,12 +50,13 @@ type leafReader struct {
 }
 
 func (l *leafReader) start(group *RowGroup, index int, decompressor *codec.Decompressor) {
+	most := l.gauge.most * oneIf(l.binding == group.projection.leaves[index])
 	l.binding = group.projection.leaves[index]
 	l.decompressor = decompressor
 	l.locations = group.pagesOf(index)
 	l.source.start(group, group.chunk(l.binding))
 	l.page = page{}
-	l.gauge = gauge{most: l.gauge.most}
+	l.gauge = gauge{most: most}
 	l.row = 0
 	l.ahead = nil
 	l.dictionary = nil

@@ -42,7 +42,7 @@ func (p *Patch) writeGroup(ctx context.Context, e *Encoder, reader *Reader, grou
 		}
 	}
 	reader.Start(group)
-	if err := p.encode(ctx, e, reader, group.info, encoded, rows); err != nil {
+	if err := p.encode(ctx, e, reader, group, encoded, rows); err != nil {
 		return err
 	}
 	if err := e.endChunks(); err != nil {
@@ -118,7 +118,8 @@ func identical(a, b *vector.Vector, row int) bool {
 }
 
 // encode passes some columns of a row group to the encoder, with the new rows in their places.
-func (p *Patch) encode(ctx context.Context, e *Encoder, reader *Reader, group *groupInfo, columns []int, rows *vector.Batch) error {
+func (p *Patch) encode(ctx context.Context, e *Encoder, reader *Reader, stored *RowGroup, columns []int, rows *vector.Batch) error {
+	group := stored.info
 	batch := &vector.Batch{Columns: make([]*vector.Vector, len(e.columns))}
 	patched := make([]vector.Vector, len(columns))
 	next, end := p.within(group)
@@ -127,7 +128,9 @@ func (p *Patch) encode(ctx context.Context, e *Encoder, reader *Reader, group *g
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		batch.Rows = int(min(group.rows-row, vector.DefaultBatchRows))
+		if err := reader.readBatch(ctx, stored, columns, row, batch); err != nil {
+			return err
+		}
 		first := group.firstRow + row
 		places = places[:0]
 		for _, position := range p.positions[next:end] {
@@ -137,14 +140,9 @@ func (p *Patch) encode(ctx context.Context, e *Encoder, reader *Reader, group *g
 			places = append(places, int(position-first))
 		}
 		for i, column := range columns {
-			values, err := reader.Read(ctx, column, row, batch.Rows)
-			if err != nil {
-				return err
-			}
 			if len(places) > 0 {
-				values = replace(&patched[i], values, places, rows.Columns[column], next)
+				batch.Columns[column] = replace(&patched[i], batch.Columns[column], places, rows.Columns[column], next)
 			}
-			batch.Columns[column] = values
 		}
 		next += len(places)
 		if err := e.shred(batch); err != nil {

@@ -19,6 +19,8 @@ type Reader struct {
 	leaves       []*leafReader
 	vectors      []*vector.Vector // by binding
 	decompressor codec.Decompressor
+	// copiedRows is the most that readBatch reads of this group at once, or 0 for a whole batch.
+	copiedRows int
 }
 
 // Start moves to the first row of a row group.

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"cmp"
+	"context"
 	"errors"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -37,6 +39,8 @@ func (r *Reader) Fit(from int64, rows int) int {
 	for _, l := range r.leaves[:len(r.projection.leaves)] {
 		l.gauge.enforced = true
 		if l.gauge.most > 0 {
+			// A column that a filter keeps from being read says nothing of its width.
+			l.gauge.most += oneIf(l.row < from)
 			rows = min(rows, l.gauge.most)
 		}
 		// A run that goes on into the next page holds both.
@@ -45,6 +49,35 @@ func (r *Reader) Fit(from int64, rows int) int {
 		}
 	}
 	return rows
+}
+
+// readBatch reads some columns of the group that was started, from a row on, for as many rows as may be copied at once.
+func (r *Reader) readBatch(ctx context.Context, group *RowGroup, columns []int, from int64, batch *vector.Batch) error {
+	if from == 0 {
+		r.copiedRows = 0
+	}
+	for {
+		batch.Rows = r.Fit(from, int(min(group.Rows()-from, int64(cmp.Or(r.copiedRows, vector.DefaultBatchRows)))))
+		err := r.readColumns(ctx, columns, from, batch)
+		if !errors.Is(err, ErrTooWide) {
+			return err
+		}
+		r.Start(group)
+	}
+}
+
+func (r *Reader) readColumns(ctx context.Context, columns []int, from int64, batch *vector.Batch) (err error) {
+	for _, column := range columns {
+		if batch.Columns[column], err = r.Read(ctx, column, from, batch.Rows); err != nil {
+			return err
+		}
+		// A few long entries of a dictionary fill no page, however often they repeat.
+		if weight := batch.Columns[column].Weight(0, batch.Rows); weight > maxRunBytes && batch.Rows > 1 {
+			r.copiedRows = max(batch.Rows*vector.BatchBytes/weight, 1)
+			return ErrTooWide
+		}
+	}
+	return nil
 }
 
 func (g *gauge) startRun() {

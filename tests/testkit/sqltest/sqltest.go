@@ -26,6 +26,23 @@ func Open(t testing.TB) *Conn {
 	return openAt(t, t.TempDir())
 }
 
+// OpenLimited is Open with a memory limit and a folder to spill to.
+func OpenLimited(t testing.TB, limit int64, tempDir string) *Conn {
+	t.Helper()
+	warehouse := t.TempDir()
+	connector, err := deltasql.NewConnector(deltasql.Config{Warehouse: warehouse, MemoryLimit: limit, TempDir: tempDir, Threads: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxIdleConns(0)
+	t.Cleanup(func() { _ = db.Close() })
+	return (&Conn{Warehouse: warehouse, t: t, db: db}).Another()
+}
+
+// Close ends the connection before the test does.
+func (c *Conn) Close() { _ = c.conn.Close() }
+
 // AnotherEngine connects to the same warehouse as a second server would.
 func (c *Conn) AnotherEngine() *Conn {
 	c.t.Helper()

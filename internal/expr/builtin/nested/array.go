@@ -258,17 +258,12 @@ func defineBuilding(s *define.Set) {
 		Example("array_to_string(ARRAY[1, NULL, 3], '-', '?')").Spark(spark.Emulates("texts text text?", spark.Strict).For("array_join"))
 }
 
-// elementSize is what an element counts for against the limit on a value's size.
-const elementSize = 16
-
 func repeat(r *define.Row, elements *vector.Vector) {
 	n := define.Arg[int64](r, 1)
 	if r.IsNull(1) {
 		r.Null()
-	} else if r.Fits(n, elementSize) {
-		for range n {
-			elements.AppendRow(r.Args[0], r.Index)
-		}
+	} else if r.CopiesFit(n, 0) {
+		r.PushCopies(elements, n, 0)
 	}
 }
 
@@ -288,9 +283,12 @@ func sequence(r *define.Row, elements *vector.Vector) {
 	steps := distance.Abs().Lo / vector.Int128From(step).Abs().Lo
 	if (step < 0) != (stop < start) && stop != start {
 		r.Fail(sqlerr.InvalidParameterValue, "a sequence from %d by %d never reaches %d", start, step, stop)
-	} else if r.Fits(int64(min(steps, math.MaxInt64)), elementSize) {
-		for i := range int64(steps) + 1 {
-			define.Push(elements, start+i*step)
+	} else if r.Fits(int64(min(steps, math.MaxInt64)), elements.Type.RowBytes()) {
+		at := elements.Len()
+		elements.Resize(at + int(steps) + 1)
+		values := vector.Values[int64](elements)[at:]
+		for i := range values {
+			values[i] = start + int64(i)*step
 		}
 	}
 }

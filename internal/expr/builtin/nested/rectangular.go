@@ -141,11 +141,11 @@ func fill(r *define.Row, elements *vector.Vector) {
 }
 
 func fillLevel(r *define.Row, elements *vector.Vector, lengths []int32) {
+	if len(lengths) == 1 {
+		r.PushCopies(elements, int64(lengths[0]), 0)
+		return
+	}
 	for range lengths[0] {
-		if len(lengths) == 1 {
-			elements.AppendRow(r.Args[0], r.Index)
-			continue
-		}
 		inner := elements.Children[0]
 		define.Push(elements, vector.Span{Offset: int32(inner.Len()), Length: lengths[1]})
 		fillLevel(r, inner, lengths[1:])

@@ -176,9 +176,10 @@ func (s *subject) first(at int) []int {
 
 // each passes on the matches from a position on, while take returns true. An empty match may follow another at once.
 func (s *subject) each(at int, take func(found []int) bool) {
-	for at <= len(s.text) {
+	const matchesPerLook = 1024
+	for taken := 1; at <= len(s.text); taken++ {
 		found := s.first(at)
-		if found == nil || !take(found) {
+		if found == nil || !take(found) || taken%matchesPerLook == 0 && !s.WithinBudget() {
 			return
 		}
 		at = found[1]
