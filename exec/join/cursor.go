@@ -27,7 +27,7 @@ type skipper interface {
 	prefetch(positions []int32) uint64
 }
 
-// open turns the groups in c.at into their runs, and returns how many pairs those make.
+// open gives each row the run of its group, and returns how many pairs that makes. The groups may be in c.at.
 func (c *cursor) open(r runs, groups []int32) (pairs int) {
 	c.first = 0
 	c.members = r.members

@@ -86,9 +86,6 @@ func (j *Join) Produce(ctx context.Context, sink pipeline.Sink) error {
 	return j.run(ctx, j.Probe.Produce, j.Build.Produce, sink, 0)
 }
 
-// undivided is the level of rows that no hash divides any further.
-const undivided = keys.MaxLevel + 1
-
 // run joins two inputs whose rows have been divided level times.
 func (j *Join) run(ctx context.Context, probe, build pipeline.Producer, sink pipeline.Sink, level int) error {
 	store := spill.NewStore(j.Query, j.Profile)
@@ -100,7 +97,7 @@ func (j *Join) run(ctx context.Context, probe, build pipeline.Producer, sink pip
 		Admit:    func(block spill.Block) (bool, error) { return reservation.TryGrow(j.bytesToIndex(block)), nil },
 		Overflow: &spill.Partitions{Level: level, Put: store.Append, Query: j.Query},
 	}
-	if level < undivided {
+	if level <= keys.MaxLevel {
 		_, gather.Overflow.Keys = positions(j.Keys)
 	}
 	blocks, overflowed, err := gather.Run(ctx, build)
@@ -114,16 +111,16 @@ func (j *Join) run(ctx context.Context, probe, build pipeline.Producer, sink pip
 	if gather.Overflow.Keys != nil {
 		return j.inParts(ctx, store, probe, gather.Overflow, sink)
 	}
-	if j.testsEquality() {
-		return j.markInParts(ctx, store, probe, allBlocks(gather.Overflow), sink)
-	}
-	return j.sweep(ctx, store, probe, allBlocks(gather.Overflow), sink)
+	return j.undivided(ctx, store, probe, allBlocks(gather.Overflow), sink)
 }
 
 func (j *Join) bytesToIndex(block spill.Block) int64 {
 	perRow := indexBytesPerRow
 	if len(j.Ranges) > 0 || j.TestRange != nil {
 		perRow += orderingBytesPerRow
+	}
+	if len(j.TestKeys) > 1 {
+		perRow += reservedPatterns * j.patternBytesPerRow()
 	}
 	return int64(block.Bytes*3/2 + block.Rows*perRow)
 }

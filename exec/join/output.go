@@ -29,7 +29,7 @@ func (t *table) newOutput() *output {
 	return o
 }
 
-// gatherProbe takes rows of the probe batch, which are in order but may repeat.
+// gatherProbe takes rows of the probe batch, which may repeat.
 func (o *output) gatherProbe(batch *vector.Batch, rows []int32) {
 	if isIdentity(rows, batch.Rows) {
 		o.wholeProbe(batch)
@@ -71,9 +71,12 @@ func (o *output) nullProbe(rows int) {
 func (o *output) buildColumn(i int) *vector.Vector { return &o.own[len(o.Probe.Output)+i] }
 
 func (o *output) gatherBuild(rows []int32) {
+	same := len(o.Keys) == 0 && len(o.Build.Output) > 0 && isOneRow(rows)
 	for i, position := range o.Build.Output {
 		column := o.rows.Columns[position]
-		if column.Type.Physical() == vector.PhysicalString && column.Len() <= maxDictionaryRows && len(rows) > 0 {
+		if same {
+			repeat(o.buildColumn(i), column, rows[0], len(rows))
+		} else if column.Type.Physical() == vector.PhysicalString && column.Len() <= maxDictionaryRows && len(rows) > 0 {
 			copy(o.buildColumn(i).ResetDictionary(column, len(rows)), rows)
 			if column.Nulls != nil {
 				keys.Pick(o.buildColumn(i).WritableNulls(), column.Nulls, rows)

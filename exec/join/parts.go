@@ -31,15 +31,26 @@ func (j *Join) inParts(ctx context.Context, store *spill.Store, probe pipeline.P
 		if len(left) == 0 && !j.yieldsUnmatchedBuild() {
 			continue
 		}
-		level := build.Level + 1
+		var err error
 		if spill.Rows(right) > total/2 {
-			level = undivided // Most of these share one key.
+			// Most of these share one key.
+			err = j.undivided(ctx, store, store.Producer(left), right, sink)
+		} else {
+			err = j.run(ctx, store.Producer(left), store.Producer(right), sink, build.Level+1)
 		}
-		if err := j.run(ctx, store.Producer(left), store.Producer(right), sink, level); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// undivided joins build rows on disk that their Keys do not divide.
+func (j *Join) undivided(ctx context.Context, store *spill.Store, probe pipeline.Producer, build []spill.Block, sink pipeline.Sink) error {
+	if j.testsEquality() {
+		return j.markInParts(ctx, store, probe, build, sink)
+	}
+	return j.sweep(ctx, store, probe, build, sink)
 }
 
 // markInParts serves IN with a subquery on disk. A NULL has partners in every part, so the true marks are found

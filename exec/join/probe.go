@@ -140,6 +140,7 @@ func (p *prober) emitProbeRows(batch *vector.Batch, found bool) error {
 func (p *prober) markBuildRows(batch *vector.Batch) error {
 	s := p.search
 	if p.residual == nil && !s.single {
+		s.loops = false
 		// Whoever marks the first row of a run marks the rest.
 		for i, at := range s.at {
 			if at < s.end[i] && p.mark(s.members[at]) {
@@ -164,9 +165,7 @@ func (p *prober) markBuildRows(batch *vector.Batch) error {
 
 func (p *prober) clearPartners(batch *vector.Batch) {
 	p.partners = keys.Sized(p.partners, batch.Rows)
-	for row := range p.partners {
-		p.partners[row] = -1
-	}
+	fill(p.partners, -1)
 }
 
 func (p *prober) takeOnlyPartners(probe, build []int32) error {

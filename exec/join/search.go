@@ -21,6 +21,8 @@ type search struct {
 	narrower *narrower
 	// whole is the condition, and remaining is what the cursor's candidates have yet to pass. Nil passes all.
 	whole, remaining *pairFilter
+	// loops says that the cursor is left to loop.go.
+	loops bool
 	// probe and build are the pairs of the last step.
 	probe, build []int32
 }
@@ -40,23 +42,27 @@ func (s *search) seekAll(batch *vector.Batch) error {
 func (s *search) seek(x *index, batch *vector.Batch) error {
 	s.lookup.find(x, &s.cursor, batch)
 	s.remaining = s.whole
-	if s.narrower == nil {
-		s.open(x.runs, s.at)
-		return nil
+	if s.narrower != nil {
+		s.groups = append(s.groups[:0], s.at...)
 	}
-	s.groups = append(s.groups[:0], s.at...)
-	if pairs := s.open(x.runs, s.groups); !s.orderingPays(len(s.cursor.rows), pairs) {
+	pairs := s.open(x.runs, s.at)
+	s.loops = len(x.keys) == 0 && s.suitsLoop()
+	if s.narrower == nil || !s.orderingPays(len(s.cursor.rows), pairs) {
 		return nil
 	}
 	narrowed, err := s.narrower.narrow(s.ctx, &s.cursor, s.groups, batch)
 	if narrowed {
 		s.remaining = s.narrower.rest
+		s.loops = false
 	}
 	return err
 }
 
 // eachPair passes all pairs of the cursor to found, some at a time.
 func (s *search) eachPair(batch *vector.Batch, found func(probe, build []int32) error) error {
+	if s.loops {
+		return s.loopOverPairs(batch, found)
+	}
 	for !s.isDone() {
 		if err := s.advance(batch, s.Query.BatchSize); err != nil {
 			return err
@@ -73,6 +79,9 @@ func (s *search) eachPair(batch *vector.Batch, found func(probe, build []int32) 
 
 // firstPairs sets the flag of each row in the cursor that has a pair, and writes the first into partners unless that is nil.
 func (s *search) firstPairs(batch *vector.Batch, flags []bool, partners []int32) error {
+	if s.loops {
+		return s.loopUntilFound(batch, flags)
+	}
 	if s.remaining == nil && s.skip == nil {
 		if partners == nil && s.single {
 			setFlags(flags, s.cursor.rows)

@@ -28,10 +28,12 @@ func nullPatterns(buffer []int32, batch *vector.Batch, positions []int) []int32 
 	labels := keys.Sized(buffer, batch.Rows)
 	clear(labels)
 	for i, position := range positions {
-		if column := batch.Columns[position]; column.Nulls != nil {
-			for row := range labels {
-				labels[row] |= patternBit(i) * int32(keys.One(column.IsNull(row)))
-			}
+		column, bit := batch.Columns[position], patternBit(i)
+		if column.Nulls == nil {
+			continue
+		}
+		for row := range labels {
+			labels[row] |= bit * int32(keys.One(column.IsNull(row)))
 		}
 	}
 	return labels
@@ -46,6 +48,8 @@ type unknowns struct {
 
 	mu      sync.Mutex
 	indexes map[patternIndex]*index
+	// indexed counts the rows of those for which memory was reserved with the table.
+	indexed int
 }
 
 // patternIndex names the index of a pattern's rows that leaves out some keys.
@@ -67,12 +71,25 @@ func (t *table) buildPatterns() []int32 {
 	return u.present
 }
 
+// reservedPatterns is in how many indexes of patterns each build row is sure to have room, if the test has several keys.
+const reservedPatterns = 2
+
+func (j *Join) patternBytesPerRow() int { return indexBytesPerRow + 16*len(j.TestKeys) }
+
+func (t *table) hasRoomForPattern(rows int) bool {
+	if len(t.TestKeys) > 1 && t.unknowns.indexed+rows <= reservedPatterns*t.rows.Rows {
+		t.unknowns.indexed += rows
+		return true
+	}
+	return t.memory.TryGrow(int64(rows * t.patternBytesPerRow()))
+}
+
 func (t *table) indexOfPattern(ctx context.Context, name patternIndex) (x *index, err error) {
 	u := &t.unknowns
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	rows := u.rows.Rows(int(name.pattern))
-	if u.indexes[name] == nil && !t.memory.TryGrow(int64(len(rows)*(indexBytesPerRow+16*len(t.TestKeys)))) {
+	if u.indexes[name] == nil && !t.hasRoomForPattern(len(rows)) {
 		name.omitted = allNull // All patterns share this one, and the condition does the rest.
 	}
 	if x = u.indexes[name]; x != nil {
