@@ -74,19 +74,25 @@ def stored_values(scale: float, folder: Path) -> Iterator[Case]:
     lists = (f"CREATE TABLE lists AS SELECT array_fill(i, ARRAY[50000]) AS l FROM generate_series(1, {n}) i",)
     yield Case("CREATE TABLE AS of wide rows", f"CREATE OR REPLACE TABLE made AS {rows}", n)
     yield Case("a scan of wide rows", "SELECT sum(octet_length(upper(s))) FROM wide", n * 200000, wide)
-    yield Case("a wide dictionary", "SELECT sum(octet_length(s || 'y' || left(i::text, 0))) FROM same", n * 200001, same)
+    yield Case(
+        "a wide dictionary", "SELECT sum(octet_length(s || 'y' || left(i::text, 0))) FROM same", n * 200001, same
+    )
     yield Case("a scan of long lists", "SELECT sum(l[50000]) FROM lists", total(n), lists)
     yield Case("a sort of wide rows", "SELECT i, s FROM wide ORDER BY -i", 1, wide)
     yield Case("a wide sort key", "SELECT count(*) FROM (SELECT i FROM wide ORDER BY upper(s) OFFSET 1) t", n - 1, wide)
     yield Case("ZORDER of wide rows", "OPTIMIZE wide ZORDER BY (k, i)", "", wide)
     yield Case("UPDATE of wide rows", "UPDATE wide SET s = upper(s) WHERE i % 2 = 0", n // 2, wide)
-    yield Case("UPDATE in a wide dictionary", "UPDATE same SET s = s || 'y' WHERE i % 1000 = 1", (n + 999) // 1000, same)
+    yield Case(
+        "UPDATE in a wide dictionary", "UPDATE same SET s = s || 'y' WHERE i % 1000 = 1", (n + 999) // 1000, same
+    )
     for kind in ["csv", "json"]:
         file = literal(folder / f"wide.{kind}")
         export = f"COPY wide TO {file} (FORMAT {kind})"
         yield Case(f"wide rows to {kind}", export, n, wide)
         target = f"CREATE TABLE from_{kind} (LIKE wide)"
-        yield Case(f"wide rows from {kind}", f"COPY from_{kind} FROM {file} (FORMAT {kind})", n, (*wide, export, target))
+        yield Case(
+            f"wide rows from {kind}", f"COPY from_{kind} FROM {file} (FORMAT {kind})", n, (*wide, export, target)
+        )
     noise = " || ".join(f"sha512((i || '{part}')::bytea)" for part in range(4))
     random = f"SELECT {noise} AS b FROM generate_series(1, {n * 800}) i"
     yield Case("a temporary table", f"CREATE TEMP TABLE t AS {random}", n * 800, between=("DROP TABLE t",))
@@ -97,13 +103,21 @@ def operators(scale: float) -> Iterator[Case]:
     rows = f"(SELECT i, lpad(i::text, 1000, '0') AS s FROM generate_series(1, {n}) i) t"
     few = "(SELECT j, lpad(j::text, 1000, '0') AS r FROM generate_series(1, 3) j) u"
     for name, sql, want in [
-        ("one window partition", f"SELECT count(*) FROM (SELECT s, lag(s) OVER (ORDER BY -i) p FROM {rows}) w WHERE p > s", n - 1),
+        (
+            "one window partition",
+            f"SELECT count(*) FROM (SELECT s, lag(s) OVER (ORDER BY -i) p FROM {rows}) w WHERE p > s",
+            n - 1,
+        ),
         ("one percentile", f"SELECT (percentile_disc(1) WITHIN GROUP (ORDER BY s))::bigint FROM {rows}", n),
         ("one ordered aggregate", f"SELECT first(s ORDER BY -i)::bigint FROM {rows}", n),
         ("many lists", f"SELECT sum(cardinality(l)) FROM (SELECT array_agg(s) l FROM {rows} GROUP BY i % 500) g", n),
         ("one list", f"SELECT cardinality(array_agg(s)) FROM {rows}", TOO_LARGE),
         ("mixed DISTINCT", f"SELECT count(DISTINCT s) + count(DISTINCT i) + count(*) FROM {rows}", 3 * n),
-        ("one join key", f"SELECT count(*) FROM {rows} FULL JOIN {rows}2 ON t.i / {n} = t2.i - 1 AND t.s < t2.s", 2 * n),
+        (
+            "one join key",
+            f"SELECT count(*) FROM {rows} FULL JOIN {rows}2 ON t.i / {n} = t2.i - 1 AND t.s < t2.s",
+            2 * n,
+        ),
         ("a nested loop", f"SELECT count(*) FROM {few} LEFT JOIN {rows} ON strpos(s, r) > 0", 3),
         ("NOT IN", f"SELECT count(*) FROM {few} WHERE r || 'x' NOT IN (SELECT s FROM {rows})", 3),
         ("IN as a value", f"SELECT sum((r IN (SELECT s FROM {rows}))::int) FROM {few}", 3),
