@@ -39,6 +39,14 @@ type block struct {
 	keyColumns   []expr.Expr
 	namedWindows map[string]*sql.Window
 	windows      []*plan.Window
+	// windowCalls lists the calls of each window that have each member of windowArgs.
+	windowArgs  expr.Set
+	windowCalls map[windowArgs][]plan.WindowCall
+}
+
+type windowArgs struct {
+	window *plan.Window
+	number int
 }
 
 type mention struct {

@@ -158,16 +158,19 @@ func isVolatileWindowCall(call plan.WindowCall) bool {
 }
 
 // addWindowCall returns the column of a call, which equal calls share unless they are volatile.
-func (b *Binder) addWindowCall(window *plan.Window, call plan.WindowCall) expr.Expr {
+func (s *scope) addWindowCall(window *plan.Window, call plan.WindowCall) expr.Expr {
 	volatile := isVolatileWindowCall(call)
-	for _, other := range window.Calls {
-		if !volatile && other.Function.Equal(call.Function) && slices.EqualFunc(other.Args, call.Args, expr.Equal) &&
+	args, _ := s.block.windowArgs.Add(&expr.And{Args: call.Args})
+	alike := windowArgs{window, args}
+	for _, other := range s.block.windowCalls[alike] {
+		if !volatile && other.Function.Equal(call.Function) &&
 			other.Distinct == call.Distinct && other.IgnoreNulls == call.IgnoreNulls &&
 			sameOptional(other.Filter, call.Filter) && sameFrame(other.Frame, call.Frame) {
 			return other.Ref()
 		}
 	}
-	call.Column = b.IDs.NewColumn(call.Function.Name, call.Function.Result)
+	call.Column = s.IDs.NewColumn(call.Function.Name, call.Function.Result)
+	store(&s.block.windowCalls, alike, append(s.block.windowCalls[alike], call))
 	window.Calls = append(window.Calls, call)
 	return call.Ref()
 }
@@ -262,5 +265,7 @@ func (b *Binder) rankRows(name string, window *plan.Window) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.addWindowCall(window, plan.WindowCall{Function: function, Frame: defaultFrame}), nil
+	call := plan.WindowCall{Column: b.IDs.NewColumn(function.Name, function.Result), Function: function, Frame: defaultFrame}
+	window.Calls = append(window.Calls, call)
+	return call.Ref(), nil
 }

@@ -1,15 +1,16 @@
 package sql_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/xwb1989/sqlparser"
-	"pgregory.net/rapid"
-
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/xwb1989/sqlparser"
+	"pgregory.net/rapid"
 )
 
 func TestScriptKeepsEachStatementsTextAndParameters(t *testing.T) {
@@ -196,5 +197,13 @@ func BenchmarkParseValues(b *testing.B) {
 func TestOneLine(t *testing.T) {
 	if got, want := sql.OneLine(" SELECT a+1, -- why\n\t'b  c';"), "SELECT a+1, 'b  c';"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestParsingEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := sql.ParseContext(ctx, "VALUES (0)"+strings.Repeat(", (1)", 10_000)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

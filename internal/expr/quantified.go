@@ -116,6 +116,9 @@ func (q quantifier) kernel(env *Env, _ *Call) (Kernel, error) {
 	var parents, elements []int32
 	var flat vector.Vector
 	testPairs := func(out *vector.Vector, args []*vector.Vector) error {
+		if err := env.Canceled(); err != nil {
+			return err
+		}
 		pairs.Rows = len(parents)
 		pairs.Columns[testedColumn].Gather(args[0], parents)
 		pairs.Columns[elementColumn].Gather(args[1].Children[0], elements)

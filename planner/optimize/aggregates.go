@@ -28,8 +28,8 @@ func (o *optimizer) aggregateEarly(root plan.Node) plan.Node {
 	if !rewrite.AnyNode(root, isAggregateOfJoin) {
 		return root
 	}
-	model := cost.NewModel(root)
-	o.walk(model.Visit(root, nil), func(node plan.Node) bool {
+	model := cost.Estimate(root, o.stopped)
+	o.walk(root, func(node plan.Node) bool {
 		if !isAggregateOfJoin(node) {
 			return true
 		}

@@ -22,7 +22,7 @@ func (o *optimizer) groupByCodes(root plan.Node) plan.Node {
 	if !rewrite.AnyNode(root, groupsJoinByText) {
 		return root
 	}
-	cost.Annotate(root)
+	cost.Estimate(root, o.stopped)
 	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		if !groupsJoinByText(node) || cost.Rows(*node.Inputs()[0]) < minEarlyRows {
 			return node

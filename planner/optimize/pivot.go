@@ -22,8 +22,8 @@ func (o *optimizer) groupByConditions(root plan.Node) plan.Node {
 	if !rewrite.AnyNode(root, isPivot) {
 		return root
 	}
-	model := cost.NewModel(root)
-	o.walk(model.Visit(root, nil), func(node plan.Node) bool {
+	model := cost.Estimate(root, o.stopped)
+	o.walk(root, func(node plan.Node) bool {
 		if !isPivot(node) {
 			return true
 		}

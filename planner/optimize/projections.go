@@ -81,9 +81,7 @@ func (o *optimizer) finish(root plan.Node) plan.Node {
 		}
 		return node
 	})
-	if !o.stopped() {
-		cost.Annotate(root)
-	}
+	cost.Annotate(root, o.stopped)
 	return root
 }
 

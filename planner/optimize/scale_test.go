@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/planner/optimize"
+	"github.com/deltasql/deltasql/tests/testkit/sqltest"
 )
 
 // repeated fills in a format with 1 and 0, then 2 and 1, and so on.
@@ -93,4 +94,10 @@ func TestOptimizingStopsAtAnyLook(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestQuadraticPlansAreRefused(t *testing.T) {
+	c := sqltest.Open(t)
+	c.Refuses("SELECT 0"+repeated(1001, ", (SELECT a + %[1]d)")+" FROM (VALUES (1)) v (a)", "54001", "more than 1000 correlated")
+	c.Refuses("SELECT FROM t0"+repeated(5000, ", t%[1]d"), "54001", "more than 5000 items")
 }

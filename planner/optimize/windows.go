@@ -32,7 +32,7 @@ func (o *optimizer) joinWholePartitions(root plan.Node) plan.Node {
 	if !found {
 		return root
 	}
-	cost.NewModel(root).Visit(root, nil)
+	cost.Estimate(root, o.stopped)
 	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		window, ok := node.(*plan.Window)
 		if !ok || cost.Rows(window) < minJoinedWindowRows || !seesWholePartitions(window) {

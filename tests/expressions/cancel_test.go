@@ -11,10 +11,22 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
+// expiring ends after some looks, of which the evaluator takes the first before a kernel starts.
+type expiring struct {
+	context.Context
+	looks int
+}
+
+func (e *expiring) Err() error {
+	e.looks--
+	if e.looks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
 // Each of these calls would take from seconds to hours.
 func TestLongKernelsLookAtTheContext(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
 	functions := builtin.NewRegistry()
 	long := strings.Repeat("a", 2_000_000)
 	slow := strings.Repeat("(a|aa){0,200}", 5) + "[bc]"
@@ -29,7 +41,7 @@ func TestLongKernelsLookAtTheContext(t *testing.T) {
 		{"regexp_replace", long, "a*b|a", "", "g"},
 		{"regexp_split_to_array", long, slow},
 		{"str_to_map", long, slow},
-		{"levenshtein", long[:1000], long[:1000]},
+		{"btrim", strings.Repeat("é", 1_000_000), strings.Repeat("ü", 1_000_000) + "é"},
 	} {
 		var args []expr.Expr
 		for _, arg := range call[1:] {
@@ -37,7 +49,7 @@ func TestLongKernelsLookAtTheContext(t *testing.T) {
 		}
 		e, err := functions.Resolve(call[0], args...)
 		if err == nil {
-			_, err = expr.Evaluate(&expr.Env{Context: ctx}, e)
+			_, err = expr.Evaluate(&expr.Env{Context: &expiring{context.Background(), 4}}, e)
 		}
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("%s with %.20s gives %v", call[0], call[2], err)

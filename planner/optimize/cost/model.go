@@ -38,14 +38,26 @@ func NewModel(root plan.Node) *Model {
 }
 
 // Annotate sets the estimate of every node, unless the plan has no join or aggregate to make use of them.
-func Annotate(root plan.Node) {
+func Annotate(root plan.Node, stopped func() bool) {
 	if rewrite.AnyNode(root, func(node plan.Node) bool {
 		aggregate, isAggregate := node.(*plan.Aggregate)
 		_, isJoin := node.(*plan.Join)
 		return isJoin || isAggregate && len(aggregate.Groups) > 0
 	}) {
-		NewModel(root).Visit(root, nil)
+		Estimate(root, stopped)
 	}
+}
+
+// Estimate visits a whole plan, and returns its model. Once stopped reports true, nodes are left out.
+func Estimate(root plan.Node, stopped func() bool) *Model {
+	m := NewModel(root)
+	m.Visit(root, func(node plan.Node) plan.Node {
+		if stopped() {
+			return node
+		}
+		return nil
+	})
+	return m
 }
 
 // Visit estimates a node's inputs, then the node. If takeOver is not nil, it is

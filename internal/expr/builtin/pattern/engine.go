@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
@@ -128,6 +129,18 @@ type subject struct {
 func (re *regex) in(r *define.Row, text string) subject {
 	sees := re.words == 0 || isASCII(text)
 	return subject{r, re, text, sees, sees && re.words&hasWordSide == 0}
+}
+
+// matching tests a text against the expression in the second argument, and compiles a constant one ahead.
+func matching(compile func(string) (*regex, error)) expr.KernelMaker {
+	return define.PerCall(func(_ *expr.Env, call *expr.Call) expr.KernelMaker {
+		if pattern, known := define.ConstantArg(call.Args[1]); known {
+			if re, err := compile(pattern.Text); err == nil && re.words == 0 {
+				return define.Of1(re.quick.matches)
+			}
+		}
+		return define.With(compile, matches)
+	})
 }
 
 func matches(r *define.Row, text string, re *regex) bool {

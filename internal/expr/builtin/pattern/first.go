@@ -37,6 +37,9 @@ func newSearcher(source string) (*searcher, error) {
 
 func (s *searcher) matches(r *define.Row, text string) bool {
 	if s.fast != nil {
+		if s.fast.Text != "" {
+			return index(text, s.fast.Text) >= 0
+		}
 		if s.fast.Required != "" && index(text, s.fast.Required) < 0 {
 			return false
 		}
@@ -54,6 +57,14 @@ func (s *searcher) matches(r *define.Row, text string) bool {
 
 // first returns the bounds of the first match from a position on and of its groups, perhaps in the buffer, or nil.
 func (s *searcher) first(r *define.Row, text string, at int, buffer []int) []int {
+	if s.fast != nil && s.fast.Text != "" {
+		skipped := index(text[at:], s.fast.Text)
+		if skipped < 0 {
+			return nil
+		}
+		buffer[0], buffer[1] = at+skipped, at+skipped+len(s.fast.Text)
+		return buffer
+	}
 	if s.fast != nil {
 		for i := range buffer {
 			buffer[i] = -1

@@ -17,7 +17,7 @@ func defineJavaRegexp(s *define.Set) {
 	t := define.Text
 	n := define.Int
 	one := vector.Int32Value(1)
-	s.Func("rlike", t, t).Returns(define.Bool, define.With(compileJavaTest, matches)).
+	s.Func("rlike", t, t).Returns(define.Bool, matching(compileJavaTest)).
 		Also("regexp").Doc("`RLIKE`: whether a regular expression in Java's syntax matches.").
 		Spark(
 			spark.Emulates("text regex", spark.As("rlike")).For("rlike regexp"),

@@ -160,17 +160,19 @@ func (p piece) cutPrefix(s string) (string, bool) {
 	if !p.wild {
 		return strings.CutPrefix(s, p.text)
 	}
+	at := 0
 	for i := range len(p.text) {
-		size := 1
-		if p.text[i] == anyCharacter {
-			_, size = utf8.DecodeRuneInString(s)
-		}
-		if s == "" || p.text[i] != anyCharacter && p.text[i] != s[0] {
+		switch {
+		case at == len(s) || p.text[i] != anyCharacter && p.text[i] != s[at]:
 			return "", false
+		case p.text[i] == anyCharacter && s[at] >= utf8.RuneSelf:
+			_, size := utf8.DecodeRuneInString(s[at:])
+			at += size
+		default:
+			at++
 		}
-		s = s[size:]
 	}
-	return s, true
+	return s[at:], true
 }
 
 func (p piece) cutSuffix(s string) (string, bool) {
@@ -193,17 +195,17 @@ func (p piece) cutFirst(r *define.Row, s string) (string, bool) {
 		}
 		return "", false
 	}
-	lead := p.text[:strings.IndexByte(p.text, anyCharacter)]
-	for len(s) >= len(p.text) && r.Worked(len(p.text)) {
-		at := index(s, lead)
-		if at < 0 {
-			break
+	first := p.text[0]
+	for at := 0; at <= len(s)-len(p.text); at++ {
+		if s[at] != first && (first != anyCharacter || !utf8.RuneStart(s[at])) {
+			continue
 		}
 		if after, ok := p.cutPrefix(s[at:]); ok {
 			return after, true
 		}
-		_, size := utf8.DecodeRuneInString(s[at:])
-		s = s[at+size:]
+		if !r.Worked(len(p.text)) {
+			break
+		}
 	}
 	return "", false
 }
@@ -213,6 +215,9 @@ func (p piece) cutFirst(r *define.Row, s string) (string, bool) {
 func index(s, part string) int {
 	// Comparing a longer part at each such place could take the product of the lengths.
 	const maxPart = 64
+	if len(part) == 1 {
+		return strings.IndexByte(s, part[0])
+	}
 	final := len(s) - len(part) - 7
 	if final < 0 || len(part) < 2 || len(part) > maxPart {
 		return strings.Index(s, part)

@@ -22,7 +22,7 @@ func defineRegexp(s *define.Set) {
 	for _, f := range [][3]string{{"~", "", "Matches a regular expression."}, {"~*", "i", "Matches a regular expression, ignoring case."}} {
 		compile := func(pattern string) (*regex, error) { return compileRegex(pattern, f[1]) }
 		for _, subject := range subjectTypes {
-			s.Func(f[0], subject, t).Returns(define.Bool, define.With(compile, matches)).Doc(f[2]).
+			s.Func(f[0], subject, t).Returns(define.Bool, matching(compile)).Doc(f[2]).
 				Spark(spark.Writes("text posix", spark.Matching("RLIKE")).For("~"))
 		}
 		defineNegation(s, f[0], "The negation of `"+f[0]+"`.")

@@ -175,24 +175,24 @@ func defineParts(s *define.Set) {
 		name, where string
 		trim        func(s, cutset string) string
 	}{{"btrim", "both ends", strings.Trim}, {"ltrim", "the start", strings.TrimLeft}, {"rtrim", "the end", strings.TrimRight}} {
-		s.Func(f.name, t, t).Returns(t, define.Pure2(f.trim)).Defaults(vector.StringValue(" ")).Infallible().
+		s.Func(f.name, t, t).Returns(t, trimming(f.trim, f.name != "rtrim", f.name != "ltrim")).Defaults(vector.StringValue(" ")).Infallible().
 			Doc("Removes spaces, or the characters given, from "+f.where+".").
 			Spark(
 				spark.Reads("text text?").For("btrim"),
 				spark.Emulates("text text?", spark.TrimSide).For("ltrim rtrim"),
 				spark.Writes("text space", spark.WriteTrimSpaces),
 			)
-		s.Func(f.name, define.Bytes, define.Bytes).Returns(define.Bytes, define.Pure2(func(s, cutset string) string {
-			for f.name != "rtrim" && s != "" && strings.IndexByte(cutset, s[0]) >= 0 {
+		s.Func(f.name, define.Bytes, define.Bytes).Returns(define.Bytes, define.Of2(func(r *define.Row, s, cutset string) string {
+			for f.name != "rtrim" && s != "" && r.Worked(len(cutset)) && strings.IndexByte(cutset, s[0]) >= 0 {
 				s = s[1:]
 			}
-			for f.name != "ltrim" && s != "" && strings.IndexByte(cutset, s[len(s)-1]) >= 0 {
+			for f.name != "ltrim" && s != "" && r.Worked(len(cutset)) && strings.IndexByte(cutset, s[len(s)-1]) >= 0 {
 				s = s[:len(s)-1]
 			}
 			return s
 		})).Infallible()
 	}
-	s.Func("trim", t, t).Returns(t, define.Pure2(strings.Trim)).Defaults(vector.StringValue(" ")).Infallible().Doc("The same as `btrim`.").
+	s.Func("trim", t, t).Returns(t, trimming(strings.Trim, true, true)).Defaults(vector.StringValue(" ")).Infallible().Doc("The same as `btrim`.").
 		Spark(spark.Reads("text text?"))
 }
 

@@ -126,6 +126,12 @@ func (c *class) wideSize(text string) int {
 
 // skip passes over up to some members, and returns how many it lacked.
 func (c *class) skip(text string, at, members int) (end, lacked int) {
+	if c.ranges == nil && !c.bytes[utf8.RuneSelf] {
+		for ; members > 0 && at < len(text) && c.bytes[text[at]]; members-- {
+			at++
+		}
+		return at, members
+	}
 	for ; members > 0; members-- {
 		size := c.sizeAt(text, at)
 		if size == 0 {

@@ -54,6 +54,8 @@ type Program struct {
 	starts [256]bool
 	// Required is text that every match holds, other than its start, or "".
 	Required string
+	// Text is the only match of an expression that is plain text, or "".
+	Text string
 
 	steps   int
 	choices []choice
@@ -73,8 +75,11 @@ func Compile(re *syntax.Regexp) *Program {
 	for b := range p.starts {
 		p.starts[b] = p.entry.first.has(b) && utf8.RuneStart(byte(b))
 	}
-	if required := longestLiteral(re); required != p.lead.text {
+	if required := longestLiteral(re); len(required) > 1 && required != p.lead.text {
 		p.Required = required
+	}
+	if isPlainText(re) {
+		p.Text = p.lead.text
 	}
 	return p
 }

@@ -47,6 +47,14 @@ func (p *Program) Search(text string, from int, found []int) (_ Outcome, work in
 		if !p.entry.first.admits(text, at) {
 			break
 		}
+		if lead := p.lead; lead.op == run && lead.min > 1 && lead.min == lead.max {
+			// Most starts of a counted run fail here, which costs less than a whole attempt.
+			if end, lacked := lead.class.skip(text, at, lead.min); (lacked > 0 || !lead.next.first.admits(text, end)) && work < maxBudget {
+				work += end - at
+				at++
+				continue
+			}
+		}
 		end, spent := p.matchAt(text, at, found, budget)
 		work += spent
 		budget -= spent
