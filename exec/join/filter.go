@@ -1,6 +1,7 @@
 package join
 
 import (
+	"context"
 	"math/bits"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -32,16 +33,19 @@ type Filter struct {
 	pipeline.KeyFilter
 }
 
-func (t *table) fillFilters() {
+func (t *table) fillFilters(ctx context.Context) error {
 	for _, filter := range t.Filters {
 		switch {
 		case !filter.Wanted:
 		case filter.Between != nil:
 			t.fillBounds(filter)
 		default:
-			t.fillKey(filter)
+			if err := t.fillKey(ctx, filter); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 // fillBounds lets scans prune by the span of all intervals. It is only a hint, which an error does without.
@@ -73,10 +77,10 @@ func Between(ranges []Range) []Range {
 	return nil
 }
 
-func (t *table) fillKey(filter *Filter) {
+func (t *table) fillKey(ctx context.Context, filter *Filter) error {
 	column := t.rows.Columns[t.Keys[filter.Key].Build]
 	if column.Type.IsNested() {
-		return
+		return nil
 	}
 	var rows []int32
 	var set *bitmap
@@ -94,13 +98,18 @@ func (t *table) fillKey(filter *Filter) {
 		filter.NewMatcher = flatMatcher(func() pipeline.Matcher { return set.keep })
 		filter.Min, filter.Max = boxInteger(column.Type, set.low), boxInteger(column.Type, set.high)
 	case len(rows) <= maxBloomKeys:
-		filter.NewMatcher = flatMatcher(newBloom(column).newMatcher)
+		b, err := newBloom(ctx, t.Query, column)
+		if err != nil {
+			return err
+		}
+		filter.NewMatcher = flatMatcher(b.newMatcher)
 		filter.Min, filter.Max = bounds(column, rows)
 	default:
-		return
+		return nil
 	}
 	filter.Values = listKeys(column, rows)
 	filter.Ready = true
+	return nil
 }
 
 func listKeys(column *vector.Vector, rows []int32) (values []vector.Value) {
@@ -153,13 +162,19 @@ type bloom struct {
 
 func bloomBits(hash uint64) uint64 { return 1<<(hash>>14&63) | 1<<(hash>>20&63) | 1<<(hash>>26&63) }
 
-func newBloom(column *vector.Vector) *bloom {
+func newBloom(ctx context.Context, q *pipeline.Query, column *vector.Vector) (*bloom, error) {
 	size := bits.Len(uint(column.Len()*bloomBitsPerKey/128 + 8))
 	b := &bloom{words: make([]uint64, 1<<size), shift: uint(64 - size)}
-	for _, hash := range keys.Hash(nil, []*vector.Vector{column}, column.Len()) {
+	hashes := make([]uint64, column.Len())
+	err := sharingStrides(ctx, q, len(hashes), func(from, to int) {
+		var piece vector.Vector
+		piece.Slice(column, from, to)
+		keys.Hash(hashes[from:to], []*vector.Vector{&piece}, to-from)
+	})
+	for _, hash := range hashes {
 		b.words[hash>>b.shift] |= bloomBits(hash)
 	}
-	return b
+	return b, err
 }
 
 func (b *bloom) newMatcher() pipeline.Matcher {

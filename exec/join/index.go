@@ -16,6 +16,8 @@ import (
 // keys, there is one group.
 type index struct {
 	keys []Key
+	// matchesNull says that a key for which NULL equals NULL has some.
+	matchesNull bool
 	// packing, if not nil, makes one integer of several keys.
 	packing *packing
 	dense   *bitmap
@@ -46,12 +48,11 @@ const (
 func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list []Key, rows []int32, wanted detail) (*index, error) {
 	x := &index{keys: list}
 	var columns []*vector.Vector
-	matchesNull := false
 	for _, key := range list {
 		column := build.Columns[key.Build]
 		columns = append(columns, column)
 		if key.NullsEqual {
-			matchesNull = matchesNull || column.Nulls != nil
+			x.matchesNull = x.matchesNull || column.Nulls != nil
 		} else {
 			rows = keys.DropNulls(rows, column)
 		}
@@ -60,12 +61,12 @@ func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list 
 		x.runs = runs{starts: []int32{0, int32(len(rows))}, members: rows}
 		return x, nil
 	}
-	if len(list) > 1 && !matchesNull {
+	if len(list) > 1 && !x.matchesNull {
 		if x.packing = newPacking(columns); x.packing != nil {
 			columns = []*vector.Vector{x.packing.pack(&vector.Vector{}, columns)}
 		}
 	}
-	if len(columns) == 1 && !matchesNull {
+	if len(columns) == 1 && !x.matchesNull {
 		x.dense = newBitmap(columns[0], rows)
 	}
 	switch {
@@ -74,13 +75,13 @@ func newIndex(ctx context.Context, q *pipeline.Query, build *vector.Batch, list 
 	case wanted == onlyKeys:
 		return x, nil
 	}
-	return x, x.rank(ctx, columns[0], rows, wanted)
+	return x, x.rank(ctx, q, columns[0], rows, wanted)
 }
 
-func (x *index) rank(ctx context.Context, column *vector.Vector, rows []int32, wanted detail) error {
+func (x *index) rank(ctx context.Context, q *pipeline.Query, column *vector.Vector, rows []int32, wanted detail) error {
 	distinct, count := x.dense.number()
 	groups := make([]int32, len(rows))
-	err := inStrides(ctx, len(rows), func(from, to int) { x.dense.rank(column, rows[from:to], groups[from:to]) })
+	err := sharingStrides(ctx, q, len(rows), func(from, to int) { x.dense.rank(column, rows[from:to], groups[from:to]) })
 	switch {
 	case err != nil:
 		return err
@@ -90,7 +91,7 @@ func (x *index) rank(ctx context.Context, column *vector.Vector, rows []int32, w
 		return nil
 	}
 	x.members = vector.Make[int32](count, count)
-	return inStrides(ctx, len(rows), func(from, to int) {
+	return sharingStrides(ctx, q, len(rows), func(from, to int) {
 		members := x.members
 		for i := from; i < to; i++ {
 			members[groups[i]] = rows[i]
@@ -171,17 +172,4 @@ func (r *runs) list(ctx context.Context, rows, groups []int32, count int) error 
 			members[place] = rows[from+i]
 		}
 	})
-}
-
-// stride is how many rows are worked on between looks at the context.
-const stride = 1 << 16
-
-func inStrides(ctx context.Context, n int, work func(from, to int)) error {
-	for from := 0; from < n; from += stride {
-		if err := pipeline.Cancelled(ctx); err != nil {
-			return err
-		}
-		work(from, min(from+stride, n))
-	}
-	return nil
 }

@@ -135,7 +135,9 @@ func (j *Join) inMemory(ctx context.Context, store *spill.Store, blocks []spill.
 	}
 	if level == 0 {
 		start := time.Now()
-		t.fillFilters()
+		if err := t.fillFilters(ctx); err != nil {
+			return err
+		}
 		j.Profile.Spent(start)
 	}
 	if err := probe(ctx, pipeline.Through(sink, t.probeWhole)); err != nil {

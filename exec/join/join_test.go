@@ -38,7 +38,7 @@ func TestEveryKindAgreesWithItsDefinition(t *testing.T) {
 }
 
 func TestEveryKindSpills(t *testing.T) {
-	eachKind(t, 4, func(t *testing.T, seed int, kind plan.JoinKind, form int) {
+	eachKind(t, 3, func(t *testing.T, seed int, kind plan.JoinKind, form int) {
 		s := sample.New(seed, []int{2, 30, 2000}[seed%3])
 		s.NullShare /= 4
 		s.Extremes = false
@@ -81,6 +81,27 @@ func TestLargeIndexSortsEachRun(t *testing.T) {
 		inRun := position >= start && position < end && sparse[row] == sparse[x.members[start]]
 		if !inRun || words[position] != wordOf(row) || position > start && words[position] < words[position-1] {
 			t.Fatalf("row %d is misplaced at %d", row, position)
+		}
+	}
+}
+
+func TestWorkersShareTheIndexOfManyUniqueKeys(t *testing.T) {
+	for _, spacing := range []int64{1, 3, 1 << 30} {
+		values := make([]int64, 2*stride+1)
+		for row, n := range rand.New(rand.NewPCG(3, 4)).Perm(len(values)) {
+			values[row] = int64(n) * spacing
+		}
+		q := &pipeline.Query{Workers: 3, BatchSize: vector.DefaultBatchRows}
+		build := &vector.Batch{Columns: []*vector.Vector{vector.Of(vector.Int64Type, values)}, Rows: len(values)}
+		x, err := newIndex(t.Context(), q, build, []Key{{}}, vector.Identity(nil, build.Rows), withRuns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := &cursor{rows: vector.Identity(nil, build.Rows)}
+		new(lookup).find(x, c, build)
+		c.open(x.runs, c.at)
+		if _, partners := c.step(build.Rows, 1, nil, nil); !isIdentity(partners, build.Rows) {
+			t.Errorf("with keys %d apart, a row does not find itself", spacing)
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (l *lookup) find(x *index, c *cursor, batch *vector.Batch) {
 		}
 	case x.hashed != nil:
 		l.leaders = keys.Sized(l.leaders, batch.Rows)
-		if v := l.columns[0]; len(l.columns) == 1 && isWorthMemo(v) && (v.Nulls == nil || !x.keys[0].NullsEqual) {
+		if v := l.columns[0]; len(l.columns) == 1 && isWorthMemo(v) && (v.Nulls == nil || !x.matchesNull) {
 			l.memo.answer(v, c.rows, l.leaders, x, func(values *vector.Vector, leaders []int32) {
 				l.probe.find(x.hashed, []*vector.Vector{values}, vector.SharedIdentity(len(leaders)), leaders)
 			})
@@ -54,7 +54,7 @@ func (l *lookup) chooseColumns(x *index, c *cursor, batch *vector.Batch) {
 		if column.Form == vector.Constant || x.packing != nil {
 			column = column.Flatten(&l.flat[i])
 		}
-		if !key.NullsEqual || x.dense != nil || x.packing != nil {
+		if !key.NullsEqual || !x.matchesNull {
 			c.rows = keys.DropNulls(c.rows, column)
 		}
 		l.columns = append(l.columns, column)

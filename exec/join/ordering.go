@@ -47,7 +47,7 @@ func (t *table) newOrdering(ctx context.Context) (o *ordering, err error) {
 	if !expr.Equal(last.Build, t.ranges[0].Build) {
 		o.sorting--
 	}
-	if o.scale, o.words, err = o.wordsByPosition(ctx, values[0], t.ranges[0]); err != nil {
+	if o.scale, o.words, err = o.wordsByPosition(ctx, t.Query, values[0], t.ranges[0]); err != nil {
 		return nil, err
 	}
 	if err := sortRuns(ctx, t.Query, o.runs, o.words); err != nil {
@@ -55,7 +55,7 @@ func (t *table) newOrdering(ctx context.Context) (o *ordering, err error) {
 	}
 	var second []uint64
 	if o.sorting < len(t.ranges) {
-		if o.secondScale, second, err = o.wordsByPosition(ctx, values[o.sorting], last); err != nil {
+		if o.secondScale, second, err = o.wordsByPosition(ctx, t.Query, values[o.sorting], last); err != nil {
 			return nil, err
 		}
 	}
@@ -120,13 +120,13 @@ func withoutNulls(r runs, columns []*vector.Vector) runs {
 	return kept
 }
 
-func (o *ordering) wordsByPosition(ctx context.Context, column *vector.Vector, r Range) (scale, []uint64, error) {
+func (o *ordering) wordsByPosition(ctx context.Context, q *pipeline.Query, column *vector.Vector, r Range) (scale, []uint64, error) {
 	s, byRow, err := newScale(ctx, column, r.descends())
 	if err != nil {
 		return s, nil, err
 	}
 	words := vector.Make[uint64](len(o.members), len(o.members))
-	return s, words, inStrides(ctx, len(words), func(from, to int) { keys.Pick(words[from:to], byRow, o.members[from:to]) })
+	return s, words, sharingStrides(ctx, q, len(words), func(from, to int) { keys.Pick(words[from:to], byRow, o.members[from:to]) })
 }
 
 // stretchShift is the width, in bits, of the stretches of a run of that many rows whose words span so much.
