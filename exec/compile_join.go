@@ -94,7 +94,9 @@ func (c *compiler) addRanges(j *join.Join, n *plan.Join) {
 		}
 	}
 	j.Ranges = join.Searchable(candidates)
-	if found, ok := rewrite.AsInequality(n.Test, leftColumns, rightColumns); ok && rewrite.IsHarmless(n.Test) {
+	// The test's operands are computed for all rows, of which a condition may be there to spare it some.
+	meetsEveryRow := n.Condition == nil && len(n.Keys) == 0
+	if found, ok := rewrite.AsInequality(n.Test, leftColumns, rightColumns); ok && (meetsEveryRow || rewrite.IsHarmless(n.Test)) {
 		j.TestRange = new(asRange(found, n.Test))
 	}
 }
