@@ -8,6 +8,7 @@ import (
 
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/lists"
 )
 
 // repeats are groups of one run whose keys an earlier run has too.
@@ -24,11 +25,19 @@ func (s *stage) foldRepeats(ctx context.Context) (folded bool, err error) {
 	if s.diverted {
 		return false, nil
 	}
+	searched, err := s.suspects(ctx)
+	if err != nil {
+		return false, err
+	}
+	runs := lists.Map(searched, func(e excerpt) *run { return e.run })
+	if err := s.divide(ctx, runs, s.Query.Workers); err != nil {
+		return false, err
+	}
 	var allowance atomic.Int64
 	allowance.Store(int64(s.groups() / 2))
 	found := make([][]repeats, s.Query.Workers)
 	err = pipeline.Parallel(ctx, len(found), func(ctx context.Context, id int) error {
-		finder := &repeatFinder{runs: s.runs, allowance: &allowance}
+		finder := &repeatFinder{runs: searched, allowance: &allowance}
 		for part := id; part < keys.Partitions && allowance.Load() >= 0 && ctx.Err() == nil; part += len(found) {
 			finder.search(part)
 		}
@@ -54,6 +63,9 @@ func (s *stage) fold(ctx context.Context, list []repeats) error {
 	return pipeline.Parallel(ctx, workers, func(ctx context.Context, id int) error {
 		for call := id; call < len(s.Calls); call += workers {
 			for _, r := range list {
+				if err := pipeline.Cancelled(ctx); err != nil {
+					return err
+				}
 				states := r.owner.states[call]
 				before := states.Bytes()
 				if err := states.Merge(r.to, r.repeater.states[call], r.from); err != nil {
@@ -72,7 +84,7 @@ func (s *stage) fold(ctx context.Context, list []repeats) error {
 
 // repeatFinder searches parts for one worker, with a table of hashes alone.
 type repeatFinder struct {
-	runs []*run
+	runs []excerpt
 	// allowance is how many more repeats are worth folding; it is negative once folding is off.
 	allowance *atomic.Int64
 	found     []repeats
@@ -134,11 +146,12 @@ func (f *repeatFinder) verify(number int) {
 		if len(pairs) == 0 {
 			continue
 		}
-		r := repeats{f.runs[owner], f.runs[number], keys.Pick(nil, f.to, pairs), keys.Pick(nil, f.from, pairs)}
+		earlier, later := f.runs[owner], f.runs[number]
+		to, from := keys.Pick(nil, f.to, pairs), keys.Pick(nil, f.from, pairs)
 		var collided bool
-		if f.differs, collided = keys.Differ(f.differs, r.owner.keys.Columns, r.to, r.repeater.keys.Columns, r.from); collided {
+		if f.differs, collided = keys.Differ(f.differs, earlier.keys.Columns, to, later.keys.Columns, from); collided {
 			f.allowance.Store(-1)
 		}
-		f.found = append(f.found, r)
+		f.found = append(f.found, repeats{earlier.whole, later.whole, earlier.inWhole(to), later.inWhole(from)})
 	}
 }

@@ -101,13 +101,41 @@ func TestRisingKeysAreSealedAndMerged(t *testing.T) {
 	}
 }
 
+func TestClusteredKeysAreFoldedWhereRunsMeet(t *testing.T) {
+	for seed := range 12 {
+		s := sample.New(seed, 6)
+		// The key rises, but for a step back and, in some inputs, a few strays.
+		rows := s.Batch(6000, []*vector.Type{vector.Int64Type, vector.Int8Type, vector.Int64Type}[:2+seed%2]...)
+		rows.Columns[len(rows.Columns)-1] = s.Batch(rows.Rows, vector.Int64Type).Columns[0]
+		key := vector.New(sample.Choose(s, vector.Int32Type, vector.Int64Type), 0)
+		back, step := s.IntN(rows.Rows), sample.Choose(s, 1, 100_000)
+		for row := range rows.Rows {
+			value := vector.IntValue(key.Type, int64((row-50*keys.One(row > back))/3*step-1000))
+			if seed%3 == 0 && s.IntN(1000) == 0 {
+				value = s.Value(key.Type)
+				value.Null = s.IntN(2) == 0
+			}
+			key.AppendValue(value)
+		}
+		rows.Columns[0] = key
+		q := harness.Query(t, s, 0)
+		q.BatchSize = 16
+		a := newAggregation(t, q, s, rows, "sum", "max")
+		want := expected(rows, false)
+		for i, row := range want {
+			want[i] = row[:len(row)-1]
+		}
+		harness.SameRows(t, harness.Rows(t, a.Produce), want)
+	}
+}
+
 func TestGroupsSpill(t *testing.T) {
 	for seed := range 6 {
 		s := sample.New(seed, 1<<20)
 		s.Extremes, s.NullShare = false, s.NullShare/100
 		q := harness.Query(t, s, sample.Choose[int64](s, 256<<10, 1<<20))
 		q.BatchSize = 64
-		a := check(t, q, s, s.Batch(15_000, sample.Choose(s, vector.StringType, vector.Int64Type), vector.Int64Type), seed%2 == 0)
+		a := check(t, q, s, s.Batch(10_000, sample.Choose(s, vector.StringType, vector.Int64Type), vector.Int64Type), seed%3 == 0)
 		harness.Spilled(t, a.Profile)
 	}
 }

@@ -48,14 +48,14 @@ func (h hashing) produce(ctx context.Context, sink pipeline.Sink) error {
 		}
 		return a.emitRuns(ctx, []*run{whole}, sink)
 	}
-	if err := stage.divide(ctx, a.Query.Workers); err != nil {
-		return err
-	}
 	switch folded, err := stage.foldRepeats(ctx); {
 	case err != nil:
 		return err
 	case folded:
 		return a.emitRuns(ctx, stage.runs, sink)
+	}
+	if err := stage.divide(ctx, stage.runs, a.Query.Workers); err != nil {
+		return err
 	}
 	return pipeline.DriveMorsels(ctx, a.Query.Workers, keys.Partitions, sink, func() pipeline.MorselFunc {
 		return (&merger{results: results{Aggregation: a}}).partOf(stage)
@@ -144,7 +144,7 @@ func (m *merger) partOf(s *stage) pipeline.MorselFunc {
 			return m.emit(next.runs[0], emit)
 		}
 		m.table = nil // Its keys belong to the run.
-		if err := next.divide(ctx, 1); err != nil {
+		if err := next.divide(ctx, next.runs, 1); err != nil {
 			return err
 		}
 		for part := range keys.Partitions {

@@ -15,9 +15,11 @@ import (
 // run is groups with distinct keys.
 type run struct {
 	keys   *vector.Batch
-	hashes []uint64
 	states []aggregate.States
-	parts  keys.Clusters
+	// hashes may be incomplete, and parts is empty, until the run is divided.
+	hashes  []uint64
+	parts   keys.Clusters
+	divided bool
 	// folded flags the groups that have been merged into an earlier run's; it may be nil.
 	folded []bool
 }
@@ -71,19 +73,26 @@ func (s *stage) mergeAll(ctx context.Context) (*run, error) {
 	return b.run(), nil
 }
 
-// divide lists the groups of each run by their parts.
-func (s *stage) divide(ctx context.Context, workers int) error {
-	workers = min(workers, len(s.runs))
-	return pipeline.Parallel(ctx, workers, func(_ context.Context, id int) error {
+// divide lists the groups of each run by their parts, unless that has been done.
+func (s *stage) divide(ctx context.Context, runs []*run, workers int) error {
+	workers = min(workers, len(runs))
+	return pipeline.Parallel(ctx, workers, func(ctx context.Context, id int) error {
 		var labels []int32
-		for i := id; i < len(s.runs); i += workers {
-			r := s.runs[i]
+		for i := id; i < len(runs) && ctx.Err() == nil; i += workers {
+			r := runs[i]
+			if r.divided {
+				continue
+			}
+			if len(r.hashes) < r.keys.Rows {
+				r.hashes = keys.Hash(nil, r.keys.Columns, r.keys.Rows)
+			}
 			labels = keys.Sized(labels, r.keys.Rows)
 			for group, hash := range r.hashes {
 				labels[group] = keys.Partition(hash, s.overflow.Level)
 			}
 			r.parts.Build(labels, keys.Partitions)
+			r.divided = true
 		}
-		return nil
+		return pipeline.Cancelled(ctx)
 	})
 }

@@ -21,7 +21,7 @@ const initialSlotBits = 4
 type Table struct {
 	// Keys holds the key of each number.
 	Keys *vector.Batch
-	// Hashes holds the hash of each key.
+	// Hashes holds the hash of each key, but for those that Extend has added since the last Insert.
 	Hashes []uint64
 
 	slots []uint64
@@ -61,8 +61,28 @@ func (t *Table) Detach(room int) {
 		fresh.Columns = append(fresh.Columns, vector.New(column.Type, room))
 	}
 	t.Keys = fresh
-	t.Hashes = make([]uint64, room)
+	t.Hashes = make([]uint64, min(room, 2*len(t.Hashes)))
 	t.Clear()
+}
+
+// Extend adds the keys of some rows, which the caller knows to be new and distinct. They cost no hashing unless an Insert follows.
+func (t *Table) Extend(columns []*vector.Vector, rows []int32) {
+	t.Keys.AppendSelected(&vector.Batch{Columns: columns}, rows)
+}
+
+// indexExtension gives hashes and slots to the keys that Extend has added.
+func (t *Table) indexExtension() {
+	var extension vector.Batch
+	extension.Slice(t.Keys, len(t.Hashes), t.Len())
+	mask := uint64(len(t.slots) - 1)
+	for _, hash := range Hash(nil, extension.Columns, extension.Rows) {
+		t.Hashes = append(t.Hashes, hash)
+		at := hash >> t.shift
+		for t.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		t.slots[at] = hash>>32<<32 | uint64(len(t.Hashes))
+	}
 }
 
 // Insert writes the number of each row's key into numbers, which has an element
@@ -71,6 +91,9 @@ func (t *Table) Detach(room int) {
 func (t *Table) Insert(columns []*vector.Vector, numbers []int32) (added []int32) {
 	rows := len(numbers)
 	t.reserve(t.Len() + rows)
+	if len(t.Hashes) < t.Len() {
+		t.indexExtension()
+	}
 	flat, hashes := t.hasher.Hash(columns, rows)
 	t.prefetch(hashes)
 	t.pending = vector.Identity(t.pending, rows)

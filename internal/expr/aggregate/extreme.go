@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
@@ -74,13 +75,26 @@ func (s *extremes) UpdateGroup(group int32, rows []int32, args []*vector.Vector)
 	if len(rows) == 0 {
 		return nil
 	}
-	s.ordinals = loadOrdinals(s.ordinals, args[0], rows, s.flip)
-	lowest := int64(math.MaxInt64)
-	for _, ordinal := range s.ordinals {
-		lowest = min(lowest, ordinal)
+	if args[0].Type.Physical() == vector.PhysicalFloat64 {
+		lower(&s.states[group], lowestOfFloats(vector.Values[float64](args[0]), rows, s.flip))
+		return nil
 	}
-	lower(&s.states[group], lowest)
+	s.ordinals = loadOrdinals(s.ordinals, args[0], rows, s.flip)
+	lower(&s.states[group], slices.Min(s.ordinals))
 	return nil
+}
+
+// lowestOfFloats computes an ordinal only for a value that may be better, which is rare.
+func lowestOfFloats(values []float64, rows []int32, flip int64) int64 {
+	sign := float64(1 | flip)
+	lowest, bound := int64(math.MaxInt64), math.Inf(1)
+	for _, row := range rows {
+		if value := values[row]; !(value*sign > bound) {
+			lowest = min(lowest, floatOrdinal(value)^flip)
+			bound = ordinalFloat(lowest^flip) * sign
+		}
+	}
+	return lowest
 }
 
 func (s *extremes) Merge(to []int32, other States, from []int32) error {

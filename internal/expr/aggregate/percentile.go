@@ -77,7 +77,6 @@ type quantiles struct {
 	picked *vector.Vector
 
 	selector selector
-	ordinals []int64
 }
 
 func (q *quantiles) begin(out *vector.Vector, rows int) {
@@ -152,15 +151,12 @@ func (q *quantiles) selectFrom(args []*vector.Vector, rows []int32) error {
 		return err
 	}
 	flip := flipFor(q.descending)
-	q.ordinals = loadOrdinals(q.ordinals, args[0], rows, flip)
-	if err := q.selector.place(q.ordinals, 0, q.ranks); err != nil {
+	ordinals, err := q.selector.atRanks(args[0], rows, flip, q.ranks)
+	if err != nil {
 		return err
 	}
-	for i, rank := range q.ranks {
-		q.ordinals[i] = q.ordinals[rank]
-	}
 	q.picked.Resize(len(q.ranks))
-	storeOrdinals(q.picked, q.ordinals, flip)
+	storeOrdinals(q.picked, ordinals, flip)
 	return q.end()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 const (
@@ -17,10 +18,35 @@ const (
 )
 
 // selector is quickselect. Its pivots are random, so no input makes it slow.
-type selector struct{ env *expr.Env }
+type selector struct {
+	env             *expr.Env
+	ordinals, found []int64
+}
+
+// atRanks returns the ordinals that some rows of a vector have at rising ranks, valid until the next call.
+func (s *selector) atRanks(v *vector.Vector, rows []int32, flip int64, ranks []int) ([]int64, error) {
+	if len(rows) >= bracketedRows {
+		if done, err := s.withinBrackets(v, rows, flip, ranks); done || err != nil {
+			return s.found, err
+		}
+	}
+	s.found = s.found[:0]
+	s.ordinals = loadOrdinals(s.ordinals, v, rows, flip)
+	err := s.collect(s.ordinals, 0, ranks)
+	return s.found, err
+}
+
+// collect adds to found what place puts at the ranks.
+func (s *selector) collect(values []int64, first int, ranks []int) error {
+	err := s.place(values, first, ranks)
+	for _, rank := range ranks {
+		s.found = append(s.found, values[rank-first])
+	}
+	return err
+}
 
 // place puts the values of some rising ranks where a sort would. The lowest value has the rank first.
-func (s selector) place(values []int64, first int, ranks []int) error {
+func (s *selector) place(values []int64, first int, ranks []int) error {
 	for len(ranks) > 0 && len(values) > 1 {
 		if len(ranks) <= 2 && (ranks[0] == first || ranks[len(ranks)-1] == first+len(values)-1) {
 			values, first, ranks = placeEnd(values, first, ranks)
@@ -69,7 +95,7 @@ func placeEnd(values []int64, first int, ranks []int) ([]int64, int, []int) {
 
 // pivot returns one of the values. Of many, it is likely a little nearer to the
 // middle than the wanted rank, so that two passes leave few values around that rank.
-func (s selector) pivot(values []int64, rank int) (int64, error) {
+func (s *selector) pivot(values []int64, rank int) (int64, error) {
 	n := len(values)
 	if n < sampledValues {
 		random := rand.Uint64()
@@ -92,7 +118,7 @@ func (s selector) pivot(values []int64, rank int) (int64, error) {
 }
 
 // partition moves the values below the pivot to the front, and counts them.
-func (s selector) partition(values []int64, pivot int64) (split int, err error) {
+func (s *selector) partition(values []int64, pivot int64) (split int, err error) {
 	from := 0
 	for ; len(values)-from > uninterruptedValues; from += uninterruptedValues {
 		split = partitionFrom(values[:from+uninterruptedValues], from, split, pivot)

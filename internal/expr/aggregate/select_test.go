@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -27,7 +28,7 @@ func TestSelectionAgreesWithSorting(t *testing.T) {
 		}
 		ranks := s.Perm(len(values))[:min(len(values), sample.Choose(s, 1, 2, 7, 200))]
 		slices.Sort(ranks)
-		if err := (selector{}).place(values, 0, ranks); err != nil {
+		if err := new(selector).place(values, 0, ranks); err != nil {
 			t.Fatal(err)
 		}
 		for _, rank := range ranks {
@@ -35,6 +36,37 @@ func TestSelectionAgreesWithSorting(t *testing.T) {
 				t.Fatalf("seed %d: rank %d has %d, want %d", seed, rank, values[rank], sorted[rank])
 			}
 		}
+	}
+}
+
+func TestBracketsAgreeWithSorting(t *testing.T) {
+	bracketed := 0
+	for seed := range 16 {
+		s := sample.New(seed, 1)
+		values := make([]int64, bracketedRows+s.IntN(1000))
+		for i := range values {
+			values[i] = math.MinInt64 + s.Int64N([]int64{1, 3, 1000, math.MaxInt64}[seed%4])<<(seed%2)
+		}
+		ranks := append(s.Perm(len(values))[:s.IntN(4)], sample.Choose(s, 0, len(values)-1, 70))
+		slices.Sort(ranks)
+		ranks = slices.Compact(ranks)
+		flip := flipFor(seed%3 == 0)
+		var selector selector
+		done, err := selector.withinBrackets(vector.Of(vector.Int64Type, values), vector.Identity(nil, len(values)), flip, ranks)
+		if err != nil || !done {
+			continue
+		}
+		bracketed++
+		for i := range values {
+			values[i] ^= flip
+		}
+		slices.Sort(values)
+		if want := lists.Pick(values, ranks); !slices.Equal(selector.found, want) {
+			t.Errorf("seed %d: ranks %v have %v, want %v", seed, ranks, selector.found, want)
+		}
+	}
+	if bracketed < 10 {
+		t.Errorf("only %d samples had the ranks within their brackets", bracketed)
 	}
 }
 

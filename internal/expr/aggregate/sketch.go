@@ -26,7 +26,7 @@ func bindApproxDistinct(args []*vector.Type) *Function {
 		newStates: func(*expr.Env) States { return &sketches{} }}
 }
 
-// sketch is a HyperLogLog. It starts as a sorted list, so small groups are cheap and exact.
+// sketch is a HyperLogLog. It starts as a list, so small groups are cheap and exact.
 type sketch struct {
 	hashes []uint64
 	ranks  *[registers]uint8
@@ -40,14 +40,18 @@ type sketches struct {
 
 func (s *sketches) Bytes() int { return s.flat.Bytes() + s.held }
 
+func (s *sketch) register(hash uint64) {
+	rank := &s.ranks[hash>>(64-registerBits)]
+	*rank = uint8(max(int(*rank), bits.LeadingZeros64(hash<<registerBits|1<<(registerBits-1))+1))
+}
+
 func (s *sketches) add(group *sketch, hash uint64) {
 	if group.ranks != nil {
-		rank := &group.ranks[hash>>(64-registerBits)]
-		*rank = max(*rank, uint8(bits.LeadingZeros64(hash<<registerBits)+1))
+		group.register(hash)
 		return
 	}
-	if at, found := slices.BinarySearch(group.hashes, hash); !found {
-		group.hashes = slices.Insert(group.hashes, at, hash)
+	if !slices.Contains(group.hashes, hash) {
+		group.hashes = append(group.hashes, hash)
 		s.held += 8
 		if len(group.hashes) > exactHashes {
 			s.takeRegisters(group)
@@ -66,9 +70,14 @@ func (s *sketches) takeRegisters(group *sketch) {
 
 func (s *sketches) Update(groups []int32, args []*vector.Vector) error {
 	s.hashes = keys.Hash(s.hashes, args, len(groups))
+	states, nulls := s.states, args[0].Nulls
 	for row, hash := range s.hashes {
-		if !isNull(args[0].Nulls, row) {
-			s.add(&s.states[groups[row]], hash)
+		switch group := &states[groups[row]]; {
+		case isNull(nulls, row):
+		case group.ranks != nil:
+			group.register(hash)
+		default:
+			s.add(group, hash)
 		}
 	}
 	return nil
@@ -106,13 +115,13 @@ func (s *sketch) estimate() int64 {
 	if s.ranks == nil {
 		return int64(len(s.hashes))
 	}
-	var harmonic, unused float64
+	// The sum of 2^-rank is in fixed point.
+	var sum, zeros uint64
 	for _, rank := range s.ranks {
-		harmonic += math.Ldexp(1, -int(rank))
-		if rank == 0 {
-			unused++
-		}
+		sum += 1 << 51 >> (rank & 63)
+		zeros += uint64(keys.One(rank == 0))
 	}
+	harmonic, unused := float64(sum)/(1<<51), float64(zeros)
 	estimate := 0.7213 / (1 + 1.079/registers) * registers * registers / harmonic
 	if estimate < 3*registers && unused > 0 {
 		estimate = registers * math.Log(registers/unused)

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"github.com/deltasql/deltasql/internal/expr"
-	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -37,12 +36,19 @@ func sumStages(f *Function) (Stages, bool) {
 }
 
 func meanStages(f *Function) (Stages, bool) {
-	if f.Result.Kind != vector.Decimal {
+	if f.Result.Kind == vector.Interval {
 		return Stages{}, false
 	}
 	sum := summing.describe(bindSum(f.Params))
 	count := counting.describe(bindCount(f.Params))
-	return f.finishedBy(func(*expr.Env) States { return &meanOfTotals{exactSums{scale: sum.Result.Scale, average: true}} }, sum, count), true
+	return f.finishedBy(func(*expr.Env) States {
+		if f.Result.IsFloat() {
+			sums := &floatSums[float64]{tally: tally{average: true}}
+			return &meanOfTotals{sums, &sums.tally, sums.addValues}
+		}
+		sums := newExactSums(sum.Result.Scale, true)
+		return &meanOfTotals{sums, &sums.tally, sums.addValues}
+	}, sum, count), true
 }
 
 func (f *Function) finishedBy(newStates func(*expr.Env) States, partials ...*Function) Stages {
@@ -74,28 +80,22 @@ func (c *countTotals) Results(out *vector.Vector, first int) error {
 }
 
 // meanOfTotals averages rows that are given as sums and counts.
-type meanOfTotals struct{ sums exactSums }
-
-func (m *meanOfTotals) Resize(groups int) { m.sums.Resize(groups) }
-func (m *meanOfTotals) Bytes() int        { return m.sums.Bytes() }
+type meanOfTotals struct {
+	// States are those of an average, whose parts the other two fields reach.
+	States
+	tally     *tally
+	addValues func(groups []int32, v *vector.Vector) error
+}
 
 func (m *meanOfTotals) Update(groups []int32, args []*vector.Vector) error {
-	totals := args[0]
 	for row, count := range vector.Values[int64](args[1]) {
-		if isNull(totals.Nulls, row) {
-			continue
-		}
-		if err := m.sums.states[groups[row]].add(exactSum{decimal.At(totals, row), count}); err != nil {
-			return err
+		if !isNull(args[0].Nulls, row) {
+			m.tally.add(groups[row], count)
 		}
 	}
-	return nil
+	return m.addValues(groups, args[0])
 }
 
 func (m *meanOfTotals) Merge(to []int32, other States, from []int32) error {
-	return m.sums.Merge(to, &other.(*meanOfTotals).sums, from)
-}
-
-func (m *meanOfTotals) Results(out *vector.Vector, first int) error {
-	return m.sums.Results(out, first)
+	return m.States.Merge(to, other.(*meanOfTotals).States, from)
 }

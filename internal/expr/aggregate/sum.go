@@ -1,9 +1,6 @@
 package aggregate
 
 import (
-	"math"
-	"unsafe"
-
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
@@ -12,90 +9,6 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
-
-// Clustered is implemented by States that add many rows to one group faster
-// than Update does, by keeping the running value in registers.
-type Clustered interface {
-	// UpdateGroup adds the listed rows of the flat arguments to a group.
-	UpdateGroup(group int32, rows []int32, args []*vector.Vector) error
-}
-
-// flat is a state of fixed size for each group, whose zero value has seen no rows.
-type flat[S any] struct{ states []S }
-
-func (f *flat[S]) Resize(groups int) { f.states = resized(f.states, groups) }
-
-func (f *flat[S]) Bytes() int {
-	var state S
-	return cap(f.states) * int(unsafe.Sizeof(state))
-}
-
-// resized adds zero values, doubling the capacity so that little is copied.
-func resized[S any](states []S, n int) []S {
-	if n > cap(states) {
-		return append(vector.Make[S](0, max(n, 2*cap(states))), states...)[:n]
-	}
-	return states[:max(n, len(states))]
-}
-
-func isNull(nulls []bool, row int) bool { return nulls != nil && nulls[row] }
-
-func bindCount(args []*vector.Type) *Function {
-	if len(args) > 1 {
-		return nil
-	}
-	return &Function{Params: settled(args), Result: vector.Int64Type, Compact: true,
-		newStates: func(*expr.Env) States { return &counts{} }}
-}
-
-// CountRows returns count(*).
-func CountRows() *Function { return counting.describe(bindCount(nil)) }
-
-type counts struct{ flat[int64] }
-
-func nullsOf(args []*vector.Vector) []bool {
-	if len(args) == 0 {
-		return nil
-	}
-	return args[0].Nulls
-}
-
-func (c *counts) Update(groups []int32, args []*vector.Vector) error {
-	states := c.states
-	nulls := nullsOf(args)
-	for row, group := range groups {
-		if !isNull(nulls, row) {
-			states[group]++
-		}
-	}
-	return nil
-}
-
-func (c *counts) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	count := int64(len(rows))
-	if nulls := nullsOf(args); nulls != nil {
-		for _, row := range rows {
-			if nulls[row] {
-				count--
-			}
-		}
-	}
-	c.states[group] += count
-	return nil
-}
-
-func (c *counts) Merge(to []int32, other States, from []int32) error {
-	source := other.(*counts).states
-	for i, group := range to {
-		c.states[group] += source[from[i]]
-	}
-	return nil
-}
-
-func (c *counts) Results(out *vector.Vector, first int) error {
-	copy(vector.Values[int64](out), c.states[first:])
-	return nil
-}
 
 func bindSum(args []*vector.Type) *Function { return bindTotal(args, false) }
 func bindAvg(args []*vector.Type) *Function { return bindTotal(args, true) }
@@ -107,7 +20,7 @@ func bindTotal(args []*vector.Type, average bool) *Function {
 	switch t := args[0]; {
 	case t.IsInteger() || t.Kind == vector.Decimal:
 		return &Function{Params: args, Result: exactTotalType(t, average), Compact: true,
-			newStates: func(*expr.Env) States { return &exactSums{scale: t.Scale, average: average} }}
+			newStates: func(*expr.Env) States { return newExactSums(t.Scale, average) }}
 	case t.IsFloat() || t.Kind == vector.Null:
 		if t.Kind == vector.Float32 && !average {
 			return floatTotal[float32](t, average)
@@ -135,94 +48,157 @@ func exactTotalType(t *vector.Type, average bool) *vector.Type {
 	return decimal.Inexact(decimal.Sized(whole, min(t.Scale+averageDigits, room), t))
 }
 
-// exactSum cannot overflow on 64-bit values, so only 128-bit ones are checked.
-type exactSum struct {
-	total vector.Int128
-	count int64
-}
-
-func (s *exactSum) add(other exactSum) error {
-	before := s.total
-	s.total = before.Add(other.total)
-	s.count += other.count
-	if (before.Hi^s.total.Hi)&(other.total.Hi^s.total.Hi) < 0 {
-		return errSumOverflow()
-	}
-	return nil
-}
-
+// exactSums keeps each total as low + high × 2^64, both signed. Few totals ever
+// leave the low word, so that is all that competes for the cache.
 type exactSums struct {
-	flat[exactSum]
+	tally tally
+	lows  []int64
+	// highs reaches only as far as the last group that has needed one.
+	highs   []int64
 	scale   int
-	average bool
 	present []int32
 }
 
+func newExactSums(scale int, average bool) *exactSums {
+	return &exactSums{scale: scale, tally: tally{average: average}}
+}
+
+func (s *exactSums) Resize(groups int) {
+	s.tally.Resize(groups)
+	s.lows = resized(s.lows, groups)
+}
+
+func (s *exactSums) Bytes() int { return s.tally.Bytes() + 8*(cap(s.lows)+cap(s.highs)) }
+
+func (s *exactSums) total(group int32) vector.Int128 {
+	total := vector.Int128From(s.lows[group])
+	if int(group) < len(s.highs) {
+		total.Hi += s.highs[group]
+	}
+	return total
+}
+
+// setTotal lets the high word wrap, which total undoes.
+func (s *exactSums) setTotal(group int32, total vector.Int128) {
+	low := int64(total.Lo)
+	s.lows[group] = low
+	high := total.Hi - low>>63
+	if high != 0 && int(group) >= len(s.highs) {
+		s.highs = resized(s.highs, int(group)+1)
+	}
+	if int(group) < len(s.highs) {
+		s.highs[group] = high
+	}
+}
+
+func (s *exactSums) add(group int32, value vector.Int128) error {
+	before := s.total(group)
+	after := before.Add(value)
+	if (before.Hi^after.Hi)&(value.Hi^after.Hi) < 0 {
+		return errSumOverflow()
+	}
+	s.setTotal(group, after)
+	return nil
+}
+
 func (s *exactSums) Update(groups []int32, args []*vector.Vector) error {
-	switch v := args[0]; v.Type.Physical() {
+	s.tally.update(groups, args[0].Nulls)
+	return s.addValues(groups, args[0])
+}
+
+func (s *exactSums) addValues(groups []int32, v *vector.Vector) error {
+	switch v.Type.Physical() {
 	case vector.PhysicalInt8:
-		addIntegers(s.states, groups, vector.Values[int8](v), v.Nulls)
+		return addIntegers(s, groups, vector.Values[int8](v), v.Nulls)
 	case vector.PhysicalInt16:
-		addIntegers(s.states, groups, vector.Values[int16](v), v.Nulls)
+		return addIntegers(s, groups, vector.Values[int16](v), v.Nulls)
 	case vector.PhysicalInt32:
-		addIntegers(s.states, groups, vector.Values[int32](v), v.Nulls)
+		return addIntegers(s, groups, vector.Values[int32](v), v.Nulls)
 	case vector.PhysicalInt64:
-		addIntegers(s.states, groups, vector.Values[int64](v), v.Nulls)
-	default:
-		for row, value := range vector.Values[vector.Int128](v) {
-			if isNull(v.Nulls, row) {
-				continue
-			}
-			if err := s.states[groups[row]].add(exactSum{value, 1}); err != nil {
-				return err
-			}
+		return addIntegers(s, groups, vector.Values[int64](v), v.Nulls)
+	}
+	lows, nulls := s.lows, v.Nulls
+	for row, value := range vector.Values[vector.Int128](v) {
+		if isNull(nulls, row) {
+			continue
+		}
+		group := groups[row]
+		if sum, fits := addShort(lows[group], int64(value.Lo)); fits && value.IsInt64() && len(s.highs) == 0 {
+			lows[group] = sum
+		} else if err := s.add(group, value); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func addIntegers[T keys.Integer](states []exactSum, groups []int32, values []T, nulls []bool) {
-	values = values[:len(groups)]
-	for row, group := range groups {
-		if !isNull(nulls, row) {
-			state := &states[group]
-			state.total = state.total.Add(vector.Int128From(int64(values[row])))
-			state.count++
+func addShort(a, b int64) (sum int64, fits bool) {
+	sum = a + b
+	return sum, (a^sum)&(b^sum) >= 0
+}
+
+func addIntegers[T keys.Integer](s *exactSums, groups []int32, values []T, nulls []bool) error {
+	for row := 0; ; row++ {
+		if row = addWhileShort(s.lows, groups, values, nulls, row); row == len(groups) {
+			return nil
+		}
+		if err := s.add(groups[row], vector.Int128From(int64(values[row]))); err != nil {
+			return err
 		}
 	}
 }
 
+// addWhileShort returns the first row that a low word has no room for. Without a call, its loop stays in registers.
+func addWhileShort[T keys.Integer](lows []int64, groups []int32, values []T, nulls []bool, row int) int {
+	values = values[:len(groups)]
+	for ; row < len(groups); row++ {
+		if isNull(nulls, row) {
+			continue
+		}
+		low := &lows[groups[row]]
+		sum, fits := addShort(*low, int64(values[row]))
+		if !fits {
+			break
+		}
+		*low = sum
+	}
+	return row
+}
+
 func (s *exactSums) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	state, v := &s.states[group], args[0]
+	v := args[0]
 	if v.Nulls != nil {
 		s.present = keys.DropNulls(append(s.present[:0], rows...), v)
 		rows = s.present
 	}
-	added := exactSum{count: int64(len(rows))}
+	s.tally.add(group, int64(len(rows)))
 	switch v.Type.Physical() {
 	case vector.PhysicalInt8:
-		added.total = exact.Sum(vector.Values[int8](v), rows)
+		return s.add(group, exact.Sum(vector.Values[int8](v), rows))
 	case vector.PhysicalInt16:
-		added.total = exact.Sum(vector.Values[int16](v), rows)
+		return s.add(group, exact.Sum(vector.Values[int16](v), rows))
 	case vector.PhysicalInt32:
-		added.total = exact.Sum(vector.Values[int32](v), rows)
+		return s.add(group, exact.Sum(vector.Values[int32](v), rows))
 	case vector.PhysicalInt64:
-		added.total = exact.Sum(vector.Values[int64](v), rows)
-	default:
-		var fits bool
-		if state.total, fits = exact.SumWide(state.total, vector.Values[vector.Int128](v), rows); !fits {
-			return errSumOverflow()
-		}
+		return s.add(group, exact.Sum(vector.Values[int64](v), rows))
 	}
-	return state.add(added)
+	total, fits := exact.SumWide(s.total(group), vector.Values[vector.Int128](v), rows)
+	if !fits {
+		return errSumOverflow()
+	}
+	s.setTotal(group, total)
+	return nil
 }
 
 func errSumOverflow() error { return decimal.Overflow(vector.DecimalOf(vector.MaxPrecision, 0)) }
 
 func (s *exactSums) Merge(to []int32, other States, from []int32) error {
-	source := other.(*exactSums).states
+	source := other.(*exactSums)
 	for i, group := range to {
-		if err := s.states[group].add(source[from[i]]); err != nil {
+		s.tally.add(group, source.tally.count(from[i]))
+		if sum, fits := addShort(s.lows[group], source.lows[from[i]]); fits && len(s.highs)+len(source.highs) == 0 {
+			s.lows[group] = sum
+		} else if err := s.add(group, source.total(from[i])); err != nil {
 			return err
 		}
 	}
@@ -230,106 +206,49 @@ func (s *exactSums) Merge(to []int32, other States, from []int32) error {
 }
 
 func (s *exactSums) Results(out *vector.Vector, first int) error {
-	for row, state := range s.states[first : first+out.Len()] {
-		switch {
-		case state.count == 0:
+	if out.Type.Kind == vector.Int64 {
+		return s.bigints(out, first)
+	}
+	var wide []vector.Int128
+	if out.Type.Physical() == vector.PhysicalInt128 {
+		wide = vector.Values[vector.Int128](out)
+	}
+	for row := range out.Len() {
+		group := int32(first + row)
+		result, count, fits := s.total(group), s.tally.count(group), true
+		if count == 0 {
 			out.SetNull(row)
-		case out.Type.Kind == vector.Int64:
-			if !state.total.IsInt64() {
-				return sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
-			}
-			vector.Values[int64](out)[row] = int64(state.total.Lo)
+			continue
+		}
+		if s.tally.average {
+			result, fits = decimal.Divide(result, vector.Int128From(count), out.Type.Scale-s.scale)
+		}
+		switch {
+		case !fits || !result.IsInt64() && !result.FitsPrecision(out.Type.Precision):
+			return decimal.Overflow(out.Type)
+		case wide != nil:
+			wide[row] = result
 		default:
-			result, fits := state.total, true
-			if s.average {
-				result, fits = decimal.Divide(result, vector.Int128From(state.count), out.Type.Scale-s.scale)
-			}
-			if !fits || !result.IsInt64() && !result.FitsPrecision(out.Type.Precision) {
-				return decimal.Overflow(out.Type)
-			}
 			decimal.Set(out, row, result)
 		}
 	}
 	return nil
 }
 
-// floatSum keeps infinite inputs apart, so that an infinite total is an overflow.
-type floatSum[F float32 | float64] struct {
-	total, infinite F
-	count           int64
-}
-
-func (s *floatSum[F]) add(value F) {
-	if value-value == 0 {
-		s.total += value
-	} else {
-		s.infinite += value
-	}
-	s.count++
-}
-
-func floatTotal[F float32 | float64](t *vector.Type, average bool) *Function {
-	return &Function{Params: []*vector.Type{t}, Result: t, Compact: true,
-		newStates: func(*expr.Env) States { return &floatSums[F]{average: average} }}
-}
-
-type floatSums[F float32 | float64] struct {
-	flat[floatSum[F]]
-	average bool
-}
-
-func (s *floatSums[F]) Update(groups []int32, args []*vector.Vector) error {
-	states, nulls := s.states, args[0].Nulls
-	for row, value := range vector.Values[F](args[0]) {
-		if !isNull(nulls, row) {
-			states[groups[row]].add(value)
+func (s *exactSums) bigints(out *vector.Vector, first int) error {
+	results := vector.Values[int64](out)
+	for row := range results {
+		group := int32(first + row)
+		total := s.total(group)
+		if !total.IsInt64() {
+			return sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
 		}
-	}
-	return nil
-}
-
-func (s *floatSums[F]) UpdateGroup(group int32, rows []int32, args []*vector.Vector) error {
-	state := s.states[group]
-	values := vector.Values[F](args[0])
-	nulls := args[0].Nulls
-	for _, row := range rows {
-		if !isNull(nulls, int(row)) {
-			state.add(values[row])
-		}
-	}
-	s.states[group] = state
-	return nil
-}
-
-func (s *floatSums[F]) Merge(to []int32, other States, from []int32) error {
-	source := other.(*floatSums[F]).states
-	for i, group := range to {
-		state, added := &s.states[group], source[from[i]]
-		*state = floatSum[F]{state.total + added.total, state.infinite + added.infinite, state.count + added.count}
-	}
-	return nil
-}
-
-func (s *floatSums[F]) Results(out *vector.Vector, first int) error {
-	for row, state := range s.states[first : first+out.Len()] {
-		result := state.total + state.infinite
-		if s.average {
-			result /= F(state.count)
-		}
-		switch {
-		case state.count == 0:
+		results[row] = int64(total.Lo)
+		if s.tally.count(group) == 0 {
 			out.SetNull(row)
-		case state.infinite == 0 && !(math.Abs(float64(result)) <= math.MaxFloat64):
-			return errFloatOverflow()
-		default:
-			vector.Values[F](out)[row] = result
 		}
 	}
 	return nil
-}
-
-func errFloatOverflow() error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
 }
 
 func intervalTotal(average bool) *Function {
