@@ -10,8 +10,14 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// runBatches is the size, in batches, from which a table may be sealed.
-const runBatches = 30
+const (
+	// runBatches is the size, in batches, from which a table may be sealed.
+	runBatches = 30
+	// manyKeysBatches is how many distinct keys, in batches, are quicker to divide into parts than to find in one table.
+	manyKeysBatches = 256
+	// bypassBatches is how much input goes straight to the parts before a table is tried again.
+	bypassBatches = 1024
+)
 
 // builder is one worker's table of groups.
 type builder struct {
@@ -20,8 +26,13 @@ type builder struct {
 	ctx      context.Context
 	states   []aggregate.States
 	reserved int64
-	// divert takes all the rows once memory has been refused.
-	divert pipeline.Consumer
+	// divert divides rows into parts. It takes all of them once memory has been
+	// refused, and otherwise the next bypassing ones.
+	divert    pipeline.Consumer
+	refused   bool
+	bypassing int
+	// rows counts those that the table has taken.
+	rows int
 
 	args []keys.Flattener
 	few  groupedRows
@@ -47,9 +58,14 @@ func (b *builder) run() *run {
 
 // Push implements pipeline.Consumer.
 func (b *builder) Push(batch *vector.Batch) error {
-	if b.divert != nil {
+	if b.refused || b.bypassing > 0 {
+		b.bypassing -= batch.Rows
+		if b.divert == nil {
+			b.divert = b.overflow.NewWriter()
+		}
 		return b.divert.Push(batch)
 	}
+	b.rows += batch.Rows
 	b.findGroups(batch)
 	b.resizeStates()
 	if err := b.update(batch); err != nil {
@@ -61,13 +77,14 @@ func (b *builder) Push(batch *vector.Batch) error {
 	// Reserving double covers the next growth, after which the answer may be no.
 	if missing := 2*b.bytes() - b.reserved; missing > 0 {
 		if !b.memory.TryGrow(missing) {
-			b.divert = b.overflow.NewWriter()
+			b.refused = true
+			b.short.Store(true)
 			return nil
 		}
 		b.reserved += missing
 	}
-	if b.overflow.Level == 0 && b.isStale() {
-		b.seal()
+	if b.overflow.Level == 0 && b.table.Len() >= runBatches*b.Query.BatchSize {
+		b.review()
 	}
 	return nil
 }
@@ -106,20 +123,37 @@ func (b *builder) settle() {
 	b.reserved = 0
 }
 
-// isStale reports whether the table is large and the last batch found next to
-// none of its older keys, so that an empty table would do as well, within the cache.
-func (b *builder) isStale() bool {
-	if b.table.Len() < runBatches*b.Query.BatchSize {
-		return false
-	}
+// review seals a large table that the last batch has shown to be of little use.
+func (b *builder) review() {
 	recent := int32(b.table.Len() - 2*b.Query.BatchSize)
 	old := 0
 	for _, group := range b.groupOf {
-		if group < recent {
-			old++
-		}
+		old += keys.One(group < recent)
 	}
-	return old*16 < len(b.groupOf)
+	// The share of rows with an old key tells what share of all keys the table has.
+	found := float64(old) / float64(len(b.groupOf))
+	hasFewOfMany := found < min(float64(b.table.Len())/float64(manyKeysBatches*b.Query.BatchSize), 0.5)
+	switch {
+	case hasFewOfMany && b.mayBypass(found):
+		b.bypassing = bypassBatches * b.Query.BatchSize
+		b.seal()
+	case found < 1.0/16:
+		// An empty table would do as well, within the cache.
+		b.seal()
+	}
+}
+
+// mayBypass reports whether the table saves neither rows nor hashing, and its runs would all have to be searched.
+func (b *builder) mayBypass(found float64) bool {
+	if !b.hashed || b.rows > 2*b.table.Len() || b.dependsOnArrival() {
+		return false
+	}
+	// Runs that have next to no key in common are folded for less than it costs to move text.
+	if found < 1.0/512 && slices.ContainsFunc(b.KeyTypes, func(t *vector.Type) bool { return t.IsNested() || t.Physical() == vector.PhysicalString }) {
+		return false
+	}
+	_, clustered := clusteredKey([]*run{b.run()})
+	return !clustered
 }
 
 func (b *builder) seal() {
@@ -129,6 +163,7 @@ func (b *builder) seal() {
 	room := (runBatches + 1) * b.Query.BatchSize
 	b.table.Detach(room)
 	b.codes.forget()
+	b.rows = 0
 	b.newStates()
 	for _, states := range b.states {
 		states.Resize(room)

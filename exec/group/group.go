@@ -58,7 +58,7 @@ func (a *Aggregation) Produce(ctx context.Context, sink pipeline.Sink) error {
 }
 
 func (a *Aggregation) consume(ctx context.Context, m method) error {
-	if slices.ContainsFunc(a.Calls, func(c Call) bool { return c.DependsOnArrival() }) {
+	if a.dependsOnArrival() {
 		consumer := m.newConsumer(ctx)
 		if err := pipeline.Each(ctx, a.Input, consumer.Push); err != nil {
 			return err
@@ -68,6 +68,10 @@ func (a *Aggregation) consume(ctx context.Context, m method) error {
 	return pipeline.Collect(ctx, a.Query, a.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
 		return m.newConsumer(w.Context()), nil
 	}))
+}
+
+func (a *Aggregation) dependsOnArrival() bool {
+	return slices.ContainsFunc(a.Calls, func(c Call) bool { return c.DependsOnArrival() })
 }
 
 // with returns an aggregation of other keys and calls, that has no input yet.

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/keys"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/sample"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -121,12 +122,28 @@ func TestClusteredKeysAreFoldedWhereRunsMeet(t *testing.T) {
 		q := harness.Query(t, s, 0)
 		q.BatchSize = 16
 		a := newAggregation(t, q, s, rows, "sum", "max")
-		want := expected(rows, false)
-		for i, row := range want {
-			want[i] = row[:len(row)-1]
-		}
-		harness.SameRows(t, harness.Rows(t, a.Produce), want)
+		harness.SameRows(t, harness.Rows(t, a.Produce), withoutLast(expected(rows, false)))
 	}
+}
+
+func TestManyScatteredKeysBypassTheTable(t *testing.T) {
+	for seed := range 4 {
+		s := sample.New(seed, 5000)
+		rows := s.Batch(6000, sample.Choose(s, vector.StringType, vector.Float64Type), vector.Int64Type)
+		q := harness.Query(t, s, 0)
+		q.BatchSize = 4
+		a := newAggregation(t, q, s, rows, "sum", "max")
+		h := a.newHashing()
+		if err := a.consume(t.Context(), h); err != nil || !h.diverted {
+			t.Fatalf("seed %d: diverted is %v, and the error %v", seed, h.diverted, err)
+		}
+		harness.SameRows(t, harness.Rows(t, h.produce), withoutLast(expected(rows, false)))
+		h.close()
+	}
+}
+
+func withoutLast(rows [][]vector.Value) [][]vector.Value {
+	return lists.Map(rows, func(row []vector.Value) []vector.Value { return row[:len(row)-1] })
 }
 
 func TestGroupsSpill(t *testing.T) {

@@ -10,6 +10,8 @@ type grouper struct {
 	table *keys.Table
 	// groupOf has the group of each row of the last batch.
 	groupOf []int32
+	// hashed says that each row of that batch had to be hashed.
+	hashed bool
 
 	codes        codeCache
 	view, picked vector.Batch
@@ -28,10 +30,12 @@ func newGrouper(table *keys.Table) grouper {
 func (g *grouper) findGroups(batch *vector.Batch) {
 	g.groupOf = keys.Sized(g.groupOf, batch.Rows)
 	g.view = vector.Batch{Columns: batch.Columns[:len(g.table.Keys.Columns)], Rows: batch.Rows}
+	g.hashed = false
 	if len(g.view.Columns) == 0 || g.followRising() {
 		return
 	}
 	if !g.codes.encode(&g.view) {
+		g.hashed = true
 		g.table.Insert(g.view.Columns, g.groupOf)
 	} else if missing := g.codes.lookup(g.groupOf); len(missing) > 0 {
 		g.picked.Gather(&g.view, missing)

@@ -19,9 +19,11 @@ import (
 // merged, in place; otherwise each part is merged into a table of its own and
 // emitted by one worker.
 //
-// When memory is refused, a worker seals its table and writes all further input
-// to disk, divided by the same hash; a part's rows then join that part's merge.
-// States therefore never need a form on disk.
+// Where keys are many and in no order, such runs would be as long as the input. A
+// worker then bypasses its table, and divides the rows themselves by the same hash;
+// a part's rows join that part's merge, which is small enough for the cache. It does
+// the same, for good and on disk, when memory is refused. States therefore never
+// need a form on disk.
 type hashing struct{ *stage }
 
 func (a *Aggregation) newHashing() hashing {
@@ -171,7 +173,9 @@ func (m *merger) merge(b *builder, s *stage, part int) error {
 			return err
 		}
 	}
-	return pushBlocks(b.ctx, s.store, s.overflow.Parts[part].Blocks, &m.buffer, b)
+	blocks := s.overflow.Parts[part].Blocks
+	s.overflow.Parts[part].Blocks = nil
+	return pushBlocks(b.ctx, s.store, blocks, &m.buffer, b)
 }
 
 func (m *merger) emit(groups *run, emit pipeline.ConsumerFunc) error {

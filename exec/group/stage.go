@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/deltasql/deltasql/exec/memory"
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -30,17 +31,26 @@ type stage struct {
 	store    *spill.Store
 	overflow *spill.Partitions
 	memory   *memory.Reservation
+	// short says that memory has been refused.
+	short atomic.Bool
 
-	mu       sync.Mutex
-	runs     []*run
+	mu   sync.Mutex
+	runs []*run
+	// diverted says that overflow has rows.
 	diverted bool
 }
 
 func (a *Aggregation) newStage(store *spill.Store, level int) *stage {
-	return &stage{
-		Aggregation: a, store: store, memory: a.Query.Memory.Reserve("an aggregation"),
-		overflow: &spill.Partitions{Keys: keys.Positions(len(a.KeyTypes)), Level: level, Put: store.Append, Query: a.Query},
+	s := &stage{Aggregation: a, store: store, memory: a.Query.Memory.Reserve("an aggregation")}
+	s.overflow = &spill.Partitions{Keys: keys.Positions(len(a.KeyTypes)), Level: level, Put: s.put, Query: a.Query}
+	return s
+}
+
+func (s *stage) put(rows *vector.Batch) (spill.Block, error) {
+	if s.short.Load() {
+		return s.store.Append(rows)
 	}
+	return s.store.Pack(rows)
 }
 
 func (s *stage) release() { s.memory.Release() }

@@ -40,7 +40,7 @@ func (e excerpt) inWhole(groups []int32) []int32 {
 // its range is cut into zones, and a zone that only one run has needs no search.
 func (s *stage) suspects(ctx context.Context) ([]excerpt, error) {
 	excerpts := lists.Map(s.runs, func(r *run) excerpt { return excerpt{run: r, whole: r} })
-	z, ok := s.clusteredKey()
+	z, ok := clusteredKey(s.runs)
 	if !ok {
 		return excerpts, nil
 	}
@@ -97,15 +97,15 @@ type zoning struct {
 }
 
 // clusteredKey finds a key whose values span little at the edges of runs, for all that they span together.
-func (s *stage) clusteredKey() (zoning, bool) {
+func clusteredKey(runs []*run) (zoning, bool) {
 	var edge vector.Vector
-	for column, t := range s.KeyTypes {
-		if t.Physical() != vector.PhysicalInt32 && t.Physical() != vector.PhysicalInt64 {
+	for column, key := range runs[0].keys.Columns {
+		if p := key.Type.Physical(); p != vector.PhysicalInt32 && p != vector.PhysicalInt64 {
 			continue
 		}
 		z := zoning{column, math.MaxInt64, math.MinInt64}
 		spans := 0.0
-		for _, r := range s.runs {
+		for _, r := range runs {
 			size := min(r.keys.Rows, edgeGroups)
 			for _, from := range []int{0, r.keys.Rows - size} {
 				edge.Slice(r.keys.Columns[column], from, from+size)
