@@ -81,6 +81,7 @@ func passList() []pass {
 		{name: "join_order", run: (*optimizer).orderJoins},
 		{name: "whole_partitions", run: (*optimizer).joinWholePartitions},
 		{name: "cascade_sets", run: (*optimizer).cascadeGroupingSets},
+		{name: "derived_groups", run: (*optimizer).deferDerivedGroups},
 		{name: "early_aggregation", run: (*optimizer).aggregateEarly},
 		{name: "group_by_conditions", run: (*optimizer).groupByConditions},
 		{name: "group_by_codes", run: (*optimizer).groupByCodes},

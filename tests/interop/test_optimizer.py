@@ -17,7 +17,7 @@ QUERIES = int(os.environ.get("DELTASQL_SHAPES", 500))
 PASSES = """inline_ctes fold outer_joins share_aggregates factor_ors filter_pushdown semi_joins
     column_pruning flatten_projections infer_predicates cte_filters empty_relations join_order
     whole_partitions cascade_sets early_aggregation group_by_conditions group_by_codes skip_repeats
-    filter_order limit_pushdown top_n build_sides struct_fields json_paths""".split()
+    derived_groups filter_order limit_pushdown top_n build_sides struct_fields json_paths""".split()
 
 
 def random_settings(random: Random) -> str:
