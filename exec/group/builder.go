@@ -34,8 +34,9 @@ type builder struct {
 	// rows counts those that the table has taken.
 	rows int
 
-	args []keys.Flattener
-	few  groupedRows
+	args    []keys.Flattener
+	entries []newEntries
+	few     groupedRows
 }
 
 func (s *stage) newBuilder(ctx context.Context, table *keys.Table) *builder {
@@ -180,6 +181,12 @@ func (b *builder) update(batch *vector.Batch) error {
 	few := b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len()
 	b.few.reset(b.groupOf, b.table.Len())
 	for i, states := range b.states {
+		if fresh := b.newEntriesFor(i, batch); fresh != nil {
+			if err := states.Update(b.groupOf[:fresh.Len()], []*vector.Vector{fresh}); err != nil {
+				return err
+			}
+			continue
+		}
 		args := b.args[i].Flatten(batch, b.Calls[i].Positions)
 		var err error
 		if clustered := aggregate.ClusteredOf(states); few && clustered != nil {
@@ -192,6 +199,17 @@ func (b *builder) update(batch *vector.Batch) error {
 		}
 	}
 	return nil
+}
+
+// newEntriesFor returns nil unless a call can do with fewer values than its argument has.
+func (b *builder) newEntriesFor(call int, batch *vector.Batch) *vector.Vector {
+	if len(b.KeyTypes) > 0 || !b.Calls[call].ignoresRepeats() {
+		return nil
+	}
+	if b.entries == nil {
+		b.entries = make([]newEntries, len(b.Calls))
+	}
+	return b.entries[call].of(batch.Columns[b.Calls[call].Positions[0]])
 }
 
 // merge adds some of a run's groups.

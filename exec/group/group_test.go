@@ -1,6 +1,7 @@
 package group
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -128,11 +129,16 @@ func TestClusteredKeysAreFoldedWhereRunsMeet(t *testing.T) {
 
 func TestManyScatteredKeysBypassTheTable(t *testing.T) {
 	for seed := range 4 {
-		s := sample.New(seed, 5000)
-		rows := s.Batch(6000, sample.Choose(s, vector.StringType, vector.Float64Type), vector.Int64Type)
+		s := sample.New(seed, 25_000)
+		s.Extremes = false
+		s.NullShare /= 100
+		rows := s.Batch(8000, []*vector.Type{vector.StringType, vector.Float64Type}[seed%2], vector.Int64Type)
 		q := harness.Query(t, s, 0)
-		q.BatchSize = 4
+		q.BatchSize = 64
+		q.Workers = 1 + seed%2
 		a := newAggregation(t, q, s, rows, "sum", "max")
+		// A dictionary would need no hashing.
+		a.Input = func(ctx context.Context, sink pipeline.Sink) error { return pipeline.Emit(ctx, q, rows, sink) }
 		h := a.newHashing()
 		if err := a.consume(t.Context(), h); err != nil || !h.diverted {
 			t.Fatalf("seed %d: diverted is %v, and the error %v", seed, h.diverted, err)

@@ -170,6 +170,16 @@ func TestMethodsAgreeWithPlainStates(t *testing.T) {
 	}
 }
 
+func TestRepeatsOfADictionaryAreSkipped(t *testing.T) {
+	for seed := range 20 {
+		s := sample.New(seed, 50)
+		rows := newTable(s, seed, 0, 2, sample.Choose(s, 0, 1, 300))
+		calls := lists.Map([]string{"min", "max", "approx_count_distinct", "collect_set"}, func(name string) Call { return rows.call(t, name, word) })
+		a := rows.aggregation(harness.Query(t, s, 0), s, calls[:3+seed%2]...)
+		harness.SameRows(t, harness.Rows(t, a.Produce), rows.plainly(t, a))
+	}
+}
+
 func TestLargeGroupsSpill(t *testing.T) {
 	for seed := range 7 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -128,8 +128,9 @@ func (p *picks) offerInOrder(groups []int32, source *vector.Batch, rows []int32)
 			if !p.beats(source, row, source, ^state.row) {
 				continue
 			}
-		case offered != nil && kept != nil && offered[row] != kept[state.row-1]:
-			if strings.Compare(offered[row], kept[state.row-1]) > 0 != first.Descending {
+		case offered != nil && kept != nil:
+			order := strings.Compare(offered[row], kept[state.row-1])
+			if order != 0 && order > 0 != first.Descending || order == 0 && !p.winsTie(source, row, state.row-1) {
 				continue
 			}
 		case !p.beats(source, row, p.winners, state.row-1):
@@ -152,6 +153,14 @@ func (p *picks) win(state *pick, group int32, winner pick) {
 		p.changed = append(p.changed, group)
 	}
 	*state = winner
+}
+
+// winsTie is beats for a row on offer that has the first sort key of the winner.
+func (p *picks) winsTie(offered *vector.Batch, row, winner int32) bool {
+	if len(p.order) == 1 {
+		return p.last
+	}
+	return p.beats(offered, row, p.winners, winner)
 }
 
 func (p *picks) beats(offered *vector.Batch, i int32, held *vector.Batch, j int32) bool {
