@@ -33,7 +33,8 @@ func (c *compiler) window(n *plan.Window, hints []hint) (relation, error) {
 	w.OrderBy = row.addKeys(n.OrderBy)
 	for i, call := range n.Calls {
 		compiled := window.Call{
-			OrderKeys: orderKeys[i], IgnoreNulls: call.IgnoreNulls, Fraction: fractionOf(call), Unit: call.Frame.Unit, Exclude: call.Frame.Exclude,
+			OrderKeys: orderKeys[i], IgnoreNulls: call.IgnoreNulls && len(call.Args) > 0, Fraction: fractionOf(call),
+			Unit: call.Frame.Unit, Exclude: call.Frame.Exclude,
 		}
 		grouped := row.addCall(asAggregate(call))
 		compiled.Call, compiled.Positions = grouped.Call, grouped.Positions

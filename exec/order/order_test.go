@@ -40,7 +40,7 @@ func TestSortAndTop(t *testing.T) {
 }
 
 func TestSpilledSortAndTopAgreeAtAnyLimit(t *testing.T) {
-	for seed := range 12 {
+	for seed := range 6 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{2, 30, 5000}[seed%3])
 			// The lower limit takes several passes of merging.

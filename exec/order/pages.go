@@ -66,10 +66,9 @@ func (s *Sort) gatherPages(ctx context.Context, blocks []spill.Block) ([]spill.B
 		rowBytes = max(rowBytes, block.Bytes/block.Rows)
 	}
 	return spill.InOrder(ctx, s.fromMemory(blocks), 0, func(batch *vector.Batch) (spill.Block, error) {
-		// The text and the list elements that a batch views are the input's, which outlive it.
-		owned := &vector.Batch{}
-		owned.Gather(batch, vector.SharedIdentity(batch.Rows))
-		page := spill.InMemory(owned)
+		// The page takes the emitter's buffers. Its text and list elements are the input's, which outlive it.
+		page := spill.InMemory(&vector.Batch{Columns: batch.Columns, Rows: batch.Rows})
+		batch.Columns = nil
 		page.Bytes = batch.Rows * rowBytes
 		return page, nil
 	})

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -24,6 +25,8 @@ const (
 	curveBits  = 63
 	rankBits   = 16
 	sampleRows = 1 << 14
+	// sampledTextBytes is how much of a long key tells its rank.
+	sampledTextBytes = 512
 )
 
 // keyExprs returns what reads each key from the table's columns.
@@ -80,6 +83,9 @@ func (s *sample) add(batch *vector.Batch) error {
 		slot := s.random.IntN(sampleRows)
 		for i, column := range batch.Columns {
 			value := column.Value(int(s.next - first))
+			if kind := column.Type.Kind; len(value.Text) > sampledTextBytes && (kind == vector.String || kind == vector.Binary) {
+				value.Text = strings.Clone(value.Text[:sampledTextBytes])
+			}
 			if s.next < sampleRows {
 				s.values[i] = append(s.values[i], value)
 			} else {

@@ -63,6 +63,26 @@ func (c *computation) newStates(groups int) aggregate.States {
 	return states
 }
 
+// emptyStates is newStates, with the memory of some that are no longer needed if it can.
+func (c *computation) emptyStates(groups int) aggregate.States {
+	for len(c.retired) > 0 {
+		states := c.retired[len(c.retired)-1]
+		c.retired = c.retired[:len(c.retired)-1]
+		if aggregate.Forget(states) {
+			states.Resize(groups)
+			return states
+		}
+	}
+	return c.newStates(groups)
+}
+
+// retire offers states, or nil, for reuse.
+func (c *computation) retire(states aggregate.States) {
+	if states != nil {
+		c.retired = append(c.retired, states)
+	}
+}
+
 // overFrames fills results.
 func (c *computation) overFrames(ctx context.Context, pieces []spans) error {
 	if !c.Function.Compact || c.Distinct && !c.Function.IgnoresDuplicates {
@@ -85,10 +105,14 @@ func (c *computation) overFrames(ctx context.Context, pieces []spans) error {
 		if err := states.Merge(all, more, all); err != nil {
 			return err
 		}
+		c.retire(more)
 	}
 	if len(pieces) == 1 {
+		c.retire(c.carried)
 		c.carried = states
 		c.carriedGroup = int32(count - 1)
+	} else {
+		c.retire(states)
 	}
 	c.results.Reset(c.Function.Result, count)
 	return states.Results(&c.results, 0)
@@ -131,7 +155,7 @@ func (c *computation) slide(ctx context.Context, frames spans) (aggregate.States
 		falling[i] = span{frame.from, pivot}
 		reached = frame.to
 	}
-	states := c.newStates(count + 1)
+	states := c.emptyStates(count + 1)
 	if c.carried != nil && c.last.from == rising[0].from {
 		rising[0].from = c.last.to
 		if err := states.Merge([]int32{0}, c.carried, []int32{c.carriedGroup}); err != nil {
@@ -143,7 +167,8 @@ func (c *computation) slide(ctx context.Context, frames spans) (aggregate.States
 	}
 	slices.Reverse(c.backward.to)
 	slices.Reverse(c.backward.from)
-	before, all := c.newStates(count+1), vector.SharedIdentity(count)
+	before, all := c.emptyStates(count+1), vector.SharedIdentity(count)
+	defer c.retire(before)
 	if err := c.chain(ctx, before, falling, &c.backward); err != nil {
 		return nil, err
 	}

@@ -127,21 +127,22 @@ func (r *ranker) hasRoom() bool {
 func (r *ranker) enter(batch *vector.Batch) []int32 {
 	key, last := r.OrderBy[0], r.MaxRank-1
 	r.words = r.sorter.Prefixes(r.words, batch.Columns[key.Column].Flatten(&r.flat), key)
+	for row, word := range r.words {
+		best := r.best[int(r.numbers[row])*r.MaxRank:][:r.MaxRank]
+		if last == 0 {
+			best[0] = min(best[0], word)
+		} else if word < best[last] {
+			at, _ := slices.BinarySearch(best, word)
+			copy(best[at+1:], best[at:])
+			best[at] = word
+		}
+	}
 	r.kept = r.kept[:0]
 	for row, word := range r.words {
-		first := int(r.numbers[row]) * r.MaxRank
-		best := r.best[first:][:r.MaxRank]
-		if word > best[last] {
-			continue
+		if cutoff := int(r.numbers[row])*r.MaxRank + last; word <= r.best[cutoff] {
+			r.kept = append(r.kept, int32(row))
+			r.claims = append(r.claims, claim{word, cutoff})
 		}
-		r.kept = append(r.kept, int32(row))
-		r.claims = append(r.claims, claim{word, first + last})
-		at := 0
-		if last > 0 {
-			at, _ = slices.BinarySearch(best, word)
-			copy(best[at+1:], best[at:])
-		}
-		best[at] = word
 	}
 	return r.kept
 }

@@ -57,6 +57,7 @@ type computation struct {
 	last         span
 	carried      aggregate.States
 	carriedGroup int32
+	retired      []aggregate.States
 	tally        *tally
 }
 
@@ -69,7 +70,7 @@ func (r *reader) begin(b *book) {
 	}
 	for i := range r.computations {
 		c := &r.computations[i]
-		*c = computation{reader: r, Call: &b.Calls[i], number: i, out: c.out, results: c.results, last: span{-1, -1}}
+		*c = computation{reader: r, Call: &b.Calls[i], number: i, out: c.out, results: c.results, retired: c.retired, last: span{-1, -1}}
 	}
 }
 

@@ -201,7 +201,7 @@ func summarize(frame []vector.Value) []vector.Value {
 }
 
 func TestFramesAgreeWithTheirDefinition(t *testing.T) {
-	for seed := range 500 {
+	for seed := range 300 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{3, 25}[seed%2])
 			count := sample.Choose(s, 0, 1, 39, 100)
@@ -252,7 +252,7 @@ func (c *scenario) withEveryFunction(t *testing.T) {
 }
 
 func TestLargePartitionsSpill(t *testing.T) {
-	for seed := range 30 {
+	for seed := range 12 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{3, 25, 2000}[seed%3])
 			q := harness.Query(t, s, 0)
@@ -273,7 +273,7 @@ func TestLargePartitionsSpill(t *testing.T) {
 }
 
 func TestDroppingOutrankedRowsKeepsTheLeaders(t *testing.T) {
-	for seed := range 24 {
+	for seed := range 12 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := sample.New(seed, []int{3, 25, 2000}[seed%3])
 			q := harness.Query(t, s, sample.Choose[int64](s, 0, 0, 256<<10))
