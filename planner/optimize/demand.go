@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/optimize/cost"
 	"github.com/deltasql/deltasql/planner/plan"
 )
@@ -56,6 +58,31 @@ func (d demand) findRecursions(node plan.Node) bool {
 	return found
 }
 
+// limitExistence asks a recursion for one row if a join only tests whether it has any, as the optional passes may not have.
+func (d demand) limitExistence(join *plan.Join) {
+	if join.Condition != nil || join.Test != nil || len(join.Keys) > 0 {
+		return
+	}
+	if (join.Kind == plan.RightSemiJoin || join.Kind == plan.RightAntiJoin) && d.recursive[join.Left] {
+		join.Mirror()
+	}
+	if asksExistence(join.Kind) && d.recursive[join.Right] && !isLimited(join.Right) {
+		join.Right = &plan.Limit{Input: join.Right, Count: expr.Const(vector.Int64Value(1))}
+	}
+}
+
+func isLimited(node plan.Node) bool {
+	if project, ok := node.(*plan.Project); ok {
+		return isLimited(project.Input)
+	}
+	limit, ok := node.(*plan.Limit)
+	if ok {
+		count, _, constant := constantBounds(limit)
+		return constant && count <= 1
+	}
+	return false
+}
+
 // follow visits a node whose reader may stop early, or not.
 func (d demand) follow(node plan.Node, stops bool) {
 	switch node := node.(type) {
@@ -72,6 +99,7 @@ func (d demand) follow(node plan.Node, stops bool) {
 		d.follow(node.Definition, node.OnDemand)
 		return
 	case *plan.Join:
+		d.limitExistence(node)
 		if stops && d.recursive[node.Right] && !d.recursive[node.Left] && node.Kind.StreamsRight() && cost.Rows(node.Left) <= maxIndexedForRecursion {
 			node.Mirror()
 		}
