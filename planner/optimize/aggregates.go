@@ -110,7 +110,7 @@ func (s *split) findInput(model *cost.Model) bool {
 	join, ok := s.aggregate.Input.(*plan.Join)
 	for crossed := 0; ok && crossed < maxCrossedJoins && !rewrite.AnyExpr(join, rewrite.IsVolatile); crossed++ {
 		input := s.sideWithArguments(join)
-		if input == nil || cost.Rows(*input) > 2*cost.Rows(s.aggregate.Input) {
+		if input == nil || cost.Rows(*input) > 2*cost.Rows(s.aggregate.Input) || model.ComparesMeasure(join, *input) {
 			break
 		}
 		read.AddRead(join)

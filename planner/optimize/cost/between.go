@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/planner/plan"
 )
 
 // bound is a conjunct that says that one expression of some columns is below another.
@@ -33,6 +34,24 @@ func hasInterval(conjuncts []expr.Expr) bool {
 	}
 	return slices.ContainsFunc(bounds, func(a bound) bool {
 		return slices.ContainsFunc(bounds, func(b bound) bool { return expr.Equal(a.high, b.low) })
+	})
+}
+
+// ComparesMeasure reports whether a join has an inequality on a column of an input whose values no bounds
+// count, such as a time or an amount. Unlike those of a key, they seldom repeat.
+func (m *Model) ComparesMeasure(join *plan.Join, input plan.Node) bool {
+	var compared []expr.Expr
+	if join.Kind.IsAsOf() {
+		compared = append(compared, join.Nearest.Left)
+	}
+	for _, e := range expr.Conjuncts(join.Condition) {
+		if _, ok := asBound(e); ok {
+			compared = append(compared, e)
+		}
+	}
+	ids := expr.Columns(compared...)
+	return len(ids) > 0 && slices.ContainsFunc(input.Columns(), func(c plan.Column) bool {
+		return slices.Contains(ids, c.ID) && (m.columns[c.ID] == nil || m.columns[c.ID]().guessed)
 	})
 }
 
