@@ -16,3 +16,20 @@ func (s *counts) forget()        { clear(s.states) }
 func (s *extremes) forget()      { clear(s.states) }
 func (s *exactSpreads) forget()  { clear(s.states) }
 func (s *foldStates[S]) forget() { clear(s.states) }
+
+func (t *tally) forget() {
+	clear(t.counts)
+	clear(t.seen)
+}
+
+func (s *exactSums) forget() {
+	s.tally.forget()
+	clear(s.lows)
+	s.highs = nil
+}
+
+func (s *floatSums[F]) forget() {
+	s.tally.forget()
+	clear(s.totals)
+	s.infinite = nil
+}
