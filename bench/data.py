@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -18,6 +19,16 @@ from peers import TOOLS
 HERE = Path(__file__).parent
 ROWS_PER_FAKE_FILE = 1000
 ROWS_PER_SCALE = 10_000_000
+
+
+@cache
+def generator() -> duckdb.DuckDBPyConnection:
+    """The DuckDB that makes tables, with draw(row, column) for a repeatable random number."""
+    connection = duckdb.connect()
+    # Hashed once, the columns of a row would share their low bits.
+    connection.execute("""SET enable_progress_bar = false;
+        CREATE MACRO draw(a, b) AS hash(hash(a, b)), (a, b, c) AS hash(hash(hash(a, b), c))""")
+    return connection
 
 
 def write_table(source: Path, table: Path) -> None:
@@ -136,7 +147,6 @@ def generate(benchmark: str, scale: float, folder: Path) -> None:
     elif benchmark == "tpcds":
         export(benchmark, folder, f"{scale:g}")
     else:
-        duckdb.execute("SET enable_progress_bar = false")
         for table, template in read_queries(HERE / benchmark).items():
             query = template.replace("$rows", str(int(scale * ROWS_PER_SCALE)))
-            duckdb.execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / f"{table}.parquet")])
+            generator().execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / f"{table}.parquet")])

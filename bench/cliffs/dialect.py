@@ -16,6 +16,10 @@ DIFFERENCES = {
     r"(median|quantile_cont)\(price": "DuckDB cuts the result to the argument's scale",
     r"cast\((real|double),numeric\)": "DuckDB's bare numeric has three fractional digits",
     r"cast\((real|double|bytea|interval|\w+\[\]),text\)": "values are written as in PostgreSQL",
+    r"(round|trunc)\(double,integer|CAST\(measure AS numeric": "a double is rounded by its decimal digits",
+    r"(isnan|format|array_cat|m(in|ax)_by)\(.* nullable": "NULL arguments count as in PostgreSQL or Spark",
+    r"int2 % 50 = ANY .* nullable": "ANY of a NULL array is NULL, as in PostgreSQL",
+    r"(corr|regr_\w+)\(.* by many": "a group of one row gives NULL where DuckDB has NaN",
     r"extract\(second ": "seconds have their fraction, as in PostgreSQL",
 }
 

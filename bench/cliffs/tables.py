@@ -3,9 +3,7 @@
 import tempfile
 from pathlib import Path
 
-import duckdb
-
-from bench.data import Data, load_folder
+from bench.data import Data, generator, load_folder
 from bench.engines import literal
 
 FORMS = ("flat", "dictionary", "nullable")
@@ -18,8 +16,8 @@ def samples(rows: int, seed: str) -> str:
 
 def definitions(rows: int, folder: Path) -> dict[str, str]:
     flat = literal(folder / "flat.parquet")
-    columns = duckdb.sql(samples(10, "i")).columns[1:]
-    holes = ", ".join(f"CASE WHEN hash(id, '{name}') % 5 > 0 THEN {name} END AS {name}" for name in columns)
+    columns = generator().sql(samples(10, "i")).columns[1:]
+    holes = ", ".join(f"CASE WHEN draw(id, '{name}') % 5 > 0 THEN {name} END AS {name}" for name in columns)
     return {
         "flat": samples(rows, "i"),
         "dictionary": samples(rows, "hash(i) % 500"),
@@ -35,9 +33,8 @@ def warehouse(data: Data, scale: float) -> Path:
     def make(target: Path) -> None:
         with tempfile.TemporaryDirectory(dir=data.root) as scratch:
             folder = Path(scratch)
-            duckdb.execute("SET enable_progress_bar = false")
             for name, query in definitions(int(scale * ROWS_PER_SCALE), folder).items():
-                duckdb.execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / f"{name}.parquet")])
+                generator().execute(f"COPY ({query}) TO ? (FORMAT parquet)", [str(folder / f"{name}.parquet")])
             load_folder(folder, target)
 
     return data.cached(f"cliffs-sf{scale:g}", make)
