@@ -144,10 +144,20 @@ func selectLess[T cmp.Ordered](xs, ys []T, xMask, yMask int32, flip int, sel, ou
 	return out[:n]
 }
 
+// Were floatTest or wideTest inlined, the calls in its closure would not be.
+//
+//go:noinline
 func floatTest[T float32 | float64](equality, negated bool) test {
 	flip := oneIf(negated)
 	return func(a, b *vector.Vector, sel, out []int32) []int32 {
 		xs, ys, xMask, yMask := operands[T](a, b)
+		switch {
+		case equality:
+		case len(ys) == 1 && !math.IsNaN(float64(ys[0])):
+			return selectLess(xs, ys, xMask, yMask, flip, sel, out)
+		case len(xs) == 1 && !math.IsNaN(float64(xs[0])):
+			return selectAbove(ys, xs[0], flip, sel, out)
+		}
 		n := 0
 		for _, row := range sel {
 			x, y := float64(xs[row&xMask]), float64(ys[row&yMask])
@@ -163,6 +173,20 @@ func floatTest[T float32 | float64](equality, negated bool) test {
 	}
 }
 
+// selectAbove takes NaN for greater than the bound, which is a number.
+//
+//go:noinline
+func selectAbove[T float32 | float64](values []T, bound T, flip int, sel, out []int32) []int32 {
+	mask := int32(indexMask(len(values)))
+	n := 0
+	for _, row := range sel {
+		out[n] = row
+		n += oneIf(values[row&mask] <= bound) ^ flip ^ 1
+	}
+	return out[:n]
+}
+
+//go:noinline
 func wideTest(equality, negated bool) test {
 	flip := oneIf(negated)
 	return func(a, b *vector.Vector, sel, out []int32) []int32 {

@@ -81,6 +81,8 @@ type Function struct {
 	SeesNulls bool
 	// Infallible promises that no arguments cause an error.
 	Infallible bool
+	// Costly says that a call takes many times as long as looking its result up would.
+	Costly bool
 	// Monotonic promises that while all arguments but one are constant, the
 	// result either never falls or never rises as that one rises, and is never NULL.
 	// Bounds of the argument then give bounds of the result, in either order.

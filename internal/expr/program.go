@@ -255,11 +255,14 @@ func (p *program) callStep(e *Call) step {
 		// A bad constant argument fails the rows that reach it, as a bad variable one would.
 		kernel = func(*vector.Vector, []*vector.Vector) error { return err }
 	}
-	apply := p.newApplication(kernel, p.addAll(e.Args), e.Typ, !e.Func.SeesNulls, e.Func.Volatility).eval
-	if e.Func.Volatility == Volatile && !p.inner {
-		return p.env.budget.replaying(apply)
+	a := p.newApplication(kernel, p.addAll(e.Args), e.Typ, !e.Func.SeesNulls, e.Func.Volatility)
+	if e.Func.Costly || e.Typ.Physical() == vector.PhysicalString {
+		a.remember()
 	}
-	return apply
+	if e.Func.Volatility == Volatile && !p.inner {
+		return p.env.budget.replaying(a.eval)
+	}
+	return a.eval
 }
 
 func (p *program) castStep(e *Cast) step {
@@ -279,6 +282,9 @@ func (p *program) castStep(e *Cast) step {
 	a := p.newApplication(kernel, []*slot{arg}, e.To, true, Stable)
 	a.copiesElements = true
 	a.skipsNulls = true
+	if e.To.Physical() == vector.PhysicalString || arg.typ.IsFloat() && e.To.Kind == vector.Decimal {
+		a.remember()
+	}
 	return a.eval
 }
 

@@ -126,6 +126,7 @@ func TestTextShortcutsAgreeWithPackageStrings(t *testing.T) {
 		{[]string{"upper"}, strings.ToUpper}, {[]string{"lower"}, strings.ToLower}, {[]string{"reverse"}, reversed},
 		{[]string{"translate", "amaz", "12"}, strings.NewReplacer("a", "1", "m", "2", "z", "").Replace},
 		{[]string{"replace", "a", "aa"}, strings.NewReplacer("a", "aa").Replace},
+		{[]string{"replace", "a", "-"}, strings.NewReplacer("a", "-").Replace},
 		{[]string{"hex"}, func(s string) string { return fmt.Sprintf("%X", s) }},
 	} {
 		args := []expr.Expr{&expr.Column{Typ: vector.StringType}}

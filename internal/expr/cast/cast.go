@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/expr/variant"
 	"github.com/deltasql/deltasql/internal/jsontext"
@@ -207,6 +208,10 @@ func toText(from, to *vector.Type, options Options) Func {
 		write = each(func(b bool) (string, error) { return strconv.FormatBool(b), nil })
 	case from.IsInteger() && !from.IsObjectName():
 		write = through(vector.Int64Type, number(from, vector.Int64Type, options), appended(appendInteger))
+	case from.Kind == vector.Decimal && from.Physical() == vector.PhysicalInt64 && !decimal.IsUnconstrained(from):
+		write = appended(func(dst []byte, n int64) []byte { return decimal.Append(dst, vector.Int128From(n), from.Scale) })
+	case from.Kind == vector.Timestamp:
+		write = appended(calendar.SQL.AppendTimestamp)
 	case from.Kind == vector.Date:
 		write = appended(calendar.AppendDate)
 	default:

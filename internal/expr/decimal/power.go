@@ -3,6 +3,7 @@ package decimal
 import (
 	"math"
 	"math/big"
+	"sync"
 
 	"github.com/deltasql/deltasql/internal/expr/elementary"
 	"github.com/deltasql/deltasql/internal/expr/fixed"
@@ -51,7 +52,10 @@ func Log(limit int, base, x Number) (Number, error) {
 		return Number{}, sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 	}
 	dividend := x.estimate().Ln()
-	divisor := base.estimate().Ln()
+	divisor := lnOfTen()
+	if base != (Number{Digits: vector.Pow10(1)}) {
+		divisor = base.estimate().Ln()
+	}
 	weight := logarithmWeight(x, dividend) - logarithmWeight(base, divisor)
 	scale := min(max(SignificantDigits-weight, base.Scale, x.Scale), limit)
 	if result, sure := settled(dividend.Over(divisor), scale); sure {
@@ -80,7 +84,15 @@ func logarithmWeight(x Number, logarithm elementary.Estimate) int {
 	case x.Scale > 0 && !vector.Pow10(x.Scale-1).Less(distance):
 		return Digits(distance) - 1 - x.Scale
 	}
-	return int(math.Log10(math.Abs(logarithm.Float())))
+	// A logarithm is then from 0.09 to 88 in size.
+	switch size := math.Abs(logarithm.Float()); {
+	case size >= 10:
+		return 1
+	case size > 0.1:
+		return 0
+	default:
+		return -1
+	}
 }
 
 // Power raises a base to an exponent.
@@ -163,12 +175,21 @@ func (n Number) ratio() (dividend, divisor *big.Int) {
 }
 
 func (n Number) estimate() elementary.Estimate {
-	return elementary.EstimateOf(n.Digits).Over(elementary.EstimateOf(vector.Pow10(n.Scale)))
+	return elementary.EstimateOf(n.Digits).Over(estimatedPowers[n.Scale])
 }
+
+var estimatedPowers = func() (powers [vector.MaxPrecision + 1]elementary.Estimate) {
+	for i := range powers {
+		powers[i] = elementary.EstimateOf(vector.Pow10(i))
+	}
+	return powers
+}()
+
+var lnOfTen = sync.OnceValue(func() elementary.Estimate { return estimatedPowers[1].Ln() })
 
 // settled rounds an estimate. It is not sure of a zero, which may be an underflow.
 func settled(e elementary.Estimate, scale int) (result Number, sure bool) {
-	digits, sure := e.Times(elementary.EstimateOf(vector.Pow10(scale))).Round()
+	digits, sure := e.Times(estimatedPowers[scale]).Round()
 	return Number{digits, scale}, sure && digits.Sign() != 0
 }
 

@@ -17,6 +17,14 @@ func Append(dst []byte, a vector.Int128, scale int) []byte {
 		dst = append(dst, '-')
 		a = a.Neg()
 	}
+	if a.Hi == 0 && scale > 0 && scale <= vector.MaxInt64Precision && a.Lo >= vector.Pow10(scale).Lo {
+		// The digits are written in place, and those of the fraction step aside for the point.
+		dst = append(strconv.AppendUint(dst, a.Lo, 10), '.')
+		for at := len(dst) - 1; at >= len(dst)-scale; at-- {
+			dst[at], dst[at-1] = dst[at-1], '.'
+		}
+		return dst
+	}
 	var buffer [maxText]byte
 	digits := appendDigits(buffer[:0], a)
 	whole := max(len(digits)-scale, 0)

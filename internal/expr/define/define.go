@@ -208,6 +208,9 @@ func (d *Definition) SeesNulls() *Definition { d.function.SeesNulls = true; retu
 // Infallible promises that the function raises no error.
 func (d *Definition) Infallible() *Definition { d.function.Infallible = true; return d }
 
+// Costly has the results remembered, where the one argument that varies has few values.
+func (d *Definition) Costly() *Definition { d.function.Costly = true; return d }
+
 // Monotonic promises what expr.Function.Monotonic describes.
 func (d *Definition) Monotonic() *Definition { d.function.Monotonic = true; return d }
 

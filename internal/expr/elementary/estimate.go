@@ -27,7 +27,10 @@ var unknown = Estimate{doubt: math.Inf(1)}
 
 // EstimateOf converts an integer of up to 38 digits.
 func EstimateOf(n vector.Int128) Estimate {
-	const half = 1<<32 - 1
+	const half, exact = 1<<32 - 1, 1 << 53
+	if n.Hi == 0 && n.Lo <= exact {
+		return estimated(single(float64(int64(n.Lo))), 0)
+	}
 	size := n.Abs()
 	upper := sum(float64(size.Hi>>32)*0x1p96, float64(size.Hi&half)*0x1p64)
 	value := upper.plus(sum(float64(size.Lo>>32)*0x1p32, float64(size.Lo&half)))

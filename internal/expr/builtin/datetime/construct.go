@@ -86,7 +86,7 @@ func defineZones(s *define.Set) {
 	} {
 		s.Func("timezone", define.Text, f.from).Returns(f.to, inZone(0, func(r *define.Row, clocks calendar.Clocks) int64 {
 			return inRange(r, f.convert(clocks, define.Arg[int64](r, 1)))
-		})).Doc("`AT TIME ZONE`: converts between an instant and a zone's wall clock.")
+		})).Costly().Doc("`AT TIME ZONE`: converts between an instant and a zone's wall clock.")
 		s.Func("timezone", define.Interval, f.from).Returns(f.to, define.Try2(func(offset interval, timestamp int64) (int64, error) {
 			if (offset.Months != 0 || offset.Days != 0) && !calendar.IsInfinite(timestamp) {
 				return 0, sqlerr.New(sqlerr.InvalidParameterValue, "interval time zone %q must not include months or days", calendar.AppendInterval(nil, offset))

@@ -75,8 +75,11 @@ func defineSparkArithmetic(s *define.Set) {
 	s.Func("trunc", anything, define.Text).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Cast(b.Call("date_trunc", args[1], asTimestamp(b, args[0])), d)
 	}).Doc("The first day of a date's year, quarter, month or week.").Spark(spark.Reads("moment months"))
-	s.Func("last_day", anything).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
-		return b.Call("-", b.Call("add_months", b.Call("trunc", args[0], define.String("month")), define.Integer(1)), define.Integer(1))
+	s.Func("last_day", anything).Returns(d, define.Try1(lastDay)).Builds(func(b *define.Builder, call *expr.Call) expr.Expr {
+		if call.Args[0].Type().Kind != vector.Date {
+			call.Args[0] = b.Cast(asTimestamp(b, call.Args[0]), d)
+		}
+		return call
 	}).Doc("The last day of a date's month.").
 		Example("last_day('2024-02-10')").Spark(spark.Reads("moment"), spark.Emulates("text", spark.OfParsed(vector.DateType)))
 	s.Func("next_day", d, define.Text).Returns(d, define.Try2(nextDay)).Doc("The first later date that falls on the weekday named.").
@@ -104,6 +107,11 @@ func defineSparkArithmetic(s *define.Set) {
 			return b.Call(f.name, b.Cast(args[0], define.Timestamp), args[1])
 		})
 	}
+}
+
+func lastDay(date int32) (int32, error) {
+	day := calendar.DateOf(int64(date))
+	return addDays(date, int64(day.MonthLength()-day.Day))
 }
 
 func nextDay(date int32, name string) (int32, error) {

@@ -27,7 +27,7 @@ type sizing func(args []expr.Expr) (integerDigits, scale int)
 func defineDecimalMath(s *define.Set) {
 	n := expr.Numeric
 	computed := func(d *define.Definition, compute computation, size sizing) *define.Definition {
-		return d.Returns(n, compute.kernel()).Typed(func(args []expr.Expr) *vector.Type { return compute.resultType(args, size) })
+		return d.Returns(n, compute.kernel()).Costly().Typed(func(args []expr.Expr) *vector.Type { return compute.resultType(args, size) })
 	}
 	ten := decimal.Number{Digits: vector.Int128From(10)}
 	log10 := ofOne(func(limit int, x decimal.Number) (decimal.Number, error) { return decimal.Log(limit, ten, x) })

@@ -22,23 +22,23 @@ func defineMath(s *define.Set) {
 		Spark(spark.Emulates("number", spark.Sign).For("sign signum"))
 	s.Func("sqrt", d).Returns(d, define.Plain(squareRoots)).Also("|/").Doc("The square root.").
 		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
-	s.Func("cbrt", d).Returns(d, define.Pure1(math.Cbrt)).Infallible().Also("||/").Doc("The cube root.").
+	s.Func("cbrt", d).Returns(d, define.Pure1(math.Cbrt)).Costly().Infallible().Also("||/").Doc("The cube root.").
 		Spark(spark.Emulates("number", spark.OfDoubles))
-	s.Func("power", d, d).Returns(d, define.Of2(power)).Also("pow", "^").Doc("Raises to a power.").
+	s.Func("power", d, d).Returns(d, define.Of2(power)).Costly().Also("pow", "^").Doc("Raises to a power.").
 		Spark(spark.Emulates("number number", spark.Power).For("pow power"), spark.Writes("double double", spark.SameCall).For("pow power"))
-	s.Func("exp", d).Returns(d, define.Of1(exponential)).Doc("Raises e to a power.").
+	s.Func("exp", d).Returns(d, define.Of1(exponential)).Costly().Doc("Raises e to a power.").
 		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
-	s.Func("expm1", d).Returns(d, define.Pure1(math.Expm1)).Infallible().Doc("exp(x) - 1.").Spark(spark.Emulates("number", spark.OfDoubles))
-	s.Func("ln", d).Returns(d, logarithm(elementary.Ln)).Doc("The natural logarithm.").
+	s.Func("expm1", d).Returns(d, define.Pure1(math.Expm1)).Costly().Infallible().Doc("exp(x) - 1.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("ln", d).Returns(d, logarithm(elementary.Ln)).Costly().Doc("The natural logarithm.").
 		Spark(spark.Emulates("number", spark.OfDoubles), spark.Writes("double", spark.SameCall))
-	s.Func("log", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10, or to the base given first.").
+	s.Func("log", d).Returns(d, logarithm(elementary.Log10)).Costly().Doc("The logarithm to base 10, or to the base given first.").
 		Spark(spark.Emulates("number number?", spark.Logarithm))
 	s.Func("log", d, d).Means(d, func(b *define.Builder, args []expr.Expr) expr.Expr {
 		return b.Call("/", b.Call("log", args[1]), b.Call("log", args[0]))
 	})
-	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Doc("The logarithm to base 10.").Spark(spark.Emulates("number", spark.OfDoubles))
-	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Doc("The logarithm to base 2.").Spark(spark.Emulates("number", spark.OfDoubles))
-	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Infallible().Doc("ln(1 + x).").Spark(spark.Emulates("number", spark.LogOfNext))
+	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Costly().Doc("The logarithm to base 10.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Costly().Doc("The logarithm to base 2.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Costly().Infallible().Doc("ln(1 + x).").Spark(spark.Emulates("number", spark.LogOfNext))
 	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).").
 		Spark(spark.Emulates("number number", spark.OfDoubles))
 	s.Func("erf", d).Returns(d, define.Pure1(math.Erf)).Infallible().Doc("The error function.")

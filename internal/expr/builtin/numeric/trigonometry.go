@@ -47,7 +47,7 @@ func defineTrigonometry(s *define.Set) {
 				r.Fail(sqlerr.NumericValueOutOfRange, "input is out of range")
 			}
 			return f.compute(x)
-		})).Doc(f.doc).Spark(spark.Emulates("number", spark.OfDoubles).For("sin cos tan cot asin acos atan sinh cosh tanh atanh"))
+		})).Costly().Doc(f.doc).Spark(spark.Emulates("number", spark.OfDoubles).For("sin cos tan cot asin acos atan sinh cosh tanh atanh"))
 	}
 	s.Func("atan2", d, d).Returns(d, define.Pure2(elementary.Atan2)).Infallible().Doc("The inverse tangent of y / x, in radians.").
 		Spark(spark.Emulates("number number", spark.Angle))

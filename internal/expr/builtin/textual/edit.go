@@ -105,6 +105,9 @@ func replace(r *define.Row, s, old, replacement string) string {
 	if old == "" || at < 0 {
 		return s
 	}
+	if len(old) == 1 && len(replacement) == 1 {
+		return replaceByte(r, s, old[0], replacement[0])
+	}
 	b := r.Buffer()
 	for ; at >= 0 && (len(b) < vector.BatchBytes || r.Fits(1, len(b))); at = strings.Index(s, old) {
 		b = append(append(b, s[:at]...), replacement...)
@@ -116,6 +119,9 @@ func replace(r *define.Row, s, old, replacement string) string {
 func translate(r *define.Row, s, from, to string) string {
 	b := r.Buffer()
 	for _, c := range s {
+		if !r.Worked(len(from) + len(to)) {
+			break
+		}
 		if at := strings.IndexRune(from, c); at < 0 {
 			b = utf8.AppendRune(b, c)
 		} else {
