@@ -47,38 +47,57 @@ func (c *checker) value(text string, at, depth int, place *branch) (end int) {
 		end = c.bare(text, at)
 	}
 	if place != nil && place.isWanted && end != Malformed {
-		c.ambiguous = c.ambiguous || c.found[place.number] != "" || place.elements != nil && text[at] != '['
-		c.found[place.number] = text[at:end]
+		c.note(place, text[at:end])
 	}
 	return end
 }
 
+func (c *checker) note(place *branch, value string) {
+	c.ambiguous = c.ambiguous || c.found[place.number] != "" || place.elements != nil && value[0] != '['
+	c.found[place.number] = value
+}
+
+// object makes no call for a member whose lead is the remembered one, and whose value is a plain string or a short integer.
 func (c *checker) object(text string, at, depth int, place *branch) int {
 	var leads []lead
 	if place != nil {
 		leads = place.leads
 	}
-	if next, end := Token(text, at+1); next == '}' {
-		return end + 1
-	}
 	for i := 0; ; i++ {
 		var member *branch
-		if i < len(leads) && strings.HasPrefix(text[at:], leads[i].text) {
+		if i < len(leads) && leads[i].mayStart(text, at) && leads[i].goesOn(text, at) {
 			member = leads[i].member
 			at += len(leads[i].text)
-		} else if at, member = c.lead(text, at, i, place); at == Malformed {
+		} else if next, end := Token(text, at); i > 0 && next == '}' {
+			return end + 1
+		} else if i > 0 && next != ',' {
+			return Malformed
+		} else if next, closing := Token(text, end+1); i == 0 && next == '}' {
+			return closing + 1
+		} else if at, member = c.lead(text, end, i, place); at == Malformed {
 			return Malformed
 		}
-		var next byte
-		if next, at = Token(text, at); next == '"' && (member == nil || !member.isWanted) {
-			at = c.quoted(text, at)
-		} else {
-			at = c.value(text, at, depth, member)
+		from := at
+		if byteAt(text, at) == '"' {
+			for at++; at+8 <= len(text); at += 8 {
+				if plain := plainBytes(wordAt(text, at)); plain < 8 {
+					at += plain
+					break
+				}
+			}
+			if at++; byteAt(text, at-1) != '"' {
+				at = from
+			}
+		} else if at+8 <= len(text) {
+			at += shortInteger(wordAt(text, at))
 		}
-		if next, at = Token(text, at); next == '}' {
-			return at + 1
-		} else if next != ',' {
-			return Malformed
+		if at <= from {
+			_, from = Token(text, from)
+			if at = c.value(text, from, depth, member); at == Malformed {
+				return Malformed
+			}
+		} else if member != nil && member.isWanted {
+			c.note(member, text[from:at])
 		}
 	}
 }
@@ -135,10 +154,7 @@ func (c *checker) array(text string, at, depth int, place *branch) int {
 // bare reads a number or a word.
 func (c *checker) bare(text string, from int) int {
 	if from+8 <= len(text) {
-		// Most numbers are short and whole. Counting their digits in a word spares a loop whose end cannot be predicted.
-		word := wordAt(text, from)
-		n := digitBytes(word)
-		if after := byte(word >> (8 * n & 63)); n > 0 && n < 8 && byte(word) != '0' && after != '.' && after|0x20 != 'e' {
+		if n := shortInteger(wordAt(text, from)); n > 0 {
 			return from + n
 		}
 	}

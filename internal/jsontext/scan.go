@@ -115,11 +115,16 @@ func plainBytes(word uint64) int {
 	return bits.TrailingZeros64(below&^word&(ones*0x80)) / 8
 }
 
-// digitBytes counts a word's bytes before the first that is no digit.
-func digitBytes(word uint64) int {
+// shortInteger is the length of the positive whole number that starts a word and ends inside it, or 0.
+// Counting digits at once spares a loop whose end the processor cannot predict.
+func shortInteger(word uint64) int {
 	const ones = 0x0101010101010101
 	values := word ^ ones*'0'
-	return bits.TrailingZeros64(((values+ones*(0x80-10))|values)&(ones*0x80)) / 8
+	length := bits.TrailingZeros64((values+ones*(0x80-10)|values)&(ones*0x80)) & 0x38
+	if after := byte(word >> length); byte(values) == 0 || after == '.' || after|0x20 == 'e' {
+		return 0
+	}
+	return length / 8
 }
 
 // plainRunEnd finds the next quote, backslash or control character, eight bytes at a time.

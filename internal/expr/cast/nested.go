@@ -127,15 +127,25 @@ func ofField(index int, convert Func) Func {
 	}
 }
 
-// elements copies the lists first, which leaves out the elements that no row uses.
+// elements gathers those that the lists use, since another could fail to convert.
 func elements(convert Func) Func {
-	var compact vector.Vector
+	var used vector.Vector
+	rows := []int32{}
 	return func(out, in *vector.Vector) error {
-		compact.Reset(in.Type, 0)
-		compact.Append(in)
-		copy(vector.Values[vector.Span](out), vector.Values[vector.Span](&compact))
-		out.Children[0].Resize(compact.Children[0].Len())
-		return convert(out.Children[0], compact.Children[0])
+		spans := vector.Values[vector.Span](out)
+		rows = rows[:0]
+		for row, span := range vector.Values[vector.Span](in) {
+			if in.IsNull(row) {
+				span.Length = 0
+			}
+			spans[row] = vector.Span{Offset: int32(len(rows)), Length: span.Length}
+			for i := range span.Length {
+				rows = append(rows, span.Offset+i)
+			}
+		}
+		used.Gather(in.Children[0], rows)
+		out.Children[0].Resize(len(rows))
+		return convert(out.Children[0], &used)
 	}
 }
 

@@ -225,14 +225,24 @@ func recordFormatter(t *vector.Type, options Options) Formatter {
 // quoting puts a member of an array or record in quotes if it would be misread without them.
 func quoting(format Formatter, special string, escapeFor func(byte) byte) Formatter {
 	var scratch []byte
+	var isSpecial [256]bool
+	for i := range len(special) {
+		isSpecial[special[i]] = true
+	}
 	inArray := special[0] == '{'
 	return func(dst []byte, v *vector.Vector, row int) []byte {
-		scratch = format(scratch[:0], v, row)
-		s := vector.Borrow(scratch)
-		if s != "" && !strings.ContainsAny(s, special) && (!inArray || !strings.EqualFold(s, "NULL")) {
-			return append(dst, s...)
+		start := len(dst)
+		dst = format(dst, v, row)
+		written := dst[start:]
+		misread := len(written) == 0 || inArray && len(written) == len("NULL") && strings.EqualFold(vector.Borrow(written), "NULL")
+		for _, c := range written {
+			misread = misread || isSpecial[c]
 		}
-		dst = append(dst, '"')
+		if !misread {
+			return dst
+		}
+		scratch = append(scratch[:0], written...)
+		dst = append(dst[:start], '"')
 		for _, c := range scratch {
 			if c == '"' || c == '\\' {
 				dst = append(dst, escapeFor(c))

@@ -26,6 +26,8 @@ func jsonFormatter(t *vector.Type, options Options) Formatter {
 		return formatterOf(strconv.AppendBool)
 	case t.Kind == vector.JSON:
 		return formatString
+	case t.Equal(vector.StringType):
+		return formatterOf(jsontext.AppendQuoted)
 	case t.Kind == vector.Variant:
 		return formatterOf(appendVariant)
 	case t.IsNumeric() && !t.IsObjectName() && t.Alias != vector.AliasOID:
