@@ -86,8 +86,11 @@ func (l logSummary) exactBounds(c *column) (*prune.Bounds, func(file int32) bool
 	if c.perFile != nil {
 		return uniformBounds(c.perFile, rows), func(file int32) bool { return rows[file] > 0 }
 	}
-	statistics := l.table.Statistics(c.Field, c.Path)
-	return l.table.Bounds(c.Field, c.Path), func(file int32) bool { return statistics.Exact[file] }
+	if len(c.Path) > 0 { // A writer may have counted what lies under a NULL struct.
+		return nil, nil
+	}
+	statistics := l.table.Statistics(c.Field, nil)
+	return l.table.Bounds(c.Field, nil), func(file int32) bool { return statistics.Exact[file] }
 }
 
 func (l logSummary) count(rows, nulls []int64) (vector.Value, bool) {

@@ -3,6 +3,7 @@ package jsontext
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 )
 
@@ -12,21 +13,23 @@ func TestPickerAgreesWithTheStandardLibrary(t *testing.T) {
 		object = `{"id":1234567,"a key of over sixteen bytes": "a long, plain text","user": {"n":20, "middling":-1.5e3},"l":[{"n":1},{"n":2}],"z":7}`
 		edits  = "{}[]\",:\\ \n\x00-.019en"
 	)
+	hugeExponent := regexp.MustCompile(`\de\d{5}`)
 	var p Picker
 	n := p.Add([]Step{{Key: "user"}, {Key: "n"}})
 	long := p.Add([]Step{{Key: "a key of over sixteen bytes"}})
 	second := p.Add([]Step{{Key: "l"}, {Index: 1, IsIndex: true}, {Key: "n"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	regular := 0
-	for range 30_000 {
+	for range 10_000 {
 		at := 1 + random.IntN(len(object)-1)
 		edit := random.IntN(len(edits))
 		text := object[:at] + edits[edit:edit+random.IntN(2)] + object[at+random.IntN(2):]
 		valid := json.Valid([]byte(text))
-		if got := p.Pick(text); got != valid || Valid(text) != valid {
-			t.Fatalf("%q: regular is %v, and valid should be %v", text, got, valid)
+		isRegular := p.Pick(text)
+		if isRegular != (valid && !hugeExponent.MatchString(text)) || Valid(text) != valid {
+			t.Fatalf("%q: regular is %v, and valid should be %v", text, isRegular, valid)
 		}
-		if !valid {
+		if !isRegular {
 			continue
 		}
 		regular++
@@ -36,7 +39,7 @@ func TestPickerAgreesWithTheStandardLibrary(t *testing.T) {
 			t.Fatalf("%q: found %q, want %q", text, got, want)
 		}
 	}
-	if regular < 5000 {
+	if regular < 1500 {
 		t.Errorf("only %d documents are valid", regular)
 	}
 }

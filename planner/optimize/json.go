@@ -14,7 +14,14 @@ const maxLiftedWidth = 4
 
 // pickJSONPaths reads each JSON document in one pass for all the paths that a node and the filters
 // directly under it want. That pass cannot fail, so it may come early: errors stay with the accesses.
-func (o *optimizer) pickJSONPaths(node plan.Node) plan.Node {
+func (o *optimizer) pickJSONPaths(root plan.Node) plan.Node {
+	if !rewrite.AnyNode(root, func(node plan.Node) bool { return rewrite.AnyExpr(node, readsDocument) }) {
+		return root
+	}
+	return o.pickIn(root)
+}
+
+func (o *optimizer) pickIn(node plan.Node) plan.Node {
 	var own []*expr.Expr
 	input := &node
 	switch node.(type) {
@@ -30,7 +37,7 @@ func (o *optimizer) pickJSONPaths(node plan.Node) plan.Node {
 		*e = pickedAlone(*e)
 	}
 	for _, input := range node.Inputs() {
-		*input = o.pickJSONPaths(*input)
+		*input = o.pickIn(*input)
 	}
 	return node
 }

@@ -67,14 +67,12 @@ type Parser struct {
 	picker jsontext.Picker
 }
 
-// AppendJSON writes text as it is, if it is valid.
-func (p *Parser) AppendJSON(dst []byte, s string) ([]byte, error) {
-	if !p.picker.Pick(s) {
-		if err := Validate(s); err != nil {
-			return dst, err
-		}
+// Validate is the function of that name.
+func (p *Parser) Validate(s string) error {
+	if p.picker.Pick(s) {
+		return nil
 	}
-	return append(dst, s...), nil
+	return Validate(s)
 }
 
 // AppendJSONB is Validate and then the function of that name.

@@ -289,6 +289,6 @@ func jsonTextParser(t *vector.Type) Parser {
 		if t.IsJSONB() {
 			return parser.AppendJSONB(dst, s)
 		}
-		return parser.AppendJSON(dst, s)
+		return append(dst, s...), parser.Validate(s)
 	})
 }

@@ -1,0 +1,85 @@
+package jsonfn
+
+import (
+	"github.com/deltasql/deltasql/internal/expr/decimal"
+	"github.com/deltasql/deltasql/internal/expr/define"
+	"github.com/deltasql/deltasql/internal/jsontext"
+	"github.com/deltasql/deltasql/internal/vector"
+)
+
+func defineContainment(s *define.Set) {
+	t := vector.JSONBType
+	s.Func("@>", t, t).Returns(define.Bool, define.Pure2(func(doc, part string) bool {
+		if jsontext.IsArray(doc) && jsontext.IsScalar(part) {
+			return hasElement(doc, part)
+		}
+		return contains(doc, part)
+	})).Infallible().Doc("Whether the first document contains the second.")
+	s.Func("<@", t, t).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second document contains the first.")
+	s.Func("?", t, define.Text).Returns(define.Bool, define.Pure2(hasKey)).Infallible().Also("jsonb_exists").
+		Doc("Whether the text is a key, or an element, of the outer level.")
+	for _, f := range []struct {
+		op, which string
+		decisive  bool
+	}{{"?|", "any", true}, {"?&", "all", false}} {
+		s.Func(f.op, t, define.TextArray).Returns(define.Bool, define.Of1(func(r *define.Row, doc string) bool {
+			for _, key := range texts(r.List(1)) {
+				if hasKey(doc, key) == f.decisive {
+					return f.decisive
+				}
+			}
+			return !f.decisive
+		})).Infallible().Also("jsonb_exists_" + f.which).Doc("The same for " + f.which + " of the texts.")
+	}
+}
+
+// texts lists the elements that are not NULL.
+func texts(list define.List) (all []string) {
+	for i := list.From; i < list.To; i++ {
+		if !list.Values.IsNull(i) {
+			all = append(all, vector.At[string](list.Values, i))
+		}
+	}
+	return all
+}
+
+func hasKey(doc, key string) bool {
+	if jsontext.IsObject(doc) {
+		return jsontext.Member(doc, key) != ""
+	}
+	quoted := string(jsontext.AppendQuoted(nil, key))
+	return doc == quoted || jsontext.IsArray(doc) && hasElement(doc, quoted)
+}
+
+func hasElement(array, part string) bool {
+	for element := range jsontext.Elements(array) {
+		if contains(element, part) {
+			return true
+		}
+	}
+	return false
+}
+
+func contains(doc, part string) bool {
+	switch kind := jsontext.Kind(part); {
+	case doc == "" || jsontext.Kind(doc) != kind:
+		return false
+	case kind == "object":
+		for key, value := range jsontext.Members(part) {
+			if !contains(jsontext.Member(doc, key), value) {
+				return false
+			}
+		}
+	case kind == "array":
+		for element := range jsontext.Elements(part) {
+			if !hasElement(doc, element) {
+				return false
+			}
+		}
+	case kind == "number":
+		return decimal.TrimZeros(doc) == decimal.TrimZeros(part)
+	default:
+		return doc == part
+	}
+	return true
+}
