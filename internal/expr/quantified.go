@@ -201,7 +201,7 @@ func (q quantifier) searchKernel(env *Env, _ *Call) (Kernel, error) {
 			case elements.FirstNull(from, to) >= 0:
 				out.SetNull(row)
 			}
-			if row%64 == 0 && env.Canceled() != nil {
+			if (row%64 == 0 || to-from > vector.DefaultBatchRows) && env.Canceled() != nil {
 				return env.Canceled()
 			}
 		}

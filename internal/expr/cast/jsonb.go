@@ -2,7 +2,6 @@ package cast
 
 import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
-	"github.com/deltasql/deltasql/internal/expr/jsonvalue"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -33,10 +32,4 @@ func jsonbScalarParser(to *vector.Type, options text.Options) text.Parser {
 		digits = decimal.Append(digits[:0], rounded, 0)
 		return parse(vector.Borrow(digits), out, row)
 	}
-}
-
-// checkedJSON makes json of text, which stays where it is.
-func checkedJSON() Func {
-	var parser jsonvalue.Parser
-	return each(func(s string) (string, error) { return s, parser.Validate(s) })
 }

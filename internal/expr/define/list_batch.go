@@ -33,7 +33,9 @@ func OfList[R vector.Element](prepare func(*Row) func(List) R) expr.KernelMaker 
 		lists := SpansOf(r.Args[0])
 		f := prepare(r)
 		for ; r.Index < len(results) && r.err == nil; r.Index++ {
-			results[r.Index] = f(lists.At(r.Index))
+			list := lists.At(r.Index)
+			results[r.Index] = f(list)
+			r.Worked(list.Len())
 		}
 	})
 }

@@ -9,14 +9,14 @@ import (
 
 func defineContainment(s *define.Set) {
 	t := vector.JSONBType
-	s.Func("@>", t, t).Returns(define.Bool, define.Pure2(func(doc, part string) bool {
+	s.Func("@>", t, t).Returns(define.Bool, define.Of2(func(r *define.Row, doc, part string) bool {
 		if jsontext.IsArray(doc) && jsontext.IsScalar(part) {
-			return hasElement(doc, part)
+			return hasElement(r, doc, part)
 		}
-		return contains(doc, part)
+		return contains(r, doc, part)
 	})).Infallible().Doc("Whether the first document contains the second.")
 	s.Func("<@", t, t).Means(define.Bool, define.Swapped("@>")).Doc("Whether the second document contains the first.")
-	s.Func("?", t, define.Text).Returns(define.Bool, define.Pure2(hasKey)).Infallible().Also("jsonb_exists").
+	s.Func("?", t, define.Text).Returns(define.Bool, define.Of2(hasKey)).Infallible().Also("jsonb_exists").
 		Doc("Whether the text is a key, or an element, of the outer level.")
 	for _, f := range []struct {
 		op, which string
@@ -24,7 +24,7 @@ func defineContainment(s *define.Set) {
 	}{{"?|", "any", true}, {"?&", "all", false}} {
 		s.Func(f.op, t, define.TextArray).Returns(define.Bool, define.Of1(func(r *define.Row, doc string) bool {
 			for _, key := range texts(r.List(1)) {
-				if hasKey(doc, key) == f.decisive {
+				if !r.Worked(len(doc)) || hasKey(r, doc, key) == f.decisive {
 					return f.decisive
 				}
 			}
@@ -43,36 +43,39 @@ func texts(list define.List) (all []string) {
 	return all
 }
 
-func hasKey(doc, key string) bool {
+func hasKey(r *define.Row, doc, key string) bool {
 	if jsontext.IsObject(doc) {
 		return jsontext.Member(doc, key) != ""
 	}
 	quoted := string(jsontext.AppendQuoted(nil, key))
-	return doc == quoted || jsontext.IsArray(doc) && hasElement(doc, quoted)
+	return doc == quoted || jsontext.IsArray(doc) && hasElement(r, doc, quoted)
 }
 
-func hasElement(array, part string) bool {
+func hasElement(r *define.Row, array, part string) bool {
 	for element := range jsontext.Elements(array) {
-		if contains(element, part) {
+		if !r.Worked(len(element)) {
+			return false
+		}
+		if contains(r, element, part) {
 			return true
 		}
 	}
 	return false
 }
 
-func contains(doc, part string) bool {
+func contains(r *define.Row, doc, part string) bool {
 	switch kind := jsontext.Kind(part); {
 	case doc == "" || jsontext.Kind(doc) != kind:
 		return false
 	case kind == "object":
 		for key, value := range jsontext.Members(part) {
-			if !contains(jsontext.Member(doc, key), value) {
+			if !r.Worked(len(doc)) || !contains(r, jsontext.Member(doc, key), value) {
 				return false
 			}
 		}
 	case kind == "array":
 		for element := range jsontext.Elements(part) {
-			if !hasElement(doc, element) {
+			if !hasElement(r, doc, element) {
 				return false
 			}
 		}

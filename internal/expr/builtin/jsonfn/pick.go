@@ -24,12 +24,12 @@ func Pick(document expr.Expr, accesses []Access) expr.Expr {
 	for _, a := range accesses {
 		fields = append(fields, vector.Field{Name: a.Label(), Type: a.plain.Type()})
 	}
-	f := &expr.Function{Name: "json_paths", Infallible: true, Kernel: func(*expr.Env, *expr.Call) (expr.Kernel, error) {
+	f := &expr.Function{Name: "json_paths", Infallible: true, Kernel: func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 		p := &picker{}
 		for _, a := range accesses {
 			p.writers = append(p.writers, p.writer(a))
 		}
-		return p.kernel, nil
+		return define.Batchwise(p.pickAll)(env, call)
 	}}
 	return &expr.Call{Func: f, Args: []expr.Expr{document}, Typ: vector.StructOf(fields...)}
 }
@@ -51,17 +51,23 @@ type picker struct {
 	jsontext.Picker
 	writers []valueWriter
 	normal  []byte
+	row     *define.Row
 }
 
 // valueWriter sets a row to the value that an access has in the document that was picked last.
 type valueWriter func(out *vector.Vector, row int)
 
-func (p *picker) kernel(out *vector.Vector, args []*vector.Vector) error {
+func (p *picker) pickAll(r *define.Row) {
+	p.row = r
+	out := r.Out
 	isIrregular := vector.Values[bool](out.Children[isIrregularField])
 	irregular := vector.Values[string](out.Children[irregularField])
 	values := out.Children[firstValueField:]
 	clear(irregular)
-	for row, doc := range vector.Values[string](args[0]) {
+	for row, doc := range vector.Values[string](r.Args[0]) {
+		if !r.Worked(len(doc)) {
+			return
+		}
 		isIrregular[row] = !p.Pick(doc)
 		if isIrregular[row] {
 			irregular[row] = doc
@@ -74,7 +80,6 @@ func (p *picker) kernel(out *vector.Vector, args []*vector.Vector) error {
 			write(values[i], row)
 		}
 	}
-	return nil
 }
 
 // found returns what lies at a path, in the form that the access sees. It is valid until the next call.
@@ -96,12 +101,12 @@ func (p *picker) writer(a Access) valueWriter {
 	case asHavingKey:
 		member := p.Add(append(slices.Clip(a.path), jsontext.Step{Key: a.operand}))
 		return p.testWriter(path, func() bool {
-			return p.Found(member) != "" || !jsontext.IsObject(p.Found(path)) && hasKey(p.found(path, a.normalizes), a.operand)
+			return p.Found(member) != "" || !jsontext.IsObject(p.Found(path)) && hasKey(p.row, p.found(path, a.normalizes), a.operand)
 		})
 	case asContaining:
 		demands := p.demands(a.path, a.operand)
 		return p.testWriter(path, func() bool {
-			return !slices.ContainsFunc(demands, func(d demand) bool { return !contains(p.found(d.path, a.normalizes), d.part) })
+			return !slices.ContainsFunc(demands, func(d demand) bool { return !contains(p.row, p.found(d.path, a.normalizes), d.part) })
 		})
 	}
 	return func(out *vector.Vector, row int) {
