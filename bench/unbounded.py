@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,8 @@ class Case:
     want: int | str
     setup: tuple[str, ...] = ()
     between: tuple[str, ...] = ()
+    # The share of its time after which it is cancelled.
+    cancel_at: float = 0.5
 
 
 def total(n: int) -> int:
@@ -130,7 +132,8 @@ def operators(scale: float) -> Iterator[Case]:
     ]:
         yield Case(name, sql, want)
     target = ("CREATE OR REPLACE TABLE target (i int, s text)",)
-    yield Case("RETURNING", f"INSERT INTO target SELECT * FROM {rows} RETURNING 1, s", 1, target)
+    # Its rows are sent after the commit, which a cancel cannot undo.
+    yield Case("RETURNING", f"INSERT INTO target SELECT * FROM {rows} RETURNING 1, s", 1, target, cancel_at=0.05)
     keyed = ("CREATE OR REPLACE TABLE keyed (i int, s text PRIMARY KEY)",)
     upsert = f"INSERT INTO keyed SELECT * FROM {rows} ON CONFLICT DO NOTHING"
     yield Case("ON CONFLICT", upsert, n, keyed, keyed)
@@ -168,8 +171,6 @@ def cancel_delay(ours: Ours, work: Callable[[], int | str], after: float) -> flo
 
 def check(ours: Ours, case: Case) -> tuple[str, str | None]:
     """Returns the row to print, and what is wrong."""
-    for sql in case.setup:
-        ours.answer(sql)
     work = partial(outcome, ours, case.sql)
     got: list[int | str] = []
     run = measure(ours.pid, lambda: got.append(work()))
@@ -177,7 +178,7 @@ def check(ours: Ours, case: Case) -> tuple[str, str | None]:
     if got == [case.want] and run.wall > LONG_SECONDS:
         for sql in case.between:
             ours.answer(sql)
-        delay = cancel_delay(ours, work, run.wall / 2)
+        delay = cancel_delay(ours, work, run.wall * case.cancel_at)
     row = f"| {case.name}, cancelled in {delay * 1000:.0f} ms | | {run.wall * 1000:.0f} | | | | | {peak:.0f} |"
     if got != [case.want]:
         return row, f"got {got[0]}, not {case.want}"
@@ -186,17 +187,28 @@ def check(ours: Ours, case: Case) -> tuple[str, str | None]:
     return row, f"a cancel took {delay * 1000:.0f} ms" if delay > CANCEL_SECONDS else None
 
 
+@contextmanager
+def limited_server(harness: Harness, folder: Path) -> Iterator[Ours]:
+    flags = [f"--memory-limit={LIMIT_MB}MB", f"--threads={harness.threads}", f"--temp-dir={folder}"]
+    with Launcher(harness.binary, folder) as launch:
+        ours = Ours(launch(folder / "warehouse", *flags, f"--allow={folder}"))
+        with closing(ours.connection):
+            yield ours
+
+
 def unbounded(harness: Harness) -> list[Result]:
     """At scale 1, the inputs are ten times the limit."""
     with harness.scratch() as folder:
-        flags = [f"--memory-limit={LIMIT_MB}MB", f"--threads={harness.threads}", f"--temp-dir={folder}"]
+        serve = partial(limited_server, harness, folder)
         for case in [*made_values(harness.scale), *stored_values(harness.scale, folder), *operators(harness.scale)]:
             if not harness.only.search(case.name):
                 continue
-            with Launcher(harness.binary, folder) as launch:
-                ours = Ours(launch(folder / "warehouse", *flags, f"--allow={folder}"))
-                with closing(ours.connection):
-                    row, fault = check(ours, case)
+            # What the setup leaves in memory is not the statement's.
+            with serve() as ours:
+                for sql in case.setup:
+                    ours.answer(sql)
+            with serve() as ours:
+                row, fault = check(ours, case)
             print(row, flush=True)
             if fault:
                 harness.failures.append(f"{case.name}: {fault}")

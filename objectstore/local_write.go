@@ -199,6 +199,11 @@ func (w *localWriter) Abort() {
 		return
 	}
 	w.ended = true
+	// The space of an open file is freed when it is closed, which takes long for a large one.
+	if os.Remove(w.temporary.Name()) == nil {
+		go func() { _ = w.temporary.Close() }()
+		return
+	}
 	_ = w.temporary.Close()
 	_ = os.Remove(w.temporary.Name())
 }

@@ -93,11 +93,20 @@ func (f *File) WriteAt(data []byte, offset int64) error {
 // Size returns the bytes written.
 func (f *File) Size() int64 { return f.size.Load() }
 
+// slowToFree is the size from which the system takes long enough over a file's space to delay a cancel.
+const slowToFree = 32 << 20
+
 // Close frees the file's space.
 func (f *File) Close() {
-	if f.file != nil {
-		_ = f.file.Close() // Nothing in it is needed any more.
+	if f.file == nil {
+		return
 	}
+	free := func() { _ = f.file.Close() } // Nothing in it is needed any more.
+	if f.Size() < slowToFree {
+		free()
+		return
+	}
+	go free()
 }
 
 // Buffer is memory to read blocks into. The zero Buffer is ready for use.

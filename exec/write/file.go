@@ -178,6 +178,9 @@ func (f *file) abort() {
 	}
 }
 
+// hugeRowBytes is the size from which rows are encoded one at a time, since that takes three copies.
+const hugeRowBytes = 4 * vector.BatchBytes
+
 // stream is one goroutine's way into a partition's files.
 type stream struct {
 	partition *partition
@@ -199,6 +202,10 @@ func (s *stream) write(batch *vector.Batch) error {
 }
 
 func (s *stream) encode(batch *vector.Batch) error {
+	if w := s.partition.writer; batch.Rows == 1 && batch.Weight(0, 1) > hugeRowBytes {
+		w.hugeRow.Lock()
+		defer w.hugeRow.Unlock()
+	}
 	if err := s.attach(); err != nil {
 		return err
 	}

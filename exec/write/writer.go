@@ -73,7 +73,8 @@ type Writer struct {
 	rows        atomic.Int64
 	hasZoneless func() bool
 	// drafts says that Close leaves the files in memory.
-	drafts bool
+	drafts  bool
+	hugeRow sync.Mutex
 
 	mu         sync.Mutex
 	partitions []*partition

@@ -3,6 +3,8 @@ package parquet
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -26,7 +28,7 @@ type LeafSummary struct {
 
 // Extremes are the least and the greatest of some values, leaving out NaN.
 type Extremes struct {
-	// Min and Max are NULL if there is no value, or if they are unknown.
+	// Min and Max are NULL if there is no value, or if they are unknown. A string of keptBytes may be a prefix.
 	Min, Max vector.Value
 	HasNaN   bool
 }
@@ -73,10 +75,26 @@ func (e *Extremes) include(v *vector.Vector) {
 		greatest = slices.Index(values, slices.MaxFunc(values, vector.Int128.Compare))
 	}
 	if least < v.Len() {
-		found := Extremes{Min: v.Value(least), Max: v.Value(greatest)}
+		found := Extremes{Min: extremeAt(v, least), Max: extremeAt(v, greatest)}
 		found.Min.Type, found.Max.Type = e.Min.Type, e.Min.Type
 		e.widen(found)
 	}
+}
+
+// keptBytes is how much of a long string is kept as an extreme. A writer has two for each page
+// until its file ends, and makes their bounds of far fewer bytes.
+const keptBytes = 1024
+
+func extremeAt(v *vector.Vector, row int) vector.Value {
+	if v.Type.Physical() == vector.PhysicalString {
+		// A prefix gives an upper bound only if one of its characters can be raised.
+		const startOfHighest = 0xF4
+		s := vector.Values[string](v)[row]
+		if len(s) > keptBytes && s[0] < startOfHighest && !strings.ContainsRune(s[:keptBytes], utf8.MaxRune) {
+			return vector.Value{Type: v.Type, Text: strings.Clone(s[:keptBytes])}
+		}
+	}
+	return v.Value(row)
 }
 
 // extremeRows returns len(values) if all are NaN, and notes any NaN in e.

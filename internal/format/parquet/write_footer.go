@@ -130,7 +130,30 @@ func upperBound(v vector.Value) vector.Value {
 			v.Text = v.Text[:end] + string(rune(last+1))
 		}
 	}
+	if len(v.Text) >= keptBytes {
+		v.Text = raisedPrefix(v.Text)
+	}
 	return v
+}
+
+// raisedPrefix is the upper bound of text without ASCII, or of bytes. It is the text itself if nothing can be raised.
+func raisedPrefix(text string) string {
+	const lastBeforeSurrogates, firstAfterSurrogates = '\uD7FF', '\uE000'
+	raised := text
+	for at, c := range text[:maxBoundBytes+utf8.UTFMax] {
+		switch _, size := utf8.DecodeRuneInString(text[at:]); {
+		case at >= maxBoundBytes:
+		case size == 1 && c == utf8.RuneError:
+			if text[at] < 0xFF {
+				raised = text[:at] + string([]byte{text[at] + 1})
+			}
+		case c == lastBeforeSurrogates:
+			raised = text[:at] + string(firstAfterSurrogates)
+		case c < utf8.MaxRune:
+			raised = text[:at] + string(c+1)
+		}
+	}
+	return raised
 }
 
 func encodeBound(v vector.Value) string {

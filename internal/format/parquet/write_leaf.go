@@ -84,6 +84,10 @@ func (l *leafWriter) write(values *vector.Vector, levels *entries) error {
 	if l.values == values.Len() && l.values >= sampleValues {
 		l.foresee(values)
 	}
+	if l.coded && l.values == 1 && len(l.codes) == 0 && values.Weight(0, values.Len()) > vector.BatchBytes {
+		// A dictionary would keep a huge value until the chunk ends.
+		l.coded = false
+	}
 	switch {
 	case values.Len() == 0:
 		return nil
@@ -163,6 +167,11 @@ func (l *leafWriter) endPage(row int64) error {
 	l.repetitions = l.repetitions[:0]
 	l.codes = l.codes[:0]
 	l.plain = l.plain[:0]
+	if len(body) > maxRunBytes {
+		// The buffers of a huge value are counted nowhere.
+		l.plain = nil
+		*l.scratch = pageScratch{codec: l.scratch.codec}
+	}
 	l.coded = l.coded && l.dictionary.bytes < maxDictionaryBytes
 	return err
 }
