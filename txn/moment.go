@@ -58,6 +58,7 @@ func (r *Reader) TakeSnapshot(ctx context.Context) error {
 
 func (r *Reader) forgetTables() {
 	clear(r.opened)
+	r.stopPresuming = nil
 	r.moment = moment{agreement: agreement{began: r.Catalog().Sighting()}}
 }
 

@@ -21,10 +21,15 @@ type Names struct {
 	pinned *catalog.State
 	// It was the latest at some instant between these two.
 	pinnedFrom, pinnedAt time.Time
+	// stopPresuming is set while that catalog is only presumed, and so serves no further name.
+	stopPresuming func(context.Context) error
 }
 
 // State returns the catalog as the statement sees it, with the transaction's own changes.
 func (n *Names) State(ctx context.Context) (*catalog.State, error) {
+	if n.stopPresuming != nil && n.binding != nil {
+		return nil, n.perform(ctx, n.stopPresuming)
+	}
 	if n.state != nil {
 		return n.state, nil
 	}

@@ -27,6 +27,7 @@ func (s *Session) ForValues(ctx context.Context, name sql.TableName) (*Table, er
 	}
 	table, err := s.ForAppend(ctx, name)
 	s.moment.presumed = relation
+	s.stopPresuming = s.startOver
 	return table, err
 }
 

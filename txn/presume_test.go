@@ -34,6 +34,7 @@ func TestAnInsertHeedsWhatAnotherServerHasJustDone(t *testing.T) {
 		{`ALTER TABLE t RENAME TO u; CREATE VIEW t AS SELECT * FROM u`, insert, sqlerr.WrongObjectType, "(1)"},
 		{`ALTER TABLE t RENAME TO u; CREATE VIEW t AS SELECT * FROM u`, insert + ` LIMIT 0`, sqlerr.WrongObjectType, "(1)"},
 		{insert, `INSERT INTO t VALUES ((SELECT sum(id) + 2 FROM t))`, "", "(1) (2) (5)"},
+		{`CREATE VIEW w AS SELECT 1`, `INSERT INTO t VALUES ((SELECT count(*) FROM (SHOW VIEWS) s))`, "", "(1) (2)"},
 		{`CREATE OR REPLACE VIEW v AS SELECT 4 AS id`, `INSERT INTO t VALUES ((SELECT id FROM v))`, "", "(1) (4)"},
 	} {
 		synctest.Test(t, func(t *testing.T) {

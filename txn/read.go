@@ -56,11 +56,6 @@ func (r *Reader) Fork() *Reader {
 
 // Resolve returns the table or view of a name or path, and needs the principal to have the right to read it.
 func (r *Reader) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
-	if r.moment.presumed != nil {
-		if err := r.perform(ctx, r.startOver); err != nil {
-			return nil, err
-		}
-	}
 	relation, err := r.resolve(ctx, who, name)
 	if err != nil {
 		return nil, err
