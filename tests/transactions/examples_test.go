@@ -81,6 +81,7 @@ func TestCheckerKnowsTheAnomalies(t *testing.T) {
 		{"write cycle", readCommitted, noOrder, []string{"a/1, b/1", "a/1, b/1", "a/1=0 1 2 & b/1=0 2 1"}},
 		{"circular flow", readCommitted, noOrder, []string{"a/1, b/1=0 2", "b/1, a/1=0 1", "a/1=0 1 & b/1=0 2"}},
 		{"broken lock", readCommitted, noOrder, []string{"!a/1=0, a/1", "a/1", "a/1=0 2 1"}},
+		{"effect without cause", readCommitted, noOrder, []string{"a/1", "a/1=0 1, b/1", "a/1=0 & b/1=0 2", "a/1=0 1 & b/1=0 2"}},
 		{"lost update", repeatableRead, noOrder, []string{"a/1=0, a/1", "a/1=0, a/1", "a/1=0 1 2"}},
 		{"read skew", repeatableRead, noOrder, []string{"a/1, b/1", "a/1=0, b/1=0 1", "a/1=0 1 & b/1=0 1"}},
 		{"write skew", serializable, noOrder, []string{"a/1=0, b/1", "b/1=0, a/1", "a/1=0 2 & b/1=0 1"}},

@@ -8,17 +8,19 @@ import (
 
 // point is an instant: a transaction's commit, or the taking of one of its snapshots.
 //
-//	READ COMMITTED    a snapshot for each table of each statement
+//	READ COMMITTED    a snapshot for each statement
 //	REPEATABLE READ   one snapshot, which has the last write to every row that the transaction writes
 //	SERIALIZABLE      one snapshot, at the instant of the commit
 //
-// A history keeps to its levels if all the points can be put in one order. REPEATABLE READ lets two
-// readers disagree on the order of unrelated commits to different tables, so its snapshot is a point for each
+// A history keeps to its levels if all the points can be put in one order. Below SERIALIZABLE two
+// readers may disagree on the order of unrelated commits to different tables, so a snapshot is a point for each
 // table, and findEffectWithoutCause holds those together.
 type point struct {
 	transaction *transaction
 	// snapshot is empty for the commit.
 	snapshot string
+	// read counts from 1 the statements that have a snapshot of their own.
+	read int
 }
 
 func (p point) String() string {
@@ -61,11 +63,11 @@ func commitOf(t *transaction) point { return point{transaction: t} }
 func (c *checker) snapshotOf(t *transaction, statement int, table string) point {
 	switch {
 	case t.level == readCommitted:
-		return point{t, fmt.Sprintf("%s for read %d", table, statement+1)}
+		return point{t, fmt.Sprintf("%s for read %d", table, statement+1), statement + 1}
 	case t.level == serializable && c.tookEffect(t):
 		return commitOf(t)
 	}
-	return point{t, "its snapshot of " + table}
+	return point{transaction: t, snapshot: "its snapshot of " + table}
 }
 
 func (c *checker) checkOrder() {
@@ -159,10 +161,10 @@ func (o *order) findCycle() (shortest []edge) {
 // saw in another something that followed from that commit.
 func (o *order) findEffectWithoutCause() []edge {
 	for _, start := range o.points {
-		if start.transaction.level == readCommitted || start.snapshot == "" {
+		if start.snapshot == "" {
 			continue
 		}
-		isOwnSnapshot := func(p point) bool { return p.transaction == start.transaction && p.snapshot != "" }
+		isOwnSnapshot := func(p point) bool { return p.transaction == start.transaction && p.snapshot != "" && p.read == start.read }
 		for _, missed := range o.later[start] {
 			if missed.reason != unseenIn {
 				continue
