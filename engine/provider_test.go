@@ -69,6 +69,7 @@ func TestAnotherCatalogIsReadThroughItsProvider(t *testing.T) {
 		{admin, `TABLE shelf.sales.order_`, `hint "Perhaps you meant shelf.sales.orders."`},
 		{admin, `TABLE shelf.pg_catalog.pg_class`, `42P01`},
 		{admin, `TABLE other.sales.orders`, `0A000 "the cross-database reference other.sales.orders`},
+		{admin, `TABLE other.pg_catalog.pg_class`, `0A000 "the cross-database reference other.pg_catalog.pg_class`},
 		{admin, `SELECT * FROM table_files('other.sales.orders')`, `0A000 "the cross-database reference other.sales.orders`},
 		{admin, `SELECT * FROM table_changes('other.sales.orders', 0)`, `0A000`},
 		{admin, `SELECT * FROM table_files('a.deltasql.sales.orders')`, `42601`},

@@ -85,7 +85,7 @@ func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*plann
 	if name.Path != "" && name.Format != "delta" {
 		return r.TableFunction(ctx, &planner.TableCall{Name: "read_" + name.Format, Args: []vector.Value{vector.StringValue(name.Path)}})
 	}
-	if r.session.txn.InOtherDatabase(name) {
+	if name.Database != "" && name.Database != catalog.Database {
 		return nil, nil
 	}
 	if source := r.session.attached[name.Name]; source != nil && name.Schema == "" && r.ownTables {
