@@ -104,7 +104,7 @@ def operators(scale: float) -> Iterator[Case]:
     n = int(2560000 * scale)
     rows = f"(SELECT i, lpad(i::text, 1000, '0') AS s FROM generate_series(1, {n}) i) t"
     few = "(SELECT j, lpad(j::text, 1000, '0') AS r FROM generate_series(1, 3) j) u"
-    for name, sql, want in [
+    queries: list[tuple[str, str, int | str]] = [
         (
             "one window partition",
             f"SELECT count(*) FROM (SELECT s, lag(s) OVER (ORDER BY -i) p FROM {rows}) w WHERE p > s",
@@ -129,7 +129,8 @@ def operators(scale: float) -> Iterator[Case]:
             f" SELECT i + {n // 8}, s FROM r WHERE i <= {n // 8 * 7}) SELECT count(*) FROM r",
             n // 8 * 8,
         ),
-    ]:
+    ]
+    for name, sql, want in queries:
         yield Case(name, sql, want)
     target = ("CREATE OR REPLACE TABLE target (i int, s text)",)
     # Its rows are sent after the commit, which a cancel cannot undo.

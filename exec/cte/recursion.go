@@ -102,7 +102,8 @@ func (r *Recursion) scanSmallRounds(ctx context.Context, sink pipeline.Sink) err
 	claimed := 0
 	push := func(_ context.Context, _ int, emit pipeline.ConsumerFunc) error { return emit(r.previous.pending) }
 	claim := func(context.Context) (int, pipeline.MorselFunc, error) {
-		if claimed > 0 && !(r.turn() && r.previous.isSmall()) {
+		isDue := claimed == 0 || r.turn() && r.previous.isSmall()
+		if !isDue {
 			return 0, nil, nil
 		}
 		claimed++

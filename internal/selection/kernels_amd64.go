@@ -7,6 +7,8 @@ import (
 )
 
 // setLanes lists, for each mask of 8 lanes, the lanes that are set.
+//
+//nolint:unused // The assembly reads it.
 var setLanes = func() (lanes [256][8]uint8) {
 	for mask := range lanes {
 		set := lanes[mask][:0]

@@ -30,6 +30,8 @@ const (
 )
 
 // sequences describes the sequence that would start at each byte of a block.
+//
+//nolint:unused // The assembly uses the fields.
 type sequences struct {
 	// size is what it takes of the block, or zero unless one move makes it, from bytes before its own.
 	size [blockSize]uint8
