@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/deltasql/deltasql/exec/memory"
@@ -44,19 +45,21 @@ func (s *Sort) InRanges(ctx context.Context, sample Sample, sink RangeSink) erro
 		bounds = splitters(sample.Keys, s.Order[0], int(count))
 	}
 	ranges := make([]spill.List, len(bounds)+1)
+	book := spill.NewCodebook(s.Types, s.payload())
 	err := pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(*pipeline.Worker) (pipeline.Consumer, error) {
-		return spill.Scatter(s.Query, ranges, s.rangeLabeler(bounds), store.Pack), nil
+		return book.Encoder(func() pipeline.Consumer { return spill.Scatter(s.Query, ranges, s.rangeLabeler(bounds), store.Pack) }), nil
 	}))
 	if err != nil {
 		return err
 	}
+	book.Seal()
 	firsts := make([]int64, len(ranges)+1)
 	for i := range ranges {
 		firsts[i+1] = firsts[i] + int64(spill.Rows(ranges[i].Blocks))
 	}
 	var claimed atomic.Int64
 	return pipeline.Parallel(ctx, min(s.Query.Workers, len(bounds)), func(ctx context.Context, _ int) error {
-		w := &rangeSorter{Sort: s, store: store, memory: s.Query.Memory.Reserve("a sort")}
+		w := &rangeSorter{Sort: s, store: store, book: book, memory: s.Query.Memory.Reserve("a sort")}
 		defer w.memory.Release()
 		for i := int(claimed.Add(1)) - 1; i < len(ranges); i = int(claimed.Add(1)) - 1 {
 			if blocks := ranges[i].Blocks; len(blocks) > 0 {
@@ -66,6 +69,13 @@ func (s *Sort) InRanges(ctx context.Context, sample Sample, sink RangeSink) erro
 			}
 		}
 		return nil
+	})
+}
+
+// payload lists the columns that are not keys.
+func (s *Sort) payload() []int {
+	return slices.DeleteFunc(keys.Positions(len(s.Types)), func(position int) bool {
+		return slices.ContainsFunc(s.Order, func(key keys.Order) bool { return key.Column == position })
 	})
 }
 
@@ -93,6 +103,7 @@ func (s *Sort) rangeLabeler(bounds []uint64) spill.Labeler {
 type rangeSorter struct {
 	*Sort
 	store  *spill.Store
+	book   *spill.Codebook
 	memory *memory.Reservation
 	loader spill.Loader
 	sorter keys.Sorter
@@ -112,10 +123,12 @@ func (w *rangeSorter) sort(ctx context.Context, blocks []spill.Block, out pipeli
 		err = w.sortInMemory(ctx, blocks, out)
 	} else {
 		// The sort needs the room that the last range had.
-		*w = rangeSorter{Sort: w.Sort, store: w.store, memory: w.memory}
+		*w = rangeSorter{Sort: w.Sort, store: w.store, book: w.book, memory: w.memory}
 		w.memory.Release()
 		whole := *w.Sort
-		whole.Input = w.store.Producer(blocks)
+		whole.Input = w.store.Producer(blocks).Then(func(_ *pipeline.Worker, next pipeline.Consumer) (pipeline.ConsumerFunc, error) {
+			return w.book.Decoder(keys.Positions(len(w.Types)), next.Push), nil
+		})
 		err = pipeline.Each(ctx, whole.Produce, out.Push)
 	}
 	if err != nil {
@@ -125,7 +138,7 @@ func (w *rangeSorter) sort(ctx context.Context, blocks []spill.Block, out pipeli
 }
 
 func (w *rangeSorter) sortInMemory(ctx context.Context, blocks []spill.Block, out pipeline.Consumer) error {
-	rows, err := w.loader.Load(w.store.File, blocks)
+	rows, err := w.loader.Load(w.store.File, w.book, blocks)
 	if err != nil {
 		return err
 	}
@@ -138,12 +151,15 @@ func (w *rangeSorter) sortInMemory(ctx context.Context, blocks []spill.Block, ou
 	if w.ordered == nil {
 		w.ordered = vector.NewBatch(spill.TypesOf(rows))
 	}
-	w.ordered.Clear()
+	w.ordered.Rows = 0
+	for i, column := range w.ordered.Columns {
+		column.Reset(rows.Columns[i].Type, 0)
+	}
 	w.ordered.AppendSelected(rows, sorted)
-	return w.Query.Slices(&w.piece, w.ordered, 0, rows.Rows, pipeline.Bounded(func(batch *vector.Batch) error {
+	return w.Query.Slices(&w.piece, w.ordered, 0, rows.Rows, w.book.Decoder(w.Output, pipeline.Bounded(func(batch *vector.Batch) error {
 		if err := pipeline.Cancelled(ctx); err != nil {
 			return err
 		}
 		return out.Push(batch)
-	}))
+	})))
 }

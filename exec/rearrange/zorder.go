@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/deltasql/deltasql/exec"
@@ -164,67 +163,4 @@ func spreadTable(stride int) (table [256]int64) {
 		}
 	}
 	return table
-}
-
-// scale ranks the values of one key.
-type scale struct {
-	// marks are the sample's distinct values in order, without NULL.
-	marks *vector.Vector
-	// ranks has the rank of the values above the previous mark and up to each one, and last that of NULL.
-	ranks []uint16
-}
-
-// newScale ranks a repeated value by the middle of its run, so that two values fall into different halves.
-func newScale(t *vector.Type, values []vector.Value) scale {
-	slices.SortFunc(values, vector.Value.Compare)
-	s := scale{marks: vector.New(t, 0)}
-	nullRank := uint16(1<<rankBits - 1)
-	for start, end := 0, 0; start < len(values); start = end {
-		for end < len(values) && values[end].Compare(values[start]) == 0 {
-			end++
-		}
-		rank := uint16((start + end) << (rankBits - 1) / len(values))
-		if values[start].Null {
-			nullRank = rank
-			break
-		}
-		s.marks.AppendValue(values[start])
-		s.ranks = append(s.ranks, rank)
-	}
-	s.ranks = append(s.ranks, nullRank)
-	return s
-}
-
-// rank writes the rank of each row of a flat vector.
-func (s scale) rank(key *vector.Vector, out []int32) {
-	clear(out)
-	switch physical := key.Type.Physical(); {
-	case s.marks.Len() == 0:
-	case physical == vector.PhysicalInt32:
-		countLower(vector.Values[int32](s.marks), vector.Values[int32](key), out)
-	case physical == vector.PhysicalInt64:
-		countLower(vector.Values[int64](s.marks), vector.Values[int64](key), out)
-	default:
-		for row := range out {
-			out[row] = int32(sort.Search(s.marks.Len(), func(i int) bool { return vector.CompareRows(s.marks, i, key, row) >= 0 }))
-		}
-	}
-	for row, position := range out {
-		if key.IsNull(row) {
-			position = int32(len(s.ranks) - 1)
-		}
-		out[row] = int32(s.ranks[position])
-	}
-}
-
-// countLower adds to each count how many marks are below its value. All rows take
-// each step of a binary search together, without branches, so that their loads overlap.
-func countLower[T int32 | int64](marks, values []T, counts []int32) {
-	values = values[:len(counts)]
-	for n := int32(len(marks)); n > 0; n /= 2 {
-		step := n - n/2
-		for row, at := range counts {
-			counts[row] = at + step&-int32(keys.One(marks[at+step-1] < values[row]))
-		}
-	}
 }

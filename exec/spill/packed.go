@@ -23,12 +23,13 @@ func (s *Store) Pack(batch *vector.Batch) (Block, error) {
 
 // Loader joins blocks that Pack made into one batch, in buffers that it reuses. The zero Loader is ready.
 type Loader struct {
-	data         []byte
-	piece, whole vector.Batch
+	data          []byte
+	piece, whole  vector.Batch
+	decoded, flat vector.Vector
 }
 
-// Load returns the rows of at least one block, valid until the next call.
-func (l *Loader) Load(f *File, blocks []Block) (*vector.Batch, error) {
+// Load returns the rows of at least one block, valid until the next call. A column stays coded if it is in every block.
+func (l *Loader) Load(f *File, book *Codebook, blocks []Block) (*vector.Batch, error) {
 	onDisk := 0
 	for _, block := range blocks {
 		if block.packed == nil {
@@ -40,7 +41,10 @@ func (l *Loader) Load(f *File, blocks []Block) (*vector.Batch, error) {
 	if l.whole.Columns == nil {
 		l.whole = *vector.NewBatch(blocks[0].types)
 	}
-	l.whole.Clear()
+	l.whole.Rows = 0
+	for i, column := range l.whole.Columns {
+		column.Reset(commonType(blocks, i), 0)
+	}
 	for _, block := range blocks {
 		data := block.packed
 		if data == nil {
@@ -51,9 +55,22 @@ func (l *Loader) Load(f *File, blocks []Block) (*vector.Batch, error) {
 		}
 		block.decode(&l.piece, data)
 		for i, column := range l.whole.Columns {
-			appendSharingText(column, l.piece.Columns[i])
+			part := l.piece.Columns[i]
+			if column.Type != codeType {
+				part = book.decode(i, part, &l.decoded).Flatten(&l.flat)
+			}
+			appendSharingText(column, part)
 		}
 		l.whole.Rows += block.Rows
 	}
 	return &l.whole, nil
+}
+
+func commonType(blocks []Block, position int) *vector.Type {
+	for _, block := range blocks {
+		if t := block.types[position]; t != codeType {
+			return t
+		}
+	}
+	return codeType
 }
