@@ -13,6 +13,11 @@ ROWS = 60_000
 COLUMNS = """id, 0 AS n, md5(CAST(id AS string)) AS noise, CASE WHEN id % 3 > 0 THEN 'kind' || id % 5 END AS kind,
     CAST(id / 4 AS decimal(12, 2)) AS price, CAST(CAST(id AS int) AS double) AS f, DATE '2026-01-01' AS day"""
 CONDITIONS = ["true", "kind = 'kind3'", "kind IS NULL", "id BETWEEN 41000 AND 41010", "noise > 'ff'", "n = 1"]
+TOTALS = "count(*), CAST(sum(id) AS bigint), sum(n), max(noise), count(kind), sum(price)"
+
+
+def totals(table: str) -> str:
+    return " UNION ALL ".join(f"SELECT {i}, {TOTALS} FROM {table} WHERE {test}" for i, test in enumerate(CONDITIONS))
 
 
 @pytest.mark.parametrize("writer", ["spark", "delta-rs"])
@@ -30,10 +35,8 @@ def test_copied_chunks_are_read_by_their_writer(spark: Spark, server: Server, tm
 
     changed = "CASE WHEN id = 7 THEN 2 WHEN id % 7 = 0 THEN 1 ELSE 0 END"
     wanted = f"(SELECT * EXCEPT (n), {changed} AS n FROM delta.`{first}` VERSION AS OF 0)"
-    for condition in CONDITIONS:
-        query = f"SELECT count(*), sum(id), sum(n), max(noise), count(kind), sum(price) FROM {{}} WHERE {condition}"
-        want = unordered(spark.query(query.format(wanted)))
-        assert unordered(spark.query(query.format(path))) == want, condition
-        assert unordered(server.query(query.format("t"))) == want, condition
-        rows = pa.table(QueryBuilder().register("t", DeltaTable(folder)).execute(query.format("t")).read_all())
-        assert unordered([tuple(row.values()) for row in rows.to_pylist()]) == want, condition
+    want = unordered(spark.query(totals(wanted)))
+    assert unordered(spark.query(totals(path))) == want
+    assert unordered(server.query(totals("t"))) == want
+    rows = pa.table(QueryBuilder().register("t", DeltaTable(folder)).execute(totals("t")).read_all())
+    assert unordered([tuple(row.values()) for row in rows.to_pylist()]) == want
