@@ -62,13 +62,15 @@ func (o *optimizer) sharePicks(input *plan.Node, above []*expr.Expr) {
 	if !slices.ContainsFunc(documents.uses, func(uses int) bool { return uses > 1 }) {
 		return
 	}
+	// Once turned to a pass, a filter no longer names its document, which the input has to yield.
+	asWritten := slices.Clone(filters)
 	var node plan.Node
 	applied := 0
 	for i := range readers {
 		before := min(i, len(filters))
 		for _, item := range o.takePicks(documents, *readers[i], readers[before:]) {
 			if node == nil {
-				node = rebuild(filters[:before], filters[before:])
+				node = rebuild(filters[:before], asWritten[before:])
 			} else {
 				node = rewrite.Filtered(node, filters[applied:before]...)
 			}

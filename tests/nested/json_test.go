@@ -120,6 +120,16 @@ func TestPathsOfSeededDocuments(t *testing.T) {
 	c.expectInPlan(inner, "doc::jsonb", 0)
 }
 
+func TestDocumentThatOnlyFiltersRead(t *testing.T) {
+	c := sqltest.Open(t)
+	storeDocuments(c, "docs", []string{`{"a": 1, "b": 2}`, `{"a": 1, "b": 3}`, `{"b": 2}`})
+	c.Expect("SELECT id FROM docs WHERE doc::json ->> 'a' = '1' AND doc::json ->> 'b' = '2'", "0")
+	c.Expect("SELECT count(*) FROM docs WHERE doc::jsonb ? 'a' OR doc::jsonb @> '{\"b\": 2}'", "3")
+	c.Exec("UPDATE docs SET id = 7 WHERE doc::jsonb ? 'a' AND id >= 0 AND doc::jsonb ->> 'b' = '3'")
+	c.Exec("DELETE FROM docs WHERE doc::jsonb ? 'a' AND doc::jsonb ->> 'b' = '2'")
+	c.Expect("SELECT id FROM docs ORDER BY id", "-1; 2; 7")
+}
+
 func TestPathsOfDamagedDocuments(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	docs := make([]string, 600)
