@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sort"
 
@@ -124,11 +123,11 @@ func (s *scan) storedPaths(fields []prune.Field) [][]int {
 // pages at different rows, so the zones are the runs between any two page ends.
 func (g *rowGroup) matchingRanges(ctx context.Context, paths [][]int) ([]parquet.RowRange, error) {
 	s := g.file.scan
-	pages := map[string]*parquet.Bounds{}
+	pages := make([]*parquet.Bounds, len(paths))
 	cuts := []int64{0, g.stored.Rows()}
-	for _, path := range paths {
+	for i, path := range paths {
 		if bounds := g.stored.PageBounds(path); bounds != nil {
-			pages[fmt.Sprint(path)] = bounds
+			pages[i] = bounds
 			var end int64
 			for _, rows := range bounds.Rows {
 				end += rows
@@ -141,7 +140,13 @@ func (g *rowGroup) matchingRanges(ctx context.Context, paths [][]int) ([]parquet
 	starts := cuts[:len(cuts)-1]
 	zones := prune.Zones{
 		Values: g.file.values(len(starts)),
-		Bounds: func(field prune.Field) *prune.Bounds { return boundsAt(pages[fmt.Sprint(s.storedPath(field))], starts) },
+		Bounds: func(field prune.Field) *prune.Bounds {
+			stored := s.storedPath(field)
+			if i := slices.IndexFunc(paths, func(path []int) bool { return slices.Equal(path, stored) }); i >= 0 {
+				return boundsAt(pages[i], starts)
+			}
+			return nil
+		},
 	}
 	kept := vector.Identity(nil, len(starts))
 	if g.file.Costly && len(starts) > 1 {
@@ -176,6 +181,9 @@ func (g *rowGroup) matchingRanges(ctx context.Context, paths [][]int) ([]parquet
 func boundsAt(pages *parquet.Bounds, starts []int64) *prune.Bounds {
 	if pages == nil {
 		return nil
+	}
+	if len(starts) == len(pages.Rows) && !slices.Contains(pages.Rows, 0) {
+		return zoneBounds(pages)
 	}
 	b := &prune.Bounds{Min: &vector.Vector{}, Max: &vector.Vector{}}
 	var chosen []int32

@@ -164,7 +164,7 @@ func (r *reader) next(ctx context.Context) (*vector.Batch, error) {
 	}
 	for i := range r.out.Columns {
 		var err error
-		if r.out.Columns[i], err = r.selected(ctx, i); err != nil {
+		if r.out.Columns[i], err = r.output(ctx, i); err != nil {
 			return nil, err
 		}
 	}
@@ -251,6 +251,22 @@ func (r *reader) decode(ctx context.Context, position int) (_ *vector.Vector, er
 	return state.decoded, err
 }
 
+// output is selected for a column that no later filter reads. A lookup decodes it only where its rows are.
+func (r *reader) output(ctx context.Context, position int) (*vector.Vector, error) {
+	state := &r.columns[position]
+	stored := r.scan.columns[position].stored
+	first := r.selection[0]
+	adjacent := int(r.selection[len(r.selection)-1]-first) == len(r.selection)-1
+	if !adjacent || state.decoded != nil || stored == notStored || !r.morsel.stored.Lookup {
+		return r.selected(ctx, position)
+	}
+	v, err := r.decoder.Read(ctx, stored, r.from+int64(first), len(r.selection))
+	if err != nil {
+		return nil, err
+	}
+	return state.lasting(v), nil
+}
+
 // selected returns a column's selected rows. Only strings stay dictionary-encoded.
 func (r *reader) selected(ctx context.Context, position int) (*vector.Vector, error) {
 	v, err := r.decode(ctx, position)
@@ -262,8 +278,13 @@ func (r *reader) selected(ctx context.Context, position int) (*vector.Vector, er
 		r.gather(&state.gathered, v)
 		v = &state.gathered
 	}
+	return state.lasting(v), nil
+}
+
+// lasting flattens a vector whose dictionary ends with the row group.
+func (c *columnState) lasting(v *vector.Vector) *vector.Vector {
 	if v.Form == vector.Dictionary && !v.Dict.Frozen {
-		v = v.Flatten(&state.flat)
+		return v.Flatten(&c.flat)
 	}
-	return v, nil
+	return v
 }

@@ -13,8 +13,8 @@
 package prune
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -26,7 +26,13 @@ type Field struct {
 	Path   []int
 }
 
-func (f Field) key() string { return fmt.Sprint(f.Column, f.Path) }
+func (f Field) key() string {
+	key := strconv.Itoa(int(f.Column))
+	for _, member := range f.Path {
+		key += " " + strconv.Itoa(member)
+	}
+	return key
+}
 
 // Bounds describe a field, with an entry for each zone.
 type Bounds struct {

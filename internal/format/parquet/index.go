@@ -163,13 +163,20 @@ func tilesChunk(pages []pageLocation, chunk span, rows int64) bool {
 	return len(pages) == 0 || pages[0].firstRow == 0
 }
 
-// PageBounds describes the pages of a field whose index was loaded, or returns nil.
+// PageBounds describes the pages of a field whose index was loaded, or returns nil. The result must not be changed.
 func (g *RowGroup) PageBounds(path []int) *Bounds {
 	chunk := g.leafChunk(path)
 	leaf := g.projection.resolve(path)
 	if chunk == nil || chunk.columnIndex.length == 0 || len(g.pagesOf(leaf.firstLeaf)) < 2 {
 		return nil
 	}
+	if g.keepsIndexes() {
+		return g.keptBounds(chunk, leaf)
+	}
+	return g.parseBounds(chunk, leaf)
+}
+
+func (g *RowGroup) parseBounds(chunk *chunkInfo, leaf *binding) *Bounds {
 	pages := g.pages[leaf.firstLeaf]
 	runs := make([]runStatistics, len(pages))
 	for i, page := range pages {

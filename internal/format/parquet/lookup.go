@@ -33,14 +33,20 @@ type keptPage struct {
 	// values are a dictionary's, and isText says that they were found to be UTF-8.
 	values *vector.Vector
 	isText bool
+	// bounds are what a column index says of the bounded chunk.
+	bounds  *Bounds
+	bounded *chunkInfo
 	// strings are a data page's, once a second lookup has needed them.
 	strings atomic.Pointer[stringMarks]
 }
 
 func (p *keptPage) memory() int {
 	const overhead = 256
-	if p.values != nil {
+	switch {
+	case p.values != nil:
 		return overhead + cap(p.data) + p.values.Bytes()
+	case p.bounds != nil:
+		return overhead + 2*cap(p.data) + p.bounds.Min.Bytes() + p.bounds.Max.Bytes()
 	}
 	return overhead + cap(p.data)
 }
@@ -113,6 +119,20 @@ func (g *RowGroup) keptIndexes(ctx context.Context, spans []span) (segments, err
 	}
 	slices.SortFunc(found, func(a, b segment) int { return cmp.Compare(a.offset, b.offset) })
 	return found, nil
+}
+
+// keptBounds is parseBounds for a lookup.
+func (g *RowGroup) keptBounds(chunk *chunkInfo, leaf *binding) *Bounds {
+	file := g.projection.file
+	index := file.keptAt(indexKey(chunk.columnIndex))
+	if index != nil && index.bounded == chunk && index.bounds.Min.Type.Equal(leaf.t) {
+		return index.bounds
+	}
+	bounds := g.parseBounds(chunk, leaf)
+	if index != nil && bounds != nil {
+		file.keep(indexKey(chunk.columnIndex), &keptPage{data: index.data, bounds: bounds, bounded: chunk})
+	}
+	return bounds
 }
 
 // indexKey keeps an index apart from the pages, wherever a damaged footer says that it is.

@@ -14,7 +14,6 @@ type Projection struct {
 	// leaves are those to decode, in depth-first order of the columns.
 	leaves   []*binding
 	bindings int
-	finders  map[*node]fieldFinder
 }
 
 // binding says how a requested column, or a part of one, is read.
@@ -40,7 +39,7 @@ type binding struct {
 // Project matches columns with the file's, by field ID or else by name. Struct
 // fields are matched in the same way. What the file lacks is NULL.
 func (f *File) Project(columns []Column) (*Projection, error) {
-	p := &Projection{file: f, finders: map[*node]fieldFinder{}}
+	p := &Projection{file: f}
 	var err error
 	p.columns, err = p.bindFields(columns, f.root, levels{})
 	for _, b := range p.columns {
@@ -61,10 +60,10 @@ func (p *Projection) bindFields(columns []Column, parent *node, slots levels) ([
 }
 
 func (p *Projection) bindField(column Column, parent *node, slots levels) (*binding, error) {
-	finder, made := p.finders[parent]
-	if !made {
-		finder = newFieldFinder(parent.fields)
-		p.finders[parent] = finder
+	finder := parent.finder.Load()
+	if finder == nil {
+		finder = new(newFieldFinder(parent.fields))
+		parent.finder.Store(finder)
 	}
 	if column.ID != 0 && len(finder.byID) == 0 {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, "it has no field IDs, by which the table's columns are mapped")

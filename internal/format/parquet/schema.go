@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -80,6 +81,8 @@ type node struct {
 	fields []*node
 	// column is a leaf's position in a row group.
 	column int
+	// finder is made when a field is first asked for.
+	finder atomic.Pointer[fieldFinder]
 }
 
 // entries are the levels at which a list or map at l has an entry.
