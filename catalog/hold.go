@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -48,10 +49,8 @@ func (c *Catalog) awaitHolders(ctx context.Context, root objectstore.Location, d
 		if err != nil || done(state) || !state.heldFor(root, patience) || time.Since(started) > patience {
 			return state, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := commit.Pause(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

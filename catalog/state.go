@@ -34,6 +34,19 @@ func emptyState() *State {
 // Entry returns the relation registered under a name, or nil. A Provider's Find also discovers.
 func (s *State) Entry(name Name) *Relation { return s.relations[name] }
 
+// HasSchemaAfter is HasSchema as some changes would leave it.
+func (s *State) HasSchemaAfter(name string, changes []Change) bool {
+	for _, change := range slices.Backward(changes) {
+		switch {
+		case change.schemaAfter != nil && change.schemaAfter.Name == name:
+			return true
+		case change.schemaBefore != nil && change.schemaBefore.Name == name:
+			return false
+		}
+	}
+	return s.HasSchema(name)
+}
+
 // HasSchema reports whether a schema is registered.
 func (s *State) HasSchema(name string) bool { return s.schemas[name] != nil }
 

@@ -109,15 +109,29 @@ func (s *Session) bind(ctx context.Context, request binding) (*bound, error) {
 		}
 		return b, err
 	}
-	if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
-		s.bound.prepared = request.prepared
-		s.bound.at = time.Now()
-		s.bound.moment = s.locks.Now()
-		if err := s.startStatement(ctx); err != nil {
-			return nil, err
+	return s.bindOnTables(ctx, request)
+}
+
+func (s *Session) bindOnTables(ctx context.Context, request binding) (*bound, error) {
+	for {
+		if s.bound.prepared != request.prepared || request.received.IsZero() || request.received.After(s.bound.at) {
+			s.bound.prepared = request.prepared
+			s.bound.at = time.Now()
+			s.bound.moment = s.locks.Now()
+			s.bound.userSchema = s.txn.KnowsSchema(s.config.User)
+			if err := s.startStatement(ctx); err != nil {
+				return nil, err
+			}
 		}
+		notices := s.countNotices()
+		b, err := s.bindAuthorized(ctx, request)
+		// The search path was made before the binder's look at the catalog.
+		if s.bound.userSchema == s.txn.KnowsSchema(s.config.User) {
+			return b, err
+		}
+		s.keepNotices(notices)
+		s.bound.prepared = nil
 	}
-	return s.bindAuthorized(ctx, request)
 }
 
 func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error) {
@@ -245,7 +259,7 @@ func (s *Session) searchPath() (path []string, beforeTemporary int) {
 		switch schema {
 		case "$user":
 			// Only a registered schema counts: discovering one would cost every statement a listing.
-			if s.engine.catalog.Cached().HasSchema(s.config.User) {
+			if s.bound.userSchema {
 				path = append(path, s.config.User)
 			}
 		case system.CatalogSchema:

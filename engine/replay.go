@@ -6,9 +6,8 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/txn"
 )
-
-const integrityClass = "23"
 
 // offerReplay tells the transaction, and the caller, whether its statements so far can be run again.
 func (s *Session) offerReplay() bool {
@@ -74,7 +73,7 @@ func (s *Session) repeat(ctx context.Context, e *entry) error {
 	case failure.Code == e.answer.failure:
 		return nil
 	case e.answer.files != 0 && failure.Code == sqlerr.UndefinedFile:
-	case isCircumstantial(err), e.answer.failure == "" && failure.Code[:2] == integrityClass:
+	case isCircumstantial(err), e.answer.failure == "" && txn.IsViolation(err):
 		return failure
 	}
 	return answerChanged(e)

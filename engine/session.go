@@ -68,6 +68,8 @@ type Session struct {
 		prepared *Prepared
 		at       time.Time
 		moment   lock.Moment
+		// userSchema says that "$user" stood for a schema then.
+		userSchema bool
 	}
 
 	// mu guards what other connections and the workers reach.

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -128,9 +129,16 @@ func (r *Reader) recheck(ctx context.Context, table *staged) error {
 	return nil
 }
 
+// IsViolation reports whether an error is that of a constraint.
+func IsViolation(err error) bool {
+	const integrityClass = "23"
+	failure, ok := errors.AsType[*sqlerr.Error](err)
+	return ok && failure.Code[:2] == integrityClass
+}
+
 // asOverruled makes a conflict of the failure of an earlier statement's check, so that a replay may find the statement's true outcome.
 func asOverruled(err error) error {
-	if !isConflict(err) || sqlerr.Is(err, sqlerr.SerializationFailure) {
+	if !IsViolation(err) {
 		return err
 	}
 	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to a concurrent write: %s", sqlerr.From(err).Message).

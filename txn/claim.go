@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
@@ -73,7 +74,7 @@ func (m *Manager) awaitClaim(own *member, root objectstore.Location) error {
 	met := m.catalog.Cached().ClaimOn(root)
 	since := time.Now()
 	for pause := time.Millisecond; met != nil; pause = min(2*pause, longestClaimPoll) {
-		if sleep(ctx, pause) != nil {
+		if commit.Pause(ctx, pause) != nil {
 			return waitFailure(ctx)
 		}
 		state, err := m.catalog.Load(own.ctx)

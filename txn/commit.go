@@ -135,12 +135,11 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 	if c.pinned != nil {
 		s.catalogRead = c.pinnedAt
 	}
-	for _, table := range c.work.tables {
-		switch {
-		case table.temporary:
-		case !table.shared() && (len(c.work.changes) > 0 || c.stagedInWarehouse() > 1):
+	tables := slices.DeleteFunc(slices.Clone(c.work.tables), func(t *staged) bool { return t.temporary })
+	for _, table := range tables {
+		if !table.shared() && (len(c.work.changes) > 0 || len(tables) > 1) {
 			s.newcomers = append(s.newcomers, table)
-		default:
+		} else {
 			s.tables = append(s.tables, table)
 		}
 	}
@@ -153,10 +152,6 @@ func (c *control) submission(ctx context.Context) (submission, error) {
 	}
 	s.guardVacated()
 	return s, nil
-}
-
-func (c *control) stagedInWarehouse() int {
-	return len(slices.DeleteFunc(slices.Clone(c.work.tables), func(t *staged) bool { return t.temporary }))
 }
 
 func (c *control) noteCommitted(own *member) {

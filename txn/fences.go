@@ -48,7 +48,7 @@ func (m *Manager) unfenced(ctx context.Context, snapshot *delta.Snapshot) (*delt
 		}
 		acted, err := m.resolve(ctx, snapshot, fence, time.Since(since))
 		if err == nil && !acted {
-			err = sleep(ctx, pause)
+			err = commit.Pause(ctx, pause)
 		}
 		if err != nil {
 			return nil, err
@@ -58,15 +58,6 @@ func (m *Manager) unfenced(ctx context.Context, snapshot *delta.Snapshot) (*delt
 		}
 	}
 	return snapshot, nil
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // resolve tries to close a fence, unless its transaction still has time to do so.

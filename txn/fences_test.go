@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
@@ -26,6 +27,10 @@ func diedAround(t *testing.T, decided bool) *client { return diedIn(t, transfer,
 func diedIn(t *testing.T, script string, decided bool) *client {
 	c := newClient(t)
 	c.run(`CREATE TABLE t AS SELECT 1 AS id, 10 AS n; CREATE TABLE u AS SELECT 0 AS n`)
+	return c.diesIn(script, decided)
+}
+
+func (c *client) diesIn(script string, decided bool) *client {
 	var dead atomic.Bool
 	c.store.Inject(func(r storetest.Request) storetest.Fault {
 		if dead.Load() || isCommitOfCatalog(r) && !dead.Swap(true) && !decided {
@@ -34,7 +39,7 @@ func diedIn(t *testing.T, script string, decided bool) *client {
 		return storetest.None
 	})
 	if _, err := c.try(script); decided != (err == nil) {
-		t.Fatalf("the transfer ended with %v", err)
+		c.t.Fatalf("the transfer ended with %v", err)
 	}
 	other := c.elsewhere()
 	other.store = c.store
@@ -136,6 +141,38 @@ func TestADecidedNewColumnFollowsAnotherEnginesWrites(t *testing.T) {
 			c.expect(rows, want+" 20later")
 		})
 	}
+}
+
+func TestAReadOnlyServerSeesADecidedChangeOfAFileThatAnotherEngineRewrote(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(t)
+		// The copy is what the other engine makes of the file: it changes one row.
+		c.run(`CREATE TABLE theirs AS SELECT g AS id, CASE g WHEN 2 THEN 7 ELSE 0 END AS n FROM generate_series(1, 1000) g`)
+		c.run(`CREATE TABLE t AS SELECT g AS id, 0 AS n FROM generate_series(1, 1000) g; CREATE TABLE u AS SELECT 0 AS n`)
+		c = c.diesIn(transfer, true)
+		table, source := c.foreign("t"), c.foreign("theirs")
+		copied := source.Files.Adds[0]
+		content, err := objectstore.Get(t.Context(), c.store.Store, source.Table.Root.Join(copied.Path))
+		if err == nil {
+			err = objectstore.Put(t.Context(), c.store.Store, table.Table.Root.Join(copied.Path), content)
+		}
+		if err == nil {
+			theirs := action.Actions{Adds: []*action.Add{copied}, Removes: []*action.Remove{table.Files.Adds[0].Remove(true)}}
+			_, err = table.Commit(t.Context(), delta.Transaction{Actions: theirs})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		reader := &client{t: t}
+		reader.engine, err = engine.Open(engine.Config{Warehouse: "memory://", ReadOnly: true, WrapStore: func(objectstore.Store) objectstore.Store { return c.store.Store }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range []*client{reader.another(), c} {
+			c.expect(balances, "6 1")
+			c.expect(`SELECT count(*)::text FROM t`, "1000")
+		}
+	})
 }
 
 func TestADecidedTransactionWhoseRowsAnotherEngineChangedIsNotGuessedAt(t *testing.T) {

@@ -136,7 +136,7 @@ func (g *group) claimForLongWork(ctx context.Context) error {
 	if err := g.takeClaim(ctx); err != nil {
 		return err
 	}
-	return sleep(ctx, stragglerPause)
+	return commit.Pause(ctx, stragglerPause)
 }
 
 func (g *group) takeClaim(ctx context.Context) (err error) {

@@ -25,7 +25,7 @@ type moment struct {
 	// time is the snapshot's, for commits that have no epoch.
 	time time.Time
 	// presumed is the only table, if it was opened without a look at the store.
-	presumed *catalog.Relation
+	presumed *presumption
 	agreement
 }
 
@@ -218,7 +218,11 @@ func (r *Reader) overlaid(ctx context.Context, snapshot *delta.Snapshot, catalog
 	if err != nil || fence == nil || !r.pinned.Decided(fence.ID) {
 		return snapshot, err
 	}
-	part, err := r.manager.partOf(ctx, snapshot, fence, r.files.tracker(snapshot))
+	var track Tracker
+	if !r.statement.ReadOnlyServer {
+		track = r.files.tracker(snapshot)
+	}
+	part, err := r.manager.partOf(ctx, snapshot, fence, track)
 	if err != nil {
 		return nil, err
 	}

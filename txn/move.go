@@ -38,7 +38,7 @@ func (t *staged) movedOnto(ctx context.Context, onto *delta.Snapshot, winners []
 	err := t.essential().Check(t.base, winners)
 	if errors.Is(err, delta.ConcurrentDeleteDelete) && t.transaction.Actions.Metadata == nil {
 		next.transaction.Actions, err = rewriter.Rebase(ctx, t.base, onto, t.transaction.Actions, netOf(winners), track)
-		if err == nil && t.infersChanges() {
+		if err == nil && track != nil && t.infersChanges() {
 			// The files that it removes may have come to hold other rows too.
 			next.undescribed = action.Actions{}
 			next.transaction.Actions.CDC, err = rewriter.Describe(ctx, t.base, t.transaction.Actions, track)

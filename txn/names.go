@@ -41,6 +41,11 @@ func (n *Names) State(ctx context.Context) (*catalog.State, error) {
 	return n.state, asConflict(err)
 }
 
+// KnowsSchema reports, without a request, whether a schema is registered, or the transaction has created it.
+func (n *Names) KnowsSchema(name string) bool {
+	return n.Catalog().Cached().HasSchemaAfter(name, n.work.changes)
+}
+
 // Find returns the table or view of a name or path, or nil. A path gives a relation
 // without a schema, whether or not a table is there. Find checks no rights to a name.
 func (n *Names) Find(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {

@@ -16,23 +16,31 @@ const presumeWithin = 50 * time.Millisecond
 // errPresumed sends a statement back to run on what the store has.
 var errPresumed = errors.New("the statement presumed a table that has changed")
 
+// presumption is a table that a statement has found in the catalog as this process had it.
+type presumption struct {
+	*catalog.Relation
+	in *catalog.State
+	// user has a schema of that name in the search path, if there is one.
+	user string
+}
+
 // ForValues is ForAppend for a statement that has its rows in hand.
 //
 // As a transaction of its own on a busy table, that may start from the name and the version which this process
 // has. Its commit looks at the store once for all its members, and it runs again after any outcome but success.
 func (s *Session) ForValues(ctx context.Context, name sql.TableName) (*Table, error) {
-	relation := s.presumeTarget(name)
-	if relation == nil {
+	presumed := s.presumeTarget(name)
+	if presumed == nil {
 		return s.ForAppend(ctx, name)
 	}
 	table, err := s.ForAppend(ctx, name)
-	s.moment.presumed = relation
+	s.moment.presumed = presumed
 	s.stopPresuming = s.startOver
 	return table, err
 }
 
 // presumeTarget opens a name without a request, or returns nil.
-func (s *Session) presumeTarget(name sql.TableName) *catalog.Relation {
+func (s *Session) presumeTarget(name sql.TableName) *presumption {
 	st := &s.statement
 	isFirstLook := s.pinned == nil && s.moment.tables == 0 && s.given == nil
 	if !s.mayPresume || !isFirstLook || st.Isolation != ReadCommitted || st.App != nil || name.Path != "" || name.Database != "" {
@@ -63,7 +71,7 @@ func (s *Session) presumeTarget(name sql.TableName) *catalog.Relation {
 	s.opened[relation.Location] = known
 	s.moment.tables++
 	s.moment.loose = true
-	return relation
+	return &presumption{relation, state, st.User}
 }
 
 // lookForAll takes the look that members have left to their commit, once no more can join.
@@ -75,7 +83,7 @@ func (r *round) lookForAll(ctx context.Context) error {
 	}
 	state, err := r.catalog.Load(ctx)
 	read := time.Now()
-	stands := err == nil && !slices.ContainsFunc(presuming, func(own *member) bool { return !hasInPlace(state, own.presumed) }) &&
+	stands := err == nil && !slices.ContainsFunc(presuming, func(own *member) bool { return !own.presumed.holdsIn(state) }) &&
 		r.advance(ctx, r.joints[presuming[0].presumed.Location], r.latest) == nil
 	for _, own := range presuming {
 		own.catalogRead = read
@@ -87,7 +95,7 @@ func (r *round) lookForAll(ctx context.Context) error {
 	return nil
 }
 
-func hasInPlace(state *catalog.State, table *catalog.Relation) bool {
-	entry := state.Entry(table.Name)
-	return entry != nil && entry.Revision == table.Revision && !state.Arriving(entry.Location)
+func (p *presumption) holdsIn(state *catalog.State) bool {
+	entry := state.Entry(p.Name)
+	return entry != nil && entry.Revision == p.Revision && !state.Arriving(entry.Location) && state.HasSchema(p.user) == p.in.HasSchema(p.user)
 }

@@ -30,6 +30,8 @@ func TestAnInsertHeedsWhatAnotherServerHasJustDone(t *testing.T) {
 		{`ALTER TABLE t ADD COLUMN n int`, `INSERT INTO t VALUES (2, 3)`, "", "(1,) (2,3)"},
 		{`ALTER TABLE t RENAME TO u; CREATE TABLE t (id int)`, insert, "", "(2)"},
 		{`DROP TABLE t PURGE; CREATE TABLE t (id int)`, insert, "", "(2)"},
+		{`CREATE SCHEMA deltasql; CREATE TABLE t (id int)`, insert, "", "(2)"},
+		{`CREATE SCHEMA deltasql; CREATE TABLE t (id int)`, `INSERT INTO t SELECT 2`, "", "(2)"},
 		{`CREATE OR REPLACE TABLE t (id text)`, insert, "", "(2)"},
 		{`ALTER TABLE t RENAME TO u; CREATE VIEW t AS SELECT * FROM u`, insert, sqlerr.WrongObjectType, "(1)"},
 		{`ALTER TABLE t RENAME TO u; CREATE VIEW t AS SELECT * FROM u`, insert + ` LIMIT 0`, sqlerr.WrongObjectType, "(1)"},
@@ -86,4 +88,10 @@ func TestAnInsertInABlockMakesFewRequests(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheUsersSchemaCountsInTheTransactionThatCreatesIt(t *testing.T) {
+	c := newClient(t)
+	c.run(`CREATE SCHEMA deltasql; CREATE TABLE t AS SELECT 'own' AS whose`)
+	c.expect(`SELECT whose FROM deltasql.t`, "own")
 }

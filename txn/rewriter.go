@@ -19,6 +19,7 @@ type Rewriter interface {
 	Finish(ctx context.Context, table *delta.Snapshot, actions action.Actions, rows []*vector.Batch, track Tracker) (Finished, error)
 	// Rebase returns actions that do to onto what ours do to base, where theirs lead from base to onto.
 	// All may have drafts. It fails with 40001 if both changed one row.
+	// Without a Tracker it writes nothing, and its result is only fit to be read.
 	Rebase(ctx context.Context, base, onto *delta.Snapshot, ours, theirs action.Actions, track Tracker) (action.Actions, error)
 }
 

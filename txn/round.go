@@ -158,9 +158,7 @@ func (r *round) admit(ctx context.Context, own *member) (err error) {
 
 // isConflict reports whether an error may be due to the changes of others.
 func isConflict(err error) bool {
-	const integrityClass = "23"
-	failure, ok := errors.AsType[*sqlerr.Error](err)
-	return ok && (failure.Code == sqlerr.SerializationFailure || failure.Code[:2] == integrityClass)
+	return sqlerr.Is(err, sqlerr.SerializationFailure) || IsViolation(err)
 }
 
 // replay runs a member again on the staged state.

@@ -36,7 +36,7 @@ type submission struct {
 	// catalogRead is when its last statement read the catalog, if it did.
 	catalogRead time.Time
 	// presumed is as in a moment.
-	presumed *catalog.Relation
+	presumed *presumption
 	spent    time.Duration
 }
 

@@ -43,8 +43,13 @@ func BackOff(ctx context.Context, attempt int) error {
 	if err != nil {
 		return err
 	}
+	return Pause(ctx, time.Duration(wait.Int64()))
+}
+
+// Pause waits between two looks at the store, unless the context ends.
+func Pause(ctx context.Context, length time.Duration) error {
 	select {
-	case <-time.After(time.Duration(wait.Int64())):
+	case <-time.After(length):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

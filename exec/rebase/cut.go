@@ -75,6 +75,9 @@ func (g *merger) remainder(ctx context.Context, c cut, moved bool) (_ []*action.
 	masked := *c.file
 	masked.DeletionVector = vector
 	masked.Stats = ""
+	if g.Track == nil {
+		return []*action.Add{&masked}, nil
+	}
 	return g.rewrite(ctx, &masked)
 }
 

@@ -34,7 +34,7 @@ type Merge struct {
 	Base, Onto   *delta.Snapshot
 	Ours, Theirs action.Actions
 	Exec         exec.Options
-	// Track is told of each file before it is written.
+	// Track is told of each file before it is written. If it is nil none is, and the result is only fit to be read.
 	Track func(objectstore.Location)
 }
 

@@ -8,14 +8,15 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/tests/testkit/enginetest"
 )
 
 const noOrphans = `NOT EXISTS (SELECT FROM c WHERE p NOT IN (SELECT id FROM p))`
 
-func family(t *testing.T, key string) (first, second *client) {
-	first = newClient(t)
-	first.run(`CREATE TABLE p (id int PRIMARY KEY, n int); CREATE TABLE c (p int ` + key + `); INSERT INTO p VALUES (1, 0), (2, 0); INSERT INTO c VALUES (2)`)
-	return first, first.onAnotherServer()
+func family(t *testing.T, key string) (first, second *enginetest.Client) {
+	first = enginetest.New(t)
+	first.Run(`CREATE TABLE p (id int PRIMARY KEY, n int); CREATE TABLE c (p int ` + key + `); INSERT INTO p VALUES (1, 0), (2, 0); INSERT INTO c VALUES (2)`)
+	return first, first.OnAnotherServer()
 }
 
 // In each case a transaction stays open while another server commits, and then commits itself.
@@ -58,15 +59,15 @@ func TestOfTwoWritesThatCrossTheLaterSeesTheOther(t *testing.T) {
 	} {
 		t.Run(race.key+"/"+race.open+"/"+race.meanwhile, func(t *testing.T) {
 			first, second := family(t, race.key)
-			first.run(`BEGIN; ` + race.open)
-			second.run(race.meanwhile)
-			err := first.try(`COMMIT`)
+			first.Run(`BEGIN; ` + race.open)
+			second.Run(race.meanwhile)
+			err := first.Try(`COMMIT`)
 			refused := sqlerr.Is(err, sqlerr.ForeignKeyViolation) || sqlerr.Is(err, sqlerr.SerializationFailure) || sqlerr.Is(err, sqlerr.DependentObjectsStillExist)
 			if race.commits && err != nil || !race.commits && !refused {
 				t.Fatalf("COMMIT gave %v", err)
 			}
 			if race.open != addKey {
-				second.holds(noOrphans)
+				second.Holds(noOrphans)
 			}
 		})
 	}
@@ -79,16 +80,16 @@ func TestADropConflictsWithAKeyAndAReferenceThatComeMeanwhile(t *testing.T) {
 		{`CREATE TABLE delta."$W/p" (id int)`, `ALTER TABLE p ADD PRIMARY KEY (id)`},
 		{`CREATE TABLE delta."$W/p" (id int)`, `ALTER TABLE delta."$W/p" ADD PRIMARY KEY (id)`},
 	} {
-		first := startServer(t, engine.Config{Warehouse: t.TempDir()}, nil)
-		second := first.onAnotherServer()
-		first.run(race.create)
-		first.run(`BEGIN; DROP TABLE p PURGE`)
-		second.run(race.addKey)
-		second.run(`CREATE TABLE c (p int REFERENCES p (id))`)
-		if err := first.try(`COMMIT`); !sqlerr.Is(err, sqlerr.SerializationFailure) {
+		first := enginetest.Start(t, engine.Config{Warehouse: t.TempDir()})
+		second := first.OnAnotherServer()
+		first.Run(race.create)
+		first.Run(`BEGIN; DROP TABLE p PURGE`)
+		second.Run(race.addKey)
+		second.Run(`CREATE TABLE c (p int REFERENCES p (id))`)
+		if err := first.Try(`COMMIT`); !sqlerr.Is(err, sqlerr.SerializationFailure) {
 			t.Fatalf("%s; %s: COMMIT gave %v", race.create, race.addKey, err)
 		}
-		second.holds(noOrphans)
+		second.Holds(noOrphans)
 	}
 }
 
@@ -99,17 +100,17 @@ func TestNoReaderEverSeesAnOrphan(t *testing.T) {
 		`SELECT %d / count(*) WHERE ` + noOrphans,
 	}
 	var clients sync.WaitGroup
-	for i, c := range []*client{first, first.as(admin), second, second.as(admin)} {
+	for i, c := range []*enginetest.Client{first, first.Another(), second, second.Another()} {
 		clients.Go(func() {
 			random := rand.New(rand.NewPCG(1, uint64(i)))
 			for range 40 {
 				statement := fmt.Sprintf(statements[random.IntN(len(statements))], 1+random.IntN(3))
-				if err := c.try(statement); err != nil && !sqlerr.Is(err, sqlerr.ForeignKeyViolation) {
+				if err := c.Try(statement); err != nil && !sqlerr.Is(err, sqlerr.ForeignKeyViolation) {
 					t.Errorf("%s: %v", statement, err)
 				}
 			}
 		})
 	}
 	clients.Wait()
-	first.holds(noOrphans)
+	first.Holds(noOrphans)
 }

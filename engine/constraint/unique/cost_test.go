@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/deltasql/deltasql/tests/testkit/enginetest"
 )
 
-func (c *client) readsAtMost(reads, bytes int64, script string) {
-	c.t.Helper()
-	c.store.reset()
-	c.run(script)
-	if got, size := c.store.reads.Load(), c.store.bytes.Load(); got > reads || size > bytes {
-		c.t.Errorf("%s: %d reads of data files, of %d bytes; want at most %d and %d", script, got, size, reads, bytes)
+func readsAtMost(c *enginetest.Client, reads, bytes int64, script string) {
+	c.T.Helper()
+	c.Store.Reset()
+	c.Run(script)
+	if got, size := c.Store.Reads.Load(), c.Store.Bytes.Load(); got > reads || size > bytes {
+		c.T.Errorf("%s: %d reads of data files, of %d bytes; want at most %d and %d", script, got, size, reads, bytes)
 	}
 }
 
@@ -22,47 +24,47 @@ func insertPair(n int) string {
 }
 
 func TestSmallFilesAreReadAtMostOnce(t *testing.T) {
-	c := newClient(t)
-	c.run(`CREATE TABLE t (id int PRIMARY KEY)`)
-	c.run(insertPair(1))
-	c.run(insertPair(2))
+	c := enginetest.New(t)
+	c.Run(`CREATE TABLE t (id int PRIMARY KEY)`)
+	c.Run(insertPair(1))
+	c.Run(insertPair(2))
 	for n := 3; n < 100; n++ {
-		c.readsAtMost(int64(1/(n-2)+1), 1<<10, insertPair(n))
+		readsAtMost(c, int64(1/(n-2)+1), 1<<10, insertPair(n))
 	}
-	c.readsAtMost(0, 0, `INSERT INTO t VALUES (0)`)
-	other := c.onAnotherServer()
-	other.readsAtMost(0, 0, `INSERT INTO t VALUES (200000)`)
-	other.run(`INSERT INTO t VALUES (1)`)
-	other.readsAtMost(0, 0, `INSERT INTO t VALUES (2)`)
+	readsAtMost(c, 0, 0, `INSERT INTO t VALUES (0)`)
+	other := c.OnAnotherServer()
+	readsAtMost(other, 0, 0, `INSERT INTO t VALUES (200000)`)
+	other.Run(`INSERT INTO t VALUES (1)`)
+	readsAtMost(other, 0, 0, `INSERT INTO t VALUES (2)`)
 	for n := 1; n < 100; n++ {
-		c.refuses(insertPair(n))
-		other.refuses(insertPair(n))
+		refuses(c, insertPair(n))
+		refuses(other, insertPair(n))
 	}
-	c.refuses(`INSERT INTO t VALUES (2)`)
+	refuses(c, `INSERT INTO t VALUES (2)`)
 }
 
 func TestATransactionOfInsertsWritesOneFile(t *testing.T) {
-	c := newClient(t)
-	c.run(`CREATE TABLE t (id int PRIMARY KEY)`)
-	c.store.reset()
-	c.run(`BEGIN`)
+	c := enginetest.New(t)
+	c.Run(`CREATE TABLE t (id int PRIMARY KEY)`)
+	c.Store.Reset()
+	c.Run(`BEGIN`)
 	for n := 1; n < 200; n++ {
-		c.run(`SAVEPOINT s; ` + insertPair(n+1) + `; ROLLBACK TO s; ` + insertPair(n))
-		c.run(`SAVEPOINT s`)
-		c.refuses(insertPair((n + 1) / 2))
-		c.run(`ROLLBACK TO s`)
+		c.Run(`SAVEPOINT s; ` + insertPair(n+1) + `; ROLLBACK TO s; ` + insertPair(n))
+		c.Run(`SAVEPOINT s`)
+		refuses(c, insertPair((n+1)/2))
+		c.Run(`ROLLBACK TO s`)
 	}
-	c.run(`COMMIT`)
-	if files := c.store.filesWritten(); files != 1 {
+	c.Run(`COMMIT`)
+	if files := c.Store.FilesWritten(); files != 1 {
 		t.Errorf("%d files were written", files)
 	}
 }
 
 func TestAnAscendingLoadIsNotReadBack(t *testing.T) {
-	c := newClient(t)
-	c.run(`CREATE TABLE t (id bigint PRIMARY KEY)`)
-	c.readsAtMost(0, 0, `INSERT INTO t SELECT generate_series(1, 300000)`)
-	c.readsAtMost(0, 0, `INSERT INTO t SELECT generate_series(300001, 600000)`)
+	c := enginetest.New(t)
+	c.Run(`CREATE TABLE t (id bigint PRIMARY KEY)`)
+	readsAtMost(c, 0, 0, `INSERT INTO t SELECT generate_series(1, 300000)`)
+	readsAtMost(c, 0, 0, `INSERT INTO t SELECT generate_series(300001, 600000)`)
 }
 
 func TestAStatementThatKnowsItsKeysReadsNoMoreForThem(t *testing.T) {
@@ -74,11 +76,11 @@ func TestAStatementThatKnowsItsKeysReadsNoMoreForThem(t *testing.T) {
 	} {
 		var reads []int64
 		for _, key := range []string{"PRIMARY KEY NOT ENFORCED", "PRIMARY KEY"} {
-			c := newClient(t)
-			c.run(`CREATE TABLE t (id bigint ` + key + `, v int); INSERT INTO t SELECT 2 * n, 0 FROM generate_series(1, 9000) n`)
-			c.store.reset()
-			c.run(statement)
-			reads = append(reads, c.store.reads.Load())
+			c := enginetest.New(t)
+			c.Run(`CREATE TABLE t (id bigint ` + key + `, v int); INSERT INTO t SELECT 2 * n, 0 FROM generate_series(1, 9000) n`)
+			c.Store.Reset()
+			c.Run(statement)
+			reads = append(reads, c.Store.Reads.Load())
 		}
 		if reads[0] != reads[1] {
 			t.Errorf("%s: %d reads, and %d if the key is enforced", statement, reads[0], reads[1])
@@ -90,11 +92,11 @@ func BenchmarkInsert(b *testing.B) {
 	for _, key := range []string{"", "PRIMARY KEY"} {
 		for _, begin := range []string{"SELECT 1", "BEGIN"} {
 			b.Run(key+"/"+begin, func(b *testing.B) {
-				c := newClient(b)
-				c.run(`CREATE TABLE t (id bigint ` + key + `); INSERT INTO t SELECT n * 7919 % 100003 * 20000 FROM generate_series(1::bigint, 100000) n`)
-				c.run(begin)
+				c := enginetest.New(b)
+				c.Run(`CREATE TABLE t (id bigint ` + key + `); INSERT INTO t SELECT n * 7919 % 100003 * 20000 FROM generate_series(1::bigint, 100000) n`)
+				c.Run(begin)
 				for n := 1; b.Loop(); n++ {
-					c.run(fmt.Sprintf(`INSERT INTO t VALUES (%d)`, n*2654435761%1000000007*2+1))
+					c.Run(fmt.Sprintf(`INSERT INTO t VALUES (%d)`, n*2654435761%1000000007*2+1))
 				}
 			})
 		}
@@ -102,26 +104,40 @@ func BenchmarkInsert(b *testing.B) {
 }
 
 func TestOneKeyIsLookedUpWithoutReadingItsColumn(t *testing.T) {
-	c := newClient(t)
-	c.run(`CREATE TABLE t (v int, id bigint PRIMARY KEY) TBLPROPERTIES (delta.dataSkippingNumIndexedCols = 1)`)
-	c.run(`INSERT INTO t SELECT 0, n * 7919 % 200003 * 2 FROM generate_series(1::bigint, 200000) n`)
-	c.readsAtMost(0, 0, `INSERT INTO t VALUES (0, -1)`)
-	c.run(`INSERT INTO t VALUES (0, 1001)`)
+	c := enginetest.New(t)
+	c.Run(`CREATE TABLE t (v int, id bigint PRIMARY KEY) TBLPROPERTIES (delta.dataSkippingNumIndexedCols = 1)`)
+	c.Run(`INSERT INTO t SELECT 0, n * 7919 % 200003 * 2 FROM generate_series(1::bigint, 200000) n`)
+	readsAtMost(c, 0, 0, `INSERT INTO t VALUES (0, -1)`)
+	c.Run(`INSERT INTO t VALUES (0, 1001)`)
 	for key := 200001; key < 200020; key += 2 {
-		c.readsAtMost(4, 16<<10, fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key))
-		c.refuses(fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key+1))
+		readsAtMost(c, 4, 16<<10, fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key))
+		refuses(c, fmt.Sprintf(`INSERT INTO t VALUES (0, %d)`, key+1))
+	}
+}
+
+func TestATakenKeyIsLookedUpOnce(t *testing.T) {
+	c := enginetest.New(t)
+	c.Run(`CREATE TABLE t (id bigint PRIMARY KEY); INSERT INTO t SELECT n * 7919 % 200003 FROM generate_series(1::bigint, 200000) n`)
+	c.Run(`SELECT FROM t WHERE id = 7919`)
+	c.Store.Reset()
+	c.Run(`SELECT FROM t WHERE id = 7919`)
+	query := c.Store.Bytes.Load()
+	c.Store.Reset()
+	refuses(c, `BEGIN; INSERT INTO t VALUES (7919)`)
+	if check := c.Store.Bytes.Load(); check > query {
+		t.Errorf("the check read %d bytes, and a query for the key %d", check, query)
 	}
 }
 
 func BenchmarkManyClients(b *testing.B) {
 	for _, key := range []string{"", "PRIMARY KEY"} {
 		b.Run(key, func(b *testing.B) {
-			first := newClient(b)
-			first.run(`CREATE TABLE t (id bigint ` + key + `)`)
+			first := enginetest.New(b)
+			first.Run(`CREATE TABLE t (id bigint ` + key + `)`)
 			b.SetParallelism(8)
 			b.RunParallel(func(turns *testing.PB) {
-				for c := first.another(); turns.Next(); {
-					if err := c.try(fmt.Sprintf(`INSERT INTO t VALUES (%d)`, rand.Int64())); err != nil {
+				for c := first.Another(); turns.Next(); {
+					if err := c.Try(fmt.Sprintf(`INSERT INTO t VALUES (%d)`, rand.Int64())); err != nil {
 						b.Error(err)
 					}
 				}

@@ -92,12 +92,15 @@ func (g *guard) Check(ctx context.Context, outcome constraint.Outcome) error {
 	if err := g.require(ctx, session, brought.List()); err != nil {
 		return err
 	}
-	if observed {
-		if fresh, err := g.allFresh(ctx, brought, outcome); fresh || err != nil {
-			return err
+	deferred := constraint.Defers(g.write.Env, g.write.Definition, g.index.Name, g.index.Enforcement)
+	if observed && g.mayBeFresh(brought, outcome) {
+		rival, err := g.findRival(ctx, brought, outcome)
+		// Only a write that takes rows away can have made room for the key.
+		if rival == nil || !deferred && g.write.Mutation == nil && !g.write.Deletes {
+			return g.refuse(rival, err)
 		}
 	}
-	if !constraint.Defers(g.write.Env, g.write.Definition, g.index.Name, g.index.Enforcement) {
+	if !deferred {
 		return g.count(ctx, session, brought)
 	}
 	// The statement's files may be gone by then.
@@ -105,23 +108,24 @@ func (g *guard) Check(ctx context.Context, outcome constraint.Outcome) error {
 	return nil
 }
 
-// allFresh reports whether the keys are known to differ from each other, and from all that the table had.
-func (g *guard) allFresh(ctx context.Context, brought probe.Set, outcome constraint.Outcome) (bool, error) {
+// mayBeFresh is false if the keys would have rivals even where all is well.
+func (g *guard) mayBeFresh(brought probe.Set, outcome constraint.Outcome) bool {
 	// Keys that are read back may be those of copied rows, which the table did have.
 	mixed := brought.List() == nil && g.write.Mutation != nil && len(outcome.Removed) > 0
-	if g.write.Joint || mixed && !g.provedAbsent() {
-		return false, nil
-	}
+	return !g.write.Joint && (!mixed || g.provedAbsent())
+}
+
+// findRival returns a key that is brought twice, or that the table had. It is nil if all are fresh.
+func (g *guard) findRival(ctx context.Context, brought probe.Set, outcome constraint.Outcome) ([]vector.Value, error) {
 	if !g.runs.provedDistinct() {
 		if repeated, err := g.prober.Repeated(ctx, brought); repeated != nil || err != nil {
-			return false, err
+			return repeated, err
 		}
 	}
 	if g.provedAbsent() {
-		return true, nil
+		return nil, nil
 	}
-	had, err := g.prober.First(ctx, probe.Question{Wanted: brought, Occur: probe.AtLeastOnce, As: g.key, In: remaining(outcome)})
-	return had == nil, err
+	return g.prober.First(ctx, probe.Question{Wanted: brought, Occur: probe.AtLeastOnce, As: g.key, In: remaining(outcome)})
 }
 
 // remaining returns the table as it was, less the files that an overwrite took out.
