@@ -191,14 +191,14 @@ func (s *scope) frame(written *sql.Frame, order []plan.SortKey) (frame plan.Fram
 	if frame.Unit == plan.GroupsFrame && len(order) == 0 {
 		return frame, at(sqlerr.New(sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause"), written)
 	}
-	if frame.Start, err = s.frameBound(written.Start, frame.Unit, order); err != nil {
+	if frame.Start, err = s.frameBound(written.Start, frame.Unit, order, true); err != nil {
 		return frame, err
 	}
-	frame.End, err = s.frameBound(written.End, frame.Unit, order)
+	frame.End, err = s.frameBound(written.End, frame.Unit, order, false)
 	return frame, err
 }
 
-func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []plan.SortKey) (bound plan.FrameBound, err error) {
+func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []plan.SortKey, starts bool) (bound plan.FrameBound, err error) {
 	bound.Kind = plan.BoundKind(written.Kind)
 	switch {
 	case written.Offset == nil:
@@ -209,54 +209,9 @@ func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []
 	case len(order) != 1:
 		err = at(sqlerr.New(sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column"), written.Offset)
 	default:
-		err = at(s.rangeBound(&bound, written.Offset, &order[0]), written.Offset)
+		err = at(s.rangeBound(&bound, written.Offset, &order[0], starts), written.Offset)
 	}
 	return bound, err
-}
-
-// rangeBound binds an offset in the units of the sort key. It widens the key so
-// that moving it by the offset neither overflows nor rounds.
-func (s *scope) rangeBound(bound *plan.FrameBound, written sql.Expr, key *plan.SortKey) (err error) {
-	keyType := key.Expr.Type()
-	offsetType := vector.IntervalType
-	wideType := keyType
-	switch {
-	case keyType.IsInteger():
-		offsetType = vector.Int64Type
-		wideType = vector.DecimalOf(20, 0)
-		if keyType.Kind != vector.Int64 {
-			wideType = vector.Int64Type
-		}
-	case keyType.Kind == vector.Decimal:
-		offsetType = expr.Numeric
-	case keyType.IsFloat():
-		offsetType, wideType = vector.Float64Type, vector.Float64Type
-	case keyType.Kind == vector.Date:
-		wideType = vector.TimestampType
-	case keyType.Kind == vector.Time:
-		wideType = vector.IntervalType
-	case keyType.Kind != vector.Timestamp && keyType.Kind != vector.TimestampTZ && keyType.Kind != vector.Interval:
-		return sqlerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s", expr.TypeName(keyType))
-	}
-	if bound.Offset, err = s.rowless(written, offsetType, "RANGE"); err != nil {
-		return err
-	}
-	if number, ok := written.(*sql.Literal); ok && keyType.IsInteger() && number.Kind == sql.DecimalLiteral {
-		return sqlerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s and offset type numeric", keyType)
-	}
-	wide, err := expr.Coerce(key.Expr, wideType, expr.Implicit)
-	if err != nil {
-		return err
-	}
-	op := "+"
-	if (bound.Kind == plan.Preceding) != key.Descending {
-		op = "-"
-	}
-	if bound.Value, err = s.resolve(op, wide, bound.Offset); err != nil {
-		return err
-	}
-	bound.Key, err = expr.Coerce(wide, bound.Value.Type(), expr.Assignment)
-	return err
 }
 
 // rankRows adds a window function that takes no arguments to a plan, and returns its column.
