@@ -40,6 +40,7 @@ func TestLongKernelsLookAtTheContext(t *testing.T) {
 		{"regexp_match", long[:30_000], "^(a|a*b)*$"},
 		{"regexp_replace", long, "a*b|a", "", "g"},
 		{"regexp_split_to_array", long, slow},
+		{"regexp_split_to_array", long, "a"},
 		{"str_to_map", long, slow},
 		{"btrim", strings.Repeat("é", 1_000_000), strings.Repeat("ü", 1_000_000) + "é"},
 	} {

@@ -192,7 +192,7 @@ func (s *subject) each(at int, take func(found []int) bool) {
 	const matchesPerLook = 1024
 	for taken := 1; at <= len(s.text); taken++ {
 		found := s.first(at)
-		if found == nil || !take(found) || taken%matchesPerLook == 0 && !s.WithinBudget() {
+		if found == nil || !take(found) || !s.Worked(found[1]-at+1) || taken%matchesPerLook == 0 && !s.WithinBudget() {
 			return
 		}
 		at = found[1]
