@@ -12,11 +12,7 @@ import (
 )
 
 // aggregate computes an aggregate over each row's frame, once for neighbours with the same frame.
-func (c *computation) aggregate(ctx context.Context) (*vector.Vector, error) {
-	pieces, err := c.pieces()
-	if err != nil {
-		return nil, err
-	}
+func (c *computation) aggregate(ctx context.Context, pieces []spans) (*vector.Vector, error) {
 	if c.Exclude != plan.ExcludeNone {
 		return &c.results, c.overFrames(ctx, pieces)
 	}
@@ -32,9 +28,9 @@ func (c *computation) aggregate(ctx context.Context) (*vector.Vector, error) {
 		c.out.Gather(&c.results, c.picks)
 		return &c.out, nil
 	}
-	err = c.overFrames(ctx, pieces)
+	err := c.overFrames(ctx, pieces)
 	c.last = last
-	if err != nil || count == c.rows.Rows {
+	if err != nil || count == len(c.picks) {
 		return &c.results, err
 	}
 	c.out.Gather(&c.results, c.picks)
@@ -86,10 +82,7 @@ func (c *computation) retire(states aggregate.States) {
 // overFrames fills results.
 func (c *computation) overFrames(ctx context.Context, pieces []spans) error {
 	if !c.Function.Compact || c.Distinct && !c.Function.IgnoresDuplicates {
-		if done, err := c.byTally(ctx, pieces); done || err != nil {
-			return err
-		}
-		return c.overTree(ctx, pieces)
+		return c.overKeptValues(ctx, pieces)
 	}
 	count := len(pieces[0].from)
 	all := vector.SharedIdentity(count)

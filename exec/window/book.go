@@ -27,6 +27,8 @@ type book struct {
 	pages []page
 	// levels lists how many sort keys the runs have that calls ask about. Those of level 0 are the partitions.
 	levels []int
+	// ledgers are by call.
+	ledgers []ledger
 
 	mu        sync.Mutex
 	summaries map[summaryKey]*summary
@@ -58,12 +60,18 @@ func (w *Window) pageBytes() int {
 
 // open makes sorted blocks the book's pages.
 func (b *book) open(ctx context.Context, blocks []spill.Block, workers int) error {
-	b.pages = make([]page, len(blocks)+1)
-	for i, block := range blocks {
-		b.pages[i].rows = block
-		b.pages[i+1].first = b.pages[i].first + block.Rows
-	}
+	b.pages = pagesOf(blocks)
+	b.ledgers = make([]ledger, len(b.Calls))
 	return b.survey(ctx, workers)
+}
+
+func pagesOf(blocks []spill.Block) []page {
+	pages := make([]page, len(blocks)+1)
+	for i, block := range blocks {
+		pages[i].rows = block
+		pages[i+1].first = pages[i].first + block.Rows
+	}
+	return pages
 }
 
 func (b *book) close() {

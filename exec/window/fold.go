@@ -82,7 +82,7 @@ func (c *computation) update(ctx context.Context, states aggregate.States, page,
 	if err := states.Update(c.groups, c.piece.Columns); err != nil {
 		return err
 	}
-	return cmp.Or(pipeline.Cancelled(ctx), c.hold(ctx, 2*states.Bytes()))
+	return cmp.Or(pipeline.Cancelled(ctx), c.holdValues(ctx, 2*states.Bytes()))
 }
 
 // summaryKey names the state of one call over a power of summaryFanout pages, from a multiple of that.
@@ -177,7 +177,7 @@ func (c *computation) addParts(ctx context.Context, states aggregate.States, gro
 		if err := c.addSummary(ctx, states, group, part, pages/summaryFanout); err != nil {
 			return err
 		}
-		if err := c.hold(ctx, 2*states.Bytes()); err != nil {
+		if err := c.holdValues(ctx, 2*states.Bytes()); err != nil {
 			return err
 		}
 	}

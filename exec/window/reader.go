@@ -58,7 +58,11 @@ type computation struct {
 	carried      aggregate.States
 	carriedGroup int32
 	retired      []aggregate.States
-	tally        *tally
+	// audit replaces tally once that has had no room.
+	tally *tally
+	audit *audit
+	// listed has the page's frames, if the call lists values.
+	listed []spans
 }
 
 // begin turns to another book of the same window, keeping the buffers.
@@ -84,20 +88,32 @@ func (r *reader) compute(ctx context.Context, from, to int, emit pipeline.Consum
 		if err := r.turnTo(page); err != nil {
 			return err
 		}
-		r.output.Rows = r.rows.Rows
-		r.output.Columns = append(r.output.Columns[:0], r.rows.Columns[:r.Carried]...)
-		for i := range r.computations {
-			result, err := r.computations[i].run(ctx)
-			if err != nil {
-				return err
-			}
-			r.output.Columns = append(r.output.Columns, result)
-		}
-		if err := emit(&r.output); err != nil {
+		if err := r.emitPage(ctx, emit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *reader) emitPage(ctx context.Context, emit pipeline.ConsumerFunc) error {
+	r.output.Rows = r.rows.Rows
+	r.output.Columns = append(r.output.Columns[:0], r.rows.Columns[:r.Carried]...)
+	var listing []*computation
+	for i := range r.computations {
+		c := &r.computations[i]
+		result, err := c.run(ctx)
+		if err != nil {
+			return err
+		}
+		r.output.Columns = append(r.output.Columns, result)
+		if c.listed != nil {
+			listing = append(listing, c)
+		}
+	}
+	if listing != nil {
+		return r.emitInSteps(ctx, listing, emit)
+	}
+	return emit(&r.output)
 }
 
 func (r *reader) turnTo(page int) (err error) {
@@ -129,11 +145,19 @@ func (c *computation) hold(ctx context.Context, bytes int) error {
 	return c.memory.Grow(ctx, int64(missing))
 }
 
-// run returns the results for the page's rows.
+// run returns the results for the page's rows. A call that lists values leaves them to emitInSteps.
 func (c *computation) run(ctx context.Context) (_ *vector.Vector, err error) {
 	switch c.Function.Window {
 	case aggregate.NotWindow:
-		return c.aggregate(ctx)
+		pieces, err := c.pieces()
+		if err != nil {
+			return nil, err
+		}
+		if !c.listsValues() {
+			return c.aggregate(ctx, pieces)
+		}
+		c.listed = clonePieces(pieces)
+		return vector.NewConstant(vector.NullValue(c.Function.Result), c.rows.Rows), nil
 	case aggregate.Ntile:
 		err = c.ntile()
 	case aggregate.Lag:

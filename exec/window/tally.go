@@ -3,6 +3,7 @@ package window
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"math/bits"
 
@@ -33,31 +34,42 @@ type tally struct {
 	size int
 }
 
-// byTally fills results, unless it reports that the call is not of its kinds.
-func (c *computation) byTally(ctx context.Context, pieces []spans) (done bool, err error) {
-	counts := c.Function.Summary == aggregate.Count
-	if len(pieces) > 1 || !counts && !c.isPlainQuantile() {
-		return false, nil
-	}
-	frames := pieces[0]
+// byTally fills results for a distinct count or a plain quantile.
+func (c *computation) byTally(ctx context.Context, frames spans) error {
 	count := len(frames.from)
-	if c.tally == nil || frames.to[count-1] > c.tally.loaded.to {
+	if c.audit == nil && (c.tally == nil || frames.to[count-1] > c.tally.loaded.to) {
 		// Loading a frame ahead makes each row's share of the loads constant.
 		ahead := min(2*frames.to[count-1]-frames.from[count-1], c.partitions().end(c.rows.Rows-1))
-		if err := c.loadTally(ctx, span{frames.from[0], max(ahead, frames.to[count-1])}, counts); err != nil {
-			return false, err
+		err := c.loadTally(ctx, span{frames.from[0], max(ahead, frames.to[count-1])})
+		if errors.Is(err, errNoRoom) {
+			c.tally = nil
+			c.audit, err = c.newAudit(ctx)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if !counts {
+	switch {
+	case c.audit != nil:
+		return c.byAudit(ctx, frames)
+	case !c.countsDistinct():
 		c.quantiles(frames)
-		return true, nil
+		return nil
 	}
 	results := reset[int64](&c.results, vector.Int64Type, count)
 	for i := range results {
 		c.tally.moveTo(frames.at(i))
 		results[i] = int64(c.tally.size)
 	}
-	return true, nil
+	return nil
+}
+
+func (c *Call) countsDistinct() bool { return c.Distinct && c.Function.Summary == aggregate.Count }
+
+// counts reports whether a row of the call's inputs has a value and passes the filter.
+func (c *Call) counts(args *vector.Batch, row int) bool {
+	condition := args.Columns[len(c.Inputs)-1]
+	return !args.Columns[0].IsNull(row) && (!c.Filtered || !condition.IsNull(row) && vector.At[bool](condition, row))
 }
 
 // isPlainQuantile leaves intervals, lists of fractions and fractions that vary to the aggregate itself.
@@ -71,24 +83,18 @@ func (c *computation) isPlainQuantile() bool {
 	return c.Function.Summary == aggregate.DiscreteQuantile
 }
 
-func (c *computation) loadTally(ctx context.Context, s span, distinct bool) error {
+func (c *computation) loadTally(ctx context.Context, s span) error {
 	t := &tally{args: vector.NewBatch(c.Inputs), loaded: s, held: span{s.from, s.from}}
 	c.tally = t
-	for page := c.pageOf(s.from); c.pages[page].first < s.to; page++ {
-		rows, err := c.read(page)
-		if err != nil {
-			return err
-		}
-		extent := c.extent(page)
-		c.piece.Slice(pipeline.Pick(&c.view, rows, c.Positions), max(s.from, extent.from)-extent.from, min(s.to, extent.to)-extent.from)
-		t.args.Append(&c.piece)
-		if err := cmp.Or(pipeline.Cancelled(ctx), c.hold(ctx, 2*t.args.Bytes()+t.args.Rows*tallyBytesPerRow)); err != nil {
-			return err
-		}
+	err := c.eachPage(s, func(rows *vector.Batch) error {
+		t.args.Append(pipeline.Pick(&c.view, rows, c.Positions))
+		return cmp.Or(pipeline.Cancelled(ctx), c.holdValues(ctx, 2*t.args.Bytes()+t.args.Rows*tallyBytesPerRow))
+	})
+	if err != nil {
+		return err
 	}
 	t.codes = make([]int32, t.args.Rows)
-	var err error
-	if distinct {
+	if c.countsDistinct() {
 		err = t.numberValues(ctx)
 	} else {
 		t.sorted, err = order.Rows(ctx, c.Query, &c.sorter, t.args, []keys.Order{{Column: 0}})
@@ -97,9 +103,8 @@ func (c *computation) loadTally(ctx context.Context, s span, distinct bool) erro
 		}
 		t.ranks = newRankSet(len(t.sorted))
 	}
-	values, condition := t.args.Columns[0], t.args.Columns[len(c.Inputs)-1]
 	for row := range t.codes {
-		if values.IsNull(row) || c.Filtered && (condition.IsNull(row) || !vector.At[bool](condition, row)) {
+		if !c.counts(t.args, row) {
 			t.codes[row] = -1
 		}
 	}
@@ -149,7 +154,7 @@ func (c *computation) quantiles(frames spans) {
 			t.moveTo(frames.at(i))
 			c.selection[i] = -1
 			if t.size > 0 {
-				c.selection[i] = t.nth(max(int(math.Ceil(c.Fraction*float64(t.size))), 1) - 1)
+				c.selection[i] = t.nth(c.discretePlace(t.size))
 			}
 		}
 		keys.GatherOrNull(&c.results, values, c.selection)
@@ -162,13 +167,24 @@ func (c *computation) quantiles(frames spans) {
 			c.results.SetNull(i)
 			continue
 		}
-		position := c.Fraction * float64(t.size-1)
-		below := int(position)
+		below, share := c.continuousPlace(t.size)
 		results[i] = floats[t.nth(below)]
-		if share := position - float64(below); share > 0 {
+		if share > 0 {
 			results[i] += share * (floats[t.nth(below+1)] - results[i])
 		}
 	}
+}
+
+// discretePlace is how many of some values lie below their quantile.
+func (c *Call) discretePlace(size int) int {
+	return max(int(math.Ceil(c.Fraction*float64(size))), 1) - 1
+}
+
+// continuousPlace also tells how far it lies towards the next.
+func (c *Call) continuousPlace(size int) (below int, share float64) {
+	position := c.Fraction * float64(size-1)
+	below = int(position)
+	return below, position - float64(below)
 }
 
 // nth returns the held row that has n lower ones.

@@ -10,12 +10,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-const (
-	// fanout is how many nodes of one level of a tree make a node of the next.
-	fanout = 4
-	// maxFrameBytes bounds the rows that the frames of one step hold, for states that keep them.
-	maxFrameBytes = 4 << 20
-)
+// fanout is how many nodes of one level of a tree make a node of the next.
+const fanout = 4
 
 // tree is a segment tree of states, for aggregates that must see their rows in order. Any
 // span of its leaves is the merge of a few nodes from each level. Levels are built on demand.
@@ -61,7 +57,7 @@ func (c *computation) overTree(ctx context.Context, pieces []spans) error {
 	from, bytes := 0, 0
 	for i, size := range sizes {
 		bytes += size * rowBytes
-		if bytes < maxFrameBytes && i < count-1 {
+		if bytes < c.stepBytes() && i < count-1 {
 			continue
 		}
 		if err := t.appendResults(ctx, pieces, from, i+1); err != nil {
@@ -122,7 +118,7 @@ func (t *tree) appendResults(ctx context.Context, pieces []spans, from, to int) 
 		for i := from; i < to; i++ {
 			t.cover(int32(i-from), span{piece.from[i], piece.to[i]})
 		}
-		if err := t.merge(states); err != nil {
+		if err := t.merge(ctx, states); err != nil {
 			return err
 		}
 	}
@@ -131,11 +127,15 @@ func (t *tree) appendResults(ctx context.Context, pieces []spans, from, to int) 
 		return err
 	}
 	t.results.Append(out)
-	bytes := t.results.Bytes() + out.Bytes() + states.Bytes()
+	return t.holdLevels(ctx, t.results.Bytes()+out.Bytes()+states.Bytes())
+}
+
+// holdLevels reserves the tree's memory, and that many bytes more.
+func (t *tree) holdLevels(ctx context.Context, bytes int) error {
 	for _, level := range t.levels {
 		bytes += level.Bytes()
 	}
-	return cmp.Or(pipeline.Cancelled(ctx), t.hold(ctx, bytes))
+	return cmp.Or(pipeline.Cancelled(ctx), t.holdValues(ctx, bytes))
 }
 
 // cover lists the nodes that make up a span.
@@ -156,8 +156,8 @@ func (t *tree) cover(group int32, s span) {
 }
 
 // merge does the listed merges in the order of their rows: up the tree, then down.
-func (t *tree) merge(states aggregate.States) error {
-	if err := t.build(len(t.leading)); err != nil {
+func (t *tree) merge(ctx context.Context, states aggregate.States) error {
+	if err := t.build(ctx, len(t.leading)); err != nil {
 		return err
 	}
 	apply := func(m *merges, level int) error {
@@ -177,7 +177,7 @@ func (t *tree) merge(states aggregate.States) error {
 	return nil
 }
 
-func (t *tree) build(levels int) error {
+func (t *tree) build(ctx context.Context, levels int) error {
 	for len(t.levels) < levels {
 		nodes := t.leaves
 		for range t.levels {
@@ -193,6 +193,9 @@ func (t *tree) build(levels int) error {
 			return err
 		}
 		t.levels = append(t.levels, level)
+		if err := t.holdLevels(ctx, level.Bytes()); err != nil {
+			return err
+		}
 	}
 	return nil
 }

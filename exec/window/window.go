@@ -9,6 +9,8 @@
 // A large input is first divided by the hash of PARTITION BY. A small part is sorted
 // in the cache, and is a book of one worker.
 //
+// Where the values that frames keep do not fit, see large.go and ledger.go.
+//
 // The package is not a supported API.
 package window
 
