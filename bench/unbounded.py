@@ -22,6 +22,7 @@ CANCEL_SECONDS = 0.1
 # A statement that ends sooner is not worth cancelling.
 LONG_SECONDS = 0.5
 TOO_LARGE = "53200"
+TIMED_OUT = "57014"
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,26 @@ def operators(scale: float) -> Iterator[Case]:
             f"SELECT count(*) FROM (SELECT s, lag(s) OVER (ORDER BY -i) p FROM {rows}) w WHERE p > s",
             n - 1,
         ),
+        (
+            "one frame's distinct count",
+            f"SELECT max(c) FROM (SELECT count(DISTINCT s) OVER (ORDER BY i) c FROM {rows}) w",
+            n,
+        ),
+        (
+            "one frame's quantile",
+            f"SELECT max(q)::bigint FROM (SELECT quantile_disc(s, 1) OVER (ORDER BY i) q FROM {rows}) w",
+            n,
+        ),
+        (
+            "one frame's mode",
+            f"SELECT max(m)::bigint FROM (SELECT mode(s) OVER (ORDER BY i / {n}) m FROM {rows}) w",
+            1,
+        ),
+        (
+            "many frames' lists",
+            f"SELECT max(cardinality(l)) FROM (SELECT array_agg(s) OVER (ORDER BY i) l FROM {rows} WHERE i <= 2200) w",
+            min(n, 2200),
+        ),
         ("one percentile", f"SELECT (percentile_disc(1) WITHIN GROUP (ORDER BY s))::bigint FROM {rows}", n),
         ("one ordered aggregate", f"SELECT first(s ORDER BY -i)::bigint FROM {rows}", n),
         ("many lists", f"SELECT sum(cardinality(l)) FROM (SELECT array_agg(s) l FROM {rows} GROUP BY i % 500) g", n),
@@ -145,6 +166,27 @@ def operators(scale: float) -> Iterator[Case]:
         f" AS SELECT j::smallint FROM generate_series(1, {many}) i, generate_series(1, 4000) j",
     )
     yield Case("the marks of a DELETE", "DELETE FROM marked WHERE j % 2000 = 0", 2 * many, masked, masked)
+
+
+def long_statements(scale: float) -> Iterator[Case]:
+    one = ("CREATE TABLE IF NOT EXISTS one AS SELECT 1 AS a",)
+    joins = " ".join(f"JOIN one t{i} ON t{i}.a = t{i - 1}.a" for i in range(1, 400))
+    yield Case("400 joins", f"SELECT count(*) FROM one t0 {joins}", 1, one)
+    subqueries = ", ".join(f"(SELECT max(a) FROM one WHERE a <= t.a + {i})" for i in range(400))
+    yield Case("400 subqueries", f"SELECT {subqueries} FROM one t", 1, one)
+    ctes = ", ".join(f"c{i} AS (SELECT a + 1 AS a FROM c{i - 1})" for i in range(1, 2000))
+    yield Case("2,000 CTEs", f"WITH c0 AS (SELECT a FROM one), {ctes} SELECT a FROM c1999", 2000, one)
+    for name, test in [
+        ("a slow pattern", "LIKE '%' || repeat('a_', 100000) || 'b%'"),
+        ("a slow regular expression", "~ (repeat('(a|aa){0,200}', 5) || '[bc]')"),
+    ]:
+        yield Case(name, f"SET statement_timeout = '1s'; SELECT repeat('a', 10000000) {test}", TIMED_OUT)
+    endless = "n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n), m(j) AS (SELECT i FROM n UNION ALL SELECT j FROM m)"
+    yield Case("an endless recursion", f"WITH RECURSIVE {endless} SELECT j FROM m LIMIT 5", 5)
+    n = int(300000 * scale)
+    values = ", ".join(f"({i}, 'row {i}', 0.5)" for i in range(n))
+    listed = ("CREATE OR REPLACE TABLE listed (i int, s text, f float8)",)
+    yield Case("long VALUES", f"INSERT INTO listed VALUES {values}", n, listed)
 
 
 def outcome(ours: Ours, sql: str) -> int | str:
@@ -201,7 +243,8 @@ def unbounded(harness: Harness) -> list[Result]:
     """At scale 1, the inputs are ten times the limit."""
     with harness.scratch() as folder:
         serve = partial(limited_server, harness, folder)
-        for case in [*made_values(harness.scale), *stored_values(harness.scale, folder), *operators(harness.scale)]:
+        scale = harness.scale
+        for case in [*made_values(scale), *stored_values(scale, folder), *operators(scale), *long_statements(scale)]:
             if not harness.only.search(case.name):
                 continue
             # What the setup leaves in memory is not the statement's.
