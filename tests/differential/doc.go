@@ -11,6 +11,8 @@
 // expression, so that both servers must fail or both succeed, in whatever order they
 // evaluate. Columns belong to the table x; {y:int} is an int of the table y.
 //
+// The same seed varies the data, threads and batches of queries that must spill, and answer as they do in memory.
+//
 // The tests start a server of their own from the programs in DELTASQL_POSTGRES_BIN:
 //
 //	DELTASQL_POSTGRES_BIN=/usr/lib/postgresql/15/bin go test ./tests/differential -queries 50000 -seed 7
