@@ -53,9 +53,12 @@ func Set(v *vector.Vector, row int, a vector.Int128) {
 
 // Digits counts the digits of a; 0 has one.
 func Digits(a vector.Int128) int {
-	n := magnitude(a)
+	length := bits.Len64(a.Abs().Lo)
+	if upper := uint64(a.Abs().Hi); upper != 0 {
+		length = 64 + bits.Len64(upper)
+	}
 	// 1233 / 4096 is just below the logarithm of 2.
-	digits := min(max(n.BitLen()*1233>>12, 1), vector.MaxPrecision)
+	digits := min(max(length*1233>>12, 1), vector.MaxPrecision)
 	for digits < vector.MaxPrecision && !a.FitsPrecision(digits) {
 		digits++
 	}

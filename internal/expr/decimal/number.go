@@ -49,13 +49,15 @@ var (
 // Store writes the outcome of a computation, whose scale is at most the vector's, to a row.
 func Store(out *vector.Vector, row int, result Number, err error) error {
 	scaled, fits := Rescale(result.Digits, result.Scale, out.Type.Scale)
+	fits = fits && scaled.FitsPrecision(out.Type.Precision)
 	switch {
+	case err == nil && fits:
+		Set(out, row, scaled)
 	case errors.Is(err, ErrTooSmall):
 		return Underflow(out.Type)
-	case errors.Is(err, ErrTooLarge), !fits, !scaled.FitsPrecision(out.Type.Precision):
+	case errors.Is(err, ErrTooLarge), !fits:
 		return Overflow(out.Type).WithHint("Cast the argument to double precision.")
 	}
-	Set(out, row, scaled)
 	return err
 }
 
@@ -71,12 +73,15 @@ var widePowers = func() (powers [78]uint256.Int) {
 	return powers
 }()
 
+// groupOf returns the group that holds an unscaled integer's digit, counted from its last.
+func groupOf(digit, scale int) int { return int(math.Floor(float64(digit-scale) / groupDigits)) }
+
 // leadingGroup returns the place and the value of a number's first group that is not zero.
 func leadingGroup(n *uint256.Int, scale int) (weight int, lead uint64) {
 	if n.IsZero() {
 		return 0, 0
 	}
-	weight = int(math.Floor(float64(int(n.Log10())-scale) / groupDigits))
+	weight = groupOf(int(n.Log10()), scale)
 	below := scale + groupDigits*weight
 	if below <= 0 {
 		return weight, n.Uint64() * widePowers[-below].Uint64()

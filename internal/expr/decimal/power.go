@@ -3,7 +3,6 @@ package decimal
 import (
 	"math"
 	"math/big"
-	"sync"
 
 	"github.com/deltasql/deltasql/internal/expr/elementary"
 	"github.com/deltasql/deltasql/internal/expr/fixed"
@@ -52,7 +51,7 @@ func Log(limit int, base, x Number) (Number, error) {
 		return Number{}, sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 	}
 	dividend := x.estimate().Ln()
-	divisor := lnOfTen()
+	divisor := lnOfTen
 	if base != (Number{Digits: vector.Pow10(1)}) {
 		divisor = base.estimate().Ln()
 	}
@@ -115,6 +114,9 @@ func Power(limit int, base, exponent Number) (Number, error) {
 
 // unsignedPower takes a base that is not negative, and an exponent without trailing zeros.
 func unsignedPower(base, exponent Number, scale int) (Number, error) {
+	if result, ok := shortPower(base, exponent, scale); ok {
+		return result, nil
+	}
 	if result, sure := settled(base.estimate().Ln().Times(exponent.estimate()).Exp(), scale); sure {
 		return result, nil
 	}
@@ -127,6 +129,22 @@ func unsignedPower(base, exponent Number, scale int) (Number, error) {
 	dividend, divisor := exponent.ratio()
 	dividend.Mul(dividend, fixed.Ln(base.ratio()))
 	return exponential(dividend.Quo(dividend, divisor), scale)
+}
+
+// shortPower multiplies out a whole positive power, if it has no more than 38 digits and does not round to zero.
+func shortPower(base, exponent Number, scale int) (Number, bool) {
+	if exponent.Scale != 0 || exponent.Digits.Sign() <= 0 || vector.Int128From(maxExactExponent).Less(exponent.Digits) {
+		return Number{}, false
+	}
+	power := base.Digits
+	for range exponent.Digits.Lo - 1 {
+		var fits bool
+		if power, fits = power.Mul(base.Digits); !fits || !power.FitsPrecision(vector.MaxPrecision) {
+			return Number{}, false
+		}
+	}
+	digits, fits := Rescale(power, base.Scale*int(exponent.Digits.Lo), scale)
+	return Number{digits, scale}, fits && digits.Sign() != 0
 }
 
 // CheckPower refuses the signs of a base and an exponent that have no real power.
@@ -175,8 +193,15 @@ func (n Number) ratio() (dividend, divisor *big.Int) {
 }
 
 func (n Number) estimate() elementary.Estimate {
-	return elementary.EstimateOf(n.Digits).Over(estimatedPowers[n.Scale])
+	return elementary.EstimateOf(n.Digits).Times(estimatedInverses[n.Scale])
 }
+
+var estimatedInverses = func() (inverses [vector.MaxPrecision + 1]elementary.Estimate) {
+	for i := range inverses {
+		inverses[i] = estimatedPowers[0].Over(estimatedPowers[i])
+	}
+	return inverses
+}()
 
 var estimatedPowers = func() (powers [vector.MaxPrecision + 1]elementary.Estimate) {
 	for i := range powers {
@@ -185,7 +210,7 @@ var estimatedPowers = func() (powers [vector.MaxPrecision + 1]elementary.Estimat
 	return powers
 }()
 
-var lnOfTen = sync.OnceValue(func() elementary.Estimate { return estimatedPowers[1].Ln() })
+var lnOfTen = estimatedPowers[1].Ln()
 
 // settled rounds an estimate. It is not sure of a zero, which may be an underflow.
 func settled(e elementary.Estimate, scale int) (result Number, sure bool) {

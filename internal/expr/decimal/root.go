@@ -14,10 +14,15 @@ func Sqrt(limit int, x Number) (Number, error) {
 	if x.Digits.Sign() < 0 {
 		return Number{}, NegativeRoot()
 	}
-	square := magnitude(x.Digits)
-	weight, _ := leadingGroup(&square, x.Scale)
-	scale := max(SignificantDigits-(weight*groupDigits/2+1), x.Scale)
-	return squareRoot(square, x.Scale, min(scale, limit))
+	weight := 0
+	if x.Digits.Sign() > 0 {
+		weight = groupOf(Digits(x.Digits)-1, x.Scale)
+	}
+	scale := min(max(SignificantDigits-(weight*groupDigits/2+1), x.Scale), limit)
+	if result, sure := settled(x.estimate().Sqrt(), scale); sure {
+		return result, nil
+	}
+	return squareRoot(magnitude(x.Digits), x.Scale, scale)
 }
 
 // NegativeRoot is the error of the square root of a negative number.

@@ -1,9 +1,6 @@
 package elementary
 
-import (
-	"math"
-	"sync"
-)
+import "math"
 
 // A right angle in three doubles.
 const (
@@ -20,14 +17,13 @@ const stepsPerRadian = 128
 type point struct{ sin, cos pair }
 
 // circle holds the points at each step up to half a right angle, and a little more.
-var circle = sync.OnceValue(func() []point {
-	points := make([]point, stepsPerRadian*7/8)
+var circle = func() (points [stepsPerRadian * 7 / 8]point) {
 	for step := range points {
 		s := taylor(single(float64(step) / stepsPerRadian))
 		points[step] = point{s[1].minus(s[3]), s[0].minus(s[2])}
 	}
 	return points
-})
+}()
 
 func pointAt(angle float64) point {
 	quarters := math.RoundToEven(angle * (2 / math.Pi))
@@ -48,7 +44,7 @@ func pointAt(angle float64) point {
 // pointNearAxis turns the nearest tabulated point by what is left of the angle.
 func pointNearAxis(angle pair) point {
 	step := math.RoundToEven(angle.high * stepsPerRadian)
-	near := circle()[int(math.Abs(step))]
+	near := circle[int(math.Abs(step))]
 	if step < 0 {
 		near.sin = near.sin.negated()
 	}
@@ -65,7 +61,8 @@ func isReducible(angle float64) bool { return angle != 0 && math.Abs(angle) < ma
 // Sin returns the sine of radians.
 func Sin(x float64) float64 {
 	if isQuickAngle(x) {
-		sin, doubt := quickSine(x, 0)
+		step, rest := reduced(x)
+		sin, doubt := quickSine(step, rest, 0)
 		if nearest, sure := sin.nearest(doubt); sure {
 			return nearest
 		}
@@ -79,7 +76,8 @@ func Sin(x float64) float64 {
 // Cos returns the cosine of radians.
 func Cos(x float64) float64 {
 	if isQuickAngle(x) {
-		cos, doubt := quickSine(x, 1)
+		step, rest := reduced(x)
+		cos, doubt := quickSine(step, rest, 1)
 		if nearest, sure := cos.nearest(doubt); sure {
 			return nearest
 		}
@@ -93,8 +91,9 @@ func Cos(x float64) float64 {
 // Tan returns the tangent of radians.
 func Tan(x float64) float64 {
 	if isQuickAngle(x) {
-		sin, sinDoubt := quickSine(x, 0)
-		cos, cosDoubt := quickSine(x, 1)
+		step, rest := reduced(x)
+		sin, sinDoubt := quickSine(step, rest, 0)
+		cos, cosDoubt := quickSine(step, rest, 1)
 		tan := sin.over(cos)
 		if nearest, sure := tan.nearest(2 * (sinDoubt + cosDoubt*math.Abs(tan.high)) / math.Abs(cos.high)); sure {
 			return nearest
@@ -106,49 +105,3 @@ func Tan(x float64) float64 {
 	p := pointAt(x)
 	return p.sin.over(p.cos).high
 }
-
-// angleOf corrects package math's angle of a point by the angle between the two.
-func angleOf(y, x pair) float64 {
-	guess := math.Atan2(y.high, x.high)
-	if isQuickAngle(guess) {
-		sin, sinDoubt := quickSine(guess, 0)
-		cos, cosDoubt := quickSine(guess, 1)
-		doubt := 2 * (math.Abs(y.high)*cosDoubt + math.Abs(x.high)*sinDoubt) / (math.Abs(x.high) + math.Abs(y.high))
-		if nearest, sure := (pair{guess, angleBetween(y, x, point{sin, cos})}).nearest(doubt); sure {
-			return math.Copysign(nearest, y.high)
-		}
-		guess += angleBetween(y, x, pointAt(guess))
-	}
-	// math.Atan2 loses the sign when y / x underflows.
-	return math.Copysign(guess, y.high)
-}
-
-// angleBetween is the tiny angle from a point of the circle to (x, y).
-func angleBetween(y, x pair, p point) float64 {
-	return y.times(p.cos).minus(x.times(p.sin)).high / (x.high*p.cos.high + y.high*p.sin.high)
-}
-
-// Atan2 returns the angle of the point (x, y).
-func Atan2(y, x float64) float64 {
-	size := max(math.Abs(x), math.Abs(y))
-	if !isFinitePositive(size) {
-		return math.Atan2(y, x)
-	}
-	if size > 0x1p-200 && size < 0x1p200 {
-		return angleOf(single(y), single(x))
-	}
-	_, twos := math.Frexp(size)
-	return angleOf(single(math.Ldexp(y, -twos)), single(math.Ldexp(x, -twos)))
-}
-
-// Atan returns the inverse tangent.
-func Atan(x float64) float64 { return Atan2(x, 1) }
-
-// otherSide is the cosine for a sine, and the sine for a cosine.
-func otherSide(x float64) pair { return sum(1, -x).times(sum(1, x)).root() }
-
-// Asin returns the inverse sine.
-func Asin(x float64) float64 { return angleOf(single(x), otherSide(x)) }
-
-// Acos returns the inverse cosine.
-func Acos(x float64) float64 { return angleOf(otherSide(x), single(x)) }

@@ -72,7 +72,7 @@ func (e Estimate) Exp() Estimate {
 		return unknown
 	}
 	factor, twos := exp(e.value)
-	power := factor.times(single(math.Ldexp(1, twos)))
+	power := factor.scaled(powerOfTwo(twos))
 	return estimated(power, power.high*(e.doubt+seriesDoubt))
 }
 
@@ -81,7 +81,25 @@ func (e Estimate) Ln() Estimate {
 	if !e.isClearOfZero() {
 		return unknown
 	}
-	return estimated(ln(e.size()).plus(single(e.value.low/e.value.high)), e.doubt/e.size()+seriesDoubt)
+	twos, near, fraction := anchored(e.size())
+	ratio := product(fraction, near.inverse)
+	r := ratio.high - 1
+	square := product(r, r)
+	s := square.high
+	tail := r * s * ((1.0/3 - r/4) + s*((1.0/5-r*(1.0/6))+s*(1.0/7-r/8)))
+	rest := orderedSum(r, -s/2)
+	rest.low += e.value.low/e.value.high + ratio.low*(1-r+s) - square.low/2 + tail
+	base := ln2.times(single(float64(twos))).plus(near.logarithm)
+	return estimated(base.plus(orderedSum(rest.high, rest.low)), e.doubt/e.size()+seriesDoubt)
+}
+
+// Sqrt is the square root of a positive number.
+func (e Estimate) Sqrt() Estimate {
+	if !e.isClearOfZero() {
+		return unknown
+	}
+	root := e.value.root()
+	return estimated(root, e.doubt/root.high)
 }
 
 // Round returns the nearest integer, and whether the true number is sure to have the same one.
@@ -91,15 +109,15 @@ func (e Estimate) Round() (nearest vector.Int128, sure bool) {
 	if value.high < 0 {
 		value = value.negated()
 	}
-	whole := math.Floor(value.high)
-	rest := value.high - whole + value.low
-	step := math.Round(rest)
+	floor := math.Floor(value.high)
+	rest := value.high - floor + value.low
+	step := math.RoundToEven(rest)
 	if !(math.Abs(rest-step)+e.doubt+restDoubt < 0.5) {
 		return nearest, false
 	}
 	// A doubt this small means a value below 2^97.
-	upper := math.Floor(whole / 0x1p64)
-	nearest = vector.Int128{Hi: int64(upper), Lo: uint64(whole - upper*0x1p64)}.Add(vector.Int128From(int64(step)))
+	upper := math.Floor(floor / 0x1p64)
+	nearest = vector.Int128{Hi: int64(upper), Lo: uint64(floor - upper*0x1p64)}.Add(vector.Int128From(int64(step)))
 	if e.value.high < 0 {
 		nearest = nearest.Neg()
 	}

@@ -35,6 +35,9 @@ func TestEstimatesKeepWithinTheirBounds(t *testing.T) {
 		logarithm := fixed.Ln(digits.Big(), unit.Big())
 		checkEstimate(t, "ln", x.Ln().Times(EstimateOf(places)), logarithm.Mul(logarithm, places.Big()))
 
+		root := fixed.Ratio(digits.Big(), unit.Big())
+		checkEstimate(t, "a root", x.Sqrt(), root.Sqrt(root.Mul(root, fixed.One())))
+
 		exponent := vector.Int128From(random.Int64N(160e15) - 80e15)
 		power := EstimateOf(exponent).Over(EstimateOf(vector.Pow10(15))).Exp()
 		checkEstimate(t, "exp", power, fixed.Ratio(fixed.Exp(fixed.Ratio(exponent.Big(), vector.Pow10(15).Big()))))

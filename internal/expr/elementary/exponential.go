@@ -1,9 +1,6 @@
 package elementary
 
-import (
-	"math"
-	"sync"
-)
+import "math"
 
 // The doubles nearest to some constants, which the compiler subtracts exactly.
 const (
@@ -25,25 +22,24 @@ const (
 )
 
 // rootsOfTwo holds 2 to the power of each step's share.
-var rootsOfTwo = sync.OnceValue(func() *[stepsPerDoubling]pair {
-	var roots [stepsPerDoubling]pair
+var rootsOfTwo = func() (roots [stepsPerDoubling]pair) {
 	for step := range roots {
 		s := taylor(ln2.times(single(float64(step) / stepsPerDoubling)))
 		roots[step] = s[0].plus(s[1]).plus(s[2]).plus(s[3])
 	}
-	return &roots
-})
+	return roots
+}()
 
 // exp returns e^x as a factor from about 1 to 2, and a power of two.
 func exp(x pair) (factor pair, twos int) {
-	steps := math.RoundToEven(x.high * (stepsPerDoubling / math.Ln2))
+	steps, step := whole(x.high * (stepsPerDoubling / math.Ln2))
 	r := x.minus(ln2.times(single(steps / stepsPerDoubling)))
 	h := r.high
 	tail := h * h * h * (1.0/6 + h*(1.0/24+h*(1.0/120+h*(1.0/720+h*(1.0/5040)))))
 	square := product(h, h/2)
 	growth := r.plus(pair{square.high, square.low + h*r.low + tail})
-	root := rootsOfTwo()[int(steps)&(stepsPerDoubling-1)]
-	return root.plus(root.times(growth)), int(steps) >> stepBits
+	root := rootsOfTwo[step&(stepsPerDoubling-1)]
+	return root.plus(root.times(growth)), step >> stepBits
 }
 
 // ln corrects package math's logarithm of a finite positive number by one step of Newton's method.
@@ -127,41 +123,4 @@ func Pow(x, y float64) float64 {
 	}
 	factor, twos := exp(logarithm.times(single(y)))
 	return sign * math.Ldexp(factor.high, twos)
-}
-
-// tiny is so small that its square vanishes beside 1.
-const tiny = 0x1p-27
-
-// hyperbolic returns the sine and cosine of |x|, both without a common power of two.
-func hyperbolic(x float64) (sinh, cosh pair, twos int) {
-	rising, twos := exp(single(min(math.Abs(x), maxExponent)))
-	falling := single(math.Ldexp(1, -2*twos)).over(rising)
-	return rising.minus(falling), rising.plus(falling), twos - 1
-}
-
-// Sinh returns the hyperbolic sine.
-func Sinh(x float64) float64 {
-	if !(math.Abs(x) > tiny) {
-		return x
-	}
-	sinh, _, twos := hyperbolic(x)
-	return math.Copysign(math.Ldexp(sinh.high, twos), x)
-}
-
-// Cosh returns the hyperbolic cosine.
-func Cosh(x float64) float64 {
-	if math.IsNaN(x) {
-		return x
-	}
-	_, cosh, twos := hyperbolic(x)
-	return math.Ldexp(cosh.high, twos)
-}
-
-// Tanh returns the hyperbolic tangent.
-func Tanh(x float64) float64 {
-	if !(math.Abs(x) > tiny) {
-		return x
-	}
-	sinh, cosh, _ := hyperbolic(x)
-	return math.Copysign(sinh.over(cosh).high, x)
 }

@@ -45,8 +45,8 @@ func (a pair) times(b pair) pair {
 
 func (a pair) over(b pair) pair {
 	quotient := a.high / b.high
-	rest := a.minus(b.times(single(quotient)))
-	return orderedSum(quotient, rest.high/b.high)
+	rest := math.FMA(-quotient, b.high, a.high) + (a.low - quotient*b.low)
+	return orderedSum(quotient, rest/b.high)
 }
 
 func (a pair) root() pair {
@@ -54,15 +54,37 @@ func (a pair) root() pair {
 		return a
 	}
 	root := math.Sqrt(a.high)
-	return orderedSum(root, a.minus(product(root, root)).high/(2*root))
+	return orderedSum(root, (math.FMA(-root, root, a.high)+a.low)/(2*root))
 }
+
+// scaled multiplies by a power of two.
+func (a pair) scaled(factor float64) pair { return pair{a.high * factor, a.low * factor} }
+
+// powerOfTwo takes the exponent of a normal double.
+func powerOfTwo(twos int) float64 { return math.Float64frombits(uint64(twos+1023) << fractionBits) }
+
+// whole rounds a number below 2^31 in size, and returns it in both forms.
+func whole(f float64) (float64, int) {
+	// In this sum the last bit is worth 1.
+	const shift = 0x1.8p52
+	shifted := f + shift
+	return shifted - shift, int(int32(math.Float64bits(shifted)))
+}
+
+var inverseFactorials = func() (inverses [30]pair) {
+	inverses[0] = single(1)
+	for n := 1; n < len(inverses); n++ {
+		inverses[n] = inverses[n-1].over(single(float64(n)))
+	}
+	return inverses
+}()
 
 // taylor returns the sums of the terms xⁿ/n! by the remainder of n over 4, for |x| < 1.
 func taylor(x pair) (sums [4]pair) {
-	term := single(1)
-	for n := range 30 {
-		sums[n%4] = sums[n%4].plus(term)
-		term = term.times(x).over(single(float64(n + 1)))
+	power := single(1)
+	for n, inverse := range &inverseFactorials {
+		sums[n%4] = sums[n%4].plus(power.times(inverse))
+		power = power.times(x)
 	}
 	return sums
 }

@@ -1,9 +1,6 @@
 package elementary
 
-import (
-	"math"
-	"sync"
-)
+import "math"
 
 // The functions of this file are several times as fast as the careful ones, with ten bits to spare in place of
 // twenty. Each also returns a bound on its error. That settles the nearest double 98 times in 100.
@@ -34,26 +31,30 @@ type anchor struct {
 	logarithm pair
 }
 
-var anchors = sync.OnceValue(func() *[stepsPerDoubling]anchor {
-	var all [stepsPerDoubling]anchor
+var anchors = func() (all [stepsPerDoubling]anchor) {
 	for i := range all {
 		inverse := 1 / math.Float64frombits(firstAnchor+uint64(i)<<anchorShift)
 		all[i] = anchor{inverse, ln(inverse).negated()}
 	}
-	return &all
-})
+	return all
+}()
 
-// quickLn takes a finite number from smallestNormal up.
-func quickLn(x float64) (logarithm pair, doubt float64) {
+// anchored parts a finite number from smallestNormal up into a power of two and a fraction, and finds the fraction's anchor.
+func anchored(x float64) (twos int64, near *anchor, fraction float64) {
 	offset := int64(math.Float64bits(x)) + 1<<(anchorShift-1) - firstAnchor
-	twos := offset >> fractionBits
-	near := &anchors()[offset>>anchorShift&(stepsPerDoubling-1)]
-	ratio := product(math.Float64frombits(math.Float64bits(x)-uint64(twos)<<fractionBits), near.inverse)
+	twos = offset >> fractionBits
+	return twos, &anchors[offset>>anchorShift&(stepsPerDoubling-1)], math.Float64frombits(math.Float64bits(x) - uint64(twos)<<fractionBits)
+}
+
+// quickLn takes what anchored does.
+func quickLn(x float64) (logarithm pair, doubt float64) {
+	twos, near, fraction := anchored(x)
+	ratio := product(fraction, near.inverse)
 	r := ratio.high - 1
 	square := r * r
 	tail := square * ((-1.0/2 + r*(1.0/3)) + square*((-1.0/4+r*(1.0/5))+square*(-1.0/6+r*(1.0/7))))
-	base := sum(float64(twos)*ln2Short, near.logarithm.high)
-	head := sum(base.high, r)
+	base := orderedSum(float64(twos)*ln2Short, near.logarithm.high)
+	head := orderedSum(base.high, r)
 	low := base.low + head.low + near.logarithm.low + float64(twos)*ln2Rest + ratio.low*(1-r) + tail
 	return orderedSum(head.high, low), 0x1p-50*square + 0x1p-65*math.Abs(head.high)
 }
@@ -66,13 +67,13 @@ func quickExp(x pair, doubt float64) (power float64, sure bool) {
 	if !(math.Abs(x.high) < maxQuickExponent) {
 		return 0, false
 	}
-	steps := math.RoundToEven(x.high * (stepsPerDoubling / math.Ln2))
+	steps, step := whole(x.high * (stepsPerDoubling / math.Ln2))
 	h := (x.high - steps*(ln2Short/stepsPerDoubling)) + (x.low - steps*(ln2Rest/stepsPerDoubling))
 	square := h * h
 	growth := h + square*((1.0/2+h*(1.0/6))+square*((1.0/24+h*(1.0/120))+square*(1.0/720)))
-	root := &rootsOfTwo()[int(steps)&(stepsPerDoubling-1)]
+	root := &rootsOfTwo[step&(stepsPerDoubling-1)]
 	factor, sure := pair{root.high, root.low + root.high*growth}.nearest(0x1.8p-60 + 3*doubt)
-	return factor * math.Float64frombits(uint64(int(steps)>>stepBits+1023)<<fractionBits), sure
+	return factor * powerOfTwo(step>>stepBits), sure
 }
 
 const (
@@ -82,8 +83,7 @@ const (
 )
 
 // sines holds the sine at each step of a whole turn.
-var sines = sync.OnceValue(func() *[stepsPerTurn]pair {
-	var all [stepsPerTurn]pair
+var sines = func() (all [stepsPerTurn]pair) {
 	for step := range stepsPerQuarter/2 + 1 {
 		s := taylor(pair{rightHigh, rightMiddle}.times(single(float64(step) / stepsPerQuarter)))
 		all[step] = s[1].minus(s[3])
@@ -95,20 +95,23 @@ var sines = sync.OnceValue(func() *[stepsPerTurn]pair {
 	for step := range 2 * stepsPerQuarter {
 		all[2*stepsPerQuarter+step] = all[step].negated()
 	}
-	return &all
-})
+	return all
+}()
 
 func isQuickAngle(angle float64) bool {
 	return math.Abs(angle) > 0x1p-500 && math.Abs(angle) < maxQuickAngle
 }
 
-// quickSine returns the sine of an angle and some quarter turns, of which one gives the cosine.
-func quickSine(angle float64, quarters int) (sine pair, doubt float64) {
-	steps := math.RoundToEven(angle * (stepsPerTurn / (2 * math.Pi)))
-	rest := sum(math.FMA(-steps, rightHigh/stepsPerQuarter, angle), -steps*(rightMiddle/stepsPerQuarter))
-	at := int(steps) + quarters*stepsPerQuarter
-	table := sines()
-	sin, cos := &table[at&(stepsPerTurn-1)], &table[(at+stepsPerQuarter)&(stepsPerTurn-1)]
+// reduced parts an angle into the nearest step and the rest.
+func reduced(angle float64) (step int, rest pair) {
+	steps, step := whole(angle * (stepsPerTurn / (2 * math.Pi)))
+	return step, sum(math.FMA(-steps, rightHigh/stepsPerQuarter, angle), -steps*(rightMiddle/stepsPerQuarter))
+}
+
+// quickSine returns the sine of a reduced angle and some quarter turns, of which one gives the cosine.
+func quickSine(step int, rest pair, quarters int) (sine pair, doubt float64) {
+	at := step + quarters*stepsPerQuarter
+	sin, cos := &sines[at&(stepsPerTurn-1)], &sines[(at+stepsPerQuarter)&(stepsPerTurn-1)]
 	h := rest.high
 	square := h * h
 	sinTail := rest.low - h*square*(1.0/6-square*(1.0/120-square*(1.0/5040)))
@@ -116,5 +119,5 @@ func quickSine(angle float64, quarters int) (sine pair, doubt float64) {
 	slope := product(cos.high, h)
 	head := sum(sin.high, slope.high)
 	low := head.low + slope.low + sin.low + cos.low*h + cos.high*sinTail + sin.high*cosTail
-	return orderedSum(head.high, low), 0x1p-64*(math.Abs(sin.high)+math.Abs(h)) + 0x1p-110*math.Abs(steps)
+	return orderedSum(head.high, low), 0x1p-64*(math.Abs(sin.high)+math.Abs(h)) + 0x1p-110*math.Abs(float64(step))
 }

@@ -52,7 +52,7 @@ func (compute computation) kernel() expr.KernelMaker {
 				numbers[i] = decimal.NumberOf(decimal.At(arg, r.Index), call.Args[i].Type())
 			}
 			result, err := compute(r.Out.Type.Scale, numbers)
-			if errors.Is(err, decimal.ErrTooSmall) && decimal.IsAboutZero(decimal.At(r.Args[0], r.Index), call.Args[0].Type()) {
+			if err != nil && errors.Is(err, decimal.ErrTooSmall) && decimal.IsAboutZero(decimal.At(r.Args[0], r.Index), call.Args[0].Type()) {
 				err = nil
 			}
 			r.Check(decimal.Store(r.Out, r.Index, result, err))
