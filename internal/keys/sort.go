@@ -194,7 +194,7 @@ func (s *Sorter) sortByWord(entries []entry, key, depth int) {
 		}
 		switch {
 		case ties == 1:
-		case isWhole(physical, word^flip):
+		case IsWhole(physical, word^flip):
 			s.sortByKey(entries[:ties], key+1)
 		case physical == vector.PhysicalString && depth < maxStringWords:
 			s.sortByWord(entries[:ties], key, depth+1)

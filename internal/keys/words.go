@@ -7,8 +7,8 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// isWhole reports whether rows that tie on this word have equal values.
-func isWhole(physical vector.Physical, word uint64) bool {
+// IsWhole reports whether rows that tie on this word have equal values.
+func IsWhole(physical vector.Physical, word uint64) bool {
 	switch physical {
 	case vector.PhysicalString:
 		return byte(word) <= wordBytes
@@ -101,6 +101,14 @@ func loadPlainPrefixes(words []uint64, v *vector.Vector, flip uint64) bool {
 	case vector.PhysicalFloat64:
 		for row, value := range vector.Values[float64](v) {
 			words[row] = floatWord(value) ^ flip
+		}
+	case vector.PhysicalInt128:
+		for row, value := range vector.Values[vector.Int128](v) {
+			words[row] = saturatedWord(value) ^ flip
+		}
+	case vector.PhysicalInterval:
+		for row, value := range vector.Values[vector.IntervalValue](v) {
+			words[row] = saturatedWord(value.Span()) ^ flip
 		}
 	case vector.PhysicalString:
 		for row, value := range vector.Values[string](v) {

@@ -81,11 +81,20 @@ func (f *Finisher) Relevant(rows []int32, inputs []*vector.Vector) []int32 {
 	return rows
 }
 
-// Whole appends the result of a group to out. It may reorder the rows.
+// narrowedRows is from how many rows a percentile is worth sorting only some of them.
+const narrowedRows = 256
+
+// Whole appends the result of a group to out. It may overwrite the rows.
 func (f *Finisher) Whole(out *vector.Vector, inputs []*vector.Vector, rows []int32) error {
 	f.Begin(out, len(rows))
 	if f.selection != nil && len(rows) > 0 {
 		return f.selection.selectFrom(inputs, rows)
+	}
+	if q, ok := f.reader.(*quantiles); ok && len(rows) >= narrowedRows {
+		var err error
+		if rows, err = q.narrow(inputs, rows); err != nil {
+			return err
+		}
 	}
 	if f.Order != nil && len(rows) > 1 {
 		if err := f.sorter.SortUntil(f.env.Canceled, rows, inputs, f.Order); err != nil {
@@ -113,6 +122,9 @@ func (f *Finisher) WholeBytes(values *vector.Vector) int {
 		bytes = 8 * values.Len()
 	case f.Order != nil:
 		bytes = keys.SortBytesPerRow * values.Len()
+	}
+	if _, ok := f.reader.(*quantiles); ok && f.selection == nil {
+		bytes += 16 * values.Len()
 	}
 	if !f.byValue {
 		// A result grows by doubling, or is copied when it is complete.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/calendar"
+	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -72,6 +73,7 @@ type quantiles struct {
 
 	out        *vector.Vector
 	rows, seen int
+	planned    bool
 	// ranks rise, and picked has the values at those that have been seen.
 	ranks  []int
 	picked *vector.Vector
@@ -82,6 +84,7 @@ type quantiles struct {
 func (q *quantiles) begin(out *vector.Vector, rows int) {
 	q.out = out
 	q.rows, q.seen = rows, 0
+	q.planned = false
 	q.picked.Reset(q.picked.Type, 0)
 }
 
@@ -116,6 +119,7 @@ func (q *quantiles) plan(args []*vector.Vector, row int32) error {
 	}
 	slices.Sort(q.ranks)
 	q.ranks = slices.Compact(q.ranks)
+	q.planned = true
 	return nil
 }
 
@@ -129,7 +133,7 @@ func (q *quantiles) position(fraction float64) (rank int, share float64) {
 }
 
 func (q *quantiles) read(args []*vector.Vector, rows []int32) error {
-	if q.seen == 0 {
+	if !q.planned {
 		if err := q.plan(args, rows[0]); err != nil {
 			return err
 		}
@@ -158,6 +162,16 @@ func (q *quantiles) selectFrom(args []*vector.Vector, rows []int32) error {
 	q.picked.Resize(len(q.ranks))
 	storeOrdinals(q.picked, ordinals, flip)
 	return q.end()
+}
+
+// narrow keeps, in place, the rows of a whole group that may be at a rank, as their prefixes tell. Only those need a sort.
+func (q *quantiles) narrow(args []*vector.Vector, rows []int32) ([]int32, error) {
+	if err := q.plan(args, rows[0]); err != nil || len(q.ranks) == 0 {
+		return nil, err
+	}
+	kept, below, err := q.selector.aroundRanks(args[0], rows, keys.Order{Descending: q.descending}, q.ranks)
+	q.seen = below
+	return kept, err
 }
 
 func (q *quantiles) end() error {

@@ -115,37 +115,52 @@ func (p *picks) offerByArrival(groups, rows []int32) {
 
 func (p *picks) offerInOrder(groups []int32, source *vector.Batch, rows []int32) {
 	first := p.order[0]
-	p.prefixes = p.sorter.Prefixes(p.prefixes, source.Columns[first.Column], first)
+	column, held := source.Columns[first.Column], p.winners.Columns[first.Column]
+	p.prefixes = p.sorter.Prefixes(p.prefixes, column, first)
 	states, prefixes := p.states, p.prefixes
-	offered, kept := plainTexts(source.Columns[first.Column]), plainTexts(p.winners.Columns[first.Column])
+	// A NULL may share its prefix with a value.
+	comparesValues := first.Column == p.required && !p.keepNulls || column.Nulls == nil && held.Nulls == nil
+	physical := column.Type.Physical()
+	flip := uint64(flipFor(first.Descending))
+	offered, kept := plainTexts(column), plainTexts(held)
 	for _, row := range rows {
 		state, prefix := &states[groups[row]], prefixes[row]
-		switch {
-		case state.row != 0 && prefix > state.prefix:
-			continue
-		case state.row == 0 || prefix < state.prefix:
-		case state.row < 0:
-			if !p.beats(source, row, source, ^state.row) {
-				continue
-			}
-		case offered != nil && kept != nil:
-			order := strings.Compare(offered[row], kept[state.row-1])
-			if order != 0 && order > 0 != first.Descending || order == 0 && !p.winsTie(source, row, state.row-1) {
-				continue
-			}
-		case !p.beats(source, row, p.winners, state.row-1):
+		if state.row != 0 && prefix > state.prefix {
 			continue
 		}
-		p.win(state, groups[row], pick{prefix, ^row})
+		wins := true
+		switch {
+		case state.row == 0 || prefix < state.prefix:
+		case comparesValues && keys.IsWhole(physical, prefix^flip):
+			wins = p.last
+			if len(p.order) > 1 {
+				wins = p.beatsHeld(p.order[1:], source, row, state.row)
+			}
+		case comparesValues && offered != nil:
+			order := strings.Compare(offered[row], heldText(offered, kept, state.row))
+			wins = order != 0 && order > 0 == first.Descending || order == 0 && p.beatsHeld(p.order[1:], source, row, state.row)
+		default:
+			wins = p.beatsHeld(p.order, source, row, state.row)
+		}
+		if wins {
+			p.win(state, groups[row], pick{prefix, ^row})
+		}
 	}
 }
 
-// plainTexts returns a vector's strings if it has no NULLs and sorts by their bytes.
+// plainTexts returns a vector's strings if it sorts by their bytes.
 func plainTexts(v *vector.Vector) []string {
-	if v.Type.Physical() != vector.PhysicalString || v.Type.HasTextKey() || v.Nulls != nil {
+	if v.Type.Physical() != vector.PhysicalString || v.Type.HasTextKey() {
 		return nil
 	}
 	return vector.Values[string](v)
+}
+
+func heldText(offered, kept []string, held int32) string {
+	if held < 0 {
+		return offered[^held]
+	}
+	return kept[held-1]
 }
 
 func (p *picks) win(state *pick, group int32, winner pick) {
@@ -155,17 +170,20 @@ func (p *picks) win(state *pick, group int32, winner pick) {
 	*state = winner
 }
 
-// winsTie is beats for a row on offer that has the first sort key of the winner.
-func (p *picks) winsTie(offered *vector.Batch, row, winner int32) bool {
-	if len(p.order) == 1 {
+// beatsHeld compares a row on offer with the row of a pick, by some of the sort keys.
+func (p *picks) beatsHeld(order []keys.Order, offered *vector.Batch, row, held int32) bool {
+	switch {
+	case len(order) == 0:
 		return p.last
+	case held < 0:
+		return p.beats(order, offered, row, offered, ^held)
 	}
-	return p.beats(offered, row, p.winners, winner)
+	return p.beats(order, offered, row, p.winners, held-1)
 }
 
-func (p *picks) beats(offered *vector.Batch, i int32, held *vector.Batch, j int32) bool {
-	order := keys.CompareRows(p.order, offered, int(i), held, int(j))
-	return order < 0 || order == 0 && p.last
+func (p *picks) beats(order []keys.Order, offered *vector.Batch, i int32, held *vector.Batch, j int32) bool {
+	sign := keys.CompareRows(order, offered, int(i), held, int(j))
+	return sign < 0 || sign == 0 && p.last
 }
 
 // keepWinners copies the rows on offer that have won.
@@ -205,7 +223,7 @@ func (p *picks) Merge(to []int32, other States, from []int32) error {
 func (p *picks) mergeOwn(to, from []int32) {
 	for i, group := range to {
 		held, offered := p.states[group], p.states[from[i]]
-		if held.row == 0 || offered.row != 0 && p.beats(p.winners, offered.row-1, p.winners, held.row-1) {
+		if held.row == 0 || offered.row != 0 && p.beats(p.order, p.winners, offered.row-1, p.winners, held.row-1) {
 			p.states[group] = offered
 		}
 	}

@@ -21,6 +21,40 @@ const (
 type selector struct {
 	env             *expr.Env
 	ordinals, found []int64
+
+	sorter   keys.Sorter
+	piece    vector.Vector
+	words    []uint64
+	prefixes []int64
+}
+
+// aroundRanks keeps, in place, the rows whose prefixes lie between those at the first rank and the last. It counts the rows before them.
+func (s *selector) aroundRanks(v *vector.Vector, rows []int32, key keys.Order, ranks []int) (kept []int32, before int, err error) {
+	s.prefixes = keys.Sized(s.prefixes, len(rows))[:0]
+	for piece := range slices.Chunk(rows, vector.DefaultBatchRows) {
+		if err := s.env.Canceled(); err != nil {
+			return nil, 0, err
+		}
+		s.piece.Gather(v, piece)
+		s.piece.Nulls = nil
+		s.words = s.sorter.Prefixes(s.words, &s.piece, key)
+		for _, word := range s.words {
+			s.prefixes = append(s.prefixes, int64(word)^math.MinInt64)
+		}
+	}
+	s.piece = vector.Vector{}
+	s.ordinals = append(s.ordinals[:0], s.prefixes...)
+	if err := s.place(s.ordinals, 0, ranks); err != nil {
+		return nil, 0, err
+	}
+	low, high := s.ordinals[ranks[0]], s.ordinals[ranks[len(ranks)-1]]
+	count := 0
+	for i, prefix := range s.prefixes {
+		rows[count] = rows[i]
+		count += keys.One(uint64(prefix-low) <= uint64(high-low))
+		before += keys.One(prefix < low)
+	}
+	return rows[:count], before, nil
 }
 
 // atRanks returns the ordinals that some rows of a vector have at rising ranks, valid until the next call.

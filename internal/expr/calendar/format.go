@@ -1,7 +1,8 @@
 package calendar
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"time"
 
@@ -32,10 +33,21 @@ func (d Date) EraYear() int {
 	return d.Year
 }
 
+// digitPair is a number below 100 as it lies in a little-endian word.
+func digitPair(n uint32) uint64 {
+	tens := n * 103 >> 10
+	return uint64(tens | (n-10*tens)<<8 | '0'<<8 | '0')
+}
+
+// threePairs is a word such as 12:34:56.
+func threePairs(a, b, c uint32, separator uint64) uint64 {
+	return digitPair(a) | digitPair(b)<<24 | digitPair(c)<<48 | separator<<16 | separator<<40
+}
+
 func (d Date) appendDigits(dst []byte) []byte {
-	dst = append(AppendPadded(dst, int64(d.EraYear()), 4), '-')
-	dst = append(AppendPadded(dst, int64(d.Month), 2), '-')
-	return AppendPadded(dst, int64(d.Day), 2)
+	year := d.EraYear()
+	dst = AppendPadded(dst, int64(year/100), 2)
+	return binary.LittleEndian.AppendUint64(dst, threePairs(uint32(year%100), uint32(d.Month), uint32(d.Day), '-'))
 }
 
 func (d Date) appendEra(dst []byte) []byte {
@@ -65,14 +77,17 @@ func AppendDate(dst []byte, date int32) []byte {
 func AppendTime(dst []byte, micros int64) []byte { return appendClock(dst, micros/Hour, micros%Hour) }
 
 func appendClock(dst []byte, hours, micros int64) []byte {
-	dst = append(AppendPadded(dst, hours, 2), ':')
-	dst = append(AppendPadded(dst, micros/Minute, 2), ':')
-	dst = AppendPadded(dst, micros/Second%60, 2)
-	if fraction := micros % Second; fraction != 0 {
-		dst = AppendPadded(AppendPadded(append(dst, '.'), fraction/100, 4), fraction%100, 2)
-		dst = bytes.TrimRight(dst, "0")
+	if hours >= 100 {
+		dst = strconv.AppendInt(dst, hours/100, 10)
 	}
-	return dst
+	seconds, fraction := uint32(micros/Second), uint32(micros%Second)
+	dst = binary.LittleEndian.AppendUint64(dst, threePairs(uint32(hours%100), seconds/60, seconds%60, ':'))
+	if fraction == 0 {
+		return dst
+	}
+	digits := digitPair(fraction/10_000) | digitPair(fraction/100%100)<<16 | digitPair(fraction%100)<<32
+	significant := (bits.Len64(digits&0x0f0f0f0f0f0f) + 7) / 8
+	return binary.LittleEndian.AppendUint64(dst, digits<<8|'.')[:len(dst)+1+significant]
 }
 
 // Style is a way to write timestamps.

@@ -3,7 +3,6 @@
 package cast
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -205,7 +204,7 @@ func toText(from, to *vector.Type, options Options) Func {
 	case isText:
 		return fit
 	case from.Kind == vector.Bool:
-		write = each(func(b bool) (string, error) { return strconv.FormatBool(b), nil })
+		write = spellBooleans
 	case from.IsInteger() && !from.IsObjectName():
 		write = through(vector.Int64Type, number(from, vector.Int64Type, options), appended(appendInteger))
 	case from.Kind == vector.Decimal && from.Physical() == vector.PhysicalInt64 && !decimal.IsUnconstrained(from):

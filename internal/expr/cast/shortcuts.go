@@ -119,6 +119,15 @@ func appended[T vector.Element](write func([]byte, T) []byte) Func {
 	}
 }
 
+func spellBooleans(out, in *vector.Vector) error {
+	words := [2]string{"false", "true"}
+	results := vector.Values[string](out)
+	for row, value := range vector.Values[uint8](in) {
+		results[row] = words[value&1]
+	}
+	return nil
+}
+
 func appendInteger(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
 
 // mayBeOf reports whether text could be a value of a type. It lets TRY_CAST pass over most that is not

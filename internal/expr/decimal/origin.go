@@ -109,7 +109,16 @@ func TooFine(t *vector.Type, needed int) *sqlerr.Error {
 
 // MinScale counts the fractional digits of a without its trailing zeros.
 func MinScale(a vector.Int128, scale int) int {
-	for ; scale > 0; scale-- {
+	// Each zero is a factor of two, and a bare numeric often has many.
+	const stride = 4
+	for scale >= stride && a.Lo%(1<<stride) == 0 {
+		rest, last := Truncate(a, stride)
+		if last.Sign() != 0 {
+			break
+		}
+		a, scale = rest, scale-stride
+	}
+	for ; scale > 0 && a.Lo%2 == 0; scale-- {
 		var last vector.Int128
 		if a, last = Truncate(a, 1); last.Sign() != 0 {
 			break

@@ -89,6 +89,13 @@ type Texts struct {
 // Add appends an element.
 func (t *Texts) Add(s string) { t.values = append(t.values, s) }
 
+// AddWithin is Add for a row whose number of elements is not known beforehand. It fails the row when they outgrow their room.
+func (t *Texts) AddWithin(r *Row, s string) {
+	if len(t.values) < cap(t.values) || r.Check(r.Env.Afford(len(t.values)*Text.RowBytes())) {
+		t.Add(s)
+	}
+}
+
 // AddNull appends a NULL.
 func (t *Texts) AddNull() {
 	t.nulls = append(t.nulls, len(t.values))

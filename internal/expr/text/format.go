@@ -7,7 +7,6 @@
 package text
 
 import (
-	"encoding/hex"
 	"math"
 	"strconv"
 	"strings"
@@ -143,7 +142,7 @@ func appendBool(dst []byte, b bool) []byte {
 }
 
 func appendBytes(dst []byte, s string) []byte {
-	return hex.AppendEncode(append(dst, `\x`...), vector.BorrowBytes(s))
+	return AppendHex(append(dst, `\x`...), vector.BorrowBytes(s))
 }
 
 // AppendFloat writes the shortest digits that read back as the same float of 32 or 64 bits.

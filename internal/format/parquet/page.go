@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/internal/format/parquet/encoding"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -213,10 +212,8 @@ func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byt
 	if err != nil || !l.checksText() || isASCII(plain[:len(plain)-len(rest)]) {
 		return rest, err
 	}
-	for _, s := range vector.Values[string](raw)[at:] {
-		if !utf8.ValidString(s) {
-			return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, "a value is not valid UTF-8")
-		}
+	if !allValid(vector.Values[string](raw)[at:], plain[:len(plain)-len(rest)]) {
+		return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, "a value is not valid UTF-8")
 	}
 	return rest, nil
 }

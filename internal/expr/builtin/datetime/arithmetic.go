@@ -87,7 +87,7 @@ func defineDateArithmetic(s *define.Set) {
 			return b.Call(op, b.Cast(args[0], define.Timestamp), args[1])
 		})
 	}
-	s.Func("+", d, define.Time).Returns(define.Timestamp, define.Of2(addTimeOfDay)).Typed(func(args []expr.Expr) *vector.Type {
+	s.Func("+", d, define.Time).Returns(define.Timestamp, define.Shortcut(addTimesOfDay).Or(define.Of2(addTimeOfDay))).Typed(func(args []expr.Expr) *vector.Type {
 		if args[1].Type().IsZonedTime() {
 			return define.Instant
 		}
@@ -183,8 +183,8 @@ func age(r *define.Row, to, from int64) interval {
 
 func defineIntervalArithmetic(s *define.Set) {
 	i := define.Interval
-	s.Func("+", i, i).Returns(i, define.Try2(func(a, b interval) (interval, error) { return calendar.AddIntervals(a, b, 1) }))
-	s.Func("-", i, i).Returns(i, define.Try2(func(a, b interval) (interval, error) { return calendar.AddIntervals(a, b, -1) }))
+	s.Func("+", i, i).Returns(i, addingIntervals(1))
+	s.Func("-", i, i).Returns(i, addingIntervals(-1))
 	s.Func("-", i).Returns(i, define.Try1(func(a interval) (interval, error) { return calendar.AddIntervals(interval{}, a, -1) }))
 	s.Func("*", i, define.Double).Returns(i, define.Try2(func(a interval, f float64) (interval, error) { return calendar.ScaleInterval(a, f, 1) })).
 		Doc("Multiplies an interval.")
@@ -207,6 +207,10 @@ func defineIntervalArithmetic(s *define.Set) {
 		days, micros := carry(int64(a.Months)*calendar.DaysPerMonth+int64(a.Days), a.Micros, calendar.Day)
 		return calendar.NewInterval(days/calendar.DaysPerMonth, days%calendar.DaysPerMonth, vector.Int128From(micros))
 	})).Doc("Does both, and gives all parts one sign.")
+}
+
+func addingIntervals(sign int32) expr.KernelMaker {
+	return addingShortIntervals(sign).Or(define.Try2(func(a, b interval) (interval, error) { return calendar.AddIntervals(a, b, sign) }))
 }
 
 // carry moves whole units from small to large, and leaves the two with one sign.

@@ -53,6 +53,29 @@ func subtractTimestamps(out *vector.Vector, args []*vector.Vector) bool {
 	return far == 0
 }
 
+func addTimesOfDay(out *vector.Vector, args []*vector.Vector) bool {
+	results, times := vector.Values[int64](out), vector.Values[int64](args[1])
+	var far uint64
+	for i, date := range vector.Values[int32](args[0]) {
+		results[i] = int64(date)*calendar.Day + times[i]
+		far |= farDays(int64(date))
+	}
+	return far == 0 && !args[1].Type.IsZonedTime()
+}
+
+func addingShortIntervals(sign int32) define.Shortcut {
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		results, others := vector.Values[interval](out), vector.Values[interval](args[1])
+		var far uint64
+		for i, a := range vector.Values[interval](args[0]) {
+			b := others[i]
+			results[i] = interval{Months: a.Months + sign*b.Months, Days: a.Days + sign*b.Days, Micros: a.Micros + int64(sign)*b.Micros}
+			far |= farDays(int64(a.Months)) | farDays(int64(b.Months)) | farDays(int64(a.Days)) | farDays(int64(b.Days)) | farMicros(a.Micros) | farMicros(b.Micros)
+		}
+		return far == 0
+	}
+}
+
 // shiftingTimestamps takes the intervals that have one length wherever they start.
 func shiftingTimestamps(sign int64, zone *time.Location) define.Shortcut {
 	var unevenDays int32
@@ -193,7 +216,7 @@ func callZone(env *expr.Env, call *expr.Call, arg int) *time.Location {
 	return nil
 }
 
-// parting gives a field of the day or of the time of day.
+// parting gives a field of the day, of the time of day or of an interval.
 func parting(f *field, source *vector.Type, zone *time.Location) define.Shortcut {
 	parts := dayMemo{compute: f.ofDay}
 	switch {
@@ -210,6 +233,10 @@ func parting(f *field, source *vector.Type, zone *time.Location) define.Shortcut
 			}
 			return far == 0
 		}
+	case source.Kind == vector.Time && f.ofTime != nil:
+		return mapping(f.ofTime)
+	case source.Kind == vector.Interval && f.ofInterval != nil:
+		return mapping(f.ofInterval)
 	case source.Kind != vector.Timestamp && source.Kind != vector.TimestampTZ, f.ofDay == nil && f.ofTime == nil:
 		return nil
 	}
@@ -228,6 +255,17 @@ func parting(f *field, source *vector.Type, zone *time.Location) define.Shortcut
 			results[i] = calendar.FloorDiv(wall, calendar.Day)
 		}
 		parts.replace(results)
+		return true
+	}
+}
+
+// mapping gives a field that every value has.
+func mapping[T int64 | interval](part func(T) int64) define.Shortcut {
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		results := vector.Values[int64](out)
+		for i, value := range vector.Values[T](args[1]) {
+			results[i] = part(value)
+		}
 		return true
 	}
 }

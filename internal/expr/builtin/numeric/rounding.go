@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/cast"
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/define"
 	"github.com/deltasql/deltasql/internal/expr/spark"
@@ -116,7 +117,13 @@ func roundDecimals(away rounding, bias biasing) expr.KernelMaker {
 func roundingShorts(call *expr.Call, bias biasing) define.Shortcut {
 	places, known := define.ConstantArg(call.Args[1])
 	digits := call.Args[0].Type().Scale - call.Typ.Scale
-	if bias == nil || !known || int(places.Int) != call.Typ.Scale || digits < 0 || digits > vector.MaxInt64Precision {
+	switch {
+	case !known || int(places.Int) != call.Typ.Scale:
+		return nil
+	case digits < 0:
+		addZeros := cast.New(call.Args[0].Type(), call.Typ, cast.Options{})
+		return func(out *vector.Vector, args []*vector.Vector) bool { return addZeros(out, args[0]) == nil }
+	case bias == nil || digits > vector.MaxInt64Precision:
 		return nil
 	}
 	unit := decimal.Unit(digits)

@@ -26,13 +26,13 @@ func defineJavaRegexp(s *define.Set) {
 	s.Func("regexp_extract", t, t, n).Returns(t, scalar(javaSyntax, func(m *match) string { return m.extract(m.first(0)) })).
 		Defaults(one).Doc("A group of the first match, or the empty string.").
 		Example("regexp_extract('id-42', '([0-9]+)', 1)").Spark(spark.Emulates("text regex group?", spark.Search))
-	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(javaSyntax, func(m *match, elements *vector.Vector) {
+	s.Func("regexp_extract_all", t, t, n).Returns(define.TextArray, listed(define.TextLists, javaSyntax, func(m *match, elements *define.Texts) {
 		m.each(0, func(found []int) bool {
-			define.Push(elements, m.extract(found))
+			elements.AddWithin(m.Row, m.extract(found))
 			return true
 		})
 	})).Defaults(one).Doc("A group of each match.").Spark(spark.Emulates("text regex group?", spark.Search))
-	s.Func("split", t, t).Returns(define.TextArray, listed(javaSyntax, split)).Doc("Splits at each match.").Example("split('a1b2c', '[0-9]')").
+	s.Func("split", t, t).Returns(define.TextArray, listed(define.TextLists, javaSyntax, split)).Doc("Splits at each match.").Example("split('a1b2c', '[0-9]')").
 		Spark(spark.Emulates("text regex", spark.Search))
 	s.Func("str_to_map", t, t, t).Returns(vector.MapOf(t, t), define.PerCall(splittingMaps)).
 		Defaults(vector.StringValue(","), vector.StringValue(":")).

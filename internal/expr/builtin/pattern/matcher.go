@@ -69,10 +69,11 @@ func scalar[R vector.Element](flagsArg int, f func(*match) R) expr.KernelMaker {
 	})
 }
 
-func listed(flagsArg int, f func(*match, *vector.Vector)) expr.KernelMaker {
+// listed adapts a function that gives an array, through define.Lists or define.TextLists.
+func listed[E any](lists func(func(*define.Row, E)) expr.KernelMaker, flagsArg int, f func(*match, E)) expr.KernelMaker {
 	return define.PerCall(func(_ *expr.Env, call *expr.Call) expr.KernelMaker {
 		compiler, m := newMatcher(call, flagsArg), &match{}
-		return define.Lists(func(r *define.Row, elements *vector.Vector) {
+		return lists(func(r *define.Row, elements E) {
 			if re := compiler.get(r, define.Arg[string](r, 1)); re != nil {
 				m.subject = re.in(r, define.Arg[string](r, 0))
 				f(m, elements)

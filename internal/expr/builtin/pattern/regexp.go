@@ -40,13 +40,13 @@ func defineRegexp(s *define.Set) {
 		Doc("Replaces the first match, all with the flag `g`, or the n-th. `\\1` stands for a group and `\\&` for the match.").
 		Example("regexp_replace('a1b22', '[0-9]+', '#', 'g')").Spark(spark.Emulates("text regex replacement", spark.RegexpReplace))
 	s.Func("regexp_replace", t, t, t, n, n, t).Returns(t, scalar(5, replaceNth)).Defaults(one, none)
-	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(2, firstGroups)).Defaults(none).Doc("The groups of the first match.").
+	s.Func("regexp_match", t, t, t).Returns(define.TextArray, listed(define.Lists, 2, firstGroups)).Defaults(none).Doc("The groups of the first match.").
 		Example("regexp_match('k=v', '(.)=(.)')")
-	s.Func("regexp_matches", t, t, t).ReturnsRows(define.TextArray, define.Unnesting(listed(2, allGroups))).Defaults(none).
+	s.Func("regexp_matches", t, t, t).ReturnsRows(define.TextArray, define.Unnesting(listed(define.Lists, 2, allGroups))).Defaults(none).
 		Doc("The groups of the first match, or of each with the flag `g`.")
-	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(2, split)).Defaults(none).Doc("Splits at each match.").
+	s.Func("regexp_split_to_array", t, t, t).Returns(define.TextArray, listed(define.TextLists, 2, split)).Defaults(none).Doc("Splits at each match.").
 		Example("regexp_split_to_array('a b  c', ' +')")
-	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(2, split))).Defaults(none).Doc("Splits at each match, into rows.")
+	s.Func("regexp_split_to_table", t, t, t).ReturnsRows(t, define.Unnesting(listed(define.TextLists, 2, split))).Defaults(none).Doc("Splits at each match, into rows.")
 	s.Func("substring", t, t).Returns(t, scalar(noFlags, func(m *match) string {
 		return m.group(m.first(0), min(m.groups, 1))
 	})).Doc("The first match of a regular expression, or of its first group; with an escape character, of a SIMILAR TO pattern.")
@@ -216,8 +216,8 @@ func allGroups(m *match, arrays *vector.Vector) {
 	})
 }
 
-func split(m *match, elements *vector.Vector) {
-	m.pieces(func(piece string) { define.Push(elements, piece) })
+func split(m *match, elements *define.Texts) {
+	m.pieces(func(piece string) { elements.AddWithin(m.Row, piece) })
 }
 
 // pieces passes on what lies between the matches. It ignores an empty match at either end of the text.

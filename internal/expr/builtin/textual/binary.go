@@ -7,7 +7,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
-	"encoding/hex"
+	"encoding/binary"
 	"fmt"
 	"hash"
 	"hash/crc32"
@@ -37,7 +37,7 @@ type codec struct {
 func codecNamed(name string) (codec, error) {
 	switch strings.ToLower(name) {
 	case "hex":
-		return codec{hex.AppendEncode, text.AppendParsedHex}, nil
+		return codec{text.AppendHex, text.AppendParsedHex}, nil
 	case "base64":
 		return codec{appendBase64Lines, appendParsedBase64}, nil
 	case "escape":
@@ -136,12 +136,12 @@ func defineEncodings(s *define.Set) {
 	}
 	s.Func("unbase64", t).Means(bytes, withName("decode", "base64")).Doc("Reads base64.")
 	s.Func("unhex", t).Means(bytes, withName("decode", "hex")).Doc("Reads hexadecimal digits.").Spark(spark.Emulates("text", spark.Unhex))
-	s.Func("hex", n).Returns(t, numerals[uint64](upperDigits, 4)).Infallible().Spark(spark.Reads("integer"))
-	s.Func("bin", n).Returns(t, numerals[uint64](upperDigits, 1)).Infallible().Doc("Binary digits.").
+	s.Func("hex", n).Returns(t, hexNumerals[uint64](text.UpperCase)).Infallible().Spark(spark.Reads("integer"))
+	s.Func("bin", n).Returns(t, define.Of1(binaryNumeral)).Infallible().Doc("Binary digits.").
 		Spark(spark.Reads("integer"))
-	s.Func("to_hex", define.Int).Returns(t, numerals[uint32](lowerDigits, 4)).
+	s.Func("to_hex", define.Int).Returns(t, hexNumerals[uint32](text.LowerCase)).
 		Infallible().Doc("Lower-case hexadecimal digits.")
-	s.Func("to_hex", n).Returns(t, numerals[uint64](lowerDigits, 4)).Infallible()
+	s.Func("to_hex", n).Returns(t, hexNumerals[uint64](text.LowerCase)).Infallible()
 	for _, f := range []struct {
 		unit string
 		bits int64
@@ -169,32 +169,35 @@ func defineEncodings(s *define.Set) {
 	})).Infallible().Doc("The number of bits that are set.")
 }
 
-const (
-	lowerDigits = "0123456789abcdef"
-	upperDigits = "0123456789ABCDEF"
-)
-
 func upperHex(r *define.Row, s string) string {
 	if !r.Fits(2, len(s)) {
 		return ""
 	}
 	b := r.Out.Alloc(2 * len(s))
-	for i := range len(s) {
-		b[2*i], b[2*i+1] = upperDigits[s[i]>>4], upperDigits[s[i]&15]
-	}
+	text.UpperCase.PutHex(b, vector.BorrowBytes(s))
 	return vector.Borrow(b)
 }
 
-// numerals writes the two's complement of an integer in digits of some bits each.
-func numerals[T uint32 | uint64](digits string, width int) expr.KernelMaker {
+// hexNumerals writes the two's complement of an integer.
+func hexNumerals[T uint32 | uint64](letters text.LetterCase) expr.KernelMaker {
 	return define.Of1(func(r *define.Row, n T) string {
-		b := r.Out.Alloc((bits.Len64(uint64(n|1)) + width - 1) / width)
-		for i := len(b) - 1; i >= 0; i-- {
-			b[i] = digits[n&(1<<width-1)]
-			n >>= width
-		}
-		return vector.Borrow(b)
+		b := r.Out.Alloc(16)
+		binary.BigEndian.PutUint64(b, letters.Digits(uint32(uint64(n)>>32)))
+		binary.BigEndian.PutUint64(b[8:], letters.Digits(uint32(n)))
+		return vector.Borrow(b[bits.LeadingZeros64(uint64(n|1))/4:])
 	})
+}
+
+func binaryNumeral(r *define.Row, n uint64) string {
+	// The product has each bit of a byte at the top of a byte of its own.
+	const spread = 0x8040201008040201
+	zeros := bits.LeadingZeros64(n | 1)
+	b := r.Out.Alloc(64 - zeros&^7)
+	for at := len(b) - wordBytes; at >= 0; at -= wordBytes {
+		binary.LittleEndian.PutUint64(b[at:], n&0xff*spread&highBits>>7|'0'*eachByte)
+		n >>= 8
+	}
+	return vector.Borrow(b[zeros%8:])
 }
 
 // randomUUIDs draws from a strong generator that the system seeds, since a call to the system costs more than a UUID.
@@ -204,10 +207,9 @@ func randomUUIDs(*expr.Env, *expr.Call) expr.KernelMaker {
 	random := rand.NewChaCha8(seed)
 	var id [16]byte
 	return define.Of0(func(r *define.Row) string {
-		_, _ = random.Read(id[:])
-		id[6] = id[6]&0x0f | 0x40 // version 4
-		id[8] = id[8]&0x3f | 0x80 // the standard variant
-		return r.Keep(text.AppendUUID(r.Buffer(), &id))
+		binary.BigEndian.PutUint64(id[:], random.Uint64()&^0xf000|0x4000) // version 4
+		binary.BigEndian.PutUint64(id[8:], random.Uint64()>>2|1<<63)      // the standard variant
+		return vector.Borrow(text.AppendUUID(r.Out.Alloc(text.UUIDLength)[:0], &id))
 	})
 }
 
@@ -228,7 +230,7 @@ func digesting(newHash func() hash.Hash, inHex bool) expr.KernelMaker {
 			h.Write(vector.BorrowBytes(s))
 			sum := r.Keep(h.Sum(r.Buffer()))
 			if inHex {
-				return r.Keep(hex.AppendEncode(r.Buffer(), vector.BorrowBytes(sum)))
+				return r.Keep(text.AppendHex(r.Buffer(), vector.BorrowBytes(sum)))
 			}
 			return sum
 		})

@@ -133,22 +133,16 @@ func reverse(r *define.Row, s string) string {
 	return vector.Borrow(b)
 }
 
+// replaceByte takes text of at least a word.
 func replaceByte(r *define.Row, s string, old, replacement byte) string {
 	const lowBits = 0x7f * eachByte
 	b := r.Out.Alloc(len(s))
-	at := 0
-	for ; at+wordBytes <= len(s); at += wordBytes {
+	for next := 0; next < len(s); next += wordBytes {
+		at := min(next, len(s)-wordBytes)
 		word := wordAt(s, at)
 		unlike := word ^ uint64(old)*eachByte
 		matches := ^(unlike&lowBits + lowBits | unlike) & highBits >> 7
 		binary.LittleEndian.PutUint64(b[at:], word^matches*uint64(old^replacement))
-	}
-	for ; at < len(s); at++ {
-		c := s[at]
-		if c == old {
-			c = replacement
-		}
-		b[at] = c
 	}
 	return vector.Borrow(b)
 }

@@ -101,12 +101,12 @@ func normalForm(name string) (norm.Form, error) {
 }
 
 func replace(r *define.Row, s, old, replacement string) string {
+	if len(old) == 1 && len(replacement) == 1 && len(s) >= wordBytes {
+		return replaceByte(r, s, old[0], replacement[0])
+	}
 	at := strings.Index(s, old)
 	if old == "" || at < 0 {
 		return s
-	}
-	if len(old) == 1 && len(replacement) == 1 {
-		return replaceByte(r, s, old[0], replacement[0])
 	}
 	b := r.Buffer()
 	for ; at >= 0 && (len(b) < vector.BatchBytes || r.Fits(1, len(b))); at = strings.Index(s, old) {

@@ -133,6 +133,17 @@ func (a alphabet) substring(r *define.Row, s string, start, length int64) string
 	return s[:a.offset(s, length)]
 }
 
+func (a alphabet) overlay(r *define.Row, s, placed string, start, length int64) string {
+	switch {
+	case start < 1:
+		r.Fail(sqlerr.SubstringError, "negative substring length not allowed")
+	case length > math.MaxInt64-start:
+		r.Fail(sqlerr.NumericValueOutOfRange, "bigint out of range")
+	}
+	b := append(append(r.Buffer(), s[:a.offset(s, start-1)]...), placed...)
+	return r.Keep(append(b, s[a.offset(s, start+length-1):]...))
+}
+
 // bindSubstring notes that a call cannot fail once its length is known to be good.
 func bindSubstring(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
 	length, known := define.ConstantArg(call.Args[2])
@@ -157,13 +168,12 @@ func defineParts(s *define.Set) {
 				spark.Emulates("printable integer integer?; bytes count count", spark.Substring).For("substring substr"),
 				spark.Writes("text positive length; bytes positive positive", spark.WriteSubstring).For("substring substr"),
 			)
-		s.Func("overlay", a.t, a.t, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			return b.Call("overlay", append(args, b.Call("length", args[1]))...)
-		}).Doc("Puts the second argument in place of a length of the first, from a position on.").Example("overlay('deltasql' PLACING 'DB' FROM 6 FOR 3)")
-		s.Func("overlay", a.t, a.t, n, n).Composes(a.t, func(b *define.Builder, args []expr.Expr) expr.Expr {
-			before := b.Call("substring", args[0], define.Integer(1), b.Call("-", args[2], define.Integer(1)))
-			return b.Call("||", b.Call("||", before, args[1]), b.Call("substring", args[0], b.Call("+", args[2], args[3])))
-		})
+		s.Func("overlay", a.t, a.t, n).Returns(a.t, define.Of3(func(r *define.Row, s, placed string, start int64) string {
+			return a.overlay(r, s, placed, start, int64(a.count(placed)))
+		})).Doc("Puts the second argument in place of a length of the first, from a position on.").Example("overlay('deltasql' PLACING 'DB' FROM 6 FOR 3)")
+		s.Func("overlay", a.t, a.t, n, n).Returns(a.t, define.Of3(func(r *define.Row, s, placed string, start int64) string {
+			return a.overlay(r, s, placed, start, define.Arg[int64](r, 3))
+		}))
 	}
 	s.Func("left", t, n).Returns(t, define.Pure2(func(s string, n int64) string { return s[:split(s, n, n < 0)] })).
 		Infallible().Doc("The first n characters, or all but the last -n.").Example("left('deltasql', -3)").
