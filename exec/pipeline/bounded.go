@@ -39,7 +39,7 @@ type dictionaryWidth struct {
 // bound is no less than a column's weight.
 func (d *dictionaryWidth) bound(column *vector.Vector) int {
 	rows := column.Len()
-	if column.Form != vector.Dictionary || column.Type.Physical() != vector.PhysicalString {
+	if column.Form != vector.Dictionary || column.Type.Physical() != vector.PhysicalString && !column.Type.IsNested() {
 		return column.Weight(0, rows)
 	}
 	if column.Dict != d.dict || !d.dict.Frozen {
@@ -50,9 +50,20 @@ func (d *dictionaryWidth) bound(column *vector.Vector) int {
 		if d.weighed < d.dict.Len() {
 			return column.Weight(0, rows)
 		}
-		for _, entry := range vector.Values[string](d.dict) {
-			d.widest = max(d.widest, len(entry))
-		}
+		d.widest = widestRow(d.dict)
 	}
 	return rows * d.widest
+}
+
+func widestRow(v *vector.Vector) (widest int) {
+	if v.Type.IsNested() {
+		for row := range v.Len() {
+			widest = max(widest, v.Weight(row, row+1))
+		}
+		return widest
+	}
+	for _, s := range vector.Values[string](v) {
+		widest = max(widest, len(s))
+	}
+	return widest
 }

@@ -25,6 +25,9 @@ var shortcutColumns = []struct {
 	{vector.TimestampTZType, drawTimestamp, "9000-02-03 04:05:06"},
 	{vector.DecimalOf(30, 4), drawDecimal, "1234567890123456.789"},
 	{vector.DecimalOf(24, 2), drawDecimal, "-123456789012345678.9"},
+	{vector.IntervalType, func(r *rand.Rand) string {
+		return fmt.Sprintf("%d mon %d days %d s", r.IntN(99)-50, r.IntN(99)-50, r.IntN(1e6))
+	}, "900000 years"},
 }
 
 func drawTime(r *rand.Rand) time.Time {
@@ -39,7 +42,7 @@ func drawDecimal(r *rand.Rand) string {
 
 func shortcutExpressions(b *define.Builder) (all []expr.Expr) {
 	column := func(i int) expr.Expr { return &expr.Column{ID: expr.ColumnID(i), Typ: shortcutColumns[i].t} }
-	date, timestamp, instant, fine, coarse := column(0), column(1), column(2), column(3), column(4)
+	date, timestamp, instant, fine, coarse, period := column(0), column(1), column(2), column(3), column(4), column(5)
 	for _, moment := range []expr.Expr{date, timestamp, instant} {
 		for _, field := range strings.Fields("year quarter month week day dow doy isoyear century epoch") {
 			all = append(all, b.Call("extract", define.String(field), moment))
@@ -47,6 +50,8 @@ func shortcutExpressions(b *define.Builder) (all []expr.Expr) {
 		for _, unit := range strings.Fields("week month year century") {
 			all = append(all, b.Call("date_trunc", define.String(unit), moment))
 		}
+		months := b.Cast(define.String("13 months -2 days 5 hours"), vector.IntervalType)
+		all = append(all, b.Call("+", moment, months), b.Call("-", moment, months))
 		step := b.Cast(define.String("3 days -5 hours"), vector.IntervalType)
 		all = append(all, b.Call("+", moment, step), b.Call("-", moment, step), b.Call("date_bin", step, moment, b.Cast(date, moment.Type())))
 	}
@@ -57,6 +62,8 @@ func shortcutExpressions(b *define.Builder) (all []expr.Expr) {
 		b.Call("/", fine, coarse), b.Call("%", fine, coarse), b.Call("-", fine), b.Call("abs", fine), b.Call("sign", fine),
 		b.Cast(fine, vector.Float64Type), b.Cast(fine, vector.Int64Type), b.Cast(fine, vector.DecimalOf(18, 1)), b.Cast(fine, vector.DecimalOf(38, 9)),
 	)
+	length := b.Call("-", timestamp, b.Cast(date, vector.TimestampType))
+	all = append(all, b.Call("+", date, b.Cast(instant, vector.TimeType)), b.Call("+", length, period), b.Call("-", length, period))
 	for _, name := range strings.Fields("round trunc ceil floor") {
 		all = append(all, b.Call(name, fine), b.Call(name, fine, define.Integer(2)), b.Call(name, coarse, define.Integer(2)))
 	}

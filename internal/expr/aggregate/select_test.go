@@ -117,6 +117,34 @@ func TestPicksAgreeWithSorting(t *testing.T) {
 	}
 }
 
+func TestNarrowedPercentilesAgreeWithSorting(t *testing.T) {
+	for seed, valueType := range slices.Repeat(sample.Types(), 4) {
+		s := sample.New(seed, []int{4, 500}[seed%2])
+		values := s.Batch(2*narrowedRows+s.IntN(3000), valueType).Columns[0].Clone()
+		rows := keys.DropNulls(vector.Identity(nil, values.Len()), values)
+		if len(rows) == 0 || !expr.IsComparable(valueType) {
+			continue
+		}
+		key := keys.Order{Descending: s.IntN(2) == 0}
+		fraction := sample.Choose(s, 0, 0.1, 0.5, 0.99, 1)
+		sorted := slices.SortedFunc(slices.Values(rows), func(a, b int32) int { return key.Compare(values, int(a), values, int(b)) })
+		want := values.Value(int(sorted[max(int(math.Ceil(fraction*float64(len(rows)))), 1)-1]))
+
+		f, err := ResolveWithinGroup(builtIn(), "percentile_disc", valueType, key.Descending, false, vector.Float64Type)
+		if err != nil {
+			t.Fatal(err)
+		}
+		out := vector.New(f.Result, 0)
+		args := []*vector.Vector{values, vector.NewConstant(vector.Float64Value(fraction), values.Len())}
+		if err := (&Call{Function: f}).NewFinisher(&expr.Env{}).Whole(out, args, rows); err != nil {
+			t.Fatal(err)
+		}
+		if got := out.Value(0); got.Compare(want) != 0 {
+			t.Errorf("%s at %v is %s, want %s", valueType, fraction, sample.Text(got), sample.Text(want))
+		}
+	}
+}
+
 func expectPick(t *testing.T, name string, rows *vector.Batch, order []keys.Order, want vector.Value) {
 	t.Helper()
 	call := &Call{Order: order}

@@ -58,3 +58,31 @@ func TestOrderOfFields(t *testing.T) {
 		}
 	}
 }
+
+func TestShortWayThroughTimesAgreesWithTheLongOne(t *testing.T) {
+	reader := &Reader{Zone: time.FixedZone("", 3600)}
+	for _, date := range []string{"", "2024-02-29 ", "2023-02-29 ", "2024-02-29T", "0000-01-01 ", "2024-03-31  "} {
+		for _, clock := range []string{"", "00:00:00", "23:59:59", "23:59:60", "24:00:00", "12:60:00", "1:02:03", "12:34"} {
+			for _, end := range []string{"", ".", ".5", ".9999996", ".0000005", "Z", "+02", " pm", ".1 x"} {
+				s := date + clock + end
+				got, gotErr := reader.read(s, true)
+				want, wantErr := reader.decode(s, true)
+				same := got.micros == want.micros && got.offset == want.offset && got.clocks.Zone == want.clocks.Zone
+				if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !same {
+					t.Errorf("%q is read as %v, %v; want %v, %v", s, got, gotErr, want, wantErr)
+				}
+			}
+		}
+	}
+}
+
+func TestTimestampsAreWrittenAsTheStandardLibraryDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		wall := rapid.Int64Range(Date{1, 1, 1}.Days()*Day, maxTimestampDay*Day).Draw(t, "wall")
+		wall -= FloorMod(wall, rapid.SampledFrom([]int64{1, 10, 100, 1000, 10_000, 100_000, Second}).Draw(t, "step"))
+		want := time.UnixMicro(wall).UTC().Format("x2006-01-02 15:04:05.999999")
+		if got := string(SQL.AppendTimestamp([]byte("x"), wall)); got != want {
+			t.Fatalf("%s is written %s", want, got)
+		}
+	})
+}

@@ -142,9 +142,17 @@ type moment struct {
 }
 
 func (r *Reader) read(s string, timeOnly bool) (moment, error) {
-	if m, ok := r.readISO(s); ok && !timeOnly {
+	if timeOnly {
+		if micros, ok := r.readISOTime(s); ok {
+			return moment{micros: micros, clocks: Clocks{Zone: r.Zone}}, nil
+		}
+	} else if m, ok := r.readISO(s); ok {
 		return m, nil
 	}
+	return r.decode(s, timeOnly)
+}
+
+func (r *Reader) decode(s string, timeOnly bool) (moment, error) {
 	var space [maxTokens]token
 	tokens, err := appendTokens(space[:0], s)
 	if err != nil {
@@ -155,9 +163,13 @@ func (r *Reader) read(s string, timeOnly bool) (moment, error) {
 	return d.moment, err
 }
 
+const (
+	dateLength  = len("2006-01-02")
+	clockLength = len("15:04:05")
+)
+
 // readISO is the short way through YYYY-MM-DD[ HH:MM:SS[.F][offset]], which most text is.
 func (r *Reader) readISO(s string) (m moment, ok bool) {
-	const dateLength, clockLength = len("2006-01-02"), len(" 15:04:05")
 	if len(s) < dateLength || s[4] != '-' || s[7] != '-' {
 		return m, false
 	}
@@ -168,17 +180,12 @@ func (r *Reader) readISO(s string) (m moment, ok bool) {
 	}
 	s = s[dateLength:]
 	if s != "" {
-		if len(s) < clockLength || s[0] != ' ' && s[0] != 'T' || s[3] != ':' || s[6] != ':' {
+		if s[0] != ' ' && s[0] != 'T' {
 			return m, false
 		}
-		hour := twoDigits(s[1:])
-		minute := twoDigits(s[4:])
-		second := twoDigits(s[7:])
-		if uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 {
+		if m.micros, s, ok = cutISOClock(s[1:]); !ok {
 			return m, false
 		}
-		m.micros, s = cutFraction(s[clockLength:])
-		m.micros += int64(3600*hour+60*minute+second) * Second
 	}
 	switch s {
 	case "":
@@ -190,6 +197,32 @@ func (r *Reader) readISO(s string) (m moment, ok bool) {
 		return m, err == nil
 	}
 	return m, true
+}
+
+// readISOTime is the short way through [YYYY-MM-DD ]HH:MM:SS[.F].
+func (r *Reader) readISOTime(s string) (int64, bool) {
+	if len(s) > dateLength && s[dateLength] == ' ' {
+		if _, ok := r.readISO(s[:dateLength]); !ok {
+			return 0, false
+		}
+		s = s[dateLength+1:]
+	}
+	micros, rest, ok := cutISOClock(s)
+	return micros, ok && rest == ""
+}
+
+func cutISOClock(s string) (micros int64, rest string, ok bool) {
+	if len(s) < clockLength || s[2] != ':' || s[5] != ':' {
+		return 0, s, false
+	}
+	hour := twoDigits(s)
+	minute := twoDigits(s[3:])
+	second := twoDigits(s[6:])
+	if uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 {
+		return 0, s, false
+	}
+	micros, rest = cutFraction(s[clockLength:])
+	return micros + int64(3600*hour+60*minute+second)*Second, rest, true
 }
 
 // twoDigits is negative if s starts with anything else.

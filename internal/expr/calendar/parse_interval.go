@@ -58,6 +58,9 @@ type amount struct {
 
 // parseAmount reads [±]digits[.digits], of which either run may be missing.
 func parseAmount(s string) (a amount, err error) {
+	if n, rest := cutNumber(s); rest == "" && n.digits <= 9 {
+		return amount{whole: int64(n.value)}, nil
+	}
 	whole, fraction, _ := strings.Cut(s, ".")
 	if skip(fraction, isDigit, "") != "" {
 		return a, errSyntax
@@ -121,7 +124,10 @@ func (sum *intervalSum) readWords(s string, resolution vector.Resolution) error 
 	if err != nil || len(tokens) == 0 {
 		return errSyntax
 	}
-	unit := cmp.Or(UnitNamed(resolution.LastField()), Seconds)
+	unit := Seconds
+	if resolution.Fields != "" {
+		unit = cmp.Or(UnitNamed(resolution.LastField()), Seconds)
+	}
 	ago := false
 	for i, t := range slices.Backward(tokens) {
 		switch {

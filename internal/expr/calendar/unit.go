@@ -1,6 +1,9 @@
 package calendar
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Unit is a length of time that intervals are written in and timestamps truncated to.
 type Unit uint8
@@ -58,11 +61,25 @@ func intervalUnitNamed(name string) Unit {
 	return NoUnit
 }
 
-func postgresUnitNamed(name string) Unit {
+// unitsByInitial lists the units that have a name with each first letter.
+var unitsByInitial = func() (units [26][]Unit) {
 	for unit, names := range unitNames {
-		for _, candidate := range names {
+		for _, name := range names {
+			initial := name[0] - 'a'
+			units[initial] = slices.Compact(append(units[initial], Unit(unit)))
+		}
+	}
+	return units
+}()
+
+func postgresUnitNamed(name string) Unit {
+	if !isLetter(firstOf(name)) {
+		return NoUnit
+	}
+	for _, unit := range unitsByInitial[(name[0]|0x20)-'a'] {
+		for _, candidate := range unitNames[unit] {
 			if len(name) == len(candidate) && strings.EqualFold(name, candidate) {
-				return Unit(unit)
+				return unit
 			}
 		}
 	}

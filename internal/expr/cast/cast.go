@@ -9,7 +9,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/expr/variant"
-	"github.com/deltasql/deltasql/internal/jsontext"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -91,13 +90,14 @@ func converter(from, to *vector.Type, options Options) Func {
 		return through(to.Unlimited(), converter(from, to.Unlimited(), options), rounding(to))
 	case from.Kind == vector.String && to.IsNested() && options.Cut:
 		return fromText(text.NewNestedCastParser(to, options.Text))
+	case from.Kind == vector.String && to.Kind == vector.JSON && !to.IsJSONB():
+		return checkingJSON()
 	case from.Kind == vector.String, from.Kind == vector.JSON && to.Kind == vector.JSON:
 		return fromText(text.NewParser(to, options.Text))
 	case from.IsJSONB() && (to.IsNumeric() || to.Kind == vector.Bool):
 		return fromText(jsonbScalarParser(to, options.Text))
 	case from.Kind == vector.JSON:
-		parse := text.NewJSONParser(to, options.Text)
-		return fromText(func(s string, out *vector.Vector, row int) error { return parse(jsontext.Trim(s), out, row) })
+		return fromJSON(to, options)
 	case from.IsNumeric() && to.IsNumeric(), from.Kind == vector.Bool || to.Kind == vector.Bool:
 		return number(from, to, options)
 	case from.Kind == to.Kind:
@@ -105,7 +105,7 @@ func converter(from, to *vector.Type, options Options) Func {
 	case from.Kind == vector.Variant:
 		return fromVariant(text.NewJSONParser(to, options.Text))
 	case to.Kind == vector.JSON:
-		return through(vector.StringType, formatted(text.NewJSONFormatter(from, options.Text)), fromText(text.NewParser(to, options.Text)))
+		return toJSON(from, to, options)
 	}
 	return temporal(from, to, options.Text.Zone)
 }

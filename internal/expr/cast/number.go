@@ -153,8 +153,13 @@ func fromDecimal[To vector.Element](convert func(vector.Int128) (To, error)) Fun
 func floatToDecimal(from, to *vector.Type) Func {
 	var digits []byte
 	bitSize := 8 * from.Physical().Width()
+	rounder := newFloatRounder(bitSize, to)
 	convert := func(out, in *vector.Vector) error {
 		for row, f := range vector.Values[float64](in) {
+			if n, sure := rounder.round(f); sure {
+				decimal.Set(out, row, vector.Int128From(n))
+				continue
+			}
 			if in.IsNull(row) {
 				continue
 			}

@@ -61,6 +61,22 @@ func roundFloats(out, in *vector.Vector) bool {
 	return true
 }
 
+// floatRounder rounds a float straight to a declared scale, where its being cut to significant digits first cannot matter.
+type floatRounder struct{ unit, doubt, limit float64 }
+
+func newFloatRounder(bitSize int, to *vector.Type) floatRounder {
+	if to.ScaleOrigin != vector.DeclaredScale {
+		return floatRounder{}
+	}
+	return floatRounder{unit: math.Pow10(to.Scale), doubt: math.Pow10(1 - decimal.FloatPrecision(bitSize)), limit: math.Pow10(to.Precision)}
+}
+
+func (r *floatRounder) round(f float64) (n int64, sure bool) {
+	scaled := f * r.unit
+	nearest := math.RoundToEven(scaled)
+	return int64(nearest), math.Abs(scaled-nearest)+math.Abs(scaled)*r.doubt < 0.5 && math.Abs(nearest) < r.limit
+}
+
 // shortFloatDigits is floatDigits without text. It gives up on whatever might be an error.
 func shortFloatDigits(f float64, bitSize int, to *vector.Type) (vector.Int128, bool) {
 	digits, scale, ok := decimal.FloatDigits(f, bitSize)

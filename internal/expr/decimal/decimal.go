@@ -234,10 +234,11 @@ func ToFloat32(a vector.Int128, scale int) float32 {
 
 // FloatText writes the digits that a float of 32 or 64 bits gives a numeric: 6 or 15.
 func FloatText(dst []byte, f float64, bitSize int) []byte {
-	return strconv.AppendFloat(dst, f, 'g', floatPrecision(bitSize), 64)
+	return strconv.AppendFloat(dst, f, 'g', FloatPrecision(bitSize), 64)
 }
 
-func floatPrecision(bitSize int) int {
+// FloatPrecision counts those digits.
+func FloatPrecision(bitSize int) int {
 	if bitSize == 32 {
 		return 6
 	}

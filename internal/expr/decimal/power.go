@@ -185,7 +185,7 @@ func (n Number) log10() float64 {
 		return 0
 	}
 	places := Digits(n.Digits) - 1
-	return math.Log10(ToFloat(n.Digits, places)) + float64(places-n.Scale)
+	return elementary.Log10(ToFloat(n.Digits, places)) + float64(places-n.Scale)
 }
 
 func (n Number) ratio() (dividend, divisor *big.Int) {

@@ -93,7 +93,7 @@ func ToFloats(results []float64, values []int64, scale int) bool {
 
 // FloatDigits returns the number that FloatText writes, if a multiplication is sure to find it.
 func FloatDigits(f float64, bitSize int) (digits int64, scale int, ok bool) {
-	count := floatPrecision(bitSize)
+	count := FloatPrecision(bitSize)
 	size := math.Abs(f)
 	// 1233 / 4096 is just below the logarithm of 2, so this scale is right or one too large.
 	scale = count - 1 - (int(math.Float64bits(size)>>52)-1023)*1233>>12

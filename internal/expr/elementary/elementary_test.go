@@ -31,3 +31,11 @@ func TestPowersAreTheNearestDoubles(t *testing.T) {
 		}
 	}
 }
+
+func TestLog2IsExactForPowersOfTwo(t *testing.T) {
+	for twos := -1074; twos < 1024; twos++ {
+		if got := Log2(math.Ldexp(1, twos)); got != float64(twos) {
+			t.Errorf("log2(2^%d) is %v", twos, got)
+		}
+	}
+}

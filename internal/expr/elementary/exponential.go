@@ -6,11 +6,13 @@ import "math"
 const (
 	ln2High    = 0x1.62e42fefa39efp-1
 	log10EHigh = 0x1.bcb7b1526e50ep-2
+	log2EHigh  = 0x1.71547652b82fep0
 )
 
 var (
 	ln2    = pair{ln2High, math.Ln2 - ln2High}
 	log10E = pair{log10EHigh, math.Log10E - log10EHigh}
+	log2E  = pair{log2EHigh, math.Log2E - log2EHigh}
 )
 
 // maxExponent is beyond the logarithm of any double.
@@ -86,17 +88,22 @@ func Ln(x float64) float64 {
 }
 
 // Log10 returns the logarithm to base 10.
-func Log10(x float64) float64 {
+func Log10(x float64) float64 { return lnTimes(x, log10E) }
+
+// Log2 returns the logarithm to base 2.
+func Log2(x float64) float64 { return lnTimes(x, log2E) }
+
+func lnTimes(x float64, factor pair) float64 {
 	if isNormalPositive(x) {
 		logarithm, doubt := quickLn(x)
-		if nearest, sure := logarithm.times(log10E).nearest(doubt); sure {
+		if nearest, sure := logarithm.times(factor).nearest(2 * doubt * factor.high); sure {
 			return nearest
 		}
 	}
 	if !isFinitePositive(x) {
 		return math.Log(x)
 	}
-	return ln(x).times(log10E).high
+	return ln(x).times(factor).high
 }
 
 // Pow returns x^y, with the special cases of math.Pow.

@@ -29,6 +29,7 @@ func TestQuickResultsAreTheCarefulOnes(t *testing.T) {
 		within("ln", x, logarithm, ln(x), doubt+0x1p-76)
 		check("ln", x, Ln(x), ln(x).high)
 		check("log10", x, Log10(x), ln(x).times(log10E).high)
+		check("log2", x, Log2(x), ln(x).times(log2E).high)
 		check("exp", y, Exp(y), power(single(y)))
 		if exponent := 3 * random.NormFloat64(); math.Abs(exponent*y) < 1000 {
 			check("a power", x, Pow(x, exponent), power(ln(x).times(single(exponent))))

@@ -59,6 +59,8 @@ func appendVariant(dst []byte, stored string) []byte {
 func NewJSONKeyFormatter(t *vector.Type, options Options) Formatter {
 	format := NewFormatter(t, options)
 	switch t.Kind {
+	case vector.String:
+		return formatterOf(jsontext.AppendQuoted)
 	case vector.Timestamp, vector.TimestampTZ:
 		format = timestampFormatter(t, calendar.ISO8601, options)
 	case vector.Bool:

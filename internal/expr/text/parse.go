@@ -150,6 +150,9 @@ func ParseBool(s string) (bool, error) {
 
 func integerParser[T int8 | int16 | int32 | int64](t *vector.Type) Parser {
 	return parserOf(func(s string) (T, error) {
+		if n, places, ok := plainNumber(s); ok && places < 0 && int64(T(n)) == n {
+			return T(n), nil
+		}
 		n, err := ParseInteger(s)
 		if errors.Is(err, strconv.ErrSyntax) {
 			return 0, invalid(t.String(), s)
@@ -159,6 +162,29 @@ func integerParser[T int8 | int16 | int32 | int64](t *vector.Type) Parser {
 		}
 		return T(n), nil
 	})
+}
+
+// plainNumber reads up to 18 digits, with any minus and point. It counts the digits after the point, or gives -1 for no point.
+func plainNumber(s string) (n int64, places int, ok bool) {
+	digits, negative := strings.CutPrefix(s, "-")
+	if digits == "" || len(digits) > vector.MaxInt64Precision {
+		return 0, 0, false
+	}
+	places = -1
+	for i := range len(digits) {
+		switch digit := digits[i] - '0'; {
+		case digit <= 9:
+			n = 10*n + int64(digit)
+		case digits[i] == '.' && places < 0 && i > 0:
+			places = len(digits) - i - 1
+		default:
+			return 0, 0, false
+		}
+	}
+	if negative {
+		n = -n
+	}
+	return n, places, true
 }
 
 // ParseInteger also reads 1_000, 0x1F, 0o17 and 0b11. Its errors are strconv's.
@@ -178,7 +204,15 @@ func ParseInteger(s string) (int64, error) {
 
 func floatParser[T float32 | float64](t *vector.Type) Parser {
 	bitSize := 8 * t.Physical().Width()
+	// These are held exactly, so that one division rounds correctly.
+	exactInteger, exactPower := int64(1)<<53, 22
+	if bitSize == 32 {
+		exactInteger, exactPower = 1<<24, 10
+	}
 	return parserOf(func(s string) (T, error) {
+		if n, places, ok := plainNumber(s); ok && n != 0 && max(n, -n) <= exactInteger && places <= exactPower {
+			return T(n) / T(math.Pow10(max(places, 0))), nil
+		}
 		f, err := strconv.ParseFloat(strings.TrimSpace(s), bitSize)
 		if errors.Is(err, strconv.ErrSyntax) || strings.IndexByte(s, '_') >= 0 {
 			return 0, invalid(t.String(), s)

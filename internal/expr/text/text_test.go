@@ -65,3 +65,23 @@ func TestAnyTextIsAValueOrADataError(t *testing.T) {
 		}
 	})
 }
+
+// A space keeps a number from the short way.
+func TestPlainNumbersAreReadAsOthersAre(t *testing.T) {
+	types := []*vector.Type{vector.Int8Type, vector.Int32Type, vector.Int64Type, vector.Float32Type, vector.Float64Type}
+	check := func(fail func(string, ...any), s string) {
+		for _, typ := range types {
+			got, gotErr := Parse(typ, s, Options{})
+			want, wantErr := Parse(typ, " "+s, Options{})
+			if (gotErr == nil) != (wantErr == nil) || gotErr == nil && Format(got, Options{}) != Format(want, Options{}) {
+				fail("%q as %s is %v, %v; want %v, %v", s, typ, got, gotErr, want, wantErr)
+			}
+		}
+	}
+	for _, s := range []string{"", "-", ".", "-0", "-0.0", "1.", ".5", "1.2.3", "--1", "010", "-128", "128", "16777217", "1677721.7", "9007199254740993"} {
+		check(t.Errorf, s)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		check(t.Fatalf, rapid.StringMatching(`-?[0-9]{1,12}(\.[0-9]{0,12})?`).Draw(t, "number"))
+	})
+}

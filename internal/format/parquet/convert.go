@@ -295,6 +295,9 @@ func parseBigEndian(s string) (n vector.Int128, ok bool) {
 	if s == "" {
 		return n, true
 	}
+	if b := vector.BorrowBytes(s); len(b) > 8 && len(b) <= 16 {
+		return vector.Int128{Lo: binary.BigEndian.Uint64(b[len(b)-8:]), Hi: int64(binary.BigEndian.Uint64(b)) >> (8 * (16 - len(b)))}, true
+	}
 	n = vector.Int128From(int64(int8(s[0])))
 	ok = true
 	for i := 1; i < len(s); i++ {

@@ -117,7 +117,11 @@ func defineTimestampArithmetic(s *define.Set) {
 		forTimestamps(func(t *vector.Type) *define.Definition {
 			return s.Func(f.op, t, i).Returns(t, define.PerCall(func(env *expr.Env, call *expr.Call) expr.KernelMaker {
 				zone := callZone(env, call, 0)
-				return shiftingTimestamps(f.sign, zone).Or(define.Of2(func(r *define.Row, timestamp int64, by interval) int64 {
+				shortcut := shiftingTimestamps(f.sign, zone)
+				if by, known := define.ConstantArg(call.Args[1]); known && by.Interval.Months != 0 {
+					shortcut = shiftingMonths(f.sign, by.Interval, zone)
+				}
+				return shortcut.Or(define.Of2(func(r *define.Row, timestamp int64, by interval) int64 {
 					shifted, err := f.shift(timestamp, by, zone)
 					r.Check(err)
 					return shifted

@@ -97,6 +97,31 @@ func shiftingTimestamps(sign int64, zone *time.Location) define.Shortcut {
 	}
 }
 
+// shiftingMonths takes one interval for all rows, in UTC, if it is too short to leave the calendar.
+func shiftingMonths(sign int64, by interval, zone *time.Location) define.Shortcut {
+	if !calendar.IsUTC(zone) || farDays(4*31*int64(by.Months))|farDays(4*int64(by.Days))|farMicros(by.Micros) != 0 {
+		return nil
+	}
+	shifted := dayMemo{compute: func(days int64) int64 { return calendar.DateOf(days).AddMonths(sign * int64(by.Months)).Days() }}
+	rest := sign * (int64(by.Days)*calendar.Day + by.Micros)
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		results, timestamps := vector.Values[int64](out), vector.Values[int64](args[0])
+		var far uint64
+		for i, timestamp := range timestamps {
+			results[i] = calendar.FloorDiv(timestamp, calendar.Day)
+			far |= farMicros(timestamp)
+		}
+		if far != 0 {
+			return false
+		}
+		shifted.replace(results)
+		for i, timestamp := range timestamps {
+			results[i] = results[i]*calendar.Day + calendar.FloorMod(timestamp, calendar.Day) + rest
+		}
+		return true
+	}
+}
+
 // epochs gives the seconds of any type but a time of day, at the scale that bindExtract chose.
 func epochs(source *vector.Type) define.Shortcut {
 	switch source.Kind {

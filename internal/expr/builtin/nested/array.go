@@ -165,7 +165,7 @@ func dimensions(r *define.Row) (lengths []int32) {
 }
 
 func ofDimension(measure func(length, lower int32) int32) expr.KernelMaker {
-	return define.OfList(func(r *define.Row) func(define.List) int32 {
+	return ofFirstDimension(measure).Or(define.OfList(func(r *define.Row) func(define.List) int32 {
 		wanted := vector.Values[int64](r.Args[1])
 		lower := int32(lowerBound(r.Args[0].Type))
 		return func(list define.List) int32 {
@@ -178,7 +178,22 @@ func ofDimension(measure func(length, lower int32) int32) expr.KernelMaker {
 			}
 			return measure(int32(list.Len()), lower)
 		}
-	})
+	}))
+}
+
+// ofFirstDimension gives up at another dimension, or at an empty array.
+func ofFirstDimension(measure func(length, lower int32) int32) define.Shortcut {
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		results, wanted := vector.Values[int32](out), vector.Values[int64](args[1])
+		lower := int32(lowerBound(args[0].Type))
+		for row, span := range vector.Values[vector.Span](args[0]) {
+			if wanted[row] != 1 || span.Length == 0 {
+				return false
+			}
+			results[row] = measure(span.Length, lower)
+		}
+		return !args[0].HasNulls()
+	}
 }
 
 func cardinality(list define.List) (n int32) {

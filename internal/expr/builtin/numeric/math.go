@@ -37,7 +37,7 @@ func defineMath(s *define.Set) {
 		return b.Call("/", b.Call("log", args[1]), b.Call("log", args[0]))
 	})
 	s.Func("log10", d).Returns(d, logarithm(elementary.Log10)).Costly().Doc("The logarithm to base 10.").Spark(spark.Emulates("number", spark.OfDoubles))
-	s.Func("log2", d).Returns(d, logarithm(math.Log2)).Costly().Doc("The logarithm to base 2.").Spark(spark.Emulates("number", spark.OfDoubles))
+	s.Func("log2", d).Returns(d, logarithm(elementary.Log2)).Costly().Doc("The logarithm to base 2.").Spark(spark.Emulates("number", spark.OfDoubles))
 	s.Func("log1p", d).Returns(d, define.Pure1(math.Log1p)).Costly().Infallible().Doc("ln(1 + x).").Spark(spark.Emulates("number", spark.LogOfNext))
 	s.Func("hypot", d, d).Returns(d, define.Pure2(math.Hypot)).Infallible().Doc("sqrt(x² + y²).").
 		Spark(spark.Emulates("number number", spark.OfDoubles))
