@@ -26,6 +26,9 @@ type Table struct {
 
 	slots []uint64
 	shift uint
+	// short may be nil, and stays so once the table hasLongTexts.
+	short        *shortTexts
+	hasLongTexts bool
 
 	hasher                          Hasher
 	pending, added, compared, found []int32
@@ -44,11 +47,18 @@ func NewTable(types []*vector.Type) *Table {
 func (t *Table) Len() int { return t.Keys.Rows }
 
 // Bytes estimates the memory held.
-func (t *Table) Bytes() int { return 8*(len(t.slots)+cap(t.Hashes)) + t.Keys.Bytes() }
+func (t *Table) Bytes() int {
+	bytes := 8*(len(t.slots)+cap(t.Hashes)) + t.Keys.Bytes()
+	if t.short != nil {
+		bytes += shortSlotBytes * len(t.short.slots)
+	}
+	return bytes
+}
 
 // Clear empties the table, keeping its buffers.
 func (t *Table) Clear() {
 	clear(t.slots)
+	t.short = nil
 	t.Keys.Clear()
 	t.Hashes = t.Hashes[:0]
 }
@@ -89,6 +99,13 @@ func (t *Table) indexExtension() {
 // for each row. The columns may have any form. It returns the rows whose keys it
 // added, valid until the next call.
 func (t *Table) Insert(columns []*vector.Vector, numbers []int32) (added []int32) {
+	if isFlatText(columns) && !t.hasLongTexts {
+		return t.insertText(columns, numbers)
+	}
+	return t.insert(columns, numbers)
+}
+
+func (t *Table) insert(columns []*vector.Vector, numbers []int32) (added []int32) {
 	rows := len(numbers)
 	t.reserve(t.Len() + rows)
 	if len(t.Hashes) < t.Len() {
