@@ -203,6 +203,9 @@ func (p *program) compile(e Expr) step {
 	case *Field:
 		return fieldStep(p.add(e.Arg), e.Index)
 	case *Case:
+		if positions, labels := numberLabels(e); labels != nil {
+			return labelStep(p.caseStep(positions), labels)
+		}
 		return p.caseStep(e)
 	case *Coalesce:
 		return p.coalesceStep(e)
