@@ -74,10 +74,25 @@ func multiplyWide(results, as []vector.Int128, bs []int64) bool {
 	return high == 0
 }
 
-// Sum adds the listed values.
+// Sum adds the listed values. A list as long as they are must not repeat a row.
 func Sum[T keys.Integer](values []T, rows []int32) vector.Int128 {
+	if _, isWide := any(values).([]int64); !isWide && len(rows) == len(values) {
+		return vector.Int128From(sumAll(values))
+	}
 	done, total := sumGroups(values, rows)
 	return sum(values, rows[done:]).Add(vector.Int128From(total))
+}
+
+// sumAll adds values of at most 32 bits, which cannot wrap.
+func sumAll[T keys.Integer](values []T) (total int64) {
+	for ; len(values) >= 8; values = values[8:] {
+		total += int64(values[0]) + int64(values[1]) + int64(values[2]) + int64(values[3])
+		total += int64(values[4]) + int64(values[5]) + int64(values[6]) + int64(values[7])
+	}
+	for _, value := range values {
+		total += int64(value)
+	}
+	return total
 }
 
 // sum adds the values, wrapping, and apart their upper halves, which cannot
