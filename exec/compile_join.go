@@ -160,7 +160,7 @@ func (r relation) provides(e expr.Expr) bool {
 	return !slices.ContainsFunc(expr.Columns(e), func(id expr.ColumnID) bool { return !slices.Contains(layout, id) })
 }
 
-// offerFilters gives a join a filter for each column of its probe side that is a key, or lies between two bounds.
+// offerFilters gives a join a filter for each column of its probe side that is a key, or has bounds.
 func offerFilters(j *join.Join, n *plan.Join) (hints []hint) {
 	for i, key := range n.Keys {
 		if column, ok := key.Left.(*expr.Column); ok && !key.NullsEqual && j.DropsUnmatchedProbe() {
@@ -168,7 +168,11 @@ func offerFilters(j *join.Join, n *plan.Join) (hints []hint) {
 			j.Filters, hints = append(j.Filters, filter), append(hints, hint{column.ID, filter})
 		}
 	}
-	if bounds := join.Between(j.Ranges); bounds != nil && j.DropsUnmatchedProbe() {
+	bounds := join.Between(j.Ranges)
+	if len(j.Ranges) == 1 && len(n.Keys) == 0 && !n.Kind.IsAsOf() {
+		bounds = j.Ranges
+	}
+	if bounds != nil && j.DropsUnmatchedProbe() {
 		if column, ok := bounds[0].Probe.(*expr.Column); ok {
 			filter := &join.Filter{Between: bounds}
 			j.Filters = append(j.Filters, filter)

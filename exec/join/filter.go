@@ -23,7 +23,7 @@ const (
 type Filter struct {
 	// Key is an index into the join's Keys, of one for which NULL matches nothing.
 	Key int
-	// Between, if set, stands in for Key: the two ranges that give the column a lower and an upper bound.
+	// Between, if set, stands in for Key: the ranges that give the column a lower bound, an upper one, or both.
 	Between []Range
 	// Wanted says that there is such a scan.
 	Wanted bool
@@ -61,7 +61,15 @@ func (t *table) fillBounds(filter *Filter) {
 	if err != nil || values[0].Type.IsNested() {
 		return
 	}
-	filter.Min, filter.Max = filter.Between[0].best(values[0]), filter.Between[1].best(values[1])
+	filter.Min = vector.NullValue(values[0].Type)
+	filter.Max = filter.Min
+	for i, bound := range filter.Between {
+		if bound.descends() {
+			filter.Min = bound.best(values[i])
+		} else {
+			filter.Max = bound.best(values[i])
+		}
+	}
 	filter.Ready = true
 }
 

@@ -125,10 +125,13 @@ func (s *scan) keyConditions() []expr.Expr {
 				list.List = append(list.List, expr.Const(value))
 			}
 			conditions = append(conditions, list)
-		} else if !key.Min.Null && !key.Max.Null {
-			conditions = append(conditions,
-				&expr.Compare{Op: expr.Ge, Left: operand, Right: expr.Const(key.Min)},
-				&expr.Compare{Op: expr.Le, Left: operand, Right: expr.Const(key.Max)})
+			continue
+		}
+		if !key.Min.Null {
+			conditions = append(conditions, &expr.Compare{Op: expr.Ge, Left: operand, Right: expr.Const(key.Min)})
+		}
+		if !key.Max.Null {
+			conditions = append(conditions, &expr.Compare{Op: expr.Le, Left: operand, Right: expr.Const(key.Max)})
 		}
 	}
 	return conditions
