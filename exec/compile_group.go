@@ -44,18 +44,32 @@ func (r *row) addCall(call plan.AggregateCall) group.Call {
 	return compiled
 }
 
+// countingMembers turns count(DISTINCT (a, b)), whose row is never NULL, into a count of the distinct a and b, which are quicker to group by.
+func countingMembers(call plan.AggregateCall) plan.AggregateCall {
+	if !call.Distinct || call.Function.Name != aggregate.CountRows().Name || len(call.Args) != 1 || call.OrderBy != nil {
+		return call
+	}
+	members := expr.MembersOf(call.Args[0])
+	// Within a row, the trailing spaces of a character type never count.
+	if members != nil && !slices.ContainsFunc(members, func(e expr.Expr) bool { return e.Type().Alias == vector.AliasBpchar }) {
+		call.Function = aggregate.CountRows()
+		call.Args = members
+	}
+	return call
+}
+
 func (c *compiler) aggregate(n *plan.Aggregate, hints []hint) (relation, error) {
 	var inputs row
 	for _, item := range n.Groups {
 		inputs.append(item.Expr)
 	}
-	a := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, KeyTypes: inputs.types()}
+	a := &group.Aggregation{Query: c.query, Profile: c.operator.Profile, KeyTypes: inputs.types(), Enough: int(n.Limit)}
 	if n.Sets != nil {
 		// A key may be made NULL, so it cannot serve as an argument too.
 		inputs = row{exprs: inputs.exprs}
 	}
 	for _, call := range n.Calls {
-		a.Calls = append(a.Calls, inputs.addCall(call))
+		a.Calls = append(a.Calls, inputs.addCall(countingMembers(call)))
 	}
 	if n.Sets != nil {
 		return c.groupingSets(n, a, inputs.exprs)
@@ -97,6 +111,7 @@ func distinctOverSameColumns(calls []group.Call) bool {
 func (c *compiler) deduplicateFirst(n *plan.Aggregate, a *group.Aggregation, inputs []expr.Expr, hints []hint) error {
 	for i := range a.Calls {
 		a.Calls[i].Distinct = false
+		a.Calls[i].DropUnread()
 	}
 	distinct, err := c.below(func() (relation, error) {
 		c.describe("Hash Aggregate", func() Details { return Details{}.With("keys", lists.Map(inputs, expr.String)...) })

@@ -113,7 +113,11 @@ func aggregateDetails(n *plan.Aggregate) (d Details) {
 	sets := lists.Map(n.Sets, func(set []int) string {
 		return "(" + strings.Join(lists.Map(set, func(i int) string { return expr.String(n.Groups[i].Expr) }), ", ") + ")"
 	})
-	return d.With("keys", lists.Map(n.Groups, itemText)...).With("sets", sets...).With("calls", lists.Map(n.Calls, aggregateCallText)...)
+	d = d.With("keys", lists.Map(n.Groups, itemText)...).With("sets", sets...).With("calls", lists.Map(n.Calls, aggregateCallText)...)
+	if n.Limit > 0 {
+		d = d.With("stops after", fmt.Sprint(n.Limit))
+	}
+	return d
 }
 
 func joinDetails(n *plan.Join, j *join.Join) (d Details) {

@@ -72,6 +72,9 @@ func (b *builder) Push(batch *vector.Batch) error {
 	if err := b.update(batch); err != nil {
 		return err
 	}
+	if b.Enough > 0 && b.table.Len() >= b.Enough && b.overflow.Level == 0 {
+		return &enough{b.Aggregation, b.run()}
+	}
 	if len(b.KeyTypes) == 0 || b.overflow.Level > keys.MaxLevel {
 		return b.reserve()
 	}
@@ -178,7 +181,9 @@ func (b *builder) resizeStates() {
 }
 
 func (b *builder) update(batch *vector.Batch) error {
-	few := b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len()
+	// Listing the rows by group costs more than counting them.
+	onlyCounts := len(b.Calls) == 1 && len(b.Calls[0].Positions) == 0 && b.table.Len() > 1
+	few := b.table.Len() <= fewGroups && batch.Rows >= 8*b.table.Len() && !onlyCounts
 	b.few.reset(b.groupOf, b.table.Len())
 	for i, states := range b.states {
 		if fresh := b.newEntriesFor(i, batch); fresh != nil {

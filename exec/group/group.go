@@ -3,6 +3,7 @@
 // There is a method for each kind of call, and each can spill:
 //
 //	hashing.go  calls with a small state for each group, such as sum
+//	packing.go  the same, with several narrow keys as one
 //	gather.go   calls that need all of a group's rows, such as median and array_agg
 //	lanes.go    DISTINCT calls and mode, as one aggregation over another
 //
@@ -13,6 +14,7 @@ package group
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/deltasql/deltasql/exec/pipeline"
@@ -28,7 +30,17 @@ type Aggregation struct {
 	// KeyTypes are the types of the keys. Without keys there is exactly one group.
 	KeyTypes []*vector.Type
 	Calls    []Call
+	// Enough, if positive, lets an aggregation without calls stop at so many groups.
+	Enough int
 }
+
+// enough ends the input of an aggregation of which one worker has found enough groups.
+type enough struct {
+	of     *Aggregation
+	groups *run
+}
+
+func (*enough) Error() string { return "enough groups" }
 
 // Call is an aggregate with the positions of its inputs.
 type Call struct {
@@ -36,6 +48,13 @@ type Call struct {
 	Positions []int
 	// Constants are those of the positions at which all rows have the same value.
 	Constants []int
+}
+
+// DropUnread leaves a DISTINCT count of rows, once those are distinct, without the columns that told them apart.
+func (c *Call) DropUnread() {
+	if len(c.Function.Params) == 0 {
+		c.Inputs, c.Positions, c.Constants = nil, nil, nil
+	}
 }
 
 // method takes all the input of an aggregation, and then yields its results once.
@@ -51,7 +70,11 @@ type method interface {
 func (a *Aggregation) Produce(ctx context.Context, sink pipeline.Sink) error {
 	m := a.newMethod()
 	defer m.close()
-	if err := a.consume(ctx, m); err != nil {
+	err := a.consume(ctx, m)
+	if found, ok := errors.AsType[*enough](err); ok && found.of == a {
+		return a.emitRuns(ctx, []*run{found.groups}, sink)
+	}
+	if err != nil {
 		return err
 	}
 	return m.produce(ctx, sink)

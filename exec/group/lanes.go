@@ -100,7 +100,7 @@ func (l *lane) isLike(other *lane) bool {
 func (a *Aggregation) newMethod() method {
 	lanes := a.lanes()
 	if len(lanes) == 1 && lanes[0].kind == hashed {
-		return a.newHashing()
+		return a.newSmallStates()
 	}
 	for _, l := range lanes {
 		l.open(a)
@@ -116,7 +116,7 @@ func (l *lane) open(a *Aggregation) {
 		for _, call := range l.calls {
 			l.columns = appendNew(l.columns, call.Positions...)
 		}
-		l.method = a.with(a.KeyTypes, moved(l.calls, l.columns)).newHashing()
+		l.method = a.with(a.KeyTypes, moved(l.calls, l.columns)).newSmallStates()
 	case gathered:
 		varying, constant := keptColumns(l.calls)
 		l.columns = slices.Concat(l.columns, varying, constant)
@@ -126,6 +126,9 @@ func (l *lane) open(a *Aggregation) {
 		l.columns = append(l.columns, l.arguments...)
 		first := a.with(slices.Concat(a.KeyTypes, typesAt(l.calls, l.arguments)), nil)
 		second := a.with(a.KeyTypes, moved(l.calls, l.columns))
+		for i := range second.Calls {
+			second.Calls[i].DropUnread()
+		}
 		if l.kind == counted {
 			first.Calls = []Call{{Call: aggregate.Call{Function: aggregate.CountRows()}}}
 			for i, call := range second.Calls {
@@ -133,7 +136,7 @@ func (l *lane) open(a *Aggregation) {
 				second.Calls[i] = Call{Call: aggregate.Call{Function: f, Inputs: f.Params}, Positions: []int{call.Positions[0], len(l.columns)}}
 			}
 		}
-		l.method = twoSteps{first.newHashing(), second}
+		l.method = twoSteps{first.newSmallStates(), second}
 	}
 }
 

@@ -29,6 +29,8 @@ type cutoff struct {
 	filter *expr.Filter
 	rows   []int32
 	flat   vector.Vector
+	// batches counts those that were yielded to a grouping.
+	batches int
 }
 
 // newCutoff returns nil unless the scan feeds a short top-N.
@@ -62,6 +64,9 @@ func (c *cutoff) learn(batch *vector.Batch) error {
 		return nil
 	}
 	keys, wanted := batch.Columns[c.position], int(c.order.Rows)
+	if c.order.Distinct && !c.samples(keys) {
+		return nil
+	}
 	c.rows = c.rows[:0]
 	for row := max(batch.Rows-samplePerBatch, 0); row < batch.Rows; row++ {
 		if !keys.IsNull(row) {
@@ -78,10 +83,26 @@ func (c *cutoff) learn(batch *vector.Batch) error {
 	if c.order.Descending {
 		slices.Reverse(c.rows)
 	}
+	if c.order.Distinct {
+		c.rows = slices.CompactFunc(c.rows, func(a, b int32) bool { return compare(int(a), int(b)) == 0 })
+	}
 	c.spare.Reset(c.best.Type, 0)
-	c.spare.AppendSelected(c.best, c.rows[:wanted])
+	c.spare.AppendSelected(c.best, c.rows[:min(wanted, len(c.rows))])
 	c.best, c.spare = c.spare, c.best
+	if c.best.Len() < wanted {
+		return nil
+	}
 	return c.setLimit(c.best.Value(wanted - 1))
+}
+
+// samples reports whether to learn from a batch that will be grouped. Where keys are few, that would cost more than the grouping.
+func (c *cutoff) samples(keys *vector.Vector) bool {
+	const eagerBatches, laterInterval = 32, 32
+	if keys.Form == vector.Dictionary && keys.Dict.Len() <= maxCutoffRows {
+		return false
+	}
+	c.batches++
+	return c.batches <= eagerBatches || c.batches%laterInterval == 0
 }
 
 // setLimit keeps ties, which a later sort key may break either way.

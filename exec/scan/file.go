@@ -91,7 +91,7 @@ func (f *openFile) split(q *queue) error {
 		return nil
 	}}
 	groups := s.pruner.Keep(zones, vector.Identity(nil, file.RowGroups()))
-	if order := s.node.Order; order != nil && len(groups) > 1 {
+	if order := s.node.Order; order != nil && !order.Distinct && len(groups) > 1 {
 		// A file bounds such a column as text, which is not its order.
 		if bounds := zones.Bounds(prune.Field{Column: order.Column}); bounds != nil && !s.column(order.Column).Type.HasTextKey() {
 			groups = (&topRows{ranking: ranking{order, bounds}}).arrange(groups, s.yieldsEveryRow() && f.Deleted == nil)

@@ -176,6 +176,14 @@ var structConstructor = &Function{
 	},
 }
 
+// MembersOf returns the values from which an expression builds a struct, or nil if it is of another kind.
+func MembersOf(e Expr) []Expr {
+	if call, ok := e.(*Call); ok && call.Func == structConstructor && len(call.Args) > 0 {
+		return call.Args
+	}
+	return nil
+}
+
 // NewRow builds a positional struct, whose fields are named by a prefix and their place from 1.
 func NewRow(prefix string, args []Expr) Expr {
 	names := make([]string, len(args))

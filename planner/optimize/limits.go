@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -70,6 +71,10 @@ func allowStop(node plan.Node, rows int64) {
 		node.Limit = rows
 	case *plan.Project:
 		allowStop(node.Input, rows)
+	case *plan.Aggregate:
+		if len(node.Calls) == 0 && len(node.Groups) > 0 && node.Sets == nil && rows <= maxTopN {
+			node.Limit = rows
+		}
 	case *plan.SetOp:
 		if node.Kind == plan.Union {
 			for _, branch := range node.Branches {
@@ -77,10 +82,14 @@ func allowStop(node plan.Node, rows int64) {
 			}
 		}
 	case *plan.Join:
-		if node.Kind == plan.LeftJoin || node.Kind == plan.MarkJoin || node.Kind == plan.SingleJoin || node.Kind == plan.AsOfLeftJoin {
+		if yieldsEveryLeftRow(node.Kind) {
 			allowStop(node.Left, rows)
 		}
 	}
+}
+
+func yieldsEveryLeftRow(kind plan.JoinKind) bool {
+	return kind == plan.LeftJoin || kind == plan.MarkJoin || kind == plan.SingleJoin || kind == plan.AsOfLeftJoin
 }
 
 // fuseTopN keeps only the first rows of an order in place of sorting them all.
@@ -95,22 +104,48 @@ func (o *optimizer) fuseTopN(root plan.Node) plan.Node {
 		if !sorted || len(sort.Keys) == 0 || !constant || count+offset > maxTopN {
 			return node
 		}
-		allowSkip(sort.Input, sort.Keys[0], count+offset)
+		key := sort.Keys[0]
+		order := plan.ScanOrder{Descending: key.Descending, NullsFirst: key.NullsFirst, Rows: count + offset}
+		allowSkip(sort.Input, key.Expr, order, isHarmless(sort))
 		return &plan.TopN{Input: sort.Input, Keys: sort.Keys, Count: count, Offset: offset}
 	})
 }
 
-// allowSkip tells a scan that only its first rows by one of its columns are wanted.
-func allowSkip(node plan.Node, key plan.SortKey, rows int64) {
-	column, ok := key.Expr.(*expr.Column)
+// allowSkip tells the scans under a node that only its first rows by a key are wanted. A grouping
+// then yields parts of the later groups too, so the way down to it must have been harmless.
+func allowSkip(node plan.Node, key expr.Expr, order plan.ScanOrder, harmless bool) {
+	column, ok := key.(*expr.Column)
 	if !ok {
 		return
 	}
+	isKey := func(c plan.Column) bool { return c.ID == column.ID }
+	harmless = harmless && isHarmless(node)
 	switch node := node.(type) {
 	case *plan.Scan:
-		node.Order = &plan.ScanOrder{Column: column.ID, Descending: key.Descending, NullsFirst: key.NullsFirst, Rows: rows}
+		if slices.ContainsFunc(node.Columns(), isKey) {
+			order.Column = column.ID
+			node.Order = &order
+		}
 	case *plan.Project:
-		key.Expr = rewrite.Definitions(node.Items)[column.ID]
-		allowSkip(node.Input, key, rows)
+		allowSkip(node.Input, rewrite.Definitions(node.Items)[column.ID], order, harmless)
+	case *plan.Join:
+		if yieldsEveryLeftRow(node.Kind) && !hasVolatileExpr(node) {
+			allowSkip(node.Left, key, order, harmless && node.Kind != plan.SingleJoin)
+		}
+	case *plan.SetOp:
+		if position := slices.IndexFunc(node.Output, isKey); position >= 0 && node.Kind == plan.Union && node.All {
+			for _, branch := range node.Branches {
+				allowSkip(branch, branch.Columns()[position].Ref(), order, harmless)
+			}
+		}
+	case *plan.Aggregate:
+		if harmless && node.Sets == nil && rewrite.EqualMeansSame(column.Typ) && !column.Typ.HasTextKey() {
+			order.Distinct = true
+			allowSkip(node.Input, rewrite.Definitions(node.Groups)[column.ID], order, harmless)
+		}
 	}
+}
+
+func isHarmless(node plan.Node) bool {
+	return !rewrite.AnyExpr(node, func(e expr.Expr) bool { return !rewrite.IsHarmless(e) })
 }

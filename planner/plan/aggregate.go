@@ -19,6 +19,8 @@ type Aggregate struct {
 	Sets [][]int
 	// SetIndex is present only with Sets: an integer, the index of the row's set.
 	SetIndex Column
+	// Limit, if positive, allows a DISTINCT to stop after finding as many rows.
+	Limit int64
 }
 
 // AggregateCall computes one column of an Aggregate.

@@ -30,6 +30,8 @@ type ScanOrder struct {
 	Column                 expr.ColumnID
 	Descending, NullsFirst bool
 	Rows                   int64
+	// Distinct says that Rows counts values of the column, and that every row with one of those is wanted.
+	Distinct bool
 }
 
 // ScanColumn names a field of the source.
