@@ -18,16 +18,47 @@ const maxCascadedSets = 64
 func (o *optimizer) cascadeGroupingSets(root plan.Node) plan.Node {
 	return o.bottomUp(root, func(node plan.Node) plan.Node {
 		aggregate, ok := node.(*plan.Aggregate)
-		if !ok || len(aggregate.Sets) < 2 || len(aggregate.Sets) > maxCascadedSets ||
-			!allHaveStages(aggregate.Calls) || rewrite.AnyExpr(node, rewrite.IsVolatile) {
+		if !ok || len(aggregate.Sets) < 2 || len(aggregate.Sets) > maxCascadedSets || rewrite.AnyExpr(node, rewrite.IsVolatile) {
 			return node
 		}
 		if !slices.ContainsFunc(aggregate.Sets, func(set []int) bool { return len(set) == len(aggregate.Groups) }) {
 			return node
 		}
-		return o.cascade(aggregate)
+		finer, ok := withDistinctArgs(aggregate)
+		if !ok || !allHaveStages(finer.Calls) {
+			return node
+		}
+		return o.cascade(aggregate, finer)
 	})
 }
+
+// withDistinctArgs puts the arguments of DISTINCT calls in every grouping set, in place of
+// the calls, so that these can be computed from its groups. They must all have the same.
+func withDistinctArgs(aggregate *plan.Aggregate) (finer *plan.Aggregate, ok bool) {
+	distinct, others := rewrite.Partition(aggregate.Calls, isDistinct)
+	if distinct == nil {
+		return aggregate, true
+	}
+	args := distinct[0].Args
+	if slices.ContainsFunc(distinct, func(call plan.AggregateCall) bool {
+		return call.Filter != nil || call.OrderBy != nil || call.Function.OrderSensitive || !slices.EqualFunc(call.Args, args, expr.Equal)
+	}) {
+		return nil, false
+	}
+	finer = &plan.Aggregate{Input: aggregate.Input, Groups: slices.Clone(aggregate.Groups), Calls: others}
+	var added []int
+	for _, arg := range args {
+		if !rewrite.EqualMeansSame(arg.Type()) || len(expr.Columns(arg)) == 0 {
+			return nil, false
+		}
+		added = append(added, len(finer.Groups))
+		finer.Groups = append(finer.Groups, plan.Item{Column: plan.Column{Name: "distinct"}, Expr: arg})
+	}
+	finer.Sets = lists.Map(aggregate.Sets, func(set []int) []int { return slices.Concat(set, added) })
+	return finer, true
+}
+
+func isDistinct(call plan.AggregateCall) bool { return call.Distinct }
 
 func allHaveStages(calls []plan.AggregateCall) bool {
 	return len(calls) <= maxStagedCalls && !slices.ContainsFunc(calls, func(call plan.AggregateCall) bool { return !hasStages(call) })
@@ -43,7 +74,7 @@ type level struct {
 	partials [][]int
 }
 
-func (o *optimizer) cascade(original *plan.Aggregate) plan.Node {
+func (o *optimizer) cascade(original, finer *plan.Aggregate) plan.Node {
 	order := make([]int, len(original.Sets))
 	for i := range order {
 		order[i] = i
@@ -52,7 +83,7 @@ func (o *optimizer) cascade(original *plan.Aggregate) plan.Node {
 	union := &plan.SetOp{Kind: plan.Union, All: true, Output: original.Columns(), Branches: make([]plan.Node, len(order))}
 	var levels []*level
 	for _, index := range order {
-		l := o.newLevel(original, original.Sets[index], levels)
+		l := o.newLevel(finer, finer.Sets[index], levels)
 		levels = append(levels, l)
 		union.Branches[index] = o.rowsOfSet(original, index, l)
 	}
@@ -116,17 +147,43 @@ func (o *optimizer) readLevel(l *level) *plan.CTEScan {
 
 // rowsOfSet lays a level out as the original aggregate's columns.
 func (o *optimizer) rowsOfSet(original *plan.Aggregate, index int, l *level) plan.Node {
-	scan := o.readLevel(l)
+	var rows plan.Node = o.readLevel(l)
+	set, results := original.Sets[index], l.results
+	if len(set) < len(l.set) {
+		rows, results = o.finishLevel(original, len(set), l, rows)
+	}
+	columns := rows.Columns()
 	items := plan.PassThrough(rewrite.Fresh(o.ids, original.Columns()))
 	for i, group := range original.Groups {
 		items[i].Expr = expr.Null(group.Type)
-		if position := slices.Index(l.set, i); position >= 0 {
-			items[i].Expr = scan.Output[position].Ref()
+		if position := slices.Index(set, i); position >= 0 {
+			items[i].Expr = columns[position].Ref()
 		}
 	}
-	for i, position := range l.results {
-		items[len(original.Groups)+i].Expr = scan.Output[position].Ref()
+	for i, position := range results {
+		items[len(original.Groups)+i].Expr = columns[position].Ref()
 	}
 	items[len(items)-1].Expr = expr.Const(vector.IntValue(original.SetIndex.Type, int64(index)))
-	return &plan.Project{Input: scan, Items: items}
+	return &plan.Project{Input: rows, Items: items}
+}
+
+// finishLevel groups a level's rows by its first keys, after which come the arguments of the DISTINCT
+// calls. It returns the position of each of the original's calls too.
+func (o *optimizer) finishLevel(original *plan.Aggregate, keys int, l *level, rows plan.Node) (_ *plan.Aggregate, results []int) {
+	columns := rows.Columns()
+	aggregate := &plan.Aggregate{Input: rows}
+	for _, column := range columns[:keys] {
+		o.addGroup(aggregate, column.Name, column.Ref())
+	}
+	partials := l.partials
+	for _, call := range original.Calls {
+		final := plan.AggregateCall{Function: call.Function, Args: plan.Refs(columns[keys:len(l.set)])}
+		if !call.Distinct {
+			stages, _ := call.Function.Stages()
+			final = plan.AggregateCall{Function: stages.Final, Args: plan.Refs(lists.Pick(columns, partials[0]))}
+			partials = partials[1:]
+		}
+		results = append(results, o.addCall(aggregate, final))
+	}
+	return aggregate, results
 }
