@@ -60,7 +60,7 @@ func New(store objectstore.Store, warehouse objectstore.Location, snapshots *del
 // Warehouse is the folder that the catalog describes.
 func (c *Catalog) Warehouse() objectstore.Location { return c.warehouse }
 
-// Cached returns the state that was last loaded, without a request.
+// Cached returns the latest state that was loaded, without a request.
 func (c *Catalog) Cached() *State { return c.cached.Load() }
 
 func fileName(version int64, suffix string) string {
@@ -107,7 +107,13 @@ func (c *Catalog) load(ctx context.Context) (*State, error) {
 			return nil, err
 		}
 	}
-	c.cached.CompareAndSwap(cached, state)
+	// A load that began earlier may have ended meanwhile, and a commit's epoch must not come from that one.
+	for !c.cached.CompareAndSwap(cached, state) {
+		cached = c.cached.Load()
+		if cached.version >= state.version {
+			break
+		}
+	}
 	return state, nil
 }
 

@@ -47,3 +47,19 @@ func TestALongLogCostsNoMoreThanAShortOne(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLaterOfTwoOverlappingLoadsIsCached(t *testing.T) {
+	w := newWarehouse(t)
+	writer := w.open()
+	w.expect(w.commit(writer, Create(w.table("t"))), "")
+	store := storetest.Wrap(w.store)
+	reader := New(store, w.root, nil)
+	store.Inject(func(storetest.Request) storetest.Fault {
+		store.Inject(nil)
+		must(writer.EndEpoch(t.Context(), must(reader.Load(t.Context()))))
+		return storetest.None
+	})
+	if loaded := must(reader.Load(t.Context())); reader.Cached() != loaded {
+		t.Errorf("version %d was loaded, and %d is cached", loaded.version, reader.Cached().version)
+	}
+}
