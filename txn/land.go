@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/commit"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 )
 
@@ -187,10 +189,33 @@ func (r *round) landByPut(ctx context.Context, j *joint) error {
 	return err
 }
 
+// readCatalogAhead spares an append a round trip, by reading its epoch while its rows are written.
+func (r *round) readCatalogAhead(ctx context.Context) (wait func()) {
+	var reading sync.WaitGroup
+	fenced := r.sorted(func(j *joint) bool { return j.fenced })
+	if isOneAppend(fenced) && fenced[0].pending != nil && r.needsLaterEpoch() {
+		began := time.Now()
+		reading.Go(func() {
+			// The commit meets any failure again.
+			defer sqlerr.Recover(new(error))
+			if _, err := r.catalog.Load(ctx); err == nil {
+				r.catalogRead = began
+			}
+		})
+	}
+	return reading.Wait
+}
+
+func isOneAppend(fenced []*joint) bool { return len(fenced) == 1 && fenced[0].appendsOnly() }
+
+func (r *round) needsLaterEpoch() bool {
+	return time.Since(r.catalogRead) > freshFor && slices.ContainsFunc(r.admitted, (*member).needsLaterEpoch)
+}
+
 // epoch returns the catalog as of after all that the members have read, if it lets them commit to the tables.
 func (r *round) epoch(ctx context.Context, fenced []*joint) (*catalog.State, error) {
 	state := r.catalog.Cached()
-	if len(fenced) != 1 || !fenced[0].appendsOnly() || slices.ContainsFunc(r.admitted, (*member).needsLaterEpoch) {
+	if !isOneAppend(fenced) || r.needsLaterEpoch() {
 		var err error
 		if state, err = r.catalog.Load(ctx); err != nil {
 			return nil, err

@@ -75,16 +75,18 @@ func TestInsertsThatShareACommitShareItsLook(t *testing.T) {
 }
 
 func TestAnInsertInABlockMakesFewRequests(t *testing.T) {
-	// The catalog and the log; the file; the catalog, the put, the log and the checksum. A snapshot is one more put.
+	// The catalog and the log; the file beside the catalog; the put; the log beside the checksum. A snapshot is one more put.
 	for level, want := range map[string]int{"READ COMMITTED": 7, "REPEATABLE READ": 8} {
 		synctest.Test(t, func(t *testing.T) {
 			c := newClient(t)
 			c.run(`CREATE TABLE t (id int)`)
 			c.run(`INSERT INTO t VALUES (1)`)
 			c.store.Reset()
+			c.store.Delay(time.Millisecond)
+			began := time.Now()
 			c.run(`BEGIN ISOLATION LEVEL ` + level + `; INSERT INTO t VALUES (2); COMMIT`)
-			if got := c.store.Requests(); len(got) != want {
-				t.Errorf("%s made %v", level, got)
+			if got, trips := c.store.Requests(), int(time.Since(began)/time.Millisecond); len(got) != want || trips != want-2 {
+				t.Errorf("%s made %v in %d round trips", level, got, trips)
 			}
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -20,6 +21,8 @@ type round struct {
 	joints   map[objectstore.Location]*joint
 	admitted []*member
 	files    fileList
+	// catalogRead is when it last began to read the catalog, after all that its members have read.
+	catalogRead time.Time
 }
 
 // joint is one table in a round. Its base is committed, and has no open fence.
@@ -59,6 +62,8 @@ func (r *round) run(ctx context.Context) error {
 	if err := r.lookForAll(ctx); err != nil {
 		return err
 	}
+	awaitCatalog := r.readCatalogAhead(ctx)
+	defer awaitCatalog()
 	var flushes objectstore.Flushes
 	// A failure to flush has stopped the put, which has reported it.
 	defer func() { _ = flushes.Wait() }()
@@ -68,6 +73,7 @@ func (r *round) run(ctx context.Context) error {
 			return err
 		}
 	}
+	awaitCatalog()
 	return r.land(flushes.Awaiting(ctx))
 }
 
