@@ -19,14 +19,18 @@ import (
 
 const maxShownStatement = 4096
 
-// StatementEvent describes a statement that has ended. Text holds no secret.
+// StatementEvent describes a statement that has ended.
 type StatementEvent struct {
-	PID        int32
-	User, Text string
-	Duration   time.Duration
-	Rows       int64
-	Err        *sqlerr.Error
+	PID       int32
+	User      string
+	Duration  time.Duration
+	Rows      int64
+	Err       *sqlerr.Error
+	statement string
 }
+
+// Text is the start of the statement, without its secrets.
+func (e StatementEvent) Text() string { return shown(e.statement) }
 
 var stateNames = map[Status]string{Idle: "idle", InTransaction: "idle in transaction", Failed: "idle in transaction (aborted)"}
 
@@ -168,7 +172,7 @@ func (s *Session) record(statement string, started time.Time, rows int64, err er
 	if s.engine.config.OnStatement == nil {
 		return
 	}
-	event := StatementEvent{PID: s.pid, User: s.config.User, Text: shown(statement), Duration: time.Since(started), Rows: rows}
+	event := StatementEvent{PID: s.pid, User: s.config.User, Duration: time.Since(started), Rows: rows, statement: statement}
 	if err != nil {
 		event.Err = sqlerr.From(err)
 	}

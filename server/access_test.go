@@ -103,7 +103,7 @@ func TestNobodyReachesBeyondTheAllowedPrefixes(t *testing.T) {
 
 func TestASecretIsNeverShown(t *testing.T) {
 	var logged []string
-	s := startServer(t, engine.Config{OnStatement: func(e engine.StatementEvent) { logged = append(logged, fmt.Sprint(e.Text, e.Err)) }}, Config{})
+	s := startServer(t, engine.Config{OnStatement: func(e engine.StatementEvent) { logged = append(logged, fmt.Sprint(e.Text(), e.Err)) }}, Config{})
 	c, observer := s.connect(), s.connect()
 	c.run(`CREATE SECRET (KEY_ID 'id', SECRET 'hunter2')`)
 	observer.expect("[[0]]", `SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%' || 'hunter' || '2%'`)

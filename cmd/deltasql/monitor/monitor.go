@@ -47,8 +47,9 @@ func (m *Monitor) Record(s engine.StatementEvent) {
 	if !ours && s.Duration < m.slowQuery {
 		return
 	}
+	text := s.Text()
 	logger := m.logger.With("pid", s.PID, "user", s.User, "sqlstate", code, "seconds", s.Duration.Seconds(),
-		"rows", s.Rows, "statement", s.Text[:min(len(s.Text), maxLoggedStatement)])
+		"rows", s.Rows, "statement", text[:min(len(text), maxLoggedStatement)])
 	if ours {
 		logger.Error("statement failed", "error", s.Err.Message, "detail", s.Err.Detail)
 	} else {

@@ -17,6 +17,8 @@ import (
 const (
 	pageEntries = 20_000
 	pageBytes   = 1 << 20
+	// keyPageEntries takes the place of pageEntries for distinct values that are looked up one by one.
+	keyPageEntries = 4096
 )
 
 const maxDictionaryBytes = 1 << 20
@@ -74,6 +76,9 @@ func (l *leafWriter) bufferedBytes() int {
 }
 
 func (l *leafWriter) pageIsFull() bool {
+	if hasBloom(l.Column) && !l.coded && l.entries >= keyPageEntries {
+		return true
+	}
 	return l.entries >= pageEntries || len(l.plain) >= pageBytes || l.coded && l.dictionary.bytes >= maxDictionaryBytes
 }
 
