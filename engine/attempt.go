@@ -46,6 +46,8 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 	s := p.session
 	defer func() { s.running = nil }()
 	var spent reruns
+	releaseWriters := func() {}
+	defer func() { releaseWriters() }()
 	for redos := 0; ; {
 		started := time.Now()
 		notices := s.countNotices()
@@ -53,6 +55,7 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 		e.mayRerun = spent.allowed()
 		s.running = e
 		b, err := p.bind(ctx, step)
+		releaseWriters()
 		e.ignored = !s.needsReplaying(e, b)
 		if err == nil {
 			err = start(ctx, b, e)
@@ -67,6 +70,7 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 			err = s.catchUp(ctx, e)
 		case sqlerr.Is(err, sqlerr.SerializationFailure) && !e.sent && redos < maxRedos && e.journal.canReplay():
 			redos++
+			releaseWriters = s.txn.HoldBack(ctx, redos)
 			err = s.redo(ctx, err)
 		default:
 			s.enter(e, b, err)

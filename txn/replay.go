@@ -2,9 +2,14 @@ package txn
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
+	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Replay runs a transaction's statements again, on a session that has forgotten their work, and sends the
@@ -22,11 +27,10 @@ func (c *control) Redo(ctx context.Context, conflict error) error {
 		return conflict
 	}
 	before := c.work.tables
-	// The files stay until the end, when they go unless they are committed.
-	c.savepoints = nil
-	c.resetWork()
-	c.draws.startReplay()
-	err := c.replay(ctx)
+	err := c.replayOnce(ctx, before, 0)
+	for losses := 1; losses <= 2*lossesBeforeClaim && c.isOvertakenReplay(err); losses++ {
+		err = c.replayOnce(ctx, before, losses)
+	}
 	if conflict != nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
 		// It names the cause, where the replay has only met an effect.
 		return conflict
@@ -35,6 +39,46 @@ func (c *control) Redo(ctx context.Context, conflict error) error {
 		return err
 	}
 	return checkSameTables(before, c.work.tables)
+}
+
+func (c *control) replayOnce(ctx context.Context, tables []*staged, losses int) error {
+	release := c.holdBack(ctx, tables, losses)
+	defer release()
+	// The files stay until the end, when they go unless they are committed.
+	c.savepoints = nil
+	c.resetWork()
+	c.draws.startReplay()
+	return c.replay(ctx)
+}
+
+// isOvertakenReplay reports whether a commit came between two of its statements.
+func (c *control) isOvertakenReplay(err error) bool {
+	conflict, ok := errors.AsType[delta.Conflict](err)
+	return ok && conflict != delta.TableReplaced && !c.lone && c.given == nil
+}
+
+// HoldBack claims the tables that the transaction has changed, if a statement has lost often enough in catching up with them.
+func (c *control) HoldBack(ctx context.Context, losses int) (release func()) {
+	return c.holdBack(ctx, c.work.tables, losses)
+}
+
+func (c *control) holdBack(ctx context.Context, tables []*staged, losses int) (release func()) {
+	var roots []objectstore.Location
+	for _, table := range tables {
+		if table.shared() {
+			roots = append(roots, table.root())
+		}
+	}
+	if losses < lossesBeforeClaim || len(roots) == 0 {
+		return func() {}
+	}
+	slices.SortFunc(roots, compareRoots)
+	// Another claim, which may be that of its own commit, holds writers back too.
+	claim, _ := c.manager.takeClaim(ctx, roots, true)
+	if claim != nil {
+		_ = commit.Pause(ctx, stragglerPause) // What follows meets the cancellation.
+	}
+	return sync.OnceFunc(func() { c.manager.endClaim(ctx, claim) })
 }
 
 // checkSameTables keeps what a client has written to one table out of the next of that name.
