@@ -37,13 +37,13 @@ func (s *scope) aggregateCall(written *sql.Call) (expr.Expr, error) {
 }
 
 func (s *scope) aggregateParts(written *sql.Call) (call plan.AggregateCall, err error) {
+	if call.Filter, err = s.callFilter(written); err != nil {
+		return call, err
+	}
 	if call.Function, call.Args, err = s.aggregateFunction(written); err != nil {
 		return call, err
 	}
 	call.Distinct = written.Distinct && !call.Function.IgnoresDuplicates
-	if call.Filter, err = s.callFilter(written); err != nil {
-		return call, err
-	}
 	if written.IgnoreNulls && len(call.Args) > 0 {
 		call.Filter = s.withoutNulls(call.Filter, &call.Args[0])
 	}

@@ -50,6 +50,15 @@ func (s *scope) reached() expr.Expr {
 	return &expr.Case{Whens: whens, Else: expr.Bool(true)}
 }
 
+// guarded is for an operand that a join computes for all rows. It is NULL for those that do not reach it, if it could fail there.
+func (s *scope) guarded(operand expr.Expr) expr.Expr {
+	reached := s.reached()
+	if reached == nil || !expr.CanFail(operand) {
+		return operand
+	}
+	return &expr.Case{Whens: []expr.When{{Condition: reached, Result: operand}}, Else: expr.Null(operand.Type())}
+}
+
 func yieldsOneRow(node plan.Node) bool {
 	switch node := node.(type) {
 	case *plan.Project:
@@ -140,7 +149,7 @@ func (s *scope) anySubquery(op string, negated bool, left sql.Expr, query *sql.Q
 		if expr.Contains(operand, returnsSet) {
 			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "row comparison operator must not return a set")
 		}
-		operands[i] = s.once(operand)
+		operands[i] = s.once(s.guarded(operand))
 	}
 	node := s.materialize(out)
 	test, err := s.compareRows(op, operands, valuesOf(out.columns))

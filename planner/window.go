@@ -67,14 +67,16 @@ func (s *scope) windowCall(written *sql.Call, kind expr.FunctionKind) (expr.Expr
 	}
 	defer s.enter(place{clause: "a window function's call", allows: s.allows & (aggregates | outputNames)})()
 	call := plan.WindowCall{Distinct: written.Distinct, IgnoreNulls: written.IgnoreNulls}
+	unfiltered := s.skips
+	if call.Filter, err = s.callFilter(written); err != nil {
+		return nil, err
+	}
 	if call.Function, call.Args, err = s.aggregateFunction(written); err != nil {
 		return nil, s.suggestFunction(err, written.Name)
 	}
+	s.skips = unfiltered
 	window, err := s.window(definition)
 	if err != nil {
-		return nil, err
-	}
-	if call.Filter, err = s.callFilter(written); err != nil {
 		return nil, err
 	}
 	if call.IgnoreNulls && call.Function.Window == aggregate.NotWindow && len(call.Args) > 0 {
