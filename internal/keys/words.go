@@ -80,11 +80,16 @@ func stringWord(s string) uint64 {
 	if len(s) > wordBytes {
 		return binary.BigEndian.Uint64(vector.BorrowBytes(s))&^0xff | (wordBytes + 1)
 	}
-	word := uint64(len(s))
-	for i := range len(s) {
-		word |= uint64(s[i]) << (56 - 8*i)
+	// Loads that overlap spare a loop whose end cannot be predicted.
+	b := vector.BorrowBytes(s)
+	n := len(b)
+	switch {
+	case n >= 4:
+		return uint64(binary.BigEndian.Uint32(b))<<32 | uint64(binary.BigEndian.Uint32(b[n-4:]))<<((64-8*n)&63) | uint64(n)
+	case n > 0:
+		return uint64(b[0])<<56 | uint64(b[n/2])<<((56-8*(n/2))&63) | uint64(b[n-1])<<((64-8*n)&63) | uint64(n)
 	}
-	return word
+	return 0
 }
 
 // loadPlainPrefixes is loadWords for all rows of a vector without NULLs, and reports false for a rare type.

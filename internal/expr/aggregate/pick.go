@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/keys"
@@ -76,6 +75,7 @@ type picks struct {
 
 	sorter               keys.Sorter
 	prefixes             []uint64
+	contests             []contest
 	rows, changed, fresh []int32
 	offered              vector.Batch
 	groups               []int32
@@ -114,53 +114,41 @@ func (p *picks) offerByArrival(groups, rows []int32) {
 }
 
 func (p *picks) offerInOrder(groups []int32, source *vector.Batch, rows []int32) {
-	first := p.order[0]
-	column, held := source.Columns[first.Column], p.winners.Columns[first.Column]
-	p.prefixes = p.sorter.Prefixes(p.prefixes, column, first)
+	p.contests = keys.Sized(p.contests, len(p.order))
+	for i, key := range p.order {
+		p.contests[i].start(key, source, p.winners, key.Column == p.required && !p.keepNulls)
+	}
+	first := &p.contests[0]
+	p.prefixes = p.sorter.Prefixes(p.prefixes, first.offered, first.key)
 	states, prefixes := p.states, p.prefixes
-	// A NULL may share its prefix with a value.
-	comparesValues := first.Column == p.required && !p.keepNulls || column.Nulls == nil && held.Nulls == nil
-	physical := column.Type.Physical()
-	flip := uint64(flipFor(first.Descending))
-	offered, kept := plainTexts(column), plainTexts(held)
+	physical := first.offered.Type.Physical()
+	flip := uint64(flipFor(first.key.Descending))
 	for _, row := range rows {
 		state, prefix := &states[groups[row]], prefixes[row]
 		if state.row != 0 && prefix > state.prefix {
 			continue
 		}
-		wins := true
-		switch {
-		case state.row == 0 || prefix < state.prefix:
-		case comparesValues && keys.IsWhole(physical, prefix^flip):
-			wins = p.last
-			if len(p.order) > 1 {
-				wins = p.beatsHeld(p.order[1:], source, row, state.row)
+		if state.row != 0 && prefix == state.prefix {
+			// A NULL may share its prefix with a value.
+			tied := keys.One(first.lacksNulls && keys.IsWhole(physical, prefix^flip))
+			if !p.wins(p.contests[tied:], row, state.row) {
+				continue
 			}
-		case comparesValues && offered != nil:
-			order := strings.Compare(offered[row], heldText(offered, kept, state.row))
-			wins = order != 0 && order > 0 == first.Descending || order == 0 && p.beatsHeld(p.order[1:], source, row, state.row)
-		default:
-			wins = p.beatsHeld(p.order, source, row, state.row)
 		}
-		if wins {
-			p.win(state, groups[row], pick{prefix, ^row})
-		}
+		p.win(state, groups[row], pick{prefix, ^row})
 	}
+	// They would keep the batch alive.
+	clear(p.contests)
 }
 
-// plainTexts returns a vector's strings if it sorts by their bytes.
-func plainTexts(v *vector.Vector) []string {
-	if v.Type.Physical() != vector.PhysicalString || v.Type.HasTextKey() {
-		return nil
+// wins lets the first contest that is no tie decide.
+func (p *picks) wins(contests []contest, row, held int32) bool {
+	for i := range contests {
+		if sign := contests[i].compare(row, held); sign != 0 {
+			return sign < 0
+		}
 	}
-	return vector.Values[string](v)
-}
-
-func heldText(offered, kept []string, held int32) string {
-	if held < 0 {
-		return offered[^held]
-	}
-	return kept[held-1]
+	return p.last
 }
 
 func (p *picks) win(state *pick, group int32, winner pick) {
@@ -170,19 +158,8 @@ func (p *picks) win(state *pick, group int32, winner pick) {
 	*state = winner
 }
 
-// beatsHeld compares a row on offer with the row of a pick, by some of the sort keys.
-func (p *picks) beatsHeld(order []keys.Order, offered *vector.Batch, row, held int32) bool {
-	switch {
-	case len(order) == 0:
-		return p.last
-	case held < 0:
-		return p.beats(order, offered, row, offered, ^held)
-	}
-	return p.beats(order, offered, row, p.winners, held-1)
-}
-
-func (p *picks) beats(order []keys.Order, offered *vector.Batch, i int32, held *vector.Batch, j int32) bool {
-	sign := keys.CompareRows(order, offered, int(i), held, int(j))
+func (p *picks) beats(offered, held int32) bool {
+	sign := keys.CompareRows(p.order, p.winners, int(offered), p.winners, int(held))
 	return sign < 0 || sign == 0 && p.last
 }
 
@@ -223,7 +200,7 @@ func (p *picks) Merge(to []int32, other States, from []int32) error {
 func (p *picks) mergeOwn(to, from []int32) {
 	for i, group := range to {
 		held, offered := p.states[group], p.states[from[i]]
-		if held.row == 0 || offered.row != 0 && p.beats(p.order, p.winners, offered.row-1, p.winners, held.row-1) {
+		if held.row == 0 || offered.row != 0 && p.beats(offered.row-1, held.row-1) {
 			p.states[group] = offered
 		}
 	}

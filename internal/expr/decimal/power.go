@@ -104,20 +104,26 @@ func Power(limit int, base, exponent Number) (Number, error) {
 		return Number{Scale: min(SignificantDigits, limit)}, nil
 	}
 	size := Number{base.Digits.Abs(), base.Scale}
-	scale := min(max(scaleFor(exponent.Float()*size.log10()), base.Scale, exponent.Scale), limit)
-	result, err := unsignedPower(size, whole, scale)
+	logarithm := size.estimate().Ln().Times(whole.estimate())
+	weight := logarithm.Float() * math.Log10E
+	if math.Abs(weight-math.RoundToEven(weight)) < 1e-6 || !whole.Digits.FitsPrecision(min(whole.Scale+6, vector.MaxPrecision)) {
+		// The scale steps at whole weights, where it matters how they are estimated.
+		weight = exponent.Float() * size.log10()
+	}
+	scale := min(max(scaleFor(weight), base.Scale, exponent.Scale), limit)
+	result, err := unsignedPower(size, whole, logarithm, scale)
 	if base.Digits.Sign() < 0 && whole.Digits.Lo&1 == 1 {
 		result.Digits = result.Digits.Neg()
 	}
 	return result, err
 }
 
-// unsignedPower takes a base that is not negative, and an exponent without trailing zeros.
-func unsignedPower(base, exponent Number, scale int) (Number, error) {
+// unsignedPower takes a base that is not negative, an exponent without trailing zeros, and the power's logarithm.
+func unsignedPower(base, exponent Number, logarithm elementary.Estimate, scale int) (Number, error) {
 	if result, ok := shortPower(base, exponent, scale); ok {
 		return result, nil
 	}
-	if result, sure := settled(base.estimate().Ln().Times(exponent.estimate()).Exp(), scale); sure {
+	if result, sure := settled(logarithm.Exp(), scale); sure {
 		return result, nil
 	}
 	if n := exponent.Float(); exponent.Scale == 0 && math.Abs(n) <= maxExactExponent {

@@ -61,7 +61,11 @@ func angleOf(y, x pair) float64 {
 	sides := [2]pair{y.abs(), x.abs()}
 	// A sign picks the side, since a branch would be taken at random.
 	steep := math.Float64bits(sides[1].high-sides[0].high) >> 63
-	if slope := sides[steep].over(sides[1-steep]); slope.high > 0x1p-500 {
+	rise, run := sides[steep], sides[1-steep]
+	inverse := 1 / run.high
+	slope := single(float64(rise.high * inverse))
+	slope.low = (math.FMA(-slope.high, run.high, rise.high) + (rise.low - slope.high*run.low)) * inverse
+	if slope.high > 0x1p-500 {
 		octant := &octants[math.Float64bits(x.high)>>63][steep]
 		part := quickArctangent(slope).scaled(octant.turn)
 		angle := orderedSum(octant.axis.high, part.high)

@@ -114,7 +114,7 @@ func defineConstructors(s *define.Set) {
 		Defaults(zero, zero, zero, zero, zero, zero, vector.Float64Value(0)).Named("years", "months", "weeks", "days", "hours", "mins", "secs").
 		Doc("The interval of `years`, `months`, `weeks`, `days`, `hours`, `mins` and `secs`, which may be given by name.").
 		Example("make_interval(days => 3, mins => 90)")
-	s.Func("to_timestamp", d).Returns(define.Instant, define.Try1(fromEpoch)).Monotonic().Doc("The instant that many seconds after 1970.")
+	s.Func("to_timestamp", d).Returns(define.Instant, define.Try1(fromEpoch)).Costly().Monotonic().Doc("The instant that many seconds after 1970.")
 	s.Func("isfinite", define.Date).Returns(define.Bool, define.Pure1(func(date int32) bool { return !calendar.IsInfiniteDate(date) })).Infallible()
 	s.Func("isfinite", define.Interval).Returns(define.Bool, define.Pure1(func(interval) bool { return true })).Infallible()
 	for _, t := range []*vector.Type{define.Instant, define.Timestamp} {

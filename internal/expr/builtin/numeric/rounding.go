@@ -62,7 +62,7 @@ func defineRounding(s *define.Set) {
 		s.Func(name, define.Bigint, define.Int).Means(n, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call(name, b.Cast(args[0], n), args[1])
 		}).Also(aliases...)
-		s.Func(name, define.Double, define.Int).Returns(define.Double, roundFloats(f.decimal, f.float)).Also(aliases...)
+		s.Func(name, define.Double, define.Int).Returns(define.Double, roundFloats(f.decimal, f.float)).Costly().Also(aliases...)
 	}
 }
 
