@@ -9,7 +9,6 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/commit"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/objectstore"
 )
 
 // Replay runs a transaction's statements again, on a session that has forgotten their work, and sends the
@@ -28,7 +27,7 @@ func (c *control) Redo(ctx context.Context, conflict error) error {
 	}
 	before := c.work.tables
 	err := c.replayOnce(ctx, before, 0)
-	for losses := 1; losses <= 2*lossesBeforeClaim && c.isOvertakenReplay(err); losses++ {
+	for losses := 1; losses <= 3*lossesBeforeClaim && c.isOvertakenReplay(err); losses++ {
 		err = c.replayOnce(ctx, before, losses)
 	}
 	if conflict != nil && sqlerr.Is(err, sqlerr.SerializationFailure) {
@@ -63,18 +62,12 @@ func (c *control) HoldBack(ctx context.Context, losses int) (release func()) {
 }
 
 func (c *control) holdBack(ctx context.Context, tables []*staged, losses int) (release func()) {
-	var roots []objectstore.Location
-	for _, table := range tables {
-		if table.shared() {
-			roots = append(roots, table.root())
-		}
-	}
-	if losses < lossesBeforeClaim || len(roots) == 0 {
+	losing := submission{tables: slices.DeleteFunc(slices.Clone(tables), func(t *staged) bool { return !t.shared() })}
+	if losses < lossesBeforeClaim || len(losing.tables) == 0 {
 		return func() {}
 	}
-	slices.SortFunc(roots, compareRoots)
 	// Another claim, which may be that of its own commit, holds writers back too.
-	claim, _ := c.manager.takeClaim(ctx, roots, true)
+	claim, _ := c.manager.takeClaim(ctx, losing.fenced(), losses >= 2*lossesBeforeClaim || losing.heedsAppends())
 	if claim != nil {
 		_ = commit.Pause(ctx, stragglerPause) // What follows meets the cancellation.
 	}

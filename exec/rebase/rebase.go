@@ -47,8 +47,10 @@ func (m Merge) Run(ctx context.Context) (action.Actions, error) {
 	return actions, err
 }
 
+const errSameRow delta.Conflict = "concurrent update"
+
 func conflict() *sqlerr.Error {
-	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update")
+	return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to %w", errSameRow)
 }
 
 // merger is one run of a Merge.
