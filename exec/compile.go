@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/exec/join"
+	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/exec/transform"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -23,9 +24,11 @@ type compiler struct {
 	needed map[expr.ColumnID]int
 	// maxRanks has the bounds that filters set on the windows directly below them.
 	maxRanks map[*plan.Window]int
-	shared   map[plan.CTEID]*sharedRows
-	origins  *rewrite.Origins
-	carried  int
+	// tops has the sort of each top-N that the node being compiled is under.
+	tops    map[*plan.TopN]*order.Sort
+	shared  map[plan.CTEID]*sharedRows
+	origins *rewrite.Origins
+	carried int
 	// operator is the one being compiled.
 	operator *Operator
 	// starts evaluate constants, such as a LIMIT, once before the plan runs.

@@ -26,8 +26,9 @@ func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
 	for _, h := range hints {
 		h.filter.Wanted = true
 	}
+	cutoff := c.cutoffFor(n)
 	return relation{columns, func(ctx context.Context, sink pipeline.Sink) error {
-		var filters []pipeline.KeyFilter
+		filters := slices.Clone(cutoff)
 		for _, h := range hints {
 			if filter := h.filter.KeyFilter; h.filter.Ready {
 				filter.Column = slices.Index(layout, h.column)
@@ -40,6 +41,16 @@ func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
 		}
 		return pipeline.Drive(ctx, c.query, source, sink)
 	}}, nil
+}
+
+// cutoffFor returns the filter by which a scan follows a top-N further up, if it does.
+func (c *compiler) cutoffFor(n *plan.Scan) []pipeline.KeyFilter {
+	if n.Order == nil || c.tops[n.Order.Follows] == nil {
+		return nil
+	}
+	position := slices.Index(idsOf(n.Columns()), n.Order.Column)
+	key := keys.Order{Column: position, Descending: n.Order.Descending, NullsFirst: n.Order.NullsFirst}
+	return []pipeline.KeyFilter{c.tops[n.Order.Follows].Cutoff.Filter(key, n.Output[position].Type)}
 }
 
 func (c *compiler) batchScan(n *plan.Scan, source plan.BatchSource) pipeline.Producer {

@@ -19,6 +19,7 @@ import (
 	"runtime"
 
 	"github.com/deltasql/deltasql/exec/memory"
+	"github.com/deltasql/deltasql/exec/order"
 	"github.com/deltasql/deltasql/exec/pipeline"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/format/parquet"
@@ -74,6 +75,7 @@ func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err 
 	c := &compiler{
 		options: options, query: q, operator: result, origins: rewrite.NewOrigins(root),
 		needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{},
+		tops: map[*plan.TopN]*order.Sort{},
 	}
 	columns := root.Columns()
 	produce, err := c.exactly(root, columns, nil)

@@ -19,6 +19,7 @@ const MaxTop = 1 << 16
 // Top returns the producer of the first count rows of the sort, of which there is at least one.
 func (s *Sort) Top(count int) pipeline.Producer {
 	return func(ctx context.Context, sink pipeline.Sink) error {
+		s.Cutoff.word.Store(math.MaxUint64)
 		disk := &runs{Sort: s, store: spill.NewStore(s.Query, s.Profile)}
 		defer disk.store.Close()
 		workers := make([]*leaders, s.Query.Workers)
@@ -32,7 +33,7 @@ func (s *Sort) Top(count int) pipeline.Producer {
 		err := pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
 			workers[w.ID] = &leaders{
 				emitter: emitter{Sort: s}, ctx: ctx, disk: disk, memory: s.Query.Memory.Reserve("a sort with a limit"),
-				count: count, rows: vector.NewBatch(s.Types), cutoffWord: math.MaxUint64,
+				count: count, rows: vector.NewBatch(s.Types),
 			}
 			return pipeline.ConsumerFunc(workers[w.ID].push), nil
 		}))
@@ -66,24 +67,20 @@ type leaders struct {
 	memory      *memory.Reservation
 	count       int
 	rows, spare *vector.Batch
-	// cutoff is the last row that is known to be good enough, and cutoffWord its first key's prefix.
-	cutoff     *vector.Batch
-	cutoffWord uint64
+	// cutoff is the last row that is known to be good enough, and cutoffWords are the prefixes of its keys.
+	cutoff      *vector.Batch
+	cutoffWords []uint64
 
 	flat      vector.Vector
 	words     []uint64
 	selection []int32
+	// tied lists the rows that equal the cutoff so far, and zeros is as long.
+	tied, zeros []int32
+	differs     []bool
 }
 
 func (l *leaders) push(batch *vector.Batch) error {
-	key := l.Order[0]
-	l.words = l.sorter.Prefixes(l.words, batch.Columns[key.Column].Flatten(&l.flat), key)
-	l.selection = l.selection[:0]
-	for row, word := range l.words {
-		if word < l.cutoffWord || word == l.cutoffWord && (l.cutoff == nil || keys.CompareRows(l.Order, batch, row, l.cutoff, 0) < 0) {
-			l.selection = append(l.selection, int32(row))
-		}
-	}
+	l.selectLeading(batch)
 	if len(l.selection) == 0 {
 		return nil
 	}
@@ -99,6 +96,57 @@ func (l *leaders) push(batch *vector.Batch) error {
 	return nil
 }
 
+// selectLeading selects the rows that come before the cutoff. It takes a key at a time while many rows tie, as on a count.
+func (l *leaders) selectLeading(batch *vector.Batch) {
+	if l.cutoff == nil {
+		l.selection = vector.Identity(l.selection, batch.Rows)
+		return
+	}
+	l.selection = l.selection[:0]
+	l.tied = vector.Identity(l.tied, batch.Rows)
+	for i, key := range l.Order {
+		if 16*len(l.tied) < batch.Rows {
+			l.compareEach(batch, l.tied, l.Order[i:])
+			break
+		}
+		l.compareKey(batch, key, l.cutoffWords[i])
+	}
+	slices.Sort(l.selection)
+}
+
+// compareKey selects the tied rows that a key puts before the cutoff, and leaves tied those that have its value.
+func (l *leaders) compareKey(batch *vector.Batch, key keys.Order, cutoffWord uint64) {
+	column := batch.Columns[key.Column].Flatten(&l.flat)
+	l.words = l.sorter.Prefixes(l.words, column, key)
+	words, tied := l.words, l.tied[:0]
+	for _, row := range l.tied {
+		if word := words[row]; word < cutoffWord {
+			l.selection = append(l.selection, row)
+		} else if word == cutoffWord {
+			tied = append(tied, row)
+		}
+	}
+	l.zeros = slices.Grow(l.zeros[:0], len(tied))[:len(tied)]
+	cutoff := l.cutoff.Columns[key.Column]
+	l.differs, _ = keys.Differ(l.differs, []*vector.Vector{column}, tied, []*vector.Vector{cutoff}, l.zeros)
+	l.tied = tied[:0]
+	for i, row := range tied {
+		if !l.differs[i] {
+			l.tied = append(l.tied, row)
+		} else if key.Compare(column, int(row), cutoff, 0) < 0 {
+			l.selection = append(l.selection, row)
+		}
+	}
+}
+
+func (l *leaders) compareEach(batch *vector.Batch, rows []int32, order []keys.Order) {
+	for _, row := range rows {
+		if keys.CompareRows(order, batch, int(row), l.cutoff, 0) < 0 {
+			l.selection = append(l.selection, row)
+		}
+	}
+}
+
 // best sorts the rows, and moves the cutoff if there are enough.
 func (l *leaders) best() []int32 {
 	l.selection = vector.Identity(l.selection, l.rows.Rows)
@@ -108,7 +156,11 @@ func (l *leaders) best() []int32 {
 	}
 	l.cutoff = vector.NewBatch(l.Types)
 	l.cutoff.AppendSelected(l.rows, l.selection[l.count-1:l.count])
-	l.cutoffWord = l.sorter.Prefixes(l.words, l.cutoff.Columns[l.Order[0].Column], l.Order[0])[0]
+	l.cutoffWords = l.cutoffWords[:0]
+	for _, key := range l.Order {
+		l.cutoffWords = append(l.cutoffWords, l.sorter.Prefixes(l.words, l.cutoff.Columns[key.Column], key)[0])
+	}
+	l.Cutoff.lower(l.cutoffWords[0])
 	return l.selection[:l.count]
 }
 

@@ -3,7 +3,7 @@ package pipeline
 import "github.com/deltasql/deltasql/internal/vector"
 
 // KeyFilter tells a scan which values of one column can find a partner in a
-// join whose other side is complete. NULL never can. It is only a hint: the
+// join whose other side is complete, or can be among the rows of a top-N. It is only a hint: the
 // scan may keep any row, and should stop testing a filter that drops few.
 type KeyFilter struct {
 	// Column is a position in the scan's output.

@@ -104,45 +104,78 @@ func (o *optimizer) fuseTopN(root plan.Node) plan.Node {
 		if !sorted || len(sort.Keys) == 0 || !constant || count+offset > maxTopN {
 			return node
 		}
+		top := &plan.TopN{Input: sort.Input, Keys: sort.Keys, Count: count, Offset: offset}
 		key := sort.Keys[0]
 		order := plan.ScanOrder{Descending: key.Descending, NullsFirst: key.NullsFirst, Rows: count + offset}
-		allowSkip(sort.Input, key.Expr, order, isHarmless(sort))
-		return &plan.TopN{Input: sort.Input, Keys: sort.Keys, Count: count, Offset: offset}
+		skipping{top, order, isHarmless(sort)}.allow(sort.Input, key.Expr)
+		return top
 	})
 }
 
-// allowSkip tells the scans under a node that only its first rows by a key are wanted. A grouping
-// then yields parts of the later groups too, so the way down to it must have been harmless.
-func allowSkip(node plan.Node, key expr.Expr, order plan.ScanOrder, harmless bool) {
+// skipping is on its way down from a top-N, to tell scans that only their first rows by a key are wanted.
+type skipping struct {
+	top   *plan.TopN
+	order plan.ScanOrder
+	// harmless says so of the way. A grouping needs that, as it will yield parts of the later groups too.
+	harmless bool
+}
+
+func (s skipping) allow(node plan.Node, key expr.Expr) {
 	column, ok := key.(*expr.Column)
 	if !ok {
 		return
 	}
 	isKey := func(c plan.Column) bool { return c.ID == column.ID }
-	harmless = harmless && isHarmless(node)
+	s.harmless = s.harmless && isHarmless(node)
 	switch node := node.(type) {
 	case *plan.Scan:
 		if slices.ContainsFunc(node.Columns(), isKey) {
-			order.Column = column.ID
-			node.Order = &order
+			s.order.Column = column.ID
+			node.Order = &s.order
 		}
 	case *plan.Project:
-		allowSkip(node.Input, rewrite.Definitions(node.Items)[column.ID], order, harmless)
+		s.allow(node.Input, rewrite.Definitions(node.Items)[column.ID])
+	case *plan.Filter:
+		if !hasVolatileExpr(node) {
+			s.allowDropped(node.Input, key)
+		}
 	case *plan.Join:
-		if yieldsEveryLeftRow(node.Kind) && !hasVolatileExpr(node) {
-			allowSkip(node.Left, key, order, harmless && node.Kind != plan.SingleJoin)
+		if !hasVolatileExpr(node) {
+			s.allowJoined(node, key)
 		}
 	case *plan.SetOp:
 		if position := slices.IndexFunc(node.Output, isKey); position >= 0 && node.Kind == plan.Union && node.All {
 			for _, branch := range node.Branches {
-				allowSkip(branch, branch.Columns()[position].Ref(), order, harmless)
+				s.allow(branch, branch.Columns()[position].Ref())
 			}
 		}
 	case *plan.Aggregate:
-		if harmless && node.Sets == nil && rewrite.EqualMeansSame(column.Typ) && !column.Typ.HasTextKey() {
-			order.Distinct = true
-			allowSkip(node.Input, rewrite.Definitions(node.Groups)[column.ID], order, harmless)
+		if s.harmless && s.order.Follows == nil && node.Sets == nil && rewrite.EqualMeansSame(column.Typ) && !column.Typ.HasTextKey() {
+			s.order.Distinct = true
+			s.allow(node.Input, rewrite.Definitions(node.Groups)[column.ID])
 		}
+	}
+}
+
+func (s skipping) allowJoined(join *plan.Join, key expr.Expr) {
+	switch {
+	case yieldsEveryLeftRow(join.Kind):
+		s.harmless = s.harmless && join.Kind != plan.SingleJoin
+		s.allow(join.Left, key)
+	case join.Kind == plan.InnerJoin:
+		s.allowDropped(join.Left, key)
+		s.allowDropped(join.Right, key)
+	case join.Kind == plan.SemiJoin, join.Kind == plan.AntiJoin:
+		s.allowDropped(join.Left, key)
+	}
+}
+
+// allowDropped goes on to an input of which not every row gets further.
+func (s skipping) allowDropped(node plan.Node, key expr.Expr) {
+	if !s.order.Distinct && s.order.Rows > 0 {
+		s.order.Follows = s.top
+		s.order.Rows = math.MaxInt64
+		s.allow(node, key)
 	}
 }
 

@@ -32,6 +32,8 @@ type ScanOrder struct {
 	Rows                   int64
 	// Distinct says that Rows counts values of the column, and that every row with one of those is wanted.
 	Distinct bool
+	// Follows is set where rows may be dropped on their way up. Then no number of them is enough, and only that node can tell which come too late.
+	Follows *TopN
 }
 
 // ScanColumn names a field of the source.
