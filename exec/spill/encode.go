@@ -8,15 +8,19 @@ import (
 )
 
 // encoder lays out each vector as a flag and the NULL flags if it has any, its
-// values as they are in memory, and its children. Strings follow their lengths.
+// values as they are in memory, and its children. Strings follow their lengths, and integers are narrowed.
 // Only the process that wrote a file reads it, so the layout has no version.
 type encoder struct {
 	data    []byte
 	scratch vector.Vector
+	// saved is what narrowing took off data.
+	saved int
 }
 
-func (e *encoder) encode(batch *vector.Batch) []byte {
+// encode fills data, and returns a block that lacks only its place.
+func (e *encoder) encode(batch *vector.Batch) Block {
 	e.data = e.data[:0]
+	e.saved = 0
 	for _, column := range batch.Columns {
 		if column.Type.IsNested() {
 			// A copy drops the list elements that belong to other rows.
@@ -25,7 +29,7 @@ func (e *encoder) encode(batch *vector.Batch) []byte {
 			e.encodeVector(column.Flatten(&e.scratch))
 		}
 	}
-	return e.data
+	return Block{Rows: batch.Rows, Bytes: len(e.data) + e.saved, types: TypesOf(batch), encodedBytes: len(e.data)}
 }
 
 func (e *encoder) encodeVector(v *vector.Vector) {
@@ -41,6 +45,10 @@ func (e *encoder) encodeVector(v *vector.Vector) {
 				e.data = append(binary.AppendUvarint(e.data, uint64(len(s))), s...)
 			}
 		}
+	case vector.PhysicalInt32:
+		encodeIntegers(e, vector.Values[int32](v))
+	case vector.PhysicalInt64:
+		encodeIntegers(e, vector.Values[int64](v))
 	case vector.PhysicalStruct:
 	case vector.PhysicalSpan:
 		e.data = binary.AppendUvarint(append(e.data, storedBytes(v)...), uint64(v.Children[0].Len()))
@@ -50,6 +58,12 @@ func (e *encoder) encodeVector(v *vector.Vector) {
 	for _, child := range v.Children {
 		e.encodeVector(child)
 	}
+}
+
+func encodeIntegers[T wideInteger](e *encoder, values []T) {
+	before := len(e.data)
+	e.data = appendIntegers(e.data, values)
+	e.saved += len(bytesOf(values)) - (len(e.data) - before)
 }
 
 // decodeVector fills a vector that was Reset, and returns the data after it.
@@ -68,6 +82,10 @@ func decodeVector(v *vector.Vector, data []byte) []byte {
 				values[row], data = vector.Borrow(data[n:n+int(length)]), data[n+int(length):]
 			}
 		}
+	case vector.PhysicalInt32:
+		data = readIntegers(vector.Values[int32](v), data)
+	case vector.PhysicalInt64:
+		data = readIntegers(vector.Values[int64](v), data)
 	case vector.PhysicalStruct:
 	case vector.PhysicalSpan:
 		data = data[copy(storedBytes(v), data):]

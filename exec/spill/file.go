@@ -33,14 +33,15 @@ type File struct {
 // Block is a batch that a File or a Store holds.
 type Block struct {
 	Rows int
-	// Bytes is its size, in memory or in the file.
+	// Bytes is about its size once it is read.
 	Bytes int
 
 	// It is in the file unless it has a batch or is packed.
-	batch  *vector.Batch
-	packed []byte
-	types  []*vector.Type
-	offset int64
+	batch        *vector.Batch
+	packed       []byte
+	types        []*vector.Type
+	offset       int64
+	encodedBytes int
 }
 
 // IsEncoded reports whether reading the block takes decoding, and so memory.
@@ -60,7 +61,7 @@ func (f *File) create() {
 func (f *File) Append(batch *vector.Batch) (Block, error) {
 	e := f.encoder()
 	defer f.buffers.Put(e)
-	return f.write(batch, e.encode(batch))
+	return f.write(e.encode(batch), e)
 }
 
 func (f *File) encoder() *encoder {
@@ -70,9 +71,10 @@ func (f *File) encoder() *encoder {
 	return &encoder{}
 }
 
-func (f *File) write(batch *vector.Batch, data []byte) (Block, error) {
-	block := Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), offset: f.size.Add(int64(len(data))) - int64(len(data))}
-	if err := f.WriteAt(data, block.offset); err != nil {
+func (f *File) write(block Block, from *encoder) (Block, error) {
+	size := int64(block.encodedBytes)
+	block.offset = f.size.Add(size) - size
+	if err := f.WriteAt(from.data, block.offset); err != nil {
 		return Block{}, err
 	}
 	return block, nil
@@ -122,7 +124,7 @@ func (f *File) Read(block Block, buffer *Buffer) (*vector.Batch, error) {
 	}
 	data := block.packed
 	if data == nil {
-		buffer.data = keys.Sized(buffer.data, block.Bytes)
+		buffer.data = keys.Sized(buffer.data, block.encodedBytes)
 		data = buffer.data
 		if err := f.ReadAt(data, block.offset); err != nil {
 			return nil, err

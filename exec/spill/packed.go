@@ -12,13 +12,14 @@ import (
 func (s *Store) Pack(batch *vector.Batch) (Block, error) {
 	e := s.encoder()
 	defer s.buffers.Put(e)
-	data := e.encode(batch)
-	size := int64(len(data))
+	block := e.encode(batch)
+	size := int64(block.encodedBytes)
 	limit := s.query.Memory.Limit()
 	if limit > 0 && s.memory.Size()+size > limit/4 || !s.memory.TryGrow(size) {
-		return s.write(batch, data)
+		return s.write(block, e)
 	}
-	return Block{Rows: batch.Rows, Bytes: len(data), types: TypesOf(batch), packed: bytes.Clone(data)}, nil
+	block.packed = bytes.Clone(e.data)
+	return block, nil
 }
 
 // Loader joins blocks that Pack made into one batch, in buffers that it reuses. The zero Loader is ready.
@@ -33,7 +34,7 @@ func (l *Loader) Load(f *File, book *Codebook, blocks []Block) (*vector.Batch, e
 	onDisk := 0
 	for _, block := range blocks {
 		if block.packed == nil {
-			onDisk += block.Bytes
+			onDisk += block.encodedBytes
 		}
 	}
 	l.data = keys.Sized(l.data, onDisk)
@@ -48,7 +49,7 @@ func (l *Loader) Load(f *File, book *Codebook, blocks []Block) (*vector.Batch, e
 	for _, block := range blocks {
 		data := block.packed
 		if data == nil {
-			data, room = room[:block.Bytes], room[block.Bytes:]
+			data, room = room[:block.encodedBytes], room[block.encodedBytes:]
 			if err := f.ReadAt(data, block.offset); err != nil {
 				return nil, err
 			}
