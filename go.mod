@@ -32,6 +32,7 @@ require (
 	github.com/peterh/liner v1.2.3
 	github.com/pierrec/lz4/v4 v4.1.33
 	github.com/schollz/progressbar/v3 v3.19.1
+	github.com/segmentio/asm v1.2.1
 	github.com/spf13/pflag v1.1.0
 	github.com/xdg-go/scram v1.4.1
 	github.com/xwb1989/sqlparser v0.0.0-20180606152119-120387863bf2

@@ -209,10 +209,10 @@ func (l *leafReader) transcode(dst, data []byte, h *pageHeader) ([]byte, error) 
 func (l *leafReader) appendPlain(raw *vector.Vector, plain []byte, n int) ([]byte, error) {
 	at := raw.Len()
 	rest, err := appendRaw(raw, l.node, plain, n)
-	if err != nil || !l.checksText() || isASCII(plain[:len(plain)-len(rest)]) {
+	if err != nil || !l.checksText() {
 		return rest, err
 	}
-	if !allValid(vector.Values[string](raw)[at:], plain[:len(plain)-len(rest)]) {
+	if !allValid(vector.Values[string](raw)[at:], plain[:len(plain)-len(rest)], l.node.stored == storedBytes) {
 		return nil, sqlerr.New(sqlerr.CharacterNotInRepertoire, "a value is not valid UTF-8")
 	}
 	return rest, nil
@@ -245,17 +245,4 @@ func appendRaw(raw *vector.Vector, leaf *node, plain []byte, n int) ([]byte, err
 		}
 	}
 	return plain[n*size:], nil
-}
-
-// isASCII passes most runs of strings, with their lengths, at the speed of memory.
-func isASCII(b []byte) bool {
-	var all uint64
-	for ; len(b) >= 32; b = b[32:] {
-		all |= binary.LittleEndian.Uint64(b) | binary.LittleEndian.Uint64(b[8:]) |
-			binary.LittleEndian.Uint64(b[16:]) | binary.LittleEndian.Uint64(b[24:])
-	}
-	for _, c := range b {
-		all |= uint64(c)
-	}
-	return all&0x8080808080808080 == 0
 }

@@ -1,44 +1,34 @@
 package parquet
 
 import (
-	"encoding/binary"
-	"math/bits"
-	"unicode/utf8"
+	"slices"
+
+	"github.com/segmentio/asm/ascii"
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// allValid checks the UTF-8 of values that lie in turn in plain, each after its length or all without one.
-// It decodes only those that the runs of ASCII do not cover.
-func allValid(values []string, plain []byte) bool {
-	lead := len(plain)
-	for _, s := range values {
-		lead -= len(s)
-	}
-	lead /= max(len(values), 1)
-	var end, asciiEnd int
-	for _, s := range values {
-		start := end + lead
-		end = start + len(s)
-		if end <= asciiEnd {
-			continue
-		}
-		asciiEnd = start + asciiRun(plain[start:])
-		if end > asciiEnd && !utf8.ValidString(s[asciiEnd-start:]) {
-			return false
-		}
-	}
-	return true
-}
+const lengthBytes = 4
 
-// asciiRun counts the bytes before the first that is not ASCII.
-func asciiRun(b []byte) int {
-	at := 0
-	for ; at+8 <= len(b); at += 8 {
-		if high := binary.LittleEndian.Uint64(b[at:]) & 0x8080808080808080; high != 0 {
-			return at + bits.TrailingZeros64(high)/8
+// allValid checks the UTF-8 of values that lie in turn in plain.
+func allValid(values []string, plain []byte, hasLengths bool) bool {
+	if ascii.Valid(plain) {
+		return true
+	}
+	if !hasLengths {
+		return !slices.ContainsFunc(values, func(s string) bool { return !utf8.Valid(vector.BorrowBytes(s)) })
+	}
+	// A length whose bytes are ASCII ends a character as the end of a value does, so it can be checked along.
+	var start, end int
+	for _, s := range values {
+		if uint32(len(s))&0x80808080 != 0 {
+			if !utf8.Valid(plain[start:end]) {
+				return false
+			}
+			start = end + lengthBytes
 		}
+		end += lengthBytes + len(s)
 	}
-	for at < len(b) && b[at] < utf8.RuneSelf {
-		at++
-	}
-	return at
+	return utf8.Valid(plain[start:end])
 }

@@ -11,7 +11,11 @@ import (
 func TestEachValueIsCheckedAsUTF8ByItself(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"", "a", "é", "twelve bytes", "\xc3", "\xa9", strings.Repeat("x", 0xa9), strings.Repeat("x", 0xc3)}
-	for range 20_000 {
+	pieces = append(pieces, "€", "😀", "\xe2\x82", "\xf0\x9f\x98", "\xed\xa0\x80", "\xc0\x80")
+	for length := range 35 {
+		pieces = append(pieces, strings.Repeat("я", length/2)+strings.Repeat("x", length%2))
+	}
+	for range 200_000 {
 		hasLengths := random.IntN(2) == 0
 		want := true
 		var values []string
@@ -25,7 +29,7 @@ func TestEachValueIsCheckedAsUTF8ByItself(t *testing.T) {
 			values = append(values, s)
 			want = want && utf8.ValidString(s)
 		}
-		if got := allValid(values, plain); got != want {
+		if got := allValid(values, plain, hasLengths); got != want {
 			t.Fatalf("%q is valid: %v, want %v", values, got, want)
 		}
 	}
