@@ -27,6 +27,8 @@ type book struct {
 	pages []page
 	// levels lists how many sort keys the runs have that calls ask about. Those of level 0 are the partitions.
 	levels []int
+	// widest is the weight of the largest value that a call which goes in steps takes.
+	widest int
 	// ledgers are by call.
 	ledgers []ledger
 
@@ -44,6 +46,8 @@ type page struct {
 	outlines []outline
 	// valuesBefore counts, for each call that ignores NULLs, the other values on earlier pages.
 	valuesBefore []int
+	// widest is the page's part in that of the book.
+	widest int
 }
 
 func (w *Window) newBook(partitionBy []int) *book {

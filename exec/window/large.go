@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/exec/group"
 	"github.com/deltasql/deltasql/exec/pipeline"
+	"github.com/deltasql/deltasql/internal/expr/aggregate"
 	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -21,6 +22,12 @@ func (c *Call) keepsValues() bool {
 
 // listsValues reports whether the call's results do.
 func (c *Call) listsValues() bool { return c.Function.IsHolistic() && c.Function.OrderSensitive }
+
+// goesInSteps reports whether the results of an aggregate may be far larger than the page that they are for.
+func (c *Call) goesInSteps() bool {
+	result := c.Function.Result
+	return c.Function.Window == aggregate.NotWindow && !c.Function.Compact && (result.IsNested() || result.Physical() == vector.PhysicalString)
+}
 
 // stepBytes bounds the rows that the frames of one step hold or list, unless the step has only one.
 func (w *Window) stepBytes() int { return 4 * w.pageBytes() }
@@ -93,18 +100,18 @@ func (r *reader) eachPage(s span, take pipeline.ConsumerFunc) error {
 	return nil
 }
 
-// emitInSteps completes a page with the calls that list values, for as many rows at a time as their results allow.
-func (r *reader) emitInSteps(ctx context.Context, listing []*computation, emit pipeline.ConsumerFunc) error {
+// emitInSteps completes a page with the calls that go in steps, for as many rows at a time as their results allow.
+func (r *reader) emitInSteps(ctx context.Context, stepping []*computation, emit pipeline.ConsumerFunc) error {
 	var step vector.Batch
 	for from := 0; from < r.rows.Rows; {
 		to := r.rows.Rows
-		for _, c := range listing {
+		for _, c := range stepping {
 			to = c.stepEnd(from, to)
 		}
 		step.Slice(&r.output, from, to)
 		output := vector.Batch{Columns: slices.Clone(step.Columns), Rows: step.Rows}
-		for _, c := range listing {
-			result, err := c.aggregate(ctx, lists.Map(c.listed, func(s spans) spans { return spans{s.from[from:to], s.to[from:to]} }))
+		for _, c := range stepping {
+			result, err := c.aggregate(ctx, lists.Map(c.deferred, func(s spans) spans { return spans{s.from[from:to], s.to[from:to]} }))
 			if err != nil {
 				return err
 			}
@@ -121,16 +128,17 @@ func (r *reader) emitInSteps(ctx context.Context, listing []*computation, emit p
 // stepEnd returns the row, up to limit, before which the different frames from one row on fill a step.
 func (c *computation) stepEnd(from, limit int) int {
 	rowBytes := 0
-	for i := range c.Function.Params {
+	for i := 0; i < len(c.Function.Params) && c.listsValues(); i++ {
 		rowBytes += c.argument(i).Type.RowBytes() + c.argument(i).Weight(0, c.rows.Rows)/c.rows.Rows
 	}
-	room := c.stepBytes() / rowBytes
+	room := c.stepBytes()
 	for row := from; row < limit; row++ {
-		if row > from && len(c.listed) == 1 && c.listed[0].at(row) == c.listed[0].at(row-1) {
+		if row > from && len(c.deferred) == 1 && c.deferred[0].at(row) == c.deferred[0].at(row-1) {
 			continue
 		}
-		for _, piece := range c.listed {
-			room -= piece.to[row] - piece.from[row]
+		room -= c.widest
+		for _, piece := range c.deferred {
+			room -= (piece.to[row] - piece.from[row]) * rowBytes
 		}
 		if room < 0 && row > from {
 			return row

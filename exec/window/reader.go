@@ -61,8 +61,8 @@ type computation struct {
 	// audit replaces tally once that has had no room.
 	tally *tally
 	audit *audit
-	// listed has the page's frames, if the call lists values.
-	listed []spans
+	// deferred has the page's frames, if the call goes in steps.
+	deferred []spans
 }
 
 // begin turns to another book of the same window, keeping the buffers.
@@ -98,7 +98,7 @@ func (r *reader) compute(ctx context.Context, from, to int, emit pipeline.Consum
 func (r *reader) emitPage(ctx context.Context, emit pipeline.ConsumerFunc) error {
 	r.output.Rows = r.rows.Rows
 	r.output.Columns = append(r.output.Columns[:0], r.rows.Columns[:r.Carried]...)
-	var listing []*computation
+	var stepping []*computation
 	for i := range r.computations {
 		c := &r.computations[i]
 		result, err := c.run(ctx)
@@ -106,12 +106,12 @@ func (r *reader) emitPage(ctx context.Context, emit pipeline.ConsumerFunc) error
 			return err
 		}
 		r.output.Columns = append(r.output.Columns, result)
-		if c.listed != nil {
-			listing = append(listing, c)
+		if c.deferred != nil {
+			stepping = append(stepping, c)
 		}
 	}
-	if listing != nil {
-		return r.emitInSteps(ctx, listing, emit)
+	if stepping != nil {
+		return r.emitInSteps(ctx, stepping, emit)
 	}
 	return emit(&r.output)
 }
@@ -145,7 +145,7 @@ func (c *computation) hold(ctx context.Context, bytes int) error {
 	return c.memory.Grow(ctx, int64(missing))
 }
 
-// run returns the results for the page's rows. A call that lists values leaves them to emitInSteps.
+// run returns the results for the page's rows. A call that goes in steps leaves them to emitInSteps.
 func (c *computation) run(ctx context.Context) (_ *vector.Vector, err error) {
 	switch c.Function.Window {
 	case aggregate.NotWindow:
@@ -153,10 +153,10 @@ func (c *computation) run(ctx context.Context) (_ *vector.Vector, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if !c.listsValues() {
+		if !c.goesInSteps() {
 			return c.aggregate(ctx, pieces)
 		}
-		c.listed = clonePieces(pieces)
+		c.deferred = clonePieces(pieces)
 		return vector.NewConstant(vector.NullValue(c.Function.Result), c.rows.Rows), nil
 	case aggregate.Ntile:
 		err = c.ntile()

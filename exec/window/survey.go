@@ -57,7 +57,7 @@ func (b *book) survey(ctx context.Context, workers int) error {
 		b.pages[i].outlines = outlines[i*depth:][:depth]
 		b.pages[i].valuesBefore = counts[i*len(b.Calls):][:len(b.Calls)]
 	}
-	if depth > 1 || len(b.partitionBy) > 0 || slices.ContainsFunc(b.Calls, func(call Call) bool { return call.IgnoreNulls }) {
+	if depth > 1 || len(b.partitionBy) > 0 || slices.ContainsFunc(b.Calls, func(call Call) bool { return call.IgnoreNulls || call.goesInSteps() }) {
 		err := pipeline.Parallel(ctx, workers, func(ctx context.Context, id int) (err error) {
 			s := &surveyor{pageCache: pageCache{book: b}}
 			for page := id * b.pageCount() / workers; page < (id+1)*b.pageCount()/workers && err == nil; page++ {
@@ -71,6 +71,9 @@ func (b *book) survey(ctx context.Context, workers int) error {
 	}
 	for _, level := range b.levels {
 		b.link(level)
+	}
+	for i := range b.pages {
+		b.widest = max(b.widest, b.pages[i].widest)
 	}
 	for i := len(b.Calls); i < len(counts); i++ {
 		counts[i] += counts[i-len(b.Calls)]
@@ -120,7 +123,11 @@ func (s *surveyor) survey(number int) error {
 		return err
 	}
 	for i := range s.Calls {
-		if call := &s.Calls[i]; call.IgnoreNulls {
+		call := &s.Calls[i]
+		if call.goesInSteps() {
+			page.widest = max(page.widest, widestValue(rows.Columns[call.Positions[0]]))
+		}
+		if call.IgnoreNulls {
 			s.pages[number+1].valuesBefore[i] = countValues(rows.Columns[call.Positions[0]])
 		}
 	}
@@ -161,6 +168,13 @@ func (s *surveyor) mark(breaks []int16, column []*vector.Vector, level int) {
 	for i, differs := range s.differs {
 		breaks[i] = min(breaks[i], int16(level)|noBreak&int16(keys.One(differs)-1))
 	}
+}
+
+func widestValue(v *vector.Vector) (weight int) {
+	for row := range v.Len() {
+		weight = max(weight, v.Weight(row, row+1))
+	}
+	return weight
 }
 
 func countValues(v *vector.Vector) int {

@@ -40,6 +40,15 @@ func TestVolatileFunctionRunsOnceForEachRow(t *testing.T) {
 		count(*) FILTER (WHERE set_config('test.other', i::text, false) = i::text) FROM generate_series(1, 99) i`, fmt.Sprint(31*400000+9+59*2, "|99"))
 }
 
+func TestOneWideValueInManyFrames(t *testing.T) {
+	t.Parallel()
+	c := sqltest.OpenLimited(t, 8<<20, t.TempDir())
+	const rows = `SELECT i, repeat('x', CASE WHEN i = 1 THEN 100000 ELSE 1 END) AS s FROM generate_series(1, 200) i`
+	for call, want := range map[string]int{"first(s)": 200 * 100000, "max_by(s, -i)": 200 * 100000, "string_agg(s, '')": 200*100000 + 199*100} {
+		c.Expect(`SELECT sum(octet_length(v)) FROM (SELECT `+call+` OVER (ORDER BY i) AS v FROM (`+rows+`) r) w`, fmt.Sprint(want))
+	}
+}
+
 func TestValueThatIsTooLargeIsRefused(t *testing.T) {
 	t.Parallel()
 	c := sqltest.OpenLimited(t, 16<<20, t.TempDir())
