@@ -41,14 +41,9 @@ func viewingElements() shortcut {
 		for row, doc := range vector.Values[string](in) {
 			start := len(texts)
 			if !in.IsNull(row) {
-				if !strings.HasPrefix(doc, "[") || strings.IndexByte(doc, '\\') >= 0 {
+				var ok bool
+				if texts, ok = appendElements(texts, doc); !ok {
 					return false
-				}
-				for element := range jsontext.Elements(doc) {
-					if element == "null" {
-						return false
-					}
-					texts = append(texts, jsontext.Unquote(element))
 				}
 			}
 			spans[row] = vector.Span{Offset: int32(start), Length: int32(len(texts) - start)}
@@ -56,4 +51,17 @@ func viewingElements() shortcut {
 		vector.View(out.Children[0], out.Children[0].Type, texts)
 		return true
 	}
+}
+
+func appendElements(texts []string, doc string) ([]string, bool) {
+	if !strings.HasPrefix(doc, "[") || strings.IndexByte(doc, '\\') >= 0 {
+		return texts, false
+	}
+	for element := range jsontext.Elements(doc) {
+		if element == "null" {
+			return texts, false
+		}
+		texts = append(texts, jsontext.Unquote(element))
+	}
+	return texts, true
 }

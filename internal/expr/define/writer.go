@@ -22,6 +22,9 @@ func WritingAs(choose func(arg int, t *vector.Type, options text.Options) text.F
 		formats := make([]text.Formatter, len(call.Args))
 		for i, arg := range call.Args {
 			formats[i] = choose(i, arg.Type(), env.Text())
+			if _, isConstant := expr.ValueOf(arg); isConstant {
+				formats[i] = formattingOnce(formats[i])
+			}
 		}
 		var current *Row
 		write := func(dst []byte, arg int) []byte { return formats[arg](dst, current.Args[arg], current.Index) }
@@ -30,6 +33,16 @@ func WritingAs(choose func(arg int, t *vector.Type, options text.Options) text.F
 			return f(r, write)
 		})
 	})
+}
+
+func formattingOnce(format text.Formatter) text.Formatter {
+	var written []byte
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		if written == nil {
+			written = format([]byte{}, v, row)
+		}
+		return append(dst, written...)
+	}
 }
 
 // BindWriting makes a call stable if the text of an argument depends on the session.

@@ -224,9 +224,9 @@ func recordFormatter(t *vector.Type, options Options) Formatter {
 // quoting puts a member of an array or record in quotes if it would be misread without them.
 func quoting(format Formatter, special string, escapeFor func(byte) byte) Formatter {
 	var scratch []byte
-	var isSpecial [256]bool
+	var isSpecial [256]uint8
 	for i := range len(special) {
-		isSpecial[special[i]] = true
+		isSpecial[special[i]] = 1
 	}
 	inArray := special[0] == '{'
 	return func(dst []byte, v *vector.Vector, row int) []byte {
@@ -234,10 +234,11 @@ func quoting(format Formatter, special string, escapeFor func(byte) byte) Format
 		dst = format(dst, v, row)
 		written := dst[start:]
 		misread := len(written) == 0 || inArray && len(written) == len("NULL") && strings.EqualFold(vector.Borrow(written), "NULL")
+		var hasSpecial uint8
 		for _, c := range written {
-			misread = misread || isSpecial[c]
+			hasSpecial |= isSpecial[c]
 		}
-		if !misread {
+		if !misread && hasSpecial == 0 {
 			return dst
 		}
 		scratch = append(scratch[:0], written...)
