@@ -148,7 +148,8 @@ func defineTimestampArithmetic(s *define.Set) {
 		s.Func("age", t).Means(i, func(b *define.Builder, args []expr.Expr) expr.Expr {
 			return b.Call("age", b.Cast(b.Call("current_date"), t), args[0])
 		})
-		return s.Func("age", t, t).Returns(i, define.Of2(age)).Doc("The years, months, days and time from the second point to the first, or to today.").
+		return s.Func("age", t, t).Returns(i, define.Of2(age)).Costly().
+			Doc("The years, months, days and time from the second point to the first, or to today.").
 			Example("age(TIMESTAMP '2024-03-15', TIMESTAMP '2023-01-01')")
 	})
 }

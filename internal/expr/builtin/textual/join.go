@@ -55,15 +55,31 @@ func joining(separated bool) expr.KernelMaker {
 	return func(env *expr.Env, call *expr.Call) (expr.Kernel, error) {
 		// An argument that is text is copied without a formatter.
 		formats := make([]text.Formatter, len(call.Args))
+		casts := make([]*expr.Evaluator, len(call.Args))
 		for i, arg := range call.Args {
-			if arg.Type().Kind != vector.String {
-				formats[i] = text.NewFormatter(arg.Type(), env.Text())
+			switch t := arg.Type(); {
+			case t.IsNumeric() && !t.IsObjectName(), t.Kind == vector.Date, t.Kind == vector.Timestamp:
+				// A cast writes the same text, a batch at a time, and remembers that of values which repeat.
+				var err error
+				casts[i], err = expr.NewEvaluator(env, []expr.ColumnID{0}, &expr.Cast{Arg: &expr.Column{Typ: t}, To: define.Text, Mode: expr.Explicit})
+				if err != nil {
+					return nil, err
+				}
+			case t.Kind != vector.String:
+				formats[i] = text.NewFormatter(t, env.Text())
 			}
 		}
 		texts := make([][]string, len(call.Args))
 		join, err := define.Of0(func(r *define.Row) string { return joinArgs(r, texts, formats, separated) })(env, call)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			for i, arg := range args {
+				if casts[i] != nil {
+					written, err := casts[i].Eval(&vector.Batch{Columns: args[i : i+1], Rows: out.Len()})
+					if err != nil {
+						return err
+					}
+					arg = written.Columns[0]
+				}
 				if formats[i] == nil {
 					texts[i] = vector.Values[string](arg)
 				}
