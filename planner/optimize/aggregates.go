@@ -107,6 +107,8 @@ func withoutCondition(call plan.AggregateCall) (args []expr.Expr, filter expr.Ex
 func (s *split) findInput(model *cost.Model) bool {
 	read := rewrite.ColumnSet{}
 	read.AddRead(&s.late)
+	// Looking a row up for EXISTS costs no more than grouping it.
+	sparesWork := false
 	join, ok := s.aggregate.Input.(*plan.Join)
 	for crossed := 0; ok && crossed < maxCrossedJoins && !rewrite.AnyExpr(join, rewrite.IsVolatile); crossed++ {
 		input := s.sideWithArguments(join)
@@ -114,13 +116,20 @@ func (s *split) findInput(model *cost.Model) bool {
 			break
 		}
 		read.AddRead(join)
+		sparesWork = sparesWork || !asksExistence(join.Kind) || !isOneEquality(join.Condition)
 		keys, _ := rewrite.Partition((*input).Columns(), func(c plan.Column) bool { return read[c.ID] })
-		if rows := cost.Rows(*input); rows >= minEarlyRows && canGroupBy(keys) && model.Groups(keys, rows)*s.reduction(keys) <= rows {
+		rows := cost.Rows(*input)
+		if sparesWork && rows >= minEarlyRows && canGroupBy(keys) && model.Groups(keys, rows)*s.reduction(keys) <= rows {
 			s.input, s.keys = input, keys
 		}
 		join, ok = (*input).(*plan.Join)
 	}
 	return s.input != nil
+}
+
+func isOneEquality(e expr.Expr) bool {
+	compare, ok := e.(*expr.Compare)
+	return ok && compare.Op == expr.Eq
 }
 
 func canGroupBy(keys []plan.Column) bool {
