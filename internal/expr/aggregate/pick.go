@@ -78,6 +78,7 @@ type picks struct {
 	contests             []contest
 	rows, changed, fresh []int32
 	offered              vector.Batch
+	present              vector.Vector
 	groups               []int32
 }
 
@@ -119,12 +120,12 @@ func (p *picks) offerInOrder(groups []int32, source *vector.Batch, rows []int32)
 		p.contests[i].start(key, source, p.winners, key.Column == p.required && !p.keepNulls)
 	}
 	first := &p.contests[0]
-	p.prefixes = p.sorter.Prefixes(p.prefixes, first.offered, first.key)
+	p.loadPrefixes(first, rows)
 	states, prefixes := p.states, p.prefixes
 	physical := first.offered.Type.Physical()
 	flip := uint64(flipFor(first.key.Descending))
-	for _, row := range rows {
-		state, prefix := &states[groups[row]], prefixes[row]
+	for i, row := range rows {
+		state, prefix := &states[groups[row]], prefixes[i]
 		if state.row != 0 && prefix > state.prefix {
 			continue
 		}
@@ -139,6 +140,19 @@ func (p *picks) offerInOrder(groups []int32, source *vector.Batch, rows []int32)
 	}
 	// They would keep the batch alive.
 	clear(p.contests)
+}
+
+// loadPrefixes finds one for each of the rows, which are all those on offer or the ones that are not NULL.
+func (p *picks) loadPrefixes(first *contest, rows []int32) {
+	values := first.offered
+	if len(rows) < values.Len() {
+		p.present.Gather(values, rows)
+		values = &p.present
+		if first.lacksNulls {
+			values.Nulls = nil
+		}
+	}
+	p.prefixes = p.sorter.Prefixes(p.prefixes, values, first.key)
 }
 
 // wins lets the first contest that is no tie decide.
