@@ -47,6 +47,16 @@ func (s *scan) newCutoff() *cutoff {
 	return &cutoff{env: s.query.Env, order: order, position: position, best: vector.New(t, 0), spare: &vector.Vector{}}
 }
 
+// insertInto puts the cutoff before the stages that decode other columns. The
+// key's own filters go first: what they drop, such as empty strings, often comes before any cutoff.
+func (c *cutoff) insertInto(stages []*stage) []*stage {
+	at := 0
+	for at < len(stages) && slices.Equal(stages[at].columns, []int{c.position}) {
+		at++
+	}
+	return slices.Insert(stages, at, c.stage())
+}
+
 func (c *cutoff) stage() *stage {
 	return &stage{columns: []int{c.position}, test: func(batch *vector.Batch) ([]int32, error) {
 		if c.filter == nil {

@@ -52,7 +52,7 @@ func (s *scan) NewReader() (pipeline.Reader, error) {
 	stages, err := s.newStages()
 	cutoff := s.newCutoff()
 	if cutoff != nil {
-		stages = slices.Insert(stages, 0, cutoff.stage())
+		stages = cutoff.insertInto(stages)
 	}
 	return &reader{
 		scan: s, decoder: s.query.Footers.Reader(), stages: stages, cutoff: cutoff, columns: make([]columnState, len(s.columns)),
