@@ -71,7 +71,7 @@ func TestExplainSaysWhichShortcutsAreTaken(t *testing.T) {
 	for _, c := range []struct{ line, with, without string }{
 		{"drops rows before sorting, beyond rank: ", ranked + "3", ranked + "5000"},
 		{"filters scans by: ", "SELECT 1 FROM t JOIN (TABLE t) u ON t.a = u.a", "SELECT 1 FROM t FULL JOIN (TABLE t) u ON t.a = u.a"},
-		{"filters scans by: ", "SELECT 1 FROM t JOIN (VALUES (1, 2), (5, 6)) u (a, b) ON t.a BETWEEN u.a AND u.b", "SELECT 1 FROM t JOIN (TABLE t) u ON t.a < u.a"},
+		{"filters scans by: ", "SELECT 1 FROM t JOIN (VALUES (1, 2), (5, 6)) u (a, b) ON t.a BETWEEN u.a AND u.b", "SELECT 1 FROM t JOIN (TABLE t) u ON t.a <> u.a"},
 		{"sorts by: ", "SELECT 1 FROM t JOIN (TABLE t) u ON t.a = u.a AND t.b < u.b", "SELECT 1 FROM t JOIN (TABLE t) u ON t.a = u.a AND t.b <> u.b"},
 		{"nearest: ", "SELECT 1 FROM t ASOF JOIN (TABLE t) u USING (a)", "SELECT 1 FROM t JOIN (TABLE t) u USING (a)"},
 		{"repeated rows: dropped", recursive + "TABLE r) TABLE r", recursive + "ALL TABLE r) TABLE r"},
