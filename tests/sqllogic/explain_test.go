@@ -39,13 +39,13 @@ func TestExplainNamesTheOperatorsThatRun(t *testing.T) {
 		"SELECT sum(b) FROM t":                                       "Aggregate 1, Scan t 10",
 		"SELECT count(DISTINCT b) FROM t":                            "Aggregate 1, Hash Aggregate 3, Scan t 10",
 		"SELECT count(DISTINCT b), sum(a) FROM t":                    "Aggregate 1, Scan t 10",
-		"SELECT count(DISTINCT a) FROM t GROUP BY ROLLUP (b)":        "Hash Aggregate 4, Expand Grouping Sets 20, Scan t 10",
+		"SELECT median(a) FROM t GROUP BY ROLLUP (b)":                "Hash Aggregate 4, Expand Grouping Sets 20, Scan t 10",
 		"SELECT a FROM t INTERSECT SELECT b FROM t":                  "Intersect 2, Hash Aggregate 11, Union All 20, Scan t 10, Scan t 10",
 		"SELECT b FROM t EXCEPT ALL SELECT a FROM t":                 "Except All 8, Hash Aggregate 11, Union All 20, Scan t 10, Scan t 10",
 		"SELECT 1 FROM t JOIN (TABLE t) u ON t.a = u.a":              "Hash Join (inner) 10, Scan t 10, Scan t 10",
 		"SELECT 1 FROM t JOIN (TABLE t) u ON t.a < u.a":              "Range Join (inner) 45, Scan t 10, Scan t 10",
 		"SELECT a IN (SELECT b FROM t) FROM t":                       "Hash Join (mark) 10, Scan t 10, Scan t 10",
-		"SELECT a < ANY (SELECT b FROM t) FROM t":                    "Range Join (mark) 10, Scan t 10, Scan t 10",
+		"SELECT a < ANY (SELECT b FROM t) FROM t":                    "Range Join (mark) 10, Scan t 10, Hash Aggregate 1, Scan t 10",
 		"WITH w AS MATERIALIZED (TABLE t) TABLE w UNION ALL TABLE w": "With w 20, Scan t 10, Union All 20, CTE Scan w 10, CTE Scan w 10",
 	} {
 		analyzed, plain := explain("ANALYZE "+query), explain(query)
