@@ -118,13 +118,16 @@ func (p *Plan) Run(ctx context.Context, sink pipeline.Sink) error {
 	return p.execute(ctx, func() error { return pipeline.Collect(ctx, p.Query, p.output.produce, sink) })
 }
 
-// Each passes the plan's batches to a function, one at a time. They come in the
+// RunInOrder passes the plan's batches to a function, one at a time. They come in the
 // order of an ORDER BY, and from a plain scan in the order of its source.
+func (p *Plan) RunInOrder(ctx context.Context, take pipeline.ConsumerFunc) error {
+	return p.execute(ctx, func() error { return pipeline.Each(ctx, p.output.produce, take) })
+}
+
+// Each is RunInOrder for a function that may wait for a client.
 func (p *Plan) Each(ctx context.Context, take func(*vector.Batch) error) error {
-	return p.execute(ctx, func() error {
-		return pipeline.Each(ctx, p.output.produce, func(batch *vector.Batch) error {
-			return p.Query.Memory.Deliver(func() error { return take(batch) })
-		})
+	return p.RunInOrder(ctx, func(batch *vector.Batch) error {
+		return p.Query.Memory.Deliver(func() error { return take(batch) })
 	})
 }
 

@@ -69,7 +69,7 @@ func (b *Binder) distinctOn(out *output, keys []expr.Expr) error {
 			window.OrderBy = append(window.OrderBy, key)
 		}
 	}
-	number, err := b.rankRows("row_number", window)
+	number, err := b.RankRows("row_number", window)
 	if err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func (b *Binder) skipByRank(out *output, offset expr.Expr) error {
 // dropByRank removes the rows whose rank compares with a bound, which NULL never does.
 func (b *Binder) dropByRank(out *output, function string, op expr.CompareOp, bound expr.Expr) error {
 	window := &plan.Window{Input: out.node, OrderBy: slices.Clone(out.order)}
-	rank, err := b.rankRows(function, window)
+	rank, err := b.RankRows(function, window)
 	if err == nil {
 		out.node = b.stack(&plan.Filter{Predicate: isNotTrue(&expr.Compare{Op: op, Left: rank, Right: bound})}, window)
 	}

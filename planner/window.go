@@ -216,8 +216,8 @@ func (s *scope) frameBound(written sql.FrameBound, unit plan.FrameUnit, order []
 	return bound, err
 }
 
-// rankRows adds a window function that takes no arguments to a plan, and returns its column.
-func (b *Binder) rankRows(name string, window *plan.Window) (expr.Expr, error) {
+// RankRows adds a window function that takes no arguments to a plan, and returns its column.
+func (b *Binder) RankRows(name string, window *plan.Window) (expr.Expr, error) {
 	function, err := aggregate.ResolveIn(b.functions, name)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,17 @@ func (m *Mutation) apply(ctx context.Context, account *memory.Account) error {
 	if inserted != nil {
 		defer func() { m.reportSpilled(inserted.close()) }()
 	}
+	run := m.applyInParallel
+	if m.bound.Ordered {
+		run = m.applyInOrder
+	}
+	if err := run(ctx, inserted); err != nil || inserted == nil || inserted.postponed == nil {
+		return err
+	}
+	return m.applyPostponed(ctx, inserted.postponed)
+}
+
+func (m *Mutation) applyInParallel(ctx context.Context, inserted *insertedKeys) error {
 	appliers := make([]*applier, m.changes.Query.Workers)
 	err := m.changes.Run(ctx, pipeline.SinkFunc(func(w *pipeline.Worker) (_ pipeline.Consumer, err error) {
 		appliers[w.ID], err = m.newApplier(inserted)
@@ -48,10 +59,19 @@ func (m *Mutation) apply(ctx context.Context, account *memory.Account) error {
 	for _, a := range slices.DeleteFunc(appliers, func(a *applier) bool { return a == nil }) {
 		a.addCounts()
 	}
-	if err != nil || inserted == nil || inserted.postponed == nil {
+	return err
+}
+
+func (m *Mutation) applyInOrder(ctx context.Context, inserted *insertedKeys) error {
+	a, err := m.newApplier(inserted)
+	if err != nil {
 		return err
 	}
-	return m.applyPostponed(ctx, inserted.postponed)
+	defer a.addCounts()
+	if err := m.changes.RunInOrder(ctx, a.Push); err != nil {
+		return err
+	}
+	return a.Finish()
 }
 
 func (m *Mutation) newApplier(inserted *insertedKeys) (a *applier, err error) {

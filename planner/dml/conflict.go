@@ -43,10 +43,8 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 		}
 		m := &merger{Target: t, alias: alias}
 		written := ConflictClauses(s.OnConflict)
-		if err := m.join(planner.NewRelation(proposed, excluded, proposed.Columns()), nil, written); err != nil {
-			return nil, err
-		}
-		if err := m.joinOn(arbiters); err != nil {
+		firstWins := written[0].Action == sql.MergeInsert && !isSingleRow(proposed)
+		if err := m.joinProposed(proposed, arbiters, written, firstWins); err != nil {
 			return nil, err
 		}
 		var clauses []clause
@@ -59,9 +57,45 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 		}
 		mutation := m.finish(append(clauses, clause{Action: Action{sql.NotMatched, sql.MergeInsert}, values: refs(m.source)}))
 		mutation.RepeatsAllowed = m.onlyUnmatched
+		mutation.Ordered = firstWins
 		m.addUnique(mutation, arbiters)
 		return mutation, nil
 	})
+}
+
+func isSingleRow(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Project:
+		return isSingleRow(n.Input)
+	case *plan.Filter:
+		return isSingleRow(n.Input)
+	case *plan.Values:
+		return len(n.Rows) == 1
+	}
+	return false
+}
+
+// joinProposed joins the proposed rows with the table. Joins keep no order, so it is restored if it matters.
+func (m *merger) joinProposed(proposed plan.Node, arbiters []arbiter, written []sql.MergeClause, keepsOrder bool) (err error) {
+	source := planner.NewRelation(proposed, excluded, proposed.Columns())
+	var place expr.Expr
+	if keepsOrder {
+		numbered := &plan.Window{Input: proposed}
+		source.Node = numbered
+		if place, err = m.binder.RankRows("row_number", numbered); err != nil {
+			return err
+		}
+	}
+	if err := m.join(source, nil, written); err != nil {
+		return err
+	}
+	if err := m.joinOn(arbiters); err != nil {
+		return err
+	}
+	if keepsOrder {
+		m.node = &plan.Sort{Input: m.node, Keys: []plan.SortKey{{Expr: place}}}
+	}
+	return nil
 }
 
 // joinOn gives the join the first arbiter as its condition, and adds an anti join for each of the others.

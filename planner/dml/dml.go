@@ -66,6 +66,8 @@ type Mutation struct {
 	RepeatsAllowed bool
 	// Unique are the keys in which the inserted rows must differ from each other.
 	Unique []UniqueKey
+	// Ordered says that the changes must be taken in the order of Root's rows, since the first with a key wins.
+	Ordered bool
 	// Arbiters names the indexes in which an inserted row is known to differ from all stored ones.
 	Arbiters []string
 	// Selection, if set, is a scan that has the whole condition of a plain DELETE as its filters.
