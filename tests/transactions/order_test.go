@@ -164,7 +164,9 @@ func (o *order) findEffectWithoutCause() []edge {
 		if start.snapshot == "" {
 			continue
 		}
-		isOwnSnapshot := func(p point) bool { return p.transaction == start.transaction && p.snapshot != "" && p.read == start.read }
+		isOwnSnapshot := func(p point) bool {
+			return p.transaction == start.transaction && p.snapshot != "" && p.read == start.read
+		}
 		for _, missed := range o.later[start] {
 			if missed.reason != unseenIn {
 				continue
