@@ -37,6 +37,16 @@ jars() {
     jar spark/jars io.delta:delta-storage:4.0.1
 }
 
+conda() {
+    micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "${@:2}"
+}
+
+# One after the other, since they share micromamba's cache.
+conda_programs() {
+    conda conda minio-server=2025.01.20.14.49.07 golangci-lint=2.12.2
+    conda postgres16 postgresql=16.14
+}
+
 jobs=()
 start() { "$@" & jobs+=($!); }
 
@@ -45,8 +55,7 @@ start venv venv -r "$here/requirements.txt"
 # DuckDB's data generators and S3 reader are on PyPI for this release only.
 start venv venv15 duckdb==1.5.5 duckdb-extension-{tpch,tpcds,httpfs}==1.5.5
 start venv spark/venv pyspark==4.0.1 delta-spark==4.0.1
-start micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge \
-    minio-server=2025.01.20.14.49.07 golangci-lint=2.12.2
+start conda_programs
 start npm install --silent --no-audit --no-fund --no-update-notifier --prefix "$tools/node" pg@8.23.1
 start jars
 for job in "${jobs[@]}"; do wait "$job"; done
