@@ -10,6 +10,7 @@ import (
 type Change struct {
 	before, after             *Relation
 	schemaBefore, schemaAfter *Schema
+	objectBefore, objectAfter *Object
 	// forget is the ID of a dropped table, an arrival, a hold, a transaction or a claim that goes.
 	forget string
 	// At most one of these is put, in the place of any other with its ID.
@@ -29,6 +30,9 @@ type Change struct {
 	// vacant is a name that no entry and no index may have.
 	vacant  *Name
 	comment *comment
+	// unchanged is an object that must still have its revision.
+	unchanged *Object
+	census    *census
 }
 
 // Vacates reports whether the change takes a name from the table or view that had it.

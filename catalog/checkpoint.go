@@ -38,7 +38,7 @@ func (c *Catalog) checkpointHints(ctx context.Context) ([]int64, error) {
 
 // checkpoint only shortens later loads, so its failure is not the commit's.
 func (c *Catalog) checkpoint(ctx context.Context, state *State) {
-	entries := len(state.schemas) + len(state.relations) + len(state.dropped) + len(state.clones)
+	entries := len(state.schemas) + len(state.relations) + len(state.objects) + len(state.dropped) + len(state.clones)
 	interval := int64(checkpointInterval) << bits.Len(uint(entries/entriesPerInterval))
 	if state.version%interval != 0 {
 		return

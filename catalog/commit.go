@@ -44,7 +44,7 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change, decision *Decisi
 		commit = c.update
 	}
 	state, err := commit(ctx, func(latest *State) ([]Change, error) {
-		if err := cmp.Or(latest.checkViews(changes), c.checkFolders(ctx, latest, changes)); err != nil {
+		if err := cmp.Or(latest.checkViews(changes), latest.checkNeeds(changes), c.checkFolders(ctx, latest, changes)); err != nil {
 			return nil, err
 		}
 		decided, err := decision.changes(ctx, latest)

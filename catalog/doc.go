@@ -10,6 +10,8 @@
 // [Catalog.Commit]. Each change remembers the revision that it replaces, so of
 // two racing changes to one name exactly one wins.
 //
+// Types, sequences and functions are [Object] entries. Whatever names one lists its ID in Needs.
+//
 // Queries see a state as a [Provider], which other catalogs can be too. Those are only read.
 //
 // # Tables come and go

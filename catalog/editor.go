@@ -20,6 +20,8 @@ func (e *editor) apply(c Change) {
 		e.ownsMaps = true
 		e.schemas = maps.Clone(e.schemas)
 		e.relations = maps.Clone(e.relations)
+		e.objects = maps.Clone(e.objects)
+		e.objectIDs = maps.Clone(e.objectIDs)
 		e.dropped = maps.Clone(e.dropped)
 		e.arrivals = maps.Clone(e.arrivals)
 		e.holds = maps.Clone(e.holds)
@@ -47,6 +49,7 @@ func (s *State) applyToEntries(c Change) {
 	if c.schemaAfter != nil {
 		s.schemas[c.schemaAfter.Name] = c.schemaAfter
 	}
+	s.applyToObjects(c)
 	delete(s.dropped, c.forget)
 	delete(s.arrivals, c.forget)
 	delete(s.holds, c.forget)

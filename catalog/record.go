@@ -34,6 +34,8 @@ type step struct {
 	Put        *Relation `json:"put,omitempty"`
 	DropSchema string    `json:"dropSchema,omitempty"`
 	PutSchema  *Schema   `json:"putSchema,omitempty"`
+	DropObject string    `json:"dropObject,omitempty"`
+	PutObject  *Object   `json:"putObject,omitempty"`
 	Forget     string    `json:"forget,omitempty"`
 	Dropped    *Dropped  `json:"dropped,omitempty"`
 	Arrival    *Arrival  `json:"arrival,omitempty"`
@@ -76,7 +78,7 @@ func (c *Catalog) encode(r record, changes []Change) ([]byte, error) {
 	steps := make([]step, len(changes))
 	for i, change := range changes {
 		s := step{
-			Put: change.after, PutSchema: change.schemaAfter, Forget: change.forget,
+			Put: change.after, PutSchema: change.schemaAfter, PutObject: change.objectAfter, Forget: change.forget,
 			Dropped: change.dropped, Arrival: change.arrival, Hold: change.hold, Clone: change.clone,
 			Marks: change.marks, Part: change.part, Claim: change.claim,
 		}
@@ -85,6 +87,9 @@ func (c *Catalog) encode(r record, changes []Change) ([]byte, error) {
 		}
 		if change.schemaBefore != nil {
 			s.DropSchema = change.schemaBefore.Name
+		}
+		if change.objectBefore != nil {
+			s.DropObject = change.objectBefore.ID
 		}
 		if location := change.location(); location != nil && !location.IsZero() {
 			if path, inside := c.warehouse.Relative(*location); inside {
@@ -125,7 +130,7 @@ func (c *Catalog) read(ctx context.Context, file objectstore.Location) (entry, e
 
 func (c *Catalog) decode(s step) (Change, error) {
 	change := Change{
-		after: s.Put, schemaAfter: s.PutSchema, forget: s.Forget,
+		after: s.Put, schemaAfter: s.PutSchema, objectAfter: s.PutObject, forget: s.Forget,
 		dropped: s.Dropped, arrival: s.Arrival, hold: s.Hold, clone: s.Clone,
 		marks: s.Marks, part: s.Part, claim: s.Claim,
 	}
@@ -134,6 +139,9 @@ func (c *Catalog) decode(s step) (Change, error) {
 	}
 	if s.DropSchema != "" {
 		change.schemaBefore = &Schema{Name: s.DropSchema}
+	}
+	if s.DropObject != "" {
+		change.objectBefore = &Object{ID: s.DropObject}
 	}
 	if s.Bury != "" {
 		table := &Relation{Origin: Managed, TableID: s.Bury}

@@ -50,6 +50,8 @@ type Relation struct {
 	// Indexes repeats the names of the indexes in the table's log. They share the schema's
 	// namespace, and this finds and lists them without opening any log.
 	Indexes []string `json:"indexes,omitempty"`
+	// Needs are the IDs of the objects that a view's query or a table's columns name.
+	Needs []string `json:"needs,omitempty"`
 
 	// Revision is empty for a discovered table that has no entry.
 	Revision string `json:"revision"`

@@ -15,7 +15,9 @@ type State struct {
 	etag      string // of that commit, to notice a warehouse that was replaced
 	schemas   map[string]*Schema
 	relations map[Name]*Relation
+	objectIDs map[ObjectName]string
 	// These are by their own IDs.
+	objects  map[string]*Object
 	dropped  map[string]*Dropped
 	arrivals map[string]*Arrival
 	holds    map[string]*hold
@@ -27,6 +29,7 @@ type State struct {
 func emptyState() *State {
 	return &State{
 		schemas: map[string]*Schema{DefaultSchema: {Name: DefaultSchema}}, relations: map[Name]*Relation{},
+		objects: map[string]*Object{}, objectIDs: map[ObjectName]string{},
 		dropped: map[string]*Dropped{}, arrivals: map[string]*Arrival{}, holds: map[string]*hold{}, clones: map[string]*Clone{},
 	}
 }
@@ -158,13 +161,21 @@ func (s *State) check(c Change) error {
 	if c.schemaBefore != nil || c.schemaAfter != nil {
 		return s.checkSchema(c.schemaBefore, c.schemaAfter)
 	}
+	switch {
+	case c.objectBefore != nil || c.objectAfter != nil:
+		return s.checkObject(c.objectBefore, c.objectAfter)
+	case c.unchanged != nil:
+		return s.checkUnchanged(c.unchanged)
+	case c.census != nil:
+		return s.checkCensus(c.census)
+	}
 	if d := s.dropped[c.restores]; c.restores != "" && (d == nil || d.Stage != leaving && d.Stage != kept) {
 		return concurrentChange("dropped table", c.restores)
 	}
 	if c.requires != nil && s.relations[*c.requires] == nil {
 		return concurrentChange("relation", c.requires.String())
 	}
-	if c.vacant != nil && (s.relations[*c.vacant] != nil || s.TableWithIndex(*c.vacant) != nil) {
+	if c.vacant != nil && (s.relations[*c.vacant] != nil || s.TableWithIndex(*c.vacant) != nil || s.Object(ObjectName{Kind: SequenceKind, Name: *c.vacant}) != nil) {
 		return concurrentChange("relation", c.vacant.String())
 	}
 	if c.before != nil {
@@ -177,7 +188,12 @@ func (s *State) check(c Change) error {
 		return nil
 	}
 	if s.relations[c.after.Name] != nil && (c.before == nil || c.before.Name != c.after.Name) {
-		return sqlerr.New(sqlerr.DuplicateTable, "relation %q already exists", c.after.Name.Name)
+		return duplicateRelation(c.after.Name)
+	}
+	if c.before == nil || c.before.Name != c.after.Name {
+		if err := s.checkNoObjectHas(c.after.Name); err != nil {
+			return err
+		}
 	}
 	if s.schemas[c.after.Schema] == nil {
 		return UnknownSchema(c.after.Schema)
@@ -206,6 +222,9 @@ func (s *State) checkSchema(before, after *Schema) error {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %q because %s is in it", before.Name, name)
 		}
 	}
+	if objects := s.ObjectsIn(before.Name); len(objects) > 0 {
+		return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %q because %s is in it", before.Name, objects[0])
+	}
 	return nil
 }
 
@@ -226,6 +245,9 @@ func (s *State) rebuild() []Change {
 	}
 	for _, relation := range s.Entries() {
 		changes = append(changes, Change{after: relation})
+	}
+	for _, object := range s.Objects() {
+		changes = append(changes, Change{objectAfter: object})
 	}
 	for _, d := range s.dropped {
 		changes = append(changes, Change{dropped: d})

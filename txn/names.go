@@ -23,6 +23,8 @@ type Names struct {
 	pinnedFrom, pinnedAt time.Time
 	// stopPresuming is set while that catalog is only presumed, and so serves no further name.
 	stopPresuming func(context.Context) error
+	// usedObjects are the IDs of the objects that the statement has named.
+	usedObjects []string
 }
 
 // State returns the catalog as the statement sees it, with the transaction's own changes.

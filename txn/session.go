@@ -109,6 +109,7 @@ func (s *Session) StartStatement(statement Statement) {
 	s.statement = statement
 	s.state = nil
 	s.named = nil
+	s.usedObjects = nil
 	s.resolved = nil
 	s.recordsApp = false
 	s.draws.startStatement()

@@ -110,7 +110,7 @@ func (a *alteration) carryOut(ctx context.Context, name sql.TableName, edit func
 	if err := a.proveConstraints(ctx); err != nil {
 		return err
 	}
-	if err := a.Txn.RepeatIndexNames(ctx, a.table, a.definition.Properties.IndexNames()); err != nil || !changes {
+	if err := a.Txn.RepeatInEntry(ctx, a.table, a.definition.Properties.IndexNames(), a.definition.Schema); err != nil || !changes {
 		return err
 	}
 	return a.repeatComment(ctx, a.table, a.definition.Description)

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
@@ -259,6 +260,13 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 		after.CloneOf = c.cloneOf
 	}
 	after.Indexes = metadata.Configuration.IndexNames()
+	columns, err := schema.Parse(metadata.SchemaString)
+	if err != nil {
+		return err
+	}
+	if after.Needs, err = c.Txn.NeededBy(ctx, columns); err != nil {
+		return err
+	}
 	if before == nil {
 		after.Owner = c.Txn.Principal().User
 	} else if keepsEntry(before, after, c.cloneOf != "") {
@@ -277,7 +285,7 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 // keepsEntry reports whether replacing a table leaves the catalog nothing new to know.
 func keepsEntry(before *catalog.Relation, after catalog.Relation, cloned bool) bool {
 	sameTable := after.TableID == before.TableID && after.CloneOf == before.CloneOf
-	return slices.Equal(after.Indexes, before.Indexes) && (sameTable || before.Revision == "" && !cloned)
+	return slices.Equal(after.Indexes, before.Indexes) && slices.Equal(after.Needs, before.Needs) && (sameTable || before.Revision == "" && !cloned)
 }
 
 // noteProtocol tells of a protocol that older readers cannot open.

@@ -21,13 +21,18 @@ type dropping struct {
 	*sql.Drop
 	relations []*catalog.Relation
 	doomed    map[catalog.Name]bool
+	objects   []*catalog.Object
+}
+
+func (d definer) newDropping(s *sql.Drop) *dropping {
+	return &dropping{definer: d, Drop: s, doomed: map[catalog.Name]bool{}}
 }
 
 func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if s.Kind == sql.IndexObject {
 		return d.dropIndexes(ctx, s)
 	}
-	p := &dropping{definer: d, Drop: s, doomed: map[catalog.Name]bool{}}
+	p := d.newDropping(s)
 	var schemas []catalog.Change
 	for _, name := range s.Names {
 		var err error
@@ -40,6 +45,14 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 			return err
 		}
 	}
+	if err := p.carryOut(ctx); err != nil {
+		return err
+	}
+	return d.Txn.ChangeCatalog(ctx, schemas...)
+}
+
+// carryOut drops the relations and objects that were added, with their dependents.
+func (p *dropping) carryOut(ctx context.Context) error {
 	if err := p.addDependents(ctx); err != nil {
 		return err
 	}
@@ -54,7 +67,7 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 			return err
 		}
 	}
-	return d.Txn.ChangeCatalog(ctx, schemas...)
+	return p.forgetObjects(ctx)
 }
 
 // settle comes before any change is staged, since it may commit earlier statements.
@@ -105,19 +118,25 @@ func (p *dropping) addSchema(ctx context.Context, changes []catalog.Change, name
 	}
 	for _, relation := range relations {
 		if !p.Cascade {
-			return nil, stillUsed("schema "+name, relation)
+			return nil, stillUsed("schema "+name, relation.Name.String())
 		}
 		p.add(relation)
+	}
+	for _, object := range state.ObjectsIn(name) {
+		if !p.Cascade {
+			return nil, stillUsed("schema "+name, object.String())
+		}
+		p.addObject(object)
 	}
 	return append(changes, catalog.DropSchema(schema)), nil
 }
 
-func stillUsed(what string, user *catalog.Relation) error {
+func stillUsed(what, user string) error {
 	return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", what).
-		WithDetail("%s depends on it.", user.Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+		WithDetail("%s depends on it.", user).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 }
 
-// addDependents adds, or refuses to leave behind, the views of what is dropped, and theirs in turn.
+// addDependents adds, or refuses to leave behind, the views and objects that rest on what is dropped, and theirs in turn.
 func (p *dropping) addDependents(ctx context.Context) error {
 	state, err := p.Txn.State(ctx)
 	if err != nil {
@@ -132,23 +151,40 @@ func (p *dropping) addDependents(ctx context.Context) error {
 			readers[used] = append(readers[used], relation)
 		}
 	}
-	// The list grows while it is read.
-	for i := 0; i < len(p.relations); i++ {
-		for _, view := range readers[p.relations[i].Name] {
-			if err := p.addReader(ctx, view, p.relations[i]); err != nil {
-				return err
-			}
+	// The lists grow while they are read.
+	for relations, objects := 0, 0; err == nil && relations+objects < len(p.relations)+len(p.objects); {
+		if relations < len(p.relations) {
+			err = p.addReadersOf(ctx, state, p.relations[relations], readers)
+			relations++
+		} else {
+			err = p.addDependentsOf(ctx, state, p.objects[objects])
+			objects++
+		}
+	}
+	return err
+}
+
+func (p *dropping) addReadersOf(ctx context.Context, state *catalog.State, read *catalog.Relation, views map[catalog.Name][]*catalog.Relation) error {
+	described := strings.ToLower(string(p.Kind)) + " " + read.Name.Name
+	for _, view := range views[read.Name] {
+		if err := p.addReader(ctx, view, described); err != nil {
+			return err
+		}
+	}
+	for _, object := range state.ObjectsReading(read.Name) {
+		if err := p.addNeeder(ctx, object, described); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (p *dropping) addReader(ctx context.Context, view, read *catalog.Relation) error {
+func (p *dropping) addReader(ctx context.Context, view *catalog.Relation, read string) error {
 	if p.doomed[view.Name] {
 		return nil
 	}
 	if !p.Cascade {
-		return stillUsed(strings.ToLower(string(p.Kind))+" "+read.Name.Name, view)
+		return stillUsed(read, view.Name.String())
 	}
 	if err := p.Txn.CheckMayChange(ctx, view); err != nil {
 		return err

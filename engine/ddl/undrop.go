@@ -36,6 +36,7 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 	if err != nil {
 		return err
 	}
+	table.Needs = state.Existing(table.Needs)
 	if err := d.register(ctx, p.schema, nil, table); err != nil {
 		return err
 	}

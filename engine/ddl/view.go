@@ -50,7 +50,7 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 			return err
 		}
 	}
-	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view})
+	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view, Needs: d.Txn.UsedObjects()})
 }
 
 // requireInputs makes a view conflict with a concurrent DROP of what it reads.

@@ -73,7 +73,7 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	if err := modify.StageRestored(ctx, env, table, delta.Transaction{Actions: actions, Operation: operation, Reads: delta.Reads{WholeTable: true}}); err != nil {
 		return nil, err
 	}
-	return counts, env.Txn.RepeatIndexNames(ctx, table, earlier.Properties().IndexNames())
+	return counts, env.Txn.RepeatInEntry(ctx, table, earlier.Properties().IndexNames(), earlier.Schema)
 }
 
 func checkFilesExist(ctx context.Context, earlier *delta.Snapshot, files []*action.Add) error {

@@ -74,6 +74,7 @@ const (
 	WrongObjectType                 Code = "42809"
 	InvalidForeignKey               Code = "42830"
 	CannotCoerce                    Code = "42846"
+	DuplicateFunction               Code = "42723"
 	UndefinedFunction               Code = "42883"
 	GeneratedAlways                 Code = "428C9"
 	ReservedName                    Code = "42939"

@@ -1,0 +1,49 @@
+package ddl
+
+import (
+	"context"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
+)
+
+// placeObject returns the schema that an object is to be put in, if the user may.
+func (d definer) placeObject(ctx context.Context, kind catalog.ObjectKind, name sql.TableName) (*catalog.Schema, error) {
+	if name.Path != "" {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "a name is needed here, not a path").At(name.Position())
+	}
+	if name.Schema == txn.TemporarySchema {
+		return nil, sqlerr.Unsupported("a temporary %s", kind).At(name.Position())
+	}
+	home, err := d.Txn.SchemaFor(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return home, d.Txn.CheckMayChangeSchema(ctx, home.Name)
+}
+
+// createObject gives an object its name, and the user as its owner.
+func (d definer) createObject(ctx context.Context, name sql.TableName, object catalog.Object) error {
+	home, err := d.placeObject(ctx, object.Kind, name)
+	if err != nil {
+		return err
+	}
+	object.Name = catalog.Name{Schema: home.Name, Name: name.Name}
+	object.Owner = d.Txn.Principal().User
+	return d.Txn.ChangeCatalog(ctx, append(catalog.EnsureSchema(home), catalog.CreateObject(object))...)
+}
+
+// moveObject stages a changed copy of an object under a name, whose schema is the present one unless it says another.
+func (d definer) moveObject(ctx context.Context, before *catalog.Object, after catalog.Object, to sql.TableName) error {
+	if to.Schema == "" {
+		to.Schema = before.Schema
+	}
+	home, err := d.placeObject(ctx, before.Kind, to)
+	if err != nil {
+		return err
+	}
+	after.Name = catalog.Name{Schema: home.Name, Name: to.Name}
+	return d.Txn.ChangeCatalog(ctx, append(catalog.EnsureSchema(home), catalog.ReplaceObject(before, after))...)
+}

@@ -1,0 +1,54 @@
+package txn
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// FindObjects returns the objects of a kind and a name, those of earlier schemas of the search path first.
+// Only functions share a name within a schema. It checks no rights.
+func (n *Names) FindObjects(ctx context.Context, who Principal, kind catalog.ObjectKind, name sql.TableName) ([]*catalog.Object, error) {
+	if err := checkDatabase(name); err != nil {
+		return nil, err
+	}
+	state, err := n.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schemas := who.SearchPath
+	if name.Schema != "" {
+		schemas = []string{name.Schema}
+	}
+	var found []*catalog.Object
+	for _, schema := range schemas {
+		found = append(found, state.ObjectsNamed(kind, catalog.Name{Schema: schema, Name: name.Name})...)
+	}
+	return found, nil
+}
+
+// FindObject returns the type or the sequence of a name, or nil. It checks no rights.
+func (n *Names) FindObject(ctx context.Context, who Principal, kind catalog.ObjectKind, name sql.TableName) (*catalog.Object, error) {
+	found, err := n.FindObjects(ctx, who, kind, name)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// UseObject notes that the statement's own text names an object, so that what it defines needs that object.
+func (n *Names) UseObject(who Principal, object *catalog.Object) {
+	if !who.InView && !slices.Contains(n.usedObjects, object.ID) {
+		n.usedObjects = append(n.usedObjects, object.ID)
+	}
+}
+
+// UsedObjects lists the IDs that UseObject has noted in this statement.
+func (n *Names) UsedObjects() []string { return slices.Clone(n.usedObjects) }
+
+// CheckMayChangeObject is CheckMayChange for an object.
+func (n *Names) CheckMayChangeObject(ctx context.Context, object *catalog.Object) error {
+	return n.CheckMayChangeSchema(ctx, object.Schema)
+}
