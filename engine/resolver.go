@@ -102,7 +102,7 @@ func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*plann
 				return nil, err
 			}
 		}
-		return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, Source: systemSource{r.view.catalog, t}}, nil
+		return &planner.Table{Schema: t.Name.Schema, Name: t.Name.Name, OID: t.OID, HasTableOID: t.HasTableOID(), Source: systemSource{r.view.catalog, t}}, nil
 	}
 	return nil, nil
 }

@@ -125,6 +125,9 @@ func (s *scope) subscript(operand expr.Expr, e *sql.Subscript) (expr.Expr, error
 	if name, ok := index.(*expr.Literal); ok && operand.Type().Kind == vector.Struct {
 		return expr.NewField(operand, name.Text)
 	}
+	if operand.Type().Alias == vector.AliasName {
+		return s.resolve("name_subscript", operand, index)
+	}
 	if err := subscriptable(operand); err != nil {
 		return nil, err
 	}

@@ -80,6 +80,9 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
 		return &column{name: item.name, value: level.wholeRow(item, name)}, nil, nil
 	}
+	if c, err := s.tableOID(name); c != nil || err != nil {
+		return c, nil, err
+	}
 	// This comes last, because to PostgreSQL such a name means nothing.
 	if s.allows&outputNames != 0 {
 		if c, err := s.block.output(name[0], s.clause); c != nil || err != nil {

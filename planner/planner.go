@@ -42,9 +42,11 @@ type Table struct {
 	// Schema and Name are the table's own, and empty for what has no name.
 	Schema, Name string
 	// OID is the table's in pg_class, or 0.
-	OID    uint32
-	Source plan.Source
-	View   *View
+	OID uint32
+	// HasTableOID says that the system column tableoid shows it.
+	HasTableOID bool
+	Source      plan.Source
+	View        *View
 	// Lock is nil if the rows cannot be locked.
 	Lock Locker
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
-// systemColumns are the columns that every table has in PostgreSQL, and none here.
+// systemColumns are the columns that every table has in PostgreSQL, and none here, but for tableoid in pg_catalog.
 var systemColumns = []string{"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}
 
 // absentFunctions are those of PostgreSQL and Spark that belong to something that deltasql lacks.

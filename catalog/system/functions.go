@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -205,10 +206,26 @@ func lookupFunctions() []*expr.Function {
 			name, err := c.roleName(args[0].Int)
 			return text(cmp.Or(name, fmt.Sprintf("unknown (OID=%d)", args[0].Int))), err
 		}),
+		define("name_subscript(name int4) char", "`x[i]`: a byte of a name, counted from 0.", nameByte),
 		define("pg_my_temp_schema() oid", "The schema of temporary tables.", constant(number(schemaOID(temporarySchema)))),
 		define("pg_is_other_temp_schema(oid) bool", "False, since others' temporary tables are not listed.", constant(flag(false))),
 		define("pg_relation_is_publishable(regclass) bool", "False, since there is no replication.", constant(flag(false))),
 	)
+}
+
+// nameByte reads a name as the 64 bytes that PostgreSQL stores. A byte beyond ASCII is spelled in octal, as "char" shows it.
+func nameByte(_ *Catalog, args []vector.Value) (vector.Value, error) {
+	const storedBytes = 64
+	name, i := args[0].Text, args[1].Int
+	switch {
+	case i < 0 || i >= storedBytes:
+		return null, nil
+	case i >= int64(len(name)):
+		return text(""), nil
+	case name[i] >= utf8.RuneSelf:
+		return text(fmt.Sprintf(`\%03o`, name[i])), nil
+	}
+	return text(name[i : i+1]), nil
 }
 
 var processStart = time.Now()

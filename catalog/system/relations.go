@@ -197,15 +197,6 @@ func fillRewrites(s *scan) error {
 	})
 }
 
-func fillDependencies(s *scan) error {
-	return s.eachViewUse(func(view *relation, used catalog.Name) row {
-		return row{
-			"classid": number(rewriteTableOID), "objid": ruleOID(view), "deptype": text("n"),
-			"refclassid": number(classTableOID), "refobjid": number(RelationOID(used)),
-		}
-	})
-}
-
 // eachViewUse adds a row for each relation that a view names.
 func (s *scan) eachViewUse(describe func(view *relation, used catalog.Name) row) error {
 	relations, err := s.relations()

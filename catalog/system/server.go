@@ -11,7 +11,10 @@ import (
 
 // This file fills the tables that describe the server, not the warehouse.
 
-const internalLanguageOID = 12
+const (
+	internalLanguageOID = 12
+	sqlLanguageOID      = 14
+)
 
 func fillDatabase(s *scan) error {
 	s.add(row{
@@ -37,6 +40,7 @@ func fillTablespaces(s *scan) error {
 
 func fillLanguages(s *scan) error {
 	s.add(row{"oid": number(internalLanguageOID), "lanname": text("internal"), "lanowner": number(ownerOID)})
+	s.add(row{"oid": number(sqlLanguageOID), "lanname": text("sql"), "lanowner": number(ownerOID), "lanpltrusted": flag(true)})
 	return nil
 }
 

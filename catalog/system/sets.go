@@ -1,6 +1,8 @@
 package system
 
 import (
+	"strings"
+
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -46,6 +48,10 @@ func setFunctions() []*expr.Function {
 		Params: []*vector.Type{vector.RegclassType}, Result: vector.RegclassType,
 		Column: "relid", Rows: listing(func([]vector.Value) []vector.Value { return nil }),
 	}, {
+		Name: "pg_options_to_table", Doc: "The name and value of each option in an array such as `reloptions`.",
+		Params: []*vector.Type{vector.ListOf(vector.StringType)}, Record: true, Rows: listing(namesAndValues),
+		Result: vector.StructOf(vector.Field{Name: "option_name", Type: vector.StringType}, vector.Field{Name: "option_value", Type: vector.StringType}),
+	}, {
 		Name: "_pg_expandarray", Doc: "Each element x of an array, with its position n.",
 		Params: []*vector.Type{expr.AnyArray}, Result: expr.AnyType, Record: true,
 		Bind: func(_ *expr.Registry, call *expr.Call) (expr.Expr, error) {
@@ -59,6 +65,14 @@ func setFunctions() []*expr.Function {
 			return rows
 		}),
 	}}
+}
+
+func namesAndValues(args []vector.Value) (rows []vector.Value) {
+	for _, option := range args[0].Items {
+		name, value, hasValue := strings.Cut(option.Text, "=")
+		rows = append(rows, record(choose(option.Null, null, text(name)), choose(hasValue, text(value), null)))
+	}
+	return rows
 }
 
 func keywords([]vector.Value) (rows []vector.Value) {

@@ -44,6 +44,9 @@ var tables = sync.OnceValue(func() []*Table {
 	return all
 })
 
+// HasTableOID reports whether the table has that system column, which views lack.
+func (t *Table) HasTableOID() bool { return !t.isView }
+
 // FindTable returns the system table of a name, or nil.
 func FindTable(name catalog.Name) *Table {
 	if name.Schema == InformationSchema || name.Schema == CatalogSchema && strings.HasPrefix(name.Name, "pg_") {
@@ -82,6 +85,7 @@ var fillers = map[string]func(*scan) error{
 	"pg_type": fillTypes, "pg_proc": fillProcedures,
 	"pg_database": fillDatabase, "pg_am": fillAccessMethods, "pg_tablespace": fillTablespaces, "pg_collation": fillCollations,
 	"pg_language": fillLanguages, "pg_roles": fillRoles, "pg_user": fillRoles, "pg_settings": fillSettings, "pg_stat_activity": fillActivity,
+	"pg_timezone_names": fillZoneNames, "pg_timezone_abbrevs": fillZoneAbbreviations,
 	"schemata": fillSchemata, "tables": fillStandardTables, "views": fillStandardViews, "columns": fillColumns,
 	"table_constraints": fillTableConstraints, "check_constraints": fillCheckConstraints, "key_column_usage": fillKeyColumns,
 	"referential_constraints": fillReferentialConstraints, "constraint_column_usage": fillConstraintColumns,

@@ -1,15 +1,21 @@
 package settings
 
-import "github.com/deltasql/deltasql/internal/version"
+import (
+	"slices"
+
+	"github.com/deltasql/deltasql/internal/version"
+)
 
 // The settings that the engine acts on.
 const (
 	ApplicationName      = "application_name"
+	CheckFunctionBodies  = "check_function_bodies"
 	ClientMinMessages    = "client_min_messages"
 	DateStyle            = "datestyle"
 	DefaultIsolation     = "default_transaction_isolation"
 	DefaultReadOnly      = "default_transaction_read_only"
 	ExtraFloatDigits     = "extra_float_digits"
+	IntervalStyle        = "intervalstyle"
 	IsSuperuser          = "is_superuser"
 	LockTimeout          = "lock_timeout"
 	Role                 = "role"
@@ -50,9 +56,12 @@ func (d Definition) Fixed() bool { return d.normalize == nil }
 
 var isolationLevel = oneOf("read uncommitted", "read committed", "repeatable read", "serializable")
 
-var definitions = []Definition{
+var definitions = slices.Concat(ownDefinitions, unusedDefinitions(), tuningDefinitions())
+
+var ownDefinitions = []Definition{
 	{ApplicationName, "", "The name that the client gives itself.", true, anyText},
 	{"bytea_output", "hex", "The text format of bytea.", false, only("hex")},
+	{CheckFunctionBodies, "on", "Whether CREATE FUNCTION binds a body that is given as a string.", false, boolean},
 	{"client_encoding", "UTF8", "The client's text encoding.", true, encoding},
 	{ClientMinMessages, "notice", "The least severe message that is sent.", false,
 		oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error")},
@@ -65,7 +74,7 @@ var definitions = []Definition{
 	{IdleInTransaction, "0", "How long a transaction may be idle; 0 is for ever.", false, duration},
 	{"in_hot_standby", "off", "There are no standbys.", true, nil},
 	{"integer_datetimes", "on", "Timestamps are integers.", true, nil},
-	{"IntervalStyle", "postgres", "The text format of intervals.", true, only("postgres")},
+	{"IntervalStyle", "postgres", "The text format of intervals.", true, oneOf(intervalStyles...)},
 	{IsSuperuser, "off", "Whether the user is an administrator.", true, nil},
 	{"jit", "off", "Queries are never compiled.", false, boolean},
 	{"lc_collate", "C", "Text compares by bytes.", false, nil},
@@ -86,7 +95,8 @@ var definitions = []Definition{
 	{SessionAuthorization, "", "The user.", true, nil},
 	{"standard_conforming_strings", "on", "Backslashes in strings are ordinary characters.", true, only("on")},
 	{StatementTimeout, "0", "How long a statement may run; 0 is for ever.", false, duration},
-	{"synchronous_commit", "on", "Every commit is durable before it is acknowledged.", false, only("on")},
+	{"synchronous_commit", "on", "Whatever its value, a commit is durable before it is acknowledged.", false,
+		booleanOr("local", "remote_write", "remote_apply")},
 	{"TimeZone", "UTC", "The zone in which timestamps are shown and read.", true, timeZone},
 	{Isolation, "read committed", "The isolation level of this transaction.", false, isolationLevel},
 	{ReadOnly, "off", "Whether this transaction is read-only.", false, boolean},

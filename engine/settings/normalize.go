@@ -52,6 +52,25 @@ func boolean(value string) (string, error) {
 	return OnOff(parsed.Bool), nil
 }
 
+func booleanOr(choices ...string) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if spelled, err := boolean(value); err == nil {
+			return spelled, nil
+		}
+		return oneOf(append([]string{"on", "off"}, choices...)...)(value)
+	}
+}
+
+func onlyBoolean(supported bool) func(string) (string, error) {
+	return func(value string) (string, error) {
+		spelled, err := boolean(value)
+		if err != nil {
+			return "", err
+		}
+		return only(OnOff(supported))(spelled)
+	}
+}
+
 // OnOff spells a boolean setting.
 func OnOff(on bool) string {
 	if on {
@@ -67,6 +86,46 @@ func integer(low, high int64) func(string) (string, error) {
 			return "", fmt.Errorf("it must be an integer from %d to %d", low, high)
 		}
 		return strconv.FormatInt(n, 10), nil
+	}
+}
+
+func fraction(low, high float64) func(string) (string, error) {
+	return func(value string) (string, error) {
+		n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+		if err != nil || math.IsNaN(n) || n < low || n > high {
+			return "", fmt.Errorf("it must be a number from %g to %g", low, high)
+		}
+		return strconv.FormatFloat(n, 'g', 6, 64), nil
+	}
+}
+
+var memoryUnits = []struct {
+	name  string
+	bytes int64
+}{{"TB", 1 << 40}, {"GB", 1 << 30}, {"MB", 1 << 20}, {"kB", 1 << 10}, {"B", 1}}
+
+// memory takes a size of at least some blocks, which are the unit of a bare number, and spells it in the largest unit that divides it.
+func memory(block, least int64) func(string) (string, error) {
+	return func(value string) (string, error) {
+		number, size := strings.TrimSpace(value), block
+		for _, unit := range memoryUnits {
+			if rest, named := strings.CutSuffix(number, unit.name); named {
+				number, size = strings.TrimSpace(rest), unit.bytes
+				break
+			}
+		}
+		amount, err := strconv.ParseFloat(number, 64)
+		blocks := math.RoundToEven(amount * float64(size) / float64(block))
+		if err != nil || math.IsNaN(blocks) || blocks < float64(least) || blocks > math.MaxInt32 {
+			return "", fmt.Errorf("it must be a size from %d to %d kB, in B, kB, MB, GB or TB", least*block>>10, math.MaxInt32*block>>10)
+		}
+		total := int64(blocks) * block
+		for _, unit := range memoryUnits {
+			if total > 0 && total%unit.bytes == 0 {
+				return fmt.Sprint(total/unit.bytes, unit.name), nil
+			}
+		}
+		return "0", nil
 	}
 }
 

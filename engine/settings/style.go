@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/calendar"
@@ -39,8 +40,18 @@ func dateStyle(value string) (string, error) {
 // DateOrder reads a value of DateStyle as it is shown. The empty one is MDY.
 func DateOrder(style string) calendar.Order { return dateOrders[style] }
 
-// Style says how dates are read and floats are written.
+// intervalStyles are in the order of calendar's constants.
+var intervalStyles = []string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}
+
+// Intervals reads a value of IntervalStyle. The empty one is postgres.
+func Intervals(style string) calendar.IntervalStyle {
+	return calendar.IntervalStyle(max(slices.Index(intervalStyles, style), 0))
+}
+
+// Style says how dates, intervals and floats are read and written.
 func (s *Settings) Style() text.Style {
 	extra := s.Int(ExtraFloatDigits)
-	return text.Style{DateOrder: DateOrder(s.Text(DateStyle)), RoundsFloats: extra <= 0, FewerDigits: max(-extra, 0)}
+	return text.Style{
+		DateOrder: DateOrder(s.Text(DateStyle)), Intervals: Intervals(s.Text(IntervalStyle)), RoundsFloats: extra <= 0, FewerDigits: max(-extra, 0),
+	}
 }

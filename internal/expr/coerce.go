@@ -309,8 +309,14 @@ func castVolatility(c *Cast) Volatility {
 			return Stable
 		}
 	}
-	isFloat := func(t *vector.Type) bool { return t.Kind == vector.Float32 || t.Kind == vector.Float64 }
-	if from.Contains(isFloat) && to.Contains(func(t *vector.Type) bool { return t.Kind == vector.String || t.Kind == vector.JSON }) {
+	isInterval := func(t *vector.Type) bool { return t.Kind == vector.Interval }
+	if from.Kind == vector.String && to.Contains(isInterval) {
+		if value, ok := ValueOf(c.Arg); !ok || calendar.DependsOnIntervalStyle(value.Text, to.IsNested()) {
+			return Stable
+		}
+	}
+	hasStyles := func(t *vector.Type) bool { return t.IsFloat() || isInterval(t) }
+	if from.Contains(hasStyles) && to.Contains(func(t *vector.Type) bool { return t.Kind == vector.String || t.Kind == vector.JSON }) {
 		return Stable
 	}
 	if (from.Contains(sessional) || to.Contains(sessional)) && (!from.IsInteger() || !to.IsInteger()) {

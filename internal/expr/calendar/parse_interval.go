@@ -14,15 +14,18 @@ import (
 
 // ParseInterval reads PostgreSQL's forms (1 day 02:03:04 ago, 1-2) and ISO 8601's (P1DT2H).
 func ParseInterval(s string) (vector.IntervalValue, error) {
-	return ParseIntervalAs(s, vector.Resolution{})
+	return ParseIntervalAs(s, vector.Resolution{}, PostgresIntervals)
 }
 
 // ParseIntervalAs reads an interval of a resolution, whose last field is the unit of a number that has none.
-func ParseIntervalAs(s string, resolution vector.Resolution) (vector.IntervalValue, error) {
+func ParseIntervalAs(s string, resolution vector.Resolution, style IntervalStyle) (vector.IntervalValue, error) {
 	var sum intervalSum
 	var err error
 	if len(s) > 1 && s[0] == 'P' {
 		err = sum.readISO(s[1:])
+	} else if style.signsAll(s) {
+		err = sum.readWords(strings.Replace(s, "-", "+", 1), resolution)
+		sum.negate()
 	} else {
 		err = sum.readWords(s, resolution)
 	}
@@ -108,6 +111,10 @@ func (sum *intervalSum) addFractionalDays(days float64) {
 	sum.addMicros(amount{fraction: fraction}, Day)
 }
 
+func (sum *intervalSum) negate() {
+	*sum = intervalSum{-sum.months, -sum.days, sum.micros.Neg(), sum.seen}
+}
+
 // claim refuses a unit that has appeared before.
 func (sum *intervalSum) claim(units unitSet) error {
 	if sum.seen&units != 0 {
@@ -150,7 +157,7 @@ func (sum *intervalSum) readWords(s string, resolution vector.Resolution) error 
 		}
 	}
 	if ago {
-		*sum = intervalSum{-sum.months, -sum.days, sum.micros.Neg(), sum.seen}
+		sum.negate()
 	}
 	if sum.seen == 0 {
 		return errSyntax

@@ -92,7 +92,7 @@ func NewFormatter(t *vector.Type, options Options) Formatter {
 	case vector.Timestamp, vector.TimestampTZ:
 		return timestampFormatter(t, calendar.SQL, options)
 	case vector.Interval:
-		return formatterOf(calendar.AppendInterval)
+		return formatterOf(options.Intervals.Writer())
 	case vector.List:
 		return arrayFormatter(t, options)
 	case vector.Struct:

@@ -74,7 +74,9 @@ func NewParser(t *vector.Type, options Options) Parser {
 	case vector.TimestampTZ:
 		return clockParser(t, reader.Instant)
 	case vector.Interval:
-		return parserOf(func(s string) (vector.IntervalValue, error) { return calendar.ParseIntervalAs(s, t.Resolution) })
+		return parserOf(func(s string) (vector.IntervalValue, error) {
+			return calendar.ParseIntervalAs(s, t.Resolution, options.Intervals)
+		})
 	case vector.UUID:
 		return appendingParser(appendParsedUUID)
 	case vector.JSON:
