@@ -58,9 +58,9 @@ func DependsOnIntervalStyle(s string, isCollection bool) bool {
 	if !StandardIntervals.signsAll(s) {
 		return false
 	}
-	usual, _ := ParseInterval(s)
+	usual, needsFields := ParseInterval(s)
 	standard, _ := ParseIntervalAs(s, vector.Resolution{}, StandardIntervals)
-	return usual != standard
+	return usual != standard || needsFields != nil
 }
 
 // intervalFields are an interval's years, months, days, hours, minutes and microseconds.
