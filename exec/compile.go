@@ -24,8 +24,8 @@ type compiler struct {
 	needed map[expr.ColumnID]int
 	// maxRanks has the bounds that filters set on the windows directly below them.
 	maxRanks map[*plan.Window]int
-	// tops has the sort of each top-N that the node being compiled is under.
-	tops    map[*plan.TopN]*order.Sort
+	// cutoffs has that of each top-N that the node being compiled is under.
+	cutoffs map[*plan.TopN]*order.Cutoff
 	shared  map[plan.CTEID]*sharedRows
 	origins *rewrite.Origins
 	carried int

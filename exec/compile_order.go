@@ -16,19 +16,17 @@ func (r *row) addKeys(sortKeys []plan.SortKey) (list []keys.Order) {
 	return list
 }
 
-// prepareSort fills in an empty sort, and returns its columns.
-func (c *compiler) prepareSort(s *order.Sort, n, input plan.Node, sortKeys []plan.SortKey, hints []hint) ([]plan.Column, error) {
+func (c *compiler) newSort(n, input plan.Node, sortKeys []plan.SortKey, hints []hint) (*order.Sort, []plan.Column, error) {
 	source, columns, row, err := c.carrying(input, hints, exprsOf(n))
-	*s = order.Sort{Query: c.query, Profile: c.operator.Profile, Order: row.addKeys(sortKeys), Output: keys.Positions(len(columns))}
+	s := &order.Sort{Query: c.query, Profile: c.operator.Profile, Order: row.addKeys(sortKeys), Output: keys.Positions(len(columns))}
 	s.Input = c.evaluate(source, row.exprs)
 	s.Types = row.types()
-	return columns, err
+	return s, columns, err
 }
 
 func (c *compiler) sort(n *plan.Sort, hints []hint) (relation, error) {
 	c.describe("Sort", func() Details { return sortDetails(n.Keys) })
-	s := &order.Sort{}
-	columns, err := c.prepareSort(s, n, n.Input, n.Keys, hints)
+	s, columns, err := c.newSort(n, n.Input, n.Keys, hints)
 	return relation{columns, s.Produce}, err
 }
 
@@ -36,11 +34,11 @@ func (c *compiler) sort(n *plan.Sort, hints []hint) (relation, error) {
 func (c *compiler) topN(n *plan.TopN) (relation, error) {
 	if len(n.Keys) > 0 && n.Count <= order.MaxTop && n.Offset <= order.MaxTop-n.Count {
 		c.describe("Top-N Sort", func() Details { return sortDetails(n.Keys).With("rows", fmt.Sprintf("%d after %d", n.Count, n.Offset)) })
-		s := &order.Sort{}
-		c.tops[n] = s
-		defer delete(c.tops, n)
-		columns, err := c.prepareSort(s, n, n.Input, n.Keys, nil)
-		return relation{columns, transform.Limit(s.Top(int(n.Count+n.Offset)), n.Count, n.Offset)}, err
+		cutoff := &order.Cutoff{}
+		c.cutoffs[n] = cutoff
+		defer delete(c.cutoffs, n)
+		s, columns, err := c.newSort(n, n.Input, n.Keys, nil)
+		return relation{columns, transform.Limit(s.Top(int(n.Count+n.Offset), cutoff), n.Count, n.Offset)}, err
 	}
 	c.describe("Limit", func() Details {
 		return Details{}.With("count", fmt.Sprint(n.Count)).With("offset", fmt.Sprint(n.Offset))

@@ -45,12 +45,12 @@ func (c *compiler) scan(n *plan.Scan, hints []hint) (relation, error) {
 
 // cutoffFor returns the filter by which a scan follows a top-N further up, if it does.
 func (c *compiler) cutoffFor(n *plan.Scan) []pipeline.KeyFilter {
-	if n.Order == nil || c.tops[n.Order.Follows] == nil {
+	if n.Order == nil || c.cutoffs[n.Order.Follows] == nil {
 		return nil
 	}
 	position := slices.Index(idsOf(n.Columns()), n.Order.Column)
 	key := keys.Order{Column: position, Descending: n.Order.Descending, NullsFirst: n.Order.NullsFirst}
-	return []pipeline.KeyFilter{c.tops[n.Order.Follows].Cutoff.Filter(key, n.Output[position].Type)}
+	return []pipeline.KeyFilter{c.cutoffs[n.Order.Follows].Filter(key, n.Output[position].Type)}
 }
 
 func (c *compiler) batchScan(n *plan.Scan, source plan.BatchSource) pipeline.Producer {

@@ -75,7 +75,7 @@ func Compile(root plan.Node, options Options, consumer *Operator) (_ *Plan, err 
 	c := &compiler{
 		options: options, query: q, operator: result, origins: rewrite.NewOrigins(root),
 		needed: map[expr.ColumnID]int{}, maxRanks: map[*plan.Window]int{}, shared: map[plan.CTEID]*sharedRows{},
-		tops: map[*plan.TopN]*order.Sort{},
+		cutoffs: map[*plan.TopN]*order.Cutoff{},
 	}
 	columns := root.Columns()
 	produce, err := c.exactly(root, columns, nil)

@@ -34,7 +34,7 @@ func TestSortAndTop(t *testing.T) {
 			sort, want := newSort(harness.Query(t, s, 0), s, sample.Choose(s, 0, 1, 70, 700))
 			harness.SameOrder(t, harness.Rows(t, sort.Produce), want)
 			count := sample.Choose(s, 1, 10, 100)
-			harness.SameOrder(t, harness.Rows(t, sort.Top(count)), want[:min(count, len(want))])
+			harness.SameOrder(t, harness.Rows(t, sort.Top(count, &Cutoff{})), want[:min(count, len(want))])
 		})
 	}
 }
@@ -50,7 +50,7 @@ func TestSpilledSortAndTopAgreeAtAnyLimit(t *testing.T) {
 			harness.SameOrder(t, harness.Rows(t, sort.Produce), want)
 			harness.Spilled(t, sort.Profile)
 			sort.Profile = &pipeline.Profile{}
-			harness.SameOrder(t, harness.Rows(t, sort.Top(2000)), want[:2000])
+			harness.SameOrder(t, harness.Rows(t, sort.Top(2000, &Cutoff{})), want[:2000])
 			harness.Spilled(t, sort.Profile)
 			if files, err := os.ReadDir(q.TempDir); err != nil || len(files) > 0 {
 				t.Errorf("the temporary folder has %v, %v", files, err)

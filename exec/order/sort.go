@@ -29,8 +29,6 @@ type Sort struct {
 	Order   []keys.Order
 	// Output are the positions of the columns to yield.
 	Output []int
-	// Cutoff is kept up to date by Top.
-	Cutoff Cutoff
 }
 
 // Produce is a pipeline.Producer. It yields its rows in one pipeline.

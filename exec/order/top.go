@@ -17,9 +17,10 @@ import (
 const MaxTop = 1 << 16
 
 // Top returns the producer of the first count rows of the sort, of which there is at least one.
-func (s *Sort) Top(count int) pipeline.Producer {
+// It keeps the cutoff up to date.
+func (s *Sort) Top(count int, shared *Cutoff) pipeline.Producer {
 	return func(ctx context.Context, sink pipeline.Sink) error {
-		s.Cutoff.word.Store(math.MaxUint64)
+		shared.word.Store(math.MaxUint64)
 		disk := &runs{Sort: s, store: spill.NewStore(s.Query, s.Profile)}
 		defer disk.store.Close()
 		workers := make([]*leaders, s.Query.Workers)
@@ -33,7 +34,7 @@ func (s *Sort) Top(count int) pipeline.Producer {
 		err := pipeline.Collect(ctx, s.Query, s.Input, pipeline.SinkFunc(func(w *pipeline.Worker) (pipeline.Consumer, error) {
 			workers[w.ID] = &leaders{
 				emitter: emitter{Sort: s}, ctx: ctx, disk: disk, memory: s.Query.Memory.Reserve("a sort with a limit"),
-				count: count, rows: vector.NewBatch(s.Types),
+				count: count, shared: shared, rows: vector.NewBatch(s.Types),
 			}
 			return pipeline.ConsumerFunc(workers[w.ID].push), nil
 		}))
@@ -66,6 +67,7 @@ type leaders struct {
 	disk        *runs
 	memory      *memory.Reservation
 	count       int
+	shared      *Cutoff
 	rows, spare *vector.Batch
 	// cutoff is the last row that is known to be good enough, and cutoffWords are the prefixes of its keys.
 	cutoff      *vector.Batch
@@ -160,7 +162,7 @@ func (l *leaders) best() []int32 {
 	for _, key := range l.Order {
 		l.cutoffWords = append(l.cutoffWords, l.sorter.Prefixes(l.words, l.cutoff.Columns[key.Column], key)[0])
 	}
-	l.Cutoff.lower(l.cutoffWords[0])
+	l.shared.lower(l.cutoffWords[0])
 	return l.selection[:l.count]
 }
 
