@@ -39,6 +39,8 @@ type Dropped struct {
 	Stage stage     `json:"stage"`
 	// Order says which of two tables of one name was dropped later, whatever their servers' clocks said.
 	Order int64 `json:"order"`
+	// Sequences are those that its columns owned.
+	Sequences []*Object `json:"sequences,omitempty"`
 	// staged is lost when the record is stored.
 	staged bool
 }
@@ -50,6 +52,7 @@ func (s *State) DropTable(table *Relation, tableID string, retention time.Durati
 	now := time.Now().UTC()
 	record.TableID = tableID
 	d := &Dropped{ID: uuid.NewString(), Table: &record, At: now, Until: now.Add(retention), Stage: leaving, staged: true}
+	d.Sequences = s.SequencesOf(table.Name)
 	for _, earlier := range s.dropped {
 		d.Order = max(d.Order, earlier.Order+1)
 	}

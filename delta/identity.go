@@ -41,6 +41,14 @@ func (s Series) upTo(value int64) uint64 {
 	return min(distance/stride, math.MaxUint64-1) + 1
 }
 
+// Used counts the values that are not beyond the high-water mark of the series' column.
+func (s Series) Used(column schema.Field) uint64 {
+	if mark, marked := column.Metadata.Int(schema.KeyIdentityHighWaterMark); marked {
+		return s.upTo(mark)
+	}
+	return 0
+}
+
 // Marks counts, for each series, the values that are not beyond its high-water mark.
 type Marks map[Series]uint64
 
@@ -62,10 +70,7 @@ func (s *Snapshot) Marks() (marks Marks) {
 			marks = Marks{}
 		}
 		series, _ := SeriesOf(field, s.Mapping)
-		marks[series] = 0
-		if mark, marked := field.Metadata.Int(schema.KeyIdentityHighWaterMark); marked {
-			marks[series] = series.upTo(mark)
-		}
+		marks[series] = series.Used(field)
 	}
 	return marks
 }

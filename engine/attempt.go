@@ -53,6 +53,7 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 		notices := s.countNotices()
 		e := s.newEntry(p.prepared.parsed, p.params)
 		e.mayRerun = spent.allowed()
+		e.tape = p.rewound()
 		s.running = e
 		b, err := p.bind(ctx, step)
 		releaseWriters()
@@ -67,9 +68,11 @@ func (p *Portal) startInTransaction(ctx context.Context, step Step, start starte
 		switch {
 		case e.overtaken:
 			spent.add(started)
+			s.sequences.Restore(e.tape.Before)
 			err = s.catchUp(ctx, e)
 		case sqlerr.Is(err, sqlerr.SerializationFailure) && !e.sent && redos < maxRedos && e.journal.canReplay():
 			redos++
+			s.sequences.Restore(e.tape.Before)
 			releaseWriters = s.txn.HoldBack(ctx, redos)
 			err = s.redo(ctx, err)
 		default:
@@ -96,7 +99,7 @@ func (s *Session) needsReplaying(e *entry, b *bound) bool {
 	case b.command != nil:
 		return true
 	}
-	return !s.transaction.alone && len(s.txn.Resolved()) > 0
+	return !s.transaction.alone && (len(s.txn.Resolved()) > 0 || b.usesSequences())
 }
 
 // enter adds a statement that has started, or failed, to the journal.
@@ -113,6 +116,9 @@ func (s *Session) enter(e *entry, b *bound, err error) {
 	case !isCircumstantial(err):
 		e.answer.failure = sqlerr.From(err).Code
 		e.journal.add(e)
+	case e.tape.Used():
+		// Later statements may have recalled what it drew.
+		e.journal.lose()
 	}
 }
 
@@ -211,12 +217,14 @@ func (p *Portal) runAlone(ctx context.Context, step Step, to Receiver) (Outcome,
 	var rows *rowSource
 	var spent reruns
 	var started time.Time
+	recalled := s.sequences.Recall()
 	run := func() error {
 		started = time.Now()
+		s.sequences.Restore(recalled)
 		s.replaceNotices(earlier) // without those of a lost attempt
 		rows.discard()
 		rows = nil
-		s.running = &entry{journal: s.transaction.journal, attempt: attempt{ignored: true, autocommit: true, mayRerun: spent.allowed()}}
+		s.running = &entry{journal: s.transaction.journal, tape: p.rewound(), attempt: attempt{ignored: true, autocommit: true, mayRerun: spent.allowed()}}
 		b, err := p.bind(ctx, step)
 		step.Received = time.Time{}
 		if err == nil {

@@ -58,7 +58,7 @@ type bound struct {
 
 func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, error) {
 	if b.command != nil {
-		return b.command.Run(ctx, emit)
+		return b.runCommand(ctx, emit)
 	}
 	root, err := b.plan()
 	if err != nil {
@@ -70,6 +70,17 @@ func (b *bound) run(ctx context.Context, emit command.Emit) (command.Result, err
 		return emit(batch)
 	})
 	return command.Counted("SELECT", rows), err
+}
+
+func (b *bound) runCommand(ctx context.Context, emit command.Emit) (result command.Result, err error) {
+	if b.env == nil {
+		return b.command.Run(ctx, emit)
+	}
+	err = b.env.Sequences.Stage(ctx, func() (err error) {
+		result, err = b.command.Run(ctx, emit)
+		return err
+	})
+	return result, err
 }
 
 // plan may be called once.
@@ -147,7 +158,7 @@ func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error)
 		return nil, sqlerr.New(sqlerr.TooManyColumns, "a result can have at most %d columns", maxResultColumns)
 	}
 	b.params = r.env.Binder.ParamTypes()
-	return b, nil
+	return stagingIdentities(b), nil
 }
 
 // bind leaves to EXECUTE's statement the environment that holds its own parameters.
@@ -283,7 +294,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: planning, ParamTypes: request.types})
 	r.env = &command.Env{
 		Txn: s.txn, Settings: s.settings, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
-		ClaimRemoved: s.claimRemoved,
+		ClaimRemoved: s.claimRemoved, Sequences: view.sequences,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}
 			disabled := append(settings.SplitList(s.settings.Text(settings.DisabledPasses)), skippedPasses...)

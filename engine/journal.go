@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/keys"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -54,6 +55,8 @@ type entry struct {
 	// executed is the statement that EXECUTE named, and copied what COPY read from the client.
 	executed *Prepared
 	copied   []byte
+	// tape has what it drew from sequences.
+	tape *sequence.Tape
 
 	answer answer
 	// locked has the fingerprints of the rows that its locking clauses took, in order.

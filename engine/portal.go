@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
@@ -34,6 +35,7 @@ type Portal struct {
 	started, failed bool
 	columns         []Column
 	rows            *rowSource
+	tape            *sequence.Tape
 	// result is a command's; a query's counts the rows of each run.
 	result *command.Result
 }

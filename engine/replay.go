@@ -35,6 +35,7 @@ func (s *Session) replay(ctx context.Context) (err error) {
 	understudy := &Session{engine: s.engine, config: s.config, pid: s.pid, txn: s.txn, locks: s.locks, replaying: true}
 	understudy.transaction = transaction{began: s.transaction.began, journal: &journal{}, checks: s.rowChecks()}
 	defer understudy.forwardNotices(s)
+	understudy.sequences.Restore(s.recalledBeforeJournal())
 	for _, e := range s.transaction.journal.entries {
 		if e.control != nil {
 			err = e.control(ctx, s.txn)
@@ -46,6 +47,7 @@ func (s *Session) replay(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	s.sequences.Restore(understudy.sequences.Recall())
 	return nil
 }
 
@@ -57,6 +59,8 @@ func (s *Session) repeat(ctx context.Context, e *entry) error {
 	s.config.Copy = replayedCopy(e.copied)
 	again := s.newEntry(e.parsed, e.params)
 	again.executed = e.executed
+	again.tape = e.tape
+	again.tape.Rewind()
 	again.locked = e.locked
 	again.lockedTables = e.lockedTables
 	s.running = again

@@ -44,6 +44,9 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		return table, err
 	}
 	relation, err := r.resolve(ctx, name)
+	if sqlerr.Is(err, sqlerr.UndefinedTable) && asOf == nil {
+		return r.sequenceTable(ctx, name, err)
+	}
 	if err == nil && r.onRelation != nil {
 		err = r.onRelation(r.who, relation)
 	}

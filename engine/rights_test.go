@@ -35,6 +35,7 @@ var refusedReads = []refusal{
 	{statement: `SELECT amont FROM ^hr.pay`},
 	{statement: `SELECT * FROM mine, ^hr.pay, absent`},
 	{statement: `SELECT * FROM ^hr.pay VERSION AS OF 99`},
+	{statement: `SELECT * FROM ^hr.badges`},
 	{statement: `SELECT totl FROM ^hr.total`},
 	{statement: `SELECT * FROM ^hr.loaded`},
 	{statement: `SELECT * FROM ^hr.alias`},
@@ -100,6 +101,8 @@ var refusedWrites = []refusal{
 	{statement: `CREATE TABLE delta."$W/hr/other" (n int)`, whenRun: true},
 	{statement: `CREATE TABLE other LOCATION '$W/hr/pay'`, whenRun: true},
 	{statement: `CREATE OR REPLACE VIEW hr.total AS SELECT 1`, whenRun: true},
+	{statement: `CREATE SEQUENCE hr.other`, whenRun: true},
+	{statement: `ALTER SEQUENCE hr.badges RESTART`, whenRun: true},
 	{statement: `CREATE SCHEMA hr`, whenRun: true},
 	{statement: `ALTER TABLE hr.pay DROP COLUMN amont`, whenRun: true},
 	{statement: `ALTER TABLE mine SET SCHEMA hr`, whenRun: true},
@@ -138,7 +141,7 @@ func openOffice(t *testing.T) *office {
 		t.Fatal(err)
 	}
 	o.run(o.placed(`CREATE SCHEMA hr; CREATE TABLE mine AS SELECT 1 AS n; CREATE TABLE hr.pay AS SELECT 100 AS amount;
-		CREATE TABLE hr.alias LOCATION '$W/mine'; CREATE TABLE hr.gone (n int); DROP TABLE hr.gone;
+		CREATE TABLE hr.alias LOCATION '$W/mine'; CREATE TABLE hr.gone (n int); DROP TABLE hr.gone; CREATE SEQUENCE hr.badges;
 		CREATE VIEW hr.total AS SELECT sum(amount) AS total FROM hr.pay; CREATE VIEW hr.loaded AS SELECT * FROM read_csv('$W/doubtful.csv')`))
 	return o
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/engine/copying"
 	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/progress"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -52,6 +53,7 @@ type Session struct {
 	store    objectstore.Store
 
 	transaction transaction
+	sequences   sequence.Memory
 	prepared    map[string]*Prepared
 	portals     map[string]*Portal
 	// namedPortals counts those ever made, cursors among them.

@@ -177,7 +177,7 @@ func (s *Session) show(name string) ([]vector.Field, *vector.Batch, error) {
 	return textFields("name", "setting", "description"), textBatch(3, rows), nil
 }
 
-// discard has nothing to do for PLANS and SEQUENCES, of which a session keeps none.
+// discard has nothing to do for PLANS, of which a session keeps none.
 func (s *Session) discard(ctx context.Context, what string) error {
 	if what == "ALL" {
 		if s.txn.Explicit() {
@@ -187,6 +187,9 @@ func (s *Session) discard(ctx context.Context, what string) error {
 		s.deallocateNamed()
 		s.settings.ResetAll()
 		s.secrets, s.store = nil, s.engine.store
+	}
+	if what == "ALL" || what == "SEQUENCES" {
+		s.sequences.Discard()
 	}
 	if what != "ALL" && what != "TEMP" {
 		return nil

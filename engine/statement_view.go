@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -27,9 +28,10 @@ import (
 // see it. Workers call it, and a cursor's do so while later statements run, so it
 // works on forks of the transaction.
 type statementView struct {
-	session *Session
-	catalog *system.Catalog
-	who     txn.Principal
+	session   *Session
+	catalog   *system.Catalog
+	who       txn.Principal
+	sequences *sequence.Calls
 	// loaded returns the transaction with its catalog state, to be forked again for each use.
 	loaded     func() (*txn.Reader, error)
 	searchPath func() []string
@@ -50,6 +52,7 @@ func (s *Session) newView(statement context.Context) *statementView {
 		_, err := fork.State(v.ctx)
 		return fork, err
 	})
+	v.sequences = s.newSequenceCalls(v)
 	v.catalog = system.New(v.ctx, v)
 	v.searchPath = sync.OnceValue(v.existingSearchPath)
 	return v

@@ -37,6 +37,8 @@ func (s *scope) call(call *sql.Call) (expr.Expr, error) {
 		return s.coalesce(call)
 	case function.Traits.Has(expr.KeepsEmpty) && len(call.Args) == 1 && clause == "":
 		return s.outerGenerator(call)
+	case function.Traits.Has(expr.UsesSequence) && call.Named == nil:
+		return s.sequenceCall(call)
 	case function.Traits.Has(expr.TakesSchema):
 		return s.schemaCall(call)
 	}

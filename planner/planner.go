@@ -110,6 +110,7 @@ type Binder struct {
 	changesSettings bool
 	// relations counts the queries and items of FROM bound so far.
 	relations int
+	definitionUse
 }
 
 // New returns a binder for one statement.

@@ -22,7 +22,6 @@ var absentFunctions = []struct{ names, hint string }{
 	{"hash xxhash64", "Use md5 or sha2."},
 	{"stack", "Use a LATERAL join with VALUES."},
 	{"json_tuple", "Use ->> for each key."},
-	{"nextval currval setval lastval", "There are no sequences. Use an identity column, and RETURNING."},
 	{
 		"jsonb_path_query jsonb_path_query_first jsonb_path_query_array jsonb_path_exists jsonb_path_match",
 		"There is no jsonpath. Use ->, #> and jsonb_array_elements.",

@@ -10,6 +10,9 @@ var missingAlterations = wordSet("attach detach disable enable force inherit no 
 
 func (p *parser) alter(pos Pos) Statement {
 	p.advance()
+	if p.accept("sequence") {
+		return p.alterSequence(pos)
+	}
 	if !p.atAny("table", "view", "index") {
 		return p.refuseObject(pos, "ALTER")
 	}
@@ -155,7 +158,7 @@ func (p *parser) cascade() bool { return p.acceptAny("cascade", "restrict") == "
 
 // atRedefinition tells a column's new name from the keyword of an alteration.
 func (p *parser) atRedefinition() bool {
-	return !p.atAny("type", "set", "drop", "after") && !p.at("sync", "identity") && p.isName(p.token) && p.isName(p.peek(1))
+	return !p.atAny("type", "set", "drop", "after", "add", "restart") && !p.at("sync", "identity") && p.isName(p.token) && p.isName(p.peek(1))
 }
 
 // redefineColumn reads the rest of Hive's CHANGE COLUMN old new type [COMMENT …] [FIRST | AFTER …].
@@ -197,6 +200,9 @@ func (p *parser) alterColumn(pos Pos, column Name) AlterAction {
 		return &SyncIdentity{Pos: pos, Column: column}
 	case p.atAny("first", "after"):
 		return &MoveColumn{Pos: pos, Column: column, Placement: p.placement()}
+	}
+	if action := p.identityAlteration(pos, column); action != nil {
+		return action
 	}
 	p.refuseAlteration("ALTER COLUMN")
 	return nil

@@ -29,7 +29,7 @@ func (p *parser) columnDef(name Ident) (*ColumnDef, []*Constraint) {
 	column.Type = p.typeName()
 	if integer, ok := serialTypes[column.Type.Name]; ok {
 		column.Type.Name, column.NotNull = integer, true
-		column.Identity = &Identity{Start: 1, Step: 1}
+		column.Identity = &Identity{Serial: true}
 	}
 	var constraints []*Constraint
 	nullable := false
@@ -80,58 +80,12 @@ func (p *parser) byteCollation() {
 }
 
 func (p *parser) generated(column *ColumnDef) {
-	always := p.accept("always")
-	if !always {
-		p.expect("by", "default")
-	}
+	always := p.generatedWhen()
 	p.expect("as")
 	if always && p.at("(") {
 		column.Generated = parenthesized(p, p.sourceExpr)
 		p.accept("stored")
 		return
 	}
-	p.expect("identity")
-	column.Identity = &Identity{Always: always, Start: 1, Step: 1}
-	if p.accept("(") {
-		p.sequenceOptions(column.Identity)
-		p.expect(")")
-	}
-}
-
-func (p *parser) sequenceOptions(identity *Identity) {
-	given := map[string]bool{}
-	for option := p.token; p.sequenceOption(identity); option = p.token {
-		if given[option.word] && option.word != "no" {
-			p.failSyntax(option.pos(), "conflicting or redundant options")
-		}
-		given[option.word] = true
-	}
-	if identity.Step < 0 && !given["start"] {
-		identity.Start = -1
-	}
-}
-
-func (p *parser) sequenceOption(identity *Identity) bool {
-	pos := p.pos()
-	switch {
-	case p.accept("start"):
-		p.accept("with")
-		identity.Start = p.integer()
-	case p.accept("increment"):
-		p.accept("by")
-		identity.Step = p.integer()
-		if identity.Step == 0 {
-			p.fail(pos, sqlerr.New(sqlerr.InvalidParameterValue, "INCREMENT must not be zero"))
-		}
-	case p.accept("cache"):
-		p.integer()
-	case p.accept("no"):
-		p.expectAny("minvalue", "maxvalue", "cycle")
-	default:
-		if p.atAny("minvalue", "maxvalue", "cycle") {
-			p.refuse(p.token.word)
-		}
-		return false
-	}
-	return true
+	column.Identity = p.identity(always)
 }

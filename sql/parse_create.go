@@ -17,6 +17,8 @@ func (p *parser) create(pos Pos) Statement {
 		return p.createTable(&CreateTable{Pos: pos, OrReplace: orReplace, Temporary: temporary})
 	case p.accept("view"):
 		return p.createView(&CreateView{Pos: pos, OrReplace: orReplace, Temporary: temporary})
+	case !orReplace && p.accept("sequence"):
+		return p.createSequence(&CreateSequence{Pos: pos, Temporary: temporary})
 	case p.accept("secret"):
 		return p.createSecret(&CreateSecret{Pos: pos, OrReplace: orReplace})
 	case orReplace, temporary:
@@ -247,7 +249,7 @@ func (p *parser) createSecret(s *CreateSecret) Statement {
 }
 
 var objectKinds = map[string]ObjectKind{
-	"table": TableObject, "view": ViewObject, "schema": SchemaObject, "index": IndexObject,
+	"table": TableObject, "view": ViewObject, "schema": SchemaObject, "index": IndexObject, "sequence": SequenceObject,
 }
 
 func (p *parser) drop(pos Pos) Statement {
@@ -288,7 +290,7 @@ func (p *parser) comment(pos Pos) Statement {
 		s.Constraint = p.ident()
 		p.expect("on")
 		s.Name = p.tableName()
-	case p.acceptAny("table", "view", "schema", "index") != "":
+	case p.acceptAny("table", "view", "schema", "index", "sequence") != "":
 		s.Name = p.tableName()
 	default:
 		return p.refuseObject(pos, "COMMENT ON")

@@ -51,7 +51,7 @@ func (p *parser) operand() Expr { return p.exprAbove(precPredicate) }
 func (p *parser) sourceExpr() *SourceExpr {
 	start := p.pos()
 	e := p.expr()
-	return &SourceExpr{Expr: e, Text: p.textFrom(start)}
+	return &SourceExpr{Pos: start, Expr: e, Text: p.textFrom(start)}
 }
 
 // exprAbove reads an expression whose operators bind tighter than floor.

@@ -98,6 +98,8 @@ type TypeField struct {
 
 // SourceExpr is an expression that is stored or recorded, with its text.
 type SourceExpr struct {
+	// Pos is where the text begins.
+	Pos
 	Expr Expr
 	Text string
 }

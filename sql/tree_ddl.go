@@ -64,12 +64,6 @@ type ColumnDef struct {
 	Comment   string
 }
 
-// Identity is GENERATED ALWAYS or BY DEFAULT AS IDENTITY.
-type Identity struct {
-	Always      bool
-	Start, Step int64
-}
-
 // CreateView is CREATE VIEW.
 type CreateView struct {
 	Pos

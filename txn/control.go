@@ -49,6 +49,7 @@ func (c *control) end() {
 	c.replay = nil
 	c.partlyCommitted = false
 	c.draws.end()
+	c.counters.end()
 	c.resetWork()
 }
 

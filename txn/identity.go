@@ -31,6 +31,8 @@ type draws struct {
 	spare []draw
 	// private are the statement's sequences for columns that no other transaction has as this one does.
 	private map[sequenceKey]*sequence
+	// reserved counts the values that the transaction has had reserved for nextval.
+	reserved uint64
 }
 
 func (d *draws) startStatement() {
@@ -48,6 +50,9 @@ func (d *draws) end() {
 	for _, drawn := range slices.Backward(d.unstaged) {
 		drawn.giveBack(drawn.span)
 	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.reserved = 0
 	d.unstaged = nil
 	d.spare = nil
 	d.taken = nil
@@ -102,6 +107,7 @@ func (d *draws) privateSequence(key sequenceKey) *sequence {
 // stages next for the table is taken to have them. Workers may call Fill at the same time.
 type Identities struct {
 	session *Session
+	user    string
 	table   *Table
 	// defined is the table with the columns that the statement writes.
 	defined *delta.Snapshot
@@ -111,8 +117,13 @@ type Identities struct {
 
 // Identities returns the source of values for a table, which the statement gives a definition.
 func (s *Session) Identities(table *Table, defined *delta.Snapshot) Identities {
-	i := Identities{session: s, table: table, defined: defined, base: table.Snapshot}
-	own := s.stagedAt(table.Location)
+	return s.IdentitiesFor(s, table, defined)
+}
+
+// IdentitiesFor is a session's Identities as of a reader, which may be its fork.
+func (r *Reader) IdentitiesFor(s *Session, table *Table, defined *delta.Snapshot) Identities {
+	i := Identities{session: s, user: r.statement.User, table: table, defined: defined, base: table.Snapshot}
+	own := r.stagedAt(table.Location)
 	if own != nil {
 		i.base = own.base
 	}
@@ -218,7 +229,7 @@ func (i Identities) reserve(ctx context.Context, q *sequence, count uint64) erro
 	}
 	table := &staged{relation: i.table.Relation, base: latest, view: latest}
 	table.identities = table.identities.with(heldValues{sequence: q, reserve: count})
-	table.transaction.Operation = delta.Operation{Name: "RESERVE IDENTITY", User: s.statement.User}
+	table.transaction.Operation = delta.Operation{Name: "RESERVE IDENTITY", User: i.user}
 	own := &member{submission: submission{tables: []*staged{table}}, ctx: ctx, files: &fileList{}}
 	s.manager.commitGroup([]*member{own}, "")
 	if _, claimed := errors.AsType[claimedError](own.err); claimed || isConflict(own.err) {

@@ -164,14 +164,49 @@ func (q *sequence) take(count, floor uint64, unreserved bool) span {
 	q.next = max(q.next, floor)
 	free := span{max(q.next, q.mark), q.Len()}
 	if q.ownedEnd() > q.next {
-		free = q.owned[slices.IndexFunc(q.owned, func(s span) bool { return s.to > q.next })]
-		free.from = max(free.from, q.next)
+		free = q.nextOwned()
 	} else if q.contended && !unreserved {
 		return span{}
 	}
+	return q.takeFrom(free, count)
+}
+
+// takeOwned is take for numbers that a committed mark covers already.
+func (q *sequence) takeOwned(count, floor uint64) span {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.next = max(q.next, floor)
+	if q.ownedEnd() <= q.next {
+		return span{}
+	}
+	free := q.nextOwned()
+	free.to = max(free.from, min(free.to, q.mark))
+	return q.takeFrom(free, count)
+}
+
+func (q *sequence) nextOwned() span {
+	free := q.owned[slices.IndexFunc(q.owned, func(s span) bool { return s.to > q.next })]
+	free.from = max(free.from, q.next)
+	return free
+}
+
+func (q *sequence) takeFrom(free span, count uint64) span {
 	taken := span{free.from, free.from + min(count, free.len())}
 	q.next = taken.to
 	return taken
+}
+
+// used counts the numbers that are handed out, or under a mark and not in the engine's reserve.
+func (q *sequence) used(mark uint64) uint64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case q.mark > mark && q.ownedEnd() < q.mark:
+		return max(q.next, q.mark)
+	case q.ownedEnd() >= mark && q.ownedEnd() > q.next:
+		return q.nextOwned().from
+	}
+	return max(q.next, mark)
 }
 
 // giveBack undoes a take, if that was the last and not from a reserved block.

@@ -26,6 +26,7 @@ type Manager struct {
 	lines     map[string][]*member
 	companies *simplelru.LRU[string, company]
 	sequences *simplelru.LRU[sequenceKey, *sequence]
+	counters  *simplelru.LRU[string, *counter]
 }
 
 // NewManager returns the manager of a warehouse, and of other databases by their names. Temporary tables go on the shelf.
@@ -33,8 +34,9 @@ func NewManager(warehouse *catalog.Catalog, others map[string]catalog.Provider, 
 	// Only a count below 1 is an error.
 	sequences, _ := simplelru.NewLRU(maxSequences, func(_ sequenceKey, q *sequence) { q.retire() })
 	companies, _ := simplelru.NewLRU[string, company](maxRememberedLines, nil)
+	counters, _ := simplelru.NewLRU[string, *counter](maxSequences, nil)
 	return &Manager{
-		catalog: warehouse, others: others, rewriter: rewriter, shelf: shelf, sequences: sequences, companies: companies,
+		catalog: warehouse, others: others, rewriter: rewriter, shelf: shelf, sequences: sequences, counters: counters, companies: companies,
 		turns: turns{held: map[turnKey]*turn{}}, lines: map[string][]*member{},
 	}
 }

@@ -19,8 +19,9 @@ type staging struct {
 	// recordsApp says that the statement's next change records Statement.App.
 	recordsApp bool
 	// started is since when the statement has worked towards its next change.
-	started time.Time
-	draws   draws
+	started  time.Time
+	draws    draws
+	counters usedCounters
 }
 
 // Change is what one statement does to one table.

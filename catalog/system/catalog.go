@@ -44,8 +44,13 @@ type Connection interface {
 	// HiddenSchemas and HiddenRelations list the rest, of which only privileges are told.
 	HiddenSchemas(ctx context.Context) ([]*catalog.Schema, error)
 	HiddenRelations(ctx context.Context) ([]*catalog.Relation, error)
+	// Objects lists those of a kind that the user may read. State has everything.
+	Objects(ctx context.Context, kind catalog.ObjectKind) ([]*catalog.Object, error)
+	State(ctx context.Context) (*catalog.State, error)
+	Sequences() Sequences
 	// Find returns nil if there is no such relation.
 	Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error)
+	FindSequence(ctx context.Context, name sql.TableName) (*catalog.Object, error)
 	Definition(ctx context.Context, table *catalog.Relation) (*delta.Snapshot, error)
 	// Referent returns the table that a foreign key refers to, or nil.
 	Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.Relation, error)
@@ -99,6 +104,7 @@ type Catalog struct {
 	listing     sync.Once
 	listed      []*relation
 	indexes     []*relation
+	sequences   []*relation
 	byName      map[catalog.Name]*relation
 	byOID       map[int64]*relation
 	listFailure error
@@ -169,11 +175,12 @@ func roleOID(name string) int64 {
 	return hashOID("role", name)
 }
 
-// relation is a row of pg_class: one of the warehouse's, an index, or a system table.
+// relation is a row of pg_class: one of the warehouse's, an index, a sequence, or a system table.
 type relation struct {
 	*catalog.Relation
-	oid    int64
-	system *Table
+	oid      int64
+	system   *Table
+	sequence *catalog.Object
 	// indexes parallels a table's Indexes, and indexed is an index's table.
 	indexes []*relation
 	indexed *relation
@@ -181,7 +188,7 @@ type relation struct {
 
 func (r *relation) isView() bool { return r.View != nil || r.system != nil && r.system.isView }
 
-// relations lists the tables and views. It also fills c.indexes.
+// relations lists the tables and views. It also fills c.indexes and c.sequences.
 func (c *Catalog) relations() ([]*relation, error) {
 	c.listing.Do(func() {
 		var own []*catalog.Relation
@@ -198,8 +205,14 @@ func (c *Catalog) relations() ([]*relation, error) {
 			listIndexes(r)
 			c.indexes = append(c.indexes, r.indexes...)
 		}
+		if c.listFailure == nil {
+			c.sequences, c.listFailure = c.listSequences()
+		}
+		for _, r := range c.sequences {
+			c.byName[r.Name] = r
+		}
 		c.byOID = make(map[int64]*relation, len(c.listed))
-		for _, r := range slices.Concat(c.listed, c.indexes) {
+		for _, r := range slices.Concat(c.listed, c.indexes, c.sequences) {
 			for c.byOID[r.oid] != nil {
 				r.oid++ // two names with one hash
 			}

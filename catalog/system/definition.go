@@ -33,6 +33,9 @@ type column struct {
 	generated  bool
 	// identity is "a" for always, "d" for by default, or empty.
 	identity string
+	// sequence is that of a serial or identity column, and needs are the IDs of the objects that the default names.
+	sequence *relation
+	needs    []string
 }
 
 // numbersOf gives the numbers of columns as an array, with 0 for one that is not there. No columns give NULL.
@@ -62,6 +65,10 @@ func (c *Catalog) define(r *relation) *definition {
 	switch {
 	case r.indexed != nil:
 		return c.defineIndex(r)
+	case r.sequence != nil:
+		for _, field := range SequenceFields {
+			d.columns = append(d.columns, column{Field: field})
+		}
 	case r.system != nil:
 		for _, field := range r.system.Fields {
 			d.columns = append(d.columns, column{Field: field})
@@ -74,7 +81,7 @@ func (c *Catalog) define(r *relation) *definition {
 	default:
 		// One unreadable table must not hide the others; a query on it names the cause.
 		if snapshot, err := c.connection.Definition(c.ctx, r.Relation); err == nil {
-			d = tableDefinition(r, snapshot, c.connection.Translator(snapshot))
+			d = c.tableDefinition(r, snapshot, c.connection.Translator(snapshot))
 		}
 	}
 	for _, k := range d.constraints {
@@ -83,7 +90,7 @@ func (c *Catalog) define(r *relation) *definition {
 	return d
 }
 
-func tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator) *definition {
+func (c *Catalog) tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator) *definition {
 	d := &definition{snapshot: snapshot}
 	for _, field := range snapshot.Schema {
 		meta := field.Metadata
@@ -93,11 +100,7 @@ func tableDefinition(r *relation, snapshot *delta.Snapshot, translate Translator
 		if stored := cmp.Or(meta.Text(schema.KeyGeneration), meta.Text(schema.KeyDefault)); stored != "" {
 			described.expression = translate.Value(stored)
 		}
-		if meta.Bool(schema.KeyIdentityAllowExplicit) {
-			described.identity = "d"
-		} else if meta.Has(schema.KeyIdentityStart) {
-			described.identity = "a"
-		}
+		c.describeOwnDefault(r, field, &described)
 		d.columns = append(d.columns, described)
 	}
 	// Damaged keys must not hide the columns; a write names the cause.

@@ -42,6 +42,9 @@ type dependencySource struct {
 
 var dependencySources = []dependencySource{
 	{rewriteTableOID, classTableOID, fillViewDependencies},
+	{rewriteTableOID, classTableOID, viewsNeeding(catalog.SequenceKind)},
+	{classTableOID, classTableOID, fillSequenceOwners},
+	{defaultTableOID, classTableOID, defaultsNeeding(catalog.SequenceKind)},
 }
 
 func fillDependencies(s *scan) error {

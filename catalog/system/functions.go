@@ -19,6 +19,7 @@ import (
 func Register(registry *expr.Registry) {
 	registry.Add("System catalog", slices.Concat(
 		definitionFunctions(), lookupFunctions(), sizeFunctions(), privilegeFunctions(), serverFunctions(), setFunctions())...)
+	registry.Add("Sequences", sequenceFunctions()...)
 }
 
 // body computes one row. Catalog queries are small, so boxing costs nothing that matters.
@@ -113,7 +114,6 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_ruledef(oid | oid bool) text", "The definition of a user's rule: "+none, constant(null)),
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),
 		define("pg_get_statisticsobjdef_columns(oid) text", "The columns of a statistics object: "+none, constant(null)),
-		define("pg_get_serial_sequence(text text) text", "The sequence of a column: "+none, constant(null)),
 		define("obj_description(oid | oid name) text", "The comment on a table, view, index, key, schema or function.", objectDescription),
 		define("shobj_description(oid name) text", "The comment on a database or role: "+none, constant(null)),
 		define("col_description(oid int4) text", "The comment on a column.", ofRelation(func(c *Catalog, r *relation, args []vector.Value) vector.Value {

@@ -76,6 +76,9 @@ func (c *Catalog) relationID(name sql.Name) (int64, error) {
 	if found != nil {
 		return int64(RelationOID(found.Name)), nil
 	}
+	if sequence, err := c.connection.FindSequence(c.ctx, table); sequence != nil {
+		return int64(RelationOID(sequence.Name)), err
+	}
 	index, err := c.indexNamed(table)
 	if index == nil {
 		return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", table.String()))

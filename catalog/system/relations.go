@@ -43,7 +43,7 @@ func fillClasses(s *scan) error {
 	if err := fillTableClasses(s); err != nil {
 		return err
 	}
-	return fillIndexClasses(s)
+	return cmp.Or(fillIndexClasses(s), fillSequenceClasses(s))
 }
 
 func fillTableClasses(s *scan) error {
@@ -111,7 +111,7 @@ func fillAttributes(s *scan) error {
 	if err != nil {
 		return err
 	}
-	return s.eachDefinitionOf(slices.Concat(relations, s.indexes), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
+	return s.eachDefinitionOf(slices.Concat(relations, s.indexes, s.sequences), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
 		t := typeOf(c.Type)
 		return row{
 			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(pg.Modifier(c.Type)),
@@ -125,7 +125,7 @@ func fillAttributes(s *scan) error {
 
 func fillDefaults(s *scan) error {
 	return s.eachDefinition(keyedBy("adrelid"), eachColumn(func(r *relation, position int, c column) row {
-		cells := row{"oid": number(hashOID("default", r.Schema, r.Name.Name, c.Name)), "adnum": number(position), "adbin": text(c.expression)}
+		cells := row{"oid": number(defaultOID(r, c)), "adnum": number(position), "adbin": text(c.expression)}
 		return choose(c.expression == "", nil, cells)
 	}))
 }
@@ -146,6 +146,9 @@ func fillDescriptions(s *scan) error {
 		}
 	}
 	if err := s.eachRelation(func(r *relation) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
+		return err
+	}
+	if err := s.eachSequence(func(r *relation, _ *catalog.Sequence) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
 		return err
 	}
 	if err := fillKeyDescriptions(s); err != nil {

@@ -62,6 +62,7 @@ func fillColumns(s *scan) error {
 		if c.identity != "" {
 			cells["identity_generation"] = text(choose(c.identity == "a", "ALWAYS", "BY DEFAULT"))
 		}
+		addIdentityOptions(cells, c)
 		addDimensions(cells, c.Type)
 		return cells
 	}))

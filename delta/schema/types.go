@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,6 +45,8 @@ func (f Field) column(metadata FieldMetadata, key string) vector.Field {
 	switch f.Type.Name {
 	case String:
 		column.Type = stringType(metadata, key)
+	case Long:
+		column.Type = cmp.Or(narrowIntegers[metadata.Text(key)], column.Type)
 	case Timestamp, TimestampNTZ:
 		column.Type = withNotedDigits(column.Type, metadata.Text(key))
 	case Decimal:

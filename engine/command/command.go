@@ -13,6 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/probe"
@@ -37,6 +38,8 @@ type Env struct {
 	ClaimRemoved func(*txn.Table, *dml.Mutation) error
 	// Exec has no parameter values while a statement is only being described.
 	Exec exec.Options
+	// Sequences serves the statement's calls of nextval and its kin.
+	Sequences *sequence.Calls
 	// Keys is the engine's index of the keys in small files.
 	Keys *probe.Index
 	// DropRetention is how long the files of a dropped table are kept.

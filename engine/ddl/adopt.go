@@ -45,6 +45,7 @@ func (c *creation) adopt(ctx context.Context) error {
 func firstDifference(stated, actual tabledef.Definition) string {
 	sameColumn := func(a, b schema.Field) bool {
 		sameType := decimal.AsStored(a.Column().Type).Equal(decimal.AsStored(b.Column().Type))
+		sameType = sameType || a.IsIdentity() && a.Type.Name == b.Type.Name
 		return actual.Schema.Index(a.Name) == actual.Schema.Index(b.Name) && sameType && (a.Nullable || !b.Nullable)
 	}
 	sameName := func(a, b string) bool { return actual.Schema.Index(a) == actual.Schema.Index(b) }

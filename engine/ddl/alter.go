@@ -38,11 +38,16 @@ type alteration struct {
 	unproven  []string
 	lineage   lineage
 	rewriting rewriting
+	// restartsIdentities says that an identity column does not go on counting as it did.
+	restartsIdentities bool
 }
 
 func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
 	if s.Kind == sql.IndexObject {
 		return d.alterIndex(ctx, s)
+	}
+	if d.movesSequence(ctx, s) {
+		return d.alterSequence(ctx, &sql.AlterSequence{Name: s.Name, Move: s.Actions[0]})
 	}
 	relation, err := d.findToChange(ctx, s.Name, s.IfExists)
 	if relation == nil || err != nil {
@@ -101,7 +106,7 @@ func (a *alteration) carryOut(ctx context.Context, name sql.TableName, edit func
 	if err := a.settle(); err != nil {
 		return err
 	}
-	changes := !a.actions.Empty() || a.rewriting.needed
+	changes := !a.actions.Empty() || a.rewriting.needed || a.restartsIdentities
 	if changes {
 		if err := a.stageWithDependents(ctx, name); err != nil {
 			return err
@@ -110,7 +115,11 @@ func (a *alteration) carryOut(ctx context.Context, name sql.TableName, edit func
 	if err := a.proveConstraints(ctx); err != nil {
 		return err
 	}
-	if err := a.Txn.RepeatInEntry(ctx, a.table, a.definition.Properties.IndexNames(), a.definition.Schema); err != nil || !changes {
+	if err := a.Txn.RepeatInEntry(ctx, a.table, a.definition.Properties.IndexNames(), a.definition.Schema); err != nil {
+		return err
+	}
+	cascades := slices.ContainsFunc(a.lineage, func(s step) bool { return s.cascades })
+	if err := a.reconcileSequences(ctx, a.table.Relation, a.definition.Schema, cascades); err != nil || !changes {
 		return err
 	}
 	return a.repeatComment(ctx, a.table, a.definition.Description)
@@ -151,10 +160,14 @@ func (d definer) repeatComment(ctx context.Context, table *txn.Table, text strin
 func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 	a.noteProtocol(a.table, a.actions)
 	a.noteAwkwardNames(a.table, a.table.Snapshot.Schema, a.definition)
+	if a.rewriting.needed && a.restartsIdentities {
+		return sqlerr.Unsupported("changing how an identity column counts in a statement that rewrites the table").WithHint("Use two statements.")
+	}
 	if a.rewriting.needed {
 		return a.rewrite(ctx, name)
 	}
-	if err := a.Txn.Stage(ctx, a.table, delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: a.reads}); err != nil {
+	change := delta.Transaction{Actions: a.actions, Operation: a.operation, Reads: a.reads}
+	if err := a.Txn.StageRows(ctx, a.table, txn.Change{Transaction: change, RestartsIdentities: a.restartsIdentities}); err != nil {
 		return err
 	}
 	if len(a.unfilled) == 0 {
@@ -174,7 +187,7 @@ func (a *alteration) stage(ctx context.Context, name sql.TableName) error {
 func (a *alteration) checkFillable() error {
 	for i, column := range a.unfilled {
 		at := a.snapshot.Schema.Index(column.Text)
-		if at < 0 || a.snapshot.Schema[at].Metadata.Text(schema.KeyDefault) != a.defaults[i] {
+		if at < 0 || a.snapshot.Schema[at].Metadata.Default() != a.defaults[i] {
 			return sqlerr.Unsupported("changing column %q in the statement that fills it", column.Text).WithHint("Use two statements.")
 		}
 	}
@@ -213,7 +226,7 @@ func (a *alteration) describe(name string, parameters map[string]string) {
 func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 	switch action := action.(type) {
 	case *sql.AddColumn:
-		return a.addColumn(action)
+		return a.addColumn(ctx, action)
 	case *sql.DropColumn:
 		return a.dropColumn(ctx, action)
 	case *sql.RenameColumn:
@@ -222,6 +235,12 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 		return a.addConstraint(ctx, action)
 	case *sql.SyncIdentity:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.syncIdentity(ctx, ref.field()) })
+	case *sql.AddIdentity:
+		return a.changeIdentity(action.Column, func(field *schema.Field) error { return a.addIdentity(ctx, field, action.Identity) })
+	case *sql.AlterIdentity:
+		return a.changeIdentity(action.Column, func(field *schema.Field) error { return a.alterIdentity(ctx, field, action) })
+	case *sql.DropIdentity:
+		return a.changeIdentity(action.Column, func(field *schema.Field) error { return a.dropIdentity(field, action.IfExists) })
 	case *sql.DropConstraint:
 		return a.dropConstraint(ctx, action)
 	case *sql.RenameConstraint:
@@ -242,7 +261,7 @@ func (a *alteration) apply(ctx context.Context, action sql.AlterAction) error {
 		})
 		return nil
 	}
-	return a.applyToColumn(action)
+	return a.applyToColumn(ctx, action)
 }
 
 // setProperties settles at once, since column mapping must record each column's name before an action changes it.

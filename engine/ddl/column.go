@@ -57,7 +57,7 @@ func (a *alteration) findMember(name sql.Name) (fieldRef, error) {
 
 func dotted(name sql.Name) string { return strings.Join(name.Spellings(), ".") }
 
-func (a *alteration) addColumn(action *sql.AddColumn) error {
+func (a *alteration) addColumn(ctx context.Context, action *sql.AddColumn) error {
 	siblings := (*[]schema.Field)(&a.definition.Schema)
 	column := action.Column
 	computed := column.Default != nil || column.Generated != nil || column.Identity != nil
@@ -83,10 +83,13 @@ func (a *alteration) addColumn(action *sql.AddColumn) error {
 	if err != nil {
 		return err
 	}
+	if err := a.declareIdentity(ctx, a.table.Relation, &extended[len(extended)-1], column.Identity); err != nil {
+		return err
+	}
 	added := extended[len(extended)-1]
-	if isComputed(added) || added.Metadata.Has(schema.KeyDefault) {
+	if isComputed(added) || added.Metadata.Default() != "" {
 		a.unfilled = append(a.unfilled, column.Name)
-		a.defaults = append(a.defaults, added.Metadata.Text(schema.KeyDefault))
+		a.defaults = append(a.defaults, added.Metadata.Default())
 	}
 	*siblings = extended
 	a.lineage = append(a.lineage, step{to: append(action.Parent.Spellings(), added.Name)})
@@ -154,6 +157,9 @@ func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) err
 	if err := a.dropKeysOn(ctx, action); err != nil {
 		return err
 	}
+	if err := a.renameOwningColumn(ctx, action.Column, ""); err != nil {
+		return err
+	}
 	// It may have moved up, with the columns that went with it.
 	ref, err := a.findMember(action.Column)
 	if err != nil {
@@ -179,6 +185,9 @@ func (a *alteration) renameColumn(ctx context.Context, action *sql.RenameColumn)
 	if err := a.renameInKeys(ctx, action); err != nil {
 		return err
 	}
+	if err := a.renameOwningColumn(ctx, action.Column, action.To.Text); err != nil {
+		return err
+	}
 	ref.field().Name = action.To.Text
 	old := action.Column.Spellings()
 	a.definition.Properties.RenameStatsColumn(old, action.To.Text)
@@ -201,12 +210,15 @@ func (a *alteration) renameColumn(ctx context.Context, action *sql.RenameColumn)
 }
 
 // applyToColumn applies the forms of ALTER COLUMN.
-func (a *alteration) applyToColumn(action sql.AlterAction) error {
+func (a *alteration) applyToColumn(ctx context.Context, action sql.AlterAction) error {
 	switch action := action.(type) {
 	case *sql.SetColumnType:
-		return a.changeColumn(a.find, action.Column, func(ref fieldRef) error { return a.setType(ref, action) })
+		return a.changeColumn(a.find, action.Column, func(ref fieldRef) error { return a.setType(ctx, ref, action) })
 	case *sql.SetColumnNotNull:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error {
+			if !action.NotNull && isDeclaredIdentity(*ref.field()) {
+				return a.errIsIdentity(ref.field())
+			}
 			ref.field().Nullable = !action.NotNull
 			return nil
 		})
@@ -214,7 +226,7 @@ func (a *alteration) applyToColumn(action sql.AlterAction) error {
 		if len(action.Column) > 1 {
 			return sqlerr.Unsupported("a default for a struct's field")
 		}
-		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return a.setDefault(ref.field(), action.Default) })
+		return a.changeDefault(ctx, action.Column, action.Default)
 	case *sql.SetColumnComment:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error {
 			setComment(ref.field(), action.Comment)

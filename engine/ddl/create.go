@@ -75,7 +75,7 @@ func (c *creation) locate(ctx context.Context) (proceed bool, err error) {
 	if c.place, err = c.placeOf(ctx, c.Name, c.Temporary); err != nil {
 		return false, err
 	}
-	if c.place.isIndex && c.place.existing == nil {
+	if c.place.isOtherRelation && c.place.existing == nil {
 		return false, c.alreadyExists(c.Name.Name, c.IfNotExists)
 	}
 	if proceed, err = c.mayProceed(c.place.existing != nil); !proceed {
@@ -267,12 +267,19 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 	if after.Needs, err = c.Txn.NeededBy(ctx, columns); err != nil {
 		return err
 	}
+	if err := c.enter(ctx, before, after, metadata.Description); err != nil {
+		return err
+	}
+	return c.reconcileSequences(ctx, c.table.Relation, columns, false)
+}
+
+func (c *creation) enter(ctx context.Context, before *catalog.Relation, after catalog.Relation, description string) error {
 	if before == nil {
 		after.Owner = c.Txn.Principal().User
 	} else if keepsEntry(before, after, c.cloneOf != "") {
-		return c.repeatComment(ctx, c.table, metadata.Description)
+		return c.repeatComment(ctx, c.table, description)
 	}
-	after.Comment = metadata.Description
+	after.Comment = description
 	if err := c.register(ctx, c.place.schema, before, after); err != nil {
 		return err
 	}

@@ -63,8 +63,8 @@ type place struct {
 	// schema is nil for a temporary relation and for a path.
 	schema   *catalog.Schema
 	existing *catalog.Relation
-	// isIndex says that an index has the name.
-	isIndex bool
+	// isOtherRelation says that an index or a sequence has the name.
+	isOtherRelation bool
 }
 
 // createsTemporaries reports whether search_path begins with the temporary schema.
@@ -97,7 +97,11 @@ func (d definer) placeOf(ctx context.Context, name sql.TableName, temporary bool
 	if err != nil {
 		return p, err
 	}
-	p.isIndex = indexed != nil
+	sequence, err := d.Txn.FindSequence(ctx, d.Txn.Principal(), name)
+	if err != nil {
+		return p, err
+	}
+	p.isOtherRelation = indexed != nil || sequence != nil
 	p.existing, err = d.Txn.Find(ctx, d.Txn.Principal(), name)
 	return p, err
 }
@@ -138,6 +142,8 @@ func (d definer) findToChange(ctx context.Context, name sql.TableName, tolerated
 	switch {
 	case err != nil:
 		return nil, err
+	case relation == nil && d.isSequence(ctx, name):
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is a sequence", name.Name).At(name.Position())
 	case relation == nil && tolerated:
 		d.Notice("relation %q does not exist, skipping", name.String())
 		return nil, nil

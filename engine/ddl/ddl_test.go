@@ -132,7 +132,8 @@ func TestAddedColumnsAreFilledInOneCommit(t *testing.T) {
 	c.Refuses(`ALTER TABLE t ADD COLUMN n int DEFAULT 0, ADD CHECK (n > 0)`, "23514", "check constraint")
 	c.Exec(`ALTER TABLE t ADD COLUMN n int NOT NULL DEFAULT 7, ADD COLUMN twice int GENERATED ALWAYS AS (a * 2), ADD COLUMN id serial`)
 	c.Expect(`SELECT * FROM t ORDER BY a`, "5|7|10|1; 6|7|12|2")
-	c.Expect(operations, "CREATE TABLE AS SELECT; ADD COLUMNS")
+	// The serial column's sequence is committed to the catalog in the same transaction.
+	c.Expect(operations, "CREATE TABLE AS SELECT; PREPARE TRANSACTION; ADD COLUMNS")
 	c.Expect(`SELECT n FROM table_changes('t', 1) WHERE a = 5 ORDER BY n`, "7; NULL")
 	c.Expect(`INSERT INTO t (a) VALUES (0) RETURNING id`, "3")
 }

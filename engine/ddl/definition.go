@@ -146,21 +146,9 @@ func declaredField(column *sql.ColumnDef) (schema.Field, error) {
 	if err != nil {
 		return schema.Field{}, err
 	}
-	if column.Identity != nil {
-		if !t.IsInteger() || column.Identity.Step == 0 {
-			return schema.Field{}, sqlerr.New(sqlerr.InvalidParameterValue,
-				"identity column %q must be of an integer type, with a step other than 0", column.Name.Text).At(column.Name.Position())
-		}
-		// Delta has no other identity type.
-		t = vector.Int64Type
-	}
 	field, err := schema.FieldOf(vector.Field{Name: column.Name.Text, Type: t, NotNull: column.NotNull || column.Identity != nil})
 	if err != nil {
 		return field, sqlerr.From(err).At(column.Type.Position())
-	}
-	if identity := column.Identity; identity != nil {
-		field.Metadata = field.Metadata.WithInt(schema.KeyIdentityStart, identity.Start).WithInt(schema.KeyIdentityStep, identity.Step).
-			WithBool(schema.KeyIdentityAllowExplicit, !identity.Always)
 	}
 	setComments(&field, column.Comment, column.Type)
 	return field, nil

@@ -32,6 +32,9 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if s.Kind == sql.IndexObject {
 		return d.dropIndexes(ctx, s)
 	}
+	if s.Kind == sql.SequenceObject {
+		return d.dropSequences(ctx, s)
+	}
 	p := d.newDropping(s)
 	var schemas []catalog.Change
 	for _, name := range s.Names {
@@ -170,6 +173,9 @@ func (p *dropping) addReadersOf(ctx context.Context, state *catalog.State, read 
 		if err := p.addReader(ctx, view, described); err != nil {
 			return err
 		}
+	}
+	for _, owned := range state.SequencesOf(read.Name) {
+		p.addObject(owned)
 	}
 	for _, object := range state.ObjectsReading(read.Name) {
 		if err := p.addNeeder(ctx, object, described); err != nil {

@@ -101,5 +101,9 @@ func (p *dropping) forgetObjects(ctx context.Context) error {
 
 // detach drops the parts of a table that need an object.
 func (a *alteration) detach(_ context.Context, object *catalog.Object) error {
+	if object.Kind != catalog.TypeKind {
+		a.dropDefaultsNeeding(object)
+		return nil
+	}
 	return sqlerr.Unsupported("dropping %s from under table %s", object, a.table.Name.Name)
 }

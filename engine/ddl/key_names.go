@@ -60,7 +60,7 @@ func (d definer) isTakenBeside(ctx context.Context, table *catalog.Relation, nam
 		return true, nil
 	}
 	relation, err := d.Txn.Find(ctx, d.Txn.Principal(), sql.TableName{Schema: name.Schema, Name: name.Name})
-	return relation != nil, err
+	return relation != nil || err == nil && d.isSequence(ctx, qualifiedName(name)), err
 }
 
 func (k keyEditor) isRelationName(ctx context.Context, keys tabledef.Keys, name string) (bool, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -18,13 +19,16 @@ var likeMetadata = map[sql.LikeParts][]string{
 	sql.LikeConstraints: {schema.KeyInvariants},
 	sql.LikeDefaults:    {schema.KeyDefault},
 	sql.LikeGenerated:   {schema.KeyGeneration},
-	sql.LikeIdentity:    {schema.KeyIdentityStart, schema.KeyIdentityStep, schema.KeyIdentityAllowExplicit},
+	sql.LikeIdentity:    {schema.KeyIdentityStart, schema.KeyIdentityStep, schema.KeyIdentityAllowExplicit, schema.KeySerial, schema.KeyOwnIdentity},
 }
 
 // listColumns gives a definition the columns that the statement declares and copies, in their order.
 func (c *creation) listColumns(ctx context.Context, definition *tabledef.Definition) error {
 	for _, column := range c.Columns {
 		field, err := declaredField(column)
+		if err == nil {
+			err = c.declareIdentity(ctx, c.table.Relation, &field, column.Identity)
+		}
 		if err != nil {
 			return err
 		}
@@ -75,11 +79,27 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabl
 		}
 	}
 	for field := range definition.Schema.All() {
+		if part := partOfOwnDefault(*field); !like.Whole && like.Including&part == 0 && field.Metadata.Has(schema.KeyOwnDefault) {
+			field.Metadata = field.Metadata.WithoutDefault()
+		}
 		for _, key := range omitted {
 			field.Metadata = field.Metadata.Without(key)
 		}
+		if field.Type.Name == schema.Long && field.Column().Type != vector.Int64Type && !field.Metadata.Has(schema.KeyIdentityStart) {
+			// Only an identity column needs storing wider than its type.
+			if *field, err = field.Retyped(field.Column().Type); err != nil {
+				return definition, err
+			}
+		}
 	}
-	return definition, nil
+	return definition, c.copyIdentities(ctx, definition.Schema)
+}
+
+func partOfOwnDefault(field schema.Field) sql.LikeParts {
+	if field.IsIdentity() {
+		return sql.LikeIdentity
+	}
+	return sql.LikeDefaults
 }
 
 func copyConstraints(to, from tabledef.Properties) error {

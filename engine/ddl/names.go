@@ -58,10 +58,13 @@ func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.
 	if err != nil {
 		return err
 	}
-	if p.existing != nil || p.isIndex {
+	if p.existing != nil || p.isOtherRelation {
 		return d.alreadyExists(to.Name, false)
 	}
 	if err := d.checkIndexesCanMove(ctx, relation, p.name.Schema); err != nil {
+		return err
+	}
+	if err := d.moveOwnedSequences(ctx, relation, p.name); err != nil {
 		return err
 	}
 	renamed := *relation
@@ -78,6 +81,9 @@ func (d definer) comment(ctx context.Context, s *sql.Comment) error {
 		commented := *schema
 		commented.Comment = s.Text
 		return d.Txn.ChangeCatalog(ctx, catalog.ReplaceSchema(schema, commented))
+	}
+	if s.Kind == sql.SequenceObject {
+		return d.commentSequence(ctx, s)
 	}
 	if s.Kind == sql.IndexObject {
 		return d.commentIndex(ctx, s)

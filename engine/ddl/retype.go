@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -17,17 +18,15 @@ import (
 )
 
 // setType changes a type in place if the existing files can be read as the new one, and otherwise has them rewritten.
-func (a *alteration) setType(ref fieldRef, action *sql.SetColumnType) error {
+func (a *alteration) setType(ctx context.Context, ref fieldRef, action *sql.SetColumnType) error {
 	to, err := planner.Type(action.Type)
 	if err != nil {
 		return err
 	}
-	if ref.owner.Metadata.Has(schema.KeyIdentityStart) {
-		if !to.IsInteger() {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
+	if ref.owner.IsIdentity() {
+		if done, err := a.retypeIdentity(ctx, ref.owner, to, action); done || err != nil {
+			return err
 		}
-		// Delta has no other identity type.
-		to = vector.Int64Type
 	}
 	from := ref.sqlType()
 	path := action.Column.Spellings()
@@ -123,6 +122,9 @@ func (a *alteration) replaceType(ref fieldRef, from, to *vector.Type) (err error
 		return err
 	}
 	owner.Metadata = owner.Metadata.Without(schema.KeyTypeChanges)
+	if err := a.checkOwnDefault(*owner); err != nil {
+		return err
+	}
 	for key, role := range map[string]string{schema.KeyDefault: "default", schema.KeyGeneration: "generation expression"} {
 		if !owner.Metadata.Has(key) {
 			continue

@@ -30,27 +30,38 @@ type storing struct {
 
 // translate returns the expression bound, and as Spark SQL that is known to bind again.
 func (d definer) translate(s storing) (expr.Expr, string, error) {
+	e, err := d.bindStoring(s)
+	if err != nil {
+		return nil, "", sqlerr.From(err).At(s.source.Expr.Position())
+	}
+	text, err := d.inSpark(e, s)
+	return e, text, err
+}
+
+func (d definer) bindStoring(s storing) (expr.Expr, error) {
 	scope := dml.NewRowScope(s.table, s.columns)
 	e, err := d.Binder.Expr(scope.Relation, s.source.Expr, s.clause)
 	if err == nil {
 		err = scope.CheckNoSubquery(s.clause)
 	}
-	if err == nil && s.into.Name == "" {
-		e, err = expr.Condition(e, s.clause)
-	} else if err == nil {
-		e, err = planner.Assign(e, s.into)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.into.Name == "":
+		return expr.Condition(e, s.clause)
 	}
-	var text string
-	if err == nil {
-		text, err = sparksql.Format(d.Binder.Functions(), d.withConstants(e))
-	}
+	return planner.Assign(e, s.into)
+}
+
+func (d definer) inSpark(e expr.Expr, s storing) (string, error) {
+	text, err := sparksql.Format(d.Binder.Functions(), d.withConstants(e))
 	if err == nil {
 		_, err = dml.BindStored(d.Binder, s.columns, text, s.into.Type)
 	}
 	if err != nil {
-		return nil, "", sqlerr.From(err).At(s.source.Expr.Position())
+		return "", sqlerr.From(err).At(s.source.Expr.Position())
 	}
-	return e, text, nil
+	return text, nil
 }
 
 // withConstants computes what reads no column, so that it need not be expressible in
@@ -90,7 +101,7 @@ func (d definer) storeExpressions(schema deltaschema.Schema, declared []*sql.Col
 }
 
 func isComputed(field deltaschema.Field) bool {
-	return field.Metadata.Has(deltaschema.KeyGeneration) || field.Metadata.Has(deltaschema.KeyIdentityStart)
+	return field.Metadata.Has(deltaschema.KeyGeneration) || field.IsIdentity()
 }
 
 // checkGenerated requires that each generated column follows from plain columns alone.
@@ -124,22 +135,6 @@ func (d definer) checkGenerated(schema deltaschema.Schema, columns []plan.Column
 func variesByItself(e expr.Expr) bool {
 	call, ok := e.(*expr.Call)
 	return ok && len(call.Args) == 0 && call.Func.Volatility != expr.Immutable
-}
-
-// setDefault sets or, with nil, drops a default. NULL needs no storing, and so no table feature.
-func (d definer) setDefault(field *deltaschema.Field, source *sql.SourceExpr) error {
-	field.Metadata = field.Metadata.Without(deltaschema.KeyDefault)
-	if source == nil {
-		return nil
-	}
-	if isComputed(*field) {
-		return sqlerr.New(sqlerr.SyntaxError, "column %q is generated, and cannot have a default", field.Name).At(source.Expr.Position())
-	}
-	e, text, err := d.translate(storing{clause: "DEFAULT", source: source, into: planner.Target{Name: field.Name, Type: field.Column().Type}})
-	if err == nil && !expr.IsNullConstant(e) {
-		field.Metadata = field.Metadata.WithText(deltaschema.KeyDefault, text)
-	}
-	return err
 }
 
 // addCheck stores a CHECK and returns its name.

@@ -36,7 +36,12 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 	if err != nil {
 		return err
 	}
-	table.Needs = state.Existing(table.Needs)
+	if err := d.restoreSequences(ctx, &table, dropped.Sequences); err != nil {
+		return err
+	}
+	if table.Needs, err = d.stillExisting(ctx, table.Needs); err != nil {
+		return err
+	}
 	if err := d.register(ctx, p.schema, nil, table); err != nil {
 		return err
 	}
@@ -90,4 +95,12 @@ func (d definer) nothingToRestore(ctx context.Context, s *sql.Undrop) error {
 		}
 	}
 	return sqlerr.New(sqlerr.UndefinedTable, "there is no dropped table %q", s.Name.String()).WithHint(hint).At(s.Name.Position())
+}
+
+func (d definer) stillExisting(ctx context.Context, objects []string) ([]string, error) {
+	state, err := d.Txn.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state.Existing(objects), nil
 }

@@ -26,7 +26,7 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 	if err != nil {
 		return err
 	}
-	if p.isIndex && p.existing == nil {
+	if p.isOtherRelation && p.existing == nil {
 		return d.alreadyExists(s.Name.Name, s.IfNotExists)
 	}
 	if p.existing != nil {

@@ -125,16 +125,17 @@ func columnDefinition(f schema.Field, translate dml.Translator) string {
 	if f.Metadata.Has(schema.KeyDefault) {
 		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(schema.KeyDefault))+")")
 	}
+	if f.Metadata.Has(schema.KeyOwnIdentity) {
+		words = append(words, "GENERATED "+generatedWhen(f)+" AS IDENTITY")
+	} else if f.Metadata.Has(schema.KeyOwnDefault) {
+		words = append(words, "DEFAULT ("+translate.OwnDefault(f)+")")
+	}
 	if f.Metadata.Has(schema.KeyGeneration) {
 		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(schema.KeyGeneration))+") STORED")
 	}
 	if start, ok := f.Metadata.Int(schema.KeyIdentityStart); ok {
 		step, _ := f.Metadata.Int(schema.KeyIdentityStep)
-		when := "ALWAYS"
-		if f.Metadata.Bool(schema.KeyIdentityAllowExplicit) {
-			when = "BY DEFAULT"
-		}
-		words = append(words, fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", when, start, step))
+		words = append(words, fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", generatedWhen(f), start, step))
 	}
 	if invariant := f.Invariant(); invariant != "" {
 		words = append(words, "CHECK ("+translate.Condition(invariant)+")")
@@ -143,6 +144,13 @@ func columnDefinition(f schema.Field, translate dml.Translator) string {
 		words = append(words, "COMMENT "+sql.QuoteString(comment))
 	}
 	return strings.Join(words, " ")
+}
+
+func generatedWhen(f schema.Field) string {
+	if f.IsAlwaysIdentity() {
+		return "ALWAYS"
+	}
+	return "BY DEFAULT"
 }
 
 // typeSyntax spells a type so that it parses again, whatever its fields are called.

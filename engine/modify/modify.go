@@ -141,7 +141,14 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 // drawIdentities comes before a plan of the target's runs.
 func (j *job) drawIdentities(ctx context.Context) {
 	identities := j.env.Txn.Identities(j.table, j.target.Snapshot)
-	j.target.FillIdentity = func(column schema.Field, values []int64) error { return identities.Fill(ctx, column, values) }
+	j.target.FillIdentity = func(column schema.Field, values []int64) error {
+		err := identities.Fill(ctx, column, values)
+		if err == nil && len(values) > 0 {
+			step, _ := column.Metadata.Int(schema.KeyIdentityStep)
+			j.env.Sequences.NoteIdentity(j.table.Relation, column.Name, values[len(values)-1], step)
+		}
+		return err
+	}
 }
 
 func (j *job) destination() *mutate.Destination {

@@ -11,7 +11,6 @@ import (
 	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -94,7 +93,9 @@ func truncate(ctx context.Context, env *command.Env, name sql.TableName, restart
 		Operation: delta.Operation{Name: "TRUNCATE", Metrics: map[string]int64{"numRemovedFiles": int64(snapshot.Files.Len())}},
 	}
 	if restartIdentity {
-		change.Actions.Metadata = dml.RestartedIdentities(snapshot)
+		if change.Actions.Metadata, err = env.Sequences.RestartAll(ctx, table); err != nil {
+			return err
+		}
 	}
 	return stageFiles(ctx, constraint.Write{Env: env, Table: table}, txn.Change{Transaction: change, RestartsIdentities: restartIdentity})
 }

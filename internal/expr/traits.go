@@ -31,6 +31,8 @@ const (
 	Generates
 	// KeepsEmpty gives a row of NULLs for an argument without elements.
 	KeepsEmpty
+	// UsesSequence takes a sequence first, if it takes anything.
+	UsesSequence
 
 	// The traits of a bound call.
 

@@ -97,7 +97,7 @@ func (e *evolution) merge(schema deltaschema.Schema, incoming deltaschema.Field)
 		return append(schema, incoming)
 	}
 	field := &schema[i]
-	if e.widens && !field.Type.Nested() && deltaschema.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !isIdentity(*field) {
+	if e.widens && !field.Type.Nested() && deltaschema.CanWiden(field.Type, incoming.Type) && !isGenerated(*field) && !field.IsIdentity() {
 		field.Metadata = field.Metadata.WithTypeChange(field.Type, incoming.Type, "")
 		if field.Type.Scale != incoming.Type.Scale {
 			field.Metadata = field.Metadata.WithRemarksOf(incoming.Metadata)

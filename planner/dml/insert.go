@@ -50,7 +50,7 @@ func (t *Target) insertedRows(s *sql.Insert, static map[int]expr.Expr) (plan.Nod
 		switch {
 		case onlyDefaults(s.Query, n):
 			values[i] = column.Ref()
-		case s.Overriding == "user" && isIdentity(t.Snapshot.Schema[i]):
+		case s.Overriding == "user" && t.Snapshot.Schema[i].IsIdentity():
 		default:
 			if values[i], err = t.give(i, column.Ref(), s.Overriding == "system"); err != nil {
 				return nil, err

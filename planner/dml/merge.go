@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -199,7 +198,7 @@ func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
 		}
 	}
 	for i, field := range m.Snapshot.Schema {
-		computed := isGenerated(field) || isIdentity(field) || field.Metadata.Has(schema.KeyDefault)
+		computed := isGenerated(field) || field.IsIdentity() || field.Metadata.Default() != ""
 		if row.values[i] == nil && !computed && !m.evolves {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q is not in the source", field.Name, m.Name).
 				WithHint("List the columns in place of *, or use MERGE WITH SCHEMA EVOLUTION.").At(at.Position())

@@ -237,10 +237,12 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 		return t.defaults[i], nil
 	}
 	switch field := t.Snapshot.Schema[i]; {
-	case isIdentity(field):
+	case field.Metadata.Has(schema.KeyIdentityStart):
 		value, err = expr.Coerce(t.nextIdentity(field), t.Fields[i].Type, expr.Assignment)
 	case field.Metadata.Has(schema.KeyDefault):
 		value, err = BindStored(t.binder, nil, field.Metadata.Text(schema.KeyDefault), t.Fields[i].Type)
+	case field.Metadata.Has(schema.KeyOwnDefault):
+		value, err = BindOwnDefault(t.binder, field)
 	default:
 		value = expr.Null(t.Fields[i].Type)
 	}
@@ -255,7 +257,7 @@ func (t *Target) slot(i int) planner.Target {
 // give converts a value that the statement has for a column. One for a generated column must be the generated one.
 func (t *Target) give(i int, value expr.Expr, overriding bool) (expr.Expr, error) {
 	field := t.Snapshot.Schema[i]
-	if isIdentity(field) && !overriding && !field.Metadata.Bool(schema.KeyIdentityAllowExplicit) {
+	if field.IsAlwaysIdentity() && !overriding {
 		return nil, sqlerr.New(sqlerr.GeneratedAlways, "cannot write a non-DEFAULT value into column %q", field.Name).
 			WithDetail("Column %q is an identity column defined as GENERATED ALWAYS.", field.Name)
 	}
