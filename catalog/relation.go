@@ -66,6 +66,8 @@ type View struct {
 	Uses []Name `json:"uses,omitempty"`
 	// Inputs are the tables and views as the query found them, by the names that it gives them.
 	Inputs map[string]ViewInput `json:"inputs,omitempty"`
+	// Types has the ID of each defined type, by the name that the query gives it.
+	Types map[string]string `json:"types,omitempty"`
 	// Zone, DateStyle and Defined are the settings and the moment in which the query's literals are read.
 	DateStyle string    `json:"dateStyle,omitempty"`
 	Zone      string    `json:"zone,omitempty"`

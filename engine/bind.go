@@ -146,6 +146,10 @@ func (s *Session) bindOnTables(ctx context.Context, request binding) (*bound, er
 }
 
 func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error) {
+	request, err := s.withCurrentTypes(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	r := s.newResolver(ctx, request)
 	b, err := r.bindLookup(ctx, request)
 	if b == nil && err == nil {

@@ -160,7 +160,7 @@ func (s *Session) bindDeallocate(st *sql.Deallocate) *command.Command {
 func (s *Session) prepareStatement(ctx context.Context, prepare *sql.Prepare) (err error) {
 	declared := make([]*vector.Type, len(prepare.Types))
 	for i, name := range prepare.Types {
-		if declared[i], err = planner.Type(name); err != nil {
+		if declared[i], err = s.typeNamed(ctx, name); err != nil {
 			return err
 		}
 		// As in PostgreSQL, a parameter's modifier changes no value.
@@ -198,9 +198,13 @@ func bindExecute(ctx context.Context, r *resolver, execute *sql.Execute) (*bound
 	if _, nested := prepared.parsed.Statement.(*sql.Execute); nested {
 		return nil, sqlerr.Unsupported("EXECUTE of an EXECUTE")
 	}
+	current, err := r.session.withCurrentTypes(ctx, binding{types: prepared.Params})
+	if err != nil {
+		return nil, err
+	}
 	values := make([]vector.Value, len(execute.Args))
 	for i, arg := range execute.Args {
-		if values[i], err = argument(r.env, arg, prepared.Params[i]); err != nil {
+		if values[i], err = argument(r.env, arg, current.types[i]); err != nil {
 			return nil, fmt.Errorf("parameter $%d: %w", i+1, err)
 		}
 	}

@@ -30,6 +30,8 @@ type resolver struct {
 	who     txn.Principal
 	// ownTables lets names mean the connection's temporary and attached tables, which a stored view never does.
 	ownTables bool
+	// pinnedTypes has the ID of each type that a view's query names.
+	pinnedTypes map[string]string
 	// describing says that the parameters have no values yet.
 	describing bool
 	// onRelation, if set, is told of each table and view that is read.
@@ -182,6 +184,7 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
 	owners.ownTables = txn.IsTemporary(relation)
 	owners.who.InView = true
+	owners.pinnedTypes = relation.View.Types
 	view := &planner.View{Query: query, Resolver: &owners}
 	for _, column := range relation.View.Columns {
 		view.Columns = append(view.Columns, planner.ViewColumn{Name: column.Name, Source: column.Source})

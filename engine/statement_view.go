@@ -201,12 +201,12 @@ func (v *statementView) Translator(table *delta.Snapshot) system.Translator {
 	return dml.NewTranslator(planner.New(v.ctx, planner.Options{Functions: v.Functions()}), table)
 }
 
-func (*statementView) ParseType(text string) (*vector.Type, error) {
+func (v *statementView) ParseType(text string) (*vector.Type, error) {
 	name, err := sql.ParseType(text)
 	if err != nil {
 		return nil, err
 	}
-	return planner.Type(name)
+	return planner.New(v.ctx, planner.Options{Resolver: typeFinder{view: v}}).Type(name)
 }
 
 func (v *statementView) everybody() (map[string]rights.Rights, error) {

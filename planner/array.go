@@ -44,7 +44,7 @@ func (s *scope) castOperand(e *sql.Cast) (expr.Expr, error) {
 		// They are the rows of an array of more dimensions than the type shows.
 		each.Type = e.Type
 	}
-	to, err := typeOf(each.Type, expr.Numeric)
+	to, err := s.typeOf(each.Type, expr.Numeric)
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (b *Binder) noteSettingCall(e expr.Expr) {
 
 // schemaCall binds a call whose second argument spells its type.
 func (s *scope) schemaCall(call *sql.Call) (expr.Expr, error) {
-	t, err := sparksql.Schema(call, Type)
+	t, err := sparksql.Schema(call, s.Type)
 	if err != nil {
 		return nil, err
 	}

@@ -41,11 +41,11 @@ func (s *scope) dispatch(e sql.Expr) (expr.Expr, error) {
 	case *sql.Star:
 		return s.starValue(e)
 	case *sql.Unary:
-		return s.apply(e.Op, e.Operand)
+		return computed(s.apply(e.Op, e.Operand))
 	case *sql.Binary:
-		return s.binary(e)
+		return computed(s.binary(e))
 	case *sql.Call:
-		return s.call(e)
+		return computed(s.call(e))
 	case *sql.Case:
 		return s.caseExpr(e)
 	case *sql.Cast:
@@ -228,7 +228,7 @@ func (s *scope) coalesce(call *sql.Call) (expr.Expr, error) {
 }
 
 func (s *scope) cast(e *sql.Cast) (expr.Expr, error) {
-	to, err := typeOf(e.Type, expr.Numeric)
+	to, err := s.typeOf(e.Type, expr.Numeric)
 	if err != nil {
 		return nil, err
 	}
@@ -244,10 +244,16 @@ func (s *scope) convert(operand expr.Expr, to *vector.Type, e *sql.Cast) (expr.E
 	switch {
 	case s.stored != nil:
 		return s.stored.Cast(operand, to, e.Try)
+	case e.Try && to.HasDomains():
+		return nil, sqlerr.Unsupported("TRY_CAST to a domain")
 	case e.Try:
 		return expr.Coerce(operand, to, expr.Try)
 	}
-	return expr.Coerce(operand, to, expr.Explicit)
+	converted, err := expr.Coerce(operand, to, expr.Explicit)
+	if err != nil {
+		return nil, err
+	}
+	return s.IntoDomains(converted, to)
 }
 
 // checkOperands lets the dialect of a stored expression refuse the operands of a construct.

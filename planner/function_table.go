@@ -106,7 +106,7 @@ func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error
 	for i, name := range alias.Columns {
 		record.Fields = append(record.Fields, sql.TypeField{Name: name.Name, Type: alias.Types[i]})
 	}
-	t, err := Type(record)
+	t, err := s.Type(record)
 	if err != nil {
 		return nil, err
 	}

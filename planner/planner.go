@@ -104,12 +104,16 @@ type Binder struct {
 	views []*Table
 	// inputs are the tables and views that the statement itself names.
 	inputs map[string]ViewInput
+	// definedTypes has the ID of each type of the catalog that the statement itself names.
+	definedTypes map[string]string
 	// changedInput is the fault of the first column that a view read and that is not as it was.
 	changedInput *sqlerr.Error
 	// changesSettings says that a call of set_config has been bound.
 	changesSettings bool
 	// relations counts the queries and items of FROM bound so far.
 	relations int
+	// domainDepth counts the domains whose expressions are being bound.
+	domainDepth int
 	definitionUse
 }
 
@@ -215,6 +219,10 @@ func (b *Binder) QueryInto(query *sql.Query, targets []Target) (*Result, error) 
 
 // Assign converts a value for storing in a column, as INSERT and UPDATE do.
 func Assign(e expr.Expr, target Target) (expr.Expr, error) {
+	e, err := expr.WithLiteralsFor(e, target.Type)
+	if err != nil {
+		return nil, err
+	}
 	if !expr.CanCast(e.Type(), target.Type, expr.Assignment) && !expr.IsEmptyCollection(e) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s",
 			target.Name, expr.TypeName(target.Type), expr.TypeName(e.Type())).

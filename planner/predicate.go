@@ -99,7 +99,7 @@ func (s *scope) isNull(e *sql.Is) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isRow(e.Operand) && (operands[0].Type().Positional || operands[0].Type().WholeRow) {
+	if !isRow(e.Operand) && (operands[0].Type().Positional || operands[0].Type().WholeRow || operands[0].Type().IsComposite() && s.stored == nil) {
 		operands = valuesOf(fieldsOf(operands[0]))
 	}
 	for i, operand := range operands {

@@ -3,6 +3,7 @@ package planner
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -19,6 +20,7 @@ var simpleTypes = map[string]*vector.Type{
 	"date": vector.DateType, "time": vector.TimeType, "timestamp": vector.TimestampType,
 	"timestamptz": vector.TimestampTZType, "interval": vector.IntervalType,
 	"uuid": vector.UUIDType, "json": vector.JSONType, "jsonb": vector.JSONBType, "variant": vector.VariantType,
+	"inet": vector.InetType, "cidr": vector.CIDRType, "macaddr": vector.MACType,
 	"oid": vector.OIDType, "regclass": vector.RegclassType, "regtype": vector.RegtypeType,
 	"regproc": vector.RegprocType, "regprocedure": vector.RegprocType, "regnamespace": vector.RegnamespaceType,
 	"regrole": vector.RegroleType, "int2vector": vector.Int2VectorType, "oidvector": vector.OIDVectorType,
@@ -33,38 +35,75 @@ var informationSchemaTypes = map[string]*vector.Type{
 
 // unsupportedTypes are PostgreSQL's types that deltasql lacks.
 var unsupportedTypes = []string{
-	"timetz", "bit", "varbit", "money", "xml", "inet", "cidr", "macaddr", "point", "line", "box", "circle", "polygon",
+	"timetz", "bit", "varbit", "money", "xml", "macaddr8", "point", "line", "box", "circle", "polygon",
 	"tsvector", "tsquery", "jsonpath", "int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
 }
 
 const maxTextLength = 10 << 20
 
 // Type resolves the type of a column, for which a bare NUMERIC is decimal(38,18).
-func Type(name *sql.TypeName) (*vector.Type, error) { return typeOf(name, decimal.Unconstrained) }
+func (b *Binder) Type(name *sql.TypeName) (*vector.Type, error) {
+	return b.typeOf(name, decimal.Unconstrained)
+}
 
-func typeOf(name *sql.TypeName, bareNumeric *vector.Type) (t *vector.Type, err error) {
+// Type is Binder.Type where there is no catalog, and so no type but those that are built in.
+func Type(name *sql.TypeName) (*vector.Type, error) { return (&Binder{}).Type(name) }
+
+func (b *Binder) typeOf(name *sql.TypeName, bareNumeric *vector.Type) (t *vector.Type, err error) {
 	switch {
 	case name.Schema == "information_schema" && informationSchemaTypes[name.Name] != nil:
 		t = informationSchemaTypes[name.Name]
 	case name.Schema != "":
-		err = sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name)
+		t, err = b.definedType(name)
 	case name.Name == "array" && len(name.Fields) == 1:
 		if name.Fields[0].Type.Fields != nil {
 			bareNumeric = decimal.Unconstrained
 		}
-		if t, err = typeOf(name.Fields[0].Type, bareNumeric); err == nil {
+		if t, err = b.typeOf(name.Fields[0].Type, bareNumeric); err == nil {
 			t = listOf(t, name)
 		}
 	case name.Name == "struct" || name.Name == "map" && len(name.Fields) == 2:
-		t, err = recordType(name)
+		t, err = b.recordType(name)
 	case name.Name == "numeric" && name.Modifiers == nil:
 		t = bareNumeric
 	case name.Name == "numeric":
 		t, err = decimalType(name.Modifiers)
+	case simpleTypes[name.Name] == nil:
+		t, err = b.definedType(name)
 	default:
 		t, err = simpleType(name)
 	}
 	return t, at(err, name)
+}
+
+// DefinedTypes returns the ID of each type of the catalog that the statement names, by that name.
+func (b *Binder) DefinedTypes() map[string]string { return b.definedTypes }
+
+// definedType finds what CREATE TYPE or CREATE DOMAIN has made, or the array that has its name after an underscore.
+func (b *Binder) definedType(name *sql.TypeName) (*vector.Type, error) {
+	types, ok := b.resolver.(TypeResolver)
+	if !ok {
+		return undefinedType(name)
+	}
+	written := sql.TableName{Schema: name.Schema, Name: name.Name}
+	t, err := types.Type(b.ctx, written)
+	if t != nil && len(b.views) == 0 && b.domainDepth == 0 {
+		store(&b.definedTypes, written.String(), t.Definition().ID)
+	}
+	if element, isArray := strings.CutPrefix(name.Name, "_"); isArray && t == nil && err == nil {
+		if t, err = types.Type(b.ctx, sql.TableName{Schema: name.Schema, Name: element}); t != nil {
+			t = vector.ListOf(t)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil:
+		return undefinedType(name)
+	case name.Modifiers != nil:
+		return nil, sqlerr.New(sqlerr.SyntaxError, "type modifier is not allowed for type %q", name.Name)
+	}
+	return t, nil
 }
 
 func listOf(element *vector.Type, name *sql.TypeName) *vector.Type {
@@ -74,10 +113,10 @@ func listOf(element *vector.Type, name *sql.TypeName) *vector.Type {
 	return vector.ListOf(element)
 }
 
-func recordType(name *sql.TypeName) (*vector.Type, error) {
+func (b *Binder) recordType(name *sql.TypeName) (*vector.Type, error) {
 	var fields []vector.Field
 	for _, field := range name.Fields {
-		t, err := Type(field.Type)
+		t, err := b.Type(field.Type)
 		if err != nil {
 			return nil, err
 		}
@@ -111,8 +150,6 @@ func decimalType(modifiers []int) (*vector.Type, error) {
 func simpleType(name *sql.TypeName) (*vector.Type, error) {
 	t := simpleTypes[name.Name]
 	switch {
-	case t == nil:
-		return undefinedType(name)
 	case name.Modifiers == nil && name.IntervalTo == "":
 		return t, nil
 	case t.HasSeconds():
@@ -127,6 +164,9 @@ func simpleType(name *sql.TypeName) (*vector.Type, error) {
 
 // undefinedType resolves the catalog's names for arrays, such as _int4, and otherwise explains.
 func undefinedType(name *sql.TypeName) (*vector.Type, error) {
+	if name.Schema != "" {
+		return nil, sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name.Schema+"."+name.Name)
+	}
 	if len(name.Name) > 1 && name.Name[0] == '_' && simpleTypes[name.Name[1:]] != nil {
 		element, err := simpleType(&sql.TypeName{Name: name.Name[1:], Modifiers: name.Modifiers})
 		return vector.ListOf(element), err

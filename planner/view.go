@@ -95,7 +95,7 @@ func (b *Binder) noteFaults(columns ...*column) {
 
 // shapeOf lists what decides how operators treat a type: its kind and those of its parts, without widths and limits.
 func shapeOf(path string, t *vector.Type) []string {
-	kind := t.String()
+	kind := t.WithDomains(nil).String()
 	switch {
 	case t.IsInteger():
 		kind = "integer"

@@ -18,6 +18,7 @@ var valuesByType = map[string]string{
 	"date": "2024-02-29", "time": "12:34:56.789", "timestamp": "2024-02-29 01:02:03.000004", "timestamptz": "2024-02-29 01:02:03+00",
 	"interval": "1 mon 2 days 03:00:00", "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "json": `{"a":[1,2]}`, "jsonb": `{"a": 1}`,
 	"int4[]": "{1,NULL,3}", "text[]": `{a,"b c"}`,
+	"inet": "10.1.2.3/16", "cidr": "2001:db8::/32", "macaddr": "08:00:2b:01:02:03",
 }
 
 func TestDriversSendBackEveryTypeAsTheyReceivedIt(t *testing.T) {

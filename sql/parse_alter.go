@@ -13,6 +13,9 @@ func (p *parser) alter(pos Pos) Statement {
 	if p.accept("sequence") {
 		return p.alterSequence(pos)
 	}
+	if p.atAny("type", "domain") {
+		return p.alterType(pos)
+	}
 	if !p.atAny("table", "view", "index") {
 		return p.refuseObject(pos, "ALTER")
 	}

@@ -24,6 +24,10 @@ func (p *parser) create(pos Pos) Statement {
 	case orReplace, temporary:
 	case p.acceptAny("schema", "database") != "":
 		return p.createSchema(pos)
+	case p.accept("type"):
+		return p.createType(pos)
+	case p.accept("domain"):
+		return p.createDomain(pos)
 	case p.atAny("unique", "index"):
 		return p.createIndex(pos)
 	}
@@ -258,6 +262,9 @@ func (p *parser) drop(pos Pos) Statement {
 	if p.accept("secret") {
 		return &DropSecret{Pos: pos, IfExists: p.ifExists(), Name: p.ident().Name}
 	}
+	if p.atAny("type", "domain") {
+		return p.dropTypes(pos)
+	}
 	kind, ok := objectKinds[p.token.word]
 	if p.at("database") {
 		kind = SchemaObject
@@ -274,6 +281,9 @@ func (p *parser) drop(pos Pos) Statement {
 
 func (p *parser) comment(pos Pos) Statement {
 	p.expect("comment", "on")
+	if p.atTypeComment() {
+		return p.commentOnType(pos)
+	}
 	s := &Comment{Pos: pos, Kind: objectKinds[p.token.word]}
 	switch {
 	case p.accept("column"):

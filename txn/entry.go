@@ -62,6 +62,9 @@ func (s *Session) RepeatInEntry(ctx context.Context, table *Table, indexes []str
 	if entry == nil || says(entry) {
 		return nil
 	}
+	if err := s.RequireTypes(ctx, entry.Needs, needs); err != nil {
+		return err
+	}
 	home, err := s.SchemaFor(ctx, sql.TableName{Schema: entry.Schema})
 	if err != nil {
 		return err

@@ -52,3 +52,19 @@ func (n *Names) UsedObjects() []string { return slices.Clone(n.usedObjects) }
 func (n *Names) CheckMayChangeObject(ctx context.Context, object *catalog.Object) error {
 	return n.CheckMayChangeSchema(ctx, object.Schema)
 }
+
+// RequireTypes makes the transaction conflict with a concurrent change of the types that an entry has come to need, which would miss it.
+func (s *staging) RequireTypes(ctx context.Context, needed, needs []string) error {
+	for _, id := range needs {
+		state, err := s.State(ctx)
+		if err != nil {
+			return err
+		}
+		if object := state.ObjectByID(id); object != nil && object.Type != nil && !slices.Contains(needed, id) {
+			if err := s.ChangeCatalog(ctx, catalog.RequireObject(object)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

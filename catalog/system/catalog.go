@@ -105,12 +105,14 @@ type Catalog struct {
 	listed      []*relation
 	indexes     []*relation
 	sequences   []*relation
+	composites  []*relation
 	byName      map[catalog.Name]*relation
 	byOID       map[int64]*relation
 	listFailure error
 	// These remember their first answer.
 	schemas         func() ([]*catalog.Schema, error)
 	roles           func() ([]Role, error)
+	definedTypes    func() ([]*pgType, error)
 	procedures      func() []procedure
 	hiddenRelations func() (map[int64]string, error)
 
@@ -123,6 +125,7 @@ func New(ctx context.Context, connection Connection) *Catalog {
 	c := &Catalog{ctx: ctx, connection: connection}
 	c.schemas = sync.OnceValues(c.listSchemas)
 	c.roles = sync.OnceValues(c.listRoles)
+	c.definedTypes = sync.OnceValues(c.listDefinedTypes)
 	c.procedures = sync.OnceValue(c.listProcedures)
 	c.hiddenRelations = sync.OnceValues(c.listHiddenRelations)
 	return c
@@ -175,12 +178,13 @@ func roleOID(name string) int64 {
 	return hashOID("role", name)
 }
 
-// relation is a row of pg_class: one of the warehouse's, an index, a sequence, or a system table.
+// relation is a row of pg_class: one of the warehouse's, an index, a sequence, a composite type, or a system table.
 type relation struct {
 	*catalog.Relation
-	oid      int64
-	system   *Table
-	sequence *catalog.Object
+	oid       int64
+	system    *Table
+	sequence  *catalog.Object
+	composite *pgType
 	// indexes parallels a table's Indexes, and indexed is an index's table.
 	indexes []*relation
 	indexed *relation
@@ -188,7 +192,7 @@ type relation struct {
 
 func (r *relation) isView() bool { return r.View != nil || r.system != nil && r.system.isView }
 
-// relations lists the tables and views. It also fills c.indexes and c.sequences.
+// relations lists the tables and views. It also fills c.indexes, c.sequences and c.composites.
 func (c *Catalog) relations() ([]*relation, error) {
 	c.listing.Do(func() {
 		var own []*catalog.Relation
@@ -208,11 +212,14 @@ func (c *Catalog) relations() ([]*relation, error) {
 		if c.listFailure == nil {
 			c.sequences, c.listFailure = c.listSequences()
 		}
-		for _, r := range c.sequences {
+		if c.listFailure == nil {
+			c.composites, c.listFailure = c.listComposites()
+		}
+		for _, r := range slices.Concat(c.sequences, c.composites) {
 			c.byName[r.Name] = r
 		}
 		c.byOID = make(map[int64]*relation, len(c.listed))
-		for _, r := range slices.Concat(c.listed, c.indexes, c.sequences) {
+		for _, r := range slices.Concat(c.listed, c.indexes, c.sequences, c.composites) {
 			for c.byOID[r.oid] != nil {
 				r.oid++ // two names with one hash
 			}

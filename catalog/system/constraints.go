@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -118,7 +119,9 @@ var actionLetters = map[tabledef.ReferentialAction]string{
 	tabledef.NoAction: "a", tabledef.Restrict: "r", tabledef.Cascade: "c", tabledef.SetNull: "n", tabledef.SetDefault: "d",
 }
 
-func fillConstraints(s *scan) error {
+func fillConstraints(s *scan) error { return cmp.Or(fillRelationConstraints(s), fillDomainChecks(s)) }
+
+func fillRelationConstraints(s *scan) error {
 	named := func(r *relation) row {
 		return row{"conrelid": number(r.oid), "connamespace": number(schemaOID(r.Schema))}
 	}
@@ -178,6 +181,9 @@ func (c *Catalog) metConstraint(oid int64) *constraint {
 }
 
 func constraintDefinition(c *Catalog, args []vector.Value) (vector.Value, error) {
+	if check, found := c.domainCheck(args[0].Int); found {
+		return text(check.definition()), nil
+	}
 	k, err := c.constraint(args[0].Int)
 	switch {
 	case k == nil:

@@ -65,6 +65,8 @@ func (c *Catalog) define(r *relation) *definition {
 	switch {
 	case r.indexed != nil:
 		return c.defineIndex(r)
+	case r.composite != nil:
+		return defineComposite(r)
 	case r.sequence != nil:
 		for _, field := range SequenceFields {
 			d.columns = append(d.columns, column{Field: field})

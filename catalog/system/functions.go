@@ -114,7 +114,7 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_ruledef(oid | oid bool) text", "The definition of a user's rule: "+none, constant(null)),
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),
 		define("pg_get_statisticsobjdef_columns(oid) text", "The columns of a statistics object: "+none, constant(null)),
-		define("obj_description(oid | oid name) text", "The comment on a table, view, index, key, schema or function.", objectDescription),
+		define("obj_description(oid | oid name) text", "The comment on a table, view, index, key, schema, type or function.", objectDescription),
 		define("shobj_description(oid name) text", "The comment on a database or role: "+none, constant(null)),
 		define("col_description(oid int4) text", "The comment on a column.", ofRelation(func(c *Catalog, r *relation, args []vector.Value) vector.Value {
 			if columns, n := c.definition(r).columns, int(args[1].Int); n >= 1 && n <= len(columns) {
@@ -125,8 +125,8 @@ func definitionFunctions() []*expr.Function {
 	)
 }
 
-func formatType(_ *Catalog, args []vector.Value) (vector.Value, error) {
-	t := typeByOID(args[0].Int)
+func formatType(c *Catalog, args []vector.Value) (vector.Value, error) {
+	t := c.typeByOID(args[0].Int)
 	switch {
 	case args[0].Null:
 		return null, nil
@@ -167,6 +167,8 @@ func objectDescription(c *Catalog, args []vector.Value) (vector.Value, error) {
 	switch {
 	case err != nil:
 		return null, err
+	case c.typeComment(oid) != "":
+		return text(c.typeComment(oid)), nil
 	case len(args) > 1 && args[1].Text == "pg_constraint":
 		k, err := c.constraint(oid)
 		return textOrNull(cmp.Or(k, &constraint{}).comment), err
@@ -194,8 +196,9 @@ func lookupFunctions() []*expr.Function {
 			return number(oid), err
 		})...)
 	}
+	functions = append(functions, define("pg_type_is_visible(oid) bool", "Whether the search path finds a type.", typeIsVisible)...)
 	for _, kind := range []string{
-		"collation", "conversion", "function", "opclass", "operator", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template", "type",
+		"collation", "conversion", "function", "opclass", "operator", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template",
 	} {
 		functions = append(functions, define("pg_"+kind+"_is_visible(oid) bool", "True, since all of them are in pg_catalog.", constant(flag(true)))...)
 	}

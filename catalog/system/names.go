@@ -79,6 +79,9 @@ func (c *Catalog) relationID(name sql.Name) (int64, error) {
 	if sequence, err := c.connection.FindSequence(c.ctx, table); sequence != nil {
 		return int64(RelationOID(sequence.Name)), err
 	}
+	if composite := c.compositeNamed(table); composite != nil {
+		return composite.oid, nil
+	}
 	index, err := c.indexNamed(table)
 	if index == nil {
 		return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", table.String()))
@@ -114,7 +117,7 @@ func (c *Catalog) ObjectName(t *vector.Type, oid int64) string {
 	}
 	switch t.Alias {
 	case vector.AliasRegtype:
-		if t := typeByOID(oid); t != nil {
+		if t := c.typeByOID(oid); t != nil {
 			return t.sqlName
 		}
 	case vector.AliasRegclass:

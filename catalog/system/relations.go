@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
-	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -15,6 +14,7 @@ const (
 	namespaceTableOID  = 2615
 	rewriteTableOID    = 2618
 	constraintTableOID = 2606
+	typeTableOID       = 1247
 	procTableOID       = 1255
 )
 
@@ -43,7 +43,7 @@ func fillClasses(s *scan) error {
 	if err := fillTableClasses(s); err != nil {
 		return err
 	}
-	return cmp.Or(fillIndexClasses(s), fillSequenceClasses(s))
+	return cmp.Or(fillIndexClasses(s), fillSequenceClasses(s), fillCompositeClasses(s))
 }
 
 func fillTableClasses(s *scan) error {
@@ -111,10 +111,10 @@ func fillAttributes(s *scan) error {
 	if err != nil {
 		return err
 	}
-	return s.eachDefinitionOf(slices.Concat(relations, s.indexes, s.sequences), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
+	return s.eachDefinitionOf(slices.Concat(relations, s.indexes, s.sequences, s.composites), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
 		t := typeOf(c.Type)
 		return row{
-			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(pg.Modifier(c.Type)),
+			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(modifierOf(c.Type)),
 			"attlen": number(t.size()), "attndims": number(choose(t.element != nil, 1, 0)), "attcacheoff": number(-1),
 			"attbyval": flag(t.byValue()), "attalign": text(t.alignment()), "attstorage": text(t.storage()), "attstattarget": number(-1),
 			"attnotnull": flag(c.NotNull), "atthasdef": flag(c.expression != ""), "attidentity": text(c.identity),
@@ -151,7 +151,7 @@ func fillDescriptions(s *scan) error {
 	if err := s.eachSequence(func(r *relation, _ *catalog.Sequence) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
 		return err
 	}
-	if err := fillKeyDescriptions(s); err != nil {
+	if err := cmp.Or(fillKeyDescriptions(s), fillTypeDescriptions(s)); err != nil {
 		return err
 	}
 	const maxColumnNumber = 4096

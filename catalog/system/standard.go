@@ -50,11 +50,9 @@ func fillStandardViews(s *scan) error {
 
 func fillColumns(s *scan) error {
 	return s.eachDefinition(standardName, eachColumn(func(r *relation, position int, c column) row {
-		t := typeOf(c.Type)
 		cells := row{
 			"column_name": text(c.Name), "ordinal_position": number(position), "is_nullable": yesNo(!c.NotNull),
-			"data_type": text(choose(t.element != nil, "ARRAY", t.sqlName)), "dtd_identifier": text(strconv.Itoa(position)),
-			"udt_catalog": text(catalog.Database), "udt_schema": text(CatalogSchema), "udt_name": text(t.name),
+			"dtd_identifier":      text(strconv.Itoa(position)),
 			"is_self_referencing": yesNo(false), "is_identity": yesNo(c.identity != ""), "identity_cycle": yesNo(false),
 			"is_generated": text(choose(c.generated, "ALWAYS", "NEVER")), "is_updatable": yesNo(!r.isView()),
 			choose(c.generated, "generation_expression", "column_default"): textOrNull(c.expression),
@@ -63,7 +61,7 @@ func fillColumns(s *scan) error {
 			cells["identity_generation"] = text(choose(c.identity == "a", "ALWAYS", "BY DEFAULT"))
 		}
 		addIdentityOptions(cells, c)
-		addDimensions(cells, c.Type)
+		addColumnType(cells, c.Type)
 		return cells
 	}))
 }

@@ -34,6 +34,9 @@ func fillTableConstraints(s *scan) error {
 }
 
 func fillCheckConstraints(s *scan) error {
+	if err := fillDomainChecks(s); err != nil {
+		return err
+	}
 	return s.eachConstraint(standardConstraintSchema, func(k *constraint) []row {
 		return choose(k.kind != checkKind, nil, []row{{"constraint_name": text(k.name), "check_clause": text("(" + k.condition + ")")}})
 	})

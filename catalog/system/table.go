@@ -83,6 +83,8 @@ var fillers = map[string]func(*scan) error{
 	"pg_rewrite": fillRewrites, "pg_depend": fillDependencies,
 	"pg_index": fillIndexes, "pg_indexes": fillIndexList, "pg_opclass": fillOperatorClasses, "pg_stat_user_indexes": fillIndexStatistics,
 	"pg_sequence": fillSequences, "pg_sequences": fillSequenceList, "sequences": fillStandardSequences,
+	"pg_enum": fillEnums, "domains": fillDomains, "domain_constraints": fillDomainChecks, "column_domain_usage": fillColumnDomains,
+	"attributes": fillStandardAttributes, "user_defined_types": fillUserDefinedTypes,
 	"pg_type": fillTypes, "pg_proc": fillProcedures,
 	"pg_database": fillDatabase, "pg_am": fillAccessMethods, "pg_tablespace": fillTablespaces, "pg_collation": fillCollations,
 	"pg_language": fillLanguages, "pg_roles": fillRoles, "pg_user": fillRoles, "pg_settings": fillSettings, "pg_stat_activity": fillActivity,

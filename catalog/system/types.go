@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/format/pg"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -19,6 +20,9 @@ type pgType struct {
 	io             string
 	oid            uint32
 	element, array *pgType
+	// object is the entry of a defined type that was listed, and hidden says that the search path does not find it.
+	object *catalog.Object
+	hidden bool
 }
 
 var scalarTypes = []pgType{
@@ -35,8 +39,11 @@ var scalarTypes = []pgType{
 	{typ: vector.OIDType, name: "oid", category: "N", io: "oid"},
 	{typ: vector.OIDVectorType, name: "oidvector", category: "A", io: "oidvector"},
 	{typ: vector.JSONType, name: "json", category: "U", io: "json_"},
+	{typ: vector.CIDRType, name: "cidr", category: "I", io: "cidr_"},
 	{typ: vector.Float32Type, name: "float4", category: "N", io: "float4"},
 	{typ: vector.Float64Type, name: "float8", category: "N", io: "float8"},
+	{typ: vector.MACType, name: "macaddr", category: "U", io: "macaddr_"},
+	{typ: vector.InetType, name: "inet", category: "I", io: "inet_"},
 	{typ: vector.CharOf(0), name: "bpchar", category: "S", io: "bpchar"},
 	{typ: vector.VarcharOf(0), name: "varchar", category: "S", io: "varchar"},
 	{typ: vector.DateType, name: "date", category: "D", io: "date_"},
@@ -62,6 +69,7 @@ var pseudoTypes = []pgType{
 	{typ: vector.NullType, name: "anyarray", category: "P", io: "anyarray_", oid: 2277},
 	{typ: vector.NullType, name: "void", category: "P", io: "void_", oid: 2278},
 	{typ: vector.NullType, name: "anyelement", category: "P", io: "anyelement_", oid: 2283},
+	{typ: vector.NullType, name: "anyenum", category: "P", io: "enum_", oid: 3500},
 }
 
 var pgTypes = sync.OnceValue(func() []*pgType {
@@ -69,10 +77,7 @@ var pgTypes = sync.OnceValue(func() []*pgType {
 	for _, t := range scalarTypes {
 		t.oid = pg.OID(t.typ)
 		t.sqlName, _, _ = strings.Cut(t.typ.String(), "(")
-		t.array = &pgType{
-			typ: vector.ListOf(t.typ), name: "_" + t.name, sqlName: t.sqlName + "[]",
-			category: "A", io: "array_", oid: pg.ArrayOID(t.typ), element: &t,
-		}
+		t.addArray(pg.ArrayOID(t.typ))
 		all = append(all, &t, t.array)
 	}
 	for _, t := range pseudoTypes {
@@ -81,6 +86,10 @@ var pgTypes = sync.OnceValue(func() []*pgType {
 	}
 	return all
 })
+
+func (t *pgType) addArray(oid uint32) {
+	t.array = &pgType{typ: vector.ListOf(t.typ), name: "_" + t.name, sqlName: t.sqlName + "[]", category: "A", io: "array_", oid: oid, element: t}
+}
 
 func findType(matches func(*pgType) bool) *pgType {
 	if i := slices.IndexFunc(pgTypes(), matches); i >= 0 {
@@ -93,7 +102,13 @@ func typeNamed(name string) *pgType { return findType(func(t *pgType) bool { ret
 func typeByOID(oid int64) *pgType {
 	return findType(func(t *pgType) bool { return int64(t.oid) == oid })
 }
-func typeOf(t *vector.Type) *pgType { return typeByOID(int64(pg.OID(t))) }
+
+func typeOf(t *vector.Type) *pgType {
+	if defined := definedTypeOf(t); defined != nil {
+		return defined
+	}
+	return typeByOID(int64(pg.OID(t)))
+}
 
 func (t *pgType) size() int16 { return choose(t.element != nil, -1, pg.Size(t.typ)) }
 
@@ -126,6 +141,7 @@ func (t *pgType) format(modifier int64) string {
 	switch {
 	case t.element != nil:
 		return t.element.format(modifier) + "[]"
+	case t.typ.IsDefined():
 	case modifier >= header && t.name == "numeric":
 		return fmt.Sprintf("numeric(%d,%d)", (modifier-header)>>16, (modifier-header)&0xffff)
 	case modifier >= header && (t.name == "varchar" || t.name == "bpchar"):
@@ -140,26 +156,30 @@ var ioSuffixes = map[string]string{"typinput": "in", "typoutput": "out", "typrec
 
 func fillTypes(s *scan) error {
 	for _, t := range pgTypes() {
-		cells := row{
-			"oid": number(t.oid), "typname": text(t.name), "typnamespace": number(catalogSchemaOID), "typowner": number(ownerOID),
-			"typlen": number(t.size()), "typbyval": flag(t.byValue()), "typtype": text(choose(t.typ == vector.NullType, "p", "b")),
-			"typcategory": text(t.category), "typisdefined": flag(true), "typdelim": text(","), "typtypmod": number(-1),
-			"typalign": text(t.alignment()), "typstorage": text(t.storage()), "typcollation": number(t.collation()),
-		}
-		for column, suffix := range ioSuffixes {
-			cells[column] = number(procedureOID(t.io + suffix))
-		}
-		if t.array != nil {
-			cells["typarray"] = number(t.array.oid)
-		}
-		if t.element != nil {
-			cells["typelem"] = number(t.element.oid)
-		} else if t.typ.Kind == vector.List {
-			cells["typelem"] = number(pg.OID(t.typ.Element()))
-		} else if t.typ == vector.NameType {
-			cells["typelem"] = number(pg.OID(vector.CharType))
-		}
-		s.add(cells)
+		s.add(typeRow(t))
 	}
-	return nil
+	return fillDefinedTypes(s)
+}
+
+func typeRow(t *pgType) row {
+	cells := row{
+		"oid": number(t.oid), "typname": text(t.name), "typnamespace": number(schemaOID(t.schema())), "typowner": number(ownerOID),
+		"typlen": number(t.size()), "typbyval": flag(t.byValue()), "typtype": text(choose(t.typ == vector.NullType, "p", "b")),
+		"typcategory": text(t.category), "typisdefined": flag(true), "typdelim": text(","), "typtypmod": number(-1),
+		"typalign": text(t.alignment()), "typstorage": text(t.storage()), "typcollation": number(t.collation()),
+	}
+	for column, suffix := range ioSuffixes {
+		cells[column] = number(procedureOID(t.io + suffix))
+	}
+	if t.array != nil {
+		cells["typarray"] = number(t.array.oid)
+	}
+	if t.element != nil {
+		cells["typelem"] = number(t.element.oid)
+	} else if t.typ.Kind == vector.List {
+		cells["typelem"] = number(pg.OID(t.typ.Element()))
+	} else if t.typ == vector.NameType {
+		cells["typelem"] = number(pg.OID(vector.CharType))
+	}
+	return cells
 }

@@ -22,6 +22,7 @@ var primitives = map[TypeName]*vector.Type{
 var storedAsString = map[string]*vector.Type{
 	"uuid": vector.UUIDType, "json": vector.JSONType, "jsonb": vector.JSONBType, "time": vector.TimeType,
 	"varchar": vector.VarcharOf(0), "bpchar": vector.CharOf(0), "name": vector.NameType, `"char"`: vector.CharType,
+	"inet": vector.InetType, "cidr": vector.CIDRType, "macaddr": vector.MACType,
 }
 
 // matrixNote is how field metadata names an array of arrays that was declared as PostgreSQL's int[][].
@@ -63,6 +64,7 @@ func (f Field) column(metadata FieldMetadata, key string) vector.Field {
 		}
 		column.Type.Matrix = column.Type.Dimensions() > 1 && metadata.Text(key) == matrixNote
 	}
+	column.Type = withDefinitions(column.Type, metadata, key)
 	return column
 }
 
@@ -75,6 +77,9 @@ func stringType(metadata FieldMetadata, key string) *vector.Type {
 		return vector.StringType
 	}
 	if t, ok := storedAsString[name]; ok {
+		return t
+	}
+	if t := notedInterval(name); t != nil {
 		return t
 	}
 	word, rest, _ := strings.Cut(name, "(")
@@ -134,13 +139,14 @@ func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
 		return Type{}, sqlerr.Unsupported("storing type time with time zone in column %q", owner.Name).
 			WithHint("Cast it to time, or use localtime.")
 	}
+	noteDefinitions(t, owner, key)
 	if spelling, ok := digitsSpellings[t.Kind]; ok && t.Resolution.HasDigits {
 		owner.Metadata = owner.Metadata.WithText(key, fmt.Sprintf(spelling, t.Resolution.Digits))
 	}
 	switch t.Kind {
 	case vector.Interval:
-		return Type{}, sqlerr.Unsupported("storing type interval in column %q", owner.Name).
-			WithHint("Delta has no interval type. Store a number of seconds, or text.")
+		owner.Metadata = owner.Metadata.WithText(key, t.WithDomains(nil).String())
+		return Type{Name: String}, nil
 	case vector.Decimal:
 		noteDecimalType(t, owner, key)
 		return Type{Name: Decimal, Precision: t.Precision, Scale: t.Scale}, nil
@@ -154,7 +160,7 @@ func storedType(t *vector.Type, owner *Field, key string) (Type, error) {
 		return storedCollection(Array, []string{"element"}, t, owner, key)
 	case vector.Map:
 		return storedCollection(Map, []string{"key", "value"}, t, owner, key)
-	case vector.Null, vector.String, vector.UUID, vector.JSON, vector.Time:
+	case vector.Null, vector.String, vector.UUID, vector.JSON, vector.Time, vector.Enum, vector.Address, vector.MAC:
 		noteStringType(t, owner, key)
 		return Type{Name: String}, nil
 	}
@@ -199,7 +205,7 @@ func noteStringType(t *vector.Type, owner *Field, key string) {
 // Retyped returns the field with another SQL type, and the rest of its metadata.
 func (f Field) Retyped(t *vector.Type) (Field, error) {
 	for key := range f.Metadata {
-		if key == keyCharVarchar || strings.HasPrefix(key, keySQLType) {
+		if key == keyCharVarchar || key == keyNeeds+typeAspect || strings.HasPrefix(key, keySQLType) {
 			f.Metadata = f.Metadata.Without(key)
 		}
 	}

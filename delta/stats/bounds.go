@@ -16,7 +16,7 @@ import (
 // Bounds is what statistics prove about one column, with a row per file.
 type Bounds struct {
 	// Min and Max are flat, and enclose every value but NaN. NULL means unknown.
-	// A string's Max compares by bytes and is not valid UTF-8.
+	// A string's Max compares by bytes and is not valid UTF-8. An enum is bounded as a string.
 	Min, Max *vector.Vector
 	// Nulls counts the NULLs among the rows that are not deleted, or is -1.
 	Nulls []int64
@@ -46,7 +46,7 @@ func NewBoundsParser(field schema.Field, physicalPath []string) *boundsParser {
 	t := field.Column().Type
 	return &boundsParser{
 		path: physicalPath, typ: t, wasFloat: field.WasFloat(), countsNulls: field.Type.Scalar(),
-		ordered: field.Type.Scalar() && t.Kind != vector.Binary && t.Kind != vector.JSON && t.Kind != vector.Time,
+		ordered: field.Type.Scalar() && t.Kind != vector.Binary && t.Kind != vector.JSON && !t.IsParsedOnReading(),
 	}
 }
 
@@ -102,7 +102,7 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 		return unknown, false
 	}
 	switch p.typ.Kind {
-	case vector.String, vector.UUID:
+	case vector.String, vector.UUID, vector.Enum:
 		if direction > 0 {
 			// A maximum may be a bare prefix, or end in U+FFFD, which sorts below some characters.
 			value.Text = strings.TrimRight(text, "\uFFFD") + "\xff"

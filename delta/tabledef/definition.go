@@ -11,6 +11,7 @@ import (
 
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // Definition is what DDL decides about a table.
@@ -116,6 +117,8 @@ func (d Definition) checkPartitioning() error {
 			return sqlerr.New(sqlerr.DuplicateColumn, "partition column %q specified more than once", name)
 		case !d.Schema[i].Type.Scalar():
 			return invalidDefinition("cannot partition by column %q of type %s", name, d.Schema[i].Type)
+		case d.Schema[i].Column().Type.Kind == vector.Interval:
+			return invalidDefinition("cannot partition by column %q of type interval, whose equal values may be spelled differently", name)
 		}
 		seen = append(seen, i)
 	}

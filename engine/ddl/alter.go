@@ -14,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/engine/modify"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -35,9 +36,11 @@ type alteration struct {
 	// skippedColumn says that the latest ADD COLUMN IF NOT EXISTS found its column there.
 	skippedColumn bool
 	// unproven names the constraints and unique indexes that the existing rows must be shown to meet.
-	unproven  []string
-	lineage   lineage
-	rewriting rewriting
+	unproven []string
+	// unprovenDomain, if set, has the rules of a domain that they must meet too.
+	unprovenDomain *vector.Definition
+	lineage        lineage
+	rewriting      rewriting
 	// restartsIdentities says that an identity column does not go on counting as it did.
 	restartsIdentities bool
 }
@@ -72,6 +75,9 @@ func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
 func (d definer) alterTable(ctx context.Context, name sql.TableName, actions ...sql.AlterAction) error {
 	return d.changeTable(ctx, name, func(a *alteration) error {
 		for _, action := range actions {
+			if err := a.checkNotInComposite(action); err != nil {
+				return err
+			}
 			if err := a.apply(ctx, action); err != nil {
 				return sqlerr.From(err).At(action.Position())
 			}

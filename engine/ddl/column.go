@@ -87,7 +87,7 @@ func (a *alteration) addColumn(ctx context.Context, action *sql.AddColumn) error
 		return err
 	}
 	added := extended[len(extended)-1]
-	if isComputed(added) || added.Metadata.Default() != "" {
+	if isComputed(added) || added.Metadata.Default() != "" || len(action.Parent) == 0 && !a.leavesNull(added.Column().Type) {
 		a.unfilled = append(a.unfilled, column.Name)
 		a.defaults = append(a.defaults, added.Metadata.Default())
 	}
@@ -101,7 +101,7 @@ func (a *alteration) withColumn(schema schema.Schema, column *sql.ColumnDef) (sc
 	if column.Default != nil || column.Generated != nil {
 		return a.withDeclared(schema, column)
 	}
-	field, err := declaredField(column)
+	field, err := a.declaredField(column)
 	return append(schema, field), err
 }
 

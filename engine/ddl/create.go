@@ -274,6 +274,9 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 }
 
 func (c *creation) enter(ctx context.Context, before *catalog.Relation, after catalog.Relation, description string) error {
+	if err := c.Txn.RequireTypes(ctx, c.table.Needs, after.Needs); err != nil {
+		return err
+	}
 	if before == nil {
 		after.Owner = c.Txn.Principal().User
 	} else if keepsEntry(before, after, c.cloneOf != "") {

@@ -31,7 +31,9 @@ func (d definer) setDefault(field *schema.Field, source *sql.SourceExpr) error {
 	if err != nil {
 		return sqlerr.From(err).At(source.Expr.Position())
 	}
-	if len(template.Needs) == 0 {
+	// Here NULL stands in the place of the domain's default.
+	overridesDomain := expr.IsNullConstant(value) && s.into.Type.Domain() != nil
+	if len(template.Needs) == 0 && !overridesDomain {
 		text, err := d.inSpark(value, s)
 		if err == nil && !expr.IsNullConstant(value) {
 			field.Metadata = field.Metadata.WithText(schema.KeyDefault, text)

@@ -9,7 +9,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -120,7 +119,7 @@ func (c *creation) querySchema() (schema.Schema, error) {
 		if column.Identity != nil {
 			return nil, sqlerr.Unsupported("an identity column in CREATE TABLE AS").At(column.Name.Position())
 		}
-		if schema[i], err = declaredField(column); err != nil {
+		if schema[i], err = c.declaredField(column); err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +128,7 @@ func (c *creation) querySchema() (schema.Schema, error) {
 
 // withDeclared returns a schema with a declared column added.
 func (d definer) withDeclared(schema schema.Schema, column *sql.ColumnDef) (schema.Schema, error) {
-	field, err := declaredField(column)
+	field, err := d.declaredField(column)
 	if err != nil {
 		return nil, err
 	}
@@ -138,13 +137,16 @@ func (d definer) withDeclared(schema schema.Schema, column *sql.ColumnDef) (sche
 }
 
 // declaredField returns a column without its expressions, which may refer to other columns.
-func declaredField(column *sql.ColumnDef) (schema.Field, error) {
+func (d definer) declaredField(column *sql.ColumnDef) (schema.Field, error) {
 	if column.Type == nil {
 		return schema.Field{}, sqlerr.New(sqlerr.InvalidColumnDefinition, "column %q needs a type", column.Name.Text).At(column.Name.Position())
 	}
-	t, err := planner.Type(column.Type)
+	t, err := d.Binder.Type(column.Type)
 	if err != nil {
 		return schema.Field{}, err
+	}
+	if column.Identity != nil && t.IsDefined() {
+		return schema.Field{}, sqlerr.New(sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
 	}
 	field, err := schema.FieldOf(vector.Field{Name: column.Name.Text, Type: t, NotNull: column.NotNull || column.Identity != nil})
 	if err != nil {

@@ -137,10 +137,10 @@ func (a *alteration) changesPrimaryKey() bool {
 }
 
 // tryView returns the error that reading a view would be.
-func (a *alteration) tryView(view *catalog.Relation) error {
+func (d definer) tryView(view *catalog.Relation) error {
 	query, err := sql.ParseQuery("TABLE " + sql.QuoteIdent(view.Schema) + "." + sql.QuoteIdent(view.Name.Name))
 	if err == nil {
-		_, err = a.Binder.Scratch().Query(query)
+		_, err = d.Binder.Scratch().Query(query)
 	}
 	return err
 }

@@ -35,6 +35,9 @@ func (d definer) drop(ctx context.Context, s *sql.Drop) error {
 	if s.Kind == sql.SequenceObject {
 		return d.dropSequences(ctx, s)
 	}
+	if s.Kind == sql.TypeObject || s.Kind == sql.DomainObject {
+		return d.dropTypes(ctx, s)
+	}
 	p := d.newDropping(s)
 	var schemas []catalog.Change
 	for _, name := range s.Names {

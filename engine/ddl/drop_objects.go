@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
-	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -38,6 +37,9 @@ func (p *dropping) addNeeder(ctx context.Context, needer *catalog.Object, needed
 	}
 	if !p.Cascade {
 		return stillUsed(needed, needer.String())
+	}
+	if err := p.checkGoesWhole(needer, needed); err != nil {
+		return err
 	}
 	p.Notice("drop cascades to %s", needer)
 	p.addObject(needer)
@@ -100,10 +102,10 @@ func (p *dropping) forgetObjects(ctx context.Context) error {
 }
 
 // detach drops the parts of a table that need an object.
-func (a *alteration) detach(_ context.Context, object *catalog.Object) error {
+func (a *alteration) detach(ctx context.Context, object *catalog.Object) error {
 	if object.Kind != catalog.TypeKind {
 		a.dropDefaultsNeeding(object)
 		return nil
 	}
-	return sqlerr.Unsupported("dropping %s from under table %s", object, a.table.Name.Name)
+	return a.dropColumnsOf(ctx, object)
 }

@@ -276,7 +276,7 @@ func (a *alteration) retypeIdentity(ctx context.Context, field *schema.Field, to
 	if err != nil || !field.Metadata.Has(schema.KeyIdentityStart) {
 		return false, err
 	}
-	if path := action.Column.Spellings(); to.Kind < field.Column().Type.Kind || action.Using != nil && !onlyCasts(action) {
+	if path := action.Column.Spellings(); to.Kind < field.Column().Type.Kind || action.Using != nil && !a.onlyCasts(action) {
 		a.lineage = append(a.lineage, step{from: path, to: path, retyping: action})
 		a.rewriting.need("", "")
 		err = a.reproveDependents(path)

@@ -25,7 +25,7 @@ var likeMetadata = map[sql.LikeParts][]string{
 // listColumns gives a definition the columns that the statement declares and copies, in their order.
 func (c *creation) listColumns(ctx context.Context, definition *tabledef.Definition) error {
 	for _, column := range c.Columns {
-		field, err := declaredField(column)
+		field, err := c.declaredField(column)
 		if err == nil {
 			err = c.declareIdentity(ctx, c.table.Relation, &field, column.Identity)
 		}

@@ -88,6 +88,11 @@ func (d definer) comment(ctx context.Context, s *sql.Comment) error {
 	if s.Kind == sql.IndexObject {
 		return d.commentIndex(ctx, s)
 	}
+	if s.Kind == sql.ColumnObject {
+		if isAttribute, err := d.commentOnAttribute(ctx, s); isAttribute || err != nil {
+			return err
+		}
+	}
 	relation, err := d.findToChange(ctx, s.Name, false)
 	if err == nil {
 		err = checkKind(relation, s.Kind)

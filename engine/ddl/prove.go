@@ -24,6 +24,9 @@ func (a *alteration) validateConstraint(action *sql.ValidateConstraint) error {
 
 // proveConstraints checks the rows of the altered table against the unproven constraints that it still has.
 func (a *alteration) proveConstraints(ctx context.Context) error {
+	if a.unprovenDomain != nil {
+		return a.proveDomain(ctx, *a.unprovenDomain)
+	}
 	if len(a.unproven) == 0 {
 		return nil
 	}

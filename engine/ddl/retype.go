@@ -11,7 +11,6 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/decimal"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
-	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
@@ -19,7 +18,7 @@ import (
 
 // setType changes a type in place if the existing files can be read as the new one, and otherwise has them rewritten.
 func (a *alteration) setType(ctx context.Context, ref fieldRef, action *sql.SetColumnType) error {
-	to, err := planner.Type(action.Type)
+	to, err := a.Binder.Type(action.Type)
 	if err != nil {
 		return err
 	}
@@ -30,8 +29,8 @@ func (a *alteration) setType(ctx context.Context, ref fieldRef, action *sql.SetC
 	}
 	from := ref.sqlType()
 	path := action.Column.Spellings()
-	keepsValues := action.Using == nil || onlyCasts(action)
-	if keepsValues && from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix {
+	keepsValues := action.Using == nil || a.onlyCasts(action)
+	if keepsValues && from.Equal(to) && from.SameScaleOrigins(to) && from.Matrix == to.Matrix && from.SameDomains(to) {
 		return nil
 	}
 	if err := a.checkRetypable(ref, action, to); err != nil {
@@ -58,12 +57,12 @@ func (a *alteration) setType(ctx context.Context, ref fieldRef, action *sql.SetC
 }
 
 // onlyCasts reports whether USING is the column, perhaps cast to the new type.
-func onlyCasts(action *sql.SetColumnType) bool {
+func (a *alteration) onlyCasts(action *sql.SetColumnType) bool {
 	value := action.Using
 	if cast, ok := value.(*sql.Cast); ok && !cast.Try {
-		given, err := planner.Type(cast.Type)
-		wanted, _ := planner.Type(action.Type)
-		if err != nil || !given.Equal(wanted) {
+		given, err := a.Binder.Type(cast.Type)
+		wanted, _ := a.Binder.Type(action.Type)
+		if err != nil || !given.Equal(wanted) || !given.SameDomains(wanted) {
 			return false
 		}
 		value = cast.Operand
@@ -98,12 +97,16 @@ func (a *alteration) checkRetypable(ref fieldRef, action *sql.SetColumnType, to 
 // relabel changes a type that takes every stored value as it is stored.
 func relabel(ref fieldRef, to *vector.Type) (done bool, err error) {
 	from := ref.sqlType()
+	if to.HasDomains() {
+		// The rows are checked as they are rewritten.
+		return false, nil
+	}
 	if onlyLoosens(from, to) && len(ref.within) == 0 {
 		*ref.field(), err = ref.field().Retyped(to)
 		return true, err
 	}
 	stored, err := schema.FieldOf(vector.Field{Name: ref.owner.Name, Type: to})
-	if err != nil || !decimal.AsStored(from).Equal(decimal.AsStored(to)) || to.Contains(isStruct) {
+	if err != nil || !decimal.AsStored(from).Equal(decimal.AsStored(to)) || to.Contains(isStruct) || from.HasDomains() {
 		return false, err
 	}
 	// Whether a scale rounds, or an array has dimensions, is only a note, which takes no widening.
@@ -162,7 +165,7 @@ func (a *alteration) recast(text string, from, to *vector.Type) (string, error) 
 	if e, err = expr.Coerce(e, to, expr.Assignment); err != nil {
 		return "", err
 	}
-	return sparksql.Format(a.Binder.Functions(), a.withConstants(e))
+	return sparksql.FormatValue(a.Binder.Functions(), a.withConstants(e))
 }
 
 func isStruct(t *vector.Type) bool { return t.Kind == vector.Struct }
@@ -183,7 +186,8 @@ func onlyLoosens(from, to *vector.Type) bool {
 	case from.Kind == vector.List:
 		return onlyLoosens(from.Element(), to.Element())
 	case from.HasSeconds():
-		return to.Resolution.SecondDigits() >= from.Resolution.SecondDigits()
+		keepsFields := to.Resolution.Fields == "" || to.Resolution.Fields == from.Resolution.Fields
+		return keepsFields && to.Resolution.SecondDigits() >= from.Resolution.SecondDigits()
 	}
 	// The padding of char(n) is stored, and is no part of the value.
 	return from.Kind == vector.String && from.Alias != vector.AliasBpchar && to.Alias != vector.AliasBpchar &&

@@ -54,7 +54,7 @@ func (d definer) bindStoring(s storing) (expr.Expr, error) {
 }
 
 func (d definer) inSpark(e expr.Expr, s storing) (string, error) {
-	text, err := sparksql.Format(d.Binder.Functions(), d.withConstants(e))
+	text, err := sparksql.FormatValue(d.Binder.Functions(), d.withConstants(e))
 	if err == nil {
 		_, err = dml.BindStored(d.Binder, s.columns, text, s.into.Type)
 	}

@@ -84,7 +84,9 @@ func (a *alteration) lacksValue(columns []plan.Column, path []string) (expr.Expr
 
 // refuseRows returns the violation if any row of the altered table meets a condition.
 func (a *alteration) refuseRows(ctx context.Context, violation error, bind func([]plan.Column) (expr.Expr, error)) error {
-	a.Txn.NoteRead(a.table)
+	if a.Txn.HasStaged(a.table.Location) {
+		a.Txn.NoteRead(a.table)
+	}
 	rows := dml.ScanRows(a.Binder.IDs, a.snapshot, nil)
 	condition, err := bind(rows.Columns)
 	if err != nil {

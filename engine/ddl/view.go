@@ -86,7 +86,7 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", column.Name)
 		}
 		seen[strings.ToLower(column.Name)] = true
-		view.Columns = append(view.Columns, catalog.Column{Name: column.Name, Type: column.Type.String(), Source: source})
+		view.Columns = append(view.Columns, catalog.Column{Name: column.Name, Type: spelledInFull(column.Type), Source: source})
 	}
 	for _, used := range d.Txn.Named() {
 		if used.Database != "" {
@@ -105,6 +105,7 @@ func (d definer) recordSurroundings(view *catalog.View) (err error) {
 	for name, input := range d.Binder.Inputs() {
 		view.Inputs[name] = catalog.ViewInput(input)
 	}
+	view.Types = d.Binder.DefinedTypes()
 	view.Defined = d.Exec.Env.Now.UTC()
 	view.DateStyle = d.Settings.Text(settings.DateStyle)
 	view.Zone, err = d.Exec.Env.Session.Setting("timezone")

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/delta/schema"
+	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // canWiden reports whether type widening would spare a rewrite.
 func (a *alteration) canWiden(ref fieldRef, path []string, to *vector.Type) bool {
 	isPartition := slices.ContainsFunc(a.definition.PartitionColumns, func(name string) bool { return strings.EqualFold(name, path[0]) })
-	if isComputed(*ref.owner) || isPartition && ref.field().Type.Name == schema.Float {
+	if isComputed(*ref.owner) || ref.owner.NotesType() || expr.HasRules(to) || isPartition && ref.field().Type.Name == schema.Float {
 		return false
 	}
 	trial := schema.Schema{*ref.owner}.Clone()
@@ -37,7 +38,7 @@ func widenInPlace(ref fieldRef, to *vector.Type) error {
 // hasLimitsOf reports whether two types of one shape agree in what only metadata tells, which widening leaves alone.
 func hasLimitsOf(a, b *vector.Type) bool {
 	widens := a.IsNumeric() || a.Kind == vector.Date
-	alike := a.Kind == b.Kind && a.IsJSONB() == b.IsJSONB() && a.LimitsText() == b.LimitsText()
+	alike := a.Kind == b.Kind && a.IsJSONB() == b.IsJSONB() && a.IsCIDR() == b.IsCIDR() && a.LimitsText() == b.LimitsText()
 	return (widens || alike) && a.Length == b.Length && a.Resolution == b.Resolution &&
 		slices.EqualFunc(a.Fields, b.Fields, func(a, b vector.Field) bool { return hasLimitsOf(a.Type, b.Type) })
 }

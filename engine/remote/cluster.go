@@ -78,7 +78,7 @@ func (c *Cluster) Bind(ctx context.Context, env *command.Env, statement sql.Stat
 	case env.Txn.Changed():
 		return nil, sparksql.Refuse("a statement that follows uncommitted changes")
 	}
-	return bound, cmp.Or(t.checkForeignKeys(statement), t.text.Err())
+	return bound, cmp.Or(t.checkForeignKeys(statement), t.checkTargetTypes(statement), t.text.Err())
 }
 
 func snapshotsOf(node plan.Node) (snapshots []*delta.Snapshot) {
@@ -114,7 +114,7 @@ func (t *translation) spell(root plan.Node) (string, error) {
 		return "", err
 	}
 	for _, snapshot := range snapshotsOf(root) {
-		if err := checkReach(snapshot); err != nil {
+		if err := cmp.Or(checkReach(snapshot), checkTypes(snapshot)); err != nil {
 			return "", err
 		}
 	}

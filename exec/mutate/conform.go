@@ -163,33 +163,12 @@ func findNull(field vector.Field, v *vector.Vector, rows []int32) string {
 		return ""
 	}
 	v = v.Flatten(&vector.Vector{})
-	parts := v.Children
-	inner := innerRows(v, rows)
-	if field.Type.Kind == vector.Map {
-		parts = parts[0].Children
-	}
+	parts := v.Parts()
+	inner := v.InnerRows(rows)
 	for i, part := range field.Type.Fields {
 		if path := findNull(part, parts[i], inner); path != "" {
 			return field.Name + "." + path
 		}
 	}
 	return ""
-}
-
-// innerRows lists the rows of a nested vector's children that belong to some of its own rows.
-func innerRows(v *vector.Vector, rows []int32) []int32 {
-	inner := make([]int32, 0, len(rows))
-	for _, row := range rows {
-		switch {
-		case v.IsNull(int(row)):
-		case v.Type.Kind == vector.Struct:
-			inner = append(inner, row)
-		default:
-			span := vector.Values[vector.Span](v)[row]
-			for i := range span.Length {
-				inner = append(inner, span.Offset+i)
-			}
-		}
-	}
-	return inner
 }

@@ -127,7 +127,7 @@ func (s *scan) orderFiles(files []int32) []int32 {
 	if c.perFile != nil {
 		bounds = uniformBounds(c.perFile, s.table.LiveRows())
 	}
-	if bounds == nil || c.Type.IsNested() || s.node.Order.Distinct {
+	if bounds == nil || c.Type.IsNested() || c.Type.HasTextKey() && c.perFile == nil || s.node.Order.Distinct {
 		return files
 	}
 	s.top = &topRows{ranking: ranking{s.node.Order, bounds}}

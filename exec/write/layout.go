@@ -83,7 +83,7 @@ func isStorable(t schema.Type) bool {
 
 // storedColumn gives physical names and IDs to columns and struct members, which elements, keys and values lack.
 func storedColumn(mapping schema.ColumnMapping, field schema.Field, t *vector.Type, named bool) parquet.Column {
-	column := parquet.Column{Name: field.Name, Type: storedType(t), NotNull: !field.Nullable, Omitted: field.Type.Name == schema.Void}
+	column := parquet.Column{Name: field.Name, Type: schema.StoredAs(t), NotNull: !field.Nullable, Omitted: field.Type.Name == schema.Void}
 	if field.Type.Name == schema.Long {
 		// An identity column may have a narrower type in SQL.
 		column.Type = vector.Int64Type
@@ -96,21 +96,6 @@ func storedColumn(mapping schema.ColumnMapping, field schema.Field, t *vector.Ty
 		column.Children = append(column.Children, storedColumn(mapping, part, t.Fields[i].Type, t.Kind == vector.Struct))
 	}
 	return column
-}
-
-// storedType replaces the types that Delta lacks with text.
-func storedType(t *vector.Type) *vector.Type {
-	if t.Kind == vector.UUID || t.Kind == vector.JSON || t.Kind == vector.Time {
-		return vector.StringType
-	}
-	if !t.IsNested() {
-		return t
-	}
-	stored := &vector.Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
-	for i, field := range t.Fields {
-		stored.Fields[i].Type = storedType(field.Type)
-	}
-	return stored
 }
 
 // newConverter returns what turns a batch into the columns of a file.

@@ -37,6 +37,8 @@ func Condition(e Expr, construct string) (Expr, error) {
 // TypeName names a type in messages, without a precision or length.
 func TypeName(t *vector.Type) string {
 	switch {
+	case t.IsDefined():
+		return t.String()
 	case t.Kind == vector.Decimal:
 		return "numeric"
 	case t.Kind == vector.List && t.Alias == "":
@@ -47,6 +49,10 @@ func TypeName(t *vector.Type) string {
 
 // Coerce converts e to a type, if the mode allows it. Literals and constants are converted at once.
 func Coerce(e Expr, to *vector.Type, mode CastMode) (Expr, error) {
+	e, err := WithLiteralsFor(e, to)
+	if err != nil {
+		return nil, err
+	}
 	if mode >= Explicit && e.Type().Matrix {
 		to = withDimensions(to, e.Type().Dimensions())
 	}
@@ -150,6 +156,10 @@ func CanCast(from, to *vector.Type, mode CastMode) bool {
 	case to.Kind == vector.List && from.Dimensions() > to.Dimensions() && (from.Matrix || mode < Explicit):
 		// Its rows would become text.
 		return false
+	case from.Named != nil && to.Named != nil && !from.Named.IsVersionOf(to.Named):
+		return false
+	case from.Kind == vector.Address && to.IsCIDR():
+		return from.IsCIDR() || mode >= Assignment
 	case from.IsNested() && from.Kind == to.Kind:
 		sources := cast.FieldSources(from, to, mode == Explicit || mode == Try)
 		for i, source := range sources {
@@ -235,7 +245,19 @@ func widerType(a, b *vector.Type) *vector.Type {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
+	if a.Kind != vector.Null && !a.Domain().IsVersionOf(b.Domain()) {
+		a = a.WithDomains(nil)
+		b = b.WithDomains(nil)
+	}
 	switch {
+	case a.Named != nil && b.Named != nil && !a.Named.IsVersionOf(b.Named):
+		return nil
+	case a.IsComposite() && b.Kind == vector.Struct && CanCast(b, a, Implicit), a.Kind == vector.Enum && b.Kind == vector.Enum && b.Named.IsOlderThan(a.Named):
+		return a
+	case b.IsComposite() && a.Kind == vector.Struct && CanCast(a, b, Implicit):
+		return b
+	case a.Kind == vector.Address && b.IsCIDR():
+		return a
 	case a.Equal(b) && a.SameScaleOrigins(b) && !a.IsNested() || a.Kind == vector.Null:
 		return b
 	case a.IsNested() && a.Kind == b.Kind:

@@ -23,7 +23,7 @@ func truthTest(want bool) test {
 
 func compareTest(op CompareOp, t *vector.Type) test {
 	switch {
-	case t.IsNested(), t.HasTextKey():
+	case t.IsNested(), t.EqualsByKey(), t.HasTextKey() && op != Eq && op != Ne:
 		return rowTest(func(a, b *vector.Vector, row int) bool { return op.Holds(vector.CompareRows(a, row, b, row)) })
 	case op.IsStrict():
 		return valueTest(op, t.Physical())

@@ -38,7 +38,7 @@ func comparableOperands(op CompareOp, operands []Expr) ([]Expr, error) {
 	if err != nil || !IsComparable(common) {
 		first := operands[0].Type()
 		other := slices.IndexFunc(operands, func(e Expr) bool { return widerType(first, e.Type()) == nil })
-		return nil, undefined(op.String(), []Expr{operands[0], operands[max(other, 1)]})
+		return nil, Undefined(op.String(), []Expr{operands[0], operands[max(other, 1)]})
 	}
 	mode := Implicit
 	if common.Precision == vector.MaxPrecision {
@@ -102,7 +102,7 @@ func isUntypedParam(e Expr) bool {
 
 // storedAlike reports whether equal values of two types have equal representations.
 func storedAlike(a, b *vector.Type) bool {
-	if a.IsNested() {
+	if a.IsNested() || a.Kind == vector.Enum || a.Kind == vector.Address {
 		return a.Equal(b)
 	}
 	return a.Kind == b.Kind && a.Scale == b.Scale && a.Physical() == b.Physical() &&
@@ -136,7 +136,7 @@ func NewCase(whens []When, otherwise Expr) (Expr, error) {
 // NewCoalesce types COALESCE, which needs an argument.
 func NewCoalesce(args ...Expr) (Expr, error) {
 	if len(args) == 0 {
-		return nil, undefined("coalesce", nil)
+		return nil, Undefined("coalesce", nil)
 	}
 	args, err := Unify("COALESCE", args)
 	if err != nil {

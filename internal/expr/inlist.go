@@ -20,7 +20,7 @@ func listTest(e *InList) test {
 	switch t := e.Arg.Type(); {
 	case isStoredAsInteger(t) && len(members) > 0:
 		return newIntegerSet(members).test(flip)
-	case t.Physical() == vector.PhysicalString && !t.HasTextKey():
+	case t.Physical() == vector.PhysicalString && !t.EqualsByKey():
 		return stringSetTest(members, flip)
 	default:
 		slices.SortFunc(members, vector.Value.Compare)

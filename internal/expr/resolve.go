@@ -29,7 +29,7 @@ func (r *Registry) Resolve(name string, args ...Expr) (Expr, error) {
 		}
 	}
 	if best == nil {
-		return nil, undefined(name, args)
+		return nil, Undefined(name, args)
 	}
 	call, err := best.apply(args)
 	if err != nil {
@@ -54,7 +54,7 @@ func (r *Registry) ResolveNamed(name string, argNames []string, args []Expr) (Ex
 			i = slices.IndexFunc(params, func(p NamedParam) bool { return p.Name == argNames[i] })
 		}
 		if i < 0 || i >= len(params) || ordered[i] != nil {
-			return nil, undefined(name, args)
+			return nil, Undefined(name, args)
 		}
 		ordered[i] = arg
 	}
@@ -71,7 +71,8 @@ func IsOperator(name string) bool {
 	return name != "" && name[0] != '_' && name[0] < unicode.MaxASCII && !unicode.IsLetter(rune(name[0]))
 }
 
-func undefined(name string, args []Expr) error {
+// Undefined is the error for a call that no signature fits.
+func Undefined(name string, args []Expr) error {
 	types := make([]string, len(args))
 	for i, arg := range args {
 		types[i] = TypeName(arg.Type())

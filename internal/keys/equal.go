@@ -27,7 +27,7 @@ type pairs struct {
 }
 
 func (p *pairs) compare() {
-	if p.a.Type.HasTextKey() {
+	if p.a.Type.EqualsByKey() {
 		p.compareEach()
 		return
 	}

@@ -63,7 +63,7 @@ func hashColumn(hashes []uint64, v *vector.Vector) {
 	case vector.PhysicalInt64:
 		hashIntegers(hashes, vector.Values[int64](v), v.Nulls)
 	case vector.PhysicalString:
-		if v.Type.HasTextKey() {
+		if v.Type.EqualsByKey() {
 			hashValues(hashes, vector.Values[string](v), v.Nulls, textKeyHasher(v.Type))
 		} else {
 			hashValues(hashes, vector.Values[string](v), v.Nulls, xxh3.HashString)
@@ -121,7 +121,7 @@ func hashRow(v *vector.Vector, row int) uint64 {
 	switch v.Type.Physical() {
 	case vector.PhysicalString:
 		text := vector.Values[string](v)[row]
-		if v.Type.HasTextKey() {
+		if v.Type.EqualsByKey() {
 			return textKeyHasher(v.Type)(text)
 		}
 		if v.Type.Alias == vector.AliasBpchar {
@@ -176,7 +176,7 @@ type hashedColumn struct {
 }
 
 func isFrozenText(v *vector.Vector) bool {
-	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString && !v.Type.HasTextKey()
+	return v.Form == vector.Dictionary && v.Dict.Frozen && v.Type.Physical() == vector.PhysicalString && !v.Type.EqualsByKey()
 }
 
 // Hash returns the columns made flat and the rows' hashes, valid until the next call.

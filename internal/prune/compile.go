@@ -151,6 +151,8 @@ func (c *compiler) comparison(operand expr.Expr, op expr.CompareOp, value vector
 		return anyOf([]test{c.nullness(operand, true), c.comparison(operand, expr.Ne, value)})
 	case op == expr.Eq || op == expr.NotDistinct:
 		return c.among(operand, []vector.Value{value})
+	case operand.Type().Kind == vector.Enum && op != expr.Ne:
+		return c.enumComparison(operand, op, value)
 	}
 	return c.within(operand, comparisonRanges(op, value))
 }
@@ -183,7 +185,7 @@ func (c *compiler) membership(list *expr.InList, negated bool) test {
 func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 	bounded := c.within(operand, points(values))
 	field, ok := fieldOf(operand)
-	if !ok || operand.Type().HasTextKey() {
+	if !ok || operand.Type().EqualsByKey() {
 		return bounded
 	}
 	c.probed[field.key()] = field
@@ -197,7 +199,7 @@ func (c *compiler) among(operand expr.Expr, values []vector.Value) test {
 }
 
 func (c *compiler) within(operand expr.Expr, set rangeSet) test {
-	if t := operand.Type(); t.IsNested() || t.HasTextKey() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
+	if t := operand.Type(); t.IsNested() || t.EqualsByKey() || t.Physical() != set.edges.Type.Physical() || t.Scale != set.edges.Type.Scale {
 		return keepAll
 	}
 	return c.onBounds(operand, set.overlapping)

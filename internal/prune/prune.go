@@ -36,7 +36,7 @@ func (f Field) key() string {
 
 // Bounds describe a field, with an entry for each zone.
 type Bounds struct {
-	// Min and Max are flat, and enclose every value but NaN. NULL means unknown.
+	// Min and Max are flat, and enclose every value but NaN. NULL means unknown. An enum is bounded by its bytes.
 	Min, Max *vector.Vector
 	// Nulls counts the NULLs among Rows rows that include the zone's. Each is -1 where unknown.
 	Nulls, Rows []int64

@@ -27,6 +27,9 @@ type rangeSet struct {
 
 func sortedEdges(values []vector.Value) *vector.Vector {
 	all := vector.FromValues(values[0].Type, values...)
+	if all.Type.Kind == vector.Enum {
+		all.Type = vector.StringType
+	}
 	compare := Comparer(all, all)
 	order := vector.Identity(nil, len(values))
 	slices.SortFunc(order, func(a, b int32) int { return compare(int(a), int(b)) })
@@ -79,8 +82,9 @@ func (s rangeSet) hasNaN() bool {
 
 // overlapping keeps the zones that may hold a value of the set.
 func (s rangeSet) overlapping(b *Bounds, candidates []int32) []int32 {
-	minAgainst := Comparer(b.Min, s.edges)
-	maxAgainst := Comparer(b.Max, s.edges)
+	// The edges come first, since their type says how to compare.
+	againstMin := Comparer(s.edges, b.Min)
+	againstMax := Comparer(s.edges, b.Max)
 	hasNaN := s.hasNaN()
 	return keepIf(candidates, func(zone int) bool {
 		if b.AllNull(zone) {
@@ -93,14 +97,14 @@ func (s rangeSet) overlapping(b *Bounds, candidates []int32) []int32 {
 		if !b.Min.IsNull(zone) {
 			first = sort.Search(len(s.ranges), func(i int) bool {
 				r := &s.ranges[i]
-				return r.high == unbounded || reaches(-minAgainst(zone, r.high), r.highOpen)
+				return r.high == unbounded || reaches(againstMin(r.high, zone), r.highOpen)
 			})
 		}
 		if first == len(s.ranges) {
 			return false
 		}
 		r := &s.ranges[first]
-		return r.low == unbounded || b.Max.IsNull(zone) || reaches(maxAgainst(zone, r.low), r.lowOpen)
+		return r.low == unbounded || b.Max.IsNull(zone) || reaches(-againstMax(r.low, zone), r.lowOpen)
 	})
 }
 

@@ -12,6 +12,8 @@ const (
 	AliasName         Alias = "name"
 	AliasJSONB        Alias = "jsonb"
 	AliasZonedTime    Alias = "time with time zone"
+	AliasCIDR         Alias = "cidr"
+	AliasCString      Alias = "cstring"
 	AliasOID          Alias = "oid"
 	AliasRegclass     Alias = "regclass"
 	AliasRegtype      Alias = "regtype"
@@ -24,10 +26,13 @@ const (
 
 // The aliased types without parameters. An oid is an int64 because it is unsigned.
 var (
-	CharType         = &Type{Kind: String, Alias: AliasChar}
-	NameType         = &Type{Kind: String, Alias: AliasName}
-	JSONBType        = &Type{Kind: JSON, Alias: AliasJSONB}
-	ZonedTimeType    = &Type{Kind: Time, Alias: AliasZonedTime}
+	CharType      = &Type{Kind: String, Alias: AliasChar}
+	NameType      = &Type{Kind: String, Alias: AliasName}
+	JSONBType     = &Type{Kind: JSON, Alias: AliasJSONB}
+	ZonedTimeType = &Type{Kind: Time, Alias: AliasZonedTime}
+	CIDRType      = &Type{Kind: Address, Alias: AliasCIDR}
+	// CStringType is text to which a cast gives a value as it is shown, which for an inet is not as in a cast to text.
+	CStringType      = &Type{Kind: String, Alias: AliasCString}
 	OIDType          = &Type{Kind: Int64, Alias: AliasOID}
 	RegclassType     = &Type{Kind: Int64, Alias: AliasRegclass}
 	RegtypeType      = &Type{Kind: Int64, Alias: AliasRegtype}
@@ -48,3 +53,6 @@ func (t *Type) IsZonedTime() bool { return t.Kind == Time && t.Alias != "" }
 func (t *Type) IsObjectName() bool {
 	return t.Kind == Int64 && t.Alias != "" && t.Alias != AliasOID
 }
+
+// IsCIDR reports whether t is the kind of address that has no bits set beyond its mask.
+func (t *Type) IsCIDR() bool { return t.Alias == AliasCIDR }

@@ -64,18 +64,26 @@ func (t *Type) Rounds() bool {
 // LimitsText reports whether t is text of a bounded length.
 func (t *Type) LimitsText() bool { return t.Length > 0 || t.Alias == AliasName || t.Alias == AliasChar }
 
-// Unlimited returns t without a length or a resolution at any depth, and t itself if it has none.
+// Unlimited returns t without a length, a resolution or a domain at any depth, and t itself if it has none.
+// A composite type keeps its attributes as they were declared.
 func (t *Type) Unlimited() *Type {
 	if !t.isLimited() {
 		return t
 	}
-	plain := &Type{Kind: t.Kind, Alias: t.Alias, Fields: slices.Clone(t.Fields), Positional: t.Positional, WholeRow: t.WholeRow, Matrix: t.Matrix}
-	for i, field := range t.Fields {
-		plain.Fields[i].Type = field.Type.Unlimited()
+	plain := *t
+	plain.Length = 0
+	plain.Resolution = Resolution{}
+	plain.Domains = nil
+	if t.Named == nil {
+		plain.Fields = slices.Clone(t.Fields)
+		for i, field := range t.Fields {
+			plain.Fields[i].Type = field.Type.Unlimited()
+		}
 	}
-	return plain
+	return &plain
 }
 
 func (t *Type) isLimited() bool {
-	return t.Length > 0 || t.Resolution != Resolution{} || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.isLimited() })
+	return t.Length > 0 || t.Resolution != Resolution{} || len(t.Domains) > 0 ||
+		t.Named == nil && slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.isLimited() })
 }

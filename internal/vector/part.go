@@ -21,3 +21,29 @@ func (t *Type) Part(path []int) *Type {
 	fields[path[0]].NotNull = false
 	return &Type{Kind: t.Kind, Fields: fields}
 }
+
+// Parts returns the children of a flat nested vector that its type's Fields describe.
+func (v *Vector) Parts() []*Vector {
+	if v.Type.Kind == Map {
+		return v.Children[0].Children
+	}
+	return v.Children
+}
+
+// InnerRows lists the rows of a flat nested vector's Parts that belong to those of some rows that are not NULL.
+func (v *Vector) InnerRows(rows []int32) []int32 {
+	inner := make([]int32, 0, len(rows))
+	for _, row := range rows {
+		switch {
+		case v.IsNull(int(row)):
+		case v.Type.Kind == Struct:
+			inner = append(inner, row)
+		default:
+			span := Values[Span](v)[row]
+			for i := range span.Length {
+				inner = append(inner, span.Offset+i)
+			}
+		}
+	}
+	return inner
+}

@@ -4,23 +4,43 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/vector/jsonb"
+	"github.com/deltasql/deltasql/internal/vector/network"
 )
 
-// HasTextKey reports whether t is stored as text that equal values may spell differently:
+// HasTextKey reports whether t is held as text that is not in the order of its values.
+func (t *Type) HasTextKey() bool { return t.Kind == Enum || t.Kind == Address || t.EqualsByKey() }
+
+// EqualsByKey reports whether equal values of such a type may also be spelled differently:
 // jsonb, and the character type without a length, whose trailing spaces do not count.
-func (t *Type) HasTextKey() bool { return t.IsJSONB() || t.Length == 0 && t.Alias == AliasBpchar }
+func (t *Type) EqualsByKey() bool { return t.IsJSONB() || t.Length == 0 && t.Alias == AliasBpchar }
 
 // AppendTextKey appends bytes that compare as a value of such a type does.
 func (t *Type) AppendTextKey(dst []byte, s string) []byte {
-	if t.Kind == JSON {
+	switch t.Kind {
+	case JSON:
 		return jsonb.AppendKey(dst, s)
+	case Enum:
+		return t.Named.appendKey(dst, s)
+	case Address:
+		return network.AppendKey(dst, s)
 	}
 	return append(dst, strings.TrimRight(s, " ")...)
 }
 
 func (t *Type) compareTextKeys(a, b string) int {
-	if t.Kind == JSON {
+	switch t.Kind {
+	case JSON:
 		return jsonb.Compare(a, b)
+	case Enum:
+		return t.Named.compareLabels(a, b)
+	case Address:
+		return network.Compare(a, b)
 	}
 	return strings.Compare(strings.TrimRight(a, " "), strings.TrimRight(b, " "))
+}
+
+// IsParsedOnReading reports whether a table stores t as text that other engines may spell in other ways, or wrongly.
+// Nothing that a file says of that text holds for the values.
+func (t *Type) IsParsedOnReading() bool {
+	return t.Kind == Time || t.Kind == Interval || t.Kind == Address || t.Kind == MAC
 }

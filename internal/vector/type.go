@@ -30,6 +30,9 @@ const (
 	UUID                    // string in the lower-case form with hyphens
 	JSON                    // string of JSON text
 	Variant                 // string: the variant's metadata bytes, then its value bytes
+	Enum                    // string: a label of Type.Named, or any text that another engine stored
+	Address                 // string: an inet or a cidr as it is shown
+	MAC                     // string: a macaddr as it is shown
 	List                    // Span into Children[0]
 	Struct                  // nothing: Children hold the fields
 	Map                     // Span into Children[0], a struct of key and value
@@ -81,6 +84,10 @@ type Type struct {
 	WholeRow bool
 	// Matrix marks a list of lists that was written in PostgreSQL's syntax, where it is one array of several dimensions.
 	Matrix bool
+	// Named is set for an enum and for a composite type.
+	Named *Definition
+	// Domains are those that restrict the type, the innermost first. Equal ignores them, as do kernels.
+	Domains []*Definition
 }
 
 // Field is a named member of a struct or a column of a result.
@@ -110,6 +117,8 @@ var (
 	UUIDType        = &Type{Kind: UUID}
 	JSONType        = &Type{Kind: JSON}
 	VariantType     = &Type{Kind: Variant}
+	InetType        = &Type{Kind: Address}
+	MACType         = &Type{Kind: MAC}
 )
 
 // DecimalOf returns numeric(precision, scale).
@@ -150,6 +159,7 @@ var physicalOfKind = [...]Physical{
 	Float64: PhysicalFloat64, String: PhysicalString, Binary: PhysicalString, Date: PhysicalInt32,
 	Time: PhysicalInt64, Timestamp: PhysicalInt64, TimestampTZ: PhysicalInt64,
 	Interval: PhysicalInterval, UUID: PhysicalString, JSON: PhysicalString, Variant: PhysicalString,
+	Enum: PhysicalString, Address: PhysicalString, MAC: PhysicalString,
 	List: PhysicalSpan, Struct: PhysicalStruct, Map: PhysicalSpan,
 }
 
@@ -182,13 +192,14 @@ func (t *Type) IsNumeric() bool { return t.Kind >= Int8 && t.Kind <= Float64 }
 // IsNested reports whether t is a list, struct or map.
 func (t *Type) IsNested() bool { return t.Kind >= List }
 
-// Equal compares types, ignoring nullability, Matrix and the origins of scales.
+// Equal compares types, ignoring nullability, Matrix, Domains and the origins of scales.
 func (t *Type) Equal(other *Type) bool {
 	if t == other {
 		return true
 	}
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
 		t.Length == other.Length && t.Resolution == other.Resolution && t.Alias == other.Alias && t.Positional == other.Positional &&
+		t.Named.hasValuesOf(other.Named) &&
 		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 			return (t.Kind != Struct || a.Name == b.Name) && a.Type.Equal(b.Type)
 		})
@@ -199,12 +210,14 @@ var nameOfKind = [...]string{
 	Int64: "bigint", Float32: "real", Float64: "double precision", String: "text", Binary: "bytea",
 	Date: "date", Time: "time without time zone", Timestamp: "timestamp without time zone",
 	TimestampTZ: "timestamp with time zone", Interval: "interval", UUID: "uuid", JSON: "json",
-	Variant: "variant",
+	Variant: "variant", Enum: "enum", Address: "inet", MAC: "macaddr",
 }
 
 // String spells the type as PostgreSQL does, and the types it lacks as Spark does.
 func (t *Type) String() string {
 	switch {
+	case t.IsDefined():
+		return t.Definition().String()
 	case t.Length > 0:
 		return fmt.Sprintf("%s(%d)", t.Alias, t.Length)
 	case t.Resolution != Resolution{}:

@@ -197,6 +197,16 @@ func storedConditions(schema schema.Schema, properties tabledef.Properties) map[
 }
 
 func (t *Target) bindChecks() error {
+	for _, column := range t.row {
+		if !expr.HasRules(column.Type) {
+			continue
+		}
+		conditions, err := t.binder.DomainConditions(column.Type)
+		if err != nil {
+			return err
+		}
+		t.Rules.Checks = append(t.Rules.Checks, Check{"type " + column.Type.String(), expr.BreaksRules(column.Ref(), column.Type, conditions)})
+	}
 	conditions := storedConditions(t.Snapshot.Schema, t.Snapshot.Properties())
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
 		condition, err := BindStored(t.binder, t.row, conditions[name], vector.BoolType)
@@ -244,7 +254,7 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 	case field.Metadata.Has(schema.KeyOwnDefault):
 		value, err = BindOwnDefault(t.binder, field)
 	default:
-		value = expr.Null(t.Fields[i].Type)
+		value, err = t.binder.DefaultOf(planner.Target{Name: field.Name, Type: t.Fields[i].Type})
 	}
 	t.defaults[i] = value
 	return value, err

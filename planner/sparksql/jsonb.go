@@ -11,6 +11,23 @@ func (f *formatter) checkCompared(t *vector.Type) {
 	if t.Contains((*vector.Type).IsJSONB) {
 		f.Refuse("a comparison of jsonb values")
 	}
+	if t.Contains(isInterval) {
+		f.Refuse("a comparison of intervals")
+	}
+}
+
+// checkOrdered refuses to order what Spark would order as text.
+func (f *formatter) checkOrdered(t *vector.Type) {
+	if t.Contains(func(t *vector.Type) bool { return t.Kind == vector.Enum || t.Kind == vector.Address }) {
+		f.Refuse("the order of type %s", t)
+	}
+}
+
+func isInterval(t *vector.Type) bool { return t.Kind == vector.Interval }
+
+// IsOwnType reports whether a table stores t as a type of which Spark would not know the order or the rules.
+func IsOwnType(t *vector.Type) bool {
+	return t.Kind == vector.Enum || t.Kind == vector.Address || t.Kind == vector.MAC || isInterval(t)
 }
 
 // comparedTypes lists the types of what a node may sort or group by.

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/spark"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -27,6 +28,19 @@ func Format(functions *expr.Registry, e expr.Expr) (string, error) {
 	f := formatter{functions: functions}
 	text := f.Expression(e)
 	return text, f.err
+}
+
+// FormatValue is Format for a column's default or formula. A table stores an interval as text, which Spark cannot compute.
+func FormatValue(functions *expr.Registry, e expr.Expr) (string, error) {
+	if !e.Type().Contains(isInterval) {
+		return Format(functions, e)
+	}
+	if _, isConstant := expr.ValueOf(e); !isConstant {
+		var f formatter
+		f.Refuse("a computed interval")
+		return "", f.err
+	}
+	return Format(functions, expr.Fold(&expr.Env{}, &expr.Cast{Arg: e, To: schema.StoredAs(e.Type()), Mode: expr.Explicit}))
 }
 
 // formatter is the expr.SparkWriter. It keeps the first refusal, so that its methods compose as plain text.
@@ -136,7 +150,10 @@ func (f *formatter) compare(e *expr.Compare) string {
 		return f.Infix("<=>", e.Left, e.Right)
 	case expr.Distinct:
 		return "NOT (" + f.Infix("<=>", e.Left, e.Right) + ")"
+	case expr.Eq, expr.Ne:
+		return f.Infix(e.Op.String(), e.Left, e.Right)
 	default:
+		f.checkOrdered(e.Left.Type())
 		return f.Infix(e.Op.String(), e.Left, e.Right)
 	}
 }

@@ -17,10 +17,14 @@ var typeNames = map[vector.Kind]string{
 	vector.Bool: "BOOLEAN", vector.Int8: "TINYINT", vector.Int16: "SMALLINT", vector.Int32: "INT", vector.Int64: "BIGINT",
 	vector.Float32: "FLOAT", vector.Float64: "DOUBLE", vector.Binary: "BINARY", vector.Date: "DATE",
 	vector.String: "STRING", vector.UUID: "STRING", vector.JSON: "STRING", vector.Time: "STRING",
+	vector.Enum: "STRING", vector.Address: "STRING", vector.MAC: "STRING",
 	vector.Timestamp: "TIMESTAMP_NTZ", vector.TimestampTZ: "TIMESTAMP",
 }
 
 func (f *formatter) typeName(t *vector.Type) string {
+	if f.statement != nil && IsOwnType(t) {
+		return f.Refuse("type %s", t)
+	}
 	if name, ok := typeNames[t.Kind]; ok {
 		return name
 	}
@@ -64,7 +68,7 @@ func (f *formatter) constant(v vector.Value) string {
 		return plain
 	case vector.Int8, vector.Int16, vector.Int64, vector.Decimal:
 		return f.CastTo(plain, v.Type)
-	case vector.String, vector.UUID, vector.JSON, vector.Time:
+	case vector.String, vector.UUID, vector.JSON, vector.Time, vector.Enum, vector.Address, vector.MAC:
 		return sql.QuoteSparkString(plain)
 	case vector.Binary:
 		return "X'" + hex.EncodeToString([]byte(v.Text)) + "'"

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	sqltext "github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -40,8 +41,10 @@ func Parse(t *vector.Type, text string) (vector.Value, bool) {
 		value.Int, ok = ParseInstant(text)
 	case vector.Time:
 		value.Int, ok = parseTime(text)
-	case vector.String, vector.Binary, vector.UUID, vector.JSON:
+	case vector.String, vector.Binary, vector.UUID, vector.JSON, vector.Enum:
 		value.Text = text
+	case vector.Address, vector.MAC:
+		value, err = sqltext.Parse(t, text, sqltext.Options{})
 	default:
 		ok = false
 	}

@@ -5,6 +5,7 @@ package builtin
 import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/expr/aggregate"
+	"github.com/deltasql/deltasql/internal/expr/builtin/addresses"
 	"github.com/deltasql/deltasql/internal/expr/builtin/datetime"
 	"github.com/deltasql/deltasql/internal/expr/builtin/general"
 	"github.com/deltasql/deltasql/internal/expr/builtin/jsonfn"
@@ -27,6 +28,7 @@ func NewRegistry() *expr.Registry {
 	r.Add("Formatting", template.Functions()...)
 	r.Add("Arrays, maps and structs", nested.Functions()...)
 	r.Add("JSON", jsonfn.Functions()...)
+	r.Add("Network addresses", addresses.Functions()...)
 	r.Add("Aggregates", aggregate.Functions()...)
 	r.Add("Window functions", aggregate.WindowFunctions()...)
 	r.Add("Session", session.Functions()...)

@@ -100,6 +100,10 @@ func converter(from, to *vector.Type, options Options) Func {
 		return fromJSON(to, options)
 	case from.IsNumeric() && to.IsNumeric(), from.Kind == vector.Bool || to.Kind == vector.Bool:
 		return number(from, to, options)
+	case from.Kind == vector.Enum && to.Kind == vector.Enum:
+		return betweenVersions(from.Named, to.Named)
+	case from.Kind == vector.Address && to.Kind == vector.Address:
+		return betweenAddresses(to)
 	case from.Kind == to.Kind:
 		return relabel
 	case from.Kind == vector.Variant:
@@ -198,11 +202,13 @@ func toText(from, to *vector.Type, options Options) Func {
 		return text.FitLength(s, to, options.Cut)
 	})
 	var write Func
-	switch isText := from.Kind == vector.String || from.Kind == vector.JSON || from.Kind == vector.UUID; {
+	switch isText := from.Kind == vector.String || from.Kind == vector.JSON || from.Kind == vector.UUID || from.Kind == vector.Enum; {
 	case isText && !unpad && !to.LimitsText():
 		return relabel
 	case isText:
 		return fit
+	case from.Kind == vector.Address && to.Alias != vector.AliasCString:
+		write = formatted(withMask)
 	case from.Kind == vector.Bool:
 		write = spellBooleans
 	case from.IsInteger() && !from.IsObjectName():

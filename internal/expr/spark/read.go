@@ -27,6 +27,9 @@ func Read(functions *expr.Registry, name string, args []expr.Expr) (expr.Expr, e
 		// Spark rounds no timestamp, so only deltasql can have stored this.
 		return functions.Resolve(name, args...)
 	}
+	if slices.Contains(equalities, name) && comparesSpellings(args) {
+		return functions.Resolve(name, args...)
+	}
 	args = lists.Map(args, jsonAsText)
 	form, ok := find(functions, name, args, isRead)
 	if !ok {
@@ -53,6 +56,17 @@ func jsonAsText(e expr.Expr) expr.Expr {
 	return e
 }
 
+var equalities = strings.Fields("= <> <=>")
+
+// hasOneSpelling finds the types that Spark sees as text which is equal just where their values are.
+var hasOneSpelling = kinds(vector.Enum, vector.Address, vector.MAC)
+
+// comparesSpellings reports whether values of one such type meet only each other and literals.
+func comparesSpellings(args []expr.Expr) bool {
+	typed := slices.DeleteFunc(slices.Clone(args), expr.IsUntyped)
+	return len(typed) > 0 && hasOneSpelling(typed[0]) && !slices.ContainsFunc(typed, func(e expr.Expr) bool { return !e.Type().Equal(typed[0].Type()) })
+}
+
 // ignorePadding lists the operators for which Spark pads both sides of a char(n) alike.
 var ignorePadding = strings.Fields("= <> < <= > >= <=>")
 
@@ -62,12 +76,15 @@ func ReadCast(functions *expr.Registry, kind string, operand expr.Expr, to *vect
 		// Spark has no such cast. It is a typed literal, as is INTERVAL '1' DAY.
 		return expr.Coerce(operand, to, expr.Explicit)
 	}
+	if operand.Type().Kind == vector.Enum && to.Kind == vector.String {
+		return expr.Coerce(operand, to, expr.Explicit)
+	}
 	return Read(functions, kind, []expr.Expr{operand, ofType(to)})
 }
 
 // Check refuses the operands of Case, In or coalesce unless Spark gives them the type that we do.
 func Check(functions *expr.Registry, construct string, operands []expr.Expr) error {
-	if _, ok := find(functions, construct, operands, isRead); !ok {
+	if _, ok := find(functions, construct, operands, isRead); !ok && !comparesSpellings(operands) {
 		return refuseToRead(construct, operands)
 	}
 	return nil

@@ -136,12 +136,14 @@ func WriteCast(functions *expr.Registry, w expr.SparkWriter, e *expr.Cast) strin
 	case cuts && isClock(e.Arg) && isTimestamp(e):
 		digits := expr.Const(vector.Int32Value(int32(to.Resolution.SecondDigits())))
 		return Write(functions, w, &expr.Call{Func: roundFunction, Args: []expr.Expr{e.Arg, digits}, Typ: to})
-	case cuts || e.Mode == expr.Try, refusesToRound(e):
+	case cuts || e.Mode == expr.Try, refusesToRound(e), hasOneSpelling(e) && !from.Equal(to):
 		return w.Refuse("a cast from %s to %s", from, to)
 	case from.Alias == vector.AliasBpchar && to.Kind == vector.String && to.Alias != vector.AliasBpchar:
 		return "rtrim(" + w.Expression(e.Arg) + ")"
 	case e.Mode == expr.Saturating, from.Kind == to.Kind && (to.Physical() == vector.PhysicalString || to.HasSeconds()):
 		return w.Expression(e.Arg)
+	case from.Kind == vector.Enum && to.Kind == vector.String:
+		return w.CastTo(w.Expression(e.Arg), to)
 	case to.Kind == vector.String:
 		// The column checks the length.
 		to = vector.StringType

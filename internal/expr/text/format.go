@@ -24,6 +24,8 @@ type Options struct {
 	Now time.Time
 	// Objects names the values of regclass and its kin; without it they are numbers.
 	Objects Objects
+	// AnyLabel reads any text as a value of an enum, for a caller that checks it later.
+	AnyLabel bool
 	Style
 }
 
@@ -59,9 +61,9 @@ func formatString(dst []byte, v *vector.Vector, row int) []byte {
 // ShownAsJSON reports whether a type has no counterpart in PostgreSQL that a client could decode.
 func ShownAsJSON(t *vector.Type) bool {
 	if t.Kind == vector.List {
-		return t.Element().IsNested() || t.Element().Kind == vector.Variant
+		return t.Element().Kind == vector.List || ShownAsJSON(t.Element())
 	}
-	return t.IsNested() || t.Kind == vector.Variant
+	return t.IsNested() && !t.IsComposite() || t.Kind == vector.Variant
 }
 
 // NewOutputFormatter is for results and exports. It differs from a cast to text for the types that are ShownAsJSON.

@@ -79,6 +79,15 @@ func NewParser(t *vector.Type, options Options) Parser {
 		})
 	case vector.UUID:
 		return appendingParser(appendParsedUUID)
+	case vector.Enum:
+		return enumParser(t, options)
+	case vector.Address:
+		if t.IsCIDR() {
+			return appendingParser(appendParsedCIDR)
+		}
+		return appendingParser(appendParsedInet)
+	case vector.MAC:
+		return appendingParser(appendParsedMAC)
 	case vector.JSON:
 		return jsonTextParser(t)
 	case vector.List, vector.Struct, vector.Map:

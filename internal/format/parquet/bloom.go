@@ -135,7 +135,7 @@ func (n *node) storedBytes(v vector.Value) ([]byte, bool) {
 }
 
 // comparesAsStored is false where bytes spell values that have other spellings too,
-// and another order: times of day kept as text, and JSON.
+// and another order: what is parsed from text, and JSON.
 func (n *node) comparesAsStored(t *vector.Type) bool {
-	return n.stored < storedBytes || t.Kind != vector.Time && t.Kind != vector.JSON
+	return n.stored < storedBytes || !t.IsParsedOnReading() && t.Kind != vector.JSON
 }

@@ -9,7 +9,7 @@ import (
 
 // Bounds describe one field over several runs of rows: row groups, or pages.
 type Bounds struct {
-	// Min and Max have a row for each run, NULL where unknown. They leave out NaN.
+	// Min and Max have a row for each run, NULL where unknown. They leave out NaN, and bound an enum by its bytes.
 	Min, Max *vector.Vector
 	// Nulls is -1 where unknown.
 	Nulls, Rows []int64
@@ -84,7 +84,7 @@ func (b *binding) decodeBounds(run runStatistics, raw *vector.Vector, scratch *c
 		}
 	}
 	pair, err := scratch.run(b.steps, raw, b.t)
-	if err != nil || vector.CompareRows(pair, 0, pair, 1) > 0 || b.t.IsFloat() && math.IsNaN(pair.Value(1).Float) ||
+	if err != nil || b.t.Kind != vector.Enum && vector.CompareRows(pair, 0, pair, 1) > 0 || b.t.IsFloat() && math.IsNaN(pair.Value(1).Float) ||
 		b.node.disorders(pair.Value(0)) {
 		return nil
 	}

@@ -22,7 +22,7 @@ type step struct {
 }
 
 // conversion takes raw values to the type that was asked for. Every step but
-// parseTimes keeps order, so bounds are converted as values are.
+// parseTexts keeps order, so bounds are converted as values are.
 type conversion []step
 
 // then adds a step. A nil kernel means that the values are already right.
@@ -74,8 +74,8 @@ func (n *node) conversionTo(to *vector.Type) (conversion, error) {
 		return steps.then(to, resizing(from, to)), nil
 	case from.IsInteger() && to.Kind == vector.Float64:
 		return steps.then(vector.Int64Type, resizing(from, vector.Int64Type)).then(to, exactFloat64), nil
-	case from.Kind == vector.String && to.Kind == vector.Time:
-		return steps.then(to, n.parseTimes), nil
+	case from.Kind == vector.String && to.IsParsedOnReading():
+		return steps.then(to, n.parseTexts), nil
 	case from.Kind == vector.Float32 && to.Kind == vector.Float64:
 		return steps.then(to, fromFloat32), nil
 	case from.Kind == vector.Date && to.Kind == vector.Timestamp:
@@ -93,7 +93,7 @@ func isTimestamp(t *vector.Type) bool {
 }
 
 func isText(t *vector.Type) bool {
-	return t.Kind == vector.String || t.Kind == vector.JSON || t.Kind == vector.UUID
+	return t.Kind == vector.String || t.Kind == vector.JSON || t.Kind == vector.UUID || t.Kind == vector.Enum
 }
 
 func isBytesOrText(t *vector.Type) bool { return t.Kind == vector.Binary || isText(t) }
@@ -253,8 +253,8 @@ func fromUUID(dst, src *vector.Vector) error {
 	return mapping(func(s string) string { return uuid.UUID(vector.BorrowBytes(s)).String() })(dst, src)
 }
 
-// parseTimes reads a time of day that is stored as text, since Delta has no such type.
-func (n *node) parseTimes(dst, src *vector.Vector) error {
+// parseTexts reads a time of day that is stored as text, since Delta has no such type.
+func (n *node) parseTexts(dst, src *vector.Vector) error {
 	parse := text.NewParser(dst.Type, text.Options{})
 	for row, s := range vector.Values[string](src) {
 		if err := parse(s, dst, row); err != nil {

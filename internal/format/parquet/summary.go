@@ -34,9 +34,11 @@ type Extremes struct {
 }
 
 func noExtremes(t *vector.Type) Extremes {
+	// Parquet orders all text by its bytes.
 	if t.IsJSONB() {
-		// Parquet orders JSON by its bytes.
 		t = vector.JSONType
+	} else if t.Kind == vector.Enum || t.Kind == vector.Address {
+		t = vector.StringType
 	}
 	return Extremes{Min: vector.NullValue(t), Max: vector.NullValue(t)}
 }

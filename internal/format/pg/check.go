@@ -3,23 +3,20 @@ package pg
 import (
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
 // CheckBinary refuses a column whose rows have no binary format: another engine may store any string as a uuid.
 func CheckBinary(name string, column *vector.Vector, rows int) error {
-	t := column.Type
-	if t.Kind == vector.List {
-		t = t.Element()
-	}
-	if t.Kind != vector.UUID {
-		return nil
-	}
 	return checkUUIDs(name, column, 0, rows)
 }
 
 func checkUUIDs(name string, v *vector.Vector, from, to int) error {
+	if text.ShownAsJSON(v.Type) || !v.Type.Contains(func(t *vector.Type) bool { return t.Kind == vector.UUID }) {
+		return nil
+	}
 	for row := from; row < to; row++ {
 		switch {
 		case v.IsNull(row):
@@ -28,6 +25,13 @@ func checkUUIDs(name string, v *vector.Vector, from, to int) error {
 			span := vector.At[vector.Span](v, row)
 			if err := checkUUIDs(name, holder.Children[0], int(span.Offset), int(span.Offset+span.Length)); err != nil {
 				return err
+			}
+		case v.Type.Kind == vector.Struct:
+			holder, at := v.Locate(row)
+			for _, attribute := range holder.Children {
+				if err := checkUUIDs(name, attribute, at, at+1); err != nil {
+					return err
+				}
 			}
 		case uuid.Validate(vector.At[string](v, row)) != nil:
 			return sqlerr.New(sqlerr.InvalidTextRepresentation, "column %q holds %.60q, which is no uuid", name, vector.At[string](v, row)).

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/text"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/internal/vector/network"
 )
 
 // Decoder copies a value into a row of a flat vector.
@@ -138,6 +139,14 @@ func binaryDecoder(t *vector.Type, options text.Options) Decoder {
 		}
 	case vector.Decimal:
 		return throughText(t, NewTextDecoder(t, options), numericText)
+	case vector.Address:
+		return throughText(t, NewTextDecoder(t, options), addressText)
+	case vector.MAC:
+		return sized(t, func(b []byte) (string, bool) { return network.MAC(b).String(), true })
+	case vector.Struct:
+		if t.IsComposite() {
+			return recordDecoder(t, options)
+		}
 	case vector.List:
 		if !text.ShownAsJSON(t) {
 			return arrayDecoder(t, NewBinaryDecoder(t.Element(), options))
@@ -181,7 +190,7 @@ func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 		if bigEndian.Uint32(src[word:]) > 1 || len(src) < header+int(dimensions)*dimension {
 			return malformed(t)
 		}
-		if sent := bigEndian.Uint32(src[2*word:]); sent != elementOID {
+		if sent := bigEndian.Uint32(src[2*word:]); !mayBeOIDOf(t.Element(), sent) {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d (%s)", sent, elementOID, t.Element())
 		}
 		src = src[header:]
@@ -208,7 +217,7 @@ func arrayDecoder(t *vector.Type, element Decoder) Decoder {
 				return malformed(t)
 			}
 			if size < 0 {
-				elements.SetNull(i)
+				elements.SetValue(i, vector.NullValue(elements.Type))
 			} else if err := element(src[word:word+size], elements, i); err != nil {
 				return err
 			}

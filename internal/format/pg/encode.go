@@ -98,6 +98,14 @@ func NewBinaryEncoder(t *vector.Type, options text.Options) Encoder {
 			id, _ := uuid.Parse(s)
 			return append(dst, id[:]...)
 		})
+	case vector.Address:
+		return addressEncoder(t)
+	case vector.MAC:
+		return fixed(appendMAC)
+	case vector.Struct:
+		if t.IsComposite() {
+			return recordEncoder(t, options)
+		}
 	case vector.List:
 		if !text.ShownAsJSON(t) {
 			return arrayEncoder(t, options)

@@ -11,7 +11,10 @@ import (
 // and scale it comes with, and the statement decides what must fit.
 func DecodeParameter(t *vector.Type, src []byte, isBinary bool, options text.Options) (vector.Value, error) {
 	described := t
-	if !text.ShownAsJSON(t) {
+	if OID(t) >= FirstDefinedOID {
+		// ALTER TYPE may have come since the description, so the engine checks the labels.
+		options.AnyLabel = true
+	} else if !text.ShownAsJSON(t) {
 		t, _ = TypeOf(OID(t))
 	}
 	if src == nil {

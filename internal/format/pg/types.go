@@ -1,7 +1,7 @@
 // Package pg encodes values as PostgreSQL's clients expect them, in text and
 // in binary, for the wire and for COPY.
 //
-// A list of scalars travels as an array. Every other nested value, and a
+// A composite type travels as a record, and a list of those or of scalars as an array. Every other nested value, and a
 // variant, travels as JSON.
 package pg
 
@@ -39,8 +39,11 @@ var wireTypes = []wireType{
 	{vector.OIDType, 26, 1028, 4},
 	{vector.OIDVectorType, 30, 1013, variableSize},
 	{vector.JSONType, 114, 199, variableSize},
+	{vector.CIDRType, 650, 651, variableSize},
 	{vector.Float32Type, 700, 1021, 4},
 	{vector.Float64Type, 701, 1022, 8},
+	{vector.MACType, 829, 1040, 6},
+	{vector.InetType, 869, 1041, variableSize},
 	{vector.CharOf(0), 1042, 1014, variableSize},
 	{vector.VarcharOf(0), 1043, 1015, variableSize},
 	{vector.DateType, 1082, 1182, 4},
@@ -61,6 +64,13 @@ var wireTypes = []wireType{
 func describe(t *vector.Type) wireType {
 	if text.ShownAsJSON(t) {
 		t = vector.JSONType
+	}
+	if named := t.Named; named != nil {
+		w := wireType{oid: named.OID, arrayOID: named.OID + 1, size: variableSize}
+		if t.Kind == vector.Enum {
+			w.size = 4
+		}
+		return w
 	}
 	for _, w := range wireTypes {
 		if w.typ.Kind == t.Kind && w.typ.Alias == t.Alias {
@@ -96,9 +106,13 @@ func Modifier(t *vector.Type) int32 {
 }
 
 // TypeOf returns the type that an OID declares: nil for 0 and unknown, which
-// leave it to be inferred, and false for a type that we lack.
+// leave it to be inferred, and false for a type that we lack. What may be a
+// defined type's gives a type with nothing but that OID, for the engine to look up.
 func TypeOf(oid uint32) (*vector.Type, bool) {
 	const unknownOID = 705
+	if oid >= FirstDefinedOID {
+		return &vector.Type{Named: &vector.Definition{OID: oid}}, true
+	}
 	for _, w := range wireTypes {
 		switch {
 		case w.typ.IsZonedTime():

@@ -14,6 +14,7 @@ func Functions() []*expr.Function {
 	defineConditionals(s)
 	defineNullTests(s)
 	defineCasts(s)
+	defineEnums(s)
 	s.Other(expr.SpecialForm, "merge_action", "").Traits(expr.TellsAction).Doc("In the RETURNING list of a MERGE: INSERT, UPDATE or DELETE.")
 	return s.Functions()
 }
