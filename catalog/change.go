@@ -18,6 +18,7 @@ type Change struct {
 	arrival *Arrival
 	hold    *hold
 	clone   *Clone
+	access  *accessChange
 	// Or else one of these is added.
 	marks *marks
 	part  *Part

@@ -50,6 +50,7 @@ func (s *State) applyToEntries(c Change) {
 		s.schemas[c.schemaAfter.Name] = c.schemaAfter
 	}
 	s.applyToObjects(c)
+	s.applyToAccess(c)
 	delete(s.dropped, c.forget)
 	delete(s.arrivals, c.forget)
 	delete(s.holds, c.forget)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 )
 
@@ -40,9 +41,10 @@ func (n ObjectName) String() string {
 type Object struct {
 	ObjectName
 	// ID stays the same from CREATE to DROP. Dependents name the object by it.
-	ID      string `json:"id"`
-	Owner   string `json:"owner,omitempty"`
-	Comment string `json:"comment,omitempty"`
+	ID      string     `json:"id"`
+	Owner   string     `json:"owner,omitempty"`
+	Grants  acl.Grants `json:"grants,omitzero"`
+	Comment string     `json:"comment,omitempty"`
 	// Needs are the IDs of the objects that the definition names, and Reads its tables and views.
 	Needs []string `json:"needs,omitempty"`
 	Reads []Name   `json:"reads,omitempty"`

@@ -30,20 +30,21 @@ type entry struct {
 }
 
 type step struct {
-	Drop       *Name     `json:"drop,omitempty"`
-	Put        *Relation `json:"put,omitempty"`
-	DropSchema string    `json:"dropSchema,omitempty"`
-	PutSchema  *Schema   `json:"putSchema,omitempty"`
-	DropObject string    `json:"dropObject,omitempty"`
-	PutObject  *Object   `json:"putObject,omitempty"`
-	Forget     string    `json:"forget,omitempty"`
-	Dropped    *Dropped  `json:"dropped,omitempty"`
-	Arrival    *Arrival  `json:"arrival,omitempty"`
-	Hold       *hold     `json:"hold,omitempty"`
-	Clone      *Clone    `json:"clone,omitempty"`
-	Marks      *marks    `json:"marks,omitempty"`
-	Part       *Part     `json:"part,omitempty"`
-	Claim      *Claim    `json:"claim,omitempty"`
+	Drop       *Name         `json:"drop,omitempty"`
+	Put        *Relation     `json:"put,omitempty"`
+	DropSchema string        `json:"dropSchema,omitempty"`
+	PutSchema  *Schema       `json:"putSchema,omitempty"`
+	DropObject string        `json:"dropObject,omitempty"`
+	PutObject  *Object       `json:"putObject,omitempty"`
+	Forget     string        `json:"forget,omitempty"`
+	Dropped    *Dropped      `json:"dropped,omitempty"`
+	Arrival    *Arrival      `json:"arrival,omitempty"`
+	Hold       *hold         `json:"hold,omitempty"`
+	Clone      *Clone        `json:"clone,omitempty"`
+	Marks      *marks        `json:"marks,omitempty"`
+	Part       *Part         `json:"part,omitempty"`
+	Claim      *Claim        `json:"claim,omitempty"`
+	Access     *accessChange `json:"access,omitempty"`
 	// Bury is how format 1 names, by its ID, a table that is purged.
 	Bury     string    `json:"bury,omitempty"`
 	BuriedAt time.Time `json:"buriedAt,omitzero"`
@@ -80,7 +81,7 @@ func (c *Catalog) encode(r record, changes []Change) ([]byte, error) {
 		s := step{
 			Put: change.after, PutSchema: change.schemaAfter, PutObject: change.objectAfter, Forget: change.forget,
 			Dropped: change.dropped, Arrival: change.arrival, Hold: change.hold, Clone: change.clone,
-			Marks: change.marks, Part: change.part, Claim: change.claim,
+			Marks: change.marks, Part: change.part, Claim: change.claim, Access: change.access,
 		}
 		if change.before != nil {
 			s.Drop = &change.before.Name
@@ -132,7 +133,7 @@ func (c *Catalog) decode(s step) (Change, error) {
 	change := Change{
 		after: s.Put, schemaAfter: s.PutSchema, objectAfter: s.PutObject, forget: s.Forget,
 		dropped: s.Dropped, arrival: s.Arrival, hold: s.Hold, clone: s.Clone,
-		marks: s.Marks, part: s.Part, claim: s.Claim,
+		marks: s.Marks, part: s.Part, claim: s.Claim, access: s.Access,
 	}
 	if s.Drop != nil {
 		change.before = &Relation{Name: *s.Drop}

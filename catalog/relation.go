@@ -1,8 +1,10 @@
 package catalog
 
 import (
-	"github.com/deltasql/deltasql/objectstore"
 	"time"
+
+	"github.com/deltasql/deltasql/catalog/acl"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // The names that every warehouse has.
@@ -36,10 +38,11 @@ const (
 type Relation struct {
 	Name
 	// Database is empty for a relation of the warehouse's, or of the session's own.
-	Database string `json:"-"`
-	Owner    string `json:"owner,omitempty"`
-	Comment  string `json:"comment,omitempty"`
-	View     *View  `json:"view,omitempty"`
+	Database string     `json:"-"`
+	Owner    string     `json:"owner,omitempty"`
+	Grants   acl.Grants `json:"grants,omitzero"`
+	Comment  string     `json:"comment,omitempty"`
+	View     *View      `json:"view,omitempty"`
 
 	Location objectstore.Location `json:"-"`
 	Origin   Origin               `json:"origin,omitempty"`
@@ -93,9 +96,10 @@ type Column struct {
 
 // Schema is a namespace of relations.
 type Schema struct {
-	Name    string `json:"name"`
-	Owner   string `json:"owner,omitempty"`
-	Comment string `json:"comment,omitempty"`
+	Name    string     `json:"name"`
+	Owner   string     `json:"owner,omitempty"`
+	Grants  acl.Grants `json:"grants,omitzero"`
+	Comment string     `json:"comment,omitempty"`
 	// Folder is the warehouse's sub-folder for the schema's tables; empty for public.
 	Folder string `json:"folder,omitempty"`
 	// Revision is empty for public and for a discovered schema, until they get an entry.

@@ -22,6 +22,7 @@ type State struct {
 	arrivals map[string]*Arrival
 	holds    map[string]*hold
 	clones   map[string]*Clone
+	access   accessState
 	commits  commits
 	moves    moveHistory
 }
@@ -166,6 +167,8 @@ func (s *State) check(c Change) error {
 		return s.checkObject(c.objectBefore, c.objectAfter)
 	case c.unchanged != nil:
 		return s.checkUnchanged(c.unchanged)
+	case c.access != nil:
+		return s.checkAccess(c.access)
 	case c.census != nil:
 		return s.checkCensus(c.census)
 	}
@@ -261,5 +264,5 @@ func (s *State) rebuild() []Change {
 	for _, clone := range s.clones {
 		changes = append(changes, Change{clone: clone})
 	}
-	return changes
+	return append(changes, s.rebuildAccess()...)
 }

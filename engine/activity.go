@@ -111,7 +111,7 @@ func (s *Session) signal(pid int32, terminate bool) (bool, error) {
 	switch {
 	case target == nil:
 		return false, nil
-	case !s.config.Rights.Admin && target.config.User != s.config.User:
+	case !s.isAdmin() && target.config.User != s.config.User:
 		return false, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal another user's connection")
 	case terminate && target.config.Terminate != nil:
 		target.config.Terminate()

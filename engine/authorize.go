@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -25,6 +26,7 @@ func (s *Session) bindAuthorized(ctx context.Context, request binding) (b *bound
 		case err == nil:
 			var agreed bool
 			if agreed, err = s.txn.Agree(ctx); agreed {
+				b.restsOn(asked.Needs)
 				return b, nil
 			}
 			s.keepNotices(notices)
@@ -33,6 +35,33 @@ func (s *Session) bindAuthorized(ctx context.Context, request binding) (b *bound
 			return nil, err
 		}
 	}
+}
+
+// restsOn notes the privileges that a query has by grants, which may be revoked while its rows are taken.
+func (b *bound) restsOn(needs []txn.Privilege) {
+	query := cmp.Or(b.cursor, b)
+	for _, need := range needs {
+		if held, isConfined := need.Holder.Authority.(*authority); isConfined && query.command == nil && !held.coversPrivilege(need) {
+			query.granted = append(query.granted, need)
+		}
+	}
+}
+
+// checkStillGranted comes before a cursor or a suspended portal gives more rows.
+func (p *Portal) checkStillGranted(ctx context.Context) error {
+	if len(p.granted) == 0 {
+		return nil
+	}
+	now := p.session.newMoment(ctx)
+	now.stale = true
+	for _, need := range p.granted {
+		then := need.Holder.Authority.(*authority)
+		need.Holder.Authority = now.authorityOf(then.user, then.granted)
+		if err := need.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // locate finds a denial's position, and the view that it is in, which only the binder knows.

@@ -50,6 +50,8 @@ type bound struct {
 	optimized bool
 	// cursor is the query that a DECLARE opens.
 	cursor *bound
+	// granted are the privileges of a query that a REVOKE could take away.
+	granted []txn.Privilege
 	// onSession says that the statement needs no table.
 	onSession bool
 	// unrepeatable says that a replay can neither run the statement again nor leave it out, and inert that it leaves it out.
@@ -129,7 +131,7 @@ func (s *Session) bindOnTables(ctx context.Context, request binding) (*bound, er
 			s.bound.prepared = request.prepared
 			s.bound.at = time.Now()
 			s.bound.moment = s.locks.Now()
-			s.bound.userSchema = s.txn.KnowsSchema(s.config.User)
+			s.bound.userSchema = s.txn.KnowsSchema(s.currentUser())
 			if err := s.startStatement(ctx); err != nil {
 				return nil, err
 			}
@@ -137,7 +139,7 @@ func (s *Session) bindOnTables(ctx context.Context, request binding) (*bound, er
 		notices := s.countNotices()
 		b, err := s.bindAuthorized(ctx, request)
 		// The search path was made before the binder's look at the catalog.
-		if s.bound.userSchema == s.txn.KnowsSchema(s.config.User) {
+		if s.bound.userSchema == s.txn.KnowsSchema(s.currentUser()) {
 			return b, err
 		}
 		s.keepNotices(notices)
@@ -257,9 +259,10 @@ func (s *Session) startStatement(ctx context.Context) error {
 	if statement.App != nil && delta.IsFenceApp(statement.App.AppID) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "%s %q is reserved for transactions over several tables", settings.TxnAppID, statement.App.AppID)
 	}
-	path, beforeTemporary := s.searchPath()
-	statement.Principal = s.principal(ctx, s.config.User, s.config.Rights, path)
-	statement.BeforeTemporary = beforeTemporary
+	if statement.Principal, err = s.currentPrincipal(ctx); err != nil {
+		return err
+	}
+	statement.SearchPath, statement.BeforeTemporary = s.searchPath()
 	s.txn.StartStatement(statement)
 	s.transaction.queried = true
 	if s.txn.Explicit() {
@@ -275,7 +278,7 @@ func (s *Session) searchPath() (path []string, beforeTemporary int) {
 		case "$user":
 			// Only a registered schema counts: discovering one would cost every statement a listing.
 			if s.bound.userSchema {
-				path = append(path, s.config.User)
+				path = append(path, s.currentUser())
 			}
 		case system.CatalogSchema:
 		case txn.TemporarySchema:
@@ -297,7 +300,7 @@ func (s *Session) newResolver(ctx context.Context, request binding) *resolver {
 	planning := values.During(ctx)
 	binder := planner.New(ctx, planner.Options{Resolver: r, Functions: s.engine.functions, Env: planning, ParamTypes: request.types})
 	r.env = &command.Env{
-		Txn: s.txn, Settings: s.settings, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
+		Txn: s.txn, Settings: s.settings, Logins: &view.logins, Binder: binder, Keys: s.engine.keys, DropRetention: s.engine.config.DropRetention,
 		ClaimRemoved: s.claimRemoved, Sequences: view.sequences,
 		Optimize: func(root plan.Node, skippedPasses ...string) (plan.Node, error) {
 			query := &plan.Query{Root: root, IDs: binder.IDs}

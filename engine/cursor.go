@@ -93,6 +93,9 @@ func (p *Portal) fetch(ctx context.Context, fetch *sql.Fetch, emit command.Emit)
 	if p.rows == nil {
 		return 0, nil
 	}
+	if err := p.checkStillGranted(ctx); err != nil {
+		return 0, err
+	}
 	skip, count := int64(0), fetch.Count
 	switch {
 	case fetch.Absolute && count > 0:

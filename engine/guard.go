@@ -1,104 +1,127 @@
 package engine
 
 import (
-	"context"
 	"slices"
-	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
-	"github.com/deltasql/deltasql/engine/rights"
+	"github.com/deltasql/deltasql/catalog/access"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/txn"
 )
 
-// rightsOf gives an owner who is not in the users file no more than the caller has.
-func (s *Session) rightsOf(user string) (rights.Rights, error) {
-	if user == s.config.User || s.engine.config.Users == nil {
-		return s.config.Rights, nil
-	}
-	everybody, err := s.engine.config.Users()
-	if granted, known := everybody[user]; known {
-		return granted, nil
-	}
-	return s.config.Rights, err
-}
+// This file holds every request to the store to the rights of the place that it
+// lands in, whether its path came from a name, from SQL or from a table's log.
 
-// principal returns a user as whom to resolve names and reach files, for one statement.
-func (s *Session) principal(ctx context.Context, user string, granted rights.Rights, searchPath []string) txn.Principal {
-	who := txn.Principal{User: user, Store: s.store, SearchPath: searchPath}
-	if granted.Admin {
-		return who
-	}
-	// A cursor reads on after its statement's context has ended.
-	ctx = context.WithoutCancel(ctx)
-	staged := s.txn.Fork()
-	g := &guard{ctx: ctx, session: s, store: s.store, granted: granted, state: sync.OnceValues(func() (*catalog.State, error) {
-		return staged.LatestState(ctx)
-	})}
-	return g.confine(who)
-}
-
-// confine holds a principal to the guard's rights.
-func (g *guard) confine(who txn.Principal) txn.Principal {
-	who.Authorize = g.granted.Check
-	who.Store = objectstore.Router(g.route)
-	who.Lend = func(schema string) txn.Principal {
-		wider := &guard{ctx: g.ctx, session: g.session, store: g.store, state: g.state, granted: g.granted}
-		wider.granted.Write = append(slices.Clip(g.granted.Write), schema)
-		return wider.confine(who)
-	}
-	return who
-}
-
-// guard holds every request to the rights of the schema that it lands in,
-// whether its path came from a name, from SQL or from a table's log.
-type guard struct {
-	ctx     context.Context
-	session *Session
-	store   objectstore.Store
-	state   func() (*catalog.State, error)
-	granted rights.Rights
-	allowed sync.Map // the requests that passed
-}
-
+// request is one to the store. Its table is that whose reader or writer makes it, or nil for a path in SQL.
 type request struct {
 	at    objectstore.Location
 	write bool
+	table *catalog.Relation
 }
 
-func (g *guard) route(at objectstore.Location, access objectstore.Access) (objectstore.Store, error) {
-	r := request{at, access != objectstore.Read}
-	if _, passed := g.allowed.Load(r); passed {
-		return g.store, nil
-	}
-	if err := g.check(at.Real(), r.write); err != nil {
-		return nil, err
-	}
-	g.allowed.Store(r, true)
-	return g.store, nil
+// Store implements txn.Authority.
+func (a *authority) Store(table *catalog.Relation) objectstore.Store {
+	return objectstore.Router(func(at objectstore.Location, access objectstore.Access) (objectstore.Store, error) {
+		if err := a.admit(request{at, access != objectstore.Read, table}); err != nil {
+			return nil, err
+		}
+		return a.store, nil
+	})
 }
 
-func (g *guard) check(at objectstore.Location, write bool) error {
-	e := g.session.engine
+func (a *authority) admit(r request) error {
+	byPath := request{at: r.at, write: r.write}
+	for _, known := range [...]request{byPath, r} {
+		if _, passed := a.admitted.Load(known); passed {
+			return nil
+		}
+	}
+	e := a.session.engine
+	at := r.at.Real()
 	if e.warehouse.Real().Join(catalog.LogFolder).Contains(at) {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for the catalog's own files")
 	}
-	state, err := g.state()
+	state, err := a.state()
 	if err != nil {
 		return err
 	}
-	schema, err := e.catalog.SchemaAt(g.ctx, state, at)
+	schema, err := e.catalog.SchemaAt(a.ctx, state, at)
 	if err != nil {
 		return err
 	}
-	denied := g.granted.Check(schema, write)
+	if denied := a.granted.Check(schema, r.write); denied == nil {
+		r = byPath
+	} else if granted, err := a.grantsAdmit(state, at, r); err != nil {
+		return err
+	} else if !granted {
+		return denied
+	}
+	a.admitted.Store(r, true)
+	return nil
+}
+
+func (a *authority) grantsAdmit(state *catalog.State, at objectstore.Location, r request) (bool, error) {
+	user, err := a.subject()
+	if err != nil {
+		return false, err
+	}
+	site, err := a.session.engine.catalog.SiteOf(a.ctx, state, at)
+	if err != nil {
+		return false, err
+	}
+	place := access.Place{At: at, Site: site}
+	if user.Reaches(place, r.write) {
+		return true, nil
+	}
 	// A table with a LOCATION reaches its files with its owner's rights, as a view does.
-	if denied != nil && slices.ContainsFunc(state.ExternalTablesAt(at), func(table *catalog.Relation) bool {
-		owners, err := g.session.rightsOf(table.Owner)
-		return err == nil && g.granted.Check(table.Schema, write) == nil && owners.Check(schema, write) == nil
-	}) {
-		return nil
+	lends := func(table *catalog.Relation) bool {
+		byPath := a.granted.Check(table.Schema, r.write) == nil || !r.write && user.Check(table.Securable(), acl.Select.Whole()) == nil
+		return byPath && a.ownerReaches(user, table, place, r.write)
 	}
-	return denied
+	if slices.ContainsFunc(state.ExternalTablesAt(at), lends) {
+		return true, nil
+	}
+	if r.table == nil {
+		return false, nil
+	}
+	tables := []*catalog.Relation{r.table}
+	if txn.IsPath(r.table) {
+		tables = state.TablesAt(r.table.Location)
+	}
+	return slices.ContainsFunc(tables, func(table *catalog.Relation) bool {
+		return mayOpen(user, table, r.write) && a.tableReaches(user, table, place, r.write)
+	}), nil
+}
+
+// mayOpen reports whether grants let a user's statements work on a table's files, of which the user may be shown far less.
+func mayOpen(user *access.Subject, table *catalog.Relation, write bool) bool {
+	if isBeingCreated(table) {
+		return user.Granted(user.State.Schema(table.Schema).Securable(), acl.Create.Whole())
+	}
+	demand := acl.Any
+	if write {
+		demand &^= acl.Select | acl.References | acl.Trigger
+	}
+	return table.Database == "" && user.Granted(user.State.Latest(table).Securable(), demand.OnAnyColumn())
+}
+
+// tableReaches reports whether a place is one that a table brings with it.
+func (a *authority) tableReaches(user *access.Subject, table *catalog.Relation, place access.Place, write bool) bool {
+	isInside := table.Location.Real().Contains(place.At)
+	switch {
+	case !isInside:
+		// So does a shallow clone reach its source's.
+		return !write && place.Table != nil && user.State.ReadsFilesOf(table, place.Table) && a.ownerReaches(user, table, place, false)
+	case table.Origin == catalog.External:
+		return a.ownerReaches(user, table, place, write)
+	}
+	return !place.Dropped || place.Table.TableID == table.TableID
+}
+
+// ownerReaches is false of an owner who is neither a login nor a group, and so has only the user's own rights.
+func (a *authority) ownerReaches(user *access.Subject, table *catalog.Relation, place access.Place, write bool) bool {
+	owner := user.State.Latest(table).Owner
+	return a.logins.hasOwnRights(user.State, owner) && user.Subject(owner).Reaches(place, write)
 }

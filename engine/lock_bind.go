@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -28,7 +29,7 @@ func requestFor(relation *catalog.Relation, mode sql.LockMode, wait sql.LockWait
 }
 
 // locker is for a view, or for a table with the snapshot that the query reads.
-func (r *resolver) locker(ctx context.Context, relation *catalog.Relation, snapshot *delta.Snapshot) planner.Locker {
+func (r *resolver) locker(relation *catalog.Relation, snapshot *delta.Snapshot) planner.Locker {
 	return func(clause sql.Locking) (*planner.RowLock, error) {
 		s := r.session
 		if txn.IsTemporary(relation) {
@@ -37,7 +38,7 @@ func (r *resolver) locker(ctx context.Context, relation *catalog.Relation, snaps
 		if s.txn.IsReadOnly() {
 			return nil, sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute SELECT %s in a read-only transaction", clause.Strength)
 		}
-		if err := s.txn.NeedToLock(ctx, r.who, relation); err != nil || snapshot == nil || s.running == nil {
+		if err := s.txn.NeedOn(r.who, relation, acl.Update.OnAnyColumn()); err != nil || snapshot == nil || s.running == nil {
 			return nil, err
 		}
 		key, err := rowKey(snapshot)
@@ -121,18 +122,27 @@ func (s *Session) affordsWholeRows(table *txn.Table, mutation *dml.Mutation) boo
 	return mutation.SeeksFewRows() || files.Len() <= smallTableFiles && files.Bytes() <= smallTableBytes
 }
 
+func demandToLock(mode sql.LockMode) acl.Demand {
+	privileges := acl.Update | acl.Delete | acl.Truncate
+	if mode <= sql.RowExclusive {
+		privileges |= acl.Insert
+	}
+	if mode == sql.AccessShare {
+		privileges |= acl.Select
+	}
+	return privileges.Whole()
+}
+
 // bindLock reads each name as a query would, which leads it to the tables of views too.
-func bindLock(ctx context.Context, r *resolver, statement *sql.Lock) (*bound, error) {
+func bindLock(_ context.Context, r *resolver, statement *sql.Lock) (*bound, error) {
 	s := r.session
 	var tables []*catalog.Relation
+	r.demand = acl.Any.OnAnyColumn()
 	r.onRelation = func(who txn.Principal, relation *catalog.Relation) error {
 		if relation.View == nil && !txn.IsTemporary(relation) && !s.txn.IsUncommitted(relation.Location) {
 			tables = append(tables, relation)
 		}
-		if statement.Mode == sql.AccessShare {
-			return nil
-		}
-		return s.txn.NeedToLock(ctx, who, relation)
+		return s.txn.NeedOn(who, relation, demandToLock(statement.Mode))
 	}
 	for _, name := range statement.Tables {
 		resolved := len(s.txn.Resolved())

@@ -86,6 +86,9 @@ func (r *resolver) bindLookup(ctx context.Context, request binding) (*bound, err
 	if err != nil {
 		return nil, nil //nolint:nilerr // The binder meets it again, and says where.
 	}
+	if table.Watch != nil {
+		return nil, nil // Each column has to be asked for.
+	}
 	source, isDelta := table.Source.(*plan.DeltaTable)
 	if !isDelta {
 		prepared.keepsNoPlan = true

@@ -14,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // ResultTypeChanged is the message for a prepared statement whose tables have changed its result.
@@ -36,6 +37,8 @@ type Portal struct {
 	columns         []Column
 	rows            *rowSource
 	tape            *sequence.Tape
+	// granted is as in bound.
+	granted []txn.Privilege
 	// result is a command's; a query's counts the rows of each run.
 	result *command.Result
 }
@@ -207,6 +210,9 @@ func (p *Portal) cannotRun() error {
 func (p *Portal) advance(ctx context.Context, step Step, to Receiver) (Outcome, error) {
 	s := p.session
 	if p.started || p.prepared.parsed.Statement == nil {
+		if err := p.checkStillGranted(ctx); err != nil {
+			return Outcome{}, err
+		}
 		return p.resume(ctx, step, to)
 	}
 	p.started = true

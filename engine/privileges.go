@@ -2,36 +2,57 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/access"
+	"github.com/deltasql/deltasql/catalog/acl"
 )
 
-// Allowed gives no right to a name that is no role, such as PUBLIC.
-func (v *statementView) Allowed(user, schema string, write bool) (bool, error) {
-	if write && v.session.engine.config.ReadOnly {
-		return false, nil
+// This file is what a statementView tells of roles and privileges.
+
+func (v *statementView) ReadOnly() bool { return v.session.engine.config.ReadOnly }
+
+func (v *statementView) Directory() (access.Directory, error) {
+	fork, err := v.fork()
+	if err != nil {
+		return access.Directory{}, err
 	}
-	if user == v.User() {
-		return v.session.config.Rights.Check(schema, write) == nil, nil
+	state, err := fork.StateForPrivileges(v.ctx)
+	if v.logins.file() == nil && v.logins.failure != nil {
+		err = v.logins.failure
 	}
-	all, err := v.everybody()
-	return all[user].Check(schema, write) == nil, err
+	return access.Directory{State: state, Logins: &v.logins}, err
 }
 
-func (v *statementView) hides(schema string) bool { return !v.session.config.Rights.CanRead(schema) }
+func (v *statementView) assume(setting, value string, local bool) error {
+	fork, err := v.fork()
+	if err != nil {
+		return err
+	}
+	return v.session.assume(v.ctx, fork, setting, value, local)
+}
+
+// hides goes by the relation alone: USAGE on its schema is not needed to learn of one's privileges.
+func (v *statementView) hides(relation *catalog.Relation) bool {
+	who := v.who
+	who.InView = true
+	return !who.May(relation, acl.Any.OnAnyColumn())
+}
 
 func (v *statementView) HiddenSchemas(ctx context.Context) ([]*catalog.Schema, error) {
 	warehouse, _, err := v.warehouse(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return schemasIn(ctx, warehouse, v.hides)
+	return schemasIn(ctx, warehouse, func(schema string) bool { return !v.who.SeesSchema(schema) })
 }
 
 func (v *statementView) HiddenRelations(ctx context.Context) ([]*catalog.Relation, error) {
 	warehouse, _, err := v.warehouse(ctx)
-	if err != nil {
+	if err != nil || v.who.Authority == nil {
 		return nil, err
 	}
-	return relationsIn(ctx, warehouse, v.hides)
+	relations, err := relationsIn(ctx, warehouse, func(schema string) bool { return !v.who.Authority.Covers(schema, false) })
+	return slices.DeleteFunc(relations, func(r *catalog.Relation) bool { return !v.hides(r) }), err
 }

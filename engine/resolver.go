@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/grant"
 	"github.com/deltasql/deltasql/engine/inspect"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -34,6 +36,8 @@ type resolver struct {
 	pinnedTypes map[string]string
 	// describing says that the parameters have no values yet.
 	describing bool
+	// demand, if set, takes the place of SELECT on what the statement itself names.
+	demand acl.Demand
 	// onRelation, if set, is told of each table and view that is read.
 	onRelation func(txn.Principal, *catalog.Relation) error
 }
@@ -45,7 +49,9 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		}
 		return table, err
 	}
-	relation, err := r.resolve(ctx, name)
+	// An earlier version may have other columns under the names that privileges go by.
+	demand := acl.Demand{AnyOf: acl.Select, AnyColumn: asOf == nil && r.session.settings.Text(settings.AsOf) == ""}
+	relation, err := r.resolve(ctx, name, cmp.Or(r.demand, demand))
 	if sqlerr.Is(err, sqlerr.UndefinedTable) && asOf == nil {
 		return r.sequenceTable(ctx, name, err)
 	}
@@ -55,7 +61,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 	if err != nil {
 		return nil, err
 	}
-	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name}
+	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name, Watch: r.watch(relation)}
 	if !txn.IsPath(relation) && relation.Database == "" {
 		table.OID = system.RelationOID(relation.Name)
 	}
@@ -63,7 +69,7 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		if asOf != nil {
 			return nil, noHistory(name)
 		}
-		table.Lock = r.locker(ctx, relation, nil)
+		table.Lock = r.locker(relation, nil)
 		table.View, err = r.storedView(ctx, relation)
 		return table, err
 	}
@@ -72,13 +78,27 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 		snapshot, err = r.session.txn.ReadVersion(ctx, r.who, relation, asOf.Open)
 	} else {
 		snapshot, err = r.session.txn.Read(ctx, r.who, relation)
-		table.Lock = r.locker(ctx, relation, snapshot)
+		table.Lock = r.locker(relation, snapshot)
 	}
 	if err != nil {
 		return nil, err
 	}
 	table.Source = &plan.DeltaTable{Snapshot: snapshot, Schema: snapshot.Schema.Columns()}
 	return table, nil
+}
+
+// watch makes each column that is read need SELECT, unless the whole relation has that.
+func (r *resolver) watch(relation *catalog.Relation) planner.ColumnWatch {
+	who := r.who
+	if who.Authority == nil {
+		return nil
+	}
+	if who.May(relation, acl.Select.Whole()) {
+		// For a cursor, whose needs are checked again.
+		_ = r.session.txn.NeedOn(who, relation, acl.Select.Whole())
+		return nil
+	}
+	return func(column string) error { return r.session.txn.NeedOn(who, relation, acl.Select.On(column)) }
 }
 
 func noHistory(name sql.TableName) error {
@@ -112,13 +132,13 @@ func (r *resolver) virtualTable(ctx context.Context, name sql.TableName) (*plann
 	return nil, nil
 }
 
-func (r *resolver) resolve(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
-	relation, err := r.session.txn.Resolve(ctx, r.who, name)
+func (r *resolver) resolve(ctx context.Context, name sql.TableName, demand acl.Demand) (*catalog.Relation, error) {
+	relation, err := r.session.txn.ResolveFor(ctx, r.who, name, demand)
 	if err == nil && txn.IsTemporary(relation) && !r.ownTables {
 		err = txn.UnknownRelation(name)
 		for i := 0; i < len(r.who.SearchPath) && sqlerr.Is(err, sqlerr.UndefinedTable); i++ {
 			name.Schema = r.who.SearchPath[i]
-			relation, err = r.session.txn.Resolve(ctx, r.who, name)
+			relation, err = r.session.txn.ResolveFor(ctx, r.who, name, demand)
 		}
 	}
 	if sqlerr.Is(err, sqlerr.UndefinedTable) && name.Path == "" {
@@ -159,7 +179,7 @@ func (r *resolver) neighbours(ctx context.Context, name sql.TableName) ([]*catal
 
 func (r *resolver) analyze(ctx context.Context, statement *sql.Analyze) error {
 	for _, name := range statement.Tables {
-		if _, err := r.resolve(ctx, name); err != nil {
+		if _, err := r.resolve(ctx, name, acl.Any.OnAnyColumn()); err != nil {
 			return err
 		}
 	}
@@ -176,14 +196,12 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	if err != nil {
 		return nil, fmt.Errorf("view %s: %w", relation.Name, err)
 	}
-	granted, err := r.session.rightsOf(relation.Owner)
-	if err != nil {
+	owners := *r
+	if owners.who, err = r.session.asOwner(ctx, relation.Owner, relation.View.SearchPath); err != nil {
 		return nil, err
 	}
-	owners := *r
-	owners.who = r.session.principal(ctx, relation.Owner, granted, relation.View.SearchPath)
+	owners.demand = acl.Demand{}
 	owners.ownTables = txn.IsTemporary(relation)
-	owners.who.InView = true
 	owners.pinnedTypes = relation.View.Types
 	view := &planner.View{Query: query, Resolver: &owners}
 	for _, column := range relation.View.Columns {
@@ -239,6 +257,10 @@ func (r *resolver) describeTable(ctx context.Context, st *sql.DescribeTable) (pl
 		return inspect.DescribeColumns(table.Source.Fields()), nil
 	}
 	return r.inspector().DescribeTable(ctx, st)
+}
+
+func (r *resolver) showGrants(ctx context.Context, st *sql.ShowGrants) (plan.BatchSource, error) {
+	return grant.Show(ctx, r.env, st)
 }
 
 func (r *resolver) show(_ context.Context, st *sql.Show) (plan.BatchSource, error) {

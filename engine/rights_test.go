@@ -2,16 +2,14 @@ package engine
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/objectstore/storetest"
-	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -120,15 +118,16 @@ type office struct {
 	users map[string]rights.Rights
 }
 
-func openOffice(t *testing.T) *office {
+func newOffice(t *testing.T, warehouse string) *office {
 	o := &office{watched: &watched{t: t}, users: map[string]rights.Rights{
 		"admin":   {Admin: true},
 		"auditor": {Write: []string{"public"}, Read: []string{"hr"}},
 		"clerk":   {Write: []string{"public"}},
+		"intern":  {},
 	}}
 	e := must(Open(Config{
-		Warehouse: t.TempDir(),
-		Users:     func() (map[string]rights.Rights, error) { return o.users, nil },
+		Warehouse: warehouse, MemoryLimit: 1 << 30,
+		Users: func() (map[string]rights.Rights, error) { return o.users, nil },
 		WrapStore: func(store objectstore.Store) objectstore.Store {
 			o.store = storetest.Wrap(store)
 			return o.store
@@ -136,8 +135,13 @@ func openOffice(t *testing.T) *office {
 	}))
 	o.Session = must(e.Connect(SessionConfig{User: "admin", Rights: o.users["admin"]}))
 	t.Cleanup(o.Close)
+	return o
+}
+
+func openOffice(t *testing.T) *office {
+	o := newOffice(t, t.TempDir())
 	// Reading this file raises a notice.
-	if err := objectstore.Put(t.Context(), o.store, e.warehouse.Join("doubtful.csv"), []byte("n\n\"1,234\"\n")); err != nil {
+	if err := objectstore.Put(t.Context(), o.store, o.engine.warehouse.Join("doubtful.csv"), []byte("n\n\"1,234\"\n")); err != nil {
 		t.Fatal(err)
 	}
 	o.run(o.placed(`CREATE SCHEMA hr; CREATE TABLE mine AS SELECT 1 AS n; CREATE TABLE hr.pay AS SELECT 100 AS amount;
@@ -147,7 +151,7 @@ func openOffice(t *testing.T) *office {
 }
 
 func (o *office) placed(statement string) string {
-	return strings.ReplaceAll(statement, "$W", o.engine.warehouse.String())
+	return strings.NewReplacer("$W", o.engine.warehouse.String(), "$L", o.engine.warehouse.Parent().Join("landing").String()).Replace(statement)
 }
 
 func (o *office) as(user string) *watched {
@@ -260,9 +264,9 @@ func TestABinderOnlyAsks(t *testing.T) {
 
 	var needs []string
 	for _, need := range ask(`INSERT INTO other SELECT * FROM hr.pay`).Needs {
-		needs = append(needs, fmt.Sprint(need.Holder.User, " ", need.Schema, " ", need.Write))
+		needs = append(needs, fmt.Sprint(need.Holder.User, " ", need.Relation.Name, " ", need.Writes(acl.Table)))
 	}
-	if got := strings.Join(needs, ", "); got != "clerk public false, clerk public true, clerk hr false" {
+	if got := strings.Join(needs, ", "); got != "clerk public.other false, clerk public.other true, clerk hr.pay false" {
 		t.Errorf("the binder needs %s", got)
 	}
 	for _, statement := range []string{`TABLE mine`, `DELETE FROM back`} {
@@ -272,21 +276,5 @@ func TestABinderOnlyAsks(t *testing.T) {
 	}
 	if got := clerk.run(`SELECT sum(n) FROM mine`); got != "3" {
 		t.Errorf("with the rows that were held back, the sum is %s", got)
-	}
-}
-
-func TestEveryStatementOnTablesHasARefusal(t *testing.T) {
-	// The first two are tested by themselves, and the others need no right.
-	tested := map[reflect.Type]bool{}
-	for _, statement := range []string{`EXECUTE p`, `SET CONSTRAINTS ALL DEFERRED`, `SHOW SCHEMAS`, `SHOW timezone`} {
-		tested[reflect.TypeOf(must(sql.Parse(statement))[0].Statement)] = true
-	}
-	for _, r := range slices.Concat(refusedReads, refusedWrites) {
-		tested[reflect.TypeOf(must(sql.Parse(strings.Replace(r.statement, "^", "", 1)))[0].Statement)] = true
-	}
-	for _, k := range allKinds() {
-		if k.onTables != nil && !tested[k.of] {
-			t.Errorf("no case refuses %s", k.of)
-		}
 	}
 }

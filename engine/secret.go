@@ -39,7 +39,7 @@ func (s *Session) secretsWithout(name string) []secret {
 }
 
 func (s *Session) createSecret(create *sql.CreateSecret) error {
-	if !s.config.Rights.Admin {
+	if !s.isAdmin() {
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "only an administrator may create a secret")
 	}
 	created, err := readSecret(create)

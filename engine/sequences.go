@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/sequence"
@@ -60,7 +61,7 @@ func (v *statementView) Objects(ctx context.Context, kind catalog.ObjectKind) ([
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(state.Objects(kind), func(o *catalog.Object) bool { return !v.who.MayRead(o.Schema) }), nil
+	return slices.DeleteFunc(state.Objects(kind), func(o *catalog.Object) bool { return !v.who.SeesObject(o) }), nil
 }
 
 func (v *statementView) FindSequence(ctx context.Context, name sql.TableName) (*catalog.Object, error) {
@@ -113,7 +114,7 @@ func (r *resolver) sequenceTable(ctx context.Context, name sql.TableName, noTabl
 		return nil, noTable
 	}
 	if err == nil {
-		err = r.session.txn.Need(txn.Privilege{Holder: r.who, Schema: found.Schema})
+		err = r.session.txn.Need(txn.Privilege{Holder: r.who, Object: found, Demand: acl.Select.Whole()})
 	}
 	source := sequenceSource{r.view.sequences, found}
 	return &planner.Table{Schema: found.Schema, Name: found.Name.Name, OID: system.RelationOID(found.Name), Source: source}, err

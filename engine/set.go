@@ -17,20 +17,25 @@ import (
 )
 
 func (s *Session) bindSet(st *sql.Set) *command.Command {
-	return command.Tagged("SET", func(context.Context) error {
-		if len(st.Values) == 0 {
-			return s.settings.Reset(st.Name, st.Local)
-		}
+	return command.Tagged("SET", func(ctx context.Context) error {
 		value, err := settingText(st)
-		if err != nil {
+		switch identity := settings.Identity(st.Name); {
+		case err != nil:
 			return err
+		case identity != "":
+			return s.assume(ctx, s.txn.Fork(), identity, value, st.Local)
+		case len(st.Values) == 0:
+			return s.settings.Reset(st.Name, st.Local)
 		}
 		return s.set(st.Name, value, st.Local)
 	})
 }
 
 func (s *Session) bindReset(st *sql.Reset) *command.Command {
-	return command.Tagged("RESET", func(context.Context) error {
+	return command.Tagged("RESET", func(ctx context.Context) error {
+		if identity := settings.Identity(st.Name); identity != "" {
+			return s.assume(ctx, s.txn.Fork(), identity, "", false)
+		}
 		if st.Name == "" {
 			s.settings.ResetAll()
 			return nil
@@ -71,10 +76,6 @@ func settingText(set *sql.Set) (string, error) {
 
 func (s *Session) set(name, value string, local bool) error {
 	switch strings.ToLower(name) {
-	case settings.Role, settings.SessionAuthorization:
-		if value == s.config.User {
-			return nil
-		}
 	case settings.Isolation, settings.ReadOnly:
 		return s.setMode(strings.ToLower(name), value)
 	}
@@ -186,6 +187,9 @@ func (s *Session) discard(ctx context.Context, what string) error {
 		s.closePortals(true)
 		s.deallocateNamed()
 		s.settings.ResetAll()
+		if err := s.assume(ctx, s.txn.Fork(), settings.SessionAuthorization, "", false); err != nil {
+			return err
+		}
 		s.secrets, s.store = nil, s.engine.store
 	}
 	if what == "ALL" || what == "SEQUENCES" {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -11,8 +10,8 @@ import (
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
-	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/engine/sequence"
+	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -35,6 +34,7 @@ type statementView struct {
 	// loaded returns the transaction with its catalog state, to be forked again for each use.
 	loaded     func() (*txn.Reader, error)
 	searchPath func() []string
+	logins     logins
 
 	// ctx ends with the statement, unless it is detached, and then by abort.
 	ctx    context.Context
@@ -43,7 +43,7 @@ type statementView struct {
 }
 
 func (s *Session) newView(statement context.Context) *statementView {
-	v := &statementView{session: s, who: s.txn.Principal()}
+	v := &statementView{session: s, who: s.txn.Principal(), logins: logins{session: s}}
 	v.ctx, v.abort = context.WithCancelCause(context.WithoutCancel(statement))
 	v.detach = context.AfterFunc(statement, func() { v.abort(context.Cause(statement)) })
 	s.view = v
@@ -96,7 +96,7 @@ func relationsIn(ctx context.Context, provider catalog.Provider, wanted func(sch
 	return relations, err
 }
 
-func (v *statementView) User() string                                { return v.session.config.User }
+func (v *statementView) User() string                                { return v.who.User }
 func (v *statementView) BackendPID() int32                           { return v.session.pid }
 func (v *statementView) SearchPath() []string                        { return v.searchPath() }
 func (v *statementView) Functions() *expr.Registry                   { return v.session.engine.functions }
@@ -110,10 +110,16 @@ func (v *statementView) Setting(name string) (string, error) {
 }
 
 func (v *statementView) SetSetting(name, value string, local bool) error {
+	if identity := settings.Identity(name); identity != "" {
+		return v.assume(identity, value, local)
+	}
 	return v.session.set(name, value, local)
 }
 
 func (v *statementView) ResetSetting(name string, local bool) error {
+	if identity := settings.Identity(name); identity != "" {
+		return v.assume(identity, "", local)
+	}
 	return v.session.settings.Reset(name, local)
 }
 
@@ -153,7 +159,7 @@ func (v *statementView) Schemas(ctx context.Context) ([]*catalog.Schema, error) 
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := schemasIn(ctx, warehouse, v.session.config.Rights.CanRead)
+	schemas, err := schemasIn(ctx, warehouse, v.who.SeesSchema)
 	if len(temporaries) > 0 {
 		schemas = append(schemas, &catalog.Schema{Name: txn.TemporarySchema})
 	}
@@ -167,9 +173,9 @@ func (v *statementView) Relations(ctx context.Context) ([]*catalog.Relation, err
 	}
 	// A folder of the temporary schema's name is out of every name's reach.
 	relations, err := relationsIn(ctx, warehouse, func(schema string) bool {
-		return schema != txn.TemporarySchema && v.session.config.Rights.CanRead(schema)
+		return schema != txn.TemporarySchema && v.who.SeesSchema(schema)
 	})
-	return append(temporaries, relations...), err
+	return append(temporaries, slices.DeleteFunc(relations, v.hides)...), err
 }
 
 func (v *statementView) Find(ctx context.Context, name sql.TableName) (*catalog.Relation, error) {
@@ -209,27 +215,6 @@ func (v *statementView) ParseType(text string) (*vector.Type, error) {
 	return planner.New(v.ctx, planner.Options{Resolver: typeFinder{view: v}}).Type(name)
 }
 
-func (v *statementView) everybody() (map[string]rights.Rights, error) {
-	all := map[string]rights.Rights{}
-	if users := v.session.engine.config.Users; users != nil {
-		listed, err := users()
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(all, listed)
-	}
-	all[v.User()] = v.session.config.Rights
-	return all, nil
-}
-
-func (v *statementView) Roles() (roles []system.Role, _ error) {
-	all, err := v.everybody()
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		roles = append(roles, system.Role{Name: name, Admin: all[name].Admin})
-	}
-	return roles, err
-}
-
 func (v *statementView) Settings() (all []system.Setting) {
 	for d, value := range v.session.settings.All() {
 		all = append(all, system.Setting{Name: d.Name, Value: value, Default: d.Default, Description: d.Description, Fixed: d.Fixed()})
@@ -241,7 +226,7 @@ func (v *statementView) Settings() (all []system.Setting) {
 func (v *statementView) Activity() []system.Activity {
 	all := v.session.engine.Activity()
 	for i, a := range all {
-		if a.User != v.User() && !v.session.config.Rights.Admin {
+		if a.User != v.User() && v.who.Authority != nil {
 			all[i] = system.Activity{PID: a.PID, User: a.User, Application: a.Application, Statement: "<insufficient privilege>", Progress: -1}
 		}
 	}

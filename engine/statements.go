@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/engine/ddl"
+	"github.com/deltasql/deltasql/engine/grant"
 	"github.com/deltasql/deltasql/engine/inspect"
 	"github.com/deltasql/deltasql/engine/maintain"
 	"github.com/deltasql/deltasql/engine/modify"
@@ -50,10 +51,21 @@ func allKinds() []kind {
 		defines(ddl.BindComment),
 		defines(ddl.BindDrop),
 		defines(ddl.BindUndrop),
+		defines(grant.BindCreateRole),
+		defines(grant.BindAlterRole),
+		defines(grant.BindCommentRole),
+		defines(grant.BindDropRole),
+		defines(grant.BindGrantRole),
+		defines(grant.BindGrant),
+		defines(grant.BindAlterDefaults),
+		defines(grant.BindAlterOwner),
+		defines(grant.BindReassignOwned),
+		defines(grant.BindDropOwned),
 		defines(constraint.BindSetConstraints).replayableIf(nil).needsBlockIf(always, "SET CONSTRAINTS").with(onlyWarns),
 
 		reports((*resolver).describeQuery),
 		reports((*resolver).describeTable),
+		reports((*resolver).showGrants),
 		reports((*resolver).show).orOnSession(onSession((*Session).bindShow)),
 		inspects(inspect.Inspector.DescribeHistory),
 		inspects(inspect.Inspector.DescribeDetail),

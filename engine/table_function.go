@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/tablefn"
 	"github.com/deltasql/deltasql/exec/files"
@@ -27,7 +28,7 @@ func (r *resolver) TableFunction(ctx context.Context, call *planner.TableCall) (
 }
 
 func (r *resolver) latest(ctx context.Context, name sql.TableName) (*delta.Snapshot, error) {
-	relation, err := r.resolve(ctx, name)
+	relation, err := r.resolve(ctx, name, acl.Select.Whole())
 	if err != nil {
 		return nil, err
 	}

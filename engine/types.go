@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // Type implements planner.TypeResolver. A view's query means the types that it meant when it was defined.
@@ -22,6 +23,11 @@ func (r *resolver) Type(ctx context.Context, name sql.TableName) (*vector.Type, 
 	object := state.ObjectByID(r.pinnedTypes[name.String()])
 	if object == nil {
 		if object, err = r.session.txn.FindObject(ctx, r.who, catalog.TypeKind, name); object == nil {
+			return nil, err
+		}
+	}
+	if !r.who.InView {
+		if err := r.session.txn.Need(txn.Privilege{Holder: r.who, Schema: object.Schema}); err != nil {
 			return nil, err
 		}
 	}

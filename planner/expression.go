@@ -134,7 +134,10 @@ func (s *scope) starValue(star *sql.Star) (expr.Expr, error) {
 	if item == nil {
 		return nil, s.missingItem(star.Qualifier.Last().Name)
 	}
-	row := &column{name: item.name, value: level.wholeRow(item, star)}
+	row := &column{name: item.name}
+	if row.value, err = level.wholeRow(item, star); err != nil {
+		return nil, err
+	}
 	s.block.remember(star, row)
 	return row.value, nil
 }

@@ -124,6 +124,7 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 		return nil, err
 	}
 	source.position = written.Position()
+	watchColumns(columns, table.Watch)
 	var added []*column
 	if written.AsOf == nil {
 		b.noteInput(written.Name, table, columns)

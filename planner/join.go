@@ -146,6 +146,9 @@ func (b *Binder) joinUsing(node *plan.Join, joined, left, right *Relation, writt
 			return at(err, name)
 		}
 		b.noteFaults(l, r)
+		if err := readColumns(l, r); err != nil {
+			return at(err, name)
+		}
 		c, err := mergeColumns(node.Kind, l, r)
 		if err != nil {
 			return err

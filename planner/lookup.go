@@ -78,7 +78,8 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		}
 	}
 	if level, item, _ := s.findItem(name[:1]); item != nil && len(name) == 1 {
-		return &column{name: item.name, value: level.wholeRow(item, name)}, nil, nil
+		row, err := level.wholeRow(item, name)
+		return &column{name: item.name, value: row}, nil, err
 	}
 	if c, err := s.tableOID(name); c != nil || err != nil {
 		return c, nil, err
@@ -113,7 +114,7 @@ func (s *scope) use(found []*column, name sql.Ident, written sql.Node) (*column,
 		return nil, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name.Name)
 	}
 	s.useAll(found, written)
-	return found[0], nil
+	return found[0], readColumns(found...)
 }
 
 func (s *scope) useAll(columns []*column, written sql.Node) {
@@ -127,12 +128,15 @@ func (s *scope) useAll(columns []*column, written sql.Node) {
 }
 
 // wholeRow is a FROM item's row as a struct, which is NULL where an outer join found none.
-func (s *scope) wholeRow(item *fromItem, written sql.Node) expr.Expr {
+func (s *scope) wholeRow(item *fromItem, written sql.Node) (expr.Expr, error) {
 	s.useAll(item.columns.all, written)
-	if item.scalar {
-		return item.columns.all[0].value
-	}
 	columns := slices.Concat(item.columns.all, item.added)
+	if err := readColumns(columns...); err != nil {
+		return nil, err
+	}
+	if item.scalar {
+		return item.columns.all[0].value, nil
+	}
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
@@ -140,9 +144,9 @@ func (s *scope) wholeRow(item *fromItem, written sql.Node) expr.Expr {
 	row := expr.NewStruct(names, valuesOf(columns))
 	row.Type().WholeRow = true
 	if len(item.padded) == 0 {
-		return row
+		return row, nil
 	}
-	return &expr.Case{Whens: []expr.When{{Condition: s.presence(item.padded), Result: row}}, Else: expr.Null(row.Type())}
+	return &expr.Case{Whens: []expr.When{{Condition: s.presence(item.padded), Result: row}}, Else: expr.Null(row.Type())}, nil
 }
 
 // star expands *, t.* or (record).*.
@@ -170,7 +174,7 @@ func (s *scope) star(star *sql.Star) ([]*column, error) {
 			kept = append(kept, new(*c))
 		}
 	}
-	return kept, nil
+	return kept, at(readColumns(kept...), star)
 }
 
 func (s *scope) starColumns(star *sql.Star) ([]*column, error) {

@@ -23,6 +23,8 @@ type column struct {
 	quoted bool
 	// fault is why a view must not read the column.
 	fault *sqlerr.Error
+	// read, if set, asks for the privilege to read it.
+	read func() error
 }
 
 func hasCapitals(name sql.Ident) bool { return name.Name != strings.ToLower(name.Name) }

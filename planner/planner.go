@@ -49,6 +49,8 @@ type Table struct {
 	View        *View
 	// Lock is nil if the rows cannot be locked.
 	Lock Locker
+	// Watch is nil if every column may be read.
+	Watch ColumnWatch
 }
 
 // AsOf chooses a version of a table. Exactly one field is set.

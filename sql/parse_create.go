@@ -224,12 +224,16 @@ func (p *parser) createView(s *CreateView) Statement {
 
 func (p *parser) createSchema(pos Pos) Statement {
 	s := &CreateSchema{Pos: pos, IfNotExists: p.ifNotExists()}
-	p.refuse("authorization")
-	s.Name = p.ident()
+	if !p.at("authorization") {
+		s.Name = p.ident()
+	}
+	if p.accept("authorization") {
+		s.Owner = new(p.roleSpec())
+	}
 	if p.accept("comment") {
 		s.Comment = p.stringValue()
 	}
-	if p.atAny("authorization", "location", "with", "create") {
+	if p.atAny("location", "with", "create", "grant") {
 		p.unsupported("CREATE SCHEMA with " + strings.ToUpper(p.token.word))
 	}
 	return s

@@ -173,6 +173,8 @@ func (p *parser) describe(pos Pos) Statement {
 func (p *parser) show(pos Pos) Statement {
 	p.advance()
 	switch {
+	case p.acceptAny("grants", "grant") != "":
+		return p.showGrants(pos)
 	case p.accept("tables", "dropped"):
 		return &ShowDropped{Pos: pos, Schema: p.inSchema(), Limit: p.listingLimit(pos)}
 	case p.atAny("tables", "views"):

@@ -7,17 +7,17 @@ import (
 )
 
 // missingStatements begin the statements of PostgreSQL and Spark that deltasql lacks.
-var missingStatements = wordSet(`call checkpoint cluster do grant import listen load notify reassign
-	refresh reindex revoke security cache uncache msck fsck generate`)
+var missingStatements = wordSet(`call checkpoint cluster do import listen load notify
+	refresh reindex security cache uncache msck fsck generate`)
 
 // missingObjects are the kinds of object that deltasql has no statements for.
 var missingObjects = [...]string{
 	"access method", "aggregate", "cast", "catalog", "collation", "constraint trigger", "conversion", "database",
-	"default privileges", "domain", "event trigger", "extension", "foreign data wrapper", "foreign table",
-	"function", "group", "index", "language", "large object", "materialized view", "operator", "owned", "policy",
-	"procedure", "publication", "recursive view", "role", "routine", "rule", "schema", "sequence", "server",
+	"domain", "event trigger", "extension", "foreign data wrapper", "foreign table",
+	"function", "index", "language", "large object", "materialized view", "operator", "policy",
+	"procedure", "publication", "recursive view", "routine", "rule", "schema", "sequence", "server",
 	"statistics", "subscription", "system", "tablespace", "text search", "transform", "trigger", "type",
-	"user mapping", "user", "constraint", "bloomfilter index",
+	"user mapping", "constraint", "bloomfilter index",
 }
 
 func (p *parser) script() []Parsed {
@@ -45,6 +45,9 @@ func (p *parser) parsed(rule func() Statement) Parsed {
 
 func (p *parser) statement() Statement {
 	defer p.ascend(p.descend())
+	if access := p.accessStatement(p.pos()); access != nil {
+		return access
+	}
 	if rule := statementRule(p.token.word); rule != nil {
 		return rule(p, p.pos())
 	}

@@ -79,6 +79,8 @@ type CreateView struct {
 // CreateSchema is CREATE SCHEMA, or Spark's CREATE DATABASE.
 type CreateSchema struct {
 	Pos
+	// Owner is that of AUTHORIZATION, after whom a schema without a Name is called.
+	Owner       *RoleSpec
 	Name        Ident
 	IfNotExists bool
 	Comment     string

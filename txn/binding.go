@@ -7,27 +7,6 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// Privilege is a right that a statement needs its user, or the owner of one of its views, to have.
-type Privilege struct {
-	Holder Principal
-	// Schema is "" for any place outside all schemas.
-	Schema string
-	Write  bool
-}
-
-// check is the one place that holds a name or a path to a user's rights.
-func (p Privilege) check() error {
-	if p.Holder.Authorize == nil {
-		return nil
-	}
-	return p.Holder.Authorize(p.Schema, p.Write)
-}
-
-// MayRead reports whether the principal has the right to read a schema.
-func (p Principal) MayRead(schema string) bool {
-	return Privilege{Holder: p, Schema: schema}.check() == nil
-}
-
 // Binding is what a statement's binder asks for, beside its plan.
 type Binding struct {
 	// Needs are in the order in which the binder came to them.
@@ -46,7 +25,7 @@ var errPrerequisite = errors.New("binding stopped at a prerequisite")
 // Check refuses the first of the privileges that its holder lacks.
 func (b *Binding) Check() error {
 	for ; b.checked < len(b.Needs); b.checked++ {
-		if err := b.Needs[b.checked].check(); err != nil {
+		if err := b.Needs[b.checked].Check(); err != nil {
 			return err
 		}
 	}
@@ -66,7 +45,7 @@ func (s *scope) Bind(into *Binding, binder func()) {
 // Need says that the statement must not run, or be described, without a privilege.
 func (s *scope) Need(privilege Privilege) error {
 	if s.binding == nil {
-		return privilege.check()
+		return privilege.Check()
 	}
 	s.binding.Needs = append(s.binding.Needs, privilege)
 	return nil

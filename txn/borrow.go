@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -17,14 +18,16 @@ import (
 // Borrow does work for a key with the right to read and change a table, which the user need not have.
 func (r *Reader) Borrow(relation *catalog.Relation, work func() error) error {
 	user := r.statement.Principal
-	if user.Lend == nil || IsPath(relation) || IsTemporary(relation) || user.Authorize(relation.Schema, true) == nil {
+	if user.Authority == nil || IsPath(relation) || IsTemporary(relation) || user.Authority.Covers(relation.Schema, true) {
 		return work()
 	}
-	lent := user.Lend(relation.Schema)
+	lent := user
+	lent.Authority = user.Authority.Lend(relation.Schema)
+	lent.Store = lent.Authority.Store(nil)
 	lent.borrower = cmp.Or(user.borrower, &user)
 	if opened := r.opened[relation.Location]; opened != nil {
 		log := *opened.Table
-		log.Store = lent.Store
+		log.Store = lent.StoreFor(relation)
 		r.opened[relation.Location] = opened.HeldBy(&log)
 	}
 	r.statement.Principal = lent
@@ -35,7 +38,7 @@ func (r *Reader) Borrow(relation *catalog.Relation, work func() error) error {
 // MayShow reports whether the user, by their own rights, may learn what is in a table that the statement has opened.
 func (s *scope) MayShow(relation *catalog.Relation) bool {
 	user := cmp.Or(s.statement.borrower, &s.statement.Principal)
-	return IsPath(relation) || IsTemporary(relation) || user.MayRead(relation.Schema)
+	return user.May(relation, acl.Select.Whole())
 }
 
 // IsRestored reports whether the table at a root is one that the transaction brings back by UNDROP.

@@ -75,7 +75,7 @@ func (s *Session) Settle(ctx context.Context, relation *catalog.Relation) error 
 		if slices.Contains(s.work.restored, relation.Location) {
 			return s.commitEarly(ctx, "table %q cannot be changed in the transaction that restores it", relation.Name.Name)
 		}
-		return s.Catalog().Settle(ctx, s.Principal().Store, relation.Location)
+		return s.Catalog().Settle(ctx, s.Principal().StoreFor(relation), relation.Location)
 	})
 }
 
@@ -100,7 +100,7 @@ func (s *Session) Restore(ctx context.Context, dropped *catalog.Dropped) (catalo
 			return none, err
 		}
 	}
-	if err := s.Catalog().Settle(ctx, s.Principal().Store, dropped.Table.Location); err != nil {
+	if err := s.Catalog().Settle(ctx, s.Principal().StoreFor(dropped.Table), dropped.Table.Location); err != nil {
 		return none, err
 	}
 	state, err := s.State(ctx)

@@ -11,11 +11,6 @@ import (
 	"github.com/deltasql/deltasql/objectstore"
 )
 
-// NeedToLock needs a principal to have the right to lock a relation or its rows, which is that to change them.
-func (n *Names) NeedToLock(ctx context.Context, who Principal, relation *catalog.Relation) error {
-	return n.needFor(ctx, who, relation, true)
-}
-
 // IsReadOnly reports whether the statement may change only temporary tables.
 func (s *scope) IsReadOnly() bool { return s.statement.ReadOnly }
 

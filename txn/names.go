@@ -125,44 +125,6 @@ func UnknownRelation(name sql.TableName) error {
 	return sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()).At(name.Position())
 }
 
-func (n *Names) needFor(ctx context.Context, who Principal, relation *catalog.Relation, write bool) error {
-	if who.Authorize == nil || IsTemporary(relation) {
-		return nil
-	}
-	if relation.Database != "" {
-		// A right to the warehouse's schema of the same name does not count.
-		return n.Need(Privilege{Holder: who, Write: write})
-	}
-	if !IsPath(relation) {
-		return n.Need(Privilege{who, relation.Schema, write})
-	}
-	state, err := n.State(ctx)
-	if err != nil {
-		return err
-	}
-	schema, err := n.Catalog().SchemaAt(ctx, state, relation.Location)
-	if err != nil {
-		return err
-	}
-	return n.Need(Privilege{who, schema, write})
-}
-
-// CheckMayChange needs the right to change a relation, and refuses a read-only transaction.
-func (n *Names) CheckMayChange(ctx context.Context, relation *catalog.Relation) error {
-	if relation.Database != "" {
-		return sqlerr.Unsupported("changing a table of database %s", relation.Database)
-	}
-	if n.statement.ReadOnly && !IsTemporary(relation) {
-		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot write in a read-only transaction")
-	}
-	return n.needFor(ctx, n.Principal(), relation, true)
-}
-
-// CheckMayChangeSchema is CheckMayChange for a schema.
-func (n *Names) CheckMayChangeSchema(ctx context.Context, schema string) error {
-	return n.CheckMayChange(ctx, &catalog.Relation{Name: catalog.Name{Schema: schema}})
-}
-
 // SchemaFor returns the schema in which a relation of this name is created.
 func (n *Names) SchemaFor(ctx context.Context, name sql.TableName) (*catalog.Schema, error) {
 	if err := checkDatabase(name); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -49,8 +50,13 @@ func (n *Names) UseObject(who Principal, object *catalog.Object) {
 func (n *Names) UsedObjects() []string { return slices.Clone(n.usedObjects) }
 
 // CheckMayChangeObject is CheckMayChange for an object.
-func (n *Names) CheckMayChangeObject(ctx context.Context, object *catalog.Object) error {
-	return n.CheckMayChangeSchema(ctx, object.Schema)
+func (n *Names) CheckMayChangeObject(_ context.Context, object *catalog.Object) error {
+	return n.CheckMayWrite(Privilege{Object: object, Demand: acl.Own.Whole()})
+}
+
+// CheckMayDropObject also allows the owner of the object's schema.
+func (n *Names) CheckMayDropObject(object *catalog.Object) error {
+	return n.CheckMayWrite(Privilege{Object: object, Demand: acl.Drop.Whole()})
 }
 
 // RequireTypes makes the transaction conflict with a concurrent change of the types that an entry has come to need, which would miss it.

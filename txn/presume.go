@@ -28,12 +28,13 @@ type presumption struct {
 //
 // As a transaction of its own on a busy table, that may start from the name and the version which this process
 // has. Its commit looks at the store once for all its members, and it runs again after any outcome but success.
-func (s *Session) ForValues(ctx context.Context, name sql.TableName) (*Table, error) {
+func (o Opener) ForValues(ctx context.Context, name sql.TableName) (*Table, error) {
+	s := o.session
 	presumed := s.presumeTarget(name)
 	if presumed == nil {
-		return s.ForAppend(ctx, name)
+		return o.ForAppend(ctx, name)
 	}
-	table, err := s.ForAppend(ctx, name)
+	table, err := o.ForAppend(ctx, name)
 	s.moment.presumed = presumed
 	s.stopPresuming = s.startOver
 	return table, err
@@ -59,7 +60,7 @@ func (s *Session) presumeTarget(name sql.TableName) *presumption {
 	if relation == nil || relation.View != nil || relation.Origin != catalog.Managed || relation.Location.CostlyRequests() || state.Arriving(relation.Location) {
 		return nil
 	}
-	known := s.asClient(s.Catalog().Log(st.Store, relation.Location)).Known()
+	known := s.asClient(s.Catalog().Log(st.StoreFor(relation), relation.Location)).Known()
 	if known == nil || known.Age() > presumeWithin || known.Metadata.ID != relation.TableID || known.HasOpenFence() {
 		return nil
 	}

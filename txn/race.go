@@ -50,6 +50,14 @@ func (n *Names) LatestState(ctx context.Context) (*catalog.State, error) {
 	return state, asConflict(err)
 }
 
+// StateForPrivileges is State, unless that may lack what was revoked before the statement began.
+func (n *Names) StateForPrivileges(ctx context.Context) (*catalog.State, error) {
+	if n.statement.Isolation == ReadCommitted || n.statement.Authority == nil {
+		return n.State(ctx)
+	}
+	return n.LatestState(ctx)
+}
+
 // Blame makes a conflict of a statement's failure to find a file, if one of its tables was dropped meanwhile.
 func (r *Reader) Blame(ctx context.Context, failure error) error {
 	if !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, delta.ErrNoTable) {

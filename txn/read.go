@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
@@ -54,9 +55,14 @@ func (r *Reader) Fork() *Reader {
 	return fork
 }
 
-// Resolve returns the table or view of a name or path, and needs the principal to have the right to read it.
+// Resolve returns the table or view of a name or path, and needs the principal to have SELECT on all of it.
 func (r *Reader) Resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
-	relation, err := r.resolve(ctx, who, name)
+	return r.ResolveFor(ctx, who, name, acl.Select.Whole())
+}
+
+// ResolveFor is Resolve with another demand.
+func (r *Reader) ResolveFor(ctx context.Context, who Principal, name sql.TableName, demand acl.Demand) (*catalog.Relation, error) {
+	relation, err := r.resolve(ctx, who, name, demand)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +80,7 @@ func (r *Reader) Resolved() []*catalog.Relation { return r.resolved }
 // Named is Resolved without what only a view's query names.
 func (r *Reader) Named() []*catalog.Relation { return r.named }
 
-func (r *Reader) resolve(ctx context.Context, who Principal, name sql.TableName) (*catalog.Relation, error) {
+func (r *Reader) resolve(ctx context.Context, who Principal, name sql.TableName, demand acl.Demand) (*catalog.Relation, error) {
 	relation, err := r.find(ctx, who, name, true)
 	if err != nil {
 		return nil, err
@@ -82,7 +88,7 @@ func (r *Reader) resolve(ctx context.Context, who Principal, name sql.TableName)
 	if relation == nil {
 		return nil, UnknownRelation(name)
 	}
-	if err := r.needFor(ctx, who, relation, false); err != nil || relation.View != nil || relation.Revision != "" || IsPath(relation) {
+	if err := r.NeedOn(who, relation, demand); err != nil || relation.View != nil || relation.Revision != "" || IsPath(relation) {
 		return relation, err
 	}
 	// A discovered table is remembered without a request, and may be gone.
@@ -95,7 +101,7 @@ func (r *Reader) resolve(ctx context.Context, who Principal, name sql.TableName)
 	if err != nil {
 		return nil, err
 	}
-	return relation, r.needFor(ctx, who, relation, false)
+	return relation, r.NeedOn(who, relation, demand)
 }
 
 // ReadVersion opens a committed version of a table, even if the table has been dropped since the statement began.
@@ -110,7 +116,7 @@ func (r *Reader) ReadVersion(ctx context.Context, who Principal, relation *catal
 		return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "table %q has no versions until the transaction that creates it commits", relation.Name.Name)
 	}
 	if IsPath(relation) {
-		snapshot, err := asClient(ctx, r.Catalog().Log(who.Store, relation.Location))
+		snapshot, err := asClient(ctx, r.Catalog().Log(who.StoreFor(relation), relation.Location))
 		if !errors.Is(err, delta.ErrNoTable) {
 			return snapshot, err
 		}
@@ -122,7 +128,7 @@ func (r *Reader) ReadVersion(ctx context.Context, who Principal, relation *catal
 	if err != nil {
 		return nil, err
 	}
-	return provider.Open(ctx, who.Store, relation, asClient)
+	return provider.Open(ctx, who.StoreFor(relation), relation, asClient)
 }
 
 func (r *Reader) asClient(log *delta.Table) *delta.Table {
@@ -224,7 +230,7 @@ func (r *Reader) openCommitted(ctx context.Context, who Principal, relation *cat
 	}
 	given := r.given[relation.Location]
 	if given != nil && (relation.Origin != catalog.Managed || relation.TableID == given.Metadata.ID) {
-		snapshot = given.HeldBy(r.asClient(r.Catalog().Log(who.Store, relation.Location)))
+		snapshot = given.HeldBy(r.asClient(r.Catalog().Log(who.StoreFor(relation), relation.Location)))
 	} else if snapshot, err = r.openAtMoment(ctx, who, relation); err != nil {
 		return nil, err
 	}

@@ -50,10 +50,8 @@ type Principal struct {
 	BeforeTemporary int
 	// InView says that the names are in a view's query, and not in the statement.
 	InView bool
-	// Authorize checks a right to a schema, where "" is any place outside all schemas. Nil allows everything.
-	Authorize func(schema string, write bool) error
-	// Lend returns the principal with the right to change one more schema. It is set with Authorize.
-	Lend func(schema string) Principal
+	// Authority is nil for a user who may do everything.
+	Authority Authority
 	// borrower is the principal without the rights that it was lent, if any.
 	borrower *Principal
 }

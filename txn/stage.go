@@ -213,7 +213,7 @@ func (s *staging) NewTable(relation *catalog.Relation) *Table {
 	if IsTemporary(relation) {
 		return &Table{relation, s.temporary.table(relation.Location).Empty()}
 	}
-	return &Table{relation, s.asClient(s.Catalog().Log(s.Principal().Store, relation.Location)).Empty()}
+	return &Table{relation, s.asClient(s.Catalog().Log(s.Principal().StoreFor(relation), relation.Location)).Empty()}
 }
 
 // ChangeCatalog stages changes, which the rest of the statement sees.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
@@ -18,27 +19,51 @@ type Table struct {
 	Snapshot *delta.Snapshot
 }
 
+// Opener opens tables for a change that takes some privilege.
+type Opener struct {
+	session *Session
+	demand  acl.Demand
+}
+
+// Needing returns the Opener of a statement that need not own its table.
+func (s *Session) Needing(demand acl.Demand) Opener { return Opener{s, demand} }
+
 // ForWrite resolves a table that the statement changes. Before writing to it, call BeginWrite.
+func (o Opener) ForWrite(ctx context.Context, name sql.TableName) (*Table, error) {
+	return o.session.resolveTarget(ctx, name, o.demand, true)
+}
+
+// ForWrite is the Opener's for the table's owner, and so are ForAppend and ForCreate.
 func (s *Session) ForWrite(ctx context.Context, name sql.TableName) (*Table, error) {
-	return s.resolveTarget(ctx, name, true)
+	return s.Needing(acl.Own.Whole()).ForWrite(ctx, name)
+}
+
+// ForAppend is like ForWrite.
+func (s *Session) ForAppend(ctx context.Context, name sql.TableName) (*Table, error) {
+	return s.Needing(acl.Own.Whole()).ForAppend(ctx, name)
+}
+
+// ForCreate is like ForWrite.
+func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
+	return s.Needing(acl.Own.Whole()).ForCreate(ctx, relation)
 }
 
 // ForAppend is ForWrite for a statement that looks at the table's definition but not at its files.
-func (s *Session) ForAppend(ctx context.Context, name sql.TableName) (*Table, error) {
-	return s.resolveTarget(ctx, name, false)
+func (o Opener) ForAppend(ctx context.Context, name sql.TableName) (*Table, error) {
+	return o.session.resolveTarget(ctx, name, o.demand, false)
 }
 
-func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, withRows bool) (*Table, error) {
+func (s *Session) resolveTarget(ctx context.Context, name sql.TableName, demand acl.Demand, withRows bool) (*Table, error) {
 	relation := s.recallTarget(name)
 	if relation == nil {
 		var err error
-		if relation, err = s.Resolve(ctx, s.Principal(), name); err != nil {
+		if relation, err = s.ResolveFor(ctx, s.Principal(), name, acl.Any.OnAnyColumn()); err != nil {
 			return nil, err
 		}
 		name.Pos = 0
 		s.work.target = namedTarget{name, s.statement.SearchPath, len(s.work.changes), relation}
 	}
-	table, err := s.open(ctx, relation, withRows)
+	table, err := s.open(ctx, relation, demand, withRows)
 	if err != nil {
 		return nil, err
 	}
@@ -67,19 +92,19 @@ func (s *Session) recallTarget(name sql.TableName) *catalog.Relation {
 }
 
 // ForCreate returns a table that may not exist yet, in which case its snapshot is empty.
-func (s *Session) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
-	table, err := s.open(ctx, relation, true)
+func (o Opener) ForCreate(ctx context.Context, relation *catalog.Relation) (*Table, error) {
+	table, err := o.session.open(ctx, relation, o.demand, true)
 	if errors.Is(err, delta.ErrNoTable) {
-		return s.NewTable(relation), nil
+		return o.session.NewTable(relation), nil
 	}
 	return table, err
 }
 
-func (s *Session) open(ctx context.Context, relation *catalog.Relation, withRows bool) (*Table, error) {
+func (s *Session) open(ctx context.Context, relation *catalog.Relation, demand acl.Demand, withRows bool) (*Table, error) {
 	if err := checkIsTable(relation); err != nil {
 		return nil, err
 	}
-	if err := s.CheckMayChange(ctx, relation); err != nil {
+	if err := s.CheckMay(relation, demand); err != nil {
 		return nil, err
 	}
 	first := !s.HasStaged(relation.Location)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/access"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -58,8 +59,10 @@ type Connection interface {
 	ParseType(text string) (*vector.Type, error)
 	Functions() *expr.Registry
 
-	Roles() ([]Role, error)
-	Allowed(user, schema string, write bool) (bool, error)
+	// Directory has the latest roles and grants, whatever the isolation level.
+	Directory() (access.Directory, error)
+	// ReadOnly reports whether the server refuses every write.
+	ReadOnly() bool
 	Settings() []Setting
 	Activity() []Activity
 	// Signal cancels or terminates a connection, and reports whether it exists.
@@ -72,12 +75,6 @@ type Translator interface {
 	Condition(stored string) string
 	Columns(stored string) []string
 	IndexTypes(index tabledef.Index) []*vector.Type
-}
-
-// Role is a user.
-type Role struct {
-	Name  string
-	Admin bool
 }
 
 // Setting is a row of pg_settings.
@@ -111,12 +108,14 @@ type Catalog struct {
 	listFailure error
 	// These remember their first answer.
 	schemas         func() ([]*catalog.Schema, error)
-	roles           func() ([]Role, error)
+	directory       func() (access.Directory, error)
+	roles           func() ([]string, error)
 	definedTypes    func() ([]*pgType, error)
 	procedures      func() []procedure
-	hiddenRelations func() (map[int64]string, error)
+	hiddenRelations func() (map[int64]*catalog.Relation, error)
 
 	definitions sync.Map // *relation to a function that returns its *definition
+	subjects    sync.Map // a role's name to its *access.Subject
 	constraints sync.Map // oid to *constraint, for the definitions that are loaded
 }
 
@@ -124,6 +123,7 @@ type Catalog struct {
 func New(ctx context.Context, connection Connection) *Catalog {
 	c := &Catalog{ctx: ctx, connection: connection}
 	c.schemas = sync.OnceValues(c.listSchemas)
+	c.directory = sync.OnceValues(func() (access.Directory, error) { return connection.Directory() })
 	c.roles = sync.OnceValues(c.listRoles)
 	c.definedTypes = sync.OnceValues(c.listDefinedTypes)
 	c.procedures = sync.OnceValue(c.listProcedures)
@@ -169,13 +169,6 @@ func schemaOID(name string) int64 {
 		return informationSchemaOID
 	}
 	return hashOID("schema", name)
-}
-
-func roleOID(name string) int64 {
-	if name == "" || name == catalog.Database {
-		return ownerOID
-	}
-	return hashOID("role", name)
 }
 
 // relation is a row of pg_class: one of the warehouse's, an index, a sequence, a composite type, or a system table.
@@ -260,30 +253,4 @@ func qualified(name catalog.Name) string {
 
 func (c *Catalog) shortestName(r *relation) string {
 	return choose(c.isVisible(r), sql.QuoteIdent(r.Name.Name), qualified(r.Name))
-}
-
-// listRoles puts after the users the other owners of relations.
-func (c *Catalog) listRoles() ([]Role, error) {
-	roles, err := c.connection.Roles()
-	if err != nil {
-		return nil, err
-	}
-	add := func(name string) {
-		if name != "" && !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == name }) {
-			roles = append(roles, Role{Name: name})
-		}
-	}
-	add(catalog.Database)
-	relations, err := c.relations()
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range relations {
-		add(r.Owner)
-	}
-	schemas, err := c.schemas()
-	for _, schema := range schemas {
-		add(schema.Owner)
-	}
-	return roles, err
 }

@@ -123,6 +123,9 @@ func fillDefinedTypes(s *scan) error {
 		}
 		for _, cells := range []row{cells, array} {
 			cells["typowner"] = number(roleOID(t.object.Owner))
+			if t.element == nil {
+				cells["typacl"] = aclOf(t.object.Grants.List)
+			}
 			s.add(cells)
 		}
 	})

@@ -115,7 +115,7 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),
 		define("pg_get_statisticsobjdef_columns(oid) text", "The columns of a statistics object: "+none, constant(null)),
 		define("obj_description(oid | oid name) text", "The comment on a table, view, index, key, schema, type or function.", objectDescription),
-		define("shobj_description(oid name) text", "The comment on a database or role: "+none, constant(null)),
+		define("shobj_description(oid name) text", "The comment on a role.", roleComment),
 		define("col_description(oid int4) text", "The comment on a column.", ofRelation(func(c *Catalog, r *relation, args []vector.Value) vector.Value {
 			if columns, n := c.definition(r).columns, int(args[1].Int); n >= 1 && n <= len(columns) {
 				return textOrNull(columns[n-1].comment)

@@ -34,11 +34,7 @@ func (c *Catalog) ObjectID(t *vector.Type, spelled string) (int64, error) {
 		}
 		return schemaOID(last), nil
 	case vector.AliasRegrole:
-		roles, err := c.roles()
-		if !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == last }) {
-			return 0, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", last))
-		}
-		return roleOID(last), nil
+		return roleOID(last), c.checkRole(last)
 	}
 	if i := slices.IndexFunc(c.procedures(), func(p procedure) bool { return p.name == last }); i >= 0 {
 		return c.procedures()[i].oid, nil
@@ -99,15 +95,6 @@ func (c *Catalog) schema(matches func(*catalog.Schema) bool) (*catalog.Schema, e
 
 func (c *Catalog) schemaByOID(oid int64) (*catalog.Schema, error) {
 	return c.schema(func(s *catalog.Schema) bool { return schemaOID(s.Name) == oid })
-}
-
-// roleName is empty for an unknown oid.
-func (c *Catalog) roleName(oid int64) (string, error) {
-	roles, err := c.roles()
-	if i := slices.IndexFunc(roles, func(r Role) bool { return roleOID(r.Name) == oid }); i >= 0 {
-		return roles[i].Name, nil
-	}
-	return "", err
 }
 
 // ObjectName shows a value of regclass or one of its kin, as its number if it names nothing.

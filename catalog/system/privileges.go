@@ -6,143 +6,214 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/access"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
-// need is the right that a privilege takes.
-type need uint8
-
-const (
-	needsNothing need = iota
-	needsRead
-	needsWrite
-	// needsWriteEverywhere is for making schemas of any name.
-	needsWriteEverywhere
-)
-
-var (
-	columnPrivileges = map[string]need{"select": needsRead, "insert": needsWrite, "update": needsWrite, "references": needsWrite}
-	tablePrivileges  = map[string]need{
-		"select": needsRead, "insert": needsWrite, "update": needsWrite, "references": needsWrite,
-		"delete": needsWrite, "truncate": needsWrite, "trigger": needsWrite,
-	}
-	schemaPrivileges   = map[string]need{"usage": needsRead, "create": needsWrite}
-	databasePrivileges = map[string]need{"connect": needsNothing, "temp": needsNothing, "temporary": needsNothing, "create": needsWriteEverywhere}
-)
+// This file has the has_*_privilege functions.
 
 // publicRole stands for every user.
 const publicRole = "public"
 
-func (c *Catalog) allowed(user, schema string, needed need) (bool, error) {
-	switch {
-	case needed == needsNothing:
-		return true, nil
-	case needed == needsWriteEverywhere:
-		return c.connection.Allowed(user, "", true)
-	case schema == CatalogSchema || schema == InformationSchema:
-		return needed == needsRead, nil
-	case schema == temporarySchema:
-		return true, nil
-	}
-	return c.connection.Allowed(user, schema, needed == needsWrite)
+// asked is what a function asks about.
+type asked struct {
+	catalog.Securable
+	// Demand says which part, and gets its privileges later.
+	acl.Demand
 }
 
-// schemaFinder returns the schema whose rights cover an object, or "" for an unknown oid or column number.
-type schemaFinder func(c *Catalog, object []vector.Value) (string, error)
+// finder returns nil for an unknown oid or column number.
+type finder func(c *Catalog, object []vector.Value) (*asked, error)
 
-func schemaOfRelation(c *Catalog, object []vector.Value) (string, error) {
+// builtIn is an object that everybody may use and nobody may change.
+func builtIn(kind acl.Kind) *asked {
+	return &asked{Securable: catalog.Securable{Kind: kind, Name: catalog.Name{Schema: CatalogSchema}}}
+}
+
+func (c *Catalog) holds(user *access.Subject, object catalog.Securable, demand acl.Demand) bool {
+	switch writes := demand.Writes(object.Kind) && demand.AnyOf&(acl.Connect|acl.Temporary) == 0; {
+	case object.Schema == CatalogSchema || object.Schema == InformationSchema:
+		return !writes
+	case object.Schema == temporarySchema:
+		return true
+	case writes && c.connection.ReadOnly():
+		return false
+	}
+	return user.Holds(object, demand)
+}
+
+// secured returns a relation's owner and grants as they are now, which a transaction's snapshot may not show.
+func (c *Catalog) secured(r *catalog.Relation) (*asked, error) {
+	roles, err := c.directory()
+	if err != nil {
+		return nil, err
+	}
+	return &asked{Securable: roles.State.Latest(r).Securable()}, nil
+}
+
+func askRelation(c *Catalog, object []vector.Value) (*asked, error) {
 	r, err := c.relationArgument(object[0])
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case r == nil:
-		return c.schemaOfHidden(object[0])
+		return c.askHidden(object[0])
+	case r.sequence != nil:
+		return c.securedObject(r.sequence)
 	case len(object) > 1:
-		return c.schemaOfColumn(r, object[1])
+		return c.askColumn(r, object[1])
 	}
-	return r.Schema, nil
+	return c.secured(r.Relation)
 }
 
-func (c *Catalog) schemaOfHidden(relation vector.Value) (_ string, err error) {
+func askAnyColumn(c *Catalog, object []vector.Value) (*asked, error) {
+	a, err := askRelation(c, object)
+	if a != nil {
+		a.AnyColumn = true
+	}
+	return a, err
+}
+
+func (c *Catalog) askHidden(relation vector.Value) (_ *asked, err error) {
 	oid := relation.Int
 	if relation.Type.Kind == vector.String {
 		if oid, err = c.ObjectID(vector.RegclassType, relation.Text); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	schemaByOID, err := c.hiddenRelations()
-	return schemaByOID[oid], err
+	if sequence, _ := c.sequenceWithOID(oid); sequence != nil {
+		return c.securedObject(sequence)
+	}
+	byOID, err := c.hiddenRelations()
+	if byOID[oid] == nil {
+		return nil, err
+	}
+	return c.secured(byOID[oid])
 }
 
-func (c *Catalog) listHiddenRelations() (map[int64]string, error) {
+func (c *Catalog) listHiddenRelations() (map[int64]*catalog.Relation, error) {
 	hidden, err := c.connection.HiddenRelations(c.ctx)
-	schemaByOID := map[int64]string{}
+	byOID := map[int64]*catalog.Relation{}
 	for _, relation := range hidden {
-		schemaByOID[int64(RelationOID(relation.Name))] = relation.Schema
+		byOID[int64(RelationOID(relation.Name))] = relation
 	}
-	return schemaByOID, err
+	return byOID, err
 }
 
-func (c *Catalog) schemaOfColumn(r *relation, given vector.Value) (string, error) {
+func (c *Catalog) askColumn(r *relation, given vector.Value) (*asked, error) {
 	columns := c.definition(r).columns
-	if given.Type.Kind != vector.String {
-		return choose(given.Int > 0 && given.Int <= int64(len(columns)), r.Schema, ""), nil
+	i := int(given.Int) - 1
+	if given.Type.Kind == vector.String {
+		if i = slices.IndexFunc(columns, func(c column) bool { return c.Name == given.Text }); i < 0 {
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", given.Text, r.Name.Name)
+		}
 	}
-	if !slices.ContainsFunc(columns, func(c column) bool { return c.Name == given.Text }) {
-		return "", sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", given.Text, r.Name.Name)
+	if i < 0 || i >= len(columns) {
+		return nil, nil
 	}
-	return r.Schema, nil
+	a, err := c.secured(r.Relation)
+	if err == nil {
+		a.Demand.Column = columns[i].Name
+	}
+	return a, err
 }
 
-func schemaItself(c *Catalog, object []vector.Value) (string, error) {
+func askSchema(c *Catalog, object []vector.Value) (*asked, error) {
 	byName := object[0].Type.Kind == vector.String
 	matches := func(s *catalog.Schema) bool {
 		return byName && s.Name == object[0].Text || !byName && schemaOID(s.Name) == object[0].Int
 	}
-	if schema, err := c.schema(matches); schema != nil || err != nil {
-		return cmp.Or(schema, &catalog.Schema{}).Name, err
-	}
-	hidden, err := c.connection.HiddenSchemas(c.ctx)
-	if i := slices.IndexFunc(hidden, matches); i >= 0 {
-		return hidden[i].Name, nil
-	}
-	if byName && err == nil {
-		return "", catalog.UnknownSchema(object[0].Text)
-	}
-	return "", err
-}
-
-func schemaOfType(c *Catalog, object []vector.Value) (string, error) {
-	if object[0].Type.Kind == vector.String {
-		if _, err := c.typeID(object[0].Text); err != nil {
-			return "", err
+	schema, err := c.schema(matches)
+	if schema == nil && err == nil {
+		var hidden []*catalog.Schema
+		hidden, err = c.connection.HiddenSchemas(c.ctx)
+		if i := slices.IndexFunc(hidden, matches); i >= 0 {
+			schema = hidden[i]
 		}
 	}
-	return CatalogSchema, nil
+	if schema == nil && byName {
+		err = cmp.Or(err, catalog.UnknownSchema(object[0].Text))
+	}
+	roles, failure := c.directory()
+	if schema == nil || failure != nil {
+		return nil, cmp.Or(err, failure)
+	}
+	return &asked{Securable: roles.State.Schema(schema.Name).Securable()}, nil
 }
 
-// schemaOfFunction goes by the name in a signature, since functions here take more types than they list.
-func schemaOfFunction(c *Catalog, object []vector.Value) (string, error) {
+func askDatabase(c *Catalog, _ []vector.Value) (*asked, error) {
+	roles, err := c.directory()
+	if err != nil {
+		return nil, err
+	}
+	return &asked{Securable: roles.State.GrantList(catalog.ListID{Kind: acl.Database}).Securable()}, nil
+}
+
+func askType(c *Catalog, object []vector.Value) (*asked, error) {
+	oid := object[0].Int
+	if object[0].Type.Kind == vector.String {
+		var err error
+		if oid, err = c.typeID(object[0].Text); err != nil {
+			return nil, err
+		}
+	}
+	if t := c.typeByOID(oid); t != nil && t.object != nil {
+		return c.securedObject(t.object)
+	}
+	return builtIn(acl.Type), nil
+}
+
+func (c *Catalog) securedObject(object *catalog.Object) (*asked, error) {
+	roles, err := c.directory()
+	if err != nil {
+		return nil, err
+	}
+	return &asked{Securable: cmp.Or(roles.State.ObjectByID(object.ID), object).Securable()}, nil
+}
+
+// sequenceWithOID also finds one that is hidden from the user.
+func (c *Catalog) sequenceWithOID(oid int64) (*catalog.Object, error) {
+	state, err := c.connection.State(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, sequence := range state.Objects(catalog.SequenceKind) {
+		if int64(RelationOID(sequence.Name)) == oid {
+			return sequence, nil
+		}
+	}
+	return nil, nil
+}
+
+func askSequence(c *Catalog, object []vector.Value) (*asked, error) {
+	a, err := askRelation(c, object)
+	if a != nil && a.Kind != acl.Sequence {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "%q is not a sequence", a.Name.Name)
+	}
+	return a, err
+}
+
+// askFunction goes by the name in a signature, since functions here take more types than they list.
+func askFunction(c *Catalog, object []vector.Value) (*asked, error) {
 	if object[0].Type.Kind != vector.String {
-		return choose(c.procedure(object[0].Int).name != "", CatalogSchema, ""), nil
+		return choose(c.procedure(object[0].Int).name != "", builtIn(acl.Function), nil), nil
 	}
 	name, _, _ := strings.Cut(object[0].Text, "(")
 	unqualified := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), CatalogSchema+".")
 	if kind := c.connection.Functions().Lookup(unqualified).Kind; kind == expr.AggregateFunction || kind == expr.WindowFunction {
-		return CatalogSchema, nil
+		return builtIn(acl.Function), nil
 	}
 	if _, err := c.ObjectID(vector.RegprocType, name); err != nil {
-		return "", err
+		return nil, err
 	}
-	return CatalogSchema, nil
+	return builtIn(acl.Function), nil
 }
 
-func builtIn(*Catalog, []vector.Value) (string, error) { return CatalogSchema, nil }
-
 // privilegeFunction defines has_<kind>_privilege([user,] object, [column,] privileges).
-func privilegeFunction(kind string, columns []string, privileges map[string]need, find schemaFinder) []*expr.Function {
+func privilegeFunction(kind string, columns []string, known acl.Set, find finder) []*expr.Function {
 	var lists []string
 	for _, user := range []string{"", "name", "oid"} {
 		for _, object := range []string{"text", "oid"} {
@@ -159,72 +230,81 @@ func privilegeFunction(kind string, columns []string, privileges map[string]need
 			if err != nil {
 				return null, err
 			}
-			needs, err := parsePrivileges(args[last].Text, privileges)
+			privileges, options, err := parsePrivileges(args[last].Text, known)
 			if err != nil {
 				return null, err
 			}
-			schema, err := find(c, args[object:last])
-			if schema == "" {
+			a, err := find(c, args[object:last])
+			if a == nil {
 				return null, err
 			}
-			for _, needed := range needs {
-				if allowed, err := c.allowed(user, schema, needed); allowed || err != nil {
-					return flag(true), err
-				}
-			}
-			return flag(false), nil
+			return flag(c.answer(user, *a, privileges, options)), nil
 		})
 }
 
-func (c *Catalog) userArgument(optional []vector.Value) (string, error) {
-	switch {
-	case len(optional) == 0:
-		return c.connection.User(), nil
-	case optional[0].Type.Kind != vector.String:
-		return c.roleName(optional[0].Int)
+func (c *Catalog) answer(user *access.Subject, a asked, privileges, options acl.Set) bool {
+	for privilege := range (privileges | options).Each() {
+		a.AnyOf = privilege
+		if privileges&privilege != 0 && c.holds(user, a.Securable, a.Demand) || options&privilege != 0 && user.MayGrant(a.Securable, a.Demand) {
+			return true
+		}
 	}
-	name := optional[0].Text
-	roles, err := c.roles()
-	if err == nil && name != publicRole && !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == name }) {
-		return "", sqlerr.New(sqlerr.UndefinedObject, "role %q does not exist", name)
-	}
-	return name, err
+	return false
 }
 
-// parsePrivileges leaves out those WITH GRANT OPTION, which nobody has.
-func parsePrivileges(list string, privileges map[string]need) ([]need, error) {
-	var needs []need
-	for privilege := range strings.SplitSeq(strings.ToLower(list), ",") {
-		privilege, granting := strings.CutSuffix(strings.TrimSpace(privilege), " with grant option")
-		needed, known := privileges[privilege]
-		if !known {
-			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", privilege)
-		}
-		if !granting {
-			needs = append(needs, needed)
+// userArgument takes an unknown oid for PUBLIC, as PostgreSQL does.
+func (c *Catalog) userArgument(optional []vector.Value) (*access.Subject, error) {
+	name, err := c.connection.User(), error(nil)
+	switch {
+	case len(optional) == 0:
+	case optional[0].Type.Kind != vector.String:
+		name, err = c.roleName(optional[0].Int)
+	case optional[0].Text == publicRole:
+		name = acl.Public
+	default:
+		name = optional[0].Text
+		err = c.checkRole(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.subject(name)
+}
+
+// parsePrivileges tells those WITH GRANT OPTION apart.
+func parsePrivileges(list string, known acl.Set) (privileges, options acl.Set, _ error) {
+	for written := range strings.SplitSeq(list, ",") {
+		written = strings.TrimSpace(written)
+		name, granting := strings.CutSuffix(strings.ToLower(written), " with grant option")
+		switch privilege := acl.Named(name) & known; {
+		case privilege == 0:
+			return 0, 0, unknownPrivilege(written)
+		case granting:
+			options |= privilege
+		default:
+			privileges |= privilege
 		}
 	}
-	return needs, nil
+	return privileges, options, nil
+}
+
+func unknownPrivilege(name string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", name)
 }
 
 func privilegeFunctions() []*expr.Function {
 	whole := []string{""}
 	return slices.Concat(
-		privilegeFunction("table", whole, tablePrivileges, schemaOfRelation),
-		privilegeFunction("any_column", whole, columnPrivileges, schemaOfRelation),
-		privilegeFunction("column", []string{"text", "int2"}, columnPrivileges, schemaOfRelation),
-		privilegeFunction("schema", whole, schemaPrivileges, schemaItself),
-		privilegeFunction("database", whole, databasePrivileges, builtIn),
-		privilegeFunction("function", whole, map[string]need{"execute": needsNothing}, schemaOfFunction),
-		privilegeFunction("type", whole, map[string]need{"usage": needsNothing}, schemaOfType),
+		privilegeFunction("table", whole, acl.Table.All(), askRelation),
+		privilegeFunction("any_column", whole, acl.OnColumns, askAnyColumn),
+		privilegeFunction("column", []string{"text", "int2"}, acl.OnColumns, askRelation),
+		privilegeFunction("sequence", whole, acl.Sequence.All(), askSequence),
+		privilegeFunction("schema", whole, acl.Schema.All(), askSchema),
+		privilegeFunction("database", whole, acl.Database.All(), askDatabase),
+		privilegeFunction("function", whole, acl.Execute, askFunction),
+		privilegeFunction("type", whole, acl.Usage, askType),
 		define("pg_has_role(name text | oid text | name name text | name oid text | oid name text | oid oid text) bool",
-			"Whether the user is that role, or an administrator.", hasRole),
+			"Whether the user is a `MEMBER` of a role, has its privileges (`USAGE`), or may `SET` it.", hasRole),
+		aclFunctions(),
 	)
-}
-
-func hasRole(c *Catalog, args []vector.Value) (vector.Value, error) {
-	user, userErr := c.userArgument(args[:len(args)-2])
-	role, roleErr := c.userArgument(args[len(args)-2:])
-	roles, err := c.roles()
-	return flag(user == role || slices.Contains(roles, Role{user, true})), cmp.Or(userErr, roleErr, err)
 }

@@ -23,7 +23,8 @@ func ownerName(owner string) vector.Value { return text(cmp.Or(owner, catalog.Da
 func fillNamespaces(s *scan) error {
 	schemas, err := s.schemas()
 	for _, schema := range schemas {
-		s.add(row{"oid": number(schemaOID(schema.Name)), "nspname": text(schema.Name), "nspowner": number(roleOID(schema.Owner))})
+		secured := schema.Securable()
+		s.add(row{"oid": number(schemaOID(schema.Name)), "nspname": text(schema.Name), "nspowner": number(roleOID(secured.Owner)), "nspacl": aclOf(secured.List)})
 	}
 	return err
 }
@@ -36,6 +37,7 @@ func classRow(r *relation) row {
 		"relam": number(choose(r.isView(), 0, heapOID)), "relpersistence": text(choose(r.Schema == temporarySchema, "t", "p")),
 		"reltuples": vector.Float64Value(-1), "relhasrules": flag(r.View != nil), "relispopulated": flag(true),
 		"relreplident": text(choose(r.isView(), "n", "d")), "relispartition": flag(false), "relhasindex": flag(len(r.Indexes) > 0),
+		"relacl": aclOf(r.Grants.List),
 	}
 }
 
@@ -111,7 +113,7 @@ func fillAttributes(s *scan) error {
 	if err != nil {
 		return err
 	}
-	return s.eachDefinitionOf(slices.Concat(relations, s.indexes, s.sequences, s.composites), keyedBy("attrelid"), eachColumn(func(_ *relation, position int, c column) row {
+	return s.eachDefinitionOf(slices.Concat(relations, s.indexes, s.sequences, s.composites), keyedBy("attrelid"), eachColumn(func(r *relation, position int, c column) row {
 		t := typeOf(c.Type)
 		return row{
 			"attname": text(c.Name), "attnum": number(position), "atttypid": number(t.oid), "atttypmod": number(modifierOf(c.Type)),
@@ -119,6 +121,7 @@ func fillAttributes(s *scan) error {
 			"attbyval": flag(t.byValue()), "attalign": text(t.alignment()), "attstorage": text(t.storage()), "attstattarget": number(-1),
 			"attnotnull": flag(c.NotNull), "atthasdef": flag(c.expression != ""), "attidentity": text(c.identity),
 			"attgenerated": text(choose(c.generated, "s", "")), "attislocal": flag(true), "attcollation": number(t.collation()),
+			"attacl": aclOf(r.Grants.Column(c.Name)),
 		}
 	}))
 }

@@ -43,7 +43,7 @@ func Mention(object *catalog.Object, withSchema bool) string {
 func (c *Catalog) listSequences() (listed []*relation, _ error) {
 	sequences, err := c.connection.Objects(c.ctx, catalog.SequenceKind)
 	for _, o := range sequences {
-		entry := &catalog.Relation{Name: o.Name, Owner: o.Owner, Comment: o.Comment, Revision: o.Revision}
+		entry := &catalog.Relation{Name: o.Name, Owner: o.Owner, Grants: o.Grants, Comment: o.Comment, Revision: o.Revision}
 		listed = append(listed, &relation{Relation: entry, oid: int64(RelationOID(o.Name)), sequence: o})
 	}
 	return listed, err

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/vector"
 )
@@ -17,10 +18,18 @@ const (
 )
 
 func fillDatabase(s *scan) error {
+	var granted acl.List
+	if s.wants("datacl") {
+		roles, err := s.directory()
+		if err != nil {
+			return err
+		}
+		granted = roles.State.GrantList(catalog.ListID{Kind: acl.Database}).List
+	}
 	s.add(row{
 		"oid": number(databaseOID), "datname": text(catalog.Database), "datdba": number(ownerOID), "encoding": number(utf8Encoding),
 		"datlocprovider": text("c"), "datallowconn": flag(true), "datconnlimit": number(-1), "dattablespace": number(tablespaceOID),
-		"datcollate": text("C"), "datctype": text("C.UTF-8"),
+		"datcollate": text("C"), "datctype": text("C.UTF-8"), "datacl": aclOf(granted),
 	})
 	return nil
 }
@@ -53,25 +62,6 @@ func fillCollations(s *scan) error {
 	}
 	s.add(collation(defaultCollationOID, "default", "d"), collation(950, "C", "c"), collation(951, "POSIX", "c"))
 	return nil
-}
-
-func fillRoles(s *scan) error {
-	users, err := s.connection.Roles()
-	if err != nil {
-		return err
-	}
-	roles, err := s.roles()
-	for i, role := range roles {
-		oid := number(roleOID(role.Name))
-		name := text(role.Name)
-		admin := flag(role.Admin)
-		s.add(row{
-			"oid": oid, "rolname": name, "rolsuper": admin, "rolinherit": flag(true), "rolcanlogin": flag(i < len(users)),
-			"rolconnlimit": number(-1), "rolpassword": text("********"),
-			"usesysid": oid, "usename": name, "usesuper": admin, "passwd": text("********"),
-		})
-	}
-	return err
 }
 
 func fillSettings(s *scan) error {

@@ -1,7 +1,6 @@
 package system
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ func standardName(r *relation) row {
 func fillSchemata(s *scan) error {
 	schemas, err := s.schemas()
 	for _, schema := range schemas {
-		s.add(row{"catalog_name": text(catalog.Database), "schema_name": text(schema.Name), "schema_owner": ownerName(schema.Owner)})
+		s.add(row{"catalog_name": text(catalog.Database), "schema_name": text(schema.Name), "schema_owner": ownerName(schema.Securable().Owner)})
 	}
 	return err
 }
@@ -105,55 +104,6 @@ func fillViewUsage(s *scan) error {
 			"table_catalog": text(catalog.Database), "table_schema": text(used.Schema), "table_name": text(used.Name),
 		}
 	})
-}
-
-// grants lists what the user may do with a relation: read it and, with the right to write, the given privileges.
-func (s *scan) grants(writable map[string]bool, r *relation, writing ...string) (rows []row, err error) {
-	if _, known := writable[r.Schema]; !known {
-		if writable[r.Schema], err = s.allowed(s.connection.User(), r.Schema, needsWrite); err != nil {
-			return nil, err
-		}
-	}
-	for _, privilege := range append([]string{"SELECT"}, choose(writable[r.Schema], writing, nil)...) {
-		cells := standardName(r)
-		cells["grantor"] = ownerName(r.Owner)
-		cells["grantee"] = text(s.connection.User())
-		cells["privilege_type"] = text(privilege)
-		cells["is_grantable"], cells["with_hierarchy"] = yesNo(false), yesNo(false)
-		rows = append(rows, cells)
-	}
-	return rows, nil
-}
-
-// fillPrivileges lists the user's own.
-func fillPrivileges(s *scan) error {
-	relations, err := s.relations()
-	writable := map[string]bool{}
-	for i := 0; err == nil && i < len(relations); i++ {
-		var grants []row
-		grants, err = s.grants(writable, relations[i], "INSERT", "UPDATE", "DELETE", "TRUNCATE")
-		for _, cells := range grants {
-			s.add(cells)
-		}
-	}
-	return err
-}
-
-func fillColumnPrivileges(s *scan) error {
-	var failure error
-	writable := map[string]bool{}
-	err := s.eachDefinition(standardName, func(r *relation, d *definition) (rows []row) {
-		for _, c := range d.columns {
-			grants, err := s.grants(writable, r, "INSERT", "UPDATE")
-			for _, cells := range grants {
-				cells["column_name"] = text(c.Name)
-			}
-			rows = append(rows, grants...)
-			failure = cmp.Or(failure, err)
-		}
-		return rows
-	})
-	return cmp.Or(err, failure)
 }
 
 func fillCharacterSets(s *scan) error {

@@ -94,6 +94,9 @@ var fillers = map[string]func(*scan) error{
 	"referential_constraints": fillReferentialConstraints, "constraint_column_usage": fillConstraintColumns,
 	"constraint_table_usage": fillConstraintTables,
 	"table_privileges":       fillPrivileges, "role_table_grants": fillPrivileges, "column_privileges": fillColumnPrivileges,
+	"role_column_grants": fillColumnPrivileges, "pg_default_acl": fillDefaultACLs,
+	"pg_auth_members": fillMembers, "pg_group": fillGroups, "pg_shdescription": fillRoleComments,
+	"enabled_roles": fillEnabledRoles, "applicable_roles": fillApplicableRoles, "administrable_role_authorizations": fillApplicableRoles,
 	"view_table_usage": fillViewUsage,
 	"character_sets":   fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
 }

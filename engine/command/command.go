@@ -13,6 +13,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/access"
 	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/exec"
@@ -30,6 +32,8 @@ import (
 type Env struct {
 	Txn      *txn.Session
 	Settings *settings.Settings
+	// Logins is the users file.
+	Logins access.Logins
 	// Binder holds the statement's parameters and column IDs.
 	Binder *planner.Binder
 	// Optimize prepares a plan of that binder's for running. It consumes its argument.
@@ -93,6 +97,11 @@ func Tagged(tag string, run func(context.Context) error) *Command {
 
 // Store reaches what the connection's user may reach.
 func (e *Env) Store() objectstore.Store { return e.Txn.Principal().Store }
+
+// Roles returns all the roles as a state of the catalog has them.
+func (e *Env) Roles(state *catalog.State) access.Directory {
+	return access.Directory{State: state, Logins: e.Logins}
+}
 
 // Notice tells the client of something harmless.
 func (e *Env) Notice(format string, args ...any) {

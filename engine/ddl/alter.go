@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -141,6 +142,9 @@ func (a *alteration) stageWithDependents(ctx context.Context, name sql.TableName
 		return err
 	}
 	if err := a.stage(ctx, name); err != nil {
+		return err
+	}
+	if err := cmp.Or(a.checkUsedTypes(ctx), a.moveColumnGrants(ctx)); err != nil {
 		return err
 	}
 	if err := a.settleViews(ctx, views); err != nil {

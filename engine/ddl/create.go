@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta"
@@ -259,6 +260,13 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 	if c.cloneOf != "" {
 		after.CloneOf = c.cloneOf
 	}
+	if len(after.Grants.Columns) > 0 {
+		replaced, err := c.Txn.Definition(ctx, c.table.Relation)
+		if err != nil {
+			return err
+		}
+		after.Grants = grantsOfColumns(after.Grants, replaced.Schema, strings.ToLower)
+	}
 	after.Indexes = metadata.Configuration.IndexNames()
 	columns, err := schema.Parse(metadata.SchemaString)
 	if err != nil {
@@ -278,7 +286,9 @@ func (c *creation) enter(ctx context.Context, before *catalog.Relation, after ca
 		return err
 	}
 	if before == nil {
-		after.Owner = c.Txn.Principal().User
+		if err := c.own(ctx, &after); err != nil {
+			return err
+		}
 	} else if keepsEntry(before, after, c.cloneOf != "") {
 		return c.repeatComment(ctx, c.table, description)
 	}
@@ -295,7 +305,7 @@ func (c *creation) enter(ctx context.Context, before *catalog.Relation, after ca
 // keepsEntry reports whether replacing a table leaves the catalog nothing new to know.
 func keepsEntry(before *catalog.Relation, after catalog.Relation, cloned bool) bool {
 	sameTable := after.TableID == before.TableID && after.CloneOf == before.CloneOf
-	return slices.Equal(after.Indexes, before.Indexes) && slices.Equal(after.Needs, before.Needs) && (sameTable || before.Revision == "" && !cloned)
+	return after.Grants.Equal(before.Grants) && slices.Equal(after.Indexes, before.Indexes) && slices.Equal(after.Needs, before.Needs) && (sameTable || before.Revision == "" && !cloned)
 }
 
 // noteProtocol tells of a protocol that older readers cannot open.

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -138,6 +139,10 @@ func (d definer) alreadyExists(name string, tolerated bool) error {
 
 // findToChange returns a relation of a kind that may be changed, or nil if its absence is tolerated.
 func (d definer) findToChange(ctx context.Context, name sql.TableName, tolerated bool) (*catalog.Relation, error) {
+	return d.findFor(ctx, name, tolerated, acl.Own)
+}
+
+func (d definer) findFor(ctx context.Context, name sql.TableName, tolerated bool, needed acl.Set) (*catalog.Relation, error) {
 	relation, err := d.Txn.Find(ctx, d.Txn.Principal(), name)
 	switch {
 	case err != nil:
@@ -150,7 +155,7 @@ func (d definer) findToChange(ctx context.Context, name sql.TableName, tolerated
 	case relation == nil:
 		return nil, txn.UnknownRelation(name)
 	}
-	return relation, d.Txn.CheckMayChange(ctx, relation)
+	return relation, d.Txn.CheckMay(relation, needed.Whole())
 }
 
 func checkKind(relation *catalog.Relation, kind sql.ObjectKind) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -97,7 +98,7 @@ func (p *dropping) addNamed(ctx context.Context, name sql.TableName) error {
 	if name.Path != "" {
 		return sqlerr.Unsupported("dropping a table by its path").WithHint("A path is not in the catalog. Delete its folder, or use TRUNCATE.")
 	}
-	relation, err := p.findToChange(ctx, name, p.IfExists)
+	relation, err := p.findFor(ctx, name, p.IfExists, acl.Drop)
 	if relation == nil || err != nil {
 		return err
 	}
@@ -188,19 +189,28 @@ func (p *dropping) addReadersOf(ctx context.Context, state *catalog.State, read 
 	return nil
 }
 
-func (p *dropping) addReader(ctx context.Context, view *catalog.Relation, read string) error {
+func (p *dropping) addReader(_ context.Context, view *catalog.Relation, read string) error {
 	if p.doomed[view.Name] {
 		return nil
 	}
 	if !p.Cascade {
 		return stillUsed(read, view.Name.String())
 	}
-	if err := p.Txn.CheckMayChange(ctx, view); err != nil {
+	if err := p.checkMayCascadeTo(view); err != nil {
 		return err
 	}
 	p.Notice("drop cascades to view %s", view.Name)
 	p.add(view)
 	return nil
+}
+
+// checkMayCascadeTo lets the owner of what is dropped take others' views along, as PostgreSQL does.
+// A right in the users file does not reach beyond its schemas.
+func (p *dropping) checkMayCascadeTo(view *catalog.Relation) error {
+	if len(p.relations) > 0 && p.relations[0].Grants.Vested {
+		return nil
+	}
+	return p.Txn.CheckMay(view, acl.Drop.Whole())
 }
 
 // dropOne decides whether a relation's files go with it.

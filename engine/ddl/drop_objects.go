@@ -12,7 +12,7 @@ import (
 func (d definer) dropObjects(ctx context.Context, objects []*catalog.Object, cascade bool) error {
 	p := d.newDropping(&sql.Drop{Cascade: cascade})
 	for _, object := range objects {
-		if err := d.Txn.CheckMayChangeObject(ctx, object); err != nil {
+		if err := d.Txn.CheckMayDropObject(object); err != nil {
 			return err
 		}
 		p.addObject(object)
@@ -31,7 +31,7 @@ func (p *dropping) dooms(object *catalog.Object) bool {
 }
 
 // addNeeder adds, or refuses to leave behind, an object whose definition names something that is dropped.
-func (p *dropping) addNeeder(ctx context.Context, needer *catalog.Object, needed string) error {
+func (p *dropping) addNeeder(_ context.Context, needer *catalog.Object, needed string) error {
 	if p.dooms(needer) {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (p *dropping) addNeeder(ctx context.Context, needer *catalog.Object, needed
 	}
 	p.Notice("drop cascades to %s", needer)
 	p.addObject(needer)
-	return p.Txn.CheckMayChangeObject(ctx, needer)
+	return p.Txn.CheckMayDropObject(needer)
 }
 
 // needing lists the tables and views that need an object, the session's temporary ones among them.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
@@ -30,6 +31,11 @@ func (k keyEditor) addForeignKey(ctx context.Context, key tabledef.ForeignKey, r
 	if key.ParentColumns, err = parent.referredColumns(references.Columns, !key.NotEnforced); err != nil {
 		return err
 	}
+	if !key.NotEnforced && parent.table != k.table {
+		if err := foreign.CheckMayRefer(k.Env, parent.table.Relation, key.ParentColumns); err != nil {
+			return err
+		}
+	}
 	if len(key.Columns) != len(key.ParentColumns) {
 		return sqlerr.New(sqlerr.InvalidForeignKey, "number of referencing and referenced columns for foreign key disagree")
 	}
@@ -54,14 +60,14 @@ func (k keyEditor) parentOf(ctx context.Context, name sql.TableName, enforced bo
 	if itself, err := k.isOwnName(ctx, name); itself || err != nil {
 		return parentTable{keyEditor: k}, err
 	}
-	relation, err := k.Txn.Resolve(ctx, k.Txn.Principal(), name)
+	relation, err := k.Txn.ResolveFor(ctx, k.Txn.Principal(), name, acl.Any.OnAnyColumn())
 	if err != nil {
 		return parentTable{}, err
 	}
 	if relation.Location == k.table.Location {
 		return parentTable{keyEditor: k}, nil
 	}
-	if err := k.checkMayReferTo(ctx, relation, enforced); err != nil {
+	if err := k.checkMayReferTo(relation, enforced); err != nil {
 		return parentTable{}, err
 	}
 	snapshot, err := k.Txn.Definition(ctx, relation)
@@ -98,7 +104,7 @@ func (k keyEditor) isOwnName(ctx context.Context, name sql.TableName) (bool, err
 	return own >= 0 && (other == nil || slices.Index(path, other.Schema) >= own), err
 }
 
-func (k keyEditor) checkMayReferTo(ctx context.Context, parent *catalog.Relation, enforced bool) error {
+func (k keyEditor) checkMayReferTo(parent *catalog.Relation, enforced bool) error {
 	switch temporary := txn.IsTemporary(k.table.Relation); {
 	case parent.View != nil:
 		return sqlerr.New(sqlerr.WrongObjectType, "referenced relation %q is not a table", parent.Name.Name)
@@ -111,7 +117,7 @@ func (k keyEditor) checkMayReferTo(ctx context.Context, parent *catalog.Relation
 	case temporary && !txn.IsTemporary(parent):
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "constraints on temporary tables may reference only temporary tables")
 	}
-	return k.Txn.CheckMayChange(ctx, parent)
+	return k.Txn.CheckMay(parent, acl.References.OnAnyColumn())
 }
 
 // referredColumns returns the columns that are named, or else the primary key's. Only an enforced key needs them to be unique.

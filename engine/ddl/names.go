@@ -7,17 +7,25 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
 
 func (d definer) createSchema(ctx context.Context, s *sql.CreateSchema) error {
-	name := s.Name.Name
+	owner, vested, err := d.schemaOwner(ctx, s.Owner)
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(s.Name.Name, owner)
 	if strings.HasPrefix(name, "pg_") || name == "information_schema" {
 		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name %q", name).WithDetail("It is reserved for system schemas.")
 	}
-	switch _, err := d.schemaToChange(ctx, name); {
+	if err := d.Txn.CheckMayWrite(txn.Privilege{Schema: name, OnDatabase: true, Demand: acl.Create.Whole()}); err != nil {
+		return err
+	}
+	switch _, err := d.Txn.SchemaFor(ctx, sql.TableName{Schema: name}); {
 	case err == nil && s.IfNotExists:
 		d.Notice("schema %q already exists, skipping", name)
 		return nil
@@ -34,15 +42,23 @@ func (d definer) createSchema(ctx context.Context, s *sql.CreateSchema) error {
 	if err != nil {
 		return err
 	}
-	schema.Owner, schema.Comment = d.Txn.Principal().User, s.Comment
+	if schema.Grants, err = d.newGrants(ctx, owner, acl.Schema, ""); err != nil {
+		return err
+	}
+	schema.Grants.Vested = schema.Grants.Vested || vested
+	schema.Owner = owner
+	schema.Comment = s.Comment
 	return d.Txn.ChangeCatalog(ctx, catalog.CreateSchema(schema))
 }
 
 func (d definer) schemaToChange(ctx context.Context, name string) (*catalog.Schema, error) {
-	if err := d.Txn.CheckMayChangeSchema(ctx, name); err != nil {
-		return nil, err
+	schema, err := d.Txn.SchemaFor(ctx, sql.TableName{Schema: name})
+	needed := txn.Privilege{Schema: name, Demand: acl.Own.Whole()}
+	if err != nil {
+		// Only those who could create it learn that it is not there.
+		needed = txn.Privilege{Schema: name, OnDatabase: true, Demand: acl.Create.Whole()}
 	}
-	return d.Txn.SchemaFor(ctx, sql.TableName{Schema: name})
+	return schema, cmp.Or(d.Txn.CheckMayWrite(needed), err)
 }
 
 // rename changes a relation's name or schema. A table's files stay where they are.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
@@ -32,6 +33,9 @@ func (d definer) createObject(ctx context.Context, name sql.TableName, object ca
 	}
 	object.Name = catalog.Name{Schema: home.Name, Name: name.Name}
 	object.Owner = d.Txn.Principal().User
+	if object.Grants, err = d.newGrants(ctx, object.Owner, acl.Kind(object.Kind), home.Name); err != nil {
+		return err
+	}
 	return d.Txn.ChangeCatalog(ctx, append(catalog.EnsureSchema(home), catalog.CreateObject(object))...)
 }
 

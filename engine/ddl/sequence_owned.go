@@ -54,6 +54,8 @@ func (d definer) giveSequence(ctx context.Context, table *catalog.Relation, colu
 	}
 	owned := *created
 	owned.Owner = table.Owner
+	owned.Grants = created.Grants.Renamed(created.Owner, table.Owner)
+	owned.Grants.Vested = table.Grants.Vested
 	return created.ID, d.Txn.ChangeCatalog(ctx, catalog.ReplaceObject(created, owned))
 }
 

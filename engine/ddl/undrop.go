@@ -29,6 +29,9 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "table %q is a clone of a table that was dropped too", name.Name).
 			WithHint("Restore that table first, to its own folder.")
 	}
+	if err := d.Txn.CheckMayChange(ctx, dropped.Table); err != nil {
+		return err
+	}
 	if err := d.checkMayLendRights(ctx, dropped.Table); err != nil {
 		return err
 	}
@@ -64,7 +67,9 @@ func (d definer) checkMayLendRights(ctx context.Context, table *catalog.Relation
 // findDropped returns the table that was last dropped under the name or ID, or nil.
 func (d definer) findDropped(state *catalog.State, s *sql.Undrop) *catalog.Dropped {
 	who := d.Txn.Principal()
-	all := slices.DeleteFunc(state.Dropped(), func(dropped *catalog.Dropped) bool { return !who.MayRead(dropped.Table.Schema) })
+	all := slices.DeleteFunc(state.Dropped(), func(dropped *catalog.Dropped) bool {
+		return !who.SeesDropped(dropped) && (s.ID != "" || !who.MayRead(dropped.Table.Schema))
+	})
 	if s.ID != "" {
 		if i := slices.IndexFunc(all, func(dropped *catalog.Dropped) bool { return dropped.Table.TableID == s.ID }); i >= 0 {
 			return all[i]

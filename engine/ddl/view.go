@@ -50,7 +50,16 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 			return err
 		}
 	}
-	return d.register(ctx, p.schema, p.existing, catalog.Relation{Name: p.name, Owner: d.Txn.Principal().User, Comment: s.Comment, View: view, Needs: d.Txn.UsedObjects()})
+	created := catalog.Relation{Name: p.name, Comment: s.Comment, View: view, Needs: d.Txn.UsedObjects()}
+	if p.existing == nil {
+		err = d.own(ctx, &created)
+	} else {
+		err = d.inheritView(ctx, p.existing, &created)
+	}
+	if err != nil {
+		return err
+	}
+	return d.register(ctx, p.schema, p.existing, created)
 }
 
 // requireInputs makes a view conflict with a concurrent DROP of what it reads.

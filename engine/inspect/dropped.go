@@ -23,7 +23,7 @@ func (in Inspector) ShowDropped(ctx context.Context, s *sql.ShowDropped) (plan.B
 		return nil, err
 	}
 	tables := slices.DeleteFunc(state.Dropped(), func(d *catalog.Dropped) bool {
-		return s.Schema != "" && d.Table.Schema != s.Schema || !in.Who.MayRead(d.Table.Schema)
+		return s.Schema != "" && d.Table.Schema != s.Schema || !in.Who.SeesDropped(d)
 	})
 	if s.Limit >= 0 {
 		tables = tables[:min(int64(len(tables)), s.Limit)]

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner"
@@ -50,8 +51,16 @@ type table struct {
 	*delta.Snapshot
 }
 
-func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf) (t table, err error) {
-	if t.Relation, err = in.Tables.Resolve(ctx, in.Who, name); err != nil {
+// open is for a definition, which any privilege shows.
+func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf) (table, error) {
+	if asOf != nil {
+		return in.openFor(ctx, name, asOf, acl.Select.Whole())
+	}
+	return in.openFor(ctx, name, nil, acl.Any.OnAnyColumn())
+}
+
+func (in Inspector) openFor(ctx context.Context, name sql.TableName, asOf *sql.AsOf, demand acl.Demand) (t table, err error) {
+	if t.Relation, err = in.Tables.ResolveFor(ctx, in.Who, name, demand); err != nil {
 		return t, err
 	}
 	switch {
@@ -69,7 +78,7 @@ func (in Inspector) open(ctx context.Context, name sql.TableName, asOf *sql.AsOf
 }
 
 func (in Inspector) aboutTable(ctx context.Context, name sql.TableName, about func(table) (plan.BatchSource, error)) (plan.BatchSource, error) {
-	t, err := in.open(ctx, name, nil)
+	t, err := in.openFor(ctx, name, nil, acl.Select.Whole())
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/plan"
@@ -26,7 +27,7 @@ func (in Inspector) ShowTables(ctx context.Context, s *sql.ShowTables) (plan.Bat
 		return nil, err
 	}
 	relations = slices.DeleteFunc(relations, func(r *catalog.Relation) bool {
-		return s.Views && r.View == nil || !pattern.MatchString(r.Name.Name)
+		return s.Views && r.View == nil || !pattern.MatchString(r.Name.Name) || !in.Who.May(r, acl.Any.OnAnyColumn())
 	})
 	heading := "tableName"
 	if s.Views {
@@ -73,7 +74,7 @@ func (in Inspector) ShowSchemas(ctx context.Context, s *sql.ShowSchemas) (plan.B
 		return nil, err
 	}
 	schemas, err := warehouse.Schemas(ctx)
-	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.MayRead(s.Name) })
+	schemas = slices.DeleteFunc(schemas, func(s *catalog.Schema) bool { return !pattern.MatchString(s.Name) || !in.Who.SeesSchema(s.Name) })
 	return reportOf(schemas, text("namespace", func(s *catalog.Schema) string { return s.Name })), err
 }
 

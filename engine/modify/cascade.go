@@ -25,7 +25,6 @@ func follower(env *command.Env) foreign.Follower {
 				return err
 			}
 			j.write.Depth = depth
-			j.write.Hidden = hidden
 			return j.follow(ctx, action)
 		})
 		if err != nil && hidden {

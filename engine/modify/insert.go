@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/constraint/unique"
@@ -25,16 +26,22 @@ const (
 
 // BindInsert binds INSERT.
 func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.Command, error) {
-	resolve := env.Txn.ForAppend
+	inserter := env.Txn.Needing(acl.Insert.OnAnyColumn())
+	resolve := inserter.ForAppend
 	overwrites := s.Overwrite || s.ReplaceWhere != nil
 	if overwrites || s.OnConflict != nil {
-		resolve = env.Txn.ForWrite
+		resolve = inserter.ForWrite
 	} else if listsValues(s) {
-		resolve = env.Txn.ForValues
+		resolve = inserter.ForValues
 	}
 	j, err := openJob(ctx, env, resolve, s.Table)
 	if err != nil {
 		return nil, err
+	}
+	if overwrites {
+		if err := j.need(acl.Delete.Whole()); err != nil {
+			return nil, err
+		}
 	}
 	if err := j.target.BindReturning(dml.Alias(s.Table, s.Alias), s.Returning); err != nil {
 		return nil, err
@@ -64,7 +71,7 @@ func listsValues(s *sql.Insert) bool {
 
 // InsertableFields returns the columns that a load fills unless it names others.
 func InsertableFields(ctx context.Context, env *command.Env, table sql.TableName) ([]vector.Field, error) {
-	j, err := openJob(ctx, env, env.Txn.ForAppend, table)
+	j, err := openJob(ctx, env, env.Txn.Needing(acl.Insert.OnAnyColumn()).ForAppend, table)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +82,7 @@ func InsertableFields(ctx context.Context, env *command.Env, table sql.TableName
 // without any to the InsertableFields. The condition, which may be nil, reads the source's fields.
 // Partial is as in dml.Target.Load.
 func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, columns []sql.Ident, partial []int, source plan.Source, where sql.Expr) (*command.Command, error) {
-	j, err := openJob(ctx, env, env.Txn.ForAppend, table)
+	j, err := openJob(ctx, env, env.Txn.Needing(acl.Insert.OnAnyColumn()).ForAppend, table)
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +154,7 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 	if err != nil {
 		return Written{}, err
 	}
+	j.target.Need = nil // It is enough to create the table.
 	rows, err := j.target.Load(query, query.Columns(), nil, nil)
 	if err != nil {
 		return Written{}, err

@@ -7,6 +7,7 @@ package modify
 import (
 	"context"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/schema"
@@ -47,8 +48,16 @@ func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job,
 	}
 	target.Schema = table.Schema
 	j := &job{env: env, table: table, target: target}
-	j.write = constraint.Write{Env: env, Table: table, Definition: snapshot}
+	j.write = constraint.Write{Env: env, Table: table, Definition: snapshot, Hidden: !env.Txn.MayShow(table.Relation)}
+	if user := env.Txn.Principal().Authority; user != nil && (txn.IsPath(table.Relation) || !user.Covers(table.Schema, true)) {
+		target.Need = j.need
+	}
 	return j, j.join()
+}
+
+// need asks for a privilege on the job's table.
+func (j *job) need(demand acl.Demand) error {
+	return j.env.Txn.NeedOn(j.env.Txn.Principal(), j.table.Relation, demand)
 }
 
 type resolver func(context.Context, sql.TableName) (*txn.Table, error)
@@ -153,7 +162,7 @@ func (j *job) drawIdentities(ctx context.Context) {
 
 func (j *job) destination() *mutate.Destination {
 	return &mutate.Destination{
-		Target: j.target, Exec: j.env.Exec, Track: j.env.Txn.Tracker(j.table),
+		Target: j.target, Exec: j.env.Exec, Track: j.env.Txn.Tracker(j.table), Hidden: j.write.Hidden,
 		Return:      func(rows *vector.Batch) error { return j.returned.Add(rows) },
 		NewObserver: j.guarded.newObserver,
 	}

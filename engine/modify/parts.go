@@ -50,7 +50,7 @@ func (j *job) meetEarlierParts(ctx context.Context) error {
 	if j.joint.IsUnsettled() {
 		return sqlerr.Unsupported("ON CONFLICT DO NOTHING between two parts of a statement that update or delete rows of %q", j.target.Name)
 	}
-	table, err := j.env.Txn.ForCreate(ctx, j.table.Relation)
+	table, err := j.env.Txn.Needing(anyWrite).ForCreate(ctx, j.table.Relation)
 	if err != nil {
 		return err
 	}

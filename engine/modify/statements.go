@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec/mutate"
@@ -61,7 +62,7 @@ func (j *job) compileMutation(operator string, mutation *dml.Mutation, describe 
 
 // BindUpdate binds UPDATE.
 func BindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.Command, error) {
-	j, err := openJob(ctx, env, env.Txn.ForWrite, s.Table)
+	j, err := openJob(ctx, env, env.Txn.Needing(acl.Update.OnAnyColumn()).ForWrite, s.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +84,7 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 	if err := j.table.Snapshot.CheckRemovable(); err != nil {
 		return err
 	}
+	j.target.Need = nil // It is enough to own the table.
 	update := &sql.Update{Table: name}
 	for _, column := range columns {
 		update.Set = append(update.Set, sql.Assignment{Target: sql.Name{column}, Value: &sql.Default{}})
@@ -103,7 +105,7 @@ func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns
 
 // BindDelete binds DELETE.
 func BindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.Command, error) {
-	j, err := openJob(ctx, env, env.Txn.ForWrite, s.Table)
+	j, err := openJob(ctx, env, env.Txn.Needing(acl.Delete.Whole()).ForWrite, s.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +118,13 @@ func BindDelete(ctx context.Context, env *command.Env, s *sql.Delete) (*command.
 	})
 }
 
+// anyWrite is what opens a table for a statement whose parts then ask for their own privileges.
+var anyWrite = (acl.Insert | acl.Update | acl.Delete).OnAnyColumn()
+
+var demandsOfActions = map[sql.MergeAction]acl.Demand{
+	sql.MergeInsert: acl.Insert.OnAnyColumn(), sql.MergeUpdate: acl.Update.OnAnyColumn(), sql.MergeDelete: acl.Delete.Whole(),
+}
+
 // BindMerge binds MERGE.
 func BindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Command, error) {
 	j, err := openMerge(ctx, env, s)
@@ -126,13 +135,20 @@ func BindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Co
 	if err != nil {
 		return nil, err
 	}
+	for _, clause := range s.Clauses {
+		if demand, acts := demandsOfActions[clause.Action]; acts {
+			if err := j.need(demand); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return j.mutationCommand("MERGE", "Merge", mutation, func(m mutated) delta.Operation {
 		return m.mergeOperation(&s.On, s.Clauses, mutation.SourceRows.Load())
 	})
 }
 
 func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error) {
-	table, err := env.Txn.ForWrite(ctx, s.Table)
+	table, err := env.Txn.Needing(anyWrite).ForWrite(ctx, s.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +158,11 @@ func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error
 	evolution, err := dml.Evolve(env.Binder, table.Snapshot, s)
 	if err != nil {
 		return nil, err
+	}
+	if !evolution.Empty() {
+		if err := env.Txn.CheckMayChange(ctx, table.Relation); err != nil {
+			return nil, err
+		}
 	}
 	evolved, err := table.Snapshot.With(evolution)
 	if err != nil {

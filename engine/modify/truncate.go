@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/engine/command"
@@ -19,7 +20,7 @@ import (
 func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
 	var tables []foreign.Table
 	for _, name := range s.Tables {
-		table, err := env.Txn.ForAppend(ctx, name)
+		table, err := env.Txn.Needing(demandToTruncate(s.RestartIdentity)).ForAppend(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +42,14 @@ func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*comm
 	}), nil
 }
 
+// demandToTruncate leaves a table's counters to its owner.
+func demandToTruncate(restartIdentity bool) acl.Demand {
+	if restartIdentity {
+		return acl.Own.Whole()
+	}
+	return acl.Truncate.Whole()
+}
+
 // childrenToTruncate returns, or refuses to leave behind, the other tables that refer to the tables, and theirs in turn.
 func childrenToTruncate(ctx context.Context, env *command.Env, tables []foreign.Table, cascade bool) (children []sql.TableName, _ error) {
 	// The list grows while it is read.
@@ -59,7 +68,7 @@ func childrenToTruncate(ctx context.Context, env *command.Env, tables []foreign.
 			if !cascade {
 				return nil, stillReferenced(r.Child.Relation, r.Parent.Relation)
 			}
-			if err := env.Txn.CheckMayChange(ctx, r.Child.Relation); err != nil {
+			if err := env.Txn.CheckMay(r.Child.Relation, acl.Truncate.Whole()); err != nil {
 				return nil, err
 			}
 			env.Notice("truncate cascades to table %q", r.Child.Name.Name)
@@ -77,7 +86,7 @@ func stillReferenced(child, parent *catalog.Relation) error {
 }
 
 func truncate(ctx context.Context, env *command.Env, name sql.TableName, restartIdentity bool) error {
-	table, err := env.Txn.ForWrite(ctx, name)
+	table, err := env.Txn.Needing(demandToTruncate(restartIdentity)).ForWrite(ctx, name)
 	if err != nil {
 		return err
 	}

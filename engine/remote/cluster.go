@@ -11,6 +11,7 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/settings"
@@ -79,6 +80,11 @@ func (c *Cluster) Bind(ctx context.Context, env *command.Env, statement sql.Stat
 		return nil, sparksql.Refuse("a statement that follows uncommitted changes")
 	}
 	return bound, cmp.Or(t.checkForeignKeys(statement), t.checkTargetTypes(statement), t.text.Err())
+}
+
+// openTarget opens the table of a write, whose local binding has asked for the exact privileges.
+func (t *translation) openTarget(name sql.TableName) (*txn.Table, error) {
+	return t.Txn.Needing((acl.Insert | acl.Update | acl.Delete).OnAnyColumn()).ForWrite(t.ctx, name)
 }
 
 func snapshotsOf(node plan.Node) (snapshots []*delta.Snapshot) {
@@ -153,8 +159,8 @@ func (t *translation) checkWrite(root objectstore.Location) error {
 }
 
 // checkRight starts an object and leaves none: a name's rights need not cover its location.
-func (t *translation) checkRight(ctx context.Context, root objectstore.Location) error {
-	probe, err := t.Store().Create(ctx, root.Join(".probe"))
+func checkRight(ctx context.Context, table *txn.Table) error {
+	probe, err := table.Snapshot.Table.Store.Create(ctx, table.Location.Join(".probe"))
 	if err == nil {
 		probe.Abort()
 	}
@@ -166,6 +172,10 @@ type metrics map[string]int64
 
 // write returns the command that sends a statement, and reports from the commit that it made.
 func (t *translation) write(table *txn.Table, text string, report func(metrics) command.Result) (*command.Command, error) {
+	// Spark's errors quote rows.
+	if err := t.Txn.NeedOn(t.Txn.Principal(), table.Relation, acl.Select.Whole()); err != nil {
+		return nil, err
+	}
 	if err := checkReach(table.Snapshot); err != nil {
 		return nil, err
 	}
@@ -178,7 +188,7 @@ func (t *translation) write(table *txn.Table, text string, report func(metrics) 
 		job.Settings["spark.databricks.delta.commitInfo.userMetadata"] = label
 	}
 	return &command.Command{Sent: text, Run: func(ctx context.Context, _ command.Emit) (command.Result, error) {
-		if err := cmp.Or(t.checkWrite(table.Location), t.checkRight(ctx, table.Location)); err != nil {
+		if err := cmp.Or(t.checkWrite(table.Location), checkRight(ctx, table)); err != nil {
 			return command.Result{}, err
 		}
 		var version string

@@ -51,7 +51,7 @@ func (t *translation) insert(insert *sql.Insert) (*command.Command, error) {
 	if insert.OnConflict != nil || insert.ReplaceWhere != nil || insert.ByName || insert.Overriding != "" || len(insert.Partition)+len(insert.Returning) > 0 {
 		return nil, sparksql.Refuse("an INSERT with ON CONFLICT, REPLACE WHERE, BY NAME, OVERRIDING, PARTITION or RETURNING")
 	}
-	table, err := t.Txn.ForWrite(t.ctx, insert.Table)
+	table, err := t.openTarget(insert.Table)
 	if err != nil {
 		return nil, err
 	}

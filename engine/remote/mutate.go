@@ -25,7 +25,7 @@ type mutation struct {
 }
 
 func (t *translation) open(name sql.TableName, alias sql.Ident, prefix string) (*mutation, error) {
-	table, err := t.Txn.ForWrite(t.ctx, name)
+	table, err := t.openTarget(name)
 	if err != nil {
 		return nil, err
 	}

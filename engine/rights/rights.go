@@ -22,6 +22,9 @@ func covers(schemas []string, schema string) bool {
 	return slices.Contains(schemas, Everywhere) || schema != "" && slices.Contains(schemas, schema)
 }
 
+// IsAdmin is Admin.
+func (r Rights) IsAdmin() bool { return r.Admin }
+
 // CanWrite reports whether a schema may be changed. "" is any place outside all schemas.
 func (r Rights) CanWrite(schema string) bool { return r.Admin || covers(r.Write, schema) }
 

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/txn"
@@ -50,6 +51,8 @@ const (
 	drawing
 	moving
 )
+
+var privilegesFor = [...]acl.Set{reading: acl.Select, recalling: acl.Select | acl.Usage, drawing: acl.Usage | acl.Update, moving: acl.Update}
 
 type permission struct {
 	id string
@@ -127,10 +130,20 @@ func find(ctx context.Context, fork *txn.Reader, oid uint32) (*catalog.Object, e
 
 // checkUse is the one place that holds a sequence to its user's rights.
 func checkUse(ctx context.Context, fork *txn.Reader, sequence *catalog.Object, how use) error {
-	if how >= drawing {
-		return fork.CheckMayChangeObject(ctx, sequence)
+	needed := txn.Privilege{Holder: fork.Principal(), Object: sequence, Demand: privilegesFor[how].Whole()}
+	if how < drawing {
+		return fork.Need(needed)
 	}
-	return fork.Need(txn.Privilege{Holder: fork.Principal(), Schema: sequence.Schema})
+	denied := fork.CheckMayWrite(needed)
+	if how != drawing || !sequence.Sequence.Identity || !sqlerr.Is(denied, sqlerr.InsufficientPrivilege) {
+		return denied
+	}
+	// An identity column's values come with the privilege to write its rows.
+	table, err := fork.Find(ctx, fork.Principal(), tableName(sequence.Sequence.OwnedBy.Table))
+	if table != nil && fork.Principal().May(table, (acl.Insert|acl.Update).OnAnyColumn()) {
+		return nil
+	}
+	return cmp.Or(err, denied)
 }
 
 func (c *Calls) keyOf(ctx context.Context, sequence *catalog.Object) (key, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
@@ -58,7 +59,12 @@ func (c *Calls) columnOf(ctx context.Context, sequence *catalog.Object) (*column
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := fork.Definition(ctx, relation)
+	// A privilege on the sequence is enough.
+	var snapshot *delta.Snapshot
+	err = fork.Borrow(relation, func() (err error) {
+		snapshot, err = fork.Definition(ctx, relation)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +142,8 @@ func (c *Calls) Stage(ctx context.Context, run func() error) error {
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.columns)) {
-		if err := c.stage(ctx, c.columns[id]); err != nil {
+		column := c.columns[id]
+		if err := c.Txn.Borrow(column.table.Relation, func() error { return c.stage(ctx, column) }); err != nil {
 			return err
 		}
 	}

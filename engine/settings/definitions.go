@@ -86,7 +86,7 @@ var ownDefinitions = []Definition{
 	{LockTimeout, "0", "How long a write may wait for another that has its table's turn; 0 is for ever.", false, duration},
 	{"max_identifier_length", "63", "The length of a name that clients may assume.", false, nil},
 	{"max_index_keys", "32", "The most columns in a key.", false, nil},
-	{Role, "none", "The current role, which is always the user.", false, only("none")},
+	{Role, "none", "The role that SET ROLE has chosen.", false, only("none")},
 	{"row_security", "on", "There are no row policies.", false, boolean},
 	{SearchPath, `"$user", public`, "The schemas in which unqualified names are looked up.", true, anyText},
 	{"server_encoding", "UTF8", "The server's text encoding.", true, nil},

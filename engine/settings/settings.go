@@ -204,7 +204,7 @@ func (s *Settings) Reset(name string, local bool) error {
 	if _, isMode := defaultOfMode[d.Name]; isMode {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "parameter %q cannot be reset", d.Name)
 	}
-	if d.Fixed() && d.Name != SessionAuthorization {
+	if d.Fixed() {
 		return unchangeable(d)
 	}
 	value, chosen := s.initial[strings.ToLower(name)]
@@ -229,9 +229,13 @@ func (s *Settings) At(snapshot Snapshot) *Settings {
 	return at
 }
 
-// ResetAll resets everything but the modes of the open transaction.
+// ResetAll resets everything but the modes of the open transaction, and who the connection is.
 func (s *Settings) ResetAll() {
-	s.Restore(Snapshot{local: map[string]string{Isolation: s.Text(Isolation), ReadOnly: s.Text(ReadOnly)}})
+	current := s.Snapshot()
+	kept := Snapshot{session: identityOf(current.session), local: identityOf(current.local)}
+	kept.local[Isolation] = s.Text(Isolation)
+	kept.local[ReadOnly] = s.Text(ReadOnly)
+	s.Restore(kept)
 }
 
 // Restore returns to a snapshot.

@@ -7,6 +7,8 @@ package tablefn
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/exec/files"
@@ -34,6 +36,9 @@ func Register(name string, bind Function) {
 	}
 	functions[name] = bind
 }
+
+// Names lists the functions in order.
+func Names() []string { return slices.Sorted(maps.Keys(functions)) }
 
 // Find returns nil if there is no function of that name.
 func Find(name string) Function { return functions[name] }

@@ -201,7 +201,7 @@ func (a *applier) repeated(batch *vector.Batch, row int) error {
 		values[i] = batch.Columns[position].Value(row)
 	}
 	key := ""
-	if len(values) > 0 {
+	if len(values) > 0 && !a.to.Hidden {
 		key = " with key (" + strings.Join(a.bound.KeyNames, ", ") + ")=(" + a.to.spell(values) + ")"
 	}
 	return sqlerr.New(sqlerr.CardinalityViolation, "cannot affect a row a second time: several source rows match the row of %q%s", a.to.Target.Name, key).

@@ -111,8 +111,11 @@ func (c *checker) check(rows *vector.Batch) error {
 			return err
 		}
 		if len(violating) > 0 {
-			return sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name).
-				WithDetail("Failing row contains (%s).", c.to.spell(rows.Row(int(violating[0]))))
+			violation := sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name)
+			if c.to.Hidden {
+				return violation
+			}
+			return violation.WithDetail("Failing row contains (%s).", c.to.spell(rows.Row(int(violating[0]))))
 		}
 	}
 	return nil

@@ -48,6 +48,8 @@ type Destination struct {
 	Return func(*vector.Batch) error
 	// NewObserver, if set, is called by each worker. It returns nil if nobody watches.
 	NewObserver func() (Observer, error)
+	// Hidden keeps rows out of errors, since the user may not read the table.
+	Hidden bool
 	// MayDraft lets a Mutation leave a small change in drafts, for the transaction to store together with others.
 	MayDraft bool
 	// Joint is set if other mutations of the statement take rows out of the table too.

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func (r *rowBuilder) assign(scope *planner.Relation, assignment sql.Assignment) 
 	if err != nil {
 		return err
 	}
-	if err := r.claim(i, name); err != nil {
+	if err := cmp.Or(r.claim(i, name), r.needToAssign(i)); err != nil {
 		return err
 	}
 	if isDefault(assignment.Value) && len(name) == 1 {

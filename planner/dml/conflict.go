@@ -32,6 +32,11 @@ func (t *Target) Upsert(s *sql.Insert) (*Mutation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.OnConflict.Constraint.Name != "" {
+		if err := t.needToCompare(arbiters); err != nil {
+			return nil, err
+		}
+	}
 	return t.within(s.With, func() (*Mutation, error) {
 		proposed, err := t.insertedRows(s, map[int]expr.Expr{})
 		if err != nil {
@@ -77,7 +82,7 @@ func isSingleRow(node plan.Node) bool {
 
 // joinProposed joins the proposed rows with the table. Joins keep no order, so it is restored if it matters.
 func (m *merger) joinProposed(proposed plan.Node, arbiters []arbiter, written []sql.MergeClause, keepsOrder bool) (err error) {
-	source := planner.NewRelation(proposed, excluded, proposed.Columns())
+	source := m.watched(planner.NewRelation(proposed, excluded, proposed.Columns()))
 	var place expr.Expr
 	if keepsOrder {
 		numbered := &plan.Window{Input: proposed}

@@ -3,6 +3,7 @@ package dml
 import (
 	"slices"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -37,12 +38,18 @@ func (t *Target) insertedRows(s *sql.Insert, static map[int]expr.Expr) (plan.Nod
 	}
 	for i, value := range static {
 		values[i] = value
+		if err := t.needOnColumns(acl.Insert, i); err != nil {
+			return nil, err
+		}
 	}
 	if s.Query == nil {
 		return t.project(plan.SingleRow(), values)
 	}
 	query, columns, err := t.bindSource(s, static)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.needOnColumns(acl.Insert, columns[:len(query.Columns)]...); err != nil {
 		return nil, err
 	}
 	for n, column := range query.Columns {
@@ -191,6 +198,9 @@ func (t *Target) Load(input plan.Node, from []plan.Column, names []sql.Ident, pa
 	}
 	if len(from) != len(columns) {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "the data has %d columns, but %d are to be filled", len(from), len(columns))
+	}
+	if err := t.needOnColumns(acl.Insert, columns...); err != nil {
+		return nil, err
 	}
 	values := make([]expr.Expr, len(t.Fields))
 	for n, i := range columns {

@@ -1,6 +1,7 @@
 package dml
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -188,6 +189,9 @@ func (m *merger) copySource(row *rowBuilder, at sql.Node) ([]expr.Expr, error) {
 		}
 		if len(found) == 0 {
 			continue
+		}
+		if err := cmp.Or(row.needToAssign(i), m.scopes[sql.NotMatched].ReadColumn(found[0].Name)); err != nil {
+			return nil, err
 		}
 		value := found[0].Ref()
 		if m.evolves && row.old != nil {

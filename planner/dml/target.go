@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
@@ -33,6 +34,9 @@ type Target struct {
 	FillIdentity func(column schema.Field, values []int64) error
 	// NewRowCheck makes one worker's check of complete rows against NOT NULL and the Rules. It is needed once a plan is compiled.
 	NewRowCheck func() (func(*vector.Batch) error, error)
+
+	// Need, if set, is asked for the privileges on each column that the statement reads or assigns.
+	Need func(acl.Demand) error
 
 	binder *planner.Binder
 	// row holds the columns that Rules read.
@@ -94,8 +98,9 @@ func (t *Target) rowScope(alias string) RowScope {
 	return scope
 }
 
-// qualify lets the table's schema stand before its name, unless an alias hides that.
+// qualify lets the table's schema stand before its name, unless an alias hides that. What is read of it needs SELECT.
 func (t *Target) qualify(table *planner.Relation, alias string) *planner.Relation {
+	t.watched(table)
 	if strings.EqualFold(alias, t.Name) {
 		return table.InSchema(t.Schema)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/tabledef"
@@ -92,7 +93,17 @@ func Named(ctx context.Context, env *command.Env, table Table) (Table, error) {
 // ErrUnnamed refuses an enforced key between two tables, of which one could not be found from the other.
 var ErrUnnamed = sqlerr.Unsupported("a foreign key to or from a table that has only a path").WithHint("Name the table with CREATE TABLE … LOCATION.")
 
-// enlist enters the child in the parent's list. That takes the right to change the parent, whose writes it restricts.
+// CheckMayRefer needs REFERENCES on a parent's columns, since a key tells their values and restricts their writes.
+func CheckMayRefer(env *command.Env, parent *catalog.Relation, columns []string) error {
+	for _, column := range columns {
+		if err := env.Txn.CheckMay(parent, acl.References.On(column)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// enlist enters the child in the parent's list.
 func (r Reference) enlist(ctx context.Context, env *command.Env) error {
 	child, err := Named(ctx, env, r.Child)
 	if err != nil {

@@ -20,11 +20,11 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
-	"github.com/deltasql/deltasql/txn"
 )
 
 // Table is one end of a foreign key.
@@ -69,7 +69,7 @@ func Outgoing(ctx context.Context, env *command.Env, child Table, key tabledef.F
 	if known, err := r.isKnownToParent(ctx, env); known || err != nil {
 		return r, err
 	}
-	return r, env.Txn.Need(txn.Privilege{Holder: env.Txn.Principal(), Schema: r.Parent.Schema})
+	return r, env.Txn.NeedOn(env.Txn.Principal(), r.Parent.Relation, acl.Select.Whole())
 }
 
 func (r Reference) isKnownToParent(ctx context.Context, env *command.Env) (bool, error) {

@@ -138,7 +138,9 @@ func (c *reconciler) enlist(ctx context.Context, r Reference) error {
 		return nil
 	}
 	if !known || c.Before != nil && !slices.ContainsFunc(c.earlier, sameParent) {
-		return r.enlist(ctx, c.env)
+		if err := CheckMayRefer(c.env, r.Parent.Relation, r.ParentColumns); err != nil {
+			return err
+		}
 	}
 	return c.env.Txn.Borrow(r.Parent.Relation, func() error { return r.enlist(ctx, c.env) })
 }

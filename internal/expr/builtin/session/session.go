@@ -20,7 +20,8 @@ func Functions() []*expr.Function {
 	t, name := define.Text, vector.NameType
 	s.Func("version").Returns(t, asking(expr.Session.Version)).Stable().Doc("The server's version.")
 	s.Func("current_user").Returns(name, asking(expr.Session.User)).Stable().
-		Also("current_role", "session_user", "user").Doc("The connection's user.").Spark(spark.Reads(""), spark.Writes("", spark.SameCall))
+		Also("current_role", "user").Doc("The role whose privileges the statement has.").Spark(spark.Reads(""), spark.Writes("", spark.SameCall))
+	s.Func("session_user").Returns(name, asking(sessionUser)).Stable().Doc("The connection's user, whatever `SET ROLE` says.")
 	s.Func("current_database").Returns(name, define.Of0(func(*define.Row) string { return "deltasql" })).
 		Infallible().Also("current_catalog").Doc("The name of the one database.")
 	s.Func("pg_backend_pid").Returns(define.Int, asking(expr.Session.BackendPID)).Stable().Doc("The connection's number.")
@@ -103,4 +104,9 @@ func setting(r *define.Row, name string, missingOK bool) string {
 		r.Check(err)
 	}
 	return value
+}
+
+func sessionUser(session expr.Session) string {
+	user, _ := session.Setting("session_authorization") // every session has it
+	return user
 }
