@@ -10,10 +10,11 @@ import (
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner/optimize/cost"
 	"github.com/deltasql/deltasql/sql"
 )
 
-// detailOptions choose what PostgreSQL adds to a plan. Plans here have one level of detail.
+// detailOptions choose what PostgreSQL adds to a plan. Only COSTS changes a plan here.
 var detailOptions = []string{"costs", "timing", "summary", "buffers", "wal", "settings"}
 
 func checkExplainOptions(options []sql.Option) error {
@@ -31,7 +32,7 @@ func checkExplainOptions(options []sql.Option) error {
 
 func explain(statement *sql.Explain, target *bound) *command.Command {
 	return &command.Command{Columns: textFields("QUERY PLAN"), Run: func(ctx context.Context, emit command.Emit) (command.Result, error) {
-		lines, err := explainLines(ctx, target, statement.Analyze)
+		lines, err := explainLines(ctx, target, statement)
 		if err != nil {
 			return command.Result{}, err
 		}
@@ -43,15 +44,11 @@ func explain(statement *sql.Explain, target *bound) *command.Command {
 	}}
 }
 
-func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, error) {
+func explainLines(ctx context.Context, target *bound, statement *sql.Explain) ([]string, error) {
 	switch c := target.command; {
 	case c == nil && target.query != nil:
-		root, err := target.env.Optimize(target.query)
-		if err != nil {
-			return nil, err
-		}
-		return exec.Explain(ctx, root, target.env.Exec, analyze)
-	case c != nil && analyze:
+		return explainQuery(ctx, target, statement)
+	case c != nil && statement.Analyze:
 		return analyzeCommand(ctx, target)
 	case c != nil && c.Sent != "":
 		return []string{"Sent to Spark:", c.Sent}, nil
@@ -63,6 +60,30 @@ func explainLines(ctx context.Context, target *bound, analyze bool) ([]string, e
 		return root.Lines(), nil
 	}
 	return nil, sqlerr.Unsupported("EXPLAIN of a statement that has no plan")
+}
+
+// explainQuery ends the first line with the plan's cost, where postgres_fdw and other clients look for it.
+func explainQuery(ctx context.Context, target *bound, statement *sql.Explain) ([]string, error) {
+	root, err := target.env.Optimize(target.query)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := exec.Explain(ctx, root, target.env.Exec, statement.Analyze)
+	if err != nil || statement.Analyze || !showsCosts(statement.Options) {
+		return lines, err
+	}
+	lines[0] += "  " + cost.Summarize(root, func() bool { return ctx.Err() != nil }).String()
+	return lines, ctx.Err()
+}
+
+func showsCosts(options []sql.Option) bool {
+	shown := true
+	for _, option := range options {
+		if option.Name == "costs" {
+			shown, _ = option.Bool()
+		}
+	}
+	return shown
 }
 
 // analyzeCommand carries the statement out, as PostgreSQL does.

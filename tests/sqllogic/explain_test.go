@@ -98,3 +98,24 @@ func TestExplainEvaluatesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainEndsItsFirstLineWithTheCost(t *testing.T) {
+	explain := planned(t)
+	for query, want := range map[string]string{
+		"SELECT a, b FROM t":                             "Project  (cost=0.00..0.20 rows=10 width=8)",
+		"SELECT a FROM t WHERE a <= 3":                   "rows=3 width=4)",
+		"SELECT a FROM t ORDER BY b":                     "(cost=0.10..0.30 rows=10 width=4)",
+		"SELECT count(*) FROM t":                         "rows=1 width=8)",
+		"SELECT a FROM t WHERE false":                    "rows=1 width=4)",
+		"SELECT a FROM t WHERE a = (SELECT NULL::int)":   "width=4)",
+		"SELECT a FROM t FOR UPDATE":                     "width=4)",
+		"WITH w AS MATERIALIZED (TABLE t) TABLE w":       "rows=10 width=8)",
+		"SELECT t.a FROM t JOIN (TABLE t) u USING (a)":   "rows=10 width=4)",
+		"(COSTS off) SELECT a FROM t":                    "Project",
+		"(COSTS off, COSTS true) SELECT 1::bigint AS id": "rows=1 width=8)",
+	} {
+		if first, _, _ := strings.Cut(explain(query), "\n"); !strings.HasSuffix(first, want) {
+			t.Errorf("%s\ngot %q, want it to end in %q", query, first, want)
+		}
+	}
+}
