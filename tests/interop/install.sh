@@ -5,7 +5,7 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 tools=${DELTASQL_TOOLS:-$here/../../.tools}
-stamp=$tools/installed-$(cat "$here/install.sh" "$here/requirements.txt" | cksum | cut -d' ' -f1)
+stamp=$tools/installed-$(cat "$here/install.sh" "$here"/requirements*.txt | cksum | cut -d' ' -f1)
 [ -e "$stamp" ] && exit 0
 
 for program in python3 micromamba mvn npm apt-get; do
@@ -50,10 +50,13 @@ conda_programs() {
 jobs=()
 start() { "$@" & jobs+=($!); }
 
-start debian postgresql postgresql-client odbc-postgresql unixodbc haproxy
+start debian postgresql postgresql-client odbc-postgresql unixodbc haproxy pgbouncer
 start venv venv -r "$here/requirements.txt"
 # DuckDB's data generators and S3 reader are on PyPI for this release only.
 start venv venv15 duckdb==1.5.5 duckdb-extension-{tpch,tpcds,httpfs}==1.5.5
+# These two files list every package, which spares pip the search.
+start venv dbt --no-deps -r "$here/requirements-dbt.txt"
+start venv etl --no-deps -r "$here/requirements-etl.txt"
 start venv spark/venv pyspark==4.0.1 delta-spark==4.0.1
 start conda_programs
 start npm install --silent --no-audit --no-fund --no-update-notifier --prefix "$tools/node" pg@8.23.1

@@ -1,0 +1,1 @@
+select round(net * (1 + vat::numeric), 2)

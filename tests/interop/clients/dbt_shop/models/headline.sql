@@ -1,0 +1,1 @@
+select 'Best day: ' || placed_on as text from {{ ref('best_day') }}
