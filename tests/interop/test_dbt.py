@@ -55,8 +55,8 @@ class Shop:
         address = psycopg.conninfo.conninfo_to_dict(self.dsn)
         profile = {"SHOP_ADAPTER": self.adapter, "SHOP_PORT": address["port"], "SHOP_DATABASE": address["dbname"]}
         window = ["--event-time-start", f"2024-03-0{max(day - 1, 1)}", "--event-time-end", f"2024-03-0{day + 1}"]
-        command = [PROGRAMS / "dbt", "build", "--vars", f"day: {day}", *window, *flags]
-        output = run_tool(*command, cwd=self.folder, environment=self.environment | profile)
+        environment = self.environment | profile | {"SHOP_DAY": str(day)}
+        output = run_tool(PROGRAMS / "dbt", "build", *window, *flags, cwd=self.folder, environment=environment)
         assert "WARN=0 ERROR=0 SKIP=0" in output, output
 
 

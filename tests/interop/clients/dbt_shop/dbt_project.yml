@@ -1,4 +1,4 @@
-# A shop's marts. The variable `day` changes some models' columns, as edits between two runs would.
+# A shop's marts. SHOP_DAY changes some models' columns, as edits between two runs would.
 name: shop
 profile: shop
 
@@ -8,7 +8,7 @@ flags:
 on-run-start:
   - create table if not exists {{ target.schema }}.audit (day int, event text, row_count bigint)
 on-run-end:
-  - insert into {{ target.schema }}.audit values ({{ var('day') }}, 'end', null)
+  - insert into {{ target.schema }}.audit values ({{ day() }}, 'end', null)
 
 models:
   shop:

@@ -1,2 +1,2 @@
-{{ config(materialized='table' if var('day') == 2 else 'view') }}
+{{ config(materialized='table' if day() == 2 else 'view') }}
 select * from {{ ref('best_days') }} where place = 1

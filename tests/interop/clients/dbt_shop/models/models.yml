@@ -12,7 +12,7 @@ models:
     config:
       materialized: table
       contract: {enforced: true}
-      grants: {select: "{{ ['analyst', 'auditor'] if var('day') == 1 else ['analyst'] }}"}
+      grants: {select: "{{ ['analyst', 'auditor'] if env_var('SHOP_DAY') | int == 1 else ['analyst'] }}"}
     columns:
       - {name: id, data_type: int, description: The shop's key, constraints: [{type: primary_key}]}
       - {name: name, data_type: text, constraints: [{type: not_null}, {type: unique}]}
@@ -37,7 +37,7 @@ models:
       grants: {select: [analyst]}
   - name: orders_merged
     config:
-      grants: {select: "{{ ['analyst'] if var('day') < 3 else ['auditor'] }}", insert: [auditor]}
+      grants: {select: "{{ ['analyst'] if env_var('SHOP_DAY') | int < 3 else ['auditor'] }}", insert: [auditor]}
     columns:
       - name: status
         data_tests:

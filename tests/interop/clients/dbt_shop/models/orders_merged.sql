@@ -4,7 +4,7 @@
 ) }}
 select
   id,
-  {{ var('day') }} as first_seen,
-  {% if var('day') == 1 %} customer_id, amount::int as amount, {% else %} amount, lead_time, {% endif %}
-  status::varchar({{ 8 + var('day') }}) as status
+  {{ day() }} as first_seen,
+  {% if day() == 1 %} customer_id, amount::int as amount, {% else %} amount, lead_time, {% endif %}
+  status::varchar({{ 8 + day() }}) as status
 from {{ ref('changed_orders') }}
