@@ -30,6 +30,7 @@ lint: tools
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
+	MYPYPATH=integrations/dbt/src $(PYTHON) -m mypy --allow-subclassing-any -p dbt
 
 interop: tools
 	$(PYTHON) -m pytest $(ARGS)

@@ -56,7 +56,11 @@ def test_alembic_migrates_both_ways_and_then_finds_nothing(run_job: RunJob, serv
 
 def test_adbc_ingests_and_reads_arrow(run_job: RunJob) -> None:
     tables = run_job("adbc_job.py")
-    assert {name: table.rows.total() for name, table in tables.items()} == {"readings": 20_000, "others": 2, "summary": 4}
+    assert {name: table.rows.total() for name, table in tables.items()} == {
+        "readings": 20_000,
+        "others": 2,
+        "summary": 4,
+    }
 
 
 def test_ibis_builds_tables_from_expressions(run_job: RunJob) -> None:

@@ -20,7 +20,9 @@ GRANTS = """
     WHERE table_schema = 'marts' AND grantee IN ('analyst', 'auditor')"""
 KEYS = """
     SELECT conrelid::regclass::text, contype FROM pg_constraint WHERE connamespace = 'marts'::regnamespace"""
-COMMENTS = "SELECT obj_description('marts.dim_customers'::regclass), col_description('marts.dim_customers'::regclass, 1)"
+COMMENTS = (
+    "SELECT obj_description('marts.dim_customers'::regclass), col_description('marts.dim_customers'::regclass, 1)"
+)
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +101,14 @@ def test_adapter_suite_through_both_adapters(serve: Launcher, tmp_path: Path, wi
         server = servers[adapter]
         server.query("; ".join(f"CREATE ROLE {user}" for user in users.values()))
         target = {"DELTASQL_ADAPTER": adapter, "DELTASQL_PORT": str(server.port)}
-        options = ["-q", "--tb=short", "--show-capture=no", "-p", "no:cacheprovider", f"--basetemp={tmp_path / adapter}"]
+        options = [
+            "-q",
+            "--tb=short",
+            "--show-capture=no",
+            "-p",
+            "no:cacheprovider",
+            f"--basetemp={tmp_path / adapter}",
+        ]
         command = [PROGRAMS / "pytest", *options, ROOT / "integrations/dbt/tests"]
         return run_tool(*command, cwd=tmp_path, environment=with_adapter | users | target)
 

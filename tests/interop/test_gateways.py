@@ -84,10 +84,12 @@ def test_pgbouncer_shares_connections_between_transactions(server: Server, tmp_p
 def test_postgres_fdw_reads_and_writes_with_remote_estimates(server: Server) -> None:
     server.query("""
         CREATE SCHEMA lake;
-        CREATE TABLE lake.items AS SELECT n AS id, 'Item ' || n AS name, ARRAY['a', 'b'] AS tags FROM generate_series(0, 9) n;
+        CREATE TABLE lake.items AS
+        SELECT n AS id, 'Item ' || n AS name, ARRAY['a', 'b'] AS tags FROM generate_series(0, 9) n;
         CREATE TABLE lake.sales (id bigint NOT NULL, item int, price numeric(8, 2) DEFAULT 1, at timestamptz);
         INSERT INTO lake.sales
-        SELECT n, n % 10, n % 7 + 0.5, timestamptz '2024-01-01' + n * interval '1 hour' FROM generate_series(1, 5000) n""")
+        SELECT n, n % 10, n % 7 + 0.5, timestamptz '2024-01-01' + n * interval '1 hour'
+        FROM generate_series(1, 5000) n""")
     with postgres() as local:
 
         def rows(query: str) -> list[tuple[object, ...]]:
@@ -96,7 +98,8 @@ def test_postgres_fdw_reads_and_writes_with_remote_estimates(server: Server) -> 
         local.execute(f"""
             CREATE EXTENSION postgres_fdw;
             CREATE SERVER lake FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
-                host '127.0.0.1', port '{server.port}', dbname 'deltasql', use_remote_estimate 'true', batch_size '100');
+                host '127.0.0.1', port '{server.port}', dbname 'deltasql',
+                use_remote_estimate 'true', batch_size '100');
             CREATE USER MAPPING FOR tester SERVER lake;
             IMPORT FOREIGN SCHEMA lake FROM SERVER lake INTO public OPTIONS (import_default 'true');
             CREATE TABLE favourites AS SELECT 3 AS item UNION SELECT 4;

@@ -13,7 +13,7 @@ pytest_plugins = ["dbt.tests.fixtures.project"]
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_starts() -> Iterator[None]:
-    """The suite starts dbt hundreds of times. Half of a start is collecting garbage, and naming a module for a warning."""
+    """dbt starts hundreds of times, and much of a start is collecting garbage and naming a module for a warning."""
     gc.freeze()
     gc.set_threshold(100_000)
     with pytest.MonkeyPatch.context() as patch:

@@ -65,8 +65,6 @@ def source(day: int) -> list[object]:
 destination = dlt.destinations.postgres(sys.argv[1].replace("@", ":unused@"))
 for day, file_format in enumerate(["insert_values", "csv", "insert_values"], start=1):
     # With a new folder each day, dlt must get its schema and state back from the database.
-    pipeline = dlt.pipeline(
-        "shop", pipelines_dir=f"day{day}", destination=destination, dataset_name="shop"
-    )
+    pipeline = dlt.pipeline("shop", pipelines_dir=f"day{day}", destination=destination, dataset_name="shop")
     pipeline.run(source(day), loader_file_format=file_format)
     assert pipeline.default_schema.version > day

@@ -49,7 +49,9 @@ monthly = enriched.group_by("month", "region").agg(
 )
 database.create_table("monthly", monthly.limit(1))
 database.create_table("monthly", monthly, overwrite=True)
-wide = database.table("monthly").pivot_wider(id_cols="month", names_from="region", values_from="orders", values_agg="sum")
+wide = database.table("monthly").pivot_wider(
+    id_cols="month", names_from="region", values_from="orders", values_agg="sum"
+)
 database.create_view("by_region", wide)
 database.create_table("tag_counts", orders.select(tag=_.tags.split(",").unnest()).tag.value_counts())
 
