@@ -51,4 +51,4 @@ with adbc.connect(sys.argv[1]) as connection, connection.cursor() as cursor:
 
     objects = connection.adbc_get_objects(db_schema_filter="public", table_name_filter="summary").read_all()
     (table,) = [t for c in objects.to_pylist() for s in c["catalog_db_schemas"] or [] for t in s["db_schema_tables"]]
-    assert [column["column_name"] for column in table["table_columns"]] == ["name", "count"]
+    assert {c["ordinal_position"]: c["column_name"] for c in table["table_columns"]} == {1: "name", 2: "count"}
