@@ -71,10 +71,25 @@ type View struct {
 	Inputs map[string]ViewInput `json:"inputs,omitempty"`
 	// Types has the ID of each defined type, by the name that the query gives it.
 	Types map[string]string `json:"types,omitempty"`
-	// Zone, DateStyle and Defined are the settings and the moment in which the query's literals are read.
-	DateStyle string    `json:"dateStyle,omitempty"`
-	Zone      string    `json:"zone,omitempty"`
-	Defined   time.Time `json:"defined,omitzero"`
+	// Respellings make the query mean the same in any session. They are in the order of its text.
+	Respellings []Respelling `json:"respellings,omitempty"`
+	// GroupedKeys are the tables on whose primary keys its GROUP BY relies.
+	GroupedKeys []Name `json:"groupedKeys,omitempty"`
+	// Zone, the styles and Defined are the settings and the moment in which the query's literals are read.
+	DateStyle     string    `json:"dateStyle,omitempty"`
+	IntervalStyle string    `json:"intervalStyle,omitempty"`
+	Zone          string    `json:"zone,omitempty"`
+	Defined       time.Time `json:"defined,omitzero"`
+}
+
+// Respelling replaces the bytes of a view's query from Start to End. Schema, if set, qualifies the text.
+type Respelling struct {
+	Start  int    `json:"start"`
+	End    int    `json:"end"`
+	Schema string `json:"schema,omitempty"`
+	Text   string `json:"text,omitempty"`
+	// Object, if set instead, is the ID of the object whose present name belongs there.
+	Object string `json:"object,omitempty"`
 }
 
 // ViewInput is a table or view at the time when a view of it was defined.

@@ -220,6 +220,9 @@ func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bou
 
 func bindCopy(ctx context.Context, r *resolver, statement *sql.Copy) (*bound, error) {
 	b, err := ofCommand(copying.Bind(ctx, r.env, statement, r.session.copyClient()))
+	if failing := r.session.failsAfterData(statement, err); failing != nil {
+		return ofCommand(failing, nil)
+	}
 	if err == nil {
 		b.unrepeatable = !statement.From && statement.Path != ""
 	}

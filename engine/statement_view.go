@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/catalog/system"
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/engine/inspect"
 	"github.com/deltasql/deltasql/engine/sequence"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/expr"
@@ -213,6 +214,13 @@ func (v *statementView) ParseType(text string) (*vector.Type, error) {
 		return nil, err
 	}
 	return planner.New(v.ctx, planner.Options{Resolver: typeFinder{view: v}}).Type(name)
+}
+
+func (v *statementView) TableOptions() func(*delta.Snapshot) []string {
+	if !v.session.settings.Bool(settings.CatalogOptions) {
+		return nil
+	}
+	return inspect.Options
 }
 
 func (v *statementView) Settings() (all []system.Setting) {

@@ -35,6 +35,7 @@ type definitionUse struct {
 func (b *Binder) UsesSequences() (uses, computed bool) { return b.usesSequences, b.anySequence }
 
 func (b *Binder) mentionObject(at sql.Node, id string) {
+	b.notes.object(at.Position(), id)
 	if len(b.views) == 0 {
 		b.mentioned = append(b.mentioned, mentionOf{at.Position(), id})
 	}

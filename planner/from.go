@@ -115,6 +115,7 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.notes.table(name.Position(), table.Schema, name.Name)
 	visible := name.Name
 	if name.Path != "" {
 		visible = path.Base(name.Path)

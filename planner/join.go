@@ -149,6 +149,7 @@ func (b *Binder) joinUsing(node *plan.Join, joined, left, right *Relation, writt
 		if err := readColumns(l, r); err != nil {
 			return at(err, name)
 		}
+		b.notes.column(name, l)
 		c, err := mergeColumns(node.Kind, l, r)
 		if err != nil {
 			return err

@@ -64,6 +64,7 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 			continue
 		}
 		if found := item.columns.find(name[n]); len(found) > 0 {
+			s.notes.qualifier(name[:n])
 			c, err := level.use(found, name[n], name)
 			return c, name[n+1:], err
 		}
@@ -87,6 +88,7 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 	// This comes last, because to PostgreSQL such a name means nothing.
 	if s.allows&outputNames != 0 {
 		if c, err := s.block.output(name[0], s.clause); c != nil || err != nil {
+			s.notes.column(name[0], c)
 			return c, name[1:], err
 		}
 	}
@@ -114,6 +116,7 @@ func (s *scope) use(found []*column, name sql.Ident, written sql.Node) (*column,
 		return nil, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", name.Name)
 	}
 	s.useAll(found, written)
+	s.notes.column(name, found[0])
 	return found[0], readColumns(found...)
 }
 

@@ -108,6 +108,8 @@ type Binder struct {
 	inputs map[string]ViewInput
 	// definedTypes has the ID of each type of the catalog that the statement itself names.
 	definedTypes map[string]string
+	// notes is nil unless the text that is being bound is that of CREATE VIEW.
+	notes *notebook
 	// changedInput is the fault of the first column that a view read and that is not as it was.
 	changedInput *sqlerr.Error
 	// changesSettings says that a call of set_config has been bound.

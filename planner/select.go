@@ -174,7 +174,9 @@ const maxResultColumns = 32767
 
 func (s *scope) selectItem(item sql.SelectItem) ([]*column, error) {
 	if star, ok := item.Expr.(*sql.Star); ok {
-		return s.star(star)
+		columns, err := s.star(star)
+		s.notes.star(star, s.from, columns)
+		return columns, err
 	}
 	value, err := s.expr(item.Expr)
 	if err != nil {
@@ -243,6 +245,7 @@ func (s *scope) outputFor(written sql.Expr) (*column, error) {
 		if c != nil && !c.isNamed(name) && s.sees(name) {
 			return nil, nil
 		}
+		s.notes.column(name, c)
 		return c, err
 	}
 	constant, ok := written.(*sql.Literal)

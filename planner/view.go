@@ -138,17 +138,25 @@ func hasShape(t *vector.Type, shape []string) bool {
 // PostgreSQL, a definition keeps those of the time zone and moment in which it was made.
 func withLiteralsRead(env *expr.Env, e expr.Expr) expr.Expr {
 	return expr.Rewrite(e, func(node expr.Expr) expr.Expr {
-		if cast, ok := node.(*expr.Cast); ok && holdsInstants(cast.To) {
-			if value, isConstant := expr.ValueOf(cast.Arg); isConstant && value.Type.Kind == vector.String {
-				return expr.Fold(env, node)
-			}
+		if _, isLiteral := sessionLiteral(node); isLiteral {
+			return expr.Fold(env, node)
 		}
 		return node
 	})
 }
 
+// sessionLiteral returns the text of a date, time or interval that is still to be read.
+func sessionLiteral(e expr.Expr) (string, bool) {
+	cast, ok := e.(*expr.Cast)
+	if !ok || !holdsInstants(cast.To) {
+		return "", false
+	}
+	value, isConstant := expr.ValueOf(cast.Arg)
+	return value.Text, isConstant && value.Type.Kind == vector.String
+}
+
 func holdsInstants(t *vector.Type) bool {
-	return slices.Contains([]vector.Kind{vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ}, t.Kind) ||
+	return slices.Contains([]vector.Kind{vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ, vector.Interval}, t.Kind) ||
 		slices.ContainsFunc(t.Fields, func(field vector.Field) bool { return holdsInstants(field.Type) })
 }
 
@@ -160,6 +168,7 @@ func (b *Binder) view(table *Table) (*output, error) {
 	defer func(resolver Resolver, ctes cteSight, views []*Table) {
 		b.resolver, b.ctes, b.views = resolver, ctes, views
 	}(b.resolver, b.ctes, b.views)
+	defer b.takeNotesIn(nil)()
 	b.ctes = cteSight{}
 	b.views = append(b.views, table)
 	if table.View.Resolver != nil {

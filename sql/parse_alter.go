@@ -6,7 +6,7 @@ import (
 )
 
 // missingAlterations begin the actions of ALTER TABLE that deltasql lacks.
-var missingAlterations = wordSet("attach detach disable enable force inherit no owner recover replace replica reset restart sync")
+var missingAlterations = wordSet("attach cluster detach disable enable force inherit no owner recover replace replica reset restart sync")
 
 func (p *parser) alter(pos Pos) Statement {
 	p.advance()
@@ -85,6 +85,8 @@ func (p *parser) refuseAlteration(statement string) {
 	switch {
 	case p.atAny("set", "drop", "add") && p.peek(1).kind == tokenWord:
 		action += " " + p.peek(1).word
+	case p.at("set", "("):
+		action = "set (…)"
 	case !missingAlterations[action]:
 		p.unexpected()
 	}

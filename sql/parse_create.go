@@ -213,9 +213,9 @@ func (p *parser) createView(s *CreateView) Statement {
 		p.fail(p.pos(), sqlerr.Unsupported("a view with USING").WithHint("Write AS SELECT * FROM read_csv('…')."))
 	}
 	p.expect("as")
-	start := p.pos()
+	s.TextPos = p.pos()
 	s.Query = p.query()
-	s.Text = p.textFrom(start)
+	s.Text = p.textFrom(s.TextPos)
 	if p.at("with") {
 		p.unsupported("WITH CHECK OPTION")
 	}

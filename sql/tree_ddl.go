@@ -72,8 +72,9 @@ type CreateView struct {
 	Columns                           []Ident
 	Comment                           string
 	Query                             *Query
-	// Text is the query's source, which [ParseQuery] reads again.
-	Text string
+	// Text is the query's source, which [ParseQuery] reads again, and TextPos where that begins.
+	Text    string
+	TextPos Pos
 }
 
 // CreateSchema is CREATE SCHEMA, or Spark's CREATE DATABASE.

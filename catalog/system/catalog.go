@@ -21,6 +21,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/access"
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -56,6 +57,8 @@ type Connection interface {
 	// Referent returns the table that a foreign key refers to, or nil.
 	Referent(ctx context.Context, ref tabledef.TableRef) (*catalog.Relation, error)
 	Translator(table *delta.Snapshot) Translator
+	// TableOptions returns what lists a table's reloptions, or nil if the connection has not asked to see them.
+	TableOptions() func(table *delta.Snapshot) []string
 	ParseType(text string) (*vector.Type, error)
 	Functions() *expr.Registry
 
@@ -71,8 +74,8 @@ type Connection interface {
 
 // Translator spells a table's stored expressions as users type them.
 type Translator interface {
-	Value(stored string) string
-	Condition(stored string) string
+	Value(field schema.Field) string
+	Check(properties tabledef.Properties, name string) string
 	Columns(stored string) []string
 	IndexTypes(index tabledef.Index) []*vector.Type
 }

@@ -38,9 +38,14 @@ type constraint struct {
 
 func constraintsOf(r *relation, d *definition, translate Translator) []*constraint {
 	var all []*constraint
-	checks := d.snapshot.Properties().Constraints()
+	properties := d.snapshot.Properties()
+	checks := properties.Constraints()
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
-		all = append(all, &constraint{name: name, kind: checkKind, columns: translate.Columns(checks[name]), condition: translate.Condition(checks[name])})
+		note := properties.CheckNote(name)
+		all = append(all, &constraint{
+			name: cmp.Or(note.Name, name), comment: note.Comment, kind: checkKind,
+			columns: translate.Columns(checks[name]), condition: translate.Check(properties, name),
+		})
 	}
 	for _, key := range d.keys.Indexes {
 		if key.IsConstraint() {

@@ -99,8 +99,8 @@ func (c *Catalog) tableDefinition(r *relation, snapshot *delta.Snapshot, transla
 		described := column{
 			Field: field.Column(), comment: meta.Text(schema.KeyComment), generated: meta.Has(schema.KeyGeneration),
 		}
-		if stored := cmp.Or(meta.Text(schema.KeyGeneration), meta.Text(schema.KeyDefault)); stored != "" {
-			described.expression = translate.Value(stored)
+		if meta.Expression() != "" {
+			described.expression = translate.Value(field)
 		}
 		c.describeOwnDefault(r, field, &described)
 		d.columns = append(d.columns, described)

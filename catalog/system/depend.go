@@ -42,6 +42,15 @@ type dependencySource struct {
 
 var dependencySources = []dependencySource{
 	{rewriteTableOID, classTableOID, fillViewDependencies},
+	{rewriteTableOID, constraintTableOID, fillViewKeyDependencies},
+	{classTableOID, classTableOID, fillIndexDependencies},
+	{constraintTableOID, classTableOID, fillKeyDependencies},
+	{classTableOID, typeTableOID, tablesNeeding(catalog.TypeKind)},
+	{classTableOID, procTableOID, tablesNeeding(catalog.FunctionKind)},
+	{rewriteTableOID, typeTableOID, viewsNeeding(catalog.TypeKind)},
+	{typeTableOID, typeTableOID, objectsNeeding(catalog.TypeKind, catalog.TypeKind)},
+	{typeTableOID, procTableOID, objectsNeeding(catalog.TypeKind, catalog.FunctionKind)},
+	{procTableOID, typeTableOID, objectsNeeding(catalog.FunctionKind, catalog.TypeKind)},
 	{rewriteTableOID, classTableOID, viewsNeeding(catalog.SequenceKind)},
 	{classTableOID, classTableOID, fillSequenceOwners},
 	{defaultTableOID, classTableOID, defaultsNeeding(catalog.SequenceKind)},
@@ -85,4 +94,112 @@ func fillViewDependencies(s *scan) error {
 		}
 	}
 	return err
+}
+
+// fillViewKeyDependencies makes a dump define a view after the primary keys that it groups by.
+func fillViewKeyDependencies(s *scan) error {
+	views, err := s.views()
+	for _, view := range views {
+		for _, name := range view.View.GroupedKeys {
+			if table := s.byName[name]; table != nil {
+				s.addPrimaryKeyDependency(ruleAddress(view), table)
+			}
+		}
+	}
+	return err
+}
+
+func (s *scan) addPrimaryKeyDependency(object address, table *relation) {
+	for _, k := range s.definition(table).constraints {
+		if k.kind == primaryKind {
+			s.addDependency(object, normalDependency, address{class: constraintTableOID, oid: k.oid})
+		}
+	}
+}
+
+// fillIndexDependencies and fillKeyDependencies make a parallel restore wait for a table's rows, and for the key that a foreign key refers to.
+func fillIndexDependencies(s *scan) error {
+	_, err := s.relations()
+	for _, index := range s.indexes {
+		s.addDependency(address{class: classTableOID, oid: index.oid}, automaticDependency, relationAddress(index.indexed.Name))
+	}
+	return err
+}
+
+// fillKeyDependencies opens the tables without indexes only if some key is referred to.
+func fillKeyDependencies(s *scan) error {
+	all, err := s.relations()
+	if err != nil {
+		return err
+	}
+	tables := slices.DeleteFunc(slices.Clone(all), func(r *relation) bool { return len(r.Indexes) == 0 })
+	if err := s.open(tables); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(tables, func(r *relation) bool { return len(s.definition(r).keys.ReferencedBy) > 0 }) {
+		tables = all
+	}
+	if err := s.open(tables); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		for _, k := range s.definition(table).constraints {
+			s.addKeyDependencies(table, k)
+		}
+	}
+	return nil
+}
+
+func (s *scan) addKeyDependencies(table *relation, k *constraint) {
+	key := address{class: constraintTableOID, oid: k.oid}
+	s.addDependency(key, automaticDependency, relationAddress(table.Name))
+	if k.foreign == nil {
+		return
+	}
+	if p := s.parentOf(k); p.key != nil {
+		s.addDependency(key, normalDependency, relationAddress(p.name))
+		s.addDependency(key, normalDependency, address{class: classTableOID, oid: p.table.oidOfIndex(p.key.Name)})
+	}
+}
+
+func objectAddress(object *catalog.Object) address {
+	switch object.Kind {
+	case catalog.TypeKind:
+		return address{class: typeTableOID, oid: int64(object.Type.SQL().Definition().OID)}
+	case catalog.SequenceKind:
+		return relationAddress(object.Name)
+	}
+	return address{class: procTableOID, oid: procedureOID(object.ID)}
+}
+
+// tablesNeeding returns the source of the rows that tie tables to the objects of a kind that their definitions name.
+func tablesNeeding(kind catalog.ObjectKind) func(*scan) error {
+	return func(s *scan) error {
+		state, err := s.connection.State(s.ctx)
+		if err != nil {
+			return err
+		}
+		relations, err := s.relations()
+		for _, r := range relations {
+			if r.View == nil {
+				s.addNeeds(relationAddress(r.Name), state, r.Needs, kind)
+			}
+		}
+		return err
+	}
+}
+
+// objectsNeeding is tablesNeeding for the objects of one kind.
+func objectsNeeding(needer, kind catalog.ObjectKind) func(*scan) error {
+	return func(s *scan) error {
+		state, err := s.connection.State(s.ctx)
+		if err != nil {
+			return err
+		}
+		objects, err := s.connection.Objects(s.ctx, needer)
+		for _, object := range objects {
+			s.addNeeds(objectAddress(object), state, object.Needs, kind)
+		}
+		return err
+	}
 }

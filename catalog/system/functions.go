@@ -103,7 +103,7 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_expr(text oid | text oid bool) text", "The text of a default, a check, or an index's expressions or predicate.", expressionText),
 		define("pg_get_constraintdef(oid | oid bool) text", "The definition of a constraint.", constraintDefinition),
 		define("pg_get_viewdef(text | text bool | oid | oid bool | oid int4) text", "The query of a view.",
-			ofRelation(func(_ *Catalog, r *relation, _ []vector.Value) vector.Value { return viewText(r) })),
+			ofRelation(func(c *Catalog, r *relation, _ []vector.Value) vector.Value { return c.viewText(r) })),
 		define("pg_get_partkeydef(oid) text", "The partition columns of a table.", ofRelation(partitionKey)),
 		define("pg_get_function_arguments(oid) text", "The parameters of a function.", ofProcedure(procedure.arguments)),
 		define("pg_get_function_identity_arguments(oid) text", "The parameters of a function.", ofProcedure(procedure.arguments)),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/internal/lists"
 	"github.com/deltasql/deltasql/internal/vector"
 )
 
@@ -49,7 +50,8 @@ func fillClasses(s *scan) error {
 }
 
 func fillTableClasses(s *scan) error {
-	if !s.wants("relnatts", "relchecks", "relhastriggers") {
+	options := s.connection.TableOptions()
+	if !s.wants("relnatts", "relchecks", "relhastriggers") && (options == nil || !s.wants("reloptions")) {
 		return s.eachRelation(classRow)
 	}
 	return s.eachDefinition(classRow, func(_ *relation, d *definition) []row {
@@ -58,6 +60,10 @@ func fillTableClasses(s *scan) error {
 			cells["relchecks"] = number(len(d.snapshot.Properties().Constraints()))
 			// PostgreSQL keeps foreign keys by triggers, and psql looks for them only where there are any.
 			cells["relhastriggers"] = flag(len(d.keys.Foreign)+len(d.keys.ReferencedBy) > 0)
+		}
+		if d.snapshot != nil && options != nil {
+			listed := lists.Map(options(d.snapshot), text)
+			cells["reloptions"] = vector.Value{Items: listed, Null: len(listed) == 0}
 		}
 		return []row{cells}
 	})
@@ -71,16 +77,9 @@ func fillTables(s *scan) error {
 	})
 }
 
-func viewText(r *relation) vector.Value {
-	if r.View == nil {
-		return textOrNull("")
-	}
-	return text(r.View.Query + ";")
-}
-
 func fillViews(s *scan) error {
 	return s.eachRelation(func(r *relation) row {
-		cells := row{"schemaname": text(r.Schema), "viewname": text(r.Name.Name), "viewowner": ownerName(r.Owner), "definition": viewText(r)}
+		cells := row{"schemaname": text(r.Schema), "viewname": text(r.Name.Name), "viewowner": ownerName(r.Owner), "definition": s.viewText(r)}
 		return choose(r.isView(), cells, nil)
 	})
 }
@@ -171,13 +170,28 @@ func fillDescriptions(s *scan) error {
 	}))
 }
 
-// fillKeyDescriptions looks only at tables with indexes, since many a listing of tables does not say that it wants no keys.
+// fillKeyDescriptions looks only at tables with indexes if the filters ask for some relations' own comments or leave
+// out those of columns, since many a listing of tables does not say that it wants no constraints.
 func fillKeyDescriptions(s *scan) error {
 	relations, err := s.relations()
 	if err != nil {
 		return err
 	}
-	keyed := slices.DeleteFunc(slices.Clone(relations), func(r *relation) bool { return len(r.Indexes) == 0 })
+	ofRelations := lists.Map(relations, func(r *relation) row {
+		return row{"objoid": number(r.oid), "classoid": number(classTableOID), "objsubid": number(0)}
+	})
+	listed, err := s.candidates(ofRelations)
+	if err != nil {
+		return err
+	}
+	columns, err := s.candidates([]row{{"objsubid": number(1)}})
+	if err != nil {
+		return err
+	}
+	keyed := relations
+	if len(listed) > 0 && (len(listed) < len(relations) || len(columns) == 0) {
+		keyed = slices.DeleteFunc(slices.Clone(relations), func(r *relation) bool { return len(r.Indexes) == 0 })
+	}
 	named := func(*relation) row { return row{"classoid": number(constraintTableOID), "objsubid": number(0)} }
 	return s.eachDefinitionOf(keyed, named, func(_ *relation, d *definition) (rows []row) {
 		for _, k := range d.constraints {

@@ -252,15 +252,11 @@ func viewsNeeding(kind catalog.ObjectKind) func(*scan) error {
 	}
 }
 
-// addNeeds adds the dependencies on those of some objects that are sequences, or on those that are functions.
+// addNeeds adds the dependencies on those of some objects that are of a kind.
 func (s *scan) addNeeds(needer address, state *catalog.State, ids []string, kind catalog.ObjectKind) {
 	for _, id := range ids {
-		switch object := state.ObjectByID(id); {
-		case object == nil || object.Kind != kind:
-		case kind == catalog.SequenceKind:
-			s.addDependency(needer, normalDependency, relationAddress(object.Name))
-		default:
-			s.addDependency(needer, normalDependency, address{class: procTableOID, oid: procedureOID(id)})
+		if object := state.ObjectByID(id); object != nil && object.Kind == kind {
+			s.addDependency(needer, normalDependency, objectAddress(object))
 		}
 	}
 }

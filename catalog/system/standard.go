@@ -38,7 +38,7 @@ func fillStandardTables(s *scan) error {
 func fillStandardViews(s *scan) error {
 	return s.eachRelation(func(r *relation) row {
 		cells := standardName(r)
-		cells["view_definition"] = viewText(r)
+		cells["view_definition"] = s.viewText(r)
 		cells["check_option"] = text("NONE")
 		for _, ability := range []string{"is_updatable", "is_insertable_into", "is_trigger_updatable", "is_trigger_deletable", "is_trigger_insertable_into"} {
 			cells[ability] = yesNo(false)

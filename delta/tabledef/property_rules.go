@@ -159,14 +159,16 @@ func settable(key string) (string, valueRule, error) {
 	case lower == PropKeys:
 		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s cannot be changed directly", key).
 			WithHint("Use ADD CONSTRAINT, DROP CONSTRAINT, CREATE INDEX or DROP INDEX.")
+	case IsOfCheck(lower):
+		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s cannot be changed directly", key).
+			WithHint("Use ALTER TABLE with ADD CONSTRAINT or DROP CONSTRAINT.")
+	case lower == OptionColumnTypes, lower == OptionPartitionedBy, lower == OptionClusterBy:
+		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "%s is an option of CREATE TABLE alone", key)
 	case !strings.HasPrefix(lower, "delta."):
 		return key, anyValue, nil
 	case strings.HasPrefix(lower, propFeaturePrefix):
 		feature, err := writableFeature(key[len(propFeaturePrefix):])
 		return propFeaturePrefix + string(feature), oneOf("supported", "enabled"), err
-	case strings.HasPrefix(lower, PropConstraintPrefix):
-		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s cannot be changed directly", key).
-			WithHint("Use ALTER TABLE with ADD CONSTRAINT or DROP CONSTRAINT.")
 	case slices.ContainsFunc(maintainedProperties, same):
 		return key, valueRule{}, sqlerr.New(sqlerr.InvalidParameterValue, "table property %s is maintained automatically", key)
 	}

@@ -147,9 +147,8 @@ func (a *alteration) dropConstraint(ctx context.Context, action *sql.DropConstra
 	case err != nil:
 		return err
 	case ref.check != "":
-		property := tabledef.PropConstraintPrefix + ref.check
-		a.describe("DROP CONSTRAINT", map[string]string{"name": ref.check, "expr": a.definition.Properties[property], "existed": "true"})
-		delete(a.definition.Properties, property)
+		a.describe("DROP CONSTRAINT", map[string]string{"name": ref.check, "expr": a.definition.Properties.Constraints()[ref.check], "existed": "true"})
+		a.definition.Properties.DropCheck(ref.check)
 		return nil
 	}
 	a.describeKeyChange("DROP CONSTRAINT", name)
@@ -194,8 +193,10 @@ func (a *alteration) renameConstraint(ctx context.Context, action *sql.RenameCon
 			return nil
 		}
 		properties := a.definition.Properties
-		properties[tabledef.PropConstraintPrefix+strings.ToLower(to)] = properties[tabledef.PropConstraintPrefix+ref.check]
-		delete(properties, tabledef.PropConstraintPrefix+ref.check)
+		note := properties.CheckNote(ref.check)
+		note.Name = to
+		properties.SetCheck(strings.ToLower(to), properties.Constraints()[ref.check], note)
+		properties.DropCheck(ref.check)
 		return nil
 	})
 }
@@ -260,7 +261,10 @@ func (a *alteration) commentConstraint(name, text string) error {
 		case ref.foreign != nil:
 			ref.foreign.Comment = text
 		default:
-			return sqlerr.Unsupported("a comment on a CHECK constraint")
+			properties := a.definition.Properties
+			note := properties.CheckNote(ref.check)
+			note.Comment = text
+			properties.SetCheck(ref.check, properties.Constraints()[ref.check], note)
 		}
 		return nil
 	})

@@ -41,10 +41,13 @@ func BindCreateTable(_ context.Context, env *command.Env, s *sql.CreateTable) (*
 	if s.OnCommit == "delete rows" {
 		return nil, sqlerr.Unsupported("ON COMMIT DELETE ROWS")
 	}
+	s, err := withOptionsAsClauses(s)
+	if err != nil {
+		return nil, err
+	}
 	c := &creation{definer: definer{env}, CreateTable: s}
 	bound := &command.Command{}
 	if s.Query != nil {
-		var err error
 		if c.query, err = env.Binder.Query(s.Query); err != nil {
 			return nil, err
 		}

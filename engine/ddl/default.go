@@ -15,6 +15,9 @@ import (
 // setDefault sets or, with nil, drops a default. NULL needs no storing, and so no table feature.
 // One that Spark cannot compute is stored where only deltasql looks.
 func (d definer) setDefault(field *schema.Field, source *sql.SourceExpr) error {
+	if field.Metadata.Has(schema.KeyDefault) {
+		field.Metadata = field.Metadata.WithSource("")
+	}
 	field.Metadata = field.Metadata.WithoutDefault()
 	if source == nil {
 		return nil
@@ -28,6 +31,12 @@ func (d definer) setDefault(field *schema.Field, source *sql.SourceExpr) error {
 		value, err = d.bindStoring(s)
 		return err
 	})
+	if sqlerr.Is(err, sqlerr.UndefinedFunction) && d.Settings.Restoring() && len(d.Binder.ParamTypes()) == 0 {
+		// It is most likely an extension's or a procedural one, which was refused. The dump's rows do not need it.
+		d.Warn("the default of column %q will fail until it is replaced: %v", field.Name, err)
+		field.Metadata = field.Metadata.WithOwnDefault(template.Text, template.Needs...)
+		return nil
+	}
 	if err != nil {
 		return sqlerr.From(err).At(source.Expr.Position())
 	}
@@ -36,7 +45,7 @@ func (d definer) setDefault(field *schema.Field, source *sql.SourceExpr) error {
 	if len(template.Needs) == 0 && !overridesDomain {
 		text, err := d.inSpark(value, s)
 		if err == nil && !expr.IsNullConstant(value) {
-			field.Metadata = field.Metadata.WithText(schema.KeyDefault, text)
+			field.Metadata = field.Metadata.WithText(schema.KeyDefault, text).WithSource(d.sourceToKeep(value, text, s))
 		}
 		if !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 			return err

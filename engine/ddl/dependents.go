@@ -7,7 +7,6 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta/schema"
-	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/sql"
 )
@@ -45,11 +44,14 @@ func withRenamed(text string, path []string, name string) string {
 // renameInStored gives CHECK constraints and generated columns the new name of a column or field.
 func (a *alteration) renameInStored(path []string, name string) {
 	for constraint, text := range a.definition.Properties.Constraints() {
-		a.definition.Properties[tabledef.PropConstraintPrefix+constraint] = withRenamed(text, path, name)
+		note := a.definition.Properties.CheckNote(constraint)
+		note.Source = sourceWithRenamed(note.Source, path, name)
+		a.definition.Properties.SetCheck(constraint, withRenamed(text, path, name), note)
 	}
 	for i := range a.definition.Schema {
 		if field := &a.definition.Schema[i]; field.Metadata.Has(schema.KeyGeneration) {
-			field.Metadata = field.Metadata.WithText(schema.KeyGeneration, withRenamed(field.Metadata.Text(schema.KeyGeneration), path, name))
+			source := sourceWithRenamed(field.Metadata.Source(), path, name)
+			field.Metadata = field.Metadata.WithText(schema.KeyGeneration, withRenamed(field.Metadata.Text(schema.KeyGeneration), path, name)).WithSource(source)
 		}
 	}
 }
@@ -84,7 +86,7 @@ func (a *alteration) dropDependents(ctx context.Context, action *sql.DropColumn)
 		}
 	}
 	for _, name := range a.checksOn(path) {
-		delete(a.definition.Properties, tabledef.PropConstraintPrefix+name)
+		a.definition.Properties.DropCheck(name)
 	}
 	return nil
 }

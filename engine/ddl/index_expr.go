@@ -65,22 +65,17 @@ func (k keyEditor) bindForIndex(columns []plan.Column, tree sql.Expr, clause str
 
 // spell returns SQL that is known to bind to the expression again, whatever the session's settings.
 func (k keyEditor) spell(columns []plan.Column, e expr.Expr) (string, error) {
-	whole := expr.Source(e, sql.QuoteIdent)
-	// ON CONFLICT names an expression as it was typed, so the implicit casts are left out if they come back.
-	asTyped := expr.Rewrite(e, func(node expr.Expr) expr.Expr {
-		if cast, ok := node.(*expr.Cast); ok && cast.Mode == expr.Implicit {
-			return cast.Arg
-		}
-		return node
-	})
-	for _, form := range []expr.Expr{asTyped, e} {
-		text := expr.Source(form, sql.QuoteIdent)
+	source := k.sourceOf(e, func(text string) (expr.Expr, error) {
 		again, err := dml.BindIndex(k.Binder, columns, tabledef.Index{Parts: []tabledef.IndexPart{{Expression: text}}})
-		if err == nil && expr.Source(k.withConstants(again.Parts[0]), sql.QuoteIdent) == whole {
-			return text, nil
+		if err != nil {
+			return nil, err
 		}
+		return again.Parts[0], nil
+	})
+	if source == "" {
+		return "", sqlerr.Unsupported("an index on %s", expr.Source(e, sql.QuoteIdent)).WithHint("Index a generated column.")
 	}
-	return "", sqlerr.Unsupported("an index on %s", whole).WithHint("Index a generated column.")
+	return source, nil
 }
 
 // checkComputable requires that an index binds, and that the values of a unique one can be compared.

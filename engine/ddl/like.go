@@ -54,7 +54,7 @@ func (c *creation) listColumns(ctx context.Context, definition *tabledef.Definit
 		definition.Schema = slices.Insert(definition.Schema, like.ColumnsBefore+copied, source.Schema...)
 		copied += len(source.Schema)
 		if like.Including&sql.LikeConstraints != 0 {
-			if err := copyConstraints(definition.Properties, source.Properties); err != nil {
+			if err := copyConstraints(definition.Properties, source.Properties, like.Including&sql.LikeComments != 0); err != nil {
 				return err
 			}
 		}
@@ -70,7 +70,7 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabl
 	}
 	definition := source.Definition()
 	maps.DeleteFunc(definition.Properties, func(key, value string) bool {
-		return !tabledef.UserSettable(key, value) && !strings.HasPrefix(key, tabledef.PropConstraintPrefix) && key != tabledef.PropKeys
+		return !tabledef.UserSettable(key, value) && !tabledef.IsOfCheck(key) && key != tabledef.PropKeys
 	})
 	omitted := []string{schema.KeyColumnID, schema.KeyPhysicalName, schema.KeyIdentityHighWaterMark, schema.KeyTypeChanges}
 	for part, keys := range likeMetadata {
@@ -102,7 +102,7 @@ func partOfOwnDefault(field schema.Field) sql.LikeParts {
 	return sql.LikeDefaults
 }
 
-func copyConstraints(to, from tabledef.Properties) error {
+func copyConstraints(to, from tabledef.Properties, withComments bool) error {
 	for key, condition := range from {
 		name, isConstraint := strings.CutPrefix(key, tabledef.PropConstraintPrefix)
 		if !isConstraint {
@@ -111,7 +111,11 @@ func copyConstraints(to, from tabledef.Properties) error {
 		if to[key] != "" {
 			return sqlerr.New(sqlerr.DuplicateObject, "constraint %q is copied from more than one table", name)
 		}
-		to[key] = condition
+		note := from.CheckNote(name)
+		if !withComments {
+			note.Comment = ""
+		}
+		to.SetCheck(name, condition, note)
 	}
 	return nil
 }

@@ -87,11 +87,12 @@ func (d definer) storeExpressions(schema deltaschema.Schema, declared []*sql.Col
 		field := &schema[schema.Index(column.Name.Text)]
 		if column.Generated != nil {
 			into := planner.Target{Name: field.Name, Type: field.Column().Type}
-			_, text, err := d.translate(storing{clause: "a generation expression", source: column.Generated, columns: columns, into: into})
+			s := storing{clause: "a generation expression", source: column.Generated, columns: columns, into: into}
+			e, text, err := d.translate(s)
 			if err != nil {
 				return err
 			}
-			field.Metadata = field.Metadata.WithText(deltaschema.KeyGeneration, text)
+			field.Metadata = field.Metadata.WithText(deltaschema.KeyGeneration, text).WithSource(d.sourceToKeep(e, text, s))
 		}
 		if err := d.setDefault(field, column.Default); err != nil {
 			return err
@@ -140,7 +141,8 @@ func variesByItself(e expr.Expr) bool {
 // addCheck stores a CHECK and returns its name.
 func (d definer) addCheck(definition *tabledef.Definition, table string, constraint *sql.Constraint) (string, error) {
 	columns := dml.NewColumns(d.Binder.IDs, definition.Schema.Columns())
-	e, text, err := d.translate(storing{clause: "CHECK", source: constraint.Check, table: table, columns: columns, into: planner.Target{Type: vector.BoolType}})
+	s := storing{clause: "CHECK", source: constraint.Check, table: table, columns: columns, into: planner.Target{Type: vector.BoolType}}
+	e, text, err := d.translate(s)
 	if err != nil {
 		return "", err
 	}
@@ -159,7 +161,7 @@ func (d definer) addCheck(definition *tabledef.Definition, table string, constra
 		return "", duplicateConstraint(name, table).At(constraint.Name.Position())
 	}
 	// NULL passes a CHECK in PostgreSQL, and fails one in Delta.
-	definition.Properties[tabledef.PropConstraintPrefix+name] = "(" + text + ") IS NOT FALSE"
+	definition.Properties.SetCheck(name, "("+text+") IS NOT FALSE", tabledef.CheckNote{Name: constraint.Name.Name, Source: d.sourceToKeep(e, text, s)})
 	return name, nil
 }
 

@@ -74,7 +74,7 @@ func (d definer) requireInputs(ctx context.Context) error {
 }
 
 func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
-	query, err := d.Binder.Query(s.Query)
+	query, notes, err := d.Binder.ViewQuery(s)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,12 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	}
 	view := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}
+	for _, edit := range notes.Respellings {
+		view.Respellings = append(view.Respellings, catalog.Respelling(edit))
+	}
+	for _, table := range notes.GroupedKeys {
+		view.GroupedKeys = append(view.GroupedKeys, catalog.Name{Schema: table.Schema, Name: table.Name})
+	}
 	seen := map[string]bool{}
 	for i, column := range query.Columns {
 		source := column.Name
@@ -117,6 +123,7 @@ func (d definer) recordSurroundings(view *catalog.View) (err error) {
 	view.Types = d.Binder.DefinedTypes()
 	view.Defined = d.Exec.Env.Now.UTC()
 	view.DateStyle = d.Settings.Text(settings.DateStyle)
+	view.IntervalStyle = d.Settings.Text(settings.IntervalStyle)
 	view.Zone, err = d.Exec.Env.Session.Setting("timezone")
 	return err
 }

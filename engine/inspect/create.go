@@ -88,7 +88,8 @@ func nameOf(relation *catalog.Relation) string {
 func (t table) createTable(translate dml.Translator, keys []string) string {
 	elements := lists.Map(t.Schema, func(f schema.Field) string { return columnDefinition(f, translate) })
 	for _, check := range sortedPairs(t.Properties().Constraints()) {
-		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(check[0])+" CHECK ("+translate.Condition(check[1])+")")
+		name := cmp.Or(t.Properties().CheckNote(check[0]).Name, check[0])
+		elements = append(elements, "CONSTRAINT "+sql.QuoteIdent(name)+" CHECK ("+translate.Check(t.Properties(), check[0])+")")
 	}
 	lines := []string{"CREATE " + t.heading("TABLE") + indentedList(append(elements, keys...)), "USING DELTA"}
 	if names := lists.Map(t.Metadata.PartitionColumns, sql.QuoteIdent); len(names) > 0 {
@@ -123,7 +124,7 @@ func columnDefinition(f schema.Field, translate dml.Translator) string {
 		words = append(words, "NOT NULL")
 	}
 	if f.Metadata.Has(schema.KeyDefault) {
-		words = append(words, "DEFAULT ("+translate.Value(f.Metadata.Text(schema.KeyDefault))+")")
+		words = append(words, "DEFAULT ("+translate.Value(f)+")")
 	}
 	if f.Metadata.Has(schema.KeyOwnIdentity) {
 		words = append(words, "GENERATED "+generatedWhen(f)+" AS IDENTITY")
@@ -131,7 +132,7 @@ func columnDefinition(f schema.Field, translate dml.Translator) string {
 		words = append(words, "DEFAULT ("+translate.OwnDefault(f)+")")
 	}
 	if f.Metadata.Has(schema.KeyGeneration) {
-		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f.Metadata.Text(schema.KeyGeneration))+") STORED")
+		words = append(words, "GENERATED ALWAYS AS ("+translate.Value(f)+") STORED")
 	}
 	if start, ok := f.Metadata.Int(schema.KeyIdentityStart); ok {
 		step, _ := f.Metadata.Int(schema.KeyIdentityStep)

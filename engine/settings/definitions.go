@@ -29,6 +29,7 @@ const (
 
 	AsOf             = "deltasql.as_of"
 	BatchSize        = "deltasql.batch_size"
+	CatalogOptions   = "deltasql.catalog_options"
 	DisabledPasses   = "deltasql.disabled_passes"
 	Engine           = "deltasql.engine"
 	MultiTableCommit = "deltasql.multi_table_commit"
@@ -103,6 +104,7 @@ var ownDefinitions = []Definition{
 
 	{AsOf, "", "Read every table as of this instant, and refuse writes.", false, anyText},
 	{BatchSize, "2048", "The rows in a batch.", false, integer(1, 65536)},
+	{CatalogOptions, "off", "Show in pg_class.reloptions, and so in a dump, what only Delta has of each table.", false, boolean},
 	{DisabledPasses, "", "The optimizer passes to leave out, separated by commas.", false, anyText},
 	{Engine, "local", "Where statements run: local or spark.", false, oneOf("local", "spark")},
 	{MultiTableCommit, "on", "Let a transaction write to several tables, which other engines see change one after another.", false, boolean},

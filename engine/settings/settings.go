@@ -140,6 +140,9 @@ func (s *Settings) Text(name string) string {
 // Bool is Text for a setting that is on or off.
 func (s *Settings) Bool(name string) bool { return s.Text(name) == "on" }
 
+// Restoring reports whether the connection has said, as every dump does, that definitions may name what is not there.
+func (s *Settings) Restoring() bool { return !s.Bool(CheckFunctionBodies) }
+
 // Int is Text for an integer, which was checked when it was set.
 func (s *Settings) Int(name string) int {
 	n, _ := strconv.Atoi(s.Text(name))

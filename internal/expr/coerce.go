@@ -96,10 +96,16 @@ func convertLiteral(literal *Literal, to *vector.Type, mode CastMode) (Expr, err
 		return Const(vector.Value{Type: to, Text: literal.Text}), nil
 	}
 	converted := &Cast{Const(vector.StringValue(literal.Text)), to, mode}
-	if VolatilityOf(converted) != Immutable {
+	isImmutable := VolatilityOf(converted) == Immutable
+	if !isImmutable && to.Resolution.Fields == "" {
 		return converted, nil
 	}
 	value, err := text.Parse(to, literal.Text, text.Options{})
+	if err == nil && !isImmutable {
+		// Only a literal takes its units from its type. They are spelled out, and the reach of its minus is left to IntervalStyle.
+		converted.Arg = Const(vector.StringValue(strings.ReplaceAll(text.Format(value, text.Options{}), " +", " ")))
+		return converted, nil
+	}
 	if err != nil && (mode == Try || mode >= Explicit && to.Kind != vector.Interval) {
 		// The cast may yet cut the text to its length, or give NULL.
 		value, err = Evaluate(nil, converted)

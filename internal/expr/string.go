@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/internal/expr/text"
@@ -52,7 +53,7 @@ func (w speller) expression(e Expr) string {
 		}
 		return w.operand(e.Arg) + "::" + e.To.String()
 	case *Field:
-		return w.operand(e.Arg) + "." + w.name(e.Arg.Type().Fields[e.Index].Name)
+		return w.whole(e.Arg) + "." + w.name(e.Arg.Type().Fields[e.Index].Name)
 	case *Coalesce:
 		return "coalesce(" + join(e.Args, w.expression, ", ") + ")"
 	case *Case:
@@ -89,10 +90,33 @@ func (w speller) condition(e Expr) string {
 	return fmt.Sprint(e)
 }
 
+// standardNames are PostgreSQL's for the functions that it knows by no other, or not in the form of a call.
+var standardNames = map[string]string{"uuid": "gen_random_uuid", "instr": "strpos", "position": "strpos"}
+
+var keywordFunctions = []string{"current_user", "current_role", "session_user", "user"}
+
+// whole spells a value of which a field or an element is taken.
+func (w speller) whole(e Expr) string {
+	if w.exact {
+		return "(" + w.expression(e) + ")"
+	}
+	return w.operand(e)
+}
+
 func (w speller) call(e *Call) string {
 	switch name := e.Func.Name; {
 	case w.exact && e.Func.Traits.Has(SpelledWithFrom):
 		return name + "(" + join(e.Args, w.expression, " FROM ") + ")"
+	case w.exact && e.Func.Traits.Has(BuildsArray) && len(e.Args) == 0:
+		return "'{}'::" + e.Typ.String()
+	case w.exact && e.Func.Traits.Has(BuildsArray) && e.Typ.Dimensions() == 1:
+		return "ARRAY[" + join(e.Args, w.expression, ", ") + "]"
+	case w.exact && name == "subscript" && e.Typ.Kind != vector.List:
+		return w.whole(e.Args[0]) + "[" + w.expression(e.Args[1]) + "]"
+	case w.exact && standardNames[name] != "":
+		return standardNames[name] + "(" + join(e.Args, w.expression, ", ") + ")"
+	case w.exact && len(e.Args) == 0 && slices.Contains(keywordFunctions, name):
+		return strings.ToUpper(name)
 	case !IsOperator(name):
 		return name + "(" + join(e.Args, w.expression, ", ") + ")"
 	case len(e.Args) == 1:

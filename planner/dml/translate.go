@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/delta"
+	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -24,9 +25,25 @@ func NewTranslator(binder *planner.Binder, table *delta.Snapshot) Translator {
 	return Translator{binder, NewColumns(binder.IDs, table.Schema.Columns())}
 }
 
-// Value translates a default or a generation expression.
-func (t Translator) Value(stored string) string {
-	bound, err := bindSpark(t.binder, t.columns, stored)
+// Value spells a column's default or generation expression.
+func (t Translator) Value(field schema.Field) string {
+	if source := field.Metadata.Source(); source != "" {
+		return source
+	}
+	return Translate(t.binder, t.columns, field.Metadata.Expression())
+}
+
+// Check spells the condition of a CHECK constraint.
+func (t Translator) Check(properties tabledef.Properties, name string) string {
+	if source := properties.CheckNote(name).Source; source != "" {
+		return source
+	}
+	return t.Condition(properties[tabledef.PropConstraintPrefix+name])
+}
+
+// Translate spells a stored expression by what it binds to.
+func Translate(binder *planner.Binder, columns []plan.Column, stored string) string {
+	bound, err := bindSpark(binder, columns, stored)
 	if err != nil {
 		return stored
 	}
@@ -39,7 +56,7 @@ func (t Translator) Condition(stored string) string {
 	if c, ok := bound.(*expr.Compare); ok && c.Op == expr.Distinct && expr.IsBool(c.Right, false) {
 		return expr.Source(c.Left, sql.QuoteIdent)
 	}
-	return "(" + t.Value(stored) + ") IS TRUE"
+	return "(" + Translate(t.binder, t.columns, stored) + ") IS TRUE"
 }
 
 // Columns names the columns that a stored expression reads, in the table's order.

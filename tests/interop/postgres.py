@@ -19,9 +19,9 @@ def postgres_programs() -> Path:
 
 
 @contextmanager
-def postgres(durable_in: Path | None = None) -> Iterator[psycopg.Connection[TupleRow]]:
+def postgres(durable_in: Path | None = None, programs: Path | None = None) -> Iterator[psycopg.Connection[TupleRow]]:
     """A connection to an empty server that compares text by bytes and is in UTC. It syncs only if given a folder."""
-    programs = postgres_programs()
+    programs = programs or postgres_programs()
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
     environment, port = isolated_environment(), str(free_port())

@@ -1,0 +1,201 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deltasql/deltasql/internal/expr"
+	"github.com/deltasql/deltasql/internal/expr/text"
+	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
+	"github.com/deltasql/deltasql/sql"
+)
+
+// A view is kept as it was typed, and that text leans on its surroundings: the search path, the database's
+// name, the time zone, the columns that * meant, and names that match in any case. While the query is bound,
+// this file notes the edits with which it means the same anywhere, PostgreSQL included.
+
+// Respelling replaces a part of a view's text. Schema, if set, belongs before it.
+type Respelling struct {
+	Start, End   int
+	Schema, Text string
+	// Object, if set instead, is the ID of the type, sequence or function whose name belongs there.
+	Object string
+}
+
+// ViewNotes are what binding a view's query has found out about it.
+type ViewNotes struct {
+	// Respellings are in the order of the text.
+	Respellings []Respelling
+	// GroupedKeys are the tables whose other columns it reads beside their grouped primary keys.
+	GroupedKeys []*Table
+}
+
+// notebook collects ViewNotes. Its methods do nothing if it is nil, as it is for any other text than the view's own.
+type notebook struct {
+	text string
+	// start is the position of the text in its statement.
+	start       sql.Pos
+	byOffset    map[int]Respelling
+	groupedKeys []*Table
+}
+
+// ViewQuery binds the query of CREATE VIEW.
+func (b *Binder) ViewQuery(view *sql.CreateView) (*Result, ViewNotes, error) {
+	n := &notebook{text: view.Text, start: view.TextPos, byOffset: map[int]Respelling{}}
+	defer b.takeNotesIn(n)()
+	result, err := b.Query(view.Query)
+	if err != nil {
+		return nil, ViewNotes{}, err
+	}
+	n.literals(b.env, result.Root)
+	notes := ViewNotes{GroupedKeys: n.groupedKeys}
+	end := 0
+	for _, offset := range slices.Sorted(maps.Keys(n.byOffset)) {
+		if offset >= end {
+			notes.Respellings = append(notes.Respellings, n.byOffset[offset])
+			end = n.byOffset[offset].End
+		}
+	}
+	return result, notes, nil
+}
+
+// takeNotesIn changes the notebook, and returns the function that changes it back.
+func (b *Binder) takeNotesIn(n *notebook) (restore func()) {
+	before := b.notes
+	b.notes = n
+	return func() { b.notes = before }
+}
+
+// written returns the name at a position. A node that the parser made up has another there, or none.
+func (n *notebook) written(position int) []sql.Span {
+	if n == nil {
+		return nil
+	}
+	return sql.NameAt(n.text, position-int(n.start))
+}
+
+func (n *notebook) replace(first, last sql.Span, schema, text string) {
+	n.byOffset[first.Start] = Respelling{Start: first.Start, End: last.End, Schema: schema, Text: text}
+}
+
+// object notes what the name at a position stands for. A sequence's is a string.
+func (n *notebook) object(position int, id string) {
+	if n == nil {
+		return
+	}
+	parts := n.written(position)
+	if len(parts) == 0 {
+		parts = slices.DeleteFunc(sql.Strings(n.text), func(literal sql.Span) bool { return literal.Start != position-int(n.start) })
+	}
+	if len(parts) > 0 {
+		n.byOffset[parts[0].Start] = Respelling{Start: parts[0].Start, End: parts[len(parts)-1].End, Object: id}
+	}
+}
+
+// table notes the schema in which the table that is named at a position was found.
+func (n *notebook) table(position int, schema, name string) {
+	parts := n.written(position)
+	if len(parts) == 0 || parts[len(parts)-1].Value != name {
+		return
+	}
+	switch {
+	case len(parts) == maxQualifier:
+		n.replace(parts[0], parts[2], "", sql.QuoteIdent(schema)+"."+sql.QuoteIdent(name))
+	case len(parts) == 1 && schema != "" && !strings.HasPrefix(schema, "pg_"):
+		n.replace(parts[0], parts[0], schema, sql.QuoteIdent(name))
+	}
+}
+
+// column notes the exact name of the column that an identifier found.
+func (n *notebook) column(name sql.Ident, found *column) {
+	if parts := n.written(name.Position()); found != nil && len(parts) > 0 && parts[0].Value == name.Name && found.name != name.Name {
+		n.replace(parts[0], parts[0], "", sql.QuoteIdent(found.name))
+	}
+}
+
+// qualifier takes the database out of a column's qualifier.
+func (n *notebook) qualifier(qualifier sql.Name) {
+	if parts := n.written(qualifier.Position()); len(qualifier) == maxQualifier && len(parts) > maxQualifier {
+		n.replace(parts[0], parts[1], "", sql.QuoteIdent(parts[1].Value))
+	}
+}
+
+// star spells out * or t.*, unless one of the columns has no name of its own to be reached by.
+func (n *notebook) star(star *sql.Star, from *Relation, columns []*column) {
+	parts := n.written(star.Position())
+	if len(parts) != len(star.Qualifier)+1 || parts[len(parts)-1].Value != "*" || star.Except != nil || len(columns) == 0 {
+		return
+	}
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		if names[i] = from.spell(c); names[i] == "" {
+			return
+		}
+	}
+	n.replace(parts[0], parts[len(parts)-1], "", strings.Join(names, ", "))
+}
+
+// spell returns a reference that finds a column and no other, or "".
+func (r *Relation) spell(c *column) string {
+	finds := func(among *columnList) bool {
+		found := among.find(sql.Ident{Name: c.name, Text: c.name})
+		return len(found) == 1 && found[0].value == c.value
+	}
+	if len(r.items) > 1 && c.table != "" {
+		if item, _ := r.item(sql.Name{{Name: c.table}}); item != nil && finds(&item.columns) {
+			return sql.QuoteIdent(c.table) + "." + sql.QuoteIdent(c.name)
+		}
+	}
+	if finds(&r.columns) {
+		return sql.QuoteIdent(c.name)
+	}
+	return ""
+}
+
+// groupedKey notes that the query relies on the primary key of the table that has a column.
+func (n *notebook) groupedKey(from *Relation, id expr.ColumnID) {
+	if n == nil {
+		return
+	}
+	for items := slices.Clone(from.items); len(items) > 0; items = items[1:] {
+		source := items[0].source
+		if source.scan != nil && columnSet(source.scan)[id] && !slices.Contains(n.groupedKeys, source.table) {
+			n.groupedKeys = append(n.groupedKeys, source.table)
+		}
+		items = append(items, source.joined...)
+	}
+}
+
+// literals spells the dates and times whose meaning rests on the session as what they mean now.
+// The plan does not say where a constant was written, so a string that it also uses otherwise is left.
+func (n *notebook) literals(env *expr.Env, root plan.Node) {
+	meanings := map[string][]string{}
+	note := func(written, meant string) {
+		if !slices.Contains(meanings[written], meant) {
+			meanings[written] = append(meanings[written], meant)
+		}
+	}
+	var visit func(e expr.Expr)
+	visit = func(e expr.Expr) {
+		if written, isLiteral := sessionLiteral(e); isLiteral {
+			if meant, isConstant := expr.ValueOf(expr.Fold(env, e)); isConstant {
+				note(written, text.Format(meant, text.Options{}))
+				return
+			}
+		}
+		if value, isConstant := expr.ValueOf(e); isConstant && value.Type.Kind == vector.String {
+			note(value.Text, value.Text)
+		}
+		for _, child := range expr.Children(e) {
+			visit(child)
+		}
+	}
+	eachExpr(root, func(e *expr.Expr) { visit(*e) })
+	for _, literal := range sql.Strings(n.text) {
+		if meant := meanings[literal.Value]; len(meant) == 1 && meant[0] != literal.Value {
+			n.replace(literal, literal, "", sql.QuoteString(meant[0]))
+		}
+	}
+}
