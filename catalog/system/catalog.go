@@ -233,6 +233,13 @@ func (c *Catalog) relation(oid int64) (*relation, error) {
 
 func (c *Catalog) listSchemas() ([]*catalog.Schema, error) {
 	own, err := c.connection.Schemas(c.ctx)
+	for i, listed := range own {
+		if listed.Name == catalog.DefaultSchema && listed.Revision == "" {
+			// A dump repeats any other comment, and so would clear this one where it is restored.
+			own[i] = new(*listed)
+			own[i].Comment = "standard public schema"
+		}
+	}
 	return append([]*catalog.Schema{{Name: CatalogSchema}, {Name: InformationSchema}}, own...), err
 }
 

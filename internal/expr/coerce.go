@@ -262,7 +262,7 @@ func widerType(a, b *vector.Type) *vector.Type {
 		return a
 	case b.IsComposite() && a.Kind == vector.Struct && CanCast(a, b, Implicit):
 		return b
-	case a.Kind == vector.Address && b.IsCIDR():
+	case a.Kind == vector.Address && b.IsCIDR(), a.Alias == vector.AliasOID && b.IsObjectName(), a.IsObjectName() && b.Alias == vector.AliasOID:
 		return a
 	case a.Equal(b) && a.SameScaleOrigins(b) && !a.IsNested() || a.Kind == vector.Null:
 		return b
