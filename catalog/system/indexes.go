@@ -197,3 +197,16 @@ func (c *Catalog) indexNamed(name sql.TableName) (*relation, error) {
 	}
 	return nil, nil
 }
+
+// fillIndexDescriptions leaves the comment of a key's index to the key, with which it is shared.
+func fillIndexDescriptions(s *scan) error {
+	named := func(r *relation) row {
+		return row{"objoid": number(r.oid), "classoid": number(classTableOID), "objsubid": number(0)}
+	}
+	return s.eachDefinitionOf(s.indexes, named, func(_ *relation, d *definition) []row {
+		if d.index == nil || d.index.Comment == "" || d.index.IsConstraint() {
+			return nil
+		}
+		return []row{{"description": text(d.index.Comment)}}
+	})
+}

@@ -164,6 +164,10 @@ func fillDescriptions(s *scan) error {
 	if wanted, err := s.candidates(positions); len(wanted) == 0 {
 		return err
 	}
+	// A listing of tables, which has ended above, must open no log for the sake of indexes either.
+	if err := fillIndexDescriptions(s); err != nil {
+		return err
+	}
 	named := func(r *relation) row { return row{"objoid": number(r.oid), "classoid": number(classTableOID)} }
 	return s.eachDefinition(named, eachColumn(func(_ *relation, position int, c column) row {
 		return choose(c.comment == "", nil, row{"objsubid": number(position), "description": text(c.comment)})

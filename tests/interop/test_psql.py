@@ -43,6 +43,8 @@ EXPECTED = {
     r"\dv": ["cheap | view"],
     r"\dn+": ["hr | tester", "public"],
     r"\l+": ["deltasql | deltasql | UTF8"],
+    r"\dd": ["(0 rows)"],
+    r"\dL": ["List of languages"],
     r"\df": ["(0 rows)"],
     r"\df+ lower": ["pg_catalog | lower | text | text | func"],
     r"\du+": ["tester | Superuser"],
