@@ -73,7 +73,7 @@ func ReplaceSchema(before *Schema, after Schema) Change {
 // EnsureSchema returns the changes, if any, that give a discovered schema an
 // entry, so that a relation can be created in it.
 func EnsureSchema(schema *Schema) []Change {
-	if schema.Revision != "" || schema.Name == DefaultSchema {
+	if schema.Revision != "" || schema.Name == DefaultSchema || schema.Name == TemporarySchema {
 		return nil
 	}
 	return []Change{ReplaceSchema(schema, *schema)}

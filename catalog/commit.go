@@ -65,6 +65,9 @@ func (c *Catalog) Commit(ctx context.Context, changes []Change, decision *Decisi
 	if failure := errors.Join(failures...); errors.Is(failure, delta.ErrLogTaken) {
 		return Committed{}, sqlerr.New(sqlerr.TransactionResolutionUnknown, "the transaction was committed only in part: %s", failure.Error())
 	}
+	if slices.ContainsFunc(changes, func(change Change) bool { return change.objectAfter != nil && change.objectAfter.Kind == FunctionKind }) {
+		_, _ = c.Load(ctx) // Calls of built-in functions look for namesakes in the last state that was loaded.
+	}
 	_ = c.Tidy(ctx) // What it could not do is not this commit's.
 	c.restoreReserve(ctx)
 	return Committed{errors.Join(append(failures, err)...), state}, nil
@@ -95,6 +98,9 @@ func (c *Catalog) holdsFor(changes []Change) ([]*hold, map[objectstore.Location]
 func (s *State) checkViews(changes []Change) error {
 	changed, dropped := map[Name]bool{}, map[Name]bool{}
 	for _, change := range changes {
+		if change.after != nil && s.swapsPartition(change.after) {
+			delete(dropped, change.after.Name)
+		}
 		if change.before == nil {
 			continue
 		}

@@ -41,6 +41,8 @@ type Dropped struct {
 	Order int64 `json:"order"`
 	// Sequences are those that its columns owned.
 	Sequences []*Object `json:"sequences,omitempty"`
+	// Partitions are its own, parents first.
+	Partitions []*Relation `json:"partitions,omitempty"`
 	// staged is lost when the record is stored.
 	staged bool
 }
@@ -52,6 +54,7 @@ func (s *State) DropTable(table *Relation, tableID string, retention time.Durati
 	now := time.Now().UTC()
 	record.TableID = tableID
 	d := &Dropped{ID: uuid.NewString(), Table: &record, At: now, Until: now.Add(retention), Stage: leaving, staged: true}
+	d.Partitions = s.PartitionsUnder(table)
 	d.Sequences = s.SequencesOf(table.Name)
 	for _, earlier := range s.dropped {
 		d.Order = max(d.Order, earlier.Order+1)

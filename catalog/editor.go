@@ -22,6 +22,7 @@ func (e *editor) apply(c Change) {
 		e.relations = maps.Clone(e.relations)
 		e.objects = maps.Clone(e.objects)
 		e.objectIDs = maps.Clone(e.objectIDs)
+		e.functionNames = maps.Clone(e.functionNames)
 		e.dropped = maps.Clone(e.dropped)
 		e.arrivals = maps.Clone(e.arrivals)
 		e.holds = maps.Clone(e.holds)

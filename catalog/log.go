@@ -33,6 +33,8 @@ type Catalog struct {
 	snapshots *delta.Cache
 	committer commit.Committer
 	cached    atomic.Pointer[State]
+	// firstLook says that a Load has begun.
+	firstLook atomic.Bool
 	// appended is this process's last commit, if that was about transactions alone.
 	appended atomic.Pointer[appended]
 	// committing spares this process's own connections from racing for a version.
@@ -63,6 +65,14 @@ func (c *Catalog) Warehouse() objectstore.Location { return c.warehouse }
 // Cached returns the latest state that was loaded, without a request.
 func (c *Catalog) Cached() *State { return c.cached.Load() }
 
+// LastLoaded is Cached, after a Load if there has been none.
+func (c *Catalog) LastLoaded(ctx context.Context) *State {
+	if !c.firstLook.Load() {
+		_, _ = c.Load(ctx) // Whoever needs the catalog meets the failure again.
+	}
+	return c.Cached()
+}
+
 func fileName(version int64, suffix string) string {
 	const zeros = "00000000000000000000"
 	digits := strconv.FormatInt(version, 10)
@@ -79,6 +89,7 @@ func (c *Catalog) commitFile(version int64) objectstore.Location {
 
 // Load returns the latest state, with one request if nothing has changed.
 func (c *Catalog) Load(ctx context.Context) (*State, error) {
+	c.firstLook.Store(true)
 	state, err := c.load(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		// A checkpoint goes when there are two newer ones.

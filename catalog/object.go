@@ -135,7 +135,7 @@ func (s *State) checkObject(before, after *Object) error {
 	switch {
 	case after == nil, before != nil && before.ObjectName == after.ObjectName:
 		return nil
-	case s.schemas[after.Schema] == nil:
+	case s.schemas[after.Schema] == nil && after.Schema != TemporarySchema:
 		return UnknownSchema(after.Schema)
 	case after.Kind == FunctionKind && s.Object(after.ObjectName) != nil:
 		return sqlerr.New(sqlerr.DuplicateFunction, "function %q already exists with same argument types", after.Name.Name)
@@ -171,10 +171,12 @@ func (s *State) applyToObjects(c Change) {
 		if current := s.objects[c.objectBefore.ID]; current != nil {
 			delete(s.objectIDs, current.ObjectName)
 			delete(s.objects, current.ID)
+			s.countFunction(current, -1)
 		}
 	}
 	if c.objectAfter != nil {
 		s.objects[c.objectAfter.ID] = c.objectAfter
 		s.objectIDs[c.objectAfter.ObjectName] = c.objectAfter.ID
+		s.countFunction(c.objectAfter, 1)
 	}
 }

@@ -43,6 +43,9 @@ type Relation struct {
 	Grants   acl.Grants `json:"grants,omitzero"`
 	Comment  string     `json:"comment,omitempty"`
 	View     *View      `json:"view,omitempty"`
+	// PartitionKey is set if the relation has partitions, and Partition, with a View of no query, if it is one.
+	PartitionKey *PartitionKey `json:"partitionKey,omitempty"`
+	Partition    *Partition    `json:"partition,omitempty"`
 
 	Location objectstore.Location `json:"-"`
 	Origin   Origin               `json:"origin,omitempty"`

@@ -16,6 +16,8 @@ type State struct {
 	schemas   map[string]*Schema
 	relations map[Name]*Relation
 	objectIDs map[ObjectName]string
+	// functionNames counts the functions of each name, in all schemas.
+	functionNames map[string]int
 	// These are by their own IDs.
 	objects  map[string]*Object
 	dropped  map[string]*Dropped
@@ -30,7 +32,7 @@ type State struct {
 func emptyState() *State {
 	return &State{
 		schemas: map[string]*Schema{DefaultSchema: {Name: DefaultSchema}}, relations: map[Name]*Relation{},
-		objects: map[string]*Object{}, objectIDs: map[ObjectName]string{},
+		objects: map[string]*Object{}, objectIDs: map[ObjectName]string{}, functionNames: map[string]int{},
 		dropped: map[string]*Dropped{}, arrivals: map[string]*Arrival{}, holds: map[string]*hold{}, clones: map[string]*Clone{},
 	}
 }

@@ -122,7 +122,7 @@ func (s *Snapshot) TakesRowsOf(earlier *Snapshot) bool {
 		return false
 	}
 	for key, value := range s.Properties() {
-		if strings.HasPrefix(key, tabledef.PropConstraintPrefix) && earlier.Properties()[key] != value {
+		if (strings.HasPrefix(key, tabledef.PropConstraintPrefix) || key == tabledef.PropPartitionsRemoved) && earlier.Properties()[key] != value {
 			return false
 		}
 	}

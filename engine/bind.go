@@ -157,6 +157,12 @@ func (s *Session) bindOnce(ctx context.Context, request binding) (*bound, error)
 	if b == nil && err == nil {
 		b, err = r.bind(ctx, request.prepared.parsed.Statement)
 	}
+	if sqlerr.Is(err, sqlerr.UndefinedFunction) && !s.txn.HasSeenCatalog() {
+		// Another server may have given a built-in function an overload.
+		if _, failure := s.txn.State(ctx); failure == nil && s.txn.HasSeenCatalog() {
+			return s.bindOnce(ctx, request)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,7 @@ func (r *resolver) bindLookup(ctx context.Context, request binding) (*bound, err
 		return nil, nil // Each column has to be asked for.
 	}
 	source, isDelta := table.Source.(*plan.DeltaTable)
-	if !isDelta {
+	if !isDelta || table.RowOID != nil {
 		prepared.keepsNoPlan = true
 		return nil, nil
 	}

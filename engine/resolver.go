@@ -34,6 +34,9 @@ type resolver struct {
 	ownTables bool
 	// pinnedTypes has the ID of each type that a view's query names.
 	pinnedTypes map[string]string
+	// stored is set for a text that was defined earlier, and inFunction for any part of a function.
+	stored     *storedText
+	inFunction bool
 	// describing says that the parameters have no values yet.
 	describing bool
 	// demand, if set, takes the place of SELECT on what the statement itself names.
@@ -64,6 +67,9 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 	table := &planner.Table{Schema: relation.Schema, Name: relation.Name.Name, Watch: r.watch(relation)}
 	if !txn.IsPath(relation) && relation.Database == "" {
 		table.OID = system.RelationOID(relation.Name)
+	}
+	if relation, err = r.asSlice(ctx, relation, name.Only, table); err != nil {
+		return nil, err
 	}
 	if relation.View != nil {
 		if asOf != nil {
@@ -202,6 +208,8 @@ func (r *resolver) storedView(ctx context.Context, relation *catalog.Relation) (
 	}
 	owners.demand = acl.Demand{}
 	owners.ownTables = txn.IsTemporary(relation)
+	owners.stored = &storedText{relation.Needs}
+	owners.inFunction = false
 	owners.pinnedTypes = relation.View.Types
 	view := &planner.View{Query: query, Resolver: &owners}
 	for _, column := range relation.View.Columns {

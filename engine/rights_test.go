@@ -34,6 +34,8 @@ var refusedReads = []refusal{
 	{statement: `SELECT * FROM mine, ^hr.pay, absent`},
 	{statement: `SELECT * FROM ^hr.pay VERSION AS OF 99`},
 	{statement: `SELECT * FROM ^hr.badges`},
+	{statement: `SELECT ^hr.bonus()`},
+	{statement: `SELECT ^peek_at_pay()`},
 	{statement: `SELECT totl FROM ^hr.total`},
 	{statement: `SELECT * FROM ^hr.loaded`},
 	{statement: `SELECT * FROM ^hr.alias`},
@@ -101,6 +103,11 @@ var refusedWrites = []refusal{
 	{statement: `CREATE OR REPLACE VIEW hr.total AS SELECT 1`, whenRun: true},
 	{statement: `CREATE SEQUENCE hr.other`, whenRun: true},
 	{statement: `ALTER SEQUENCE hr.badges RESTART`, whenRun: true},
+	{statement: `CREATE FUNCTION hr.other() RETURNS int RETURN 1`, whenRun: true},
+	{statement: `ALTER FUNCTION hr.bonus STRICT`, whenRun: true, message: mayNotRead},
+	{statement: `COMMENT ON FUNCTION hr.bonus IS 'x'`, whenRun: true, message: mayNotRead},
+	{statement: `DROP FUNCTION hr.bonus`, whenRun: true, message: mayNotRead},
+	{statement: `CREATE TABLE hr.part PARTITION OF mine DEFAULT`, whenRun: true},
 	{statement: `CREATE SCHEMA hr`, whenRun: true},
 	{statement: `ALTER TABLE hr.pay DROP COLUMN amont`, whenRun: true},
 	{statement: `ALTER TABLE mine SET SCHEMA hr`, whenRun: true},
@@ -146,6 +153,7 @@ func openOffice(t *testing.T) *office {
 	}
 	o.run(o.placed(`CREATE SCHEMA hr; CREATE TABLE mine AS SELECT 1 AS n; CREATE TABLE hr.pay AS SELECT 100 AS amount;
 		CREATE TABLE hr.alias LOCATION '$W/mine'; CREATE TABLE hr.gone (n int); DROP TABLE hr.gone; CREATE SEQUENCE hr.badges;
+		CREATE FUNCTION hr.bonus() RETURNS int RETURN 1; CREATE FUNCTION peek_at_pay() RETURNS int RETURN (SELECT amount FROM hr.pay);
 		CREATE VIEW hr.total AS SELECT sum(amount) AS total FROM hr.pay; CREATE VIEW hr.loaded AS SELECT * FROM read_csv('$W/doubtful.csv')`))
 	return o
 }

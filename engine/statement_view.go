@@ -161,7 +161,7 @@ func (v *statementView) Schemas(ctx context.Context) ([]*catalog.Schema, error) 
 		return nil, err
 	}
 	schemas, err := schemasIn(ctx, warehouse, v.who.SeesSchema)
-	if len(temporaries) > 0 {
+	if state, _ := v.State(ctx); len(temporaries)+len(state.ObjectsIn(txn.TemporarySchema)) > 0 {
 		schemas = append(schemas, &catalog.Schema{Name: txn.TemporarySchema})
 	}
 	return schemas, err
@@ -213,6 +213,10 @@ func (v *statementView) ParseType(text string) (*vector.Type, error) {
 	if err != nil {
 		return nil, err
 	}
+	return v.Type(name)
+}
+
+func (v *statementView) Type(name *sql.TypeName) (*vector.Type, error) {
 	return planner.New(v.ctx, planner.Options{Resolver: typeFinder{view: v}}).Type(name)
 }
 

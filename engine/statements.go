@@ -38,6 +38,7 @@ func allKinds() []kind {
 		changes(maintain.BindConvert).with(unrepeatable),
 		changes(ddl.BindCreateTable),
 
+		defines(ddl.BindCreatePartition),
 		defines(ddl.BindCreateView),
 		defines(ddl.BindCreateSchema),
 		defines(ddl.BindCreateIndex),
@@ -46,6 +47,10 @@ func allKinds() []kind {
 		defines(ddl.BindCreateDomain),
 		defines(ddl.BindAlterType),
 		defines(ddl.BindCommentOnType),
+		defines(ddl.BindCreateFunction),
+		defines(ddl.BindAlterFunction),
+		defines(ddl.BindCommentFunction),
+		defines(ddl.BindDropFunction),
 		defines(ddl.BindAlter),
 		defines(ddl.BindAlterSequence),
 		defines(ddl.BindComment),

@@ -22,7 +22,7 @@ func (s *scope) aggregateCall(written *sql.Call) (expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if owner := s.usedSince(before); owner != nil && owner != s {
+	if owner := s.usedSince(before); owner != nil && owner != s && !owner.isFrameTop() {
 		return owner.aggregateCall(written)
 	}
 	if err := s.require(aggregates); err != nil {

@@ -13,6 +13,14 @@ import (
 
 // call binds a call of any kind of function, by what the registry says of its name.
 func (s *scope) call(call *sql.Call) (expr.Expr, error) {
+	if s.stored == nil {
+		switch invoked, err := s.invoke(call); {
+		case err != nil:
+			return nil, err
+		case invoked != nil:
+			return s.inline(invoked)
+		}
+	}
 	if call.Schema != "" && call.Schema != "information_schema" {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
+	"github.com/deltasql/deltasql/planner/plan"
 	"github.com/deltasql/deltasql/sql"
 )
 
@@ -14,6 +15,9 @@ import (
 type Definitions interface {
 	// Sequence returns the ID and the oid of the sequence of a name.
 	Sequence(ctx context.Context, name sql.TableName) (id string, oid uint32, err error)
+	// Functions lists those of a name in the order of the search path, and UseFunction is told which one a call means.
+	Functions(ctx context.Context, name sql.TableName) ([]*Function, error)
+	UseFunction(ctx context.Context, id string) error
 	// Spell returns what names the object with an ID in an expression: a function's name, or a sequence's as a regclass.
 	Spell(ctx context.Context, id string) (string, error)
 }
@@ -29,6 +33,10 @@ type definitionUse struct {
 	mentioned []mentionOf
 	// usesSequences says that a function of sequences is called, and anySequence that a computed name chooses one.
 	usesSequences, anySequence bool
+	// inlined is the innermost call of a user's function that is being bound.
+	inlined *frame
+	// These are set within Declaring and Stored.
+	declaring, onlyQualified bool
 }
 
 // UsesSequences reports whether the statement calls nextval or its kin, and whether it computes the name of a sequence.
@@ -101,10 +109,10 @@ type Template struct {
 	Needs []string
 }
 
-// Template calls a function that binds an expression, and returns what to store of that.
+// Template calls a function that binds an expression, as Declaring does, and returns what to store of that.
 func (b *Binder) Template(source *sql.SourceExpr, bind func() error) (Template, error) {
 	b.mentioned = nil
-	err := bind()
+	err := b.Declaring(bind)
 	var template Template
 	var mentions []sql.Mention
 	for _, m := range b.mentioned {
@@ -136,4 +144,28 @@ func (b *Binder) Spell(t Template) (string, error) {
 		}
 		return definitions.Spell(b.ctx, id)
 	})
+}
+
+// Stored binds an expression that a table keeps in PostgreSQL's dialect. In it a function without a schema is built in.
+// What its subqueries need is left to Stack.
+func (b *Binder) Stored(from *Relation, e sql.Expr, clause string) (expr.Expr, error) {
+	defer func(was bool) { b.onlyQualified = was }(b.onlyQualified)
+	b.onlyQualified = true
+	return b.scope(from, nil, clause).expr(e)
+}
+
+// NeedsStack reports whether an expression from Stored has a subquery.
+func (b *Binder) NeedsStack(e expr.Expr) bool { return b.hasPending(e) }
+
+// Stack puts the subqueries of a projection's expressions between it and its input.
+func (b *Binder) Stack(project *plan.Project) plan.Node {
+	if len(b.pending) == 0 {
+		return project
+	}
+	return b.stack(project, project.Input)
+}
+
+// Within returns the resolver of another search path.
+func (b *Binder) Within(searchPath []string) Resolver {
+	return b.resolver.(TypeResolver).Within(searchPath)
 }

@@ -32,6 +32,9 @@ func (s *scope) dispatch(e sql.Expr) (expr.Expr, error) {
 	case *sql.Literal:
 		return literal(e)
 	case *sql.Param:
+		if s.inlined != nil {
+			return s.inlined.numbered(e.Number)
+		}
 		if e.Number < 1 || e.Number > maxParams {
 			return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Number)
 		}

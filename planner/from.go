@@ -137,6 +137,9 @@ func (b *Binder) namedTable(written *sql.Table) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if table.IsEmpty {
+		from.Node = &plan.Filter{Input: from.Node, Predicate: expr.Bool(false)}
+	}
 	from.items[0].added = added
 	if name.Path != "" && written.Alias.Name.Name == "" {
 		// Like tables of different schemas, different paths may end alike.

@@ -12,6 +12,9 @@ import (
 
 // functionTable binds functions in FROM, which may read the items to their left.
 func (b *Binder) functionTable(written *sql.FunctionTable, lateral *scope) (*Relation, error) {
+	if from, err := b.userTable(written, lateral); from != nil || err != nil {
+		return from, err
+	}
 	if call := written.Calls[0]; len(written.Calls) == 1 && b.mayNameSource(call) {
 		if from, err := b.sourceFunction(call, written); from != nil || err != nil {
 			return from, err
@@ -119,7 +122,8 @@ func (s *scope) recordCall(written *sql.Call, alias sql.Alias) (expr.Expr, error
 
 // mayNameSource reports whether a call is of no function or type that the binder knows.
 func (b *Binder) mayNameSource(call *sql.Call) bool {
-	return b.functions.Lookup(call.Name).Kind == expr.NoFunction && simpleTypes[call.Name] == nil
+	own, _ := b.userFunctions(call) // Binding the call meets the failure again.
+	return len(own) == 0 && b.functions.Lookup(call.Name).Kind == expr.NoFunction && simpleTypes[call.Name] == nil
 }
 
 // sourceFunction binds a function such as read_csv, or returns nil if the resolver has none of that name.

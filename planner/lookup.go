@@ -82,6 +82,9 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 		row, err := level.wholeRow(item, name)
 		return &column{name: item.name, value: row}, nil, err
 	}
+	if c, rest := s.inlined.named(name); c != nil {
+		return c, rest, nil
+	}
 	if c, err := s.tableOID(name); c != nil || err != nil {
 		return c, nil, err
 	}

@@ -45,8 +45,12 @@ type Table struct {
 	OID uint32
 	// HasTableOID says that the system column tableoid shows it.
 	HasTableOID bool
-	Source      plan.Source
-	View        *View
+	// RowOID, if set, returns the expression over its columns that tableoid shows instead.
+	RowOID func() string
+	// IsEmpty hides all rows.
+	IsEmpty bool
+	Source  plan.Source
+	View    *View
 	// Lock is nil if the rows cannot be locked.
 	Lock Locker
 	// Watch is nil if every column may be read.

@@ -52,6 +52,9 @@ func (r *regrouper) restate(e expr.Expr) expr.Expr {
 	}
 	if p := r.waiting(e); p != nil && !r.visited[p] {
 		r.visited[p] = true
+		for i, arg := range p.after {
+			p.after[i] = r.restate(arg)
+		}
 		r.restatePending(p.node)
 	}
 	if !r.input[ref.ID] || r.err != nil {

@@ -20,7 +20,7 @@ func (s *scope) subquery(query *sql.Query) (out *output, correlated bool, err er
 	}
 	before := s.uses
 	out, err = s.query(query, s, nil)
-	return out, s.uses != before, err
+	return out, s.uses != before || err == nil && s.runsForEachCall(out.node), err
 }
 
 // postpone keeps a join that lacks its left side until supply meets one of its columns.

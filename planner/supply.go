@@ -11,7 +11,9 @@ import (
 // pending is a node whose columns an expression reads, and that still lacks its
 // first input: a subquery's Join, or the Project of a value computed once.
 type pending struct {
-	node   plan.Node
+	node plan.Node
+	// after are the arguments of an inlined function, whose own subqueries come first.
+	after  []expr.Expr
 	placed bool
 }
 
@@ -50,7 +52,7 @@ func (b *Binder) supply(input plan.Node, exprs ...*expr.Expr) plan.Node {
 
 func (b *Binder) place(p *pending, input plan.Node) plan.Node {
 	p.placed = true
-	b.stack(p.node, input)
+	b.stack(p.node, b.supply(input, pointers(p.after)...))
 	if project, ok := p.node.(*plan.Project); ok {
 		project.Items = append(plan.PassThrough(project.Input.Columns()), project.Items...)
 	}

@@ -19,10 +19,10 @@ func (s *scope) tableOID(name sql.Name) (*column, error) {
 		if item == nil || !item.hasTableOID() {
 			return nil, err
 		}
-		return level.tableOIDOf(item), nil
+		return level.tableOIDOf(item)
 	}
 	for level := s; level != nil; level = level.outer {
-		var found *column
+		var found *fromItem
 		for _, item := range level.from.items {
 			if !item.hasTableOID() {
 				continue
@@ -30,10 +30,10 @@ func (s *scope) tableOID(name sql.Name) (*column, error) {
 			if found != nil {
 				return nil, sqlerr.New(sqlerr.AmbiguousColumn, "column reference %q is ambiguous", tableOIDColumn)
 			}
-			found = level.tableOIDOf(item)
+			found = item
 		}
 		if found != nil {
-			return found, nil
+			return level.tableOIDOf(found)
 		}
 	}
 	return nil, nil
@@ -43,12 +43,25 @@ func (item *fromItem) hasTableOID() bool {
 	return item.source.table != nil && item.source.table.HasTableOID
 }
 
-// tableOIDOf is a constant, but NULL where an outer join found no row.
-func (s *scope) tableOIDOf(item *fromItem) *column {
+// tableOIDOf is NULL where an outer join found no row.
+func (s *scope) tableOIDOf(item *fromItem) (*column, error) {
 	s.uses++
-	var value expr.Expr = &expr.Constant{Value: vector.Value{Type: vector.OIDType, Int: int64(item.source.table.OID)}}
-	if len(item.padded) > 0 {
+	value, err := s.rowOID(item)
+	if err == nil && len(item.padded) > 0 {
 		value = &expr.Case{Whens: []expr.When{{Condition: s.presence(item.padded), Result: value}}, Else: expr.Null(vector.OIDType)}
 	}
-	return &column{name: tableOIDColumn, value: value}
+	return &column{name: tableOIDColumn, value: value}, err
+}
+
+func (s *scope) rowOID(item *fromItem) (expr.Expr, error) {
+	table := item.source.table
+	if table.RowOID == nil {
+		return expr.Const(vector.Value{Type: vector.OIDType, Int: int64(table.OID)}), nil
+	}
+	written, err := sql.ParseExpr(table.RowOID())
+	if err != nil {
+		return nil, withoutPosition(err)
+	}
+	value, err := s.Stored(&Relation{columns: item.columns}, written, tableOIDColumn)
+	return value, withoutPosition(err)
 }

@@ -6,10 +6,13 @@ import (
 )
 
 // missingAlterations begin the actions of ALTER TABLE that deltasql lacks.
-var missingAlterations = wordSet("attach cluster detach disable enable force inherit no owner recover replace replica reset restart sync")
+var missingAlterations = wordSet("cluster disable enable force inherit no owner recover replace replica reset restart sync")
 
 func (p *parser) alter(pos Pos) Statement {
 	p.advance()
+	if p.acceptAny("function", "routine") != "" {
+		return p.alterFunction(pos)
+	}
 	if p.accept("sequence") {
 		return p.alterSequence(pos)
 	}
@@ -22,6 +25,10 @@ func (p *parser) alter(pos Pos) Statement {
 	s := &AlterTable{Pos: pos, Kind: objectKinds[p.advance().word], IfExists: p.ifExists(), Name: p.relation()}
 	if s.Kind == ViewObject && !p.at("rename", "to") && !p.at("set", "schema") {
 		p.unsupported("ALTER VIEW without RENAME TO or SET SCHEMA")
+	}
+	if s.Kind == IndexObject && p.accept("attach", "partition") {
+		s.Actions = []AlterAction{&AttachPartition{Pos: pos, Name: p.tableName()}}
+		return s
 	}
 	if s.Kind == IndexObject && !p.at("rename", "to") {
 		p.unsupported("ALTER INDEX without RENAME TO")
@@ -73,6 +80,10 @@ func (p *parser) alterWholeTable(pos Pos) AlterAction {
 		return &SetProperties{Pos: pos, Properties: parenList(p, p.property)}
 	case p.accept("unset", "tblproperties"):
 		return &UnsetProperties{Pos: pos, IfExists: p.ifExists(), Keys: parenList(p, p.optionName)}
+	case p.accept("attach", "partition"):
+		return &AttachPartition{Pos: pos, Name: p.tableName(), Bound: p.partitionBound()}
+	case p.accept("detach", "partition"):
+		return p.detachPartition(pos)
 	case p.accept("cluster", "by"):
 		return &SetClusterBy{Pos: pos, Columns: p.clusterColumns()}
 	}

@@ -29,6 +29,7 @@ func (p *parser) call(name Name) *Call {
 	schema, function := p.splitBuiltin(name)
 	call := newCall(name[0].Pos, function)
 	call.Schema = schema
+	call.InCatalog = schema == "" && len(name) > 1
 	p.expect("(")
 	call.Star = p.accept("*")
 	if !call.Star && !p.at(")") {

@@ -19,6 +19,8 @@ func (p *parser) create(pos Pos) Statement {
 		return p.createView(&CreateView{Pos: pos, OrReplace: orReplace, Temporary: temporary})
 	case !orReplace && p.accept("sequence"):
 		return p.createSequence(&CreateSequence{Pos: pos, Temporary: temporary})
+	case p.accept("function"):
+		return p.createFunction(&CreateFunction{Pos: pos, OrReplace: orReplace, Temporary: temporary})
 	case p.accept("secret"):
 		return p.createSecret(&CreateSecret{Pos: pos, OrReplace: orReplace})
 	case orReplace, temporary:
@@ -57,6 +59,8 @@ func (p *parser) createTable(s *CreateTable) Statement {
 	s.IfNotExists = p.ifNotExistsUnless(s.OrReplace)
 	s.Name = p.tableName()
 	switch {
+	case p.accept("partition", "of"):
+		return p.createPartition(s)
 	case p.accept("like"):
 		s.Like = []LikeTable{{Name: p.tableName(), Whole: true}}
 	case p.accept("shallow", "clone"):
@@ -138,8 +142,8 @@ func (p *parser) tableClause(s *CreateTable) bool {
 		}
 	case p.accept("partitioned", "by"):
 		p.partitionColumns(s)
-	case p.at("partition", "by"):
-		p.fail(p.pos(), sqlerr.Unsupported("PARTITION BY").WithHint("Use PARTITIONED BY (column, …)."))
+	case p.accept("partition", "by"):
+		s.PartitionKey = p.partitionKey()
 	case p.accept("cluster", "by"):
 		s.ClusterBy = p.clusterColumns()
 	case p.accept("location"):
@@ -158,7 +162,7 @@ func (p *parser) tableClause(s *CreateTable) bool {
 	case p.accept("on", "commit", "drop"):
 		s.OnCommit = "drop"
 	default:
-		for _, clause := range []string{"inherits", "tablespace", "partition of", "clustered by", "stored as", "row format"} {
+		for _, clause := range []string{"inherits", "tablespace", "clustered by", "stored as", "row format"} {
 			p.refuse(strings.Fields(clause)...)
 		}
 		return false
@@ -269,6 +273,9 @@ func (p *parser) drop(pos Pos) Statement {
 	if p.atAny("type", "domain") {
 		return p.dropTypes(pos)
 	}
+	if p.acceptAny("function", "routine") != "" {
+		return p.dropFunction(pos)
+	}
 	kind, ok := objectKinds[p.token.word]
 	if p.at("database") {
 		kind = SchemaObject
@@ -285,6 +292,9 @@ func (p *parser) drop(pos Pos) Statement {
 
 func (p *parser) comment(pos Pos) Statement {
 	p.expect("comment", "on")
+	if p.acceptAny("function", "routine") != "" {
+		return p.commentFunction(pos)
+	}
 	if p.atTypeComment() {
 		return p.commentOnType(pos)
 	}

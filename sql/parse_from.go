@@ -54,11 +54,16 @@ func (p *parser) isPath(format, path Ident) bool {
 // relation reads a table's name with the marks of inheritance, which change
 // nothing where no table has children.
 func (p *parser) relation() TableName {
-	if p.accept("only") && p.at("(") {
-		return parenthesized(p, p.tableName)
+	var name TableName
+	only := p.accept("only")
+	if only && p.at("(") {
+		name = parenthesized(p, p.tableName)
+	} else {
+		name = p.tableName()
+		p.accept("*")
 	}
-	defer p.accept("*")
-	return p.tableName()
+	name.Only = only
+	return name
 }
 
 // tableOrPath also takes a string as a path, as Delta's statements do.

@@ -4,12 +4,12 @@ import "strings"
 
 // securableKinds are the words that say what a name is.
 var securableKinds = map[string]ObjectKind{
-	"table": TableObject, "view": ViewObject, "schema": SchemaObject, "sequence": SequenceObject, "function": "FUNCTION", "routine": "FUNCTION",
+	"table": TableObject, "view": ViewObject, "schema": SchemaObject, "sequence": SequenceObject, "function": FunctionObject, "routine": FunctionObject,
 	"type": TypeObject, "domain": DomainObject, "database": DatabaseObject, "location": LocationObject,
 }
 
 var pluralKinds = map[string]ObjectKind{
-	"tables": TableObject, "sequences": SequenceObject, "functions": "FUNCTION", "routines": "FUNCTION", "types": TypeObject, "schemas": SchemaObject,
+	"tables": TableObject, "sequences": SequenceObject, "functions": FunctionObject, "routines": FunctionObject, "types": TypeObject, "schemas": SchemaObject,
 }
 
 // missingSecurables begin the kinds of object that have privileges in PostgreSQL, and do not exist here.
@@ -99,6 +99,9 @@ func (p *parser) securable(kind ObjectKind) Securable {
 		s.Name = TableName{Pos: p.pos(), Path: p.stringValue()}
 	case SchemaObject, DatabaseObject:
 		s.Name = TableName{Pos: p.pos(), Name: p.ident().Name}
+	case FunctionObject:
+		s.Function = new(p.functionRef())
+		s.Name = s.Function.Name
 	default:
 		s.Name = p.tableName()
 	}

@@ -17,7 +17,7 @@ var missingObjects = [...]string{
 	"function", "index", "language", "large object", "materialized view", "operator", "policy",
 	"procedure", "publication", "recursive view", "routine", "rule", "schema", "sequence", "server",
 	"statistics", "subscription", "system", "tablespace", "text search", "transform", "trigger", "type",
-	"user mapping", "constraint", "bloomfilter index",
+	"user mapping", "constraint", "bloomfilter index", "procedural language", "trusted language", "trusted procedural language",
 }
 
 func (p *parser) script() []Parsed {

@@ -26,13 +26,14 @@ type Piece struct {
 }
 
 // Next finds the first statement or shell command of a script. A statement ends
-// with a semicolon outside quotes and comments, or before a command.
+// with a semicolon outside quotes, comments and BEGIN ATOMIC, or before a command.
 func Next(script string) Piece {
 	piece := Piece{Start: len(script), End: len(script)}
+	var body atomicBody
 	for t := range tokens(script) {
 		piece.Start = min(piece.Start, t.start)
-		switch {
-		case t.word == ";":
+		switch inBody := body.pass(t); {
+		case t.word == ";" && !inBody:
 			return Piece{Start: piece.Start, End: t.end, Complete: true}
 		case t.word == `\` && t.start > piece.Start:
 			return Piece{Start: piece.Start, End: t.start, Complete: true}
@@ -42,6 +43,24 @@ func Next(script string) Piece {
 		}
 	}
 	return piece
+}
+
+// atomicBody follows the nesting of BEGIN ATOMIC and of the CASEs in it, which END closes too.
+type atomicBody struct {
+	previous string
+	depth    int
+}
+
+// pass reports whether a token is within the body.
+func (b *atomicBody) pass(t token) bool {
+	switch {
+	case b.previous == "begin" && t.word == "atomic", b.depth > 0 && t.word == "case":
+		b.depth++
+	case b.depth > 0 && t.word == "end":
+		b.depth--
+	}
+	b.previous = t.word
+	return b.depth > 0
 }
 
 // Substitute puts variables into a statement: :name and :'name' become the value

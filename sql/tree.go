@@ -53,6 +53,8 @@ type TableName struct {
 	Path string
 	// Format is "delta", "parquet", "csv" or "json" when Path is set.
 	Format string
+	// Only is set after ONLY, which leaves out the rows of partitions.
+	Only bool
 }
 
 // String returns the name as a message shows it.

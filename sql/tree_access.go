@@ -87,6 +87,8 @@ const (
 type Securable struct {
 	Kind ObjectKind
 	Name TableName
+	// Function is set for one, with its parameters.
+	Function *FunctionRef
 }
 
 // Grant grants or revokes privileges.

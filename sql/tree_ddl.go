@@ -14,9 +14,11 @@ type CreateTable struct {
 	Constraints []*Constraint
 	// PartitionBy names columns. Any that it declares are also in Columns.
 	PartitionBy []Ident
-	ClusterBy   []Name
-	Location    string
-	Comment     string
+	// PartitionKey is PostgreSQL's PARTITION BY, which has no bearing on files.
+	PartitionKey *PartitionKey
+	ClusterBy    []Name
+	Location     string
+	Comment      string
 	// Properties come from TBLPROPERTIES, OPTIONS and WITH (…).
 	Properties []Option
 	// OnCommit is "", "drop" or "delete rows".

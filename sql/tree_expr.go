@@ -246,6 +246,8 @@ type Call struct {
 	Pos
 	// Schema is empty for pg_catalog too. Both are folded.
 	Schema, Name string
+	// InCatalog says that pg_catalog was written.
+	InCatalog bool
 	// Label is the name of a result column that has no alias.
 	Label string
 	Args  []Expr

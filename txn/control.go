@@ -54,7 +54,7 @@ func (c *control) end() {
 }
 
 func (c *control) resetWork() {
-	c.work = work{temporary: c.temporary.committed}
+	c.work = work{temporary: c.temporary.committed, temporaryObjects: c.temporary.objects}
 	c.state, c.pinned = nil, nil
 	c.forgetTables()
 	c.reading = reading{}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta/commit"
+	"github.com/deltasql/deltasql/objectstore"
 )
 
 // A sequence's values are reserved in its log before they are handed out. An engine reserves just what is asked
@@ -41,6 +42,8 @@ type counter struct {
 type usedCounters struct {
 	mu   sync.Mutex
 	list []*counter
+	// temporary has the logs of the session's own sequences.
+	temporary *objectstore.Memory
 }
 
 // add reports whether the counter is new to the transaction.
@@ -64,16 +67,28 @@ func (u *usedCounters) end() {
 	}
 }
 
-// withCounter calls a function during its turn at a sequence's counter. Any goroutine may call it.
-func (s *Session) withCounter(ctx context.Context, sequence *catalog.Object, use func(*counter) error) error {
+func (s *Session) counterOf(sequence *catalog.Object) *counter {
 	m := s.manager
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	c, known := m.counters.Get(sequence.Sequence.Counter)
-	if !known {
-		c = &counter{log: m.catalog.Counter(sequence.Sequence), turn: make(chan struct{}, 1)}
-		m.counters.Add(sequence.Sequence.Counter, c)
+	if known {
+		return c
 	}
-	m.mu.Unlock()
+	c = &counter{log: m.catalog.Counter(sequence.Sequence), turn: make(chan struct{}, 1)}
+	if sequence.Schema == TemporarySchema {
+		if s.counters.temporary == nil {
+			s.counters.temporary = objectstore.NewMemoryOn(m.shelf)
+		}
+		c.log = catalog.NewCounter(s.counters.temporary, objectstore.MemoryRoot(), sequence.Sequence)
+	}
+	m.counters.Add(sequence.Sequence.Counter, c)
+	return c
+}
+
+// withCounter calls a function during its turn at a sequence's counter. Any goroutine may call it.
+func (s *Session) withCounter(ctx context.Context, sequence *catalog.Object, use func(*counter) error) error {
+	c := s.counterOf(sequence)
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()

@@ -228,13 +228,17 @@ func (i Identities) reserve(ctx context.Context, q *sequence, count uint64) erro
 		return err
 	}
 	table := &staged{relation: i.table.Relation, base: latest, view: latest}
-	table.identities = table.identities.with(heldValues{sequence: q, reserve: count})
+	var reserved span
+	table.identities = table.identities.with(heldValues{sequence: q, reserve: count, reserved: &reserved})
 	table.transaction.Operation = delta.Operation{Name: "RESERVE IDENTITY", User: i.user}
 	own := &member{submission: submission{tables: []*staged{table}}, ctx: ctx, files: &fileList{}}
 	s.manager.commitGroup([]*member{own}, "")
 	if _, claimed := errors.AsType[claimedError](own.err); claimed || isConflict(own.err) {
 		// The values are taken unreserved, which their own commit checks.
 		return nil
+	}
+	if own.err == nil {
+		q.confirm(reserved)
 	}
 	return notInDoubt(own.err)
 }

@@ -45,20 +45,31 @@ func (i Identities) Draw(ctx context.Context, field schema.Field, count int64) (
 		if err != nil {
 			return catalog.Run{}, err
 		}
-		if taken := q.takeOwned(uint64(count), floor); taken.len() > 0 || mark == series.Len() {
-			return catalog.Run{First: series.Value(taken.from), Increment: series.Step, Count: int64(taken.len())}, nil
+		taken, err := i.takeForGood(ctx, q, uint64(count), floor)
+		if err != nil || taken.len() > 0 || mark == series.Len() {
+			return catalog.Run{First: series.Value(taken.from), Increment: series.Step, Count: int64(taken.len())}, err
 		}
-		if attempt > 0 {
-			err = commit.BackOff(ctx, attempt)
-		}
-		if err == nil {
-			err = i.reserve(ctx, q, uint64(count)+i.session.draws.ahead(uint64(count)))
-		}
-		if err != nil {
+		if err := commit.BackOff(ctx, attempt); err != nil {
 			return catalog.Run{}, err
 		}
 	}
 	return catalog.Run{}, errOvertaken(i.table.Name.Name)
+}
+
+// takeForGood takes nothing if the commit that reserves the values loses.
+func (i Identities) takeForGood(ctx context.Context, q *sequence, count, floor uint64) (span, error) {
+	release, err := q.takeTurn(ctx)
+	if err != nil {
+		return span{}, err
+	}
+	defer release()
+	if taken := q.takeConfirmed(count, floor); taken.len() > 0 {
+		return taken, nil
+	}
+	if err := i.reserve(ctx, q, count+i.session.draws.ahead(count)); err != nil {
+		return span{}, err
+	}
+	return q.takeConfirmed(count, floor), nil
 }
 
 // ahead is how many more values to reserve than are asked for. It grows with what the transaction has reserved.

@@ -13,6 +13,8 @@ type heldValues struct {
 	*sequence
 	span
 	reserve uint64
+	// reserved is told which values the latest try of the commit would move the mark over.
+	reserved *span
 }
 
 // heldIdentities is an immutable list, newest first, so that savepoints share it.
@@ -136,6 +138,7 @@ func (j *joint) marked() (delta.Transaction, error) {
 		end := held.to
 		if held.reserve > 0 {
 			end = held.blockEnd(marks[held.Series], held.reserve)
+			*held.reserved = span{marks[held.Series], end}
 		}
 		ends[held.sequence] = max(ends[held.sequence], end)
 	}

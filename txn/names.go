@@ -39,7 +39,7 @@ func (n *Names) State(ctx context.Context) (*catalog.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.state, err = committed.Apply(n.work.changes...)
+	n.state, err = committed.WithTemporary(n.work.temporaryObjects).Apply(n.work.changes...)
 	return n.state, asConflict(err)
 }
 

@@ -15,11 +15,14 @@ func (n *Names) FindObjects(ctx context.Context, who Principal, kind catalog.Obj
 	if err := checkDatabase(name); err != nil {
 		return nil, err
 	}
-	state, err := n.State(ctx)
+	state, err := n.StateOf(ctx, name.Schema)
 	if err != nil {
 		return nil, err
 	}
 	schemas := who.SearchPath
+	if len(n.work.temporaryObjects) > 0 {
+		schemas = append([]string{TemporarySchema}, schemas...)
+	}
 	if name.Schema != "" {
 		schemas = []string{name.Schema}
 	}
@@ -74,3 +77,17 @@ func (s *staging) RequireTypes(ctx context.Context, needed, needs []string) erro
 	}
 	return nil
 }
+
+// MayHaveFunction reports whether any schema has a function of a name. Unless the statement has looked at the
+// catalog, it answers from the last look of any other, and so makes a request only for the first of all.
+func (n *Names) MayHaveFunction(ctx context.Context, name string) bool {
+	known := n.pinned
+	if known == nil {
+		known = n.Catalog().LastLoaded(ctx)
+	}
+	return known.HasFunctionAfter(name, n.work.changes) ||
+		slices.ContainsFunc(n.work.temporaryObjects, func(o *catalog.Object) bool { return o.Name.Name == name })
+}
+
+// HasSeenCatalog reports whether the statement, or its transaction, has looked at the catalog.
+func (n *Names) HasSeenCatalog() bool { return n.pinned != nil }

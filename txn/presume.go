@@ -57,7 +57,7 @@ func (s *Session) presumeTarget(name sql.TableName) *presumption {
 	state := s.Catalog().Cached()
 	relation := state.Entry(catalog.Name{Schema: name.Schema, Name: name.Name})
 	// Where a request takes long, the members' own looks overlap the commit before theirs.
-	if relation == nil || relation.View != nil || relation.Origin != catalog.Managed || relation.Location.CostlyRequests() || state.Arriving(relation.Location) {
+	if relation == nil || relation.View != nil || relation.PartitionKey != nil || relation.Origin != catalog.Managed || relation.Location.CostlyRequests() || state.Arriving(relation.Location) {
 		return nil
 	}
 	known := s.asClient(s.Catalog().Log(st.StoreFor(relation), relation.Location)).Known()

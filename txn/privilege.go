@@ -44,7 +44,11 @@ func (p Privilege) Check() error {
 }
 
 func (p Privilege) isFree() bool {
-	return p.Holder.Authority == nil || p.Schema == TemporarySchema || p.Relation != nil && IsTemporary(p.Relation)
+	return p.Holder.Authority == nil || p.isTemporary()
+}
+
+func (p Privilege) isTemporary() bool {
+	return p.Schema == TemporarySchema || p.Relation != nil && IsTemporary(p.Relation) || p.Object != nil && p.Object.Schema == TemporarySchema
 }
 
 // MayRead reports whether the principal may use the names in a schema.
@@ -118,7 +122,7 @@ func (s *scope) CheckMayChange(_ context.Context, relation *catalog.Relation) er
 
 // CheckMayWrite needs the user to have a privilege that changes something, and refuses a read-only transaction.
 func (s *scope) CheckMayWrite(privilege Privilege) error {
-	if privilege.Schema == TemporarySchema {
+	if privilege.isTemporary() {
 		return nil
 	}
 	if err := s.CheckNotReadOnly(); err != nil {

@@ -166,6 +166,10 @@ func (r *Reader) rows(ctx context.Context, who Principal, relation *catalog.Rela
 }
 
 func checkIsTable(relation *catalog.Relation) error {
+	if relation.Partition != nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "%q is a partition, which has no files and no definition of its own", relation.Name.Name).
+			WithHint("Name the partitioned table.")
+	}
 	if relation.View != nil {
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", relation.Name.Name)
 	}

@@ -22,13 +22,14 @@ type scope struct {
 
 // work is what a transaction has staged. Nothing that it points to is changed in place.
 type work struct {
-	changes   []catalog.Change
-	tables    []*staged
-	temporary map[string]temporaryRelation
-	target    namedTarget
-	checks    []heldCheck
-	deferred  []Deferred
-	timing    timing
+	changes          []catalog.Change
+	tables           []*staged
+	temporary        map[string]temporaryRelation
+	temporaryObjects []*catalog.Object
+	target           namedTarget
+	checks           []heldCheck
+	deferred         []Deferred
+	timing           timing
 	// spent is how long the statements that changed something took.
 	spent time.Duration
 	// restored are the roots of the tables that UNDROP brings back.

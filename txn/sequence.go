@@ -47,6 +47,8 @@ type sequence struct {
 	next, mark uint64
 	// owned are in ascending order.
 	owned []span
+	// confirmed is the last block that a commit is known to have reserved. What is owned may yet be disowned.
+	confirmed span
 	// contended says that others have taken values that it handed out, so that it reserves them first.
 	contended bool
 	// retired says that another has taken its place, and may hand out the same values.
@@ -171,17 +173,21 @@ func (q *sequence) take(count, floor uint64, unreserved bool) span {
 	return q.takeFrom(free, count)
 }
 
-// takeOwned is take for numbers that a committed mark covers already.
-func (q *sequence) takeOwned(count, floor uint64) span {
+func (q *sequence) confirm(reserved span) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.confirmed = reserved
+}
+
+// takeConfirmed is take for values that no commit is going to check.
+func (q *sequence) takeConfirmed(count, floor uint64) span {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.next = max(q.next, floor)
-	if q.ownedEnd() <= q.next {
+	if q.confirmed.to <= q.next {
 		return span{}
 	}
-	free := q.nextOwned()
-	free.to = max(free.from, min(free.to, q.mark))
-	return q.takeFrom(free, count)
+	return q.takeFrom(span{max(q.next, q.confirmed.from), q.confirmed.to}, count)
 }
 
 func (q *sequence) nextOwned() span {

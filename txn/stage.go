@@ -225,6 +225,9 @@ func (s *staging) ChangeCatalog(ctx context.Context, changes ...catalog.Change) 
 	if state, err = state.Apply(changes...); err != nil {
 		return err
 	}
+	if changes, err = s.keepTemporary(state, changes); err != nil {
+		return err
+	}
 	s.state = state
 	s.work.changes = slices.Concat(s.work.changes, changes)
 	return nil

@@ -12,7 +12,7 @@ import (
 )
 
 // TemporarySchema holds a session's temporary tables and views, and is searched first unless search_path names it.
-const TemporarySchema = "pg_temp"
+const TemporarySchema = catalog.TemporarySchema
 
 // temporaries is the part of a session that makes and drops its temporary tables and views.
 type temporaries struct{ staging }
@@ -24,6 +24,7 @@ type temporaryRelation struct {
 
 type temporarySchema struct {
 	committed map[string]temporaryRelation
+	objects   []*catalog.Object
 	// root is a table at the top of the session's memory store, made when first needed.
 	root  *delta.Table
 	store *objectstore.Memory
@@ -78,12 +79,19 @@ func (t *temporaries) DropTemporary(name string) {
 }
 
 // DiscardTemporaries drops every temporary relation, as DISCARD TEMP does.
-func (t *temporaries) DiscardTemporaries() { t.work.temporary = nil }
+func (t *temporaries) DiscardTemporaries() {
+	t.work.temporary = nil
+	t.work.temporaryObjects = nil
+	t.state = nil
+}
 
 // Close frees the temporary tables of a session whose last transaction has ended.
 func (t *temporaries) Close() {
 	if t.temporary.store != nil {
 		t.temporary.store.Clear()
+	}
+	if t.counters.temporary != nil {
+		t.counters.temporary.Clear()
 	}
 }
 
@@ -91,6 +99,7 @@ func (t *temporaries) Close() {
 func (t *temporaries) commitTemporaries(ctx context.Context) {
 	if t.temporary.root == nil {
 		t.temporary.committed = t.work.temporary
+		t.temporary.objects = t.work.temporaryObjects
 		return
 	}
 	kept := maps.Clone(t.work.temporary)
@@ -114,6 +123,7 @@ func (t *temporaries) commitTemporaries(ctx context.Context) {
 		}
 	}
 	t.temporary.committed = kept
+	t.temporary.objects = withoutOrphans(t.work.temporaryObjects, kept)
 }
 
 // deleteRemoved frees the files that a commit took out of a temporary table, which keeps no past rows.

@@ -60,6 +60,7 @@ type Connection interface {
 	// TableOptions returns what lists a table's reloptions, or nil if the connection has not asked to see them.
 	TableOptions() func(table *delta.Snapshot) []string
 	ParseType(text string) (*vector.Type, error)
+	Type(name *sql.TypeName) (*vector.Type, error)
 	Functions() *expr.Registry
 
 	// Directory has the latest roles and grants, whatever the isolation level.
@@ -115,6 +116,7 @@ type Catalog struct {
 	roles           func() ([]string, error)
 	definedTypes    func() ([]*pgType, error)
 	procedures      func() []procedure
+	userFunctions   func() ([]userFunction, error)
 	hiddenRelations func() (map[int64]*catalog.Relation, error)
 
 	definitions sync.Map // *relation to a function that returns its *definition
@@ -129,6 +131,7 @@ func New(ctx context.Context, connection Connection) *Catalog {
 	c.directory = sync.OnceValues(func() (access.Directory, error) { return connection.Directory() })
 	c.roles = sync.OnceValues(c.listRoles)
 	c.definedTypes = sync.OnceValues(c.listDefinedTypes)
+	c.userFunctions = sync.OnceValues(c.listUserFunctions)
 	c.procedures = sync.OnceValue(c.listProcedures)
 	c.hiddenRelations = sync.OnceValues(c.listHiddenRelations)
 	return c
@@ -194,7 +197,7 @@ func (c *Catalog) relations() ([]*relation, error) {
 		var own []*catalog.Relation
 		own, c.listFailure = c.connection.Relations(c.ctx)
 		for _, r := range own {
-			c.listed = append(c.listed, &relation{Relation: r, oid: int64(RelationOID(r.Name))})
+			c.listed = append(c.listed, &relation{Relation: c.asTable(r), oid: int64(RelationOID(r.Name))})
 		}
 		for _, t := range tables() {
 			c.listed = append(c.listed, &relation{Relation: &catalog.Relation{Name: t.Name}, oid: int64(t.OID), system: t})

@@ -58,9 +58,13 @@ func constraintsOf(r *relation, d *definition, translate Translator) []*constrai
 	}
 	for _, k := range all {
 		k.table = r
-		k.oid = hashOID(choose(k.kind == checkKind, "check", "key"), r.Schema, r.Name.Name, k.name)
+		k.oid = choose(k.kind == checkKind, hashOID("check", r.Schema, r.Name.Name, k.name), keyOID(r, k.name))
 	}
 	return all
+}
+
+func keyOID(table *relation, name string) int64 {
+	return hashOID("key", table.Schema, table.Name.Name, name)
 }
 
 // parent is what a foreign key refers to.
@@ -140,6 +144,7 @@ func fillRelationConstraints(s *scan) error {
 		if k.key != nil {
 			cells["conindid"] = number(k.table.oidOfIndex(k.name))
 		}
+		s.addInheritance(cells, k)
 		if k.foreign != nil {
 			maps.Copy(cells, s.referenceCells(k))
 		}

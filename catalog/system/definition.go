@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/deltasql/deltasql/delta"
@@ -71,6 +72,8 @@ func (c *Catalog) define(r *relation) *definition {
 		for _, field := range SequenceFields {
 			d.columns = append(d.columns, column{Field: field})
 		}
+	case r.Partition != nil:
+		d = c.definePartition(r)
 	case r.system != nil:
 		for _, field := range r.system.Fields {
 			d.columns = append(d.columns, column{Field: field})
@@ -107,6 +110,7 @@ func (c *Catalog) tableDefinition(r *relation, snapshot *delta.Snapshot, transla
 	}
 	// Damaged keys must not hide the columns; a write names the cause.
 	d.keys, _ = snapshot.Keys()
+	d.keys.Indexes = slices.DeleteFunc(d.keys.Indexes, func(index tabledef.Index) bool { return index.OfPartition })
 	d.constraints = constraintsOf(r, d, translate)
 	return d
 }

@@ -53,6 +53,10 @@ var dependencySources = []dependencySource{
 	{procTableOID, typeTableOID, objectsNeeding(catalog.FunctionKind, catalog.TypeKind)},
 	{rewriteTableOID, classTableOID, viewsNeeding(catalog.SequenceKind)},
 	{classTableOID, classTableOID, fillSequenceOwners},
+	{rewriteTableOID, procTableOID, viewsNeeding(catalog.FunctionKind)},
+	{defaultTableOID, procTableOID, defaultsNeeding(catalog.FunctionKind)},
+	{procTableOID, procTableOID, functionsNeeding(catalog.FunctionKind)},
+	{procTableOID, classTableOID, functionsNeeding(catalog.SequenceKind)},
 	{defaultTableOID, classTableOID, defaultsNeeding(catalog.SequenceKind)},
 }
 

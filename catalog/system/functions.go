@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/partitionsql"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -18,7 +19,7 @@ import (
 // Register adds the catalog's functions. They need a *Catalog as their Env's Objects.
 func Register(registry *expr.Registry) {
 	registry.Add("System catalog", slices.Concat(
-		definitionFunctions(), lookupFunctions(), sizeFunctions(), privilegeFunctions(), serverFunctions(), setFunctions())...)
+		definitionFunctions(), lookupFunctions(), sizeFunctions(), partitionFunctions(), privilegeFunctions(), serverFunctions(), setFunctions())...)
 	registry.Add("Sequences", sequenceFunctions()...)
 }
 
@@ -105,11 +106,12 @@ func definitionFunctions() []*expr.Function {
 		define("pg_get_viewdef(text | text bool | oid | oid bool | oid int4) text", "The query of a view.",
 			ofRelation(func(c *Catalog, r *relation, _ []vector.Value) vector.Value { return c.viewText(r) })),
 		define("pg_get_partkeydef(oid) text", "The partition columns of a table.", ofRelation(partitionKey)),
-		define("pg_get_function_arguments(oid) text", "The parameters of a function.", ofProcedure(procedure.arguments)),
-		define("pg_get_function_identity_arguments(oid) text", "The parameters of a function.", ofProcedure(procedure.arguments)),
-		define("pg_get_function_result(oid) text", "The result type of a function.", ofProcedure(func(p procedure) string { return p.result().sqlName })),
-		define("pg_get_functiondef(oid) text", "The source of a user's function: "+none, constant(null)),
-		define("pg_get_function_sqlbody(oid) text", "The body of a user's function: "+none, constant(null)),
+		define("pg_get_function_arguments(oid) text", "The parameters of a function.", ofFunction(userFunction.arguments, ofProcedure(procedure.arguments))),
+		define("pg_get_function_identity_arguments(oid) text", "The same without defaults.", ofFunction(userFunction.identityArguments, ofProcedure(procedure.arguments))),
+		define("pg_get_function_result(oid) text", "The result type of a function.",
+			ofFunction(userFunction.result, ofProcedure(func(p procedure) string { return p.result().sqlName }))),
+		define("pg_get_functiondef(oid) text", "The statement that defines a user's function.", ofFunction(userFunction.definition, constant(null))),
+		define("pg_get_function_sqlbody(oid) text", "The body of a user's function, unless that is quoted.", ofFunction(userFunction.standardBody, constant(null))),
 		define("pg_get_indexdef(oid | oid int4 bool) text", "The definition of an index, or of one of its columns.", ofRelation(indexDefinition)),
 		define("pg_get_ruledef(oid | oid bool) text", "The definition of a user's rule: "+none, constant(null)),
 		define("pg_get_triggerdef(oid | oid bool) text", "The definition of a trigger: "+none, constant(null)),
@@ -152,8 +154,11 @@ func expressionText(_ *Catalog, args []vector.Value) (vector.Value, error) {
 }
 
 func partitionKey(c *Catalog, r *relation, _ []vector.Value) vector.Value {
+	if r.PartitionKey != nil {
+		return text(partitionsql.Key(r.PartitionKey))
+	}
 	var names []string
-	if snapshot := c.definition(r).snapshot; snapshot != nil {
+	if snapshot := c.definition(r).snapshot; snapshot != nil && r.Partition == nil {
 		for _, field := range snapshot.PartitionColumns {
 			names = append(names, sql.QuoteIdent(field.Name))
 		}
@@ -182,6 +187,9 @@ func objectDescription(c *Catalog, args []vector.Value) (vector.Value, error) {
 	if schema, err := c.schemaByOID(oid); schema != nil || err != nil {
 		return textOrNull(cmp.Or(schema, &catalog.Schema{}).Comment), err
 	}
+	if f := c.userFunction(oid); f != nil {
+		return textOrNull(f.Comment), nil
+	}
 	return textOrNull(cmp.Or(c.procedure(oid).function, &expr.Function{}).Doc), nil
 }
 
@@ -198,11 +206,13 @@ func lookupFunctions() []*expr.Function {
 	}
 	functions = append(functions, define("pg_type_is_visible(oid) bool", "Whether the search path finds a type.", typeIsVisible)...)
 	for _, kind := range []string{
-		"collation", "conversion", "function", "opclass", "operator", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template",
+		"collation", "conversion", "opclass", "operator", "opfamily", "statistics_obj", "ts_config", "ts_dict", "ts_parser", "ts_template",
 	} {
 		functions = append(functions, define("pg_"+kind+"_is_visible(oid) bool", "True, since all of them are in pg_catalog.", constant(flag(true)))...)
 	}
 	return slices.Concat(functions,
+		define("pg_function_is_visible(oid) bool", "Whether a function's name needs no schema.",
+			ofFunction(func(f userFunction) vector.Value { return flag(f.isVisible()) }, constant(flag(true)))),
 		define("pg_table_is_visible(oid) bool", "Whether a relation's name needs no schema.",
 			ofRelation(func(c *Catalog, r *relation, _ []vector.Value) vector.Value { return flag(c.isVisible(r)) })),
 		define("pg_get_userbyid(oid) name", "The name of a role.", func(c *Catalog, args []vector.Value) (vector.Value, error) {

@@ -61,9 +61,10 @@ func (s *scan) eachIndex(name func(*relation) row, describe func(*relation, *def
 	})
 }
 
-func indexClassRow(r *relation) row {
+func (c *Catalog) indexClassRow(r *relation) row {
 	cells := classRow(r)
-	cells["relkind"] = text("i")
+	cells["relkind"] = text(choose(r.indexed.PartitionKey != nil, "I", "i"))
+	cells["relispartition"] = flag(c.parentIndex(r.indexed, r.Name.Name) != nil)
 	cells["relreplident"] = text("n")
 	delete(cells, "relam")
 	return cells
@@ -71,12 +72,12 @@ func indexClassRow(r *relation) row {
 
 func fillIndexClasses(s *scan) error {
 	if s.wants("relam", "relnatts") {
-		return s.eachIndex(indexClassRow, func(_ *relation, d *definition) row {
+		return s.eachIndex(s.indexClassRow, func(_ *relation, d *definition) row {
 			return row{"relam": number(methodOIDs[keysql.Method(*d.index)]), "relnatts": number(len(d.columns))}
 		})
 	}
 	for _, r := range s.indexes {
-		s.add(indexClassRow(r))
+		s.add(s.indexClassRow(r))
 	}
 	return nil
 }

@@ -19,6 +19,9 @@ func (c *Catalog) ObjectID(t *vector.Type, spelled string) (int64, error) {
 	if t.Alias == vector.AliasRegtype {
 		return c.typeID(spelled)
 	}
+	if t.Alias == vector.RegprocType.Alias {
+		return c.functionID(spelled)
+	}
 	name, err := sql.ParseName(spelled)
 	if err != nil {
 		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax: %q", spelled)
@@ -33,10 +36,22 @@ func (c *Catalog) ObjectID(t *vector.Type, spelled string) (int64, error) {
 			return 0, cmp.Or(err, catalog.UnknownSchema(last))
 		}
 		return schemaOID(last), nil
-	case vector.AliasRegrole:
-		return roleOID(last), c.checkRole(last)
 	}
-	if i := slices.IndexFunc(c.procedures(), func(p procedure) bool { return p.name == last }); i >= 0 {
+	return roleOID(last), c.checkRole(last)
+}
+
+func (c *Catalog) functionID(spelled string) (int64, error) {
+	ref, err := sql.ParseFunctionRef(spelled)
+	if err != nil {
+		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax: %q", spelled)
+	}
+	switch own, err := c.functionNamed(ref); {
+	case err != nil:
+		return 0, err
+	case own != nil:
+		return own.oid(), nil
+	}
+	if i := slices.IndexFunc(c.procedures(), func(p procedure) bool { return p.name == ref.Name.Name }); i >= 0 {
 		return c.procedures()[i].oid, nil
 	}
 	return 0, sqlerr.New(sqlerr.UndefinedFunction, "function %q does not exist", spelled)
@@ -122,6 +137,9 @@ func (c *Catalog) ObjectName(t *vector.Type, oid int64) string {
 	default:
 		if p := c.procedure(oid); p.name != "" {
 			return p.name
+		}
+		if f := c.userFunction(oid); f != nil {
+			return Mention(f.Object, !f.isVisible())
 		}
 	}
 	return strconv.FormatInt(oid, 10)

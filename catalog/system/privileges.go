@@ -198,6 +198,13 @@ func askSequence(c *Catalog, object []vector.Value) (*asked, error) {
 
 // askFunction goes by the name in a signature, since functions here take more types than they list.
 func askFunction(c *Catalog, object []vector.Value) (*asked, error) {
+	oid := object[0].Int
+	if object[0].Type.Kind == vector.String {
+		oid, _ = c.functionID(object[0].Text) // What is no user's function is looked for below.
+	}
+	if own := c.userFunction(oid); own != nil {
+		return c.securedObject(own.Object)
+	}
 	if object[0].Type.Kind != vector.String {
 		return choose(c.procedure(object[0].Int).name != "", builtIn(acl.Function), nil), nil
 	}

@@ -101,5 +101,5 @@ func fillProcedures(s *scan) error {
 			"pronargs": number(len(parameters.Items)), "proargtypes": parameters, "prorettype": number(p.result().oid), "prosrc": text(p.name),
 		})
 	}
-	return nil
+	return s.eachUserFunction(func(f userFunction) { s.add(f.row()) })
 }

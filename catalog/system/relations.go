@@ -32,14 +32,16 @@ func fillNamespaces(s *scan) error {
 
 // classRow has no pages, by which clients know not to scan by ctid.
 func classRow(r *relation) row {
-	return row{
+	cells := row{
 		"oid": number(r.oid), "relname": text(r.Name.Name), "relnamespace": number(schemaOID(r.Schema)),
 		"relowner": number(roleOID(r.Owner)), "relkind": text(choose(r.isView(), "v", "r")),
 		"relam": number(choose(r.isView(), 0, heapOID)), "relpersistence": text(choose(r.Schema == temporarySchema, "t", "p")),
 		"reltuples": vector.Float64Value(-1), "relhasrules": flag(r.View != nil), "relispopulated": flag(true),
-		"relreplident": text(choose(r.isView(), "n", "d")), "relispartition": flag(false), "relhasindex": flag(len(r.Indexes) > 0),
+		"relreplident": text(choose(r.isView(), "n", "d")), "relhasindex": flag(len(r.Indexes) > 0),
 		"relacl": aclOf(r.Grants.List),
 	}
+	addPartitioning(cells, r)
+	return cells
 }
 
 func fillClasses(s *scan) error {
@@ -153,7 +155,7 @@ func fillDescriptions(s *scan) error {
 	if err := s.eachSequence(func(r *relation, _ *catalog.Sequence) row { return comment(classTableOID, r.oid, r.Comment) }); err != nil {
 		return err
 	}
-	if err := cmp.Or(fillKeyDescriptions(s), fillTypeDescriptions(s)); err != nil {
+	if err := cmp.Or(fillKeyDescriptions(s), fillTypeDescriptions(s), fillFunctionDescriptions(s)); err != nil {
 		return err
 	}
 	const maxColumnNumber = 4096

@@ -77,16 +77,20 @@ func (c *Catalog) describeOwnDefault(table *relation, field schema.Field, descri
 		return
 	}
 	described.needs = field.Metadata.Needs(schema.DefaultAspect)
-	stored := field.Metadata.Text(schema.KeyOwnDefault)
+	described.expression = c.spellDefault(field.Metadata.Text(schema.KeyOwnDefault), described.needs)
+}
+
+// spellDefault gives the objects that a default needs the names that they have now.
+func (c *Catalog) spellDefault(stored string, needs []string) string {
 	spelled, err := sql.FillPlaceholders(stored, func(number int) (string, error) {
 		state, err := c.connection.State(c.ctx)
-		if err != nil || number < 1 || number > len(described.needs) || state.ObjectByID(described.needs[number-1]) == nil {
+		if err != nil || number < 1 || number > len(needs) || state.ObjectByID(needs[number-1]) == nil {
 			return "$" + strconv.Itoa(number), err
 		}
-		object := state.ObjectByID(described.needs[number-1])
+		object := state.ObjectByID(needs[number-1])
 		return Mention(object, !c.isObjectVisible(object)), nil
 	})
-	described.expression = choose(err == nil, spelled, stored)
+	return choose(err == nil, spelled, stored)
 }
 
 func (c *Catalog) isObjectVisible(object *catalog.Object) bool {

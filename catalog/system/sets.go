@@ -44,10 +44,6 @@ func setFunctions() []*expr.Function {
 			vector.Field{Name: "catcode", Type: vector.CharType},
 			vector.Field{Name: "catdesc", Type: vector.StringType}),
 	}, {
-		Name: "pg_partition_ancestors", Doc: "No rows, since partitions are not tables.",
-		Params: []*vector.Type{vector.RegclassType}, Result: vector.RegclassType,
-		Column: "relid", Rows: listing(func([]vector.Value) []vector.Value { return nil }),
-	}, {
 		Name: "pg_options_to_table", Doc: "The name and value of each option in an array such as `reloptions`.",
 		Params: []*vector.Type{vector.ListOf(vector.StringType)}, Record: true, Rows: listing(namesAndValues),
 		Result: vector.StructOf(vector.Field{Name: "option_name", Type: vector.StringType}, vector.Field{Name: "option_value", Type: vector.StringType}),

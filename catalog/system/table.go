@@ -82,6 +82,7 @@ var fillers = map[string]func(*scan) error{
 	"pg_attribute": fillAttributes, "pg_attrdef": fillDefaults, "pg_constraint": fillConstraints, "pg_description": fillDescriptions,
 	"pg_rewrite": fillRewrites, "pg_depend": fillDependencies,
 	"pg_index": fillIndexes, "pg_indexes": fillIndexList, "pg_opclass": fillOperatorClasses, "pg_stat_user_indexes": fillIndexStatistics,
+	"pg_inherits": fillInherits, "pg_partitioned_table": fillPartitionedTables, "routines": fillRoutines, "parameters": fillParameters,
 	"pg_sequence": fillSequences, "pg_sequences": fillSequenceList, "sequences": fillStandardSequences,
 	"pg_enum": fillEnums, "domains": fillDomains, "domain_constraints": fillDomainChecks, "column_domain_usage": fillColumnDomains,
 	"attributes": fillStandardAttributes, "user_defined_types": fillUserDefinedTypes,

@@ -13,6 +13,9 @@ import (
 // PropKeys holds a table's [Keys] as JSON. It is outside "delta.", so other engines carry it along and need no feature for it.
 const PropKeys = "deltasql.keys"
 
+// PropPartitionsRemoved changes when a partition goes, so that a concurrent insert into it conflicts.
+const PropPartitionsRemoved = "deltasql.partitionsRemoved"
+
 // Keys are a table's keys and indexes, each list in the order of creation. Columns go by their names in the schema.
 type Keys struct {
 	Indexes []Index      `json:"indexes,omitempty"`
@@ -52,6 +55,8 @@ type Index struct {
 	Where            string `json:"where,omitempty"`
 	NullsNotDistinct bool   `json:"nullsNotDistinct,omitempty"`
 	Enforcement
+	// OfPartition says that the index goes by the name of one of the table's partitions.
+	OfPartition bool `json:"ofPartition,omitempty"`
 	// Include, Method and Comment only describe it. Method is empty for btree.
 	Include []string `json:"include,omitempty"`
 	Method  string   `json:"method,omitempty"`
@@ -217,7 +222,9 @@ func (p Properties) IndexNames() []string {
 	keys, _ := p.Keys()
 	var names []string
 	for _, x := range keys.Indexes {
-		names = append(names, x.Name)
+		if !x.OfPartition {
+			names = append(names, x.Name)
+		}
 	}
 	return names
 }

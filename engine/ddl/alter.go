@@ -68,7 +68,14 @@ func (d definer) alter(ctx context.Context, s *sql.AlterTable) error {
 			return d.rename(ctx, relation, action.To)
 		case *sql.SetSchema:
 			return d.rename(ctx, relation, sql.TableName{Pos: action.Pos, Schema: action.Schema.Name, Name: relation.Name.Name})
+		case *sql.AttachPartition:
+			return d.attach(ctx, relation, action)
+		case *sql.DetachPartition:
+			return d.detach(ctx, relation, action)
 		}
+	}
+	if relation.Partition != nil {
+		return d.alterPartition(ctx, relation, s.Actions)
 	}
 	return d.alterTable(ctx, s.Name, s.Actions...)
 }
@@ -123,6 +130,9 @@ func (a *alteration) carryOut(ctx context.Context, name sql.TableName, edit func
 		return err
 	}
 	if err := a.Txn.RepeatInEntry(ctx, a.table, a.definition.Properties.IndexNames(), a.definition.Schema); err != nil {
+		return err
+	}
+	if err := a.reconcilePartitions(ctx); err != nil {
 		return err
 	}
 	cascades := slices.ContainsFunc(a.lineage, func(s step) bool { return s.cascades })

@@ -150,6 +150,12 @@ func (a *alteration) dropColumn(ctx context.Context, action *sql.DropColumn) err
 	if slices.ContainsFunc(a.definition.PartitionColumns, func(name string) bool { return hasPrefix([]string{name}, path) }) {
 		return sqlerr.Unsupported("dropping partition column %q", dotted(action.Column))
 	}
+	if err := a.checkNotInPartitionKey(ctx, "drop", action.Column); err != nil {
+		return err
+	}
+	if err := a.renameInPartitions(ctx, action.Column, ""); err != nil {
+		return err
+	}
 	a.describe("DROP COLUMNS", map[string]string{"columns": delta.JSONList([]string{dotted(action.Column)})})
 	if err := a.dropDependents(ctx, action); err != nil {
 		return err
@@ -183,6 +189,9 @@ func (a *alteration) renameColumn(ctx context.Context, action *sql.RenameColumn)
 		return nil
 	}
 	if err := a.renameInKeys(ctx, action); err != nil {
+		return err
+	}
+	if err := a.renameInPartitions(ctx, action.Column, action.To.Text); err != nil {
 		return err
 	}
 	if err := a.renameOwningColumn(ctx, action.Column, action.To.Text); err != nil {
@@ -235,7 +244,7 @@ func (a *alteration) applyToColumn(ctx context.Context, action sql.AlterAction) 
 	case *sql.MoveColumn:
 		return a.changeColumn(a.findMember, action.Column, func(ref fieldRef) error { return move(ref, action.Placement) })
 	}
-	return sqlerr.Unsupported("renaming a table together with other changes")
+	return sqlerr.Unsupported("renaming a table, or attaching or detaching a partition, together with other changes")
 }
 
 func (a *alteration) changeColumn(find func(sql.Name) (fieldRef, error), name sql.Name, change func(fieldRef) error) error {

@@ -30,7 +30,8 @@ type creation struct {
 	place place
 	table *txn.Table
 	// cloneOf is the ID of the table whose files a clone reads.
-	cloneOf string
+	cloneOf      string
+	partitionKey *catalog.PartitionKey
 	// copiedIndexes are those of the tables that it is LIKE, or a clone of.
 	copiedIndexes []tabledef.Index
 	rows          int64
@@ -164,6 +165,9 @@ func (c *creation) openManaged(ctx context.Context) (err error) {
 
 func (c *creation) create(ctx context.Context) error {
 	old := c.table.Snapshot
+	if (c.PartitionKey != nil || c.table.PartitionKey != nil) && (old.Exists() || c.Query != nil || c.Clone != nil) {
+		return sqlerr.Unsupported("a table with PARTITION BY that is replaced, adopted or filled as it is created")
+	}
 	if old.Exists() && (!c.OrReplace || len(c.Columns) == 0 && c.hasNoSource()) {
 		return c.adopt(ctx)
 	}
@@ -260,6 +264,7 @@ func (c *creation) name(ctx context.Context, metadata *tabledef.Metadata) error 
 	}
 	before, after := c.place.existing, *c.table.Relation
 	after.TableID = metadata.ID
+	after.PartitionKey = c.partitionKey
 	if c.cloneOf != "" {
 		after.CloneOf = c.cloneOf
 	}

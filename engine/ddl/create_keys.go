@@ -81,7 +81,7 @@ func saysTheSame(a, b tabledef.Index) bool {
 
 func (c *creation) noteCopiedIndexes(source tabledef.Properties) error {
 	keys, err := source.Keys()
-	c.copiedIndexes = append(c.copiedIndexes, keys.Indexes...)
+	c.copiedIndexes = append(c.copiedIndexes, slices.DeleteFunc(keys.Indexes, func(index tabledef.Index) bool { return index.OfPartition })...)
 	return err
 }
 

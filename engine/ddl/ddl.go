@@ -159,7 +159,7 @@ func (d definer) findFor(ctx context.Context, name sql.TableName, tolerated bool
 }
 
 func checkKind(relation *catalog.Relation, kind sql.ObjectKind) error {
-	switch isView := relation.View != nil; {
+	switch isView := relation.View != nil && relation.Partition == nil; {
 	case isView && kind == sql.TableObject:
 		return sqlerr.New(sqlerr.WrongObjectType, "%q is not a table", relation.Name.Name)
 	case !isView && kind == sql.ViewObject:

@@ -30,8 +30,11 @@ func (c *creation) definition(ctx context.Context) (definition tabledef.Definiti
 	if err := c.addKeys(ctx, &definition); err != nil {
 		return definition, err
 	}
+	if c.partitionKey, err = (keyEditor{c.definer, c.table, &definition}).partitionKey(c.PartitionKey); err != nil {
+		return definition, err
+	}
 	c.noteAwkwardNames(c.table, nil, definition)
-	return definition, nil
+	return definition, checkKeysCover(definition.Properties, c.partitionKey)
 }
 
 // noteAwkwardNames tells of a new name that keeps Spark from altering the table.

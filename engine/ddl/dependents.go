@@ -126,7 +126,7 @@ func (a *alteration) workingViews(ctx context.Context) ([]*catalog.Relation, err
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Concat(state.Entries(), a.Txn.Temporaries()), func(r *catalog.Relation) bool {
-		return r.View == nil || !slices.Contains(r.View.Uses, a.table.Name) || a.tryView(r) != nil
+		return r.View == nil || r.Partition != nil || !slices.Contains(r.View.Uses, a.table.Name) || a.tryView(r) != nil
 	}), nil
 }
 

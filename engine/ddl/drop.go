@@ -66,6 +66,9 @@ func (p *dropping) carryOut(ctx context.Context) error {
 	if err := p.settle(ctx); err != nil {
 		return err
 	}
+	if err := p.emptyPartitions(ctx); err != nil {
+		return err
+	}
 	if err := p.releaseTables(ctx); err != nil {
 		return err
 	}
@@ -173,6 +176,9 @@ func (p *dropping) addDependents(ctx context.Context) error {
 
 func (p *dropping) addReadersOf(ctx context.Context, state *catalog.State, read *catalog.Relation, views map[catalog.Name][]*catalog.Relation) error {
 	described := strings.ToLower(string(p.Kind)) + " " + read.Name.Name
+	for _, partition := range state.PartitionsOf(read) {
+		p.add(partition)
+	}
 	for _, view := range views[read.Name] {
 		if err := p.addReader(ctx, view, described); err != nil {
 			return err

@@ -11,6 +11,9 @@ import (
 )
 
 func (d definer) createIndex(ctx context.Context, s *sql.CreateIndex) error {
+	if named, _ := d.Txn.Find(ctx, d.Txn.Principal(), s.Table); named != nil && named.Partition != nil {
+		return d.createPartitionIndex(ctx, named, s)
+	}
 	return d.changeTable(ctx, s.Table, func(a *alteration) error {
 		index, err := a.keys().declaredIndex(s)
 		if err != nil {
@@ -83,6 +86,9 @@ func (d definer) changeIndex(ctx context.Context, name sql.TableName, tolerated 
 	if table == nil {
 		return d.missingIndex(ctx, name, tolerated)
 	}
+	if table.Partition != nil {
+		return errOnPartition(table.Name.Name)
+	}
 	return d.changeTable(ctx, fullName(table), func(a *alteration) error {
 		keys, err := a.definition.Properties.Keys()
 		if err != nil {
@@ -121,6 +127,12 @@ func (d definer) missingIndex(ctx context.Context, name sql.TableName, tolerated
 
 func (d definer) dropIndexes(ctx context.Context, s *sql.Drop) error {
 	for _, name := range s.Names {
+		if table, _ := d.Txn.TableWithIndex(ctx, name); table != nil && table.Partition != nil {
+			if err := d.dropIndexOfPartition(ctx, table, name.Name); err != nil {
+				return err
+			}
+			continue
+		}
 		if err := d.changeIndex(ctx, name, s.IfExists, func(a *alteration, index tabledef.Index) error {
 			if index.IsConstraint() {
 				owner := "constraint " + sql.QuoteIdent(index.Name) + " on table " + sql.QuoteIdent(a.table.Name.Name)
@@ -137,6 +149,9 @@ func (d definer) dropIndexes(ctx context.Context, s *sql.Drop) error {
 }
 
 func (d definer) alterIndex(ctx context.Context, s *sql.AlterTable) error {
+	if attach, ok := s.Actions[0].(*sql.AttachPartition); ok {
+		return d.attachIndex(ctx, s.Name, attach.Name)
+	}
 	rename, ok := s.Actions[0].(*sql.RenameTo)
 	if !ok || len(s.Actions) > 1 || rename.To.Schema != "" || rename.To.Path != "" {
 		return sqlerr.Unsupported("changing anything of an index but its name")

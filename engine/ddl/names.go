@@ -83,6 +83,9 @@ func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.
 	if err := d.moveOwnedSequences(ctx, relation, p.name); err != nil {
 		return err
 	}
+	if err := d.movePartitionsTo(ctx, relation, p.name); err != nil {
+		return err
+	}
 	renamed := *relation
 	renamed.Name = p.name
 	return d.register(ctx, p.schema, relation, renamed)
@@ -116,6 +119,8 @@ func (d definer) comment(ctx context.Context, s *sql.Comment) error {
 	switch {
 	case err != nil:
 		return err
+	case relation.Partition != nil && s.Kind != sql.TableObject:
+		return errOnPartition(relation.Name.Name)
 	case s.Kind == sql.ConstraintObject:
 		return d.changeTable(ctx, s.Name, func(a *alteration) error { return a.commentConstraint(s.Constraint.Name, s.Text) })
 	case relation.View != nil:

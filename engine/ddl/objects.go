@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"context"
+	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/acl"
@@ -14,6 +15,9 @@ import (
 func (d definer) placeObject(ctx context.Context, kind catalog.ObjectKind, name sql.TableName) (*catalog.Schema, error) {
 	if name.Path != "" {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "a name is needed here, not a path").At(name.Position())
+	}
+	if name.Schema == txn.TemporarySchema && kind != catalog.TypeKind {
+		return &catalog.Schema{Name: name.Schema}, d.Txn.CheckMayChangeSchema(ctx, name.Schema)
 	}
 	if name.Schema == txn.TemporarySchema {
 		return nil, sqlerr.Unsupported("a temporary %s", kind).At(name.Position())
@@ -44,10 +48,19 @@ func (d definer) moveObject(ctx context.Context, before *catalog.Object, after c
 	if to.Schema == "" {
 		to.Schema = before.Schema
 	}
+	if (to.Schema == txn.TemporarySchema) != (before.Schema == txn.TemporarySchema) {
+		return sqlerr.Unsupported("moving %s into or out of the temporary schema", before)
+	}
 	home, err := d.placeObject(ctx, before.Kind, to)
 	if err != nil {
 		return err
 	}
 	after.Name = catalog.Name{Schema: home.Name, Name: to.Name}
 	return d.Txn.ChangeCatalog(ctx, append(catalog.EnsureSchema(home), catalog.ReplaceObject(before, after))...)
+}
+
+// needsTemporaryObject reports whether the statement has named a sequence or a function of the session's own.
+func (d definer) needsTemporaryObject(ctx context.Context) bool {
+	state, _ := d.Txn.StateOf(ctx, txn.TemporarySchema) // It makes no request.
+	return slices.ContainsFunc(state.ObjectsIn(txn.TemporarySchema), func(o *catalog.Object) bool { return slices.Contains(d.Txn.UsedObjects(), o.ID) })
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -103,7 +104,7 @@ func (r *redefinition) carryOut(ctx context.Context) error {
 	if err := r.checkViewsRemain(views); err != nil {
 		return err
 	}
-	return r.respellViews(ctx, state)
+	return cmp.Or(r.respellFunctions(ctx, state), r.respellViews(ctx, state))
 }
 
 // changeType stages the new definition in the type itself, or in one that holds it.

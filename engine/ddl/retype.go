@@ -22,6 +22,9 @@ func (a *alteration) setType(ctx context.Context, ref fieldRef, action *sql.SetC
 	if err != nil {
 		return err
 	}
+	if err := a.checkNotInPartitionKey(ctx, "alter", action.Column); err != nil {
+		return err
+	}
 	if ref.owner.IsIdentity() {
 		if done, err := a.retypeIdentity(ctx, ref.owner, to, action); done || err != nil {
 			return err

@@ -69,6 +69,9 @@ func (d definer) findOwningColumn(ctx context.Context, schema string, owner *sql
 	if err := checkKind(table, sql.TableObject); err != nil {
 		return nil, err
 	}
+	if table.Partition != nil {
+		return nil, errOnPartition(table.Name.Name)
+	}
 	if table.Schema != schema {
 		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
 	}
@@ -173,7 +176,7 @@ func (d definer) moveSequence(ctx context.Context, sequence *catalog.Object, mov
 	if _, renames := move.(*sql.RenameTo); p.existing != nil || p.isOtherRelation && (renames || p.name != sequence.Name) {
 		return d.alreadyExists(to.Name, false)
 	}
-	return d.moveObject(ctx, sequence, *sequence, to)
+	return d.moveNamedByText(ctx, sequence, to)
 }
 
 // destinationOf returns the name after RENAME TO or SET SCHEMA.
@@ -245,7 +248,7 @@ func (d definer) commentSequence(ctx context.Context, s *sql.Comment) error {
 }
 
 // hasSequences reports whether a table's columns can own any.
-func hasSequences(table *catalog.Relation) bool { return !txn.IsPath(table) && !txn.IsTemporary(table) }
+func hasSequences(table *catalog.Relation) bool { return !txn.IsPath(table) }
 
 // isSequence comes after a look at the catalog, which would have met any failure.
 func (d definer) isSequence(ctx context.Context, name sql.TableName) bool {

@@ -14,7 +14,7 @@ func (d definer) ownedSequences(ctx context.Context, table *catalog.Relation) ([
 	if !hasSequences(table) {
 		return nil, nil
 	}
-	state, err := d.Txn.State(ctx)
+	state, err := d.Txn.StateOf(ctx, table.Schema)
 	if err != nil {
 		return nil, err
 	}

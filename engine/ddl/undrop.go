@@ -48,6 +48,9 @@ func (d definer) undrop(ctx context.Context, s *sql.Undrop) error {
 	if err := d.register(ctx, p.schema, nil, table); err != nil {
 		return err
 	}
+	if err := d.restorePartitions(ctx, dropped.Partitions); err != nil {
+		return err
+	}
 	restored, err := d.Txn.Find(ctx, d.Txn.Principal(), sql.TableName{Schema: name.Schema, Name: name.Name})
 	if err != nil {
 		return err

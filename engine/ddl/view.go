@@ -9,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/internal/sqlerr"
+	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/sql"
 	"github.com/deltasql/deltasql/txn"
 )
@@ -19,6 +20,7 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 		return err
 	}
 	temporary := s.Temporary || slices.ContainsFunc(view.Uses, func(used catalog.Name) bool { return used.Schema == txn.TemporarySchema })
+	temporary = temporary || d.needsTemporaryObject(ctx)
 	if temporary && !s.Temporary {
 		d.Notice("view %q will be a temporary view", s.Name.Name)
 	}
@@ -74,7 +76,12 @@ func (d definer) requireInputs(ctx context.Context) error {
 }
 
 func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
-	query, notes, err := d.Binder.ViewQuery(s)
+	var query *planner.Result
+	var notes planner.ViewNotes
+	err := d.Binder.Declaring(func() (err error) {
+		query, notes, err = d.Binder.ViewQuery(s)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/acl"
 	"github.com/deltasql/deltasql/catalog/system"
+	"github.com/deltasql/deltasql/engine/ddl"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -14,7 +15,7 @@ import (
 
 var kinds = map[sql.ObjectKind]acl.Kind{
 	sql.TableObject: acl.Table, sql.ViewObject: acl.View, sql.SchemaObject: acl.Schema, sql.DatabaseObject: acl.Database,
-	sql.LocationObject: acl.Location, sql.SequenceObject: acl.Sequence, "FUNCTION": acl.Function, sql.TypeObject: acl.Type, sql.DomainObject: acl.Type,
+	sql.LocationObject: acl.Location, sql.SequenceObject: acl.Sequence, sql.FunctionObject: acl.Function, sql.TypeObject: acl.Type, sql.DomainObject: acl.Type,
 }
 
 // target is something that a statement names. It has its entry if that is in a schema.
@@ -100,7 +101,11 @@ func (g *granter) findObject(kind catalog.ObjectKind, name sql.TableName, absent
 }
 
 func (g *granter) findFunction(named sql.Securable) (target, error) {
-	return g.findObject(catalog.FunctionKind, named.Name, sqlerr.New(sqlerr.UndefinedFunction, "could not find a function named %q", named.Name.String()))
+	object, err := ddl.FindFunction(g.ctx, g.Env, *named.Function)
+	if err != nil {
+		return target{}, err
+	}
+	return target{Securable: object.Securable(), object: object}, nil
 }
 
 // allIn lists what ALL … IN SCHEMA stands for.
@@ -127,6 +132,7 @@ func (g *granter) allIn(name string, kind acl.Kind) (targets []target, _ error) 
 
 // columnsOf lists the names of a table's or a view's columns.
 func (g *granter) columnsOf(relation *catalog.Relation) (names []string, _ error) {
+	relation = g.roles.State.RootOf(relation)
 	if relation.View != nil {
 		for _, column := range relation.View.Columns {
 			names = append(names, column.Name)

@@ -64,6 +64,8 @@ func (in Inspector) openFor(ctx context.Context, name sql.TableName, asOf *sql.A
 		return t, err
 	}
 	switch {
+	case t.Partition != nil:
+		err = sqlerr.Unsupported("describing partition %q", name.Name).WithHint("Name the partitioned table.")
 	case t.View != nil && asOf != nil:
 		err = notATable(name)
 	case asOf != nil:

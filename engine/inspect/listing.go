@@ -27,7 +27,7 @@ func (in Inspector) ShowTables(ctx context.Context, s *sql.ShowTables) (plan.Bat
 		return nil, err
 	}
 	relations = slices.DeleteFunc(relations, func(r *catalog.Relation) bool {
-		return s.Views && r.View == nil || !pattern.MatchString(r.Name.Name) || !in.Who.May(r, acl.Any.OnAnyColumn())
+		return s.Views && (r.View == nil || r.Partition != nil) || !pattern.MatchString(r.Name.Name) || !in.Who.May(r, acl.Any.OnAnyColumn())
 	})
 	heading := "tableName"
 	if s.Views {

@@ -11,6 +11,7 @@ import (
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
 	"github.com/deltasql/deltasql/exec/probe"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/dml"
@@ -55,6 +56,9 @@ func BindInsert(ctx context.Context, env *command.Env, s *sql.Insert) (*command.
 	}
 	j.write.Inserts = true
 	j.write.Deletes = overwrites
+	if overwrites && j.isSliced {
+		return nil, sqlerr.Unsupported("an INSERT that overwrites a partition").WithHint("TRUNCATE it and INSERT, in one transaction.")
+	}
 	if overwrites {
 		return j.bindOverwrite(s, insertion)
 	}
@@ -103,6 +107,21 @@ func InsertFrom(ctx context.Context, env *command.Env, table sql.TableName, colu
 	}
 	j.write.Inserts = true
 	return j.appendCommand("COPY", rows), nil
+}
+
+// Append adds the rows of a query to a table, as values of some of its columns. They may override identity columns.
+func Append(ctx context.Context, env *command.Env, table sql.TableName, columns []sql.Ident, query plan.Node) error {
+	j, err := openJob(ctx, env, env.Txn.ForAppend, table)
+	if err != nil {
+		return err
+	}
+	rows, err := j.target.Load(query, query.Columns(), columns, nil)
+	if err != nil {
+		return err
+	}
+	j.write.Inserts = true
+	_, err = j.appendCommand(insertVerb, rows).Run(ctx, nil)
+	return err
 }
 
 // appendCommand leaves few rows in memory, for the transaction to write together with others.

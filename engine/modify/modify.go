@@ -39,6 +39,8 @@ type job struct {
 	mayDraft, rowByRow bool
 	// explained says that its plan is only to be shown.
 	explained bool
+	// isSliced says that the statement names one partition of the table.
+	isSliced bool
 }
 
 func newJob(env *command.Env, table *txn.Table, snapshot *delta.Snapshot) (*job, error) {
@@ -63,11 +65,15 @@ func (j *job) need(demand acl.Demand) error {
 type resolver func(context.Context, sql.TableName) (*txn.Table, error)
 
 func openJob(ctx context.Context, env *command.Env, resolve resolver, name sql.TableName) (*job, error) {
-	table, err := resolve(ctx, name)
+	table, named, err := openTarget(ctx, env, resolve, name)
 	if err != nil {
 		return nil, err
 	}
-	return newJob(env, table, table.Snapshot)
+	j, err := newJob(env, table, table.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return j, j.keepToPartitions(ctx, named, name.Only)
 }
 
 // writePlan is a compiled statement.

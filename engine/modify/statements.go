@@ -1,6 +1,7 @@
 package modify
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -77,6 +78,7 @@ func BindUpdate(ctx context.Context, env *command.Env, s *sql.Update) (*command.
 
 // Backfill gives every row the default or generated values of columns that were just added.
 func Backfill(ctx context.Context, env *command.Env, name sql.TableName, columns []sql.Ident, operation delta.Operation) error {
+	name.Only = false
 	j, err := openJob(ctx, env, env.Txn.ForWrite, name)
 	if err != nil {
 		return err
@@ -148,12 +150,13 @@ func BindMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*command.Co
 }
 
 func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error) {
-	table, err := env.Txn.Needing(anyWrite).ForWrite(ctx, s.Table)
+	resolve := env.Txn.Needing(anyWrite).ForWrite
+	if !s.SchemaEvolution {
+		return openJob(ctx, env, resolve, s.Table)
+	}
+	table, err := resolve(ctx, s.Table)
 	if err != nil {
 		return nil, err
-	}
-	if !s.SchemaEvolution {
-		return newJob(env, table, table.Snapshot)
 	}
 	evolution, err := dml.Evolve(env.Binder, table.Snapshot, s)
 	if err != nil {
@@ -174,7 +177,7 @@ func openMerge(ctx context.Context, env *command.Env, s *sql.Merge) (*job, error
 	}
 	j.evolution = evolution
 	j.target.Added = len(evolved.Schema) - len(table.Snapshot.Schema)
-	return j, j.beAlone("SCHEMA EVOLUTION")
+	return j, cmp.Or(j.keepToPartitions(ctx, table.Relation, s.Table.Only), j.beAlone("SCHEMA EVOLUTION"))
 }
 
 func (j *job) bindUpsert(s *sql.Insert) (*command.Command, error) {

@@ -19,12 +19,20 @@ import (
 // BindTruncate binds TRUNCATE.
 func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*command.Command, error) {
 	var tables []foreign.Table
+	var names []sql.TableName
+	var partitions []*catalog.Relation
 	for _, name := range s.Tables {
-		table, err := env.Txn.Needing(demandToTruncate(s.RestartIdentity)).ForAppend(ctx, name)
-		if err != nil {
+		switch table, named, err := openTarget(ctx, env, env.Txn.Needing(demandToTruncate(s.RestartIdentity)).ForAppend, name); {
+		case err != nil:
 			return nil, err
+		case name.Only && named.PartitionKey != nil:
+			return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot truncate only a partitioned table").At(name.Position())
+		case named.Partition != nil:
+			partitions = append(partitions, named)
+		default:
+			names = append(names, name)
+			tables = append(tables, foreign.Table{Relation: table.Relation, Definition: table.Snapshot})
 		}
-		tables = append(tables, foreign.Table{Relation: table.Relation, Definition: table.Snapshot})
 	}
 	return command.Tagged("TRUNCATE TABLE", func(ctx context.Context) error {
 		children, err := childrenToTruncate(ctx, env, tables, s.Cascade)
@@ -32,8 +40,13 @@ func BindTruncate(ctx context.Context, env *command.Env, s *sql.Truncate) (*comm
 			return err
 		}
 		return env.Together(ctx, func(ctx context.Context) error {
-			for _, name := range slices.Concat(s.Tables, children) {
+			for _, name := range slices.Concat(names, children) {
 				if err := truncate(ctx, env, name, s.RestartIdentity); err != nil {
+					return err
+				}
+			}
+			for _, partition := range partitions {
+				if err := EmptyPartition(ctx, env, partition); err != nil {
 					return err
 				}
 			}

@@ -1,6 +1,8 @@
 package mutate
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -111,7 +113,8 @@ func (c *checker) check(rows *vector.Batch) error {
 			return err
 		}
 		if len(violating) > 0 {
-			violation := sqlerr.New(sqlerr.CheckViolation, "new row for relation %q violates %s", target.Name, target.Rules.Checks[i].Name)
+			check := target.Rules.Checks[i]
+			violation := sqlerr.New(sqlerr.CheckViolation, "%s", cmp.Or(check.Message, fmt.Sprintf("new row for relation %q violates %s", target.Name, check.Name)))
 			if c.to.Hidden {
 				return violation
 			}

@@ -147,5 +147,5 @@ func (r *rowBuilder) finish() ([]expr.Expr, error) {
 			r.values[i] = old
 		}
 	}
-	return r.withDefaults(r.values)
+	return r.withDefaults(r.values, r.defaultOf)
 }

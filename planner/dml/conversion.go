@@ -17,7 +17,7 @@ type Conversion struct {
 
 // Convert returns the new rows, with the table's TrackingFields, and last the file that each comes from.
 func (t *Target) Convert(c Conversion) (plan.Node, error) {
-	values, err := t.withDefaults(c.Values)
+	values, err := t.withDefaults(c.Values, t.defaultOf)
 	if err != nil {
 		return nil, err
 	}

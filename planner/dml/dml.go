@@ -37,6 +37,8 @@ type Check struct {
 	// Name is the constraint as an error names it.
 	Name     string
 	Violated expr.Expr
+	// Message, if set, is the whole of the error's.
+	Message string
 }
 
 // Action is what a row of a Mutation does.

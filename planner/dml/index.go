@@ -56,9 +56,9 @@ func bindIndexText(binder *planner.Binder, scope RowScope, text string) (expr.Ex
 	if err != nil {
 		return nil, err
 	}
-	e, err := binder.Expr(scope.Relation, tree, "an index")
-	if err != nil {
-		return nil, err
+	e, err := binder.Stored(scope.Relation, tree, "an index")
+	if err == nil && binder.NeedsStack(e) {
+		err = sqlerr.Unsupported("a subquery or a deeply nested operand in an index")
 	}
-	return e, scope.CheckNoSubquery("an index")
+	return e, err
 }

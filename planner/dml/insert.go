@@ -175,7 +175,7 @@ func isDefault(e sql.Expr) bool {
 }
 
 func (t *Target) project(input plan.Node, values []expr.Expr) (plan.Node, error) {
-	values, err := t.withDefaults(values)
+	values, err := t.withDefaults(values, t.stackedDefault)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +183,7 @@ func (t *Target) project(input plan.Node, values []expr.Expr) (plan.Node, error)
 	for i, column := range NewColumns(t.binder.IDs, t.Fields) {
 		project.Items = append(project.Items, plan.Item{Column: column, Expr: values[i]})
 	}
-	return project, nil
+	return t.binder.Stack(project), nil
 }
 
 // Load returns the rows of a relation as rows of the table. Its columns go by

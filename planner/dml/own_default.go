@@ -12,7 +12,7 @@ func OwnDefault(field schema.Field) planner.Template {
 	return planner.Template{Text: field.Metadata.Text(schema.KeyOwnDefault), Needs: field.Metadata.Needs(schema.DefaultAspect)}
 }
 
-// BindOwnDefault binds an OwnDefault as a value of its column.
+// BindOwnDefault binds an OwnDefault as a value of its column. It may need [planner.Binder.Stack].
 func BindOwnDefault(binder *planner.Binder, field schema.Field) (expr.Expr, error) {
 	text, err := binder.Spell(OwnDefault(field))
 	if err != nil {
@@ -22,11 +22,7 @@ func BindOwnDefault(binder *planner.Binder, field schema.Field) (expr.Expr, erro
 	if err != nil {
 		return nil, inStored(text, err)
 	}
-	scope := NewRowScope("", nil)
-	value, err := binder.Expr(scope.Relation, tree, "DEFAULT")
-	if err == nil {
-		err = scope.CheckNoSubquery("DEFAULT")
-	}
+	value, err := binder.Stored(NewRowScope("", nil).Relation, tree, "DEFAULT")
 	if err == nil {
 		value, err = planner.Assign(value, planner.Target{Name: field.Name, Type: field.Column().Type})
 	}

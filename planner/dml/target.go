@@ -49,6 +49,9 @@ type Target struct {
 	// inputs lists the columns that each generated column follows from.
 	inputs   map[int][]int
 	presumed []presumedLiteral
+	// slice, unless it is nil, chooses the stored rows that the statement sees. Overridden has the columns with other defaults.
+	slice      expr.Expr
+	overridden map[int]schema.Field
 	// evolves lets a source lack columns, and fields of structs.
 	evolves bool
 }
@@ -210,7 +213,7 @@ func (t *Target) bindChecks() error {
 		if err != nil {
 			return err
 		}
-		t.Rules.Checks = append(t.Rules.Checks, Check{"type " + column.Type.String(), expr.BreaksRules(column.Ref(), column.Type, conditions)})
+		t.Rules.Checks = append(t.Rules.Checks, Check{Name: "type " + column.Type.String(), Violated: expr.BreaksRules(column.Ref(), column.Type, conditions)})
 	}
 	conditions := storedConditions(t.Snapshot.Schema, t.Snapshot.Properties())
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
@@ -224,7 +227,7 @@ func (t *Target) bindChecks() error {
 }
 
 func (t *Target) require(name string, condition expr.Expr) {
-	t.Rules.Checks = append(t.Rules.Checks, Check{name, IsNotTrue(condition)})
+	t.Rules.Checks = append(t.Rules.Checks, Check{Name: name, Violated: IsNotTrue(condition)})
 }
 
 // Require makes every row that the statement writes meet a condition of the statement's own.
@@ -247,11 +250,24 @@ func (t *Target) column(name sql.Ident) (int, error) {
 }
 
 // defaultOf is the value of a column that a new row is given none for.
-func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
+func (t *Target) defaultOf(i int) (expr.Expr, error) {
+	value, err := t.stackedDefault(i)
+	if err == nil && t.binder.NeedsStack(value) {
+		return nil, sqlerr.Unsupported("the default of column %q, which runs a query, outside INSERT and COPY", t.Fields[i].Name)
+	}
+	return value, err
+}
+
+// stackedDefault is defaultOf where the plan takes subqueries.
+func (t *Target) stackedDefault(i int) (value expr.Expr, err error) {
 	if t.defaults[i] != nil {
 		return t.defaults[i], nil
 	}
-	switch field := t.Snapshot.Schema[i]; {
+	field, overridden := t.overridden[i]
+	if !overridden {
+		field = t.Snapshot.Schema[i]
+	}
+	switch {
 	case field.Metadata.Has(schema.KeyIdentityStart):
 		value, err = expr.Coerce(t.nextIdentity(field), t.Fields[i].Type, expr.Assignment)
 	case field.Metadata.Has(schema.KeyDefault):
@@ -261,12 +277,14 @@ func (t *Target) defaultOf(i int) (value expr.Expr, err error) {
 	default:
 		value, err = t.binder.DefaultOf(planner.Target{Name: field.Name, Type: t.Fields[i].Type})
 	}
-	t.defaults[i] = value
+	if err == nil && !t.binder.NeedsStack(value) {
+		t.defaults[i] = value
+	}
 	return value, err
 }
 
 func (t *Target) slot(i int) planner.Target {
-	return planner.Target{Name: t.Fields[i].Name, Type: t.Fields[i].Type, Default: func() (expr.Expr, error) { return t.defaultOf(i) }}
+	return planner.Target{Name: t.Fields[i].Name, Type: t.Fields[i].Type, Default: func() (expr.Expr, error) { return t.stackedDefault(i) }}
 }
 
 // give converts a value that the statement has for a column. One for a generated column must be the generated one.
@@ -285,13 +303,13 @@ func (t *Target) give(i int, value expr.Expr, overriding bool) (expr.Expr, error
 }
 
 // withDefaults fills the gaps in a new row.
-func (t *Target) withDefaults(values []expr.Expr) ([]expr.Expr, error) {
+func (t *Target) withDefaults(values []expr.Expr, defaultOf func(int) (expr.Expr, error)) ([]expr.Expr, error) {
 	for i := range values {
 		if values[i] != nil {
 			continue
 		}
 		var err error
-		if values[i], err = t.defaultOf(i); err != nil {
+		if values[i], err = defaultOf(i); err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,7 @@ func Alias(table sql.TableName, alias sql.Ident) string {
 func (t *Target) scan(alias string) (*Rows, *planner.Relation) {
 	rows := ScanRows(t.binder.IDs, t.Snapshot, nil)
 	rows.Scan.Name, rows.Scan.Alias = t.Name, alias
-	return rows, t.qualify(planner.NewRelation(rows.Scan, alias, rows.Columns), alias)
+	return rows, t.qualify(planner.NewRelation(t.sliced(rows), alias, rows.Columns), alias)
 }
 
 // selected returns the table's rows that, with any other tables, meet a condition. It binds what is returned of them.

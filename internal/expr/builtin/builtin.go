@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/internal/expr/builtin/addresses"
 	"github.com/deltasql/deltasql/internal/expr/builtin/datetime"
 	"github.com/deltasql/deltasql/internal/expr/builtin/general"
+	"github.com/deltasql/deltasql/internal/expr/builtin/hashing"
 	"github.com/deltasql/deltasql/internal/expr/builtin/jsonfn"
 	"github.com/deltasql/deltasql/internal/expr/builtin/nested"
 	"github.com/deltasql/deltasql/internal/expr/builtin/numeric"
@@ -23,6 +24,7 @@ func NewRegistry() *expr.Registry {
 	r.Add("Conditions and types", general.Functions()...)
 	r.Add("Mathematics", numeric.Functions()...)
 	r.Add("Text and bytes", textual.Functions()...)
+	r.Add("Hashes", hashing.Functions()...)
 	r.Add("Patterns", pattern.Functions()...)
 	r.Add("Dates and times", datetime.Functions()...)
 	r.Add("Formatting", template.Functions()...)

@@ -1,0 +1,30 @@
+package expr
+
+import "slices"
+
+// Misfit is what is wrong with a signature for some arguments.
+type Misfit struct{ fit }
+
+// Compare is negative if this signature is the better one.
+func (m Misfit) Compare(other Misfit) int { return slices.Compare(m.fit[:], other.fit[:]) }
+
+// Misfit rates a signature that is in no registry, as PostgreSQL would. It reports false if that cannot take the arguments.
+func (f *Function) Misfit(args []Expr) (Misfit, bool) {
+	score, ok := f.fit(args)
+	for i := 0; ok && i < len(args); i++ {
+		// Among built-in signatures a wider integer counts as preferred, which to PostgreSQL it is not.
+		if param := f.param(i); param.IsInteger() && !IsUntyped(args[i]) && args[i].Type().Kind != param.Kind {
+			score[unpreferredTypes]++
+		}
+	}
+	return Misfit{score}, ok
+}
+
+// Converted returns arguments that fit a signature as values of its parameters' types.
+func (f *Function) Converted(args []Expr) ([]Expr, error) {
+	call, err := f.apply(args)
+	if err != nil {
+		return nil, err
+	}
+	return call.Args, nil
+}
