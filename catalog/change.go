@@ -52,6 +52,10 @@ func Create(relation Relation) Change { return Replace(nil, relation) }
 // Replace alters or renames a relation, and gives a discovered table an entry.
 func Replace(before *Relation, after Relation) Change {
 	after.Revision = uuid.NewString()
+	after.Identity = after.Revision
+	if before != nil {
+		after.Identity = before.Identity
+	}
 	return Change{before: before, after: &after}
 }
 

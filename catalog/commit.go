@@ -98,6 +98,12 @@ func (c *Catalog) holdsFor(changes []Change) ([]*hold, map[objectstore.Location]
 func (s *State) checkViews(changes []Change) error {
 	changed, dropped := map[Name]bool{}, map[Name]bool{}
 	for _, change := range changes {
+		// A view that gives way to another relation leaves its readers to that one.
+		if change.after != nil {
+			if former := s.relations[change.after.Name]; former != nil && former.View != nil {
+				delete(dropped, former.Name)
+			}
+		}
 		if change.after != nil && s.swapsPartition(change.after) {
 			delete(dropped, change.after.Name)
 		}

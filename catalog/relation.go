@@ -59,6 +59,8 @@ type Relation struct {
 	// Needs are the IDs of the objects that a view's query or a table's columns name.
 	Needs []string `json:"needs,omitempty"`
 
+	// Identity outlasts renaming and replacing. It is empty for a discovered table, and for an entry of format 1.
+	Identity string `json:"identity,omitempty"`
 	// Revision is empty for a discovered table that has no entry.
 	Revision string `json:"revision"`
 }
@@ -70,6 +72,8 @@ type View struct {
 	Columns    []Column `json:"columns"`
 	// Uses are the relations that the query names, for DROP … CASCADE.
 	Uses []Name `json:"uses,omitempty"`
+	// Originals has the Identity that each of Uses had when the view was defined.
+	Originals []string `json:"originals,omitempty"`
 	// Inputs are the tables and views as the query found them, by the names that it gives them.
 	Inputs map[string]ViewInput `json:"inputs,omitempty"`
 	// Types has the ID of each defined type, by the name that the query gives it.

@@ -214,6 +214,7 @@ func bindExplain(ctx context.Context, r *resolver, statement *sql.Explain) (*bou
 	if err := checkExplainOptions(statement.Options); err != nil {
 		return nil, err
 	}
+	r.env.Binder.OnlyExplains = !statement.Analyze
 	target, err := r.bind(ctx, statement.Statement)
 	b, err := ofCommand(explain(statement, target), err)
 	if err == nil {

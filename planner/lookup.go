@@ -95,6 +95,10 @@ func (s *scope) lookup(name sql.Name) (*column, sql.Name, error) {
 			return c, name[1:], err
 		}
 	}
+	// postgres_fdw asks for the cost of selecting ctid before each UPDATE or DELETE, even one that it then sends whole.
+	if s.OnlyExplains && s.clause == "SELECT" && name.Last().Name == "ctid" {
+		return &column{name: "ctid", value: expr.Null(vector.StringType)}, nil, nil
+	}
 	return nil, nil, s.undefinedColumn(name)
 }
 

@@ -93,6 +93,8 @@ type Options struct {
 type Binder struct {
 	// IDs numbers the columns of the statement's plans.
 	IDs *plan.IDs
+	// OnlyExplains says that the plan will be shown, and not run.
+	OnlyExplains bool
 
 	ctx       context.Context
 	resolver  Resolver

@@ -93,6 +93,10 @@ func (c *Catalog) views() ([]*relation, error) {
 func fillViewDependencies(s *scan) error {
 	views, err := s.views()
 	for _, view := range views {
+		// A client that sees this row expects a dropped table to take the view along, or the view to give way.
+		if view.View.KnowsOriginals() {
+			s.addDependency(ruleAddress(view), internalDependency, relationAddress(view.Name))
+		}
 		for _, used := range view.View.Uses {
 			s.addDependency(ruleAddress(view), normalDependency, relationAddress(used))
 		}

@@ -77,7 +77,11 @@ func (c *creation) locate(ctx context.Context) (proceed bool, err error) {
 		}
 		return c.mayProceed(c.table.Snapshot.Exists())
 	}
-	if c.place, err = c.placeOf(ctx, c.Name, c.Temporary); err != nil {
+	c.place, err = c.placeOf(ctx, c.Name, c.Temporary)
+	if err == nil && !c.OrReplace && !c.IfNotExists {
+		err = c.makeWay(ctx, &c.place)
+	}
+	if err != nil {
 		return false, err
 	}
 	if c.place.isOtherRelation && c.place.existing == nil {

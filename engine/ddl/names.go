@@ -71,6 +71,9 @@ func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.
 		return sqlerr.Unsupported("moving a relation into or out of the temporary schema")
 	}
 	p, err := d.placeOf(ctx, to, false)
+	if err == nil && p.name != relation.Name {
+		err = d.makeWay(ctx, &p)
+	}
 	if err != nil {
 		return err
 	}

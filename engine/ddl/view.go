@@ -25,6 +25,9 @@ func (d definer) createView(ctx context.Context, s *sql.CreateView) error {
 		d.Notice("view %q will be a temporary view", s.Name.Name)
 	}
 	p, err := d.placeOf(ctx, s.Name, temporary)
+	if err == nil && !s.OrReplace && !s.IfNotExists {
+		err = d.makeWay(ctx, &p)
+	}
 	if err != nil {
 		return err
 	}
@@ -116,6 +119,7 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 		}
 		if !txn.IsPath(used) && !slices.Contains(view.Uses, used.Name) {
 			view.Uses = append(view.Uses, used.Name)
+			view.Originals = append(view.Originals, used.Identity)
 		}
 	}
 	return view, d.recordSurroundings(view)
