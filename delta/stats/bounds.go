@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +104,7 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 	}
 	switch p.typ.Kind {
 	case vector.String, vector.UUID, vector.Enum:
-		if direction > 0 {
+		if direction > 0 && !isWholeLabel(p.typ, text) {
 			// A maximum may be a bare prefix, or end in U+FFFD, which sorts below some characters.
 			value.Text = strings.TrimRight(text, "\uFFFD") + "\xff"
 		}
@@ -127,6 +128,15 @@ func (p *boundsParser) bound(values string, direction int) (value vector.Value, 
 	default:
 		return value, true
 	}
+}
+
+// isWholeLabel reports whether a bound is a label of an enum that is the start of no other, and so was not cut.
+func isWholeLabel(t *vector.Type, text string) bool {
+	if t.Kind != vector.Enum {
+		return false
+	}
+	_, isLabel := t.Named.Rank(text)
+	return isLabel && !slices.ContainsFunc(t.Named.Labels, func(label string) bool { return label != text && strings.HasPrefix(label, text) })
 }
 
 // WidestOffset is how far from UTC the clocks of a writer whose zone is unknown may be.

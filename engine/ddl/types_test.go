@@ -114,8 +114,8 @@ func TestDefinitionsAreBounded(t *testing.T) {
 
 func TestAClusterIsNotGivenTypesThatItLacks(t *testing.T) {
 	c := enginetest.Start(t, engine.Config{Warehouse: t.TempDir(), Cluster: &remote.Cluster{Runner: enginetest.IdleCluster{}}})
-	c.Run(moods + `CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE TABLE t (n int, m mood); CREATE TABLE u (n positive)`)
+	c.Run(moods + `CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE TABLE t (n int, m mood); CREATE TABLE u (n positive); CREATE TABLE plain (n int)`)
 	c.Run(`SET deltasql.engine = 'spark'`)
 	c.Fails(`SELECT n FROM t ORDER BY m`, sqlerr.FeatureNotSupported)
-	c.Fails(`INSERT INTO u SELECT -1`, sqlerr.FeatureNotSupported)
+	c.Fails(`INSERT INTO u SELECT n FROM plain`, sqlerr.FeatureNotSupported)
 }
