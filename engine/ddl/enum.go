@@ -3,7 +3,6 @@ package ddl
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
@@ -111,19 +110,12 @@ func (a *alteration) followRenames(before schema.Schema, enum *vector.Definition
 	for name, text := range a.definition.Properties.Constraints() {
 		a.definition.Properties[tabledef.PropConstraintPrefix+name] = respeller.respell(text, vector.BoolType)
 	}
-	return cmp.Or(respeller.err, a.checkIndexesLack(enum.Renames[len(enum.Renames)-1].From))
-}
-
-// checkIndexesLack refuses to leave a label that is gone in an index, whose expressions are kept as they were written.
-func (a *alteration) checkIndexesLack(label string) error {
-	keys, err := a.definition.Properties.Keys()
-	spells := func(text string) bool { return strings.Contains(text, sql.QuoteString(label)) }
-	for _, index := range keys.Indexes {
-		if spells(index.Where) || slices.ContainsFunc(index.Parts, func(part tabledef.IndexPart) bool { return spells(part.Expression) }) {
-			return sqlerr.Unsupported("renaming a label that index %q names", index.Name).WithHint("Drop the index, and create it again afterwards.")
+	return a.keys().edit(func(keys *tabledef.Keys) error {
+		for i := range keys.Indexes {
+			respeller.respellIndex(&keys.Indexes[i])
 		}
-	}
-	return err
+		return respeller.err
+	})
 }
 
 // respeller puts an enum's new labels into stored expressions. It keeps its first error.
@@ -136,24 +128,52 @@ type respeller struct {
 	changed bool
 }
 
+// respell is for Spark SQL.
 func (r *respeller) respell(text string, t *vector.Type) string {
 	e, err := dml.BindStored(r.Binder, r.columns, text, t)
 	if err == nil {
-		r.changed = false
-		e = expr.Rewrite(expr.Fold(nil, e), func(node expr.Expr) expr.Expr {
-			if value, isConstant := expr.ValueOf(node); isConstant {
-				return expr.Const(r.relabeled(value))
-			}
-			return node
-		})
-		if r.changed {
-			text, err = sparksql.FormatValue(r.Binder.Functions(), e)
+		if relabeled := r.withNewLabels(e); relabeled != nil {
+			text, err = sparksql.FormatValue(r.Binder.Functions(), relabeled)
 		}
 	}
-	if r.err == nil {
-		r.err = err
-	}
+	r.err = cmp.Or(r.err, err)
 	return text
+}
+
+func (r *respeller) respellIndex(index *tabledef.Index) {
+	respell := func(text *string) {
+		if *text == "" || r.err != nil {
+			return
+		}
+		var bound dml.BoundIndex
+		bound, r.err = dml.BindIndex(r.Binder, r.columns, tabledef.Index{Name: index.Name, Parts: []tabledef.IndexPart{{Expression: *text}}})
+		if r.err != nil {
+			return
+		}
+		if relabeled := r.withNewLabels(bound.Parts[0]); relabeled != nil {
+			*text = expr.Source(relabeled, sql.QuoteIdent)
+		}
+	}
+	respell(&index.Where)
+	index.Parts = slices.Clone(index.Parts)
+	for i := range index.Parts {
+		respell(&index.Parts[i].Expression)
+	}
+}
+
+// withNewLabels returns nil if the expression spells no label that has changed.
+func (r *respeller) withNewLabels(e expr.Expr) expr.Expr {
+	r.changed = false
+	e = expr.Rewrite(expr.Fold(nil, e), func(node expr.Expr) expr.Expr {
+		if value, isConstant := expr.ValueOf(node); isConstant {
+			return expr.Const(r.relabeled(value))
+		}
+		return node
+	})
+	if !r.changed {
+		return nil
+	}
+	return e
 }
 
 func (r *respeller) relabeled(value vector.Value) vector.Value {

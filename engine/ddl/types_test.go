@@ -67,7 +67,8 @@ func TestEarlierVersionsKeepTheMeaningOfTheirLabels(t *testing.T) {
 func TestWhatAChangeOfATypeWouldBreakIsRefused(t *testing.T) {
 	for setup, change := range map[string]string{
 		`CREATE VIEW v AS SELECT * FROM t WHERE m = 'ok'`:    `ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'`,
-		`CREATE UNIQUE INDEX ON t (n) WHERE m = 'ok'`:        `ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'`,
+		`CREATE DOMAIN d AS mood CHECK (VALUE <> 'ok')`:      `ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'`,
+		`CREATE DOMAIN d AS mood DEFAULT 'ok'::mood`:         `ALTER TYPE mood RENAME TO feeling`,
 		`CREATE TYPE pair AS (m mood, n int)`:                `DROP TYPE mood CASCADE`,
 		`CREATE DOMAIN d AS text CHECK (VALUE::mood > 'ok')`: `DROP TYPE mood CASCADE`,
 		`ALTER TABLE t ADD CHECK (m IN ('ok', 'sad'))`:       `ALTER TABLE t ADD CHECK (m > 'sad')`,
@@ -118,4 +119,29 @@ func TestAClusterIsNotGivenTypesThatItLacks(t *testing.T) {
 	c.Run(`SET deltasql.engine = 'spark'`)
 	c.Fails(`SELECT n FROM t ORDER BY m`, sqlerr.FeatureNotSupported)
 	c.Fails(`INSERT INTO u SELECT n FROM plain`, sqlerr.FeatureNotSupported)
+}
+
+func TestAPartialIndexFollowsItsEnum(t *testing.T) {
+	c := enginetest.New(t)
+	c.Run(moods + `CREATE TABLE t (n int, m mood); CREATE UNIQUE INDEX ON t (n) WHERE m = 'ok'::public.mood; INSERT INTO t VALUES (1, 'ok')`)
+	c.Run(`ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'; ALTER TYPE mood RENAME TO feeling; INSERT INTO t VALUES (1, 'sad')`)
+	c.Fails(`INSERT INTO t VALUES (1, 'fine')`, sqlerr.UniqueViolation)
+}
+
+func TestAColumnFromSchemaEvolutionFollowsItsEnum(t *testing.T) {
+	c := enginetest.New(t)
+	c.Run(moods + `CREATE TABLE t (n int)`)
+	c.Run(`MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT 1 AS n, 'ok'::mood AS m) s ON t.n = s.n WHEN NOT MATCHED THEN INSERT *`)
+	c.Run(`ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'`)
+	c.Holds(`(SELECT m::text FROM t) = 'fine'`)
+}
+
+func TestParquetFilesLoadIntoThem(t *testing.T) {
+	c := enginetest.Start(t, engine.Config{Warehouse: t.TempDir()})
+	c.Run(moods + `CREATE TABLE t (m mood[], i interval[]);
+		COPY (SELECT ARRAY['ok'] AS m, ARRAY['P1D'] AS i) TO '$W/good.parquet' (FORMAT parquet);
+		COPY (SELECT ARRAY['cross'] AS m, ARRAY['P1D'] AS i) TO '$W/bad.parquet' (FORMAT parquet)`)
+	c.Fails(`COPY t FROM '$W/bad.parquet' (FORMAT parquet)`, sqlerr.InvalidTextRepresentation)
+	c.Run(`COPY t FROM '$W/good.parquet' (FORMAT parquet)`)
+	c.Holds(`(SELECT m[1] = 'ok' AND i[1] = '1 day' FROM t)`)
 }

@@ -50,6 +50,10 @@ func (l *loader) parquet(ctx context.Context) (*Loading, error) {
 // reshape gives the structs in a stored type the target's fields, matched by
 // name. It also returns the path, such as .a.b, of a field that this leaves out.
 func reshape(stored, target *vector.Type) (t *vector.Type, unplaced string) {
+	if stored.Kind == vector.String && (target.Kind == vector.Enum || target.IsParsedOnReading()) {
+		// A table stores these as text too, and they are read in the same way.
+		return target, ""
+	}
 	if !stored.IsNested() || stored.Kind != target.Kind {
 		return stored, ""
 	}
