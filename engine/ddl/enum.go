@@ -108,7 +108,11 @@ func (a *alteration) followRenames(before schema.Schema, enum *vector.Definition
 		}
 	}
 	for name, text := range a.definition.Properties.Constraints() {
-		a.definition.Properties[tabledef.PropConstraintPrefix+name] = respeller.respell(text, vector.BoolType)
+		if respelled := respeller.respell(text, vector.BoolType); respelled != text {
+			note := a.definition.Properties.CheckNote(name)
+			note.Source = ""
+			a.definition.Properties.SetCheck(name, respelled, note)
+		}
 	}
 	return a.keys().edit(func(keys *tabledef.Keys) error {
 		for i := range keys.Indexes {

@@ -89,6 +89,9 @@ func (r *redefinition) carryOut(ctx context.Context) error {
 			}
 		}
 	}
+	if err := r.checkDomainsRemain(ctx); err != nil {
+		return err
+	}
 	for _, table := range r.needing(state, r.object) {
 		if table.View != nil {
 			continue
@@ -132,10 +135,12 @@ func (r *redefinition) changeColumns(ctx context.Context, a *alteration) error {
 	a.definition.Schema.Redefine(r.definition)
 	a.describe("CHANGE COLUMN", map[string]string{"type": r.definition.String()})
 	if r.definition.Renames != nil {
-		return a.followRenames(before, &r.definition)
+		if err := a.followRenames(before, &r.definition); err != nil {
+			return err
+		}
 	}
 	a.unprovenDomain = r.proof
-	return nil
+	return r.checkTableRemains(a)
 }
 
 // placesOf lists the paths of the columns and parts that are of an enum or a composite type, or of a domain over it.
@@ -165,8 +170,7 @@ func (r *redefinition) readableViews(state *catalog.State) []*catalog.Relation {
 func (r *redefinition) checkViewsRemain(views []*catalog.Relation) error {
 	for _, view := range views {
 		if fault := r.tryView(view); fault != nil {
-			return sqlerr.Unsupported("a change of type %s that breaks view %s", r.object.Name.Name, view.Name).
-				WithDetail("%s", fault).WithHint("Drop the view, and create it again afterwards.")
+			return r.refuseToBreak("view", view.Name.String(), fault)
 		}
 	}
 	return nil

@@ -156,6 +156,9 @@ func generatedWhen(f schema.Field) string {
 
 // typeSyntax spells a type so that it parses again, whatever its fields are called.
 func typeSyntax(t *vector.Type) string {
+	if t.IsDefined() {
+		return t.String()
+	}
 	switch t.Kind {
 	case vector.List:
 		return "array<" + typeSyntax(t.Element()) + ">"

@@ -150,7 +150,12 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 	j.env.Exec.Report(compiled.root)
 	change.Actions = j.evolution.Then(change.Actions)
 	change.KeepsFiles = j.joint != nil && j.joint.Begun < j.joint.Writes
-	return result, j.guarded.stage(ctx, change)
+	if err := j.guarded.stage(ctx, change); err != nil || j.evolution.Empty() {
+		return result, err
+	}
+	// A new column may be of a defined type.
+	evolved := j.target.Snapshot
+	return result, j.env.Txn.RepeatInEntry(ctx, j.table, evolved.Properties().IndexNames(), evolved.Schema)
 }
 
 // drawIdentities comes before a plan of the target's runs.

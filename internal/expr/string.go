@@ -51,7 +51,7 @@ func (w speller) expression(e Expr) string {
 		if e.Mode == Try {
 			return "try_cast(" + w.expression(e.Arg) + " AS " + e.To.String() + ")"
 		}
-		return w.operand(e.Arg) + "::" + e.To.String()
+		return w.operand(e.Arg) + "::" + w.typeName(e.To)
 	case *Field:
 		return w.whole(e.Arg) + "." + w.name(e.Arg.Type().Fields[e.Index].Name)
 	case *Coalesce:
@@ -162,7 +162,7 @@ func (w speller) value(value vector.Value) string {
 	written := text.Format(value, text.Options{})
 	switch {
 	case w.exact && !value.Null && !hasLiterals(value.Type):
-		return quote(written) + "::" + value.Type.String()
+		return quote(written) + "::" + w.typeName(value.Type)
 	case value.Null || value.Type.IsNumeric():
 		return written
 	case value.Type.Kind == vector.Bool:
@@ -172,8 +172,21 @@ func (w speller) value(value vector.Value) string {
 	}
 }
 
+// typeName gives a defined type its schema where the text may be read under another search path.
+func (w speller) typeName(t *vector.Type) string {
+	switch definition := t.Definition(); {
+	case !w.exact:
+	case definition != nil:
+		return w.name(definition.Schema) + "." + w.name(definition.Name)
+	case t.Kind == vector.List && t.Alias == "":
+		return w.typeName(t.Element()) + "[]"
+	}
+	return t.String()
+}
+
+// hasLiterals counts an enum, whose label takes its type from what it meets, and so outlasts a renaming of that.
 func hasLiterals(t *vector.Type) bool {
-	return t.IsInteger() || t.Kind == vector.Decimal || t.Kind == vector.Bool || t.Kind == vector.String
+	return t.Kind == vector.Enum || t.IsInteger() || t.Kind == vector.Decimal || t.Kind == vector.Bool || t.Kind == vector.String
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
