@@ -128,12 +128,27 @@ func divideShort(dividend vector.Int128, divisor uint64, negative bool) (vector.
 }
 
 func divideLong(dividend, divisor *uint256.Int, negative bool) (vector.Int128, bool) {
-	var quotient, remainder uint256.Int
-	quotient.DivMod(dividend, divisor, &remainder)
-	if !remainder.Lsh(&remainder, 1).Lt(divisor) {
+	quotient := roundedQuotient(dividend, divisor)
+	return signed(&quotient, negative)
+}
+
+func roundedQuotient(dividend, divisor *uint256.Int) (quotient uint256.Int) {
+	var roundsUp bool
+	if divisor.IsUint64() {
+		var remainder uint64
+		for i := (dividend.BitLen()+63)/64 - 1; i >= 0; i-- {
+			quotient[i], remainder = bits.Div64(remainder, dividend[i], divisor[0])
+		}
+		roundsUp = remainder >= divisor[0]-remainder
+	} else {
+		var remainder, rest uint256.Int
+		quotient.DivMod(dividend, divisor, &remainder)
+		roundsUp = !remainder.Lt(rest.Sub(divisor, &remainder))
+	}
+	if roundsUp {
 		quotient.AddUint64(&quotient, 1)
 	}
-	return signed(&quotient, negative)
+	return quotient
 }
 
 // Multiply returns a * b without its last digits, rounded.
@@ -176,15 +191,28 @@ func signed(n *uint256.Int, negative bool) (vector.Int128, bool) {
 	return a, fits
 }
 
+// wordDigits is the exponent of the largest power of ten in 64 bits.
+const wordDigits = 19
+
 // scaleUp multiplies by 10^digits if that is positive, and reports whether the product fits.
 func scaleUp(n *uint256.Int, digits int) bool {
-	for ; digits > 0; digits -= vector.MaxPrecision {
-		power := magnitude(vector.Pow10(min(digits, vector.MaxPrecision)))
-		if _, overflow := n.MulOverflow(n, &power); overflow {
+	for ; digits > 0; digits -= wordDigits {
+		if !multiplyByWord(n, widePowers[min(digits, wordDigits)][0]) {
 			return false
 		}
 	}
 	return true
+}
+
+// multiplyByWord reports whether the product fits.
+func multiplyByWord(n *uint256.Int, factor uint64) bool {
+	var carry uint64
+	for i := range n {
+		high, low := bits.Mul64(n[i], factor)
+		n[i], carry = bits.Add64(low, carry, 0)
+		carry += high
+	}
+	return carry == 0
 }
 
 // ToFloat returns the nearest double.

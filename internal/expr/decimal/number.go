@@ -86,6 +86,9 @@ func leadingGroup(n *uint256.Int, scale int) (weight int, lead uint64) {
 	if below <= 0 {
 		return weight, n.Uint64() * widePowers[-below].Uint64()
 	}
+	if n.IsUint64() {
+		return weight, n[0] / widePowers[below][0]
+	}
 	var group uint256.Int
 	return weight, group.Div(n, &widePowers[below]).Uint64()
 }

@@ -66,6 +66,9 @@ func floorRoot(n *uint256.Int) uint256.Int {
 	if n.IsZero() {
 		return root
 	}
+	if n.BitLen() <= 124 {
+		return uint256.Int{shortRoot(vector.Int128{Lo: n[0], Hi: int64(n[1])})}
+	}
 	shift := uint(max(n.BitLen()-104, 0)+1) / 2
 	other.Rsh(n, 2*shift)
 	root.SetUint64(uint64(math.Sqrt(float64(other[1])*0x1p64 + float64(other[0]))))
@@ -77,4 +80,22 @@ func floorRoot(n *uint256.Int) uint256.Int {
 			return root
 		}
 	}
+}
+
+// shortRoot is floorRoot of a positive number below 2^124. A double has the precision that one step needs.
+func shortRoot(n vector.Int128) uint64 {
+	estimate := math.Sqrt(float64(n.Hi)*0x1p64 + float64(n.Lo))
+	root := int64(estimate)
+	excess := n.Sub(vector.MulInt64(root, root))
+	if root >= 1<<32 {
+		// The excess is below 2^75, and its low bits cannot move such a root.
+		root += int64(float64(excess.Hi<<44|int64(excess.Lo>>20)) * 0x1p19 / estimate)
+	}
+	for n.Sub(vector.MulInt64(root, root)).Hi < 0 {
+		root--
+	}
+	for n.Sub(vector.MulInt64(root+1, root+1)).Hi >= 0 {
+		root++
+	}
+	return uint64(root)
 }

@@ -63,16 +63,16 @@ func (s *Spread) Deviation(t *vector.Type, freedom int64, limit int) (Number, er
 }
 
 func (s *Spread) variance(t *vector.Type, freedom int64, limit int) (variance uint256.Int, scale int, err error) {
-	var dividend, divisor, remainder uint256.Int
-	count := uint256.Int{uint64(s.Count)}
+	var divisor uint256.Int
 	sum := magnitude(s.sum)
-	if _, overflow := dividend.MulOverflow(&s.squares, &count); overflow {
+	dividend := s.squares
+	if !multiplyByWord(&dividend, uint64(s.Count)) {
 		return variance, 0, ErrTooLarge
 	}
 	if dividend.Sub(&dividend, sum.Mul(&sum, &sum)).IsZero() {
 		return variance, 0, nil
 	}
-	divisor.Mul(&count, &uint256.Int{uint64(freedom)})
+	divisor[1], divisor[0] = bits.Mul64(uint64(s.Count), uint64(freedom))
 	squareScale := 2 * t.Scale
 	if IsUnconstrained(t) {
 		squareScale = dropZeroPairs(&dividend, squareScale)
@@ -81,10 +81,7 @@ func (s *Spread) variance(t *vector.Type, freedom int64, limit int) (variance ui
 	if !scaleUp(&dividend, scale-squareScale) || !scaleUp(&divisor, squareScale-scale) {
 		return variance, 0, ErrTooLarge
 	}
-	variance.DivMod(&dividend, &divisor, &remainder)
-	if !remainder.Lt(divisor.Sub(&divisor, &remainder)) {
-		variance.AddUint64(&variance, 1)
-	}
+	variance = roundedQuotient(&dividend, &divisor)
 	if variance.IsZero() {
 		return variance, 0, ErrTooSmall
 	}

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"testing"
 
+	"github.com/holiman/uint256"
 	"pgregory.net/rapid"
 
 	"github.com/deltasql/deltasql/internal/vector"
@@ -64,5 +65,17 @@ func TestVarianceAgreesWithFractions(t *testing.T) {
 		got, err := short.Variance(vector.DecimalOf(vector.MaxPrecision, scale), count, limit)
 		want.Quo(want, big.NewRat(count*100*100, 1))
 		expectRounded(t, "Variance", want.Quo(want, exact(vector.Int128From(1), got.Scale)), got.Digits, err == nil)
+	})
+}
+
+func TestFloorRootChangesAtSquares(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		root := uint256.Int{max(rapid.Uint64().Draw(t, "bits")>>rapid.IntRange(0, 62).Draw(t, "shift"), 2)}
+		var square, before uint256.Int
+		square.Mul(&root, &root)
+		before.SubUint64(&square, 1)
+		if at, below := floorRoot(&square), floorRoot(&before); at != root || below != (uint256.Int{root[0] - 1}) {
+			t.Fatalf("the roots around the square of %v are %v and %v", root, below, at)
+		}
 	})
 }
