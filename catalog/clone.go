@@ -33,7 +33,7 @@ type Reader struct {
 }
 
 // ReadersOf opens the clones that may read the files of a table, those that can be restored among them.
-func (c *Catalog) ReadersOf(ctx context.Context, store objectstore.Store, state *State, tableID string) ([]Reader, error) {
+func (c *Catalog) ReadersOf(ctx context.Context, storeFor func(*Relation) objectstore.Store, state *State, tableID string) ([]Reader, error) {
 	if tableID == "" {
 		return nil, nil
 	}
@@ -61,7 +61,7 @@ func (c *Catalog) ReadersOf(ctx context.Context, store objectstore.Store, state 
 				sources = append(sources, reader.Table.TableID)
 			}
 			var err error
-			reader.Snapshot, err = c.At(state).Open(ctx, store, reader.Table, Latest)
+			reader.Snapshot, err = c.At(state).Open(ctx, storeFor(reader.Table), reader.Table, Latest)
 			if errors.Is(err, delta.ErrNoTable) {
 				continue
 			}

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"context"
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/remote"
 	"github.com/deltasql/deltasql/engine/rights"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -174,6 +177,45 @@ func TestViewsClonesAndLocationsLendTheirOwnersRights(t *testing.T) {
 		intern.denied(query)
 	}
 	intern.run(`DROP TABLE own.ext`)
+}
+
+func TestAnOwnerNeedsNothingFromTheUsersFile(t *testing.T) {
+	o := openPayroll(t)
+	o.as("intern").gets(`BEGIN; CREATE TABLE own.a (id serial PRIMARY KEY, n int); CREATE TABLE own.b (id int REFERENCES own.a ON DELETE CASCADE);
+		INSERT INTO own.a (n) VALUES (1), (2); INSERT INTO own.b VALUES (1); COMMIT; DELETE FROM own.a WHERE id = 1;
+		ALTER TABLE own.a ADD m int DEFAULT 3, ALTER n TYPE text; CREATE TABLE own.twin SHALLOW CLONE own.a; DROP TABLE own.twin;
+		VACUUM own.a; DROP TABLE own.a CASCADE; UNDROP TABLE own.a; TABLE own.a; DROP SCHEMA own CASCADE; SHOW SCHEMAS`, "2 2 3 hr")
+}
+
+// jobCounter is a Spark cluster that does nothing.
+type jobCounter int
+
+func (c *jobCounter) Run(context.Context, remote.Job, command.Emit) error {
+	*c++
+	return nil
+}
+
+func TestSparkIsSentOnlyWhatIsAllowed(t *testing.T) {
+	o := openPayroll(t)
+	var jobs jobCounter
+	o.engine.config.Cluster = &remote.Cluster{Runner: &jobs}
+	o.run(`CREATE TABLE hr.log AS SELECT 1 AS id, 'Hidden' AS name; GRANT SELECT (id), INSERT, UPDATE, DELETE ON hr.log TO staff`)
+	intern := o.as("intern")
+	intern.run(`SET deltasql.engine = 'spark'`)
+	statements := []string{`SELECT max(name) FROM hr.log`, `UPDATE hr.log SET id = 2`, `INSERT INTO own.mine TABLE hr.log`, `DELETE FROM hr.log`}
+	for _, statement := range append(statements, `OPTIMIZE hr.log`, `TABLE hr.pay`, `CREATE TABLE hr.copy AS SELECT id FROM hr.log`) {
+		intern.denied(statement)
+	}
+	if jobs > 0 {
+		t.Fatalf("%d jobs were sent", jobs)
+	}
+	o.run(`GRANT SELECT ON hr.log TO staff`)
+	for _, statement := range statements {
+		intern.run(statement)
+	}
+	if int(jobs) != len(statements) {
+		t.Errorf("%d jobs were sent", jobs)
+	}
 }
 
 func TestWhatTheUsersFileGaveItCanTakeAway(t *testing.T) {

@@ -238,7 +238,7 @@ func (v *statementView) Settings() (all []system.Setting) {
 func (v *statementView) Activity() []system.Activity {
 	all := v.session.engine.Activity()
 	for i, a := range all {
-		if a.User != v.User() && v.who.Authority != nil {
+		if a.User != v.session.config.User && v.who.Authority != nil {
 			all[i] = system.Activity{PID: a.PID, User: a.User, Application: a.Application, Statement: "<insufficient privilege>", Progress: -1}
 		}
 	}

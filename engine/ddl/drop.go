@@ -290,7 +290,7 @@ func (p *dropping) checkFilesUnused(ctx context.Context, state *catalog.State, t
 	for _, other := range p.relations {
 		doomedRoots[other.Location] = true
 	}
-	clones, err := p.Txn.Catalog().ReadersOf(ctx, p.Store(), state, id)
+	clones, err := p.Txn.Catalog().ReadersOf(ctx, p.Txn.Principal().StoreFor, state, id)
 	for _, clone := range clones {
 		if txn.IsPath(clone.Table) && !doomedRoots[clone.Table.Location] && readsFilesOf(clone.Snapshot, table.Location) {
 			return inUse(clone.Table).WithHint("Delete that clone's folder, or truncate it, first.")

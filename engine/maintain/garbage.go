@@ -52,7 +52,7 @@ func (v vacuum) addOthers(ctx context.Context, uses *usage, table *delta.Snapsho
 	if err != nil {
 		return err
 	}
-	clones, err := v.env.Txn.Catalog().ReadersOf(ctx, table.Table.Store, state, table.Metadata.ID)
+	clones, err := v.env.Txn.Catalog().ReadersOf(ctx, v.env.Txn.Principal().StoreFor, state, table.Metadata.ID)
 	if err != nil {
 		return err
 	}

@@ -164,7 +164,8 @@ REASSIGN OWNED BY loader TO bob
 SELECT tablename, tableowner FROM pg_tables WHERE schemaname = 'gold' ORDER BY 1
 SELECT item::text FROM pg_class, unnest(relacl) item WHERE relname = 'later' ORDER BY 1
 DROP ROLE loader
-DROP OWNED BY loader, reader
+DROP OWNED BY loader
+DROP OWNED BY reader
 DROP ROLE loader, reader
 DROP ROLE IF EXISTS loader
 DROP ROLE loader

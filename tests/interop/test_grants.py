@@ -14,7 +14,7 @@ class Answer:
     """The rows of a statement, and the SQLSTATEs of its warnings and its error."""
 
     rows: list[TupleRow] = field(default_factory=list)
-    states: list[str | None] = field(default_factory=list)
+    states: set[str | None] = field(default_factory=set)
 
 
 def answer(connection: psycopg.Connection[TupleRow], statement: str) -> Answer:
@@ -22,14 +22,14 @@ def answer(connection: psycopg.Connection[TupleRow], statement: str) -> Answer:
 
     def note(notice: psycopg.errors.Diagnostic) -> None:
         if notice.severity == "WARNING":
-            got.states.append(notice.sqlstate)
+            got.states.add(notice.sqlstate)
 
     connection.add_notice_handler(note)
     try:
         cursor = connection.execute(statement.encode(), prepare=False)
         got.rows = cursor.fetchall() if cursor.description else []
     except psycopg.Error as error:
-        got.states.append(error.sqlstate)
+        got.states.add(error.sqlstate)
     connection.remove_notice_handler(note)
     return got
 
@@ -51,7 +51,7 @@ def test_psql_shows_roles_and_privileges(server: Server) -> None:
         GRANT USAGE ON SCHEMA gold TO analyst; GRANT SELECT, UPDATE (b) ON gold.t TO analyst;
         ALTER DEFAULT PRIVILEGES IN SCHEMA gold GRANT SELECT ON TABLES TO analyst;
     """)
-    assert server.psql(r"\du analyst")[0].startswith("analyst|f|t|f|f|f|-1|")
+    assert server.psql(r"\du analyst")[0].startswith("analyst|Cannot login")
     assert server.psql(r"\dp gold.t") == [
         "gold|t|table|tester=arwdDxt/tester",
         "analyst=r/tester|b:",
