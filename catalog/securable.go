@@ -74,7 +74,7 @@ func (s Securable) IsDefaults() bool {
 // Securable returns the relation's owner and grants.
 func (r *Relation) Securable() Securable {
 	kind := acl.Table
-	if r.View != nil {
+	if r.View != nil && r.Partition == nil {
 		kind = acl.View
 	}
 	return Securable{kind, r.Name, cmp.Or(r.Owner, Database), r.Grants, r}

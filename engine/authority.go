@@ -23,6 +23,19 @@ type moment struct {
 	state   func() (*catalog.State, error)
 	// stale says that the statement's names may be from a much earlier catalog.
 	stale bool
+	// schemas has the answers of schemaAt, which can take requests.
+	schemas sync.Map
+}
+
+func (m *moment) schemaAt(state *catalog.State, at objectstore.Location) (string, error) {
+	if known, ok := m.schemas.Load(at); ok {
+		return known.(string), nil
+	}
+	schema, err := m.session.engine.catalog.SchemaAt(m.ctx, state, at)
+	if err == nil {
+		m.schemas.Store(at, schema)
+	}
+	return schema, err
 }
 
 func (s *Session) newMoment(ctx context.Context) *moment {
@@ -155,7 +168,7 @@ func (a *authority) checkObject(p txn.Privilege) error {
 }
 
 func checkNamed(user *access.Subject, p txn.Privilege, object catalog.Securable) error {
-	if p.Holder.InView {
+	if p.Holder.InView && !p.Holder.Afresh {
 		return user.CheckStored(object, p.Demand)
 	}
 	return user.Check(object, p.Demand)
@@ -212,7 +225,7 @@ func (a *authority) checkPath(p txn.Privilege) error {
 	}
 	at := p.Relation.Location.Real()
 	write := p.Writes(acl.Table)
-	schema, err := a.session.engine.catalog.SchemaAt(a.ctx, user.State, at)
+	schema, err := a.schemaAt(user.State, at)
 	if err != nil || a.Covers(schema, write) {
 		return err
 	}

@@ -34,7 +34,9 @@ func (r *resolver) Functions(ctx context.Context, name sql.TableName) ([]*planne
 		f := ddl.Inlinable(object)
 		f.Defaults = r.asCaller(object.Function.DefinedIn, &storedText{object.Needs})
 		if object.Function.Form == sql.QuotedBody {
-			f.Names = r.asCaller(r.bodyPath(object), nil)
+			names := r.asCaller(r.bodyPath(object), nil)
+			names.who.Afresh = true
+			f.Names = names
 		} else {
 			f.Names = f.Defaults
 		}

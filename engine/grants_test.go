@@ -180,7 +180,7 @@ func TestViewsClonesAndLocationsLendTheirOwnersRights(t *testing.T) {
 }
 
 func TestAnOwnerNeedsNothingFromTheUsersFile(t *testing.T) {
-	o := openPayroll(t)
+	o := openPayrollIn(t, t.TempDir())
 	o.as("intern").gets(`BEGIN; CREATE TABLE own.a (id serial PRIMARY KEY, n int); CREATE TABLE own.b (id int REFERENCES own.a ON DELETE CASCADE);
 		INSERT INTO own.a (n) VALUES (1), (2); INSERT INTO own.b VALUES (1); COMMIT; DELETE FROM own.a WHERE id = 1;
 		ALTER TABLE own.a ADD m int DEFAULT 3, ALTER n TYPE text; CREATE TABLE own.twin SHALLOW CLONE own.a; DROP TABLE own.twin;
@@ -196,7 +196,7 @@ func (c *jobCounter) Run(context.Context, remote.Job, command.Emit) error {
 }
 
 func TestSparkIsSentOnlyWhatIsAllowed(t *testing.T) {
-	o := openPayroll(t)
+	o := openPayrollIn(t, t.TempDir())
 	var jobs jobCounter
 	o.engine.config.Cluster = &remote.Cluster{Runner: &jobs}
 	o.run(`CREATE TABLE hr.log AS SELECT 1 AS id, 'Hidden' AS name; GRANT SELECT (id), INSERT, UPDATE, DELETE ON hr.log TO staff`)

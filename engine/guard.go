@@ -47,7 +47,7 @@ func (a *authority) admit(r request) error {
 	if err != nil {
 		return err
 	}
-	schema, err := e.catalog.SchemaAt(a.ctx, state, at)
+	schema, err := a.schemaAt(state, at)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (a *authority) tableReaches(user *access.Subject, table *catalog.Relation, 
 	isInside := table.Location.Real().Contains(place.At)
 	switch {
 	case !isInside:
-		// So does a shallow clone reach its source's.
+		// A shallow clone reaches its source's files with its owner's rights.
 		return !write && place.Table != nil && user.State.ReadsFilesOf(table, place.Table) && a.ownerReaches(user, table, place, false)
 	case table.Origin == catalog.External:
 		return a.ownerReaches(user, table, place, write)

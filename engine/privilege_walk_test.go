@@ -13,11 +13,15 @@ import (
 )
 
 const (
-	onPay    = " ON hr.pay TO staff"
-	ownPay   = "ALTER TABLE hr.pay OWNER TO staff"
-	readsPay = "GRANT SELECT" + onPay
-	graded   = "CREATE TYPE hr.grade AS ENUM ('Hidden')"
-	landing  = " ON LOCATION '$L' TO staff"
+	onPay       = " ON hr.pay TO staff"
+	ownPay      = "ALTER TABLE hr.pay OWNER TO staff"
+	readsPay    = "GRANT SELECT" + onPay
+	graded      = "CREATE TYPE hr.grade AS ENUM ('Hidden')"
+	peeking     = "CREATE FUNCTION own.peek() RETURNS text LANGUAGE sql AS 'SELECT max(name) FROM hr.pay'"
+	computing   = "CREATE FUNCTION hr.f(n int) RETURNS text RETURN 'Hidden'"
+	partitioned = `CREATE TABLE hr.whole (n int, name text) PARTITION BY LIST (n); CREATE TABLE hr.part PARTITION OF hr.whole FOR VALUES IN (1);
+		INSERT INTO hr.whole VALUES (1, 'Hidden')`
+	landing = " ON LOCATION '$L' TO staff"
 )
 
 // allBut gives the intern everything on the table that is short of one privilege, or of owning it.
@@ -152,6 +156,16 @@ var walk = slices.Concat(
 	after(graded+"; REVOKE USAGE ON SCHEMA hr FROM staff", "GRANT USAGE ON SCHEMA hr TO staff", `SELECT enum_range(NULL::hr.grade)`),
 	after(graded, "ALTER TYPE hr.grade OWNER TO staff", `ALTER TYPE hr.grade ADD VALUE 'b'`, `COMMENT ON TYPE hr.grade IS 'x'`, `DROP TYPE hr.grade`),
 	after("CREATE DOMAIN hr.d AS int", "ALTER DOMAIN hr.d OWNER TO staff", `ALTER DOMAIN hr.d SET NOT NULL`),
+	after(readsPay+"; REVOKE USAGE ON SCHEMA hr FROM staff; "+peeking, "GRANT USAGE ON SCHEMA hr TO staff", `SELECT own.peek()`),
+	after(peeking+"; GRANT SELECT (id)"+onPay, readsPay, `SELECT own.peek()`),
+	after("", "GRANT CREATE ON SCHEMA hr TO staff", `CREATE FUNCTION hr.f() RETURNS int RETURN 1`),
+	after(computing+"; REVOKE ALL ON ALL FUNCTIONS IN SCHEMA hr FROM PUBLIC", "GRANT EXECUTE ON FUNCTION hr.f(int) TO staff", `SELECT hr.f(1)`, `SELECT * FROM hr.f(1)`),
+	after(computing+"; GRANT CREATE ON SCHEMA hr TO staff", "ALTER FUNCTION hr.f(n integer) OWNER TO staff",
+		`ALTER FUNCTION hr.f STABLE`, `COMMENT ON FUNCTION hr.f IS 'x'`, `DROP FUNCTION hr.f`, `CREATE OR REPLACE FUNCTION hr.f(n int) RETURNS text RETURN 'x'`),
+	after(partitioned, "GRANT SELECT ON hr.part TO staff", `TABLE hr.part`),
+	after(partitioned+"; GRANT ALL ON hr.part TO staff", "GRANT SELECT ON hr.whole TO staff", `TABLE hr.whole`, `SELECT * FROM table_files('hr.whole')`),
+	after(partitioned+"; GRANT SELECT ON hr.part, hr.whole TO staff", "GRANT ALL ON hr.part, hr.whole TO staff", `INSERT INTO hr.part VALUES (1)`, `TRUNCATE hr.part`),
+	after(partitioned+"; GRANT ALL ON hr.whole TO staff", "ALTER TABLE hr.whole OWNER TO staff", `CREATE TABLE own.part PARTITION OF hr.whole DEFAULT`),
 	after("", "ALTER ROLE intern CREATEROLE", `CREATE ROLE new`),
 	after("ALTER ROLE intern CREATEROLE", "GRANT board TO intern WITH ADMIN OPTION",
 		`ALTER ROLE board NOINHERIT`, `COMMENT ON ROLE board IS 'x'`, `DROP ROLE board`, `GRANT board TO clerk`, `REVOKE board FROM clerk`),
@@ -162,8 +176,10 @@ var walk = slices.Concat(
 )
 
 // openPayroll gives the intern, who has no right in the users file, a schema of their own, the use of hr, and a location.
-func openPayroll(t *testing.T) *office {
-	o := newOffice(t, "memory://lake/warehouse")
+func openPayroll(t *testing.T) *office { return openPayrollIn(t, "memory://lake/warehouse") }
+
+func openPayrollIn(t *testing.T, warehouse string) *office {
+	o := newOffice(t, warehouse)
 	o.run(o.placed(`CREATE ROLE staff; CREATE ROLE board; GRANT staff TO intern; CREATE SCHEMA hr; CREATE SCHEMA own AUTHORIZATION intern;
 		GRANT USAGE ON SCHEMA hr TO staff; GRANT ALL` + landing + `;
 		CREATE TABLE hr.pay (id int PRIMARY KEY, name text, amount int CHECK (amount > 0)) TBLPROPERTIES (delta.enableChangeDataFeed = true);
@@ -240,9 +256,6 @@ func TestTheWalkLeavesNothingOut(t *testing.T) {
 	statements := slices.Clone(needsNoPrivilege)
 	for _, s := range walk {
 		statements = append(statements, s.statement)
-	}
-	for _, r := range slices.Concat(refusedReads, refusedWrites) {
-		statements = append(statements, strings.Replace(r.statement, "^", "", 1))
 	}
 	for _, script := range statements {
 		parsed := must(sql.Parse(script))

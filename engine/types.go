@@ -26,7 +26,7 @@ func (r *resolver) Type(ctx context.Context, name sql.TableName) (*vector.Type, 
 			return nil, err
 		}
 	}
-	if !r.who.InView {
+	if !r.who.InView || r.who.Afresh {
 		if err := r.session.txn.Need(txn.Privilege{Holder: r.who, Schema: object.Schema}); err != nil {
 			return nil, err
 		}
@@ -40,6 +40,7 @@ func (r *resolver) Within(searchPath []string) planner.Resolver {
 	inner := *r
 	inner.who.SearchPath = searchPath
 	inner.who.InView = true
+	inner.who.Afresh = false
 	inner.pinnedTypes = nil
 	return &inner
 }

@@ -50,6 +50,8 @@ type Principal struct {
 	BeforeTemporary int
 	// InView says that the names are in a view's query, and not in the statement.
 	InView bool
+	// Afresh says that such names are looked up as if they were typed, and so take USAGE on their schemas.
+	Afresh bool
 	// Authority is nil for a user who may do everything.
 	Authority Authority
 	// borrower is the principal without the rights that it was lent, if any.

@@ -184,3 +184,39 @@ func fillColumnPrivileges(s *scan) error {
 		return rows
 	})
 }
+
+// fillUsagePrivileges lists those of sequences and domains, and for udt_privileges those of the other types.
+func fillUsagePrivileges(s *scan) error {
+	user, err := s.subject(s.connection.User())
+	if err != nil {
+		return err
+	}
+	for _, object := range user.State.Objects(catalog.SequenceKind, catalog.TypeKind) {
+		secured := object.Securable()
+		isUDT := object.Type != nil && object.Type.SQL().Domain() == nil
+		if isUDT != strings.Contains(s.table.Name.Name, "udt") || !user.Sees(secured) {
+			continue
+		}
+		rows := s.grantRows(user, secured, secured.Effective(), "")
+		prefix := choose(isUDT, "udt", "object")
+		s.addWith(row{
+			prefix + "_catalog": text(catalog.Database), prefix + "_schema": text(object.Schema), prefix + "_name": text(object.Name.Name),
+			"object_type": text(choose(object.Type != nil, "DOMAIN", "SEQUENCE")), "privilege_type": text(choose(isUDT, "TYPE USAGE", "USAGE")),
+		}, slices.DeleteFunc(rows, func(cells row) bool { return cells["privilege_type"].Text != "USAGE" }))
+	}
+	return nil
+}
+
+func fillRoutinePrivileges(s *scan) error {
+	user, err := s.subject(s.connection.User())
+	if err != nil {
+		return err
+	}
+	return s.eachUserFunction(func(f userFunction) {
+		named := f.specificName()
+		named["routine_catalog"] = text(catalog.Database)
+		named["routine_schema"] = text(f.Schema)
+		named["routine_name"] = text(f.Object.Name.Name)
+		s.addWith(named, s.grantRows(user, f.Securable(), f.Securable().Effective(), ""))
+	})
+}

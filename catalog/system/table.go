@@ -98,6 +98,8 @@ var fillers = map[string]func(*scan) error{
 	"role_column_grants": fillColumnPrivileges, "pg_default_acl": fillDefaultACLs,
 	"pg_auth_members": fillMembers, "pg_group": fillGroups, "pg_shdescription": fillRoleComments,
 	"enabled_roles": fillEnabledRoles, "applicable_roles": fillApplicableRoles, "administrable_role_authorizations": fillApplicableRoles,
+	"usage_privileges": fillUsagePrivileges, "role_usage_grants": fillUsagePrivileges, "udt_privileges": fillUsagePrivileges, "role_udt_grants": fillUsagePrivileges,
+	"routine_privileges": fillRoutinePrivileges, "role_routine_grants": fillRoutinePrivileges,
 	"view_table_usage": fillViewUsage,
 	"character_sets":   fillCharacterSets, "information_schema_catalog_name": fillCharacterSets,
 }

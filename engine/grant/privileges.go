@@ -183,6 +183,9 @@ func (g *granter) checkWish(t target, w wish) error {
 	if t.relation == nil {
 		return invalid("column privileges are only valid for relations")
 	}
+	if t.relation.Partition != nil {
+		return sqlerr.Unsupported("a privilege on a column of a partition").WithHint("Grant it on the partitioned table.")
+	}
 	present, err := g.columnsOf(t.relation)
 	for _, column := range slices.Sorted(maps.Keys(w.columns)) {
 		if err == nil && !slices.ContainsFunc(present, func(name string) bool { return strings.EqualFold(name, column) }) {

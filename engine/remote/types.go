@@ -22,7 +22,7 @@ func (t *translation) checkTargetTypes(statement sql.Statement) error {
 	if !changes {
 		return nil
 	}
-	table, err := t.Txn.ForWrite(t.ctx, c.table)
+	table, err := t.openTarget(c.table)
 	if err != nil {
 		return err
 	}

@@ -146,6 +146,41 @@ RESET ROLE
 SELECT item::text FROM pg_class, unnest(relacl) item WHERE relname = 'later' ORDER BY 1
 SELECT count(*) FROM pg_default_acl
 
+-- Sequences, types, functions and partitions
+SET ROLE etl
+CREATE SEQUENCE gold.n
+CREATE DOMAIN gold.d AS int
+CREATE FUNCTION gold.f(n int) RETURNS int LANGUAGE sql RETURN n + 1
+CREATE FUNCTION gold.peek() RETURNS bigint LANGUAGE sql AS 'SELECT sum(pay) FROM gold.t'
+CREATE TABLE gold.whole (n int) PARTITION BY LIST (n)
+CREATE TABLE gold.part PARTITION OF gold.whole FOR VALUES IN (1)
+CREATE TABLE gold.rest PARTITION OF gold.whole DEFAULT
+INSERT INTO gold.whole VALUES (1), (2)
+REVOKE ALL ON gold.whole, gold.rest FROM analyst
+GRANT USAGE ON SEQUENCE gold.n TO analyst
+GRANT EXECUTE ON FUNCTION gold.peek TO analyst
+REVOKE USAGE ON DOMAIN gold.d FROM PUBLIC
+SELECT proname, proacl::text FROM pg_proc WHERE pronamespace = 'gold'::regnamespace ORDER BY 1
+SELECT typacl::text FROM pg_type WHERE typname = 'd'
+SELECT relacl::text FROM pg_class WHERE oid = 'gold.n'::regclass
+SELECT grantee, object_name, object_type, privilege_type FROM information_schema.usage_privileges WHERE object_schema = 'gold' ORDER BY 1, 2
+SELECT grantee, routine_name, privilege_type FROM information_schema.routine_privileges WHERE routine_schema = 'gold' ORDER BY 1, 2
+SET ROLE ana
+SELECT has_sequence_privilege('gold.n', 'USAGE'), has_sequence_privilege('gold.n', 'UPDATE'), has_function_privilege('gold.f(int)', 'EXECUTE'), has_type_privilege('gold.d', 'USAGE')
+SELECT nextval('gold.n'), currval('gold.n')
+SELECT setval('gold.n', 5)
+SELECT gold.f(1)
+SELECT gold.peek()
+CREATE TABLE typed (d gold.d)
+SELECT n FROM gold.part
+SELECT n FROM gold.rest
+SELECT n FROM gold.whole
+INSERT INTO gold.part VALUES (1)
+RESET ROLE
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA gold TO ana
+ALTER FUNCTION gold.f(integer) OWNER TO bob
+SELECT proname, proacl::text FROM pg_proc WHERE pronamespace = 'gold'::regnamespace ORDER BY 1
+
 -- Renaming, handing over and dropping
 BEGIN
 GRANT DELETE ON gold.later TO bob
