@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import psycopg
-from peers import Server
+from peers import Binary, Launcher, Server
 from postgres import postgres
 from psycopg.rows import TupleRow
 
@@ -59,3 +59,24 @@ def test_psql_shows_roles_and_privileges(server: Server) -> None:
     ]
     assert server.psql(r"\dn+ gold") == ["gold|tester|tester=UC/tester", "analyst=U/tester|"]
     assert server.psql(r"\ddp") == ["tester|gold|table|analyst=r/tester"]
+
+
+def test_a_login_is_given_one_table_through_another_server(binary: Binary, serve: Launcher, tmp_path: Path) -> None:
+    users = str(tmp_path / "users.json")
+    for login in (["tester", "--admin"], ["ana"]):
+        assert binary.run("user", "add", *login, "--users", users, stdin="secret\n").returncode == 0
+    first, second = (serve(tmp_path / "warehouse", "--users", users) for _ in range(2))
+    first.dsn += "?password=secret"
+    second.dsn = second.dsn.replace("tester@", "ana:secret@")
+    first.psql("""
+        CREATE SCHEMA gold; CREATE TABLE gold.daily AS SELECT 1 AS n; CREATE TABLE gold.pay AS SELECT 2 AS n;
+        CREATE ROLE analyst; GRANT analyst TO ana;
+        GRANT USAGE ON SCHEMA gold TO analyst; GRANT SELECT ON gold.daily TO analyst;
+    """)
+    assert second.psql(r"\dt gold.*") == ["gold|daily|table|tester"]
+    with second.connect() as ana:
+        assert answer(ana, "TABLE gold.pay").states == {"42501"}
+        ana.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        assert answer(ana, "TABLE gold.daily").rows == [(1,)]
+        first.psql("REVOKE analyst FROM ana")
+        assert answer(ana, "TABLE gold.daily").states == {"42501"}
