@@ -95,14 +95,15 @@ func (f *rightsFlags) rights() (granted rights.Rights, err error) {
 		return granted, misuse("--write: %w", err)
 	}
 	if !granted.Admin && len(granted.Read)+len(granted.Write) == 0 {
-		return granted, misuse("give the user rights with --read, --write or --admin")
+		return granted, misuse("give the user rights with --read, --write or --admin; to leave them none, remove the user and add them again")
 	}
 	return granted, nil
 }
 
 // newUser keeps an existing user's rights when none are given, so that add also changes a password.
+// A new user then has only what is granted.
 func newUser(user users.User, given rightsFlags) (users.User, error) {
-	if given.changed() || user.Verifier == "" {
+	if given.changed() {
 		granted, err := given.rights()
 		if err != nil {
 			return user, err
