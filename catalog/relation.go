@@ -80,8 +80,6 @@ type View struct {
 	Types map[string]string `json:"types,omitempty"`
 	// Respellings make the query mean the same in any session. They are in the order of its text.
 	Respellings []Respelling `json:"respellings,omitempty"`
-	// GroupedKeys are the tables on whose primary keys its GROUP BY relies.
-	GroupedKeys []Name `json:"groupedKeys,omitempty"`
 	// Zone, the styles and Defined are the settings and the moment in which the query's literals are read.
 	DateStyle     string    `json:"dateStyle,omitempty"`
 	IntervalStyle string    `json:"intervalStyle,omitempty"`

@@ -18,6 +18,7 @@ type block struct {
 	mentions map[expr.ColumnID]mention
 
 	grouped   bool
+	groupedAt sql.Pos
 	aggregate plan.Aggregate
 	// groups holds the distinct expressions of aggregate.Groups, and groupNumbers where each is there.
 	groups       expr.Set

@@ -52,6 +52,7 @@ func (s *scope) groupBy(clause *sql.GroupBy) error {
 	}
 	defer s.enter(place{clause: "GROUP BY", allows: setFunctions})()
 	s.block.grouped = true
+	s.block.groupedAt = clause.Pos
 	if clause.All {
 		for _, c := range s.block.outputs.all {
 			if s.misplaced(c.value) == nil && len(expr.Columns(c.value)) > 0 {

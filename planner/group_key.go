@@ -14,7 +14,7 @@ func (r *regrouper) groupByDependent(ref *expr.Column) bool {
 	if len(key) == 0 || slices.ContainsFunc(key, func(part expr.Expr) bool { return !r.isInEverySet(part) }) {
 		return false
 	}
-	r.notes.groupedKey(r.from, ref.ID)
+	r.notes.dependent(r.block.groupedAt, r.from, ref.ID)
 	number := r.newGroup(&column{value: ref})
 	for i, set := range r.block.aggregate.Sets {
 		r.block.aggregate.Sets[i] = append(set, number)

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // A view is kept as it was typed, and that text leans on its surroundings: the search path, the database's
-// name, the time zone, the columns that * meant, and names that match in any case. While the query is bound,
+// name, the time zone, the columns that * meant, keys, and names that match in any case. While the query is bound,
 // this file notes the edits with which it means the same anywhere, PostgreSQL included.
 
 // Respelling replaces a part of a view's text. Schema, if set, belongs before it.
@@ -24,41 +25,32 @@ type Respelling struct {
 	Object string
 }
 
-// ViewNotes are what binding a view's query has found out about it.
-type ViewNotes struct {
-	// Respellings are in the order of the text.
-	Respellings []Respelling
-	// GroupedKeys are the tables whose other columns it reads beside their grouped primary keys.
-	GroupedKeys []*Table
-}
-
-// notebook collects ViewNotes. Its methods do nothing if it is nil, as it is for any other text than the view's own.
+// notebook collects respellings. Its methods do nothing if it is nil, as it is for any other text than the view's own.
 type notebook struct {
 	text string
 	// start is the position of the text in its statement.
-	start       sql.Pos
-	byOffset    map[int]Respelling
-	groupedKeys []*Table
+	start    sql.Pos
+	byOffset map[int]Respelling
 }
 
-// ViewQuery binds the query of CREATE VIEW.
-func (b *Binder) ViewQuery(view *sql.CreateView) (*Result, ViewNotes, error) {
+// ViewQuery binds the query of CREATE VIEW. The respellings are in the order of its text.
+func (b *Binder) ViewQuery(view *sql.CreateView) (*Result, []Respelling, error) {
 	n := &notebook{text: view.Text, start: view.TextPos, byOffset: map[int]Respelling{}}
 	defer b.takeNotesIn(n)()
 	result, err := b.Query(view.Query)
 	if err != nil {
-		return nil, ViewNotes{}, err
+		return nil, nil, err
 	}
 	n.literals(b.env, result.Root)
-	notes := ViewNotes{GroupedKeys: n.groupedKeys}
+	var edits []Respelling
 	end := 0
 	for _, offset := range slices.Sorted(maps.Keys(n.byOffset)) {
 		if offset >= end {
-			notes.Respellings = append(notes.Respellings, n.byOffset[offset])
+			edits = append(edits, n.byOffset[offset])
 			end = n.byOffset[offset].End
 		}
 	}
-	return result, notes, nil
+	return result, edits, nil
 }
 
 // takeNotesIn changes the notebook, and returns the function that changes it back.
@@ -154,17 +146,25 @@ func (r *Relation) spell(c *column) string {
 	return ""
 }
 
-// groupedKey notes that the query relies on the primary key of the table that has a column.
-func (n *notebook) groupedKey(from *Relation, id expr.ColumnID) {
-	if n == nil {
+// dependent adds to GROUP BY a column that follows from a grouped primary key. Otherwise a dump would have to define
+// the view after the key, and so stand in for it until then with columns of the very types that PostgreSQL derives.
+func (n *notebook) dependent(clause sql.Pos, from *Relation, id expr.ColumnID) {
+	keyword := n.written(int(clause))
+	if len(keyword) == 0 {
 		return
 	}
-	for items := slices.Clone(from.items); len(items) > 0; items = items[1:] {
-		source := items[0].source
-		if source.scan != nil && columnSet(source.scan)[id] && !slices.Contains(n.groupedKeys, source.table) {
-			n.groupedKeys = append(n.groupedKeys, source.table)
+	last := sql.NameAt(n.text, keyword[0].End)[0]
+	if next := sql.NameAt(n.text, last.End); len(next) > 0 && slices.Contains([]string{"all", "distinct"}, strings.ToLower(n.text[next[0].Start:next[0].End])) {
+		last = next[0]
+	}
+	for _, item := range from.items {
+		for _, c := range item.columns.all {
+			if ref, ok := c.value.(*expr.Column); ok && ref.ID == id && from.spell(c) != "" {
+				before := cmp.Or(n.byOffset[last.Start].Text, n.text[last.Start:last.End])
+				n.replace(last, last, "", before+" "+from.spell(c)+",")
+				return
+			}
 		}
-		items = append(items, source.joined...)
 	}
 }
 

@@ -17,6 +17,7 @@ var absentFunctions = []struct{ names, hint string }{
 		"There are no lambdas. Use unnest, as in ARRAY(SELECT x + 1 FROM unnest(a) x).",
 	},
 	{"txid_current txid_current_if_assigned pg_current_xact_id", "Transactions have no numbers. DESCRIBE HISTORY shows a table's versions."},
+	{"pg_export_snapshot", "A snapshot belongs to one connection. Run pg_dump without --jobs."},
 	{"input_file_name", "table_files('t') lists a table's files. read_csv, read_json and read_parquet take filename => true."},
 	{"system_user", "Use session_user."},
 	{"hash xxhash64", "Use md5 or sha2."},

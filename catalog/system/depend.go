@@ -42,7 +42,6 @@ type dependencySource struct {
 
 var dependencySources = []dependencySource{
 	{rewriteTableOID, classTableOID, fillViewDependencies},
-	{rewriteTableOID, constraintTableOID, fillViewKeyDependencies},
 	{classTableOID, classTableOID, fillIndexDependencies},
 	{constraintTableOID, classTableOID, fillKeyDependencies},
 	{classTableOID, typeTableOID, tablesNeeding(catalog.TypeKind)},
@@ -102,27 +101,6 @@ func fillViewDependencies(s *scan) error {
 		}
 	}
 	return err
-}
-
-// fillViewKeyDependencies makes a dump define a view after the primary keys that it groups by.
-func fillViewKeyDependencies(s *scan) error {
-	views, err := s.views()
-	for _, view := range views {
-		for _, name := range view.View.GroupedKeys {
-			if table := s.byName[name]; table != nil {
-				s.addPrimaryKeyDependency(ruleAddress(view), table)
-			}
-		}
-	}
-	return err
-}
-
-func (s *scan) addPrimaryKeyDependency(object address, table *relation) {
-	for _, k := range s.definition(table).constraints {
-		if k.kind == primaryKind {
-			s.addDependency(object, normalDependency, address{class: constraintTableOID, oid: k.oid})
-		}
-	}
 }
 
 // fillIndexDependencies and fillKeyDependencies make a parallel restore wait for a table's rows, and for the key that a foreign key refers to.

@@ -230,7 +230,12 @@ func defaultsNeeding(kind catalog.ObjectKind) func(*scan) error {
 			return err
 		}
 		owners := lists.Map(s.sequences, s.ownerOf)
-		tables = slices.DeleteFunc(slices.Clone(tables), func(r *relation) bool { return r.View != nil || len(r.Needs) == 0 && !slices.Contains(owners, r) })
+		tables = slices.DeleteFunc(slices.Clone(tables), func(r *relation) bool {
+			if r.Partition != nil && s.byName[r.Partition.Parent] != nil {
+				r = s.byName[r.Partition.Parent]
+			}
+			return r.View != nil || len(r.Needs) == 0 && !slices.Contains(owners, r)
+		})
 		err = s.open(tables)
 		for _, table := range tables {
 			for _, c := range s.definition(table).columns {

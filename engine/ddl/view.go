@@ -80,9 +80,9 @@ func (d definer) requireInputs(ctx context.Context) error {
 
 func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 	var query *planner.Result
-	var notes planner.ViewNotes
+	var respellings []planner.Respelling
 	err := d.Binder.Declaring(func() (err error) {
-		query, notes, err = d.Binder.ViewQuery(s)
+		query, respellings, err = d.Binder.ViewQuery(s)
 		return err
 	})
 	if err != nil {
@@ -95,11 +95,8 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	}
 	view := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}
-	for _, edit := range notes.Respellings {
+	for _, edit := range respellings {
 		view.Respellings = append(view.Respellings, catalog.Respelling(edit))
-	}
-	for _, table := range notes.GroupedKeys {
-		view.GroupedKeys = append(view.GroupedKeys, catalog.Name{Schema: table.Schema, Name: table.Name})
 	}
 	seen := map[string]bool{}
 	for i, column := range query.Columns {
