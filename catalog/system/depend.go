@@ -44,6 +44,7 @@ var dependencySources = []dependencySource{
 	{rewriteTableOID, classTableOID, fillViewDependencies},
 	{classTableOID, classTableOID, fillIndexDependencies},
 	{constraintTableOID, classTableOID, fillKeyDependencies},
+	{classTableOID, constraintTableOID, fillKeyIndexDependencies},
 	{classTableOID, typeTableOID, tablesNeeding(catalog.TypeKind)},
 	{classTableOID, procTableOID, tablesNeeding(catalog.FunctionKind)},
 	{rewriteTableOID, typeTableOID, viewsNeeding(catalog.TypeKind)},
@@ -110,6 +111,24 @@ func fillIndexDependencies(s *scan) error {
 		s.addDependency(address{class: classTableOID, oid: index.oid}, automaticDependency, relationAddress(index.indexed.Name))
 	}
 	return err
+}
+
+// fillKeyIndexDependencies makes what needs a key's index wait for the key.
+func fillKeyIndexDependencies(s *scan) error {
+	_, err := s.relations()
+	if err == nil {
+		err = s.open(s.indexes)
+	}
+	if err != nil {
+		return err
+	}
+	for _, r := range s.indexes {
+		if index := s.definition(r).index; index != nil && index.IsConstraint() {
+			key := address{class: constraintTableOID, oid: keyOID(r.indexed, index.Name)}
+			s.addDependency(address{class: classTableOID, oid: r.oid}, internalDependency, key)
+		}
+	}
+	return nil
 }
 
 // fillKeyDependencies opens the tables without indexes only if some key is referred to.

@@ -146,9 +146,12 @@ func fillIndexList(s *scan) error {
 		return row{"schemaname": text(r.Schema), "tablename": text(r.indexed.Name.Name), "indexname": text(r.Name.Name)}
 	}
 	return s.eachIndex(named, func(r *relation, d *definition) row {
-		return row{"indexdef": text(keysql.Index(*d.index, qualified(r.indexed.Name), false))}
+		return row{"indexdef": text(keysql.Index(*d.index, onlyIfPartitioned(r.indexed)+qualified(r.indexed.Name), false))}
 	})
 }
+
+// onlyIfPartitioned keeps an index's definition from making those of the partitions, which have their own.
+func onlyIfPartitioned(table *relation) string { return choose(table.PartitionKey != nil, "ONLY ", "") }
 
 // fillIndexStatistics leaves the counters NULL, since none are kept.
 func fillIndexStatistics(s *scan) error {
@@ -176,7 +179,7 @@ func indexDefinition(c *Catalog, r *relation, args []vector.Value) vector.Value 
 	}
 	switch included := position - len(index.Parts); {
 	case position == 0:
-		return text(keysql.Index(*index, choose(pretty, c.shortestName(r.indexed), qualified(r.indexed.Name)), pretty))
+		return text(keysql.Index(*index, onlyIfPartitioned(r.indexed)+choose(pretty, c.shortestName(r.indexed), qualified(r.indexed.Name)), pretty))
 	case position < 0 || included > len(index.Include):
 		return text("")
 	case included > 0:

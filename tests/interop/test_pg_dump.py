@@ -20,8 +20,8 @@ TABLES = ["public.customers", "public.products", "sales.orders", "sales.lines", 
 RELATIONS = [*TABLES, "public.visits_2025", "sales.totals", "public.best", "public.on_sale", "sales.orders_of(2)"]
 
 NEW_ROWS = """
-    INSERT INTO customers (token, name, email, home.city, last_ip, joined)
-        VALUES ('00000000-0000-4000-8000-000000000000', 'Newest', 'new@example.com', 'Delft', '::1', '2026-01-01');
+    INSERT INTO customers (token, name, email, home, last_ip, joined)
+        VALUES ('00000000-0000-4000-8000-000000000000', 'Newest', 'new@example.com', '(,Delft,)', '::1', '2026-01-01');
     INSERT INTO products (sku, net) VALUES ('C-4', 3.333);
     INSERT INTO sales.orders (customer, status, placed, due)
         VALUES (currval('customers_id_seq'), 'paid', '2026-01-02 03:04:05+01', NULL);
@@ -205,7 +205,7 @@ def test_definitions_and_rows_move_apart(shop: str, new_database: Callable[..., 
 
 
 def test_a_clean_dump_replaces_what_is_there(shop: str, new_database: Callable[..., str], lake: Server) -> None:
-    move(shop, lake.dsn, "--clean", "--if-exists")
+    move(shop, lake.dsn)
     returned = new_database(shop)
     for source, target in (shop, lake.dsn), (lake.dsn, returned):
         restore(NEW_ROWS, target)
