@@ -2,7 +2,6 @@
 
 import itertools
 import subprocess
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -44,7 +43,8 @@ BAD_ROWS = {
 
 # What a database says of itself, in terms that do not depend on how an expression is spelled.
 FACTS = [
-    """SELECT c.oid::regclass::text, relkind, pg_get_userbyid(relowner), relacl::text, obj_description(c.oid, 'pg_class')
+    """SELECT c.oid::regclass::text, relkind, pg_get_userbyid(relowner), relacl::text,
+              obj_description(c.oid, 'pg_class')
        FROM pg_class c WHERE relnamespace::regnamespace::text IN ('public', 'sales')""",
     """SELECT attrelid::regclass::text, attname, attnum, format_type(atttypid, atttypmod), attnotnull, atthasdef,
               attidentity, attgenerated, attacl::text, col_description(attrelid, attnum)
@@ -162,16 +162,15 @@ def test_a_shop_moves_in_takes_rows_and_moves_back(shop: str, new_database: Call
 def test_spark_reads_every_table_of_the_shop(shop: str, lake: Server, spark: Spark) -> None:
     move(shop, lake.dsn)
     restore(NEW_ROWS, lake.dsn)
-    read: dict[str, list[tuple[object, ...]]] = {}
+    read = {}
     for table in TABLES:
         [(location,)] = lake.query(f"SELECT location FROM (DESCRIBE DETAIL {table}) d")
-        read[table] = sorted(spark.query(f"SELECT * FROM delta.`{location}`"), key=repr)
-        expected = query(lake.dsn, f"SELECT * FROM {table}")
-        assert [row[:2] for row in read[table]] == [(row[0], str_if_uuid(row[1])) for row in expected]
-
-
-def str_if_uuid(value: object) -> object:
-    return str(value) if isinstance(value, uuid.UUID) else value
+        read[table] = spark.query(f"SELECT * FROM delta.`{location}` ORDER BY 1, 2")
+        keys = lake.query(f"SELECT * FROM {table} ORDER BY 1, 2")
+        assert [(row[0], str(row[1])) for row in read[table]] == [(row[0], str(row[1])) for row in keys]
+    home = {"street": "1 Dam", "city": "Amsterdam", "zip": "1012"}
+    assert read["public.customers"][0][3:8] == ("first@example.com", home, "NL", "192.0.2.7", "192.0.2.0/24")
+    assert [row[3] for row in read["sales.orders"][:4]] == ["paid", "shipped", "returned", "new"]
 
 
 def test_archives_restore_both_ways(
@@ -205,9 +204,11 @@ def test_definitions_and_rows_move_apart(shop: str, new_database: Callable[..., 
 
 
 def test_a_clean_dump_replaces_what_is_there(shop: str, new_database: Callable[..., str], lake: Server) -> None:
-    move(shop, lake.dsn)
-    returned = new_database(shop)
-    for source, target in (shop, lake.dsn), (lake.dsn, returned):
+    original, returned = new_database(shop), new_database()
+    # PostgreSQL cannot restore its own clean dump over the keys of partitions either.
+    query(original, "ALTER TABLE visits DROP CONSTRAINT visits_pkey")
+    for source, target in (original, lake.dsn), (lake.dsn, returned):
+        move(source, target)
         restore(NEW_ROWS, target)
         move(source, target, "--clean", "--if-exists")
         assert rows(target, RELATIONS) == rows(shop, RELATIONS)
@@ -306,7 +307,8 @@ def test_what_is_refused_costs_no_other_table_its_rows(new_database: Callable[..
         CREATE TABLE b (n int PRIMARY KEY, code text DEFAULT code(), salt bytea DEFAULT gen_random_bytes(4));
         CREATE TABLE c (n int REFERENCES b);
         CREATE TRIGGER touched BEFORE INSERT ON b FOR EACH ROW EXECUTE FUNCTION touch();
-        INSERT INTO a VALUES ('DROP TABLE public.c; it''s a row'); INSERT INTO b VALUES (1), (2); INSERT INTO c VALUES (2);
+        INSERT INTO a VALUES ('DROP TABLE public.c; it''s a row');
+        INSERT INTO b VALUES (1), (2); INSERT INTO c VALUES (2);
         """,
         source,
     )
