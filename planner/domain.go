@@ -2,6 +2,8 @@ package planner
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
@@ -57,6 +59,15 @@ func (b *Binder) domainExpr(e sql.Expr, clause string, columns ...plan.Column) (
 	return bound, nil
 }
 
+// ObjectsIn calls a function that binds an expression, and returns where its text names types, sequences and functions, the last first.
+func (b *Binder) ObjectsIn(source *sql.SourceExpr, bind func() error) ([]Respelling, error) {
+	n := &notebook{text: source.Text, start: sql.Pos(source.Position()), byOffset: map[int]Respelling{}}
+	defer b.takeNotesIn(n)()
+	err := bind()
+	names := slices.SortedFunc(maps.Values(n.byOffset), func(a, b Respelling) int { return b.Start - a.Start })
+	return slices.DeleteFunc(names, func(r Respelling) bool { return r.Object == "" }), err
+}
+
 // inDomain binds the text of one of a domain's expressions as it was meant where it was written.
 func (b *Binder) inDomain(domain *vector.Definition, text string, bind func(*Binder, sql.Expr) (expr.Expr, error)) (expr.Expr, error) {
 	if b.domainDepth == maxDomainDepth {
@@ -64,6 +75,7 @@ func (b *Binder) inDomain(domain *vector.Definition, text string, bind func(*Bin
 	}
 	inner := b.Scratch()
 	inner.domainDepth++
+	inner.notes = nil
 	if types, ok := b.resolver.(TypeResolver); ok {
 		inner.resolver = types.Within(domain.SearchPath)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/internal/expr"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
@@ -27,11 +28,11 @@ func (d definer) createDomain(ctx context.Context, s *sql.CreateDomain) error {
 		if inherited := base.Domain(); inherited != nil && s.Default == nil {
 			domain.Default = inherited.Default
 			domain.SearchPath = inherited.SearchPath
-		} else if err := d.setDomainDefault(&domain, base, s.Default); err != nil {
+		} else if err := d.setDomainDefault(ctx, &domain, base, s.Default); err != nil {
 			return nil, err
 		}
 		for _, check := range s.Checks {
-			if _, err := d.addDomainCheck(&domain, base, check); err != nil {
+			if _, err := d.addDomainCheck(ctx, &domain, base, check); err != nil {
 				return nil, err
 			}
 		}
@@ -48,29 +49,62 @@ func (d definer) noteSearchPath(domain *vector.Definition) {
 	}
 }
 
-func (d definer) setDomainDefault(domain *vector.Definition, base *vector.Type, source *sql.SourceExpr) error {
+// inFull binds an expression, and gives each object in its text a schema, so that a dump restores under any search path.
+func (d definer) inFull(ctx context.Context, source *sql.SourceExpr, bind func() error) (string, error) {
+	names, err := d.Binder.ObjectsIn(source, bind)
+	if err != nil {
+		return "", err
+	}
+	state, err := d.Txn.State(ctx)
+	if err != nil {
+		return "", err
+	}
+	text := source.Text
+	for _, name := range names {
+		object := state.ObjectByID(name.Object)
+		if object == nil {
+			return "", sqlerr.Unsupported("a temporary object in a domain")
+		}
+		full := sql.QuoteIdent(object.Schema) + "." + sql.QuoteIdent(object.Name.Name)
+		if object.Kind == catalog.SequenceKind {
+			full = sql.QuoteString(full)
+		}
+		text = text[:name.Start] + full + text[name.End:]
+	}
+	return text, nil
+}
+
+func (d definer) setDomainDefault(ctx context.Context, domain *vector.Definition, base *vector.Type, source *sql.SourceExpr) error {
 	domain.Default = ""
 	if source == nil {
 		return nil
 	}
-	value, err := d.Binder.DomainDefault(source.Expr, planner.Target{Name: domain.Name, Type: base})
+	var value expr.Expr
+	text, err := d.inFull(ctx, source, func() (err error) {
+		value, err = d.Binder.DomainDefault(source.Expr, planner.Target{Name: domain.Name, Type: base})
+		return err
+	})
 	if err == nil && !expr.IsNullConstant(value) {
-		domain.Default = source.Text
+		domain.Default = text
 		d.noteSearchPath(domain)
 	}
 	return err
 }
 
 // addDomainCheck keeps the constraints in order of name, in which PostgreSQL tests them.
-func (d definer) addDomainCheck(domain *vector.Definition, base *vector.Type, constraint *sql.Constraint) (vector.Check, error) {
-	if _, err := d.Binder.DomainCheck(constraint.Check.Expr, base); err != nil {
+func (d definer) addDomainCheck(ctx context.Context, domain *vector.Definition, base *vector.Type, constraint *sql.Constraint) (vector.Check, error) {
+	text, err := d.inFull(ctx, constraint.Check, func() error {
+		_, err := d.Binder.DomainCheck(constraint.Check.Expr, base)
+		return err
+	})
+	if err != nil {
 		return vector.Check{}, err
 	}
 	if slices.Contains(d.Txn.UsedObjects(), domain.ID) {
 		return vector.Check{}, sqlerr.New(sqlerr.InvalidObjectDefinition, "a constraint of domain %s cannot cast to that domain", domain)
 	}
 	taken := func(name string) bool { return indexOfCheck(domain, name) >= 0 }
-	check := vector.Check{Name: constraint.Name.Name, Condition: constraint.Check.Text, NotValid: constraint.NotValid}
+	check := vector.Check{Name: constraint.Name.Name, Condition: text, NotValid: constraint.NotValid}
 	if taken(check.Name) {
 		return check, duplicateCheck(domain, check.Name)
 	}
@@ -107,19 +141,19 @@ func (r *redefinition) demandProof(notNull bool, checks ...vector.Check) {
 	r.proof.Checks = checks
 }
 
-func (r *redefinition) applyToDomain(action sql.AlterAction) error {
+func (r *redefinition) applyToDomain(ctx context.Context, action sql.AlterAction) error {
 	domain := &r.definition
 	base := r.object.Type.SQL().Base()
 	switch action := action.(type) {
 	case *sql.SetColumnDefault:
-		return r.setDomainDefault(domain, base, action.Default)
+		return r.setDomainDefault(ctx, domain, base, action.Default)
 	case *sql.SetColumnNotNull:
 		if action.NotNull && !domain.NotNull {
 			r.demandProof(true)
 		}
 		domain.NotNull = action.NotNull
 	case *sql.Constraint:
-		check, err := r.addDomainCheck(domain, base, action)
+		check, err := r.addDomainCheck(ctx, domain, base, action)
 		if !check.NotValid {
 			r.demandProof(false, check)
 		}

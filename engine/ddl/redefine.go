@@ -68,7 +68,7 @@ func (r *redefinition) apply(ctx context.Context, kind sql.ObjectKind, action sq
 		return r.renameLabel(action)
 	}
 	if kind == sql.DomainObject {
-		return r.applyToDomain(action)
+		return r.applyToDomain(ctx, action)
 	}
 	return r.applyToAttributes(ctx, action)
 }

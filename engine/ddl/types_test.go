@@ -145,3 +145,11 @@ func TestParquetFilesLoadIntoThem(t *testing.T) {
 	c.Run(`COPY t FROM '$W/good.parquet' (FORMAT parquet)`)
 	c.Holds(`(SELECT m[1] = 'ok' AND i[1] = '1 day' FROM t)`)
 }
+
+func TestADomainNamesItsObjectsInFull(t *testing.T) {
+	c := enginetest.New(t)
+	c.Run(moods + `CREATE SEQUENCE s; CREATE FUNCTION f(n int) RETURNS mood LANGUAGE sql RETURN 'ok'::mood;
+		CREATE DOMAIN d AS int DEFAULT nextval('s') CHECK (f(VALUE) > 'sad'::mood); CREATE TABLE t (n d); INSERT INTO t DEFAULT VALUES`)
+	c.Holds(`(SELECT pg_get_constraintdef(oid) FROM pg_constraint) = $$CHECK (public.f(VALUE) > 'sad'::public.mood)$$`)
+	c.Holds(`(SELECT typdefault FROM pg_type WHERE typname = 'd') = $$nextval('public.s')$$ AND (SELECT n FROM t) = 1`)
+}
