@@ -16,6 +16,8 @@ type Function struct {
 
 	Form sql.BodyForm `json:"form"`
 	Body string       `json:"body"`
+	// Respellings make any body but a quoted one mean the same in any session.
+	Respellings []Respelling `json:"respellings,omitempty"`
 	// DefinedIn is the search path of the definition, by which defaults and any body but a quoted one find names.
 	DefinedIn []string `json:"definedIn"`
 	// SearchPath is that of SET search_path, or nil.
@@ -36,6 +38,8 @@ type Parameter struct {
 	Name    string            `json:"name,omitempty"`
 	Type    string            `json:"type"`
 	Default string            `json:"default,omitempty"`
+	// Respellings are those of the default.
+	Respellings []Respelling `json:"respellings,omitempty"`
 }
 
 // The estimates of a function that gives none.

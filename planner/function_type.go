@@ -33,6 +33,7 @@ func IsCast(name string) bool { return simpleTypes[name] != nil }
 
 // FunctionType resolves the type of a parameter or of a result. It may be a pattern, or a table's row.
 func (b *Binder) FunctionType(text string) (*vector.Type, error) {
+	defer b.takeNotesIn(nil)()
 	name, err := sql.ParseType(text)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func (b *Binder) inFunction(call *invocation, bind func(top *scope) error) error
 	defer func(resolver Resolver, ctes cteSight, views []*Table, caller *frame) {
 		b.resolver, b.ctes, b.views, b.inlined = resolver, ctes, views, caller
 	}(b.resolver, b.ctes, b.views, b.inlined)
-	defer b.takeNotesIn(nil)()
+	defer b.takeNotesIn(call.notes)()
 	b.inlined = &frame{call, b.scope(&Relation{}, nil, "a function"), b.inlined}
 	b.ctes = cteSight{}
 	// Like a view's, its tables are no inputs of the statement.
@@ -393,38 +393,49 @@ func (b *Binder) userTable(written *sql.FunctionTable, lateral *scope) (*Relatio
 	return from, err
 }
 
-// CheckFunction binds a function's defaults and, if asked, its body, whose columns it then returns.
-func (b *Binder) CheckFunction(f *Function, withBody bool) (fields []vector.Field, _ error) {
+// CheckedFunction is what binding a definition has found out about it.
+type CheckedFunction struct {
+	Columns []vector.Field
+	// These respell the body, and the default of each input.
+	Body     []Respelling
+	Defaults [][]Respelling
+}
+
+// CheckFunction binds a function's defaults and, if asked, its body.
+func (b *Binder) CheckFunction(f *Function, withBody bool) (checked CheckedFunction, _ error) {
 	s := b.scope(&Relation{}, nil, "a function")
-	call := &invocation{Function: f}
+	call := &invocation{Function: f, notes: notebookOf(f.Body)}
 	for _, input := range f.Inputs {
+		notes := notebookOf(input.Default)
 		t, err := b.FunctionType(input.Type)
 		if err == nil && input.Default != "" {
-			_, err = s.defaultArgument(f, input, t)
+			_, err = s.defaultArgument(f, input, t, notes)
 		}
 		if err != nil {
-			return nil, err
+			return checked, err
 		}
+		checked.Defaults = append(checked.Defaults, notes.respellings())
 		call.args = append(call.args, b.IDs.NewColumn(input.Name, concrete(t)).Ref())
 	}
 	if !withBody {
-		return nil, nil
+		return checked, nil
 	}
 	body, err := f.query()
 	// As in PostgreSQL, only a call gives a polymorphic function the types to be checked with.
 	if err != nil || slices.ContainsFunc(call.args, func(arg expr.Expr) bool { return isPolymorphic(arg.Type()) }) {
-		return nil, err
+		return checked, err
 	}
 	r, err := b.resultOf(f, sql.Alias{})
 	if err != nil {
-		return nil, err
+		return checked, err
 	}
 	out, err := s.inlineQuery(call, r, body)
 	if err != nil {
-		return nil, err
+		return checked, err
 	}
 	for _, c := range out.columns {
-		fields = append(fields, vector.Field{Name: c.name, Type: c.value.Type()})
+		checked.Columns = append(checked.Columns, vector.Field{Name: c.name, Type: c.value.Type()})
 	}
-	return fields, nil
+	checked.Body = call.notes.respellings()
+	return checked, nil
 }

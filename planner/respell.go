@@ -42,7 +42,15 @@ func (b *Binder) ViewQuery(view *sql.CreateView) (*Result, []Respelling, error) 
 		return nil, nil, err
 	}
 	n.literals(b.env, result.Root)
-	var edits []Respelling
+	return result, n.respellings(), nil
+}
+
+// notebookOf is for a text that is parsed by itself.
+func notebookOf(text string) *notebook {
+	return &notebook{text: text, start: 1, byOffset: map[int]Respelling{}}
+}
+
+func (n *notebook) respellings() (edits []Respelling) {
 	end := 0
 	for _, offset := range slices.Sorted(maps.Keys(n.byOffset)) {
 		if offset >= end {
@@ -50,7 +58,7 @@ func (b *Binder) ViewQuery(view *sql.CreateView) (*Result, []Respelling, error) 
 			end = n.byOffset[offset].End
 		}
 	}
-	return result, edits, nil
+	return edits
 }
 
 // takeNotesIn changes the notebook, and returns the function that changes it back.

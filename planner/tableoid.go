@@ -58,6 +58,7 @@ func (s *scope) rowOID(item *fromItem) (expr.Expr, error) {
 	if table.RowOID == nil {
 		return expr.Const(vector.Value{Type: vector.OIDType, Int: int64(table.OID)}), nil
 	}
+	defer s.takeNotesIn(nil)()
 	written, err := sql.ParseExpr(table.RowOID())
 	if err != nil {
 		return nil, withoutPosition(err)

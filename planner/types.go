@@ -87,9 +87,11 @@ func (b *Binder) definedType(name *sql.TypeName) (*vector.Type, error) {
 	}
 	written := sql.TableName{Schema: name.Schema, Name: name.Name}
 	t, err := types.Type(b.ctx, written)
-	if t != nil && len(b.views) == 0 && b.domainDepth == 0 {
+	if t != nil && b.domainDepth == 0 {
 		b.notes.object(name.Position(), t.Definition().ID)
-		store(&b.definedTypes, written.String(), t.Definition().ID)
+		if len(b.views) == 0 {
+			store(&b.definedTypes, written.String(), t.Definition().ID)
+		}
 	}
 	if element, isArray := strings.CutPrefix(name.Name, "_"); isArray && t == nil && err == nil {
 		if t, err = types.Type(b.ctx, sql.TableName{Schema: name.Schema, Name: element}); t != nil {

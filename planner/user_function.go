@@ -43,6 +43,8 @@ type overload struct {
 type invocation struct {
 	*Function
 	args []expr.Expr
+	// notes is nil unless the definition is being checked.
+	notes *notebook
 }
 
 // userFunctions lists those that a call may mean.
@@ -85,7 +87,7 @@ func (s *scope) invoke(call *sql.Call) (*invocation, error) {
 	}
 	s.mentionObject(call, best.ID)
 	args, err = s.inputsOf(best, args)
-	return &invocation{best.Function, args}, err
+	return &invocation{Function: best.Function, args: args}, err
 }
 
 func describeCall(call *sql.Call, args []expr.Expr) string {
@@ -208,7 +210,7 @@ func (s *scope) inputsOf(o *overload, given []expr.Expr) ([]expr.Expr, error) {
 	}
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		if inputs[i] == nil {
-			inputs[i], err = s.defaultArgument(o.Function, o.Inputs[i], o.types[i])
+			inputs[i], err = s.defaultArgument(o.Function, o.Inputs[i], o.types[i], nil)
 		}
 		if err == nil {
 			inputs[i], err = s.IntoDomains(inputs[i], o.types[i])
@@ -217,12 +219,12 @@ func (s *scope) inputsOf(o *overload, given []expr.Expr) ([]expr.Expr, error) {
 	return inputs, err
 }
 
-func (s *scope) defaultArgument(f *Function, input Parameter, t *vector.Type) (value expr.Expr, err error) {
+func (s *scope) defaultArgument(f *Function, input Parameter, t *vector.Type, notes *notebook) (value expr.Expr, err error) {
 	written, err := sql.ParseExpr(input.Default)
 	if err != nil {
 		return nil, err
 	}
-	err = s.inFunction(&invocation{Function: &Function{ID: f.ID, Name: f.Name, Names: f.Defaults}}, func(top *scope) (err error) {
+	err = s.inFunction(&invocation{Function: &Function{ID: f.ID, Name: f.Name, Names: f.Defaults}, notes: notes}, func(top *scope) (err error) {
 		value, err = s.scope(&Relation{}, top, "DEFAULT expressions").expr(written)
 		return err
 	})

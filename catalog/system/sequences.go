@@ -230,11 +230,9 @@ func defaultsNeeding(kind catalog.ObjectKind) func(*scan) error {
 			return err
 		}
 		owners := lists.Map(s.sequences, s.ownerOf)
+		needsAny := func(r *relation) bool { return r != nil && (len(r.Needs) > 0 || slices.Contains(owners, r)) }
 		tables = slices.DeleteFunc(slices.Clone(tables), func(r *relation) bool {
-			if r.Partition != nil && s.byName[r.Partition.Parent] != nil {
-				r = s.byName[r.Partition.Parent]
-			}
-			return r.View != nil || len(r.Needs) == 0 && !slices.Contains(owners, r)
+			return r.View != nil || !needsAny(r) && (r.Partition == nil || !needsAny(s.byName[state.RootOf(r.Relation).Name]))
 		})
 		err = s.open(tables)
 		for _, table := range tables {

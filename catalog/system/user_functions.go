@@ -106,7 +106,7 @@ func (f userFunction) shown(stored string) string {
 func (f userFunction) spell(p catalog.Parameter, withDefault bool) string {
 	words := []string{choose(p.Mode == sql.TableParameter, "", string(p.Mode)), choose(p.Name == "", "", sql.QuoteIdent(p.Name)), f.shown(p.Type)}
 	if withDefault && p.Default != "" {
-		words = append(words, "DEFAULT", p.Default)
+		words = append(words, "DEFAULT", f.in.respelled(p.Default, p.Respellings))
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -129,18 +129,19 @@ func (f userFunction) result() vector.Value {
 
 // standardBody is NULL for a quoted one. It spells those of Databricks so that PostgreSQL takes them.
 func (f userFunction) standardBody() vector.Value {
-	_, notExpression := sql.ParseExpr(f.Body)
+	body := f.in.respelled(f.Body, f.Respellings)
+	_, notExpression := sql.ParseExpr(body)
 	switch {
 	case f.Form == sql.QuotedBody:
 		return textOrNull("")
 	case f.Form == sql.AtomicBody:
-		return text("BEGIN ATOMIC\n " + f.Body + "\nEND")
-	case notExpression == nil && (!f.ReturnsSet || !strings.HasPrefix(f.Body, "(")):
-		return text("RETURN " + f.Body)
+		return text("BEGIN ATOMIC\n " + body + "\nEND")
+	case notExpression == nil && (!f.ReturnsSet || !strings.HasPrefix(body, "(")):
+		return text("RETURN " + body)
 	case f.ReturnsSet:
-		return text("BEGIN ATOMIC\n " + f.Body + ";\nEND")
+		return text("BEGIN ATOMIC\n " + body + ";\nEND")
 	}
-	return text("RETURN (" + f.Body + ")")
+	return text("RETURN (" + body + ")")
 }
 
 func (f userFunction) definition() vector.Value {

@@ -17,7 +17,7 @@ func (c *Catalog) viewText(r *relation) vector.Value {
 	if r.View == nil {
 		return textOrNull("")
 	}
-	query := c.respelled(r.View)
+	query := c.respelled(r.View.Query, r.View.Respellings)
 	if slices.ContainsFunc(r.View.Columns, func(column catalog.Column) bool { return column.Name != column.Source }) {
 		names := strings.Join(lists.Map(r.View.Columns, func(column catalog.Column) string { return sql.QuoteIdent(column.Name) }), ", ")
 		query = fmt.Sprintf("SELECT %s FROM (%s) AS %s (%[1]s)", names, query, sql.QuoteIdent(r.Name.Name))
@@ -25,23 +25,23 @@ func (c *Catalog) viewText(r *relation) vector.Value {
 	return text(query + ";")
 }
 
-func (c *Catalog) respelled(view *catalog.View) string {
+func (c *Catalog) respelled(written string, edits []catalog.Respelling) string {
 	var query strings.Builder
 	copied := 0
-	for _, edit := range view.Respellings {
-		query.WriteString(view.Query[copied:edit.Start])
+	for _, edit := range edits {
+		query.WriteString(written[copied:edit.Start])
 		// A star may touch its neighbours, as in SELECT*FROM, and a name may not.
-		isStar := view.Query[edit.End-1] == '*'
-		if isStar && edit.Start > 0 && !isSeparator(view.Query[edit.Start-1]) {
+		isStar := written[edit.End-1] == '*'
+		if isStar && edit.Start > 0 && !isSeparator(written[edit.Start-1]) {
 			query.WriteByte(' ')
 		}
-		query.WriteString(cmp.Or(c.replacement(edit), view.Query[edit.Start:edit.End]))
-		if isStar && edit.End < len(view.Query) && !isSeparator(view.Query[edit.End]) {
+		query.WriteString(cmp.Or(c.replacement(edit), written[edit.Start:edit.End]))
+		if isStar && edit.End < len(written) && !isSeparator(written[edit.End]) {
 			query.WriteByte(' ')
 		}
 		copied = edit.End
 	}
-	return query.String() + view.Query[copied:]
+	return query.String() + written[copied:]
 }
 
 // replacement is empty for an object that cannot be found.

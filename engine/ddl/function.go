@@ -105,13 +105,14 @@ func (d definer) defineFunction(ctx context.Context, name catalog.ObjectName, f 
 func (d definer) checkFunction(ctx context.Context, object *catalog.Object) error {
 	f := object.Function
 	inlinable := Inlinable(object)
-	columns, err := d.Binder.CheckFunction(inlinable, f.Form != sql.QuotedBody)
+	checked, err := d.Binder.CheckFunction(inlinable, f.Form != sql.QuotedBody)
 	if err != nil {
 		return err
 	}
 	if f.Result == "" {
-		inferResult(f, columns)
+		inferResult(f, checked.Columns)
 	}
+	keepRespellings(f, checked)
 	if err := d.noteNeeds(ctx, object); err != nil || f.Form != sql.QuotedBody {
 		return err
 	}
@@ -126,6 +127,17 @@ func (d definer) checkFunction(ctx context.Context, object *catalog.Object) erro
 	}
 	_, err = d.Binder.CheckFunction(inlinable, true)
 	return err
+}
+
+func keepRespellings(f *catalog.Function, checked planner.CheckedFunction) {
+	f.Respellings = storedRespellings(checked.Body)
+	defaults := checked.Defaults
+	f.Parameters = lists.Map(f.Parameters, func(p catalog.Parameter) catalog.Parameter {
+		if p.Mode.IsInput() {
+			p.Respellings, defaults = storedRespellings(defaults[0]), defaults[1:]
+		}
+		return p
+	})
 }
 
 func (d definer) noteNeeds(ctx context.Context, object *catalog.Object) error {

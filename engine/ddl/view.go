@@ -94,10 +94,7 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 	if len(s.Columns) > len(query.Columns) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	}
-	view := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath}
-	for _, edit := range respellings {
-		view.Respellings = append(view.Respellings, catalog.Respelling(edit))
-	}
+	view := &catalog.View{Query: s.Text, SearchPath: d.Txn.Principal().SearchPath, Respellings: storedRespellings(respellings)}
 	seen := map[string]bool{}
 	for i, column := range query.Columns {
 		source := column.Name
@@ -120,6 +117,13 @@ func (d definer) bindView(s *sql.CreateView) (*catalog.View, error) {
 		}
 	}
 	return view, d.recordSurroundings(view)
+}
+
+func storedRespellings(edits []planner.Respelling) (stored []catalog.Respelling) {
+	for _, edit := range edits {
+		stored = append(stored, catalog.Respelling(edit))
+	}
+	return stored
 }
 
 // recordSurroundings notes what the meaning of a view's query rests on.

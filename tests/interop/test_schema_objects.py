@@ -15,7 +15,7 @@ def test_pgbench_runs_on_partitions(server: Server) -> None:
         assert len(set(server.query(SUMS)[0])) == 1
         counts = [server.query(f"SELECT count(*) FROM pgbench_accounts_{n}")[0][0] for n in (1, 2, 3)]
         assert sum(counts) == 100_000 and min(counts) > 30_000
-        assert DeltaTable(Path(server.warehouse) / "pgbench_accounts").to_pyarrow_table().num_rows == 100_000
+        assert DeltaTable(Path(server.warehouse) / "pgbench_accounts").to_pyarrow_dataset().count_rows() == 100_000
 
 
 def test_a_killed_server_hands_out_no_value_twice(serve: Launcher, tmp_path: Path) -> None:
