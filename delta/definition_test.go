@@ -113,8 +113,8 @@ func TestSQLTypesSurviveTheSchema(t *testing.T) {
 		stored := must(schema.Of([]vector.Field{{Name: "c", Type: typ}}))
 		expect(t, "type", must(schema.Parse(stored.JSON())).Columns()[0].Type, typ.String())
 	}
-	_, err := schema.FieldOf(vector.Field{Name: "c", Type: vector.ListOf(vector.IntervalType)})
-	expectError(t, err, sqlerr.FeatureNotSupported, "interval")
+	_, err := schema.FieldOf(vector.Field{Name: "c", Type: vector.ListOf(vector.ZonedTimeType)})
+	expectError(t, err, sqlerr.FeatureNotSupported, "time with time zone")
 }
 
 func TestWidening(t *testing.T) {
