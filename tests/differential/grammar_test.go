@@ -118,6 +118,7 @@ func (g *generator) tables() (statements []string) {
 		{"ts", "timestamp", "timestamp"}, {"tz", "timestamptz", "timestamptz"}, {"u", "uuid", "uuid"}, {"j", "jsonb", "jsonb"},
 		{"ai", "integer[]", "ints"}, {"at", "text[]", "texts"},
 	}
+	statements = []string{"CREATE TYPE mood AS ENUM ('sad', 'calm', 'glad')", "CREATE TABLE hashed (k integer) PARTITION BY HASH (k)"}
 	definitions := []string{"id integer"}
 	for _, column := range columns {
 		definitions = append(definitions, column[0]+" "+column[1])
