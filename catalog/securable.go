@@ -87,7 +87,7 @@ func (r *Relation) secured(s Securable) Change {
 	return Replace(r, after)
 }
 
-func (r *Relation) describe() string { return string(r.Securable().Kind) + " " + r.Name.String() }
+func (r *Relation) describe() string { return string(r.Securable().Kind) + " " + r.String() }
 
 // Securable returns the schema's owner and grants. As in PostgreSQL, everybody may use public until that is revoked.
 func (s *Schema) Securable() Securable {
@@ -122,7 +122,7 @@ func (o *Object) secured(s Securable) Change {
 	return ReplaceObject(o, after)
 }
 
-func (o *Object) describe() string { return o.ObjectName.String() }
+func (o *Object) describe() string { return o.String() }
 
 // ListID says what a GrantList is about.
 type ListID struct {

@@ -216,7 +216,7 @@ func fillRoutinePrivileges(s *scan) error {
 		named := f.specificName()
 		named["routine_catalog"] = text(catalog.Database)
 		named["routine_schema"] = text(f.Schema)
-		named["routine_name"] = text(f.Object.Name.Name)
+		named["routine_name"] = text(f.Name.Name)
 		s.addWith(named, s.grantRows(user, f.Securable(), f.Securable().Effective(), ""))
 	})
 }

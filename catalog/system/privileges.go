@@ -116,7 +116,7 @@ func (c *Catalog) askColumn(r *relation, given vector.Value) (*asked, error) {
 	}
 	a, err := c.secured(r.Relation)
 	if err == nil {
-		a.Demand.Column = columns[i].Name
+		a.Column = columns[i].Name
 	}
 	return a, err
 }

@@ -54,7 +54,7 @@ func (c *Catalog) functionNamed(ref sql.FunctionRef) (*userFunction, error) {
 	schemas := choose(ref.Name.Schema == "", c.connection.SearchPath(), []string{ref.Name.Schema})
 	for _, schema := range schemas {
 		found := slices.DeleteFunc(slices.Clone(functions), func(f userFunction) bool {
-			return f.Object.Name != catalog.Name{Schema: schema, Name: ref.Name.Name} || ref.HasParameters && !f.takes(ref.Parameters)
+			return f.Name != catalog.Name{Schema: schema, Name: ref.Name.Name} || ref.HasParameters && !f.takes(ref.Parameters)
 		})
 		switch len(found) {
 		case 0:
@@ -145,7 +145,7 @@ func (f userFunction) standardBody() vector.Value {
 }
 
 func (f userFunction) definition() vector.Value {
-	lines := []string{"CREATE OR REPLACE FUNCTION " + qualified(f.Object.Name) + "(" + f.arguments().Text + ")", " RETURNS " + f.result().Text, " LANGUAGE sql"}
+	lines := []string{"CREATE OR REPLACE FUNCTION " + qualified(f.Name) + "(" + f.arguments().Text + ")", " RETURNS " + f.result().Text, " LANGUAGE sql"}
 	options := choose(f.Volatility == "volatile", "", " "+strings.ToUpper(f.Volatility)) +
 		choose(f.Parallel == "unsafe", "", " PARALLEL "+strings.ToUpper(f.Parallel)) +
 		choose(f.Strict, " STRICT", "") + choose(f.Leakproof, " LEAKPROOF", "") +
@@ -178,7 +178,7 @@ func (f userFunction) row() row {
 	hasModes := some(func(p catalog.Parameter) bool { return p.Mode != "" })
 	defaults := slices.DeleteFunc(lists.Map(f.Parameters, func(p catalog.Parameter) string { return p.Default }), func(d string) bool { return d == "" })
 	cells := row{
-		"oid": number(f.oid()), "proname": text(f.Object.Name.Name), "pronamespace": number(schemaOID(f.Schema)), "proowner": number(roleOID(f.Owner)),
+		"oid": number(f.oid()), "proname": text(f.Name.Name), "pronamespace": number(schemaOID(f.Schema)), "proowner": number(roleOID(f.Owner)),
 		"prolang": number(sqlLanguageOID), "prokind": text("f"), "procost": vector.Float64Value(f.Cost), "prorows": vector.Float64Value(f.Rows),
 		"proleakproof": flag(f.Leakproof), "proisstrict": flag(f.Strict), "proretset": flag(f.ReturnsSet),
 		"provolatile": text(f.Volatility[:1]), "proparallel": text(f.Parallel[:1]), "prorettype": number(f.in.functionType(f.Result).oid),
@@ -211,7 +211,7 @@ func (s *scan) eachUserFunction(describe func(userFunction)) error {
 func (f userFunction) specificName() row {
 	return row{
 		"specific_catalog": text(catalog.Database), "specific_schema": text(f.Schema),
-		"specific_name": text(f.Object.Name.Name + "_" + strconv.FormatInt(f.oid(), 10)),
+		"specific_name": text(f.Name.Name + "_" + strconv.FormatInt(f.oid(), 10)),
 	}
 }
 
@@ -227,7 +227,7 @@ func fillRoutines(s *scan) error {
 	return s.eachUserFunction(func(f userFunction) {
 		cells := f.specificName()
 		maps.Copy(cells, row{
-			"routine_catalog": text(catalog.Database), "routine_schema": text(f.Schema), "routine_name": text(f.Object.Name.Name),
+			"routine_catalog": text(catalog.Database), "routine_schema": text(f.Schema), "routine_name": text(f.Name.Name),
 			"routine_type": text("FUNCTION"), "routine_body": text("SQL"), "routine_definition": text(choose(f.Form == sql.QuotedBody, f.Body, "")),
 			"external_language": text("SQL"), "parameter_style": text("GENERAL"), "is_deterministic": yesNo(f.Volatility == "immutable"),
 			"sql_data_access": text("MODIFIES"), "is_null_call": yesNo(f.Strict), "schema_level_routine": yesNo(true),

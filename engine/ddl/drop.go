@@ -128,7 +128,7 @@ func (p *dropping) addSchema(ctx context.Context, changes []catalog.Change, name
 	}
 	for _, relation := range relations {
 		if !p.Cascade {
-			return nil, stillUsed("schema "+name, relation.Name.String())
+			return nil, stillUsed("schema "+name, relation.String())
 		}
 		p.add(relation)
 	}
@@ -200,7 +200,7 @@ func (p *dropping) addReader(_ context.Context, view *catalog.Relation, read str
 		return nil
 	}
 	if !p.Cascade {
-		return stillUsed(read, view.Name.String())
+		return stillUsed(read, view.String())
 	}
 	if err := p.checkMayCascadeTo(view); err != nil {
 		return err

@@ -170,7 +170,7 @@ func (r *redefinition) readableViews(state *catalog.State) []*catalog.Relation {
 func (r *redefinition) checkViewsRemain(views []*catalog.Relation) error {
 	for _, view := range views {
 		if fault := r.tryView(view); fault != nil {
-			return r.refuseToBreak("view", view.Name.String(), fault)
+			return r.refuseToBreak("view", view.String(), fault)
 		}
 	}
 	return nil
