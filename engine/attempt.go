@@ -168,6 +168,7 @@ func (p *Portal) runWhole(ctx context.Context, step Step, to Receiver) (outcome 
 // open starts a statement whose rows are taken later.
 func (p *Portal) open(ctx context.Context, b *bound, e *entry) (err error) {
 	p.granted = b.granted
+	p.leases = b.leases
 	if b.command != nil || e.locksRows() {
 		p.rows, err = p.collect(ctx, b, e)
 		return err

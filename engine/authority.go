@@ -25,6 +25,7 @@ type moment struct {
 	stale bool
 	// schemas has the answers of schemaAt, which can take requests.
 	schemas sync.Map
+	leases  leases
 }
 
 func (m *moment) schemaAt(state *catalog.State, at objectstore.Location) (string, error) {
@@ -70,6 +71,14 @@ func (m *moment) authorityOf(user string, granted rights.Rights) *authority {
 	return a
 }
 
+// at returns the same role at a moment that may be a later one.
+func (a *authority) at(now *moment) *authority {
+	if now == a.moment {
+		return a
+	}
+	return now.authorityOf(a.user, a.granted)
+}
+
 // principal returns a role as whom to resolve names and reach files, for one statement. The moment may be nil.
 func (s *Session) principal(ctx context.Context, m *moment, user string, granted rights.Rights) txn.Principal {
 	if granted.Admin {
@@ -90,14 +99,16 @@ func (s *Session) asOwner(ctx context.Context, owner string, searchPath []string
 	if err != nil {
 		return who, err
 	}
+	caller := who.Authority
 	var shared *moment
 	users := s.newLogins()
-	if caller, isConfined := who.Authority.(*authority); isConfined {
-		shared = caller.moment
-		users = caller.logins
+	if confined, isConfined := caller.(*authority); isConfined {
+		shared = confined.moment
+		users = confined.logins
 	}
 	if users.hasOwnRights(state, owner) {
 		who = s.principal(ctx, shared, owner, users.rightsOf(owner, !state.Role(owner).Group))
+		who.Caller = caller
 	}
 	who.SearchPath = searchPath
 	who.BeforeTemporary = 0

@@ -26,7 +26,7 @@ func (s *Session) bindAuthorized(ctx context.Context, request binding) (b *bound
 		case err == nil:
 			var agreed bool
 			if agreed, err = s.txn.Agree(ctx); agreed {
-				b.restsOn(asked.Needs)
+				b.restsOn(s.txn.Principal(), asked.Needs)
 				return b, nil
 			}
 			s.keepNotices(notices)
@@ -38,8 +38,11 @@ func (s *Session) bindAuthorized(ctx context.Context, request binding) (b *bound
 }
 
 // restsOn notes the privileges that a query has by grants, which may be revoked while its rows are taken.
-func (b *bound) restsOn(needs []txn.Privilege) {
+func (b *bound) restsOn(user txn.Principal, needs []txn.Privilege) {
 	query := cmp.Or(b.cursor, b)
+	if confined, isConfined := user.Authority.(*authority); isConfined && query.command == nil {
+		query.leases = &confined.leases
+	}
 	for _, need := range needs {
 		if held, isConfined := need.Holder.Authority.(*authority); isConfined && query.command == nil && !held.coversPrivilege(need) {
 			query.granted = append(query.granted, need)
@@ -49,19 +52,21 @@ func (b *bound) restsOn(needs []txn.Privilege) {
 
 // checkStillGranted comes before a cursor or a suspended portal gives more rows.
 func (p *Portal) checkStillGranted(ctx context.Context) error {
-	if len(p.granted) == 0 {
+	if len(p.granted) == 0 && p.leases == nil {
 		return nil
 	}
 	now := p.session.newMoment(ctx)
 	now.stale = true
 	for _, need := range p.granted {
-		then := need.Holder.Authority.(*authority)
-		need.Holder.Authority = now.authorityOf(then.user, then.granted)
+		need.Holder.Authority = need.Holder.Authority.(*authority).at(now)
 		if err := need.Check(); err != nil {
 			return err
 		}
 	}
-	return nil
+	if p.leases == nil {
+		return nil
+	}
+	return p.leases.renew(now)
 }
 
 // locate finds a denial's position, and the view that it is in, which only the binder knows.

@@ -52,6 +52,8 @@ type bound struct {
 	cursor *bound
 	// granted are the privileges of a query that a REVOKE could take away.
 	granted []txn.Privilege
+	// leases are the same for its files. They are nil for an administrator.
+	leases *leases
 	// onSession says that the statement needs no table.
 	onSession bool
 	// unrepeatable says that a replay can neither run the statement again nor leave it out, and inert that it leaves it out.

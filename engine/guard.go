@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/access"
@@ -51,15 +52,71 @@ func (a *authority) admit(r request) error {
 	if err != nil {
 		return err
 	}
-	if denied := a.granted.Check(schema, r.write); denied == nil {
+	if a.granted.Check(schema, r.write) == nil {
 		r = byPath
-	} else if granted, err := a.grantsAdmit(state, at, r); err != nil {
+	} else if err := a.lease(func(now *moment) error { return a.at(now).judge(r) }); err != nil {
 		return err
-	} else if !granted {
-		return denied
 	}
 	a.admitted.Store(r, true)
 	return nil
+}
+
+// judge refuses a request that neither the users file nor a grant allows.
+func (a *authority) judge(r request) error {
+	state, err := a.state()
+	if err != nil {
+		return err
+	}
+	at := r.at.Real()
+	schema, err := a.schemaAt(state, at)
+	if err != nil {
+		return err
+	}
+	denied := a.granted.Check(schema, r.write)
+	if denied == nil {
+		return nil
+	}
+	if granted, err := a.grantsAdmit(state, at, r); granted || err != nil {
+		return err
+	}
+	return denied
+}
+
+// Vet implements txn.Authority. A view follows names, so whoever may create a table under one could
+// point it at any file. Files that are not the table's own therefore take the rights of the table's owner too.
+func (a *authority) Vet(table *catalog.Relation, store objectstore.Store) objectstore.Store {
+	if table.Database != "" {
+		return store
+	}
+	var passed sync.Map
+	return objectstore.Router(func(at objectstore.Location, _ objectstore.Access) (objectstore.Store, error) {
+		if _, known := passed.Load(at); known || table.Origin != catalog.External && table.Location.Contains(at) {
+			return store, nil
+		}
+		if err := a.lease(func(now *moment) error { return a.at(now).judgeLent(table, at) }); err != nil {
+			return nil, err
+		}
+		passed.Store(at, true)
+		return store, nil
+	})
+}
+
+// judgeLent refuses a table's file that neither the table's owner nor the user may read.
+func (a *authority) judgeLent(table *catalog.Relation, at objectstore.Location) error {
+	state, err := a.state()
+	if err != nil {
+		return err
+	}
+	read := request{at: at, table: table}
+	owner := state.Latest(table).Owner
+	lends := owner != "" && a.logins.hasOwnRights(state, owner)
+	if lends && a.authorityOf(owner, a.logins.rightsOf(owner, !state.Role(owner).Group)).judge(read) == nil {
+		return nil
+	}
+	if table.Origin != catalog.External && table.Location.Real().Contains(at.Real()) {
+		return nil
+	}
+	return a.judge(read)
 }
 
 func (a *authority) grantsAdmit(state *catalog.State, at objectstore.Location, r request) (bool, error) {

@@ -37,8 +37,9 @@ type Portal struct {
 	columns         []Column
 	rows            *rowSource
 	tape            *sequence.Tape
-	// granted is as in bound.
+	// granted and leases are as in bound.
 	granted []txn.Privilege
+	leases  *leases
 	// result is a command's; a query's counts the rows of each run.
 	result *command.Result
 }

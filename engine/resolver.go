@@ -89,8 +89,20 @@ func (r *resolver) Table(ctx context.Context, name sql.TableName, asOf *planner.
 	if err != nil {
 		return nil, err
 	}
-	table.Source = &plan.DeltaTable{Snapshot: snapshot, Schema: snapshot.Schema.Columns()}
+	table.Source = &plan.DeltaTable{Snapshot: r.withOwnStore(relation, snapshot), Schema: snapshot.Schema.Columns()}
 	return table, nil
+}
+
+// withOwnStore keeps a clone from being read with the rights of another role, for whom the statement opened it first.
+func (r *resolver) withOwnStore(relation *catalog.Relation, snapshot *delta.Snapshot) *delta.Snapshot {
+	mayBeClone := relation.CloneOf != "" || txn.IsPath(relation)
+	isView := func(used *catalog.Relation) bool { return used.View != nil }
+	if !mayBeClone || r.session.txn.Principal().Authority == nil || !slices.ContainsFunc(r.session.txn.Resolved(), isView) {
+		return snapshot
+	}
+	log := *snapshot.Table
+	log.Store = r.who.StoreFor(relation)
+	return snapshot.HeldBy(&log)
 }
 
 // watch makes each column that is read need SELECT, unless the whole relation has that.

@@ -17,6 +17,8 @@ type Authority interface {
 	Covers(schema string, write bool) bool
 	// Store reaches what the role may by path, and what a table on which it has a privilege brings with it.
 	Store(table *catalog.Relation) objectstore.Store
+	// Vet narrows the store through which a view's owner reads a table for the role.
+	Vet(table *catalog.Relation, store objectstore.Store) objectstore.Store
 	// Lend returns the authority with the right to change one more schema.
 	Lend(schema string) Authority
 }
@@ -83,10 +85,14 @@ func (p Principal) SeesDropped(d *catalog.Dropped) bool {
 
 // StoreFor returns the store through which the principal's statements work on a table.
 func (p Principal) StoreFor(table *catalog.Relation) objectstore.Store {
-	if p.Authority == nil {
-		return p.Store
+	store := p.Store
+	if p.Authority != nil {
+		store = p.Authority.Store(table)
 	}
-	return p.Authority.Store(table)
+	if p.Caller != nil {
+		return p.Caller.Vet(table, store)
+	}
+	return store
 }
 
 // NeedOn needs a principal to meet a demand on a relation.

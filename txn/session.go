@@ -54,6 +54,8 @@ type Principal struct {
 	Afresh bool
 	// Authority is nil for a user who may do everything.
 	Authority Authority
+	// Caller, unless it is nil, is the user for whom a view's owner reads.
+	Caller Authority
 	// borrower is the principal without the rights that it was lent, if any.
 	borrower *Principal
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/delta/action"
 	"github.com/deltasql/deltasql/delta/tabledef"
+	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/objectstore"
 	"github.com/deltasql/deltasql/sql"
@@ -92,7 +93,10 @@ func (c *creation) checkCloneable(source *delta.Snapshot) error {
 	case c.Txn.HasStaged(source.Table.Root):
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "cannot clone a table that this transaction has changed")
 	}
-	return source.CheckWritable()
+	if err := source.CheckWritable(); err != nil {
+		return err
+	}
+	return command.CheckReach(source)
 }
 
 // renewSource restates the source's entry in the catalog, so that the clone conflicts with a concurrent DROP of it.

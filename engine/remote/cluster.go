@@ -99,20 +99,6 @@ func snapshotsOf(node plan.Node) (snapshots []*delta.Snapshot) {
 	return snapshots
 }
 
-// checkReach holds Spark, which has keys of its own, to the files that the user may read.
-func checkReach(snapshot *delta.Snapshot) error {
-	for _, file := range snapshot.Files.Adds {
-		at, err := snapshot.Table.Root.Resolve(file.Path)
-		if err == nil {
-			_, err = snapshot.Table.Store.CacheKey(at)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (t *translation) spell(root plan.Node) (string, error) {
 	// These passes make functions and scans that only our executor has.
 	root, err := t.Optimize(root, "early_aggregation", "cascade_sets", "group_by_conditions", "group_by_codes", "struct_fields", "json_paths")
@@ -120,7 +106,7 @@ func (t *translation) spell(root plan.Node) (string, error) {
 		return "", err
 	}
 	for _, snapshot := range snapshotsOf(root) {
-		if err := cmp.Or(checkReach(snapshot), checkTypes(snapshot)); err != nil {
+		if err := cmp.Or(command.CheckReach(snapshot), checkTypes(snapshot)); err != nil {
 			return "", err
 		}
 	}
@@ -176,7 +162,7 @@ func (t *translation) write(table *txn.Table, text string, report func(metrics) 
 	if err := t.Txn.NeedOn(t.Txn.Principal(), table.Relation, acl.Select.Whole()); err != nil {
 		return nil, err
 	}
-	if err := checkReach(table.Snapshot); err != nil {
+	if err := command.CheckReach(table.Snapshot); err != nil {
 		return nil, err
 	}
 	job := Job{

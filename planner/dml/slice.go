@@ -28,7 +28,8 @@ func (t *Target) bindOverRow(condition string) (expr.Expr, error) {
 	if err != nil {
 		return nil, inStored(condition, err)
 	}
-	bound, err := t.binder.Stored(t.rowScope("").Relation, tree, "a partition's bound")
+	// The condition is the table's own, so the columns that it reads take no privilege.
+	bound, err := t.binder.Stored(NewRowScope("", t.row).Relation, tree, "a partition's bound")
 	if err != nil {
 		return nil, inStored(condition, err)
 	}
