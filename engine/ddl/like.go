@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/delta/tabledef"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // likeMetadata lists the metadata of a column that each part of LIKE … INCLUDING brings along.
@@ -78,6 +80,11 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabl
 			omitted = append(omitted, keys...)
 		}
 	}
+	if !like.Whole && like.Including&(sql.LikeDefaults|sql.LikeIdentity) == sql.LikeDefaults {
+		if err := c.shareSerials(ctx, like.Name, definition.Schema); err != nil {
+			return definition, err
+		}
+	}
 	for field := range definition.Schema.All() {
 		if part := partOfOwnDefault(*field); !like.Whole && like.Including&part == 0 && field.Metadata.Has(schema.KeyOwnDefault) {
 			field.Metadata = field.Metadata.WithoutDefault()
@@ -93,6 +100,29 @@ func (c *creation) likeDefinition(ctx context.Context, like sql.LikeTable) (tabl
 		}
 	}
 	return definition, c.copyIdentities(ctx, definition.Schema)
+}
+
+// shareSerials gives the copies of a table's serial columns a default that draws from the original's sequence.
+func (c *creation) shareSerials(ctx context.Context, source sql.TableName, columns schema.Schema) error {
+	for i, field := range columns {
+		if !field.Metadata.Bool(schema.KeySerial) {
+			continue
+		}
+		table, err := c.Txn.Find(ctx, c.Txn.Principal(), source)
+		var shared *catalog.Object
+		if table != nil && err == nil {
+			shared, err = c.sequenceOf(ctx, table, field.Name)
+		}
+		if err != nil {
+			return err
+		}
+		if shared == nil || !hasSequences(c.table.Relation) || txn.IsTemporary(table) && !txn.IsTemporary(c.table.Relation) {
+			return sqlerr.Unsupported("copying the default of serial column %q, whose sequence this table cannot share,", field.Name).
+				WithHint("With INCLUDING IDENTITY the copy counts for itself.")
+		}
+		columns[i].Metadata = field.WithoutDeltaIdentity().Metadata.WithOwnDefault(nextvalTemplate, shared.ID)
+	}
+	return nil
 }
 
 func partOfOwnDefault(field schema.Field) sql.LikeParts {

@@ -78,7 +78,7 @@ func (r *redefinition) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	views := r.readableViews(state)
+	views, functions := r.readableViews(state), r.workingFunctions(state)
 	if err := r.Txn.ChangeCatalog(ctx, state.RequireDependents(r.object)); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *redefinition) carryOut(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.checkViewsRemain(views); err != nil {
+	if err := cmp.Or(r.checkViewsRemain(views), r.checkFunctionsRemain(functions)); err != nil {
 		return err
 	}
 	return cmp.Or(r.respellFunctions(ctx, state), r.respellViews(ctx, state))

@@ -2,11 +2,14 @@ package ddl
 
 import (
 	"context"
+	"slices"
 
+	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/delta/schema"
 	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/planner"
 	"github.com/deltasql/deltasql/planner/dml"
+	"github.com/deltasql/deltasql/sql"
 )
 
 // This file refuses a change of a type that would break an expression which is kept as it was written.
@@ -38,6 +41,32 @@ func (r *redefinition) checkDomainsRemain(ctx context.Context) error {
 		}
 		if fault != nil {
 			return r.refuseToBreak("domain", object.Name.Name, fault)
+		}
+	}
+	return nil
+}
+
+// workingFunctions lists those that can be called, if a label is renamed.
+func (r *redefinition) workingFunctions(state *catalog.State) []*catalog.Object {
+	if len(r.definition.Renames) == len(r.object.Type.SQL().Definition().Renames) {
+		return nil
+	}
+	return slices.DeleteFunc(state.Objects(catalog.FunctionKind), func(function *catalog.Object) bool { return r.tryFunction(function) != nil })
+}
+
+// tryFunction binds a function's defaults and its body. A quoted body is mere text, in PostgreSQL too.
+func (d definer) tryFunction(function *catalog.Object) error {
+	f := Inlinable(function)
+	f.Defaults = d.Binder.Within(function.Function.DefinedIn)
+	f.Names = f.Defaults
+	_, err := d.Binder.Scratch().CheckFunction(f, f.Form != sql.QuotedBody)
+	return err
+}
+
+func (r *redefinition) checkFunctionsRemain(functions []*catalog.Object) error {
+	for _, function := range functions {
+		if fault := r.tryFunction(function); fault != nil {
+			return r.refuseToBreak("function", function.Name.String(), fault)
 		}
 	}
 	return nil

@@ -41,6 +41,9 @@ func restore(ctx context.Context, env *command.Env, table *txn.Table, earlier *d
 	if err := foreign.CheckNotPending(ctx, env, foreign.Table{Relation: table.Relation, Definition: table.Snapshot}, "RESTORE"); err != nil {
 		return nil, err
 	}
+	if err := checkCountsOnce(ctx, env, table, earlier); err != nil {
+		return nil, err
+	}
 	actions, err := table.Snapshot.Restore(ctx, earlier)
 	if err != nil {
 		return nil, err

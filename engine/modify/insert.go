@@ -174,6 +174,9 @@ func Fill(ctx context.Context, env *command.Env, table *txn.Table, definition *d
 		return Written{}, err
 	}
 	j.target.Need = nil // It is enough to create the table.
+	if err := j.target.AdmitNullsOf(query.Columns()); err != nil {
+		return Written{}, err
+	}
 	rows, err := j.target.Load(query, query.Columns(), nil, nil)
 	if err != nil {
 		return Written{}, err

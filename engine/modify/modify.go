@@ -15,6 +15,7 @@ import (
 	"github.com/deltasql/deltasql/engine/constraint"
 	"github.com/deltasql/deltasql/exec"
 	"github.com/deltasql/deltasql/exec/mutate"
+	"github.com/deltasql/deltasql/internal/sqlerr"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/dml"
 	"github.com/deltasql/deltasql/sql"
@@ -160,15 +161,22 @@ func (j *job) runAndStage(ctx context.Context, compile func() (writePlan, error)
 
 // drawIdentities comes before a plan of the target's runs.
 func (j *job) drawIdentities(ctx context.Context) {
+	j.env.Sequences.NoteWrite()
 	identities := j.env.Txn.Identities(j.table, j.target.Snapshot)
 	j.target.FillIdentity = func(column schema.Field, values []int64) error {
-		err := identities.Fill(ctx, column, values)
-		if err == nil && len(values) > 0 {
-			step, _ := column.Metadata.Int(schema.KeyIdentityStep)
-			j.env.Sequences.NoteIdentity(j.table.Relation, column.Name, values[len(values)-1], step)
+		if err := identities.Fill(ctx, column, values); err != nil || len(values) == 0 {
+			return err
 		}
-		return err
+		if t := column.Column().Type; !fitsInteger(values[len(values)-1], t) {
+			return sqlerr.New(sqlerr.SequenceLimitExceeded, "nextval: the sequence of column %q has reached the limit of type %s", column.Name, t)
+		}
+		step, _ := column.Metadata.Int(schema.KeyIdentityStep)
+		return j.env.Sequences.NoteIdentity(j.table.Relation, column.Name, values, step)
 	}
+}
+
+func fitsInteger(value int64, t *vector.Type) bool {
+	return (t.Kind != vector.Int16 || int64(int16(value)) == value) && (t.Kind != vector.Int32 || int64(int32(value)) == value)
 }
 
 func (j *job) destination() *mutate.Destination {

@@ -40,6 +40,7 @@ type Calls struct {
 	furthest []current
 	// staging says that the statement runs within Stage.
 	staging bool
+	mixture mixture
 }
 
 // use is what a statement does with a sequence.
@@ -170,6 +171,9 @@ func (c *Calls) Next(ctx context.Context, oid uint32, values []int64) error {
 		return err
 	}
 	remembered, err := c.keyOf(ctx, sequence)
+	if err == nil {
+		err = c.mixture.draw(remembered, len(values))
+	}
 	for err == nil && len(values) > 0 {
 		var run catalog.Run
 		if run, err = c.draw(ctx, sequence, int64(len(values))); err != nil {
@@ -224,6 +228,9 @@ func (c *Calls) Current(ctx context.Context, oid uint32) (int64, error) {
 		return 0, err
 	}
 	remembered, err := c.keyOf(ctx, sequence)
+	if err == nil {
+		err = c.mixture.read(remembered)
+	}
 	value, known := c.Memory.Recall().of(remembered)
 	if err == nil && !known {
 		err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "currval of sequence %q is not yet defined in this session", sequence.Name.Name)
@@ -233,6 +240,11 @@ func (c *Calls) Current(ctx context.Context, oid uint32) (int64, error) {
 
 // Last is lastval.
 func (c *Calls) Last() (int64, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.mixture.readLast(); err != nil {
+		return 0, err
+	}
 	recalled := c.Memory.Recall()
 	value, known := recalled.of(recalled.last)
 	if !known {
@@ -254,6 +266,9 @@ func (c *Calls) Set(ctx context.Context, oid uint32, to catalog.Position) error 
 			to.Last, sequence.Name.Name, rules.Min, rules.Max)
 	}
 	remembered, err := c.keyOf(ctx, sequence)
+	if err == nil {
+		err = c.mixture.set(remembered)
+	}
 	if err == nil {
 		err = c.set(ctx, sequence, to)
 	}
@@ -298,11 +313,22 @@ func (c *Calls) Position(ctx context.Context, sequence *catalog.Object) (catalog
 	return column.position(), nil
 }
 
-// NoteIdentity makes the current value one that a row has taken from a table's identity column.
-func (c *Calls) NoteIdentity(table *catalog.Relation, column string, value, step int64) {
+// NoteWrite says that the statement writes rows.
+func (c *Calls) NoteWrite() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.mixture.writes = true
+}
+
+// NoteIdentity makes the current value the last of some that rows have taken from a table's identity column.
+func (c *Calls) NoteIdentity(table *catalog.Relation, column string, values []int64, step int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	value := values[len(values)-1]
 	noted := current{columnKey(table, column), value}
+	if err := c.mixture.draw(noted.key, len(values)); err != nil {
+		return err
+	}
 	// Workers may come here in another order than they drew in.
 	switch i := slices.IndexFunc(c.furthest, func(f current) bool { return f.key == noted.key }); {
 	case i < 0:
@@ -310,7 +336,8 @@ func (c *Calls) NoteIdentity(table *catalog.Relation, column string, value, step
 	case (value > c.furthest[i].value) == (step > 0):
 		c.furthest[i] = noted
 	default:
-		return
+		return nil
 	}
 	c.Memory.noteDrawn(noted.key, value)
+	return nil
 }

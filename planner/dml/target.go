@@ -46,6 +46,8 @@ type Target struct {
 	defaults  map[int]expr.Expr
 	// unchecked holds the generation of each column that the statement has given no value of its own.
 	unchecked map[int]expr.Expr
+	// typeChecks has, for each column whose type has rules, their place among the Checks.
+	typeChecks map[int]int
 	// inputs lists the columns that each generated column follows from.
 	inputs   map[int][]int
 	presumed []presumedLiteral
@@ -61,7 +63,7 @@ func NewTarget(binder *planner.Binder, name string, table *delta.Snapshot) (*Tar
 	t := &Target{
 		Name: name, Snapshot: table, Fields: table.Schema.Columns(), binder: binder,
 		positions: map[string]int{}, defaults: map[int]expr.Expr{}, unchecked: map[int]expr.Expr{},
-		inputs: map[int][]int{},
+		inputs: map[int][]int{}, typeChecks: map[int]int{},
 	}
 	t.row = NewColumns(binder.IDs, t.Fields)
 	for i, column := range t.row {
@@ -205,7 +207,7 @@ func storedConditions(schema schema.Schema, properties tabledef.Properties) map[
 }
 
 func (t *Target) bindChecks() error {
-	for _, column := range t.row {
+	for i, column := range t.row {
 		if !expr.HasRules(column.Type) {
 			continue
 		}
@@ -213,6 +215,7 @@ func (t *Target) bindChecks() error {
 		if err != nil {
 			return err
 		}
+		t.typeChecks[i] = len(t.Rules.Checks)
 		t.Rules.Checks = append(t.Rules.Checks, Check{Name: "type " + column.Type.String(), Violated: expr.BreaksRules(column.Ref(), column.Type, conditions)})
 	}
 	conditions := storedConditions(t.Snapshot.Schema, t.Snapshot.Properties())
@@ -222,6 +225,21 @@ func (t *Target) bindChecks() error {
 			return err
 		}
 		t.require(name, condition)
+	}
+	return nil
+}
+
+// AdmitNullsOf lets a new table take the NULLs that an outer join leaves in a query's columns of a domain, as in PostgreSQL.
+func (t *Target) AdmitNullsOf(query []plan.Column) (err error) {
+	for i, n := range t.typeChecks {
+		if i >= len(query) || query[i].Type.Domain() == nil || !query[i].Type.SameDomains(t.row[i].Type) {
+			continue
+		}
+		isNull := &expr.Compare{Op: expr.NotDistinct, Left: t.row[i].Ref(), Right: expr.Null(t.row[i].Type)}
+		admitted := expr.When{Condition: isNull, Result: expr.Const(vector.BoolValue(false))}
+		if t.Rules.Checks[n].Violated, err = expr.NewCase([]expr.When{admitted}, t.Rules.Checks[n].Violated); err != nil {
+			return err
+		}
 	}
 	return nil
 }
