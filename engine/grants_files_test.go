@@ -32,6 +32,8 @@ func TestACloneThatCannotBeReadIsNotReachedAnotherWay(t *testing.T) {
 	for _, statement := range []string{`TABLE twin`, `CREATE TABLE mine SHALLOW CLONE twin`, `SELECT name FROM ids, twin`, `SELECT name FROM twin, ids`} {
 		clerk.denied(statement)
 	}
+	clerk.denied(`ALTER TABLE twin RENAME TO viewed`)
+	clerk.run(`CREATE TABLE plain (i int); CREATE TABLE copy SHALLOW CLONE plain; ALTER TABLE copy RENAME TO viewed`)
 	o.as("auditor").gets(`CREATE TABLE mine SHALLOW CLONE twin; SELECT name FROM mine`, "Hidden")
 }
 

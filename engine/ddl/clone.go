@@ -99,6 +99,19 @@ func (c *creation) checkCloneable(source *delta.Snapshot) error {
 	return command.CheckReach(source)
 }
 
+// checkMayRenameClone refuses a clone that the user cannot read: under another name, somebody's view could show its rows.
+func (d definer) checkMayRenameClone(ctx context.Context, relation *catalog.Relation) error {
+	who := d.Txn.Principal()
+	if relation.CloneOf == "" || who.Authority == nil {
+		return nil
+	}
+	snapshot, err := d.Txn.Read(ctx, who, relation)
+	if err != nil {
+		return err
+	}
+	return command.CheckReach(snapshot)
+}
+
 // renewSource restates the source's entry in the catalog, so that the clone conflicts with a concurrent DROP of it.
 func (c *creation) renewSource(ctx context.Context) error {
 	source, err := c.Txn.Find(ctx, c.Txn.Principal(), c.Clone.Name)

@@ -66,6 +66,9 @@ func (d definer) rename(ctx context.Context, relation *catalog.Relation, to sql.
 	if txn.IsPath(relation) {
 		return sqlerr.Unsupported("renaming a path").WithHint("Name the table with CREATE TABLE … LOCATION.")
 	}
+	if err := d.checkMayRenameClone(ctx, relation); err != nil {
+		return err
+	}
 	to.Schema = cmp.Or(to.Schema, relation.Schema)
 	if txn.IsTemporary(relation) != (to.Schema == txn.TemporarySchema) {
 		return sqlerr.Unsupported("moving a relation into or out of the temporary schema")
