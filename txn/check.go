@@ -72,12 +72,15 @@ func (c heldCheck) root() objectstore.Location { return c.since.Table.Root }
 
 // Require makes the commit depend on a check. A rollback to an earlier savepoint forgets it.
 func (s *staging) Require(ctx context.Context, check Check) error {
+	return s.hold(ctx, heldCheck{Check: check})
+}
+
+func (s *staging) hold(ctx context.Context, check heldCheck) (err error) {
 	if IsTemporary(check.Table) || s.IsUncommitted(check.Table.Location) {
 		return nil
 	}
-	since, err := s.base(ctx, check.Table)
-	if err == nil {
-		s.work.checks = append(s.work.checks, heldCheck{Check: check, since: since})
+	if check.since, err = s.base(ctx, check.Table); err == nil {
+		s.work.checks = append(s.work.checks, check)
 	}
 	return err
 }

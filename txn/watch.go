@@ -17,6 +17,11 @@ func (r *Reader) ValidateReads() {
 	}
 }
 
+// RequireUnchanged makes the commit depend on all rows of one table, as ValidateReads does for every table.
+func (s *staging) RequireUnchanged(ctx context.Context, table *catalog.Relation) error {
+	return s.hold(ctx, heldCheck{Check: Check{Table: table, Verify: refuseChange}, isWatch: true})
+}
+
 // noteRows follows the opening of a table whose rows the statement looks at.
 func (r *Reader) noteRows(ctx context.Context, relation *catalog.Relation) error {
 	if IsTemporary(relation) || relation.Database != "" || r.IsUncommitted(relation.Location) {

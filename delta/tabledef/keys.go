@@ -13,7 +13,7 @@ import (
 // PropKeys holds a table's [Keys] as JSON. It is outside "delta.", so other engines carry it along and need no feature for it.
 const PropKeys = "deltasql.keys"
 
-// PropPartitionsRemoved changes when a partition goes, so that a concurrent insert into it conflicts.
+// PropPartitionsRemoved changes when a partition goes or narrows, so that a concurrent insert into it conflicts.
 const PropPartitionsRemoved = "deltasql.partitionsRemoved"
 
 // Keys are a table's keys and indexes, each list in the order of creation. Columns go by their names in the schema.

@@ -106,6 +106,8 @@ func (k keyEditor) isOwnName(ctx context.Context, name sql.TableName) (bool, err
 
 func (k keyEditor) checkMayReferTo(parent *catalog.Relation, enforced bool) error {
 	switch temporary := txn.IsTemporary(k.table.Relation); {
+	case parent.Partition != nil:
+		return sqlerr.Unsupported("a foreign key to partition %q", parent.Name.Name).WithHint("Refer to the partitioned table.")
 	case parent.View != nil:
 		return sqlerr.New(sqlerr.WrongObjectType, "referenced relation %q is not a table", parent.Name.Name)
 	case parent.Database != "":

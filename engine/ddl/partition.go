@@ -103,16 +103,63 @@ func (p parent) admit(ctx context.Context, name string, written sql.PartitionBou
 	if err := b.checkBeside(name, bound, siblings); err != nil {
 		return bound, err
 	}
-	if i := slices.IndexFunc(siblings, func(r *catalog.Relation) bool { return r.Partition.Bound.IsDefault() }); i >= 0 {
-		switch found, err := p.root.hasRow(ctx, p.root.table.Name, partitionsql.Within(p.state, p.Relation, bound)); {
-		case err != nil:
-			return bound, err
-		case found:
-			return bound, sqlerr.New(sqlerr.CheckViolation, "updated partition constraint for default partition %q would be violated by some row", siblings[i].Name.Name)
+	// A new revision conflicts with whoever else changes the partitions.
+	if err := p.root.update(ctx, p.Relation, *p.Relation); err != nil {
+		return bound, err
+	}
+	return bound, p.narrowDefault(ctx, name, bound)
+}
+
+// narrowDefault takes a new partition's bound from the default partition, if there is one.
+func (p parent) narrowDefault(ctx context.Context, name string, bound catalog.Bound) error {
+	fallback := defaultPartition(p.state, p.Relation)
+	if fallback == nil {
+		return nil
+	}
+	if err := checkMayResize(p.state, fallback); err != nil {
+		return err
+	}
+	switch found, err := p.root.hasRow(ctx, p.root.table.Name, partitionsql.Within(p.state, p.Relation, bound)); {
+	case err != nil:
+		return err
+	case found:
+		return sqlerr.New(sqlerr.CheckViolation, "updated partition constraint for default partition %q would be violated by some row", fallback.Name.Name)
+	}
+	return p.root.changeTable(ctx, fullName(p.root.table.Relation), func(a *alteration) error {
+		a.describe("ADD PARTITION", map[string]string{"partition": name})
+		a.excludeWriters()
+		return nil
+	})
+}
+
+// defaultPartition returns nil if the parent has none.
+func defaultPartition(state *catalog.State, parent *catalog.Relation) *catalog.Relation {
+	for _, partition := range state.PartitionsOf(parent) {
+		if partition.Partition.Bound.IsDefault() {
+			return partition
 		}
 	}
-	// A new revision conflicts with whoever else changes the partitions.
-	return bound, p.root.update(ctx, p.Relation, *p.Relation)
+	return nil
+}
+
+// checkMayResize refuses to change which rows a default partition takes while a unique index in the log spells that out.
+func checkMayResize(state *catalog.State, fallback *catalog.Relation) error {
+	for _, partition := range append(state.PartitionsUnder(fallback), fallback) {
+		for _, index := range partition.Partition.Indexes {
+			if index.Parent == "" && index.Kind != tabledef.PlainIndex {
+				return sqlerr.Unsupported("adding or removing a partition while the default partition has its own unique index %q", index.Name).
+					WithHint("Drop that index for the while.")
+			}
+		}
+	}
+	return nil
+}
+
+// excludeWriters makes the change conflict with every concurrent write, which went by the former bounds.
+func (a *alteration) excludeWriters() {
+	a.reads.WholeTable = true
+	removed, _ := strconv.Atoi(a.definition.Properties[tabledef.PropPartitionsRemoved]) // Any other value will do.
+	a.definition.Properties[tabledef.PropPartitionsRemoved] = strconv.Itoa(removed + 1)
 }
 
 func quotedName(name catalog.Name) string {
@@ -195,11 +242,14 @@ func (d definer) takeOutPartition(ctx context.Context, partition *catalog.Relati
 	if err != nil {
 		return err
 	}
+	if fallback := defaultPartition(state, state.ParentOf(partition)); fallback != nil && fallback.Name != partition.Name {
+		if err := checkMayResize(state, fallback); err != nil {
+			return err
+		}
+	}
 	return d.changeTable(ctx, fullName(state.RootOf(partition)), func(a *alteration) error {
 		a.describe("DROP PARTITION", map[string]string{"partition": partition.Name.Name})
-		a.reads.WholeTable = true
-		removed, _ := strconv.Atoi(a.definition.Properties[tabledef.PropPartitionsRemoved]) // Any other value will do.
-		a.definition.Properties[tabledef.PropPartitionsRemoved] = strconv.Itoa(removed + 1)
+		a.excludeWriters()
 		return a.keys().edit(func(keys *tabledef.Keys) error {
 			for _, gone := range append(state.PartitionsUnder(partition), partition) {
 				keys.Indexes = slices.DeleteFunc(keys.Indexes, func(index tabledef.Index) bool {
@@ -218,6 +268,16 @@ func (p *dropping) emptyPartitions(ctx context.Context) error {
 			if err := p.takeOutPartition(ctx, relation); err != nil {
 				return err
 			}
+		}
+	}
+	state, err := p.Txn.State(ctx)
+	if err != nil {
+		return err
+	}
+	// Those that had indexes have lost them, and so have new entries.
+	for i, relation := range p.relations {
+		if relation.Partition != nil {
+			p.relations[i] = state.Entry(relation.Name)
 		}
 	}
 	return nil

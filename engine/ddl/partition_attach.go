@@ -156,6 +156,10 @@ func (d definer) absorb(ctx context.Context, p parent, table *txn.Table, partiti
 	if err != nil {
 		return err
 	}
+	// A write that others commit to the table would not be in the copy.
+	if err := d.Txn.RequireUnchanged(ctx, table.Relation); err != nil {
+		return err
+	}
 	keys, err := table.Snapshot.Keys()
 	if err != nil {
 		return err

@@ -68,8 +68,12 @@ func (t *Target) bindArbiters(indexes []tabledef.Index) (arbiters []arbiter, err
 }
 
 func (t *Target) namedArbiter(keys tabledef.Keys, name sql.Ident) ([]arbiter, error) {
-	if index := keys.Index(name.Name); index != nil && index.IsConstraint() {
-		return t.bindArbiters([]tabledef.Index{*index})
+	// A partition's key is a partial index of the table.
+	if index := keys.Index(name.Name); index != nil && (index.IsConstraint() || index.OfPartition) {
+		named, err := t.bindArbiters([]tabledef.Index{*index})
+		if err != nil || len(named) > 0 && t.covers(named[0], nil) {
+			return named, err
+		}
 	}
 	if _, isCheck := t.Snapshot.Properties().Constraints()[name.Name]; isCheck || keys.ForeignKey(name.Name) != nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index")
@@ -132,11 +136,26 @@ func (t *Target) infers(listed BoundIndex, a arbiter) bool {
 	if known && (!isSubset(own, parts) || !isSubset(parts, own)) {
 		return false
 	}
-	if a.Where == nil || listed.Where == nil {
-		return a.Where == nil
+	return t.covers(a, listed.Where)
+}
+
+// covers reports whether an index has all rows of the named partition or table that meet a condition, which may be nil.
+func (t *Target) covers(a arbiter, condition expr.Expr) bool {
+	if a.Where == nil {
+		return true
 	}
-	where, known := t.binder.WithParams(listed.Where)
-	return !known || isSubset(plainConjuncts(a.Where), plainConjuncts(where))
+	given := []expr.Expr{expr.Bool(true)}
+	if t.slice != nil {
+		given = append(given, plainConjuncts(t.slice)...)
+	}
+	if condition != nil {
+		where, known := t.binder.WithParams(condition)
+		if !known {
+			return true
+		}
+		given = append(given, plainConjuncts(where)...)
+	}
+	return isSubset(plainConjuncts(a.Where), given)
 }
 
 func (t *Target) withParams(exprs []expr.Expr) (folded []expr.Expr, known bool) {
