@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,13 +53,26 @@ func TestCasesHoldOnPostgreSQL(t *testing.T) {
 		t.Skip("DELTASQL_TEST_POSTGRES does not name a server")
 	}
 	eachScript(t, "cases/postgres/*.test", func(t *testing.T, path string) {
-		c := dial(t, address)
-		// Tables go to the connection's temporary schema, and vanish with it.
-		if _, err := c(t.Context(), "SET search_path = pg_temp; SET TimeZone = 'UTC'"); err != nil {
+		c := dial(t, newDatabase(t, address))
+		if _, err := c(t.Context(), "SET TimeZone = 'UTC'"); err != nil {
 			t.Fatal(err)
 		}
 		runScript(t, path, c)
 	})
+}
+
+// newDatabase returns the address of an empty database on a PostgreSQL server, which keeps it.
+func newDatabase(t *testing.T, server string) string {
+	address, err := url.Parse(server)
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := fmt.Sprintf("cases_%x", rand.Uint64())
+	if _, err := dial(t, server)(t.Context(), "CREATE DATABASE "+name+" TEMPLATE template0"); err != nil {
+		t.Fatal(err)
+	}
+	address.Path = "/" + name
+	return address.String()
 }
 
 func TestCorpus(t *testing.T) {
