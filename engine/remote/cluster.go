@@ -79,7 +79,20 @@ func (c *Cluster) Bind(ctx context.Context, env *command.Env, statement sql.Stat
 	case env.Txn.Changed():
 		return nil, sparksql.Refuse("a statement that follows uncommitted changes")
 	}
-	return bound, cmp.Or(t.checkForeignKeys(statement), t.checkTargetTypes(statement), t.text.Err())
+	return bound, cmp.Or(t.checkTarget(statement), t.text.Err())
+}
+
+// checkTarget refuses a write to a table whose keys or types Spark would not respect.
+func (t *translation) checkTarget(statement sql.Statement) error {
+	c, changes := changesOf(statement)
+	if !changes {
+		return nil
+	}
+	table, err := t.openTarget(c.table)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(t.checkForeignKeys(table, c), checkTypes(table.Snapshot))
 }
 
 // openTarget opens the table of a write, whose local binding has asked for the exact privileges.

@@ -7,6 +7,7 @@ import (
 	"github.com/deltasql/deltasql/engine/constraint/foreign"
 	"github.com/deltasql/deltasql/planner/sparksql"
 	"github.com/deltasql/deltasql/sql"
+	"github.com/deltasql/deltasql/txn"
 )
 
 // rowChanges is what a statement may do to the rows of its table.
@@ -40,15 +41,7 @@ func changesOf(statement sql.Statement) (c rowChanges, changes bool) {
 }
 
 // checkForeignKeys refuses to have Spark, which knows no keys, make a write that could break one.
-func (t *translation) checkForeignKeys(statement sql.Statement) error {
-	c, changes := changesOf(statement)
-	if !changes {
-		return nil
-	}
-	table, err := t.openTarget(c.table)
-	if err != nil {
-		return err
-	}
+func (t *translation) checkForeignKeys(table *txn.Table, c rowChanges) error {
 	keys, err := table.Snapshot.Keys()
 	if err != nil {
 		return err

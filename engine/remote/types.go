@@ -4,7 +4,6 @@ import (
 	"github.com/deltasql/deltasql/delta"
 	"github.com/deltasql/deltasql/internal/vector"
 	"github.com/deltasql/deltasql/planner/sparksql"
-	"github.com/deltasql/deltasql/sql"
 )
 
 // checkTypes refuses a table with a column that Spark would treat as the type that stores it.
@@ -15,16 +14,4 @@ func checkTypes(table *delta.Snapshot) error {
 		}
 	}
 	return nil
-}
-
-func (t *translation) checkTargetTypes(statement sql.Statement) error {
-	c, changes := changesOf(statement)
-	if !changes {
-		return nil
-	}
-	table, err := t.openTarget(c.table)
-	if err != nil {
-		return err
-	}
-	return checkTypes(table.Snapshot)
 }
